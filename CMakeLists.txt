@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.21)
+project(cpabe VERSION 0.1.0 LANGUAGES CXX ASM)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(BUILD_TESTING "Build the tests, which need Catch2 and pytest" ON)
+option(CPABE_WERROR "Treat compiler warnings as errors" OFF)
+option(CPABE_32_BIT_LIMBS "Use 32-bit limbs and no assembly, as a 32-bit processor would" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The hot loops are assembly, so -O3 would only lengthen the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium>=1.0.18)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+if(CPABE_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+add_subdirectory(src)
+add_subdirectory(policy)

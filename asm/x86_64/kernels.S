@@ -1,0 +1,148 @@
+// The x86-64 kernels of one prime field, for processors with BMI2 and ADX (System V ABI).
+// src/field/kernels.hpp gives each one's equation and bounds. The including file defines FIELD,
+// LIMBS, MODULUS_WORDS and MINUS_INVERSE. 5 p < R must hold, for the accumulator of a square.
+//
+// Every kernel is  void name(Limb* out, const Limb* a[, const Limb* b]).
+// No branch and no address depends on an operand.
+
+#define OUT %rdi
+#define A %rsi
+#define B %rbx    // in products, where mulx needs rdx; in sums b stays in rdx
+#define LOW %rax  // a product's lower word
+
+#if LIMBS == 4
+#define SUM %r8, %r9, %r10, %r11
+#define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11
+#define SAVED %rbx
+#elif LIMBS == 6
+#define SUM %r8, %r9, %r10, %r11, %rax, %rcx
+#define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12
+#define SAVED %rbx, %rbp, %r12
+#else
+#error "name the registers for this number of limbs"
+#endif
+
+#define JOIN(field, name) cpabe_##field##_adx_##name
+#define EXPAND(field, name) JOIN(field, name)
+#define NAME(name) EXPAND(FIELD, name)
+
+.set SIZE, 8*LIMBS
+.set WIDE, 2*SIZE
+.set TWICE, -SIZE
+
+#include "linear.inc"
+#include "rows.inc"
+
+.macro kernel name
+    .globl  \name
+    .hidden \name
+    .type   \name, @function
+    .p2align 5
+\name:
+    .cfi_startproc
+.endm
+
+.macro end_kernel
+    ret
+    .cfi_endproc
+.endm
+
+.macro save registers:vararg
+    .irp register, \registers
+        push    \register
+        .cfi_adjust_cfa_offset 8
+        .cfi_rel_offset \register, 0
+    .endr
+.endm
+
+.macro restore first, others:vararg
+    .ifnb \others
+        restore \others
+    .endif
+    pop     \first
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore \first
+.endm
+
+.macro reserve bytes
+    sub     $(\bytes), %rsp
+    .cfi_adjust_cfa_offset \bytes
+.endm
+
+// A product kernel, and its rows once more as a routine for the Fp2 kernels. The routine keeps
+// OUT, A and B, and expects SAVED to be saved.
+.macro product_kernel name, routine, feed, retire, finish
+    kernel  \name
+    save    SAVED
+    mov     %rdx, B
+    rows    \feed, \retire, \finish
+    restore SAVED
+    end_kernel
+    .ifnb \routine
+        .p2align 5
+        .type   \routine, @function
+\routine:
+        .cfi_startproc
+        rows    \feed, \retire, \finish
+        end_kernel
+    .endif
+.endm
+
+    .section .rodata
+    .p2align 6
+.Lmodulus:       .quad MODULUS_WORDS
+.Lminus_inverse: .quad MINUS_INVERSE
+.Lzero:          .quad 0
+.Lones:          .quad -1
+
+    .text
+
+// ---- Fp
+
+// The kernel `one` works on an element of Fp, and `both` on the two halves of one of Fp2.
+.macro sum_kernels one, both, size, how, first, next, finish
+    kernel  \one
+    \how    \first, \next, \finish, 0, OUT, 0, A, 0, %rdx
+    end_kernel
+    kernel  \both
+    \how    \first, \next, \finish, 0, OUT, 0, A, 0, %rdx
+    \how    \first, \next, \finish, \size, OUT, \size, A, \size, %rdx
+    end_kernel
+.endm
+
+sum_kernels NAME(add), NAME(fp2_add), SIZE, combine, add, adc, store_reduced
+sum_kernels NAME(sub), NAME(fp2_sub), SIZE, combine, sub, sbb, store_nonnegative
+sum_kernels NAME(wide_add), NAME(fp2_wide_add), WIDE, combine_wide, add, adc, store_reduced
+sum_kernels NAME(wide_sub), NAME(fp2_wide_sub), WIDE, combine_wide, sub, sbb, store_nonnegative
+
+kernel NAME(half)
+    load    0, A, SUM
+    chain   add, adc, .Lmodulus, %rip, SUM
+    testb   $1, (A)
+    chain   cmovz, cmovz, 0, A, SUM
+    shift_right SUM
+    store   0, OUT, SUM
+end_kernel
+
+product_kernel NAME(mul), mul_rows, feed_product, retire_reduced, finish_reduced
+product_kernel NAME(mul_wide), mul_wide_rows, feed_product, retire_stored, finish_upper_half
+product_kernel NAME(reduce), reduce_rows, feed_wide, retire_reduced, finish_with_upper_half
+product_kernel NAME(square), , feed_square, retire_reduced, finish_reduced
+product_kernel NAME(square_wide), , feed_square, retire_stored, finish_upper_half
+
+// The third argument is the number of squarings. Between them the value is only kept below 2p.
+kernel NAME(square_repeatedly)
+    save    SAVED
+    mov     %rdx, B
+1:  rows    feed_square, retire_reduced, finish_below_2p
+    mov     OUT, A
+    dec     B
+    jnz     1b
+    load    0, OUT, SUM
+    store_reduced 0, OUT, SUM
+    restore SAVED
+end_kernel
+
+#include "fp2.inc"
+
+    .section .note.GNU-stack, "", @progbits

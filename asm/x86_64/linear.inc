@@ -1,0 +1,60 @@
+// Additions and subtractions of LIMBS limbs, as macros over a list of registers, lowest limb first.
+// A memory operand is an offset and a base register.
+
+// Applies `first` to the lowest limb and `next` to the others, with a source in memory.
+.macro chain first, next, offset, base, low, others:vararg
+    \first  \offset(\base), \low
+    .ifnb \others
+        chain \next, \next, \offset+8, \base, \others
+    .endif
+.endm
+
+.macro load offset, base, limbs:vararg
+    chain   mov, mov, \offset, \base, \limbs
+.endm
+
+.macro store offset, base, low, others:vararg
+    mov     \low, \offset(\base)
+    .ifnb \others
+        store \offset+8, \base, \others
+    .endif
+.endm
+
+// Stores a value below 2p as one below p. The destination holds the first candidate meanwhile,
+// which saves a second set of registers.
+.macro store_reduced offset, base, limbs:vararg
+    store   \offset, \base, \limbs
+    chain   sub, sbb, .Lmodulus, %rip, \limbs
+    chain   cmovc, cmovc, \offset, \base, \limbs
+    store   \offset, \base, \limbs
+.endm
+
+// Stores a value in [-p, p) as one in [0, p). Adding p carries exactly when it was negative.
+.macro store_nonnegative offset, base, limbs:vararg
+    store   \offset, \base, \limbs
+    chain   add, adc, .Lmodulus, %rip, \limbs
+    chain   cmovnc, cmovnc, \offset, \base, \limbs
+    store   \offset, \base, \limbs
+.endm
+
+// out = a (op) b, where `finish` is one of the three ways to store.
+.macro combine first, next, finish, out, out_base, a, a_base, b, b_base
+    load    \a, \a_base, SUM
+    chain   \first, \next, \b, \b_base, SUM
+    \finish \out, \out_base, SUM
+.endm
+
+// The same on 2 LIMBS limbs. Only the upper half is corrected, so the modulus is p R.
+.macro combine_wide first, next, finish, out, out_base, a, a_base, b, b_base
+    combine \first, \next, store, \out, \out_base, \a, \a_base, \b, \b_base
+    combine \next, \next, \finish, \out+SIZE, \out_base, \a+SIZE, \a_base, \b+SIZE, \b_base
+.endm
+
+.macro shift_right low, next, others:vararg
+    .ifb \next
+        shr     $1, \low
+    .else
+        shrd    $1, \next, \low
+        shift_right \next, \others
+    .endif
+.endm

@@ -1,0 +1,144 @@
+// Products and Montgomery reduction, row by row, with mulx and the two carry chains of adx.
+//
+// The accumulator is a list of LIMBS + 1 registers: the top limb, then the others from the lowest
+// up. A row retires the lowest limb, whose register becomes the next row's top. So shifting the
+// accumulator is rotating the list, and costs no instruction.
+
+// limbs += rdx * (the limbs in memory). `high` brings in and takes out a product's upper word.
+.macro accumulate offset, base, high, limb, others:vararg
+    .ifnb \limb
+        adcx    \high, \limb
+        mulx    \offset(\base), LOW, \high
+        adox    LOW, \limb
+        accumulate \offset+8, \base, \high, \others
+    .endif
+.endm
+
+// accumulator += rdx * (the limbs in memory), leaving out the lowest `skip` of both.
+.macro product_row skip, offset, base, top, low, others:vararg
+    .if \skip
+        product_row (\skip-1), \offset+8, \base, \top, \others
+    .else
+        xor     %eax, %eax
+        mulx    \offset(\base), LOW, \top
+        adox    LOW, \low
+        accumulate \offset+8, \base, \top, \others
+        adcx    .Lzero(%rip), \top
+        adox    .Lzero(%rip), \top
+    .endif
+.endm
+
+.macro first_row_rest offset, base, limb, next, others:vararg
+    .ifb \next
+        adc     $0, \limb
+    .else
+        mulx    \offset(\base), LOW, \next
+        adc     LOW, \limb
+        first_row_rest \offset+8, \base, \next, \others
+    .endif
+.endm
+
+// accumulator = rdx * (the limbs in memory).
+.macro first_row offset, base, top, low, next, others:vararg
+    xor     %eax, %eax
+    mulx    \offset(\base), \low, \next
+    first_row_rest \offset+8, \base, \next, \others, \top
+.endm
+
+// accumulator += m p, with m chosen to clear the lowest limb. That limb carries unless it is
+// zero, so its register is free for the upper words from the start.
+.macro reduction_row top, low, others:vararg
+    mov     \low, %rdx
+    imul    .Lminus_inverse(%rip), %rdx
+    xor     %eax, %eax
+    adcx    .Lones(%rip), \low
+    mulx    .Lmodulus(%rip), LOW, \low
+    accumulate .Lmodulus+8, %rip, \low, \others
+    adcx    \low, \top
+    adox    .Lzero(%rip), \top
+.endm
+
+// ---- What goes into row i
+
+// A * B[i].
+.macro feed_product i, accumulator:vararg
+    mov     8*\i(B), %rdx
+    .if \i
+        product_row 0, 0, A, \accumulator
+    .else
+        first_row 0, A, \accumulator
+    .endif
+.endm
+
+// A[i] * (A[i] + 2 (the limbs of A above i)), which sums to A^2 with no product made twice.
+// TWICE, in the red zone, starts as 2 A; each row mends the two limbs at its lower end.
+.macro feed_square i, top, limbs:vararg
+    .if \i == 0
+        load    0, A, \limbs
+        chain   add, adc, 0, A, \limbs
+        store   TWICE, %rsp, \limbs
+    .endif
+    .if \i+1 < LIMBS
+        mov     8*\i+8(A), LOW
+        add     LOW, LOW
+        mov     LOW, TWICE+8*\i+8(%rsp)
+    .endif
+    mov     8*\i(A), %rdx
+    mov     %rdx, TWICE+8*\i(%rsp)
+    .if \i
+        product_row \i, TWICE, %rsp, \top, \limbs
+    .else
+        first_row TWICE, %rsp, \top, \limbs
+    .endif
+.endm
+
+// The lower half of the wide value at A, all of it in the first row.
+.macro feed_wide i, top, limbs:vararg
+    .if \i == 0
+        load    0, A, \limbs
+    .endif
+    xor     \top, \top
+.endm
+
+// ---- How row i's lowest limb leaves
+
+.macro retire_reduced i, accumulator:vararg
+    reduction_row \accumulator
+.endm
+
+.macro retire_stored i, top, low, others:vararg
+    mov     \low, 8*\i(OUT)
+.endm
+
+// ---- Where the last LIMBS limbs go
+
+.macro finish_reduced limbs:vararg
+    store_reduced 0, OUT, \limbs
+.endm
+
+.macro finish_below_2p limbs:vararg
+    store   0, OUT, \limbs
+.endm
+
+.macro finish_upper_half limbs:vararg
+    store   SIZE, OUT, \limbs
+.endm
+
+.macro finish_with_upper_half limbs:vararg
+    chain   add, adc, SIZE, A, \limbs
+    store_reduced 0, OUT, \limbs
+.endm
+
+.macro rows_from i, feed, retire, finish, top, limbs:vararg
+    .if \i < LIMBS
+        \feed   \i, \top, \limbs
+        \retire \i, \top, \limbs
+        rows_from (\i+1), \feed, \retire, \finish, \limbs, \top
+    .else
+        \finish \limbs
+    .endif
+.endm
+
+.macro rows feed, retire, finish
+    rows_from 0, \feed, \retire, \finish, ACCUMULATOR
+.endm

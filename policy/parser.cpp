@@ -1,0 +1,302 @@
+// policy     = conjunction {"or" conjunction}
+// conjunction = term {"and" term}
+// term       = "(" policy ")" | number "of" "(" policy {"," policy} ")" | condition
+// condition  = atom | atom operator atom | atom "in" (item | "(" item {"," item} ")")
+// item       = atom [".." atom]
+#include "policy/parser.hpp"
+
+#include <array>
+#include <unordered_set>
+
+#include "base/text.hpp"
+#include "policy/limits.hpp"
+#include "policy/scanner.hpp"
+
+namespace cpabe::policy {
+namespace {
+
+// A comparison is the set of sides of its value that it accepts.
+struct Operator {
+  std::string_view sign;
+  bool below, at, above;
+};
+
+// A sign comes before those that it starts with.
+constexpr std::array operators = {
+    Operator{"<=", true, true, false},      Operator{">=", false, true, true},
+    Operator{"!=", true, false, true},      Operator{"==", false, true, false},
+    Operator{"<", true, false, false},      Operator{">", false, false, true},
+    Operator{"=", false, true, false},      Operator{":", false, true, false},
+    Operator{"\u2264", true, true, false},  Operator{"\u2265", false, true, true},
+    Operator{"\u2260", true, false, true},
+};
+
+constexpr const char* instead_of_negation =
+    "name what is allowed, as in 'dept in (legal, finance)', or issue an attribute such as "
+    "'contractor = no'";
+
+// `a or (b or c)` is one gate.
+void join(std::vector<Node>& children, Node child, Gate gate) {
+  if (child.gate != gate) return children.push_back(std::move(child));
+  for (Node& grandchild : child.children) children.push_back(std::move(grandchild));
+}
+
+class Parser {
+ public:
+  Parser(std::string_view text, Case letter_case) : scanner_(text), reading_{letter_case} {}
+
+  Parsed parse() {
+    if (scanner_.at_end()) {
+      throw Error(Failure::usage, "the policy is empty", "write one such as 'legal or finance'");
+    }
+    Node tree = disjunction();
+    if (!scanner_.at_end()) throw unexpected_after_term("'and' or 'or'");
+    if (nesting_of(tree) > max_nesting) throw too_deep(0);
+    return {std::move(tree), std::move(warnings_)};
+  }
+
+ private:
+  struct Bracket {
+    std::size_t position;
+    std::string_view closing;
+  };
+
+  Node disjunction() {
+    std::vector<Node> children;
+    do {
+      join(children, conjunction(), Gate::any);
+    } while (scanner_.take("||") || scanner_.take("|") || scanner_.take_keyword("or"));
+    return Node::any_of(std::move(children));
+  }
+
+  Node conjunction() {
+    std::vector<Node> children;
+    do {
+      join(children, term(), Gate::all);
+    } while (scanner_.take("&&") || scanner_.take("&") || scanner_.take_keyword("and"));
+    return Node::all_of(std::move(children));
+  }
+
+  Node term() {
+    refuse_negation();
+    if (const auto bracket = open()) {
+      Node inner = disjunction();
+      close(*bracket, "'and', 'or'");
+      return inner;
+    }
+    const Atom first = atom(Place::name, "an attribute");
+    if (scanner_.take_keyword("of")) return threshold(first);
+    if (scanner_.take_keyword("in")) return membership(first);
+    if (const Operator* const sign = take_operator()) return comparison(first, *sign);
+    refuse_negation();
+    return leaf(first, Leaf::of(scanner_.reading(first, [&] {
+                  return split_attribute(first.text, reading_);
+                })));
+  }
+
+  Node threshold(const Atom& count) {
+    const std::string example = "write a threshold as in '2 of (legal, finance, audit)'";
+    if (count.quoted || !is_digits(count.text)) {
+      throw scanner_.error_at(count.start, "'of' must follow a number",
+                              example + "; quote a name that has 'of' in it");
+    }
+    const auto bracket = open();
+    if (!bracket) throw expected("'(' after 'of'", example);
+    std::vector<Node> children;
+    do {
+      children.push_back(disjunction());
+    } while (scanner_.take(","));
+    close(*bracket, "',', 'and', 'or'");
+
+    const std::uint64_t needed = parse_decimal(count.text).value_or(0);
+    if (needed < 1 || needed > children.size()) {
+      throw scanner_.error_at(
+          count.start,
+          in_quotes(count.text + " of") + " is followed by " + counted(children.size(), "item"),
+          "the threshold must be between 1 and the number of items");
+    }
+    warn_of_repeats(children);
+    return {Gate::threshold, static_cast<std::size_t>(needed), std::move(children)};
+  }
+
+  void warn_of_repeats(const std::vector<Node>& items) {
+    if (items.size() < 2) return;
+    std::unordered_set<std::string> seen;
+    for (const Node& item : items) {
+      const std::string text = to_string(item);
+      if (seen.insert(text).second) continue;
+      warnings_.push_back(in_quotes(text) + " is repeated in a threshold, and counts each time");
+      return;
+    }
+  }
+
+  Node membership(const Atom& subject) {
+    const std::string name = name_in(subject);
+    const auto bracket = open();
+    std::vector<Node> items;
+    do {
+      const Atom first = atom(Place::range, "a value");
+      if (scanner_.take("..")) {
+        items.push_back(range(name, first, atom(Place::value, "the range's last value")));
+      } else if (bracket) {
+        items.push_back(equality(name, first));
+      } else {
+        throw scanner_.error_at(first.start, "'in' takes a range or a list",
+                                "write 'level in 3..7' or 'dept in (legal, finance)'; quote a name "
+                                "that has 'in' in it");
+      }
+    } while (bracket && scanner_.take(","));
+    if (bracket) close(*bracket, "','");
+    return Node::any_of(std::move(items));
+  }
+
+  Node range(const std::string& name, const Atom& first, const Atom& last) {
+    const Value low = quantity_in(first), high = quantity_in(last);
+    if (low.kind != high.kind) {
+      throw scanner_.error_at(last.start, "this range mixes a number and a date",
+                              "give two numbers, or two dates");
+    }
+    if (low.number > high.number) {
+      throw scanner_.error_at(first.start, "nothing can meet this range",
+                              "put the smaller value first");
+    }
+    return leaf(first, {low.kind, name, "", {low.number, high.number}});
+  }
+
+  Node equality(const std::string& name, const Atom& value) {
+    return leaf(value, Leaf::of(scanner_.reading(value, [&] {
+                  return make_attribute(name, read_value(value.text, reading_));
+                })));
+  }
+
+  Node comparison(Atom subject, Operator sign) {
+    const bool reversed = sign.sign != ":" && scanner_.reading(subject, [&] {
+      return reads_as_quantity(normalise(subject.text.substr(0, max_attribute_bytes), Case::folded));
+    });
+    Atom object = atom(reversed ? Place::name : Place::value, reversed ? "a name" : "a value");
+    if (reversed) {
+      std::swap(subject, object);
+      std::swap(sign.below, sign.above);
+    }
+    if (const std::size_t position = scanner_.position(); take_operator() != nullptr) {
+      throw scanner_.error_at(position, "comparisons cannot be chained",
+                              "write a range, as in 'level in 3..7'");
+    }
+    const std::string name = name_in(subject);
+    if (!sign.below && !sign.above) return equality(name, object);
+    if (sign.below && sign.above && value_in(object).kind == Kind::text) {
+      throw scanner_.error_at(object.start,
+                              "'!=' cannot take text: a key can show what it holds, but cannot "
+                              "prove that it lacks something",
+                              instead_of_negation);
+    }
+
+    const Value value = quantity_in(object);
+    const std::uint64_t largest = largest_value(value.kind), gap = sign.at ? 0 : 1;
+    std::vector<Node> sides;
+    if (sign.below && value.number >= gap) {
+      sides.push_back(leaf(subject, {value.kind, name, "", {0, value.number - gap}}));
+    }
+    if (sign.above && value.number <= largest - gap) {
+      sides.push_back(leaf(subject, {value.kind, name, "", {value.number + gap, largest}}));
+    }
+    if (sides.empty()) {
+      throw scanner_.error_at(object.start, "nothing can meet this comparison",
+                              "values run from " + write_value({value.kind, {}, 0}) + " to " +
+                                  write_value({value.kind, {}, largest}));
+    }
+    return Node::any_of(std::move(sides));
+  }
+
+  Node leaf(const Atom& source, Leaf made) {
+    rows_ += made.rows();
+    if (rows_ > max_rows) {
+      throw scanner_.error_at(source.start, "the policy needs more than " + counted(max_rows, "row"),
+                              "issue an attribute for a whole group, and name that instead");
+    }
+    return Node::of(std::move(made));
+  }
+
+  std::string name_in(const Atom& source) const {
+    return scanner_.reading(source, [&] { return read_name(source.text, reading_.letter_case); });
+  }
+
+  Value value_in(const Atom& source) const {
+    return scanner_.reading(source, [&] { return read_value(source.text, reading_); });
+  }
+
+  Value quantity_in(const Atom& source) const {
+    Value value = value_in(source);
+    if (value.kind != Kind::text) return value;
+    throw scanner_.error_at(source.start, in_quotes(source.text) + " is text, and has no order",
+                            "compare with a whole number from 0 to 2^64 - 1, or with a date such "
+                            "as 2027-03-01");
+  }
+
+  Atom atom(Place place, const std::string& what) {
+    if (auto found = scanner_.take_atom(place)) return std::move(*found);
+    throw expected(what, "a keyword or a sign can be part of a name or a value only inside quotes");
+  }
+
+  const Operator* take_operator() {
+    for (const Operator& candidate : operators) {
+      if (scanner_.take(candidate.sign)) return &candidate;
+    }
+    return nullptr;
+  }
+
+  void refuse_negation() {
+    const std::size_t position = scanner_.position();
+    if (!scanner_.take_keyword("not") && !scanner_.take("!")) return;
+    throw scanner_.error_at(position,
+                            "there is no 'not': a key can show what it holds, but cannot prove "
+                            "that it lacks something",
+                            instead_of_negation);
+  }
+
+  std::optional<Bracket> open() {
+    const std::size_t position = scanner_.position();
+    const bool round = scanner_.take("(");
+    if (!round && !scanner_.take("[")) return std::nullopt;
+    if (++depth_ > max_nesting) throw too_deep(position);
+    return Bracket{position, round ? ")" : "]"};
+  }
+
+  void close(const Bracket& bracket, const std::string& alternatives) {
+    --depth_;
+    if (scanner_.take(bracket.closing)) return;
+    if (!scanner_.at_end()) {
+      throw unexpected_after_term(alternatives + " or " + in_quotes(bracket.closing));
+    }
+    throw scanner_.error_at(bracket.position, "this bracket is never closed",
+                            "add " + in_quotes(bracket.closing));
+  }
+
+  Error expected(const std::string& what, const std::string& hint) const {
+    return scanner_.error_at(scanner_.position(),
+                             "expected " + what + ", but found " + scanner_.describe_next(), hint);
+  }
+
+  Error unexpected_after_term(const std::string& what) const {
+    return expected(what,
+                    "put a name or a value that has spaces or signs in double quotes, as in "
+                    "\"Cardiologist Hospital\"; see cpabe-policy(7)");
+  }
+
+  Error too_deep(std::size_t position) const {
+    return scanner_.error_at(position,
+                             "the policy is nested more than " + with_commas(max_nesting) + " deep",
+                             "write it with fewer brackets inside each other");
+  }
+
+  Scanner scanner_;
+  Reading reading_;
+  std::size_t depth_ = 0, rows_ = 0;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+Parsed parse(std::string_view text, Case letter_case) { return Parser(text, letter_case).parse(); }
+
+}  // namespace cpabe::policy

@@ -1,0 +1,108 @@
+#include "policy/tree.hpp"
+
+#include <algorithm>
+
+#include "policy/limits.hpp"
+
+namespace cpabe::policy {
+namespace {
+
+// `and` binds tighter than `or`, so brackets around it there only help the eye.
+bool is_bracketed(const Node& child, Gate parent, bool generous) {
+  const bool infix = child.gate == Gate::all || child.gate == Gate::any;
+  if (!infix || parent == Gate::threshold) return false;
+  return generous || !(parent == Gate::any && child.gate == Gate::all);
+}
+
+std::size_t nesting(const Node& node, bool generous) {
+  std::size_t deepest = 0;
+  for (const Node& child : node.children) {
+    const std::size_t brackets = is_bracketed(child, node.gate, generous) ? 1 : 0;
+    deepest = std::max(deepest, nesting(child, generous) + brackets);
+  }
+  return deepest + (node.gate == Gate::threshold ? 1 : 0);
+}
+
+void write(const Node& node, bool generous, std::string& out) {
+  if (node.gate == Gate::none) out += to_string(node.leaf);
+  if (node.gate == Gate::threshold) out += std::to_string(node.threshold) + " of (";
+  for (const Node& child : node.children) {
+    if (&child != node.children.data()) {
+      out += node.gate == Gate::all ? " and " : node.gate == Gate::any ? " or " : ", ";
+    }
+    const bool bracketed = is_bracketed(child, node.gate, generous);
+    if (bracketed) out += '(';
+    write(child, generous, out);
+    if (bracketed) out += ')';
+  }
+  if (node.gate == Gate::threshold) out += ')';
+}
+
+}  // namespace
+
+Leaf Leaf::of(const Attribute& attribute) {
+  const Value& value = attribute.value;
+  return {value.kind, attribute.name, value.text, {value.number, value.number}};
+}
+
+bool Leaf::is_met_by(const Attribute& attribute) const {
+  const Value& value = attribute.value;
+  return attribute.name == name && value.kind == kind && value.text == text &&
+         range.contains(value.number);
+}
+
+std::size_t Leaf::rows() const { return is_range() ? cover(kind, range).size() : 1; }
+
+Node Node::all_of(std::vector<Node> children) {
+  if (children.size() == 1) return std::move(children[0]);
+  return {Gate::all, children.size(), std::move(children)};
+}
+
+Node Node::any_of(std::vector<Node> children) {
+  if (children.size() == 1) return std::move(children[0]);
+  return {Gate::any, 1, std::move(children)};
+}
+
+std::size_t max_tree_height() { return 3 * (max_nesting + 1); }
+
+std::size_t nesting_of(const Node& tree) { return nesting(tree, false); }
+
+std::string to_string(const Leaf& leaf) {
+  const auto [low, high] = leaf.range;
+  if (low == high) return to_string(Attribute{leaf.name, {leaf.kind, leaf.text, low}});
+  const auto written = [&](std::uint64_t number) { return write_value({leaf.kind, {}, number}); };
+  const std::string name = write_name(leaf.name);
+  if (high == largest_value(leaf.kind)) return name + " >= " + written(low);
+  if (low == 0) return name + " <= " + written(high);
+  return name + " in " + written(low) + ".." + written(high);
+}
+
+std::string to_string(const Node& tree) {
+  std::string text;
+  write(tree, nesting(tree, true) <= max_nesting, text);
+  return text;
+}
+
+Node Access::whole() const {
+  std::vector<Node> conditions{policy};
+  if (!revoked.empty()) {
+    const RangeSet standing = revoked.complement();
+    std::vector<Node> ranges;
+    for (const Range& range : standing.ranges()) {
+      ranges.push_back(Node::of({Kind::serial, "", "", range}));
+    }
+    conditions.push_back(Node::any_of(std::move(ranges)));
+  }
+  if (date) conditions.push_back(Node::of({Kind::expiry, "", "", {*date, last_day}}));
+  return Node::all_of(std::move(conditions));
+}
+
+std::size_t rows_for_revoking(const RangeSet& revoked) {
+  if (revoked.empty()) return 0;
+  const RangeSet standing = revoked.complement();
+  std::size_t rows = 0;
+  for (const Range& range : standing.ranges()) rows += cover(Kind::serial, range).size();
+  return rows;
+}
+
+}  // namespace cpabe::policy

@@ -1,0 +1,72 @@
+// A policy as files store it: gates over typed leaves.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/attribute.hpp"
+
+namespace cpabe::policy {
+
+struct Leaf {
+  Kind kind = Kind::flag;
+  std::string name;
+  std::string text = {};
+  Range range = {0, 0};  // of a number or a date
+
+  static Leaf of(const Attribute& attribute);
+
+  bool is_range() const { return kind != Kind::flag && kind != Kind::text; }
+  bool is_met_by(const Attribute& attribute) const;
+  std::size_t rows() const;
+
+  friend bool operator==(const Leaf&, const Leaf&) = default;
+};
+
+enum class Gate { none, all, any, threshold };
+
+struct Node {
+  Gate gate = Gate::none;
+  std::size_t threshold = 0;  // how many children must hold
+  std::vector<Node> children = {};
+  Leaf leaf = {};  // where there is no gate
+
+  static Node of(Leaf leaf) { return {Gate::none, 0, {}, std::move(leaf)}; }
+  static Node all_of(std::vector<Node> children);
+  static Node any_of(std::vector<Node> children);
+
+  friend bool operator==(const Node&, const Node&) = default;
+};
+
+// No valid tree is taller: each bracket holds at most an `or` over an `and`, under a threshold.
+std::size_t max_tree_height();
+
+// The depth of brackets that it takes to write the tree.
+std::size_t nesting_of(const Node& tree);
+
+template <class Visit>
+void for_each_leaf(const Node& node, Visit&& visit) {
+  if (node.gate == Gate::none) visit(node.leaf);
+  for (const Node& child : node.children) for_each_leaf(child, visit);
+}
+
+// The canonical form, which parses back to the same tree.
+std::string to_string(const Leaf& leaf);
+std::string to_string(const Node& tree);
+
+// All that determines a stanza's matrix.
+struct Access {
+  Node policy;
+  RangeSet revoked = {};
+  std::optional<Day> date = {};  // a key must not expire before it
+
+  // The policy, and what every key must meet besides.
+  Node whole() const;
+
+  friend bool operator==(const Access&, const Access&) = default;
+};
+
+std::size_t rows_for_revoking(const RangeSet& revoked);
+
+}  // namespace cpabe::policy

@@ -1,0 +1,134 @@
+#include "policy/value.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "policy/limits.hpp"
+
+namespace cpabe::policy {
+namespace {
+
+// Digits, or the classic toolkit's value#bits.
+std::optional<std::uint64_t> read_number(std::string_view text) {
+  const std::size_t hash = text.find('#');
+  const auto value = parse_decimal(text.substr(0, hash));
+  if (!value || hash == text.npos) return value;
+  const auto bits = parse_decimal(text.substr(hash + 1));
+  const bool fits = bits && *bits >= 1 && (*bits == 64 || (*bits < 64 && *value >> *bits == 0));
+  return fits ? value : std::nullopt;
+}
+
+// What stands inside text( ), if that is all there is.
+std::optional<std::string> forced_text(std::string_view written) {
+  written = without_outer_space(written);
+  if (ascii_lower(written.substr(0, 5)) != "text(" || !written.ends_with(')')) return std::nullopt;
+  const std::string_view inner = without_outer_space(written.substr(5, written.size() - 6));
+  const auto quotation = read_quotation(inner);
+  return quotation && quotation->size == inner.size() ? quotation->content : std::string(inner);
+}
+
+std::string normalised_within_limit(std::string_view written, Case letter_case) {
+  // No normal form is this much shorter, and the library sorts marks in quadratic time.
+  const bool hopeless = without_outer_space(written).size() > 16 * max_attribute_bytes;
+  std::string text = hopeless ? std::string() : normalise(written, letter_case);
+  if (hopeless || text.size() > max_attribute_bytes) {
+    throw Error(Failure::usage,
+                "an attribute may be at most " + counted(max_attribute_bytes, "byte") + " long",
+                "shorten " + in_quotes(written));
+  }
+  return text;
+}
+
+bool is_bare_word(std::string_view text) {
+  if (is_keyword(text) || text.empty()) return false;
+  while (!text.empty()) {
+    const CodePoint c = first_code_point(text);
+    if (!is_word_character(c.value)) return false;
+    text.remove_prefix(c.size);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string_view name_of(Kind kind) {
+  constexpr std::array<std::string_view, 6> names = {"flag", "text",   "number",
+                                                     "date", "serial", "expiry"};
+  return names.at(static_cast<std::size_t>(kind) - 1);
+}
+
+bool reads_as_quantity(std::string_view written) {
+  try {
+    return read_number(written) || parse_date(written);
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+bool resembles_quantity(std::string_view text) {
+  if (text.starts_with("\u2212")) text.remove_prefix(3);  // a true minus sign
+  return text.find_first_of("0123456789") != text.npos &&
+         text.find_first_not_of("0123456789+-.,/#' ") == text.npos && !reads_as_quantity(text);
+}
+
+bool is_keyword(std::string_view word) {
+  constexpr std::array<std::string_view, 5> keywords = {"and", "or", "of", "in", "not"};
+  return word.size() <= 3 && std::count(keywords.begin(), keywords.end(), ascii_lower(word)) != 0;
+}
+
+std::string read_name(std::string_view written, Case letter_case) {
+  std::string name = normalised_within_limit(written, letter_case);
+  if (name.empty()) {
+    throw Error(Failure::usage, "an attribute's name may not be empty",
+                "write 'name' or 'name = value'");
+  }
+  if (const std::size_t at = name.find_first_of("<>!=:"); at != name.npos) {
+    throw Error(Failure::usage, std::string("an attribute's name may not hold '") + name[at] + "'",
+                "a key holds a value, as in 'level = 3'; a policy compares it outside any quotes, "
+                "as in \"pay grade\" >= 3");
+  }
+  if (reads_as_quantity(name)) {
+    throw Error(Failure::usage, in_quotes(name) + " reads as a number or a date, so it is no name",
+                "give it a name, as in 'level = 3'; on the command line, quote the whole attribute");
+  }
+  if (ascii_lower(name) == "expires") {
+    throw Error(Failure::usage, "'expires' is not an attribute's name",
+                "a key gets its last day from 'keygen --expires DATE', and every file enforces it");
+  }
+  return name;
+}
+
+Value read_text(std::string_view written, Case letter_case) {
+  Value value{Kind::text, normalised_within_limit(written, letter_case)};
+  if (value.text.empty()) {
+    throw Error(Failure::usage, "an attribute's value may not be empty",
+                "give it a value, or write the name alone");
+  }
+  return value;
+}
+
+Value read_value(std::string_view written, const Reading& reading) {
+  if (const auto inner = forced_text(written)) return read_text(*inner, reading.letter_case);
+  Value value = read_text(written, reading.letter_case);
+  if (const auto number = read_number(value.text)) return {Kind::number, {}, *number};
+  if (const auto day = parse_date(value.text, reading.date_order)) return {Kind::date, {}, *day};
+  return value;
+}
+
+std::string write_name(std::string_view name) {
+  if (is_bare_word(name)) return std::string(name);
+  std::string written = "\"";
+  for (const char c : name) written.append(c == '"' ? 2 : 1, c);
+  return written + '"';
+}
+
+std::string write_value(const Value& value) {
+  if (value.kind == Kind::date || value.kind == Kind::expiry) return format_date(value.number);
+  if (value.kind != Kind::text) return std::to_string(value.number);
+  const bool misleads = reads_as_quantity(value.text) || forced_text(value.text);
+  return misleads ? "text(" + write_name(value.text) + ")" : write_name(value.text);
+}
+
+}  // namespace cpabe::policy

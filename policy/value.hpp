@@ -1,0 +1,49 @@
+// Names and values as people write them, read into their one stored form and written back.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "policy/date.hpp"
+#include "policy/unicode.hpp"
+
+namespace cpabe::policy {
+
+// The numbers are hashed, and so are part of the format. Nobody can type the last two kinds.
+enum class Kind : std::uint8_t { flag = 1, text = 2, number = 3, date = 4, serial = 5, expiry = 6 };
+
+std::string_view name_of(Kind kind);
+
+struct Value {
+  Kind kind = Kind::flag;
+  std::string text = {};
+  std::uint64_t number = 0;  // or the Day
+
+  friend auto operator<=>(const Value&, const Value&) = default;
+};
+
+// How text is to be read.
+struct Reading {
+  Case letter_case = Case::folded;
+  DateOrder date_order = DateOrder::unknown;
+};
+
+// These take text with its quotes already removed, and throw if it is not allowed.
+std::string read_name(std::string_view written, Case letter_case);
+Value read_value(std::string_view written, const Reading& reading);
+Value read_text(std::string_view written, Case letter_case);
+
+// Whether read_value would take it for a number or a date, or refuse it as a bad date.
+bool reads_as_quantity(std::string_view written);
+// Whether text such as -1 or 3.5 was probably meant as a number or a date.
+bool resembles_quantity(std::string_view text);
+
+bool is_keyword(std::string_view word);
+
+// Quoted where need be, so that they read back the same.
+std::string write_name(std::string_view name);
+std::string write_value(const Value& value);
+
+}  // namespace cpabe::policy

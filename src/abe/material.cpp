@@ -1,0 +1,98 @@
+#include "abe/material.hpp"
+
+#include <numeric>
+#include <stdexcept>
+
+namespace cpabe::abe {
+
+const SourceGroup& source_group_of(const Engine& engine, GroupName name) {
+  return name == GroupName::g1 ? engine.g1() : engine.g2();
+}
+
+const Group& group_of(const Engine& engine, GroupName name) {
+  return name == GroupName::gt ? engine.gt() : source_group_of(engine, name);
+}
+
+Strip::Strip(const Engine& engine, GroupName group, Elements elements)
+    : engine_(&engine), name_(group), decoded_(std::move(elements)), slots_(decoded_.size()) {
+  std::iota(slots_.begin(), slots_.end(), 0);
+}
+
+Strip::Strip(const Engine& engine, GroupName group, ByteView encoded)
+    : engine_(&engine),
+      name_(group),
+      encoded_(encoded.begin(), encoded.end()),
+      slots_(encoded.size() / group_of(engine, group).encoded_size(), not_decoded) {}
+
+SecretBytes Strip::encode() const { return encoded_.empty() ? group().encode(decoded_) : encoded_; }
+
+Elements Strip::pick(std::span<const std::size_t> indices, Choice& valid) {
+  const std::size_t size = group().encoded_size();
+  SecretBytes wanted;
+  std::vector<std::size_t> slots;
+  for (const std::size_t index : indices) {
+    if (slots_.at(index) == not_decoded) {
+      slots_[index] = decoded_.size() + wanted.size() / size;
+      append(wanted, ByteView(encoded_).subspan(index * size, size));
+    }
+    slots.push_back(slots_[index]);
+  }
+  if (!wanted.empty()) decoded_.append(group().decode(wanted, valid_));
+  valid &= valid_;
+  return decoded_.pick(slots);
+}
+
+Elements Strip::all(Choice& valid) {
+  std::vector<std::size_t> indices(size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return pick(indices, valid);
+}
+
+const Elements* Strip::lines(std::size_t index, Choice& valid) {
+  constexpr std::size_t most_kept = 512;  // at 13 KiB each on BLS12-381
+  if (name_ != GroupName::g2) return nullptr;
+  const auto found = lines_.find(index);
+  if (found == lines_.end()) {
+    if (lines_.size() < most_kept) lines_.emplace(index, Elements());
+    return nullptr;
+  }
+  if (found->second.size() == 0) {
+    found->second = engine_->precompute_lines(pick({&index, 1}, valid), valid_);
+  }
+  valid &= valid_;
+  return &found->second;
+}
+
+std::size_t encoded_size(const Engine& engine, const Shape& shape) {
+  std::size_t total = 0;
+  for (const auto& [group, count] : shape) total += count * group_of(engine, group).encoded_size();
+  return total;
+}
+
+SecretBytes encode(const Material& material) {
+  SecretBytes bytes;
+  for (const Strip& strip : material) append(bytes, strip.encode());
+  return bytes;
+}
+
+Material split(const Engine& engine, const Shape& shape, ByteView bytes) {
+  if (bytes.size() != encoded_size(engine, shape)) throw std::logic_error("wrong size for shape");
+  Material material;
+  for (const StripShape& strip : shape) {
+    const std::size_t size = encoded_size(engine, {strip});
+    material.emplace_back(engine, strip.group, bytes.first(size));
+    bytes = bytes.subspan(size);
+  }
+  return material;
+}
+
+Choice has_only_generators(Material& material) {
+  Choice valid = Choice::yes();
+  for (Strip& strip : material) {
+    const Elements elements = strip.all(valid);
+    valid &= strip.group().are_generators(elements);
+  }
+  return valid;
+}
+
+}  // namespace cpabe::abe

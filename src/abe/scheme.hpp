@@ -1,0 +1,71 @@
+// An attribute-based scheme, as a key encapsulation that is deterministic in its coins.
+//
+// These resist chosen plaintexts only. envelope/stanza.hpp makes them safe to use.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "abe/coins.hpp"
+#include "abe/material.hpp"
+#include "abe/recombination.hpp"
+#include "pairing/registry.hpp"
+
+namespace cpabe::abe {
+
+using Labels = std::span<const std::string>;
+
+struct Encapsulation {
+  Material capsule;
+  Elements z;
+};
+
+// A scheme under one authority's public parameters. It keeps hashes and tables from call to call,
+// so each thread needs its own. `valid` is cleared if an input is malformed.
+class Kem {
+ public:
+  virtual ~Kem() = default;
+
+  // Builds ahead the tables that this many operations on these labels will repay.
+  virtual void prepare(Labels labels, std::size_t operations) = 0;
+
+  virtual Material issue(Material& master, Labels labels, const Coins& coins, Choice& valid) = 0;
+  // A key for `labels`, which are those of the parent's `parts`.
+  virtual Material delegate(Material& parent, std::span<const std::size_t> parts, Labels labels,
+                            const Coins& coins, Choice& valid) = 0;
+
+  virtual Encapsulation encapsulate(const policy::Lsss& lsss, const Coins& coins) = 0;
+  virtual Elements decapsulate(Material& key, Material& capsule, const Recombination& recombination,
+                               Choice& valid) = 0;
+  virtual Elements recover(Material& master, Material& capsule, Choice& valid) = 0;
+};
+
+struct AuthorityMaterial {
+  Material parameters, master;
+};
+
+class Scheme {
+ public:
+  virtual std::string_view name() const = 0;
+
+  virtual Shape parameters_shape() const = 0;
+  virtual Shape master_shape() const = 0;
+  virtual Shape key_shape(std::size_t parts) const = 0;
+  virtual Shape capsule_shape(const policy::Lsss& lsss) const = 0;
+
+  virtual AuthorityMaterial setup(const Engine& engine, const Coins& coins) const = 0;
+  // The parameters must have passed has_only_generators.
+  virtual std::unique_ptr<Kem> bind(const CurveInfo& curve, Material parameters) const = 0;
+
+ protected:
+  ~Scheme() = default;
+
+  // RFC 9380's domain tag, for the format version, this scheme, the curve and the group.
+  std::string hash_domain(const CurveInfo& curve, GroupName group) const;
+};
+
+// The default comes first.
+std::span<const Scheme* const> all_schemes();
+const Scheme* find_scheme(std::string_view name);
+
+}  // namespace cpabe::abe

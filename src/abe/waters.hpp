@@ -1,0 +1,44 @@
+// Waters, "Ciphertext-policy attribute-based encryption" (PKC 2011), on an asymmetric pairing as in
+// Zavattoni et al., Algorithms 7 to 11.
+//
+// P generates the group of the attributes, H hashes into it, and Q generates the other.
+//   parameters  A = [a]P, Y = e(P, Q)^alpha              master  [alpha]P
+//   key         K = [alpha]P + [t]A, L = [t]Q, K_x = [t]H(x)
+//   capsule     C' = [s]Q, C_i = [lambda_i]A - [r_i]H(rho(i)), D_i = [r_i]Q;  Z = Y^s
+#pragma once
+
+#include "abe/scheme.hpp"
+
+namespace cpabe::abe {
+
+class Waters final : public Scheme {
+ public:
+  enum ParameterStrip { A, Y };
+  enum KeyStrip { K, L, K_x };
+  enum CapsuleStrip { C_prime, C_i, D_i };
+
+  constexpr Waters(std::string_view name, GroupName attribute_group)
+      : name_(name),
+        p_(attribute_group),
+        q_(attribute_group == GroupName::g1 ? GroupName::g2 : GroupName::g1) {}
+
+  std::string_view name() const override { return name_; }
+
+  Shape parameters_shape() const override { return {{p_, 1}, {GroupName::gt, 1}}; }
+  Shape master_shape() const override { return {{p_, 1}}; }
+  Shape key_shape(std::size_t parts) const override { return {{p_, 1}, {q_, 1}, {p_, parts}}; }
+  Shape capsule_shape(const policy::Lsss& lsss) const override {
+    return {{q_, 1}, {p_, lsss.rows()}, {q_, lsss.rows()}};
+  }
+
+  AuthorityMaterial setup(const Engine& engine, const Coins& coins) const override;
+  std::unique_ptr<Kem> bind(const CurveInfo& curve, Material parameters) const override;
+
+ private:
+  class Instance;
+
+  std::string_view name_;
+  GroupName p_, q_;  // the groups of P and Q
+};
+
+}  // namespace cpabe::abe

@@ -1,0 +1,29 @@
+// BLS12-381: y^2 = x^3 + 4, with G2 on the M-type twist y^2 = x^3 + 4 xi.
+#pragma once
+
+#include "bls12_381_constants.hpp"
+#include "curve/encoding.hpp"
+#include "curve/maps.hpp"
+#include "field/assembly.hpp"
+#include "pairing/families.hpp"
+
+namespace cpabe::bls12_381 {
+
+#define CPABE_ADX_SYMBOL(name) cpabe_bls12_381_adx_##name
+CPABE_BIND_KERNELS(BaseModulus)
+#undef CPABE_ADX_SYMBOL
+
+// A test may name another modulus type, to get the same curve over kernels of its own.
+template <class M = BaseModulus>
+struct Curve : Bls12<Constants<Fp<M>, Fp2<M>, Fp<ScalarModulus>>> {
+  using Fr = Fp<ScalarModulus>;
+  using Flags = ZcashFlags;
+  template <class GroupConstants>
+  using Map = Sswu<GroupConstants>;
+
+  static constexpr std::size_t least_affine_pairs = 8;  // measured
+
+  static Fp2<M> times_3_twist_b(const Fp2<M>& a) { return times<12>(times_xi(a)); }
+};
+
+}  // namespace cpabe::bls12_381

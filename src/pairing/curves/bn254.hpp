@@ -1,0 +1,30 @@
+// BN254 (Nogami's, not Ethereum's): y^2 = x^3 + 2, with G2 on the D-type twist y^2 = x^3 + 1 - u.
+#pragma once
+
+#include "bn254_constants.hpp"
+#include "curve/encoding.hpp"
+#include "curve/maps.hpp"
+#include "field/assembly.hpp"
+#include "pairing/families.hpp"
+
+namespace cpabe::bn254 {
+
+#define CPABE_ADX_SYMBOL(name) cpabe_bn254_adx_##name
+CPABE_BIND_KERNELS(BaseModulus)
+#undef CPABE_ADX_SYMBOL
+
+template <class M = BaseModulus>
+struct Curve : Bn<Constants<Fp<M>, Fp2<M>, Fp<ScalarModulus>>> {
+  using Fr = Fp<ScalarModulus>;
+  using Flags = ParityFlag;
+  template <class GroupConstants>
+  using Map = Svdw<GroupConstants>;
+
+  static constexpr std::size_t least_affine_pairs = 8;  // measured
+
+  static Fp2<M> times_3_twist_b(const Fp2<M>& a) {
+    return times<3>(Fp2<M>{a.c0 + a.c1, a.c1 - a.c0});
+  }
+};
+
+}  // namespace cpabe::bn254
