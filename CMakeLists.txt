@@ -33,3 +33,8 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(policy)
+add_subdirectory(cli)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

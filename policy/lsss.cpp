@@ -24,6 +24,14 @@ std::vector<std::size_t> Selection::rows() const {
 
 Lsss::Lsss(const Node& tree) : root_(insert(tree)) {}
 
+Lsss Lsss::all_of(std::span<const std::string> labels) {
+  Lsss lsss;
+  lsss.root_ = {Gate::all, labels.size(), lsss.columns_};
+  lsss.columns_ = labels.size();
+  for (const std::string& label : labels) lsss.root_.children.push_back(lsss.insert_row(label));
+  return lsss;
+}
+
 Lsss::Block Lsss::insert_row(std::string label) {
   if (labels_.size() == max_rows) {
     throw Error(Failure::usage,

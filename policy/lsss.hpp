@@ -40,6 +40,9 @@ class Lsss {
   // Throws past the limit on rows.
   explicit Lsss(const Node& tree);
 
+  // One row for each label, all of them needed.
+  static Lsss all_of(std::span<const std::string> labels);
+
   // The attribute of each row.
   const std::vector<std::string>& labels() const { return labels_; }
   std::size_t rows() const { return labels_.size(); }
@@ -67,6 +70,8 @@ class Lsss {
     std::size_t first = 0;  // the row; for a gate, its first new column
     std::vector<Block> children = {};
   };
+
+  Lsss() = default;
 
   Block insert(const Node& node);
   Block insert_row(std::string label);

@@ -41,6 +41,7 @@ class RangeSet {
   std::uint64_t count() const;  // of a set that lacks at least one number
   bool contains(std::uint64_t value) const;
 
+  void insert(std::uint64_t value) { insert(Range{value, value}); }
   void insert(Range range);
   void insert(const RangeSet& other);
   RangeSet complement() const;

@@ -1,6 +1,18 @@
-add_library(cpabe_base STATIC base/bytes.cpp base/choice.cpp base/text.cpp base/transcript.cpp)
+add_library(
+  cpabe_base STATIC
+  base/base64.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/pipeline.cpp base/text.cpp
+  base/transcript.cpp)
 target_include_directories(cpabe_base PUBLIC .)
-target_link_libraries(cpabe_base PUBLIC PkgConfig::sodium Threads::Threads PRIVATE PkgConfig::utf8proc)
+target_link_libraries(
+  cpabe_base
+  PUBLIC PkgConfig::sodium Threads::Threads nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::utf8proc)
+
+add_library(
+  cpabe_io STATIC
+  io/input_file.cpp io/interrupts.cpp io/metadata.cpp io/output_file.cpp io/stream.cpp
+  io/system.cpp io/terminal.cpp io/text_file.cpp io/walk.cpp)
+target_link_libraries(cpabe_io PUBLIC cpabe_base)
 
 add_library(cpabe_engine STATIC field/backend.cpp curve/expand_message.cpp pairing/registry.cpp)
 set(derived ${CMAKE_CURRENT_BINARY_DIR}/derived)
@@ -37,5 +49,24 @@ endforeach()
 add_library(
   cpabe_abe STATIC
   abe/bases.cpp abe/coins.cpp abe/material.cpp abe/pairing_product.cpp abe/recombination.cpp
-  abe/scheme.cpp abe/waters.cpp)
+  abe/scheme.cpp abe/waters.cpp abe/workloads.cpp)
 target_link_libraries(cpabe_abe PUBLIC cpabe_engine cpabe_policy)
+
+add_library(
+  cpabe_envelope STATIC
+  envelope/armor.cpp envelope/chunks.cpp envelope/ciphertext.cpp envelope/declarations.cpp
+  envelope/file_kind.cpp envelope/frames.cpp envelope/header.cpp envelope/key_files.cpp
+  envelope/key_making.cpp envelope/keyring.cpp envelope/parameters.cpp envelope/payload.cpp
+  envelope/protection.cpp envelope/public_key.cpp envelope/rewrap.cpp envelope/secret_field.cpp
+  envelope/secret_key.cpp envelope/stanza.cpp envelope/stored_values.cpp)
+target_link_libraries(
+  cpabe_envelope
+  PUBLIC cpabe_abe cpabe_io
+  PRIVATE PkgConfig::zstd PkgConfig::utf8proc)
+
+add_library(
+  cpabe_authority STATIC
+  authority/authority.cpp authority/csv.cpp authority/folder.cpp authority/json_table.cpp
+  authority/ledger.cpp authority/roster.cpp authority/roster_issue.cpp authority/roster_plan.cpp
+  authority/table.cpp)
+target_link_libraries(cpabe_authority PUBLIC cpabe_envelope)

@@ -1,0 +1,66 @@
+#include "cli/guard.hpp"
+
+#include <unistd.h>
+
+#include "cli/options.hpp"
+#include "envelope/file_kind.hpp"
+#include "io/output_file.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+// Nothing can make these again.
+std::optional<std::string> irreplaceable(const std::string& path) {
+  const envelope::FileKind kind = envelope::identify_file(path);
+  if (kind == envelope::FileKind::master_key) return "a master key";
+  if (kind == envelope::FileKind::ledger) return "an authority's ledger";
+  // A master key that is damaged may yet be mended.
+  if (io::name_of(path) == "master.json" && kind == envelope::FileKind::damaged) return "a master key";
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Guard::claim_if_standard_input(const std::string& path) {
+  if ((path == "-" || path == "/dev/stdin") && std::exchange(input_stream_taken_, true)) {
+    throw usage_error("standard input is needed for two things", "give one of them as a file");
+  }
+}
+
+void Guard::add_key(const std::string& path) {
+  claim_if_standard_input(path);
+  const auto status = path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path);
+  if (status) roles_[io::FileId::of(*status)] = Role::key;
+}
+
+void Guard::add_input(const std::string& path, const std::optional<io::Status>& status) {
+  claim_if_standard_input(path);
+  if (status) roles_.emplace(io::FileId::of(*status), Role::input);
+}
+
+void Guard::add_output(const io::FileId& written) { roles_[written] = Role::output; }
+
+void Guard::check_output(const std::string& path, bool force) const {
+  const auto status = path == "-" ? io::status_of(STDOUT_FILENO) : io::status_of(path);
+  if (status && (S_ISREG(status->st_mode) || S_ISBLK(status->st_mode))) {
+    std::optional<std::string> what = path == "-" ? std::nullopt : irreplaceable(path);
+    if (const auto found = roles_.find(io::FileId::of(*status)); found != roles_.end() && !what) {
+      what = found->second == Role::key     ? "a key or another file in use"
+             : found->second == Role::input ? "an input"
+                                            : "the output of another input";
+    }
+    if (what) {
+      throw Error(Failure::system, "is " + *what + ", and is never overwritten", "choose another name for the output")
+          .about(path == "-" ? "standard output" : io::InputFile::shown(path));
+    }
+  }
+  io::OutputFile::check(path, force);
+}
+
+std::optional<std::string> Guard::reason_to_keep(const std::string& path, const io::Status& status) const {
+  const auto found = roles_.find(io::FileId::of(status));
+  if (found != roles_.end() && found->second == Role::key) return "a key or another file in use";
+  return irreplaceable(path);
+}
+
+}  // namespace cpabe::cli

@@ -1,0 +1,32 @@
+// The files that a run must not overwrite or remove, even with --force.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "io/system.hpp"
+
+namespace cpabe::cli {
+
+class Guard {
+ public:
+  // Each is a path, or "-" for standard input.
+  void add_key(const std::string& path);  // or anything else that the run is told how to work by
+  void add_input(const std::string& path, const std::optional<io::Status>& status);
+  void add_output(const io::FileId& written);
+
+  // Throws if `path` may not be written, and for an existing file unless `force` is set.
+  void check_output(const std::string& path, bool force) const;
+  // Why it must stay, or nothing.
+  std::optional<std::string> reason_to_keep(const std::string& path, const io::Status& status) const;
+
+ private:
+  enum class Role { key, input, output };
+
+  void claim_if_standard_input(const std::string& path);
+
+  std::map<io::FileId, Role> roles_;
+  bool input_stream_taken_ = false;
+};
+
+}  // namespace cpabe::cli

@@ -1,0 +1,101 @@
+#include "cli/report.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <mutex>
+
+#include "base/text.hpp"
+#include "io/system.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+bool is_quiet = false;
+
+// Progress comes from whichever thread is reading.
+std::mutex terminal_mutex;
+std::size_t progress_width = 0;
+
+void write_over_progress(const std::string& text, bool is_progress) {
+  const std::lock_guard lock(terminal_mutex);
+  const std::string erase = progress_width == 0 ? "" : "\r" + std::string(progress_width, ' ') + "\r";
+  progress_width = is_progress ? text.size() : 0;
+  std::fputs((erase + text).c_str(), stderr);
+}
+
+std::string duration_in_words(std::uint64_t seconds) {
+  if (seconds < 100) return std::to_string(seconds) + " s";
+  if (seconds < 6000) return std::to_string((seconds + 30) / 60) + " min";
+  return std::to_string(seconds / 3600) + " h " + std::to_string(seconds / 60 % 60) + " min";
+}
+
+}  // namespace
+
+void clear_progress() { write_over_progress("", false); }
+
+void print(std::string_view text) {
+  clear_progress();
+  try {
+    io::write_all(STDOUT_FILENO, bytes_of(text), "standard output");
+  } catch (const Error& error) {
+    if (error.hint() == io::system_failure("write", "", EPIPE).hint()) throw ReaderGone();
+    throw;
+  }
+}
+
+void set_quiet(bool quiet) { is_quiet = quiet; }
+
+void note(const std::string& line) {
+  if (!is_quiet) write_over_progress("cpabe: " + line + "\n", false);
+}
+
+void warn(const std::string& line) { write_over_progress("cpabe: warning: " + line + "\n", false); }
+
+int report(const Error& error) {
+  write_over_progress("cpabe: " + (error.subject().empty() ? "" : error.subject() + ": ") + error.what() + "\n" +
+                          error.detail() + (error.hint().empty() ? "" : "hint: " + error.hint() + "\n"),
+                      false);
+  return static_cast<int>(error.failure());
+}
+
+Progress::Progress(Unit unit, std::optional<std::uint64_t> total)
+    : unit_(unit), total_(total), enabled_(!is_quiet && isatty(STDERR_FILENO) != 0) {}
+
+Progress::~Progress() { clear_progress(); }
+
+std::string Progress::amount_in_words(std::uint64_t amount) const {
+  return unit_ == Unit::bytes ? size_in_words(amount) : counted(amount, "key");
+}
+
+void Progress::discount(std::uint64_t amount) {
+  if (total_) *total_ -= std::min(*total_, amount);
+}
+
+void Progress::advance(std::uint64_t amount) {
+  using namespace std::chrono_literals;
+  done_ += amount;
+  if (!enabled_) return;
+  const Clock::time_point now = Clock::now();
+  if (!start_) {
+    start_ = now;
+    next_ = now + 500ms;
+  }
+  if (now < next_ || done_ == 0) return;
+  next_ = now + 200ms;
+
+  const double rate = static_cast<double>(done_) / std::chrono::duration<double>(now - *start_).count();
+  std::string line = amount_in_words(done_);
+  const bool bounded = total_ && *total_ >= done_;
+  if (bounded) {
+    const auto percent = static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(*total_));
+    line += " of " + amount_in_words(*total_) + " (" + std::to_string(percent) + "%)";
+  }
+  line += ", " + amount_in_words(static_cast<std::uint64_t>(rate)) + "/s";
+  if (bounded) {
+    line += ", " + duration_in_words(static_cast<std::uint64_t>(static_cast<double>(*total_ - done_) / rate) + 1) + " left";
+  }
+  write_over_progress(line, true);
+}
+
+}  // namespace cpabe::cli

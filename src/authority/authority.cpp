@@ -1,0 +1,214 @@
+#include "authority/authority.hpp"
+
+#include "base/text.hpp"
+#include "envelope/key_files.hpp"
+#include "envelope/key_making.hpp"
+#include "policy/limits.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+using envelope::Bulletin;
+using envelope::Holder;
+
+Error occupied(const std::string& path) {
+  return Error(Failure::system, "already exists, and an authority is never overwritten",
+               "choose another folder")
+      .about(printable(path));
+}
+
+io::Descriptor lock(const Folder& folder, void (*waiting)()) {
+  folder.require();
+  return io::lock_folder(folder.path, true, waiting);
+}
+
+}  // namespace
+
+// `found` writes the ledger, the master key and the public key, in that order. So nothing can be
+// encrypted to an authority before it is whole.
+bool check_before_founding(const Folder& folder) {
+  const bool has_master = io::link_status_of(folder.master_key()).has_value();
+  if (io::link_status_of(folder.public_key())) {
+    throw occupied(has_master ? folder.master_key() : folder.public_key());
+  }
+  if (!io::link_status_of(folder.ledger())) {
+    if (has_master) throw occupied(folder.master_key());
+    return false;
+  }
+  const Ledger ledger = Ledger::read(folder.ledger(), "");
+  if (!ledger.keys().empty() || ledger.bulletin().revision > 1) throw occupied(folder.ledger());
+  return has_master;
+}
+
+void found(const Folder& folder, const envelope::SecretKey& master, bool expiry,
+           const std::optional<envelope::Passphrase>& passphrase) {
+  envelope::SecretKey stored = master;
+  if (passphrase) stored.seal(*passphrase);
+  io::make_folders(folder.path);
+  const io::Descriptor held = lock(folder, nullptr);
+
+  const Bulletin first{1, policy::today(), std::nullopt, expiry, {}, {}};
+  const std::string fingerprint = master.parameters.fingerprint();
+  const bool finishing = check_before_founding(folder);
+  if (finishing && envelope::load_master_key(folder.master_key()).parameters.fingerprint() != fingerprint) {
+    throw occupied(folder.master_key());
+  }
+  Ledger::start(folder.ledger(), fingerprint).record_bulletin(first);
+  if (!finishing) io::write_file(folder.master_key(), write_secret_key(stored), {.secret = true});
+  io::write_file(folder.public_key(),
+                 bytes_of(envelope::write_public_key({master.parameters, first}, master.signing_seed())), {});
+}
+
+void refuse_if_too_costly(const policy::RangeSet& revoked) {
+  constexpr std::size_t room_for_a_policy = 100;
+  const std::size_t rows = policy::rows_for_revoking(revoked);
+  if (rows > policy::max_rows - room_for_a_policy) {
+    throw Error(Failure::usage,
+                "these revocations would add " + counted(rows, "row") + " to every file, and a file has at most " +
+                    with_commas(policy::max_rows),
+                "revoke whole ranges of serials and issue their keys anew, or move to a new authority; see cpabe-admin(7)");
+  }
+}
+
+Authority::Authority(Folder folder, envelope::SecretKey master, const Opening& opening)
+    : folder_(std::move(folder)),
+      master_(std::move(master)),
+      lock_(lock(folder_, opening.waiting)),
+      ledger_(Ledger::start(folder_.ledger(), master_.parameters.fingerprint())) {
+  const std::string fingerprint = master_.parameters.fingerprint();
+  if (!opening.rebuild_public_key) bulletin_ = folder_.read_public_key(fingerprint).bulletin;
+  if (io::link_status_of(folder_.ledger()) || (!opening.first_serial && !opening.rebuild_public_key)) {
+    ledger_ = folder_.read_ledger(fingerprint);
+  } else {
+    // Only a choice of serial starts a ledger: an empty one would hand out old serials again.
+    keeps_ledger_ = opening.first_serial.has_value();
+  }
+  if (opening.rebuild_public_key) rebuild_bulletin();
+  refuse_rollback(folder_, bulletin_, ledger_);
+
+  last_serial_ = ledger_.highest_serial();
+  if (!opening.first_serial) return;
+  if (*opening.first_serial <= last_serial_) {
+    throw Error(Failure::usage, "serials only move forward, and the ledger has reached " + std::to_string(last_serial_),
+                "leave out --serial, or give a larger one");
+  }
+  last_serial_ = *opening.first_serial - 1;
+}
+
+void Authority::rebuild_bulletin() {
+  if (envelope::identify_file(folder_.public_key()) == envelope::FileKind::master_key) {
+    throw occupied(folder_.public_key());
+  }
+  bulletin_ = ledger_.bulletin();
+  try {
+    const Bulletin published = folder_.read_public_key(master_.parameters.fingerprint()).bulletin;
+    const policy::RangeSet recorded = bulletin_.revoked;
+    if (published.revision >= bulletin_.revision) bulletin_ = published;
+    bulletin_.revoked.insert(recorded);
+    bulletin_.revoked.insert(published.revoked);
+  } catch (const Error& error) {
+    // One that is there but cannot be read may be the only record of a revocation.
+    if (error.failure() == Failure::system && io::link_status_of(folder_.public_key())) throw;
+  }
+}
+
+policy::RangeSet Authority::serials_of(std::string_view name) const {
+  policy::RangeSet serials;
+  for (const Holder* key : ledger_.keys_of(name)) serials.insert(key->credentials.serial);
+  return serials;
+}
+
+std::uint64_t Authority::take_serial() {
+  std::uint64_t taken = last_serial_;
+  for (const policy::Range& range : bulletin_.revoked.ranges()) {
+    if (range.contains(taken + 1)) taken = range.high;
+  }
+  if (taken == policy::largest_value(policy::Kind::serial)) {
+    throw Error(Failure::usage, "no serial is left that is unused and not revoked",
+                "undo the revocation of the unused ones, or found a new authority");
+  }
+  return last_serial_ = taken + 1;
+}
+
+void Authority::update_ledger() {
+  if (keeps_ledger_ && ledger_.bulletin() != bulletin_) ledger_.record_bulletin(bulletin_);
+}
+
+void Authority::enter(std::span<const Holder> holders) {
+  update_ledger();
+  const auto expires = [](const Holder& holder) { return holder.expires().has_value(); };
+  if (!bulletin_.expiry && std::any_of(holders.begin(), holders.end(), expires)) {
+    Bulletin next = bulletin_;
+    next.expiry = true;
+    publish(std::move(next));
+  }
+  ledger_.record_keys(holders);
+}
+
+void Authority::confirm_delivery(const policy::RangeSet& serials) { ledger_.record_delivery(serials); }
+
+Holder Authority::issue(Holder holder, const std::optional<envelope::Passphrase>& passphrase,
+                        io::OutputFile& out) {
+  const std::uint64_t serial = holder.credentials.serial = take_serial();
+  envelope::SecretKey key = envelope::KeyMaker(master_).issue(holder);
+  if (passphrase) key.seal(*passphrase);
+  const SecretBytes text = write_secret_key(key);
+  enter({&holder, 1});
+  out.write(text);
+  out.commit();
+  policy::RangeSet delivered;
+  delivered.insert(serial);
+  confirm_delivery(delivered);
+  return holder;
+}
+
+void Authority::publish(Bulletin next, bool by_sync) {
+  update_ledger();
+  next.revision = bulletin_.revision + 1;
+  next.date = policy::today();
+  const std::string text = envelope::write_public_key({master_.parameters, next}, master_.signing_seed());
+  if (io::status_of(folder_.public_key())) {
+    io::replace_contents(folder_.public_key(), bytes_of(text));
+  } else {
+    io::write_file(folder_.public_key(), bytes_of(text), {});
+  }
+  bulletin_ = std::move(next);
+  if (keeps_ledger_) ledger_.record_bulletin(bulletin_, by_sync);
+}
+
+Bulletin Authority::with_revoked(const policy::RangeSet& serials) const {
+  Bulletin next = bulletin_;
+  next.revoked.insert(serials);
+
+  policy::RangeSet expired, live;
+  const policy::Day today = policy::today();
+  for (const Holder& holder : ledger_.keys()) {
+    const std::uint64_t serial = holder.credentials.serial;
+    (next.expiry && holder.credentials.expires < today ? expired : live).insert(serial);
+  }
+  const policy::RangeSet standing = next.revoked.complement();
+  const policy::RangeSet in_force = standing.without(expired.without(live));
+  for (const policy::Range& gap : standing.ranges()) {
+    const auto& ranges = in_force.ranges();
+    const auto first = std::partition_point(ranges.begin(), ranges.end(),
+                                            [&](const policy::Range& range) { return range.high < gap.low; });
+    if (first == ranges.end() || first->low > gap.high) next.revoked.insert(gap);
+  }
+
+  refuse_if_too_costly(next.revoked);
+  return next;
+}
+
+envelope::Declarations Authority::attributes_in_use() const {
+  envelope::Declarations declared;
+  for (const Holder& holder : ledger_.keys()) {
+    for (const policy::Attribute& attribute : holder.credentials.attributes) {
+      // Nobody misspells a number or a date, and the next key will have another.
+      const bool any_value = policy::Leaf::of(attribute).is_range();
+      declared.insert({any_value ? policy::Attribute{attribute.name} : attribute, any_value});
+    }
+  }
+  return declared;
+}
+
+}  // namespace cpabe::authority

@@ -1,0 +1,75 @@
+// An authority at work: its master key, and its folder under an exclusive lock.
+//
+// public.json says what is revoked and declared. It is replaced first and the ledger is told
+// afterwards, so a run that dies in between leaves a ledger that the next run brings up to date.
+#pragma once
+
+#include "authority/folder.hpp"
+#include "io/output_file.hpp"
+
+namespace cpabe::authority {
+
+// Makes the folder's three files. `master` is unsealed; it is stored under the passphrase.
+void found(const Folder& folder, const envelope::SecretKey& master, bool expiry,
+           const std::optional<envelope::Passphrase>& passphrase);
+
+// Throws unless `found` may write there. Returns whether a run that died has left a master key,
+// with which to finish.
+bool check_before_founding(const Folder& folder);
+
+// Throws if so many revocations would leave no room for a policy.
+void refuse_if_too_costly(const policy::RangeSet& revoked);
+
+struct Opening {
+  std::optional<std::uint64_t> first_serial = {};  // also allows a missing ledger
+  bool rebuild_public_key = false;                 // from whatever is left of it and of the ledger
+  void (*waiting)() = nullptr;                     // is called if another run holds the lock
+};
+
+class Authority {
+ public:
+  // The master key may stay sealed if nothing is to be changed.
+  Authority(Folder folder, envelope::SecretKey master, const Opening& opening = {});
+
+  const Folder& folder() const { return folder_; }
+  const envelope::SecretKey& master() const { return master_; }
+  const envelope::Bulletin& bulletin() const { return bulletin_; }
+  const Ledger& ledger() const { return ledger_; }
+
+  policy::RangeSet serials_of(std::string_view name) const;
+
+  // The next that is neither in the ledger nor revoked.
+  std::uint64_t take_serial();
+
+  // Before their keys are written. The first that expires turns expiry on.
+  void enter(std::span<const envelope::Holder> holders);
+  void confirm_delivery(const policy::RangeSet& serials);
+
+  // One key, from its serial to its durable file.
+  envelope::Holder issue(envelope::Holder holder, const std::optional<envelope::Passphrase>& passphrase,
+                         io::OutputFile& out);
+
+  // Signs it as the next revision, dated today.
+  void publish(envelope::Bulletin next, bool by_sync = false);
+
+  // The bulletin with these revoked too, and any expired keys that join two ranges. Throws if no
+  // file could be made under it.
+  envelope::Bulletin with_revoked(const policy::RangeSet& serials) const;
+
+  // What the ledger's keys hold, for a first declaration.
+  envelope::Declarations attributes_in_use() const;
+
+ private:
+  void rebuild_bulletin();
+  void update_ledger();
+
+  Folder folder_;
+  envelope::SecretKey master_;
+  io::Descriptor lock_;
+  Ledger ledger_;
+  bool keeps_ledger_ = true;
+  envelope::Bulletin bulletin_;
+  std::uint64_t last_serial_ = 0;
+};
+
+}  // namespace cpabe::authority

@@ -1,0 +1,64 @@
+#include "authority/folder.hpp"
+
+#include "base/text.hpp"
+#include "envelope/key_files.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+constexpr const char* mend_public_key =
+    "put the authority's newest public.json there, or rebuild it from the ledger with "
+    "'cpabe publish --force'";
+
+bool is_missing(const std::string& path) { return !io::status_of(path) && errno == ENOENT; }
+
+}  // namespace
+
+void Folder::require() const {
+  const auto status = io::status_of(path);
+  if (!status) throw io::system_failure("open the authority's folder", path);
+  if (!S_ISDIR(status->st_mode)) {
+    throw envelope::wrong_kind(envelope::identify_file(path), "an authority's folder",
+                               "name the folder that 'cpabe setup' made").about(printable(path));
+  }
+}
+
+envelope::PublicKey Folder::read_public_key(const std::string& fingerprint) const {
+  if (is_missing(public_key())) {
+    throw Error(Failure::system, "is missing", mend_public_key).about(printable(public_key()));
+  }
+  envelope::PublicKey key = envelope::load_public_key(public_key());
+  if (!fingerprint.empty() && key.parameters.fingerprint() != fingerprint) {
+    throw Error(Failure::damaged,
+                "is not this authority's own: its fingerprint is " + key.parameters.fingerprint() +
+                    ", and the master key's is " + fingerprint,
+                std::string("check that this is the right master key, and find out who changed the file; then ") + mend_public_key)
+        .about(printable(public_key()));
+  }
+  return key;
+}
+
+Ledger Folder::read_ledger(const std::string& fingerprint) const {
+  if (is_missing(ledger())) {
+    throw Error(Failure::system, "the ledger is missing",
+                "restore it from a backup; or start a new one with 'cpabe keygen --serial N', "
+                "with N above every serial ever issued")
+        .about(printable(ledger()));
+  }
+  return Ledger::read(ledger(), fingerprint);
+}
+
+void refuse_rollback(const Folder& folder, const envelope::Bulletin& published, const Ledger& ledger) {
+  const envelope::Bulletin& recorded = ledger.bulletin();
+  if (published.revision > recorded.revision) return;
+  const bool older = published.revision < recorded.revision;
+  if (!older && recorded.revoked.without(published.revoked).empty()) return;
+  throw Error(Failure::damaged,
+              older ? "is revision " + std::to_string(published.revision) +
+                          ", but the ledger knows of revision " + std::to_string(recorded.revision)
+                    : "lacks revocations that the ledger knows of",
+              mend_public_key)
+      .about(printable(folder.public_key()));
+}
+
+}  // namespace cpabe::authority

@@ -1,0 +1,172 @@
+#include "authority/ledger.hpp"
+
+#include "base/text.hpp"
+#include "envelope/stored_values.hpp"
+#include "io/output_file.hpp"
+#include "io/text_file.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+using envelope::Declarations;
+using envelope::FileKind;
+
+Declarations without(const Declarations& all, const Declarations& some) {
+  Declarations rest;
+  std::set_difference(all.begin(), all.end(), some.begin(), some.end(), std::inserter(rest, rest.end()));
+  return rest;
+}
+
+}  // namespace
+
+std::string read_key_name(std::string_view written) {
+  constexpr std::size_t longest = 200;  // it must fit a file's name, with a suffix
+  std::string name = policy::normalise(written.substr(0, 16 * longest), policy::Case::sensitive);
+  if (name.empty() || name.size() > longest) {
+    throw Error(Failure::usage, "a key's name must have 1 to " + counted(longest, "byte"),
+                "use a login name or an e-mail address");
+  }
+  return name;
+}
+
+std::string comparable_name(std::string_view name) {
+  return policy::normalise(read_key_name(name), policy::Case::folded);
+}
+
+Ledger Ledger::start(const std::string& path, const std::string& fingerprint) {
+  Ledger ledger(path, fingerprint);
+  Json first = envelope::document_of(FileKind::ledger);
+  first["fingerprint"] = fingerprint;
+  ledger.to_write_anew_ = to_line(first) + "\n";
+  return ledger;
+}
+
+Ledger Ledger::read(const std::string& path, const std::string& fingerprint) {
+  io::InputFile file(path);
+  return read(file, path, fingerprint);
+}
+
+Ledger Ledger::read(io::Source& file, const std::string& path, const std::string& fingerprint) {
+  Ledger ledger(path, fingerprint);
+  const SecretBytes bytes = io::read_up_to(file, SIZE_MAX - 1), decoded = io::decode_text(bytes);
+  const std::string_view text = text_of(decoded);
+  const FileKind kind = envelope::identify(bytes_of(text.substr(0, envelope::identifying_bytes)));
+  if (kind != FileKind::ledger && kind != FileKind::damaged) {
+    throw envelope::wrong_kind(kind, "a ledger", "restore it from a backup; or move it away, and start a "
+                               "new one with 'cpabe keygen --serial N'").about(io::InputFile::shown(path));
+  }
+
+  std::size_t sound = 0;
+  for (std::size_t number = 1; sound < text.size(); ++number) {
+    const std::size_t end = std::min(text.find('\n', sound), text.size() - 1) + 1;
+    const std::string_view line = text.substr(sound, end - sound);
+    // A run that died while appending leaves part of a line. Nothing was done on its account.
+    if (number > 1 && !line.ends_with('\n') && !Json::accept(line)) break;
+    try {
+      if (!trimmed(line).empty()) ledger.replay(parse_json(line));
+    } catch (const Error& error) {
+      throw Error(error.failure(), error.what(), "mend that line, or restore the ledger from a backup")
+          .about(io::InputFile::shown(path) + ", line " + std::to_string(number));
+    }
+    sound = end;
+  }
+  ledger.sound_size_ = sound;
+  ledger.lacks_newline_ = !text.substr(0, sound).ends_with('\n');
+  if (decoded != bytes) ledger.to_write_anew_ = text.substr(0, sound);  // it is not plain UTF-8
+  return ledger;
+}
+
+void Ledger::replay(const Json& event) {
+  Fields fields(event, "the line");
+  if (event.contains("cpabe")) {
+    envelope::check_preamble(fields, FileKind::ledger);
+    if (fingerprint_.empty()) fingerprint_ = fields.text("fingerprint");
+    if (fields.text("fingerprint") != fingerprint_) throw malformed("it is another authority's ledger");
+  } else if (fields.text("event") == "issue") {
+    const envelope::Holder& holder = keys_.emplace_back(envelope::Holder::read(fields));
+    if (holder.name) by_name_.emplace(comparable_name(*holder.name), keys_.size() - 1);
+    highest_serial_ = std::max(highest_serial_, holder.credentials.serial);
+  } else if (fields.text("event") == "deliver") {
+    delivered_.insert(envelope::read_serials(fields.get("serials")));
+  } else if (fields.text("event") == "publish") {
+    bulletin_.revision = std::max(bulletin_.revision, fields.number("revision"));
+    bulletin_.date = envelope::read_date(fields, "date");
+    bulletin_.valid_until = envelope::read_optional_date(fields, "valid_until");
+    bulletin_.expiry = fields.boolean("expiry") || bulletin_.expiry;
+    const policy::RangeSet revoked = envelope::read_serials(fields.get("revoke"));
+    const policy::RangeSet restored = envelope::read_serials(fields.get("restore"));
+    bulletin_.revoked.insert(revoked);
+    if (fields.boolean("sync")) revoked_by_sync_.insert(revoked);
+    if (!restored.empty()) {
+      bulletin_.revoked = bulletin_.revoked.without(restored);
+      revoked_by_sync_ = revoked_by_sync_.without(restored);
+    }
+    bulletin_.declared.merge(envelope::read_declarations(fields.get("declare")));
+    for (const auto& gone : envelope::read_declarations(fields.get("undeclare"))) bulletin_.declared.erase(gone);
+  } else {
+    throw malformed("its event is unknown");
+  }
+  fields.optional("ext");
+  fields.finish();
+}
+
+void Ledger::record(const std::vector<Json>& events) {
+  std::string text = to_write_anew_.value_or("") + (lacks_newline_ ? "\n" : "");
+  for (const Json& event : events) text += to_line(event) + "\n";
+  if (!to_write_anew_) {
+    io::append_to_file(path_, sound_size_, bytes_of(text));
+  } else if (io::status_of(path_)) {
+    io::replace_contents(path_, bytes_of(text));
+  } else {
+    io::write_file(path_, bytes_of(text), {});
+  }
+  sound_size_ = (to_write_anew_ ? 0 : sound_size_) + text.size();
+  to_write_anew_.reset();
+  lacks_newline_ = false;
+  for (const Json& event : events) replay(event);
+}
+
+void Ledger::record_keys(std::span<const envelope::Holder> holders) {
+  std::vector<Json> events;
+  for (const envelope::Holder& holder : holders) {
+    holder.add_to(events.emplace_back(Json{{"event", "issue"}}));
+  }
+  record(events);
+}
+
+void Ledger::record_delivery(const policy::RangeSet& serials) {
+  if (serials.empty()) return;
+  record(std::vector<Json>(1, {{"event", "deliver"}, {"serials", envelope::to_json(serials)}}));
+}
+
+void Ledger::record_bulletin(const envelope::Bulletin& bulletin, bool by_sync) {
+  const Json event = {{"event", "publish"},
+                      {"revision", std::to_string(bulletin.revision)},
+                      {"date", envelope::date_to_json(bulletin.date)},
+                      {"valid_until", envelope::date_to_json(bulletin.valid_until)},
+                      {"expiry", bulletin.expiry},
+                      {"revoke", envelope::to_json(bulletin.revoked.without(bulletin_.revoked))},
+                      {"restore", envelope::to_json(bulletin_.revoked.without(bulletin.revoked))},
+                      {"sync", by_sync},
+                      {"declare", to_json(without(bulletin.declared, bulletin_.declared))},
+                      {"undeclare", to_json(without(bulletin_.declared, bulletin.declared))}};
+  record(std::vector<Json>(1, event));
+}
+
+std::vector<const envelope::Holder*> Ledger::keys_of(std::string_view name) const {
+  std::vector<const envelope::Holder*> found;
+  const auto [first, last] = by_name_.equal_range(comparable_name(name));
+  for (auto entry = first; entry != last; ++entry) found.push_back(&keys_[entry->second]);
+  return found;
+}
+
+policy::RangeSet Ledger::duplicate_serials() const {
+  policy::RangeSet seen, duplicates;
+  for (const envelope::Holder& holder : keys_) {
+    const std::uint64_t serial = holder.credentials.serial;
+    (seen.contains(serial) ? duplicates : seen).insert(serial);
+  }
+  return duplicates;
+}
+
+}  // namespace cpabe::authority

@@ -1,0 +1,63 @@
+// ledger.jsonl: what an authority has done, an event to a line. It holds no secret.
+//
+// The caller holds the folder's lock. Every `record` is durable when it returns.
+#pragma once
+
+#include <span>
+
+#include "envelope/public_key.hpp"
+#include "envelope/secret_key.hpp"
+#include "io/stream.hpp"
+
+namespace cpabe::authority {
+
+// As it is stored: checked, trimmed and in NFC.
+std::string read_key_name(std::string_view written);
+// Two names are the same person's if these are equal.
+std::string comparable_name(std::string_view name);
+
+class Ledger {
+ public:
+  // An empty fingerprint accepts any authority.
+  static Ledger read(const std::string& path, const std::string& fingerprint);
+  static Ledger read(io::Source& file, const std::string& path, const std::string& fingerprint);
+  // It replaces the file only when something is first recorded.
+  static Ledger start(const std::string& path, const std::string& fingerprint);
+
+  const std::string& fingerprint() const { return fingerprint_; }
+  const std::vector<envelope::Holder>& keys() const { return keys_; }
+  std::vector<const envelope::Holder*> keys_of(std::string_view name) const;  // oldest first
+  std::uint64_t highest_serial() const { return highest_serial_; }
+  policy::RangeSet duplicate_serials() const;
+
+  // A key is entered before it is written, so a run that was killed leaves some without this.
+  bool is_delivered(std::uint64_t serial) const { return delivered_.contains(serial); }
+
+  // The last public key, as replaying the events gives it.
+  const envelope::Bulletin& bulletin() const { return bulletin_; }
+  bool was_revoked_by_sync(std::uint64_t serial) const { return revoked_by_sync_.contains(serial); }
+
+  void record_keys(std::span<const envelope::Holder> holders);
+  void record_delivery(const policy::RangeSet& serials);
+  void record_bulletin(const envelope::Bulletin& bulletin, bool by_sync = false);
+
+ private:
+  Ledger(std::string path, std::string fingerprint)
+      : path_(std::move(path)), fingerprint_(std::move(fingerprint)) {}
+
+  void replay(const nlohmann::ordered_json& event);
+  void record(const std::vector<nlohmann::ordered_json>& events);
+
+  std::string path_, fingerprint_;
+  std::uint64_t sound_size_ = 0;  // of the file, without a torn last line
+  bool lacks_newline_ = false;
+  std::optional<std::string> to_write_anew_;  // where the file cannot simply be appended to
+
+  std::vector<envelope::Holder> keys_;
+  std::multimap<std::string, std::size_t> by_name_;
+  std::uint64_t highest_serial_ = 0;
+  policy::RangeSet delivered_, revoked_by_sync_;
+  envelope::Bulletin bulletin_;
+};
+
+}  // namespace cpabe::authority

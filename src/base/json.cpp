@@ -1,0 +1,182 @@
+#include "base/json.hpp"
+
+#include <sodium/utils.h>
+
+#include <set>
+
+#include "base/base64.hpp"
+#include "base/text.hpp"
+
+namespace cpabe {
+namespace {
+
+// A first pass that builds nothing.
+class Inspector final : public nlohmann::json_sax<Json> {
+ public:
+  explicit Inspector(std::string_view text) : text_(text) {}
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(string_t& name) override {
+    constexpr std::size_t most_fields = 512;  // an ordered object finds a key in linear time
+    if (!keys_.back().insert(name).second) throw malformed("the field " + in_quotes(name) + " stands twice");
+    if (keys_.back().size() > most_fields) throw malformed("a JSON object has too many fields");
+    return true;
+  }
+
+  bool parse_error(std::size_t position, const std::string& /*token*/,
+                   const nlohmann::detail::exception& /*error*/) override {
+    if (position > text_.size()) throw malformed("its JSON is cut short");
+    const std::string_view before = text_.substr(0, position);
+    const auto line = std::count(before.begin(), before.end(), '\n') + 1;
+    throw malformed("its JSON is not valid" + (line > 1 ? " at line " + std::to_string(line) : ""));
+  }
+
+ private:
+  bool enter() {
+    constexpr std::size_t deepest = 32;
+    if (keys_.size() == deepest) throw malformed("its JSON is nested too deeply");
+    keys_.emplace_back();
+    return true;
+  }
+
+  bool leave() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::string_view text_;
+  std::vector<std::set<std::string>> keys_;
+};
+
+Error wrong(std::string_view what, const std::string& expected) {
+  return malformed("'" + std::string(what) + "' is not " + expected);
+}
+
+}  // namespace
+
+Error malformed(const std::string& what) {
+  return {Failure::damaged, "damaged: " + what, "restore it from a backup, or ask for a new copy"};
+}
+
+Json parse_json(std::string_view text) {
+  // The library would take a NUL for the end of the text.
+  if (text.find('\0') != text.npos) throw malformed("its JSON holds a NUL byte");
+  Inspector inspector(text);
+  Json::sax_parse(text, &inspector);
+  return Json::parse(text);
+}
+
+std::string to_line(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string to_document(const Json& object) {
+  std::vector<std::string> fields;
+  for (const auto& [name, value] : object.items()) {
+    std::vector<std::string> items;
+    if (value.is_array()) {
+      for (const Json& item : value) items.push_back("    " + to_line(item));
+    } else if (value.is_object()) {
+      for (const auto& [key, item] : value.items()) {
+        items.push_back("    " + to_line(key) + ": " + to_line(item));
+      }
+    }
+    const std::string_view brackets = value.is_array() ? "[]" : "{}";
+    fields.push_back("  " + to_line(name) + ": " +
+                     (items.empty() ? to_line(value)
+                                    : brackets[0] + ("\n" + joined(items, ",\n") + "\n  ") + brackets[1]));
+  }
+  return "{\n" + joined(fields, ",\n") + "\n}\n";
+}
+
+const std::string& as_text(const Json& value, std::string_view what) {
+  if (!value.is_string()) throw wrong(what, "a string");
+  return value.get_ref<const std::string&>();
+}
+
+const Json& as_array(const Json& value, std::string_view what) {
+  if (!value.is_array()) throw wrong(what, "a list");
+  return value;
+}
+
+std::size_t as_count(const Json& value, std::string_view what) {
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() >> 32 != 0) {
+    throw wrong(what, "a whole number below 2^32");
+  }
+  return value.get<std::size_t>();
+}
+
+std::uint64_t as_number(const Json& value, std::string_view what) {
+  const std::string& text = as_text(value, what);
+  const auto number = parse_decimal(text);
+  if (!number || std::to_string(*number) != text) throw wrong(what, "a 64-bit number in a string");
+  return *number;
+}
+
+Fields::Fields(const Json& object, std::string_view what) : object_(object) {
+  if (!object.is_object()) throw wrong(what, "a JSON object");
+}
+
+const Json* Fields::optional(std::string_view name) {
+  const auto found = object_.find(std::string(name));
+  if (found == object_.end()) return nullptr;
+  asked_.push_back(&*found);
+  return asked_.back();
+}
+
+const Json& Fields::get(std::string_view name) {
+  const Json* const value = optional(name);
+  if (value == nullptr) throw malformed("the field '" + std::string(name) + "' is missing");
+  return *value;
+}
+
+const Json* Fields::nullable(std::string_view name) {
+  const Json& value = get(name);
+  return value.is_null() ? nullptr : &value;
+}
+
+bool Fields::boolean(std::string_view name) {
+  const Json& value = get(name);
+  if (!value.is_boolean()) throw wrong(name, "true or false");
+  return value.get<bool>();
+}
+
+Bytes Fields::base64(std::string_view name, std::size_t size) {
+  const auto bytes = from_base64(text(name));
+  if (!bytes || bytes->size() != size) throw wrong(name, counted(size, "byte") + " in base64");
+  return {bytes->begin(), bytes->end()};
+}
+
+void Fields::base64(std::string_view name, MutableBytes out) {
+  const Bytes bytes = base64(name, out.size());
+  std::copy(bytes.begin(), bytes.end(), out.begin());
+}
+
+void Fields::hex(std::string_view name, MutableBytes out) {
+  const std::string& digits = text(name);
+  if (sodium_hex2bin(out.data(), out.size(), digits.data(), digits.size(), nullptr, nullptr,
+                     nullptr) != 0 ||
+      to_hex(out) != digits) {
+    throw wrong(name, counted(out.size(), "byte") + " in lower-case hex");
+  }
+}
+
+void Fields::finish() const {
+  for (const auto& [name, value] : object_.items()) {
+    if (std::find(asked_.begin(), asked_.end(), &value) != asked_.end()) continue;
+    throw malformed("it has an unknown field, " + in_quotes(name.substr(0, 24)));
+  }
+}
+
+}  // namespace cpabe

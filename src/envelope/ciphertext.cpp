@@ -1,0 +1,45 @@
+#include "envelope/ciphertext.hpp"
+
+#include "envelope/file_kind.hpp"
+
+namespace cpabe::envelope {
+
+CiphertextReader::CiphertextReader(io::Lookahead& file, bool tolerant)
+    : binary_(unarmored(file, tolerant)), header_(binary_) {}
+
+io::Source& CiphertextReader::unarmored(io::Lookahead& file, bool tolerant) {
+  const FileKind kind = identify(file.peek(identifying_bytes));
+  if (kind == FileKind::ciphertext || kind == FileKind::damaged) return file;
+  if (kind != FileKind::armored_ciphertext) {
+    throw wrong_kind(kind, "a file encrypted by cpabe", "name a file that 'cpabe encrypt' made");
+  }
+  armor_.emplace(file);
+  if (tolerant) armor_->tolerate_damage();
+  return *armor_;
+}
+
+CiphertextWriter::CiphertextWriter(io::Sink& file, bool armored) : file_(file) {
+  if (armored) armor_.emplace(file);
+}
+
+void CiphertextWriter::finish() {
+  if (armor_) armor_->finish();
+}
+
+Stanza Recipient::plan(policy::Node policy) const {
+  return Wrapper::blank(key_.parameters, key_.bulletin.revision, key_.bulletin.access_for(std::move(policy)));
+}
+
+Bytes seal_header(Header header, std::span<Recipient> recipients, const Secret& file_key) {
+  header.checked_size();
+  for (Stanza& stanza : header.stanzas) {
+    const auto recipient = std::find_if(recipients.begin(), recipients.end(), [&](const Recipient& one) {
+      return one.id() == stanza.authority;
+    });
+    if (recipient == recipients.end()) throw std::logic_error("a stanza without a recipient");
+    recipient->fill(stanza, file_key);
+  }
+  return header.write(file_key);
+}
+
+}  // namespace cpabe::envelope

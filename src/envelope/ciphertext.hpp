@@ -1,0 +1,60 @@
+// An encrypted file as a whole, binary or armored.
+#pragma once
+
+#include "envelope/armor.hpp"
+#include "envelope/header.hpp"
+#include "envelope/public_key.hpp"
+
+namespace cpabe::envelope {
+
+class CiphertextReader {
+ public:
+  // Reads the header. `tolerant` lets damaged armor through, for salvage.
+  explicit CiphertextReader(io::Lookahead& file, bool tolerant = false);
+
+  const StoredHeader& header() const { return header_; }
+  bool is_armored() const { return armor_.has_value(); }
+  io::Lookahead& payload() { return binary_; }
+
+ private:
+  io::Source& unarmored(io::Lookahead& file, bool tolerant);
+
+  std::optional<ArmorReader> armor_;
+  io::Lookahead binary_;
+  StoredHeader header_;
+};
+
+class CiphertextWriter final : public io::Sink {
+ public:
+  CiphertextWriter(io::Sink& file, bool armored);
+
+  void write(ByteView bytes) override { armor_ ? armor_->write(bytes) : file_.write(bytes); }
+  void finish();
+
+ private:
+  io::Sink& file_;
+  std::optional<ArmorWriter> armor_;
+};
+
+// An authority that files are encrypted to.
+class Recipient {
+ public:
+  explicit Recipient(PublicKey key) : key_(std::move(key)), id_(key_.parameters.id()), wrapper_(key_.parameters) {}
+
+  const PublicKey& key() const { return key_; }
+  const Digest& id() const { return id_; }
+
+  // A blank stanza for a file made today.
+  Stanza plan(policy::Node policy) const;
+  void fill(Stanza& stanza, const Secret& file_key) { wrapper_.fill(stanza, file_key); }
+
+ private:
+  PublicKey key_;
+  Digest id_;
+  Wrapper wrapper_;
+};
+
+// Fills each blank stanza by its authority's recipient, and returns the header's bytes.
+Bytes seal_header(Header header, std::span<Recipient> recipients, const Secret& file_key);
+
+}  // namespace cpabe::envelope

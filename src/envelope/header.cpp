@@ -1,0 +1,193 @@
+#include "envelope/header.hpp"
+
+#include "base/base64.hpp"
+#include "base/text.hpp"
+#include "envelope/stored_values.hpp"
+#include "policy/limits.hpp"
+
+namespace cpabe::envelope {
+namespace {
+
+// As in PNG: a transfer in text mode would change the high byte, the NUL or a line ending.
+constexpr std::string_view marker("\x89" "cp\0\r\n\x1a\n", 8);
+constexpr std::size_t trailer_size = 2 * sizeof(Digest);  // the MAC and the checksum
+
+Digest mac_of(const Secret& file_key, ByteView before) {
+  return Transcript("header-mac").bytes(file_key).bytes(before).digest();
+}
+
+Digest checksum_of(ByteView before) { return Transcript("header-checksum").bytes(before).digest(); }
+
+std::string first_line(const Header& header) {
+  Json document = document_of(FileKind::ciphertext);
+  document["cipher"] = cipher_name;
+  document["compression"] = header.payload.compression_name();
+  document["nonce"] = to_base64(header.payload.nonce);
+  Json& stanzas = document["stanzas"] = Json::array();
+  for (const Stanza& stanza : header.stanzas) {
+    const policy::Access& access = stanza.access.value();
+    stanzas.push_back({{"authority", to_hex(stanza.authority)},
+                       {"scheme", stanza.scheme},
+                       {"curve", stanza.curve},
+                       {"length", stanza.body.size()},
+                       {"revision", std::to_string(stanza.revision)},
+                       {"policy", to_json(access.policy)},
+                       {"revoked", to_json(access.revoked)},
+                       {"date", date_to_json(access.date)}});
+  }
+  return to_line(document) + "\n";
+}
+
+std::size_t rows_of(const policy::Access& access) {
+  std::size_t rows = 0;
+  for_each_leaf(access.whole(), [&](const policy::Leaf& leaf) { rows += leaf.rows(); });
+  return rows;
+}
+
+Error past_limit(const std::string& limit) { return malformed("its header is past the limit of " + limit); }
+
+Error cut_short() {
+  return {Failure::damaged, "cut short: it ends inside its header",
+          "copy or download it again, or restore it from a backup"};
+}
+
+Error text_mode_damage() {
+  return {Failure::damaged,
+          "damaged by a transfer in text mode, which changed its line endings or its encoding",
+          "copy the original again as binary; for e-mail, PowerShell's '>' or a Git text file, "
+          "encrypt with --armor"};
+}
+
+Error unknown(const std::string& what, const std::string& name) {
+  return {Failure::damaged, "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
+          "install a newer cpabe"};
+}
+
+// With its newline.
+std::string peek_line(io::Lookahead& source) {
+  for (std::size_t wanted = identifying_bytes;; wanted = std::min(4 * wanted, max_document_bytes)) {
+    const std::string_view start = text_of(source.peek(wanted));
+    if (const std::size_t end = start.find('\n'); end != start.npos) {
+      return std::string(start.substr(0, end + 1));
+    }
+    if (start.size() < wanted) throw cut_short();
+    if (wanted == max_document_bytes) throw past_limit(size_in_words(max_document_bytes));
+  }
+}
+
+void check_marker(std::string_view line, std::string_view found) {
+  if (line.ends_with("\r\n")) throw text_mode_damage();
+  if (found == marker) return;
+  if (marker.starts_with(found)) throw cut_short();
+  // Decay changes a byte in place. A conversion moves the others, or makes one of a few changes.
+  std::size_t changed = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) changed += found[i] != marker[i] ? 1 : 0;
+  const bool lost_high_bit = found[0] == '\t' || found[0] == '?';
+  if (found.find("cp") != found.npos && (changed > 1 || lost_high_bit)) throw text_mode_damage();
+  throw malformed("the marker after its first line is wrong");
+}
+
+Stanza read_stanza(const Json& object, ByteView body) {
+  Fields fields(object, "stanza");
+  Stanza stanza{{}, fields.text("scheme"), fields.text("curve"), 0, {}, {body.begin(), body.end()}};
+  fields.hex("authority", stanza.authority);
+  const abe::Scheme* const scheme = abe::find_scheme(stanza.scheme);
+  const CurveInfo* const curve = find_curve(stanza.curve);
+  if (scheme == nullptr || curve == nullptr) return stanza;
+
+  stanza.revision = fields.number("revision");
+  if (fields.array("revoked").size() > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
+  stanza.access = {read_tree(fields.get("policy")), read_serials(fields.get("revoked")),
+                   read_optional_date(fields, "date")};
+  fields.get("length");
+  fields.optional("ext");
+  fields.finish();
+  if (rows_of(*stanza.access) > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
+  if (body.size() != body_size(*scheme, *curve, policy::Lsss(stanza.access->whole()))) {
+    throw malformed("a stanza's length does not fit its policy");
+  }
+  return stanza;
+}
+
+PayloadFormat read_payload_format(Fields& fields) {
+  if (fields.text("cipher") != cipher_name) throw unknown("cipher", fields.text("cipher"));
+  PayloadFormat format;
+  format.compressed = fields.text("compression") != format.compression_name();
+  if (fields.text("compression") != format.compression_name()) {
+    throw unknown("compression", fields.text("compression"));
+  }
+  fields.base64("nonce", format.nonce);
+  return format;
+}
+
+}  // namespace
+
+std::size_t Header::rows() const {
+  std::size_t total = 0;
+  for (const Stanza& stanza : stanzas) total += stanza.access ? rows_of(*stanza.access) : 0;
+  return total;
+}
+
+std::size_t Header::checked_size() const {
+  std::size_t size = first_line(*this).size() + marker.size() + trailer_size;
+  for (const Stanza& stanza : stanzas) size += stanza.body.size();
+  const std::string limit = stanzas.size() > max_stanzas ? counted(max_stanzas, "stanza")
+                            : rows() > policy::max_rows  ? counted(policy::max_rows, "row")
+                            : size > max_document_bytes  ? size_in_words(max_document_bytes)
+                                                         : "";
+  if (limit.empty()) return size;
+  throw Error(Failure::usage, "the file's header would be past the limit of " + limit,
+              "use a shorter policy, or fewer authorities");
+}
+
+Bytes Header::write(const Secret& file_key) const {
+  Bytes bytes;
+  append(bytes, bytes_of(first_line(*this)));
+  append(bytes, bytes_of(marker));
+  for (const Stanza& stanza : stanzas) append(bytes, stanza.body);
+  append(bytes, mac_of(file_key, bytes));
+  append(bytes, checksum_of(bytes));
+  return bytes;
+}
+
+StoredHeader::StoredHeader(io::Lookahead& source) {
+  const ByteView start = source.peek(identifying_bytes);
+  if (identify(start) == FileKind::ciphertext && (start[0] != '{' || start[1] == 0)) throw text_mode_damage();
+  const std::string line = peek_line(source);
+  const Json document = parse_json(line);
+  Fields fields(document, "the first line");
+  check_preamble(fields, FileKind::ciphertext);
+  check_marker(line, text_of(source.peek(line.size() + marker.size())).substr(line.size()));
+
+  // The lengths are needed to find the checksum. Nothing else is believed before it.
+  const Json& stanzas = fields.array("stanzas");
+  if (stanzas.empty()) throw malformed("it has no stanza");
+  if (stanzas.size() > max_stanzas) throw past_limit(counted(max_stanzas, "stanza"));
+  std::vector<std::size_t> lengths;
+  std::uint64_t size = line.size() + marker.size() + trailer_size;
+  for (const Json& stanza : stanzas) size += lengths.emplace_back(Fields(stanza, "stanza").count("length"));
+  if (size > max_document_bytes) throw past_limit(size_in_words(max_document_bytes));
+  bytes_.resize(static_cast<std::size_t>(size));
+  if (source.read(bytes_) < size) throw cut_short();
+  const ByteView all = bytes_;
+  if (!same_bytes(checksum_of(all.first(all.size() - sizeof(Digest))), all.last(sizeof(Digest))).reveal()) {
+    throw malformed("its header's checksum does not match");
+  }
+
+  contents_.payload = read_payload_format(fields);
+  fields.optional("ext");
+  fields.finish();
+  std::size_t at = line.size() + marker.size(), rows = 0;
+  for (std::size_t i = 0; i < lengths.size(); at += lengths[i++]) {
+    const Stanza& stanza = contents_.stanzas.emplace_back(read_stanza(stanzas[i], all.subspan(at, lengths[i])));
+    rows += stanza.access ? rows_of(*stanza.access) : 0;
+    if (rows > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
+  }
+}
+
+bool StoredHeader::has_mac_of(const Secret& file_key) const {
+  const ByteView before = ByteView(bytes_).first(bytes_.size() - trailer_size);
+  return same_bytes(mac_of(file_key, before), ByteView(bytes_).subspan(before.size(), sizeof(Digest))).reveal();
+}
+
+}  // namespace cpabe::envelope

@@ -1,0 +1,38 @@
+// A ciphertext's header: a line of JSON, a marker, the stanzas' bodies, a MAC and a checksum.
+#pragma once
+
+#include "envelope/payload.hpp"
+#include "envelope/stanza.hpp"
+#include "io/stream.hpp"
+
+namespace cpabe::envelope {
+
+inline constexpr std::size_t max_stanzas = 1'000;
+
+struct Header {
+  PayloadFormat payload;
+  std::vector<Stanza> stanzas;
+
+  std::size_t rows() const;  // of the stanzas that this version knows
+  // In bytes. Throws past any limit, so that nothing is written that could not be read.
+  std::size_t checked_size() const;
+
+  Bytes write(const Secret& file_key) const;
+};
+
+// A header as it was read. Its checksum holds, but anyone could have written it until `has_mac_of`
+// says otherwise.
+class StoredHeader {
+ public:
+  explicit StoredHeader(io::Lookahead& source);
+
+  const Header& contents() const { return contents_; }
+  std::size_t size() const { return bytes_.size(); }
+  bool has_mac_of(const Secret& file_key) const;
+
+ private:
+  Header contents_;
+  Bytes bytes_;
+};
+
+}  // namespace cpabe::envelope

@@ -1,0 +1,83 @@
+#include "envelope/key_making.hpp"
+
+#include <unordered_map>
+
+#include "base/json.hpp"
+#include "envelope/public_key.hpp"
+
+namespace cpabe::envelope {
+namespace {
+
+void require(Choice valid) {
+  if (!valid.reveal()) throw malformed("its secret is not a valid key of its authority");
+}
+
+}  // namespace
+
+SecretKey make_master_key(const abe::Scheme& scheme, const CurveInfo& curve, policy::Case letter_case) {
+  const StackWiper wiper;
+  const auto made = scheme.setup(curve.engine(), abe::Coins::fresh(curve.engine()));
+  const SecretBytes elements = abe::encode(made.parameters);
+  const Secret signing_seed = random_secret();
+  SecretKey key{{&scheme, &curve, letter_case, {elements.begin(), elements.end()}, signing_key_from(signing_seed)},
+                std::nullopt, false, abe::encode(made.master)};
+  mark_public(key.parameters.elements);
+  mark_public(key.parameters.signing_key);
+  append(key.secret, signing_seed);
+  return key;
+}
+
+KeyMaker::KeyMaker(const SecretKey& master)
+    : parameters_(master.parameters), kem_(parameters_.bind()), master_(master.material()) {}
+
+SecretKey KeyMaker::issue(Holder holder) {
+  const StackWiper wiper;
+  Choice valid = Choice::yes();
+  const abe::Material material = kem_->issue(master_, holder.credentials.labels(),
+                                             abe::Coins::fresh(parameters_.engine()), valid);
+  require(valid);
+  return {parameters_, std::move(holder), false, abe::encode(material)};
+}
+
+SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attributes) {
+  const StackWiper wiper;
+  Holder holder = parent.holder.value();
+  std::unordered_map<std::string, std::size_t> part_of;
+  for (std::string& label : holder.credentials.labels()) part_of.emplace(std::move(label), part_of.size());
+
+  holder.credentials.attributes = std::move(attributes);
+  holder.issued = policy::today();
+  const std::vector<std::string> labels = holder.credentials.labels();
+  std::vector<std::size_t> parts;
+  parts.reserve(labels.size());
+  for (const std::string& label : labels) parts.push_back(part_of.at(label));
+
+  Choice valid = Choice::yes();
+  abe::Material source = parent.material();
+  const abe::Material material = parent.parameters.bind()->delegate(
+      source, parts, labels, abe::Coins::fresh(parent.parameters.engine()), valid);
+  require(valid);
+  return {parent.parameters, std::move(holder), true, abe::encode(material)};
+}
+
+// The key must open a fresh capsule that needs every one of its parts. A part that is off changes Z
+// by a power of its own row's random scalar, so errors cannot cancel.
+void check_in_full(const SecretKey& key) {
+  const StackWiper wiper;
+  const Engine& engine = key.parameters.engine();
+  abe::Material material = key.material();
+  Choice valid = abe::has_only_generators(material);
+
+  const std::vector<std::string> labels = (key.holder ? key.holder->credentials : policy::Credentials()).labels();
+  const auto lsss = policy::Lsss::all_of(labels);
+  const auto kem = key.parameters.bind();
+  abe::Encapsulation made = kem->encapsulate(lsss, abe::Coins::fresh(engine));
+  const Elements z = key.holder ? kem->decapsulate(material, made.capsule,
+                                                   abe::Recombination::find(engine, lsss, labels).value(), valid)
+                                : kem->recover(material, made.capsule, valid);
+  valid &= same_bytes(engine.gt().encode(z), engine.gt().encode(made.z));
+  if (!key.holder) valid &= same_bytes(signing_key_from(key.signing_seed()), key.parameters.signing_key);
+  require(valid);
+}
+
+}  // namespace cpabe::envelope

@@ -1,0 +1,52 @@
+// The keys that a run may open files with.
+#pragma once
+
+#include <deque>
+
+#include "base/error.hpp"
+#include "envelope/header.hpp"
+
+namespace cpabe::envelope {
+
+// Why the mathematics will not let this key in, ready to print; nothing if it will.
+std::optional<std::string> reason_to_deny(const policy::Access& access,
+                                          const policy::Credentials& credentials);
+
+class Keyring {
+ public:
+  // Unseals a key, or throws. It is called only for a key that is needed, and then once.
+  using Unseal = std::function<void(SecretKey& key, const std::string& name)>;
+
+  explicit Keyring(Unseal unseal) : unseal_(std::move(unseal)) {}
+
+  // `name` is how messages call it.
+  void add(SecretKey key, std::string name);
+
+  struct Opened {
+    Secret file_key;
+    const Stanza& stanza;
+    const Parameters& parameters;
+  };
+
+  // The header's MAC holds for the key that comes back. A denial is thrown with its explanation.
+  Opened open(const StoredHeader& header);
+
+ private:
+  struct Entry {
+    SecretKey key;
+    std::string name;
+    Digest authority;
+    std::vector<std::string> labels;
+    std::optional<Wrapper> wrapper = {};
+    abe::Material material = {};
+    std::optional<Error> unusable = {};
+  };
+
+  bool make_ready(Entry& entry);
+  Error denial(const Header& header) const;
+
+  Unseal unseal_;
+  std::deque<Entry> entries_;
+};
+
+}  // namespace cpabe::envelope

@@ -1,0 +1,96 @@
+#include "envelope/rewrap.hpp"
+
+#include "base/text.hpp"
+#include "policy/parser.hpp"
+
+namespace cpabe::envelope {
+
+bool same_access(std::span<const Stanza> a, std::span<const Stanza> b, bool compare_dates) {
+  return std::is_permutation(a.begin(), a.end(), b.begin(), b.end(), [&](const Stanza& x, const Stanza& y) {
+    if (x.authority != y.authority || !x.access || !y.access) return false;
+    if (compare_dates) return *x.access == *y.access;
+    return x.access->policy == y.access->policy && x.access->revoked == y.access->revoked &&
+           x.access->date.has_value() == y.access->date.has_value();
+  });
+}
+
+Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapRequest& request)
+    : file_(file), request_(request), old_(file.header().contents()), opened_(keys.open(file.header())) {
+  if (request.only_from) {
+    const policy::Node wanted = policy::parse(*request.only_from, opened_.parameters.letter_case).tree;
+    if (std::none_of(old_.stanzas.begin(), old_.stanzas.end(), [&](const Stanza& stanza) {
+          return stanza.access && stanza.access->policy == wanted;
+        })) {
+      verdict_ = Verdict::other_policy;
+      return;
+    }
+  }
+  for (std::size_t i = 0; i < request.recipients.size(); ++i) {
+    for (policy::Node& tree : policies_for(i)) stanzas_.push_back(request.recipients[i].plan(std::move(tree)));
+  }
+  if (!request.force) refuse_to_weaken();
+  if (!request.rekey && same_access(old_.stanzas, stanzas_, true)) verdict_ = Verdict::up_to_date;
+}
+
+std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const {
+  if (!request_.policies.empty()) return {request_.policies.at(recipient)};
+  const Recipient& target = request_.recipients[recipient];
+  const auto is_target = [&](const Recipient& other) { return other.id() == target.id(); };
+  const auto earlier = request_.recipients.first(recipient);
+  if (std::any_of(earlier.begin(), earlier.end(), is_target)) return {};  // named twice
+
+  std::vector<policy::Node> kept;
+  for (const Stanza& stanza : old_.stanzas) {
+    if (stanza.access && stanza.authority == target.id()) kept.push_back(stanza.access->policy);
+  }
+  if (!kept.empty()) return kept;
+
+  // An authority that is new to the file takes its policy, if that has one meaning.
+  const policy::Node& tree = opened_.stanza.access.value().policy;
+  const bool several = std::any_of(old_.stanzas.begin(), old_.stanzas.end(), [&](const Stanza& stanza) {
+    return !stanza.access || stanza.access->policy != tree;
+  });
+  if (several || opened_.parameters.letter_case != target.key().parameters.letter_case) {
+    throw Error(Failure::usage,
+                several ? "it has several policies, so it is not clear which the new authority gets"
+                        : "its authority and the new one treat letter case differently",
+                "give the policy with -p");
+  }
+  for_each_leaf(tree, [&](const policy::Leaf& leaf) { require_declared(target.key().bulletin.declared, leaf); });
+  return {tree};
+}
+
+void Rewrapping::refuse_to_weaken() const {
+  for (const Stanza& before : old_.stanzas) {
+    bool kept = false;
+    for (const Stanza& stanza : stanzas_) {
+      if (!before.access || stanza.authority != before.authority) continue;
+      kept = true;
+      const policy::Access& after = stanza.access.value();
+      const policy::RangeSet readmitted = before.access->revoked.without(after.revoked);
+      const std::string loss = !readmitted.empty() ? "revoked keys back in (serial " + to_string(readmitted) + ")"
+                               : after.date < before.access->date ? "expired keys back in" : "";
+      if (loss.empty()) continue;
+      throw Error(Failure::system, "rewrapping with this public key would let " + loss,
+                  "use the authority's newest public.json, and check the clock; if it is meant, add --force");
+    }
+    if (kept) continue;
+    throw Error(Failure::system, "rewrapping would drop the authority " + to_hex(before.authority),
+                "add its public key with another -P; if it is meant, add --force");
+  }
+}
+
+void Rewrapping::write(io::Sink& out) {
+  const PayloadFormat format = request_.rekey ? PayloadFormat::fresh(old_.payload.compressed) : old_.payload;
+  const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
+  CiphertextWriter writer(out, file_.is_armored());
+  writer.write(seal_header({format, stanzas_}, request_.recipients, file_key));
+  if (request_.rekey) {
+    Payload(old_.payload, opened_.file_key).rekey(file_.payload(), Payload(format, file_key), writer, request_.threads);
+  } else {
+    io::copy(file_.payload(), writer);
+  }
+  writer.finish();
+}
+
+}  // namespace cpabe::envelope

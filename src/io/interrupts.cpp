@@ -1,0 +1,66 @@
+#include "io/interrupts.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <mutex>
+
+namespace cpabe::io {
+namespace {
+
+std::array<std::atomic<const char*>, 256> doomed_paths;
+std::atomic<int> hidden_terminal = -1;
+termios terminal_settings;
+
+void undo_and_die(int signal_number) {
+  for (const auto& slot : doomed_paths) {
+    if (const char* const path = slot.load()) unlink(path);
+  }
+  if (hidden_terminal >= 0) tcsetattr(hidden_terminal, TCSAFLUSH, &terminal_settings);
+  std::signal(signal_number, SIG_DFL);
+  std::raise(signal_number);
+}
+
+void watch_signals() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    for (const int signal_number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+      // One that the caller ignores, as nohup does, stays ignored.
+      if (std::signal(signal_number, undo_and_die) == SIG_IGN) std::signal(signal_number, SIG_IGN);
+    }
+  });
+}
+
+void replace_slot(const char* from, const char* to) {
+  for (auto& slot : doomed_paths) {
+    const char* expected = from;
+    if (slot.compare_exchange_strong(expected, to)) return;
+  }
+}
+
+}  // namespace
+
+RemoveOnInterrupt::RemoveOnInterrupt(std::string path) : path_(std::move(path)) {
+  watch_signals();
+  replace_slot(nullptr, path_.c_str());
+}
+
+RemoveOnInterrupt::~RemoveOnInterrupt() { replace_slot(path_.c_str(), nullptr); }
+
+HiddenTyping::HiddenTyping(int terminal) {
+  if (tcgetattr(terminal, &terminal_settings) != 0) return;
+  watch_signals();
+  hidden_terminal = terminal;
+  termios hidden = terminal_settings;
+  hidden.c_lflag = (hidden.c_lflag & ~ECHO) | ECHONL;
+  tcsetattr(terminal, TCSANOW, &hidden);
+}
+
+HiddenTyping::~HiddenTyping() {
+  if (hidden_terminal >= 0) tcsetattr(hidden_terminal, TCSANOW, &terminal_settings);
+  hidden_terminal = -1;
+}
+
+}  // namespace cpabe::io

@@ -1,0 +1,33 @@
+// What must be undone if a signal ends the process.
+#pragma once
+
+#include <termios.h>
+
+#include <string>
+
+namespace cpabe::io {
+
+// While this lives, an interrupt removes the file.
+class RemoveOnInterrupt {
+ public:
+  explicit RemoveOnInterrupt(std::string path);
+  RemoveOnInterrupt(const RemoveOnInterrupt&) = delete;
+  RemoveOnInterrupt& operator=(const RemoveOnInterrupt&) = delete;
+  ~RemoveOnInterrupt();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+// While this lives the terminal does not echo. An interrupt turns that back on.
+class HiddenTyping {
+ public:
+  explicit HiddenTyping(int terminal);
+  HiddenTyping(const HiddenTyping&) = delete;
+  HiddenTyping& operator=(const HiddenTyping&) = delete;
+  ~HiddenTyping();
+};
+
+}  // namespace cpabe::io

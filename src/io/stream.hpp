@@ -1,0 +1,78 @@
+// Streams of bytes. Failures are thrown as Error.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/bytes.hpp"
+
+namespace cpabe::io {
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Returns zero only at the end.
+  virtual std::size_t read_some(MutableBytes out) = 0;
+  // Known for a regular file, which then skips without reading.
+  virtual std::optional<std::uint64_t> remaining() const { return std::nullopt; }
+  // Returns less than `count` only at the end.
+  virtual std::uint64_t skip(std::uint64_t count);
+
+  // Returns less than was asked for only at the end.
+  std::size_t read(MutableBytes out);
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual void write(ByteView bytes) = 0;
+};
+
+// Can look ahead, and reads no further than it is asked to.
+class Lookahead final : public Source {
+ public:
+  explicit Lookahead(Source& inner) : inner_(inner) {}
+
+  // The next `count` bytes, or all that are left. The view lasts until the next call.
+  ByteView peek(std::size_t count);
+  bool at_end() { return peek(1).empty(); }
+
+  std::size_t read_some(MutableBytes out) override;
+  std::optional<std::uint64_t> remaining() const override;
+  std::uint64_t skip(std::uint64_t count) override;
+
+ private:
+  std::size_t held() const { return buffer_.size() - start_; }
+
+  Source& inner_;
+  SecretBytes buffer_;
+  std::size_t start_ = 0;
+  bool ended_ = false;  // a terminal would go on after its end-of-file key
+};
+
+class NullSink final : public Sink {
+ public:
+  void write(ByteView /*bytes*/) override {}
+};
+
+// Room for plaintext. Only what is used is ever touched, or wiped, so a small file stays cheap.
+class Buffer {
+ public:
+  explicit Buffer(std::size_t capacity) : bytes_(new std::uint8_t[capacity]), capacity_(capacity) {}
+  ~Buffer() { wipe(bytes_.get(), most_used_); }
+
+  // The contents become whatever the caller writes there.
+  MutableBytes resize(std::size_t size);
+  void fill_from(Source& source);
+
+  ByteView view() const { return {bytes_.get(), size_}; }
+
+ private:
+  std::unique_ptr<std::uint8_t[]> bytes_;
+  std::size_t capacity_, size_ = 0, most_used_ = 0;
+};
+
+void copy(Source& from, Sink& to);
+
+}  // namespace cpabe::io

@@ -1,0 +1,199 @@
+// Our engine and scheme beside their peers, interleaved on one thread, against the speed targets.
+//
+// usage: versus (kem | bls12-381 | bn254) [SECONDS]
+#include <sodium.h>
+
+#include <cstdio>
+#include <map>
+#include <stdexcept>
+
+#include "abe/workloads.hpp"
+#include "envelope/key_making.hpp"
+#include "envelope/stanza.hpp"
+#include "field/backend.hpp"
+
+extern "C" void* peer_prepare(const char* peer, const char* name, std::size_t count);
+extern "C" void peer_run(void* operation);
+
+namespace {
+
+using namespace cpabe;
+
+class Race {
+ public:
+  void add(const std::string& name, std::function<void()> run) { entrants_.push_back({name, std::move(run)}); }
+
+  void add_ours(const std::vector<Technique>& techniques, const std::vector<std::string>& names, const std::string& prefix = {}) {
+    for (Technique technique : techniques) {
+      if (std::count(names.begin(), names.end(), technique.name) == 0) continue;
+      technique.name.insert(0, prefix);
+      entrants_.push_back(std::move(technique));
+    }
+  }
+
+  void add_peer(const std::string& peer, const std::string& name, std::size_t count = 1) {
+    void* const operation = peer_prepare(peer.c_str(), name.c_str(), count);
+    if (operation == nullptr) throw std::invalid_argument(name);
+    add(peer + " " + name + (count > 1 ? "-" + std::to_string(count) : ""), [operation] { peer_run(operation); });
+  }
+
+  std::map<std::string, double> run(double seconds) const {
+    const std::vector<double> times = abe::measure(entrants_, seconds);
+    std::map<std::string, double> by_name;
+    for (std::size_t i = 0; i < times.size(); ++i) by_name[entrants_[i].name] = times[i];
+    return by_name;
+  }
+
+ private:
+  std::vector<Technique> entrants_;
+};
+
+void heading(const char* title, const char* peer) {
+  std::printf("\n%s (backend %s, least microseconds)\n%-28s %9s %9s %7s %8s\n", title,
+              std::string(name_of(active_backend())).c_str(), "", "ours", peer, "ratio", "at most");
+}
+
+void row(const std::string& name, double ours, double theirs, double target = 0) {
+  std::printf("%-28s %9.1f %9.1f %7.3f", name.c_str(), ours, theirs, ours / theirs);
+  if (target > 0) std::printf(" %8.3f  %s", target, ours / theirs <= target ? "met" : "MISSED");
+  std::printf("\n");
+}
+
+// Like the baseline, each step starts from bytes with nothing cached, and ends in bytes.
+class ColdKem {
+ public:
+  explicit ColdKem(std::size_t count) {
+    std::vector<policy::Node> leaves;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::string name = "attr" + std::to_string(100 + i);
+      leaves.push_back(policy::Node::of({policy::Kind::flag, name}));
+      labels_.push_back(policy::label_of(policy::Kind::flag, name, ""));
+    }
+    stanza_ = envelope::Wrapper::blank(parameters_, 1, {policy::Node::all_of(leaves)});
+    keygen();
+    const Digest secret = encapsulate();
+    wrap();
+    if (decapsulate() != secret) throw std::logic_error("no round trip");
+  }
+
+  void keygen() {
+    Choice valid = Choice::yes();
+    abe::Material master = master_.material();
+    valid &= abe::has_only_generators(master);
+    key_ = abe::encode(parameters_.bind()->issue(master, labels_, abe::Coins::fresh(engine_), valid));
+  }
+
+  Digest encapsulate() {
+    const auto made = parameters_.bind()->encapsulate(lsss(), abe::Coins::fresh(engine_));
+    capsule_ = abe::encode(made.capsule);
+    return Transcript("bench").bytes(engine_.gt().encode(made.z)).digest();
+  }
+
+  Digest decapsulate() {
+    Choice valid = Choice::yes();
+    const policy::Lsss rows = lsss();
+    abe::Material key = split_key(), capsule = abe::split(engine_, parameters_.scheme->capsule_shape(rows), capsule_);
+    // Decapsulation does not use the public parameters, and the baseline's does not read them.
+    const Elements z = unused_parameters_->decapsulate(key, capsule, abe::Recombination::find(engine_, rows, labels_).value(), valid);
+    if (!valid.reveal()) throw std::logic_error("refused");
+    return Transcript("bench").bytes(engine_.gt().encode(z)).digest();
+  }
+
+  void wrap() { envelope::Wrapper(parameters_).fill(stanza_, Secret{}); }
+
+  void unwrap() {
+    const policy::Lsss rows = lsss();
+    abe::Material key = split_key();
+    if (!envelope::Wrapper(parameters_).open(stanza_, rows, key, abe::Recombination::find(engine_, rows, labels_).value())) {
+      throw std::logic_error("refused");
+    }
+  }
+
+ private:
+  policy::Lsss lsss() const { return policy::Lsss(stanza_.access.value().policy); }
+  abe::Material split_key() const { return abe::split(engine_, parameters_.scheme->key_shape(labels_.size()), key_); }
+
+  envelope::SecretKey master_ = envelope::make_master_key(*abe::all_schemes()[0], all_curves()[0], policy::Case::folded);
+  const envelope::Parameters& parameters_ = master_.parameters;
+  const Engine& engine_ = parameters_.engine();
+  std::unique_ptr<abe::Kem> unused_parameters_ = parameters_.bind();
+  std::vector<std::string> labels_;
+  envelope::Stanza stanza_;
+  SecretBytes key_, capsule_;
+};
+
+void race_kems(double seconds) {
+  heading("waters on bls12-381 beside Waters on blst, bytes in and out", "baseline");
+  for (const std::size_t count : {6, 20, 100}) {
+    ColdKem kem(count);
+    Race race;
+    const std::string suffix = "-" + std::to_string(count);
+    race.add("keygen", [&] { kem.keygen(); });
+    race.add_peer("baseline", "keygen", count);
+    race.add("encapsulate", [&] { kem.encapsulate(); });
+    race.add_peer("baseline", "encapsulate", count);
+    race.add("decapsulate", [&] { kem.decapsulate(); });
+    race.add_peer("baseline", "decapsulate", count);
+    race.add("wrap", [&] { kem.wrap(); });
+    race.add("unwrap", [&] { kem.unwrap(); });
+    auto times = race.run(seconds * (count == 100 ? 1 : 0.4));
+    for (const std::string step : {"keygen", "encapsulate", "decapsulate"}) {
+      row(step + suffix, times[step], times[std::string("baseline ").append(step + suffix)], step == "encapsulate" ? 1 / 1.4 : 1);
+    }
+    row("  with FO: encapsulate", times["wrap"], times["baseline encapsulate" + suffix]);
+    row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix]);
+  }
+}
+
+void race_bls12_381(double seconds) {
+  const std::vector<std::string> against_blst = {"g1-multiply", "g2-multiply", "g1-hash", "g2-hash"};
+  const auto ours = abe::building_blocks(find_curve("bls12-381")->engine());
+  Race race;
+  race.add_ours(ours, {"pairing", "one-more-pair"});
+  for (const std::string peer : {"blst", "mcl"}) {
+    for (const std::size_t count : {1, 20}) race.add_peer(peer, "pairing", count);
+  }
+  for (const std::string& name : against_blst) {
+    race.add_ours(ours, {name});
+    race.add_peer("blst", name);
+  }
+  auto times = race.run(seconds);
+  heading("bls12-381", "peer");
+  for (const std::string peer : {"blst", "mcl"}) {
+    const double one = times[peer + " pairing"];
+    row("pairing / " + peer, times["pairing"], one, 1);
+    row("one-more-pair / " + peer, times["one-more-pair"], (times[peer + " pairing-20"] - one) / 19, 0.85);
+  }
+  for (const std::string& name : against_blst) row(name + " / blst", times[name], times["blst " + name], 1);
+}
+
+void race_bn254(double seconds) {
+  // Table IV of Zavattoni et al., over the 1,162 thousand cycles of their own pairing.
+  const std::vector<std::string> steps = {"encrypt-6", "keygen-6", "decrypt-6", "encrypt-20", "keygen-20", "decrypt-20"};
+  const std::map<std::string, std::vector<double>> targets = {{"waters", {2.05, 0.56, 3.96, 6.15, 1.46, 11.0}},
+                                                              {"waters-g2", {2.51, 1.14, 3.02, 7.86, 3.44, 8.20}}};
+  const CurveInfo& curve = *find_curve("bn254");
+  Race race;
+  race.add_ours(abe::building_blocks(curve.engine()), {"pairing"});
+  race.add_peer("mcl-bn254", "pairing");
+  for (const auto& [scheme, bounds] : targets) race.add_ours(abe::protocol_steps(curve, *abe::find_scheme(scheme)), steps, scheme + " ");
+  auto times = race.run(seconds);
+  heading("bn254, in units of mcl's pairing", "mcl");
+  const double unit = times["mcl-bn254 pairing"];
+  row("pairing", times["pairing"], unit, 1.05);
+  for (const auto& [scheme, bounds] : targets) {
+    for (std::size_t i = 0; i < steps.size(); ++i) row(scheme + " " + steps[i], times[scheme + " " + steps[i]], unit, bounds[i]);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::map<std::string, void (*)(double)> races = {{"kem", race_kems}, {"bls12-381", race_bls12_381}, {"bn254", race_bn254}};
+  if (argc < 2 || !races.contains(argv[1]) || sodium_init() < 0) return 2;
+  races.at(argv[1])(argc > 2 ? std::stod(argv[2]) : 15);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "versus: %s\n", error.what());
+  return 1;
+}

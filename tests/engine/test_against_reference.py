@@ -1,0 +1,225 @@
+import pytest
+
+from engine.probe import Refused
+from reference import hashing
+from reference.curves import add, multiply, negate
+
+GROUPS = pytest.mark.parametrize("name", ["g1", "g2"])
+
+
+def edge_scalars(curve, rng):
+    r, x = curve.r, abs(curve.x)
+    near = [0, r, r // 2, x, x * x, x**3, 2**64, 2**128, curve.p]
+    return [(n + d) % 2**512 for n in near for d in (-1, 0, 1)] + [rng.randrange(r) for _ in range(4)]
+
+
+@pytest.mark.parametrize("name", ["fp", "fq", "fk"])
+def test_field(probe, rng, name):
+    field = getattr(probe.curve, name)
+    edges = [field(0), field(1), field(-1), field(*[-1] * field.degree), field(*[0] * (field.degree - 1), 2)]
+    for a in edges + [field.random(rng) for _ in range(30)]:
+        b = field.random(rng)
+        assert probe(f"{name} mul", a, b) == a * b
+        assert probe(f"{name} square", a) == a * a
+        assert probe(f"{name} inverse", a) == a.inverse()
+
+
+def test_inversion_of_values_that_take_the_most_steps(probe):
+    fp = probe.curve.fp
+    radix = fp(2) ** (-(-fp.p.bit_length() // 64) * 64)
+    for bits in range(fp.p.bit_length()):
+        for stored in (2**bits, 2**bits - 1, -(2**bits)):
+            a = fp(stored) / radix
+            assert probe("fp inverse", a) == a.inverse()
+
+
+def test_frobenius(probe, rng):
+    a = probe.curve.fk.random(rng)
+    assert probe("fk frobenius", a) == a**probe.curve.p
+
+
+@pytest.mark.parametrize("name", ["fp", "fq"])
+def test_square_roots(probe, rng, name):
+    field = getattr(probe.curve, name)
+    on_an_axis = [field(n) for n in range(-4, 5)] + [field(*[0] * (field.degree - 1), n) for n in (1, 2, -3)]
+    for a in on_an_axis + [field.random(rng) for _ in range(30)]:
+        if a.is_square():
+            assert probe(f"{name} sqrt", a) ** 2 == a
+        else:
+            with pytest.raises(Refused):
+                probe(f"{name} sqrt", a)
+
+
+@GROUPS
+def test_addition_has_no_exceptional_input(probe, rng, name):
+    group = getattr(probe.curve, name)
+    p, q = group.random_point(rng), group.random_point(rng)
+    cube_root = ((group.field(-3)).sqrt() - 1) / 2
+    # The last two have p's y, or its negative, at another x.
+    points = [None, p, negate(p), q, (p[0] * cube_root, p[1]), (p[0] * cube_root, -p[1])]
+    for a in points:
+        for b in points:
+            assert probe(f"{name} add", a, b) == add(a, b)
+
+
+@GROUPS
+def test_multiplication(probe, rng, name):
+    generator = probe.generator(name)
+    assert multiply(generator, probe.curve.r) is None
+    factor = rng.randrange(probe.curve.r)
+    base = multiply(generator, factor)
+    for k in edge_scalars(probe.curve, rng):
+        expected = multiply(base, k % probe.curve.r)
+        assert probe(f"{name} mul", base, k) == expected
+        assert probe(f"{name} generator", k * factor) == expected
+        for uses in (3, 20, 500):
+            assert probe(f"{name} comb", base, k, str(uses)) == expected
+    assert probe(f"{name} mul", None, factor) is None
+
+
+@GROUPS
+def test_short_multiplication_of_any_point(probe, rng, name):
+    point = getattr(probe.curve, name).random_point(rng)
+    for k in [0, 1, -1, 2, 3, -7, 2**18, 2**20 - 1, -(3**25), 2**63 - 1, -(2**63)]:
+        assert probe(f"{name} short", point, str(k)) == multiply(point, k)
+
+
+def test_powers_in_gt(probe, rng):
+    base = probe.pair([(probe.generator("g1"), probe.generator("g2"))])
+    for k in edge_scalars(probe.curve, rng):
+        expected = base ** (k % probe.curve.r)
+        assert probe("gt mul", base, k) == expected
+        assert probe("gt comb", base, k, "40") == expected
+    assert probe("gt short", base, "-1000001") == base**-1000001
+
+
+def small_order_points(group, r, rng):
+    """One of each prime order below 20,000 that the curve has."""
+    cofactor = group.order // r
+    for prime in range(2, 20_000):
+        if cofactor % prime != 0:
+            continue
+        rest = group.order
+        while cofactor % prime == 0:
+            cofactor, rest = cofactor // prime, rest // prime
+        point = None
+        while point is None:
+            point = multiply(group.random_point(rng), rest)
+        while multiply(point, prime) is not None:
+            point = multiply(point, prime)
+        yield point
+
+
+def outsiders(probe, name, rng):
+    group = getattr(probe.curve, name)
+    if group.order == probe.curve.r:
+        return []
+    small = list(small_order_points(group, probe.curve.r, rng))
+    assert small
+    beside = [add(point, probe.generator(name)) for point in small]
+    return [*small, *beside, group.random_point(rng), multiply(group.random_point(rng), probe.curve.r)]
+
+
+@GROUPS
+def test_group_check(probe, rng, name):
+    field = getattr(probe.curve, name).field
+    assert probe.generates(name, probe(f"{name} generator", rng.randrange(probe.curve.r)))
+    assert not probe.generates(name, (field(0), field(0)))
+    for point in outsiders(probe, name, rng):
+        assert not probe.generates(name, point)
+
+
+def test_gt_check(probe, rng):
+    curve = probe.curve
+    member = probe.pair([(probe.generator("g1"), probe.generator("g2"))])
+    unitary = curve.fk.random(rng) ** (curve.p**6 - 1)
+    cyclotomic = unitary ** (curve.p**2 + 1)
+    assert probe.generates("gt", member)
+    for other in [curve.fk(0), curve.fk(1), -member, member * 2, unitary, cyclotomic, cyclotomic**curve.r]:
+        assert not probe.generates("gt", other)
+
+
+def test_every_miller_loop_refuses_points_outside_g2(probe, rng):
+    p, q = probe.generator("g1"), probe.generator("g2")
+    for point in [*outsiders(probe, "g2", rng), (probe.curve.fq(0), probe.curve.fq(0))]:
+        # Projective, precomputed, affine, and in the second slice of a long product.
+        for pairs, fixed in [([(p, point)], 0), ([(p, point)], 1), ([(p, q)] * 30 + [(p, point)], 0), ([(p, q)] * 260 + [(p, point)], 0)]:
+            with pytest.raises(Refused):
+                probe.pair(pairs, fixed)
+
+
+def test_pairing(probe, rng):
+    r = probe.curve.r
+    p, q = probe("g1 generator", rng.randrange(r)), probe("g2 generator", rng.randrange(r))
+    expected = probe.curve.pairing(p, q)
+    assert expected != 1 and expected**r == 1
+    assert probe.pair([(p, q)]) == expected
+    assert probe.pair([(p, q)], fixed=1) == expected
+
+
+@pytest.mark.parametrize(("count", "fixed"), [(0, 0), (2, 0), (3, 2), (7, 0), (20, 0), (33, 3), (300, 2)])
+def test_products_of_pairings(probe, rng, count, fixed):
+    r = probe.curve.r
+    exponents = [(rng.randrange(r), rng.randrange(r)) for _ in range(count)]
+    pairs = [(probe("g1 generator", a), probe("g2 generator", b)) for a, b in exponents]
+    base = probe.pair([(probe.generator("g1"), probe.generator("g2"))])
+    assert probe.pair(pairs, fixed) == base ** (sum(a * b for a, b in exponents) % r)
+
+
+@pytest.mark.parametrize(("count", "fixed"), [(1, 0), (1, 1), (20, 0)])
+def test_pairings_that_cancel_or_have_infinity_give_one(probe, count, fixed):
+    p, q = probe.generator("g1"), probe.generator("g2")
+    assert probe.pair([(None, q)] * count, fixed) == 1
+    assert probe.pair([(p, q), (negate(p), q)] * count, fixed) == 1
+
+
+def check_hashing(probe, name, to_curve, exceptional, rng):
+    group = getattr(probe.curve, name)
+    for u in [group.field(0), group.field(1), *exceptional, *(group.field.random(rng) for _ in range(8))]:
+        assert probe(f"{name} map", u) == to_curve(u)
+    for message in [b"", rng.randbytes(200)]:
+        point = probe(f"{name} hash", message, b"cpabe/test")
+        assert point == hashing.hash_to_group(group, to_curve, message, b"cpabe/test")
+        assert probe.generates(name, point)
+
+
+@GROUPS
+def test_hashing_by_svdw(bn, rng, name):
+    group = getattr(bn.curve, name)
+    # Where u^2 g(z) = +-1, for the z that could be chosen.
+    roots = ((group.field(sign) / (group.b + z**3)).sqrt() for sign in (1, -1) for z in (1, -1))
+    check_hashing(bn, name, hashing.svdw(group), [u for u in roots if u is not None], rng)
+
+
+@GROUPS
+def test_hashing_by_sswu(bls, rng, vectors, name):
+    field = getattr(bls.curve, name).field
+    suite = vectors("rfc9380/suite_constants.json")[name.upper()]
+    assert getattr(bls.curve, name).h_eff == suite["h_eff"]
+    exceptional = [field(-11).inverse().sqrt()] if name == "g1" else []
+    check_hashing(bls, name, hashing.sswu(field, suite), exceptional, rng)
+
+
+def test_hashes_of_rfc_9380_appendix_j(bls):
+    def hashed(name):
+        return bls(f"{name} hash", b"", f"QUUX-V01-CS02-with-BLS12381{name.upper()}_XMD:SHA-256_SSWU_RO_".encode())
+
+    assert hashed("g1")[0].c[0] >> 256 == 0x052926ADD2207B76CA4FA57A8734416C
+    assert hashed("g2")[0].c[0] >> 256 == 0x0141EBFBDCA40EB85B87142E130AB689
+
+
+@GROUPS
+def test_parity_encoding(bn, rng, name):
+    for _ in range(6):
+        x, y = point = bn(f"{name} generator", rng.randrange(bn.curve.r))
+        encoded = bytearray.fromhex(bn.write(x))
+        encoded[0] |= y.sgn0() << 7
+        assert bn.ask(f"{name} encode", point) == [encoded.hex()]
+        assert bn(f"{name} decode", bytes(encoded)) == point
+        encoded[0] |= 0x40
+        with pytest.raises(Refused):
+            bn(f"{name} decode", bytes(encoded))
+    with pytest.raises(Refused):
+        bn(f"{name} decode", bn.hex([x.c[0] + bn.curve.p, *x.c[1:]]))
+    with pytest.raises(Refused):
+        bn(f"{name} decode", *bn.ask(f"{name} encode", (x * 0, x * 0)))

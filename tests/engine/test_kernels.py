@@ -1,0 +1,89 @@
+"""Each kernel against big integers, on operands that make long carries and borrows."""
+
+import itertools
+
+import pytest
+
+
+class Kernels:
+    def __init__(self, probe, rng):
+        self.probe, self.rng, self.p = probe, rng, probe.curve.p
+        self.words = -(-self.p.bit_length() // 64)
+        self.radix = 1 << 64 * self.words
+
+    def run(self, name, a, b=0):
+        return int(self.probe.ask(f"kernel {name}", *(n.to_bytes(32 * self.words, "big") for n in (a, b)))[0], 16)
+
+    def extremes(self, bound):
+        bits = range(64, bound.bit_length(), 64)
+        near = [0, 1, 2, bound - 1, bound - 2, bound // 2, bound // 2 + 1]
+        return near + [(1 << n) - d for n in bits for d in (0, 1)] + [bound - (1 << n) for n in bits]
+
+    def jagged(self, bound):
+        """Each word is an edge value, or sits beside the bound's own word."""
+        while True:
+            value = 0
+            for shift in range(0, bound.bit_length(), 64):
+                own = bound >> shift & 2**64 - 1
+                edges = [0, 1, 2**32 - 1, 2**32, 2**63, 2**64 - 1, 2**64 - 1, own, own - 1, -own]
+                value |= self.rng.choice([*edges, self.rng.getrandbits(64)]) % 2**64 << shift
+            if value < bound:
+                return value
+
+    def pairs(self, bound):
+        jagged = [(self.jagged(bound), self.jagged(bound)) for _ in range(600)]
+        opposite = [(a, (d - a) % bound) for a, _ in jagged[:60] for d in (-1, 0, 1)]
+        return [*itertools.product(self.extremes(bound), repeat=2), *jagged, *opposite]
+
+
+@pytest.fixture
+def k(probe, rng):
+    return Kernels(probe, rng)
+
+
+def test_narrow_kernels(k):
+    p, over_radix = k.p, pow(k.radix, -1, k.p)
+    for a, b in k.pairs(p):
+        assert k.run("add", a, b) == (a + b) % p
+        assert k.run("sub", a, b) == (a - b) % p
+        assert k.run("half", a) == a * (p + 1) // 2 % p
+        assert k.run("mul", a, b) == a * b * over_radix % p
+        assert k.run("square", a) == a * a * over_radix % p
+        assert k.run("mul_wide", a, b) == a * b
+        assert k.run("square_wide", a) == a * a
+        times = 1 + b % 7
+        assert k.run("square_repeatedly", a, times) == pow(a * over_radix, 2**times, p) * k.radix % p
+
+
+def test_wide_kernels(k):
+    bound = k.p * k.radix
+    for a, b in k.pairs(bound):
+        assert k.run("wide_add", a, b) == (a + b) % bound
+        assert k.run("wide_sub", a, b) == (a - b) % bound
+        assert k.run("reduce", a) == a * pow(k.radix, -1, k.p) % k.p
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_linear_fp2_kernels(k, wide):
+    prefix, step, bound = ("fp2_wide", k.radix**2, k.p * k.radix) if wide else ("fp2", k.radix, k.p)
+    pairs = k.pairs(bound)
+    for (a0, b0), (a1, b1) in zip(pairs, k.rng.sample(pairs, len(pairs)), strict=True):
+        a, b = a0 + a1 * step, b0 + b1 * step
+        assert divmod(k.run(f"{prefix}_add", a, b), step) == ((a1 + b1) % bound, (a0 + b0) % bound)
+        assert divmod(k.run(f"{prefix}_sub", a, b), step) == ((a1 - b1) % bound, (a0 - b0) % bound)
+        assert divmod(k.run(f"{prefix}_times_xi", a0 + b0 * step), step) == ((a0 + b0) % bound, (a0 - b0) % bound)
+        if wide:
+            expected = tuple(c * pow(k.radix, -1, k.p) % k.p for c in (a1, a0))
+            assert divmod(k.run("fp2_reduce", a), k.radix) == expected
+
+
+def test_fp2_products(k):
+    p, over_radix = k.p, pow(k.radix, -1, k.p)
+    pairs = k.pairs(p)
+    for (a0, a1), (b0, b1) in [*zip(pairs, k.rng.sample(pairs, len(pairs)), strict=True), ((p - 1, p - 1),) * 2]:
+        a, b = a0 + a1 * k.radix, b0 + b1 * k.radix
+        for name, exact in [("mul", (a0 * b1 + a1 * b0, a0 * b0 - a1 * b1)), ("square", (2 * a0 * a1, a0 * a0 - a1 * a1))]:
+            assert divmod(k.run(f"fp2_{name}", a, b), k.radix) == tuple(c * over_radix % p for c in exact)
+            wide = divmod(k.run(f"fp2_{name}_wide", a, b), k.radix**2)
+            assert [c % p for c in wide] == [c % p for c in exact]
+            assert max(wide) < p * k.radix

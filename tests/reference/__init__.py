@@ -1,0 +1,1 @@
+"""Textbook mathematics on big integers. It shares nothing with the product or its build."""

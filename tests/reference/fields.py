@@ -1,0 +1,97 @@
+"""A finite field as polynomials over the integers modulo p and modulo one monic polynomial."""
+
+
+class Field:
+    def __init__(self, p, modulus):
+        """`modulus` lists the lower coefficients of the monic polynomial, lowest first."""
+        self.p, self.modulus, self.degree = p, modulus, len(modulus)
+        self.order = p**self.degree
+
+    def __call__(self, *coefficients):
+        remainder = list(coefficients) + [0] * self.degree
+        for i in reversed(range(self.degree, len(coefficients))):
+            for j, m in enumerate(self.modulus):
+                if m:
+                    remainder[i - self.degree + j] -= remainder[i] * m
+        return Element(self, [c % self.p for c in remainder[: self.degree]])
+
+    def random(self, rng):
+        return self(*(rng.randrange(self.p) for _ in range(self.degree)))
+
+
+class Element:
+    def __init__(self, field, coefficients):
+        self.field, self.c = field, coefficients
+
+    def __repr__(self):
+        return repr([hex(c) for c in self.c])
+
+    def like(self, other):
+        return self.field(other) if isinstance(other, int) else other
+
+    def __eq__(self, other):
+        return self.c == self.like(other).c
+
+    def __add__(self, other):
+        return self.field(*(a + b for a, b in zip(self.c, self.like(other).c, strict=True)))
+
+    def __neg__(self):
+        return self * -1
+
+    def __sub__(self, other):
+        return self + -other
+
+    def __mul__(self, other):
+        product = [0] * (2 * self.field.degree - 1)
+        for j, b in enumerate(self.like(other).c):
+            if b:
+                for i, a in enumerate(self.c):
+                    product[i + j] += a * b
+        return self.field(*product)
+
+    def __truediv__(self, other):
+        return self * self.like(other).inverse()
+
+    def __pow__(self, exponent):
+        result, square = self.field(1), self if exponent >= 0 else self.inverse()
+        for i in range(abs(exponent).bit_length()):
+            if abs(exponent) >> i & 1:
+                result *= square
+            square *= square
+        return result
+
+    def inverse(self):
+        """Solves self * x = 1 as a linear system. Zero gives zero."""
+        n, p = self.field.degree, self.field.p
+        if self == 0:
+            return self
+        columns = [self.field(*[0] * j, *self.c).c for j in range(n)]
+        rows = [[column[i] for column in columns] + [int(i == 0)] for i in range(n)]
+        for i in range(n):
+            rows[i:] = sorted(rows[i:], key=lambda row: row[i] == 0)
+            scale = pow(rows[i][i], -1, p)
+            pivot = [entry * scale % p for entry in rows[i]]
+            rows = [[(a - row[i] * b) % p for a, b in zip(row, pivot, strict=True)] for row in rows]
+            rows[i] = pivot
+        return self.field(*(row[n] for row in rows))
+
+    def is_square(self):
+        return self == 0 or self ** ((self.field.order - 1) // 2) == 1
+
+    def sqrt(self):
+        """One of the roots, by Cipolla's method; None if there is none."""
+        if self == 0 or not self.is_square():
+            return self if self == 0 else None
+        t = self.field(*[1] * self.field.degree)
+        while (t * t - self).is_square():
+            t += 1
+        d = t * t - self
+        a, b = self.field(1), self.field(0)
+        for bit in bin((self.field.order + 1) // 2)[2:]:
+            a, b = a * a + b * b * d, a * b * 2
+            if bit == "1":
+                a, b = a * t + b * d, a + b * t
+        return a
+
+    def sgn0(self):
+        return next((c & 1 for c in self.c if c != 0), 0)
