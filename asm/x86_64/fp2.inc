@@ -3,7 +3,9 @@
 // (a0 + a1 u)(1 + u) = (a0 - a1) + (a0 + a1) u.
 .macro times_xi_kernel name, size, how
     kernel  \name
+    save    SAVED_IN_SUMS
     \how    sub, sbb, store_nonnegative, 0, OUT, 0, A, \size, A
+    restore SAVED_IN_SUMS
     \how    add, adc, store_reduced, \size, OUT, 0, A, \size, A
     end_kernel
 .endm
@@ -39,9 +41,19 @@ kernel NAME(fp2_mul_wide)
     lea     SUM_A(%rsp), A
     lea     SUM_B(%rsp), B
     call    mul_wide_rows
-    combine_wide sub, sbb, store, 0, OUT, 0, OUT, -WIDE, OUT
+    // Both carry chains at once: x - y - z is the complement of (the complement of x) + y + z.
+    xor     %eax, %eax
+    .set    .Lat, 0
+    .rept 2*LIMBS
+        mov     .Lat(OUT), LOW
+        not     LOW
+        adcx    .Lat-WIDE(OUT), LOW
+        adox    .Lat+A1_B1(%rsp), LOW
+        not     LOW
+        mov     LOW, .Lat(OUT)
+        .set    .Lat, .Lat+8
+    .endr
     combine_wide sub, sbb, store_nonnegative, -WIDE, OUT, -WIDE, OUT, A1_B1, %rsp
-    combine_wide sub, sbb, store, 0, OUT, 0, OUT, A1_B1, %rsp
     reserve -2*WIDE-8
     restore SAVED
 end_kernel

@@ -12,10 +12,14 @@
 
 #if LIMBS == 4
 #define SUM %r8, %r9, %r10, %r11
+#define TERM %rax
+#define SAVED_IN_SUMS
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11
 #define SAVED %rbx
 #elif LIMBS == 6
 #define SUM %r8, %r9, %r10, %r11, %rax, %rcx
+#define TERM %rbp
+#define SAVED_IN_SUMS %rbp
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12
 #define SAVED %rbx, %rbp, %r12
 #else
@@ -47,21 +51,22 @@
     .cfi_endproc
 .endm
 
-.macro save registers:vararg
-    .irp register, \registers
-        push    \register
+.macro save first, others:vararg
+    .ifnb \first
+        push    \first
         .cfi_adjust_cfa_offset 8
-        .cfi_rel_offset \register, 0
-    .endr
+        .cfi_rel_offset \first, 0
+        save    \others
+    .endif
 .endm
 
 .macro restore first, others:vararg
-    .ifnb \others
+    .ifnb \first
         restore \others
+        pop     \first
+        .cfi_adjust_cfa_offset -8
+        .cfi_restore \first
     .endif
-    pop     \first
-    .cfi_adjust_cfa_offset -8
-    .cfi_restore \first
 .endm
 
 .macro reserve bytes
@@ -100,20 +105,25 @@
 // ---- Fp
 
 // The kernel `one` works on an element of Fp, and `both` on the two halves of one of Fp2.
-.macro sum_kernels one, both, size, how, first, next, finish
+.macro sum_kernels one, both, size, how, first, next, finish, saved:vararg
     kernel  \one
+    save    \saved
     \how    \first, \next, \finish, 0, OUT, 0, A, 0, %rdx
+    restore \saved
     end_kernel
     kernel  \both
+    save    \saved
     \how    \first, \next, \finish, 0, OUT, 0, A, 0, %rdx
     \how    \first, \next, \finish, \size, OUT, \size, A, \size, %rdx
+    restore \saved
     end_kernel
 .endm
 
 sum_kernels NAME(add), NAME(fp2_add), SIZE, combine, add, adc, store_reduced
-sum_kernels NAME(sub), NAME(fp2_sub), SIZE, combine, sub, sbb, store_nonnegative
+sum_kernels NAME(sub), NAME(fp2_sub), SIZE, combine, sub, sbb, store_nonnegative, SAVED_IN_SUMS
 sum_kernels NAME(wide_add), NAME(fp2_wide_add), WIDE, combine_wide, add, adc, store_reduced
-sum_kernels NAME(wide_sub), NAME(fp2_wide_sub), WIDE, combine_wide, sub, sbb, store_nonnegative
+sum_kernels NAME(wide_sub), NAME(fp2_wide_sub), WIDE, combine_wide, sub, sbb, store_nonnegative, \
+            SAVED_IN_SUMS
 
 kernel NAME(half)
     load    0, A, SUM

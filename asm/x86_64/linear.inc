@@ -29,11 +29,17 @@
     store   \offset, \base, \limbs
 .endm
 
-// Stores a value in [-p, p) as one in [0, p). Adding p carries exactly when it was negative.
+// Stores the result of a subtraction that has just ended, plus p if it borrowed. TERM is zero or
+// takes p's limbs in turn, as the zero flag says; adcx leaves that flag alone.
 .macro store_nonnegative offset, base, limbs:vararg
-    store   \offset, \base, \limbs
-    chain   add, adc, .Lmodulus, %rip, \limbs
-    chain   cmovnc, cmovnc, \offset, \base, \limbs
+    sbb     TERM, TERM
+    test    TERM, TERM
+    .set    .Lat, 0
+    .irp limb, \limbs
+        cmovnz  .Lmodulus+.Lat(%rip), TERM
+        adcx    TERM, \limb
+        .set    .Lat, .Lat+8
+    .endr
     store   \offset, \base, \limbs
 .endm
 
