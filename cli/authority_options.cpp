@@ -12,7 +12,9 @@ namespace cpabe::cli {
 
 authority::Folder authority_folder(const MaybeString& given) {
   const MaybeString path = given ? given : from_environment("CPABE_AUTHORITY");
-  if (!path || path->empty()) throw usage_error("no authority is given", "name its folder with -a DIR, or set CPABE_AUTHORITY");
+  if (!path || path->empty())
+    throw usage_error("no authority is given",
+                      "name its folder with -a DIR, or set CPABE_AUTHORITY");
   const authority::Folder folder{*path};
   folder.require();
   return folder;
@@ -24,14 +26,19 @@ void AuthorityOptions::declare(Options& options) {
   unlocker_.declare(options);
 }
 
-std::string AuthorityOptions::master_path() const { return master_path_.value_or(authority_folder(folder_).master_key()); }
+std::string AuthorityOptions::master_path() const {
+  return master_path_.value_or(authority_folder(folder_).master_key());
+}
 
-void AuthorityOptions::unseal(envelope::SecretKey& master) { unlocker_.unseal(master, io::InputFile::shown(master_path())); }
+void AuthorityOptions::unseal(envelope::SecretKey& master) {
+  unlocker_.unseal(master, io::InputFile::shown(master_path()));
+}
 
 envelope::SecretKey AuthorityOptions::load_master(Guard& guard, bool unsealed) {
   const authority::Folder folder = authority_folder(folder_);
   if (!master_path_ && !io::status_of(folder.master_key()) && errno == ENOENT) {
-    throw Error(Failure::system, "is missing", "check -a; if the master key is kept elsewhere, name it with --master-key")
+    throw Error(Failure::system, "is missing",
+                "check -a; if the master key is kept elsewhere, name it with --master-key")
         .about(printable(folder.master_key()));
   }
   const std::string path = master_path();
@@ -42,7 +49,8 @@ envelope::SecretKey AuthorityOptions::load_master(Guard& guard, bool unsealed) {
   return master;
 }
 
-authority::Authority AuthorityOptions::open(envelope::SecretKey master, authority::Opening opening) const {
+authority::Authority AuthorityOptions::open(envelope::SecretKey master,
+                                            authority::Opening opening) const {
   opening.waiting = [] {
     if (isatty(STDERR_FILENO) != 0) note("waiting for another run to finish with the authority");
   };
@@ -55,9 +63,11 @@ authority::Authority AuthorityOptions::open(bool unsealed, const authority::Open
 }
 
 void note_new_public_key(const authority::Authority& authority) {
-  note("hand out the new public key, " + printable(authority.folder().public_key()) + " (revision " +
-       std::to_string(authority.bulletin().revision) + "), to everyone who encrypts");
-  if (authority.bulletin().is_stale()) warn("the public key is stale; 'cpabe publish --valid-for DAYS' renews it");
+  note("hand out the new public key, " + printable(authority.folder().public_key()) +
+       " (revision " + std::to_string(authority.bulletin().revision) +
+       "), to everyone who encrypts");
+  if (authority.bulletin().is_stale())
+    warn("the public key is stale; 'cpabe publish --valid-for DAYS' renews it");
 }
 
 void note_expiry_is_on(const authority::Authority& authority) {
@@ -68,24 +78,28 @@ void note_expiry_is_on(const authority::Authority& authority) {
 void note_cost_of(const policy::RangeSet& revoked, const envelope::Parameters& parameters) {
   const policy::Node one_row = policy::Node::of({policy::Kind::flag, "any"});
   const auto body_size = [&](const policy::RangeSet& serials) {
-    return envelope::body_size(*parameters.scheme, *parameters.curve, policy::Lsss(policy::Access{one_row, serials}.whole()));
+    return envelope::body_size(*parameters.scheme, *parameters.curve,
+                               policy::Lsss(policy::Access{one_row, serials}.whole()));
   };
   const std::size_t rows = policy::rows_for_revoking(revoked);
-  note("with " + counted(revoked.count(), "serial") + " revoked, each new file costs " + counted(rows, "more row") +
-       " (" + size_in_words(body_size(revoked) - body_size({})) + ")");
+  note("with " + counted(revoked.count(), "serial") + " revoked, each new file costs " +
+       counted(rows, "more row") + " (" + size_in_words(body_size(revoked) - body_size({})) + ")");
   if (rows > policy::max_rows / 10) {
     warn("revocations take " + with_commas(rows) + " of the " + with_commas(policy::max_rows) +
          " rows that a file may have; plan a move to a new authority, as cpabe-admin(7) describes");
   }
 }
 
-void revoke_and_explain(authority::Authority& authority, const policy::RangeSet& serials, bool by_sync) {
+void revoke_and_explain(authority::Authority& authority, const policy::RangeSet& serials,
+                        bool by_sync) {
   const envelope::Bulletin next = authority.with_revoked(serials);
   const policy::RangeSet fresh = serials.without(authority.bulletin().revoked);
-  const policy::RangeSet joined = next.revoked.without(authority.bulletin().revoked).without(serials);
+  const policy::RangeSet joined =
+      next.revoked.without(authority.bulletin().revoked).without(serials);
   authority.publish(next, by_sync);
   note("revoked serial " + to_string(fresh));
-  if (!joined.empty()) note("the expired serial " + to_string(joined) + " joined the list, which makes it cheaper");
+  if (!joined.empty())
+    note("the expired serial " + to_string(joined) + " joined the list, which makes it cheaper");
   note_cost_of(next.revoked, authority.master().parameters);
   note_new_public_key(authority);
   note("files that exist still open with the revoked keys until you 'cpabe rewrap' them");

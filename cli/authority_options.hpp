@@ -33,6 +33,7 @@ void note_expiry_is_on(const authority::Authority& authority);
 void note_cost_of(const policy::RangeSet& revoked, const envelope::Parameters& parameters);
 
 // Publishes them, and says what remains to be done.
-void revoke_and_explain(authority::Authority& authority, const policy::RangeSet& serials, bool by_sync = false);
+void revoke_and_explain(authority::Authority& authority, const policy::RangeSet& serials,
+                        bool by_sync = false);
 
 }  // namespace cpabe::cli

@@ -30,21 +30,28 @@ bool Conversion::concatenates() const {
 }
 
 void Conversion::check_file_options() const {
-  if (static_cast<int>(to_stdout_) + static_cast<int>(output_.has_value()) + static_cast<int>(output_folder_.has_value()) > 1) {
+  if (static_cast<int>(to_stdout_) + static_cast<int>(output_.has_value()) +
+          static_cast<int>(output_folder_.has_value()) >
+      1) {
     throw usage_error("-o, -c and --output-dir exclude each other", "use one of them");
   }
   if (output_ && output_ != "-" && (operands_.size() > 1 || recursive_)) {
     throw usage_error("-o names one output, so it takes one file", "use --output-dir for several");
   }
-  if (output_folder_ && output_folder_->empty()) throw usage_error("--output-dir is empty", "name a folder");
-  if (recursive_ && operands_.empty()) throw usage_error("-r needs a folder", "name one, such as '.'");
-  const bool from_stdin = operands_.empty() || std::count(operands_.begin(), operands_.end(), "-") != 0;
+  if (output_folder_ && output_folder_->empty())
+    throw usage_error("--output-dir is empty", "name a folder");
+  if (recursive_ && operands_.empty())
+    throw usage_error("-r needs a folder", "name one, such as '.'");
+  const bool from_stdin =
+      operands_.empty() || std::count(operands_.begin(), operands_.end(), "-") != 0;
   if (from_stdin && (output_folder_ || update_ || remove_)) {
-    throw usage_error("--output-dir, --update and --rm need named files, not standard input", "name the input");
+    throw usage_error("--output-dir, --update and --rm need named files, not standard input",
+                      "name the input");
   }
   if (remove_ && (to_stdout_ || (output_ && io::OutputFile::is_direct(*output_)))) {
-    throw usage_error("--rm needs an output file: nothing shows that a pipe or a device has kept the data",
-                      "write to a file, or remove the input yourself");
+    throw usage_error(
+        "--rm needs an output file: nothing shows that a pipe or a device has kept the data",
+        "write to a file, or remove the input yourself");
   }
   threads();
 }
@@ -53,9 +60,11 @@ std::string Conversion::output_for(const Input& input) const {
   if (output_) return *output_;
   if (to_stdout_ || input.path == "-") return "-";
   if (!S_ISREG(input.status.value().st_mode)) {
-    throw usage_error("is a special file, so its output has no name", "name one with -o, or use -c");
+    throw usage_error("is a special file, so its output has no name",
+                      "name one with -o, or use -c");
   }
-  return output_name(input, output_folder_ ? io::join(*output_folder_, input.relative) : input.path);
+  return output_name(input,
+                     output_folder_ ? io::join(*output_folder_, input.relative) : input.path);
 }
 
 int Conversion::convert_all() {
@@ -65,19 +74,22 @@ int Conversion::convert_all() {
   for (const Input& input : inputs) guard_.add_input(input.path, input.status);
   const bool to_terminal = isatty(STDOUT_FILENO) != 0 && writes_output() &&
                            (to_stdout_ || output_ == "-" || (!output_ && operands_.empty()));
-  return for_each_input(inputs, !to_terminal, [&](const Input& input, const auto& open) { convert_one(input, open); });
+  return for_each_input(inputs, !to_terminal,
+                        [&](const Input& input, const auto& open) { convert_one(input, open); });
 }
 
 void Conversion::convert_one(const Input& input, const std::function<io::InputFile&()>& open) {
   const std::string path = writes_output() ? output_for(input) : "";
-  const auto existing = update_ && !io::OutputFile::is_direct(path) ? io::status_of(path) : std::nullopt;
+  const auto existing =
+      update_ && !io::OutputFile::is_direct(path) ? io::status_of(path) : std::nullopt;
   if (existing) {
     guard_.check_output(path, true);
     if (!io::is_earlier(existing->st_mtim, input.status.value().st_mtim) && is_current(path)) {
       return guard_.add_output(io::FileId::of(*existing));
     }
     if (!force_) {
-      throw Error(Failure::system, "already exists, and is out of date", "add --force to replace what is out of date")
+      throw Error(Failure::system, "already exists, and is out of date",
+                  "add --force to replace what is out of date")
           .about(printable(path));
     }
   }
@@ -98,7 +110,8 @@ void Conversion::convert_one(const Input& input, const std::function<io::InputFi
   if (remove_) remove_input(input, file, path);
 }
 
-void Conversion::remove_input(const Input& input, const io::InputFile& file, const std::string& output) const {
+void Conversion::remove_input(const Input& input, const io::InputFile& file,
+                              const std::string& output) const {
   const auto kept = [](const std::string& reason) {
     return Error(Failure::system, "was not removed, because " + reason,
                  "its output is written; look at both, and remove the input yourself");
@@ -106,10 +119,12 @@ void Conversion::remove_input(const Input& input, const io::InputFile& file, con
   const auto named = io::link_status_of(input.path);
   if (io::OutputFile::is_direct(output)) throw kept("its output is a pipe or a device");
   if (named && !S_ISREG(named->st_mode)) throw kept("it is a link or a special file");
-  if (const auto reason = guard_.reason_to_keep(input.path, file.status())) throw kept("it is " + *reason);
+  if (const auto reason = guard_.reason_to_keep(input.path, file.status()))
+    throw kept("it is " + *reason);
   if (file.has_changed()) throw kept("it changed while it was read");
   io::remove_file(input.path);
-  if (file.status().st_nlink > 1) warn(printable(input.path) + ": removed, but its contents remain under another hard link");
+  if (file.status().st_nlink > 1)
+    warn(printable(input.path) + ": removed, but its contents remain under another hard link");
 }
 
 }  // namespace cpabe::cli

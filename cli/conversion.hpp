@@ -30,7 +30,9 @@ class Conversion : public Command {
   void check_file_options() const;
   int convert_all();
 
-  bool has_output_options() const { return output_ || to_stdout_ || output_folder_ || remove_ || update_; }
+  bool has_output_options() const {
+    return output_ || to_stdout_ || output_folder_ || remove_ || update_;
+  }
   bool removes_or_updates() const { return remove_ || update_; }
   // Whether the outputs of several inputs would run together.
   bool concatenates() const;

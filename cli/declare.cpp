@@ -16,7 +16,9 @@ class Declare final : public Command {
 
   int run() override {
     if (attributes_.empty()) {
-      throw usage_error("no attribute is named", "give some, such as manager or 'dept = *'; 'cpabe inspect' lists those of a public key");
+      throw usage_error(
+          "no attribute is named",
+          "give some, such as manager or 'dept = *'; 'cpabe inspect' lists those of a public key");
     }
     authority::Authority authority = authority_options_.open(true);
     envelope::Bulletin next = authority.bulletin();
@@ -33,7 +35,8 @@ class Declare final : public Command {
       } else if (authority.bulletin().declared.contains(declaration)) {
         next.declared.erase(declaration);
       } else {
-        throw usage_error(in_quotes(to_string(declaration)) + " is not declared", "'cpabe inspect' lists the declarations of a public key");
+        throw usage_error(in_quotes(to_string(declaration)) + " is not declared",
+                          "'cpabe inspect' lists the declarations of a public key");
       }
     }
     if (next == authority.bulletin()) {
@@ -41,9 +44,11 @@ class Declare final : public Command {
       return 0;
     }
     authority.publish(next);
-    if (first && taken_in > 0) note("took in " + counted(taken_in, "attribute") + " from the ledger");
+    if (first && taken_in > 0)
+      note("took in " + counted(taken_in, "attribute") + " from the ledger");
     note(next.declared.empty() ? "nothing is declared any more, so any attribute is accepted"
-                               : "with " + counted(next.declared.size(), "declaration") + ", keygen and encrypt refuse other attributes");
+                               : "with " + counted(next.declared.size(), "declaration") +
+                                     ", keygen and encrypt refuse other attributes");
     note_new_public_key(authority);
     return 0;
   }
@@ -56,8 +61,9 @@ class Declare final : public Command {
 
 }  // namespace
 
-const CommandInfo declare_command = {"declare", "list the attributes in use, so that misspellings are refused",
-                                     "cpabe declare -a DIR [--remove] ATTRIBUTE...",
-                                     "cpabe declare -a acme manager 'dept = legal' 'level = *'", make<Declare>};
+const CommandInfo declare_command = {
+    "declare", "list the attributes in use, so that misspellings are refused",
+    "cpabe declare -a DIR [--remove] ATTRIBUTE...",
+    "cpabe declare -a acme manager 'dept = legal' 'level = *'", make<Declare>};
 
 }  // namespace cpabe::cli

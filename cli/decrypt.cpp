@@ -16,9 +16,11 @@ std::uint64_t read_size(const std::string& option, const std::string& text) {
   const std::string suffix = ascii_lower(text.substr(digits));
   const std::size_t power = suffix.empty() ? 0 : std::string_view("kmgt").find(suffix[0]) + 1;
   const auto number = parse_decimal(text.substr(0, digits));
-  const bool known = suffix.empty() || (power != 0 && (suffix.size() == 1 || suffix.substr(1) == "ib"));
+  const bool known =
+      suffix.empty() || (power != 0 && (suffix.size() == 1 || suffix.substr(1) == "ib"));
   if (number && known && *number <= Extent::to_the_end >> 10 * power) return *number << 10 * power;
-  throw usage_error(option + " cannot be " + in_quotes(text), "give a number of bytes, such as 4096 or 64M");
+  throw usage_error(option + " cannot be " + in_quotes(text),
+                    "give a number of bytes, such as 4096 or 64M");
 }
 
 mode_t read_mode(const std::string& text) {
@@ -26,17 +28,20 @@ mode_t read_mode(const std::string& text) {
     const auto mode = static_cast<mode_t>(std::stoul(text, nullptr, 8));
     if (mode <= 0777) return mode;
   }
-  throw usage_error("--mode cannot be " + in_quotes(text), "give permissions in octal, such as 640");
+  throw usage_error("--mode cannot be " + in_quotes(text),
+                    "give permissions in octal, such as 640");
 }
 
 Error list_of(const std::vector<Extent>& gaps, bool written) {
   std::string lines;
   for (const auto& [offset, length] : gaps) {
     lines += "  lost: bytes " + std::to_string(offset) + " to " +
-             (length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1)) + "\n";
+             (length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1)) +
+             "\n";
   }
   return Error(Failure::damaged, "damaged: its contents have " + counted(gaps.size(), "gap"),
-               written ? "all the rest is written in its place, with zeros in a gap before it; a backup may have more"
+               written ? "all the rest is written in its place, with zeros in a gap before it; a "
+                         "backup may have more"
                        : "restore it from a backup; without --test, all the rest is written")
       .with_detail(lines);
 }
@@ -59,10 +64,12 @@ class Decrypt final : public Conversion {
     if (length_) extent_.length = read_size("--length", *length_);
     if (mode_text_) mode_ = read_mode(*mode_text_);
     if (test_ && has_output_options()) {
-      throw usage_error("--test writes and removes nothing", "leave out -o, -c, --output-dir, --update and --rm");
+      throw usage_error("--test writes and removes nothing",
+                        "leave out -o, -c, --output-dir, --update and --rm");
     }
     if ((offset_ || length_ || salvage_) && removes_or_updates()) {
-      throw usage_error("--rm and --update need whole files", "leave them out with --offset, --length and --salvage");
+      throw usage_error("--rm and --update need whole files",
+                        "leave them out with --offset, --length and --salvage");
     }
     keyring_.emplace(key_options_.load(guard_));
     return convert_all();
@@ -81,24 +88,28 @@ class Decrypt final : public Conversion {
     io::InputFile file(input.path);
     io::Lookahead source(file);
     const envelope::CiphertextReader reader(source);
-    throw usage_error("its name does not end in .cpabe, so its output has no name", "name one with -o, or use -c");
+    throw usage_error("its name does not end in .cpabe, so its output has no name",
+                      "name one with -o, or use -c");
   }
 
   std::optional<Error> convert(io::InputFile& in, Destination& destination) override {
     if (salvage_) in.tolerate_bad_sectors();
     io::Lookahead source(in);
     envelope::CiphertextReader reader(source, salvage_);
-    const envelope::Payload payload(reader.header().contents().payload, keyring_.value().open(reader.header()).file_key);
+    const envelope::Payload payload(reader.header().contents().payload,
+                                    keyring_.value().open(reader.header()).file_key);
 
     std::vector<Extent> gaps;
     const auto write_to = [&](io::Sink& out) {
-      if (extent_.is_everything() && !salvage_) return payload.decrypt(reader.payload(), out, threads());
+      if (extent_.is_everything() && !salvage_)
+        return payload.decrypt(reader.payload(), out, threads());
       payload.extract(reader.payload(), out, extent_, salvage_ ? &gaps : nullptr);
     };
     if (test_) {
       io::NullSink nowhere;
       write_to(nowhere);
-    } else if (io::OutputFile& out = destination.open({.secret = true, .final_mode = mode_}); out.is_terminal()) {
+    } else if (io::OutputFile& out = destination.open({.secret = true, .final_mode = mode_});
+               out.is_terminal()) {
       io::TextOnlySink text(out);
       write_to(text);
       text.finish();
@@ -118,10 +129,10 @@ class Decrypt final : public Conversion {
 
 }  // namespace
 
-const CommandInfo decrypt_command = {
-    "decrypt", "open encrypted files with a key", "cpabe decrypt -k KEY [OPTION]... [FILE]...",
-    "cpabe decrypt -k ana.key plan.pdf.cpabe\n"
-    "cpabe decrypt -k ana.key < records.tar.cpabe | tar x",
-    make<Decrypt>};
+const CommandInfo decrypt_command = {"decrypt", "open encrypted files with a key",
+                                     "cpabe decrypt -k KEY [OPTION]... [FILE]...",
+                                     "cpabe decrypt -k ana.key plan.pdf.cpabe\n"
+                                     "cpabe decrypt -k ana.key < records.tar.cpabe | tar x",
+                                     make<Decrypt>};
 
 }  // namespace cpabe::cli

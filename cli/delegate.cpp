@@ -11,7 +11,8 @@ namespace cpabe::cli {
 namespace {
 
 // A name alone stands for its values, unless the key holds it as a flag.
-std::vector<policy::Attribute> subset(const std::vector<policy::Attribute>& held, const std::vector<policy::Attribute>& asked) {
+std::vector<policy::Attribute> subset(const std::vector<policy::Attribute>& held,
+                                      const std::vector<policy::Attribute>& asked) {
   const policy::Holdings holdings(held);
   std::vector<policy::Attribute> chosen;
   for (const policy::Attribute& attribute : asked) {
@@ -23,7 +24,8 @@ std::vector<policy::Attribute> subset(const std::vector<policy::Attribute>& held
                    [&](const policy::Attribute& one) { return one.name == attribute.name; });
     }
     if (chosen.size() > before) continue;
-    throw usage_error("the key cannot pass on what it does not hold: that " + holdings.shortfall(policy::Node::of(policy::Leaf::of(attribute))),
+    throw usage_error("the key cannot pass on what it does not hold: that " +
+                          holdings.shortfall(policy::Node::of(policy::Leaf::of(attribute))),
                       "'cpabe inspect KEY' lists its attributes");
   }
   remove_repeats(chosen);
@@ -42,8 +44,11 @@ class Delegate final : public Command {
   }
 
   int run() override {
-    if (attributes_.empty()) throw usage_error("a key needs at least one attribute", "name those of your key that the new one is to hold");
-    const std::string source = key_paths(key_ ? Strings{*key_} : Strings{})[0], path = output_.value_or("-");
+    if (attributes_.empty())
+      throw usage_error("a key needs at least one attribute",
+                        "name those of your key that the new one is to hold");
+    const std::string source = key_paths(key_ ? Strings{*key_} : Strings{})[0],
+                      path = output_.value_or("-");
     const std::string shown = io::InputFile::shown(source);
     Guard guard;
     guard.add_key(source);
@@ -52,16 +57,20 @@ class Delegate final : public Command {
 
     envelope::SecretKey parent = envelope::load_secret_key(source);
     if (!parent.holder) {
-      throw envelope::wrong_kind(envelope::FileKind::master_key, "a user's key", "the authority issues keys with 'cpabe keygen'").about(shown);
+      throw envelope::wrong_kind(envelope::FileKind::master_key, "a user's key",
+                                 "the authority issues keys with 'cpabe keygen'")
+          .about(shown);
     }
     const auto asked = read_attributes(attributes_, {parent.parameters.letter_case});
-    const auto attributes = concerning(shown, [&] { return subset(parent.holder->credentials.attributes, asked); });
+    const auto attributes =
+        concerning(shown, [&] { return subset(parent.holder->credentials.attributes, asked); });
     guard.check_output(path, force_);
     unlocker_.unseal(parent, shown);
     envelope::SecretKey key = concerning(shown, [&] { return delegate(parent, attributes); });
     if (const auto passphrase = new_passphrase_.get_if_wanted()) key.seal(*passphrase);
     io::write_file(path, write_secret_key(key), secret_output(path, force_));
-    note("delegated from " + key_in_words(*parent.holder) + ": " + printable(joined(to_strings(attributes), ", ")));
+    note("delegated from " + key_in_words(*parent.holder) + ": " +
+         printable(joined(to_strings(attributes), ", ")));
     return 0;
   }
 
@@ -75,8 +84,9 @@ class Delegate final : public Command {
 
 }  // namespace
 
-const CommandInfo delegate_command = {"delegate", "make a key with some of another key's attributes",
-                                      "cpabe delegate -k KEY [-o KEY] [OPTION]... ATTRIBUTE...",
-                                      "cpabe delegate -k ana.key -o laptop.key 'dept = legal'", make<Delegate>};
+const CommandInfo delegate_command = {
+    "delegate", "make a key with some of another key's attributes",
+    "cpabe delegate -k KEY [-o KEY] [OPTION]... ATTRIBUTE...",
+    "cpabe delegate -k ana.key -o laptop.key 'dept = legal'", make<Delegate>};
 
 }  // namespace cpabe::cli

@@ -29,11 +29,14 @@ Json holder_json(const envelope::Holder& holder, std::optional<bool> revoked) {
 }
 
 std::string key_in_words(const envelope::Holder& holder) {
-  return "key " + std::to_string(holder.credentials.serial) + (holder.name ? " (" + printable(*holder.name) + ")" : "");
+  return "key " + std::to_string(holder.credentials.serial) +
+         (holder.name ? " (" + printable(*holder.name) + ")" : "");
 }
 
 // In ASCII, so that no name can hold a control for the terminal.
-void print_line(const Json& object) { print(object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n"); }
+void print_line(const Json& object) {
+  print(object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
+}
 
 const abe::Scheme& choose_scheme(const MaybeString& name) {
   if (!name) return *abe::all_schemes().front();
@@ -52,10 +55,12 @@ void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString
   options.value("--curve", "C", curve, curve_names() + "; the first by default");
 }
 
-std::vector<policy::Attribute> read_attributes(const Strings& arguments, const policy::Reading& reading) {
+std::vector<policy::Attribute> read_attributes(const Strings& arguments,
+                                               const policy::Reading& reading) {
   std::vector<policy::Attribute> attributes;
   for (const std::string& argument : arguments) {
-    attributes.push_back(concerning("attribute " + in_quotes(argument), [&] { return policy::parse_attribute(argument, reading); }));
+    attributes.push_back(concerning("attribute " + in_quotes(argument),
+                                    [&] { return policy::parse_attribute(argument, reading); }));
   }
   remove_repeats(attributes);
   return attributes;

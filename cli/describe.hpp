@@ -20,6 +20,7 @@ const CurveInfo& choose_curve(const MaybeString& name);
 void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString& curve);
 
 // One argument each, without repeats.
-std::vector<policy::Attribute> read_attributes(const Strings& arguments, const policy::Reading& reading);
+std::vector<policy::Attribute> read_attributes(const Strings& arguments,
+                                               const policy::Reading& reading);
 
 }  // namespace cpabe::cli

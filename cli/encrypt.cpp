@@ -11,8 +11,9 @@ class Encrypt final : public Conversion {
  public:
   void declare(Options& options) override {
     recipient_options_.declare(options);
-    options.flag_or_value("--compress", "LEVEL", std::to_string(envelope::default_compression_level),
-                          compression_, "compress with zstd first, at level 1 to 19");
+    options.flag_or_value("--compress", "LEVEL",
+                          std::to_string(envelope::default_compression_level), compression_,
+                          "compress with zstd first, at level 1 to 19");
     options.flag("--armor", armor_, "write text, for e-mail and terminals");
     declare_file_options(options);
   }
@@ -20,9 +21,12 @@ class Encrypt final : public Conversion {
   int run() override {
     check_file_options();
     if (concatenates()) {
-      throw usage_error("several encrypted files cannot share standard output", "pipe them through tar, or use --output-dir");
+      throw usage_error("several encrypted files cannot share standard output",
+                        "pipe them through tar, or use --output-dir");
     }
-    if (compression_) level_ = static_cast<int>(read_number("--compress", *compression_, 1, envelope::max_compression_level));
+    if (compression_)
+      level_ = static_cast<int>(
+          read_number("--compress", *compression_, 1, envelope::max_compression_level));
     loaded_ = recipient_options_.load(guard_, true);
     plan().checked_size();
     return convert_all();
@@ -38,9 +42,13 @@ class Encrypt final : public Conversion {
     return header;
   }
 
-  bool takes(const Input& input) const override { return !is_ciphertext(envelope::identify_file(input.path)); }
+  bool takes(const Input& input) const override {
+    return !is_ciphertext(envelope::identify_file(input.path));
+  }
 
-  std::string output_name(const Input& /*input*/, const std::string& path) const override { return path + std::string(ciphertext_suffix); }
+  std::string output_name(const Input& /*input*/, const std::string& path) const override {
+    return path + std::string(ciphertext_suffix);
+  }
 
   // An output under another policy, or from before a revocation, is not current.
   bool is_current(const std::string& output) const override {
@@ -49,7 +57,8 @@ class Encrypt final : public Conversion {
       io::Lookahead source(file);
       const envelope::CiphertextReader reader(source);
       const envelope::Header &stored = reader.header().contents(), planned = plan();
-      return reader.is_armored() == armor_ && stored.payload.compressed == planned.payload.compressed &&
+      return reader.is_armored() == armor_ &&
+             stored.payload.compressed == planned.payload.compressed &&
              same_access(stored.stanzas, planned.stanzas, false);
     } catch (const Error&) {
       return false;
@@ -59,7 +68,8 @@ class Encrypt final : public Conversion {
   std::optional<Error> convert(io::InputFile& in, Destination& destination) override {
     io::OutputFile& out = destination.open({});
     if (out.is_terminal() && !armor_) {
-      throw usage_error("binary data is not written to a terminal", "name a file with -o, redirect the output, or add --armor");
+      throw usage_error("binary data is not written to a terminal",
+                        "name a file with -o, redirect the output, or add --armor");
     }
     const envelope::Header header = plan();
     const Secret file_key = random_secret();

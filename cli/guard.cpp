@@ -15,7 +15,8 @@ std::optional<std::string> irreplaceable(const std::string& path) {
   if (kind == envelope::FileKind::master_key) return "a master key";
   if (kind == envelope::FileKind::ledger) return "an authority's ledger";
   // A master key that is damaged may yet be mended.
-  if (io::name_of(path) == "master.json" && kind == envelope::FileKind::damaged) return "a master key";
+  if (io::name_of(path) == "master.json" && kind == envelope::FileKind::damaged)
+    return "a master key";
   return std::nullopt;
 }
 
@@ -50,14 +51,16 @@ void Guard::check_output(const std::string& path, bool force) const {
                                             : "the output of another input";
     }
     if (what) {
-      throw Error(Failure::system, "is " + *what + ", and is never overwritten", "choose another name for the output")
+      throw Error(Failure::system, "is " + *what + ", and is never overwritten",
+                  "choose another name for the output")
           .about(path == "-" ? "standard output" : io::InputFile::shown(path));
     }
   }
   io::OutputFile::check(path, force);
 }
 
-std::optional<std::string> Guard::reason_to_keep(const std::string& path, const io::Status& status) const {
+std::optional<std::string> Guard::reason_to_keep(const std::string& path,
+                                                 const io::Status& status) const {
   const auto found = roles_.find(io::FileId::of(status));
   if (found != roles_.end() && found->second == Role::key) return "a key or another file in use";
   return irreplaceable(path);

@@ -18,7 +18,8 @@ class Guard {
   // Throws if `path` may not be written, and for an existing file unless `force` is set.
   void check_output(const std::string& path, bool force) const;
   // Why it must stay, or nothing.
-  std::optional<std::string> reason_to_keep(const std::string& path, const io::Status& status) const;
+  std::optional<std::string> reason_to_keep(const std::string& path,
+                                            const io::Status& status) const;
 
  private:
   enum class Role { key, input, output };

@@ -26,7 +26,9 @@ void gather_folder(const std::string& folder, std::vector<Input>& inputs) {
            (S_ISLNK(found.status.st_mode) ? "a symbolic link" : "a special file"));
     }
   };
-  io::walk(folder, visit, [&](const Error& error) { inputs.push_back({folder, root, false, {}, error}); });
+  io::walk(folder, visit, [&](const Error& error) {
+    inputs.push_back({folder, root, false, {}, error});
+  });
 }
 
 }  // namespace
@@ -38,22 +40,25 @@ bool Input::claims_to_be_ciphertext() const {
 std::vector<Input> gather(const Strings& operands, bool recursive) {
   std::vector<Input> inputs;
   for (const std::string& path : operands) {
-    Input input{path, io::name_of(path), false, path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path)};
+    Input input{path, io::name_of(path), false,
+                path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path)};
     if (!input.status) {
       input.fault = io::system_failure("open", io::InputFile::shown(path));
     } else if (S_ISDIR(input.status->st_mode) && recursive && path != "-") {
       gather_folder(path, inputs);
       continue;
     } else if (S_ISDIR(input.status->st_mode)) {
-      input.fault = usage_error("is a folder", "add -r for each file in it, or pipe it through tar");
+      input.fault =
+          usage_error("is a folder", "add -r for each file in it, or pipe it through tar");
     }
     inputs.push_back(std::move(input));
   }
   return inputs;
 }
 
-int for_each_input(const std::vector<Input>& inputs, bool with_progress,
-                   const std::function<void(const Input&, const std::function<io::InputFile&()>& open)>& work) {
+int for_each_input(
+    const std::vector<Input>& inputs, bool with_progress,
+    const std::function<void(const Input&, const std::function<io::InputFile&()>& open)>& work) {
   std::optional<std::uint64_t> total = 0;
   for (const Input& input : inputs) {
     const auto size = size_of(input);
@@ -82,6 +87,8 @@ int for_each_input(const std::vector<Input>& inputs, bool with_progress,
   return outcome.code();
 }
 
-unsigned payload_threads(const MaybeString& option) { return read_threads(option, std::min(processor_count(), 4U)); }
+unsigned payload_threads(const MaybeString& option) {
+  return read_threads(option, std::min(processor_count(), 4U));
+}
 
 }  // namespace cpabe::cli

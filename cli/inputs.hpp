@@ -16,7 +16,8 @@ struct Input {
   std::optional<io::Status> status = {};
   std::optional<Error> fault = {};  // a place that the walk could not read
 
-  // By its contents, or by a name that promises it: a damaged one must be reported, not passed over.
+  // By its contents, or by a name that promises it: a damaged one must be reported, not passed
+  // over.
   bool claims_to_be_ciphertext() const;
 };
 
@@ -25,8 +26,9 @@ struct Input {
 std::vector<Input> gather(const Strings& operands, bool recursive);
 
 // Opens each in turn, with progress.
-int for_each_input(const std::vector<Input>& inputs, bool with_progress,
-                   const std::function<void(const Input&, const std::function<io::InputFile&()>& open)>& work);
+int for_each_input(
+    const std::vector<Input>& inputs, bool with_progress,
+    const std::function<void(const Input&, const std::function<io::InputFile&()>& open)>& work);
 
 // Past a few, the disk is the limit, and each costs memory.
 unsigned payload_threads(const MaybeString& option);

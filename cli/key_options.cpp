@@ -20,7 +20,8 @@ void KeyOptions::declare(Options& options) {
 }
 
 envelope::Keyring KeyOptions::load(Guard& guard) {
-  envelope::Keyring keyring([this](envelope::SecretKey& key, const std::string& name) { unlocker_.unseal(key, name); });
+  envelope::Keyring keyring(
+      [this](envelope::SecretKey& key, const std::string& name) { unlocker_.unseal(key, name); });
   unlocker_.add_to(guard);
   for (const std::string& path : master_path_ ? paths_ : key_paths(paths_)) {
     guard.add_key(path);

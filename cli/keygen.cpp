@@ -34,14 +34,19 @@ class Keygen final : public Command {
 
   int run() override {
     if (date_order_) settings_.date_order = read_date_order(*date_order_);
-    if (expires_) settings_.expires = concerning("--expires", [&] { return authority::read_expiry(*expires_, settings_.date_order); });
-    if (serial_) settings_.opening.first_serial = read_number("--serial", *serial_, 1, policy::largest_value(policy::Kind::serial));
+    if (expires_)
+      settings_.expires = concerning(
+          "--expires", [&] { return authority::read_expiry(*expires_, settings_.date_order); });
+    if (serial_)
+      settings_.opening.first_serial =
+          read_number("--serial", *serial_, 1, policy::largest_value(policy::Kind::serial));
     settings_.protect = new_passphrase_.is_wanted();
     if (!roster_.is_wanted()) {
       issue_one();
     } else if (name_ || replace_ || !attributes_.empty() || new_passphrase_.has_file()) {
       throw usage_error("--roster takes no attributes, --name, --replace or --new-passphrase-file",
-                        "each row gives a name and attributes, and --protect generates a passphrase for each key");
+                        "each row gives a name and attributes, and --protect generates a "
+                        "passphrase for each key");
     } else {
       roster_.run(authority_options_, settings_);
     }
@@ -50,11 +55,16 @@ class Keygen final : public Command {
 
  private:
   void check_usage(const std::string& path) const {
-    if (attributes_.empty()) throw usage_error("a key needs at least one attribute", "as in: cpabe keygen -a acme -o ana.key legal 'level = 3'");
+    if (attributes_.empty())
+      throw usage_error("a key needs at least one attribute",
+                        "as in: cpabe keygen -a acme -o ana.key legal 'level = 3'");
     if (replace_ && !name_) throw usage_error("--replace needs a name", "give it with -n NAME");
-    if (settings_.dry_run) throw usage_error("--dry-run goes with --roster", "'cpabe policy --has' tries attributes without a key");
+    if (settings_.dry_run)
+      throw usage_error("--dry-run goes with --roster",
+                        "'cpabe policy --has' tries attributes without a key");
     if (settings_.json && (path == "-" || path == "/dev/stdout")) {
-      throw usage_error("--json needs standard output, and so does the key", "name the key's file with -o");
+      throw usage_error("--json needs standard output, and so does the key",
+                        "name the key's file with -o");
     }
   }
 
@@ -64,9 +74,11 @@ class Keygen final : public Command {
     Guard guard;
     new_passphrase_.add_to(guard);
     envelope::SecretKey master = authority_options_.load_master(guard, false);
-    envelope::Holder holder{name_ ? MaybeString(authority::read_key_name(*name_)) : std::nullopt,
-                            {read_attributes(attributes_, {master.parameters.letter_case, settings_.date_order}), 0, settings_.expires},
-                            policy::today()};
+    envelope::Holder holder{
+        name_ ? MaybeString(authority::read_key_name(*name_)) : std::nullopt,
+        {read_attributes(attributes_, {master.parameters.letter_case, settings_.date_order}), 0,
+         settings_.expires},
+        policy::today()};
     guard.check_output(path, settings_.force);
     authority_options_.unseal(master);
     const auto passphrase = new_passphrase_.get_if_wanted();
@@ -79,15 +91,20 @@ class Keygen final : public Command {
       require_declared(before.declared, policy::Leaf::of(attribute));
     }
     for (const std::string& warning : authority::warnings_about(holder.credentials)) warn(warning);
-    const policy::RangeSet earlier = name_ ? authority.serials_of(*name_).without(before.revoked) : policy::RangeSet();
+    const policy::RangeSet earlier =
+        name_ ? authority.serials_of(*name_).without(before.revoked) : policy::RangeSet();
     if (replace_) authority.with_revoked(earlier);
 
     holder = authority.issue(holder, passphrase, out);
-    note("issued " + key_in_words(holder) + ": " + printable(joined(to_strings(holder.credentials.attributes), ", ")));
+    note("issued " + key_in_words(holder) + ": " +
+         printable(joined(to_strings(holder.credentials.attributes), ", ")));
     if (authority.bulletin().expiry != before.expiry) note_expiry_is_on(authority);
-    if (replace_ && earlier.empty()) warn("there was no earlier key of " + in_quotes(*name_) + " to revoke");
+    if (replace_ && earlier.empty())
+      warn("there was no earlier key of " + in_quotes(*name_) + " to revoke");
     if (replace_ && !earlier.empty()) revoke_and_explain(authority, earlier);
-    if (!replace_ && !earlier.empty()) note("that name's earlier keys still stand (serial " + to_string(earlier) + "); 'cpabe revoke --serial' takes them back");
+    if (!replace_ && !earlier.empty())
+      note("that name's earlier keys still stand (serial " + to_string(earlier) +
+           "); 'cpabe revoke --serial' takes them back");
     if (settings_.json) print_issued(holder, path);
   }
 

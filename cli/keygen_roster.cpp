@@ -15,20 +15,24 @@ constexpr std::size_t most_listed = 20;
 
 void warn_of_some(const Strings& warnings) {
   for (std::size_t i = 0; i < std::min(warnings.size(), most_listed); ++i) warn(warnings[i]);
-  if (warnings.size() > most_listed) warn("and " + with_commas(warnings.size() - most_listed) + " more like these");
+  if (warnings.size() > most_listed)
+    warn("and " + with_commas(warnings.size() - most_listed) + " more like these");
 }
 
-void note_outdated(const std::vector<envelope::Holder>& keys, const std::string& which, const std::string& fate) {
+void note_outdated(const std::vector<envelope::Holder>& keys, const std::string& which,
+                   const std::string& fate) {
   if (keys.empty()) return;
   Strings names;
-  for (const auto& key : std::span(keys).first(std::min(keys.size(), most_listed))) names.push_back(key_in_words(key));
+  for (const auto& key : std::span(keys).first(std::min(keys.size(), most_listed)))
+    names.push_back(key_in_words(key));
   if (keys.size() > most_listed) names.emplace_back("...");
-  note(counted(keys.size(), "older key") + " of people " + which + " " + fate + ": " + joined(names, ", "));
+  note(counted(keys.size(), "older key") + " of people " + which + " " + fate + ": " +
+       joined(names, ", "));
 }
 
 void note_summary(const RosterPlan& plan, bool sync, bool dry_run) {
-  const auto changed = static_cast<std::size_t>(
-      std::count_if(plan.orders.begin(), plan.orders.end(), [](const auto& order) { return order.is_change; }));
+  const auto changed = static_cast<std::size_t>(std::count_if(
+      plan.orders.begin(), plan.orders.end(), [](const auto& order) { return order.is_change; }));
   note((dry_run ? "would issue " : "issued ") + counted(plan.orders.size(), "key") + ": " +
        with_commas(plan.orders.size() - changed) + " new, " + with_commas(changed) + " changed; " +
        with_commas(plan.unchanged) + " unchanged");
@@ -42,13 +46,15 @@ void refuse_mass_revocation(const RosterPlan& plan) {
   const std::size_t count = plan.superseded.size() + plan.absent.size();
   if (10 * count <= plan.standing) return;
   throw Error(Failure::system,
-              "--sync would revoke " + with_commas(count) + " of " + counted(plan.standing, "key") + ", which is more than a tenth",
+              "--sync would revoke " + with_commas(count) + " of " + counted(plan.standing, "key") +
+                  ", which is more than a tenth",
               "check that the roster is whole (--dry-run lists them); if it is meant, add --force");
 }
 
 // Beside the folder, so that handing out the keys does not hand out these.
 std::string default_passphrase_list(const std::string& folder) {
-  const std::string path = io::status_of(folder) && io::name_of(folder).starts_with('.') ? io::resolved(folder) : folder;
+  const std::string path =
+      io::status_of(folder) && io::name_of(folder).starts_with('.') ? io::resolved(folder) : folder;
   return path.substr(0, path.find_last_not_of('/') + 1) + ".passphrases.csv";
 }
 
@@ -65,20 +71,25 @@ void RosterKeygen::declare(Options& options) {
   options.values("--columns", "A,B=NAME", columns_, "the roster's columns that give attributes");
   options.value("--name-column", "C", name_column_, "the column that names the keys");
   options.flag("--sync", sync_, "revoke the keys that the roster outdates");
-  options.value("--passphrase-list", "FILE", passphrase_list_, "where a protected roster's passphrases go");
+  options.value("--passphrase-list", "FILE", passphrase_list_,
+                "where a protected roster's passphrases go");
   options.value("-j,--threads", "N", threads_, "use at most N threads");
 }
 
 bool RosterKeygen::is_wanted() const {
   if (!roster_ && (name_column_ || passphrase_list_ || !columns_.empty() || sync_)) {
-    throw usage_error("--columns, --name-column, --passphrase-list and --sync go with --roster", "see cpabe-keygen(1)");
+    throw usage_error("--columns, --name-column, --passphrase-list and --sync go with --roster",
+                      "see cpabe-keygen(1)");
   }
   return roster_.has_value();
 }
 
-authority::RosterFormat RosterKeygen::format(const authority::Authority& authority, const KeygenSettings& settings) const {
-  authority::RosterFormat format{name_column_.value_or("name"), std::nullopt,
-                                 {authority.master().parameters.letter_case, settings.date_order}, settings.expires};
+authority::RosterFormat RosterKeygen::format(const authority::Authority& authority,
+                                             const KeygenSettings& settings) const {
+  authority::RosterFormat format{name_column_.value_or("name"),
+                                 std::nullopt,
+                                 {authority.master().parameters.letter_case, settings.date_order},
+                                 settings.expires};
   if (columns_.empty()) return format;
   Strings chosen;
   const std::string all = joined(columns_, ",");
@@ -95,15 +106,20 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
   if (!settings.output || settings.output == "-" || settings.output->empty()) {
     throw usage_error("a roster's keys need a folder", "name one with -o FOLDER");
   }
-  if (passphrase_list_ && !settings.protect) throw usage_error("--passphrase-list goes with --protect", "add --protect");
+  if (passphrase_list_ && !settings.protect)
+    throw usage_error("--passphrase-list goes with --protect", "add --protect");
   const std::string& folder = *settings.output;
-  authority::IssueOptions options{std::nullopt, settings.force, read_threads(threads_, processor_count()), {}};
-  if (settings.protect) options.passphrase_file = passphrase_list_.value_or(default_passphrase_list(folder));
+  authority::IssueOptions options{
+      std::nullopt, settings.force, read_threads(threads_, processor_count()), {}};
+  if (settings.protect)
+    options.passphrase_file = passphrase_list_.value_or(default_passphrase_list(folder));
 
   Guard guard;
   guard.add_key(roster_.value());
-  authority::Authority authority = authority_options.open(authority_options.load_master(guard, !settings.dry_run), settings.opening);
-  const authority::Roster roster = read_roster(*roster_, format(authority, settings), authority.bulletin().declared);
+  authority::Authority authority = authority_options.open(
+      authority_options.load_master(guard, !settings.dry_run), settings.opening);
+  const authority::Roster roster =
+      read_roster(*roster_, format(authority, settings), authority.bulletin().declared);
   const RosterPlan plan = plan_roster(authority, roster, folder);
   warn_of_some(roster.warnings);
   warn_of_some(plan.warnings);
@@ -119,7 +135,9 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
   if (settings.dry_run) {
     for (const RosterPlan::Order& order : plan.orders) {
       if (settings.json) print_issued(order.holder, order.path);
-      if (!settings.json) print(key_in_words(order.holder) + ": " + printable(joined(to_strings(order.holder.credentials.attributes), ", ")) + "\n");
+      if (!settings.json)
+        print(key_in_words(order.holder) + ": " +
+              printable(joined(to_strings(order.holder.credentials.attributes), ", ")) + "\n");
     }
     return note_summary(plan, sync_, true);
   }
@@ -137,7 +155,8 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
   }
   note_summary(plan, sync_, false);
   if (options.passphrase_file && !plan.orders.empty()) {
-    note("their passphrases are in " + printable(*options.passphrase_file) + "; send those by another way than the keys");
+    note("their passphrases are in " + printable(*options.passphrase_file) +
+         "; send those by another way than the keys");
   }
   if (authority.bulletin().expiry != had_expiry) note_expiry_is_on(authority);
   if (!to_revoke.empty()) revoke_and_explain(authority, to_revoke, true);

@@ -25,7 +25,8 @@ class RosterKeygen {
   void run(AuthorityOptions& authority_options, const KeygenSettings& settings) const;
 
  private:
-  authority::RosterFormat format(const authority::Authority& authority, const KeygenSettings& settings) const;
+  authority::RosterFormat format(const authority::Authority& authority,
+                                 const KeygenSettings& settings) const;
 
   MaybeString roster_, name_column_, passphrase_list_, threads_;
   Strings columns_;

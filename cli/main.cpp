@@ -15,9 +15,9 @@ namespace cpabe::cli {
 namespace {
 
 constexpr std::array commands = {
-    &setup_command,   &keygen_command,  &encrypt_command, &decrypt_command,    &inspect_command,
-    &policy_command,  &delegate_command, &rewrap_command,  &revoke_command,     &list_command,
-    &declare_command, &publish_command, &passphrase_command, &speed_command};
+    &setup_command,   &keygen_command,   &encrypt_command,    &decrypt_command, &inspect_command,
+    &policy_command,  &delegate_command, &rewrap_command,     &revoke_command,  &list_command,
+    &declare_command, &publish_command,  &passphrase_command, &speed_command};
 
 void prepare_process() {
   const rlimit no_core{0, 0};
@@ -30,7 +30,9 @@ void prepare_process() {
   for (int stream = 0; stream <= 2; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == 0 ? O_WRONLY : O_RDONLY);
   }
-  if (sodium_init() < 0) throw Error(Failure::system, "libsodium cannot start", "check that the system has a source of randomness");
+  if (sodium_init() < 0)
+    throw Error(Failure::system, "libsodium cannot start",
+                "check that the system has a source of randomness");
 }
 
 std::string indented(std::string_view lines) {
@@ -44,13 +46,15 @@ std::string overview() {
       "Encrypt files to a policy, so that only keys whose attributes satisfy it open them.\n\n"
       "Usage:\n  cpabe COMMAND [OPTION]... [ARGUMENT]...\n\nCommands:\n";
   for (const CommandInfo* command : commands) {
-    text += "  " + std::string(command->name) + std::string(12 - command->name.size(), ' ') + std::string(command->summary) + "\n";
+    text += "  " + std::string(command->name) + std::string(12 - command->name.size(), ' ') +
+            std::string(command->summary) + "\n";
   }
   return text + "\nExample:\n" +
-         indented("cpabe setup acme\n"
-                  "cpabe keygen -a acme -n ana -o ana.key 'dept = legal' 'level = 4'\n"
-                  "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
-                  "cpabe decrypt -k ana.key -o copy.pdf plan.pdf.cpabe") +
+         indented(
+             "cpabe setup acme\n"
+             "cpabe keygen -a acme -n ana -o ana.key 'dept = legal' 'level = 4'\n"
+             "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
+             "cpabe decrypt -k ana.key -o copy.pdf plan.pdf.cpabe") +
          "\nSee 'cpabe help COMMAND', and the manual: cpabe(1), cpabe-policy(7), cpabe-admin(7).\n";
 }
 
@@ -75,8 +79,9 @@ int run_command(const CommandInfo& info, const Strings& arguments) {
   options.flag("-h,--help", help, "show this help");
   options.parse(arguments, name);
   if (help) {
-    print("cpabe " + name + ": " + std::string(info.summary) + "\n\nUsage:\n" + indented(info.usage) + "\nOptions:\n" +
-          options.help() + "\nExamples:\n" + indented(info.examples) + "\nSee cpabe-" + name + "(1).\n");
+    print("cpabe " + name + ": " + std::string(info.summary) + "\n\nUsage:\n" +
+          indented(info.usage) + "\nOptions:\n" + options.help() + "\nExamples:\n" +
+          indented(info.examples) + "\nSee cpabe-" + name + "(1).\n");
     return 0;
   }
   set_quiet(quiet);
@@ -89,7 +94,8 @@ int dispatch(const Strings& arguments) {
   if (arguments.empty()) throw usage_error("name a command", "'cpabe --help' lists them");
   const std::string& first = arguments[0];
   if (first == "--version" || first == "-V") {
-    print("cpabe " CPABE_VERSION " (format 1, backend " + std::string(name_of(active_backend())) + ")\n");
+    print("cpabe " CPABE_VERSION " (format 1, backend " + std::string(name_of(active_backend())) +
+          ")\n");
     return 0;
   }
   if (first != "help" && first != "--help" && first != "-h") {
@@ -113,9 +119,11 @@ int main(int argc, char** argv) {
   } catch (const cpabe::cli::ReaderGone&) {
     return static_cast<int>(Failure::system);
   } catch (const std::bad_alloc&) {
-    return report({Failure::system, "out of memory", "free some memory, or use fewer threads with -j"});
+    return report(
+        {Failure::system, "out of memory", "free some memory, or use fewer threads with -j"});
   } catch (const std::exception&) {
     // Its text is not shown, because a library's may quote a key file.
-    return report({Failure::system, "internal error", "please report this bug, with the command that led to it"});
+    return report({Failure::system, "internal error",
+                   "please report this bug, with the command that led to it"});
   }
 }

@@ -27,20 +27,25 @@ std::string long_name(const std::string& names) { return names.substr(names.find
 }  // namespace
 
 void Options::flag(const std::string& names, bool& target, const std::string& help) {
-  options_.push_back({Form::flag, names, "", help, [&target](const std::string&) { target = true; }});
+  options_.push_back(
+      {Form::flag, names, "", help, [&target](const std::string&) { target = true; }});
 }
 
-void Options::value(const std::string& names, const std::string& placeholder, MaybeString& target, const std::string& help) {
-  options_.push_back({Form::value, names, " " + placeholder, help, [&target](const std::string& text) { target = text; }});
+void Options::value(const std::string& names, const std::string& placeholder, MaybeString& target,
+                    const std::string& help) {
+  options_.push_back({Form::value, names, " " + placeholder, help,
+                      [&target](const std::string& text) { target = text; }});
 }
 
-void Options::values(const std::string& names, const std::string& placeholder, Strings& target, const std::string& help) {
+void Options::values(const std::string& names, const std::string& placeholder, Strings& target,
+                     const std::string& help) {
   options_.push_back({Form::values, names, " " + placeholder, help,
                       [&target](const std::string& text) { target.push_back(text); }});
 }
 
-void Options::flag_or_value(const std::string& name, const std::string& placeholder, const std::string& when_bare,
-                            MaybeString& target, const std::string& help) {
+void Options::flag_or_value(const std::string& name, const std::string& placeholder,
+                            const std::string& when_bare, MaybeString& target,
+                            const std::string& help) {
   options_.push_back({Form::flag_or_value, name, "[=" + placeholder + "]", help,
                       [&target](const std::string& text) { target = text; }, when_bare});
 }
@@ -54,30 +59,35 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
   for (const Option& option : options_) {
     const bool bare = option.form == Form::flag || option.form == Form::flag_or_value;
     const std::string value = option.form == Form::flag ? "true" : option.when_bare;
-    declared.push_back(bare ? parser.add_flag(option.names + "{" + value + "}") : parser.add_option(option.names));
+    declared.push_back(bare ? parser.add_flag(option.names + "{" + value + "}")
+                            : parser.add_option(option.names));
     declared.back()->take_all();
   }
   // What follows "--" is never an option, so the library need not see it.
   const auto end = std::find(arguments.begin(), arguments.end(), "--");
   Strings reversed;
-  std::transform(std::make_reverse_iterator(end), arguments.rend(), std::back_inserter(reversed), hidden);
+  std::transform(std::make_reverse_iterator(end), arguments.rend(), std::back_inserter(reversed),
+                 hidden);
   try {
     parser.parse(reversed);
   } catch (const CLI::ParseError& error) {
     const std::string message = printable(unhidden(error.what()));
     const std::size_t colon = message.find(": 1 required");
-    throw usage_error(colon == message.npos ? message : message.substr(0, colon) + " needs a value", see_help);
+    throw usage_error(colon == message.npos ? message : message.substr(0, colon) + " needs a value",
+                      see_help);
   }
 
   Strings operands;
   for (const std::string& rest : parser.remaining()) {
     if (rest.size() > 1 && rest[0] == '-') {
-      throw usage_error("there is no option " + in_quotes(unhidden(rest)), hint_for_unknown(rest, command));
+      throw usage_error("there is no option " + in_quotes(unhidden(rest)),
+                        hint_for_unknown(rest, command));
     }
     operands.push_back(unhidden(rest));
   }
   if (end != arguments.end()) operands.insert(operands.end(), end + 1, arguments.end());
-  if (operands_ == nullptr && !operands.empty()) throw usage_error("unexpected " + in_quotes(operands[0]), see_help);
+  if (operands_ == nullptr && !operands.empty())
+    throw usage_error("unexpected " + in_quotes(operands[0]), see_help);
   if (operands_ != nullptr) *operands_ = std::move(operands);
 
   for (std::size_t i = 0; i < options_.size(); ++i) {
@@ -87,13 +97,15 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
     }
     for (const std::string& result : declared[i]->results()) {
       // --force=false must not mean --force.
-      if (option.form == Form::flag && result != "true") throw usage_error(long_name(option.names) + " takes no value", see_help);
+      if (option.form == Form::flag && result != "true")
+        throw usage_error(long_name(option.names) + " takes no value", see_help);
       option.store(unhidden(result));
     }
   }
 }
 
-std::string Options::hint_for_unknown(const std::string& argument, const std::string& command) const {
+std::string Options::hint_for_unknown(const std::string& argument,
+                                      const std::string& command) const {
   Strings names;
   for (const Option& option : options_) names.push_back(long_name(option.names));
   const auto meant = closest(argument.substr(0, argument.find('=')), names);
@@ -106,20 +118,26 @@ std::string Options::help() const {
   std::string text;
   for (const Option& option : options_) {
     const bool has_short = !option.names.starts_with("--");
-    std::string line = (has_short ? "  " + option.names.substr(0, 3) + " " : "      ") + long_name(option.names) + option.placeholder;
-    line += line.size() + 2 > column ? "\n" + std::string(column, ' ') : std::string(column - line.size(), ' ');
+    std::string line = (has_short ? "  " + option.names.substr(0, 3) + " " : "      ") +
+                       long_name(option.names) + option.placeholder;
+    line += line.size() + 2 > column ? "\n" + std::string(column, ' ')
+                                     : std::string(column - line.size(), ' ');
     text += line + option.help + "\n";
   }
   return text;
 }
 
-Error usage_error(const std::string& cause, const std::string& hint) { return {Failure::usage, cause, hint}; }
+Error usage_error(const std::string& cause, const std::string& hint) {
+  return {Failure::usage, cause, hint};
+}
 
-std::uint64_t read_number(const std::string& option, const std::string& text, std::uint64_t least, std::uint64_t most) {
+std::uint64_t read_number(const std::string& option, const std::string& text, std::uint64_t least,
+                          std::uint64_t most) {
   const auto number = parse_decimal(text);
   if (number && *number >= least && *number <= most) return *number;
-  throw usage_error(option + " cannot be " + in_quotes(text),
-                    "give a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+  throw usage_error(
+      option + " cannot be " + in_quotes(text),
+      "give a whole number from " + std::to_string(least) + " to " + std::to_string(most));
 }
 
 unsigned read_threads(const MaybeString& text, unsigned when_absent) {
@@ -137,7 +155,8 @@ MaybeString closest(const std::string& word, const Strings& choices) {
   std::size_t least = std::min<std::size_t>(word.size() / 3, 2) + 1;
   for (const std::string& choice : choices) {
     const bool abbreviates = word.size() >= 3 && choice.starts_with(word);
-    const std::size_t distance = abbreviates ? 1 : policy::edit_distance(word.substr(0, 256), choice);
+    const std::size_t distance =
+        abbreviates ? 1 : policy::edit_distance(word.substr(0, 256), choice);
     if (distance >= least) continue;
     least = distance;
     best = choice;

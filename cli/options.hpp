@@ -18,11 +18,13 @@ using MaybeString = std::optional<std::string>;
 class Options {
  public:
   void flag(const std::string& names, bool& target, const std::string& help);
-  void value(const std::string& names, const std::string& placeholder, MaybeString& target, const std::string& help);
-  void values(const std::string& names, const std::string& placeholder, Strings& target, const std::string& help);
+  void value(const std::string& names, const std::string& placeholder, MaybeString& target,
+             const std::string& help);
+  void values(const std::string& names, const std::string& placeholder, Strings& target,
+              const std::string& help);
   // --name or --name=VALUE.
-  void flag_or_value(const std::string& name, const std::string& placeholder, const std::string& when_bare,
-                     MaybeString& target, const std::string& help);
+  void flag_or_value(const std::string& name, const std::string& placeholder,
+                     const std::string& when_bare, MaybeString& target, const std::string& help);
   void operands(Strings& target) { operands_ = &target; }
 
   // Throws an Error for bad usage.
@@ -48,7 +50,8 @@ class Options {
 Error usage_error(const std::string& cause, const std::string& hint);
 
 // Decimal, and within the bounds.
-std::uint64_t read_number(const std::string& option, const std::string& text, std::uint64_t least, std::uint64_t most);
+std::uint64_t read_number(const std::string& option, const std::string& text, std::uint64_t least,
+                          std::uint64_t most);
 unsigned read_threads(const MaybeString& text, unsigned when_absent);
 
 // An empty variable counts as unset.

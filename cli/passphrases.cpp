@@ -36,7 +36,8 @@ SecretBytes ask(const std::string& prompt, const std::string& option) {
   clear_progress();
   auto line = io::ask_in_secret(prompt);
   if (line) return std::move(*line);
-  throw Error(Failure::system, "a passphrase is needed, and there is no terminal to ask on", "give it in a file, with " + option);
+  throw Error(Failure::system, "a passphrase is needed, and there is no terminal to ask on",
+              "give it in a file, with " + option);
 }
 
 }  // namespace
@@ -72,12 +73,15 @@ void NewPassphrase::add_to(Guard& guard) const {
   if (file_) guard.add_key(*file_);
 }
 
-std::optional<Passphrase> NewPassphrase::get_if_wanted() const { return is_wanted() ? get(false) : std::nullopt; }
+std::optional<Passphrase> NewPassphrase::get_if_wanted() const {
+  return is_wanted() ? get(false) : std::nullopt;
+}
 
 std::optional<Passphrase> NewPassphrase::get(bool may_be_empty) const {
   if (file_) return read_passphrase_file(*file_);
   const std::string option = "--new-passphrase-file";
-  const SecretBytes first = ask(may_be_empty ? "New passphrase (empty for none): " : "New passphrase: ", option);
+  const SecretBytes first =
+      ask(may_be_empty ? "New passphrase (empty for none): " : "New passphrase: ", option);
   std::optional<Passphrase> passphrase;
   if (!first.empty() || !may_be_empty) passphrase = Passphrase::typed(first);
   if (!same_bytes(first, ask("The same again: ", option)).reveal()) {

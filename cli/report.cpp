@@ -19,7 +19,8 @@ std::size_t progress_width = 0;
 
 void write_over_progress(const std::string& text, bool is_progress) {
   const std::lock_guard lock(terminal_mutex);
-  const std::string erase = progress_width == 0 ? "" : "\r" + std::string(progress_width, ' ') + "\r";
+  const std::string erase =
+      progress_width == 0 ? "" : "\r" + std::string(progress_width, ' ') + "\r";
   progress_width = is_progress ? text.size() : 0;
   std::fputs((erase + text).c_str(), stderr);
 }
@@ -53,8 +54,9 @@ void note(const std::string& line) {
 void warn(const std::string& line) { write_over_progress("cpabe: warning: " + line + "\n", false); }
 
 int report(const Error& error) {
-  write_over_progress("cpabe: " + (error.subject().empty() ? "" : error.subject() + ": ") + error.what() + "\n" +
-                          error.detail() + (error.hint().empty() ? "" : "hint: " + error.hint() + "\n"),
+  write_over_progress("cpabe: " + (error.subject().empty() ? "" : error.subject() + ": ") +
+                          error.what() + "\n" + error.detail() +
+                          (error.hint().empty() ? "" : "hint: " + error.hint() + "\n"),
                       false);
   return static_cast<int>(error.failure());
 }
@@ -84,16 +86,21 @@ void Progress::advance(std::uint64_t amount) {
   if (now < next_ || done_ == 0) return;
   next_ = now + 200ms;
 
-  const double rate = static_cast<double>(done_) / std::chrono::duration<double>(now - *start_).count();
+  const double rate =
+      static_cast<double>(done_) / std::chrono::duration<double>(now - *start_).count();
   std::string line = amount_in_words(done_);
   const bool bounded = total_ && *total_ >= done_;
   if (bounded) {
-    const auto percent = static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(*total_));
+    const auto percent =
+        static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(*total_));
     line += " of " + amount_in_words(*total_) + " (" + std::to_string(percent) + "%)";
   }
   line += ", " + amount_in_words(static_cast<std::uint64_t>(rate)) + "/s";
   if (bounded) {
-    line += ", " + duration_in_words(static_cast<std::uint64_t>(static_cast<double>(*total_ - done_) / rate) + 1) + " left";
+    line += ", " +
+            duration_in_words(
+                static_cast<std::uint64_t>(static_cast<double>(*total_ - done_) / rate) + 1) +
+            " left";
   }
   write_over_progress(line, true);
 }

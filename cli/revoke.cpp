@@ -10,7 +10,9 @@ policy::Range read_serials(const std::string& text) {
   const std::uint64_t most = policy::largest_value(policy::Kind::serial);
   const std::size_t dots = text.find("..");
   const std::uint64_t low = read_number("--serial", text.substr(0, dots), 1, most);
-  return {low, dots == text.npos ? low : read_number("the end of --serial", text.substr(dots + 2), low, most)};
+  return {low, dots == text.npos
+                   ? low
+                   : read_number("the end of --serial", text.substr(dots + 2), low, most)};
 }
 
 Error unknown_name(const std::string& name, const authority::Ledger& ledger) {
@@ -20,7 +22,8 @@ Error unknown_name(const std::string& name, const authority::Ledger& ledger) {
   }
   const auto meant = closest(name, names);
   return usage_error("the ledger has no key named " + in_quotes(name),
-                     meant ? "did you mean " + in_quotes(*meant) + "?" : "'cpabe list' shows the keys; one with no name goes by --serial");
+                     meant ? "did you mean " + in_quotes(*meant) + "?"
+                           : "'cpabe list' shows the keys; one with no name goes by --serial");
 }
 
 class Revoke final : public Command {
@@ -34,7 +37,8 @@ class Revoke final : public Command {
   }
 
   int run() override {
-    if (names_.empty() && serials_.empty()) throw usage_error("no key is named", "give a name from the ledger, or --serial N");
+    if (names_.empty() && serials_.empty())
+      throw usage_error("no key is named", "give a name from the ledger, or --serial N");
     policy::RangeSet serials;
     for (const std::string& text : serials_) serials.insert(read_serials(text));
     authority::Authority authority = authority_options_.open(!dry_run_);
@@ -52,12 +56,17 @@ class Revoke final : public Command {
     const policy::RangeSet fresh = serials.without(authority.bulletin().revoked);
     if (fresh.empty()) return note("serial " + to_string(serials) + " is already revoked");
     policy::RangeSet known;
-    for (const envelope::Holder& key : authority.ledger().keys()) known.insert(key.credentials.serial);
+    for (const envelope::Holder& key : authority.ledger().keys())
+      known.insert(key.credentials.serial);
     if (const auto unknown = fresh.without(known); !unknown.empty()) {
-      warn("serial " + to_string(unknown) + " is not in the ledger; once revoked, it is never issued");
+      warn("serial " + to_string(unknown) +
+           " is not in the ledger; once revoked, it is never issued");
     }
-    const policy::RangeSet shared = fresh.without(fresh.without(authority.ledger().duplicate_serials()));
-    if (!shared.empty()) warn("serial " + to_string(shared) + " was issued more than once, and all of its keys go together");
+    const policy::RangeSet shared =
+        fresh.without(fresh.without(authority.ledger().duplicate_serials()));
+    if (!shared.empty())
+      warn("serial " + to_string(shared) +
+           " was issued more than once, and all of its keys go together");
     if (!dry_run_) return revoke_and_explain(authority, serials);
     const policy::RangeSet after = authority.with_revoked(serials).revoked;
     note("would revoke serial " + to_string(fresh));
@@ -85,8 +94,9 @@ class Revoke final : public Command {
 
 }  // namespace
 
-const CommandInfo revoke_command = {"revoke", "shut keys out of files made from now on",
-                                    "cpabe revoke -a DIR [OPTION]... (NAME | --serial N[..M])...",
-                                    "cpabe revoke -a acme ana\ncpabe revoke -a acme --serial 17 --serial 40..49", make<Revoke>};
+const CommandInfo revoke_command = {
+    "revoke", "shut keys out of files made from now on",
+    "cpabe revoke -a DIR [OPTION]... (NAME | --serial N[..M])...",
+    "cpabe revoke -a acme ana\ncpabe revoke -a acme --serial 17 --serial 40..49", make<Revoke>};
 
 }  // namespace cpabe::cli

@@ -17,7 +17,8 @@ class Rewrap final : public Command {
     options.operands(operands_);
     key_options_.declare(options);
     recipient_options_.declare(options);
-    options.value("--from", "POLICY", request_.only_from, "take only the files that have this policy");
+    options.value("--from", "POLICY", request_.only_from,
+                  "take only the files that have this policy");
     options.flag("--rekey", request_.rekey, "replace the file key too");
     options.flag("-r,--recursive", recursive_, "take the encrypted files inside folders");
     options.flag("-f,--force", request_.force, "allow dropping an authority or a revocation");
@@ -26,7 +27,8 @@ class Rewrap final : public Command {
 
   int run() override {
     if (operands_.empty() || std::count(operands_.begin(), operands_.end(), "-") != 0) {
-      throw usage_error("rewrap works in place, so it needs named files", "name the files, or a folder with -r");
+      throw usage_error("rewrap works in place, so it needs named files",
+                        "name the files, or a folder with -r");
     }
     if (request_.only_from) PolicyText{*request_.only_from, "--from"}.parse(policy::Case::folded);
     Guard guard;
@@ -37,13 +39,19 @@ class Rewrap final : public Command {
     request_.threads = payload_threads(threads_);
 
     std::vector<Input> inputs = gather(operands_, recursive_);
-    std::erase_if(inputs, [](const Input& input) { return input.found_by_walk && !input.claims_to_be_ciphertext(); });
+    std::erase_if(inputs, [](const Input& input) {
+      return input.found_by_walk && !input.claims_to_be_ciphertext();
+    });
     const int code = for_each_input(inputs, true, [&](const Input& input, const auto& open) {
-      if (!S_ISREG(input.status.value().st_mode)) throw usage_error("is a special file", "name a regular file");
+      if (!S_ISREG(input.status.value().st_mode))
+        throw usage_error("is a special file", "name a regular file");
       ++counts_[rewrap(input.path, open(), keyring)];
     });
-    note("rewrapped " + counted(counts_[Verdict::needed], "file") + "; " + with_commas(counts_[Verdict::up_to_date]) +
-         " up to date" + (request_.only_from ? "; " + with_commas(counts_[Verdict::other_policy]) + " with another policy" : ""));
+    note("rewrapped " + counted(counts_[Verdict::needed], "file") + "; " +
+         with_commas(counts_[Verdict::up_to_date]) + " up to date" +
+         (request_.only_from
+              ? "; " + with_commas(counts_[Verdict::other_policy]) + " with another policy"
+              : ""));
     return code;
   }
 
@@ -61,10 +69,12 @@ class Rewrap final : public Command {
     out.take_metadata_from(file);
     out.sync();  // first, so that the look at the file is as late as it can be
     if (file.has_changed()) {
-      throw Error(Failure::system, "changed while it was read, so it was left as it is", "run this again");
+      throw Error(Failure::system, "changed while it was read, so it was left as it is",
+                  "run this again");
     }
     out.commit();
-    if (file.status().st_nlink > 1) warn(printable(path) + ": another hard link still has the old header");
+    if (file.status().st_nlink > 1)
+      warn(printable(path) + ": another hard link still has the old header");
     return Verdict::needed;
   }
 

@@ -21,11 +21,13 @@ class Setup final : public Command {
   }
 
   int run() override {
-    if (operands_.size() != 1 || operands_[0].empty()) throw usage_error("name one folder for the authority", "as in 'cpabe setup acme'");
+    if (operands_.size() != 1 || operands_[0].empty())
+      throw usage_error("name one folder for the authority", "as in 'cpabe setup acme'");
     const authority::Folder folder{operands_[0]};
     const CurveInfo& curve = choose_curve(curve_);
-    envelope::SecretKey master = envelope::make_master_key(
-        choose_scheme(scheme_), curve, case_sensitive_ ? policy::Case::sensitive : policy::Case::folded);
+    envelope::SecretKey master =
+        envelope::make_master_key(choose_scheme(scheme_), curve,
+                                  case_sensitive_ ? policy::Case::sensitive : policy::Case::folded);
     const bool finishing = check_before_founding(folder);
     if (curve.security_bits < 112) {  // the least that NIST SP 800-131A accepts
       warn(std::string(curve.name) + " is weak: about " + std::to_string(curve.security_bits) +
@@ -42,14 +44,19 @@ class Setup final : public Command {
   }
 
  private:
-  // A master key is never replaced. One from an interrupted run is taken up, if it is what is asked for.
-  static envelope::SecretKey left_behind(const authority::Folder& folder, const envelope::Parameters& wanted,
+  // A master key is never replaced. One from an interrupted run is taken up, if it is what is asked
+  // for.
+  static envelope::SecretKey left_behind(const authority::Folder& folder,
+                                         const envelope::Parameters& wanted,
                                          const std::optional<envelope::Passphrase>& passphrase) {
     envelope::SecretKey master = envelope::load_master_key(folder.master_key());
     const envelope::Parameters& found = master.parameters;
-    if (found.scheme != wanted.scheme || found.curve != wanted.curve || found.letter_case != wanted.letter_case ||
-        master.protection.has_value() != passphrase.has_value() || (passphrase && !master.unseal(*passphrase))) {
-      throw Error(Failure::system, "already exists, with other settings, and is never overwritten", "choose another folder")
+    if (found.scheme != wanted.scheme || found.curve != wanted.curve ||
+        found.letter_case != wanted.letter_case ||
+        master.protection.has_value() != passphrase.has_value() ||
+        (passphrase && !master.unseal(*passphrase))) {
+      throw Error(Failure::system, "already exists, with other settings, and is never overwritten",
+                  "choose another folder")
           .about(printable(folder.master_key()));
     }
     note("finishing an authority whose setup was interrupted");
@@ -64,7 +71,8 @@ class Setup final : public Command {
 
 }  // namespace
 
-const CommandInfo setup_command = {"setup", "found an authority, which issues keys", "cpabe setup DIR [OPTION]...",
-                                   "cpabe setup acme\ncpabe setup --protect --expiry acme", make<Setup>};
+const CommandInfo setup_command = {
+    "setup", "found an authority, which issues keys", "cpabe setup DIR [OPTION]...",
+    "cpabe setup acme\ncpabe setup --protect --expiry acme", make<Setup>};
 
 }  // namespace cpabe::cli

@@ -23,25 +23,35 @@ class Speed final : public Command {
     const CurveInfo& curve = choose_curve(curve_);
     const abe::Scheme& scheme = choose_scheme(scheme_);
     add("Building blocks (Zavattoni et al., Table II)", abe::building_blocks(curve.engine()));
-    add("The scheme, with tables built and points decoded (Zavattoni et al., Table IV)", abe::protocol_steps(curve, scheme));
+    add("The scheme, with tables built and points decoded (Zavattoni et al., Table IV)",
+        abe::protocol_steps(curve, scheme));
     add("Inside the pairing (Aranha et al., Table 2)", curve.engine().techniques());
     for (const std::string& name : wanted_) {
       if (std::count(known_.begin(), known_.end(), name) != 0) continue;
       const auto meant = closest(name, known_);
-      throw usage_error("there is no operation " + in_quotes(name), meant ? "did you mean " + in_quotes(*meant) + "?" : "'cpabe speed' shows them all");
+      throw usage_error(
+          "there is no operation " + in_quotes(name),
+          meant ? "did you mean " + in_quotes(*meant) + "?" : "'cpabe speed' shows them all");
     }
 
     const std::string backend(name_of(active_backend()));
-    const std::vector<double> times = abe::measure(chosen_, 0.3 + 0.05 * static_cast<double>(chosen_.size()));
-    if (!json_) print(std::string(scheme.name()) + " on " + std::string(curve.name) + ", backend " + backend + ": least microseconds on one thread\n");
+    const std::vector<double> times =
+        abe::measure(chosen_, 0.3 + 0.05 * static_cast<double>(chosen_.size()));
+    if (!json_)
+      print(std::string(scheme.name()) + " on " + std::string(curve.name) + ", backend " + backend +
+            ": least microseconds on one thread\n");
     for (std::size_t i = 0; i < chosen_.size(); ++i) {
       if (json_) {
-        print_line({{"curve", curve.name}, {"scheme", scheme.name()}, {"backend", backend},
-                    {"operation", chosen_[i].name}, {"microseconds", std::round(times[i] * 1e4) / 1e4}});
+        print_line({{"curve", curve.name},
+                    {"scheme", scheme.name()},
+                    {"backend", backend},
+                    {"operation", chosen_[i].name},
+                    {"microseconds", std::round(times[i] * 1e4) / 1e4}});
         continue;
       }
       std::array<char, 80> line;
-      std::snprintf(line.data(), line.size(), "  %-26s %12.3f\n", chosen_[i].name.c_str(), times[i]);
+      std::snprintf(line.data(), line.size(), "  %-26s %12.3f\n", chosen_[i].name.c_str(),
+                    times[i]);
       print((i == 0 || titles_[i] != titles_[i - 1] ? "\n" + titles_[i] + "\n" : "") + line.data());
     }
     return 0;
@@ -51,7 +61,8 @@ class Speed final : public Command {
   void add(const std::string& title, const std::vector<Technique>& techniques) {
     for (const Technique& technique : techniques) {
       known_.push_back(technique.name);
-      if (!wanted_.empty() && std::count(wanted_.begin(), wanted_.end(), technique.name) == 0) continue;
+      if (!wanted_.empty() && std::count(wanted_.begin(), wanted_.end(), technique.name) == 0)
+        continue;
       chosen_.push_back(technique);
       titles_.push_back(title);
     }

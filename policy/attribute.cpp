@@ -99,10 +99,12 @@ std::string describe_label(std::string_view label) {
   const auto name_size = static_cast<std::size_t>(load_big_endian(bytes_of(label.substr(1, 2))));
   const std::string name(label.substr(3, name_size));
   const std::string_view value = label.substr(5 + name_size);
-  if (kind == Kind::flag || kind == Kind::text) return to_string({name, {kind, std::string(value)}});
+  if (kind == Kind::flag || kind == Kind::text)
+    return to_string({name, {kind, std::string(value)}});
   const auto [low, high] =
       path_to(kind, load_big_endian(bytes_of(value.substr(1)))).at(bytes_of(value)[0]).values;
-  const std::string shown = name.empty() ? "<" + std::string(name_of(kind)) + ">" : write_name(name);
+  const std::string shown =
+      name.empty() ? "<" + std::string(name_of(kind)) + ">" : write_name(name);
   if (low == high) return shown + " = " + write_value({kind, {}, low});
   return shown + " in " + write_value({kind, {}, low}) + ".." + write_value({kind, {}, high});
 }

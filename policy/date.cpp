@@ -128,8 +128,9 @@ std::optional<Day> parse_date(std::string_view text, DateOrder order) {
   auto& [year, month, day, either_order] = *written;
   const bool in_range = year >= 1900 && year <= 2199;
   const auto refusal = [&](const std::string& fault) {
-    return Error(Failure::usage, in_quotes(text) + fault,
-                 "write a date as YYYY-MM-DD; if this is no date, write text(" + printable(text) + ")");
+    return Error(
+        Failure::usage, in_quotes(text) + fault,
+        "write a date as YYYY-MM-DD; if this is no date, write text(" + printable(text) + ")");
   };
   if (either_order) {
     if (order == DateOrder::unknown && in_range && day <= 12 && month <= 12 && day != month) {

@@ -95,7 +95,8 @@ void draw(const Node& node, const Holdings* holdings, const std::string& branch,
   out += '\n';
   for (const Node& child : node.children) {
     const bool last = &child == &node.children.back();
-    draw(child, holdings, indent + (last ? "`-- " : "|-- "), indent + (last ? "    " : "|   "), out);
+    draw(child, holdings, indent + (last ? "`-- " : "|-- "), indent + (last ? "    " : "|   "),
+         out);
   }
 }
 
@@ -128,7 +129,9 @@ std::vector<Leaf> Holdings::missing(const Node& tree) const {
     return !remark_on(leaf).empty();
   };
   std::vector<Leaf> best =
-      distinct(cheapest(tree, [&](const Leaf& leaf) { return meets(leaf); }, is_close).leaves);
+      distinct(cheapest(
+                   tree, [&](const Leaf& leaf) { return meets(leaf); }, is_close)
+                   .leaves);
   shrink(tree, *this, best);
   return best;
 }
@@ -153,7 +156,8 @@ std::string Holdings::remark_on(const Leaf& leaf) const {
     if (is_near_miss(value.text, leaf.text)) {
       return write_value(value) + ", which is spelled differently";
     }
-    if (shown.size() <= most_shown) shown.push_back(shown.size() < most_shown ? write_value(value) : "...");
+    if (shown.size() <= most_shown)
+      shown.push_back(shown.size() < most_shown ? write_value(value) : "...");
   }
   if (!shown.empty()) return joined(shown, ", ");
   const Value& other = values[0];
@@ -179,7 +183,8 @@ std::string Holdings::shortfall(const Node& tree) const {
     }
     if (std::count(remarks.begin(), remarks.end(), remark) == 0) remarks.push_back(remark);
   }
-  if (lacking.size() > most_shown) needs.push_back(with_commas(lacking.size() - most_shown) + " more");
+  if (lacking.size() > most_shown)
+    needs.push_back(with_commas(lacking.size() - most_shown) + " more");
   std::string text = "needs " + joined(needs, " and ");
   if (!remarks.empty()) text += "; the key has " + joined(remarks, ", and ");
   return printable(text);

@@ -34,10 +34,10 @@ Lsss Lsss::all_of(std::span<const std::string> labels) {
 
 Lsss::Block Lsss::insert_row(std::string label) {
   if (labels_.size() == max_rows) {
-    throw Error(Failure::usage,
-                "with its numbers and revocations, the policy needs more than " +
-                    counted(max_rows, "row"),
-                "shorten the policy, or move to a new authority, which has no revocations");
+    throw Error(
+        Failure::usage,
+        "with its numbers and revocations, the policy needs more than " + counted(max_rows, "row"),
+        "shorten the policy, or move to a new authority, which has no revocations");
   }
   labels_.push_back(std::move(label));
   return {Gate::none, 0, labels_.size() - 1};
@@ -72,8 +72,9 @@ void Lsss::visit_rows(const Block& block, std::vector<MatrixEntry> row, const Ro
     row.resize(inherited);
     for (std::size_t j = 1; j < block.threshold; ++j) {
       const std::size_t column = block.first + j - 1;
-      row.push_back(block.gate == Gate::all ? MatrixEntry{column, -1, 1}
-                                            : MatrixEntry{column, static_cast<std::int64_t>(i + 1), j});
+      row.push_back(block.gate == Gate::all
+                        ? MatrixEntry{column, -1, 1}
+                        : MatrixEntry{column, static_cast<std::int64_t>(i + 1), j});
     }
     visit_rows(block.children[i], row, visit);
   }

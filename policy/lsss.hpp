@@ -21,7 +21,7 @@ namespace cpabe::policy {
 // The rows that a key uses, as the part of the tree above them.
 struct Selection {
   Gate gate = Gate::none;
-  std::size_t row = 0;               // where there is no gate
+  std::size_t row = 0;                     // where there is no gate
   std::vector<std::uint32_t> points = {};  // the children's positions in the gate, from 1
   std::vector<Selection> children = {};
 

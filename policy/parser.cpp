@@ -23,11 +23,11 @@ struct Operator {
 
 // A sign comes before those that it starts with.
 constexpr std::array operators = {
-    Operator{"<=", true, true, false},      Operator{">=", false, true, true},
-    Operator{"!=", true, false, true},      Operator{"==", false, true, false},
-    Operator{"<", true, false, false},      Operator{">", false, false, true},
-    Operator{"=", false, true, false},      Operator{":", false, true, false},
-    Operator{"\u2264", true, true, false},  Operator{"\u2265", false, true, true},
+    Operator{"<=", true, true, false},     Operator{">=", false, true, true},
+    Operator{"!=", true, false, true},     Operator{"==", false, true, false},
+    Operator{"<", true, false, false},     Operator{">", false, false, true},
+    Operator{"=", false, true, false},     Operator{":", false, true, false},
+    Operator{"\u2264", true, true, false}, Operator{"\u2265", false, true, true},
     Operator{"\u2260", true, false, true},
 };
 
@@ -89,9 +89,8 @@ class Parser {
     if (scanner_.take_keyword("in")) return membership(first);
     if (const Operator* const sign = take_operator()) return comparison(first, *sign);
     refuse_negation();
-    return leaf(first, Leaf::of(scanner_.reading(first, [&] {
-                  return split_attribute(first.text, reading_);
-                })));
+    return leaf(first, Leaf::of(scanner_.reading(
+                           first, [&] { return split_attribute(first.text, reading_); })));
   }
 
   Node threshold(const Atom& count) {
@@ -171,7 +170,8 @@ class Parser {
 
   Node comparison(Atom subject, Operator sign) {
     const bool reversed = sign.sign != ":" && scanner_.reading(subject, [&] {
-      return reads_as_quantity(normalise(subject.text.substr(0, max_attribute_bytes), Case::folded));
+      return reads_as_quantity(
+          normalise(subject.text.substr(0, max_attribute_bytes), Case::folded));
     });
     Atom object = atom(reversed ? Place::name : Place::value, reversed ? "a name" : "a value");
     if (reversed) {
@@ -211,7 +211,8 @@ class Parser {
   Node leaf(const Atom& source, Leaf made) {
     rows_ += made.rows();
     if (rows_ > max_rows) {
-      throw scanner_.error_at(source.start, "the policy needs more than " + counted(max_rows, "row"),
+      throw scanner_.error_at(source.start,
+                              "the policy needs more than " + counted(max_rows, "row"),
                               "issue an attribute for a whole group, and name that instead");
     }
     return Node::of(std::move(made));

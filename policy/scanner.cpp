@@ -47,7 +47,8 @@ std::size_t Scanner::word_length(Place place) const {
       may_be_bound = false;
     }
     // Only the first separator splits an attribute; 5#8 is the classic toolkit's number.
-    const bool inner_sign = length > 0 && place != Place::name && (c.value == ':' || c.value == '=');
+    const bool inner_sign =
+        length > 0 && place != Place::name && (c.value == ':' || c.value == '=');
     const bool bit_count = c.value == '#' && is_digits(text.substr(0, length)) &&
                            is_digits(text.substr(length + 1, 1));
     if (!is_word_character(c.value) && !inner_sign && !bit_count) break;
@@ -120,7 +121,8 @@ Error Scanner::pointing_at(std::size_t position, const Error& error) const {
 
   std::string left = (cut_before ? "..." : "") + shown(text_.substr(start, position - start));
   if (trimmed(text_).find('\n') != std::string_view::npos) {
-    left = "line " + std::to_string(std::count(before.begin(), before.end(), '\n') + 1) + ": " + left;
+    left =
+        "line " + std::to_string(std::count(before.begin(), before.end(), '\n') + 1) + ": " + left;
   }
   return error.with_detail("  " + left + shown(text_.substr(position, end - position)) +
                            (cut_after ? "..." : "") + "\n  " +

@@ -90,8 +90,9 @@ std::string read_name(std::string_view written, Case letter_case) {
                 "as in \"pay grade\" >= 3");
   }
   if (reads_as_quantity(name)) {
-    throw Error(Failure::usage, in_quotes(name) + " reads as a number or a date, so it is no name",
-                "give it a name, as in 'level = 3'; on the command line, quote the whole attribute");
+    throw Error(
+        Failure::usage, in_quotes(name) + " reads as a number or a date, so it is no name",
+        "give it a name, as in 'level = 3'; on the command line, quote the whole attribute");
   }
   if (ascii_lower(name) == "expires") {
     throw Error(Failure::usage, "'expires' is not an attribute's name",

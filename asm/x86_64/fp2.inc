@@ -2,16 +2,39 @@
 
 // (a0 + a1 u)(1 + u) = (a0 - a1) + (a0 + a1) u.
 .macro times_xi_kernel name, size, how
-    kernel  \name
-    save    SAVED_IN_SUMS
+    sum_kernel \name
     \how    sub, sbb, store_nonnegative, 0, OUT, 0, A, \size, A
-    restore SAVED_IN_SUMS
     \how    add, adc, store_reduced, \size, OUT, 0, A, \size, A
-    end_kernel
+    end_sum_kernel
 .endm
 
 times_xi_kernel NAME(fp2_times_xi), SIZE, combine
 times_xi_kernel NAME(fp2_wide_times_xi), WIDE, combine_wide
+
+.macro double low, others:vararg
+    add     \low, \low
+    .irp limb, \others
+        adc     \limb, \limb
+    .endr
+.endm
+
+// 2 (a - b) + a or 2 (a + b) + a, with the sum kept in registers.
+.macro triple_kernel name, first, next, correct
+    sum_kernel \name
+    .irp at, 0, SIZE
+        load    \at, A, SUM
+        chain   \first, \next, \at, %rdx, SUM
+        \correct SUM
+        double  SUM
+        make_reduced SUM
+        chain   add, adc, \at, A, SUM
+        store_reduced \at, OUT, SUM
+    .endr
+    end_sum_kernel
+.endm
+
+triple_kernel NAME(fp2_triple_minus), sub, sbb, make_nonnegative
+triple_kernel NAME(fp2_triple_plus), add, adc, make_reduced
 
 .macro advance bytes, pointers:vararg
     .irp pointer, \pointers

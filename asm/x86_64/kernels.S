@@ -8,17 +8,15 @@
 #define OUT %rdi
 #define A %rsi
 #define B %rbx    // in products, where mulx needs rdx; in sums b stays in rdx
-#define LOW %rax  // a product's lower word
+#define LOW %rax  // a product's lower word, and scratch
 
 #if LIMBS == 4
 #define SUM %r8, %r9, %r10, %r11
-#define TERM %rax
 #define SAVED_IN_SUMS
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11
 #define SAVED %rbx
 #elif LIMBS == 6
-#define SUM %r8, %r9, %r10, %r11, %rax, %rcx
-#define TERM %rbp
+#define SUM %r8, %r9, %r10, %r11, %rcx, %rbp
 #define SAVED_IN_SUMS %rbp
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12
 #define SAVED %rbx, %rbp, %r12
@@ -69,6 +67,16 @@
     .endif
 .endm
 
+.macro sum_kernel name
+    kernel  \name
+    save    SAVED_IN_SUMS
+.endm
+
+.macro end_sum_kernel
+    restore SAVED_IN_SUMS
+    end_kernel
+.endm
+
 .macro reserve bytes
     sub     $(\bytes), %rsp
     .cfi_adjust_cfa_offset \bytes
@@ -105,34 +113,29 @@
 // ---- Fp
 
 // The kernel `one` works on an element of Fp, and `both` on the two halves of one of Fp2.
-.macro sum_kernels one, both, size, how, first, next, finish, saved:vararg
-    kernel  \one
-    save    \saved
+.macro sum_kernels one, both, size, how, first, next, finish
+    sum_kernel \one
     \how    \first, \next, \finish, 0, OUT, 0, A, 0, %rdx
-    restore \saved
-    end_kernel
-    kernel  \both
-    save    \saved
+    end_sum_kernel
+    sum_kernel \both
     \how    \first, \next, \finish, 0, OUT, 0, A, 0, %rdx
     \how    \first, \next, \finish, \size, OUT, \size, A, \size, %rdx
-    restore \saved
-    end_kernel
+    end_sum_kernel
 .endm
 
 sum_kernels NAME(add), NAME(fp2_add), SIZE, combine, add, adc, store_reduced
-sum_kernels NAME(sub), NAME(fp2_sub), SIZE, combine, sub, sbb, store_nonnegative, SAVED_IN_SUMS
+sum_kernels NAME(sub), NAME(fp2_sub), SIZE, combine, sub, sbb, store_nonnegative
 sum_kernels NAME(wide_add), NAME(fp2_wide_add), WIDE, combine_wide, add, adc, store_reduced
-sum_kernels NAME(wide_sub), NAME(fp2_wide_sub), WIDE, combine_wide, sub, sbb, store_nonnegative, \
-            SAVED_IN_SUMS
+sum_kernels NAME(wide_sub), NAME(fp2_wide_sub), WIDE, combine_wide, sub, sbb, store_nonnegative
 
-kernel NAME(half)
+sum_kernel NAME(half)
     load    0, A, SUM
     chain   add, adc, .Lmodulus, %rip, SUM
     testb   $1, (A)
     chain   cmovz, cmovz, 0, A, SUM
     shift_right SUM
     store   0, OUT, SUM
-end_kernel
+end_sum_kernel
 
 product_kernel NAME(mul), mul_rows, feed_product, retire_reduced, finish_reduced
 product_kernel NAME(mul_wide), mul_wide_rows, feed_product, retire_stored, finish_upper_half

@@ -20,26 +20,32 @@
     .endif
 .endm
 
-// Stores a value below 2p as one below p. The destination holds the first candidate meanwhile,
-// which saves a second set of registers.
-.macro store_reduced offset, base, limbs:vararg
-    store   \offset, \base, \limbs
+// Adds p to the result of a subtraction that has just ended, if it borrowed. LOW is zero or takes
+// p's limbs in turn, as the zero flag says; adcx leaves that flag alone.
+.macro make_nonnegative limbs:vararg
+    sbb     LOW, LOW
+    test    LOW, LOW
+    .set    .Lat, 0
+    .irp limb, \limbs
+        cmovnz  .Lmodulus+.Lat(%rip), LOW
+        adcx    LOW, \limb
+        .set    .Lat, .Lat+8
+    .endr
+.endm
+
+// From below 2p to below p.
+.macro make_reduced limbs:vararg
     chain   sub, sbb, .Lmodulus, %rip, \limbs
-    chain   cmovc, cmovc, \offset, \base, \limbs
+    make_nonnegative \limbs
+.endm
+
+.macro store_nonnegative offset, base, limbs:vararg
+    make_nonnegative \limbs
     store   \offset, \base, \limbs
 .endm
 
-// Stores the result of a subtraction that has just ended, plus p if it borrowed. TERM is zero or
-// takes p's limbs in turn, as the zero flag says; adcx leaves that flag alone.
-.macro store_nonnegative offset, base, limbs:vararg
-    sbb     TERM, TERM
-    test    TERM, TERM
-    .set    .Lat, 0
-    .irp limb, \limbs
-        cmovnz  .Lmodulus+.Lat(%rip), TERM
-        adcx    TERM, \limb
-        .set    .Lat, .Lat+8
-    .endr
+.macro store_reduced offset, base, limbs:vararg
+    make_reduced \limbs
     store   \offset, \base, \limbs
 .endm
 

@@ -13,7 +13,9 @@ class Base {
  public:
   Base(const Group& group, Elements base) : group_(&group), base_(std::move(base)) {}
 
-  std::size_t size_in_bytes() const { return base_.size_in_bytes() + table_.entries.size_in_bytes(); }
+  std::size_t size_in_bytes() const {
+    return base_.size_in_bytes() + table_.entries.size_in_bytes();
+  }
 
   // Counts uses that are to come, and builds a larger table whenever the count has grown fourfold.
   void expect(std::size_t uses);

@@ -69,7 +69,8 @@ class Waters::Instance final : public Kem {
         merged_d.append(q_group_.sum(recombination.weigh(q_group_, d.pick(positions), positions)));
       }
     }
-    product.add(p_, recombination.weigh(p_group_, key[K_x].pick(weighed_parts, valid), lone_positions),
+    product.add(p_,
+                recombination.weigh(p_group_, key[K_x].pick(weighed_parts, valid), lone_positions),
                 d.pick(lone_positions));
     product.add(key[K_x], plain_parts, merged_d);
     return recombination.divide_by_delta(engine_.gt().negate(product.evaluate(valid)));

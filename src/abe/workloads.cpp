@@ -12,7 +12,9 @@ constexpr std::size_t endless = 1'000'000;  // uses, which repay any table
 Pairs variable_pairs(const Engine& engine, std::size_t count) {
   const Coins coins = Coins::fresh(engine);
   return {engine.g1().multiply_generator(coins.draw("p", count)),
-          engine.g2().multiply_generator(coins.draw("q", count)), {}, {}};
+          engine.g2().multiply_generator(coins.draw("q", count)),
+          {},
+          {}};
 }
 
 // The first `fixed` of the pairs have their lines computed beforehand.
@@ -37,15 +39,19 @@ void add_group(std::vector<Technique>& all, const std::string& name, const Group
   const SecretBytes encoded = group.encode(base);
   all.push_back({times, [=, &group] { group.multiply(base, scalar); }});
   all.push_back({times + "-fixed", [=, &group] { group.multiply(table, scalar); }});
-  all.push_back({times + "-short", [=, &group] { group.multiply_short_vartime(base, twenty_bits); }});
-  all.push_back({name + "-decode", [=, &group, valid = Choice::yes()]() mutable { group.decode(encoded, valid); }});
+  all.push_back(
+      {times + "-short", [=, &group] { group.multiply_short_vartime(base, twenty_bits); }});
+  all.push_back({name + "-decode",
+                 [=, &group, valid = Choice::yes()]() mutable { group.decode(encoded, valid); }});
   all.push_back({name + "-check", [=, &group] { group.are_generators(base); }});
 }
 
 struct Protocol {
   Protocol(const CurveInfo& curve, const Scheme& scheme, std::size_t attributes)
-      : coins(Coins::fresh(curve.engine())), authority(scheme.setup(curve.engine(), coins)),
-        kem(scheme.bind(curve, authority.parameters)), labels(labels_for(attributes)),
+      : coins(Coins::fresh(curve.engine())),
+        authority(scheme.setup(curve.engine(), coins)),
+        kem(scheme.bind(curve, authority.parameters)),
+        labels(labels_for(attributes)),
         lsss(policy::Lsss::all_of(labels)) {
     kem->prepare(labels, endless);
     key = kem->issue(authority.master, labels, coins, valid);
@@ -76,7 +82,8 @@ class Stopwatch {
     constexpr double shortest_round = 100;  // microseconds
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t i = 0; i < repeats_; ++i) operation();
-    const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::micro> taken =
+        std::chrono::steady_clock::now() - start;
     least_ = std::min(least_, taken.count() / static_cast<double>(repeats_));
     if (taken.count() < shortest_round) repeats_ *= 2;
   }
@@ -98,7 +105,8 @@ std::vector<Technique> building_blocks(const Engine& engine) {
       {"pairing", one},
       {"pairing-fixed", one_fixed},
       {"one-more-pair", pairing_of(engine, many_pairs, 0), one, many_pairs - 1},
-      {"one-more-pair-fixed", pairing_of(engine, many_pairs, many_pairs), one_fixed, many_pairs - 1},
+      {"one-more-pair-fixed", pairing_of(engine, many_pairs, many_pairs), one_fixed,
+       many_pairs - 1},
       {"precompute-lines", [=, &engine]() mutable { engine.precompute_lines(pair.q, valid); }},
   };
   const Scalars scalar = Coins::fresh(engine).draw("k");
@@ -119,7 +127,8 @@ std::vector<Technique> protocol_steps(const CurveInfo& curve, const Scheme& sche
     const auto encrypt = [p] { p->kem->encapsulate(p->lsss, p->coins); };
     const auto keygen = [p] { p->kem->issue(p->authority.master, p->labels, p->coins, p->valid); };
     const auto decrypt = [p, &engine] {
-      p->kem->decapsulate(p->key, p->capsule, Recombination::find(engine, p->lsss, p->labels).value(), p->valid);
+      p->kem->decapsulate(p->key, p->capsule,
+                          Recombination::find(engine, p->lsss, p->labels).value(), p->valid);
     };
     // Each element of the key is in one pairing, which is a fixed one if it lies in G2.
     std::size_t pairs = 0, fixed = 0;
@@ -141,11 +150,13 @@ std::vector<double> measure(std::span<const Technique> techniques, double second
   constexpr std::size_t fewest_rounds = 3;
   std::vector<Stopwatch> runs(techniques.size()), baselines(techniques.size());
   const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  for (std::size_t round = 0; round < fewest_rounds || std::chrono::steady_clock::now() < end; ++round) {
+  for (std::size_t round = 0; round < fewest_rounds || std::chrono::steady_clock::now() < end;
+       ++round) {
     for (std::size_t i = 0; i < techniques.size(); ++i) {
       // Twice, because the others have pushed its tables out of the cache.
       for (int pass = 0; pass < 2; ++pass) runs[i].time(techniques[i].run);
-      for (int pass = 0; pass < 2 && techniques[i].baseline; ++pass) baselines[i].time(techniques[i].baseline);
+      for (int pass = 0; pass < 2 && techniques[i].baseline; ++pass)
+        baselines[i].time(techniques[i].baseline);
     }
   }
   std::vector<double> microseconds;

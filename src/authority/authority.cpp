@@ -50,13 +50,15 @@ void found(const Folder& folder, const envelope::SecretKey& master, bool expiry,
   const Bulletin first{1, policy::today(), std::nullopt, expiry, {}, {}};
   const std::string fingerprint = master.parameters.fingerprint();
   const bool finishing = check_before_founding(folder);
-  if (finishing && envelope::load_master_key(folder.master_key()).parameters.fingerprint() != fingerprint) {
+  if (finishing &&
+      envelope::load_master_key(folder.master_key()).parameters.fingerprint() != fingerprint) {
     throw occupied(folder.master_key());
   }
   Ledger::start(folder.ledger(), fingerprint).record_bulletin(first);
   if (!finishing) io::write_file(folder.master_key(), write_secret_key(stored), {.secret = true});
-  io::write_file(folder.public_key(),
-                 bytes_of(envelope::write_public_key({master.parameters, first}, master.signing_seed())), {});
+  io::write_file(
+      folder.public_key(),
+      bytes_of(envelope::write_public_key({master.parameters, first}, master.signing_seed())), {});
 }
 
 void refuse_if_too_costly(const policy::RangeSet& revoked) {
@@ -64,9 +66,10 @@ void refuse_if_too_costly(const policy::RangeSet& revoked) {
   const std::size_t rows = policy::rows_for_revoking(revoked);
   if (rows > policy::max_rows - room_for_a_policy) {
     throw Error(Failure::usage,
-                "these revocations would add " + counted(rows, "row") + " to every file, and a file has at most " +
-                    with_commas(policy::max_rows),
-                "revoke whole ranges of serials and issue their keys anew, or move to a new authority; see cpabe-admin(7)");
+                "these revocations would add " + counted(rows, "row") +
+                    " to every file, and a file has at most " + with_commas(policy::max_rows),
+                "revoke whole ranges of serials and issue their keys anew, or move to a new "
+                "authority; see cpabe-admin(7)");
   }
 }
 
@@ -77,7 +80,8 @@ Authority::Authority(Folder folder, envelope::SecretKey master, const Opening& o
       ledger_(Ledger::start(folder_.ledger(), master_.parameters.fingerprint())) {
   const std::string fingerprint = master_.parameters.fingerprint();
   if (!opening.rebuild_public_key) bulletin_ = folder_.read_public_key(fingerprint).bulletin;
-  if (io::link_status_of(folder_.ledger()) || (!opening.first_serial && !opening.rebuild_public_key)) {
+  if (io::link_status_of(folder_.ledger()) ||
+      (!opening.first_serial && !opening.rebuild_public_key)) {
     ledger_ = folder_.read_ledger(fingerprint);
   } else {
     // Only a choice of serial starts a ledger: an empty one would hand out old serials again.
@@ -89,8 +93,10 @@ Authority::Authority(Folder folder, envelope::SecretKey master, const Opening& o
   last_serial_ = ledger_.highest_serial();
   if (!opening.first_serial) return;
   if (*opening.first_serial <= last_serial_) {
-    throw Error(Failure::usage, "serials only move forward, and the ledger has reached " + std::to_string(last_serial_),
-                "leave out --serial, or give a larger one");
+    throw Error(
+        Failure::usage,
+        "serials only move forward, and the ledger has reached " + std::to_string(last_serial_),
+        "leave out --serial, or give a larger one");
   }
   last_serial_ = *opening.first_serial - 1;
 }
@@ -145,7 +151,9 @@ void Authority::enter(std::span<const Holder> holders) {
   ledger_.record_keys(holders);
 }
 
-void Authority::confirm_delivery(const policy::RangeSet& serials) { ledger_.record_delivery(serials); }
+void Authority::confirm_delivery(const policy::RangeSet& serials) {
+  ledger_.record_delivery(serials);
+}
 
 Holder Authority::issue(Holder holder, const std::optional<envelope::Passphrase>& passphrase,
                         io::OutputFile& out) {
@@ -166,7 +174,8 @@ void Authority::publish(Bulletin next, bool by_sync) {
   update_ledger();
   next.revision = bulletin_.revision + 1;
   next.date = policy::today();
-  const std::string text = envelope::write_public_key({master_.parameters, next}, master_.signing_seed());
+  const std::string text =
+      envelope::write_public_key({master_.parameters, next}, master_.signing_seed());
   if (io::status_of(folder_.public_key())) {
     io::replace_contents(folder_.public_key(), bytes_of(text));
   } else {
@@ -190,8 +199,9 @@ Bulletin Authority::with_revoked(const policy::RangeSet& serials) const {
   const policy::RangeSet in_force = standing.without(expired.without(live));
   for (const policy::Range& gap : standing.ranges()) {
     const auto& ranges = in_force.ranges();
-    const auto first = std::partition_point(ranges.begin(), ranges.end(),
-                                            [&](const policy::Range& range) { return range.high < gap.low; });
+    const auto first =
+        std::partition_point(ranges.begin(), ranges.end(),
+                             [&](const policy::Range& range) { return range.high < gap.low; });
     if (first == ranges.end() || first->low > gap.high) next.revoked.insert(gap);
   }
 

@@ -46,7 +46,8 @@ class Authority {
   void confirm_delivery(const policy::RangeSet& serials);
 
   // One key, from its serial to its durable file.
-  envelope::Holder issue(envelope::Holder holder, const std::optional<envelope::Passphrase>& passphrase,
+  envelope::Holder issue(envelope::Holder holder,
+                         const std::optional<envelope::Passphrase>& passphrase,
                          io::OutputFile& out);
 
   // Signs it as the next revision, dated today.

@@ -10,7 +10,8 @@ namespace cpabe::authority {
 namespace {
 
 constexpr const char* quoting_hint =
-    "put double quotes around a cell that holds the separator or a quote, and double each quote in it";
+    "put double quotes around a cell that holds the separator or a quote, and double each quote in "
+    "it";
 
 class Records {
  public:
@@ -58,11 +59,13 @@ class Records {
     const auto quotation = policy::read_quotation(text_);
     if (!quotation) throw Error(Failure::usage, "a quote is never closed", quoting_hint);
     text_.remove_prefix(quotation->size);
-    if (trimmed(bare()).empty()) return std::string(policy::without_outer_space(quotation->content));
+    if (trimmed(bare()).empty())
+      return std::string(policy::without_outer_space(quotation->content));
 
     // As typed by hand:  "Cardiologist Hospital"; nurse
     const std::string_view whole = start.substr(0, start.size() - text_.size());
-    if (whole.find_first_of("\r\n") != whole.npos) throw Error(Failure::usage, "a quote is never closed", quoting_hint);
+    if (whole.find_first_of("\r\n") != whole.npos)
+      throw Error(Failure::usage, "a quote is never closed", quoting_hint);
     return std::string(trimmed(whole));
   }
 
@@ -80,7 +83,8 @@ std::size_t filled(const std::vector<std::string>& cells) {
   return cells.size() - static_cast<std::size_t>(std::count(cells.begin(), cells.end(), ""));
 }
 
-std::optional<Heading> find_heading(std::string_view text, char separator, const std::string& name_key) {
+std::optional<Heading> find_heading(std::string_view text, char separator,
+                                    const std::string& name_key) {
   constexpr std::size_t longest_title = 100;  // lines
   Records lines(text, separator);
   for (std::size_t row = 1; row <= longest_title && !lines.at_end(); ++row, lines.skip_line()) {
@@ -101,11 +105,13 @@ Heading best_heading(std::string_view text, const std::string& name_column) {
   std::optional<Heading> best;
   for (const char separator : {',', ';', '\t', '|'}) {
     auto heading = find_heading(text, separator, column_key(name_column));
-    if (heading && (!best || filled(heading->columns) > filled(best->columns))) best = std::move(heading);
+    if (heading && (!best || filled(heading->columns) > filled(best->columns)))
+      best = std::move(heading);
   }
   if (best) return std::move(*best);
   const std::string_view start = trimmed(text);
-  throw Error(Failure::usage, "it has no column " + in_quotes(name_column) + "; it begins " +
+  throw Error(Failure::usage,
+              "it has no column " + in_quotes(name_column) + "; it begins " +
                   in_quotes(start.substr(0, start.find_first_of("\r\n"))),
               "give it a header row, or say which column names the keys with --name-column");
 }
@@ -126,8 +132,11 @@ Table read_csv(std::string_view text, const std::string& name_column) {
     if (cells == columns) continue;  // two exports, one after the other
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.size() > columns.size()) {
-      throw Error(Failure::usage, "it has " + counted(cells.size(), "cell") + ", but the header has " +
-                      std::to_string(columns.size()), quoting_hint).about(read.place);
+      throw Error(Failure::usage,
+                  "it has " + counted(cells.size(), "cell") + ", but the header has " +
+                      std::to_string(columns.size()),
+                  quoting_hint)
+          .about(read.place);
     }
     for (std::string& cell : cells) {
       read.cells.push_back(cell.empty() ? Cell{} : Cell{{std::move(cell)}});

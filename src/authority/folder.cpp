@@ -19,7 +19,8 @@ void Folder::require() const {
   if (!status) throw io::system_failure("open the authority's folder", path);
   if (!S_ISDIR(status->st_mode)) {
     throw envelope::wrong_kind(envelope::identify_file(path), "an authority's folder",
-                               "name the folder that 'cpabe setup' made").about(printable(path));
+                               "name the folder that 'cpabe setup' made")
+        .about(printable(path));
   }
 }
 
@@ -29,10 +30,13 @@ envelope::PublicKey Folder::read_public_key(const std::string& fingerprint) cons
   }
   envelope::PublicKey key = envelope::load_public_key(public_key());
   if (!fingerprint.empty() && key.parameters.fingerprint() != fingerprint) {
-    throw Error(Failure::damaged,
-                "is not this authority's own: its fingerprint is " + key.parameters.fingerprint() +
-                    ", and the master key's is " + fingerprint,
-                std::string("check that this is the right master key, and find out who changed the file; then ") + mend_public_key)
+    throw Error(
+        Failure::damaged,
+        "is not this authority's own: its fingerprint is " + key.parameters.fingerprint() +
+            ", and the master key's is " + fingerprint,
+        std::string(
+            "check that this is the right master key, and find out who changed the file; then ") +
+            mend_public_key)
         .about(printable(public_key()));
   }
   return key;
@@ -48,7 +52,8 @@ Ledger Folder::read_ledger(const std::string& fingerprint) const {
   return Ledger::read(ledger(), fingerprint);
 }
 
-void refuse_rollback(const Folder& folder, const envelope::Bulletin& published, const Ledger& ledger) {
+void refuse_rollback(const Folder& folder, const envelope::Bulletin& published,
+                     const Ledger& ledger) {
   const envelope::Bulletin& recorded = ledger.bulletin();
   if (published.revision > recorded.revision) return;
   const bool older = published.revision < recorded.revision;

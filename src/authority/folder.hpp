@@ -23,6 +23,7 @@ struct Folder {
 };
 
 // Throws if the public key has lost something that the ledger knows to have been published.
-void refuse_rollback(const Folder& folder, const envelope::Bulletin& published, const Ledger& ledger);
+void refuse_rollback(const Folder& folder, const envelope::Bulletin& published,
+                     const Ledger& ledger);
 
 }  // namespace cpabe::authority

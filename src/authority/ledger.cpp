@@ -13,7 +13,8 @@ using envelope::FileKind;
 
 Declarations without(const Declarations& all, const Declarations& some) {
   Declarations rest;
-  std::set_difference(all.begin(), all.end(), some.begin(), some.end(), std::inserter(rest, rest.end()));
+  std::set_difference(all.begin(), all.end(), some.begin(), some.end(),
+                      std::inserter(rest, rest.end()));
   return rest;
 }
 
@@ -52,8 +53,10 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
   const std::string_view text = text_of(decoded);
   const FileKind kind = envelope::identify(bytes_of(text.substr(0, envelope::identifying_bytes)));
   if (kind != FileKind::ledger && kind != FileKind::damaged) {
-    throw envelope::wrong_kind(kind, "a ledger", "restore it from a backup; or move it away, and start a "
-                               "new one with 'cpabe keygen --serial N'").about(io::InputFile::shown(path));
+    throw envelope::wrong_kind(kind, "a ledger",
+                               "restore it from a backup; or move it away, and start a "
+                               "new one with 'cpabe keygen --serial N'")
+        .about(io::InputFile::shown(path));
   }
 
   std::size_t sound = 0;
@@ -65,7 +68,8 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
     try {
       if (!trimmed(line).empty()) ledger.replay(parse_json(line));
     } catch (const Error& error) {
-      throw Error(error.failure(), error.what(), "mend that line, or restore the ledger from a backup")
+      throw Error(error.failure(), error.what(),
+                  "mend that line, or restore the ledger from a backup")
           .about(io::InputFile::shown(path) + ", line " + std::to_string(number));
     }
     sound = end;
@@ -81,7 +85,8 @@ void Ledger::replay(const Json& event) {
   if (event.contains("cpabe")) {
     envelope::check_preamble(fields, FileKind::ledger);
     if (fingerprint_.empty()) fingerprint_ = fields.text("fingerprint");
-    if (fields.text("fingerprint") != fingerprint_) throw malformed("it is another authority's ledger");
+    if (fields.text("fingerprint") != fingerprint_)
+      throw malformed("it is another authority's ledger");
   } else if (fields.text("event") == "issue") {
     const envelope::Holder& holder = keys_.emplace_back(envelope::Holder::read(fields));
     if (holder.name) by_name_.emplace(comparable_name(*holder.name), keys_.size() - 1);
@@ -102,7 +107,8 @@ void Ledger::replay(const Json& event) {
       revoked_by_sync_ = revoked_by_sync_.without(restored);
     }
     bulletin_.declared.merge(envelope::read_declarations(fields.get("declare")));
-    for (const auto& gone : envelope::read_declarations(fields.get("undeclare"))) bulletin_.declared.erase(gone);
+    for (const auto& gone : envelope::read_declarations(fields.get("undeclare")))
+      bulletin_.declared.erase(gone);
   } else {
     throw malformed("its event is unknown");
   }

@@ -13,36 +13,44 @@
 namespace cpabe::authority {
 namespace {
 
-Error bad_roster(const std::string& cause, const std::string& hint) { return {Failure::usage, cause, hint}; }
+Error bad_roster(const std::string& cause, const std::string& hint) {
+  return {Failure::usage, cause, hint};
+}
 
 Table read_table(const std::string& path, const std::string& name_column) {
   constexpr std::size_t largest = std::size_t{1} << 30;
   io::InputFile file(path);
   const SecretBytes bytes = io::read_up_to(file, largest);
-  if (bytes.size() > largest) throw bad_roster("is larger than " + size_in_words(largest), "leave out the columns that give no attribute");
+  if (bytes.size() > largest)
+    throw bad_roster("is larger than " + size_in_words(largest),
+                     "leave out the columns that give no attribute");
   if (text_of(bytes).starts_with("PK\x03\x04") || text_of(bytes).starts_with("\xd0\xcf\x11\xe0")) {
     throw bad_roster("is a spreadsheet's own file, not a text roster", "save it as CSV");
   }
-  const auto kind = envelope::identify(ByteView(bytes).first(std::min(bytes.size(), envelope::identifying_bytes)));
+  const auto kind = envelope::identify(
+      ByteView(bytes).first(std::min(bytes.size(), envelope::identifying_bytes)));
   if (!kind_field(kind).empty()) throw wrong_kind(kind, "a roster", "name a CSV, TSV or JSON file");
 
   const SecretBytes decoded = io::decode_text_or_windows_1252(bytes);
   std::string_view text = text_of(decoded);
   if (text.ends_with('\x1a')) text.remove_suffix(1);  // DOS's end of file
   const std::string_view start = trimmed(text);
-  if (start.empty()) throw bad_roster("is empty", "give it a header row, and a row for each person");
+  if (start.empty())
+    throw bad_roster("is empty", "give it a header row, and a row for each person");
   const bool list = start.starts_with('[') && trimmed(start.substr(1)).find_first_of("{]") == 0;
   return list || start.starts_with('{') ? read_json_table(text) : read_csv(text, name_column);
 }
 
 // Parts a cell at ';', '|' and line breaks, except inside quotes.
 std::vector<std::string> items_of(const Cell& cell) {
-  if (cell.is_unreadable) throw bad_roster("it holds nested JSON", "give text, a number, or a list of them");
+  if (cell.is_unreadable)
+    throw bad_roster("it holds nested JSON", "give text, a number, or a list of them");
   if (cell.is_list || cell.items.empty()) return cell.items;
   std::vector<std::string> items{""};
   for (std::string_view rest = cell.items[0]; !rest.empty();) {
     const std::string_view before = trimmed(items.back());
-    const bool may_open = before.empty() || before.ends_with('=') || before.ends_with(':') || before.ends_with('(');
+    const bool may_open =
+        before.empty() || before.ends_with('=') || before.ends_with(':') || before.ends_with('(');
     const auto quotation = may_open ? policy::read_quotation(rest) : std::nullopt;
     const std::size_t size = quotation ? quotation->size : 1;
     if (std::string_view(";|\r\n").find(rest[0]) != std::string_view::npos) {
@@ -52,7 +60,8 @@ std::vector<std::string> items_of(const Cell& cell) {
     }
     rest.remove_prefix(size);
   }
-  std::erase_if(items, [](const std::string& item) { return policy::without_outer_space(item).empty(); });
+  std::erase_if(items,
+                [](const std::string& item) { return policy::without_outer_space(item).empty(); });
   return items;
 }
 
@@ -74,7 +83,8 @@ class RowReader {
     name_ = require_column(format.name_column);
     attributes_ = find_column("attributes");
     expires_ = find_column("expires");
-    for (const std::string& choice : format.columns.value_or(std::vector<std::string>())) choose(choice);
+    for (const std::string& choice : format.columns.value_or(std::vector<std::string>()))
+      choose(choice);
     if (!format.columns) refuse_other_columns();
   }
 
@@ -84,14 +94,16 @@ class RowReader {
     in_column(row, name_, [&](const Cell& cell) { holder.name = key_name(cell); });
     if (attributes_) {
       in_column(row, *attributes_, [&](const Cell& cell) {
-        for (const std::string& item : items_of(cell)) attributes.push_back(listed(item, cell.is_list));
+        for (const std::string& item : items_of(cell))
+          attributes.push_back(listed(item, cell.is_list));
       });
     }
     for (const auto& valued : valued_) {
       in_column(row, valued.first, [&](const Cell& cell) {
         for (const std::string& item : items_of(cell)) {
           attributes.push_back(policy::parse_attribute(
-              policy::write_name(valued.second) + " = " + std::string(without_time(item)), format_.reading));
+              policy::write_name(valued.second) + " = " + std::string(without_time(item)),
+              format_.reading));
         }
       });
     }
@@ -99,7 +111,8 @@ class RowReader {
       in_column(row, *expires_, [&](const Cell& cell) {
         const std::vector<std::string> items = items_of(cell);
         if (items.empty()) return;
-        holder.credentials.expires = read_expiry(without_time(joined(items, ";")), format_.reading.date_order);
+        holder.credentials.expires =
+            read_expiry(without_time(joined(items, ";")), format_.reading.date_order);
       });
     }
     remove_repeats(attributes);
@@ -112,18 +125,22 @@ class RowReader {
     try {
       read(column < row.cells.size() ? row.cells[column] : Cell{});
     } catch (const Error& error) {
-      const bool ambiguous = std::string_view(error.what()).find(" is ambiguous: the day") != std::string_view::npos;
-      throw Error(error.failure(), error.what(), ambiguous ? "add --date-order dmy or --date-order mdy" : error.hint())
+      const bool ambiguous =
+          std::string_view(error.what()).find(" is ambiguous: the day") != std::string_view::npos;
+      throw Error(error.failure(), error.what(),
+                  ambiguous ? "add --date-order dmy or --date-order mdy" : error.hint())
           .about(row.place + ", column " + in_quotes(table_.columns[column]));
     }
   }
 
   static std::string key_name(const Cell& cell) {
-    if (cell.items.size() != 1) throw bad_roster("it needs one name", "name the person, or delete the row");
+    if (cell.items.size() != 1)
+      throw bad_roster("it needs one name", "name the person, or delete the row");
     std::string name = read_key_name(cell.items[0]);
     if (name.starts_with('.') || name.find_first_of("/\\") != name.npos) {
-      throw bad_roster(in_quotes(name) + " cannot name a file in the output folder",
-                       "a name may not hold a slash or begin with a dot; --name-column takes another column");
+      throw bad_roster(
+          in_quotes(name) + " cannot name a file in the output folder",
+          "a name may not hold a slash or begin with a dot; --name-column takes another column");
     }
     return name;
   }
@@ -133,8 +150,10 @@ class RowReader {
     const bool has_comma = (attribute.name + attribute.value.text).find(',') != std::string::npos;
     const bool quoted = item.find('"') != item.npos || item.find("\u201c") != item.npos;
     if (has_comma && !quoted && !from_json_list) {
-      throw bad_roster(in_quotes(trimmed(item)) + " is ambiguous: one attribute with a comma, or several",
-                       "part attributes with ';' or '|'; to keep a comma, put the name or the value in double quotes");
+      throw bad_roster(
+          in_quotes(trimmed(item)) + " is ambiguous: one attribute with a comma, or several",
+          "part attributes with ';' or '|'; to keep a comma, put the name or the value in double "
+          "quotes");
     }
     return attribute;
   }
@@ -143,7 +162,8 @@ class RowReader {
     std::optional<std::size_t> found;
     for (std::size_t i = 0; i < table_.columns.size(); ++i) {
       if (column_key(table_.columns[i]) != column_key(name)) continue;
-      if (found) throw bad_roster("it has two columns called " + in_quotes(name), "rename or delete one");
+      if (found)
+        throw bad_roster("it has two columns called " + in_quotes(name), "rename or delete one");
       found = i;
     }
     return found;
@@ -153,8 +173,9 @@ class RowReader {
     if (const auto found = find_column(name)) return *found;
     std::vector<std::string> names;
     for (const std::string& column : table_.columns) names.push_back(in_quotes(column));
-    throw bad_roster("it has no column " + in_quotes(name) + "; it has " + joined(names, ", "),
-                     "--name-column chooses the column of names, and --columns those that give attributes");
+    throw bad_roster(
+        "it has no column " + in_quotes(name) + "; it has " + joined(names, ", "),
+        "--name-column chooses the column of names, and --columns those that give attributes");
   }
 
   void choose(const std::string& choice) {
@@ -176,7 +197,9 @@ class RowReader {
   void refuse_other_columns() const {
     std::vector<std::string> others;
     for (std::size_t i = 0; i < table_.columns.size(); ++i) {
-      const auto is_filled = [i](const Table::Row& row) { return i < row.cells.size() && !row.cells[i].items.empty(); };
+      const auto is_filled = [i](const Table::Row& row) {
+        return i < row.cells.size() && !row.cells[i].items.empty();
+      };
       if (i == name_ || i == attributes_ || i == expires_) continue;
       if (!table_.columns[i].empty()) {
         others.push_back(in_quotes(table_.columns[i]));
@@ -185,8 +208,9 @@ class RowReader {
       }
     }
     if (others.empty()) return;
-    throw bad_roster("it has other columns: " + joined(others, ", "),
-                     "list those that give attributes with --columns A,B; for none, give --columns ''");
+    throw bad_roster(
+        "it has other columns: " + joined(others, ", "),
+        "list those that give attributes with --columns A,B; for none, give --columns ''");
   }
 
   const Table& table_;
@@ -196,7 +220,8 @@ class RowReader {
   std::vector<std::pair<std::size_t, std::string>> valued_;  // a column, and its attribute's name
 };
 
-Roster read_people(const Table& table, const RosterFormat& format, const envelope::Declarations& declared) {
+Roster read_people(const Table& table, const RosterFormat& format,
+                   const envelope::Declarations& declared) {
   if (table.rows.empty()) throw bad_roster("it lists nobody", "give it a row for each person");
   const RowReader reader(table, format);
   Roster roster;
@@ -207,10 +232,12 @@ Roster read_people(const Table& table, const RosterFormat& format, const envelop
     concerning(row.place, [&] {
       const auto [first, is_new] = places.try_emplace(comparable_name(name), row.place);
       if (!is_new) {
-        throw bad_roster("the name " + in_quotes(name) + " is a duplicate of that in " + first->second,
-                         "give each person one row; --name-column takes a column that is unique");
+        throw bad_roster(
+            "the name " + in_quotes(name) + " is a duplicate of that in " + first->second,
+            "give each person one row; --name-column takes a column that is unique");
       }
-      for (const auto& attribute : holder.credentials.attributes) require_declared(declared, policy::Leaf::of(attribute));
+      for (const auto& attribute : holder.credentials.attributes)
+        require_declared(declared, policy::Leaf::of(attribute));
       policy::Credentials longest = holder.credentials;
       longest.serial = policy::largest_value(policy::Kind::serial);
       longest.labels();
@@ -220,16 +247,20 @@ Roster read_people(const Table& table, const RosterFormat& format, const envelop
     }
     roster.people.push_back({row.place, holder});
   }
-  const auto has_none = [](const Person& person) { return person.holder.credentials.attributes.empty(); };
+  const auto has_none = [](const Person& person) {
+    return person.holder.credentials.attributes.empty();
+  };
   if (std::all_of(roster.people.begin(), roster.people.end(), has_none)) {
-    throw bad_roster("nobody in it has an attribute", "add an 'attributes' column, or name columns with --columns");
+    throw bad_roster("nobody in it has an attribute",
+                     "add an 'attributes' column, or name columns with --columns");
   }
   return roster;
 }
 
 }  // namespace
 
-Roster read_roster(const std::string& path, const RosterFormat& format, const envelope::Declarations& declared) {
+Roster read_roster(const std::string& path, const RosterFormat& format,
+                   const envelope::Declarations& declared) {
   const std::string shown = io::InputFile::shown(path);
   try {
     return read_people(read_table(path, format.name_column), format, declared);

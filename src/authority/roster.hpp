@@ -15,7 +15,7 @@ struct RosterFormat {
 };
 
 struct Person {
-  std::string place;         // "row 7"
+  std::string place;        // "row 7"
   envelope::Holder holder;  // with a name, and no serial yet
 };
 

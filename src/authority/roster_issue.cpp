@@ -26,7 +26,8 @@ void store_passphrases(const std::string& path, std::span<const Order> orders,
   for (std::size_t i = 0; i < orders.size(); ++i) {
     const envelope::Holder& holder = orders[i].holder;
     // An attribute's name is quoted as CSV quotes a cell.
-    append(text, bytes_of(policy::write_name(holder.name.value()) + "," + std::to_string(holder.credentials.serial) + ","));
+    append(text, bytes_of(policy::write_name(holder.name.value()) + "," +
+                          std::to_string(holder.credentials.serial) + ","));
     append(text, passphrases[i].text);
     text.push_back('\n');
   }
@@ -59,7 +60,8 @@ class KeyWriter final : public Worker {
       envelope::SecretKey key = maker_.issue(order.holder);
       if (!batch_.passphrases.empty()) key.seal(batch_.passphrases[i]);
       if (order.earlier_key_path) io::rename_without_replacing(order.path, *order.earlier_key_path);
-      io::write_file(order.path, write_secret_key(key), {.secret = true, .replace = options_.replace});
+      io::write_file(order.path, write_secret_key(key),
+                     {.secret = true, .replace = options_.replace});
     }
   }
 
@@ -85,7 +87,8 @@ void check_passphrase_file(const std::string& path) {
   Bytes start(passphrase_heading.size() - 1);
   if (file.read(start) == start.size() && passphrase_heading.starts_with(text_of(start))) return;
   throw Error(Failure::system, "already exists, and is not a list of passphrases",
-              "name another file with --passphrase-list").about(printable(path));
+              "name another file with --passphrase-list")
+      .about(printable(path));
 }
 
 void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptions& options) {
@@ -102,7 +105,8 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
       holders.push_back(order.holder);
       if (options.passphrase_file) batch.passphrases.push_back(envelope::Passphrase::generate());
     }
-    if (options.passphrase_file) store_passphrases(*options.passphrase_file, batch.orders, batch.passphrases);
+    if (options.passphrase_file)
+      store_passphrases(*options.passphrase_file, batch.orders, batch.passphrases);
     authority.enter(holders);
 
     std::size_t workers = 0;

@@ -17,11 +17,13 @@ bool holds_the_same(const Holder& a, const Holder& b) {
 }
 
 // Of the key in that file, if it is this authority's key for that person.
-std::optional<std::uint64_t> serial_in(const std::string& path, const Authority& authority, const std::string& name) {
+std::optional<std::uint64_t> serial_in(const std::string& path, const Authority& authority,
+                                       const std::string& name) {
   if (envelope::identify_file(path) != envelope::FileKind::user_key) return std::nullopt;
   try {
     const envelope::SecretKey key = envelope::load_secret_key(path);
-    if (!key.holder || !key.holder->name || key.delegated || key.parameters.id() != authority.master().parameters.id() ||
+    if (!key.holder || !key.holder->name || key.delegated ||
+        key.parameters.id() != authority.master().parameters.id() ||
         comparable_name(*key.holder->name) != comparable_name(name)) {
       return std::nullopt;
     }
@@ -33,24 +35,30 @@ std::optional<std::uint64_t> serial_in(const std::string& path, const Authority&
 
 class Planner {
  public:
-  Planner(Authority& authority, std::string folder) : authority_(authority), ledger_(authority.ledger()), folder_(std::move(folder)) {}
+  Planner(Authority& authority, std::string folder)
+      : authority_(authority), ledger_(authority.ledger()), folder_(std::move(folder)) {}
 
   void consider(const Person& person) {
     const std::string& name = person.holder.name.value();
     const std::string path = io::join(folder_, name + ".key");
     const std::vector<const Holder*> keys = ledger_.keys_of(name);
     listed_.insert(keys.begin(), keys.end());
-    const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const Holder* key) { return !is_revoked(*key); });
+    const auto newest = std::find_if(keys.rbegin(), keys.rend(),
+                                     [&](const Holder* key) { return !is_revoked(*key); });
 
     if (person.holder.credentials.attributes.empty()) {
-      plan_.warnings.push_back(person.place + ": " + in_quotes(name) + " has no attribute, and gets no key");
-    } else if (newest != keys.rend() && holds_the_same(**newest, person.holder) && was_written(**newest, path)) {
+      plan_.warnings.push_back(person.place + ": " + in_quotes(name) +
+                               " has no attribute, and gets no key");
+    } else if (newest != keys.rend() && holds_the_same(**newest, person.holder) &&
+               was_written(**newest, path)) {
       ++plan_.unchanged;
       current_.insert(*newest);
-    } else if (newest == keys.rend() && !keys.empty() && !ledger_.was_revoked_by_sync(keys.back()->credentials.serial)) {
+    } else if (newest == keys.rend() && !keys.empty() &&
+               !ledger_.was_revoked_by_sync(keys.back()->credentials.serial)) {
       // A roster that lags behind a departure must not undo it.
-      plan_.warnings.push_back(person.place + ": " + in_quotes(name) +
-                               " was revoked by hand, and gets no key until 'cpabe keygen -n' issues one");
+      plan_.warnings.push_back(
+          person.place + ": " + in_quotes(name) +
+          " was revoked by hand, and gets no key until 'cpabe keygen -n' issues one");
     } else {
       RosterPlan::Order order{person.holder, path, newest != keys.rend()};
       order.holder.credentials.serial = authority_.take_serial();
@@ -73,7 +81,9 @@ class Planner {
   }
 
  private:
-  bool is_revoked(const Holder& key) const { return authority_.bulletin().revoked.contains(key.credentials.serial); }
+  bool is_revoked(const Holder& key) const {
+    return authority_.bulletin().revoked.contains(key.credentials.serial);
+  }
 
   // A key that was delivered need not be in the folder any more: it has been handed out.
   bool was_written(const Holder& key, const std::string& path) {

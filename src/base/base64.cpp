@@ -26,9 +26,9 @@ std::optional<SecretBytes> from_base64(std::string_view text) {
   for (const std::uint8_t c : bytes_of(text)) all_bits |= c;
   SecretBytes bytes(text.size() / 4 * 3 + 3);
   std::size_t size = 0;
-  if (all_bits > 127 || sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(),
-                                          nullptr, &size, nullptr,
-                                          sodium_base64_VARIANT_ORIGINAL) != 0) {
+  if (all_bits > 127 ||
+      sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), nullptr, &size,
+                        nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) {
     return std::nullopt;
   }
   bytes.resize(size);

@@ -29,7 +29,8 @@ class Inspector final : public nlohmann::json_sax<Json> {
 
   bool key(string_t& name) override {
     constexpr std::size_t most_fields = 512;  // an ordered object finds a key in linear time
-    if (!keys_.back().insert(name).second) throw malformed("the field " + in_quotes(name) + " stands twice");
+    if (!keys_.back().insert(name).second)
+      throw malformed("the field " + in_quotes(name) + " stands twice");
     if (keys_.back().size() > most_fields) throw malformed("a JSON object has too many fields");
     return true;
   }
@@ -94,8 +95,9 @@ std::string to_document(const Json& object) {
     }
     const std::string_view brackets = value.is_array() ? "[]" : "{}";
     fields.push_back("  " + to_line(name) + ": " +
-                     (items.empty() ? to_line(value)
-                                    : brackets[0] + ("\n" + joined(items, ",\n") + "\n  ") + brackets[1]));
+                     (items.empty()
+                          ? to_line(value)
+                          : brackets[0] + ("\n" + joined(items, ",\n") + "\n  ") + brackets[1]));
   }
   return "{\n" + joined(fields, ",\n") + "\n}\n";
 }

@@ -23,9 +23,9 @@ bool is_safe_to_print(char32_t c) {
 CodePoint first_code_point(std::string_view text) {
   if (text.empty()) return {0, 0};
   utf8proc_int32_t value = 0;
-  const auto size =
-      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                       static_cast<utf8proc_ssize_t>(std::min<std::size_t>(text.size(), 4)), &value);
+  const auto size = utf8proc_iterate(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+      static_cast<utf8proc_ssize_t>(std::min<std::size_t>(text.size(), 4)), &value);
   if (size <= 0) return {CodePoint::invalid, 1};
   return {static_cast<char32_t>(value), static_cast<std::size_t>(size)};
 }

@@ -33,8 +33,8 @@ class Comb {
     };
     const auto times = static_cast<double>(uses);
     CombLayout best;
-    double least =
-        times * running_cost(Lattice::bits, dimensions * Lattice::bits / width + (1 << (width - 1)));
+    double least = times * running_cost(Lattice::bits,
+                                        dimensions * Lattice::bits / width + (1 << (width - 1)));
     for (std::size_t columns = 1; columns <= (Lattice::bits + 1) / 2; ++columns) {
       const std::size_t strands = (Lattice::bits + columns - 1) / columns;
       if (strands * columns > Lattice::bits + 32) continue;
@@ -99,7 +99,8 @@ class Comb {
     };
 
     Element sum = Group::lift(term(layout.columns - 1, 0));
-    for (std::size_t block = 1; block < blocks; ++block) sum = sum + term(layout.columns - 1, block);
+    for (std::size_t block = 1; block < blocks; ++block)
+      sum = sum + term(layout.columns - 1, block);
     for (std::size_t column = layout.columns - 1; column-- > 0;) {
       sum = twice(sum);
       for (std::size_t block = 0; block < blocks; ++block) sum = sum + term(column, block);

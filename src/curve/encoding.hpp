@@ -7,7 +7,7 @@
 namespace cpabe {
 
 template <class F>
-inline constexpr std::size_t encoded_size_of = F::degree * F::Prime::byte_count;
+inline constexpr std::size_t encoded_size_of = F::degree* F::Prime::byte_count;
 
 // Big-endian, highest coefficient first.
 template <class F>
@@ -25,8 +25,8 @@ F decode_element(ByteView bytes, Choice& valid) {
   using Prime = typename F::Prime;
   Coefficients<F> coefficients;
   for (std::size_t i = 0; i < F::degree; ++i) {
-    const auto integer =
-        limbs_from_bytes<Prime::limb_count>(bytes.subspan(i * Prime::byte_count, Prime::byte_count));
+    const auto integer = limbs_from_bytes<Prime::limb_count>(
+        bytes.subspan(i * Prime::byte_count, Prime::byte_count));
     valid &= less_than(integer, Prime::Modulus::value);
     coefficients[F::degree - 1 - i] = Prime::from_integer(integer);
   }

@@ -38,9 +38,10 @@ struct Sswu {
 
   static Jacobian<F> map(const F& u, const F& inverse_denominator) {
     const Choice exceptional = is_zero(inverse_denominator);
-    const F x1 = select(exceptional, K::b_over_za,
-                        K::minus_b_over_a * (F::one() + inverse_denominator));
-    const Root<F> root = sqrt_of_either((square(x1) + K::a) * x1 + K::b, K::z, K::root_of_minus_norm_z);
+    const F x1 =
+        select(exceptional, K::b_over_za, K::minus_b_over_a * (F::one() + inverse_denominator));
+    const Root<F> root =
+        sqrt_of_either((square(x1) + K::a) * x1 + K::b, K::z, K::root_of_minus_norm_z);
     // The other candidate is x2 = z u^2 x1, and g(x2) = (z u^3)^2 z g(x1).
     const F zuu = K::z * square(u);
     const F x = select(root.exists, x1, zuu * x1);

@@ -2,8 +2,8 @@
 // and need not lie in the group.
 #pragma once
 
-#include <array>
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <span>

@@ -81,7 +81,8 @@ void ArmorReader::decode(std::size_t characters) {
   const bool early_padding = text.ends_with('=') && stage_ == Stage::body && !ended_;
   auto bytes = early_padding ? std::nullopt : from_base64(text);
   if (!bytes && tolerant_) {
-    std::replace(digits_.begin(), digits_.begin() + static_cast<std::ptrdiff_t>(characters), '=', 'A');
+    std::replace(digits_.begin(), digits_.begin() + static_cast<std::ptrdiff_t>(characters), '=',
+                 'A');
     bytes = from_base64(text.substr(0, characters / 4 * 4));
   }
   if (!bytes) throw bad_armor("its armor is not valid base64");

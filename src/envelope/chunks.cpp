@@ -20,7 +20,8 @@ std::array<std::uint8_t, 12> nonce_of(std::uint64_t index, bool last) {
   return nonce;
 }
 
-void seal_chunk(const Secret& key, std::uint64_t index, bool last, ByteView plain, std::uint8_t* out) {
+void seal_chunk(const Secret& key, std::uint64_t index, bool last, ByteView plain,
+                std::uint8_t* out) {
   crypto_aead_chacha20poly1305_ietf_encrypt(out, nullptr, plain.data(), plain.size(), nullptr, 0,
                                             nullptr, nonce_of(index, last).data(), key.data());
 }
@@ -31,20 +32,25 @@ struct Opened {
   std::optional<PayloadDamage> wrong_end = {};
 };
 
-Opened open_chunk(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed, std::uint8_t* out) {
+Opened open_chunk(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed,
+                  std::uint8_t* out) {
   const auto opens_as = [&](bool last) {
-    return crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, sealed.data(), sealed.size(),
-                                                     nullptr, 0, nonce_of(index, last).data(), key.data()) == 0;
+    return crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, sealed.data(),
+                                                     sealed.size(), nullptr, 0,
+                                                     nonce_of(index, last).data(), key.data()) == 0;
   };
   const auto place = [&] { return "chunk " + with_commas(index + 1) + " of its payload"; };
   // Only an empty file has an empty chunk.
-  if (sealed.size() < tag_size + (index == 0 ? 0 : 1)) throw PayloadDamage("cut short: it ends in " + place());
+  if (sealed.size() < tag_size + (index == 0 ? 0 : 1))
+    throw PayloadDamage("cut short: it ends in " + place());
   if (opens_as(at_end)) return {sealed.size() - tag_size};
   if (sealed.size() == sealed_chunk_size && opens_as(!at_end)) {
-    return {chunk_size, PayloadDamage(at_end ? "cut short: it ends after " + place()
-                                             : "damaged: something follows the end of its payload")};
+    return {chunk_size,
+            PayloadDamage(at_end ? "cut short: it ends after " + place()
+                                 : "damaged: something follows the end of its payload")};
   }
-  throw PayloadDamage((at_end ? "damaged or cut short: " : "damaged: ") + place() + " does not verify");
+  throw PayloadDamage((at_end ? "damaged or cut short: " : "damaged: ") + place() +
+                      " does not verify");
 }
 
 struct Stream {
@@ -90,7 +96,8 @@ class ChunkWorker : public Worker {
 
  protected:
   // Returns the size of what it wrote.
-  virtual std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk, std::uint8_t* out) = 0;
+  virtual std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk,
+                              std::uint8_t* out) = 0;
 
   Stream& stream_;
   std::optional<PayloadDamage> damage_;
@@ -107,7 +114,8 @@ class Sealer final : public ChunkWorker {
   explicit Sealer(Stream& stream) : ChunkWorker(stream, chunk_size) {}
 
  private:
-  std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk, std::uint8_t* out) override {
+  std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk,
+                      std::uint8_t* out) override {
     seal_chunk(stream_.key, index, at_end, chunk, out);
     return chunk.size() + tag_size;
   }
@@ -118,7 +126,8 @@ class Opener final : public ChunkWorker {
   explicit Opener(Stream& stream) : ChunkWorker(stream, sealed_chunk_size) {}
 
  private:
-  std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk, std::uint8_t* out) override {
+  std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk,
+                      std::uint8_t* out) override {
     const Opened opened = open_chunk(stream_.key, index, at_end, chunk, out);
     damage_ = opened.wrong_end;
     return opened.size;

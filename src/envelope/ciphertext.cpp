@@ -27,15 +27,16 @@ void CiphertextWriter::finish() {
 }
 
 Stanza Recipient::plan(policy::Node policy) const {
-  return Wrapper::blank(key_.parameters, key_.bulletin.revision, key_.bulletin.access_for(std::move(policy)));
+  return Wrapper::blank(key_.parameters, key_.bulletin.revision,
+                        key_.bulletin.access_for(std::move(policy)));
 }
 
 Bytes seal_header(Header header, std::span<Recipient> recipients, const Secret& file_key) {
   header.checked_size();
   for (Stanza& stanza : header.stanzas) {
-    const auto recipient = std::find_if(recipients.begin(), recipients.end(), [&](const Recipient& one) {
-      return one.id() == stanza.authority;
-    });
+    const auto recipient =
+        std::find_if(recipients.begin(), recipients.end(),
+                     [&](const Recipient& one) { return one.id() == stanza.authority; });
     if (recipient == recipients.end()) throw std::logic_error("a stanza without a recipient");
     recipient->fill(stanza, file_key);
   }

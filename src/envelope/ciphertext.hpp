@@ -39,7 +39,8 @@ class CiphertextWriter final : public io::Sink {
 // An authority that files are encrypted to.
 class Recipient {
  public:
-  explicit Recipient(PublicKey key) : key_(std::move(key)), id_(key_.parameters.id()), wrapper_(key_.parameters) {}
+  explicit Recipient(PublicKey key)
+      : key_(std::move(key)), id_(key_.parameters.id()), wrapper_(key_.parameters) {}
 
   const PublicKey& key() const { return key_; }
   const Digest& id() const { return id_; }

@@ -1,4 +1,5 @@
-// The attributes that an authority has declared. They guard against misspelling, not against attack.
+// The attributes that an authority has declared. They guard against misspelling, not against
+// attack.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -94,7 +94,8 @@ Error wrong_kind(FileKind found, const std::string& wanted, const std::string& h
   if (found == FileKind::empty) {
     return {Failure::damaged, "is empty, so it is not " + wanted + ", or was cut short", hint};
   }
-  return {Failure::usage, words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted, hint};
+  return {Failure::usage, words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted,
+          hint};
 }
 
 }  // namespace cpabe::envelope

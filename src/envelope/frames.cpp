@@ -20,7 +20,9 @@ std::uint64_t marker_for(const Secret& key) {
   return load_big_endian(ByteView(digest).first(marker_size));
 }
 
-PayloadDamage bad_frame() { return PayloadDamage("damaged: its compressed contents are malformed"); }
+PayloadDamage bad_frame() {
+  return PayloadDamage("damaged: its compressed contents are malformed");
+}
 
 class FrameWriter {
  public:
@@ -56,8 +58,8 @@ class Packer final : public Worker {
   void work() override {
     const ByteView plain = plain_.view();
     const MutableBytes room = packed_.resize(ZSTD_compressBound(plain.size()));
-    const std::size_t size =
-        ZSTD_compressCCtx(context_.get(), room.data(), room.size(), plain.data(), plain.size(), level_);
+    const std::size_t size = ZSTD_compressCCtx(context_.get(), room.data(), room.size(),
+                                               plain.data(), plain.size(), level_);
     if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // with room enough, nothing else can fail
     packed_.resize(size);
   }
@@ -70,13 +72,15 @@ class Packer final : public Worker {
   io::Lookahead& in_;
   FrameWriter& out_;
   int level_;
-  std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
+  std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_{ZSTD_createCCtx(),
+                                                                   ZSTD_freeCCtx};
   io::Buffer plain_{frame_size}, packed_{max_packed_size};
 };
 
 class Unpacker final : public Worker {
  public:
-  Unpacker(FrameReader& in, io::Sink& out, std::uint64_t& written) : in_(in), out_(out), written_(written) {}
+  Unpacker(FrameReader& in, io::Sink& out, std::uint64_t& written)
+      : in_(in), out_(out), written_(written) {}
 
   bool take() override {
     index_ = in_.next(packed_);
@@ -106,7 +110,8 @@ class Unpacker final : public Worker {
 
 }  // namespace
 
-void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& out, unsigned threads) {
+void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& out,
+                     unsigned threads) {
   FrameWriter frames(key, out);
   run_pipeline(threads, [&] { return std::make_unique<Packer>(in, frames, level); });
   frames.finish();
@@ -125,7 +130,8 @@ void rekey_frames(const Secret& key, io::Lookahead& in, const Secret& new_key, i
   writer.finish();
 }
 
-FrameReader::FrameReader(const Secret& key, io::Lookahead& in) : chunks_(key, in), marker_(marker_for(key)) {}
+FrameReader::FrameReader(const Secret& key, io::Lookahead& in)
+    : chunks_(key, in), marker_(marker_for(key)) {}
 
 void FrameReader::read_exactly(MutableBytes out) {
   if (chunks_.read(out) < out.size()) throw bad_frame();
@@ -182,7 +188,8 @@ ByteView Decompressor::unpack(ByteView packed) {
     throw bad_frame();
   }
   const MutableBytes plain = plain_.resize(static_cast<std::size_t>(declared));
-  if (ZSTD_decompressDCtx(context_.get(), plain.data(), plain.size(), packed.data(), packed.size()) != declared) {
+  if (ZSTD_decompressDCtx(context_.get(), plain.data(), plain.size(), packed.data(),
+                          packed.size()) != declared) {
     throw bad_frame();
   }
   return plain;

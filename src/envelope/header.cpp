@@ -9,7 +9,10 @@ namespace cpabe::envelope {
 namespace {
 
 // As in PNG: a transfer in text mode would change the high byte, the NUL or a line ending.
-constexpr std::string_view marker("\x89" "cp\0\r\n\x1a\n", 8);
+constexpr std::string_view marker(
+    "\x89"
+    "cp\0\r\n\x1a\n",
+    8);
 constexpr std::size_t trailer_size = 2 * sizeof(Digest);  // the MAC and the checksum
 
 Digest mac_of(const Secret& file_key, ByteView before) {
@@ -44,7 +47,9 @@ std::size_t rows_of(const policy::Access& access) {
   return rows;
 }
 
-Error past_limit(const std::string& limit) { return malformed("its header is past the limit of " + limit); }
+Error past_limit(const std::string& limit) {
+  return malformed("its header is past the limit of " + limit);
+}
 
 Error cut_short() {
   return {Failure::damaged, "cut short: it ends inside its header",
@@ -59,7 +64,8 @@ Error text_mode_damage() {
 }
 
 Error unknown(const std::string& what, const std::string& name) {
-  return {Failure::damaged, "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
+  return {Failure::damaged,
+          "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
           "install a newer cpabe"};
 }
 
@@ -96,13 +102,15 @@ Stanza read_stanza(const Json& object, ByteView body) {
   if (scheme == nullptr || curve == nullptr) return stanza;
 
   stanza.revision = fields.number("revision");
-  if (fields.array("revoked").size() > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
+  if (fields.array("revoked").size() > policy::max_rows)
+    throw past_limit(counted(policy::max_rows, "row"));
   stanza.access = {read_tree(fields.get("policy")), read_serials(fields.get("revoked")),
                    read_optional_date(fields, "date")};
   fields.get("length");
   fields.optional("ext");
   fields.finish();
-  if (rows_of(*stanza.access) > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
+  if (rows_of(*stanza.access) > policy::max_rows)
+    throw past_limit(counted(policy::max_rows, "row"));
   if (body.size() != body_size(*scheme, *curve, policy::Lsss(stanza.access->whole()))) {
     throw malformed("a stanza's length does not fit its policy");
   }
@@ -152,7 +160,8 @@ Bytes Header::write(const Secret& file_key) const {
 
 StoredHeader::StoredHeader(io::Lookahead& source) {
   const ByteView start = source.peek(identifying_bytes);
-  if (identify(start) == FileKind::ciphertext && (start[0] != '{' || start[1] == 0)) throw text_mode_damage();
+  if (identify(start) == FileKind::ciphertext && (start[0] != '{' || start[1] == 0))
+    throw text_mode_damage();
   const std::string line = peek_line(source);
   const Json document = parse_json(line);
   Fields fields(document, "the first line");
@@ -165,12 +174,14 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
   if (stanzas.size() > max_stanzas) throw past_limit(counted(max_stanzas, "stanza"));
   std::vector<std::size_t> lengths;
   std::uint64_t size = line.size() + marker.size() + trailer_size;
-  for (const Json& stanza : stanzas) size += lengths.emplace_back(Fields(stanza, "stanza").count("length"));
+  for (const Json& stanza : stanzas)
+    size += lengths.emplace_back(Fields(stanza, "stanza").count("length"));
   if (size > max_document_bytes) throw past_limit(size_in_words(max_document_bytes));
   bytes_.resize(static_cast<std::size_t>(size));
   if (source.read(bytes_) < size) throw cut_short();
   const ByteView all = bytes_;
-  if (!same_bytes(checksum_of(all.first(all.size() - sizeof(Digest))), all.last(sizeof(Digest))).reveal()) {
+  if (!same_bytes(checksum_of(all.first(all.size() - sizeof(Digest))), all.last(sizeof(Digest)))
+           .reveal()) {
     throw malformed("its header's checksum does not match");
   }
 
@@ -179,7 +190,8 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
   fields.finish();
   std::size_t at = line.size() + marker.size(), rows = 0;
   for (std::size_t i = 0; i < lengths.size(); at += lengths[i++]) {
-    const Stanza& stanza = contents_.stanzas.emplace_back(read_stanza(stanzas[i], all.subspan(at, lengths[i])));
+    const Stanza& stanza =
+        contents_.stanzas.emplace_back(read_stanza(stanzas[i], all.subspan(at, lengths[i])));
     rows += stanza.access ? rows_of(*stanza.access) : 0;
     if (rows > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
   }
@@ -187,7 +199,9 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
 
 bool StoredHeader::has_mac_of(const Secret& file_key) const {
   const ByteView before = ByteView(bytes_).first(bytes_.size() - trailer_size);
-  return same_bytes(mac_of(file_key, before), ByteView(bytes_).subspan(before.size(), sizeof(Digest))).reveal();
+  return same_bytes(mac_of(file_key, before),
+                    ByteView(bytes_).subspan(before.size(), sizeof(Digest)))
+      .reveal();
 }
 
 }  // namespace cpabe::envelope

@@ -15,7 +15,8 @@ auto load(const std::string& path, std::initializer_list<FileKind> kinds, const 
     io::Lookahead source(file);
     const Document document = read_document(source);
     // The reader will say what is wrong with a damaged one.
-    if (document.kind != FileKind::damaged && std::count(kinds.begin(), kinds.end(), document.kind) == 0) {
+    if (document.kind != FileKind::damaged &&
+        std::count(kinds.begin(), kinds.end(), document.kind) == 0) {
       throw wrong_kind(document.kind, wanted, hint);
     }
     return read(text_of(document.text));
@@ -38,7 +39,8 @@ Document read_document(io::Lookahead& source) {
   Document document{identify(bytes), io::decode_text(bytes)};
   const bool too_large = document.text.size() > max_document_bytes;
   if (too_large && (document.kind == FileKind::damaged || !kind_field(document.kind).empty())) {
-    throw Error(Failure::damaged, "is past the limit of " + size_in_words(max_document_bytes) + " for a key",
+    throw Error(Failure::damaged,
+                "is past the limit of " + size_in_words(max_document_bytes) + " for a key",
                 "restore it from a backup, or ask for a new copy");
   }
   return document;
@@ -55,10 +57,11 @@ SecretKey load_secret_key(const std::string& path) {
 }
 
 SecretKey load_master_key(const std::string& path) {
-  return load(path, {FileKind::master_key}, "a cpabe master key", "name the authority's master.json",
-              [](std::string_view text) {
+  return load(path, {FileKind::master_key}, "a cpabe master key",
+              "name the authority's master.json", [](std::string_view text) {
                 SecretKey key = read_secret_key(text);
-                if (key.holder) throw wrong_kind(FileKind::user_key, "a master key", "name master.json");
+                if (key.holder)
+                  throw wrong_kind(FileKind::user_key, "a master key", "name master.json");
                 return key;
               });
 }

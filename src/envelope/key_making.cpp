@@ -14,13 +14,20 @@ void require(Choice valid) {
 
 }  // namespace
 
-SecretKey make_master_key(const abe::Scheme& scheme, const CurveInfo& curve, policy::Case letter_case) {
+SecretKey make_master_key(const abe::Scheme& scheme, const CurveInfo& curve,
+                          policy::Case letter_case) {
   const StackWiper wiper;
   const auto made = scheme.setup(curve.engine(), abe::Coins::fresh(curve.engine()));
   const SecretBytes elements = abe::encode(made.parameters);
   const Secret signing_seed = random_secret();
-  SecretKey key{{&scheme, &curve, letter_case, {elements.begin(), elements.end()}, signing_key_from(signing_seed)},
-                std::nullopt, false, abe::encode(made.master)};
+  SecretKey key{{&scheme,
+                 &curve,
+                 letter_case,
+                 {elements.begin(), elements.end()},
+                 signing_key_from(signing_seed)},
+                std::nullopt,
+                false,
+                abe::encode(made.master)};
   mark_public(key.parameters.elements);
   mark_public(key.parameters.signing_key);
   append(key.secret, signing_seed);
@@ -43,7 +50,8 @@ SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attri
   const StackWiper wiper;
   Holder holder = parent.holder.value();
   std::unordered_map<std::string, std::size_t> part_of;
-  for (std::string& label : holder.credentials.labels()) part_of.emplace(std::move(label), part_of.size());
+  for (std::string& label : holder.credentials.labels())
+    part_of.emplace(std::move(label), part_of.size());
 
   holder.credentials.attributes = std::move(attributes);
   holder.issued = policy::today();
@@ -68,15 +76,18 @@ void check_in_full(const SecretKey& key) {
   abe::Material material = key.material();
   Choice valid = abe::has_only_generators(material);
 
-  const std::vector<std::string> labels = (key.holder ? key.holder->credentials : policy::Credentials()).labels();
+  const std::vector<std::string> labels =
+      (key.holder ? key.holder->credentials : policy::Credentials()).labels();
   const auto lsss = policy::Lsss::all_of(labels);
   const auto kem = key.parameters.bind();
   abe::Encapsulation made = kem->encapsulate(lsss, abe::Coins::fresh(engine));
-  const Elements z = key.holder ? kem->decapsulate(material, made.capsule,
-                                                   abe::Recombination::find(engine, lsss, labels).value(), valid)
-                                : kem->recover(material, made.capsule, valid);
+  const Elements z =
+      key.holder ? kem->decapsulate(material, made.capsule,
+                                    abe::Recombination::find(engine, lsss, labels).value(), valid)
+                 : kem->recover(material, made.capsule, valid);
   valid &= same_bytes(engine.gt().encode(z), engine.gt().encode(made.z));
-  if (!key.holder) valid &= same_bytes(signing_key_from(key.signing_seed()), key.parameters.signing_key);
+  if (!key.holder)
+    valid &= same_bytes(signing_key_from(key.signing_seed()), key.parameters.signing_key);
   require(valid);
 }
 

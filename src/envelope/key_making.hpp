@@ -5,7 +5,8 @@
 
 namespace cpabe::envelope {
 
-SecretKey make_master_key(const abe::Scheme& scheme, const CurveInfo& curve, policy::Case letter_case);
+SecretKey make_master_key(const abe::Scheme& scheme, const CurveInfo& curve,
+                          policy::Case letter_case);
 
 // Uses the master key's own copy of the parameters: a key made with a substituted A would give the
 // master key away. One thread at a time.

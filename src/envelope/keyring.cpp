@@ -19,7 +19,8 @@ std::string another_authority(const Header& header, const Digest& ours) {
       theirs.push_back(fingerprint);
     }
   }
-  return "the key is from another authority, " + to_hex(ours) + "; the file is for " + joined(theirs, " or ");
+  return "the key is from another authority, " + to_hex(ours) + "; the file is for " +
+         joined(theirs, " or ");
 }
 
 }  // namespace
@@ -77,8 +78,9 @@ Keyring::Opened Keyring::open(const StoredHeader& header) {
         continue;
       }
       Wrapper& wrapper = entry->wrapper.value();
-      const auto file_key = recombination ? wrapper.open(stanza, lsss, entry->material, *recombination)
-                                          : wrapper.recover(stanza, lsss, entry->material);
+      const auto file_key = recombination
+                                ? wrapper.open(stanza, lsss, entry->material, *recombination)
+                                : wrapper.recover(stanza, lsss, entry->material);
       if (file_key && header.has_mac_of(*file_key)) return {*file_key, stanza, parameters};
       failure = forged();
     }
@@ -89,11 +91,11 @@ Keyring::Opened Keyring::open(const StoredHeader& header) {
 Error Keyring::denial(const Header& header) const {
   const auto unknown = std::find_if(header.stanzas.begin(), header.stanzas.end(),
                                     [](const Stanza& stanza) { return !stanza.access; });
-  const std::string skipped =
-      unknown == header.stanzas.end()
-          ? ""
-          : "a stanza uses the scheme " + in_quotes(unknown->scheme) + " on the curve " +
-                in_quotes(unknown->curve) + ", which this cpabe does not know";
+  const std::string skipped = unknown == header.stanzas.end()
+                                  ? ""
+                                  : "a stanza uses the scheme " + in_quotes(unknown->scheme) +
+                                        " on the curve " + in_quotes(unknown->curve) +
+                                        ", which this cpabe does not know";
   if (header.rows() == 0) return {Failure::damaged, skipped, "install a newer cpabe"};
 
   // Keys of the file's own authority say most, so the others are named only if there is none.
@@ -107,9 +109,10 @@ Error Keyring::denial(const Header& header) const {
       reasons.push_back(prefix + reason.value_or("the key falls short"));
     }
   }
-  const char* const hint = reasons.empty() ? "use a key from the file's authority"
-                                           : "'cpabe inspect' shows the file's policy and the key's "
-                                             "attributes; the authority can issue a new key";
+  const char* const hint = reasons.empty()
+                               ? "use a key from the file's authority"
+                               : "'cpabe inspect' shows the file's policy and the key's "
+                                 "attributes; the authority can issue a new key";
   if (reasons.empty()) reasons = strangers;
   if (!skipped.empty()) reasons.push_back(skipped);
   return {Failure::denied, "access denied: " + joined(reasons, "; "), hint};

@@ -16,7 +16,8 @@ Json to_json(const Parameters& parameters) {
 }
 
 Error unknown(const std::string& what, const std::string& name) {
-  return {Failure::damaged, "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
+  return {Failure::damaged,
+          "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
           "install a newer cpabe; if there is none, the file is damaged"};
 }
 
@@ -50,8 +51,8 @@ Parameters Parameters::read(Fields& document) {
   read.curve = find_curve(fields.text("curve"));
   if (read.curve == nullptr) throw unknown("curve", fields.text("curve"));
   if (fields.boolean("case_sensitive")) read.letter_case = policy::Case::sensitive;
-  read.elements =
-      fields.base64("parameters", abe::encoded_size(read.engine(), read.scheme->parameters_shape()));
+  read.elements = fields.base64("parameters",
+                                abe::encoded_size(read.engine(), read.scheme->parameters_shape()));
   fields.base64("signing_key", read.signing_key);
   fields.finish();
   if (document.text("fingerprint") != read.fingerprint()) {

@@ -62,7 +62,8 @@ void write_zeros(io::Sink& out, std::uint64_t count) {
 
 template <class Pieces>
 void copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vector<Extent>* gaps) {
-  const std::uint64_t end = wanted.offset + std::min(wanted.length, Extent::to_the_end - wanted.offset);
+  const std::uint64_t end =
+      wanted.offset + std::min(wanted.length, Extent::to_the_end - wanted.offset);
   std::uint64_t position = wanted.offset;
   for (bool lost = false; position < end;) {
     std::optional<Piece> piece;
@@ -102,10 +103,15 @@ PayloadFormat PayloadFormat::fresh(bool compressed) {
 
 Payload::Payload(const PayloadFormat& format, const Secret& file_key)
     : compressed_(format.compressed),
-      key_(Transcript("payload").bytes(file_key).bytes(format.nonce).text(cipher_name)
-               .text(format.compression_name()).secret()) {}
+      key_(Transcript("payload")
+               .bytes(file_key)
+               .bytes(format.nonce)
+               .text(cipher_name)
+               .text(format.compression_name())
+               .secret()) {}
 
-void Payload::encrypt(io::Source& in, io::Sink& out, int compression_level, unsigned threads) const {
+void Payload::encrypt(io::Source& in, io::Sink& out, int compression_level,
+                      unsigned threads) const {
   io::Lookahead source(in);
   if (compressed_) return compress_frames(key_, compression_level, source, out, threads);
   seal_chunks(key_, source, out, threads);
@@ -116,12 +122,14 @@ void Payload::decrypt(io::Lookahead& in, io::Sink& out, unsigned threads) const 
   open_chunks(key_, in, out, threads);
 }
 
-void Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted, std::vector<Extent>* gaps) const {
+void Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
+                      std::vector<Extent>* gaps) const {
   if (compressed_) return copy_extent(FramePieces(key_, in, wanted.offset), out, wanted, gaps);
   copy_extent(ChunkPieces(key_, in, wanted.offset), out, wanted, gaps);
 }
 
-void Payload::rekey(io::Lookahead& in, const Payload& target, io::Sink& out, unsigned threads) const {
+void Payload::rekey(io::Lookahead& in, const Payload& target, io::Sink& out,
+                    unsigned threads) const {
   if (compressed_) return rekey_frames(key_, in, target.key_, out);
   ChunkReader plain(key_, in);
   target.encrypt(plain, out, 0, threads);

@@ -37,9 +37,11 @@ Passphrase Passphrase::typed(ByteView text) {
 
   const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
   SecretVector<utf8proc_int32_t> buffer(4 * text.size() + 1);  // NFD makes at most four of one
-  auto size = utf8proc_decompose(text.data(), static_cast<utf8proc_ssize_t>(text.size()), buffer.data(),
-                                 static_cast<utf8proc_ssize_t>(buffer.size()), options);
-  if (size < 0) throw Error(Failure::usage, "the passphrase is not valid UTF-8", "type or save it as UTF-8");
+  auto size =
+      utf8proc_decompose(text.data(), static_cast<utf8proc_ssize_t>(text.size()), buffer.data(),
+                         static_cast<utf8proc_ssize_t>(buffer.size()), options);
+  if (size < 0)
+    throw Error(Failure::usage, "the passphrase is not valid UTF-8", "type or save it as UTF-8");
   size = utf8proc_reencode(buffer.data(), size, options);
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(buffer.data());
   return {{bytes, bytes + size}};
@@ -65,7 +67,8 @@ Protection Protection::fresh_for(const Passphrase& passphrase) {
   return protection;
 }
 
-SecretBytes Protection::seal(const Passphrase& passphrase, ByteView secret, ByteView associated) const {
+SecretBytes Protection::seal(const Passphrase& passphrase, ByteView secret,
+                             ByteView associated) const {
   const StackWiper wiper;
   SecretBytes sealed(secret.size() + overhead);
   crypto_aead_xchacha20poly1305_ietf_encrypt(sealed.data(), nullptr, secret.data(), secret.size(),
@@ -78,24 +81,29 @@ std::optional<SecretBytes> Protection::open(const Passphrase& passphrase, ByteVi
                                             ByteView associated) const {
   const StackWiper wiper;
   SecretBytes secret(sealed.size() - overhead);
-  if (crypto_aead_xchacha20poly1305_ietf_decrypt(secret.data(), nullptr, nullptr, sealed.data(),
-                                                 sealed.size(), associated.data(), associated.size(),
-                                                 nonce.data(), stretch(*this, passphrase).data()) != 0) {
+  if (crypto_aead_xchacha20poly1305_ietf_decrypt(
+          secret.data(), nullptr, nullptr, sealed.data(), sealed.size(), associated.data(),
+          associated.size(), nonce.data(), stretch(*this, passphrase).data()) != 0) {
     return std::nullopt;
   }
   return secret;
 }
 
 Json Protection::to_json() const {
-  return {{"algorithm", algorithm}, {"passes", passes}, {"memory_kib", memory_kib},
-          {"salt", to_base64(salt)}, {"nonce", to_base64(nonce)}};
+  return {{"algorithm", algorithm},
+          {"passes", passes},
+          {"memory_kib", memory_kib},
+          {"salt", to_base64(salt)},
+          {"nonce", to_base64(nonce)}};
 }
 
 Protection Protection::read(const Json& object) {
   Fields fields(object, "protection");
   if (fields.text("algorithm") != algorithm) {
-    throw Error(Failure::damaged, "is sealed with " + in_quotes(fields.text("algorithm")) +
-                    ", which this cpabe does not know", "install a newer cpabe");
+    throw Error(Failure::damaged,
+                "is sealed with " + in_quotes(fields.text("algorithm")) +
+                    ", which this cpabe does not know",
+                "install a newer cpabe");
   }
   Protection read{fields.count("passes"), fields.count("memory_kib")};
   fields.base64("salt", read.salt);

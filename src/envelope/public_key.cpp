@@ -56,7 +56,8 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   document["signature"] = to_base64(signature);
   std::string text = to_document(document);
   if (text.size() > max_document_bytes) {
-    throw Error(Failure::usage, "the public key would be larger than " + size_in_words(max_document_bytes),
+    throw Error(Failure::usage,
+                "the public key would be larger than " + size_in_words(max_document_bytes),
                 "declare fewer attributes; 'name = *' stands for all of a name's values");
   }
   return text;

@@ -6,18 +6,23 @@
 namespace cpabe::envelope {
 
 bool same_access(std::span<const Stanza> a, std::span<const Stanza> b, bool compare_dates) {
-  return std::is_permutation(a.begin(), a.end(), b.begin(), b.end(), [&](const Stanza& x, const Stanza& y) {
-    if (x.authority != y.authority || !x.access || !y.access) return false;
-    if (compare_dates) return *x.access == *y.access;
-    return x.access->policy == y.access->policy && x.access->revoked == y.access->revoked &&
-           x.access->date.has_value() == y.access->date.has_value();
-  });
+  return std::is_permutation(
+      a.begin(), a.end(), b.begin(), b.end(), [&](const Stanza& x, const Stanza& y) {
+        if (x.authority != y.authority || !x.access || !y.access) return false;
+        if (compare_dates) return *x.access == *y.access;
+        return x.access->policy == y.access->policy && x.access->revoked == y.access->revoked &&
+               x.access->date.has_value() == y.access->date.has_value();
+      });
 }
 
 Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapRequest& request)
-    : file_(file), request_(request), old_(file.header().contents()), opened_(keys.open(file.header())) {
+    : file_(file),
+      request_(request),
+      old_(file.header().contents()),
+      opened_(keys.open(file.header())) {
   if (request.only_from) {
-    const policy::Node wanted = policy::parse(*request.only_from, opened_.parameters.letter_case).tree;
+    const policy::Node wanted =
+        policy::parse(*request.only_from, opened_.parameters.letter_case).tree;
     if (std::none_of(old_.stanzas.begin(), old_.stanzas.end(), [&](const Stanza& stanza) {
           return stanza.access && stanza.access->policy == wanted;
         })) {
@@ -26,7 +31,8 @@ Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapReques
     }
   }
   for (std::size_t i = 0; i < request.recipients.size(); ++i) {
-    for (policy::Node& tree : policies_for(i)) stanzas_.push_back(request.recipients[i].plan(std::move(tree)));
+    for (policy::Node& tree : policies_for(i))
+      stanzas_.push_back(request.recipients[i].plan(std::move(tree)));
   }
   if (!request.force) refuse_to_weaken();
   if (!request.rekey && same_access(old_.stanzas, stanzas_, true)) verdict_ = Verdict::up_to_date;
@@ -47,16 +53,18 @@ std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const 
 
   // An authority that is new to the file takes its policy, if that has one meaning.
   const policy::Node& tree = opened_.stanza.access.value().policy;
-  const bool several = std::any_of(old_.stanzas.begin(), old_.stanzas.end(), [&](const Stanza& stanza) {
-    return !stanza.access || stanza.access->policy != tree;
-  });
+  const bool several = std::any_of(
+      old_.stanzas.begin(), old_.stanzas.end(),
+      [&](const Stanza& stanza) { return !stanza.access || stanza.access->policy != tree; });
   if (several || opened_.parameters.letter_case != target.key().parameters.letter_case) {
     throw Error(Failure::usage,
                 several ? "it has several policies, so it is not clear which the new authority gets"
                         : "its authority and the new one treat letter case differently",
                 "give the policy with -p");
   }
-  for_each_leaf(tree, [&](const policy::Leaf& leaf) { require_declared(target.key().bulletin.declared, leaf); });
+  for_each_leaf(tree, [&](const policy::Leaf& leaf) {
+    require_declared(target.key().bulletin.declared, leaf);
+  });
   return {tree};
 }
 
@@ -68,11 +76,14 @@ void Rewrapping::refuse_to_weaken() const {
       kept = true;
       const policy::Access& after = stanza.access.value();
       const policy::RangeSet readmitted = before.access->revoked.without(after.revoked);
-      const std::string loss = !readmitted.empty() ? "revoked keys back in (serial " + to_string(readmitted) + ")"
-                               : after.date < before.access->date ? "expired keys back in" : "";
+      const std::string loss = !readmitted.empty()
+                                   ? "revoked keys back in (serial " + to_string(readmitted) + ")"
+                               : after.date < before.access->date ? "expired keys back in"
+                                                                  : "";
       if (loss.empty()) continue;
       throw Error(Failure::system, "rewrapping with this public key would let " + loss,
-                  "use the authority's newest public.json, and check the clock; if it is meant, add --force");
+                  "use the authority's newest public.json, and check the clock; if it is meant, "
+                  "add --force");
     }
     if (kept) continue;
     throw Error(Failure::system, "rewrapping would drop the authority " + to_hex(before.authority),
@@ -81,12 +92,14 @@ void Rewrapping::refuse_to_weaken() const {
 }
 
 void Rewrapping::write(io::Sink& out) {
-  const PayloadFormat format = request_.rekey ? PayloadFormat::fresh(old_.payload.compressed) : old_.payload;
+  const PayloadFormat format =
+      request_.rekey ? PayloadFormat::fresh(old_.payload.compressed) : old_.payload;
   const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
   CiphertextWriter writer(out, file_.is_armored());
   writer.write(seal_header({format, stanzas_}, request_.recipients, file_key));
   if (request_.rekey) {
-    Payload(old_.payload, opened_.file_key).rekey(file_.payload(), Payload(format, file_key), writer, request_.threads);
+    Payload(old_.payload, opened_.file_key)
+        .rekey(file_.payload(), Payload(format, file_key), writer, request_.threads);
   } else {
     io::copy(file_.payload(), writer);
   }

@@ -35,7 +35,8 @@ Digest digest_of(const Json& clear) {
 
 // It covers the secret as stored, so damage is told from a wrong passphrase.
 Digest checksum_of(const Json& clear, ByteView stored_secret) {
-  const Digest checksum = Transcript("key-checksum").bytes(digest_of(clear)).bytes(stored_secret).digest();
+  const Digest checksum =
+      Transcript("key-checksum").bytes(digest_of(clear)).bytes(stored_secret).digest();
   mark_public(checksum);
   return checksum;
 }
@@ -105,14 +106,16 @@ SecretKey read_secret_key(std::string_view text) {
   mark_secret(split.secret);
   Json document = parse_json(split.json);
   Fields fields(document, "the key");
-  const bool master = document.contains("kind") && document["kind"] == kind_field(FileKind::master_key);
+  const bool master =
+      document.contains("kind") && document["kind"] == kind_field(FileKind::master_key);
   check_preamble(fields, master ? FileKind::master_key : FileKind::user_key);
   SecretKey key{Parameters::read(fields), std::nullopt, false, std::move(split.secret)};
   if (!master) {
     key.holder = Holder::read(fields);
     key.delegated = fields.boolean("delegated");
   }
-  if (const Json* const sealed = fields.nullable("protection")) key.protection = Protection::read(*sealed);
+  if (const Json* const sealed = fields.nullable("protection"))
+    key.protection = Protection::read(*sealed);
   if (const Json* const extension = fields.optional("ext")) key.extension = to_line(*extension);
   Digest checksum;
   fields.base64("checksum", checksum);

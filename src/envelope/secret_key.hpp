@@ -13,7 +13,8 @@ struct Holder {
   policy::Day issued = 0;
 
   std::optional<policy::Day> expires() const {
-    return credentials.expires == policy::last_day ? std::nullopt : std::optional(credentials.expires);
+    return credentials.expires == policy::last_day ? std::nullopt
+                                                   : std::optional(credentials.expires);
   }
 
   // As the fields "serial", "name", "attributes", "issued" and "expires".

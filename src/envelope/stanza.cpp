@@ -37,15 +37,21 @@ Secret wrapping_key(const Secret& seed, const Digest& context, ByteView capsule,
 }  // namespace
 
 std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss) {
-  return abe::encoded_size(curve.engine(), scheme.capsule_shape(lsss)) + sizeof(Secret) + wrapped_size;
+  return abe::encoded_size(curve.engine(), scheme.capsule_shape(lsss)) + sizeof(Secret) +
+         wrapped_size;
 }
 
 Wrapper::Wrapper(const Parameters& parameters) : parameters_(parameters), kem_(parameters.bind()) {}
 
 Stanza Wrapper::blank(const Parameters& parameters, std::uint64_t revision, policy::Access access) {
-  const std::size_t size = body_size(*parameters.scheme, *parameters.curve, policy::Lsss(access.whole()));
-  return {parameters.id(), std::string(parameters.scheme->name()), std::string(parameters.curve->name),
-          revision, std::move(access), Bytes(size)};
+  const std::size_t size =
+      body_size(*parameters.scheme, *parameters.curve, policy::Lsss(access.whole()));
+  return {parameters.id(),
+          std::string(parameters.scheme->name()),
+          std::string(parameters.curve->name),
+          revision,
+          std::move(access),
+          Bytes(size)};
 }
 
 abe::Encapsulation Wrapper::encapsulate(const policy::Lsss& lsss, const Secret& seed,
@@ -55,7 +61,8 @@ abe::Encapsulation Wrapper::encapsulate(const policy::Lsss& lsss, const Secret& 
 }
 
 Secret Wrapper::masked(ByteView value, const Elements& z, const Digest& context) const {
-  Secret result = Transcript("mask").bytes(parameters_.engine().gt().encode(z)).bytes(context).secret();
+  Secret result =
+      Transcript("mask").bytes(parameters_.engine().gt().encode(z)).bytes(context).secret();
   for (std::size_t i = 0; i < result.size(); ++i) result[i] ^= value[i];
   return result;
 }
@@ -64,7 +71,8 @@ void Wrapper::fill(Stanza& stanza, const Secret& file_key) {
   const StackWiper wiper;
   const Digest context = context_of(stanza);
   const Secret seed = random_secret();
-  const abe::Encapsulation made = encapsulate(policy::Lsss(stanza.access.value().whole()), seed, context);
+  const abe::Encapsulation made =
+      encapsulate(policy::Lsss(stanza.access.value().whole()), seed, context);
 
   const Body<MutableBytes> body(stanza.body);
   std::copy_n(abe::encode(made.capsule).begin(), body.capsule.size(), body.capsule.begin());
@@ -85,7 +93,8 @@ std::optional<Secret> Wrapper::unwrap(const Stanza& stanza, const policy::Lsss& 
   }
   const Digest context = context_of(stanza);
   const Body<ByteView> body(stanza.body);
-  abe::Material capsule = abe::split(parameters_.engine(), scheme.capsule_shape(lsss), body.capsule);
+  abe::Material capsule =
+      abe::split(parameters_.engine(), scheme.capsule_shape(lsss), body.capsule);
 
   // Nothing may stop early from here to the verdict: which step failed would be an oracle.
   Choice valid = Choice::yes();
@@ -97,16 +106,16 @@ std::optional<Secret> Wrapper::unwrap(const Stanza& stanza, const policy::Lsss& 
   const Secret key = wrapping_key(seed, context, body.capsule, body.masked);
   mark_public(key);
   Secret file_key;
-  if (crypto_aead_chacha20poly1305_ietf_decrypt(file_key.data(), nullptr, nullptr, body.wrapped.data(),
-                                                body.wrapped.size(), nullptr, 0, zero_nonce.data(),
-                                                key.data()) != 0) {
+  if (crypto_aead_chacha20poly1305_ietf_decrypt(file_key.data(), nullptr, nullptr,
+                                                body.wrapped.data(), body.wrapped.size(), nullptr,
+                                                0, zero_nonce.data(), key.data()) != 0) {
     return std::nullopt;
   }
   return file_key;
 }
 
-std::optional<Secret> Wrapper::open(const Stanza& stanza, const policy::Lsss& lsss, abe::Material& key,
-                                    const abe::Recombination& recombination) {
+std::optional<Secret> Wrapper::open(const Stanza& stanza, const policy::Lsss& lsss,
+                                    abe::Material& key, const abe::Recombination& recombination) {
   return unwrap(stanza, lsss, [&](abe::Material& capsule, Choice& valid) {
     return kem_->decapsulate(key, capsule, recombination, valid);
   });

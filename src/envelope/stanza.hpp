@@ -33,14 +33,16 @@ class Wrapper {
   // it. The stanza must be this authority's.
   std::optional<Secret> open(const Stanza& stanza, const policy::Lsss& lsss, abe::Material& key,
                              const abe::Recombination& recombination);
-  std::optional<Secret> recover(const Stanza& stanza, const policy::Lsss& lsss, abe::Material& master);
+  std::optional<Secret> recover(const Stanza& stanza, const policy::Lsss& lsss,
+                                abe::Material& master);
 
  private:
   using Decapsulate = std::function<Elements(abe::Material& capsule, Choice& valid)>;
 
   std::optional<Secret> unwrap(const Stanza& stanza, const policy::Lsss& lsss,
                                const Decapsulate& decapsulate);
-  abe::Encapsulation encapsulate(const policy::Lsss& lsss, const Secret& seed, const Digest& context);
+  abe::Encapsulation encapsulate(const policy::Lsss& lsss, const Secret& seed,
+                                 const Digest& context);
   Secret masked(ByteView value, const Elements& z, const Digest& context) const;
 
   Parameters parameters_;

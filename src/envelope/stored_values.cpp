@@ -44,14 +44,16 @@ policy::Leaf read_leaf(const Json& item, bool as_range) {
     policy::Leaf leaf{kind, as_text(item[1], "name")};
     if (kind == Kind::text) leaf.text = as_text(item[2], "value");
     if (leaf.is_range()) {
-      leaf.range = {read_quantity(kind, item[2], "value"), read_quantity(kind, item.back(), "value")};
+      leaf.range = {read_quantity(kind, item[2], "value"),
+                    read_quantity(kind, item.back(), "value")};
     }
     if (leaf.name.empty() || (kind == Kind::text && leaf.text.empty()) ||
         leaf.range.low > leaf.range.high) {
       throw malformed("an attribute has an empty name, value or range");
     }
     if (leaf.name.size() + leaf.text.size() > policy::max_attribute_bytes) {
-      throw malformed("an attribute is past the limit of " + counted(policy::max_attribute_bytes, "byte"));
+      throw malformed("an attribute is past the limit of " +
+                      counted(policy::max_attribute_bytes, "byte"));
     }
     return leaf;
   }
@@ -96,7 +98,9 @@ class TreeReader {
       throw malformed("its policy is past the limit of " + counted(policy::max_rows, "row"));
     }
     const std::size_t count = as_count(item.back(), "gate");
-    Node gate{tag == "and" ? Gate::all : tag == "or" ? Gate::any : Gate::threshold,
+    Node gate{tag == "and"  ? Gate::all
+              : tag == "or" ? Gate::any
+                            : Gate::threshold,
               tag == "or" ? 1 : as_count(item[1], "gate")};
     if (gate.threshold < 1 || gate.threshold > count || (infix && count < 2)) {
       throw malformed("its policy has an impossible gate");
@@ -117,8 +121,8 @@ void check_preamble(Fields& fields, FileKind kind) {
   const std::size_t version = fields.count("cpabe");
   if (version != format_version) {
     throw Error(Failure::damaged,
-                "is of format version " + std::to_string(version) + ", and this cpabe reads version " +
-                    std::to_string(format_version),
+                "is of format version " + std::to_string(version) +
+                    ", and this cpabe reads version " + std::to_string(format_version),
                 "install a newer cpabe; if there is none, the file is damaged");
   }
   if (fields.text("kind") != kind_field(kind)) throw malformed("its 'kind' is wrong");
@@ -172,7 +176,8 @@ policy::RangeSet read_serials(const Json& list) {
     const policy::Range range{as_number(item[0], "serial"), as_number(item[1], "serial")};
     // Serial 0 is never issued or revoked, so the cover of the others is never empty.
     const std::uint64_t previous = serials.empty() ? 0 : serials.ranges().back().high;
-    if (range.low > range.high || range.low <= previous || (previous != 0 && range.low == previous + 1)) {
+    if (range.low > range.high || range.low <= previous ||
+        (previous != 0 && range.low == previous + 1)) {
       throw malformed("its ranges of serials are not in order");
     }
     serials.insert(range);

@@ -26,28 +26,17 @@ struct Square {
   }
 };
 
-// 3 t - 2 z.
-template <class F>
-F minus(const F& t, const F& z) {
-  return twice(t - z) + t;
-}
-
-// 3 t + 2 z.
-template <class F>
-F plus(const F& t, const F& z) {
-  return twice(t + z) + t;
-}
-
 }  // namespace cyclotomic
 
 // Granger-Scott: 9 S.
 template <class F>
 Sextic<F> cyclotomic_square(const Sextic<F>& f) {
-  using cyclotomic::minus, cyclotomic::plus, cyclotomic::Square;
+  using cyclotomic::Square;
   const auto a = Square<F>::of(f.c0.c0, f.c1.c1), b = Square<F>::of(f.c1.c0, f.c0.c2),
              c = Square<F>::of(f.c0.c1, f.c1.c2);
-  return {{minus(a.c0, f.c0.c0), minus(b.c0, f.c0.c1), minus(c.c0, f.c0.c2)},
-          {plus(times_xi(c.c1), f.c1.c0), plus(a.c1, f.c1.c1), plus(b.c1, f.c1.c2)}};
+  return {{triple_minus(a.c0, f.c0.c0), triple_minus(b.c0, f.c0.c1), triple_minus(c.c0, f.c0.c2)},
+          {triple_plus(times_xi(c.c1), f.c1.c0), triple_plus(a.c1, f.c1.c1),
+           triple_plus(b.c1, f.c1.c2)}};
 }
 
 // b = b0 + b1 s and c = c0 + c1 s.
@@ -59,9 +48,10 @@ struct Compressed {
 
   // Karabina: 6 S.
   friend Compressed square(const Compressed& f) {
-    using cyclotomic::minus, cyclotomic::plus, cyclotomic::Square;
+    using cyclotomic::Square;
     const auto b = Square<F>::of(f.b0, f.b1), c = Square<F>::of(f.c0, f.c1);
-    return {plus(times_xi(c.c1), f.b0), minus(c.c0, f.b1), minus(b.c0, f.c0), plus(b.c1, f.c1)};
+    return {triple_plus(times_xi(c.c1), f.b0), triple_minus(c.c0, f.b1), triple_minus(b.c0, f.c0),
+            triple_plus(b.c1, f.c1)};
   }
 };
 
@@ -73,7 +63,7 @@ std::array<Sextic<F>, count> decompress(const std::array<Compressed<F>, count>& 
   for (std::size_t i = 0; i < count; ++i) {
     const auto& [b0, b1, c0, c1] = elements[i];
     const Choice special = is_zero(b0);
-    const F usual = times_xi(square(c1)) + cyclotomic::minus(square(c0), b1);
+    const F usual = times_xi(square(c1)) + triple_minus(square(c0), b1);
     numerators[i] = select(special, twice(c0 * c1), usual);
     denominators[i] = select(special, b1, times<4>(b0));
   }

@@ -45,6 +45,14 @@ struct Fp2 {
   friend Fp2 half(const Fp2& a) { return {half(a.c0), half(a.c1)}; }
   friend Fp2 twice(const Fp2& a) { return a + a; }
 
+  // 3 a - 2 b and 3 a + 2 b, which end a cyclotomic squaring.
+  friend Fp2 triple_minus(const Fp2& a, const Fp2& b) {
+    return run_kernel<Fp2>(kernels<M>.fp2_triple_minus, a, b);
+  }
+  friend Fp2 triple_plus(const Fp2& a, const Fp2& b) {
+    return run_kernel<Fp2>(kernels<M>.fp2_triple_plus, a, b);
+  }
+
   friend Fp2 operator-(const Fp2& a) {
     static constexpr Fp2 nothing{};
     return nothing - a;

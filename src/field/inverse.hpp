@@ -110,7 +110,8 @@ class Divsteps {
   template <bool modular>
   static void transform(const Matrix& m, Number& x, Number& y) {
     const auto clearing = [](Sum low) {
-      return static_cast<Digit>(static_cast<Limb>(low) * static_cast<Limb>(Modulus::minus_inverse)) &
+      return static_cast<Digit>(static_cast<Limb>(low) *
+                                static_cast<Limb>(Modulus::minus_inverse)) &
              digit_mask;
     };
     Sum new_x = 0, new_y = 0;

@@ -22,6 +22,8 @@
   X(Binary, wide_sub)          /* a - b mod p R */              \
   X(Binary, fp2_add)                                            \
   X(Binary, fp2_sub)                                            \
+  X(Binary, fp2_triple_minus)  /* 3 a - 2 b */                  \
+  X(Binary, fp2_triple_plus)   /* 3 a + 2 b */                  \
   X(Unary, fp2_times_xi)                                        \
   X(Binary, fp2_mul)                                            \
   X(Unary, fp2_square)                                          \

@@ -102,6 +102,18 @@ struct PortableFp2 : Base {
   static constexpr BinaryKernel* fp2_wide_add = on_both<Base::wide_add, 2 * n>;
   static constexpr BinaryKernel* fp2_wide_sub = on_both<Base::wide_sub, 2 * n>;
 
+  // 2 (a step b) + a.
+  template <BinaryKernel* step>
+  static void triple(Limb* out, const Limb* a, const Limb* b) {
+    Limbs<n> sum;
+    step(sum.data(), a, b);
+    Base::add(sum.data(), sum.data(), sum.data());
+    Base::add(out, sum.data(), a);
+  }
+
+  static constexpr BinaryKernel* fp2_triple_minus = on_both<triple<Base::sub>, n>;
+  static constexpr BinaryKernel* fp2_triple_plus = on_both<triple<Base::add>, n>;
+
   static void fp2_times_xi(Limb* out, const Limb* a) {
     Base::sub(out, a, a + n);
     Base::add(out + n, a, a + n);

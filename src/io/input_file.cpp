@@ -43,7 +43,8 @@ std::size_t InputFile::read_some(MutableBytes out) {
   while (true) {
     const ssize_t result = ::read(number_, out.data(), out.size());
     if (result >= 0 || (errno == EIO && tolerant_ && size_)) {
-      const std::size_t count = result >= 0 ? static_cast<std::size_t>(result) : read_one_sector(out);
+      const std::size_t count =
+          result >= 0 ? static_cast<std::size_t>(result) : read_one_sector(out);
       position_ += count;
       if (observer_) observer_(count);
       return count;
@@ -60,7 +61,8 @@ std::size_t InputFile::read_one_sector(MutableBytes out) {
   constexpr std::uint64_t sector = 4096;
   const auto size = static_cast<std::size_t>(
       std::min<std::uint64_t>({out.size(), sector - position_ % sector, remaining().value_or(0)}));
-  if (pread(number_, out.data(), size, static_cast<off_t>(position_)) != static_cast<ssize_t>(size)) {
+  if (pread(number_, out.data(), size, static_cast<off_t>(position_)) !=
+      static_cast<ssize_t>(size)) {
     std::fill_n(out.begin(), size, 0);
   }
   if (lseek(number_, static_cast<off_t>(position_ + size), SEEK_SET) < 0) {

@@ -37,14 +37,16 @@ std::optional<int> inherited_descriptor(const std::string& path) {
   if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
   if (path == "/dev/stderr") return STDERR_FILENO;
   for (const std::string_view prefix : {"/dev/fd/", "/proc/self/fd/"}) {
-    const auto number = path.starts_with(prefix) ? parse_decimal(path.substr(prefix.size())) : std::nullopt;
+    const auto number =
+        path.starts_with(prefix) ? parse_decimal(path.substr(prefix.size())) : std::nullopt;
     if (number && *number < 1 << 20) return static_cast<int>(*number);
   }
   return std::nullopt;
 }
 
 Error already_exists(const std::string& path) {
-  return Error(Failure::system, "already exists", "add --force to replace it, or choose another name")
+  return Error(Failure::system, "already exists",
+               "add --force to replace it, or choose another name")
       .about(printable(path));
 }
 
@@ -64,7 +66,8 @@ void OutputFile::check(const std::string& path, bool replace) {
   if (inherited_descriptor(path)) return;
   const auto target = status_of(path);
   if (path.empty() || path.ends_with('/') || (target && S_ISDIR(target->st_mode))) {
-    throw Error(Failure::usage, "is not a name that an output file can have", "name a file, not a folder")
+    throw Error(Failure::usage, "is not a name that an output file can have",
+                "name a file, not a folder")
         .about(InputFile::shown(path));
   }
   if (target && (S_ISFIFO(target->st_mode) || S_ISCHR(target->st_mode))) return;

@@ -71,8 +71,8 @@ SecretBytes read_up_to(Source& source, std::size_t limit) {
 
 SecretBytes decode_text(ByteView bytes) {
   SecretBytes wide;
-  for (const WideEncoding encoding :
-       {WideEncoding{4, false}, WideEncoding{4, true}, WideEncoding{2, false}, WideEncoding{2, true}}) {
+  for (const WideEncoding encoding : {WideEncoding{4, false}, WideEncoding{4, true},
+                                      WideEncoding{2, false}, WideEncoding{2, true}}) {
     if (!encoding.fits(bytes)) continue;
     wide = encoding.decode(bytes);
     bytes = wide;
@@ -84,10 +84,12 @@ SecretBytes decode_text(ByteView bytes) {
 }
 
 SecretBytes decode_text_or_windows_1252(ByteView bytes) {
-  // Bytes 0x80 to 0x9f, from the Unicode Consortium's CP1252.TXT. The others equal their code point.
+  // Bytes 0x80 to 0x9f, from the Unicode Consortium's CP1252.TXT. The others equal their code
+  // point.
   constexpr std::u32string_view upper_controls =
       U"\u20ac\x81\u201a\u0192\u201e\u2026\u2020\u2021\u02c6\u2030\u0160\u2039\u0152\x8d\u017d\x8f"
-      U"\x90\u2018\u2019\u201c\u201d\u2022\u2013\u2014\u02dc\u2122\u0161\u203a\u0153\x9d\u017e\u0178";
+      U"\x90\u2018\u2019\u201c\u201d\u2022\u2013\u2014\u02dc\u2122\u0161\u203a\u0153\x9d\u017e"
+      U"\u0178";
   SecretBytes text = decode_text(bytes);
   // A file that is partly UTF-8 would be misread either way.
   if (text.size() != bytes.size() || is_utf8(text_of(text)) || has_utf8_sequence(text_of(text))) {

@@ -116,13 +116,16 @@ class SourceGroupOf final : public GroupOf<Curve, G, SourceGroup> {
   Elements generator() const override { return Elements(std::vector{G::generator()}); }
 
   Elements multiply_generator(std::span<const Scalar> scalars) const override {
-    const auto* const table = reinterpret_cast<const typename G::Entry*>(Constants::generator_table);
-    return Base::multiply_by_comb(table, {G::Lattice::bits, 1, Constants::generator_teeth}, scalars);
+    const auto* const table =
+        reinterpret_cast<const typename G::Entry*>(Constants::generator_table);
+    return Base::multiply_by_comb(table, {G::Lattice::bits, 1, Constants::generator_teeth},
+                                  scalars);
   }
 
   Elements hash(std::span<const std::string> messages, std::string_view domain) const override {
     const auto points = hash_to_curve<typename Curve::template Map<Constants>>(messages, domain);
-    return tabulated(points.size(), [&](std::size_t i) { return Curve::clear_cofactor(points[i]); });
+    return tabulated(points.size(),
+                     [&](std::size_t i) { return Curve::clear_cofactor(points[i]); });
   }
 };
 

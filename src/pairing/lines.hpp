@@ -110,7 +110,9 @@ struct Homogeneous {
     return {run, rise, -reduce(mul_wide(rise, q.x) + mul_wide(run, q.y))};
   }
 
-  Choice is(const Affine<F>& q) const { return ~is_zero(z) & equal(x, q.x * z) & equal(y, q.y * z); }
+  Choice is(const Affine<F>& q) const {
+    return ~is_zero(z) & equal(x, q.x * z) & equal(y, q.y * z);
+  }
 };
 
 }  // namespace cpabe

@@ -65,8 +65,9 @@ class ScalarFieldOf final : public ScalarField {
   Scalars lagrange_vartime(std::span<const std::uint32_t> points) const override {
     std::vector<Fr> weights;
     for (const std::uint32_t x : points) {
-      weights.push_back(short_product(
-          points, [x](std::uint32_t y) { return y > x ? y - x : y < x ? x - y : x; }));
+      weights.push_back(short_product(points, [x](std::uint32_t y) {
+        return y > x ? y - x : y < x ? x - y : x;
+      }));
     }
     invert_all<Fr>(weights);
     const Fr numerator = short_product(points, [](std::uint32_t y) { return y; });

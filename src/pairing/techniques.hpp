@@ -72,7 +72,9 @@ std::vector<Technique> techniques_of() {
        timed([](const In& in) { return times_line<m_twist>(in.f, in.unit_line, in.unit_point); })},
       {"granger-scott-square", timed([](const In& in) { return twice(in.unitary); })},
       {"karabina-square", timed([](const In& in) { return square(in.compressed); })},
-      {"g1-normalise", timed([](const In& in) { return to_affine<typename In::Prime>({&in.p, 1}); })},
+      {"g1-normalise", timed([](const In& in) {
+         return to_affine<typename In::Prime>({&in.p, 1});
+       })},
       {"g1-normalise-batched",
        timed([](const In& in) { return to_affine<typename In::Prime>(in.points); }),
        {},
@@ -80,7 +82,8 @@ std::vector<Technique> techniques_of() {
       {"g2-clear-cofactor", timed([](const In& in) { return Curve::clear_cofactor(in.q); })},
       {"affine-miller-loop", affine(1)},
       {"projective-miller-loop", projective(1)},
-      {"final-exponentiation", timed([](const In& in) { return Loop::final_exponentiation(in.f); })},
+      {"final-exponentiation",
+       timed([](const In& in) { return Loop::final_exponentiation(in.f); })},
       {"affine-pairing", timed([](const In& in) {
          return Loop::final_exponentiation(in.template miller<AffinePairs>(1));
        })},

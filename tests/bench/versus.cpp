@@ -21,9 +21,12 @@ using namespace cpabe;
 
 class Race {
  public:
-  void add(const std::string& name, std::function<void()> run) { entrants_.push_back({name, std::move(run)}); }
+  void add(const std::string& name, std::function<void()> run) {
+    entrants_.push_back({name, std::move(run)});
+  }
 
-  void add_ours(const std::vector<Technique>& techniques, const std::vector<std::string>& names, const std::string& prefix = {}) {
+  void add_ours(const std::vector<Technique>& techniques, const std::vector<std::string>& names,
+                const std::string& prefix = {}) {
     for (Technique technique : techniques) {
       if (std::count(names.begin(), names.end(), technique.name) == 0) continue;
       technique.name.insert(0, prefix);
@@ -34,7 +37,8 @@ class Race {
   void add_peer(const std::string& peer, const std::string& name, std::size_t count = 1) {
     void* const operation = peer_prepare(peer.c_str(), name.c_str(), count);
     if (operation == nullptr) throw std::invalid_argument(name);
-    add(peer + " " + name + (count > 1 ? "-" + std::to_string(count) : ""), [operation] { peer_run(operation); });
+    add(peer + " " + name + (count > 1 ? "-" + std::to_string(count) : ""),
+        [operation] { peer_run(operation); });
   }
 
   std::map<std::string, double> run(double seconds) const {
@@ -80,7 +84,8 @@ class ColdKem {
     Choice valid = Choice::yes();
     abe::Material master = master_.material();
     valid &= abe::has_only_generators(master);
-    key_ = abe::encode(parameters_.bind()->issue(master, labels_, abe::Coins::fresh(engine_), valid));
+    key_ =
+        abe::encode(parameters_.bind()->issue(master, labels_, abe::Coins::fresh(engine_), valid));
   }
 
   Digest encapsulate() {
@@ -92,9 +97,11 @@ class ColdKem {
   Digest decapsulate() {
     Choice valid = Choice::yes();
     const policy::Lsss rows = lsss();
-    abe::Material key = split_key(), capsule = abe::split(engine_, parameters_.scheme->capsule_shape(rows), capsule_);
+    abe::Material key = split_key(),
+                  capsule = abe::split(engine_, parameters_.scheme->capsule_shape(rows), capsule_);
     // Decapsulation does not use the public parameters, and the baseline's does not read them.
-    const Elements z = unused_parameters_->decapsulate(key, capsule, abe::Recombination::find(engine_, rows, labels_).value(), valid);
+    const Elements z = unused_parameters_->decapsulate(
+        key, capsule, abe::Recombination::find(engine_, rows, labels_).value(), valid);
     if (!valid.reveal()) throw std::logic_error("refused");
     return Transcript("bench").bytes(engine_.gt().encode(z)).digest();
   }
@@ -104,16 +111,20 @@ class ColdKem {
   void unwrap() {
     const policy::Lsss rows = lsss();
     abe::Material key = split_key();
-    if (!envelope::Wrapper(parameters_).open(stanza_, rows, key, abe::Recombination::find(engine_, rows, labels_).value())) {
+    if (!envelope::Wrapper(parameters_)
+             .open(stanza_, rows, key, abe::Recombination::find(engine_, rows, labels_).value())) {
       throw std::logic_error("refused");
     }
   }
 
  private:
   policy::Lsss lsss() const { return policy::Lsss(stanza_.access.value().policy); }
-  abe::Material split_key() const { return abe::split(engine_, parameters_.scheme->key_shape(labels_.size()), key_); }
+  abe::Material split_key() const {
+    return abe::split(engine_, parameters_.scheme->key_shape(labels_.size()), key_);
+  }
 
-  envelope::SecretKey master_ = envelope::make_master_key(*abe::all_schemes()[0], all_curves()[0], policy::Case::folded);
+  envelope::SecretKey master_ =
+      envelope::make_master_key(*abe::all_schemes()[0], all_curves()[0], policy::Case::folded);
   const envelope::Parameters& parameters_ = master_.parameters;
   const Engine& engine_ = parameters_.engine();
   std::unique_ptr<abe::Kem> unused_parameters_ = parameters_.bind();
@@ -138,7 +149,8 @@ void race_kems(double seconds) {
     race.add("unwrap", [&] { kem.unwrap(); });
     auto times = race.run(seconds * (count == 100 ? 1 : 0.4));
     for (const std::string step : {"keygen", "encapsulate", "decapsulate"}) {
-      row(step + suffix, times[step], times[std::string("baseline ").append(step + suffix)], step == "encapsulate" ? 1 / 1.4 : 1);
+      row(step + suffix, times[step], times[std::string("baseline ").append(step + suffix)],
+          step == "encapsulate" ? 1 / 1.4 : 1);
     }
     row("  with FO: encapsulate", times["wrap"], times["baseline encapsulate" + suffix]);
     row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix]);
@@ -146,7 +158,8 @@ void race_kems(double seconds) {
 }
 
 void race_bls12_381(double seconds) {
-  const std::vector<std::string> against_blst = {"g1-multiply", "g2-multiply", "g1-hash", "g2-hash"};
+  const std::vector<std::string> against_blst = {"g1-multiply", "g2-multiply", "g1-hash",
+                                                 "g2-hash"};
   const auto ours = abe::building_blocks(find_curve("bls12-381")->engine());
   Race race;
   race.add_ours(ours, {"pairing", "one-more-pair"});
@@ -162,34 +175,41 @@ void race_bls12_381(double seconds) {
   for (const std::string peer : {"blst", "mcl"}) {
     const double one = times[peer + " pairing"];
     row("pairing / " + peer, times["pairing"], one, 1);
-    row("one-more-pair / " + peer, times["one-more-pair"], (times[peer + " pairing-20"] - one) / 19, 0.85);
+    row("one-more-pair / " + peer, times["one-more-pair"], (times[peer + " pairing-20"] - one) / 19,
+        0.85);
   }
-  for (const std::string& name : against_blst) row(name + " / blst", times[name], times["blst " + name], 1);
+  for (const std::string& name : against_blst)
+    row(name + " / blst", times[name], times["blst " + name], 1);
 }
 
 void race_bn254(double seconds) {
   // Table IV of Zavattoni et al., over the 1,162 thousand cycles of their own pairing.
-  const std::vector<std::string> steps = {"encrypt-6", "keygen-6", "decrypt-6", "encrypt-20", "keygen-20", "decrypt-20"};
-  const std::map<std::string, std::vector<double>> targets = {{"waters", {2.05, 0.56, 3.96, 6.15, 1.46, 11.0}},
-                                                              {"waters-g2", {2.51, 1.14, 3.02, 7.86, 3.44, 8.20}}};
+  const std::vector<std::string> steps = {"encrypt-6",  "keygen-6",  "decrypt-6",
+                                          "encrypt-20", "keygen-20", "decrypt-20"};
+  const std::map<std::string, std::vector<double>> targets = {
+      {"waters", {2.05, 0.56, 3.96, 6.15, 1.46, 11.0}},
+      {"waters-g2", {2.51, 1.14, 3.02, 7.86, 3.44, 8.20}}};
   const CurveInfo& curve = *find_curve("bn254");
   Race race;
   race.add_ours(abe::building_blocks(curve.engine()), {"pairing"});
   race.add_peer("mcl-bn254", "pairing");
-  for (const auto& [scheme, bounds] : targets) race.add_ours(abe::protocol_steps(curve, *abe::find_scheme(scheme)), steps, scheme + " ");
+  for (const auto& [scheme, bounds] : targets)
+    race.add_ours(abe::protocol_steps(curve, *abe::find_scheme(scheme)), steps, scheme + " ");
   auto times = race.run(seconds);
   heading("bn254, in units of mcl's pairing", "mcl");
   const double unit = times["mcl-bn254 pairing"];
   row("pairing", times["pairing"], unit, 1.05);
   for (const auto& [scheme, bounds] : targets) {
-    for (std::size_t i = 0; i < steps.size(); ++i) row(scheme + " " + steps[i], times[scheme + " " + steps[i]], unit, bounds[i]);
+    for (std::size_t i = 0; i < steps.size(); ++i)
+      row(scheme + " " + steps[i], times[scheme + " " + steps[i]], unit, bounds[i]);
   }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)(double)> races = {{"kem", race_kems}, {"bls12-381", race_bls12_381}, {"bn254", race_bn254}};
+  const std::map<std::string, void (*)(double)> races = {
+      {"kem", race_kems}, {"bls12-381", race_bls12_381}, {"bn254", race_bn254}};
   if (argc < 2 || !races.contains(argv[1]) || sodium_init() < 0) return 2;
   races.at(argv[1])(argc > 2 ? std::stod(argv[2]) : 15);
   return 0;

@@ -72,7 +72,11 @@ def test_linear_fp2_kernels(k, wide):
         assert divmod(k.run(f"{prefix}_add", a, b), step) == ((a1 + b1) % bound, (a0 + b0) % bound)
         assert divmod(k.run(f"{prefix}_sub", a, b), step) == ((a1 - b1) % bound, (a0 - b0) % bound)
         assert divmod(k.run(f"{prefix}_times_xi", a0 + b0 * step), step) == ((a0 + b0) % bound, (a0 - b0) % bound)
-        if wide:
+        if not wide:
+            for name, sign in [("fp2_triple_plus", 1), ("fp2_triple_minus", -1)]:
+                expected = ((3 * a1 + 2 * sign * b1) % bound, (3 * a0 + 2 * sign * b0) % bound)
+                assert divmod(k.run(name, a, b), step) == expected
+        else:
             expected = tuple(c * pow(k.radix, -1, k.p) % k.p for c in (a1, a0))
             assert divmod(k.run("fp2_reduce", a), k.radix) == expected
 

@@ -21,7 +21,7 @@ struct Curve : Bls12<Constants<Fp<M>, Fp2<M>, Fp<ScalarModulus>>> {
   template <class GroupConstants>
   using Map = Sswu<GroupConstants>;
 
-  static constexpr std::size_t least_affine_pairs = 8;  // measured
+  static constexpr std::size_t least_affine_pairs = 7;  // measured
 
   static Fp2<M> times_3_twist_b(const Fp2<M>& a) { return times<12>(times_xi(a)); }
 };
