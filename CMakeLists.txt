@@ -34,6 +34,11 @@ endif()
 add_subdirectory(src)
 add_subdirectory(policy)
 add_subdirectory(cli)
+foreach(section 1 5 7)
+  install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section}
+          FILES_MATCHING PATTERN "*.${section}")
+endforeach()
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

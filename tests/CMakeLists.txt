@@ -1,4 +1,33 @@
+find_package(Catch2 REQUIRED)
+
+add_executable(
+  unit_tests
+  unit/main.cpp unit/counting_test.cpp unit/language_test.cpp unit/payload_test.cpp
+  unit/scheme_test.cpp unit/sharing_test.cpp)
+target_include_directories(unit_tests PRIVATE .)
+target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
+target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)
+
 add_executable(probe engine/probe.cpp)
 target_link_libraries(probe PRIVATE cpabe_engine)
+
+add_library(faults MODULE cli/faults.cpp)
+target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
+
+find_path(valgrind_headers valgrind/memcheck.h)
+if(valgrind_headers)
+  add_executable(taint constant_time/taint.cpp)
+  target_include_directories(taint SYSTEM PRIVATE ${valgrind_headers})
+  target_link_libraries(taint PRIVATE cpabe_envelope)
+endif()
+
+add_test(NAME unit COMMAND unit_tests)
+add_test(NAME unit-portable COMMAND unit_tests)
+set_tests_properties(unit-portable PROPERTIES ENVIRONMENT CPABE_BACKEND=portable)
+foreach(suite engine cli)
+  add_test(NAME ${suite} COMMAND Python3::Interpreter -B -m pytest -q
+                                 ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT CPABE_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
 
 add_subdirectory(bench)

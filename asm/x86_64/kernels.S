@@ -35,19 +35,29 @@
 #include "linear.inc"
 #include "rows.inc"
 
-.macro kernel name
-    .globl  \name
-    .hidden \name
+// Opens a function, and defines end_kernel to close it.
+.macro routine name
     .type   \name, @function
     .p2align 5
 \name:
     .cfi_startproc
+    .purgem end_kernel
+    .macro end_kernel
+        ret
+        .cfi_endproc
+        .size   \name, . - \name
+    .endm
 .endm
 
 .macro end_kernel
-    ret
-    .cfi_endproc
 .endm
+
+.macro kernel name
+    .globl  \name
+    .hidden \name
+    routine \name
+.endm
+
 
 .macro save first, others:vararg
     .ifnb \first
@@ -84,18 +94,15 @@
 
 // A product kernel, and its rows once more as a routine for the Fp2 kernels. The routine keeps
 // OUT, A and B, and expects SAVED to be saved.
-.macro product_kernel name, routine, feed, retire, finish
+.macro product_kernel name, rows_alone, feed, retire, finish
     kernel  \name
     save    SAVED
     mov     %rdx, B
     rows    \feed, \retire, \finish
     restore SAVED
     end_kernel
-    .ifnb \routine
-        .p2align 5
-        .type   \routine, @function
-\routine:
-        .cfi_startproc
+    .ifnb \rows_alone
+        routine \rows_alone
         rows    \feed, \retire, \finish
         end_kernel
     .endif

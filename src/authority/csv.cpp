@@ -87,6 +87,7 @@ std::optional<Heading> find_heading(std::string_view text, char separator,
                                     const std::string& name_key) {
   constexpr std::size_t longest_title = 100;  // lines
   Records lines(text, separator);
+  std::optional<Heading> alone;  // the name with no other column may be just a title
   for (std::size_t row = 1; row <= longest_title && !lines.at_end(); ++row, lines.skip_line()) {
     Heading heading{lines, {}, row};
     try {
@@ -95,9 +96,11 @@ std::optional<Heading> find_heading(std::string_view text, char separator,
       continue;  // a title may hold anything
     }
     const auto is_name = [&](const std::string& cell) { return column_key(cell) == name_key; };
-    if (std::any_of(heading.columns.begin(), heading.columns.end(), is_name)) return heading;
+    if (std::none_of(heading.columns.begin(), heading.columns.end(), is_name)) continue;
+    if (filled(heading.columns) > 1) return heading;
+    if (!alone) alone = std::move(heading);
   }
-  return std::nullopt;
+  return alone;
 }
 
 // The separator is the one that makes the most columns of the header.

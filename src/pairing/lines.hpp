@@ -62,7 +62,7 @@ Sextic<F> times_line(const Sextic<F>& f, const Line<F>& line, const Affine<typen
   }
 }
 
-// The sparser product: 8 M, and 4 products in Fp.
+// With a unit line: 8 M, and 4 products in Fp.
 template <bool m_twist, class F>
 Sextic<F> times_line(const Sextic<F>& f, const UnitLine<F>& line,
                      const UnitPoint<typename F::Prime>& p) {
@@ -77,6 +77,23 @@ Sextic<F> times_line(const Sextic<F>& f, const UnitLine<F>& line,
     return {add_times_v(f.c0, reduce(mul_wide(f.c1, factor))),
             f.c1 + reduce(mul_wide(f.c0, factor))};
   }
+}
+
+// The sparser product of Aranha et al., of a line by a line: 6 M. A dense product must follow, and
+// the two together measure slower than two sparse ones, so the Miller loop does without it.
+template <bool m_twist, class F>
+Sextic<F> line_times_line(const Line<F>& a, const Line<F>& b, const Affine<typename F::Prime>& p) {
+  // Each is low + x w^k + high w^3, where k is 2 on an M-type twist and 1 on a D-type one.
+  const F a_x = a.by_x * p.x, a_y = a.by_y * p.y, b_x = b.by_x * p.x, b_y = b.by_y * p.y;
+  const F &a_low = m_twist ? a.constant : a_y, &a_high = m_twist ? a_y : a.constant;
+  const F &b_low = m_twist ? b.constant : b_y, &b_high = m_twist ? b_y : b.constant;
+  const auto low = mul_wide(a_low, b_low), xx = mul_wide(a_x, b_x), high = mul_wide(a_high, b_high);
+  const F w0 = reduce(low + times_xi(high)), w2k = reduce(xx);
+  const F w3 = reduce(mul_wide(a_low + a_high, b_low + b_high) - low - high);
+  const F wk = reduce(mul_wide(a_low + a_x, b_low + b_x) - low - xx);
+  const F w3k = reduce(mul_wide(a_x + a_high, b_x + b_high) - xx - high);
+  if constexpr (m_twist) return {{w0, wk, w2k}, {F::zero(), w3, w3k}};
+  return {{w0, w2k, w3k}, {wk, w3, F::zero()}};
 }
 
 // The Miller loop's running point in homogeneous coordinates, x = X / Z and y = Y / Z, with the

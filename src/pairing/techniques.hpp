@@ -69,6 +69,8 @@ std::vector<Technique> techniques_of() {
       {"sparse-line-product",
        timed([](const In& in) { return times_line<m_twist>(in.f, in.line, in.ps[0]); })},
       {"sparser-line-product",
+       timed([](const In& in) { return line_times_line<m_twist>(in.line, in.line, in.ps[0]); })},
+      {"unit-line-product",
        timed([](const In& in) { return times_line<m_twist>(in.f, in.unit_line, in.unit_point); })},
       {"granger-scott-square", timed([](const In& in) { return twice(in.unitary); })},
       {"karabina-square", timed([](const In& in) { return square(in.compressed); })},

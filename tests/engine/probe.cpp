@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "pairing/curves/bls12_381.hpp"
 #include "pairing/curves/bn254.hpp"
+#include "pairing/lines.hpp"
 #include "pairing/registry.hpp"
 
 namespace {
@@ -41,6 +42,7 @@ class Probe {
     if (subject == "gt")
       return group(
           verb, engine_.gt(), [&] { return target(); }, show_target);
+    if (subject == "lines") return lines(verb);
     if (subject == "pair") return pair(std::stoul(verb));
     throw std::invalid_argument(line);
   }
@@ -192,12 +194,26 @@ class Probe {
     return show(first) + " " + show(second);
   }
 
+  // Two lines at a point, multiplied in one of the three ways.
+  std::string lines(const std::string& way) {
+    constexpr bool m_twist = Curve::Constants::m_twist;
+    const Affine<Prime> p{element<Prime>(), element<Prime>()};
+    const auto line = [&] { return Line<Fq>{element<Fq>(), element<Fq>(), element<Fq>()}; };
+    const Line<Fq> a = line(), b = line();
+    if (way == "sparser") return show(line_times_line<m_twist>(a, b, p));
+    const Fk first = times_line<m_twist>(Fk::one(), a, p);
+    if (way == "sparse") return show(times_line<m_twist>(first, b, p));
+    const Fq scale = inverse(b.by_y);
+    const UnitLine<Fq> unit{-b.by_x * scale, b.constant * scale};
+    return show(times_line<m_twist>(first, unit, to_unit_points<Prime>({&p, 1})[0]));
+  }
+
   // The first `fixed` pairs go through precomputed lines.
   std::string pair(std::size_t fixed) {
     Pairs pairs;
-    std::vector<Elements> lines(fixed);
+    std::vector<Elements> kept(fixed);
     Choice valid = Choice::yes();
-    for (Elements& precomputed : lines) {
+    for (Elements& precomputed : kept) {
       pairs.fixed_p.append(point<typename Curve::G1>());
       precomputed = engine_.precompute_lines(point<typename Curve::G2>(), valid);
       pairs.lines.push_back(&precomputed);

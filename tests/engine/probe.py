@@ -43,7 +43,9 @@ class Probe:
 
     def read(self, word):
         data = bytes.fromhex(word)
-        numbers = [int.from_bytes(data[i : i + self.size], "big") for i in range(0, len(data), self.size)]
+        numbers = [
+            int.from_bytes(data[i : i + self.size], "big") for i in range(0, len(data), self.size)
+        ]
         assert all(n < self.curve.p for n in numbers)
         numbers.reverse()
         if len(numbers) == 12:

@@ -10,13 +10,21 @@ GROUPS = pytest.mark.parametrize("name", ["g1", "g2"])
 def edge_scalars(curve, rng):
     r, x = curve.r, abs(curve.x)
     near = [0, r, r // 2, x, x * x, x**3, 2**64, 2**128, curve.p]
-    return [(n + d) % 2**512 for n in near for d in (-1, 0, 1)] + [rng.randrange(r) for _ in range(4)]
+    return [(n + d) % 2**512 for n in near for d in (-1, 0, 1)] + [
+        rng.randrange(r) for _ in range(4)
+    ]
 
 
 @pytest.mark.parametrize("name", ["fp", "fq", "fk"])
 def test_field(probe, rng, name):
     field = getattr(probe.curve, name)
-    edges = [field(0), field(1), field(-1), field(*[-1] * field.degree), field(*[0] * (field.degree - 1), 2)]
+    edges = [
+        field(0),
+        field(1),
+        field(-1),
+        field(*[-1] * field.degree),
+        field(*[0] * (field.degree - 1), 2),
+    ]
     for a in edges + [field.random(rng) for _ in range(30)]:
         b = field.random(rng)
         assert probe(f"{name} mul", a, b) == a * b
@@ -41,7 +49,9 @@ def test_frobenius(probe, rng):
 @pytest.mark.parametrize("name", ["fp", "fq"])
 def test_square_roots(probe, rng, name):
     field = getattr(probe.curve, name)
-    on_an_axis = [field(n) for n in range(-4, 5)] + [field(*[0] * (field.degree - 1), n) for n in (1, 2, -3)]
+    on_an_axis = [field(n) for n in range(-4, 5)] + [
+        field(*[0] * (field.degree - 1), n) for n in (1, 2, -3)
+    ]
     for a in on_an_axis + [field.random(rng) for _ in range(30)]:
         if a.is_square():
             assert probe(f"{name} sqrt", a) ** 2 == a
@@ -117,7 +127,12 @@ def outsiders(probe, name, rng):
     small = list(small_order_points(group, probe.curve.r, rng))
     assert small
     beside = [add(point, probe.generator(name)) for point in small]
-    return [*small, *beside, group.random_point(rng), multiply(group.random_point(rng), probe.curve.r)]
+    return [
+        *small,
+        *beside,
+        group.random_point(rng),
+        multiply(group.random_point(rng), probe.curve.r),
+    ]
 
 
 @GROUPS
@@ -135,7 +150,15 @@ def test_gt_check(probe, rng):
     unitary = curve.fk.random(rng) ** (curve.p**6 - 1)
     cyclotomic = unitary ** (curve.p**2 + 1)
     assert probe.generates("gt", member)
-    for other in [curve.fk(0), curve.fk(1), -member, member * 2, unitary, cyclotomic, cyclotomic**curve.r]:
+    for other in [
+        curve.fk(0),
+        curve.fk(1),
+        -member,
+        member * 2,
+        unitary,
+        cyclotomic,
+        cyclotomic**curve.r,
+    ]:
         assert not probe.generates("gt", other)
 
 
@@ -143,9 +166,34 @@ def test_every_miller_loop_refuses_points_outside_g2(probe, rng):
     p, q = probe.generator("g1"), probe.generator("g2")
     for point in [*outsiders(probe, "g2", rng), (probe.curve.fq(0), probe.curve.fq(0))]:
         # Projective, precomputed, affine, and in the second slice of a long product.
-        for pairs, fixed in [([(p, point)], 0), ([(p, point)], 1), ([(p, q)] * 30 + [(p, point)], 0), ([(p, q)] * 260 + [(p, point)], 0)]:
+        for pairs, fixed in [
+            ([(p, point)], 0),
+            ([(p, point)], 1),
+            ([(p, q)] * 30 + [(p, point)], 0),
+            ([(p, q)] * 260 + [(p, point)], 0),
+        ]:
             with pytest.raises(Refused):
                 probe.pair(pairs, fixed)
+
+
+def test_line_products(probe, rng):
+    curve = probe.curve
+    x, y = curve.g1.random_point(rng)
+    first, second = (tuple(curve.fq.random(rng) for _ in range(3)) for _ in range(2))
+
+    def dense(by_y, by_x, constant):
+        t = curve.untwist_by
+        value = (
+            curve.embed(by_y * y.c[0])
+            + curve.embed(by_x * x.c[0]) * t
+            + curve.embed(constant) * t**3
+        )
+        return value if t == curve.w else value * curve.w**3
+
+    expected = dense(*first) * dense(*second)
+    assert probe("lines sparse", (x, y), first, second) == expected
+    assert probe("lines sparser", (x, y), first, second) == expected
+    assert probe("lines unit", (x, y), first, second) == expected / curve.embed(second[0] * y.c[0])
 
 
 def test_pairing(probe, rng):
@@ -157,7 +205,9 @@ def test_pairing(probe, rng):
     assert probe.pair([(p, q)], fixed=1) == expected
 
 
-@pytest.mark.parametrize(("count", "fixed"), [(0, 0), (2, 0), (3, 2), (7, 0), (20, 0), (33, 3), (300, 2)])
+@pytest.mark.parametrize(
+    ("count", "fixed"), [(0, 0), (2, 0), (3, 2), (7, 0), (20, 0), (33, 3), (300, 2)]
+)
 def test_products_of_pairings(probe, rng, count, fixed):
     r = probe.curve.r
     exponents = [(rng.randrange(r), rng.randrange(r)) for _ in range(count)]
@@ -175,7 +225,12 @@ def test_pairings_that_cancel_or_have_infinity_give_one(probe, count, fixed):
 
 def check_hashing(probe, name, to_curve, exceptional, rng):
     group = getattr(probe.curve, name)
-    for u in [group.field(0), group.field(1), *exceptional, *(group.field.random(rng) for _ in range(8))]:
+    for u in [
+        group.field(0),
+        group.field(1),
+        *exceptional,
+        *(group.field.random(rng) for _ in range(8)),
+    ]:
         assert probe(f"{name} map", u) == to_curve(u)
     for message in [b"", rng.randbytes(200)]:
         point = probe(f"{name} hash", message, b"cpabe/test")
@@ -202,7 +257,11 @@ def test_hashing_by_sswu(bls, rng, vectors, name):
 
 def test_hashes_of_rfc_9380_appendix_j(bls):
     def hashed(name):
-        return bls(f"{name} hash", b"", f"QUUX-V01-CS02-with-BLS12381{name.upper()}_XMD:SHA-256_SSWU_RO_".encode())
+        return bls(
+            f"{name} hash",
+            b"",
+            f"QUUX-V01-CS02-with-BLS12381{name.upper()}_XMD:SHA-256_SSWU_RO_".encode(),
+        )
 
     assert hashed("g1")[0].c[0] >> 256 == 0x052926ADD2207B76CA4FA57A8734416C
     assert hashed("g2")[0].c[0] >> 256 == 0x0141EBFBDCA40EB85B87142E130AB689

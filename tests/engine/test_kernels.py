@@ -12,12 +12,19 @@ class Kernels:
         self.radix = 1 << 64 * self.words
 
     def run(self, name, a, b=0):
-        return int(self.probe.ask(f"kernel {name}", *(n.to_bytes(32 * self.words, "big") for n in (a, b)))[0], 16)
+        return int(
+            self.probe.ask(f"kernel {name}", *(n.to_bytes(32 * self.words, "big") for n in (a, b)))[
+                0
+            ],
+            16,
+        )
 
     def extremes(self, bound):
         bits = range(64, bound.bit_length(), 64)
         near = [0, 1, 2, bound - 1, bound - 2, bound // 2, bound // 2 + 1]
-        return near + [(1 << n) - d for n in bits for d in (0, 1)] + [bound - (1 << n) for n in bits]
+        return (
+            near + [(1 << n) - d for n in bits for d in (0, 1)] + [bound - (1 << n) for n in bits]
+        )
 
     def jagged(self, bound):
         """Each word is an edge value, or sits beside the bound's own word."""
@@ -52,7 +59,9 @@ def test_narrow_kernels(k):
         assert k.run("mul_wide", a, b) == a * b
         assert k.run("square_wide", a) == a * a
         times = 1 + b % 7
-        assert k.run("square_repeatedly", a, times) == pow(a * over_radix, 2**times, p) * k.radix % p
+        assert (
+            k.run("square_repeatedly", a, times) == pow(a * over_radix, 2**times, p) * k.radix % p
+        )
 
 
 def test_wide_kernels(k):
@@ -71,7 +80,10 @@ def test_linear_fp2_kernels(k, wide):
         a, b = a0 + a1 * step, b0 + b1 * step
         assert divmod(k.run(f"{prefix}_add", a, b), step) == ((a1 + b1) % bound, (a0 + b0) % bound)
         assert divmod(k.run(f"{prefix}_sub", a, b), step) == ((a1 - b1) % bound, (a0 - b0) % bound)
-        assert divmod(k.run(f"{prefix}_times_xi", a0 + b0 * step), step) == ((a0 + b0) % bound, (a0 - b0) % bound)
+        assert divmod(k.run(f"{prefix}_times_xi", a0 + b0 * step), step) == (
+            (a0 + b0) % bound,
+            (a0 - b0) % bound,
+        )
         if not wide:
             for name, sign in [("fp2_triple_plus", 1), ("fp2_triple_minus", -1)]:
                 expected = ((3 * a1 + 2 * sign * b1) % bound, (3 * a0 + 2 * sign * b0) % bound)
@@ -84,10 +96,18 @@ def test_linear_fp2_kernels(k, wide):
 def test_fp2_products(k):
     p, over_radix = k.p, pow(k.radix, -1, k.p)
     pairs = k.pairs(p)
-    for (a0, a1), (b0, b1) in [*zip(pairs, k.rng.sample(pairs, len(pairs)), strict=True), ((p - 1, p - 1),) * 2]:
+    for (a0, a1), (b0, b1) in [
+        *zip(pairs, k.rng.sample(pairs, len(pairs)), strict=True),
+        ((p - 1, p - 1),) * 2,
+    ]:
         a, b = a0 + a1 * k.radix, b0 + b1 * k.radix
-        for name, exact in [("mul", (a0 * b1 + a1 * b0, a0 * b0 - a1 * b1)), ("square", (2 * a0 * a1, a0 * a0 - a1 * a1))]:
-            assert divmod(k.run(f"fp2_{name}", a, b), k.radix) == tuple(c * over_radix % p for c in exact)
+        for name, exact in [
+            ("mul", (a0 * b1 + a1 * b0, a0 * b0 - a1 * b1)),
+            ("square", (2 * a0 * a1, a0 * a0 - a1 * a1)),
+        ]:
+            assert divmod(k.run(f"fp2_{name}", a, b), k.radix) == tuple(
+                c * over_radix % p for c in exact
+            )
             wide = divmod(k.run(f"fp2_{name}_wide", a, b), k.radix**2)
             assert [c % p for c in wide] == [c % p for c in exact]
             assert max(wide) < p * k.radix

@@ -21,7 +21,9 @@ def target(curve, coefficients):
     return curve.from_tower([int(c, 16) for c in coefficients])
 
 
-@pytest.mark.parametrize(("name", "listed"), [("bls12-381", "BLS12-381"), ("bn254", "BN254-Nogami")])
+@pytest.mark.parametrize(
+    ("name", "listed"), [("bls12-381", "BLS12-381"), ("bn254", "BN254-Nogami")]
+)
 def test_curve_parameters(vectors, name, listed):
     curve, known = CURVES[name], vectors("curves.json")["curves"][listed]
     ours = [curve.x, curve.p, curve.r, curve.g1.order // curve.r, curve.g2.order // curve.r]
@@ -33,7 +35,10 @@ def test_bls12_381_pairing(bls, vectors):
     known, curve = vectors("pairing/bls12_381.json"), bls.curve
     p, q = point(curve.fp, known["P"]), point(curve.fq, known["Q"])
     assert (bls.generator("g1"), bls.generator("g2")) == (p, q)
-    assert bls.ask("g1 encode", p) + bls.ask("g2 encode", q) == [known["P_compressed"], known["Q_compressed"]]
+    assert bls.ask("g1 encode", p) + bls.ask("g2 encode", q) == [
+        known["P_compressed"],
+        known["Q_compressed"],
+    ]
     assert curve.exact_pairing(p, q) == target(curve, known["e"])
     assert bls.pair([(p, q)]) == target(curve, known["e_cubed"])
 
@@ -51,7 +56,11 @@ def test_expand_message(bls, vectors, tag_size):
     known = vectors(f"rfc9380/expand_message_xmd_SHA256_{tag_size}.json")
     assert len(known["tests"]) == 10
     for case in known["tests"]:
-        message, tag, size = case["msg"].encode(), known["DST"].encode(), int(case["len_in_bytes"], 16)
+        message, tag, size = (
+            case["msg"].encode(),
+            known["DST"].encode(),
+            int(case["len_in_bytes"], 16),
+        )
         assert bls.ask(f"expand {size}", message, tag) == [case["uniform_bytes"]]
         assert hashing.expand_message_xmd(message, tag, size).hex() == case["uniform_bytes"]
 
@@ -106,7 +115,9 @@ def eip_call(bls, operation, data):
     scalar_size = 32 if operation.startswith("mul") else 0
     if len(data) != sum(128 * int(name[1]) for name in names) + scalar_size:
         raise BadFraming
-    numbers = [int.from_bytes(data[i : i + 64], "big") for i in range(0, len(data) - scalar_size, 64)]
+    numbers = [
+        int.from_bytes(data[i : i + 64], "big") for i in range(0, len(data) - scalar_size, 64)
+    ]
     if any(n >> 384 for n in numbers):
         raise BadFraming
     points = []
@@ -130,7 +141,9 @@ def test_eip_2537(bls, vectors, operation):
     good, bad = (vectors(f"eip2537/{prefix}{operation}_bls.json") for prefix in ("", "fail-"))
     assert good and bad
     for case in good:
-        assert eip_call(bls, operation, bytes.fromhex(case["Input"])).hex() == case["Expected"], case["Name"]
+        assert eip_call(bls, operation, bytes.fromhex(case["Input"])).hex() == case["Expected"], (
+            case["Name"]
+        )
     for case in bad:
         framing = "length" in case["ExpectedError"] or "top bytes" in case["ExpectedError"]
         with pytest.raises(BadFraming if framing else Refused):

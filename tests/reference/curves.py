@@ -71,7 +71,9 @@ class Curve:
         """Index 6 i + 2 j + k holds the coefficient of w^i v^j u^k, where v = w^2."""
         total = self.fk(0)
         for n in range(6):
-            total += self.embed(self.fq(*coefficients[2 * n : 2 * n + 2])) * self.w ** (n // 3 + n % 3 * 2)
+            total += self.embed(self.fq(*coefficients[2 * n : 2 * n + 2])) * self.w ** (
+                n // 3 + n % 3 * 2
+            )
         return total
 
     def to_tower(self, a):

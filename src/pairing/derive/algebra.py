@@ -13,9 +13,7 @@ class Field:
     def __init__(self, p: int, degree: int = 1, non_residue: int = -1) -> None:
         self.p, self.degree, self.non_residue = p, degree, non_residue
         self.order: int = p**degree
-        self.frobenius_factors = [
-            pow(non_residue, i * (p - 1) // degree, p) for i in range(degree)
-        ]
+        self.frobenius_factors = [pow(non_residue, i * (p - 1) // degree, p) for i in range(degree)]
 
     def __call__(self, *coefficients: int) -> Element:
         padding = (0,) * (self.degree - len(coefficients))

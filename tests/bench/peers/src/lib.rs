@@ -32,7 +32,10 @@ fn baseline(step: &str, count: usize) -> Option<Operation> {
 }
 
 fn blst_pairings(count: usize) -> Operation {
-    let (mut ps, mut qs) = (vec![blst_p1_affine::default(); count], vec![blst_p2_affine::default(); count]);
+    let (mut ps, mut qs) = (
+        vec![blst_p1_affine::default(); count],
+        vec![blst_p2_affine::default(); count],
+    );
     for (i, (p, q)) in ps.iter_mut().zip(&mut qs).enumerate() {
         unsafe {
             blst_p1_to_affine(p, &waters::hash(&i.to_string()));
@@ -44,7 +47,14 @@ fn blst_pairings(count: usize) -> Operation {
     }
     timed(move || {
         let mut f = blst_fp12::default();
-        unsafe { blst_miller_loop_n(&mut f, [qs.as_ptr(), null()].as_ptr(), [ps.as_ptr(), null()].as_ptr(), count) };
+        unsafe {
+            blst_miller_loop_n(
+                &mut f,
+                [qs.as_ptr(), null()].as_ptr(),
+                [ps.as_ptr(), null()].as_ptr(),
+                count,
+            )
+        };
         f.final_exp()
     })
 }
@@ -63,12 +73,32 @@ fn blst_operation(name: &str, count: usize) -> Option<Operation> {
         })),
         "g1-hash" => Some(timed(move || {
             let mut point = blst_p1::default();
-            unsafe { blst_hash_to_g1(&mut point, message.as_ptr(), message.len(), tag.as_ptr(), tag.len(), null(), 0) };
+            unsafe {
+                blst_hash_to_g1(
+                    &mut point,
+                    message.as_ptr(),
+                    message.len(),
+                    tag.as_ptr(),
+                    tag.len(),
+                    null(),
+                    0,
+                )
+            };
             point
         })),
         "g2-hash" => Some(timed(move || {
             let mut point = blst_p2::default();
-            unsafe { blst_hash_to_g2(&mut point, message.as_ptr(), message.len(), tag.as_ptr(), tag.len(), null(), 0) };
+            unsafe {
+                blst_hash_to_g2(
+                    &mut point,
+                    message.as_ptr(),
+                    message.len(),
+                    tag.as_ptr(),
+                    tag.len(),
+                    null(),
+                    0,
+                )
+            };
             point
         })),
         _ => None,
@@ -99,7 +129,11 @@ fn mcl_pairings(curve: CurveType, count: usize) -> Operation {
 /// # Safety
 /// `peer` and `name` are C strings.
 #[no_mangle]
-pub unsafe extern "C" fn peer_prepare(peer: *const c_char, name: *const c_char, count: usize) -> *mut Operation {
+pub unsafe extern "C" fn peer_prepare(
+    peer: *const c_char,
+    name: *const c_char,
+    count: usize,
+) -> *mut Operation {
     let name = CStr::from_ptr(name).to_string_lossy();
     let operation = match &*CStr::from_ptr(peer).to_string_lossy() {
         "baseline" => baseline(&name, count),

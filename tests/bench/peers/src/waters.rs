@@ -50,7 +50,17 @@ fn proj1(a: &blst_p1_affine) -> blst_p1 {
 }
 pub fn hash(x: &str) -> blst_p1 {
     let mut r = blst_p1::default();
-    unsafe { blst_hash_to_g1(&mut r, x.as_ptr(), x.len(), DST.as_ptr(), DST.len(), null(), 0) };
+    unsafe {
+        blst_hash_to_g1(
+            &mut r,
+            x.as_ptr(),
+            x.len(),
+            DST.as_ptr(),
+            DST.len(),
+            null(),
+            0,
+        )
+    };
     r
 }
 fn words(f: &mut blst_fp12) -> &mut [u64; 72] {
@@ -138,7 +148,12 @@ impl<'a> Reader<'a> {
     }
     fn gt(&mut self) -> Option<blst_fp12> {
         let mut y = blst_fp12::default();
-        for c in y.fp6.iter_mut().flat_map(|a| &mut a.fp2).flat_map(|a| &mut a.fp) {
+        for c in y
+            .fp6
+            .iter_mut()
+            .flat_map(|a| &mut a.fp2)
+            .flat_map(|a| &mut a.fp)
+        {
             unsafe { blst_fp_from_bendian(c, self.take(48)?.as_ptr()) };
         }
         y.in_group().then_some(y)
@@ -181,7 +196,11 @@ pub fn encrypt(pk: &[u8], all_of: &[String]) -> Option<(Vec<u8>, Secret)> {
     w.g2(&mul_q(&s));
     let mut rest = s.clone();
     for (i, x) in all_of.iter().enumerate() {
-        let share = if i + 1 == all_of.len() { rest.clone() } else { random() };
+        let share = if i + 1 == all_of.len() {
+            rest.clone()
+        } else {
+            random()
+        };
         rest = sub(&rest, &share);
         let ri = random();
         w.name(x);
@@ -214,6 +233,13 @@ pub fn decrypt(key: &[u8], ct: &[u8]) -> Option<Secret> {
     ps.push(c);
     qs.push(l);
     let mut f = blst_fp12::default();
-    unsafe { blst_miller_loop_n(&mut f, [qs.as_ptr(), null()].as_ptr(), [ps.as_ptr(), null()].as_ptr(), ps.len()) };
+    unsafe {
+        blst_miller_loop_n(
+            &mut f,
+            [qs.as_ptr(), null()].as_ptr(),
+            [ps.as_ptr(), null()].as_ptr(),
+            ps.len(),
+        )
+    };
     Some(kdf(&f.final_exp()))
 }

@@ -1,0 +1,139 @@
+"""Runs the real binary, in the test's own folder."""
+
+import datetime
+import json
+import os
+import pty
+import select
+import subprocess
+from pathlib import Path
+
+from conftest import BUILD
+
+PROGRAM = BUILD / "cpabe"
+PUBLIC = "acme/public.json"
+MASTER = "acme/master.json"
+CHUNK = 65536
+
+# How Windows, editors and other tools save a text file.
+SAVED_AS = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf-16-no-bom": lambda text: text.encode("utf-16-le"),
+    "blank-lines": lambda text: ("\n\n" + text.replace("\n", "  \n\n")).encode(),
+    "no-final-newline": lambda text: text.rstrip("\n").encode(),
+}
+
+
+def environment(faults=None, **variables):
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("CPABE_")}
+    if faults:
+        clean["LD_PRELOAD"] = str(BUILD / "tests" / "libfaults.so")
+        clean |= {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
+    return clean | variables
+
+
+def cpabe(*arguments, expect=0, says="", stdin=b"", faults=None, env=None, **options):
+    """Asserts the exit code, unless `expect` is None, and a part of the message."""
+    result = subprocess.run(
+        [PROGRAM, *arguments],
+        input=stdin,
+        env=environment(faults, **(env or {})),
+        start_new_session=True,  # so that there is no terminal to ask on
+        timeout=120,
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+    )
+    result.message = result.stderr.decode()
+    assert expect is None or result.returncode == expect, result.message
+    assert says in result.message
+    assert "internal error" not in result.message
+    return result
+
+
+def objects(*arguments, **options):
+    return [json.loads(line) for line in cpabe(*arguments, "--json", **options).stdout.splitlines()]
+
+
+def inspect(path, *arguments):
+    (facts,) = objects("inspect", path, *arguments)
+    return facts
+
+
+def keygen(name, *arguments, authority="acme", **options):
+    cpabe("keygen", "-a", authority, "-n", name, "-o", f"{name}.key", "-f", *arguments, **options)
+    return f"{name}.key"
+
+
+def encrypt(policy, *arguments, **options):
+    return cpabe("encrypt", "-P", PUBLIC, "-p", policy, *arguments, **options)
+
+
+def decrypt(*arguments, key="ana.key", **options):
+    return cpabe("decrypt", "-k", key, *arguments, **options)
+
+
+def sealed(policy, *arguments, data=b"secret", name="file", **options):
+    """Leaves only the encrypted file."""
+    encrypt(policy, "-f", "-o", f"{name}.cpabe", *arguments, stdin=data, **options)
+    return Path(f"{name}.cpabe")
+
+
+def opens(key, path):
+    result = decrypt("--test", path, key=key, expect=None)
+    assert result.returncode in (0, 3), result.message
+    return result.returncode == 0
+
+
+def write(name, data):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    return path
+
+
+def mode(path):
+    return os.stat(path).st_mode & 0o7777
+
+
+def snapshot(folder="."):
+    return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def day(ahead):
+    return str(datetime.datetime.now(datetime.timezone.utc).date() + datetime.timedelta(ahead))
+
+
+class Terminal:
+    """The product on a pseudo-terminal, which is its controlling one."""
+
+    def __init__(self, *arguments):
+        self.pid, self.descriptor = pty.fork()
+        if self.pid == 0:
+            os.execve(PROGRAM, [PROGRAM, *arguments], environment())
+        self.screen = b""
+
+    def _read(self):
+        assert select.select([self.descriptor], [], [], 60)[0], self.screen
+        try:
+            more = os.read(self.descriptor, 4096)
+        except OSError:
+            more = b""
+        self.screen += more
+        return more
+
+    def wait_for(self, text):
+        start = len(self.screen)
+        while text.encode() not in self.screen[start:]:
+            assert self._read(), self.screen
+        return self
+
+    def answer(self, prompt, reply):
+        os.write(self.wait_for(prompt).descriptor, reply.encode())
+        return self
+
+    def finish(self):
+        while self._read():
+            pass
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])

@@ -1,0 +1,291 @@
+"""Everyday files, big archives, and the promise that nothing is lost."""
+
+import itertools
+import os
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from cli.harness import (
+    CHUNK,
+    MASTER,
+    PROGRAM,
+    PUBLIC,
+    Terminal,
+    cpabe,
+    decrypt,
+    encrypt,
+    environment,
+    inspect,
+    mode,
+    sealed,
+    snapshot,
+    write,
+)
+
+
+def test_names_go_as_in_zstd_and_modes_are_careful():
+    write("a", "one")
+    encrypt("staff", "a")
+    assert (mode("a.cpabe"), mode("ana.key"), mode(MASTER), mode(PUBLIC)) == (
+        0o644,
+        0o600,
+        0o600,
+        0o644,
+    )
+    decrypt("a.cpabe", expect=1, says="already exists")
+    write("a", "changed")
+    decrypt("a.cpabe", "--force")
+    assert (Path("a").read_text(), mode("a")) == ("one", 0o600)
+    decrypt("a.cpabe", "-o", "b", "--mode", "664")
+    assert mode("b") == 0o664
+    decrypt(Path("a.cpabe").rename("a.bin"), expect=2, says="does not end in .cpabe")
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9", b"[a,b]", b"-dash", b"new\nline", b"x" * 249])
+def test_odd_names(name):
+    Path(os.fsdecode(name)).write_text("data")
+    encrypt("staff", "--rm", *(["--"] if name == b"-dash" else []), name)
+    assert inspect(b"./" + name + b".cpabe")["plaintext_bytes"] == 4
+    decrypt("--", name + b".cpabe")
+    assert Path(os.fsdecode(name)).read_text() == "data"
+
+
+def test_each_file_is_tried_and_the_first_failure_gives_the_code():
+    files = [sealed("x", name="denied"), "missing.cpabe", sealed("staff", name="good")]
+    result = decrypt(*files, expect=3)
+    assert "denied.cpabe" in result.message and "missing.cpabe" in result.message
+    assert Path("good").read_bytes() == b"secret"
+    decrypt("--test", *files[::-1], expect=1)
+
+
+def test_what_is_never_overwritten_even_with_force():
+    cpabe("setup", "other")
+    write("a", "plain")
+    encrypt("staff", "a")
+    os.link("a", "hard")
+    os.symlink("a", "soft")
+    before = snapshot()
+    for target in [
+        "a",
+        "./a",
+        "hard",
+        "soft",
+        PUBLIC,
+        MASTER,
+        "other/master.json",
+        "other/ledger.jsonl",
+    ]:
+        encrypt("staff", "-f", "-o", target, "a", expect=1, says="never overwritten")
+    for target in ["a.cpabe", "ana.key"]:
+        decrypt("-f", "-o", target, "a.cpabe", expect=1, says="never overwritten")
+    for target in [MASTER, PUBLIC, "acme/ledger.jsonl"]:
+        cpabe("keygen", "-a", "acme", "-f", "-o", target, "x", expect=1, says="never overwritten")
+    cpabe("delegate", "-k", "ana.key", "-f", "-o", "ana.key", "staff", expect=1)
+    cpabe("keygen", "-a", "acme", "-o", "ana.key", "x", expect=1, says="already exists")
+    cpabe("setup", "acme", expect=1, says="never overwritten")
+    with open("a", "ab") as appended:
+        encrypt("staff", "-c", "a", stdout=appended, expect=1, says="is an input")
+    assert snapshot() == before
+
+
+def test_one_inputs_output_never_replaces_anothers():
+    write("x/a", "first"), write("y/a", "second")
+    encrypt(
+        "staff",
+        "-f",
+        "--rm",
+        "--output-dir",
+        "out",
+        "x/a",
+        "y/a",
+        expect=1,
+        says="output of another input",
+    )
+    assert decrypt("-c", "out/a.cpabe").stdout == b"first"
+    assert Path("y/a").read_text() == "second"
+
+
+def test_a_tree_there_and_back():
+    write("docs/a", "one"), write("docs/sub/b", "two"), write("outside/c", "three")
+    plain = snapshot("docs")
+    os.symlink("../outside", "docs/link")
+    os.symlink("../outside/c", "docs/filelink")
+    os.mkfifo("docs/pipe")
+    result = encrypt("staff", "-r", "--rm", "docs")
+    assert result.message.count("skipped") == 3
+    assert set(snapshot("docs")) == {"docs/a.cpabe", "docs/sub/b.cpabe", "docs/filelink"}
+    assert set(snapshot("outside")) == {"outside/c"}
+    encrypt("staff", "-r", "docs", says="no file")
+    write("docs/notes", "not encrypted")
+    decrypt("-r", "docs/", "--output-dir", "restored")
+    assert snapshot("restored") == {f"restored/{name}": data for name, data in plain.items()}
+
+
+def test_rm_keeps_what_it_must():
+    write("a", "data")
+    os.symlink("a", "link")
+    for arguments in [["-c", "a"], ["-o", "/dev/null", "a"], []]:
+        encrypt("staff", "--rm", *arguments, expect=2, says="--rm")
+    encrypt("staff", "--rm", "link", expect=1, says="was not removed")
+    encrypt("staff", "--rm", "-r", "acme", expect=1, says="a master key")
+    decrypt("--rm", "--length", "1", "link.cpabe", expect=2)
+    assert all(Path(name).exists() for name in ["a", "link", MASTER, PUBLIC, "acme/ledger.jsonl"])
+
+
+def test_rm_keeps_an_input_that_changes_while_it_is_read():
+    path = write("a", "first")
+    command = [PROGRAM, "encrypt", "-P", PUBLIC, "-p", "staff", "--rm", "a"]
+    stopping = environment({"kill_at": 2, "signal": int(signal.SIGSTOP)})
+    with subprocess.Popen(command, env=stopping, stderr=subprocess.PIPE) as process:
+        os.waitpid(process.pid, os.WUNTRACED)
+        path.write_text("second")
+        process.send_signal(signal.SIGCONT)
+        assert b"changed while it was read" in process.communicate()[1]
+    assert (process.returncode, path.read_text()) == (1, "second")
+    encrypt("staff", "-uf", "a")
+    assert decrypt("-c", "a.cpabe").stdout == b"second"
+
+
+def test_update():
+    write("docs/a", "one"), write("docs/b", "two")
+
+    def changed_by(policy, *options, expect=0):
+        before = snapshot("docs")
+        encrypt(policy, "-r", "-u", *options, "docs", expect=expect)
+        return sorted(name for name, data in snapshot("docs").items() if before.get(name) != data)
+
+    both = ["docs/a.cpabe", "docs/b.cpabe"]
+    assert changed_by("staff") == both
+    assert changed_by("Staff", "-f") == []
+    os.utime("docs/a.cpabe", (1, 1))
+    assert changed_by("staff", expect=1) == []
+    assert changed_by("staff", "-f") == both[:1]
+    assert changed_by("staff or x", "-f") == both
+    cpabe("revoke", "-a", "acme", "ana")
+    assert changed_by("staff or x", "-f") == both
+
+
+def test_full_and_closed_outputs_are_failures():
+    with open("/dev/full", "wb") as full:
+        encrypt("staff", stdin=b"x", stdout=full, expect=1, says="No space left")
+        cpabe("inspect", PUBLIC, stdout=full, expect=1)
+    reading, writing = os.pipe()
+    os.close(reading)
+    decrypt("-c", sealed("staff"), stdout=writing, expect=1, says="Broken pipe")
+    decrypt("-c", "file.cpabe", preexec_fn=lambda: os.close(1), expect=1)
+
+
+def test_a_named_pipe_is_written_directly():
+    os.mkfifo("pipe")
+    with subprocess.Popen(["cat", "pipe"], stdout=subprocess.PIPE) as reader:
+        decrypt("-o", "pipe", sealed("staff"))
+        assert reader.communicate()[0] == b"secret"
+    assert Path("pipe").is_fifo()
+
+
+@pytest.mark.parametrize("no_tmpfile", [0, 1])
+@pytest.mark.parametrize("replacing", [False, True])
+@pytest.mark.parametrize("fault", ["fail", "kill", "interrupt"])
+def test_an_output_appears_whole_or_not_at_all(fault, replacing, no_tmpfile):
+    plain = random.randbytes(9 * CHUNK)
+    ciphertext = sealed("staff", data=plain).read_bytes()
+    for step in itertools.count(1):
+        write("work/file.cpabe", ciphertext)
+        write("work/file", "old") if replacing else Path("work/file").unlink(missing_ok=True)
+        faults = {"no_tmpfile": no_tmpfile, "fail_at" if fault == "fail" else "kill_at": step}
+        faults["signal"] = int(signal.SIGINT if fault == "interrupt" else signal.SIGKILL)
+        arguments = ["--rm", "work/file.cpabe", *(["-f"] if replacing else [])]
+        code = decrypt(*arguments, faults=faults, expect=None).returncode
+        left = snapshot("work")
+        if code == 0:
+            assert left == {"work/file": plain} and step > 5
+            break
+        assert code == (1 if fault == "fail" else -faults["signal"])
+        assert left.pop("work/file.cpabe") == ciphertext
+        assert left.pop("work/file", None) in (plain, b"old" if replacing else None)
+        if left:
+            assert fault == "kill" and (no_tmpfile or replacing)
+            assert [mode(name) for name in left] == [0o600]
+        decrypt("-f", "work/file.cpabe", faults={"no_tmpfile": no_tmpfile})
+        assert snapshot("work") == {"work/file.cpabe": ciphertext, "work/file": plain}
+
+
+def test_binary_data_is_not_written_to_a_terminal():
+    source = write("a", "plain text \u00e9\n")
+    terminal = Terminal("encrypt", "-P", PUBLIC, "-p", "staff", "-c", source)
+    assert terminal.finish() == 2 and b"ciphertext" not in terminal.screen
+    terminal = Terminal("encrypt", "-P", PUBLIC, "-p", "staff", "-c", "--armor", source)
+    assert terminal.finish() == 0
+    terminal = Terminal("decrypt", "-k", "ana.key", "-c", write("pasted", terminal.screen))
+    assert (terminal.finish(), terminal.screen.decode()) == (0, "plain text \u00e9\r\n")
+    terminal = Terminal("decrypt", "-k", "ana.key", "-c", sealed("staff", data=b"\x1b[2J"))
+    assert terminal.finish() == 2 and b"\x1b" not in terminal.screen
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_long_work_shows_its_rate_and_the_time_left_on_a_terminal(quiet):
+    write("big", bytes(100 * CHUNK))
+    os.mkfifo("slow")
+    terminal = Terminal(
+        "encrypt", "-P", PUBLIC, "-p", "staff", "-o", "slow", "big", *(["-q"] if quiet else [])
+    )
+    with open("slow", "rb") as pipe:
+        pipe.read(2 * CHUNK)
+        time.sleep(0.7)
+        pipe.read()
+    assert terminal.finish() == 0
+    assert (
+        b"of 6.2 MiB" in terminal.screen
+        and b"/s, " in terminal.screen
+        and b" left" in terminal.screen
+    ) != quiet
+
+
+@pytest.mark.parametrize("options", [[], ["--compress"], ["--armor"]])
+def test_offset_and_length(options):
+    plain = random.randbytes(40 * CHUNK)
+    path = sealed("staff", *options, data=plain)
+    assert (
+        decrypt("-c", path, "--offset", "2M", "--length", "070000").stdout
+        == plain[2**21 :][:70_000]
+    )
+    assert decrypt("--offset", str(len(plain) - 5), stdin=path.read_bytes()).stdout == plain[-5:]
+
+
+@pytest.mark.parametrize("cause", ["decay", "bad sector", "armor"])
+def test_salvage(cause):
+    plain = random.randbytes(8 * CHUNK)
+    path = sealed("staff", *(["--armor"] if cause == "armor" else []), data=plain)
+    decrypt("--salvage", "--test", path)
+    data, faults = bytearray(path.read_bytes()), None
+    at = len(data) * 5 // 16
+    if cause == "bad sector":
+        faults = {"bad_sector": at // 4096 * 4096}
+    else:
+        data[at + (data[at] == 10)] ^= 0x80
+    path.write_bytes(data)
+    decrypt(path, faults=faults, expect=1 if faults else 4)
+    assert not Path("file").exists()
+    decrypt(
+        "--salvage",
+        path,
+        faults=faults,
+        expect=4,
+        says=f"lost: bytes {2 * CHUNK} to {3 * CHUNK - 1}\n",
+    )
+    assert Path("file").read_bytes() == plain[: 2 * CHUNK] + bytes(CHUNK) + plain[3 * CHUNK :]
+
+
+def test_salvage_of_a_cut_file():
+    plain = random.randbytes(3 * CHUNK)
+    data = sealed("staff", data=plain).read_bytes()
+    for cut in (100, CHUNK + 16):
+        result = decrypt(
+            "--salvage", stdin=data[:-cut], expect=4, says=f"bytes {2 * CHUNK} to the end"
+        )
+        assert result.stdout == plain[: 2 * CHUNK]

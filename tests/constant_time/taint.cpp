@@ -1,0 +1,120 @@
+// Runs the product's own optimised libraries under Valgrind, with every secret marked as undefined.
+// Memcheck then reports any branch or address that depends on one.
+//
+// usage: valgrind --error-exitcode=42 taint BACKEND [CURVE SCHEME | leak-branch | leak-address]
+#include <sodium/core.h>
+#include <valgrind/memcheck.h>
+
+#include <cstdio>
+#include <stdexcept>
+
+#include "envelope/key_making.hpp"
+#include "envelope/stanza.hpp"
+#include "field/backend.hpp"
+#include "policy/parser.hpp"
+
+// These take the place of base/choice.cpp.
+void cpabe::mark_secret(ByteView bytes) { VALGRIND_MAKE_MEM_UNDEFINED(bytes.data(), bytes.size()); }
+void cpabe::mark_public(ByteView bytes) { VALGRIND_MAKE_MEM_DEFINED(bytes.data(), bytes.size()); }
+
+namespace {
+
+using namespace cpabe;
+using envelope::SecretKey;
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::runtime_error(what);
+}
+
+// If the marks were lost on the way, everything would pass.
+void require_tainted(ByteView bytes) {
+  Bytes undefined(bytes.size());
+  require(VALGRIND_GET_VBITS(bytes.data(), undefined.data(), bytes.size()) == 1,
+          "not under Valgrind");
+  require(static_cast<std::size_t>(std::count(undefined.begin(), undefined.end(), 0)) <
+              bytes.size() / 8,
+          "a secret is not marked");
+}
+
+std::vector<policy::Attribute> flags(std::string_view letters) {
+  std::vector<policy::Attribute> attributes;
+  for (const char letter : letters) attributes.push_back({std::string(1, letter)});
+  return attributes;
+}
+
+void open_both_ways(const SecretKey& master, const SecretKey& key, const std::string& text) {
+  envelope::Wrapper wrapper(master.parameters);
+  envelope::Stanza stanza =
+      envelope::Wrapper::blank(master.parameters, 1, {policy::parse(text).tree});
+  const Secret file_key = random_secret();
+  wrapper.fill(stanza, file_key);
+  const policy::Lsss lsss(stanza.access.value().policy);
+  const auto recombination = abe::Recombination::find(master.parameters.engine(), lsss,
+                                                      key.holder.value().credentials.labels());
+  abe::Material material = key.material(), master_material = master.material();
+
+  // A second use of the same key goes through its kept Miller lines.
+  const auto expect = [&](const envelope::Stanza& candidate, bool accepted) {
+    const auto opened = wrapper.open(candidate, lsss, material, recombination.value());
+    require(opened.has_value() == accepted, "wrong verdict");
+    require(!opened || same_bytes(*opened, file_key).reveal(), "wrong file key");
+  };
+  expect(stanza, true);
+  if (lsss.rows() > 10)
+    return require(!policy::short_weights(*lsss.select([&](std::size_t row) {
+      return lsss.labels()[row].find('x') == std::string::npos;
+    })),
+                   "the weights are short");
+  require(wrapper.recover(stanza, lsss, master_material).has_value(), "the master key fails");
+  // A point that is malformed or wrong, and a wrong seed.
+  for (const std::size_t at : {std::size_t{20}, stanza.body.size() - 60}) {
+    envelope::Stanza forged = stanza;
+    forged.body[at] ^= 1;
+    expect(forged, false);
+    require(!wrapper.recover(forged, lsss, master_material), "the master key accepts a forgery");
+  }
+}
+
+void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
+  const SecretKey master = envelope::make_master_key(scheme, curve, policy::Case::folded);
+  require_tainted(ByteView(master.secret).first(32));
+  const SecretKey parent =
+      envelope::KeyMaker(master).issue({std::nullopt, {flags("abcdefghi"), 1}});
+  const SecretKey key = delegate(parent, flags("abcdefgh"));
+  require_tainted(parent.secret);
+  require_tainted(key.secret);
+
+  open_both_ways(master, key, "a or x");
+  // The affine loop, merged rows, and weights over a denominator.
+  open_both_ways(master, key, "a and b and c and d and e and f and 2 of (g, x, a) and h");
+  // Weights too long for 64 bits.
+  std::string wide = "28 of (b";
+  for (int i = 0; i < 27; ++i) wide += i % 9 == 0 ? ", x, x, x, x, x, x, x, x, x, x, a" : ", a";
+  open_both_ways(master, key, wide + ")");
+}
+
+// What the check must catch, on a bit that has come through the whole engine.
+void leak(std::string_view kind) {
+  const Engine& engine = all_curves()[0].engine();
+  const SecretBytes point =
+      engine.g1().encode(engine.g1().multiply_generator(abe::Coins::fresh(engine).draw("leak")));
+  static volatile int table[256];
+  if (kind == "leak-address") std::printf("%d\n", table[point[20]]);
+  if (kind == "leak-branch" && point[20] % 2 == 0) std::puts("even");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  require(argc >= 3 && sodium_init() >= 0, "bad usage");
+  // Valgrind runs adx instructions, but hides them from cpuid.
+  assume_backend(std::string_view(argv[1]) == name_of(Backend::adx) ? Backend::adx
+                                                                    : Backend::portable);
+  if (argc == 3) leak(argv[2]);
+  if (argc == 4) exercise(*find_curve(argv[2]), *abe::find_scheme(argv[3]));
+  std::printf("backend %s\n", std::string(name_of(active_backend())).c_str());
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "taint: %s\n", error.what());
+  return 1;
+}
