@@ -35,9 +35,12 @@ mode_t read_mode(const std::string& text) {
 Error list_of(const std::vector<Extent>& gaps, bool written) {
   std::string lines;
   for (const auto& [offset, length] : gaps) {
-    lines += "  lost: bytes " + std::to_string(offset) + " to " +
-             (length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1)) +
-             "\n";
+    lines +=
+        length == 0
+            ? "  lost: nothing, but surplus bytes follow the end\n"
+            : "  lost: bytes " + std::to_string(offset) + " to " +
+                  (length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1)) +
+                  "\n";
   }
   return Error(Failure::damaged, "damaged: its contents have " + counted(gaps.size(), "gap"),
                written ? "all the rest is written in its place, with zeros in a gap before it; a "

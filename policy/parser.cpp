@@ -52,6 +52,7 @@ class Parser {
     Node tree = disjunction();
     if (!scanner_.at_end()) throw unexpected_after_term("'and' or 'or'");
     if (nesting_of(tree) > max_nesting) throw too_deep(0);
+    if (has_too_many_idle_gates(tree)) throw too_idle(0);
     return {std::move(tree), std::move(warnings_)};
   }
 
@@ -114,6 +115,7 @@ class Parser {
           in_quotes(count.text + " of") + " is followed by " + counted(children.size(), "item"),
           "the threshold must be between 1 and the number of items");
     }
+    if (++thresholds_ > max_nodes) throw too_idle(count.start);
     warn_of_repeats(children);
     return {Gate::threshold, static_cast<std::size_t>(needed), std::move(children)};
   }
@@ -290,9 +292,14 @@ class Parser {
                              "write it with fewer brackets inside each other");
   }
 
+  Error too_idle(std::size_t position) const {
+    return scanner_.error_at(position, "the policy has too many thresholds of a single item",
+                             "write '1 of (a)' as 'a'");
+  }
+
   Scanner scanner_;
   Reading reading_;
-  std::size_t depth_ = 0, rows_ = 0;
+  std::size_t depth_ = 0, rows_ = 0, thresholds_ = 0;
   std::vector<std::string> warnings_;
 };
 

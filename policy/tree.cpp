@@ -23,6 +23,13 @@ std::size_t nesting(const Node& node, bool generous) {
   return deepest + (node.gate == Gate::threshold ? 1 : 0);
 }
 
+// Gates of a single child, less leaves.
+std::ptrdiff_t idle_surplus(const Node& node) {
+  std::ptrdiff_t surplus = node.children.empty() ? -1 : node.children.size() == 1 ? 1 : 0;
+  for (const Node& child : node.children) surplus += idle_surplus(child);
+  return surplus;
+}
+
 void write(const Node& node, bool generous, std::string& out) {
   if (node.gate == Gate::none) out += to_string(node.leaf);
   if (node.gate == Gate::threshold) out += std::to_string(node.threshold) + " of (";
@@ -66,6 +73,10 @@ Node Node::any_of(std::vector<Node> children) {
 std::size_t max_tree_height() { return 3 * (max_nesting + 1); }
 
 std::size_t nesting_of(const Node& tree) { return nesting(tree, false); }
+
+bool has_too_many_idle_gates(const Node& tree) {
+  return idle_surplus(tree) > static_cast<std::ptrdiff_t>(max_nesting);
+}
 
 std::string to_string(const Leaf& leaf) {
   const auto [low, high] = leaf.range;

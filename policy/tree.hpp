@@ -45,6 +45,9 @@ std::size_t max_tree_height();
 // The depth of brackets that it takes to write the tree.
 std::size_t nesting_of(const Node& tree);
 
+// Thresholds of a single item add no row, so no other limit bounds them.
+bool has_too_many_idle_gates(const Node& tree);
+
 template <class Visit>
 void for_each_leaf(const Node& node, Visit&& visit) {
   if (node.gate == Gate::none) visit(node.leaf);

@@ -2,36 +2,49 @@
 
 #include <sodium/utils.h>
 
-#include <set>
-
 #include "base/base64.hpp"
 #include "base/text.hpp"
 
 namespace cpabe {
 namespace {
 
-// A first pass that builds nothing.
-class Inspector final : public nlohmann::json_sax<Json> {
+// The library's own builder accepts duplicate keys and any depth, and copies an ordered object's
+// members whenever it grows.
+class StrictBuilder final : public nlohmann::json_sax<Json> {
  public:
-  explicit Inspector(std::string_view text) : text_(text) {}
+  explicit StrictBuilder(std::string_view text) : text_(text) {}
 
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(number_integer_t /*value*/) override { return true; }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-  bool string(string_t& /*value*/) override { return true; }
-  bool binary(binary_t& /*value*/) override { return true; }
+  Json result() { return std::move(open_[0].values[0]); }
+
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return add(value); }
+  bool binary(binary_t& /*value*/) override { return false; }  // JSON text has none
   bool start_object(std::size_t /*size*/) override { return enter(); }
   bool start_array(std::size_t /*size*/) override { return enter(); }
-  bool end_object() override { return leave(); }
-  bool end_array() override { return leave(); }
+  bool end_array() override { return add(leave().values); }
+
+  bool end_object() override {
+    Level level = leave();
+    Json::object_t members;
+    members.reserve(level.names.size());
+    for (std::size_t i = 0; i < level.names.size(); ++i) {
+      members.emplace_back(std::move(level.names[i]), std::move(level.values[i]));
+    }
+    return add(std::move(members));
+  }
 
   bool key(string_t& name) override {
-    constexpr std::size_t most_fields = 512;  // an ordered object finds a key in linear time
-    if (!keys_.back().insert(name).second)
+    constexpr std::size_t most_fields = 512;  // a name is found in linear time
+    std::vector<std::string>& names = open_.back().names;
+    if (std::find(names.begin(), names.end(), name) != names.end()) {
       throw malformed("the field " + in_quotes(name) + " stands twice");
-    if (keys_.back().size() > most_fields) throw malformed("a JSON object has too many fields");
+    }
+    if (names.size() == most_fields) throw malformed("a JSON object has too many fields");
+    names.push_back(name);
     return true;
   }
 
@@ -44,20 +57,32 @@ class Inspector final : public nlohmann::json_sax<Json> {
   }
 
  private:
-  bool enter() {
-    constexpr std::size_t deepest = 32;
-    if (keys_.size() == deepest) throw malformed("its JSON is nested too deeply");
-    keys_.emplace_back();
+  struct Level {
+    std::vector<std::string> names;
+    Json::array_t values;
+  };
+
+  template <class Value>
+  bool add(Value&& value) {
+    open_.back().values.emplace_back(std::forward<Value>(value));
     return true;
   }
 
-  bool leave() {
-    keys_.pop_back();
+  bool enter() {
+    constexpr std::size_t deepest = 32;
+    if (open_.size() > deepest) throw malformed("its JSON is nested too deeply");
+    open_.emplace_back();
     return true;
+  }
+
+  Level leave() {
+    Level level = std::move(open_.back());
+    open_.pop_back();
+    return level;
   }
 
   std::string_view text_;
-  std::vector<std::set<std::string>> keys_;
+  std::vector<Level> open_ = std::vector<Level>(1);  // the first holds the whole document
 };
 
 Error wrong(std::string_view what, const std::string& expected) {
@@ -73,9 +98,9 @@ Error malformed(const std::string& what) {
 Json parse_json(std::string_view text) {
   // The library would take a NUL for the end of the text.
   if (text.find('\0') != text.npos) throw malformed("its JSON holds a NUL byte");
-  Inspector inspector(text);
-  Json::sax_parse(text, &inspector);
-  return Json::parse(text);
+  StrictBuilder builder(text);
+  Json::sax_parse(text, &builder);
+  return builder.result();
 }
 
 std::string to_line(const Json& value) {

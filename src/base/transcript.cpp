@@ -1,5 +1,7 @@
 #include "base/transcript.hpp"
 
+#include <sodium/utils.h>
+
 namespace cpabe {
 
 Transcript::Transcript(std::string_view label, std::size_t output_size) {
@@ -7,7 +9,10 @@ Transcript::Transcript(std::string_view label, std::size_t output_size) {
   text("cpabe/1/" + std::string(label));
 }
 
-Transcript::~Transcript() { wipe(&state_, sizeof state_); }
+Transcript::~Transcript() {
+  wipe(&state_, sizeof state_);
+  sodium_stackzero(1024);  // the compression function leaves its block in its own frame
+}
 
 Transcript& Transcript::bytes(ByteView field) {
   std::array<std::uint8_t, 8> length;

@@ -6,7 +6,7 @@
 namespace cpabe::envelope {
 namespace {
 
-constexpr std::size_t bytes_per_line = 48;
+constexpr std::size_t bytes_per_line = 48, digits_per_line = 64;
 
 Error bad_armor(const std::string& what) {
   return {Failure::damaged, "damaged: " + what,
@@ -109,6 +109,42 @@ std::size_t ArmorReader::read_some(MutableBytes out) {
   const std::size_t count = std::min(out.size(), decoded_.size() - start_);
   std::copy_n(decoded_.data() + start_, count, out.begin());
   start_ += count;
+  return count;
+}
+
+ArmorMender::ArmorMender(io::Lookahead& in) : in_(in) {
+  for (const std::string ending : {"\n", "\r\n"}) {
+    const std::string begin = std::string(armor_begin) + ending;
+    const std::size_t pitch = digits_per_line + ending.size();
+    const std::string_view start = text_of(in.peek(begin.size() + pitch));
+    if (!start.starts_with(begin) || !start.ends_with(ending) ||
+        start.size() < begin.size() + pitch)
+      continue;
+    const std::string_view digits = start.substr(begin.size(), digits_per_line);
+    if (!std::all_of(digits.begin(), digits.end(), is_base64_digit)) continue;
+    mended_ = begin;
+    pitch_ = pitch;
+    in.skip(begin.size());
+    return;
+  }
+}
+
+std::size_t ArmorMender::read_some(MutableBytes out) {
+  if (pitch_ != 0) in_.peek(2 * out.size());  // one large read, not one for each line
+  while (pitch_ != 0 && mended_.size() < out.size()) {
+    // The last line may be short or padded, and is passed on as it is.
+    const std::string_view ahead = text_of(in_.peek(pitch_ + armor_end.size()));
+    if (ahead.size() < pitch_ + armor_end.size() || ahead.find(armor_end) != ahead.npos) {
+      pitch_ = 0;
+      break;
+    }
+    for (const char c : ahead.substr(0, digits_per_line)) mended_ += is_base64_digit(c) ? c : 'A';
+    in_.skip(pitch_);
+  }
+  if (mended_.empty()) return in_.read_some(out);
+  const std::size_t count = std::min(out.size(), mended_.size());
+  std::copy_n(mended_.begin(), count, out.begin());
+  mended_.erase(0, count);
   return count;
 }
 

@@ -50,4 +50,19 @@ class ArmorReader final : public io::Source {
   std::size_t start_ = 0;
 };
 
+// For salvage. Decay overwrites characters in place, line ends too, and a reader that went by white
+// space would lose its alignment. Where the armor still has the writer's layout, this goes by
+// position instead, and passes on a digit for whatever stands in a digit's place.
+class ArmorMender final : public io::Source {
+ public:
+  explicit ArmorMender(io::Lookahead& in);
+
+  std::size_t read_some(MutableBytes out) override;
+
+ private:
+  io::Lookahead& in_;
+  std::size_t pitch_ = 0;  // from one line to the next; zero where there is nothing to go by
+  std::string mended_;
+};
+
 }  // namespace cpabe::envelope

@@ -34,20 +34,26 @@ struct Opened {
 
 Opened open_chunk(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed,
                   std::uint8_t* out) {
-  const auto opens_as = [&](bool last) {
-    return crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, sealed.data(),
-                                                     sealed.size(), nullptr, 0,
-                                                     nonce_of(index, last).data(), key.data()) == 0;
+  const auto opens_as = [&](bool last, std::size_t size) {
+    return crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, sealed.data(), size,
+                                                     nullptr, 0, nonce_of(index, last).data(),
+                                                     key.data()) == 0;
   };
   const auto place = [&] { return "chunk " + with_commas(index + 1) + " of its payload"; };
-  // Only an empty file has an empty chunk.
-  if (sealed.size() < tag_size + (index == 0 ? 0 : 1))
-    throw PayloadDamage("cut short: it ends in " + place());
-  if (opens_as(at_end)) return {sealed.size() - tag_size};
-  if (sealed.size() == sealed_chunk_size && opens_as(!at_end)) {
-    return {chunk_size,
-            PayloadDamage(at_end ? "cut short: it ends after " + place()
-                                 : "damaged: something follows the end of its payload")};
+  const std::size_t least =
+      tag_size + (index == 0 ? 0 : 1);  // only an empty file has an empty chunk
+  if (sealed.size() < least) throw PayloadDamage("cut short: it ends in " + place());
+  if (opens_as(at_end, sealed.size())) return {sealed.size() - tag_size};
+  if (at_end && sealed.size() == sealed_chunk_size && opens_as(false, sealed.size())) {
+    return {chunk_size, PayloadDamage("cut short: it ends after " + place())};
+  }
+  // Editors add a line ending, and tapes pad with zeros. A tag may end in a few such bytes too.
+  const std::size_t bare = text_of(sealed).find_last_not_of(std::string_view("\0\r\n\x1a", 4)) + 1;
+  for (std::size_t size = std::max(bare, least); size <= std::min(bare + 4, sealed.size());
+       ++size) {
+    if (!opens_as(true, size)) continue;
+    return {size - tag_size,
+            PayloadDamage("damaged: something follows the end of its payload", true)};
   }
   throw PayloadDamage((at_end ? "damaged or cut short: " : "damaged: ") + place() +
                       " does not verify");

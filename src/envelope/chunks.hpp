@@ -13,9 +13,12 @@ inline constexpr std::size_t sealed_chunk_size = chunk_size + tag_size;
 // Damage in a payload. A reader that has thrown this can go on with what follows.
 class PayloadDamage : public Error {
  public:
-  explicit PayloadDamage(const std::string& cause)
+  explicit PayloadDamage(const std::string& cause, bool is_only_surplus = false)
       : Error(Failure::damaged, cause,
-              "restore it from a backup; 'cpabe decrypt --salvage' writes all that is intact") {}
+              "restore it from a backup; 'cpabe decrypt --salvage' writes all that is intact"),
+        only_surplus(is_only_surplus) {}
+
+  bool only_surplus;  // the payload is whole, but something follows it
 };
 
 // Whole streams, on several threads. Only chunks that verify are written.

@@ -13,8 +13,8 @@ io::Source& CiphertextReader::unarmored(io::Lookahead& file, bool tolerant) {
   if (kind != FileKind::armored_ciphertext) {
     throw wrong_kind(kind, "a file encrypted by cpabe", "name a file that 'cpabe encrypt' made");
   }
-  armor_.emplace(file);
-  if (tolerant) armor_->tolerate_damage();
+  if (!tolerant) return armor_.emplace(file);
+  armor_.emplace(mender_.emplace(file)).tolerate_damage();
   return *armor_;
 }
 

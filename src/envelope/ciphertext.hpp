@@ -19,6 +19,7 @@ class CiphertextReader {
  private:
   io::Source& unarmored(io::Lookahead& file, bool tolerant);
 
+  std::optional<ArmorMender> mender_;
   std::optional<ArmorReader> armor_;
   io::Lookahead binary_;
   StoredHeader header_;

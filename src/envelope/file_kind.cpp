@@ -92,7 +92,7 @@ std::string_view kind_field(FileKind kind) { return naming_of(kind).field; }
 Error wrong_kind(FileKind found, const std::string& wanted, const std::string& hint) {
   const std::string words(name_of(found));
   if (found == FileKind::empty) {
-    return {Failure::damaged, "is empty, so it is not " + wanted + ", or was cut short", hint};
+    return {Failure::damaged, "is empty: it was cut short, or never was " + wanted, hint};
   }
   return {Failure::usage, words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted,
           hint};

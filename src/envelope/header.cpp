@@ -15,11 +15,16 @@ constexpr std::string_view marker(
     8);
 constexpr std::size_t trailer_size = 2 * sizeof(Digest);  // the MAC and the checksum
 
-Digest mac_of(const Secret& file_key, ByteView before) {
-  return Transcript("header-mac").bytes(file_key).bytes(before).digest();
+// The MAC and the checksum take this, so a header is hashed once however many keys are tried.
+Digest digest_of(ByteView before_mac) { return Transcript("header").bytes(before_mac).digest(); }
+
+Digest mac_of(const Secret& file_key, const Digest& digest) {
+  return Transcript("header-mac").bytes(file_key).bytes(digest).digest();
 }
 
-Digest checksum_of(ByteView before) { return Transcript("header-checksum").bytes(before).digest(); }
+Digest checksum_of(const Digest& digest, const Digest& mac) {
+  return Transcript("header-checksum").bytes(digest).bytes(mac).digest();
+}
 
 std::string first_line(const Header& header) {
   Json document = document_of(FileKind::ciphertext);
@@ -38,6 +43,7 @@ std::string first_line(const Header& header) {
                        {"revoked", to_json(access.revoked)},
                        {"date", date_to_json(access.date)}});
   }
+  if (!header.extension.empty()) document["ext"] = parse_json(header.extension);
   return to_line(document) + "\n";
 }
 
@@ -153,8 +159,9 @@ Bytes Header::write(const Secret& file_key) const {
   append(bytes, bytes_of(first_line(*this)));
   append(bytes, bytes_of(marker));
   for (const Stanza& stanza : stanzas) append(bytes, stanza.body);
-  append(bytes, mac_of(file_key, bytes));
-  append(bytes, checksum_of(bytes));
+  const Digest digest = digest_of(bytes), mac = mac_of(file_key, digest);
+  append(bytes, mac);
+  append(bytes, checksum_of(digest, mac));
   return bytes;
 }
 
@@ -177,31 +184,31 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
   for (const Json& stanza : stanzas)
     size += lengths.emplace_back(Fields(stanza, "stanza").count("length"));
   if (size > max_document_bytes) throw past_limit(size_in_words(max_document_bytes));
-  bytes_.resize(static_cast<std::size_t>(size));
-  if (source.read(bytes_) < size) throw cut_short();
-  const ByteView all = bytes_;
-  if (!same_bytes(checksum_of(all.first(all.size() - sizeof(Digest))), all.last(sizeof(Digest)))
-           .reveal()) {
+  size_ = static_cast<std::size_t>(size);
+  Bytes before_mac(size_ - trailer_size);
+  Digest checksum;
+  if (source.read(before_mac) + source.read(mac_) + source.read(checksum) < size_)
+    throw cut_short();
+  digest_ = digest_of(before_mac);
+  if (checksum != checksum_of(digest_, mac_)) {
     throw malformed("its header's checksum does not match");
   }
 
   contents_.payload = read_payload_format(fields);
-  fields.optional("ext");
+  if (const Json* const extension = fields.optional("ext"))
+    contents_.extension = to_line(*extension);
   fields.finish();
   std::size_t at = line.size() + marker.size(), rows = 0;
   for (std::size_t i = 0; i < lengths.size(); at += lengths[i++]) {
-    const Stanza& stanza =
-        contents_.stanzas.emplace_back(read_stanza(stanzas[i], all.subspan(at, lengths[i])));
+    const Stanza& stanza = contents_.stanzas.emplace_back(
+        read_stanza(stanzas[i], ByteView(before_mac).subspan(at, lengths[i])));
     rows += stanza.access ? rows_of(*stanza.access) : 0;
     if (rows > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
   }
 }
 
 bool StoredHeader::has_mac_of(const Secret& file_key) const {
-  const ByteView before = ByteView(bytes_).first(bytes_.size() - trailer_size);
-  return same_bytes(mac_of(file_key, before),
-                    ByteView(bytes_).subspan(before.size(), sizeof(Digest)))
-      .reveal();
+  return same_bytes(mac_of(file_key, digest_), mac_).reveal();
 }
 
 }  // namespace cpabe::envelope

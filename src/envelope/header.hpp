@@ -12,6 +12,7 @@ inline constexpr std::size_t max_stanzas = 1'000;
 struct Header {
   PayloadFormat payload;
   std::vector<Stanza> stanzas;
+  std::string extension = {};  // the JSON under "ext", which rewrapping keeps
 
   std::size_t rows() const;  // of the stanzas that this version knows
   // In bytes. Throws past any limit, so that nothing is written that could not be read.
@@ -27,12 +28,13 @@ class StoredHeader {
   explicit StoredHeader(io::Lookahead& source);
 
   const Header& contents() const { return contents_; }
-  std::size_t size() const { return bytes_.size(); }
+  std::size_t size() const { return size_; }
   bool has_mac_of(const Secret& file_key) const;
 
  private:
   Header contents_;
-  Bytes bytes_;
+  std::size_t size_ = 0;
+  Digest digest_{}, mac_{};
 };
 
 }  // namespace cpabe::envelope

@@ -69,8 +69,9 @@ void copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vector<Extent
     std::optional<Piece> piece;
     try {
       piece = pieces.next();
-    } catch (const PayloadDamage&) {
+    } catch (const PayloadDamage& damage) {
       if (gaps == nullptr) throw;
+      if (damage.only_surplus && !lost) return gaps->push_back({position, 0});
       lost = true;
       continue;
     }

@@ -96,7 +96,7 @@ void Rewrapping::write(io::Sink& out) {
       request_.rekey ? PayloadFormat::fresh(old_.payload.compressed) : old_.payload;
   const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
   CiphertextWriter writer(out, file_.is_armored());
-  writer.write(seal_header({format, stanzas_}, request_.recipients, file_key));
+  writer.write(seal_header({format, stanzas_, old_.extension}, request_.recipients, file_key));
   if (request_.rekey) {
     Payload(old_.payload, opened_.file_key)
         .rekey(file_.payload(), Payload(format, file_key), writer, request_.threads);

@@ -73,14 +73,21 @@ Error too_deep() {
   return malformed("its policy is past the limit of " + counted(policy::max_nesting, "level"));
 }
 
+Error too_many_rows() {
+  return malformed("its policy is past the limit of " + counted(policy::max_rows, "row"));
+}
+
 class TreeReader {
  public:
   explicit TreeReader(const Json& list) : list_(as_array(list, "policy")) {}
 
   Node read() {
+    if (list_.size() > policy::max_nodes) throw too_many_rows();
     Node tree = node(0);
     if (next_ != list_.size()) throw malformed("its policy goes on after its end");
     if (nesting_of(tree) > policy::max_nesting) throw too_deep();
+    if (has_too_many_idle_gates(tree))
+      throw malformed("its policy has too many thresholds of a single item");
     return tree;
   }
 
@@ -95,7 +102,7 @@ class TreeReader {
       Node leaf = Node::of(read_leaf(item, true));
       rows_ += leaf.leaf.rows();
       if (rows_ <= policy::max_rows) return leaf;
-      throw malformed("its policy is past the limit of " + counted(policy::max_rows, "row"));
+      throw too_many_rows();
     }
     const std::size_t count = as_count(item.back(), "gate");
     Node gate{tag == "and"  ? Gate::all
@@ -198,7 +205,8 @@ Transcript& absorb(Transcript& transcript, const Json& value) {
   if (value.is_null()) return transcript.text("null");
   if (value.is_boolean()) return transcript.text(value.get<bool>() ? "true" : "false");
   if (value.is_string()) return transcript.text("string").text(as_text(value, "value"));
-  if (value.is_number()) return transcript.text("number").number(as_count(value, "number"));
+  if (value.is_number())
+    return transcript.text("number").number(as_count(value, "a number under ext"));
   transcript.text(value.is_array() ? "array" : "object").number(value.size());
   if (value.is_array()) {
     for (const Json& item : value) absorb(transcript, item);

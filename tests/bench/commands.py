@@ -153,7 +153,8 @@ def roster():
             "revocation_rows"
         ]
         print(
-            f"{count:5} revoked: {added:5} rows, {os.path.getsize('plain.cpabe'):7} bytes  encrypt {made}   decrypt {opened}"
+            f"{count:5} revoked: {added:5} rows, {os.path.getsize('plain.cpabe'):7} bytes"
+            f"  encrypt {made}   decrypt {opened}"
         )
         if count == 100:
             verdict("100 add at most 800 rows", added <= 800)

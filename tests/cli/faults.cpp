@@ -30,6 +30,8 @@ Result real(const char* name, Arguments... arguments) {
   return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
 }
 
+std::atomic<long> calls = 0;
+
 int fail_with(int code) {
   errno = code;
   return -1;
@@ -37,7 +39,6 @@ int fail_with(int code) {
 
 template <class Result, class... Arguments>
 Result change(const char* name, Arguments... arguments) {
-  static std::atomic<long> calls = 0;
   const long call = ++calls, signal_number = setting("FAULT_SIGNAL");
   if (call == setting("FAULT_KILL_AT"))
     std::raise(signal_number != 0 ? static_cast<int>(signal_number) : SIGKILL);

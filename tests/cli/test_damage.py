@@ -36,11 +36,13 @@ def f(label, *fields):
 def reheaded(path, edit=lambda header: None, body=lambda data: data):
     """What anyone can do to a header: change it, and mend its checksum."""
     data, size = path.read_bytes(), inspect(path)["header_bytes"]
-    line, rest = data[: size - 32].split(b"\n", 1)
+    line, rest = data[: size - 64].split(b"\n", 1)
     header = json.loads(line)
     edit(header)
     start = json.dumps(header, separators=(",", ":")).encode() + b"\n" + body(rest)
-    return write("forged.cpabe", start + f(b"header-checksum", start) + data[size:])
+    mac = data[size - 64 : size - 32]
+    checksum = f(b"header-checksum", f(b"header", start), mac)
+    return write("forged.cpabe", start + mac + checksum + data[size:])
 
 
 def expect_all_to_fail(variants):
@@ -116,7 +118,15 @@ def stanza_with(**fields):
         (stanza_with(policy=[["of", 0, 1], ["flag", "staff"]]), "impossible gate"),
         (stanza_with(policy=[["serial", "", "0", "9"]]), "unknown form"),
         (stanza_with(policy=[["of", 1, 1]] * 257 + [["flag", "staff"]]), "256 levels"),
-        (stanza_with(policy=[["of", 1, 1]] * 100_000), "256 levels"),
+        (stanza_with(policy=[["of", 1, 1]] * 10_000), "256 levels"),
+        (
+            stanza_with(policy=[["or", 400]] + ([["of", 1, 1]] * 200 + [["flag", "x"]]) * 400),
+            "20,000 rows",
+        ),
+        (
+            stanza_with(policy=[["or", 2]] + ([["of", 1, 1]] * 200 + [["flag", "x"]]) * 2),
+            "single item",
+        ),
         (
             stanza_with(policy=[["or", 9999]] + [["number", "n", "5", str(2**64 - 2)]] * 9999),
             "20,000 rows",
@@ -144,7 +154,7 @@ def test_every_failure_inside_a_stanza_reads_the_same():
         )
         return decrypt(forged, expect=4, says="forged").message
 
-    assert len({message(at) for at in range(8, 8 + 96 + 2 * 144 + 80 + 32, 24)}) == 1
+    assert len({message(at) for at in range(8, 8 + 96 + 2 * 144 + 80, 24)}) == 1
 
 
 def test_duplicate_fields_are_refused():

@@ -257,17 +257,19 @@ def test_offset_and_length(options):
     assert decrypt("--offset", str(len(plain) - 5), stdin=path.read_bytes()).stdout == plain[-5:]
 
 
-@pytest.mark.parametrize("cause", ["decay", "bad sector", "armor"])
-def test_salvage(cause):
+@pytest.mark.parametrize("cause", ["decay", "zeros", "garbage", "bad sector"])
+@pytest.mark.parametrize("options", [[], ["--armor"]])
+def test_salvage(cause, options):
     plain = random.randbytes(8 * CHUNK)
-    path = sealed("staff", *(["--armor"] if cause == "armor" else []), data=plain)
+    path = sealed("staff", *options, data=plain)
     decrypt("--salvage", "--test", path)
     data, faults = bytearray(path.read_bytes()), None
     at = len(data) * 5 // 16
     if cause == "bad sector":
         faults = {"bad_sector": at // 4096 * 4096}
     else:
-        data[at + (data[at] == 10)] ^= 0x80
+        damage = {"decay": b" -", "zeros": bytes(512), "garbage": bytes(range(256))}[cause]
+        data[at : at + len(damage)] = damage
     path.write_bytes(data)
     decrypt(path, faults=faults, expect=1 if faults else 4)
     assert not Path("file").exists()
@@ -289,3 +291,12 @@ def test_salvage_of_a_cut_file():
             "--salvage", stdin=data[:-cut], expect=4, says=f"bytes {2 * CHUNK} to the end"
         )
         assert result.stdout == plain[: 2 * CHUNK]
+
+
+@pytest.mark.parametrize("options", [[], ["--compress"]])
+@pytest.mark.parametrize("surplus", [b"\n", b"\r\n\x1a", bytes(2 * CHUNK)], ids=len)
+def test_salvage_of_a_padded_file(surplus, options):
+    plain = random.randbytes(60_000)
+    data = sealed("staff", *options, data=plain).read_bytes() + surplus
+    decrypt("--test", stdin=data, expect=4, says="something follows the end")
+    assert decrypt("--salvage", stdin=data, expect=4, says="lost: nothing").stdout == plain

@@ -155,6 +155,9 @@ TEST_CASE("the limits are exact") {
   CHECK(accepts("n = " + repeated("x", 1'023)));
   CHECK_FALSE(accepts("n = " + repeated("x", 1'024)));
   CHECK_FALSE(accepts(repeated("(", 257) + "a" + repeated(")", 257)));
+  const std::string idle = repeated("1 of (", 129) + "a" + repeated(")", 129);
+  CHECK(accepts(idle + " or " + idle));
+  CHECK_FALSE(accepts("1 of (" + idle + ") or " + idle));
   for (const std::string level : {"(", "1 of (", "a or b and (", "1 of (a or b and "}) {
     const policy::Node deep = tree_of(repeated(level, 256) + "c or d" + repeated(")", 256));
     CHECK(tree_of(to_string(deep)) == deep);

@@ -15,7 +15,8 @@ class Splitting:
 
 def _gram_schmidt(basis: Matrix) -> tuple[list[list[Fraction]], list[Fraction]]:
     orthogonal: list[list[Fraction]] = []
-    projections, norms = [], []
+    projections: list[list[Fraction]] = []
+    norms: list[Fraction] = []
     for row in basis:
         rest, mu = [Fraction(entry) for entry in row], []
         for other, norm in zip(orthogonal, norms, strict=True):
