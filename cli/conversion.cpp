@@ -70,6 +70,9 @@ std::string Conversion::output_for(const Input& input) const {
 int Conversion::convert_all() {
   std::vector<Input> inputs = gather(operands_.empty() ? Strings{"-"} : operands_, recursive_);
   std::erase_if(inputs, [&](const Input& input) { return input.found_by_walk && !takes(input); });
+  // A check of a backup must not pass because the disk is not mounted.
+  if (inputs.empty() && !writes_output())
+    throw Error(Failure::system, "found no file to test", "check the folder");
   if (inputs.empty()) note("found no file to work on");
   for (const Input& input : inputs) guard_.add_input(input.path, input.status);
   const bool to_terminal = isatty(STDOUT_FILENO) != 0 && writes_output() &&
@@ -84,7 +87,9 @@ void Conversion::convert_one(const Input& input, const std::function<io::InputFi
       update_ && !io::OutputFile::is_direct(path) ? io::status_of(path) : std::nullopt;
   if (existing) {
     guard_.check_output(path, true);
-    if (!io::is_earlier(existing->st_mtim, input.status.value().st_mtim) && is_current(path)) {
+    if (is_current(input, path, *existing)) {
+      if (remove_)
+        warn(printable(input.path) + ": not removed, because its output was skipped as current");
       return guard_.add_output(io::FileId::of(*existing));
     }
     if (!force_) {

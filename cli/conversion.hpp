@@ -30,6 +30,7 @@ class Conversion : public Command {
   void check_file_options() const;
   int convert_all();
 
+  const Strings& operands() const { return operands_; }
   bool has_output_options() const {
     return output_ || to_stdout_ || output_folder_ || remove_ || update_;
   }
@@ -43,8 +44,9 @@ class Conversion : public Command {
   virtual bool writes_output() const { return true; }
   // `path` is the input's, or its place under --output-dir.
   virtual std::string output_name(const Input& input, const std::string& path) const = 0;
-  // For --update, of an output that is no older than its input.
-  virtual bool is_current(const std::string& /*output*/) const { return true; }
+  // For --update, of an output that exists.
+  virtual bool is_current(const Input& input, const std::string& output,
+                          const io::Status& output_status) const = 0;
   // An error that is returned is reported, but the output is kept.
   virtual std::optional<Error> convert(io::InputFile& in, Destination& out) = 0;
 

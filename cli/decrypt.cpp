@@ -82,6 +82,13 @@ class Decrypt final : public Conversion {
   bool takes(const Input& input) const override { return input.claims_to_be_ciphertext(); }
   bool writes_output() const override { return !test_; }
 
+  bool is_current(const Input& input, const std::string& /*output*/,
+                  const io::Status& output_status) const override {
+    const auto stored =
+        S_ISREG(input.status.value().st_mode) ? envelope::glance_at(input.path) : std::nullopt;
+    return stored && io::modification_time(output_status) >= stored->written;
+  }
+
   std::string output_name(const Input& input, const std::string& path) const override {
     const std::string name = io::name_of(path);
     if (name.size() > ciphertext_suffix.size() && ascii_lower(name).ends_with(ciphertext_suffix)) {
@@ -106,7 +113,10 @@ class Decrypt final : public Conversion {
     const auto write_to = [&](io::Sink& out) {
       if (extent_.is_everything() && !salvage_)
         return payload.decrypt(reader.payload(), out, threads());
-      payload.extract(reader.payload(), out, extent_, salvage_ ? &gaps : nullptr);
+      const std::uint64_t size =
+          payload.extract(reader.payload(), out, extent_, salvage_ ? &gaps : nullptr);
+      if (size == 0 && extent_.offset != 0 && extent_.length != 0 && gaps.empty())
+        warn("--offset is at or past the end of the contents");
     };
     if (test_) {
       io::NullSink nowhere;

@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "cli/conversion.hpp"
 #include "cli/recipient_options.hpp"
 #include "envelope/file_kind.hpp"
@@ -27,6 +28,11 @@ class Encrypt final : public Conversion {
     if (compression_)
       level_ = static_cast<int>(
           read_number("--compress", *compression_, 1, envelope::max_compression_level));
+    if (compression_ && !operands().empty() && is_digits(operands()[0]) &&
+        !io::status_of(operands()[0])) {
+      throw usage_error("there is no file " + in_quotes(operands()[0]),
+                        "a level is written as --compress=" + operands()[0]);
+    }
     loaded_ = recipient_options_.load(guard_, true);
     plan().checked_size();
     return convert_all();
@@ -43,7 +49,10 @@ class Encrypt final : public Conversion {
   }
 
   bool takes(const Input& input) const override {
-    return !is_ciphertext(envelope::identify_file(input.path));
+    // A file that merely begins like one, such as a saved first line, must not be left in the
+    // clear.
+    if (!is_ciphertext(envelope::identify_file(input.path))) return true;
+    return !input.path.ends_with(ciphertext_suffix) && !envelope::glance_at(input.path);
   }
 
   std::string output_name(const Input& /*input*/, const std::string& path) const override {
@@ -51,18 +60,36 @@ class Encrypt final : public Conversion {
   }
 
   // An output under another policy, or from before a revocation, is not current.
-  bool is_current(const std::string& output) const override {
-    try {
-      io::InputFile file(output);
-      io::Lookahead source(file);
-      const envelope::CiphertextReader reader(source);
-      const envelope::Header &stored = reader.header().contents(), planned = plan();
-      return reader.is_armored() == armor_ &&
-             stored.payload.compressed == planned.payload.compressed &&
-             same_access(stored.stanzas, planned.stanzas, false);
-    } catch (const Error&) {
-      return false;
+  bool is_current(const Input& input, const std::string& output,
+                  const io::Status& /*output_status*/) const override {
+    const auto stored = envelope::glance_at(output);
+    if (!stored) return false;
+    const envelope::Header planned = plan();
+    for (const envelope::Stanza& before : stored->header.stanzas)
+      check_replacement(before, planned, output);
+    return stored->written >= io::modification_time(input.status.value()) &&
+           stored->armored == armor_ &&
+           stored->header.payload.compressed == planned.payload.compressed &&
+           same_access(stored->header.stanzas, planned.stanzas, false);
+  }
+
+  // A nightly job with an old public key must not undo a revocation.
+  static void check_replacement(const envelope::Stanza& before, const envelope::Header& planned,
+                                const std::string& output) {
+    const auto after = std::find_if(
+        planned.stanzas.begin(), planned.stanzas.end(),
+        [&](const envelope::Stanza& stanza) { return stanza.authority == before.authority; });
+    if (after == planned.stanzas.end() || !before.access) {
+      return warn(printable(output) + ": is also for the authority " + to_hex(before.authority) +
+                  ", which an update drops");
     }
+    if (after->revision >= before.revision ||
+        before.access->revoked.without(after->access.value().revoked).empty())
+      return;
+    throw Error(Failure::system,
+                "is from a newer public key, and an update would let revoked keys back in",
+                "use the authority's newest public.json")
+        .about(printable(output));
   }
 
   std::optional<Error> convert(io::InputFile& in, Destination& destination) override {

@@ -13,12 +13,6 @@ using authority::RosterPlan;
 
 constexpr std::size_t most_listed = 20;
 
-void warn_of_some(const Strings& warnings) {
-  for (std::size_t i = 0; i < std::min(warnings.size(), most_listed); ++i) warn(warnings[i]);
-  if (warnings.size() > most_listed)
-    warn("and " + with_commas(warnings.size() - most_listed) + " more like these");
-}
-
 void note_outdated(const std::vector<envelope::Holder>& keys, const std::string& which,
                    const std::string& fate) {
   if (keys.empty()) return;

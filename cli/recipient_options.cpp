@@ -29,7 +29,7 @@ PolicyText PolicyText::from_file(const std::string& path) {
 
 policy::Node PolicyText::parse(policy::Case letter_case) const {
   policy::Parsed parsed = concerning(origin, [&] { return policy::parse(text, letter_case); });
-  for (const std::string& warning : parsed.warnings) warn(warning);
+  warn_of_some(parsed.warnings);
   return std::move(parsed.tree);
 }
 

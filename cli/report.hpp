@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/error.hpp"
 
@@ -17,7 +18,8 @@ void print(std::string_view text);
 void set_quiet(bool quiet);
 void note(const std::string& line);  // not when quiet
 void warn(const std::string& line);
-int report(const Error& error);  // returns its exit code
+void warn_of_some(const std::vector<std::string>& warnings);  // and counts the rest
+int report(const Error& error);                               // returns its exit code
 
 // With several files each is tried, each failure is reported, and the first gives the exit code.
 class Outcome {

@@ -65,7 +65,7 @@ class Rewrap final : public Command {
     if (rewrapping.verdict() != Verdict::needed) return rewrapping.verdict();
 
     io::OutputFile out(target, {.secret = true, .replace = true});
-    rewrapping.write(out);
+    rewrapping.write(out, io::modification_time(file.status()));
     out.take_metadata_from(file);
     out.sync();  // first, so that the look at the file is as late as it can be
     if (file.has_changed()) {

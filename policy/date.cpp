@@ -83,7 +83,7 @@ std::optional<Written> spelled(const Fields& fields) {
   return std::nullopt;
 }
 
-std::optional<Written> numeric(const Fields& fields) {
+std::optional<Written> numeric(const Fields& fields, DateOrder order) {
   const auto& [first, second, third] = fields.field;
   const std::string_view separator = fields.separator[0];
   const bool dotted = separator == "." || separator == ". ";
@@ -94,7 +94,8 @@ std::optional<Written> numeric(const Fields& fields) {
     return Written{*digits(first, 4, 4), *middle, *digits(third, 1, 2)};
   }
   if (digits(first, 1, 2) && digits(third, 4, 4)) {
-    return Written{*digits(third, 4, 4), *middle, *digits(first, 1, 2), !dotted};
+    return Written{*digits(third, 4, 4), *middle, *digits(first, 1, 2),
+                   !dotted || order == DateOrder::month_first};
   }
   return std::nullopt;
 }
@@ -121,7 +122,7 @@ std::optional<Day> parse_date(std::string_view text, DateOrder order) {
   if (text.size() == 5 && ascii_lower(text) == "today") return today();
   const auto fields = leading_fields(text);
   if (!fields || fields->length != text.size()) return std::nullopt;
-  auto written = numeric(*fields);
+  auto written = numeric(*fields, order);
   if (!written) written = spelled(*fields);
   if (!written) return std::nullopt;
 
@@ -155,6 +156,17 @@ std::optional<Day> parse_stored_date(std::string_view text) {
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+bool resembles_date(std::string_view text) {
+  const auto fields = leading_fields(text);
+  if (!fields) return false;
+  const auto is_part = [](const std::string& field) {
+    return ordinal(field) || month_named(field) || digits(field, 4, 4);
+  };
+  const auto& [first, second, third] = fields->field;
+  return is_part(first) && is_part(second) &&
+         is_part(third.substr(0, third.find('t')));  // T begins a time
 }
 
 std::size_t spelled_date_length(std::string_view text) {

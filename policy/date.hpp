@@ -27,6 +27,9 @@ std::optional<Day> parse_date(std::string_view text, DateOrder order = DateOrder
 // Only what format_date writes.
 std::optional<Day> parse_stored_date(std::string_view text);
 
+// Whether it begins like one, as with a short year or a time of day.
+bool resembles_date(std::string_view text);
+
 // The length of a date such as `1 March 2027` at the start of the text, or zero.
 std::size_t spelled_date_length(std::string_view text);
 

@@ -140,6 +140,11 @@ class Parser {
       if (scanner_.take("..")) {
         items.push_back(range(name, first, atom(Place::value, "the range's last value")));
       } else if (bracket) {
+        if (scanner_.follows(first, ',') && is_digits(first.text) && first.text.size() == 3 &&
+            first.text[0] == '0') {
+          warnings_.push_back("the comma before " + in_quotes(first.text) +
+                              " parts two values; write a number with no separator");
+        }
         items.push_back(equality(name, first));
       } else {
         throw scanner_.error_at(first.start, "'in' takes a range or a list",
@@ -165,9 +170,15 @@ class Parser {
   }
 
   Node equality(const std::string& name, const Atom& value) {
-    return leaf(value, Leaf::of(scanner_.reading(value, [&] {
-                  return make_attribute(name, read_value(value.text, reading_));
-                })));
+    const Attribute attribute = scanner_.reading(
+        value, [&] { return make_attribute(name, read_value(value.text, reading_)); });
+    const auto doubt = warning_about(attribute);
+    if (doubt && !value.quoted && !value.text.ends_with(')')) warnings_.push_back(*doubt);
+    if (attribute.value.kind == Kind::text && scanner_.runs_into(value, '&')) {
+      warnings_.push_back("the '&' after " + in_quotes(value.text) +
+                          " means 'and'; quote a value that holds one");
+    }
+    return leaf(value, Leaf::of(attribute));
   }
 
   Node comparison(Atom subject, Operator sign) {
@@ -175,6 +186,10 @@ class Parser {
       return reads_as_quantity(
           normalise(subject.text.substr(0, max_attribute_bytes), Case::folded));
     });
+    if (const std::size_t position = scanner_.position(); take_operator() != nullptr) {
+      throw scanner_.error_at(position, "there is no such comparison",
+                              "write one of < <= > >= = !=");
+    }
     Atom object = atom(reversed ? Place::name : Place::value, reversed ? "a name" : "a value");
     if (reversed) {
       std::swap(subject, object);
@@ -268,6 +283,11 @@ class Parser {
   void close(const Bracket& bracket, const std::string& alternatives) {
     --depth_;
     if (scanner_.take(bracket.closing)) return;
+    if (const std::size_t position = scanner_.position();
+        scanner_.take(")") || scanner_.take("]")) {
+      throw scanner_.error_at(position, "this bracket does not match",
+                              "close it with " + in_quotes(bracket.closing));
+    }
     if (!scanner_.at_end()) {
       throw unexpected_after_term(alternatives + " or " + in_quotes(bracket.closing));
     }

@@ -98,6 +98,11 @@ std::optional<Atom> Scanner::take_atom(Place place) {
   return Atom{std::string(word), start, false};
 }
 
+bool Scanner::runs_into(const Atom& atom, char sign) const {
+  return !atom.quoted && at_ == atom.start + atom.text.size() && rest().starts_with(sign) &&
+         is_word_character(first_code_point(rest().substr(1)).value);
+}
+
 std::string Scanner::describe_next() const {
   if (at_end()) return "the end of the policy";
   const CodePoint c = first_code_point(rest());

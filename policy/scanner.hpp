@@ -32,6 +32,13 @@ class Scanner {
   bool take_keyword(std::string_view keyword);
   std::optional<Atom> take_atom(Place place);
 
+  // Whether a sign and more follow the atom with no space, as in R&D.
+  bool runs_into(const Atom& atom, char sign) const;
+
+  bool follows(const Atom& atom, char sign) const {
+    return text_.substr(0, atom.start).ends_with(sign);
+  }
+
   // The next word or character, for a message. Throws if that is a forbidden one.
   std::string describe_next() const;
 

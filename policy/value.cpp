@@ -41,6 +41,20 @@ std::string normalised_within_limit(std::string_view written, Case letter_case) 
   return text;
 }
 
+bool resembles_number(std::string_view text) {
+  std::string plain;
+  for (CodePoint c{}; !text.empty(); text.remove_prefix(c.size)) {
+    c = first_code_point(text);
+    const bool wide_digit = c.value >= U'\uff10' && c.value <= U'\uff19';
+    plain += wide_digit ? '0' : c.value == U'\u2212' ? '-' : c.value == 'E' ? 'e' : text[0];
+  }
+  for (const char* const exponent : {"e+", "e-"}) {
+    if (const std::size_t at = plain.find(exponent); at != plain.npos && at > 0) plain.erase(at, 1);
+  }
+  return plain.find_first_of("0123456789") != plain.npos &&
+         plain.find_first_not_of("0123456789+-.,/#' ") == plain.npos;
+}
+
 bool is_bare_word(std::string_view text) {
   if (is_keyword(text) || text.empty()) return false;
   while (!text.empty()) {
@@ -68,9 +82,7 @@ bool reads_as_quantity(std::string_view written) {
 }
 
 bool resembles_quantity(std::string_view text) {
-  if (text.starts_with("\u2212")) text.remove_prefix(3);  // a true minus sign
-  return text.find_first_of("0123456789") != text.npos &&
-         text.find_first_not_of("0123456789+-.,/#' ") == text.npos && !reads_as_quantity(text);
+  return (resembles_number(text) || resembles_date(text)) && !reads_as_quantity(text);
 }
 
 bool is_keyword(std::string_view word) {
@@ -82,7 +94,7 @@ std::string read_name(std::string_view written, Case letter_case) {
   std::string name = normalised_within_limit(written, letter_case);
   if (name.empty()) {
     throw Error(Failure::usage, "an attribute's name may not be empty",
-                "write 'name' or 'name = value'");
+                "write 'name' or 'name = value'; on the command line, quote the whole attribute");
   }
   if (const std::size_t at = name.find_first_of("<>!=:"); at != name.npos) {
     throw Error(Failure::usage, std::string("an attribute's name may not hold '") + name[at] + "'",

@@ -98,6 +98,14 @@ Authority::Authority(Folder folder, envelope::SecretKey master, const Opening& o
         "serials only move forward, and the ledger has reached " + std::to_string(last_serial_),
         "leave out --serial, or give a larger one");
   }
+  // With no ledger to go by, a revoked serial still shows how far issuance had come.
+  const auto& revoked = bulletin_.revoked.ranges();
+  if (ledger_.keys().empty() && !revoked.empty() && *opening.first_serial < revoked.front().low) {
+    throw Error(Failure::usage,
+                "serial " + std::to_string(revoked.front().low) +
+                    " is revoked, so those below it have been issued",
+                "give a serial above every one ever issued");
+  }
   last_serial_ = *opening.first_serial - 1;
 }
 
@@ -176,10 +184,10 @@ void Authority::publish(Bulletin next, bool by_sync) {
   next.date = policy::today();
   const std::string text =
       envelope::write_public_key({master_.parameters, next}, master_.signing_seed());
-  if (io::status_of(folder_.public_key())) {
+  if (envelope::identify_file(folder_.public_key()) == envelope::FileKind::public_key) {
     io::replace_contents(folder_.public_key(), bytes_of(text));
   } else {
-    io::write_file(folder_.public_key(), bytes_of(text), {});
+    io::write_file(folder_.public_key(), bytes_of(text), {.replace = true});
   }
   bulletin_ = std::move(next);
   if (keeps_ledger_) ledger_.record_bulletin(bulletin_, by_sync);

@@ -124,6 +124,7 @@ Heading best_heading(std::string_view text, const std::string& name_column) {
 Table read_csv(std::string_view text, const std::string& name_column) {
   auto [records, columns, row] = best_heading(text, name_column);
   Table table{columns, {}};
+  bool rows_are_whole = true;  // some tools leave out the empty cells at the end of a row
   while (!records.at_end()) {
     Table::Row read{"row " + std::to_string(++row), {}};
     std::vector<std::string> cells;
@@ -133,6 +134,15 @@ Table read_csv(std::string_view text, const std::string& name_column) {
       throw error.about(read.place);
     }
     if (cells == columns) continue;  // two exports, one after the other
+    if (cells.size() < columns.size() && filled(cells) > 0) {
+      if (rows_are_whole && records.at_end() && !text.ends_with('\n') && !text.ends_with('\r')) {
+        throw Error(Failure::usage,
+                    "the file ends in the middle of it, so the roster may be cut short",
+                    "export it again, or complete the row")
+            .about(read.place);
+      }
+      rows_are_whole = false;
+    }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.size() > columns.size()) {
       throw Error(Failure::usage,

@@ -220,6 +220,25 @@ class RowReader {
   std::vector<std::pair<std::size_t, std::string>> valued_;  // a column, and its attribute's name
 };
 
+// Text among numbers or dates is what a spreadsheet makes of one that it has formatted or lost.
+void check_kinds(Roster& roster) {
+  std::set<std::string> ordered;
+  for (const Person& person : roster.people) {
+    for (const policy::Attribute& attribute : person.holder.credentials.attributes) {
+      if (policy::Leaf::of(attribute).is_range()) ordered.insert(attribute.name);
+    }
+  }
+  for (const Person& person : roster.people) {
+    for (const policy::Attribute& attribute : person.holder.credentials.attributes) {
+      if (attribute.value.kind != policy::Kind::text || !ordered.contains(attribute.name) ||
+          warning_about(attribute))
+        continue;
+      roster.warnings.push_back(person.place + ": " + in_quotes(to_string(attribute)) +
+                                " is text, where other rows have a number or a date");
+    }
+  }
+}
+
 Roster read_people(const Table& table, const RosterFormat& format,
                    const envelope::Declarations& declared) {
   if (table.rows.empty()) throw bad_roster("it lists nobody", "give it a row for each person");
@@ -231,6 +250,11 @@ Roster read_people(const Table& table, const RosterFormat& format,
     const std::string& name = holder.name.value();
     concerning(row.place, [&] {
       const auto [first, is_new] = places.try_emplace(comparable_name(name), row.place);
+      if (&row == &table.rows.back() &&
+          (first->first == "total" || first->first == "grand total" || first->first == "sum")) {
+        throw bad_roster(in_quotes(name) + " looks like a row of totals, not a person",
+                         "delete the row");
+      }
       if (!is_new) {
         throw bad_roster(
             "the name " + in_quotes(name) + " is a duplicate of that in " + first->second,
@@ -247,6 +271,7 @@ Roster read_people(const Table& table, const RosterFormat& format,
     }
     roster.people.push_back({row.place, holder});
   }
+  check_kinds(roster);
   const auto has_none = [](const Person& person) {
     return person.holder.credentials.attributes.empty();
   };
@@ -274,17 +299,19 @@ policy::Day read_expiry(std::string_view text, policy::DateOrder order) {
   const std::string plain = policy::normalise(text.substr(0, 256), policy::Case::folded);
   // The second is how databases say it.
   if (plain == "never" || plain == "9999-12-31") return policy::last_day;
-  if (const auto day = policy::parse_date(plain, order)) return *day;
-  throw Error(Failure::usage, in_quotes(text) + " is not a date",
-              "write it with the whole year, as in 2027-03-01, or write 'never'");
+  const std::string hint = "write it with the whole year, as in 2027-03-01, or write 'never'";
+  try {
+    if (const auto day = policy::parse_date(plain, order)) return *day;
+  } catch (const Error& error) {
+    throw Error(error.failure(), error.what(), hint);
+  }
+  throw Error(Failure::usage, in_quotes(text) + " is not a date", hint);
 }
 
 std::vector<std::string> warnings_about(const policy::Credentials& credentials) {
   std::vector<std::string> warnings;
   for (const policy::Attribute& attribute : credentials.attributes) {
-    if (!policy::resembles_quantity(attribute.value.text)) continue;
-    warnings.push_back(in_quotes(to_string(attribute)) +
-                       " is text, not a number or a date, so no comparison will match it");
+    if (auto warning = warning_about(attribute)) warnings.push_back(std::move(*warning));
   }
   if (credentials.expires < policy::today()) {
     warnings.push_back("the last day, " + policy::format_date(credentials.expires) +

@@ -1,6 +1,7 @@
 #include "envelope/ciphertext.hpp"
 
 #include "envelope/file_kind.hpp"
+#include "io/input_file.hpp"
 
 namespace cpabe::envelope {
 
@@ -10,12 +11,30 @@ CiphertextReader::CiphertextReader(io::Lookahead& file, bool tolerant)
 io::Source& CiphertextReader::unarmored(io::Lookahead& file, bool tolerant) {
   const FileKind kind = identify(file.peek(identifying_bytes));
   if (kind == FileKind::ciphertext || kind == FileKind::damaged) return file;
+  if (kind == FileKind::unknown &&
+      text_of(file.peek(identifying_bytes)).find(armor_begin) != std::string_view::npos) {
+    throw Error(Failure::usage, "has other text before its armor",
+                "keep only the lines from BEGIN to END");
+  }
   if (kind != FileKind::armored_ciphertext) {
     throw wrong_kind(kind, "a file encrypted by cpabe", "name a file that 'cpabe encrypt' made");
   }
   if (!tolerant) return armor_.emplace(file);
   armor_.emplace(mender_.emplace(file)).tolerate_damage();
   return *armor_;
+}
+
+std::optional<Glance> glance_at(const std::string& path) {
+  try {
+    io::InputFile file(path);
+    io::Lookahead source(file);
+    const CiphertextReader reader(source);
+    const Header& header = reader.header().contents();
+    return Glance{header, reader.is_armored(),
+                  header.written.value_or(io::modification_time(file.status()))};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 CiphertextWriter::CiphertextWriter(io::Sink& file, bool armored) : file_(file) {

@@ -25,6 +25,16 @@ class CiphertextReader {
   StoredHeader header_;
 };
 
+// What a file's header says, which nothing has verified.
+struct Glance {
+  Header header;
+  bool armored;
+  std::uint64_t written;  // when its contents were, as Header::written counts it
+};
+
+// Nothing if it is no ciphertext, or cannot be read.
+std::optional<Glance> glance_at(const std::string& path);
+
 class CiphertextWriter final : public io::Sink {
  public:
   CiphertextWriter(io::Sink& file, bool armored);

@@ -35,6 +35,11 @@ std::string nearest(const Declarations& declared, const policy::Leaf& leaf) {
 
 Declaration Declaration::parse(std::string_view text, policy::Case letter_case) {
   policy::Attribute attribute = policy::parse_attribute(text, {letter_case});
+  if (attribute.name.find(" in ") != std::string::npos &&
+      attribute.name.find_first_of(".(") != std::string::npos) {
+    throw Error(Failure::usage, "a range or a list cannot be declared",
+                "declare each value, or all with 'name = *'");
+  }
   // Quoted, or as text(*), the star is an ordinary value.
   const bool star = attribute.value.text == "*" && policy::without_outer_space(text).ends_with('*');
   return star ? Declaration{{attribute.name}, true} : Declaration{std::move(attribute)};
@@ -46,9 +51,11 @@ std::string to_string(const Declaration& declaration) {
 
 void require_declared(const Declarations& declared, const policy::Leaf& leaf) {
   if (declared.empty() || allows(declared, leaf)) return;
-  throw Error(Failure::usage, in_quotes(to_string(leaf)) + " is not declared by the authority",
-              "did you mean " + in_quotes(nearest(declared, leaf)) +
-                  "? If not, the authority can add it with 'cpabe declare'");
+  throw Error(
+      Failure::usage, in_quotes(to_string(leaf)) + " is not declared by the authority",
+      "did you mean " + in_quotes(nearest(declared, leaf)) +
+          "? If not, the authority can add it with 'cpabe declare'" +
+          (leaf.is_range() ? ", as " + in_quotes(policy::write_name(leaf.name) + " = *") : ""));
 }
 
 Json to_json(const Declarations& declared) {

@@ -43,6 +43,7 @@ std::string first_line(const Header& header) {
                        {"revoked", to_json(access.revoked)},
                        {"date", date_to_json(access.date)}});
   }
+  if (header.written) document["written"] = std::to_string(*header.written);
   if (!header.extension.empty()) document["ext"] = parse_json(header.extension);
   return to_line(document) + "\n";
 }
@@ -195,6 +196,7 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
   }
 
   contents_.payload = read_payload_format(fields);
+  if (fields.optional("written") != nullptr) contents_.written = fields.number("written");
   if (const Json* const extension = fields.optional("ext"))
     contents_.extension = to_line(*extension);
   fields.finish();

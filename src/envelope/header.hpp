@@ -12,6 +12,9 @@ inline constexpr std::size_t max_stanzas = 1'000;
 struct Header {
   PayloadFormat payload;
   std::vector<Stanza> stanzas;
+  // When the contents were written, in nanoseconds from 1970. Only rewrapping sets it, because only
+  // then does the file's own time stop saying so.
+  std::optional<std::uint64_t> written = {};
   std::string extension = {};  // the JSON under "ext", which rewrapping keeps
 
   std::size_t rows() const;  // of the stanzas that this version knows

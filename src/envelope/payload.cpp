@@ -61,7 +61,7 @@ void write_zeros(io::Sink& out, std::uint64_t count) {
 }
 
 template <class Pieces>
-void copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vector<Extent>* gaps) {
+std::uint64_t copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vector<Extent>* gaps) {
   const std::uint64_t end =
       wanted.offset + std::min(wanted.length, Extent::to_the_end - wanted.offset);
   std::uint64_t position = wanted.offset;
@@ -71,13 +71,16 @@ void copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vector<Extent
       piece = pieces.next();
     } catch (const PayloadDamage& damage) {
       if (gaps == nullptr) throw;
-      if (damage.only_surplus && !lost) return gaps->push_back({position, 0});
+      if (damage.only_surplus && !lost) {
+        gaps->push_back({position, 0});
+        break;
+      }
       lost = true;
       continue;
     }
     if (!piece) {
       if (lost) gaps->push_back({position, Extent::to_the_end});
-      return;
+      break;
     }
     lost = false;
     if (piece->offset > position) {
@@ -92,6 +95,7 @@ void copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vector<Extent
                                    static_cast<std::size_t>(stop - position)));
     position = stop;
   }
+  return position - wanted.offset;
 }
 
 }  // namespace
@@ -123,10 +127,10 @@ void Payload::decrypt(io::Lookahead& in, io::Sink& out, unsigned threads) const 
   open_chunks(key_, in, out, threads);
 }
 
-void Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
-                      std::vector<Extent>* gaps) const {
+std::uint64_t Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
+                               std::vector<Extent>* gaps) const {
   if (compressed_) return copy_extent(FramePieces(key_, in, wanted.offset), out, wanted, gaps);
-  copy_extent(ChunkPieces(key_, in, wanted.offset), out, wanted, gaps);
+  return copy_extent(ChunkPieces(key_, in, wanted.offset), out, wanted, gaps);
 }
 
 void Payload::rekey(io::Lookahead& in, const Payload& target, io::Sink& out,

@@ -39,7 +39,9 @@ class Payload {
   // Opens only the chunks that it needs. With `gaps`, it goes on past damage, writes zeros for
   // what is lost before something intact, and lists the losses there. Surplus bytes after the
   // end are a gap of no length.
-  void extract(io::Lookahead& in, io::Sink& out, Extent wanted, std::vector<Extent>* gaps) const;
+  // Returns how many bytes it wrote.
+  std::uint64_t extract(io::Lookahead& in, io::Sink& out, Extent wanted,
+                        std::vector<Extent>* gaps) const;
 
   // Into a payload of the same compression, a chunk at a time in memory.
   void rekey(io::Lookahead& in, const Payload& target, io::Sink& out, unsigned threads) const;

@@ -20,15 +20,12 @@ Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapReques
       request_(request),
       old_(file.header().contents()),
       opened_(keys.open(file.header())) {
-  if (request.only_from) {
-    const policy::Node wanted =
-        policy::parse(*request.only_from, opened_.parameters.letter_case).tree;
-    if (std::none_of(old_.stanzas.begin(), old_.stanzas.end(), [&](const Stanza& stanza) {
-          return stanza.access && stanza.access->policy == wanted;
-        })) {
-      verdict_ = Verdict::other_policy;
-      return;
-    }
+  const auto selected = [&](const Stanza& stanza) {
+    return is_selected(stanza, opened_.parameters.letter_case);
+  };
+  if (std::none_of(old_.stanzas.begin(), old_.stanzas.end(), selected)) {
+    verdict_ = Verdict::other_policy;
+    return;
   }
   for (std::size_t i = 0; i < request.recipients.size(); ++i) {
     for (policy::Node& tree : policies_for(i))
@@ -38,18 +35,34 @@ Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapReques
   if (!request.rekey && same_access(old_.stanzas, stanzas_, true)) verdict_ = Verdict::up_to_date;
 }
 
-std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const {
-  if (!request_.policies.empty()) return {request_.policies.at(recipient)};
-  const Recipient& target = request_.recipients[recipient];
-  const auto is_target = [&](const Recipient& other) { return other.id() == target.id(); };
-  const auto earlier = request_.recipients.first(recipient);
-  if (std::any_of(earlier.begin(), earlier.end(), is_target)) return {};  // named twice
+bool Rewrapping::is_selected(const Stanza& stanza, policy::Case letter_case) const {
+  return !request_.only_from ||
+         (stanza.access &&
+          stanza.access->policy == policy::parse(*request_.only_from, letter_case).tree);
+}
 
-  std::vector<policy::Node> kept;
+std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const {
+  const Recipient& target = request_.recipients[recipient];
+  const auto earlier = request_.recipients.first(recipient);
+  const bool named_before =
+      std::any_of(earlier.begin(), earlier.end(),
+                  [&](const Recipient& other) { return other.id() == target.id(); });
+
+  // A new policy takes the place of those that --from selects, and the others stay.
+  std::vector<policy::Node> trees;
+  bool is_new = true, replaces = false;
   for (const Stanza& stanza : old_.stanzas) {
-    if (stanza.access && stanza.authority == target.id()) kept.push_back(stanza.access->policy);
+    if (!stanza.access || stanza.authority != target.id()) continue;
+    is_new = false;
+    if (!request_.policies.empty() && is_selected(stanza, target.key().parameters.letter_case)) {
+      replaces = true;
+    } else if (!named_before) {
+      trees.push_back(stanza.access->policy);
+    }
   }
-  if (!kept.empty()) return kept;
+  if (!request_.policies.empty() && (replaces || is_new))
+    trees.push_back(request_.policies.at(recipient));
+  if (!trees.empty() || named_before) return trees;
 
   // An authority that is new to the file takes its policy, if that has one meaning.
   const policy::Node& tree = opened_.stanza.access.value().policy;
@@ -91,12 +104,13 @@ void Rewrapping::refuse_to_weaken() const {
   }
 }
 
-void Rewrapping::write(io::Sink& out) {
+void Rewrapping::write(io::Sink& out, std::uint64_t modified) {
   const PayloadFormat format =
       request_.rekey ? PayloadFormat::fresh(old_.payload.compressed) : old_.payload;
   const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
   CiphertextWriter writer(out, file_.is_armored());
-  writer.write(seal_header({format, stanzas_, old_.extension}, request_.recipients, file_key));
+  writer.write(seal_header({format, stanzas_, old_.written.value_or(modified), old_.extension},
+                           request_.recipients, file_key));
   if (request_.rekey) {
     Payload(old_.payload, opened_.file_key)
         .rekey(file_.payload(), Payload(format, file_key), writer, request_.threads);

@@ -24,10 +24,12 @@ class Rewrapping {
   enum class Verdict { needed, up_to_date, other_policy };
   Verdict verdict() const { return verdict_; }
 
-  void write(io::Sink& out);
+  // `modified` is the file's time until now, as Header::written counts it.
+  void write(io::Sink& out, std::uint64_t modified);
 
  private:
   std::vector<policy::Node> policies_for(std::size_t recipient) const;
+  bool is_selected(const Stanza& stanza, policy::Case letter_case) const;
   void refuse_to_weaken() const;
 
   CiphertextReader& file_;

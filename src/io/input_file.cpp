@@ -36,7 +36,8 @@ bool InputFile::has_changed() const {
   if (!S_ISREG(status_.st_mode)) return false;
   const auto now = path_ == "-" ? status_of(number_) : status_of(path_);
   return !now || FileId::of(*now) != FileId::of(status_) || now->st_size != status_.st_size ||
-         is_earlier(status_.st_ctim, now->st_ctim) || is_earlier(status_.st_mtim, now->st_mtim);
+         now->st_ctim.tv_sec != status_.st_ctim.tv_sec ||
+         now->st_ctim.tv_nsec != status_.st_ctim.tv_nsec;
 }
 
 std::size_t InputFile::read_some(MutableBytes out) {

@@ -36,7 +36,8 @@ void copy_metadata(int from, int to, const std::string& subject) {
   // A change of owner clears other things, so it comes first.
   if ((original->st_uid != copy->st_uid || original->st_gid != copy->st_gid) &&
       fchown(to, original->st_uid, original->st_gid) != 0) {
-    throw system_failure("keep its owner and group", subject);
+    throw Error(Failure::system, system_failure("keep its owner and group", subject).what(),
+                "run this as the file's owner, or as root");
   }
 
   // The new file may have inherited its folder's default ACL, or have the right label already.

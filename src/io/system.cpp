@@ -71,8 +71,10 @@ std::optional<Status> link_status_of(const std::string& path) {
   return lstat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
-bool is_earlier(const timespec& a, const timespec& b) {
-  return std::pair(a.tv_sec, a.tv_nsec) < std::pair(b.tv_sec, b.tv_nsec);
+std::uint64_t modification_time(const Status& status) {
+  const timespec& time = status.st_mtim;
+  return time.tv_sec < 0 ? 0
+                         : static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
 }
 
 void wait_until_ready(int descriptor, short events) {

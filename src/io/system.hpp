@@ -49,7 +49,8 @@ std::optional<Status> status_of(int descriptor);
 std::optional<Status> status_of(const std::string& path);
 std::optional<Status> link_status_of(const std::string& path);  // a link is not followed
 
-bool is_earlier(const timespec& a, const timespec& b);
+// In nanoseconds from 1970; an earlier time counts as zero.
+std::uint64_t modification_time(const Status& status);
 
 // Also waits on a descriptor that someone else has made non-blocking.
 void write_all(int descriptor, ByteView bytes, const std::string& subject);

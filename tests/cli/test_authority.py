@@ -164,6 +164,13 @@ def test_a_missing_ledger_is_reported_with_the_way_out():
     assert not opens("ana.key", sealed("staff"))
 
 
+def test_a_new_ledger_does_not_start_below_a_revoked_serial():
+    keygen("bo", "x")
+    revoke("bo")
+    LEDGER.unlink()
+    keygen("cy", "x", "--serial", "1", expect=2, says="have been issued")
+
+
 def test_duplicate_serials_of_two_issuers_are_shown():
     shutil.copytree("acme", "second")
     keygen("bo", "x")

@@ -170,6 +170,33 @@ def test_update():
     assert changed_by("staff or x", "-f") == both
 
 
+def test_update_is_not_misled_by_rewrapping():
+    write("a", "first")
+    encrypt("staff", "a")
+    os.utime("a.cpabe", (1, 1))
+    write("a", "second")
+    cpabe("rewrap", "-k", MASTER, "-P", PUBLIC, "--rekey", "a.cpabe")
+    decrypt("-uf", "a.cpabe")
+    assert Path("a").read_text() == "second"
+    encrypt("staff", "-uf", "a")
+    assert decrypt("-c", "a.cpabe").stdout == b"second"
+
+
+def test_update_does_not_undo_a_revocation():
+    old = write("old.json", Path(PUBLIC).read_bytes())
+    cpabe("revoke", "-a", "acme", "ana")
+    encrypt("staff", write("a", "data"))
+    cpabe("encrypt", "-P", old, "-p", "staff", "-uf", "a", expect=1, says="revoked keys back in")
+    decrypt("--test", "a.cpabe", expect=3)
+
+
+def test_a_walk_neither_passes_over_a_lookalike_nor_passes_an_empty_check():
+    write("docs/header.json", sealed("staff").read_bytes().split(b"\n")[0])
+    encrypt("staff", "-r", "--rm", "docs")
+    assert os.listdir("docs") == ["header.json.cpabe"]
+    decrypt("--test", "-r", "acme", expect=1, says="no file to test")
+
+
 def test_full_and_closed_outputs_are_failures():
     with open("/dev/full", "wb") as full:
         encrypt("staff", stdin=b"x", stdout=full, expect=1, says="No space left")

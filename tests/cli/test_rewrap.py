@@ -80,6 +80,13 @@ def test_a_tree_follows_revocations_and_skips_what_is_up_to_date():
     assert [policy_of(path) for path in paths] == ["staff", "y"]
 
 
+def test_from_replaces_only_the_policy_that_it_names():
+    cpabe("setup", "other")
+    path = sealed("a", "-P", "other/public.json", "-p", "b and c")
+    rewrap("-P", "other/public.json", "--from", "a", "-p", "a or z", path)
+    assert [stanza["policy"] for stanza in inspect(path)["stanzas"]] == ["a or z", "b and c"]
+
+
 def test_it_moves_the_date_on_for_expiry():
     keygen("temp", "staff", "--expires", day(3))
     path = sealed("staff")

@@ -151,6 +151,8 @@ def test_the_keys_work_and_hold_no_salary():
         ("name,attributes,Attributes\nbo,x,y\n", "two columns"),
         ("login,attributes\nbo,x\n", "--name-column"),
         (people(), "lists nobody"),
+        (people("bo,x", "Total,x"), "row 3: 'Total' looks like a row of totals"),
+        ("name,attributes,expires\nbo,legal,\ncy,le", "row 3: the file ends in the middle"),
         ("", "is empty"),
         (b"PK\x03\x04", "save it as CSV"),
         ('{"name": "bo", "attributes": "x"}\n{"name": "cy",\n', "line 2"),
@@ -165,7 +167,7 @@ def test_the_whole_roster_is_checked_before_any_key_is_issued(text, says):
 
 
 def test_options_settle_what_is_ambiguous():
-    text = "Login;Name;Until;Start\nbo;Bo B;03/04/2190;05/06/2020\n"
+    text = "Login;Name;Until;Start\nbo;Bo B;03/04/2190;05.06.2020\n"
     options = [
         "--name-column",
         "login",
@@ -177,6 +179,19 @@ def test_options_settle_what_is_ambiguous():
     assert issued(text, *options, "dmy") == [("bo", ["start = 2020-06-05"], "2190-04-03")]
     assert issued(text, *options, "mdy") == [("bo", ["start = 2020-05-06"], "2190-03-04")]
     assert issued("name,attributes,salary\nbo,x,1\n", "--columns=") == [("bo", ["x"], None)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "says"),
+    [("4.0", "is text"), ("1 200", "is text"), ("#DIV/0!", "is text"), ("a, b", "is one value")],
+)
+def test_a_cell_that_was_probably_meant_otherwise_gets_a_warning(cell, says):
+    assert (
+        "warning: row 3: 'level = "
+        in issue(
+            f"name;level\nbo;3\ncy;{cell}\n", "--columns", "level", "--dry-run", says=says
+        ).message
+    )
 
 
 def test_declarations_and_files_in_the_way_stop_it_too():

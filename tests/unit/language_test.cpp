@@ -66,7 +66,8 @@ TEST_CASE("each mistake is refused with its cause") {
            {"a or b)", "found ')'"},
            {"a#b", "found '#'"},
            {"a and", "the end of the policy"},
-           {"(a or b]", "found ']'"},
+           {"(a or b]", "does not match"},
+           {"n => 3", "no such comparison"},
            {"(a or b", "never closed"},
            {"\"a or b", "never closed"},
            {"0 of (a)", "between 1 and"},
@@ -127,6 +128,17 @@ TEST_CASE("a repeated item of a threshold counts each time, with a warning") {
   CHECK(parsed.warnings.size() == 1);
   CHECK(policy::Holdings(attributes_of({"a"})).satisfies(parsed.tree));
   CHECK(policy::parse("2 of (a, b)").warnings.empty());
+}
+
+TEST_CASE("a value that was probably meant otherwise gets a warning") {
+  for (const char* text : {"dept = R&D", "n = 3..7", "n in (3-7)", "n in (1,000)", "n = 1E+03",
+                           "n = \uff14", "d = 1-Mar-27", "d = 1.3.27", "d = 2027-03-01T10:00"}) {
+    INFO(text);
+    CHECK(policy::parse(text).warnings.size() == 1);
+  }
+  CHECK(policy::parse("a&b and n = 1&c and n in (1,200, 007) and v = '3.5' and v = text(3.5) and e "
+                      "= e-1 and m = may")
+            .warnings.empty());
 }
 
 TEST_CASE("an argument is one attribute, and reads back as it is written") {
