@@ -15,7 +15,7 @@ authority::Folder authority_folder(const MaybeString& given) {
   if (!path || path->empty())
     throw usage_error("no authority is given",
                       "name its folder with -a DIR, or set CPABE_AUTHORITY");
-  const authority::Folder folder{*path};
+  authority::Folder folder{*path};
   folder.require();
   return folder;
 }

@@ -39,9 +39,8 @@ void print(std::string_view text) {
   clear_progress();
   try {
     io::write_all(STDOUT_FILENO, bytes_of(text), "standard output");
-  } catch (const Error& error) {
-    if (error.hint() == io::system_failure("write", "", EPIPE).hint()) throw ReaderGone();
-    throw;
+  } catch (const io::BrokenPipe&) {
+    throw ReaderGone();
   }
 }
 

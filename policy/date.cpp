@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstdio>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace cpabe::policy {
@@ -135,7 +134,7 @@ std::optional<Day> parse_date(std::string_view text, DateOrder order) {
   };
   if (either_order) {
     if (order == DateOrder::unknown && in_range && day <= 12 && month <= 12 && day != month) {
-      throw refusal(" is ambiguous: the day or the month may come first");
+      throw AmbiguousDate(refusal(" is ambiguous: the day or the month may come first"));
     }
     if (order == DateOrder::month_first || (order == DateOrder::unknown && month > 12)) {
       std::swap(day, month);

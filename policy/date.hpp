@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.hpp"
+
 namespace cpabe::policy {
 
 using Day = std::uint64_t;
@@ -15,6 +17,11 @@ inline constexpr Day last_day = 300 * 365 + 73 - 1;
 
 // How to read 03/04/2027.
 enum class DateOrder { unknown, day_first, month_first };
+
+// What parse_date throws where a DateOrder would settle it.
+struct AmbiguousDate : Error {
+  explicit AmbiguousDate(const Error& error) : Error(error) {}
+};
 
 Day today();  // in UTC
 

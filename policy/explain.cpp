@@ -142,7 +142,7 @@ std::string Holdings::remark_on(const Leaf& leaf) const {
   const auto found = values_.find(leaf.name);
   if (found == values_.end()) {
     for (const auto& [name, values] : values_) {
-      const std::string held = to_string(Attribute{name, values[0]});
+      std::string held = to_string(Attribute{name, values[0]});
       if (is_near_miss(name, leaf.name)) return held + ", which is spelled differently";
       if (name == leaf.text || values[0].text == leaf.name) return held;
     }

@@ -122,14 +122,13 @@ class RowReader {
  private:
   template <class Read>
   void in_column(const Table::Row& row, std::size_t column, Read read) const {
+    const auto place = [&] { return row.place + ", column " + in_quotes(table_.columns[column]); };
     try {
       read(column < row.cells.size() ? row.cells[column] : Cell{});
+    } catch (const policy::AmbiguousDate& error) {
+      throw bad_roster(error.what(), "add --date-order dmy or --date-order mdy").about(place());
     } catch (const Error& error) {
-      const bool ambiguous =
-          std::string_view(error.what()).find(" is ambiguous: the day") != std::string_view::npos;
-      throw Error(error.failure(), error.what(),
-                  ambiguous ? "add --date-order dmy or --date-order mdy" : error.hint())
-          .about(row.place + ", column " + in_quotes(table_.columns[column]));
+      throw error.about(place());
     }
   }
 
@@ -302,6 +301,8 @@ policy::Day read_expiry(std::string_view text, policy::DateOrder order) {
   const std::string hint = "write it with the whole year, as in 2027-03-01, or write 'never'";
   try {
     if (const auto day = policy::parse_date(plain, order)) return *day;
+  } catch (const policy::AmbiguousDate& error) {
+    throw policy::AmbiguousDate({Failure::usage, error.what(), hint});
   } catch (const Error& error) {
     throw Error(error.failure(), error.what(), hint);
   }

@@ -31,8 +31,8 @@ struct Jacobian {
   friend Jacobian twice(const Jacobian& p) {
     const F xx = square(p.x), yy = square(p.y);
     const F slope = xx + half(xx), s = p.x * yy;
-    const F x = square(slope) - twice(s);
-    return {x, reduce(mul_wide(slope, s - x) - square_wide(yy)), p.y * p.z};
+    const F x3 = square(slope) - twice(s);
+    return {x3, reduce(mul_wide(slope, s - x3) - square_wide(yy)), p.y * p.z};
   }
 
   // 7 M + 5 S.
@@ -68,10 +68,10 @@ struct Jacobian {
     const F rise = select(chord, twice(y1), reduce(square_wide(x_sum) - mul_wide(x1, x2)));
     const F run = select(chord, x1 - x2, y_sum);
     const F run_squared = square(run), scaled_sum = x_sum * run_squared;
-    const F x = square(rise) - scaled_sum;
+    const F x3 = square(rise) - scaled_sum;
     // run^3 (y1 + y2) is run^4 or zero.
     const auto correction = square_wide(select(chord, y_sum, run_squared));
-    return {x, half(reduce(mul_wide(rise, scaled_sum - twice(x)) - correction)), z * run};
+    return {x3, half(reduce(mul_wide(rise, scaled_sum - twice(x3)) - correction)), z * run};
   }
 };
 

@@ -35,8 +35,10 @@ std::string nearest(const Declarations& declared, const policy::Leaf& leaf) {
 
 Declaration Declaration::parse(std::string_view text, policy::Case letter_case) {
   policy::Attribute attribute = policy::parse_attribute(text, {letter_case});
-  if (attribute.name.find(" in ") != std::string::npos &&
-      attribute.name.find_first_of(".(") != std::string::npos) {
+  const auto holds = [&](const char* part) {
+    return attribute.name.find(part) != std::string::npos;
+  };
+  if (holds(" in (") || (holds(" in ") && holds(".."))) {
     throw Error(Failure::usage, "a range or a list cannot be declared",
                 "declare each value, or all with 'name = *'");
   }

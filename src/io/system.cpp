@@ -89,6 +89,8 @@ void write_all(int descriptor, ByteView bytes, const std::string& subject) {
       bytes = bytes.subspan(static_cast<std::size_t>(count));
     } else if (errno == EAGAIN) {
       wait_until_ready(descriptor, POLLOUT);
+    } else if (errno == EPIPE) {
+      throw BrokenPipe(system_failure("write", subject));
     } else if (errno != EINTR) {
       throw system_failure("write", subject);
     }

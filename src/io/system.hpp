@@ -17,6 +17,11 @@ namespace cpabe::io {
 // "cannot ACTION: the system's reason", about `subject`, with a hint that suits the reason.
 Error system_failure(const char* action, const std::string& subject, int code = errno);
 
+// What write_all throws when a pipe has lost its reader.
+struct BrokenPipe : Error {
+  explicit BrokenPipe(const Error& error) : Error(error) {}
+};
+
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}

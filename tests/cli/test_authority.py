@@ -281,6 +281,7 @@ def test_declarations():
     encrypt("staff or dept = lgal", expect=2, says="did you mean 'dept = legal'")
     encrypt("sitte = oslo", expect=2, says="did you mean 'site = oslo'")
     encrypt("grade > 3", expect=2, says="not declared")
+    cpabe("declare", "-a", "acme", "grade in 1..5", expect=2, says="name = *")
     cpabe("declare", "-a", "acme", "--remove", "manager")
     encrypt("manager", expect=2)
     assert listed() == ["1", "2"]

@@ -204,6 +204,7 @@ def test_full_and_closed_outputs_are_failures():
     reading, writing = os.pipe()
     os.close(reading)
     decrypt("-c", sealed("staff"), stdout=writing, expect=1, says="Broken pipe")
+    assert cpabe("list", "-a", "acme", stdout=writing, expect=1).message == ""
     decrypt("-c", "file.cpabe", preexec_fn=lambda: os.close(1), expect=1)
 
 

@@ -120,7 +120,7 @@ def test_every_form_reads_the_same(form):
 
 def test_the_keys_work_and_hold_no_salary():
     before = snapshot("acme")
-    issue(ROSTER, *COLUMNS, "--dry-run", says="would issue 2 keys")
+    issue(ROSTER, *COLUMNS, "--dry-run", says="2 keys: 2 new")
     assert snapshot("acme") == before and not Path("keys").exists()
     assert issued(ROSTER, *COLUMNS) == EXPECTED
     assert opens("keys/Zo\u00eb.key", sealed("dept = audit and grade > 3 and hired < 2021-01-01"))

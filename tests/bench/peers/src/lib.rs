@@ -59,10 +59,30 @@ fn blst_pairings(count: usize) -> Operation {
     })
 }
 
+type HashTo<P> = unsafe extern "C" fn(*mut P, *const u8, usize, *const u8, usize, *const u8, usize);
+
+fn blst_hash<P: Default + 'static>(hash: HashTo<P>) -> Operation {
+    let (text, tag) = ([7u8; 16], b"cpabe/speed");
+    timed(move || {
+        let mut point = P::default();
+        unsafe {
+            hash(
+                &mut point,
+                text.as_ptr(),
+                text.len(),
+                tag.as_ptr(),
+                tag.len(),
+                null(),
+                0,
+            )
+        };
+        point
+    })
+}
+
 fn blst_operation(name: &str, count: usize) -> Option<Operation> {
     let (p, k) = (waters::hash("base"), waters::random());
     let q = waters::mul_q(&waters::random());
-    let (message, tag) = ([7u8; 16], b"cpabe/speed");
     match name {
         "pairing" => Some(blst_pairings(count)),
         "g1-multiply" => Some(timed(move || waters::mul1(&p, &k))),
@@ -71,36 +91,8 @@ fn blst_operation(name: &str, count: usize) -> Option<Operation> {
             unsafe { blst_p2_mult(&mut product, &q, k.b.as_ptr(), 255) };
             product
         })),
-        "g1-hash" => Some(timed(move || {
-            let mut point = blst_p1::default();
-            unsafe {
-                blst_hash_to_g1(
-                    &mut point,
-                    message.as_ptr(),
-                    message.len(),
-                    tag.as_ptr(),
-                    tag.len(),
-                    null(),
-                    0,
-                )
-            };
-            point
-        })),
-        "g2-hash" => Some(timed(move || {
-            let mut point = blst_p2::default();
-            unsafe {
-                blst_hash_to_g2(
-                    &mut point,
-                    message.as_ptr(),
-                    message.len(),
-                    tag.as_ptr(),
-                    tag.len(),
-                    null(),
-                    0,
-                )
-            };
-            point
-        })),
+        "g1-hash" => Some(blst_hash(blst_hash_to_g1)),
+        "g2-hash" => Some(blst_hash(blst_hash_to_g2)),
         _ => None,
     }
 }
