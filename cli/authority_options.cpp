@@ -12,9 +12,10 @@ namespace cpabe::cli {
 
 authority::Folder authority_folder(const MaybeString& given) {
   const MaybeString path = given ? given : from_environment("CPABE_AUTHORITY");
-  if (!path || path->empty())
+  if (!path || path->empty()) {
     throw usage_error("no authority is given",
                       "name its folder with -a DIR, or set CPABE_AUTHORITY");
+  }
   authority::Folder folder{*path};
   folder.require();
   return folder;
@@ -66,8 +67,9 @@ void note_new_public_key(const authority::Authority& authority) {
   note("hand out the new public key, " + printable(authority.folder().public_key()) +
        " (revision " + std::to_string(authority.bulletin().revision) +
        "), to everyone who encrypts");
-  if (authority.bulletin().is_stale())
+  if (authority.bulletin().is_stale()) {
     warn("the public key is stale; 'cpabe publish --valid-for DAYS' renews it");
+  }
 }
 
 void note_expiry_is_on(const authority::Authority& authority) {
@@ -98,8 +100,9 @@ void revoke_and_explain(authority::Authority& authority, const policy::RangeSet&
       next.revoked.without(authority.bulletin().revoked).without(serials);
   authority.publish(next, by_sync);
   note("revoked serial " + to_string(fresh));
-  if (!joined.empty())
+  if (!joined.empty()) {
     note("the expired serial " + to_string(joined) + " joined the list, which makes it cheaper");
+  }
   note_cost_of(next.revoked, authority.master().parameters);
   note_new_public_key(authority);
   note("files that exist still open with the revoked keys until you 'cpabe rewrap' them");

@@ -38,10 +38,12 @@ void Conversion::check_file_options() const {
   if (output_ && output_ != "-" && (operands_.size() > 1 || recursive_)) {
     throw usage_error("-o names one output, so it takes one file", "use --output-dir for several");
   }
-  if (output_folder_ && output_folder_->empty())
+  if (output_folder_ && output_folder_->empty()) {
     throw usage_error("--output-dir is empty", "name a folder");
-  if (recursive_ && operands_.empty())
+  }
+  if (recursive_ && operands_.empty()) {
     throw usage_error("-r needs a folder", "name one, such as '.'");
+  }
   const bool from_stdin =
       operands_.empty() || std::count(operands_.begin(), operands_.end(), "-") != 0;
   if (from_stdin && (output_folder_ || update_ || remove_)) {
@@ -71,8 +73,9 @@ int Conversion::convert_all() {
   std::vector<Input> inputs = gather(operands_.empty() ? Strings{"-"} : operands_, recursive_);
   std::erase_if(inputs, [&](const Input& input) { return input.found_by_walk && !takes(input); });
   // A check of a backup must not pass because the disk is not mounted.
-  if (inputs.empty() && !writes_output())
+  if (inputs.empty() && !writes_output()) {
     throw Error(Failure::system, "found no file to test", "check the folder");
+  }
   if (inputs.empty()) note("found no file to work on");
   for (const Input& input : inputs) guard_.add_input(input.path, input.status);
   const bool to_terminal = isatty(STDOUT_FILENO) != 0 && writes_output() &&
@@ -88,8 +91,9 @@ void Conversion::convert_one(const Input& input, const std::function<io::InputFi
   if (existing) {
     guard_.check_output(path, true);
     if (is_current(input, path, *existing)) {
-      if (remove_)
+      if (remove_) {
         warn(printable(input.path) + ": not removed, because its output was skipped as current");
+      }
       return guard_.add_output(io::FileId::of(*existing));
     }
     if (!force_) {
@@ -124,12 +128,14 @@ void Conversion::remove_input(const Input& input, const io::InputFile& file,
   const auto named = io::link_status_of(input.path);
   if (io::OutputFile::is_direct(output)) throw kept("its output is a pipe or a device");
   if (named && !S_ISREG(named->st_mode)) throw kept("it is a link or a special file");
-  if (const auto reason = guard_.reason_to_keep(input.path, file.status()))
+  if (const auto reason = guard_.reason_to_keep(input.path, file.status())) {
     throw kept("it is " + *reason);
+  }
   if (file.has_changed()) throw kept("it changed while it was read");
   io::remove_file(input.path);
-  if (file.status().st_nlink > 1)
+  if (file.status().st_nlink > 1) {
     warn(printable(input.path) + ": removed, but its contents remain under another hard link");
+  }
 }
 
 }  // namespace cpabe::cli

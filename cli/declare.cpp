@@ -44,8 +44,9 @@ class Declare final : public Command {
       return 0;
     }
     authority.publish(next);
-    if (first && taken_in > 0)
+    if (first && taken_in > 0) {
       note("took in " + counted(taken_in, "attribute") + " from the ledger");
+    }
     note(next.declared.empty() ? "nothing is declared any more, so any attribute is accepted"
                                : "with " + counted(next.declared.size(), "declaration") +
                                      ", keygen and encrypt refuse other attributes");

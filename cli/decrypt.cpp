@@ -111,12 +111,14 @@ class Decrypt final : public Conversion {
 
     std::vector<Extent> gaps;
     const auto write_to = [&](io::Sink& out) {
-      if (extent_.is_everything() && !salvage_)
+      if (extent_.is_everything() && !salvage_) {
         return payload.decrypt(reader.payload(), out, threads());
+      }
       const std::uint64_t size =
           payload.extract(reader.payload(), out, extent_, salvage_ ? &gaps : nullptr);
-      if (size == 0 && extent_.offset != 0 && extent_.length != 0 && gaps.empty())
+      if (size == 0 && extent_.offset != 0 && extent_.length != 0 && gaps.empty()) {
         warn("--offset is at or past the end of the contents");
+      }
     };
     if (test_) {
       io::NullSink nowhere;

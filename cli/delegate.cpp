@@ -44,9 +44,10 @@ class Delegate final : public Command {
   }
 
   int run() override {
-    if (attributes_.empty())
+    if (attributes_.empty()) {
       throw usage_error("a key needs at least one attribute",
                         "name those of your key that the new one is to hold");
+    }
     const std::string source = key_paths(key_ ? Strings{*key_} : Strings{})[0],
                       path = output_.value_or("-");
     const std::string shown = io::InputFile::shown(source);

@@ -25,9 +25,10 @@ class Encrypt final : public Conversion {
       throw usage_error("several encrypted files cannot share standard output",
                         "pipe them through tar, or use --output-dir");
     }
-    if (compression_)
+    if (compression_) {
       level_ = static_cast<int>(
           read_number("--compress", *compression_, 1, envelope::max_compression_level));
+    }
     if (compression_ && !operands().empty() && is_digits(operands()[0]) &&
         !io::status_of(operands()[0])) {
       throw usage_error("there is no file " + in_quotes(operands()[0]),
@@ -65,8 +66,9 @@ class Encrypt final : public Conversion {
     const auto stored = envelope::glance_at(output);
     if (!stored) return false;
     const envelope::Header planned = plan();
-    for (const envelope::Stanza& before : stored->header.stanzas)
+    for (const envelope::Stanza& before : stored->header.stanzas) {
       check_replacement(before, planned, output);
+    }
     return stored->written >= io::modification_time(input.status.value()) &&
            stored->armored == armor_ &&
            stored->header.payload.compressed == planned.payload.compressed &&
@@ -84,8 +86,9 @@ class Encrypt final : public Conversion {
                   ", which an update drops");
     }
     if (after->revision >= before.revision ||
-        before.access->revoked.without(after->access.value().revoked).empty())
+        before.access->revoked.without(after->access.value().revoked).empty()) {
       return;
+    }
     throw Error(Failure::system,
                 "is from a newer public key, and an update would let revoked keys back in",
                 "use the authority's newest public.json")

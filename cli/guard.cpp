@@ -16,8 +16,9 @@ std::optional<std::string> irreplaceable(const std::string& path) {
   if (kind == envelope::FileKind::ledger) return "an authority's ledger";
   if (access(path.c_str(), R_OK) != 0) return "unreadable, so perhaps a master key";
   // A master key that is damaged may yet be mended.
-  if (io::name_of(path) == "master.json" && kind == envelope::FileKind::damaged)
+  if (io::name_of(path) == "master.json" && kind == envelope::FileKind::damaged) {
     return "a master key";
+  }
   return std::nullopt;
 }
 

@@ -26,8 +26,9 @@ Json about(const envelope::PublicKey& key) {
   key.parameters.bind();
   const envelope::Bulletin& bulletin = key.bulletin;
   Strings declared;
-  for (const envelope::Declaration& declaration : bulletin.declared)
+  for (const envelope::Declaration& declaration : bulletin.declared) {
     declared.push_back(to_string(declaration));
+  }
   Json facts = about(key.parameters);
   facts.update({{"revision", std::to_string(bulletin.revision)},
                 {"date", envelope::date_to_json(bulletin.date)},
@@ -58,9 +59,10 @@ Json about(envelope::CiphertextReader& reader) {
   const envelope::Header& header = reader.header().contents();
   const std::uint64_t payload = reader.payload().skip(envelope::Extent::to_the_end);
   const auto content = envelope::content_size(payload);
-  if (!content)
+  if (!content) {
     throw Error(Failure::damaged, "cut short: it ends inside its payload",
                 "copy it again, or restore it from a backup");
+  }
   Json facts = {{"armored", reader.is_armored()},
                 {"cipher", envelope::cipher_name},
                 {"compression", header.payload.compression_name()},
@@ -82,8 +84,9 @@ Json about(const authority::Ledger& ledger) {
 }
 
 std::string value_in_words(const std::string& name, const Json& value) {
-  if (value.is_null())
+  if (value.is_null()) {
     return name == "expires" ? "never" : name == "plaintext_bytes" ? "unknown" : "none";
+  }
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number()) return with_commas(value.get<std::uint64_t>());
   if (value.is_string()) return printable(value.get<std::string>());
@@ -98,8 +101,9 @@ std::string in_words(const Json& facts, const std::string& indent) {
   std::string text;
   for (const auto& [name, value] : facts.items()) {
     if (name == "stanzas") {
-      for (const Json& stanza : value)
+      for (const Json& stanza : value) {
         text += indent + "stanza\n" + in_words(stanza, indent + "  ");
+      }
       continue;
     }
     std::string label = indent + name;
@@ -118,17 +122,19 @@ class Inspect final : public Command {
   }
 
   int run() override {
-    if (paths_.empty())
+    if (paths_.empty()) {
       throw usage_error("no file is named", "name one, or '-' for standard input");
+    }
     Outcome outcome;
     for (const std::string& path : paths_) {
       outcome.attempt(io::InputFile::shown(path), [&] {
         const auto [kind, facts] = examine(path);
         Json all = {{"kind", kind_field(kind)}, {"format", envelope::format_version}};
         all.update(facts);
-        if (!json_)
+        if (!json_) {
           return print(io::InputFile::shown(path) + ": " + std::string(name_of(kind)) + "\n" +
                        in_words(facts, "  "));
+        }
         all["file"] = path;
         print_line(all);
       });
@@ -147,19 +153,22 @@ class Inspect final : public Command {
     if (kind == FileKind::master_key || kind == FileKind::user_key) {
       return {kind, about_key(envelope::read_secret_key(text), path)};
     }
-    if (kind == FileKind::damaged)
+    if (kind == FileKind::damaged) {
       throw malformed("it begins like a cpabe file, but does not say of which kind");
-    if (!is_ciphertext(kind))
+    }
+    if (!is_ciphertext(kind)) {
       throw wrong_kind(kind, "a cpabe file", "name an encrypted file, a key or a ledger");
+    }
     envelope::CiphertextReader reader(source);
     return {kind, about(reader)};
   }
 
   Json about_key(envelope::SecretKey key, const std::string& path) {
     Json facts = key.holder ? holder_json(*key.holder, std::nullopt) : Json::object();
-    if (key.holder)
+    if (key.holder) {
       facts.update(
           {{"delegated", key.delegated}, {"parts", key.holder->credentials.labels().size()}});
+    }
     facts.update(about(key.parameters));
     facts["protected"] = key.protection.has_value();
     if (unlocker_.has_file()) unlocker_.unseal(key, io::InputFile::shown(path));

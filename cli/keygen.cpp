@@ -34,12 +34,14 @@ class Keygen final : public Command {
 
   int run() override {
     if (date_order_) settings_.date_order = read_date_order(*date_order_);
-    if (expires_)
+    if (expires_) {
       settings_.expires = concerning(
           "--expires", [&] { return authority::read_expiry(*expires_, settings_.date_order); });
-    if (serial_)
+    }
+    if (serial_) {
       settings_.opening.first_serial =
           read_number("--serial", *serial_, 1, policy::largest_value(policy::Kind::serial));
+    }
     settings_.protect = new_passphrase_.is_wanted();
     if (!roster_.is_wanted()) {
       issue_one();
@@ -55,13 +57,15 @@ class Keygen final : public Command {
 
  private:
   void check_usage(const std::string& path) const {
-    if (attributes_.empty())
+    if (attributes_.empty()) {
       throw usage_error("a key needs at least one attribute",
                         "as in: cpabe keygen -a acme -o ana.key legal 'level = 3'");
+    }
     if (replace_ && !name_) throw usage_error("--replace needs a name", "give it with -n NAME");
-    if (settings_.dry_run)
+    if (settings_.dry_run) {
       throw usage_error("--dry-run goes with --roster",
                         "'cpabe policy --has' tries attributes without a key");
+    }
     if (settings_.json && (path == "-" || path == "/dev/stdout")) {
       throw usage_error("--json needs standard output, and so does the key",
                         "name the key's file with -o");
@@ -99,12 +103,14 @@ class Keygen final : public Command {
     note("issued " + key_in_words(holder) + ": " +
          printable(joined(to_strings(holder.credentials.attributes), ", ")));
     if (authority.bulletin().expiry != before.expiry) note_expiry_is_on(authority);
-    if (replace_ && earlier.empty())
+    if (replace_ && earlier.empty()) {
       warn("there was no earlier key of " + in_quotes(*name_) + " to revoke");
+    }
     if (replace_ && !earlier.empty()) revoke_and_explain(authority, earlier);
-    if (!replace_ && !earlier.empty())
+    if (!replace_ && !earlier.empty()) {
       note("that name's earlier keys still stand (serial " + to_string(earlier) +
            "); 'cpabe revoke --serial' takes them back");
+    }
     if (settings_.json) print_issued(holder, path);
   }
 

@@ -17,8 +17,9 @@ void note_outdated(const std::vector<envelope::Holder>& keys, const std::string&
                    const std::string& fate) {
   if (keys.empty()) return;
   Strings names;
-  for (const auto& key : std::span(keys).first(std::min(keys.size(), most_listed)))
+  for (const auto& key : std::span(keys).first(std::min(keys.size(), most_listed))) {
     names.push_back(key_in_words(key));
+  }
   if (keys.size() > most_listed) names.emplace_back("...");
   note(counted(keys.size(), "older key") + " of people " + which + " " + fate + ": " +
        joined(names, ", "));
@@ -100,13 +101,15 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
   if (!settings.output || settings.output == "-" || settings.output->empty()) {
     throw usage_error("a roster's keys need a folder", "name one with -o FOLDER");
   }
-  if (passphrase_list_ && !settings.protect)
+  if (passphrase_list_ && !settings.protect) {
     throw usage_error("--passphrase-list goes with --protect", "add --protect");
+  }
   const std::string& folder = *settings.output;
   authority::IssueOptions options{
       std::nullopt, settings.force, read_threads(threads_, processor_count()), {}};
-  if (settings.protect)
+  if (settings.protect) {
     options.passphrase_file = passphrase_list_.value_or(default_passphrase_list(folder));
+  }
 
   Guard guard;
   guard.add_key(roster_.value());
@@ -129,9 +132,10 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
   if (settings.dry_run) {
     for (const RosterPlan::Order& order : plan.orders) {
       if (settings.json) print_issued(order.holder, order.path);
-      if (!settings.json)
+      if (!settings.json) {
         print(key_in_words(order.holder) + ": " +
               printable(joined(to_strings(order.holder.credentials.attributes), ", ")) + "\n");
+      }
     }
     return note_summary(plan, sync_, true);
   }

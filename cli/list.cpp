@@ -40,13 +40,15 @@ bool can_open(const policy::Credentials& key, const std::vector<policy::Access>&
 void print_table(const std::vector<Strings>& rows) {
   std::vector<std::size_t> widths(rows[0].size());
   for (const Strings& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i)
+    for (std::size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::max(widths[i], display_width(row[i]));
+    }
   }
   std::string text;
   for (const Strings& row : rows) {
-    for (std::size_t i = 0; i + 1 < row.size(); ++i)
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
       text += row[i] + std::string(widths[i] - display_width(row[i]) + 2, ' ');
+    }
     text += row.back() + "\n";
   }
   print(text);

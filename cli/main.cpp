@@ -30,9 +30,10 @@ void prepare_process() {
   for (int stream = 0; stream <= 2; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == 0 ? O_WRONLY : O_RDONLY);
   }
-  if (sodium_init() < 0)
+  if (sodium_init() < 0) {
     throw Error(Failure::system, "libsodium cannot start",
                 "check that the system has a source of randomness");
+  }
 }
 
 std::string indented(std::string_view lines) {

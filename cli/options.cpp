@@ -86,8 +86,9 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
     operands.push_back(unhidden(rest));
   }
   if (end != arguments.end()) operands.insert(operands.end(), end + 1, arguments.end());
-  if (operands_ == nullptr && !operands.empty())
+  if (operands_ == nullptr && !operands.empty()) {
     throw usage_error("unexpected " + in_quotes(operands[0]), see_help);
+  }
   if (operands_ != nullptr) *operands_ = std::move(operands);
 
   for (std::size_t i = 0; i < options_.size(); ++i) {
@@ -97,8 +98,9 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
     }
     for (const std::string& result : declared[i]->results()) {
       // --force=false must not mean --force.
-      if (option.form == Form::flag && result != "true")
+      if (option.form == Form::flag && result != "true") {
         throw usage_error(long_name(option.names) + " takes no value", see_help);
+      }
       option.store(unhidden(result));
     }
   }

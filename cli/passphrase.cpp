@@ -18,14 +18,17 @@ class ChangePassphrase final : public Command {
   }
 
   int run() override {
-    if (operands_.size() != 1)
+    if (operands_.size() != 1) {
       throw usage_error("name one key", "as in 'cpabe passphrase ana.key'");
-    if (remove_ && new_passphrase_.has_file())
+    }
+    if (remove_ && new_passphrase_.has_file()) {
       throw usage_error("both --remove and a new passphrase are given", "use one of them");
+    }
     const std::string &path = operands_[0], shown = io::InputFile::shown(path);
-    if (io::OutputFile::is_direct(path))
+    if (io::OutputFile::is_direct(path)) {
       throw usage_error("is not a regular file, so it cannot be replaced", "name the key's file")
           .about(shown);
+    }
     Guard guard;
     unlocker_.add_to(guard);
     new_passphrase_.add_to(guard);
@@ -34,15 +37,17 @@ class ChangePassphrase final : public Command {
     envelope::SecretKey key = envelope::load_secret_key(path);
     const bool had_one = key.protection.has_value();
     unlocker_.unseal(key, shown);
-    if (const auto passphrase = remove_ ? std::nullopt : new_passphrase_.get(true))
+    if (const auto passphrase = remove_ ? std::nullopt : new_passphrase_.get(true)) {
       key.seal(*passphrase);
+    }
     if (!had_one && !key.protection) {
       note(shown + " has no passphrase, as before");
       return 0;
     }
-    if (original.has_changed())
+    if (original.has_changed()) {
       throw Error(Failure::system, "changed meanwhile, so it was left as it is", "run this again")
           .about(shown);
+    }
     io::replace_contents(path, write_secret_key(key));
     note((!key.protection ? "removed the passphrase of "
           : had_one       ? "changed the passphrase of "

@@ -65,8 +65,9 @@ std::string matrix_in_words(const policy::Lsss& lsss) {
                      std::to_string(lsss.columns()) +
                      (dense ? ":\n" : ", as column:entry without the zeros:\n");
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    for (const std::string& cell : cells[i])
+    for (const std::string& cell : cells[i]) {
       text += std::string(std::max(width, cell.size()) - cell.size() + 1, ' ') + cell;
+    }
     text += "  " + printable(policy::describe_label(lsss.labels()[i])) + "\n";
   }
   return text;

@@ -16,17 +16,20 @@ class Publish final : public Command {
 
   int run() override {
     std::optional<policy::Day> valid_until;
-    if (valid_for_)
+    if (valid_for_) {
       valid_until = policy::today() +
                     read_number("--valid-for", *valid_for_, 0, policy::last_day - policy::today());
+    }
     authority::Authority authority = authority_options_.open(true, {.rebuild_public_key = force_});
     envelope::Bulletin next = authority.bulletin();
-    if (next.revision == 0)
+    if (next.revision == 0) {
       warn(
           "there is neither a ledger nor a public key, so any revocations and declarations are "
           "lost");
-    if (next.valid_until && !valid_until)
+    }
+    if (next.valid_until && !valid_until) {
       warn("the public key had a last day, and without --valid-for it now has none");
+    }
     next.valid_until = valid_until;
     authority.publish(next);
     note("signed the public key, with " + counted(next.revoked.count(), "serial") + " revoked" +

@@ -21,8 +21,9 @@ PolicyText PolicyText::from_file(const std::string& path) {
         !text_of(bytes).starts_with("ssh-")) {
       throw wrong_kind(kind, "a policy", "name a text file that holds the policy");
     }
-    if (bytes.size() > largest)
+    if (bytes.size() > largest) {
       throw usage_error("is too large for a policy", "see the limits in cpabe-policy(7)");
+    }
     return PolicyText{std::string(text_of(io::decode_text_or_windows_1252(bytes))), shown};
   });
 }
@@ -64,12 +65,15 @@ void RecipientOptions::check_fingerprint(const envelope::PublicKey& key) const {
 
 RecipientOptions::Loaded RecipientOptions::load(Guard& guard, bool needs_policy) const {
   Strings paths = paths_;
-  if (const auto path = from_environment("CPABE_PUBLIC_KEY"); path && paths.empty())
+  if (const auto path = from_environment("CPABE_PUBLIC_KEY"); path && paths.empty()) {
     paths = {*path};
-  if (paths.empty())
+  }
+  if (paths.empty()) {
     throw usage_error("no public key is given", "name one with -P PUBLIC, or set CPABE_PUBLIC_KEY");
-  if (!policies_.empty() && !policy_files_.empty())
+  }
+  if (!policies_.empty() && !policy_files_.empty()) {
     throw usage_error("both -p and --policy-file are given", "use one of them");
+  }
   std::vector<PolicyText> texts;
   for (const std::string& text : policies_) texts.push_back({text});
   for (const std::string& path : policy_files_) {

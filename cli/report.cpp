@@ -55,8 +55,9 @@ void warn(const std::string& line) { write_over_progress("cpabe: warning: " + li
 void warn_of_some(const std::vector<std::string>& warnings) {
   constexpr std::size_t most_listed = 20;
   for (std::size_t i = 0; i < std::min(warnings.size(), most_listed); ++i) warn(warnings[i]);
-  if (warnings.size() > most_listed)
+  if (warnings.size() > most_listed) {
     warn("and " + with_commas(warnings.size() - most_listed) + " more like these");
+  }
 }
 
 int report(const Error& error) {

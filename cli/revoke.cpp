@@ -37,8 +37,9 @@ class Revoke final : public Command {
   }
 
   int run() override {
-    if (names_.empty() && serials_.empty())
+    if (names_.empty() && serials_.empty()) {
       throw usage_error("no key is named", "give a name from the ledger, or --serial N");
+    }
     policy::RangeSet serials;
     for (const std::string& text : serials_) serials.insert(read_serials(text));
     authority::Authority authority = authority_options_.open(!dry_run_);
@@ -56,17 +57,19 @@ class Revoke final : public Command {
     const policy::RangeSet fresh = serials.without(authority.bulletin().revoked);
     if (fresh.empty()) return note("serial " + to_string(serials) + " is already revoked");
     policy::RangeSet known;
-    for (const envelope::Holder& key : authority.ledger().keys())
+    for (const envelope::Holder& key : authority.ledger().keys()) {
       known.insert(key.credentials.serial);
+    }
     if (const auto unknown = fresh.without(known); !unknown.empty()) {
       warn("serial " + to_string(unknown) +
            " is not in the ledger; once revoked, it is never issued");
     }
     const policy::RangeSet shared =
         fresh.without(fresh.without(authority.ledger().duplicate_serials()));
-    if (!shared.empty())
+    if (!shared.empty()) {
       warn("serial " + to_string(shared) +
            " was issued more than once, and all of its keys go together");
+    }
     if (!dry_run_) return revoke_and_explain(authority, serials);
     const policy::RangeSet after = authority.with_revoked(serials).revoked;
     note("would revoke serial " + to_string(fresh));

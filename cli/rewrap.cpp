@@ -43,8 +43,9 @@ class Rewrap final : public Command {
       return input.found_by_walk && !input.claims_to_be_ciphertext();
     });
     const int code = for_each_input(inputs, true, [&](const Input& input, const auto& open) {
-      if (!S_ISREG(input.status.value().st_mode))
+      if (!S_ISREG(input.status.value().st_mode)) {
         throw usage_error("is a special file", "name a regular file");
+      }
       ++counts_[rewrap(input.path, open(), keyring)];
     });
     note("rewrapped " + counted(counts_[Verdict::needed], "file") + "; " +
@@ -73,8 +74,9 @@ class Rewrap final : public Command {
                   "run this again");
     }
     out.commit();
-    if (file.status().st_nlink > 1)
+    if (file.status().st_nlink > 1) {
       warn(printable(path) + ": another hard link still has the old header");
+    }
     return Verdict::needed;
   }
 

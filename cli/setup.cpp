@@ -21,8 +21,9 @@ class Setup final : public Command {
   }
 
   int run() override {
-    if (operands_.size() != 1 || operands_[0].empty())
+    if (operands_.size() != 1 || operands_[0].empty()) {
       throw usage_error("name one folder for the authority", "as in 'cpabe setup acme'");
+    }
     const authority::Folder folder{operands_[0]};
     const CurveInfo& curve = choose_curve(curve_);
     envelope::SecretKey master =

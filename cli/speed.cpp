@@ -37,9 +37,10 @@ class Speed final : public Command {
     const std::string backend(name_of(active_backend()));
     const std::vector<double> times =
         abe::measure(chosen_, 0.3 + 0.05 * static_cast<double>(chosen_.size()));
-    if (!json_)
+    if (!json_) {
       print(std::string(scheme.name()) + " on " + std::string(curve.name) + ", backend " + backend +
             ": least microseconds on one thread\n");
+    }
     for (std::size_t i = 0; i < chosen_.size(); ++i) {
       if (json_) {
         print_line({{"curve", curve.name},
@@ -61,8 +62,9 @@ class Speed final : public Command {
   void add(const std::string& title, const std::vector<Technique>& techniques) {
     for (const Technique& technique : techniques) {
       known_.push_back(technique.name);
-      if (!wanted_.empty() && std::count(wanted_.begin(), wanted_.end(), technique.name) == 0)
+      if (!wanted_.empty() && std::count(wanted_.begin(), wanted_.end(), technique.name) == 0) {
         continue;
+      }
       chosen_.push_back(technique);
       titles_.push_back(title);
     }

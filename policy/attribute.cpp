@@ -75,10 +75,12 @@ std::vector<std::string> to_strings(std::span<const Attribute> attributes) {
 
 std::optional<std::string> warning_about(const Attribute& attribute) {
   const std::string& text = attribute.value.text;
-  if (resembles_quantity(text))
+  if (resembles_quantity(text)) {
     return in_quotes(to_string(attribute)) + " is text, not a number or a date";
-  if (text.find_first_of(",;|") != text.npos)
+  }
+  if (text.find_first_of(",;|") != text.npos) {
     return in_quotes(to_string(attribute)) + " is one value, not a list";
+  }
   return std::nullopt;
 }
 
@@ -108,8 +110,9 @@ std::string describe_label(std::string_view label) {
   const auto name_size = static_cast<std::size_t>(load_big_endian(bytes_of(label.substr(1, 2))));
   const std::string name(label.substr(3, name_size));
   const std::string_view value = label.substr(5 + name_size);
-  if (kind == Kind::flag || kind == Kind::text)
+  if (kind == Kind::flag || kind == Kind::text) {
     return to_string({name, {kind, std::string(value)}});
+  }
   const auto [low, high] =
       path_to(kind, load_big_endian(bytes_of(value.substr(1)))).at(bytes_of(value)[0]).values;
   const std::string shown =

@@ -156,8 +156,9 @@ std::string Holdings::remark_on(const Leaf& leaf) const {
     if (is_near_miss(value.text, leaf.text)) {
       return write_value(value) + ", which is spelled differently";
     }
-    if (shown.size() <= most_shown)
+    if (shown.size() <= most_shown) {
       shown.push_back(shown.size() < most_shown ? write_value(value) : "...");
+    }
   }
   if (!shown.empty()) return joined(shown, ", ");
   const Value& other = values[0];
@@ -183,8 +184,9 @@ std::string Holdings::shortfall(const Node& tree) const {
     }
     if (std::count(remarks.begin(), remarks.end(), remark) == 0) remarks.push_back(remark);
   }
-  if (lacking.size() > most_shown)
+  if (lacking.size() > most_shown) {
     needs.push_back(with_commas(lacking.size() - most_shown) + " more");
+  }
   std::string text = "needs " + joined(needs, " and ");
   if (!remarks.empty()) text += "; the key has " + joined(remarks, ", and ");
   return printable(text);

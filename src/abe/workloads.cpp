@@ -155,8 +155,9 @@ std::vector<double> measure(std::span<const Technique> techniques, double second
     for (std::size_t i = 0; i < techniques.size(); ++i) {
       // Twice, because the others have pushed its tables out of the cache.
       for (int pass = 0; pass < 2; ++pass) runs[i].time(techniques[i].run);
-      for (int pass = 0; pass < 2 && techniques[i].baseline; ++pass)
+      for (int pass = 0; pass < 2 && techniques[i].baseline; ++pass) {
         baselines[i].time(techniques[i].baseline);
+      }
     }
   }
   std::vector<double> microseconds;

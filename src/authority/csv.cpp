@@ -59,13 +59,15 @@ class Records {
     const auto quotation = policy::read_quotation(text_);
     if (!quotation) throw Error(Failure::usage, "a quote is never closed", quoting_hint);
     text_.remove_prefix(quotation->size);
-    if (trimmed(bare()).empty())
+    if (trimmed(bare()).empty()) {
       return std::string(policy::without_outer_space(quotation->content));
+    }
 
     // As typed by hand:  "Cardiologist Hospital"; nurse
     const std::string_view whole = start.substr(0, start.size() - text_.size());
-    if (whole.find_first_of("\r\n") != whole.npos)
+    if (whole.find_first_of("\r\n") != whole.npos) {
       throw Error(Failure::usage, "a quote is never closed", quoting_hint);
+    }
     return std::string(trimmed(whole));
   }
 
@@ -108,8 +110,9 @@ Heading best_heading(std::string_view text, const std::string& name_column) {
   std::optional<Heading> best;
   for (const char separator : {',', ';', '\t', '|'}) {
     auto heading = find_heading(text, separator, column_key(name_column));
-    if (heading && (!best || filled(heading->columns) > filled(best->columns)))
+    if (heading && (!best || filled(heading->columns) > filled(best->columns))) {
       best = std::move(heading);
+    }
   }
   if (best) return std::move(*best);
   const std::string_view start = trimmed(text);

@@ -49,19 +49,22 @@ class Builder {
     for (const auto& [name, value] : object.items()) {
       const auto [entry, is_new] = index_.try_emplace(column_key(name), table_.columns.size());
       if (is_new) table_.columns.push_back(name);
-      if (table_.columns.size() > most_columns)
+      if (table_.columns.size() > most_columns) {
         throw bad_roster("it has too many different fields").about(place);
+      }
       row.cells.resize(std::max(row.cells.size(), entry->second + 1));
       Cell& cell = row.cells[entry->second];
-      if (!cell.items.empty())
+      if (!cell.items.empty()) {
         throw bad_roster("the field " + in_quotes(name) + " stands twice").about(place);
+      }
       cell.is_list = value.is_structured();
       if (!value.is_object() || entry->first != "attributes") {
         add_items(cell, value);
         continue;
       }
-      for (const auto& [attribute, values] : value.items())
+      for (const auto& [attribute, values] : value.items()) {
         add_items(cell, values, attribute + " = ");
+      }
     }
     table_.add(std::move(row));
   }
@@ -96,8 +99,9 @@ Table read_json_table(std::string_view text) {
       const std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(line.size() + 1, text.size()));
       const std::string place = "line " + std::to_string(number);
-      if (!trimmed(line).empty())
+      if (!trimmed(line).empty()) {
         builder.add(concerning(place, [&] { return parse(line); }), place);
+      }
     }
     return builder.finish();
   }

@@ -85,8 +85,9 @@ void Ledger::replay(const Json& event) {
   if (event.contains("cpabe")) {
     envelope::check_preamble(fields, FileKind::ledger);
     if (fingerprint_.empty()) fingerprint_ = fields.text("fingerprint");
-    if (fields.text("fingerprint") != fingerprint_)
+    if (fields.text("fingerprint") != fingerprint_) {
       throw malformed("it is another authority's ledger");
+    }
   } else if (fields.text("event") == "issue") {
     const envelope::Holder& holder = keys_.emplace_back(envelope::Holder::read(fields));
     if (holder.name) by_name_.emplace(comparable_name(*holder.name), keys_.size() - 1);
@@ -107,8 +108,9 @@ void Ledger::replay(const Json& event) {
       revoked_by_sync_ = revoked_by_sync_.without(restored);
     }
     bulletin_.declared.merge(envelope::read_declarations(fields.get("declare")));
-    for (const auto& gone : envelope::read_declarations(fields.get("undeclare")))
+    for (const auto& gone : envelope::read_declarations(fields.get("undeclare"))) {
       bulletin_.declared.erase(gone);
+    }
   } else {
     throw malformed("its event is unknown");
   }

@@ -21,9 +21,10 @@ Table read_table(const std::string& path, const std::string& name_column) {
   constexpr std::size_t largest = std::size_t{1} << 30;
   io::InputFile file(path);
   const SecretBytes bytes = io::read_up_to(file, largest);
-  if (bytes.size() > largest)
+  if (bytes.size() > largest) {
     throw bad_roster("is larger than " + size_in_words(largest),
                      "leave out the columns that give no attribute");
+  }
   if (text_of(bytes).starts_with("PK\x03\x04") || text_of(bytes).starts_with("\xd0\xcf\x11\xe0")) {
     throw bad_roster("is a spreadsheet's own file, not a text roster", "save it as CSV");
   }
@@ -35,16 +36,18 @@ Table read_table(const std::string& path, const std::string& name_column) {
   std::string_view text = text_of(decoded);
   if (text.ends_with('\x1a')) text.remove_suffix(1);  // DOS's end of file
   const std::string_view start = trimmed(text);
-  if (start.empty())
+  if (start.empty()) {
     throw bad_roster("is empty", "give it a header row, and a row for each person");
+  }
   const bool list = start.starts_with('[') && trimmed(start.substr(1)).find_first_of("{]") == 0;
   return list || start.starts_with('{') ? read_json_table(text) : read_csv(text, name_column);
 }
 
 // Parts a cell at ';', '|' and line breaks, except inside quotes.
 std::vector<std::string> items_of(const Cell& cell) {
-  if (cell.is_unreadable)
+  if (cell.is_unreadable) {
     throw bad_roster("it holds nested JSON", "give text, a number, or a list of them");
+  }
   if (cell.is_list || cell.items.empty()) return cell.items;
   std::vector<std::string> items{""};
   for (std::string_view rest = cell.items[0]; !rest.empty();) {
@@ -83,8 +86,9 @@ class RowReader {
     name_ = require_column(format.name_column);
     attributes_ = find_column("attributes");
     expires_ = find_column("expires");
-    for (const std::string& choice : format.columns.value_or(std::vector<std::string>()))
+    for (const std::string& choice : format.columns.value_or(std::vector<std::string>())) {
       choose(choice);
+    }
     if (!format.columns) refuse_other_columns();
   }
 
@@ -94,8 +98,9 @@ class RowReader {
     in_column(row, name_, [&](const Cell& cell) { holder.name = key_name(cell); });
     if (attributes_) {
       in_column(row, *attributes_, [&](const Cell& cell) {
-        for (const std::string& item : items_of(cell))
+        for (const std::string& item : items_of(cell)) {
           attributes.push_back(listed(item, cell.is_list));
+        }
       });
     }
     for (const auto& valued : valued_) {
@@ -133,8 +138,9 @@ class RowReader {
   }
 
   static std::string key_name(const Cell& cell) {
-    if (cell.items.size() != 1)
+    if (cell.items.size() != 1) {
       throw bad_roster("it needs one name", "name the person, or delete the row");
+    }
     std::string name = read_key_name(cell.items[0]);
     if (name.starts_with('.') || name.find_first_of("/\\") != name.npos) {
       throw bad_roster(
@@ -161,8 +167,9 @@ class RowReader {
     std::optional<std::size_t> found;
     for (std::size_t i = 0; i < table_.columns.size(); ++i) {
       if (column_key(table_.columns[i]) != column_key(name)) continue;
-      if (found)
+      if (found) {
         throw bad_roster("it has two columns called " + in_quotes(name), "rename or delete one");
+      }
       found = i;
     }
     return found;
@@ -230,8 +237,9 @@ void check_kinds(Roster& roster) {
   for (const Person& person : roster.people) {
     for (const policy::Attribute& attribute : person.holder.credentials.attributes) {
       if (attribute.value.kind != policy::Kind::text || !ordered.contains(attribute.name) ||
-          warning_about(attribute))
+          warning_about(attribute)) {
         continue;
+      }
       roster.warnings.push_back(person.place + ": " + in_quotes(to_string(attribute)) +
                                 " is text, where other rows have a number or a date");
     }
@@ -259,8 +267,9 @@ Roster read_people(const Table& table, const RosterFormat& format,
             "the name " + in_quotes(name) + " is a duplicate of that in " + first->second,
             "give each person one row; --name-column takes a column that is unique");
       }
-      for (const auto& attribute : holder.credentials.attributes)
+      for (const auto& attribute : holder.credentials.attributes) {
         require_declared(declared, policy::Leaf::of(attribute));
+      }
       policy::Credentials longest = holder.credentials;
       longest.serial = policy::largest_value(policy::Kind::serial);
       longest.labels();

@@ -105,8 +105,9 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
       holders.push_back(order.holder);
       if (options.passphrase_file) batch.passphrases.push_back(envelope::Passphrase::generate());
     }
-    if (options.passphrase_file)
+    if (options.passphrase_file) {
       store_passphrases(*options.passphrase_file, batch.orders, batch.passphrases);
+    }
     authority.enter(holders);
 
     std::size_t workers = 0;

@@ -99,8 +99,9 @@ class Comb {
     };
 
     Element sum = Group::lift(term(layout.columns - 1, 0));
-    for (std::size_t block = 1; block < blocks; ++block)
+    for (std::size_t block = 1; block < blocks; ++block) {
       sum = sum + term(layout.columns - 1, block);
+    }
     for (std::size_t column = layout.columns - 1; column-- > 0;) {
       sum = twice(sum);
       for (std::size_t block = 0; block < blocks; ++block) sum = sum + term(column, block);

@@ -118,8 +118,9 @@ ArmorMender::ArmorMender(io::Lookahead& in) : in_(in) {
     const std::size_t pitch = digits_per_line + ending.size();
     const std::string_view start = text_of(in.peek(begin.size() + pitch));
     if (!start.starts_with(begin) || !start.ends_with(ending) ||
-        start.size() < begin.size() + pitch)
+        start.size() < begin.size() + pitch) {
       continue;
+    }
     const std::string_view digits = start.substr(begin.size(), digits_per_line);
     if (!std::all_of(digits.begin(), digits.end(), is_base64_digit)) continue;
     mended_ = begin;

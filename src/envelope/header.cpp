@@ -109,15 +109,17 @@ Stanza read_stanza(const Json& object, ByteView body) {
   if (scheme == nullptr || curve == nullptr) return stanza;
 
   stanza.revision = fields.number("revision");
-  if (fields.array("revoked").size() > policy::max_rows)
+  if (fields.array("revoked").size() > policy::max_rows) {
     throw past_limit(counted(policy::max_rows, "row"));
+  }
   stanza.access = {read_tree(fields.get("policy")), read_serials(fields.get("revoked")),
                    read_optional_date(fields, "date")};
   fields.get("length");
   fields.optional("ext");
   fields.finish();
-  if (rows_of(*stanza.access) > policy::max_rows)
+  if (rows_of(*stanza.access) > policy::max_rows) {
     throw past_limit(counted(policy::max_rows, "row"));
+  }
   if (body.size() != body_size(*scheme, *curve, policy::Lsss(stanza.access->whole()))) {
     throw malformed("a stanza's length does not fit its policy");
   }
@@ -168,8 +170,9 @@ Bytes Header::write(const Secret& file_key) const {
 
 StoredHeader::StoredHeader(io::Lookahead& source) {
   const ByteView start = source.peek(identifying_bytes);
-  if (identify(start) == FileKind::ciphertext && (start[0] != '{' || start[1] == 0))
+  if (identify(start) == FileKind::ciphertext && (start[0] != '{' || start[1] == 0)) {
     throw text_mode_damage();
+  }
   const std::string line = peek_line(source);
   const Json document = parse_json(line);
   Fields fields(document, "the first line");
@@ -182,14 +185,16 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
   if (stanzas.size() > max_stanzas) throw past_limit(counted(max_stanzas, "stanza"));
   std::vector<std::size_t> lengths;
   std::uint64_t size = line.size() + marker.size() + trailer_size;
-  for (const Json& stanza : stanzas)
+  for (const Json& stanza : stanzas) {
     size += lengths.emplace_back(Fields(stanza, "stanza").count("length"));
+  }
   if (size > max_document_bytes) throw past_limit(size_in_words(max_document_bytes));
   size_ = static_cast<std::size_t>(size);
   Bytes before_mac(size_ - trailer_size);
   Digest checksum;
-  if (source.read(before_mac) + source.read(mac_) + source.read(checksum) < size_)
-    throw cut_short();
+  for (const MutableBytes piece : std::array<MutableBytes, 3>{before_mac, mac_, checksum}) {
+    if (source.read(piece) < piece.size()) throw cut_short();
+  }
   digest_ = digest_of(before_mac);
   if (checksum != checksum_of(digest_, mac_)) {
     throw malformed("its header's checksum does not match");
@@ -197,8 +202,9 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
 
   contents_.payload = read_payload_format(fields);
   if (fields.optional("written") != nullptr) contents_.written = fields.number("written");
-  if (const Json* const extension = fields.optional("ext"))
+  if (const Json* const extension = fields.optional("ext")) {
     contents_.extension = to_line(*extension);
+  }
   fields.finish();
   std::size_t at = line.size() + marker.size(), rows = 0;
   for (std::size_t i = 0; i < lengths.size(); at += lengths[i++]) {

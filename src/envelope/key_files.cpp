@@ -60,8 +60,9 @@ SecretKey load_master_key(const std::string& path) {
   return load(path, {FileKind::master_key}, "a cpabe master key",
               "name the authority's master.json", [](std::string_view text) {
                 SecretKey key = read_secret_key(text);
-                if (key.holder)
+                if (key.holder) {
                   throw wrong_kind(FileKind::user_key, "a master key", "name master.json");
+                }
                 return key;
               });
 }

@@ -50,8 +50,9 @@ SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attri
   const StackWiper wiper;
   Holder holder = parent.holder.value();
   std::unordered_map<std::string, std::size_t> part_of;
-  for (std::string& label : holder.credentials.labels())
+  for (std::string& label : holder.credentials.labels()) {
     part_of.emplace(std::move(label), part_of.size());
+  }
 
   holder.credentials.attributes = std::move(attributes);
   holder.issued = policy::today();
@@ -86,8 +87,9 @@ void check_in_full(const SecretKey& key) {
                                     abe::Recombination::find(engine, lsss, labels).value(), valid)
                  : kem->recover(material, made.capsule, valid);
   valid &= same_bytes(engine.gt().encode(z), engine.gt().encode(made.z));
-  if (!key.holder)
+  if (!key.holder) {
     valid &= same_bytes(signing_key_from(key.signing_seed()), key.parameters.signing_key);
+  }
   require(valid);
 }
 

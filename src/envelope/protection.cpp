@@ -40,8 +40,9 @@ Passphrase Passphrase::typed(ByteView text) {
   auto size =
       utf8proc_decompose(text.data(), static_cast<utf8proc_ssize_t>(text.size()), buffer.data(),
                          static_cast<utf8proc_ssize_t>(buffer.size()), options);
-  if (size < 0)
+  if (size < 0) {
     throw Error(Failure::usage, "the passphrase is not valid UTF-8", "type or save it as UTF-8");
+  }
   size = utf8proc_reencode(buffer.data(), size, options);
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(buffer.data());
   return {{bytes, bytes + size}};

@@ -28,8 +28,9 @@ Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapReques
     return;
   }
   for (std::size_t i = 0; i < request.recipients.size(); ++i) {
-    for (policy::Node& tree : policies_for(i))
+    for (policy::Node& tree : policies_for(i)) {
       stanzas_.push_back(request.recipients[i].plan(std::move(tree)));
+    }
   }
   if (!request.force) refuse_to_weaken();
   if (!request.rekey && same_access(old_.stanzas, stanzas_, true)) verdict_ = Verdict::up_to_date;
@@ -60,8 +61,9 @@ std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const 
       trees.push_back(stanza.access->policy);
     }
   }
-  if (!request_.policies.empty() && (replaces || is_new))
+  if (!request_.policies.empty() && (replaces || is_new)) {
     trees.push_back(request_.policies.at(recipient));
+  }
   if (!trees.empty() || named_before) return trees;
 
   // An authority that is new to the file takes its policy, if that has one meaning.

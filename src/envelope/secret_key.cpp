@@ -114,8 +114,9 @@ SecretKey read_secret_key(std::string_view text) {
     key.holder = Holder::read(fields);
     key.delegated = fields.boolean("delegated");
   }
-  if (const Json* const sealed = fields.nullable("protection"))
+  if (const Json* const sealed = fields.nullable("protection")) {
     key.protection = Protection::read(*sealed);
+  }
   if (const Json* const extension = fields.optional("ext")) key.extension = to_line(*extension);
   Digest checksum;
   fields.base64("checksum", checksum);

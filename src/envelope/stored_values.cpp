@@ -86,8 +86,9 @@ class TreeReader {
     Node tree = node(0);
     if (next_ != list_.size()) throw malformed("its policy goes on after its end");
     if (nesting_of(tree) > policy::max_nesting) throw too_deep();
-    if (has_too_many_idle_gates(tree))
+    if (has_too_many_idle_gates(tree)) {
       throw malformed("its policy has too many thresholds of a single item");
+    }
     return tree;
   }
 
@@ -205,8 +206,9 @@ Transcript& absorb(Transcript& transcript, const Json& value) {
   if (value.is_null()) return transcript.text("null");
   if (value.is_boolean()) return transcript.text(value.get<bool>() ? "true" : "false");
   if (value.is_string()) return transcript.text("string").text(as_text(value, "value"));
-  if (value.is_number())
+  if (value.is_number()) {
     return transcript.text("number").number(as_count(value, "a number under ext"));
+  }
   transcript.text(value.is_array() ? "array" : "object").number(value.size());
   if (value.is_array()) {
     for (const Json& item : value) absorb(transcript, item);

@@ -178,8 +178,9 @@ void race_bls12_381(double seconds) {
     row("one-more-pair / " + peer, times["one-more-pair"], (times[peer + " pairing-20"] - one) / 19,
         0.85);
   }
-  for (const std::string& name : against_blst)
+  for (const std::string& name : against_blst) {
     row(name + " / blst", times[name], times["blst " + name], 1);
+  }
 }
 
 void race_bn254(double seconds) {
@@ -193,15 +194,17 @@ void race_bn254(double seconds) {
   Race race;
   race.add_ours(abe::building_blocks(curve.engine()), {"pairing"});
   race.add_peer("mcl-bn254", "pairing");
-  for (const auto& [scheme, bounds] : targets)
+  for (const auto& [scheme, bounds] : targets) {
     race.add_ours(abe::protocol_steps(curve, *abe::find_scheme(scheme)), steps, scheme + " ");
+  }
   auto times = race.run(seconds);
   heading("bn254, in units of mcl's pairing", "mcl");
   const double unit = times["mcl-bn254 pairing"];
   row("pairing", times["pairing"], unit, 1.05);
   for (const auto& [scheme, bounds] : targets) {
-    for (std::size_t i = 0; i < steps.size(); ++i)
+    for (std::size_t i = 0; i < steps.size(); ++i) {
       row(scheme + " " + steps[i], times[scheme + " " + steps[i]], unit, bounds[i]);
+    }
   }
 }
 

@@ -40,8 +40,9 @@ int fail_with(int code) {
 template <class Result, class... Arguments>
 Result change(const char* name, Arguments... arguments) {
   const long call = ++calls, signal_number = setting("FAULT_SIGNAL");
-  if (call == setting("FAULT_KILL_AT"))
+  if (call == setting("FAULT_KILL_AT")) {
     std::raise(signal_number != 0 ? static_cast<int>(signal_number) : SIGKILL);
+  }
   return call == setting("FAULT_FAIL_AT") ? fail_with(ENOSPC) : real<Result>(name, arguments...);
 }
 

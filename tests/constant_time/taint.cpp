@@ -60,11 +60,12 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
     require(!opened || same_bytes(*opened, file_key).reveal(), "wrong file key");
   };
   expect(stanza, true);
-  if (lsss.rows() > 10)
+  if (lsss.rows() > 10) {
     return require(!policy::short_weights(*lsss.select([&](std::size_t row) {
       return lsss.labels()[row].find('x') == std::string::npos;
     })),
                    "the weights are short");
+  }
   require(wrapper.recover(stanza, lsss, master_material).has_value(), "the master key fails");
   // A point that is malformed or wrong, and a wrong seed.
   for (const std::size_t at : {std::size_t{20}, stanza.body.size() - 60}) {

@@ -39,9 +39,10 @@ class Probe {
     if (subject == "fk") return field<Fk>(verb);
     if (subject == "g1") return points<typename Curve::G1>(verb, engine_.g1());
     if (subject == "g2") return points<typename Curve::G2>(verb, engine_.g2());
-    if (subject == "gt")
+    if (subject == "gt") {
       return group(
           verb, engine_.gt(), [&] { return target(); }, show_target);
+    }
     if (subject == "lines") return lines(verb);
     if (subject == "pair") return pair(std::stoul(verb));
     throw std::invalid_argument(line);
@@ -60,8 +61,9 @@ class Probe {
   Bytes bytes() {
     const std::string hex = word();
     Bytes value(hex.size() / 2);
-    for (std::size_t i = 0; i < value.size(); ++i)
+    for (std::size_t i = 0; i < value.size(); ++i) {
       value[i] = std::stoi(hex.substr(2 * i, 2), nullptr, 16);
+    }
     return value;
   }
 
@@ -114,12 +116,15 @@ class Probe {
     const Limbs<size> a = limbs_from_bytes<size>(bytes()), b = limbs_from_bytes<size>(bytes());
     Limbs<size> out{};
     const auto call = [&](auto* function) {
-      if constexpr (std::is_same_v<decltype(function), UnaryKernel*>)
+      if constexpr (std::is_same_v<decltype(function), UnaryKernel*>) {
         function(out.data(), a.data());
-      if constexpr (std::is_same_v<decltype(function), BinaryKernel*>)
+      }
+      if constexpr (std::is_same_v<decltype(function), BinaryKernel*>) {
         function(out.data(), a.data(), b.data());
-      if constexpr (std::is_same_v<decltype(function), RepeatedKernel*>)
+      }
+      if constexpr (std::is_same_v<decltype(function), RepeatedKernel*>) {
         function(out.data(), a.data(), b[0]);
+      }
     };
 #define CALL_IF_NAMED(shape, member) \
   if (name == #member) call(kernels<typename Prime::Modulus>.member);
@@ -165,9 +170,10 @@ class Probe {
     if (verb == "encode") return to_hex(in.encode(a));
     if (verb == "check") return in.are_generators(a).reveal() ? "yes" : "no";
     if (verb == "add") return show_one(in.add(a, read()));
-    if (verb == "short")
+    if (verb == "short") {
       return show_one(
           in.multiply_short_vartime(a, std::array<std::int64_t, 1>{std::stoll(word())}));
+    }
     const Scalars scalar{engine_.scalars().from_bytes(bytes())};
     if (verb == "mul") return show_one(in.multiply(a, scalar));
     if (verb == "comb") return show_one(in.multiply(in.tabulate(a, std::stoul(word())), scalar));
@@ -179,15 +185,17 @@ class Probe {
     using F = typename G::Field;
     using Map = typename Curve::template Map<typename G::Constants>;
     const auto show_one = [](const Elements& one) { return show(one.as<Jacobian<F>>()[0]); };
-    if (verb == "generator")
+    if (verb == "generator") {
       return show_one(in.multiply_generator(Scalars{engine_.scalars().from_bytes(bytes())}));
+    }
     if (verb == "map") {
       const F u = element<F>();
       return show(Map::map(u, inverse(Map::denominator(u))));
     }
-    if (verb != "hash" && verb != "hash_to_field")
+    if (verb != "hash" && verb != "hash_to_field") {
       return group(
           verb, in, [&] { return point<G>(); }, show_one);
+    }
     const std::string message = text(), domain = text();
     if (verb == "hash") return show_one(in.hash({&message, 1}, domain));
     const auto [first, second] = hash_to_field<F>(message, domain);

@@ -177,8 +177,9 @@ TEST_CASE("the limits are exact") {
 
   policy::Credentials key{{}, 1};
   const std::size_t reserved = key.labels().size();
-  while (key.attributes.size() + reserved < 20'000)
+  while (key.attributes.size() + reserved < 20'000) {
     key.attributes.push_back({"a" + std::to_string(key.attributes.size())});
+  }
   CHECK(key.labels().size() == 20'000);
   key.attributes.push_back({"one more"});
   CHECK(mentions(complaint_of([&] { key.labels(); }), "20,000 parts"));

@@ -114,9 +114,10 @@ TEST_CASE("chunks cannot be moved, dropped or added, and only verified ones come
   const auto with_chunks = [&](const std::vector<std::size_t>& order) {
     Sample changed = whole;
     changed.sealed.clear();
-    for (const std::size_t i : order)
+    for (const std::size_t i : order) {
       append(changed.sealed,
              ByteView(whole.sealed).subspan(i * sealed_chunk_size, sealed_chunk_size));
+    }
     return changed.decrypt();
   };
   const auto expect = [&](const Sample::Result& result, const std::string& cause,
@@ -159,8 +160,9 @@ TEST_CASE("an extent past a cut is damage, not an empty result") {
   for (const bool compressed : {false, true}) {
     Sample sample(2 * frame_size, compressed);
     sample.sealed.resize(3 * sealed_chunk_size);
-    for (const bool seekable : {false, true})
+    for (const bool seekable : {false, true}) {
       CHECK_FALSE(sample.extract({frame_size + 5, 10}, seekable).complaint.empty());
+    }
   }
 }
 

@@ -182,8 +182,9 @@ TEST_CASE("a delegated key is fresh, and opens only what its subset does") {
     CHECK(system.opens({tree_of("b")}, grandchild));
     CHECK_FALSE(system.opens_posing_as({tree_of("a")}, grandchild, holding({"a"})));
     const std::string_view old_bytes = text_of(parent.secret), new_bytes = text_of(child.secret);
-    for (std::size_t at = 0; at < new_bytes.size(); at += 16)
+    for (std::size_t at = 0; at < new_bytes.size(); at += 16) {
       CHECK(old_bytes.find(new_bytes.substr(at, 16)) == old_bytes.npos);
+    }
   });
 }
 

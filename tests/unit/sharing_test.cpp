@@ -106,8 +106,9 @@ bool spans_target(std::vector<Row> rows, std::size_t columns) {
     const Row pivot = *found;
     for (Row& row : rows) {
       const std::int64_t factor = row[column];
-      for (std::size_t i = 0; i < columns; ++i)
+      for (std::size_t i = 0; i < columns; ++i) {
         row[i] = (row[i] * pivot[column] - pivot[i] * factor) % prime;
+      }
     }
   }
   return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row[0] != 0; });
@@ -157,8 +158,9 @@ TEST_CASE("so too with comparisons at the edges, and keys with several values") 
     std::vector<Key> keys(12);
     for (Key& key : keys) {
       key.flags = static_cast<unsigned>(dice.below(64));
-      for (std::size_t count = dice.below(3); count > 0; --count)
+      for (std::size_t count = dice.below(3); count > 0; --count) {
         key.numbers.push_back(dice.one_of(pool));
+      }
     }
     check_against_naive(random_formula(dice, 2, pool), keys);
   }
@@ -182,8 +184,9 @@ void check_covers(Kind kind, const std::vector<std::uint64_t>& edges) {
       for (const std::uint64_t value : {low - 1, low, high, high + 1}) {
         if (value > policy::largest_value(kind)) continue;
         std::ptrdiff_t shared = 0;
-        for (const policy::Subtree& node : policy::path_to(kind, value))
+        for (const policy::Subtree& node : policy::path_to(kind, value)) {
           shared += std::count(nodes.begin(), nodes.end(), node);
+        }
         REQUIRE(shared == (low <= value && value <= high ? 1 : 0));
       }
     }
@@ -244,16 +247,18 @@ void check_recombination(const ScalarField& field, const std::string& text,
   INFO(text);
   const policy::Lsss lsss(tree_of(text));
   Scalars column;
-  while (column.size() < lsss.columns())
+  while (column.size() < lsss.columns()) {
     column.push_back(
         field.invert(field.from_integer_vartime(static_cast<std::int64_t>(dice.any()))));
+  }
   const Scalars shares = lsss.shares(field, column);
   lsss.for_each_row([&](std::size_t row, std::span<const policy::MatrixEntry> entries) {
     Scalar sum;
     for (const auto& [index, base, power] : entries) {
       Scalar term = column[index];
-      for (std::size_t i = 0; i < power; ++i)
+      for (std::size_t i = 0; i < power; ++i) {
         term = field.multiply(term, field.from_integer_vartime(base));
+      }
       sum = field.add(sum, term);
     }
     REQUIRE(sum.limbs == shares[row].limbs);
@@ -301,8 +306,9 @@ TEST_CASE("a set of ranges agrees with a set of numbers") {
     const bool adding = dice.below(2) == 0;
     if (adding) ranges.insert(change);
     if (!adding) ranges = ranges.without(change);
-    for (std::uint64_t n = low; n <= high; ++n)
+    for (std::uint64_t n = low; n <= high; ++n) {
       adding ? void(numbers.insert(n)) : void(numbers.erase(n));
+    }
 
     policy::RangeSet rebuilt;
     for (const std::uint64_t n : numbers) rebuilt.insert(n);
