@@ -42,7 +42,8 @@ using BinaryKernel = void(Limb* out, const Limb* a, const Limb* b);
 using RepeatedKernel = void(Limb* out, const Limb* a, std::size_t times);
 
 struct Kernels {
-#define CPABE_MEMBER(shape, name) std::add_pointer_t<shape##Kernel> name;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared
+#define CPABE_MEMBER(shape, name) shape##Kernel* name;
   CPABE_FOR_EACH_KERNEL(CPABE_MEMBER)
 #undef CPABE_MEMBER
 };
