@@ -7,6 +7,7 @@ endif()
 option(BUILD_TESTING "Build the tests, which need Catch2 and pytest" ON)
 option(CPABE_WERROR "Treat compiler warnings as errors" OFF)
 option(CPABE_32_BIT_LIMBS "Use 32-bit limbs and no assembly, as a 32-bit processor would" OFF)
+set(CPABE_CURVES "" CACHE STRING "Build only these curves, to save time in tests; empty for all")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -27,6 +28,9 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_options(-Wno-psabi)  # notes on how GCC 6 passed arguments
+endif()
 if(CPABE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -34,6 +38,13 @@ endif()
 add_subdirectory(src)
 add_subdirectory(policy)
 add_subdirectory(cli)
+
+# Most units would spend more time in parsing these than in their own code.
+target_precompile_headers(cpabe_io PRIVATE <nlohmann/json.hpp> <chrono> <deque> <mutex> <span>)
+foreach(target cpabe_policy cpabe_abe cpabe_envelope cpabe_authority cpabe)
+  target_precompile_headers(${target} REUSE_FROM cpabe_io)
+endforeach()
+
 foreach(section 1 5 7)
   install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section}
           FILES_MATCHING PATTERN "*.${section}")

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "abe/stopwatch.hpp"
 #include "abe/workloads.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
@@ -22,10 +23,7 @@ class Speed final : public Command {
   int run() override {
     const CurveInfo& curve = choose_curve(curve_);
     const abe::Scheme& scheme = choose_scheme(scheme_);
-    add("Building blocks (Zavattoni et al., Table II)", abe::building_blocks(curve.engine()));
-    add("The scheme, with tables built and points decoded (Zavattoni et al., Table IV)",
-        abe::protocol_steps(curve, scheme));
-    add("Inside the pairing (Aranha et al., Table 2)", curve.engine().techniques());
+    for (const auto& [title, techniques] : abe::all_workloads(curve, scheme)) add(title, techniques);
     for (const std::string& name : wanted_) {
       if (std::count(known_.begin(), known_.end(), name) != 0) continue;
       const auto meant = closest(name, known_);

@@ -1,3 +1,17 @@
+add_executable(probe engine/probe.cpp)
+target_link_libraries(probe PRIVATE cpabe_engine)
+
+add_executable(workload arm/workload.cpp)
+target_include_directories(workload PRIVATE .)
+target_link_libraries(workload PRIVATE cpabe_abe)
+
+if(CMAKE_CROSSCOMPILING)
+  return()  # the tests of the native build run those two under qemu
+endif()
+
+add_library(tracer MODULE arm/tracer.cpp)
+target_include_directories(tracer PRIVATE .)
+
 find_package(Catch2 REQUIRED)
 
 add_executable(
@@ -7,9 +21,6 @@ add_executable(
 target_include_directories(unit_tests PRIVATE .)
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
 target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)
-
-add_executable(probe engine/probe.cpp)
-target_link_libraries(probe PRIVATE cpabe_engine)
 
 add_library(faults MODULE cli/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})

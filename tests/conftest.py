@@ -1,25 +1,22 @@
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("CPABE_BUILD", ROOT / "build"))
+import machines
 
 
-def runs_here(backend):
-    environment = {**os.environ, "CPABE_BACKEND": backend}
-    version = subprocess.run([BUILD / "cpabe", "--version"], env=environment, capture_output=True)
-    return version.returncode == 0
+def pytest_addoption(parser):
+    parser.addoption("--arm", action="store_true", help="test the cross builds, under qemu")
 
 
-@pytest.fixture(scope="session", params=["portable", "adx"])
-def backend(request):
-    if request.param != "portable" and not runs_here(request.param):
-        pytest.skip(f"the {request.param} backend cannot run here")
-    return request.param
+def pytest_generate_tests(metafunc):
+    """A test that names `machine` runs on each backend."""
+    if "machine" in metafunc.fixturenames:
+        on_arm = metafunc.config.getoption("arm")
+        each = machines.ON_ARM if on_arm else machines.native_backends()
+        metafunc.parametrize("machine", each, ids=str, scope="session")
 
 
 @pytest.fixture(scope="session")

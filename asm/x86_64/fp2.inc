@@ -67,7 +67,7 @@ kernel NAME(fp2_mul_wide)
     // Both carry chains at once: x - y - z is the complement of (the complement of x) + y + z.
     xor     %eax, %eax
     .set    .Lat, 0
-    .rept 2*LIMBS
+    .rept 2*WORDS
         mov     .Lat(OUT), LOW
         not     LOW
         adcx    .Lat-WIDE(OUT), LOW

@@ -1,6 +1,6 @@
 // The x86-64 kernels of one prime field, for processors with BMI2 and ADX (System V ABI).
 // src/field/kernels.hpp gives each one's equation and bounds. The including file defines FIELD,
-// LIMBS, MODULUS_WORDS and MINUS_INVERSE. 5 p < R must hold, for the accumulator of a square.
+// WORDS, MODULUS_WORDS and MINUS_INVERSE. 5 p < R must hold, for the accumulator of a square.
 //
 // Every kernel is  void name(Limb* out, const Limb* a[, const Limb* b]).
 // No branch and no address depends on an operand.
@@ -10,12 +10,12 @@
 #define B %rbx    // in products, where mulx needs rdx; in sums b stays in rdx
 #define LOW %rax  // a product's lower word, and scratch
 
-#if LIMBS == 4
+#if WORDS == 4
 #define SUM %r8, %r9, %r10, %r11
 #define SAVED_IN_SUMS
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11
 #define SAVED %rbx
-#elif LIMBS == 6
+#elif WORDS == 6
 #define SUM %r8, %r9, %r10, %r11, %rcx, %rbp
 #define SAVED_IN_SUMS %rbp
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12
@@ -28,7 +28,7 @@
 #define EXPAND(field, name) JOIN(field, name)
 #define NAME(name) EXPAND(FIELD, name)
 
-.set SIZE, 8*LIMBS
+.set SIZE, 8*WORDS
 .set WIDE, 2*SIZE
 .set TWICE, -SIZE
 

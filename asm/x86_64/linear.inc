@@ -1,4 +1,4 @@
-// Additions and subtractions of LIMBS limbs, as macros over a list of registers, lowest limb first.
+// Additions and subtractions of WORDS limbs, as macros over a list of registers, lowest limb first.
 // A memory operand is an offset and a base register.
 
 // Applies `first` to the lowest limb and `next` to the others, with a source in memory.
@@ -56,7 +56,7 @@
     \finish \out, \out_base, SUM
 .endm
 
-// The same on 2 LIMBS limbs. Only the upper half is corrected, so the modulus is p R.
+// The same on 2 WORDS limbs. Only the upper half is corrected, so the modulus is p R.
 .macro combine_wide first, next, finish, out, out_base, a, a_base, b, b_base
     combine \first, \next, store, \out, \out_base, \a, \a_base, \b, \b_base
     combine \next, \next, \finish, \out+SIZE, \out_base, \a+SIZE, \a_base, \b+SIZE, \b_base

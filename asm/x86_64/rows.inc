@@ -1,6 +1,6 @@
 // Products and Montgomery reduction, row by row, with mulx and the two carry chains of adx.
 //
-// The accumulator is a list of LIMBS + 1 registers: the top limb, then the others from the lowest
+// The accumulator is a list of WORDS + 1 registers: the top limb, then the others from the lowest
 // up. A row retires the lowest limb, whose register becomes the next row's top. So shifting the
 // accumulator is rotating the list, and costs no instruction.
 
@@ -78,7 +78,7 @@
         chain   add, adc, 0, A, \limbs
         store   TWICE, %rsp, \limbs
     .endif
-    .if \i+1 < LIMBS
+    .if \i+1 < WORDS
         mov     8*\i+8(A), LOW
         add     LOW, LOW
         mov     LOW, TWICE+8*\i+8(%rsp)
@@ -110,7 +110,7 @@
     mov     \low, 8*\i(OUT)
 .endm
 
-// ---- Where the last LIMBS limbs go
+// ---- Where the last WORDS limbs go
 
 .macro finish_reduced limbs:vararg
     store_reduced 0, OUT, \limbs
@@ -130,7 +130,7 @@
 .endm
 
 .macro rows_from i, feed, retire, finish, top, limbs:vararg
-    .if \i < LIMBS
+    .if \i < WORDS
         \feed   \i, \top, \limbs
         \retire \i, \top, \limbs
         rows_from (\i+1), \feed, \retire, \finish, \limbs, \top

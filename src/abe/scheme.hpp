@@ -48,6 +48,15 @@ class Scheme {
  public:
   virtual std::string_view name() const = 0;
 
+  // Then a capsule has one row, a key's parts are whole attributes, and nothing is delegated.
+  virtual bool is_identity_based() const { return false; }
+
+  // For an AND of distinct attributes: how many, and how many of them have the key's side in G2.
+  struct Pairings {
+    std::size_t all, fixed;
+  };
+  virtual Pairings pairings_for(std::size_t rows) const = 0;
+
   virtual Shape parameters_shape() const = 0;
   virtual Shape master_shape() const = 0;
   virtual Shape key_shape(std::size_t parts) const = 0;

@@ -24,6 +24,10 @@ class Waters final : public Scheme {
 
   std::string_view name() const override { return name_; }
 
+  Pairings pairings_for(std::size_t rows) const override {
+    return {rows + 2, p_ == GroupName::g1 ? 1 : rows + 1};
+  }
+
   Shape parameters_shape() const override { return {{p_, 1}, {GroupName::gt, 1}}; }
   Shape master_shape() const override { return {{p_, 1}}; }
   Shape key_shape(std::size_t parts) const override { return {{p_, 1}, {q_, 1}, {p_, parts}}; }

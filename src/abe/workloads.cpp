@@ -1,7 +1,8 @@
 #include "abe/workloads.hpp"
 
-#include <chrono>
-#include <limits>
+#include <stdexcept>
+
+#include "policy/parser.hpp"
 
 namespace cpabe::abe {
 namespace {
@@ -34,6 +35,7 @@ std::function<void()> pairing_of(const Engine& engine, std::size_t count, std::s
 void add_group(std::vector<Technique>& all, const std::string& name, const Group& group,
                const Elements& base, const Scalars& scalar) {
   constexpr std::array<std::int64_t, 1> twenty_bits = {0xb6db5};
+  constexpr std::array<std::int64_t, 1> one_word = {0x5a82'7999'fcef'3242};  // 2^62.5
   const std::string times = name + (name == "gt" ? "-power" : "-multiply");
   const Table table = group.tabulate(base, endless);
   const SecretBytes encoded = group.encode(base);
@@ -41,61 +43,83 @@ void add_group(std::vector<Technique>& all, const std::string& name, const Group
   all.push_back({times + "-fixed", [=, &group] { group.multiply(table, scalar); }});
   all.push_back(
       {times + "-short", [=, &group] { group.multiply_short_vartime(base, twenty_bits); }});
+  all.push_back({times + "-wnaf", [=, &group] { group.multiply_short_vartime(base, one_word); }});
   all.push_back({name + "-decode",
                  [=, &group, valid = Choice::yes()]() mutable { group.decode(encoded, valid); }});
   all.push_back({name + "-check", [=, &group] { group.are_generators(base); }});
 }
 
-struct Protocol {
-  Protocol(const CurveInfo& curve, const Scheme& scheme, std::size_t attributes)
-      : coins(Coins::fresh(curve.engine())),
-        authority(scheme.setup(curve.engine(), coins)),
-        kem(scheme.bind(curve, authority.parameters)),
-        labels(labels_for(attributes)),
-        lsss(policy::Lsss::all_of(labels)) {
-    kem->prepare(labels, endless);
-    key = kem->issue(authority.master, labels, coins, valid);
-    capsule = kem->encapsulate(lsss, coins).capsule;
-  }
-
-  static std::vector<std::string> labels_for(std::size_t count) {
-    std::vector<std::string> labels;
-    for (std::size_t i = 0; i < count; ++i) {
-      labels.push_back(policy::label_of(policy::Kind::flag, "attribute " + std::to_string(i), ""));
-    }
-    return labels;
-  }
-
-  Coins coins;
-  AuthorityMaterial authority;
-  std::unique_ptr<Kem> kem;
-  std::vector<std::string> labels;
-  policy::Lsss lsss;
-  Material key, capsule;
-  Choice valid = Choice::yes();
-};
-
-// Repeats a short operation until the clock's own cost is negligible.
-class Stopwatch {
+// An authority, a key and a capsule, with each step ready to be repeated.
+class Protocol {
  public:
-  void time(const std::function<void()>& operation) {
-    constexpr double shortest_round = 100;  // microseconds
-    const auto start = std::chrono::steady_clock::now();
-    for (std::size_t i = 0; i < repeats_; ++i) operation();
-    const std::chrono::duration<double, std::micro> taken =
-        std::chrono::steady_clock::now() - start;
-    least_ = std::min(least_, taken.count() / static_cast<double>(repeats_));
-    if (taken.count() < shortest_round) repeats_ *= 2;
+  // `prepared` builds tables and keeps hashes and lines. Without it every step starts afresh, but
+  // for the generators' tables.
+  Protocol(const CurveInfo& curve, const Scheme& scheme, const std::string& policy,
+           const std::string& held, bool prepared)
+      : curve_(curve),
+        scheme_(scheme),
+        coins_(Coins::fresh(curve.engine())),
+        authority_(scheme.setup(curve.engine(), coins_)),
+        lsss_(policy::parse(policy).tree),
+        labels_(policy::Lsss(policy::parse(held).tree).labels()) {
+    if (prepared) {
+      kept_ = kem();
+      kept_->prepare(lsss_.labels(), endless);
+    }
+    key_ = kem()->issue(authority_.master, labels_, coins_, valid_);
+    capsule_ = kem()->encapsulate(lsss_, coins_).capsule;
   }
 
-  double least() const { return least_; }
+  void setup() { scheme_.setup(curve_.engine(), coins_); }
+  void keygen() { kem()->issue(authority_.master, labels_, coins_, valid_); }
+  void encrypt() { kem()->encapsulate(lsss_, coins_); }
+
+  void decrypt() {
+    Material unused = kept_ ? Material() : key_;
+    kem()->decapsulate(kept_ ? key_ : unused, capsule_,
+                       Recombination::find(curve_.engine(), lsss_, labels_).value(), valid_);
+  }
+
+  void overall() {
+    encrypt();
+    keygen();
+    decrypt();
+  }
 
  private:
-  std::size_t repeats_ = 1;
-  double least_ = std::numeric_limits<double>::infinity();
+  std::shared_ptr<Kem> kem() const {
+    return kept_ ? kept_ : scheme_.bind(curve_, authority_.parameters);
+  }
+
+  const CurveInfo& curve_;
+  const Scheme& scheme_;
+  Coins coins_;
+  AuthorityMaterial authority_;
+  policy::Lsss lsss_;
+  std::vector<std::string> labels_;
+  std::shared_ptr<Kem> kept_;
+  Material key_, capsule_;
+  Choice valid_ = Choice::yes();
 };
 
-}  // namespace
+// Gives the steps of one Protocol, which the first of them to run makes.
+auto steps_of(const CurveInfo& curve, const Scheme& scheme, const std::string& policy,
+              const std::string& held, bool prepared) {
+  const auto protocol = std::make_shared<std::optional<Protocol>>();
+  return [=, &curve, &scheme](void (Protocol::*step)()) -> std::function<void()> {
+    return [=, &curve, &scheme] {
+      if (!*protocol) protocol->emplace(curve, scheme, policy, held, prepared);
+      (**protocol.*step)();
+    };
+  };
+}
+
+// The attributes a1, a2, ... with this between them.
+std::string attributes(std::size_t count, const std::string& joint = " and ") {
+  std::string text = "a1";
+  for (std::size_t i = 2; i <= count; ++i) text += joint + "a" + std::to_string(i);
+  return text;
+}
 
 std::vector<Technique> building_blocks(const Engine& engine) {
   const auto one = pairing_of(engine, 1, 0), one_fixed = pairing_of(engine, 1, 1);
@@ -113,59 +137,95 @@ std::vector<Technique> building_blocks(const Engine& engine) {
   add_group(all, "g1", engine.g1(), pair.p, scalar);
   add_group(all, "g2", engine.g2(), pair.q, scalar);
   add_group(all, "gt", engine.gt(), engine.pair(pair, valid), scalar);
-  const std::vector<std::string> message = Protocol::labels_for(1);
+  const std::vector<std::string> message = {"attribute"};
   all.push_back({"g1-hash", [=, &engine] { engine.g1().hash(message, "cpabe/speed"); }});
   all.push_back({"g2-hash", [=, &engine] { engine.g2().hash(message, "cpabe/speed"); }});
   return all;
 }
 
-std::vector<Technique> protocol_steps(const CurveInfo& curve, const Scheme& scheme) {
-  const Engine& engine = curve.engine();
+std::vector<Technique> zavattoni_steps(const CurveInfo& curve, const Scheme& scheme) {
   std::vector<Technique> all;
   for (const std::size_t count : {6, 20}) {
-    const auto p = std::make_shared<Protocol>(curve, scheme, count);
-    const auto encrypt = [p] { p->kem->encapsulate(p->lsss, p->coins); };
-    const auto keygen = [p] { p->kem->issue(p->authority.master, p->labels, p->coins, p->valid); };
-    const auto decrypt = [p, &engine] {
-      p->kem->decapsulate(p->key, p->capsule,
-                          Recombination::find(engine, p->lsss, p->labels).value(), p->valid);
-    };
-    // Each element of the key is in one pairing, which is a fixed one if it lies in G2.
-    std::size_t pairs = 0, fixed = 0;
-    for (const Strip& strip : p->key) {
-      pairs += strip.size();
-      fixed += strip.group_name() == GroupName::g2 ? strip.size() : 0;
-    }
+    const auto step = steps_of(curve, scheme, attributes(count), attributes(count), true);
     const std::string suffix = "-" + std::to_string(count);
-    all.push_back({"encrypt" + suffix, encrypt});
-    all.push_back({"keygen" + suffix, keygen});
-    all.push_back({"decrypt" + suffix, decrypt});
-    all.push_back({"overall" + suffix, [=] { encrypt(), keygen(), decrypt(); }});
-    all.push_back({"pairings" + suffix, pairing_of(engine, pairs, fixed)});
+    all.push_back({"encrypt" + suffix, step(&Protocol::encrypt)});
+    all.push_back({"keygen" + suffix, step(&Protocol::keygen)});
+    all.push_back({"decrypt" + suffix, step(&Protocol::decrypt)});
+    all.push_back({"overall" + suffix, step(&Protocol::overall)});
+    const auto [pairs, fixed] = scheme.pairings_for(count);
+    all.push_back({"pairings" + suffix, pairing_of(curve.engine(), pairs, fixed)});
+  }
+  // The points 1 to 5 and 7 give weights with a denominator, the papers' Delta > 1.
+  const std::string threshold = "6 of (" + attributes(5, ", ") + ", other, a6)";
+  const auto step = steps_of(curve, scheme, threshold, attributes(6), true);
+  all.push_back({"decrypt-threshold-6", step(&Protocol::decrypt)});
+  return all;
+}
+
+// The paper gives its policy's size alone: 14 rows over 12 attributes, met by 6 or by 7.
+std::vector<Technique> scott_steps(const CurveInfo& curve, const Scheme& scheme) {
+  const std::string six = "a and b and c and d and e and f";
+  const std::string most = "a and g and h and i and j and k and ";
+  const std::string policy = six + " or " + most + "(b or l)";
+  const auto step = steps_of(curve, scheme, policy, six, true);
+  return {{"scott-encrypt", step(&Protocol::encrypt)},
+          {"scott-keygen", step(&Protocol::keygen)},
+          {"scott-decrypt-6", step(&Protocol::decrypt)},
+          {"scott-decrypt-7", steps_of(curve, scheme, policy, most + "l", true)(&Protocol::decrypt)}};
+}
+
+std::vector<Technique> anh_steps(const CurveInfo& curve, const Scheme& scheme) {
+  std::vector<Technique> all;
+  for (const std::size_t count : {2, 5, 10, 15, 20}) {
+    const auto step = steps_of(curve, scheme, attributes(count), attributes(count), false);
+    const std::string suffix = "-" + std::to_string(count);
+    if (all.empty()) all.push_back({"anh-setup", step(&Protocol::setup)});
+    all.push_back({"anh-keygen" + suffix, step(&Protocol::keygen)});
+    all.push_back({"anh-encrypt" + suffix, step(&Protocol::encrypt)});
+    all.push_back({"anh-decrypt" + suffix, step(&Protocol::decrypt)});
   }
   return all;
 }
 
-std::vector<double> measure(std::span<const Technique> techniques, double seconds) {
-  constexpr std::size_t fewest_rounds = 3;
-  std::vector<Stopwatch> runs(techniques.size()), baselines(techniques.size());
-  const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  for (std::size_t round = 0; round < fewest_rounds || std::chrono::steady_clock::now() < end;
-       ++round) {
-    for (std::size_t i = 0; i < techniques.size(); ++i) {
-      // Twice, because the others have pushed its tables out of the cache.
-      for (int pass = 0; pass < 2; ++pass) runs[i].time(techniques[i].run);
-      for (int pass = 0; pass < 2 && techniques[i].baseline; ++pass) {
-        baselines[i].time(techniques[i].baseline);
-      }
+std::vector<Technique> identity_steps(const CurveInfo& curve, const Scheme& scheme) {
+  std::vector<Technique> all;
+  for (const bool prepared : {true, false}) {
+    const auto step = steps_of(curve, scheme, "alice", "alice", prepared);
+    const auto pairing = pairing_of(curve.engine(), 1, prepared ? 1 : 0);
+    const std::string suffix = prepared ? "-fixed" : "";
+    all.push_back({"extract" + suffix, step(&Protocol::keygen)});
+    all.push_back({"encrypt" + suffix, step(&Protocol::encrypt)});
+    all.push_back({"two-pairings" + suffix, [pairing] { pairing(), pairing(); }});
+    all.push_back({"decrypt" + suffix, step(&Protocol::decrypt)});
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Workloads> all_workloads(const CurveInfo& curve, const Scheme& scheme) {
+  std::vector<Workloads> all = {
+      {"Building blocks (Zavattoni et al., Table II)", building_blocks(curve.engine())},
+      {"Inside the pairing (Aranha et al., Table 2)", curve.engine().techniques()}};
+  if (scheme.is_identity_based()) {
+    all.push_back({"One identity (Scott, Table 2)", identity_steps(curve, scheme)});
+    return all;
+  }
+  all.push_back({"The scheme, with tables built and points decoded (Zavattoni et al., Table IV)",
+                 zavattoni_steps(curve, scheme)});
+  all.push_back({"The same, for a policy of 14 rows (Scott, Table 3)", scott_steps(curve, scheme)});
+  all.push_back({"The scheme, with nothing kept (Anh et al., Table 3 and Figures 5 to 7)",
+                 anh_steps(curve, scheme)});
+  return all;
+}
+
+Technique find_workload(std::span<const Workloads> all, std::string_view name) {
+  for (const Workloads& table : all) {
+    for (const Technique& technique : table.techniques) {
+      if (technique.name == name) return technique;
     }
   }
-  std::vector<double> microseconds;
-  for (std::size_t i = 0; i < techniques.size(); ++i) {
-    const double baseline = techniques[i].baseline ? baselines[i].least() : 0;
-    microseconds.push_back((runs[i].least() - baseline) / static_cast<double>(techniques[i].times));
-  }
-  return microseconds;
+  throw std::invalid_argument(std::string(name));
 }
 
 }  // namespace cpabe::abe

@@ -1,18 +1,20 @@
-// What `cpabe speed` and the benchmarks time, and how.
+// What `cpabe speed` and the benchmarks time: the rows of the papers' tables.
 #pragma once
 
 #include "abe/scheme.hpp"
 
 namespace cpabe::abe {
 
-// The rows of Table II of Zavattoni et al., and their kin.
-std::vector<Technique> building_blocks(const Engine& engine);
+struct Workloads {
+  std::string title;
+  std::vector<Technique> techniques;
+};
 
-// The rows of their Table IV, on their terms: tables built, points decoded, an AND of 6 and of 20.
-std::vector<Technique> protocol_steps(const CurveInfo& curve, const Scheme& scheme);
+// Those tables that the scheme has the means for. A scheme's steps make their inputs at their first
+// run, so those that are not run cost nothing.
+std::vector<Workloads> all_workloads(const CurveInfo& curve, const Scheme& scheme);
 
-// The least microseconds that each took. They take turns, in short rounds, for about this long, so
-// that noise on the machine falls on all alike.
-std::vector<double> measure(std::span<const Technique> techniques, double seconds);
+// Throws std::invalid_argument if there is none.
+Technique find_workload(std::span<const Workloads> all, std::string_view name);
 
 }  // namespace cpabe::abe

@@ -1,11 +1,13 @@
 // Points of y^2 = x^3 + b in Jacobian coordinates: x = X / Z^2, y = Y / Z^3, and Z = 0 at infinity.
 //
 // No formula here uses b, and none has an exceptional input. M and S are a product and a square.
+// Products go in pairs wherever two are ready, as in Sanchez and Rodriguez-Henriquez, section 4.
 #pragma once
 
 #include <span>
 
 #include "field/batch_inverse.hpp"
+#include "field/two_way.hpp"
 
 namespace cpabe {
 
@@ -29,23 +31,26 @@ struct Jacobian {
 
   // 3 M + 4 S. The usual result is scaled by 1/2, which spares most of its additions.
   friend Jacobian twice(const Jacobian& p) {
-    const F xx = square(p.x), yy = square(p.y);
-    const F slope = xx + half(xx), s = p.x * yy;
-    const F x3 = square(slope) - twice(s);
-    return {x3, reduce(mul_wide(slope, s - x3) - square_wide(yy)), p.y * p.z};
+    const auto [xx, yy] = two_squares(p.x, p.y);
+    const auto [s, z3] = two_products(p.x, yy, p.y, p.z);
+    const F slope = xx + half(xx), x3 = square(slope) - twice(s);
+    return {x3, product_minus_square(slope, s - x3, yy), z3};
   }
 
   // 7 M + 5 S.
   friend Jacobian operator+(const Jacobian& p, const Affine<F>& q) {
-    const F zz = square(p.z);
-    return select(is_identity(p), from(q), sum(p.x, p.y, q.x * zz, q.y * (zz * p.z), p.z));
+    const auto [zz, yz] = square_and_product(p.z, q.y, p.z);
+    const auto [x2, y2] = two_products(q.x, zz, yz, zz);
+    return select(is_identity(p), from(q), sum(p.x, p.y, x2, y2, p.z));
   }
 
   // 11 M + 6 S.
   friend Jacobian operator+(const Jacobian& p, const Jacobian& q) {
-    const F p_zz = square(p.z), q_zz = square(q.z);
-    const Jacobian both =
-        sum(p.x * q_zz, p.y * (q_zz * q.z), q.x * p_zz, q.y * (p_zz * p.z), p.z * q.z);
+    const auto [p_zz, q_zz] = two_squares(p.z, q.z);
+    const auto [p_yz, q_yz] = two_products(p.y, q.z, q.y, p.z);
+    const auto [x1, y1] = two_products(p.x, q_zz, p_yz, q_zz);
+    const auto [x2, y2] = two_products(q.x, p_zz, q_yz, p_zz);
+    const Jacobian both = sum(x1, y1, x2, y2, p.z * q.z);
     return select(is_identity(p), q, select(is_identity(q), p, both));
   }
 
@@ -65,21 +70,23 @@ struct Jacobian {
   static Jacobian sum(const F& x1, const F& y1, const F& x2, const F& y2, const F& z) {
     const F x_sum = x1 + x2, y_sum = y1 + y2;
     const Choice chord = is_zero(y_sum);
-    const F rise = select(chord, twice(y1), reduce(square_wide(x_sum) - mul_wide(x1, x2)));
+    const F rise = select(chord, twice(y1), square_minus_product(x_sum, x1, x2));
     const F run = select(chord, x1 - x2, y_sum);
-    const F run_squared = square(run), scaled_sum = x_sum * run_squared;
-    const F x3 = square(rise) - scaled_sum;
+    const auto [rise_squared, run_squared] = two_squares(rise, run);
+    const auto [scaled_sum, z3] = two_products(x_sum, run_squared, z, run);
+    const F x3 = rise_squared - scaled_sum;
     // run^3 (y1 + y2) is run^4 or zero.
-    const auto correction = square_wide(select(chord, y_sum, run_squared));
-    return {x3, half(reduce(mul_wide(rise, scaled_sum - twice(x3)) - correction)), z * run};
+    const F root = select(chord, y_sum, run_squared);
+    return {x3, half(product_minus_square(rise, scaled_sum - twice(x3), root)), z3};
   }
 };
 
 // (X, Y) of the same point when its Z is multiplied by `factor`.
 template <class F>
 Affine<F> rescale(const F& x, const F& y, const F& factor) {
-  const F squared = square(factor);
-  return {x * squared, y * (squared * factor)};
+  const auto [squared, y_once] = square_and_product(factor, y, factor);
+  const auto [new_x, new_y] = two_products(x, squared, y_once, squared);
+  return {new_x, new_y};
 }
 
 // With one inversion for all.

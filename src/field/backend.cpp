@@ -10,21 +10,32 @@
 #ifdef CPABE_HAS_ADX
 #include <cpuid.h>
 #endif
+#ifdef CPABE_HAS_NEON
+#include <sys/auxv.h>
+#endif
 
 namespace cpabe {
 namespace {
 
 bool always() { return true; }
 
-bool has_adx() {
 #ifdef CPABE_HAS_ADX
+bool has_adx() {
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
   return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_BMI2) != 0 &&
          (ebx & bit_ADX) != 0;
+}
+#endif
+
+#ifdef CPABE_HAS_NEON
+bool has_neon() {
+#ifdef __aarch64__
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMD) != 0;
 #else
-  return false;
+  return (getauxval(AT_HWCAP) & HWCAP_ARM_NEON) != 0;
 #endif
 }
+#endif
 
 struct Candidate {
   Backend backend;
@@ -34,7 +45,15 @@ struct Candidate {
 
 // Fastest first.
 constexpr std::array candidates = {
+#ifdef CPABE_HAS_ADX
     Candidate{Backend::adx, "adx", has_adx},
+#endif
+#ifdef CPABE_HAS_AARCH64
+    Candidate{Backend::aarch64, "aarch64", always},
+#endif
+#ifdef CPABE_HAS_NEON
+    Candidate{Backend::neon, "neon", has_neon},
+#endif
     Candidate{Backend::portable, "portable", always},
 };
 

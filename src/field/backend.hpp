@@ -5,7 +5,7 @@
 
 namespace cpabe {
 
-enum class Backend { portable, adx };
+enum class Backend { portable, adx, aarch64, neon };
 
 std::string_view name_of(Backend backend);
 

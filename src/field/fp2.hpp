@@ -1,7 +1,7 @@
 // Fp2 = Fp[u] / (u^2 + 1), with xi = 1 + u as the non-residue of the tower above it.
 #pragma once
 
-#include "field/fp.hpp"
+#include "field/two_way.hpp"
 
 namespace cpabe {
 
@@ -39,7 +39,9 @@ struct Fp2 {
   friend Fp2 operator*(const Fp2& a, const Fp2& b) {
     return run_kernel<Fp2>(kernels<M>.fp2_mul, a, b);
   }
-  friend Fp2 operator*(const Fp2& a, const Prime& b) { return {a.c0 * b, a.c1 * b}; }
+  friend Fp2 operator*(const Fp2& a, const Prime& b) {
+    return side_by_side<Fp2>(a.c0, b, a.c1, b);
+  }
   friend Fp2 square(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_square, a); }
   friend Fp2 times_xi(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_times_xi, a); }
   friend Fp2 half(const Fp2& a) { return {half(a.c0), half(a.c1)}; }

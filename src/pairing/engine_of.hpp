@@ -1,20 +1,22 @@
 // Engine for one curve. Only that curve's own unit includes this.
 #pragma once
 
-#include "field/backend.hpp"
+#include "field/backend_kernels.hpp"
 #include "pairing/groups_of.hpp"
 #include "pairing/miller.hpp"
+#include "pairing/registry.hpp"
 #include "pairing/techniques.hpp"
 
 namespace cpabe {
 
 template <class Curve>
 class EngineOf final : public Engine {
+  using Modulus = typename Curve::G1::Field::Modulus;
   using Loop = Miller<Curve>;
   using Lines = typename Loop::Lines;
 
  public:
-  explicit EngineOf(const Kernels& chosen) { kernels<typename Curve::G1::Field::Modulus> = chosen; }
+  EngineOf() { kernels<Modulus> = kernels_for<Modulus>(active_backend()); }
 
   const ScalarField& scalars() const override { return scalars_; }
   const SourceGroup& g1() const override { return g1_; }
@@ -58,5 +60,11 @@ class EngineOf final : public Engine {
   SourceGroupOf<Curve, typename Curve::G2> g2_;
   TargetGroupOf<Curve> gt_;
 };
+
+template <class Curve>
+const Engine& engine_of() {
+  static const EngineOf<Curve> engine;
+  return engine;
+}
 
 }  // namespace cpabe

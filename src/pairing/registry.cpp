@@ -2,17 +2,19 @@
 
 #include <array>
 
+#include "built_curves.hpp"
+
 namespace cpabe {
 
-const Engine& bls12_381_engine();
-const Engine& bn254_engine();
+#define CPABE_DECLARE(curve) \
+  namespace curve {          \
+  CurveInfo info();          \
+  }
+CPABE_FOR_EACH_CURVE(CPABE_DECLARE)
 
 std::span<const CurveInfo> all_curves() {
-  // The security levels are Guillevic and Singh's estimates (ePrint 2019/885).
-  static constexpr std::array curves = {
-      CurveInfo{"bls12-381", 126, bls12_381_engine},
-      CurveInfo{"bn254", 102, bn254_engine},
-  };
+#define CPABE_LIST(curve) curve::info(),
+  static const std::array curves = {CPABE_FOR_EACH_CURVE(CPABE_LIST)};
   return curves;
 }
 

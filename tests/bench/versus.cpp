@@ -7,6 +7,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "abe/stopwatch.hpp"
 #include "abe/workloads.hpp"
 #include "envelope/key_making.hpp"
 #include "envelope/stanza.hpp"
@@ -25,12 +26,12 @@ class Race {
     entrants_.push_back({name, std::move(run)});
   }
 
-  void add_ours(const std::vector<Technique>& techniques, const std::vector<std::string>& names,
-                const std::string& prefix = {}) {
-    for (Technique technique : techniques) {
-      if (std::count(names.begin(), names.end(), technique.name) == 0) continue;
-      technique.name.insert(0, prefix);
-      entrants_.push_back(std::move(technique));
+  void add_ours(const std::string& curve, const std::string& scheme,
+                const std::vector<std::string>& names, const std::string& prefix = {}) {
+    const auto all = abe::all_workloads(*find_curve(curve), *abe::find_scheme(scheme));
+    for (const std::string& name : names) {
+      entrants_.push_back(abe::find_workload(all, name));
+      entrants_.back().name.insert(0, prefix);
     }
   }
 
@@ -160,16 +161,13 @@ void race_kems(double seconds) {
 void race_bls12_381(double seconds) {
   const std::vector<std::string> against_blst = {"g1-multiply", "g2-multiply", "g1-hash",
                                                  "g2-hash"};
-  const auto ours = abe::building_blocks(find_curve("bls12-381")->engine());
   Race race;
-  race.add_ours(ours, {"pairing", "one-more-pair"});
+  race.add_ours("bls12-381", "waters", {"pairing", "one-more-pair"});
+  race.add_ours("bls12-381", "waters", against_blst);
   for (const std::string peer : {"blst", "mcl"}) {
     for (const std::size_t count : {1, 20}) race.add_peer(peer, "pairing", count);
   }
-  for (const std::string& name : against_blst) {
-    race.add_ours(ours, {name});
-    race.add_peer("blst", name);
-  }
+  for (const std::string& name : against_blst) race.add_peer("blst", name);
   auto times = race.run(seconds);
   heading("bls12-381", "peer");
   for (const std::string peer : {"blst", "mcl"}) {
@@ -190,12 +188,11 @@ void race_bn254(double seconds) {
   const std::map<std::string, std::vector<double>> targets = {
       {"waters", {2.05, 0.56, 3.96, 6.15, 1.46, 11.0}},
       {"waters-g2", {2.51, 1.14, 3.02, 7.86, 3.44, 8.20}}};
-  const CurveInfo& curve = *find_curve("bn254");
   Race race;
-  race.add_ours(abe::building_blocks(curve.engine()), {"pairing"});
+  race.add_ours("bn254", "waters", {"pairing"});
   race.add_peer("mcl-bn254", "pairing");
   for (const auto& [scheme, bounds] : targets) {
-    race.add_ours(abe::protocol_steps(curve, *abe::find_scheme(scheme)), steps, scheme + " ");
+    race.add_ours("bn254", scheme, steps, scheme + " ");
   }
   auto times = race.run(seconds);
   heading("bn254, in units of mcl's pairing", "mcl");

@@ -8,7 +8,7 @@ import select
 import subprocess
 from pathlib import Path
 
-from conftest import BUILD
+from machines import BUILD
 
 PROGRAM = BUILD / "cpabe"
 PUBLIC = "acme/public.json"

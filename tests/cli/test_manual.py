@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from cli.harness import PROGRAM, cpabe, encrypt, environment, write
-from conftest import ROOT
+from machines import ROOT
 
 PAGES = sorted(path.name for path in (ROOT / "man").glob("*.[157]"))
 COMMANDS = re.findall(r"^  (\w+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from conftest import BUILD
+from machines import BUILD
 from reference.curves import CURVES
 
 CAUGHT = 42
@@ -17,24 +17,24 @@ def valgrind(*arguments, options=(f"--error-exitcode={CAUGHT}",)):
 
 @pytest.mark.parametrize("scheme", ["waters", "waters-g2"])
 @pytest.mark.parametrize("curve", CURVES)
-def test_nothing_leaks(backend, curve, scheme):
-    result = valgrind(backend, curve, scheme)
+def test_nothing_leaks(machine, curve, scheme):
+    result = valgrind(machine.backend, curve, scheme)
     assert result.returncode == 0, result.stderr[:6000]
-    assert result.stdout == f"backend {backend}\n"
+    assert result.stdout == f"backend {machine.backend}\n"
 
 
 @pytest.mark.parametrize(
     ("leak", "report"), [("branch", "Conditional jump"), ("address", "Use of uninit")]
 )
-def test_a_deliberate_leak_is_caught(backend, leak, report):
-    result = valgrind(backend, f"leak-{leak}")
+def test_a_deliberate_leak_is_caught(machine, leak, report):
+    result = valgrind(machine.backend, f"leak-{leak}")
     assert result.returncode == CAUGHT
     assert report in result.stderr.splitlines()[0]
     assert "leak" in result.stderr.splitlines()[1] or "main" in result.stderr.splitlines()[1]
 
 
-def test_the_forced_backend_is_the_one_whose_instructions_run(backend, tmp_path):
+def test_the_forced_backend_is_the_one_whose_instructions_run(machine, tmp_path):
     profile = tmp_path / "profile"
     options = ["--tool=callgrind", f"--callgrind-out-file={profile}"]
-    assert valgrind(backend, "leak-branch", options=options).returncode == 0
-    assert ("_adx_mul" in profile.read_text()) == (backend == "adx")
+    assert valgrind(machine.backend, "leak-branch", options=options).returncode == 0
+    assert ("_adx_mul" in profile.read_text()) == (machine.backend == "adx")

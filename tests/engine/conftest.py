@@ -2,30 +2,32 @@ import random
 
 import pytest
 
-from conftest import BUILD
 from engine.probe import Probe
+from machines import curves_of
 from reference.curves import CURVES
 
 
-def running(name, backend):
-    probe = Probe(BUILD / "tests" / "probe", name, backend)
+def running(name, machine):
+    if name not in curves_of(machine):
+        pytest.skip("a rarer curve, which this build leaves out")
+    probe = Probe(machine, name)
     yield probe
     probe.close()
 
 
 @pytest.fixture(scope="session", params=list(CURVES))
-def probe(request, backend):
-    yield from running(request.param, backend)
+def probe(request, machine):
+    yield from running(request.param, machine)
 
 
 @pytest.fixture(scope="session")
-def bls(backend):
-    yield from running("bls12-381", backend)
+def bls(machine):
+    yield from running("bls12-381", machine)
 
 
 @pytest.fixture(scope="session")
-def bn(backend):
-    yield from running("bn254", backend)
+def bn(machine):
+    yield from running("bn254", machine)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 // Lets the Python tests call the engine: a request to a line, and its answer on the next.
 //
-// usage: probe CURVE
+// usage: probe (CURVE | curves)
 // Elements are in hex, as the format encodes them. A point is x and y, both zero at infinity.
 #include <sodium.h>
 
@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "pairing/curves/bls12_381.hpp"
-#include "pairing/curves/bn254.hpp"
+#include "built_curve_types.hpp"
+#include "field/backend.hpp"
 #include "pairing/lines.hpp"
 #include "pairing/registry.hpp"
 
@@ -126,9 +126,15 @@ class Probe {
         function(out.data(), a.data(), b[0]);
       }
     };
-#define CALL_IF_NAMED(shape, member) \
+#define CALL_IF_NAMED(with, shape, member) \
   if (name == #member) call(kernels<typename Prime::Modulus>.member);
-    CPABE_FOR_EACH_KERNEL(CALL_IF_NAMED)
+    CPABE_FOR_EACH_KERNEL(CALL_IF_NAMED, )
+    if (name.starts_with("mul_two")) {
+      const Kernels& table = kernels<typename Prime::Modulus>;
+      TwoWayKernel* const two_way = name == "mul_two" ? table.mul_two : table.mul_two_wide;
+      if (two_way == nullptr) throw Refused();
+      two_way(out.data(), a.data(), b.data(), &a[Prime::limb_count], &b[Prime::limb_count]);
+    }
     Bytes result(sizeof out);
     limbs_to_bytes(out, result);
     return to_hex(result);
@@ -254,10 +260,15 @@ void serve(const Engine& engine) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if (argc == 2 && std::string_view(argv[1]) == "curves") {
+    for (const CurveInfo& curve : all_curves()) std::cout << curve.name << '\n';
+    return 0;
+  }
   const CurveInfo* const curve = argc == 2 ? find_curve(argv[1]) : nullptr;
   if (curve == nullptr || sodium_init() < 0) return 2;
-  if (curve->name == "bls12-381") serve<bls12_381::Curve<>>(curve->engine());
-  if (curve->name == "bn254") serve<bn254::Curve<>>(curve->engine());
+#define SERVER(name) serve<name::Curve<>>,
+  const std::array servers = {CPABE_FOR_EACH_CURVE(SERVER)};
+  servers.at(curve - all_curves().data())(curve->engine());
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "probe: " << error.what() << '\n';

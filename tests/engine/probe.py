@@ -1,6 +1,5 @@
 """The product's engine, with the reference's values going in and coming out."""
 
-import os
 import subprocess
 
 from reference.curves import CURVES
@@ -11,17 +10,18 @@ class Refused(Exception):
 
 
 class Probe:
-    def __init__(self, program, name, backend):
+    def __init__(self, machine, name):
         self.name, self.curve = name, CURVES[name]
+        self.backend = machine.backend
         self.size = (self.curve.p.bit_length() + 7) // 8
         self.process = subprocess.Popen(
-            [program, name],
-            env={**os.environ, "CPABE_BACKEND": backend},
+            machine.command("tests/probe", name),
+            env=machine.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
         )
-        assert self.ask("backend") == [backend]
+        assert self.ask("backend") == [machine.backend]
 
     def close(self):
         self.process.communicate()

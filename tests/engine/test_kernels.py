@@ -4,6 +4,8 @@ import itertools
 
 import pytest
 
+from engine.probe import Refused
+
 
 class Kernels:
     def __init__(self, probe, rng):
@@ -111,3 +113,17 @@ def test_fp2_products(k):
             wide = divmod(k.run(f"fp2_{name}_wide", a, b), k.radix**2)
             assert [c % p for c in wide] == [c % p for c in exact]
             assert max(wide) < p * k.radix
+
+
+def test_two_way_products(k):
+    if k.probe.backend != "neon":
+        with pytest.raises(Refused):
+            k.run("mul_two", 0)
+        return
+    over_radix = pow(k.radix, -1, k.p)
+    pairs = k.pairs(k.p)
+    for (a, b), (c, d) in zip(pairs, k.rng.sample(pairs, len(pairs)), strict=True):
+        left, right = a + c * k.radix, b + d * k.radix
+        expected = c * d * over_radix % k.p, a * b * over_radix % k.p
+        assert divmod(k.run("mul_two", left, right), k.radix) == expected
+        assert divmod(k.run("mul_two_wide", left, right), k.radix**2) == (c * d, a * b)

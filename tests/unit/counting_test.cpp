@@ -28,13 +28,7 @@ struct CountingFp : PortableFp<Modulus> {
     ++counts.reductions;
     Plain::reduce(out, a);
   }
-  static void mul(Limb* out, const Limb* a, const Limb* b) {
-    Limbs<2 * Plain::n> wide;
-    mul_wide(wide.data(), a, b);
-    reduce(out, wide.data());
-  }
   static void square_wide(Limb* out, const Limb* a) { mul_wide(out, a, a); }
-  static void square(Limb* out, const Limb* a) { mul(out, a, a); }
 };
 
 template <class Curve>
@@ -64,7 +58,7 @@ struct Costs {
   }
 
   Costs() {
-    kernels<Modulus> = kernels_from<PortableFp2<CountingFp<Modulus>>>();
+    kernels<Modulus> = kernels_from<WithFp2<WithProducts<CountingFp<Modulus>>>>();
     Choice valid = Choice::yes();
     Loop::precompute(qs[0], lines, valid);
     const std::vector<const typename Loop::Lines*> fixed(20, &lines);

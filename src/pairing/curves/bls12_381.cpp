@@ -2,11 +2,8 @@
 
 #include "pairing/engine_of.hpp"
 
-namespace cpabe {
+namespace cpabe::bls12_381 {
 
-const Engine& bls12_381_engine() {
-  static const EngineOf<bls12_381::Curve<>> engine(bls12_381::kernels_for(active_backend()));
-  return engine;
-}
+CurveInfo info() { return {"bls12-381", 126, engine_of<Curve<>>}; }
 
-}  // namespace cpabe
+}  // namespace cpabe::bls12_381

@@ -4,14 +4,9 @@
 #include "bls12_381_constants.hpp"
 #include "curve/encoding.hpp"
 #include "curve/maps.hpp"
-#include "field/assembly.hpp"
 #include "pairing/families.hpp"
 
 namespace cpabe::bls12_381 {
-
-#define CPABE_ADX_SYMBOL(name) cpabe_bls12_381_adx_##name
-CPABE_BIND_KERNELS(BaseModulus)
-#undef CPABE_ADX_SYMBOL
 
 // A test may name another modulus type, to get the same curve over kernels of its own.
 template <class M = BaseModulus>

@@ -2,11 +2,8 @@
 
 #include "pairing/engine_of.hpp"
 
-namespace cpabe {
+namespace cpabe::bn254 {
 
-const Engine& bn254_engine() {
-  static const EngineOf<bn254::Curve<>> engine(bn254::kernels_for(active_backend()));
-  return engine;
-}
+CurveInfo info() { return {"bn254", 102, engine_of<Curve<>>}; }
 
-}  // namespace cpabe
+}  // namespace cpabe::bn254

@@ -4,14 +4,9 @@
 #include "bn254_constants.hpp"
 #include "curve/encoding.hpp"
 #include "curve/maps.hpp"
-#include "field/assembly.hpp"
 #include "pairing/families.hpp"
 
 namespace cpabe::bn254 {
-
-#define CPABE_ADX_SYMBOL(name) cpabe_bn254_adx_##name
-CPABE_BIND_KERNELS(BaseModulus)
-#undef CPABE_ADX_SYMBOL
 
 template <class M = BaseModulus>
 struct Curve : Bn<Constants<Fp<M>, Fp2<M>, Fp<ScalarModulus>>> {

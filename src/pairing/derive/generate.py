@@ -145,15 +145,22 @@ def main(name: str, folder: Path) -> None:
         array("MillerStep", "miller_steps", [step(s) for s in steps]),
         constant("MillerStep", "miller_end", step(end)),
     ]
-    header = [
+    moduli = [
         BANNER,
         "#pragma once",
         '#include "field/limbs.hpp"',
+        f"namespace cpabe::{name} {{",
+        *modulus("BaseModulus", p),
+        *modulus("ScalarModulus", r),
+        "}",
+    ]
+    header = [
+        BANNER,
+        "#pragma once",
+        f'#include "{name}_moduli.hpp"',
         '#include "pairing/miller_step.hpp"',
         f"namespace cpabe::{name} {{",
         "extern const Limb g1_generator_table[], g2_generator_table[];",
-        *modulus("BaseModulus", p),
-        *modulus("ScalarModulus", r),
         "template <class Fp, class Fq, class Fr>",
         *struct("Constants", members + g1 + g2),
         "}",
@@ -170,13 +177,13 @@ def main(name: str, folder: Path) -> None:
     assembly = [
         BANNER,
         f"#define FIELD {name}",
-        f"#define LIMBS {words}",
+        f"#define WORDS {words}",
         "#define MODULUS_WORDS " + ", ".join(hex((p >> 64 * i) % 2**64) for i in range(words)),
         f"#define MINUS_INVERSE {-pow(p, -1, 2**64) % 2**64:#x}",
         '#include "kernels.S"',
     ]
     folder.mkdir(parents=True, exist_ok=True)
-    outputs = {"constants.hpp": header, "tables.cpp": tables, "kernels.S": assembly}
+    outputs = {"moduli.hpp": moduli, "constants.hpp": header, "tables.cpp": tables, "kernels.S": assembly}
     for suffix, lines in outputs.items():
         (folder / f"{name}_{suffix}").write_text("\n".join(lines) + "\n")
 

@@ -1,0 +1,140 @@
+"""The three architectures and all their backends agree. `./run test-arm` runs these."""
+
+import itertools
+import os
+import subprocess
+
+import pytest
+
+from machines import AARCH64, ARMV7, NATIVE, ON_ARM, curves_of, native_backends, trace
+
+SCHEMES = ["waters", "waters-g2"]
+CURVES = curves_of(ARMV7)
+ARCHITECTURES = [NATIVE, ARMV7, AARCH64]
+POLICY = "legal and 2 of (manager, level >= 3, auditor)"
+ON_X86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86-64 build")
+NEHALEM = type(NATIVE)("nehalem", NATIVE.build, ("qemu-x86_64", "-cpu", "Nehalem"))
+WITHOUT_NEON = ARMV7.with_cpu("cortex-a15,neon=off")
+
+
+@pytest.mark.parametrize(
+    ("where", "backend"),
+    [
+        (ARMV7, "neon"),
+        (AARCH64, "aarch64"),
+        (WITHOUT_NEON, "portable"),
+        pytest.param(NEHALEM, "portable", marks=ON_X86),
+    ],
+    ids=str,
+)
+def test_the_default_backend_is_one_that_the_processor_runs(where, backend):
+    for curve in CURVES:
+        printed = where.output("tests/workload", curve, "waters", "coins", "a", text=True)
+        assert printed.split()[0] == backend
+    assert backend in where.output("cpabe", "--version", text=True)
+
+
+@pytest.mark.parametrize(
+    "where",
+    [WITHOUT_NEON.on("neon"), ARMV7.on("aarch64"), pytest.param(NEHALEM.on("adx"), marks=ON_X86)],
+    ids=str,
+)
+def test_a_backend_that_cannot_run_is_refused(where):
+    result = where.run("cpabe", "--version", text=True)
+    assert result.returncode == 1
+    assert "cannot run here" in result.stderr
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("curve", CURVES)
+def test_the_same_coins_give_the_same_bytes(curve, scheme):
+    def made(where, letter):
+        printed = where.output("tests/workload", curve, scheme, "coins", letter, text=True)
+        backend, digest = printed.split()
+        assert backend == where.backend
+        return digest
+
+    digests = {made(where, "a") for where in [*native_backends(), *ON_ARM]}
+    assert len(digests) == 1
+    assert made(native_backends()[0], "b") not in digests
+
+
+@pytest.mark.parametrize("curve", CURVES)
+def test_keys_and_files_of_each_architecture_work_on_the_others(tmp_path, curve):
+    contents = os.urandom(100_000) * 2
+    for first, second, third in itertools.permutations(ARCHITECTURES):
+        folder = tmp_path / f"{first}-{second}"
+        key = folder / "ana.key"
+        first.output("cpabe", "setup", folder, "--curve", curve, "--expiry")
+        second.output("cpabe", "keygen", "-a", folder, "-o", key, "legal", "manager", "level=4")
+        public = ["-P", folder / "public.json", "-p", POLICY, "--compress"]
+        sealed = third.output("cpabe", "encrypt", *public, input=contents)
+        assert first.output("cpabe", "decrypt", "-k", key, input=sealed) == contents
+
+
+@ON_X86
+def test_the_x86_binary_encrypts_and_decrypts_on_a_processor_of_2008(tmp_path):
+    NEHALEM.output("cpabe", "setup", tmp_path)
+    NEHALEM.output("cpabe", "keygen", "-a", tmp_path, "-o", tmp_path / "key", "level=4")
+    public = ["-P", tmp_path / "public.json", "-p", "level > 2"]
+    sealed = NEHALEM.output("cpabe", "encrypt", *public, input=b"old")
+    assert NEHALEM.output("cpabe", "decrypt", "-k", tmp_path / "key", input=sealed) == b"old"
+
+
+@pytest.fixture
+def huge(tmp_path):
+    """An authority, and a sparse file with a word past 4 GiB."""
+    NATIVE.output("cpabe", "setup", tmp_path)
+    with (tmp_path / "huge").open("wb") as file:
+        file.seek(2**32 + 100_000)
+        file.write(b"the end")
+    encrypt = ["encrypt", "-P", tmp_path / "public.json", "-p", "a", "-c", tmp_path / "huge"]
+    return encrypt, ["decrypt", "-k", tmp_path / "master.json", "--offset", 2**32 + 100_000]
+
+
+def test_armv7_reads_a_file_past_4_gib(tmp_path, huge):
+    encrypt, decrypt_the_end = huge
+    # Only the first and the last mebibytes are kept, so the copy is sparse too.
+    sealed = tmp_path / "huge.cpabe"
+    writer = subprocess.Popen(NATIVE.command("cpabe", *encrypt), stdout=subprocess.PIPE)
+    with writer, sealed.open("wb") as file:
+        while block := writer.stdout.read(2**20):
+            if 0 < file.tell() < 2**32 - 2**20:
+                file.seek(len(block), os.SEEK_CUR)
+            else:
+                file.write(block)
+    assert ARMV7.output("cpabe", *decrypt_the_end, "-c", sealed) == b"the end"
+    assert str(sealed.stat().st_size).encode() in ARMV7.output("cpabe", "inspect", "--json", sealed)
+
+
+@pytest.mark.skipif(len(CURVES) < len(curves_of(NATIVE)), reason="slow; ./run test-all runs it")
+def test_armv7_writes_a_file_past_4_gib(huge):
+    encrypt, decrypt_the_end = huge
+    with subprocess.Popen(ARMV7.command("cpabe", *encrypt), stdout=subprocess.PIPE) as writer:
+        assert NATIVE.output("cpabe", *decrypt_the_end, stdin=writer.stdout) == b"the end"
+    assert writer.returncode == 0
+
+
+def digests_of_traces(where, folder, curve, scheme, *leak):
+    return {
+        trace(where, folder, curve, scheme, "coins", letter, *leak, addresses=True)[0][0]
+        for letter in "ab"
+    }
+
+
+# The schemes share the engine, so the others are traced on the default curve alone.
+@pytest.mark.parametrize(
+    ("curve", "scheme"),
+    [(curve, SCHEMES[0]) for curve in CURVES] + [(CURVES[0], scheme) for scheme in SCHEMES[1:]],
+)
+@pytest.mark.parametrize("where", ON_ARM, ids=str)
+def test_other_secrets_leave_the_same_trace_of_branches_and_addresses(
+    tmp_path, where, curve, scheme
+):
+    assert len(digests_of_traces(where, tmp_path, curve, scheme)) == 1
+
+
+@pytest.mark.parametrize("leak", ["leak-branch", "leak-address"])
+@pytest.mark.parametrize("where", [ARMV7.on("neon"), AARCH64.on("aarch64")], ids=str)
+def test_a_deliberate_leak_changes_the_trace(tmp_path, where, leak):
+    assert len(digests_of_traces(where, tmp_path, CURVES[0], SCHEMES[0], leak)) == 2
