@@ -3,6 +3,7 @@
 #include "cli/describe.hpp"
 #include "cli/key_options.hpp"
 #include "cli/report.hpp"
+#include "envelope/identities.hpp"
 #include "envelope/key_files.hpp"
 #include "envelope/key_making.hpp"
 #include "policy/explain.hpp"
@@ -62,6 +63,7 @@ class Delegate final : public Command {
                                  "the authority issues keys with 'cpabe keygen'")
           .about(shown);
     }
+    envelope::require_attribute_based(*parent.parameters.scheme, "delegation");
     const auto asked = read_attributes(attributes_, {parent.parameters.letter_case});
     const auto attributes =
         concerning(shown, [&] { return subset(parent.holder->credentials.attributes, asked); });

@@ -44,7 +44,7 @@ class Encrypt final : public Conversion {
   envelope::Header plan() const {
     envelope::Header header{envelope::PayloadFormat::fresh(compression_.has_value()), {}};
     for (std::size_t i = 0; i < loaded_.recipients.size(); ++i) {
-      header.stanzas.push_back(loaded_.recipients[i].plan(loaded_.policies[i]));
+      loaded_.recipients[i].plan(loaded_.policies[i], header.stanzas);
     }
     return header;
   }

@@ -166,8 +166,7 @@ class Inspect final : public Command {
   Json about_key(envelope::SecretKey key, const std::string& path) {
     Json facts = key.holder ? holder_json(*key.holder, std::nullopt) : Json::object();
     if (key.holder) {
-      facts.update(
-          {{"delegated", key.delegated}, {"parts", key.holder->credentials.labels().size()}});
+      facts.update({{"delegated", key.delegated}, {"parts", key.labels().size()}});
     }
     facts.update(about(key.parameters));
     facts["protected"] = key.protection.has_value();

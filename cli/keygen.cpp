@@ -108,8 +108,8 @@ class Keygen final : public Command {
     }
     if (replace_ && !earlier.empty()) revoke_and_explain(authority, earlier);
     if (!replace_ && !earlier.empty()) {
-      note("that name's earlier keys still stand (serial " + to_string(earlier) +
-           "); 'cpabe revoke --serial' takes them back");
+      note("that name's earlier keys still stand (serial " + to_string(earlier) + ")" +
+           (authority.can_revoke() ? "; 'cpabe revoke --serial' takes them back" : ""));
     }
     if (settings_.json) print_issued(holder, path);
   }

@@ -25,7 +25,7 @@ void note_outdated(const std::vector<envelope::Holder>& keys, const std::string&
        joined(names, ", "));
 }
 
-void note_summary(const RosterPlan& plan, bool sync, bool dry_run) {
+void note_summary(const RosterPlan& plan, bool sync, bool can_revoke, bool dry_run) {
   const auto changed = static_cast<std::size_t>(std::count_if(
       plan.orders.begin(), plan.orders.end(), [](const auto& order) { return order.is_change; }));
   note((dry_run ? "would issue " : "issued ") + counted(plan.orders.size(), "key") + ": " +
@@ -34,7 +34,7 @@ void note_summary(const RosterPlan& plan, bool sync, bool dry_run) {
   const std::string fate = sync ? "to revoke" : "will still stand";
   note_outdated(plan.superseded, "whose row has changed", fate);
   note_outdated(plan.absent, "who are not in the roster", fate);
-  if (!sync && !plan.outdated_serials().empty()) note("--sync revokes them");
+  if (!sync && can_revoke && !plan.outdated_serials().empty()) note("--sync revokes them");
 }
 
 void refuse_mass_revocation(const RosterPlan& plan) {
@@ -123,7 +123,7 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
 
   // Everything that can be refused is refused before the first key.
   const policy::RangeSet to_revoke = sync_ ? plan.outdated_serials() : policy::RangeSet();
-  if (!to_revoke.empty()) authority.with_revoked(to_revoke);
+  if (sync_ && (!to_revoke.empty() || !authority.can_revoke())) authority.with_revoked(to_revoke);
   if (options.passphrase_file) authority::check_passphrase_file(*options.passphrase_file);
   for (const RosterPlan::Order& order : plan.orders) {
     guard.check_output(order.path, settings.force || order.earlier_key_path);
@@ -137,7 +137,7 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
               printable(joined(to_strings(order.holder.credentials.attributes), ", ")) + "\n");
       }
     }
-    return note_summary(plan, sync_, true);
+    return note_summary(plan, sync_, authority.can_revoke(), true);
   }
   if (sync_ && !settings.force) refuse_mass_revocation(plan);
 
@@ -151,7 +151,7 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
     };
     issue_roster(authority, plan, options);
   }
-  note_summary(plan, sync_, false);
+  note_summary(plan, sync_, authority.can_revoke(), false);
   if (options.passphrase_file && !plan.orders.empty()) {
     note("their passphrases are in " + printable(*options.passphrase_file) +
          "; send those by another way than the keys");

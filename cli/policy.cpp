@@ -3,6 +3,7 @@
 #include "cli/describe.hpp"
 #include "cli/recipient_options.hpp"
 #include "cli/report.hpp"
+#include "envelope/ciphertext.hpp"
 #include "envelope/key_files.hpp"
 #include "envelope/keyring.hpp"
 #include "io/input_file.hpp"
@@ -129,9 +130,7 @@ class ExplainPolicy final : public Command {
     });
     const policy::Lsss lsss(access.whole());
     const std::size_t header_size =
-        envelope::Header{
-            {}, {envelope::Wrapper::blank(parameters, authority.bulletin.revision, access)}}
-            .checked_size();
+        envelope::Header{{}, plan_stanzas(authority, access.policy)}.checked_size();
 
     // Keys cannot be pooled, so each is tried alone. One that is let in is the one to show.
     const std::vector<Trial> trials = try_all(parameters, access);

@@ -4,6 +4,7 @@
 #include "cli/describe.hpp"
 #include "cli/passphrases.hpp"
 #include "cli/report.hpp"
+#include "envelope/identities.hpp"
 #include "envelope/key_files.hpp"
 #include "envelope/key_making.hpp"
 
@@ -29,6 +30,7 @@ class Setup final : public Command {
     envelope::SecretKey master =
         envelope::make_master_key(choose_scheme(scheme_), curve,
                                   case_sensitive_ ? policy::Case::sensitive : policy::Case::folded);
+    if (expiry_) envelope::require_attribute_based(*master.parameters.scheme, "expiry");
     const bool finishing = check_before_founding(folder);
     if (curve.security_bits < 112) {  // the least that NIST SP 800-131A accepts
       warn(std::string(curve.name) + " is weak: about " + std::to_string(curve.security_bits) +

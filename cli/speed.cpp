@@ -23,7 +23,8 @@ class Speed final : public Command {
   int run() override {
     const CurveInfo& curve = choose_curve(curve_);
     const abe::Scheme& scheme = choose_scheme(scheme_);
-    for (const auto& [title, techniques] : abe::all_workloads(curve, scheme)) add(title, techniques);
+    for (const auto& [title, techniques] : abe::all_workloads(curve, scheme))
+      add(title, techniques);
     for (const std::string& name : wanted_) {
       if (std::count(known_.begin(), known_.end(), name) != 0) continue;
       const auto meant = closest(name, known_);

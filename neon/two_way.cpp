@@ -1,7 +1,7 @@
 // The neon backend: two products at a time, one in each lane (Sanchez and Rodriguez-Henriquez,
 // "NEON implementation of an attribute-based encryption scheme", ACNS 2013), in a smaller radix
-// than theirs. Operands and results keep the form of every other backend, and sums and lone products
-// are left to the integer unit.
+// than theirs. Operands and results keep the form of every other backend, and sums and lone
+// products are left to the integer unit.
 #include "asm/arm_kernels.hpp"
 #include "field/backend_kernels.hpp"
 #include "field/columns.hpp"
@@ -69,7 +69,8 @@ struct TwoWay : ArmKernels<Modulus> {
   }
 
   static void two_reductions(Limb* out, const Limb* a) {
-    const auto digits = recut<32, C::bits, C::rows + C::count>(interleave<2 * halves>(a, a + 2 * n));
+    const auto digits =
+        recut<32, C::bits, C::rows + C::count>(interleave<2 * halves>(a, a + 2 * n));
     Sums sums;
     CPABE_UNROLLED for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = Neon::widen(digits[i]);
     store_reduced(out, sums);

@@ -1,6 +1,7 @@
 #include "policy/lsss.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -30,6 +31,13 @@ Lsss Lsss::all_of(std::span<const std::string> labels) {
   lsss.columns_ = labels.size();
   for (const std::string& label : labels) lsss.root_.children.push_back(lsss.insert_row(label));
   return lsss;
+}
+
+std::vector<std::size_t> Lsss::repeats() const {
+  std::unordered_map<std::string_view, std::size_t> seen;
+  std::vector<std::size_t> counts;
+  for (const std::string& label : labels_) counts.push_back(seen[label]++);
+  return counts;
 }
 
 Lsss::Block Lsss::insert_row(std::string label) {

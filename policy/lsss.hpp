@@ -45,6 +45,8 @@ class Lsss {
 
   // The attribute of each row.
   const std::vector<std::string>& labels() const { return labels_; }
+  // For each row, how many before it have its attribute.
+  std::vector<std::size_t> repeats() const;
   std::size_t rows() const { return labels_.size(); }
   std::size_t columns() const { return columns_; }
 

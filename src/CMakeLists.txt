@@ -18,17 +18,17 @@ include(pairing/engine.cmake)
 
 add_library(
   cpabe_abe STATIC
-  abe/bases.cpp abe/coins.cpp abe/material.cpp abe/pairing_product.cpp abe/recombination.cpp
-  abe/scheme.cpp abe/stopwatch.cpp abe/waters.cpp abe/workloads.cpp)
+  abe/bases.cpp abe/bb1.cpp abe/bsw.cpp abe/coins.cpp abe/material.cpp abe/pairing_product.cpp
+  abe/recombination.cpp abe/scheme.cpp abe/stopwatch.cpp abe/waters.cpp abe/workloads.cpp)
 target_link_libraries(cpabe_abe PUBLIC cpabe_engine cpabe_policy)
 
 add_library(
   cpabe_envelope STATIC
   envelope/armor.cpp envelope/chunks.cpp envelope/ciphertext.cpp envelope/declarations.cpp
-  envelope/file_kind.cpp envelope/frames.cpp envelope/header.cpp envelope/key_files.cpp
-  envelope/key_making.cpp envelope/keyring.cpp envelope/parameters.cpp envelope/payload.cpp
-  envelope/protection.cpp envelope/public_key.cpp envelope/rewrap.cpp envelope/secret_field.cpp
-  envelope/secret_key.cpp envelope/stanza.cpp envelope/stored_values.cpp)
+  envelope/file_kind.cpp envelope/frames.cpp envelope/header.cpp envelope/identities.cpp
+  envelope/key_files.cpp envelope/key_making.cpp envelope/keyring.cpp envelope/parameters.cpp
+  envelope/payload.cpp envelope/protection.cpp envelope/public_key.cpp envelope/rewrap.cpp
+  envelope/secret_field.cpp envelope/secret_key.cpp envelope/stanza.cpp envelope/stored_values.cpp)
 target_link_libraries(
   cpabe_envelope
   PUBLIC cpabe_abe cpabe_io

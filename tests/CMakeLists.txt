@@ -17,7 +17,7 @@ find_package(Catch2 REQUIRED)
 add_executable(
   unit_tests
   unit/main.cpp unit/counting_test.cpp unit/language_test.cpp unit/payload_test.cpp
-  unit/scheme_test.cpp unit/sharing_test.cpp)
+  unit/scheme_test.cpp unit/sharing_test.cpp unit/symmetric_test.cpp)
 target_include_directories(unit_tests PRIVATE .)
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
 target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CPABE_BUILD", ROOT / "build"))
+EXHAUSTIVE = "CPABE_EXHAUSTIVE" in os.environ  # as ./run test-all sets it
+SCHEMES = ["waters", "waters-g2", "fabeo", "bsw", "bb1"]
 BACKENDS = ["portable", "adx", "aarch64", "neon"]
 
 

@@ -20,8 +20,19 @@
 #define SAVED_IN_SUMS %rbp
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12
 #define SAVED %rbx, %rbp, %r12
+#elif WORDS == 8
+#define SUM %r8, %r9, %r10, %r11, %rcx, %rbp, %r12, %r13
+#define SAVED_IN_SUMS %rbp, %r12, %r13
+#define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12, %r13, %r14
+#define SAVED %rbx, %rbp, %r12, %r13, %r14
+#elif WORDS == 10
+#define SUM %r8, %r9, %r10, %r11, %rcx, %rbp, %r12, %r13, %r14, %r15
+#define SAVED_IN_SUMS %rbp, %r12, %r13, %r14, %r15
+#define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12, %r13, %r14, %r15, B
+#define SAVED %rbx, %rbp, %r12, %r13, %r14, %r15
+#define PARKED_B %xmm0  // where B waits while the accumulator has its register
 #else
-#error "name the registers for this number of limbs"
+#error "name the registers for this number of words"
 #endif
 
 #define JOIN(field, name) cpabe_##field##_adx_##name

@@ -62,7 +62,12 @@
 
 // A * B[i].
 .macro feed_product i, accumulator:vararg
+#ifdef PARKED_B
+    movq    PARKED_B, %rdx
+    mov     8*\i(%rdx), %rdx
+#else
     mov     8*\i(B), %rdx
+#endif
     .if \i
         product_row 0, 0, A, \accumulator
     .else
@@ -140,5 +145,11 @@
 .endm
 
 .macro rows feed, retire, finish
+#ifdef PARKED_B
+    movq    B, PARKED_B
+#endif
     rows_from 0, \feed, \retire, \finish, ACCUMULATOR
+#ifdef PARKED_B
+    movq    PARKED_B, B
+#endif
 .endm

@@ -4,11 +4,11 @@
 
 #define DECLARE(curve, shape, name) extern "C" shape##Kernel cpabe_##curve##_adx_##name;
 #define LIST(curve, shape, name) cpabe_##curve##_adx_##name,
-#define BIND(curve)                                  \
-  CPABE_FOR_EACH_KERNEL(DECLARE, curve)              \
-  template <>                                        \
-  Kernels assembly_kernels<curve::BaseModulus>() {   \
-    return {CPABE_FOR_EACH_KERNEL(LIST, curve)};     \
+#define BIND(curve)                                \
+  CPABE_FOR_EACH_KERNEL(DECLARE, curve)            \
+  template <>                                      \
+  Kernels assembly_kernels<curve::BaseModulus>() { \
+    return {CPABE_FOR_EACH_KERNEL(LIST, curve)};   \
   }
 
 namespace cpabe {

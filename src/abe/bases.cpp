@@ -2,6 +2,11 @@
 
 namespace cpabe::abe {
 
+Base::Base(Strip& strip) : group_(&strip.group()) {
+  Choice checked = Choice::yes();
+  base_ = strip.all(checked);
+}
+
 void Base::expect(std::size_t uses) {
   uses_ += uses;
   if (uses_ < 2 || uses_ < 4 * planned_) return;
@@ -16,7 +21,7 @@ Elements Base::multiply(std::span<const Scalar> scalars) {
 
 Elements Base::multiply_expected(std::span<const Scalar> scalars) const {
   if (table_.entries.size() != 0) return group_->multiply(table_, scalars);
-  return group_->multiply(base_.pick(std::vector<std::size_t>(scalars.size(), 0)), scalars);
+  return group_->multiply(base_.repeated(scalars.size()), scalars);
 }
 
 void HashedBases::expect(std::span<const std::string> labels, std::size_t uses_of_each) {

@@ -5,13 +5,15 @@
 #include <string>
 #include <unordered_map>
 
-#include "pairing/engine.hpp"
+#include "abe/material.hpp"
 
 namespace cpabe::abe {
 
 class Base {
  public:
   Base(const Group& group, Elements base) : group_(&group), base_(std::move(base)) {}
+  // From a strip of one, which has been checked.
+  explicit Base(Strip& strip);
 
   std::size_t size_in_bytes() const {
     return base_.size_in_bytes() + table_.entries.size_in_bytes();

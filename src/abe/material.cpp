@@ -48,6 +48,10 @@ Elements Strip::all(Choice& valid) {
   return pick(indices, valid);
 }
 
+void Strip::add(const Elements& terms, Choice& valid) {
+  *this = {*engine_, name_, group().add(all(valid), terms)};
+}
+
 const Elements* Strip::lines(std::size_t index, Choice& valid) {
   constexpr std::size_t most_kept = 512;  // at 13 KiB each on BLS12-381
   if (name_ != GroupName::g2) return nullptr;

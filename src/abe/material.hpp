@@ -30,6 +30,9 @@ class Strip {
   Elements pick(std::span<const std::size_t> indices, Choice& valid);
   Elements all(Choice& valid);
 
+  // Element by element.
+  void add(const Elements& terms, Choice& valid);
+
   // The Miller lines of a point of G2, from its second use on. Until then, and for other groups,
   // there are none.
   const Elements* lines(std::size_t index, Choice& valid);

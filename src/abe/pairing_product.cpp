@@ -32,6 +32,33 @@ void PairingProduct::add(Strip& key, const Elements& from_capsule) {
   add(key, std::array<std::size_t, 1>{0}, from_capsule);
 }
 
+// A weight goes on the side that lies in G1, where it is cheaper, unless rows are merged.
+void PairingProduct::add_rows(const Recombination& recombination, Strip& key,
+                              const Elements& of_rows) {
+  const bool key_in_g1 = key.group_name() == GroupName::g1;
+  const Recombination::Classes& classes = recombination.by_part();
+  std::vector<std::size_t> lone_parts, lone_positions, other_parts, other_positions;
+  for (std::size_t i = 0; i < classes.names.size(); ++i) {
+    const std::vector<std::size_t>& positions = classes.positions[i];
+    if (key_in_g1 && positions.size() == 1) {
+      lone_parts.push_back(classes.names[i]);
+      lone_positions.push_back(positions[0]);
+    } else {
+      other_parts.insert(other_parts.end(), positions.size(), classes.names[i]);
+      other_positions.insert(other_positions.end(), positions.begin(), positions.end());
+    }
+  }
+  add(key.group_name(),
+      recombination.weigh(key.group(), key.pick(lone_parts, valid_), lone_positions),
+      of_rows.pick(lone_positions));
+
+  const Group& group = key_in_g1 ? engine_.g2() : engine_.g1();
+  const Recombination::Classes others(other_parts);
+  const Elements weighed =
+      recombination.weigh(group, of_rows.pick(other_positions), other_positions);
+  add(key, others.names, others.sums(group, weighed));
+}
+
 Elements PairingProduct::evaluate(Choice& valid) const {
   valid &= valid_;
   return engine_.pair(pairs_, valid);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abe/material.hpp"
+#include "abe/recombination.hpp"
 
 namespace cpabe::abe {
 
@@ -17,6 +18,10 @@ class PairingProduct {
   // The same for elements of the key as they are stored, whose Miller lines can be kept.
   void add(Strip& key, std::span<const std::size_t> indices, const Elements& from_capsule);
   void add(Strip& key, const Elements& from_capsule);  // a strip of one
+
+  // Each chosen row's element with the key's for its attribute, to the power of Delta times its
+  // weight. The rows of one attribute share a pairing.
+  void add_rows(const Recombination& recombination, Strip& key, const Elements& of_rows);
 
   // Clears `valid` if any check failed.
   Elements evaluate(Choice& valid) const;

@@ -23,19 +23,36 @@ std::optional<Recombination> Recombination::find(const Engine& engine, const pol
   if (!selection) return std::nullopt;
   std::vector<std::size_t> parts;
   for (const std::size_t row : selection->rows()) parts.push_back(part_of.at(lsss.labels()[row]));
-  return Recombination(engine, *selection, parts);
+  return Recombination(engine, lsss, *selection, std::move(parts));
 }
 
-Recombination::Recombination(const Engine& engine, const policy::Selection& selection,
-                             std::span<const std::size_t> parts)
-    : engine_(&engine), rows_(selection.rows()), short_(policy::short_weights(selection)) {
+Recombination::Recombination(const Engine& engine, const policy::Lsss& lsss,
+                             const policy::Selection& selection, std::vector<std::size_t> parts)
+    : engine_(&engine),
+      rows_(selection.rows()),
+      parts_(std::move(parts)),
+      by_part_(parts_),
+      by_repeat_(pick(lsss.repeats(), rows_)),
+      short_(policy::short_weights(selection)) {
   if (!short_) long_ = policy::field_weights(engine.scalars(), selection);
+}
+
+Recombination::Classes::Classes(std::span<const std::size_t> name_at) {
   std::unordered_map<std::size_t, std::size_t> index_of;
-  for (std::size_t position = 0; position < parts.size(); ++position) {
-    const auto [entry, first] = index_of.try_emplace(parts[position], merged_.size());
-    if (first) merged_.push_back({parts[position], {}});
-    merged_[entry->second].positions.push_back(position);
+  for (std::size_t position = 0; position < name_at.size(); ++position) {
+    const auto [entry, first] = index_of.try_emplace(name_at[position], names.size());
+    if (first) {
+      names.push_back(name_at[position]);
+      positions.emplace_back();
+    }
+    positions[entry->second].push_back(position);
   }
+}
+
+Elements Recombination::Classes::sums(const Group& group, const Elements& elements) const {
+  Elements all;
+  for (const auto& members : positions) all.append(group.sum(elements.pick(members)));
+  return all;
 }
 
 Elements Recombination::weigh(const Group& group, const Elements& elements,

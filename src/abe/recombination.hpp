@@ -16,18 +16,25 @@ class Recombination {
                                            std::span<const std::string> key_labels);
 
   // `parts` has the key's part for each row of the selection.
-  Recombination(const Engine& engine, const policy::Selection& selection,
-                std::span<const std::size_t> parts);
+  Recombination(const Engine& engine, const policy::Lsss& lsss, const policy::Selection& selection,
+                std::vector<std::size_t> parts);
 
-  // A position is an index into these rows.
+  // A position is an index into these two.
   const std::vector<std::size_t>& rows() const { return rows_; }
+  const std::vector<std::size_t>& parts() const { return parts_; }
 
-  // The rows of one attribute, which share one pairing.
-  struct Merged {
-    std::size_t part;
-    std::vector<std::size_t> positions;
+  // The positions, sorted into those that can share a pairing.
+  struct Classes {
+    explicit Classes(std::span<const std::size_t> name_at);
+
+    // Of the elements at each class's positions.
+    Elements sums(const Group& group, const Elements& elements) const;
+
+    std::vector<std::size_t> names;
+    std::vector<std::vector<std::size_t>> positions;
   };
-  const std::vector<Merged>& merged() const { return merged_; }
+  const Classes& by_part() const { return by_part_; }
+  const Classes& by_repeat() const { return by_repeat_; }  // as Lsss::repeats counts
 
   // Multiplies elements[i] by Delta times the weight at positions[i].
   Elements weigh(const Group& group, const Elements& elements,
@@ -40,8 +47,8 @@ class Recombination {
 
  private:
   const Engine* engine_;
-  std::vector<std::size_t> rows_;
-  std::vector<Merged> merged_;
+  std::vector<std::size_t> rows_, parts_;
+  Classes by_part_, by_repeat_;
   std::optional<policy::ShortWeights> short_;
   Scalars long_;
 };

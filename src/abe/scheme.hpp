@@ -51,6 +51,12 @@ class Scheme {
   // Then a capsule has one row, a key's parts are whole attributes, and nothing is delegated.
   virtual bool is_identity_based() const { return false; }
 
+  // A scheme with the same keys, in which every row has a random scalar of its own.
+  virtual const Scheme& with_independent_rows() const { return *this; }
+
+  // One for each part of a key.
+  std::vector<std::string> labels_of(const policy::Credentials& credentials) const;
+
   // For an AND of distinct attributes: how many, and how many of them have the key's side in G2.
   struct Pairings {
     std::size_t all, fixed;

@@ -1,20 +1,30 @@
 #include "abe/waters.hpp"
 
+#include <numeric>
+
 #include "abe/bases.hpp"
 #include "abe/pairing_product.hpp"
 
 namespace cpabe::abe {
+namespace {
+
+std::size_t count_of(const std::vector<std::size_t>& indices) {
+  return *std::max_element(indices.begin(), indices.end()) + 1;
+}
+
+}  // namespace
 
 class Waters::Instance final : public Kem {
  public:
-  Instance(const Waters& scheme, const CurveInfo& curve, Elements a, Elements y)
-      : engine_(curve.engine()),
+  Instance(const Waters& scheme, const CurveInfo& curve, Material& parameters)
+      : scheme_(scheme),
+        engine_(curve.engine()),
         p_(scheme.p_),
         q_(scheme.q_),
         p_group_(source_group_of(engine_, p_)),
         q_group_(source_group_of(engine_, q_)),
-        a_(p_group_, std::move(a)),
-        y_(engine_.gt(), std::move(y)),
+        a_(parameters[A]),
+        y_(parameters[Y]),
         h_(p_group_, scheme.hash_domain(curve, p_)) {}
 
   void prepare(Labels labels, std::size_t operations) override {
@@ -31,16 +41,20 @@ class Waters::Instance final : public Kem {
   Material delegate(Material& parent, std::span<const std::size_t> parts, Labels labels,
                     const Coins& coins, Choice& valid) override {
     Material key = blinding(parent[K].all(valid), labels, coins);
-    key[L] = {engine_, q_, q_group_.add(key[L].all(valid), parent[L].all(valid))};
-    key[K_x] = {engine_, p_, p_group_.add(key[K_x].all(valid), parent[K_x].pick(parts, valid))};
+    key[L].add(parent[L].all(valid), valid);
+    key[K_x].add(parent[K_x].pick(parts, valid), valid);
     return key;
   }
 
   Encapsulation encapsulate(const policy::Lsss& lsss, const Coins& coins) override {
-    const Scalars column = coins.draw("column", lsss.columns()), r = coins.draw("row", lsss.rows());
+    const std::vector<std::size_t> which = scheme_.randomness_of(lsss);
+    const Scalars column = coins.draw("column", lsss.columns());
+    const Scalars r = coins.draw("row", count_of(which));
+    Scalars r_of_row;
+    for (const std::size_t j : which) r_of_row.push_back(r[j]);
     const auto s = std::span(column).first(1);
     const Elements shares = a_.multiply(lsss.shares(engine_.scalars(), column));
-    const Elements masks = h_.multiply(lsss.labels(), r);
+    const Elements masks = h_.multiply(lsss.labels(), r_of_row);
     return {{{engine_, q_, q_group_.multiply_generator(s)},
              {engine_, p_, p_group_.add(shares, p_group_.negate(masks))},
              {engine_, q_, q_group_.multiply_generator(r)}},
@@ -51,28 +65,19 @@ class Waters::Instance final : public Kem {
   Elements decapsulate(Material& key, Material& capsule, const Recombination& recombination,
                        Choice& valid) override {
     const Elements c = capsule[C_i].pick(recombination.rows(), valid);
-    const Elements d = capsule[D_i].pick(recombination.rows(), valid);
     PairingProduct product(engine_);
     product.add(key[K], q_group_.multiply_short_vartime(capsule[C_prime].all(valid),
                                                         std::array{-recombination.delta()}));
     product.add(key[L], p_group_.sum(recombination.weigh(p_group_, c)));
-
-    // A weight goes on the side that lies in G1, where it is cheaper, unless rows are merged.
-    std::vector<std::size_t> weighed_parts, lone_positions, plain_parts;
-    Elements merged_d;
-    for (const auto& [part, positions] : recombination.merged()) {
-      if (p_ == GroupName::g1 && positions.size() == 1) {
-        weighed_parts.push_back(part);
-        lone_positions.push_back(positions[0]);
-      } else {
-        plain_parts.push_back(part);
-        merged_d.append(q_group_.sum(recombination.weigh(q_group_, d.pick(positions), positions)));
-      }
+    if (!scheme_.shares_randomness()) {
+      product.add_rows(recombination, key[K_x], capsule[D_i].pick(recombination.rows(), valid));
+    } else {
+      // The rows that share an r share a pairing.
+      const Elements weighed =
+          recombination.weigh(p_group_, key[K_x].pick(recombination.parts(), valid));
+      const Recombination::Classes& classes = recombination.by_repeat();
+      product.add(p_, classes.sums(p_group_, weighed), capsule[D_i].pick(classes.names, valid));
     }
-    product.add(p_,
-                recombination.weigh(p_group_, key[K_x].pick(weighed_parts, valid), lone_positions),
-                d.pick(lone_positions));
-    product.add(key[K_x], plain_parts, merged_d);
     return recombination.divide_by_delta(engine_.gt().negate(product.evaluate(valid)));
   }
 
@@ -91,12 +96,24 @@ class Waters::Instance final : public Kem {
             {engine_, p_, h_.multiply(labels, Scalars(labels.size(), t[0]))}};
   }
 
+  const Waters& scheme_;
   const Engine& engine_;
   GroupName p_, q_;
   const SourceGroup &p_group_, &q_group_;
   Base a_, y_;
   HashedBases h_;
 };
+
+std::vector<std::size_t> Waters::randomness_of(const policy::Lsss& lsss) const {
+  if (shares_randomness()) return lsss.repeats();
+  std::vector<std::size_t> own(lsss.rows());
+  std::iota(own.begin(), own.end(), 0);
+  return own;
+}
+
+Shape Waters::capsule_shape(const policy::Lsss& lsss) const {
+  return {{q_, 1}, {p_, lsss.rows()}, {q_, count_of(randomness_of(lsss))}};
+}
 
 AuthorityMaterial Waters::setup(const Engine& engine, const Coins& coins) const {
   const SourceGroup& group = source_group_of(engine, p_);
@@ -110,9 +127,7 @@ AuthorityMaterial Waters::setup(const Engine& engine, const Coins& coins) const 
 }
 
 std::unique_ptr<Kem> Waters::bind(const CurveInfo& curve, Material parameters) const {
-  Choice checked = Choice::yes();
-  return std::make_unique<Instance>(*this, curve, parameters[A].all(checked),
-                                    parameters[Y].all(checked));
+  return std::make_unique<Instance>(*this, curve, parameters);
 }
 
 }  // namespace cpabe::abe

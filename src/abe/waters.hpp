@@ -5,6 +5,9 @@
 //   parameters  A = [a]P, Y = e(P, Q)^alpha              master  [alpha]P
 //   key         K = [alpha]P + [t]A, L = [t]Q, K_x = [t]H(x)
 //   capsule     C' = [s]Q, C_i = [lambda_i]A - [r_i]H(rho(i)), D_i = [r_i]Q;  Z = Y^s
+//
+// FABEO (Riepel and Wee, CCS 2022) is the same but for its randomness: the j-th row that names an
+// attribute takes r_j, whichever the attribute, and the capsule has one D_j for each j.
 #pragma once
 
 #include "abe/scheme.hpp"
@@ -22,18 +25,26 @@ class Waters final : public Scheme {
         p_(attribute_group),
         q_(attribute_group == GroupName::g1 ? GroupName::g2 : GroupName::g1) {}
 
+  // The same as `independent`, which must outlive it, but with shared randomness.
+  static constexpr Waters sharing(const Waters& independent) {
+    Waters scheme = independent;
+    scheme.twin_ = &independent;
+    return scheme;
+  }
+
   std::string_view name() const override { return name_; }
 
+  const Scheme& with_independent_rows() const override { return twin_ != nullptr ? *twin_ : *this; }
+
   Pairings pairings_for(std::size_t rows) const override {
+    if (shares_randomness()) return {3, 1};
     return {rows + 2, p_ == GroupName::g1 ? 1 : rows + 1};
   }
 
   Shape parameters_shape() const override { return {{p_, 1}, {GroupName::gt, 1}}; }
   Shape master_shape() const override { return {{p_, 1}}; }
   Shape key_shape(std::size_t parts) const override { return {{p_, 1}, {q_, 1}, {p_, parts}}; }
-  Shape capsule_shape(const policy::Lsss& lsss) const override {
-    return {{q_, 1}, {p_, lsss.rows()}, {q_, lsss.rows()}};
-  }
+  Shape capsule_shape(const policy::Lsss& lsss) const override;
 
   AuthorityMaterial setup(const Engine& engine, const Coins& coins) const override;
   std::unique_ptr<Kem> bind(const CurveInfo& curve, Material parameters) const override;
@@ -41,7 +52,12 @@ class Waters final : public Scheme {
  private:
   class Instance;
 
+  bool shares_randomness() const { return twin_ != nullptr; }
+  // Which r each row takes.
+  std::vector<std::size_t> randomness_of(const policy::Lsss& lsss) const;
+
   std::string_view name_;
+  const Waters* twin_ = nullptr;
   GroupName p_, q_;  // the groups of P and Q
 };
 

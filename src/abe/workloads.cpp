@@ -140,6 +140,10 @@ std::vector<Technique> building_blocks(const Engine& engine) {
   const std::vector<std::string> message = {"attribute"};
   all.push_back({"g1-hash", [=, &engine] { engine.g1().hash(message, "cpabe/speed"); }});
   all.push_back({"g2-hash", [=, &engine] { engine.g2().hash(message, "cpabe/speed"); }});
+  const SymmetricPairing& symmetric = engine.symmetric();
+  all.push_back({"symmetric-pairing", [valid, &symmetric, g = symmetric.generator()]() mutable {
+                   symmetric.pair(g, g, valid);
+                 }});
   return all;
 }
 
@@ -168,10 +172,11 @@ std::vector<Technique> scott_steps(const CurveInfo& curve, const Scheme& scheme)
   const std::string most = "a and g and h and i and j and k and ";
   const std::string policy = six + " or " + most + "(b or l)";
   const auto step = steps_of(curve, scheme, policy, six, true);
-  return {{"scott-encrypt", step(&Protocol::encrypt)},
-          {"scott-keygen", step(&Protocol::keygen)},
-          {"scott-decrypt-6", step(&Protocol::decrypt)},
-          {"scott-decrypt-7", steps_of(curve, scheme, policy, most + "l", true)(&Protocol::decrypt)}};
+  return {
+      {"scott-encrypt", step(&Protocol::encrypt)},
+      {"scott-keygen", step(&Protocol::keygen)},
+      {"scott-decrypt-6", step(&Protocol::decrypt)},
+      {"scott-decrypt-7", steps_of(curve, scheme, policy, most + "l", true)(&Protocol::decrypt)}};
 }
 
 std::vector<Technique> anh_steps(const CurveInfo& curve, const Scheme& scheme) {

@@ -1,6 +1,7 @@
 #include "authority/authority.hpp"
 
 #include "base/text.hpp"
+#include "envelope/identities.hpp"
 #include "envelope/key_files.hpp"
 #include "envelope/key_making.hpp"
 #include "policy/limits.hpp"
@@ -132,7 +133,8 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
   return serials;
 }
 
-std::uint64_t Authority::take_serial() {
+std::uint64_t Authority::take_serial(const Holder& holder) {
+  if (holder.expires()) envelope::require_attribute_based(*master_.parameters.scheme, "expiry");
   std::uint64_t taken = last_serial_;
   for (const policy::Range& range : bulletin_.revoked.ranges()) {
     if (range.contains(taken + 1)) taken = range.high;
@@ -165,7 +167,7 @@ void Authority::confirm_delivery(const policy::RangeSet& serials) {
 
 Holder Authority::issue(Holder holder, const std::optional<envelope::Passphrase>& passphrase,
                         io::OutputFile& out) {
-  const std::uint64_t serial = holder.credentials.serial = take_serial();
+  const std::uint64_t serial = holder.credentials.serial = take_serial(holder);
   envelope::SecretKey key = envelope::KeyMaker(master_).issue(holder);
   if (passphrase) key.seal(*passphrase);
   const SecretBytes text = write_secret_key(key);
@@ -194,6 +196,7 @@ void Authority::publish(Bulletin next, bool by_sync) {
 }
 
 Bulletin Authority::with_revoked(const policy::RangeSet& serials) const {
+  envelope::require_attribute_based(*master_.parameters.scheme, "revocation");
   Bulletin next = bulletin_;
   next.revoked.insert(serials);
 

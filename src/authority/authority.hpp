@@ -38,8 +38,10 @@ class Authority {
 
   policy::RangeSet serials_of(std::string_view name) const;
 
-  // The next that is neither in the ledger nor revoked.
-  std::uint64_t take_serial();
+  // The next that is neither in the ledger nor revoked. Throws if the scheme has no such key.
+  std::uint64_t take_serial(const envelope::Holder& holder);
+
+  bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
   // Before their keys are written. The first that expires turns expiry on.
   void enter(std::span<const envelope::Holder> holders);

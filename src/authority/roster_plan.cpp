@@ -61,7 +61,7 @@ class Planner {
           " was revoked by hand, and gets no key until 'cpabe keygen -n' issues one");
     } else {
       RosterPlan::Order order{person.holder, path, newest != keys.rend()};
-      order.holder.credentials.serial = authority_.take_serial();
+      order.holder.credentials.serial = authority_.take_serial(order.holder);
       if (const auto earlier = serial_in(path, authority_, name)) {
         order.earlier_key_path = path + "." + std::to_string(*earlier);
       }

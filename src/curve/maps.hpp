@@ -11,14 +11,14 @@
 
 namespace cpabe {
 
-// Section 5.2, for two elements at the 128-bit level.
-template <class F>
+// Section 5.2, for two elements at this many bits of security.
+template <class F, std::size_t security>
 std::array<F, 2> hash_to_field(std::string_view message, std::string_view domain) {
   using Prime = typename F::Prime;
-  constexpr std::size_t size = (Prime::Modulus::bits + 128 + 7) / 8;
+  constexpr std::size_t size = (Prime::Modulus::bits + security + 7) / 8;
   std::array<Prime, 2 * F::degree> coefficients;
   std::array<std::uint8_t, size * 2 * F::degree> uniform;
-  expand_message(message, domain, uniform);
+  expand_message(security <= 128 ? Sha::sha256 : Sha::sha512, message, domain, uniform);
   for (std::size_t i = 0; i < coefficients.size(); ++i) {
     coefficients[i] = Prime::from_bytes(ByteView(uniform).subspan(i * size, size));
   }
@@ -82,12 +82,12 @@ struct Svdw {
 };
 
 // hash_to_curve, but for clearing the cofactor.
-template <class Map, class F = typename Map::F>
+template <class Map, std::size_t security, class F = typename Map::F>
 std::vector<Jacobian<F>> hash_to_curve(std::span<const std::string> messages,
                                        std::string_view domain) {
   std::vector<F> inputs, inverses;
   for (const std::string& message : messages) {
-    for (const F& u : hash_to_field<F>(message, domain)) {
+    for (const F& u : hash_to_field<F, security>(message, domain)) {
       inputs.push_back(u);
       inverses.push_back(Map::denominator(u));
     }

@@ -47,7 +47,8 @@ void ArmorWriter::write(ByteView bytes) {
 
 void ArmorWriter::finish() {
   write_lines(true);
-  out_.write(bytes_of(std::string(armor_end) + "\n"));
+  out_.write(bytes_of(armor_end));
+  out_.write(bytes_of("\n"));
 }
 
 void ArmorReader::match(char c, std::string_view line, Stage next) {

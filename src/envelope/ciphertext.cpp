@@ -1,6 +1,7 @@
 #include "envelope/ciphertext.hpp"
 
 #include "envelope/file_kind.hpp"
+#include "envelope/identities.hpp"
 #include "io/input_file.hpp"
 
 namespace cpabe::envelope {
@@ -45,9 +46,17 @@ void CiphertextWriter::finish() {
   if (armor_) armor_->finish();
 }
 
-Stanza Recipient::plan(policy::Node policy) const {
-  return Wrapper::blank(key_.parameters, key_.bulletin.revision,
-                        key_.bulletin.access_for(std::move(policy)));
+std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy) {
+  std::vector<Stanza> stanzas;
+  for (policy::Node& tree : split_policy(*key.parameters.scheme, std::move(policy))) {
+    stanzas.push_back(Wrapper::blank(key.parameters, key.bulletin.revision,
+                                     key.bulletin.access_for(std::move(tree))));
+  }
+  return stanzas;
+}
+
+void Recipient::plan(policy::Node policy, std::vector<Stanza>& stanzas) const {
+  for (Stanza& stanza : plan_stanzas(key_, std::move(policy))) stanzas.push_back(std::move(stanza));
 }
 
 Bytes seal_header(Header header, std::span<Recipient> recipients, const Secret& file_key) {

@@ -47,6 +47,9 @@ class CiphertextWriter final : public io::Sink {
   std::optional<ArmorWriter> armor_;
 };
 
+// The blank stanzas of a file made today.
+std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy);
+
 // An authority that files are encrypted to.
 class Recipient {
  public:
@@ -56,8 +59,7 @@ class Recipient {
   const PublicKey& key() const { return key_; }
   const Digest& id() const { return id_; }
 
-  // A blank stanza for a file made today.
-  Stanza plan(policy::Node policy) const;
+  void plan(policy::Node policy, std::vector<Stanza>& stanzas) const;  // appends to them
   void fill(Stanza& stanza, const Secret& file_key) { wrapper_.fill(stanza, file_key); }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "base/base64.hpp"
 #include "base/text.hpp"
+#include "envelope/identities.hpp"
 #include "envelope/stored_values.hpp"
 #include "policy/limits.hpp"
 
@@ -119,6 +120,9 @@ Stanza read_stanza(const Json& object, ByteView body) {
   fields.finish();
   if (rows_of(*stanza.access) > policy::max_rows) {
     throw past_limit(counted(policy::max_rows, "row"));
+  }
+  if (scheme->is_identity_based() && !is_identity(stanza.access->whole())) {
+    throw malformed("a stanza of " + stanza.scheme + " is not for one identity");
   }
   if (body.size() != body_size(*scheme, *curve, policy::Lsss(stanza.access->whole()))) {
     throw malformed("a stanza's length does not fit its policy");

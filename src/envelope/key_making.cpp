@@ -40,8 +40,9 @@ KeyMaker::KeyMaker(const SecretKey& master)
 SecretKey KeyMaker::issue(Holder holder) {
   const StackWiper wiper;
   Choice valid = Choice::yes();
-  const abe::Material material = kem_->issue(master_, holder.credentials.labels(),
-                                             abe::Coins::fresh(parameters_.engine()), valid);
+  const abe::Material material =
+      kem_->issue(master_, parameters_.scheme->labels_of(holder.credentials),
+                  abe::Coins::fresh(parameters_.engine()), valid);
   require(valid);
   return {parameters_, std::move(holder), false, abe::encode(material)};
 }
@@ -69,26 +70,37 @@ SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attri
   return {parent.parameters, std::move(holder), true, abe::encode(material)};
 }
 
-// The key must open a fresh capsule that needs every one of its parts. A part that is off changes Z
-// by a power of its own row's random scalar, so errors cannot cancel.
+// A user's key must open fresh capsules that need every one of its parts. A part that is off
+// changes Z by a power of its own row's random scalar, so errors cannot cancel. A master key must
+// open one, and issue a key that does.
 void check_in_full(const SecretKey& key) {
   const StackWiper wiper;
   const Engine& engine = key.parameters.engine();
+  Parameters parameters = key.parameters;
+  parameters.scheme = &parameters.scheme->with_independent_rows();
+  const auto kem = parameters.bind();
   abe::Material material = key.material();
   Choice valid = abe::has_only_generators(material);
+  const auto expect_z = [&](const policy::Lsss& lsss, const auto& open) {
+    abe::Encapsulation made = kem->encapsulate(lsss, abe::Coins::fresh(engine));
+    valid &= same_bytes(engine.gt().encode(open(made.capsule)), engine.gt().encode(made.z));
+  };
 
-  const std::vector<std::string> labels =
-      (key.holder ? key.holder->credentials : policy::Credentials()).labels();
-  const auto lsss = policy::Lsss::all_of(labels);
-  const auto kem = key.parameters.bind();
-  abe::Encapsulation made = kem->encapsulate(lsss, abe::Coins::fresh(engine));
-  const Elements z =
-      key.holder ? kem->decapsulate(material, made.capsule,
-                                    abe::Recombination::find(engine, lsss, labels).value(), valid)
-                 : kem->recover(material, made.capsule, valid);
-  valid &= same_bytes(engine.gt().encode(z), engine.gt().encode(made.z));
+  std::vector<std::string> labels = key.labels();
   if (!key.holder) {
+    labels = {policy::label_of(policy::Kind::flag, "", "")};  // which no policy can name
+    expect_z(policy::Lsss::all_of(labels),
+             [&](abe::Material& capsule) { return kem->recover(material, capsule, valid); });
     valid &= same_bytes(signing_key_from(key.signing_seed()), key.parameters.signing_key);
+    material = kem->issue(material, labels, abe::Coins::fresh(engine), valid);
+  }
+  const std::size_t step = parameters.scheme->is_identity_based() ? 1 : labels.size();
+  for (std::size_t first = 0; first < labels.size(); first += step) {
+    const auto lsss = policy::Lsss::all_of(std::span(labels).subspan(first, step));
+    const auto recombination = abe::Recombination::find(engine, lsss, labels).value();
+    expect_z(lsss, [&](abe::Material& capsule) {
+      return kem->decapsulate(material, capsule, recombination, valid);
+    });
   }
   require(valid);
 }

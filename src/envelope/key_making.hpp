@@ -22,7 +22,8 @@ class KeyMaker {
   abe::Material master_;
 };
 
-// The attributes must be among the parent's. The serial and the expiry stay.
+// The scheme must be attribute-based, and the attributes among the parent's.
+// The serial and the expiry stay.
 SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attributes);
 
 // Throws unless every element lies in its group and pairings show that all belong together.

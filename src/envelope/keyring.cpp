@@ -1,6 +1,7 @@
 #include "envelope/keyring.hpp"
 
 #include "base/text.hpp"
+#include "envelope/identities.hpp"
 #include "policy/explain.hpp"
 
 namespace cpabe::envelope {
@@ -42,7 +43,7 @@ std::optional<std::string> reason_to_deny(const policy::Access& access,
 
 void Keyring::add(SecretKey key, std::string name) {
   const Digest authority = key.parameters.id();
-  auto labels = key.holder ? key.holder->credentials.labels() : std::vector<std::string>();
+  auto labels = key.labels();
   entries_.push_back({std::move(key), std::move(name), authority, std::move(labels)});
 }
 
@@ -100,10 +101,11 @@ Error Keyring::denial(const Header& header) const {
 
   // Keys of the file's own authority say most, so the others are named only if there is none.
   std::vector<std::string> reasons, strangers;
+  const std::vector<Stanza> stanzas = join_identities(header.stanzas);
   for (const Entry& entry : entries_) {
     const std::string prefix = entries_.size() > 1 ? entry.name + ": " : "";
     strangers.push_back(prefix + another_authority(header, entry.authority));
-    for (const Stanza& stanza : header.stanzas) {
+    for (const Stanza& stanza : stanzas) {
       if (!stanza.access || stanza.authority != entry.authority || reasons.size() == 8) continue;
       const auto reason = reason_to_deny(*stanza.access, entry.key.holder.value().credentials);
       reasons.push_back(prefix + reason.value_or("the key falls short"));

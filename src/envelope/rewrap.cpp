@@ -1,6 +1,7 @@
 #include "envelope/rewrap.hpp"
 
 #include "base/text.hpp"
+#include "envelope/identities.hpp"
 #include "policy/parser.hpp"
 
 namespace cpabe::envelope {
@@ -19,17 +20,18 @@ Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapReques
     : file_(file),
       request_(request),
       old_(file.header().contents()),
-      opened_(keys.open(file.header())) {
+      opened_(keys.open(file.header())),
+      before_(join_identities(old_.stanzas)) {
   const auto selected = [&](const Stanza& stanza) {
     return is_selected(stanza, opened_.parameters.letter_case);
   };
-  if (std::none_of(old_.stanzas.begin(), old_.stanzas.end(), selected)) {
+  if (std::none_of(before_.begin(), before_.end(), selected)) {
     verdict_ = Verdict::other_policy;
     return;
   }
   for (std::size_t i = 0; i < request.recipients.size(); ++i) {
     for (policy::Node& tree : policies_for(i)) {
-      stanzas_.push_back(request.recipients[i].plan(std::move(tree)));
+      request.recipients[i].plan(std::move(tree), stanzas_);
     }
   }
   if (!request.force) refuse_to_weaken();
@@ -37,9 +39,9 @@ Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapReques
 }
 
 bool Rewrapping::is_selected(const Stanza& stanza, policy::Case letter_case) const {
-  return !request_.only_from ||
-         (stanza.access &&
-          stanza.access->policy == policy::parse(*request_.only_from, letter_case).tree);
+  if (!request_.only_from) return true;
+  if (!stanza.access) return false;
+  return stanza.access->policy == policy::parse(*request_.only_from, letter_case).tree;
 }
 
 std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const {
@@ -52,7 +54,7 @@ std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const 
   // A new policy takes the place of those that --from selects, and the others stay.
   std::vector<policy::Node> trees;
   bool is_new = true, replaces = false;
-  for (const Stanza& stanza : old_.stanzas) {
+  for (const Stanza& stanza : before_) {
     if (!stanza.access || stanza.authority != target.id()) continue;
     is_new = false;
     if (!request_.policies.empty() && is_selected(stanza, target.key().parameters.letter_case)) {
@@ -67,10 +69,11 @@ std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const 
   if (!trees.empty() || named_before) return trees;
 
   // An authority that is new to the file takes its policy, if that has one meaning.
-  const policy::Node& tree = opened_.stanza.access.value().policy;
-  const bool several = std::any_of(
-      old_.stanzas.begin(), old_.stanzas.end(),
-      [&](const Stanza& stanza) { return !stanza.access || stanza.access->policy != tree; });
+  const policy::Node& tree =
+      (before_.size() == 1 ? before_[0] : opened_.stanza).access.value().policy;
+  const bool several = std::any_of(before_.begin(), before_.end(), [&](const Stanza& stanza) {
+    return !stanza.access || stanza.access->policy != tree;
+  });
   if (several || opened_.parameters.letter_case != target.key().parameters.letter_case) {
     throw Error(Failure::usage,
                 several ? "it has several policies, so it is not clear which the new authority gets"
@@ -84,7 +87,7 @@ std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const 
 }
 
 void Rewrapping::refuse_to_weaken() const {
-  for (const Stanza& before : old_.stanzas) {
+  for (const Stanza& before : before_) {
     bool kept = false;
     for (const Stanza& stanza : stanzas_) {
       if (!before.access || stanza.authority != before.authority) continue;

@@ -36,6 +36,7 @@ class Rewrapping {
   const RewrapRequest& request_;
   const Header& old_;
   Keyring::Opened opened_;
+  std::vector<Stanza> before_;  // with a policy each, as it was given
   std::vector<Stanza> stanzas_;
   Verdict verdict_ = Verdict::needed;
 };

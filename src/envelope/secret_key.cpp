@@ -12,8 +12,7 @@ namespace {
 
 abe::Shape shape_of(const SecretKey& key) {
   const abe::Scheme& scheme = *key.parameters.scheme;
-  return key.holder ? scheme.key_shape(key.holder->credentials.labels().size())
-                    : scheme.master_shape();
+  return key.holder ? scheme.key_shape(key.labels().size()) : scheme.master_shape();
 }
 
 Json clear_fields(const SecretKey& key) {
@@ -73,6 +72,10 @@ bool SecretKey::unseal(const Passphrase& passphrase) {
   secret = std::move(*opened);
   protection.reset();
   return true;
+}
+
+std::vector<std::string> SecretKey::labels() const {
+  return holder ? parameters.scheme->labels_of(holder->credentials) : std::vector<std::string>();
 }
 
 abe::Material SecretKey::material() const {

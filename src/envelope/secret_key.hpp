@@ -35,6 +35,7 @@ struct SecretKey {
   bool unseal(const Passphrase& passphrase);  // false for a wrong one
 
   // These need it unsealed.
+  std::vector<std::string> labels() const;  // of its parts; a master key has none
   abe::Material material() const;
   Secret signing_seed() const;
 };

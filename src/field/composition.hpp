@@ -23,7 +23,8 @@ struct WithProducts : Base {
   }
 };
 
-// The kernels of Fp2 and the run of squarings, from those of Fp, whose products must take factors below 2p: 4 p < R.
+// The kernels of Fp2 and the run of squarings, from those of Fp, whose products must take factors
+// below 2p: 4 p < R.
 template <class Base>
 struct WithFp2 : Base {
   using Base::n;

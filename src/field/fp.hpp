@@ -41,6 +41,9 @@ struct Fp {
   static constexpr Fp zero() { return {}; }
   static constexpr Fp one() { return {M::radix}; }
 
+  // From the Montgomery form that the build has derived.
+  static constexpr Fp constant(const Integer& stored) { return {stored}; }
+
   // Any integer of this many limbs, modulo p.
   static Fp from_integer(const Integer& value) { return over_radix(value) * Fp{M::radix_cubed}; }
 

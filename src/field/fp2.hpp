@@ -39,11 +39,10 @@ struct Fp2 {
   friend Fp2 operator*(const Fp2& a, const Fp2& b) {
     return run_kernel<Fp2>(kernels<M>.fp2_mul, a, b);
   }
-  friend Fp2 operator*(const Fp2& a, const Prime& b) {
-    return side_by_side<Fp2>(a.c0, b, a.c1, b);
-  }
+  friend Fp2 operator*(const Fp2& a, const Prime& b) { return side_by_side<Fp2>(a.c0, b, a.c1, b); }
   friend Fp2 square(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_square, a); }
   friend Fp2 times_xi(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_times_xi, a); }
+  friend Fp2 over_xi(const Fp2& a) { return half(Fp2{a.c0 + a.c1, a.c1 - a.c0}); }
   friend Fp2 half(const Fp2& a) { return {half(a.c0), half(a.c1)}; }
   friend Fp2 twice(const Fp2& a) { return a + a; }
 

@@ -1,5 +1,5 @@
 # The library cpabe_engine: each curve with its derived constants, and this processor's kernels.
-set(curves bls12_381 bn254)  # the default comes first
+set(curves bls12_381 bls12_461 bls24_509 kss18_638 bn254)  # the default comes first
 if(CPABE_CURVES)
   string(REPLACE "-" "_" curves "${CPABE_CURVES}")
 endif()

@@ -51,6 +51,9 @@ class Elements {
     return picked;
   }
 
+  // Of a list of one.
+  Elements repeated(std::size_t times) const { return pick(std::vector<std::size_t>(times, 0)); }
+
   Elements at(std::size_t index) const { return pick({&index, 1}); }
 
   // For the engine, which knows the type.
@@ -141,6 +144,27 @@ struct Pairs {
   std::vector<const Elements*> lines;
 };
 
+// Shirase's symmetric pairing, as Anh et al. use it, on the r-torsion of the curve over the target
+// field. That holds G1 and G2, and is symmetric on the multiples of g = P + Q. Each argument is one
+// element. No scheme's files use it: it gives the same values at many times the cost.
+class SymmetricPairing {
+ public:
+  virtual Elements generator() const = 0;
+  virtual Elements from_g1(const Elements& point) const = 0;
+  virtual Elements add(const Elements& a, const Elements& b) const = 0;
+  virtual Elements multiply(const Elements& point, const Scalar& scalar) const = 0;
+
+  // A point's components in G1 and in G2.
+  virtual Elements ext1(const Elements& point) const = 0;
+  virtual Elements ext2(const Elements& point) const = 0;
+
+  // e(ext1(a), ext2(b)). Clears `valid` if b has no component in G2.
+  virtual Elements pair(const Elements& a, const Elements& b, Choice& valid) const = 0;
+
+ protected:
+  ~SymmetricPairing() = default;
+};
+
 // One technique on fixed inputs, to be timed.
 struct Technique {
   std::string name;
@@ -156,6 +180,7 @@ class Engine {
   virtual const SourceGroup& g1() const = 0;
   virtual const SourceGroup& g2() const = 0;
   virtual const Group& gt() const = 0;
+  virtual const SymmetricPairing& symmetric() const = 0;
 
   // For one point of G2 that is paired many times. Clears `valid` unless it generates G2.
   virtual Elements precompute_lines(const Elements& q, Choice& valid) const = 0;

@@ -5,6 +5,7 @@
 #include "pairing/groups_of.hpp"
 #include "pairing/miller.hpp"
 #include "pairing/registry.hpp"
+#include "pairing/symmetric.hpp"
 #include "pairing/techniques.hpp"
 
 namespace cpabe {
@@ -22,6 +23,7 @@ class EngineOf final : public Engine {
   const SourceGroup& g1() const override { return g1_; }
   const SourceGroup& g2() const override { return g2_; }
   const Group& gt() const override { return gt_; }
+  const SymmetricPairing& symmetric() const override { return symmetric_; }
 
   Elements precompute_lines(const Elements& q, Choice& valid) const override {
     SecretVector<Lines> lines(1);
@@ -59,6 +61,7 @@ class EngineOf final : public Engine {
   SourceGroupOf<Curve, typename Curve::G1> g1_;
   SourceGroupOf<Curve, typename Curve::G2> g2_;
   TargetGroupOf<Curve> gt_;
+  SymmetricPairingOf<Curve> symmetric_{*this};
 };
 
 template <class Curve>

@@ -123,7 +123,9 @@ class SourceGroupOf final : public GroupOf<Curve, G, SourceGroup> {
   }
 
   Elements hash(std::span<const std::string> messages, std::string_view domain) const override {
-    const auto points = hash_to_curve<typename Curve::template Map<Constants>>(messages, domain);
+    const auto points =
+        hash_to_curve<typename Curve::template Map<Constants>, Curve::Constants::hash_security>(
+            messages, domain);
     return tabulated(points.size(),
                      [&](std::size_t i) { return Curve::clear_cofactor(points[i]); });
   }

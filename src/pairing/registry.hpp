@@ -10,7 +10,7 @@ namespace cpabe {
 
 struct CurveInfo {
   std::string_view name;
-  unsigned security_bits;  // as Guillevic and Singh estimate it (ePrint 2019/885)
+  unsigned security_bits;     // as Guillevic and Singh estimate it (ePrint 2019/885)
   const Engine& (*engine)();  // does no work until it is called
 };
 

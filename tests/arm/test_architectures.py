@@ -6,9 +6,18 @@ import subprocess
 
 import pytest
 
-from machines import AARCH64, ARMV7, NATIVE, ON_ARM, curves_of, native_backends, trace
+from machines import (
+    AARCH64,
+    ARMV7,
+    EXHAUSTIVE,
+    NATIVE,
+    ON_ARM,
+    SCHEMES,
+    curves_of,
+    native_backends,
+    trace,
+)
 
-SCHEMES = ["waters", "waters-g2"]
 CURVES = curves_of(ARMV7)
 ARCHITECTURES = [NATIVE, ARMV7, AARCH64]
 POLICY = "legal and 2 of (manager, level >= 3, auditor)"
@@ -107,7 +116,7 @@ def test_armv7_reads_a_file_past_4_gib(tmp_path, huge):
     assert str(sealed.stat().st_size).encode() in ARMV7.output("cpabe", "inspect", "--json", sealed)
 
 
-@pytest.mark.skipif(len(CURVES) < len(curves_of(NATIVE)), reason="slow; ./run test-all runs it")
+@pytest.mark.skipif(not EXHAUSTIVE, reason="slow; ./run test-all runs it")
 def test_armv7_writes_a_file_past_4_gib(huge):
     encrypt, decrypt_the_end = huge
     with subprocess.Popen(ARMV7.command("cpabe", *encrypt), stdout=subprocess.PIPE) as writer:

@@ -37,10 +37,10 @@ Digest run_scheme(const CurveInfo& curve, const abe::Scheme& scheme, char letter
   };
 
   // Enough rows for every kind of batch, with a repeated attribute and a denominator.
-  const policy::Lsss lsss(
-      policy::parse("a and b and c and d and e and f and g and h and i and 2 of (j, k, a)").tree);
-  std::vector<std::string> labels = lsss.labels();
-  labels.erase(labels.begin() + 10, labels.end());
+  const std::string text = "a and b and c and d and e and f and g and h and i and 2 of (j, k, a)";
+  const policy::Lsss lsss(policy::parse(scheme.is_identity_based() ? "a" : text).tree);
+  std::vector<std::string> labels = policy::Lsss(policy::parse(text).tree).labels();
+  labels.resize(10);
   std::vector<std::size_t> parts(labels.size());
   for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = i;
 
@@ -49,7 +49,9 @@ Digest run_scheme(const CurveInfo& curve, const abe::Scheme& scheme, char letter
   const auto kem = scheme.bind(curve, stored(authority.parameters, scheme.parameters_shape()));
   const abe::Shape key_shape = scheme.key_shape(labels.size());
   abe::Material key = stored(kem->issue(authority.master, labels, coins("key"), valid), key_shape);
-  key = stored(kem->delegate(key, parts, labels, coins("delegate"), valid), key_shape);
+  if (!scheme.is_identity_based()) {
+    key = stored(kem->delegate(key, parts, labels, coins("delegate"), valid), key_shape);
+  }
   const abe::Encapsulation sealed = kem->encapsulate(lsss, coins("capsule"));
   abe::Material capsule = stored(sealed.capsule, scheme.capsule_shape(lsss));
   const SecretBytes z = engine.gt().encode(sealed.z);

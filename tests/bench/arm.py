@@ -104,7 +104,9 @@ def report(curve, setup, tools):
                 for backend in backends
             ]
             gain, target = totals[0] / totals[-1], TARGETS[machine.name].get(name)
-            verdict = f"  target {target}: {'met' if gain >= target else 'MISSED'}" if target else ""
+            verdict = (
+                f"  target {target}: {'met' if gain >= target else 'MISSED'}" if target else ""
+            )
             figures = "".join(f"{total / 1000:11.2f}" for total in totals)
             print(f"  {name:24}{figures}{gain:7.2f}{verdict}")
 

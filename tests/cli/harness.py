@@ -1,6 +1,7 @@
 """Runs the real binary, in the test's own folder."""
 
 import datetime
+import hashlib
 import json
 import os
 import pty
@@ -91,6 +92,25 @@ def write(name, data):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data.encode() if isinstance(data, str) else data)
     return path
+
+
+def f(label, *fields):
+    parts = [b"cpabe/1/" + label, *fields]
+    return hashlib.blake2b(
+        b"".join(len(p).to_bytes(8, "big") + p for p in parts), digest_size=32
+    ).digest()
+
+
+def reheaded(path, edit=lambda header: None, body=lambda data: data):
+    """What anyone can do to a header: change it, and mend its checksum."""
+    data, size = path.read_bytes(), inspect(path)["header_bytes"]
+    line, rest = data[: size - 64].split(b"\n", 1)
+    header = json.loads(line)
+    edit(header)
+    start = json.dumps(header, separators=(",", ":")).encode() + b"\n" + body(rest)
+    mac = data[size - 64 : size - 32]
+    checksum = f(b"header-checksum", f(b"header", start), mac)
+    return write("forged.cpabe", start + mac + checksum + data[size:])
 
 
 def mode(path):

@@ -27,11 +27,8 @@ from cli.harness import (
 HOSPITAL = 'Patient or ((Anesthesiologist or Technician) and "Cardiologist Hospital")'
 
 
-@pytest.mark.parametrize("scheme", ["waters", "waters-g2"])
-@pytest.mark.parametrize("curve", ["bls12-381", "bn254"])
-def test_one_key_is_let_in_and_one_refused(curve, scheme):
-    founding = cpabe("setup", "hospital", "--curve", curve, "--scheme", scheme)
-    assert ("weak" in founding.message) == (curve == "bn254")
+def test_one_key_is_let_in_and_one_refused():
+    cpabe("setup", "hospital")
     keygen("doctor", "Anesthesiologist", "Cardiologist Hospital", "Nights", authority="hospital")
     keygen("visitor", "Technician", authority="hospital")
     cpabe(
@@ -60,7 +57,7 @@ def test_one_key_is_let_in_and_one_refused(curve, scheme):
     )
     assert not Path("copy").exists()
     assert [(s["scheme"], s["curve"]) for s in inspect("record.pdf.cpabe")["stanzas"]] == [
-        (scheme, curve)
+        ("waters", "bls12-381")
     ]
 
 

@@ -49,8 +49,8 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
   const Secret file_key = random_secret();
   wrapper.fill(stanza, file_key);
   const policy::Lsss lsss(stanza.access.value().policy);
-  const auto recombination = abe::Recombination::find(master.parameters.engine(), lsss,
-                                                      key.holder.value().credentials.labels());
+  const auto recombination =
+      abe::Recombination::find(master.parameters.engine(), lsss, key.labels());
   abe::Material material = key.material(), master_material = master.material();
 
   // A second use of the same key goes through its kept Miller lines.
@@ -81,8 +81,9 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   require_tainted(ByteView(master.secret).first(32));
   const SecretKey parent =
       envelope::KeyMaker(master).issue({std::nullopt, {flags("abcdefghi"), 1}});
-  const SecretKey key = delegate(parent, flags("abcdefgh"));
   require_tainted(parent.secret);
+  if (scheme.is_identity_based()) return open_both_ways(master, parent, "a");
+  const SecretKey key = delegate(parent, flags("abcdefgh"));
   require_tainted(key.secret);
 
   open_both_ways(master, key, "a or x");

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from machines import BUILD
+from machines import BUILD, EXHAUSTIVE, SCHEMES
 from reference.curves import CURVES
 
 CAUGHT = 42
@@ -15,8 +15,16 @@ def valgrind(*arguments, options=(f"--error-exitcode={CAUGHT}",)):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("scheme", ["waters", "waters-g2"])
-@pytest.mark.parametrize("curve", CURVES)
+# BN254 stands for the other map and encoding.
+SYSTEMS = [
+    (curve, scheme)
+    for curve in CURVES
+    for scheme in SCHEMES
+    if EXHAUSTIVE or curve == "bls12-381" or (curve, scheme) == ("bn254", "waters-g2")
+]
+
+
+@pytest.mark.parametrize(("curve", "scheme"), SYSTEMS)
 def test_nothing_leaks(machine, curve, scheme):
     result = valgrind(machine.backend, curve, scheme)
     assert result.returncode == 0, result.stderr[:6000]

@@ -20,6 +20,12 @@ def probe(request, machine):
     yield from running(request.param, machine)
 
 
+@pytest.fixture(scope="session", params=list(CURVES)[1:])
+def other(request, machine):
+    """Each curve but BLS12-381, which has its own map and encoding."""
+    yield from running(request.param, machine)
+
+
 @pytest.fixture(scope="session")
 def bls(machine):
     yield from running("bls12-381", machine)

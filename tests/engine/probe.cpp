@@ -143,7 +143,7 @@ class Probe {
   std::string expand(std::size_t size) {
     const std::string message = text(), domain = text();
     Bytes uniform(size);
-    expand_message(message, domain, uniform);
+    expand_message(Sha::sha256, message, domain, uniform);
     return to_hex(uniform);
   }
 
@@ -204,7 +204,7 @@ class Probe {
     }
     const std::string message = text(), domain = text();
     if (verb == "hash") return show_one(in.hash({&message, 1}, domain));
-    const auto [first, second] = hash_to_field<F>(message, domain);
+    const auto [first, second] = hash_to_field<F, Curve::Constants::hash_security>(message, domain);
     return show(first) + " " + show(second);
   }
 

@@ -48,7 +48,7 @@ class Probe:
         ]
         assert all(n < self.curve.p for n in numbers)
         numbers.reverse()
-        if len(numbers) == 12:
+        if len(numbers) == self.curve.k:
             return self.curve.from_tower(numbers)
         return (self.curve.fp if len(numbers) == 1 else self.curve.fq)(*numbers)
 

@@ -50,7 +50,10 @@ def test_frobenius(probe, rng):
 def test_square_roots(probe, rng, name):
     field = getattr(probe.curve, name)
     on_an_axis = [field(n) for n in range(-4, 5)] + [
-        field(*[0] * (field.degree - 1), n) for n in (1, 2, -3)
+        field(*[0] * i, n) ** power
+        for i in range(field.degree)
+        for n in (1, 2, -3)
+        for power in (1, 2)
     ]
     for a in on_an_axis + [field.random(rng) for _ in range(30)]:
         if a.is_square():
@@ -82,7 +85,7 @@ def test_multiplication(probe, rng, name):
         expected = multiply(base, k % probe.curve.r)
         assert probe(f"{name} mul", base, k) == expected
         assert probe(f"{name} generator", k * factor) == expected
-        for uses in (3, 20, 500):
+        for uses in (5, 20, 500):
             assert probe(f"{name} comb", base, k, str(uses)) == expected
     assert probe(f"{name} mul", None, factor) is None
 
@@ -125,7 +128,8 @@ def outsiders(probe, name, rng):
     if group.order == probe.curve.r:
         return []
     small = list(small_order_points(group, probe.curve.r, rng))
-    assert small
+    # That one cofactor has no prime factor so small.
+    assert small or (probe.name, name) == ("bls24-509", "g2")
     beside = [add(point, probe.generator(name)) for point in small]
     return [
         *small,
@@ -147,8 +151,8 @@ def test_group_check(probe, rng, name):
 def test_gt_check(probe, rng):
     curve = probe.curve
     member = probe.pair([(probe.generator("g1"), probe.generator("g2"))])
-    unitary = curve.fk.random(rng) ** (curve.p**6 - 1)
-    cyclotomic = unitary ** (curve.p**2 + 1)
+    unitary = curve.fk.random(rng) ** (curve.fq.order**3 - 1)
+    cyclotomic = unitary ** (curve.fq.order + 1)
     assert probe.generates("gt", member)
     for other in [
         curve.fk(0),
@@ -234,16 +238,17 @@ def check_hashing(probe, name, to_curve, exceptional, rng):
         assert probe(f"{name} map", u) == to_curve(u)
     for message in [b"", rng.randbytes(200)]:
         point = probe(f"{name} hash", message, b"cpabe/test")
-        assert point == hashing.hash_to_group(group, to_curve, message, b"cpabe/test")
+        security = probe.curve.security
+        assert point == hashing.hash_to_group(group, to_curve, message, b"cpabe/test", security)
         assert probe.generates(name, point)
 
 
 @GROUPS
-def test_hashing_by_svdw(bn, rng, name):
-    group = getattr(bn.curve, name)
+def test_hashing_by_svdw(other, rng, name):
+    group = getattr(other.curve, name)
     # Where u^2 g(z) = +-1, for the z that could be chosen.
     roots = ((group.field(sign) / (group.b + z**3)).sqrt() for sign in (1, -1) for z in (1, -1))
-    check_hashing(bn, name, hashing.svdw(group), [u for u in roots if u is not None], rng)
+    check_hashing(other, name, hashing.svdw(group), [u for u in roots if u is not None], rng)
 
 
 @GROUPS
@@ -268,17 +273,23 @@ def test_hashes_of_rfc_9380_appendix_j(bls):
 
 
 @GROUPS
-def test_parity_encoding(bn, rng, name):
+def test_parity_encoding(other, rng, name):
     for _ in range(6):
-        x, y = point = bn(f"{name} generator", rng.randrange(bn.curve.r))
-        encoded = bytearray.fromhex(bn.write(x))
+        x, y = point = other(f"{name} generator", rng.randrange(other.curve.r))
+        encoded = bytearray.fromhex(other.write(x))
         encoded[0] |= y.sgn0() << 7
-        assert bn.ask(f"{name} encode", point) == [encoded.hex()]
-        assert bn(f"{name} decode", bytes(encoded)) == point
+        assert other.ask(f"{name} encode", point) == [encoded.hex()]
+        assert other(f"{name} decode", bytes(encoded)) == point
         encoded[0] |= 0x40
         with pytest.raises(Refused):
-            bn(f"{name} decode", bytes(encoded))
+            other(f"{name} decode", bytes(encoded))
     with pytest.raises(Refused):
-        bn(f"{name} decode", bn.hex([x.c[0] + bn.curve.p, *x.c[1:]]))
+        other(f"{name} decode", other.hex([x.c[0] + other.curve.p, *x.c[1:]]))
     with pytest.raises(Refused):
-        bn(f"{name} decode", *bn.ask(f"{name} encode", (x * 0, x * 0)))
+        other(f"{name} decode", *other.ask(f"{name} encode", (x * 0, x * 0)))
+
+
+@GROUPS
+def test_an_unpublished_generator_is_a_hash(probe, name):
+    hashed = probe(f"{name} hash", b"generator", f"cpabe/1/generator/{probe.name}/{name}".encode())
+    assert (hashed == probe.generator(name)) == (probe.name == "bls12-461")

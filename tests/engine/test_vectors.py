@@ -21,11 +21,14 @@ def target(curve, coefficients):
     return curve.from_tower([int(c, 16) for c in coefficients])
 
 
-@pytest.mark.parametrize(
-    ("name", "listed"), [("bls12-381", "BLS12-381"), ("bn254", "BN254-Nogami")]
-)
-def test_curve_parameters(vectors, name, listed):
-    curve, known = CURVES[name], vectors("curves.json")["curves"][listed]
+def test_curve_parameters(probe, vectors):
+    listed = {"bn254": "BN254-Nogami", "bls12-461": "BLS12-461-mcl"}.get(
+        probe.name, probe.name.upper()
+    )
+    curve, known = probe.curve, vectors("curves.json")["curves"][listed]
+    for name, field in [("g1", curve.fp), ("g2", curve.fq)]:
+        if published := known.get(f"{name.upper()}_generator"):
+            assert probe.generator(name) == point(field, published)
     ours = [curve.x, curve.p, curve.r, curve.g1.order // curve.r, curve.g2.order // curve.r]
     assert ours == [int(known[key], 16) for key in ("x", "p", "r", "h1", "h2")]
     assert curve.g2.b == element(curve.fq, known["twist_b"])

@@ -2,7 +2,7 @@
 
 from math import isqrt
 
-from .fields import Field
+from .fields import Field, Quartic, remembered
 
 
 def slope(p, q):
@@ -26,6 +26,7 @@ def add(p, q):
     return x, m * (p[0] - x) - p[1]
 
 
+@remembered
 def multiply(p, k):
     result, p = None, p if k >= 0 else negate(p)
     for i in range(abs(k).bit_length()):
@@ -33,6 +34,13 @@ def multiply(p, k):
             result = add(result, p)
         p = add(p, p)
     return result
+
+
+TOWER = [0, 2, 4, 1, 3, 5]
+
+
+def in_sixth_powers(coefficients):
+    return [n for c in coefficients for n in (c, 0, 0, 0, 0, 0)]
 
 
 class Group:
@@ -49,36 +57,50 @@ class Group:
 
 
 class Curve:
-    """Embedding degree 12. With u^2 = -1 and w^6 = 1 + u, w is a root of w^12 - 2 w^6 + 2."""
+    """The target field is Fp[w], where w^6 = xi generates the twist's field Fq."""
 
-    def __init__(self, x, p, r, b, twist, pairing_power):
-        self.x, self.p, self.r, self.pairing_power = x, p, r, pairing_power
-        self.fp, self.fq = Field(p, [0]), Field(p, [1, 0])
-        self.fk = Field(p, [2, 0, 0, 0, 0, 0, -2, 0, 0, 0, 0, 0])
+    def __init__(self, x, p, r, b, twist, pairing_power, k=12):
+        self.x, self.p, self.r, self.pairing_power, self.k = x, p, r, pairing_power, k
+        self.security = 128 if k == 12 else 192
+        self.fp = Field(p, [0])
+        # Fq, xi, the lower coefficients of xi's minimal polynomial, and Fq's basis in powers of xi.
+        self.fq, xi, minimal, basis = {
+            12: (Field(p, [1, 0]), [1, 1], [2, -2], [[1], [-1, 1]]),
+            18: (Field(p, [-3, 0, 0]), [8, 1], [-515, 192, -24], [[1], [-8, 1], [64, -16, 1]]),
+            24: (Quartic(p), [0, 0, 1], [2, 0, -2, 0], [[1], [-1, 0, 1], [0, 1], [0, -1, 0, 1]]),
+        }[k]
+        self.xi = self.fq(*xi)
+        self.fk = Field(p, in_sixth_powers(minimal))
+        self.basis = [self.fk(*in_sixth_powers(element)) for element in basis]
         self.w = self.fk(0, 1)
         self.untwist_by = self.w if twist == "D" else self.w.inverse()
-        trace = self.trace()
-        self.g1 = Group(self.fp(b), p + 1 - trace)
-        t2 = trace * trace - 2 * p
-        f = isqrt((4 * p * p - t2 * t2) // 3)
-        (order,) = (n for s in (1, -1) if (n := p * p + 1 - (t2 + 3 * s * f) // 2) % r == 0)
-        self.g2 = Group(self.fq(1, 1) ** (-1 if twist == "D" else 1) * b, order)
+        self.g1 = Group(self.fp(b), p + 1 - self.trace())
+        traces, q = [2, self.trace()], self.fq.order
+        while len(traces) <= self.fq.degree:
+            traces.append(traces[1] * traces[-1] - p * traces[-2])
+        f = isqrt((4 * q - traces[-1] ** 2) // 3)
+        (order,) = (n for s in (1, -1) if (n := q + 1 - (traces[-1] + 3 * s * f) // 2) % r == 0)
+        self.g2 = Group(self.xi ** (-1 if twist == "D" else 1) * b, order)
+
+    def multiple_of_g2_cofactor(self, in_powers_of_p):
+        """The one that acts on G2 as this polynomial in the Frobenius map does."""
+        cofactor = self.g2.order // self.r
+        factor = sum(c * self.p**i for i, c in enumerate(in_powers_of_p))
+        return cofactor * (factor * pow(cofactor, -1, self.r) % self.r)
 
     def embed(self, a):
-        return self.fk(a.c[0]) + (self.w**6 - 1) * (a.c[1] if len(a.c) == 2 else 0)
+        return sum((element * c for element, c in zip(self.basis, a.c, strict=False)), self.fk(0))
 
     def from_tower(self, coefficients):
-        """Index 6 i + 2 j + k holds the coefficient of w^i v^j u^k, where v = w^2."""
-        total = self.fk(0)
-        for n in range(6):
-            total += self.embed(self.fq(*coefficients[2 * n : 2 * n + 2])) * self.w ** (
-                n // 3 + n % 3 * 2
-            )
-        return total
+        """Six elements of Fq, for the powers of w in the order of TOWER."""
+        size = self.fq.degree
+        parts = (self.fq(*coefficients[size * n : size * (n + 1)]) for n in range(6))
+        terms = (self.embed(part) * self.w**i for part, i in zip(parts, TOWER, strict=True))
+        return sum(terms, self.fk(0))
 
     def to_tower(self, a):
-        powers = (n // 3 + n % 3 * 2 for n in range(6))
-        return [c % self.p for i in powers for c in (a.c[i] + a.c[i + 6], a.c[i + 6])]
+        parts = (sum((self.xi**j * c for j, c in enumerate(a.c[i::6])), self.fq(0)) for i in TOWER)
+        return [c for part in parts for c in part.c]
 
     def miller(self, n, q, p):
         """f_(n, q)(p) and [n]q. Vertical lines are left out: the final power kills them."""
@@ -92,7 +114,7 @@ class Curve:
     def exact_pairing(self, p, q):
         p = self.embed(p[0]), self.embed(p[1])
         q = self.embed(q[0]) * self.untwist_by**2, self.embed(q[1]) * self.untwist_by**3
-        return self.ate(q, p) ** ((self.p**12 - 1) // self.r)
+        return self.ate(q, p) ** ((self.p**self.k - 1) // self.r)
 
     def pairing(self, p, q):
         """The power of it that the format fixes."""
@@ -103,12 +125,16 @@ def line(a, b, p):
     return p[1] - a[1] - slope(a, b) * (p[0] - a[0])
 
 
-class Bls12(Curve):
-    def __init__(self, x, b, twist):
-        r = x**4 - x**2 + 1
-        super().__init__(x, (x - 1) ** 2 * r // 3 + x, r, b, twist, 3)
+class Bls(Curve):
+    def __init__(self, x, b, twist, k=12):
+        r = x ** (k // 3) - x ** (k // 6) + 1
+        super().__init__(x, (x - 1) ** 2 * r // 3 + x, r, b, twist, 3, k)
         self.g1.h_eff = 1 - x
-        self.g2.h_eff = self.g2.order // r * 3 * (x * x - 1)
+        if k == 12:
+            self.g2.h_eff = self.g2.order // r * 3 * (x * x - 1)
+        else:
+            polynomial = [x**4 - x**3 - 1, x**3 - x * x, x * x - x, x - 1, 2]
+            self.g2.h_eff = self.multiple_of_g2_cofactor(polynomial)
 
     def trace(self):
         return self.x + 1
@@ -123,9 +149,7 @@ class Bn(Curve):
         r = 36 * x**4 + 36 * x**3 + 18 * x**2 + 6 * x + 1
         super().__init__(x, p, r, b, twist, 2 * x * (6 * x * x + 3 * x + 1))
         self.g1.h_eff = 1
-        # The multiple of the cofactor that acts on G2 as x + 3 x p + x p^2 + p^3 does.
-        cofactor = self.g2.order // r
-        self.g2.h_eff = cofactor * ((x + 3 * x * p + x * p**2 + p**3) * pow(cofactor, -1, r) % r)
+        self.g2.h_eff = self.multiple_of_g2_cofactor([x, 3 * x, x, 1])
 
     def trace(self):
         return 6 * self.x**2 + 1
@@ -137,7 +161,27 @@ class Bn(Curve):
         return f * line(t, q1, p) * line(add(t, q1), q2, p)
 
 
+class Kss18(Curve):
+    def __init__(self, x, b, twist):
+        p = x**8 + 5 * x**7 + 7 * x**6 + 37 * x**5 + 188 * x**4 + 259 * x**3 + 343 * x * x
+        p, r = (p + 1763 * x + 2401) // 21, (x**6 + 37 * x**3 + 343) // 343
+        super().__init__(x, p, r, b, twist, 3 * x * x // 49, 18)
+        self.g1.h_eff = self.g1.order // r * 3
+        polynomial = [5 * x + 18, x**3 + 3 * x * x + 1, -3 * x * x - 8 * x, 3 * x + 1]
+        self.g2.h_eff = self.multiple_of_g2_cofactor([*polynomial, -x * x - 2, x * x + 5 * x])
+
+    def trace(self):
+        return (self.x**4 + 16 * self.x + 7) // 7
+
+    def ate(self, q, p):
+        (f, xq), (g, three_q) = self.miller(self.x, q, p), self.miller(3, q, p)
+        return f * g**self.p * line(xq, (three_q[0] ** self.p, three_q[1] ** self.p), p)
+
+
 CURVES = {
-    "bls12-381": Bls12(-0xD201000000010000, 4, "M"),
+    "bls12-381": Bls(-0xD201000000010000, 4, "M"),
+    "bls12-461": Bls(-0x1FFFFFFBFFFE00000000, 4, "M"),
+    "bls24-509": Bls(-0x800000FFFF801, 1, "D", k=24),
+    "kss18-638": Kss18(0x12FFFDFDFFFFFFFFFC000, 6, "M"),
     "bn254": Bn(-(2**62 + 2**55 + 1), 2, "D"),
 }

@@ -6,24 +6,25 @@ import itertools
 from .curves import add, multiply
 
 
-def expand_message_xmd(message, tag, size):
+def expand_message_xmd(message, tag, size, sha=hashlib.sha256):
     def h(data):
-        return hashlib.sha256(data).digest()
+        return sha(data).digest()
 
     if len(tag) > 255:
         tag = h(b"H2C-OVERSIZE-DST-" + tag)
     tag += bytes([len(tag)])
-    b0 = h(bytes(64) + message + size.to_bytes(2, "big") + b"\0" + tag)
+    b0 = h(bytes(sha().block_size) + message + size.to_bytes(2, "big") + b"\0" + tag)
     blocks = [h(b0 + b"\1" + tag)]
-    while 32 * len(blocks) < size:
+    while len(b0) * len(blocks) < size:
         mixed = bytes(a ^ b for a, b in zip(b0, blocks[-1], strict=True))
         blocks.append(h(mixed + bytes([len(blocks) + 1]) + tag))
     return b"".join(blocks)[:size]
 
 
-def hash_to_field(field, message, tag):
-    size = -(-(field.p.bit_length() + 128) // 8)
-    uniform = expand_message_xmd(message, tag, 2 * field.degree * size)
+def hash_to_field(field, message, tag, security=128):
+    size = -(-(field.p.bit_length() + security) // 8)
+    sha = {128: hashlib.sha256, 192: hashlib.sha512}[security]
+    uniform = expand_message_xmd(message, tag, 2 * field.degree * size, sha)
     numbers = [int.from_bytes(uniform[i : i + size], "big") for i in range(0, len(uniform), size)]
     return field(*numbers[: field.degree]), field(*numbers[field.degree :])
 
@@ -76,6 +77,6 @@ def svdw(group):
     return to_curve
 
 
-def hash_to_group(group, to_curve, message, tag):
-    u0, u1 = hash_to_field(group.field, message, tag)
+def hash_to_group(group, to_curve, message, tag, security):
+    u0, u1 = hash_to_field(group.field, message, tag, security)
     return multiply(add(to_curve(u0), to_curve(u1)), group.h_eff)

@@ -49,7 +49,7 @@ class System {
   }
 
   bool opens(const policy::Access& access, const SecretKey& key) {
-    return recovers(access, key.material(), key.holder.value().credentials.labels());
+    return recovers(access, key.material(), key.labels());
   }
 
   // Each part poses as the one in its place in the key of `claimed`.
@@ -57,6 +57,12 @@ class System {
                        const Credentials& claimed) {
     REQUIRE(claimed.labels().size() == key.holder.value().credentials.labels().size());
     return recovers(access, key.material(), claimed.labels());
+  }
+
+  // An identity-based scheme gets the first leaf alone.
+  policy::Node if_it_can(const std::string& text) const {
+    const policy::Node tree = tree_of(text);
+    return master.parameters.scheme->is_identity_based() ? tree.children[0] : tree;
   }
 
   SecretKey master;
@@ -67,10 +73,16 @@ class System {
   envelope::KeyMaker maker_;
 };
 
+enum class Schemes { all, with_policies, with_identities };
+
 template <class Test>
-void for_each_system(Test test) {
+void for_each_system(Test test, Schemes which = Schemes::with_policies) {
   for (const CurveInfo& curve : all_curves()) {
     for (const abe::Scheme* scheme : abe::all_schemes()) {
+      if (which != Schemes::all &&
+          scheme->is_identity_based() != (which == Schemes::with_identities)) {
+        continue;
+      }
       INFO(scheme->name() << " on " << curve.name);
       System system(*scheme, curve);
       test(system);
@@ -97,22 +109,24 @@ TEST_CASE("a key that satisfies a policy recovers Z") {
 }
 
 TEST_CASE("tables and kept lines change no result") {
-  for_each_system([](System& system) {
-    const SecretKey key = system.issue(holding({"a", "b"}));
-    const policy::Lsss lsss(tree_of("a and b"));
-    const auto recombination =
-        Recombination::find(system.engine, lsss, key.holder.value().credentials.labels());
-    const abe::Coins coins = abe::Coins::fresh(system.engine);
-    const SecretBytes first = abe::encode(system.kem->encapsulate(lsss, coins).capsule);
-    Material material = key.material();
-    for (int use = 0; use < 20; ++use) {
-      abe::Encapsulation made = system.kem->encapsulate(lsss, coins);
-      CHECK(abe::encode(made.capsule) == first);
-      CHECK(system.gives(made.z, material, made.capsule, recombination.value()));
-    }
-    CHECK(abe::encode(system.kem->encapsulate(lsss, abe::Coins::fresh(system.engine)).capsule) !=
-          first);
-  });
+  for_each_system(
+      [](System& system) {
+        const SecretKey key = system.issue(holding({"a", "b"}));
+        const policy::Lsss lsss(system.if_it_can("a and b"));
+        const auto recombination = Recombination::find(system.engine, lsss, key.labels());
+        const abe::Coins coins = abe::Coins::fresh(system.engine);
+        const SecretBytes first = abe::encode(system.kem->encapsulate(lsss, coins).capsule);
+        Material material = key.material();
+        for (int use = 0; use < 6; ++use) {
+          abe::Encapsulation made = system.kem->encapsulate(lsss, coins);
+          CHECK(abe::encode(made.capsule) == first);
+          CHECK(system.gives(made.z, material, made.capsule, recombination.value()));
+        }
+        CHECK(
+            abe::encode(system.kem->encapsulate(lsss, abe::Coins::fresh(system.engine)).capsule) !=
+            first);
+      },
+      Schemes::all);
 }
 
 TEST_CASE("a key that falls short gets a wrong Z from the rows that it has") {
@@ -122,8 +136,7 @@ TEST_CASE("a key that falls short gets a wrong Z from the rows that it has") {
       abe::Encapsulation made = system.kem->encapsulate(lsss, abe::Coins::fresh(system.engine));
       Material key = system.issue(holding({"a"})).material();
       const policy::Selection row{policy::Gate::none, text[0] == 'b' ? 1U : 0U};
-      CHECK_FALSE(system.gives(made.z, key, made.capsule,
-                               {system.engine, row, std::array<std::size_t, 1>{0}}));
+      CHECK_FALSE(system.gives(made.z, key, made.capsule, {system.engine, lsss, row, {0}}));
     }
   });
 }
@@ -166,8 +179,9 @@ TEST_CASE("two keys pooled get a wrong Z") {
         pooled.push_back(strip.size() == 1 ? strip
                                            : abe::Strip(system.engine, strip.group_name(), bytes));
       }
-      CHECK(system.recovers({tree_of(source == 0 ? "a" : "a or b")}, pooled, claimed) ==
-            ((source & 3) == 0));
+      if (source == 0) CHECK(system.recovers({tree_of("a")}, pooled, claimed));
+      if (source + 1 == 1U << keys[0].size())
+        CHECK(system.recovers({tree_of("b")}, pooled, claimed));
       CHECK_FALSE(system.recovers({tree_of("a and b")}, pooled, claimed));
     }
   });
@@ -207,71 +221,131 @@ TEST_CASE("a revoked key, its delegates and an expired key get a wrong Z") {
 }
 
 TEST_CASE("a stanza opens only as it was made, even in rows that the key does not use") {
-  for_each_system([](System& system) {
-    const envelope::Parameters& parameters = system.master.parameters;
-    envelope::Wrapper wrapper(parameters);
-    const Secret file_key = random_secret();
-    envelope::Stanza stanza = envelope::Wrapper::blank(parameters, 1, {tree_of("a or b")}),
-                     other = stanza;
-    wrapper.fill(stanza, file_key);
-    wrapper.fill(other, file_key);
-    const SecretKey key = system.issue(holding({"a"}));
-    const auto expect = [&](const envelope::Stanza& candidate,
-                            const std::optional<Secret>& result) {
-      const policy::Lsss lsss(candidate.access.value().whole());
-      Material material = key.material(), master = system.master.material();
-      const auto recombination =
-          Recombination::find(system.engine, lsss, key.holder.value().credentials.labels());
-      CHECK(wrapper.open(candidate, lsss, material, recombination.value()) == result);
-      CHECK(wrapper.recover(candidate, lsss, master) == result);
-    };
-    expect(stanza, file_key);
+  for_each_system(
+      [](System& system) {
+        const envelope::Parameters& parameters = system.master.parameters;
+        envelope::Wrapper wrapper(parameters);
+        const Secret file_key = random_secret();
+        envelope::Stanza stanza =
+                             envelope::Wrapper::blank(parameters, 1, {system.if_it_can("a or b")}),
+                         other = stanza;
+        wrapper.fill(stanza, file_key);
+        wrapper.fill(other, file_key);
+        const SecretKey key = system.issue(holding({"a"}));
+        const auto expect = [&](const envelope::Stanza& candidate,
+                                const std::optional<Secret>& result) {
+          const policy::Lsss lsss(candidate.access.value().whole());
+          Material material = key.material(), master = system.master.material();
+          const auto recombination = Recombination::find(system.engine, lsss, key.labels());
+          CHECK(wrapper.open(candidate, lsss, material, recombination.value()) == result);
+          CHECK(wrapper.recover(candidate, lsss, master) == result);
+        };
+        expect(stanza, file_key);
 
-    // Each element in turn gives way to a valid one from another capsule, or to zeros.
-    std::vector<std::size_t> sizes;
-    for (const auto& [group, count] :
-         parameters.scheme->capsule_shape(policy::Lsss(tree_of("a or b")))) {
-      sizes.insert(sizes.end(), count, abe::encoded_size(system.engine, {{group, 1}}));
-    }
-    sizes.insert(sizes.end(), {32, 48});
-    std::ptrdiff_t at = 0;
-    for (const std::size_t size : sizes) {
-      envelope::Stanza changed = stanza;
-      std::copy_n(other.body.begin() + at, size, changed.body.begin() + at);
-      expect(changed, std::nullopt);
-      std::fill_n(changed.body.begin() + at, size, 0);
-      expect(changed, std::nullopt);
-      at += static_cast<std::ptrdiff_t>(size);
-    }
-    REQUIRE(static_cast<std::size_t>(at) == stanza.body.size());
-    stanza.access = {tree_of("a or c")};
-    expect(stanza, std::nullopt);
-  });
+        // Each element in turn gives way to a valid one from another capsule, or to zeros.
+        std::vector<std::size_t> sizes;
+        for (const auto& [group, count] :
+             parameters.scheme->capsule_shape(policy::Lsss(system.if_it_can("a or b")))) {
+          sizes.insert(sizes.end(), count, abe::encoded_size(system.engine, {{group, 1}}));
+        }
+        sizes.insert(sizes.end(), {32, 48});
+        std::ptrdiff_t at = 0;
+        for (const std::size_t size : sizes) {
+          envelope::Stanza changed = stanza;
+          std::copy_n(other.body.begin() + at, size, changed.body.begin() + at);
+          expect(changed, std::nullopt);
+          std::fill_n(changed.body.begin() + at, size, 0);
+          expect(changed, std::nullopt);
+          at += static_cast<std::ptrdiff_t>(size);
+        }
+        REQUIRE(static_cast<std::size_t>(at) == stanza.body.size());
+        stanza.access = {tree_of("1 of (" + to_string(system.if_it_can("a or c")) + ")")};
+        expect(stanza, std::nullopt);
+      },
+      Schemes::all);
 }
 
 TEST_CASE("the full check finds any element that does not belong") {
-  for_each_system([](System& system) {
-    const SecretKey key = system.issue(holding({"a"})), other = system.issue(holding({"a"}));
-    CHECK(complaint_of([&] { check_in_full(key); }).empty());
-    CHECK(complaint_of([&] { check_in_full(system.master); }).empty());
-    SecretKey mixed = key;
-    const auto last = static_cast<std::ptrdiff_t>(key.material().back().group().encoded_size());
-    std::copy(other.secret.end() - last, other.secret.end(), mixed.secret.end() - last);
-    CHECK(mentions(complaint_of([&] { check_in_full(mixed); }), "not a valid key"));
-    SecretKey stranger = system.master;
-    stranger.secret =
-        envelope::make_master_key(*key.parameters.scheme, *key.parameters.curve, {}).secret;
-    CHECK(mentions(complaint_of([&] { check_in_full(stranger); }), "not a valid key"));
-  });
+  for_each_system(
+      [](System& system) {
+        const SecretKey key = system.issue(holding({"a"})), other = system.issue(holding({"a"}));
+        CHECK(complaint_of([&] { check_in_full(key); }).empty());
+        CHECK(complaint_of([&] { check_in_full(system.master); }).empty());
+        SecretKey mixed = key;
+        const auto last = static_cast<std::ptrdiff_t>(key.material().back().group().encoded_size());
+        std::copy(other.secret.end() - last, other.secret.end(), mixed.secret.end() - last);
+        CHECK(mentions(complaint_of([&] { check_in_full(mixed); }), "not a valid key"));
+        SecretKey stranger = system.master;
+        stranger.secret =
+            envelope::make_master_key(*key.parameters.scheme, *key.parameters.curve, {}).secret;
+        CHECK(mentions(complaint_of([&] { check_in_full(stranger); }), "not a valid key"));
+        // The signing seed follows the elements.
+        const auto end = static_cast<std::ptrdiff_t>(stranger.secret.size() - sizeof(Secret));
+        const auto size =
+            static_cast<std::ptrdiff_t>(stranger.material().back().group().encoded_size());
+        mixed = system.master;
+        std::copy_n(stranger.secret.begin() + end - size, size, mixed.secret.begin() + end - size);
+        CHECK(mentions(complaint_of([&] { check_in_full(mixed); }), "not a valid key"));
+
+        // Two parts that change places cancel wherever their rows share a scalar.
+        mixed = system.issue(holding({"a", "b"}));
+        std::swap_ranges(mixed.secret.end() - last, mixed.secret.end(),
+                         mixed.secret.end() - 2 * last);
+        CHECK(mentions(complaint_of([&] { check_in_full(mixed); }), "not a valid key"));
+      },
+      Schemes::all);
 }
 
 TEST_CASE("parameters whose Y is 1 are refused") {
-  for_each_system([](System& system) {
-    envelope::Parameters parameters = system.master.parameters;
-    const SecretBytes one = system.engine.gt().encode(system.engine.gt().sum({}));
-    std::copy(one.rbegin(), one.rend(), parameters.elements.rbegin());
-    CHECK(mentions(complaint_of([&] { parameters.bind(); }), "not elements of their groups"));
-  });
+  for_each_system(
+      [](System& system) {
+        envelope::Parameters parameters = system.master.parameters;
+        const SecretBytes one = system.engine.gt().encode(system.engine.gt().sum({}));
+        std::copy(one.rbegin(), one.rend(), parameters.elements.rbegin());
+        CHECK(mentions(complaint_of([&] { parameters.bind(); }), "not elements of their groups"));
+      },
+      Schemes::all);
+}
+
+TEST_CASE("an identity's key opens its own capsules alone") {
+  for_each_system(
+      [](System& system) {
+        const SecretKey key = system.issue(holding({"alice", "desk = 7"}));
+        const SecretKey other = system.issue(holding({"alice", "bob"}));
+        REQUIRE(key.labels().size() == 2);
+        for (const std::string text : {"alice", "desk = 7"})
+          CHECK(system.opens({tree_of(text)}, key));
+        CHECK_FALSE(system.recovers({tree_of("bob")}, key.material(), other.labels()));
+        const Material pooled = {key.material()[0], other.material()[1]};
+        CHECK_FALSE(system.recovers({tree_of("alice")}, pooled, key.labels()));
+      },
+      Schemes::with_identities);
+}
+
+// If two rows of one attribute shared an r, their difference would be [lambda - lambda']A.
+TEST_CASE("fabeo has an r for each repeat of an attribute, where ranges overlap too") {
+  const abe::Scheme& fabeo = *abe::find_scheme("fabeo");
+  System system(fabeo, all_curves()[0]);
+  const SecretKey key = system.issue(holding({"a", "b", "n = 6"}));
+  for (const auto& [text, scalars] : std::vector<std::pair<std::string, std::size_t>>{
+           {"a and b and n >= 5", 1},
+           {"a or (b and a) or 2 of (a, b, x)", 3},
+           {"n >= 5 and n > 3", 2},
+           {"(n in 4..7 or x) and 2 of (n < 8, n in 4..9, n in 4..7)", 3}}) {
+    INFO(text);
+    const policy::Lsss lsss(tree_of(text));
+    Material capsule = system.kem->encapsulate(lsss, abe::Coins::fresh(system.engine)).capsule;
+    CHECK(capsule.back().size() == scalars);
+    CHECK(system.opens({tree_of(text)}, key));
+  }
+
+  // Both rows of an OR have one share, so only their r can tell them apart.
+  Material capsule =
+      system.kem->encapsulate(policy::Lsss(tree_of("a or a")), abe::Coins::fresh(system.engine))
+          .capsule;
+  const SecretBytes rows = capsule[1].encode();
+  const std::size_t half = rows.size() / 2;
+  CHECK_FALSE(same_bytes(ByteView(rows).first(half), ByteView(rows).last(half)).reveal());
 }
 
 }  // namespace

@@ -4,14 +4,12 @@
 #include "bls12_381_constants.hpp"
 #include "curve/encoding.hpp"
 #include "curve/maps.hpp"
-#include "pairing/families.hpp"
+#include "pairing/families/bls.hpp"
 
 namespace cpabe::bls12_381 {
 
-// A test may name another modulus type, to get the same curve over kernels of its own.
 template <class M = BaseModulus>
-struct Curve : Bls12<Constants<Fp<M>, Fp2<M>, Fp<ScalarModulus>>> {
-  using Fr = Fp<ScalarModulus>;
+struct Curve : Bls<Constants<Fp2<M>, Fp<ScalarModulus>>> {
   using Flags = ZcashFlags;
   template <class GroupConstants>
   using Map = Sswu<GroupConstants>;

@@ -4,13 +4,12 @@
 #include "bn254_constants.hpp"
 #include "curve/encoding.hpp"
 #include "curve/maps.hpp"
-#include "pairing/families.hpp"
+#include "pairing/families/bn.hpp"
 
 namespace cpabe::bn254 {
 
 template <class M = BaseModulus>
-struct Curve : Bn<Constants<Fp<M>, Fp2<M>, Fp<ScalarModulus>>> {
-  using Fr = Fp<ScalarModulus>;
+struct Curve : Bn<Constants<Fp2<M>, Fp<ScalarModulus>>> {
   using Flags = ParityFlag;
   template <class GroupConstants>
   using Map = Svdw<GroupConstants>;

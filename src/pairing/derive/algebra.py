@@ -4,16 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from functools import cached_property
+from itertools import count, product
+from operator import mul
+
+Product = tuple[int, int, int, int]  # basis[i] basis[j] holds basis[k] this many times
 
 
 class Field:
-    """Fp[u] / (u^degree - non_residue)."""
+    """Fp, or a tower over it. Coefficients come lowest power first and innermost field first."""
 
-    def __init__(self, p: int, degree: int = 1, non_residue: int = -1) -> None:
-        self.p, self.degree, self.non_residue = p, degree, non_residue
-        self.order: int = p**degree
-        self.frobenius_factors = [pow(non_residue, i * (p - 1) // degree, p) for i in range(degree)]
+    def __init__(self, p: int, products: list[Product] | None = None) -> None:
+        self.p, self.products = p, products or [(0, 0, 0, 1)]
+        self.degree = 1 + max(i for i, _, _, _ in self.products)
+        self.order: int = p**self.degree
+
+    def extend(self, degree: int, *non_residue: int) -> Field:
+        """self[t] / (t^degree - non_residue)."""
+        products, size = [], self.degree
+        for i, j in product(range(degree * size), repeat=2):
+            wraps, power = divmod(i // size + j // size, degree)
+            inner = self.basis[i % size] * self.basis[j % size] * self(*non_residue) ** wraps
+            signed = (min(c, c - self.p, key=abs) for c in inner.coefficients)
+            products += [(i, j, power * size + k, c) for k, c in enumerate(signed) if c]
+        return Field(self.p, products)
+
+    @cached_property
+    def basis(self) -> list[Element]:
+        return [self(*[0] * i, 1) for i in range(self.degree)]
+
+    @cached_property
+    def frobenius_of_basis(self) -> list[Element]:
+        return [element**self.p for element in self.basis]
 
     def __call__(self, *coefficients: int) -> Element:
         padding = (0,) * (self.degree - len(coefficients))
@@ -46,13 +68,11 @@ class Element:
         return self + -other
 
     def __mul__(self, other: Element | int) -> Element:
-        degree = self.field.degree
-        product = [0] * degree
-        for j, b in enumerate(self._lift(other).coefficients):
-            for i, a in enumerate(self.coefficients):
-                wraps = i + j >= degree
-                product[(i + j) % degree] += a * b * (self.field.non_residue if wraps else 1)
-        return self.field(*product)
+        a, b = self.coefficients, self._lift(other).coefficients
+        sums = [0] * self.field.degree
+        for i, j, k, factor in self.field.products:
+            sums[k] += a[i] * b[j] * factor
+        return self.field(*sums)
 
     def __truediv__(self, other: Element | int) -> Element:
         return self * self._lift(other).inverse()
@@ -64,21 +84,22 @@ class Element:
         return result
 
     def frobenius(self) -> Element:
-        pairs = zip(self.coefficients, self.field.frobenius_factors, strict=True)
-        return self.field(*(c * factor for c, factor in pairs))
+        rows = zip(*(image.coefficients for image in self.field.frobenius_of_basis), strict=True)
+        return self.field(*(sum(map(mul, row, self.coefficients)) for row in rows))
 
     def _other_conjugates(self) -> Element:
-        product, conjugate = self.field(1), self
+        others, conjugate = self.field(1), self
         for _ in range(self.field.degree - 1):
             conjugate = conjugate.frobenius()
-            product *= conjugate
-        return product
+            others *= conjugate
+        return others
 
     def norm(self) -> int:
         return (self * self._other_conjugates()).coefficients[0]
 
     def inverse(self) -> Element:
-        return self._other_conjugates() * pow(self.norm(), -1, self.field.p)
+        others = self._other_conjugates()
+        return others * pow((self * others).coefficients[0], -1, self.field.p)
 
     def is_square(self) -> bool:
         return pow(self.norm(), (self.field.p - 1) // 2, self.field.p) <= 1

@@ -1,27 +1,38 @@
 """The numbers that a family of pairing-friendly curves gives for a seed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import gcd, isqrt
+
+from algebra import Element, Field
 
 Step = tuple[int, int]  # (0, 0) doubles; (sign, k) adds sign psi^k(Q)
 
 
 @dataclass(frozen=True)
 class Parameters:
-    p: int
     r: int
     trace: int
+    xi: Element  # of the twist's field Fq; the target field is Fq[w] / (w^6 - xi)
     g1_eigenvalue: int  # of (x, y) -> (beta x, y)
     # Polynomials in the Frobenius map, lowest power first, that vanish on G2 and GT:
     ate: list[int]  # the one that the Miller loop walks (Vercauteren, "Optimal pairings")
     membership: list[int]  # the one that the group check evaluates
+    multipliers: dict[str, int]  # the public scalars of the family's formulas, by name
+    # RFC 9380's h_eff of each group, as a fraction of its cofactor, for hashing a generator.
+    clearing: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    @property
+    def p(self) -> int:
+        return self.xi.field.p
 
     @property
     def twist_order(self) -> int:
-        """Of the sextic twist over Fp2 that holds G2, for both families."""
-        trace2 = self.trace**2 - 2 * self.p
-        v = _exact_sqrt((4 * self.p**2 - trace2**2) // 3)
-        orders = (self.p**2 + 1 - (trace2 + sign * 3 * v) // 2 for sign in (1, -1))
+        """Of the sextic twist over Fq that holds G2."""
+        q, before, trace = self.xi.field.order, 2, self.trace
+        for _ in range(self.xi.field.degree - 1):
+            before, trace = trace, self.trace * trace - self.p * before
+        v = _exact_sqrt((4 * q - trace**2) // 3)
+        orders = (q + 1 - (trace + sign * 3 * v) // 2 for sign in (1, -1))
         return next(order for order in orders if order % self.r == 0)
 
     def assert_checks_are_exact(self) -> None:
@@ -34,7 +45,8 @@ class Parameters:
             kernel = a * a + a * b * self.trace + b * b * self.p
             assert gcd(kernel, self.twist_order) == self.r
         exponent = sum(c * self.p**i for i, c in enumerate(self.membership))
-        assert gcd(exponent, self.p**4 - self.p**2 + 1) == self.r
+        q = self.xi.field.order
+        assert gcd(exponent, q * q - q + 1) == self.r
 
 
 def _exact_sqrt(square: int) -> int:
@@ -43,24 +55,68 @@ def _exact_sqrt(square: int) -> int:
     return root
 
 
+def _complex(p: int) -> Field:
+    return Field(p).extend(2, -1)
+
+
 def bls12(x: int) -> Parameters:
     r = x**4 - x**2 + 1
-    return Parameters((x - 1) ** 2 * r // 3 + x, r, x + 1, -(x**2), [x, -1], [x, -1])
+    return Parameters(
+        r=r,
+        trace=x + 1,
+        xi=_complex((x - 1) ** 2 * r // 3 + x)(1, 1),
+        g1_eigenvalue=-(x**2),
+        ate=[x, -1],
+        membership=[x, -1],
+        multipliers={"seed": x},
+        clearing={"g1": (3, 1 - x), "g2": (3 * (x * x - 1), 1)},
+    )
+
+
+def bls24(x: int) -> Parameters:
+    r = x**8 - x**4 + 1
+    return Parameters(
+        r=r,
+        trace=x + 1,
+        xi=_complex((x - 1) ** 2 * r // 3 + x).extend(2, 1, 1)(0, 0, 1),
+        g1_eigenvalue=-(x**4),
+        ate=[x, -1],
+        membership=[x, -1],
+        multipliers={"seed": x},
+    )
 
 
 def bn(x: int) -> Parameters:
     p = 36 * x**4 + 36 * x**3 + 24 * x**2 + 6 * x + 1
     return Parameters(
-        p=p,
         r=p - 6 * x**2,
         trace=6 * x**2 + 1,
+        xi=_complex(p)(1, 1),
         g1_eigenvalue=36 * x**3 + 18 * x**2 + 6 * x + 1,
         ate=[6 * x + 2, 1, -1, 1],
         membership=[x + 1, x, x, -2 * x],
+        multipliers={"seed": x},
     )
 
 
-FAMILIES = {"bls12": bls12, "bn": bn}
+def kss18(x: int) -> Parameters:
+    """Kachisa, Schaefer and Scott, Pairing 2008, example 4.3."""
+    p = sum(c * x**i for i, c in enumerate([2401, 1763, 343, 259, 188, 37, 7, 5, 1])) // 21
+    r, cube = (x**6 + 37 * x**3 + 343) // 343, (x // 7) ** 3
+    # The check of G1 is that 19 cube + 1 + cube phi vanishes. Its degree is r, so it is exact.
+    assert (19 * cube + 1) ** 2 - (19 * cube + 1) * cube + cube**2 == r
+    return Parameters(
+        r=r,
+        trace=(x**4 + 16 * x + 7) // 7,
+        xi=Field(p).extend(3, 3)(8, 1),
+        g1_eigenvalue=-(19 * cube + 1) * pow(cube, -1, r) % r,
+        ate=[x, 3, 0, 0, -1],
+        membership=[x, 3, 0, 0, -1],
+        multipliers={"seed": x, "seventh_of_seed": x // 7},
+    )
+
+
+FAMILIES = {"bls12": bls12, "bls24": bls24, "bn": bn, "kss18": kss18}
 
 
 def signed_digits(value: int) -> list[int]:
@@ -80,5 +136,6 @@ def miller_walk(ate: list[int]) -> tuple[Step, list[Step], Step]:
     steps: list[Step] = []
     for digit in digits:
         steps += [(0, 0), (digit, 0)] if digit else [(0, 0)]
-    steps += [(sign, power) for power, sign in enumerate(ate[1:-1], start=1)]
+    for power, times in enumerate(ate[1:-1], start=1):
+        steps += [(1 if times > 0 else -1, power)] * abs(times)
     return (first, 0), steps, (-ate[-1], len(ate) - 1)

@@ -15,6 +15,7 @@ from lattice import splitting
 
 # A seventh tooth would save a seventh of the additions, but push the G2 table out of the cache.
 GENERATOR_TEETH = 6
+TEETH_FOR_LARGE_POINTS = 5  # over Fp3 and Fp4, where six would take a megabyte
 BANNER = "// Written by src/pairing/derive/generate.py."
 
 
@@ -41,9 +42,11 @@ def montgomery(value: Element) -> list[str]:
     return [word_list((c << 64 * words) % p, words) for c in value.coefficients]
 
 
-def element(value: Element) -> str:
-    coefficients = ["{{{" + words + "}}}" for words in montgomery(value)]
-    return coefficients[0] if len(coefficients) == 1 else braces(coefficients)
+def element(value: Element, prime_field: str = "Fp") -> str:
+    parts = [prime_field + "::constant({{" + words + "}})" for words in montgomery(value)]
+    if len(parts) == 4:
+        parts = [braces(parts[:2]), braces(parts[2:])]
+    return parts[0] if len(parts) == 1 else braces(parts)
 
 
 def constant(kind: str, name: str, initialiser: object) -> str:
@@ -58,7 +61,7 @@ def struct(name: str, lines: list[str]) -> list[str]:
     return [f"struct {name} {{", *("  " + line for line in lines), "};"]
 
 
-def modulus(name: str, p: int) -> list[str]:
+def modulus(name: str, p: int, more: Iterable[str] = ()) -> list[str]:
     words = words_for(p.bit_length())
     radix = 1 << 64 * words
     values = {
@@ -66,16 +69,27 @@ def modulus(name: str, p: int) -> list[str]:
         "radix": radix % p,
         "radix_squared": radix**2 % p,
         "radix_cubed": radix**3 % p,
-        "quarter": p // 4,
+        "root_exponent": p // 4 if p % 4 == 3 else p // 8,
     }
     return struct(
         name,
         [
             constant("std::size_t", "bits", p.bit_length()),
+            constant("unsigned", "residue_mod_8", p % 8),
             constant("std::uint64_t", "minus_inverse", f"{-pow(p, -1, 2**64) % 2**64:#x}ULL"),
             *(constant(f"Words<{words}>", key, integer(v, words)) for key, v in values.items()),
+            *more,
         ],
     )
+
+
+def twist_frobenius(fq: Field) -> list[str]:
+    """What the Frobenius map multiplies by: u and u^2 in Fp3, and v in Fp4. Fp2 needs nothing."""
+    words = words_for(fq.p.bit_length())
+    images = [montgomery(image) for image in fq.frobenius_of_basis]
+    factors = {2: [], 3: [images[1][1], images[-1][-1]], 4: images[-2][2:]}[fq.degree]
+    listed = ["{{" + factor + "}}" for factor in factors]
+    return [array(f"Words<{words}>", "twist_frobenius", listed)] if factors else []
 
 
 def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple[list[str], str]:
@@ -89,7 +103,7 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
         f"using Part = Words<{part_words}>;",
         constant("std::size_t", "dimensions", group.dimensions),
         constant("std::size_t", "bits", split.bits),
-        constant("Fr", "sum_of_eigenvalue_powers", element(Field(r)(ones))),
+        constant("Fr", "sum_of_eigenvalue_powers", element(Field(r)(ones), "Fr")),
         array(
             f"Words<{rounding_words}>",
             "rounding",
@@ -103,6 +117,7 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
         else constant(field, key, element(value))
         for key, value in group.map_constants().items()
     ]
+    teeth = GENERATOR_TEETH if group.curve.b.field.degree <= 2 else TEETH_FOR_LARGE_POINTS
     table = f"{name.lower()}_generator_table"
     elements = {
         "b": group.curve.b,
@@ -114,12 +129,12 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
     lines = [
         f"using Field = {field};",
         *(constant(field, key, element(value)) for key, value in elements.items()),
-        constant("std::size_t", "generator_teeth", GENERATOR_TEETH),
+        constant("std::size_t", "generator_teeth", teeth),
         constant("const Limb*", "generator_table", table),
         *struct("Lattice", lattice),
         *struct("Map", hashing),
     ]
-    points = filter(None, group.comb_table(split.bits, GENERATOR_TEETH))
+    points = filter(None, group.comb_table(split.bits, teeth))
     words = ",\n".join(w for point in points for c in point for w in montgomery(c))
     return struct(name, lines), f"alignas(64) const Limb {table}[] = {{\n{words}}};"
 
@@ -136,10 +151,16 @@ def main(name: str, folder: Path) -> None:
     g1, g1_table = group_constants("G1", "Fp", groups.g1(declared, numbers), r)
     g2, g2_table = group_constants("G2", "Fq", groups.g2(declared, numbers), r)
     start, steps, end = miller_walk(numbers.ate)
-    gamma = groups.sixth_root_frobenius(p)
+    gamma = groups.sixth_root_frobenius(numbers)
     members = [
+        "using Fp = typename Fq::Prime;",
+        "using Fr = ScalarField;",
         constant("bool", "m_twist", str(declared.twist == "m").lower()),
-        array("std::int8_t", "seed", [str(digit) for digit in signed_digits(declared.seed)]),
+        constant("std::size_t", "hash_security", declared.security),
+        *(
+            array("std::int8_t", key, [str(digit) for digit in signed_digits(value)])
+            for key, value in numbers.multipliers.items()
+        ),
         array("Fq", "frobenius_factors", [element(gamma**i) for i in range(1, 6)]),
         constant("MillerStep", "miller_start", step(start)),
         array("MillerStep", "miller_steps", [step(s) for s in steps]),
@@ -150,7 +171,7 @@ def main(name: str, folder: Path) -> None:
         "#pragma once",
         '#include "field/limbs.hpp"',
         f"namespace cpabe::{name} {{",
-        *modulus("BaseModulus", p),
+        *modulus("BaseModulus", p, twist_frobenius(numbers.xi.field)),
         *modulus("ScalarModulus", r),
         "}",
     ]
@@ -161,7 +182,7 @@ def main(name: str, folder: Path) -> None:
         '#include "pairing/miller_step.hpp"',
         f"namespace cpabe::{name} {{",
         "extern const Limb g1_generator_table[], g2_generator_table[];",
-        "template <class Fp, class Fq, class Fr>",
+        "template <class Fq, class ScalarField>",
         *struct("Constants", members + g1 + g2),
         "}",
     ]
@@ -183,7 +204,12 @@ def main(name: str, folder: Path) -> None:
         '#include "kernels.S"',
     ]
     folder.mkdir(parents=True, exist_ok=True)
-    outputs = {"moduli.hpp": moduli, "constants.hpp": header, "tables.cpp": tables, "kernels.S": assembly}
+    outputs = {
+        "moduli.hpp": moduli,
+        "constants.hpp": header,
+        "tables.cpp": tables,
+        "kernels.S": assembly,
+    }
     for suffix, lines in outputs.items():
         (folder / f"{name}_{suffix}").write_text("\n".join(lines) + "\n")
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import maps
 from algebra import Curve, Element, Field, Point
-from declarations import Declaration, Isogeny
+from declarations import GENERATOR_DOMAIN, GENERATOR_LABEL, Declaration, Isogeny
 from families import Parameters
+from hashing import hash_to_curve
 
 
 @dataclass(frozen=True)
@@ -56,20 +57,36 @@ class Group:
         return table
 
 
-def sixth_root_frobenius(p: int) -> Element:
-    """w^(p - 1), where w^6 = xi = 1 + u."""
-    return Field(p, 2)(1, 1) ** ((p - 1) // 6)
+def sixth_root_frobenius(numbers: Parameters) -> Element:
+    """w^(p - 1), where w^6 = xi."""
+    return numbers.xi ** ((numbers.p - 1) // 6)
+
+
+def _generator(
+    declared: Declaration, numbers: Parameters, name: str, curve: Curve, order: int
+) -> tuple[Element, Element]:
+    given = declared.g1 if name == "g1" else declared.g2
+    if given.x and given.y:
+        return curve.b.field(*given.x), curve.b.field(*given.y)
+    domain = GENERATOR_DOMAIN.format(
+        curve=f"{declared.family}-{numbers.p.bit_length()}", group=name
+    )
+    times, over = numbers.clearing[name]
+    hashed = hash_to_curve(curve, GENERATOR_LABEL, domain.encode(), declared.security)
+    point = curve.multiply(hashed, order // numbers.r * times // over)
+    assert point is not None
+    return point
 
 
 def g1(declared: Declaration, numbers: Parameters) -> Group:
-    fp = Field(numbers.p)
+    fp, order = Field(numbers.p), numbers.p + 1 - numbers.trace
     curve = Curve(fp(0), fp(declared.b))
-    generator = fp(*declared.g1.x), fp(*declared.g1.y)
+    generator = _generator(declared, numbers, "g1", curve, order)
     image = curve.multiply(generator, numbers.g1_eigenvalue)
     assert image is not None
     return Group(
         curve=curve,
-        curve_order=numbers.p + 1 - numbers.trace,
+        curve_order=order,
         generator=generator,
         isogeny=declared.g1.isogeny,
         x_factor=image[0] / generator[0],
@@ -80,20 +97,19 @@ def g1(declared: Declaration, numbers: Parameters) -> Group:
 
 
 def g2(declared: Declaration, numbers: Parameters) -> Group:
-    gamma = sixth_root_frobenius(numbers.p)
-    fq = gamma.field
-    xi = fq(1, 1)
+    gamma, fq = sixth_root_frobenius(numbers), numbers.xi.field
     if declared.twist == "m":
-        b, gamma = xi * declared.b, gamma.inverse()
+        b, gamma = numbers.xi * declared.b, gamma.inverse()
     else:
-        b = fq(declared.b) / xi
+        b = fq(declared.b) / numbers.xi
+    curve = Curve(fq(0), b)
     return Group(
-        curve=Curve(fq(0), b),
+        curve=curve,
         curve_order=numbers.twist_order,
-        generator=(fq(*declared.g2.x), fq(*declared.g2.y)),
+        generator=_generator(declared, numbers, "g2", curve, numbers.twist_order),
         isogeny=declared.g2.isogeny,
         x_factor=gamma**2,
         y_factor=gamma**3,
         eigenvalue=numbers.p,
-        dimensions=4,
+        dimensions=2 * fq.degree,  # Euler's phi of the embedding degree
     )

@@ -13,30 +13,33 @@ class Splitting:
     bits: int  # every part lies in [-2^(bits - 1), 2^(bits - 1))
 
 
-def _gram_schmidt(basis: Matrix) -> tuple[list[list[Fraction]], list[Fraction]]:
-    orthogonal: list[list[Fraction]] = []
-    projections: list[list[Fraction]] = []
-    norms: list[Fraction] = []
-    for row in basis:
-        rest, mu = [Fraction(entry) for entry in row], []
-        for other, norm in zip(orthogonal, norms, strict=True):
-            mu.append(sum(a * b for a, b in zip(rest, other, strict=True)) / norm)
-            rest = [a - mu[-1] * b for a, b in zip(rest, other, strict=True)]
-        orthogonal.append(rest)
-        projections.append(mu)
-        norms.append(Fraction(sum(a * a for a in rest)))
-    return projections, norms
+def _gram_schmidt(basis: Matrix) -> tuple[Matrix, list[int]]:
+    """In integers (de Weger): the Gram determinants d, from d[0] = 1, and mu[i][j] d[j + 1]."""
+    scaled: Matrix = []
+    determinants = [1]
+    for i, row in enumerate(basis):
+        scaled.append([])
+        for j in range(i + 1):
+            value = sum(a * b for a, b in zip(row, basis[j], strict=True))
+            for k in range(j):
+                value = determinants[k + 1] * value - scaled[i][k] * scaled[j][k]
+                value //= determinants[k]
+            scaled[i].append(value)
+        determinants.append(scaled[i][i])
+    return scaled, determinants
 
 
 def _reduce(basis: Matrix) -> Matrix:
     """Lenstra, Lenstra and Lovasz's reduction."""
     k = 1
     while k < len(basis):
+        scaled, d = _gram_schmidt(basis[: k + 1])
         for j in reversed(range(k)):
-            times = round(_gram_schmidt(basis[: k + 1])[0][k][j])
+            times = (2 * scaled[k][j] + d[j + 1]) // (2 * d[j + 1])
             basis[k] = [a - times * b for a, b in zip(basis[k], basis[j], strict=True)]
-        mu, norms = _gram_schmidt(basis[: k + 1])
-        if norms[k] >= (Fraction(99, 100) - mu[k][k - 1] ** 2) * norms[k - 1]:
+            for i in range(j + 1):
+                scaled[k][i] -= times * scaled[j][i]
+        if 100 * (d[k + 1] * d[k - 1] + scaled[k][k - 1] ** 2) >= 99 * d[k] ** 2:
             k += 1
         else:
             basis[k - 1], basis[k] = basis[k], basis[k - 1]

@@ -1,12 +1,13 @@
 """The constants of the two maps from a field to a curve in RFC 9380."""
 
+from collections.abc import Mapping
 from itertools import count, zip_longest
 
 from algebra import Curve, Element, Field
 from declarations import Isogeny
 
 Polynomial = list[Element]  # lowest power first
-Constants = dict[str, Element | Polynomial]
+Constants = Mapping[str, Element | Polynomial]
 
 
 def _add(f: Polynomial, g: Polynomial) -> Polynomial:
@@ -73,7 +74,7 @@ def sswu(target: Curve, isogeny: Isogeny, order: int) -> Constants:
     }
 
 
-def svdw(curve: Curve) -> Constants:
+def svdw(curve: Curve) -> dict[str, Element]:
     """Section 6.6.1, with the first z of 1, -1, 2, -2, ... that appendix H.1 accepts."""
 
     def suits(z: Element) -> bool:

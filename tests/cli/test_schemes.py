@@ -1,0 +1,174 @@
+"""One suite for every scheme on every curve. tests/unit/scheme_test.cpp has the attacks."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from cli.harness import (
+    cpabe,
+    day,
+    decrypt,
+    inspect,
+    keygen,
+    objects,
+    opens,
+    reheaded,
+    snapshot,
+    write,
+)
+from machines import SCHEMES
+from reference.curves import CURVES
+
+EVERY_CURVE = pytest.mark.parametrize("curve", CURVES)
+WITH_POLICIES = pytest.mark.parametrize("scheme", [name for name in SCHEMES if name != "bb1"])
+PUBLIC, MASTER = "club/public.json", "club/master.json"
+
+
+def found(scheme, curve="bls12-381", **holders):
+    founding = cpabe("setup", "club", "--scheme", scheme, "--curve", curve)
+    assert ("weak" in founding.message) == (curve == "bn254")
+    return [keygen(name, *attributes, authority="club") for name, attributes in holders.items()]
+
+
+def seal(policy, name="file", **options):
+    path = Path(f"{name}.cpabe")
+    cpabe("encrypt", "-P", PUBLIC, "-p", policy, "-f", "-o", path, stdin=b"minutes", **options)
+    return path
+
+
+def policies_of(path):
+    return [stanza["policy"] for stanza in inspect(path)["stanzas"]]
+
+
+@EVERY_CURVE
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_round_trip_denial_and_a_tampered_capsule(scheme, curve):
+    member, guest = found(scheme, curve, member=["bob@example.org", "desk = 7"], guest=["guest"])
+    file = seal("alice@example.org or bob@example.org", env={"CPABE_BACKEND": "portable"})
+    assert {(s["scheme"], s["curve"]) for s in inspect(file)["stanzas"]} == {(scheme, curve)}
+    for key in [member, MASTER]:
+        assert decrypt("-c", file, key=key).stdout == b"minutes"
+        assert inspect(key)["verified"]
+    needs = "access denied: needs alice@example.org"
+    assert decrypt("-c", file, key=guest, expect=3, says=needs).stdout == b""
+
+    # The last byte of the last point. After it come the masked seed and the wrapped key.
+    tampered = reheaded(file, body=lambda data: data[:-81] + bytes([data[-81] ^ 1]) + data[-80:])
+    for key in [member, MASTER]:
+        decrypt("--test", tampered, key=key, expect=4, says="does not verify")
+
+
+@EVERY_CURVE
+@WITH_POLICIES
+def test_delegation_and_revocation(scheme, curve):
+    bo, cy = found(scheme, curve, bo=["legal", "audit", "n = 6"], cy=["legal", "n = 9"])
+    cpabe("delegate", "-k", bo, "-o", "laptop.key", "legal", "n")
+    assert not opens("laptop.key", seal("legal and audit"))
+    file = seal("legal and 2 of (n >= 5, n in 4..9, audit, legal)")
+    assert [opens(key, file) for key in (bo, "laptop.key", cy)] == [True, True, True]
+    cpabe("revoke", "-a", "club", "bo")
+    cpabe("rewrap", "-k", MASTER, "-P", PUBLIC, file)
+    assert [opens(key, file) for key in (bo, "laptop.key", cy)] == [False, False, True]
+
+
+def test_authorities_of_different_schemes_and_curves_share_a_file():
+    (bo,) = found("bb1", "kss18-638", bo=["bo"])
+    recipients = ["-P", "acme/public.json", "-p", "staff", "-P", PUBLIC, "-p", "bo or cy"]
+    cpabe("encrypt", *recipients, "-o", "file.cpabe", stdin=b"x")
+    assert policies_of("file.cpabe") == ["staff", "bo", "cy"]
+    assert opens("ana.key", "file.cpabe") and opens(bo, "file.cpabe")
+
+
+def test_fabeo_has_a_third_of_the_capsule():
+    def capsule_bytes(public):
+        policy = " and ".join(f"a{i}" for i in range(200))
+        sealed = cpabe("encrypt", "-P", public, "-p", policy).stdout
+        return json.loads(sealed.split(b"\n")[0])["stanzas"][0]["length"] - 80
+
+    found("fabeo")
+    assert capsule_bytes("acme/public.json") == 96 + 200 * (48 + 96)
+    assert capsule_bytes(PUBLIC) == 96 + 200 * 48 + 96
+
+
+def test_bb1_gives_each_identity_a_stanza_and_an_s_of_its_own():
+    bo, cy = found("bb1", bo=["desk = 7", "born = 1990-05-01"], cy=["desk = 6", "team = red"])
+    file = seal("desk in (7, 8) or (team = blue or 1 of (born = 1990-05-01, desk = 7))")
+    assert policies_of(file) == ["desk = 7", "desk = 8", "team = blue", "born = 1990-05-01"]
+    bodies = file.read_bytes().split(b"\n", 1)[1][8:]
+    assert len({bodies[176 * i :][:48] for i in range(4)}) == 4
+    assert opens(bo, file) and not opens(cy, file)
+    assert inspect(bo)["parts"] == 2
+    assert objects("list", "-a", "club", "--can-open", file)[0]["name"] == "bo"
+    (explained,) = objects("policy", "desk = 7 or x", "-k", bo)
+    assert explained["header_bytes"] == inspect(seal("desk = 7 or x"))["header_bytes"]
+
+
+def test_bb1_rewraps_its_identities_as_one_policy():
+    bo, cy = found("bb1", bo=["bo"], cy=["cy"])
+    file = seal("al or bo")
+    rewrap = ["rewrap", "-k", MASTER, "-P", PUBLIC]
+    cpabe(*rewrap, file, says="1 up to date")
+    cpabe(*rewrap, "--from", "bo", "-p", "cy", file, says="1 with another policy")
+    cpabe(*rewrap, "--from", "al or bo", "-p", "al or cy", file, says="rewrapped 1 file")
+    assert opens(cy, file) and not opens(bo, file)
+    cpabe(*rewrap, "-P", "acme/public.json", file)
+    assert policies_of(file) == ["al", "cy", "al or cy"]
+
+
+ENCRYPT = ["encrypt", "-P", PUBLIC, "-o", "out", "-p"]
+KEYGEN = ["keygen", "-a", "club", "-o", "out"]
+
+
+@pytest.mark.parametrize(
+    ("command", "lack"),
+    [
+        ([*ENCRYPT, "a or (b and c)"], "'and'"),
+        ([*ENCRYPT, "2 of (a, b, c)"], "thresholds"),
+        ([*ENCRYPT, "a or level >= 3"], "comparisons, such as 'level >= 3'"),
+        (["policy", "a and b", "-P", PUBLIC], "'and'"),
+        (["delegate", "-k", "bo.key", "-o", "out", "bo"], "delegation"),
+        (["revoke", "-a", "club", "bo"], "revocation"),
+        (["revoke", "-a", "club", "--dry-run", "--serial", "5"], "revocation"),
+        ([*KEYGEN, "-n", "bo", "--replace", "bo"], "revocation"),
+        ([*KEYGEN, "--roster", "plain.csv", "--sync"], "revocation"),
+        ([*KEYGEN, "--expires", day(9), "bo"], "expiry"),
+        ([*KEYGEN, "--roster", "dated.csv", "--protect"], "expiry"),
+        (["setup", "out", "--scheme", "bb1", "--expiry"], "expiry"),
+    ],
+)
+def test_bb1_says_what_it_cannot_do_and_changes_nothing(command, lack):
+    found("bb1", bo=["bo"])
+    write("plain.csv", "name,attributes\nbo,bo\n")
+    write("dated.csv", f"name,attributes,expires\ncy,cy,\ndi,di,{day(9)}\n")
+    before = snapshot()
+    cpabe(*command, expect=2, says=f"the scheme bb1 has no {lack}")
+    assert snapshot() == before and not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"policy": [["or", 2], ["flag", "bo"], ["flag", "cy"]]},
+        {"policy": [["number", "n", "4", "7"]]},
+        {"revoked": [["2", "2"]]},
+        {"date": "2030-01-01"},
+    ],
+)
+def test_a_bb1_stanza_for_more_than_an_identity_is_refused(edit):
+    found("bb1")
+    forged = reheaded(seal("bo"), lambda header: header["stanzas"][0].update(edit))
+    decrypt("--test", forged, key=MASTER, expect=4, says="not for one identity")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "operations"),
+    [
+        ("bb1", ["extract", "extract-fixed", "encrypt", "two-pairings", "decrypt-fixed"]),
+        ("waters-g2", ["scott-encrypt", "scott-keygen", "scott-decrypt-6", "scott-decrypt-7"]),
+        ("bsw", ["symmetric-pairing", "anh-setup", "anh-keygen-2", "anh-decrypt-20"]),
+    ],
+)
+def test_speed_has_the_tables_of_scott_and_anh(scheme, operations):
+    rows = objects("speed", "--curve", "bls12-461", "--scheme", scheme, *operations)
+    assert {row["operation"] for row in rows if row["microseconds"] > 0} == set(operations)
