@@ -6,7 +6,6 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 option(BUILD_TESTING "Build the tests, which need Catch2 and pytest" ON)
 option(CPABE_WERROR "Treat compiler warnings as errors" OFF)
-option(CPABE_32_BIT_LIMBS "Use 32-bit limbs and no assembly, as a 32-bit processor would" OFF)
 set(CPABE_CURVES "" CACHE STRING "Build only these curves, to save time in tests; empty for all")
 
 set(CMAKE_CXX_STANDARD 20)

@@ -55,7 +55,7 @@ void Conversion::check_file_options() const {
         "--rm needs an output file: nothing shows that a pipe or a device has kept the data",
         "write to a file, or remove the input yourself");
   }
-  threads();
+  limit_threads(threads_);
 }
 
 std::string Conversion::output_for(const Input& input) const {
@@ -80,21 +80,26 @@ int Conversion::convert_all() {
   for (const Input& input : inputs) guard_.add_input(input.path, input.status);
   const bool to_terminal = isatty(STDOUT_FILENO) != 0 && writes_output() &&
                            (to_stdout_ || output_ == "-" || (!output_ && operands_.empty()));
-  return for_each_input(inputs, !to_terminal,
-                        [&](const Input& input, const auto& open) { convert_one(input, open); });
+  return for_each_input(inputs, !to_terminal, concatenates(),
+                        [&](const Input& input, const OpenInput& open) { return convert_one(input, open); });
 }
 
-void Conversion::convert_one(const Input& input, const std::function<io::InputFile&()>& open) {
+// An earlier input may take an output's name while this one is worked on, so the guard is asked
+// again before anything is named or counted as done.
+Finish Conversion::convert_one(const Input& input, const OpenInput& open) {
   const std::string path = writes_output() ? output_for(input) : "";
   const auto existing =
       update_ && !io::OutputFile::is_direct(path) ? io::status_of(path) : std::nullopt;
   if (existing) {
     guard_.check_output(path, true);
     if (is_current(input, path, *existing)) {
+      return [=, this, &input] {
+      guard_.check_output(path, true);
       if (remove_) {
         warn(printable(input.path) + ": not removed, because its output was skipped as current");
       }
-      return guard_.add_output(io::FileId::of(*existing));
+      guard_.add_output(io::FileId::of(*existing));
+      };
     }
     if (!force_) {
       throw Error(Failure::system, "already exists, and is out of date",
@@ -105,18 +110,25 @@ void Conversion::convert_one(const Input& input, const std::function<io::InputFi
   if (writes_output()) guard_.check_output(path, force_);
 
   io::InputFile& file = open();
-  Destination destination(path, force_, output_folder_.has_value());
-  const std::optional<Error> loss = convert(file, destination);
+  const auto destination = std::make_shared<Destination>(path, force_, output_folder_.has_value());
+  const std::optional<Error> loss = convert(file, *destination);
   const bool changed = file.has_changed();
-  if (io::OutputFile* const out = destination.opened()) {
+  if (io::OutputFile* const out = destination->opened()) {
     // Backdated, the output is not taken for current by a later --update.
     if (changed) out->set_modification_time({file.status().st_mtim.tv_sec - 1, 0});
-    const io::FileId written = out->commit();
-    if (!io::OutputFile::is_direct(path)) guard_.add_output(written);
+    out->settle();
   }
-  if (loss) throw Error(*loss);
-  if (changed && !remove_) warn(io::InputFile::shown(input.path) + ": changed while it was read");
-  if (remove_) remove_input(input, file, path);
+  return [=, this, &input, &file] {
+    if (io::OutputFile* const out = destination->opened()) {
+      const bool named = !io::OutputFile::is_direct(path);
+      if (named) guard_.check_output(path, force_);
+      const io::FileId written = out->commit();
+      if (named) guard_.add_output(written);
+    }
+    if (loss) throw Error(*loss);
+    if (changed && !remove_) warn(io::InputFile::shown(input.path) + ": changed while it was read");
+    if (remove_) remove_input(input, file, path);
+  };
 }
 
 void Conversion::remove_input(const Input& input, const io::InputFile& file,

@@ -37,7 +37,6 @@ class Conversion : public Command {
   bool removes_or_updates() const { return remove_ || update_; }
   // Whether the outputs of several inputs would run together.
   bool concatenates() const;
-  unsigned threads() const { return payload_threads(threads_); }
 
   // Whether a file that a walk has found is one for this command.
   virtual bool takes(const Input& input) const = 0;
@@ -47,14 +46,14 @@ class Conversion : public Command {
   // For --update, of an output that exists.
   virtual bool is_current(const Input& input, const std::string& output,
                           const io::Status& output_status) const = 0;
-  // An error that is returned is reported, but the output is kept.
+  // An error that is returned is reported, but the output is kept. Several threads may be in it.
   virtual std::optional<Error> convert(io::InputFile& in, Destination& out) = 0;
 
   Guard guard_;
 
  private:
   std::string output_for(const Input& input) const;
-  void convert_one(const Input& input, const std::function<io::InputFile&()>& open);
+  Finish convert_one(const Input& input, const OpenInput& open);
   void remove_input(const Input& input, const io::InputFile& file, const std::string& output) const;
 
   Strings operands_;

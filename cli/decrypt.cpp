@@ -112,7 +112,7 @@ class Decrypt final : public Conversion {
     std::vector<Extent> gaps;
     const auto write_to = [&](io::Sink& out) {
       if (extent_.is_everything() && !salvage_) {
-        return payload.decrypt(reader.payload(), out, threads());
+        return payload.decrypt(reader.payload(), out);
       }
       const std::uint64_t size =
           payload.extract(reader.payload(), out, extent_, salvage_ ? &gaps : nullptr);

@@ -108,7 +108,7 @@ class Encrypt final : public Conversion {
     if (out.is_terminal()) source.peek(envelope::frame_size);
     envelope::CiphertextWriter writer(out, armor_);
     writer.write(seal_header(header, loaded_.recipients, file_key));
-    envelope::Payload(header.payload, file_key).encrypt(source, writer, level_, threads());
+    envelope::Payload(header.payload, file_key).encrypt(source, writer, level_);
     writer.finish();
     return std::nullopt;
   }

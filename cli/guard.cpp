@@ -41,15 +41,24 @@ void Guard::add_input(const std::string& path, const std::optional<io::Status>& 
   if (status) roles_.emplace(io::FileId::of(*status), Role::input);
 }
 
-void Guard::add_output(const io::FileId& written) { roles_[written] = Role::output; }
+void Guard::add_output(const io::FileId& written) {
+  const std::lock_guard lock(mutex_);
+  roles_[written] = Role::output;
+}
+
+std::optional<Guard::Role> Guard::role_of(const io::Status& status) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = roles_.find(io::FileId::of(status));
+  return found == roles_.end() ? std::nullopt : std::optional(found->second);
+}
 
 void Guard::check_output(const std::string& path, bool force) const {
   const auto status = path == "-" ? io::status_of(STDOUT_FILENO) : io::status_of(path);
   if (status && (S_ISREG(status->st_mode) || S_ISBLK(status->st_mode))) {
     std::optional<std::string> what = path == "-" ? std::nullopt : irreplaceable(path);
-    if (const auto found = roles_.find(io::FileId::of(*status)); found != roles_.end() && !what) {
-      what = found->second == Role::key     ? "a key or another file in use"
-             : found->second == Role::input ? "an input"
+    if (const auto role = role_of(*status); role && !what) {
+      what = role == Role::key     ? "a key or another file in use"
+             : role == Role::input ? "an input"
                                             : "the output of another input";
     }
     if (what) {
@@ -63,8 +72,7 @@ void Guard::check_output(const std::string& path, bool force) const {
 
 std::optional<std::string> Guard::reason_to_keep(const std::string& path,
                                                  const io::Status& status) const {
-  const auto found = roles_.find(io::FileId::of(status));
-  if (found != roles_.end() && found->second == Role::key) return "a key or another file in use";
+  if (role_of(status) == Role::key) return "a key or another file in use";
   return irreplaceable(path);
 }
 

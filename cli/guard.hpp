@@ -2,12 +2,14 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "io/system.hpp"
 
 namespace cpabe::cli {
 
+// Once the keys and inputs are added, any thread may call it.
 class Guard {
  public:
   // Each is a path, or "-" for standard input.
@@ -24,8 +26,10 @@ class Guard {
  private:
   enum class Role { key, input, output };
 
+  std::optional<Role> role_of(const io::Status& status) const;
   void claim_if_standard_input(const std::string& path);
 
+  mutable std::mutex mutex_;
   std::map<io::FileId, Role> roles_;
   bool input_stream_taken_ = false;
 };

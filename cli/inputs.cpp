@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "base/pipeline.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "envelope/file_kind.hpp"
 #include "io/walk.hpp"
 
@@ -31,6 +34,63 @@ void gather_folder(const std::string& folder, std::vector<Input>& inputs) {
   });
 }
 
+struct Run {
+  std::span<const Input> rest;
+  const FileWork& work;
+  bool with_progress, side_by_side;
+  Progress progress;
+  Outcome outcome = {};
+};
+
+class FileWorker final : public Worker {
+ public:
+  explicit FileWorker(Run& run) : run_(run) {}
+
+  bool take() override {
+    input_ = run_.rest.data();
+    run_.rest = run_.rest.subspan(1);
+    return !run_.rest.empty();
+  }
+
+  void work() override {
+    std::optional<HoldMessages> hold;
+    if (run_.side_by_side) hold.emplace(messages_);
+    try {
+      if (input_->fault) throw Error(*input_->fault);
+      finish_ = run_.work(*input_, [this]() -> io::InputFile& { return open(); });
+    } catch (const Error& error) {
+      finish_ = [error] { throw Error(error); };
+    }
+  }
+
+  void deliver() override {
+    say_held(std::exchange(messages_, {}));
+    const Finish finish = std::exchange(finish_, {});
+    if (finish) run_.outcome.attempt(io::InputFile::shown(input_->path), finish);
+    run_.progress.discount(std::max(size_of(*input_).value_or(0), read_) - read_);
+    file_.reset();
+    read_ = 0;
+  }
+
+ private:
+  io::InputFile& open() {
+    file_.emplace(input_->path, input_->found_by_walk);
+    const bool shown = run_.with_progress && isatty(file_->descriptor()) == 0;
+    file_->observe([this, shown](std::uint64_t count) {
+      read_ += count;
+      if (shown) run_.progress.advance(count);
+    });
+    return *file_;
+  }
+
+  Run& run_;
+  const Input* input_ = nullptr;
+  std::optional<io::InputFile> file_;
+  std::uint64_t read_ = 0;
+  std::string messages_;
+  Finish finish_;
+};
+
 }  // namespace
 
 bool Input::claims_to_be_ciphertext() const {
@@ -56,39 +116,23 @@ std::vector<Input> gather(const Strings& operands, bool recursive) {
   return inputs;
 }
 
-int for_each_input(
-    const std::vector<Input>& inputs, bool with_progress,
-    const std::function<void(const Input&, const std::function<io::InputFile&()>& open)>& work) {
+int for_each_input(const std::vector<Input>& inputs, bool with_progress, bool one_by_one,
+                   const FileWork& work) {
   std::optional<std::uint64_t> total = 0;
+  std::set<io::FileId> seen;
   for (const Input& input : inputs) {
     const auto size = size_of(input);
     total = total && size ? std::optional(*total + *size) : std::nullopt;
+    // A file that is named twice must find the first's work done, and pipes may feed one another.
+    if (!size || (input.status && !seen.insert(io::FileId::of(*input.status)).second)) {
+      one_by_one = true;
+    }
   }
-  Progress progress(Progress::Unit::bytes, total);
-  Outcome outcome;
-  for (const Input& input : inputs) {
-    std::optional<io::InputFile> file;
-    std::uint64_t read = 0;
-    const auto open = [&]() -> io::InputFile& {
-      file.emplace(input.path, input.found_by_walk);
-      const bool shown = with_progress && isatty(file->descriptor()) == 0;
-      file->observe([&, shown](std::uint64_t count) {
-        read += count;
-        if (shown) progress.advance(count);
-      });
-      return *file;
-    };
-    outcome.attempt(io::InputFile::shown(input.path), [&] {
-      if (input.fault) throw Error(*input.fault);
-      work(input, open);
-    });
-    progress.discount(std::max(size_of(input).value_or(0), read) - read);
-  }
-  return outcome.code();
-}
-
-unsigned payload_threads(const MaybeString& option) {
-  return read_threads(option, std::min(processor_count(), 4U));
+  if (inputs.empty()) return 0;
+  const unsigned threads = one_by_one || inputs.size() == 1 ? 1 : thread_limit();
+  Run run{inputs, work, with_progress, threads > 1, {Progress::Unit::bytes, total}};
+  run_pipeline(threads, [&] { return std::make_unique<FileWorker>(run); }, Jobs::uneven);
+  return run.outcome.code();
 }
 
 }  // namespace cpabe::cli

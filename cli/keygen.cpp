@@ -28,11 +28,13 @@ class Keygen final : public Command {
     options.flag("--json", settings_.json, "describe each new key on standard output");
     options.flag("--dry-run", settings_.dry_run, "say what a roster would do, and do nothing");
     options.value("--date-order", "dmy|mdy", date_order_, "how to read 03/04/2027");
+    options.value("-j,--threads", "N", threads_, "use at most N threads");
     new_passphrase_.declare(options);
     roster_.declare(options);
   }
 
   int run() override {
+    limit_threads(threads_);
     if (date_order_) settings_.date_order = read_date_order(*date_order_);
     if (expires_) {
       settings_.expires = concerning(
@@ -116,7 +118,7 @@ class Keygen final : public Command {
 
   Strings attributes_;
   AuthorityOptions authority_options_;
-  MaybeString name_, expires_, serial_, date_order_;
+  MaybeString name_, expires_, serial_, date_order_, threads_;
   bool replace_ = false;
   KeygenSettings settings_;
   NewPassphrase new_passphrase_;

@@ -1,7 +1,6 @@
 #include "cli/keygen_roster.hpp"
 
 #include "authority/roster_issue.hpp"
-#include "base/pipeline.hpp"
 #include "base/text.hpp"
 #include "cli/describe.hpp"
 #include "cli/report.hpp"
@@ -68,7 +67,6 @@ void RosterKeygen::declare(Options& options) {
   options.flag("--sync", sync_, "revoke the keys that the roster outdates");
   options.value("--passphrase-list", "FILE", passphrase_list_,
                 "where a protected roster's passphrases go");
-  options.value("-j,--threads", "N", threads_, "use at most N threads");
 }
 
 bool RosterKeygen::is_wanted() const {
@@ -105,8 +103,7 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
     throw usage_error("--passphrase-list goes with --protect", "add --protect");
   }
   const std::string& folder = *settings.output;
-  authority::IssueOptions options{
-      std::nullopt, settings.force, read_threads(threads_, processor_count()), {}};
+  authority::IssueOptions options{std::nullopt, settings.force, {}};
   if (settings.protect) {
     options.passphrase_file = passphrase_list_.value_or(default_passphrase_list(folder));
   }

@@ -28,7 +28,7 @@ class RosterKeygen {
   authority::RosterFormat format(const authority::Authority& authority,
                                  const KeygenSettings& settings) const;
 
-  MaybeString roster_, name_column_, passphrase_list_, threads_;
+  MaybeString roster_, name_column_, passphrase_list_;
   Strings columns_;
   bool sync_ = false;
 };

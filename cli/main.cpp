@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "cli/command.hpp"
 #include "cli/report.hpp"
 #include "field/backend.hpp"
@@ -30,6 +31,7 @@ void prepare_process() {
   for (int stream = 0; stream <= 2; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == 0 ? O_WRONLY : O_RDONLY);
   }
+  set_thread_limit(processor_count());
   if (sodium_init() < 0) {
     throw Error(Failure::system, "libsodium cannot start",
                 "check that the system has a source of randomness");

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "policy/unicode.hpp"
 
 namespace cpabe::cli {
@@ -142,9 +143,9 @@ std::uint64_t read_number(const std::string& option, const std::string& text, st
       "give a whole number from " + std::to_string(least) + " to " + std::to_string(most));
 }
 
-unsigned read_threads(const MaybeString& text, unsigned when_absent) {
+void limit_threads(const MaybeString& text) {
   const auto threads = text ? static_cast<unsigned>(read_number("--threads", *text, 0, 256)) : 0;
-  return threads == 0 ? when_absent : threads;
+  if (threads != 0) set_thread_limit(threads);
 }
 
 MaybeString from_environment(const char* name) {

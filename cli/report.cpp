@@ -16,8 +16,13 @@ bool is_quiet = false;
 // Progress comes from whichever thread is reading.
 std::mutex terminal_mutex;
 std::size_t progress_width = 0;
+thread_local std::string* held_messages = nullptr;
 
 void write_over_progress(const std::string& text, bool is_progress) {
+  if (held_messages != nullptr && !is_progress && !text.empty()) {
+    *held_messages += text;
+    return;
+  }
   const std::lock_guard lock(terminal_mutex);
   const std::string erase =
       progress_width == 0 ? "" : "\r" + std::string(progress_width, ' ') + "\r";
@@ -34,6 +39,13 @@ std::string duration_in_words(std::uint64_t seconds) {
 }  // namespace
 
 void clear_progress() { write_over_progress("", false); }
+
+HoldMessages::HoldMessages(std::string& held) { held_messages = &held; }
+HoldMessages::~HoldMessages() { held_messages = nullptr; }
+
+void say_held(const std::string& held) {
+  if (!held.empty()) write_over_progress(held, false);
+}
 
 void print(std::string_view text) {
   clear_progress();
@@ -78,13 +90,15 @@ std::string Progress::amount_in_words(std::uint64_t amount) const {
 }
 
 void Progress::discount(std::uint64_t amount) {
+  const std::lock_guard lock(mutex_);
   if (total_) *total_ -= std::min(*total_, amount);
 }
 
 void Progress::advance(std::uint64_t amount) {
   using namespace std::chrono_literals;
-  done_ += amount;
   if (!enabled_) return;
+  const std::lock_guard lock(mutex_);
+  done_ += amount;
   const Clock::time_point now = Clock::now();
   if (!start_) {
     start_ = now;

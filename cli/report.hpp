@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,15 @@ void note(const std::string& line);  // not when quiet
 void warn(const std::string& line);
 void warn_of_some(const std::vector<std::string>& warnings);  // and counts the rest
 int report(const Error& error);                               // returns its exit code
+
+// While this lives, what its thread would say goes to the end of `held`, to be said in its turn.
+class HoldMessages {
+ public:
+  explicit HoldMessages(std::string& held);
+  ~HoldMessages();
+};
+
+void say_held(const std::string& held);
 
 // With several files each is tried, each failure is reported, and the first gives the exit code.
 class Outcome {
@@ -44,7 +54,8 @@ class Outcome {
   int code_ = 0;
 };
 
-// A line with the rate and the time left, once work has gone on for a while on a terminal.
+// A line with the rate and the time left, once work has gone on for a while on a terminal. Any
+// thread may call it.
 class Progress {
  public:
   enum class Unit { bytes, keys };
@@ -61,6 +72,7 @@ class Progress {
 
   std::string amount_in_words(std::uint64_t amount) const;
 
+  std::mutex mutex_;
   Unit unit_;
   std::optional<std::uint64_t> total_;
   std::uint64_t done_ = 0;

@@ -31,22 +31,22 @@ class Rewrap final : public Command {
                         "name the files, or a folder with -r");
     }
     if (request_.only_from) PolicyText{*request_.only_from, "--from"}.parse(policy::Case::folded);
+    limit_threads(threads_);
     Guard guard;
     envelope::Keyring keyring = key_options_.load(guard);
     RecipientOptions::Loaded loaded = recipient_options_.load(guard, false);
     request_.recipients = loaded.recipients;
     request_.policies = loaded.policies;
-    request_.threads = payload_threads(threads_);
 
     std::vector<Input> inputs = gather(operands_, recursive_);
     std::erase_if(inputs, [](const Input& input) {
       return input.found_by_walk && !input.claims_to_be_ciphertext();
     });
-    const int code = for_each_input(inputs, true, [&](const Input& input, const auto& open) {
+    const int code = for_each_input(inputs, true, false, [&](const Input& input, const auto& open) {
       if (!S_ISREG(input.status.value().st_mode)) {
         throw usage_error("is a special file", "name a regular file");
       }
-      ++counts_[rewrap(input.path, open(), keyring)];
+      return rewrap(input.path, open(), keyring);
     });
     note("rewrapped " + counted(counts_[Verdict::needed], "file") + "; " +
          with_commas(counts_[Verdict::up_to_date]) + " up to date" +
@@ -57,27 +57,31 @@ class Rewrap final : public Command {
   }
 
  private:
-  Verdict rewrap(const std::string& path, io::InputFile& file, envelope::Keyring& keyring) const {
+  Finish rewrap(const std::string& path, io::InputFile& file, envelope::Keyring& keyring) {
     const std::string target = io::resolved(path);
     io::OutputFile::check(target, true);
     io::Lookahead source(file);
     envelope::CiphertextReader reader(source);
     envelope::Rewrapping rewrapping(reader, keyring, request_);
-    if (rewrapping.verdict() != Verdict::needed) return rewrapping.verdict();
+    const Verdict verdict = rewrapping.verdict();
+    if (verdict != Verdict::needed) return [this, verdict] { ++counts_[verdict]; };
 
-    io::OutputFile out(target, {.secret = true, .replace = true});
-    rewrapping.write(out, io::modification_time(file.status()));
-    out.take_metadata_from(file);
-    out.sync();  // first, so that the look at the file is as late as it can be
-    if (file.has_changed()) {
-      throw Error(Failure::system, "changed while it was read, so it was left as it is",
-                  "run this again");
-    }
-    out.commit();
-    if (file.status().st_nlink > 1) {
-      warn(printable(path) + ": another hard link still has the old header");
-    }
-    return Verdict::needed;
+    const auto out =
+        std::make_shared<io::OutputFile>(target, io::OutputOptions{.secret = true, .replace = true});
+    rewrapping.write(*out, io::modification_time(file.status()));
+    out->take_metadata_from(file);
+    out->settle();  // first, so that the look at the file is as late as it can be
+    return [this, out, &path, &file] {
+      if (file.has_changed()) {
+        throw Error(Failure::system, "changed while it was read, so it was left as it is",
+                    "run this again");
+      }
+      out->commit();
+      if (file.status().st_nlink > 1) {
+        warn(printable(path) + ": another hard link still has the old header");
+      }
+      ++counts_[Verdict::needed];
+    };
   }
 
   Strings operands_;

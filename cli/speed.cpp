@@ -4,6 +4,7 @@
 #include "abe/stopwatch.hpp"
 #include "abe/workloads.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "cli/command.hpp"
 #include "cli/describe.hpp"
 #include "cli/report.hpp"
@@ -21,6 +22,7 @@ class Speed final : public Command {
   }
 
   int run() override {
+    set_thread_limit(1);
     const CurveInfo& curve = choose_curve(curve_);
     const abe::Scheme& scheme = choose_scheme(scheme_);
     for (const auto& [title, techniques] : abe::all_workloads(curve, scheme))

@@ -1,7 +1,7 @@
 add_library(
   cpabe_base STATIC
   base/base64.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/pipeline.cpp base/text.cpp
-  base/transcript.cpp)
+  base/threads.cpp base/transcript.cpp)
 target_include_directories(cpabe_base PUBLIC .)
 target_link_libraries(
   cpabe_base

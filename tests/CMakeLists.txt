@@ -1,4 +1,5 @@
 add_executable(probe engine/probe.cpp)
+target_compile_options(probe PRIVATE -O1)  # the work is in the library
 target_link_libraries(probe PRIVATE cpabe_engine)
 
 add_executable(workload arm/workload.cpp)
@@ -17,7 +18,7 @@ find_package(Catch2 REQUIRED)
 add_executable(
   unit_tests
   unit/main.cpp unit/counting_test.cpp unit/language_test.cpp unit/payload_test.cpp
-  unit/scheme_test.cpp unit/sharing_test.cpp unit/symmetric_test.cpp)
+  unit/scheme_test.cpp unit/sharing_test.cpp unit/stack_test.cpp unit/symmetric_test.cpp)
 target_include_directories(unit_tests PRIVATE .)
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
 target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)
@@ -27,7 +28,10 @@ target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
 
 find_path(valgrind_headers valgrind/memcheck.h)
 if(valgrind_headers)
-  add_executable(taint constant_time/taint.cpp)
+  add_executable(taint constant_time/taint.cpp constant_time/plain_lanes.cpp)
+  target_include_directories(taint PRIVATE .)
+  # Speed is of no use there, and unrolling takes long.
+  set_property(SOURCE constant_time/plain_lanes.cpp PROPERTY COMPILE_DEFINITIONS CPABE_UNROLLED=)
   target_include_directories(taint SYSTEM PRIVATE ${valgrind_headers})
   target_link_libraries(taint PRIVATE cpabe_envelope)
 endif()

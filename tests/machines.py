@@ -9,8 +9,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CPABE_BUILD", ROOT / "build"))
 EXHAUSTIVE = "CPABE_EXHAUSTIVE" in os.environ  # as ./run test-all sets it
+ON_X86 = os.uname().machine == "x86_64"
 SCHEMES = ["waters", "waters-g2", "fabeo", "bsw", "bb1"]
-BACKENDS = ["portable", "adx", "aarch64", "neon"]
+WITH_LANES = ["avx2", "avx512", "avx512-ifma"]
+BACKENDS = ["portable", "adx", *WITH_LANES, "aarch64", "neon"]
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,12 @@ class Base {
     return base_.size_in_bytes() + table_.entries.size_in_bytes();
   }
 
-  // Counts uses that are to come, and builds a larger table whenever the count has grown fourfold.
-  void expect(std::size_t uses);
+  bool has_table() const { return table_.entries.size() != 0; }
+  const Elements& element() const { return base_; }
+
+  // Counts the effort of uses that are to come, as Group::effort measures it, and builds a larger
+  // table whenever that has grown fourfold.
+  void expect(double effort);
 
   // Counts these uses, and makes them.
   Elements multiply(std::span<const Scalar> scalars);
@@ -31,7 +35,7 @@ class Base {
   const Group* group_;
   Elements base_;
   Table table_;
-  std::size_t uses_ = 0, planned_ = 0;
+  double effort_ = 0, planned_ = 0;
 };
 
 // H(label), hashed once for each run.
@@ -46,6 +50,15 @@ class HashedBases {
   Elements multiply(std::span<const std::string> labels, std::span<const Scalar> scalars);
 
  private:
+  struct Uses {
+    Base* base;
+    std::vector<std::size_t> positions;
+  };
+
+  // Hashes the labels that are new.
+  std::vector<Uses> look_up(std::span<const std::string> labels);
+  void expect(Base& base, double effort);
+
   const SourceGroup& group_;
   std::string domain_;
   std::unordered_map<std::string, Base> bases_;

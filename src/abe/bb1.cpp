@@ -18,8 +18,8 @@ class Bb1::Instance final : public Kem {
         y_(parameters[Y]) {}
 
   void prepare(Labels labels, std::size_t operations) override {
-    for (Base* base : {&p_a_, &p_d_, &y_}) base->expect(operations);
-    parts_to_come_ = operations * labels.size();
+    for (Base* base : {&p_a_, &p_d_, &y_}) base->expect(static_cast<double>(operations));
+    parts_to_come_ = static_cast<double>(operations * labels.size());
   }
 
   Material issue(Material& master, Labels labels, const Coins& coins, Choice& valid) override {
@@ -80,7 +80,7 @@ class Bb1::Instance final : public Kem {
   const Engine& engine_;
   Base p_a_, p_d_, y_;
   std::optional<Base> q_a_, q_d_;
-  std::size_t parts_to_come_ = 0;
+  double parts_to_come_ = 0;
 };
 
 AuthorityMaterial Bb1::setup(const Engine& engine, const Coins& coins) const {

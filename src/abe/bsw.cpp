@@ -17,7 +17,7 @@ class Bsw::Instance final : public Kem {
         hashed_(g1_, scheme.hash_domain(curve, g1)) {}
 
   void prepare(Labels labels, std::size_t operations) override {
-    for (Base* base : {&h_, &f_, &y_}) base->expect(operations);
+    for (Base* base : {&h_, &f_, &y_}) base->expect(static_cast<double>(operations));
     hashed_.expect(labels, operations);
   }
 

@@ -1,5 +1,6 @@
 #include "abe/coins.hpp"
 
+#include "base/threads.hpp"
 #include "base/transcript.hpp"
 
 namespace cpabe::abe {
@@ -8,10 +9,10 @@ Scalars Coins::draw(std::string_view purpose, std::size_t count) const {
   // With 128 bits to spare, reducing modulo r leaves a bias below 2^-128.
   constexpr std::size_t block_size = 64;
   const std::size_t blocks = (field_.bits() + 128 + 8 * block_size - 1) / (8 * block_size);
+  Scalars scalars(count);
+  for_each_slice(count, 1, [&](std::size_t first, std::size_t size) {
   SecretBytes wide(blocks * block_size);
-  Scalars scalars;
-  scalars.reserve(count);
-  for (std::size_t index = 0; index < count; ++index) {
+  for (std::size_t index = first; index < first + size; ++index) {
     for (std::size_t block = 0; block < blocks; ++block) {
       Transcript("scalar", block_size)
           .bytes(coins_)
@@ -20,8 +21,9 @@ Scalars Coins::draw(std::string_view purpose, std::size_t count) const {
           .number(block)
           .finish(MutableBytes(wide).subspan(block * block_size, block_size));
     }
-    scalars.push_back(field_.from_bytes(wide));
+    scalars[index] = field_.from_bytes(wide);
   }
+  });
   return scalars;
 }
 

@@ -28,8 +28,8 @@ class Waters::Instance final : public Kem {
         h_(p_group_, scheme.hash_domain(curve, p_)) {}
 
   void prepare(Labels labels, std::size_t operations) override {
-    a_.expect(operations * labels.size());
-    y_.expect(operations);
+    a_.expect(static_cast<double>(operations * labels.size()));
+    y_.expect(static_cast<double>(operations));
     h_.expect(labels, operations);
   }
 

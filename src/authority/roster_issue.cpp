@@ -4,6 +4,7 @@
 
 #include "base/pipeline.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "envelope/key_making.hpp"
 
 namespace cpabe::authority {
@@ -111,7 +112,7 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
     authority.enter(holders);
 
     std::size_t workers = 0;
-    run_pipeline(options.threads, [&] {
+    run_pipeline(thread_limit(), [&] {
       if (workers == makers.size()) makers.emplace_back(authority.master());
       return std::make_unique<KeyWriter>(makers[workers++], batch, options);
     });

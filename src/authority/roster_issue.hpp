@@ -9,7 +9,6 @@ struct IssueOptions {
   // Seals each key under a generated passphrase, and appends those to this CSV file.
   std::optional<std::string> passphrase_file;
   bool replace = false;
-  unsigned threads = 1;
   // Called in order, once the key is durable.
   std::function<void(const RosterPlan::Order&)> on_issued;
 };

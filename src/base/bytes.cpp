@@ -1,5 +1,6 @@
 #include "base/bytes.hpp"
 
+#include <alloca.h>
 #include <sodium.h>
 
 #include "base/choice.hpp"
@@ -8,11 +9,7 @@ namespace cpabe {
 
 void wipe(void* data, std::size_t size) { sodium_memzero(data, size); }
 
-[[gnu::noinline]] StackWiper::~StackWiper() {
-  // Twice the engine's deepest stack, which is the table of a power in GT.
-  std::array<std::uint8_t, std::size_t{64} * 1024> frames;
-  wipe(frames.data(), frames.size());
-}
+[[gnu::noinline]] StackWiper::~StackWiper() { wipe(alloca(depth), depth); }
 
 void fill_random(MutableBytes out) { randombytes_buf(out.data(), out.size()); }
 

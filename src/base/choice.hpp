@@ -32,6 +32,12 @@ class Choice {
   Choice operator~() const { return Choice(~mask_); }
   Choice& operator&=(Choice other) { return *this = *this & other; }
 
+  // Formulas over lanes hold a condition for each lane, as a bit for each. Such a Choice goes only
+  // to the selections of lanes, until `in_all_lanes` has made it a plain one.
+  static Choice of_lanes(unsigned lanes) { return Choice(lanes); }
+  unsigned lanes() const { return mask_ & 0xff; }
+  Choice in_all_lanes() const { return is_zero(lanes() ^ 0xff); }
+
   // All ones or all zeros.
   template <class Word>
   Word mask() const {

@@ -1,8 +1,5 @@
 #include "base/pipeline.hpp"
 
-#include <sched.h>
-
-#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -10,6 +7,8 @@
 #include <system_error>
 #include <thread>
 #include <vector>
+
+#include "base/threads.hpp"
 
 namespace cpabe {
 namespace {
@@ -28,13 +27,15 @@ class Pipeline {
  public:
   using Factory = std::function<std::unique_ptr<Worker>()>;
 
-  Pipeline(unsigned threads, const Factory& make_worker)
-      : most_threads_(threads), make_worker_(make_worker) {}
+  Pipeline(unsigned threads, const Factory& make_worker, Jobs jobs)
+      : most_threads_(threads), make_worker_(make_worker), jobs_(jobs) {}
 
   void run() {
     serve();
     // Nothing is taken any more, so no more helpers start.
+    if (jobs_ == Jobs::uneven) give_back_thread();
     for (std::thread& helper : helpers_) helper.join();
+    if (jobs_ == Jobs::uneven) take_thread();
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -57,7 +58,10 @@ class Pipeline {
       attempt(error, [&] { worker->work(); });
 
       std::unique_lock delivering(deliver_mutex_);
+      const bool lends = jobs_ == Jobs::uneven && delivered_ != ticket;
+      if (lends) give_back_thread();
       turn_.wait(delivering, [&] { return delivered_ == ticket; });
+      if (lends) take_thread();
       if (!failure_) {
         attempt(error, [&] { worker->deliver(); });
         failure_ = error;
@@ -69,16 +73,21 @@ class Pipeline {
   }
 
   void start_helper() {
-    if (helpers_.size() + 1 >= most_threads_) return;
+    if (helpers_.size() + 1 >= most_threads_ || !try_take_thread()) return;
     try {
-      helpers_.emplace_back([this] { serve(); });
+      helpers_.emplace_back([this] {
+        serve();
+        give_back_thread();
+      });
     } catch (const std::system_error&) {
+      give_back_thread();
       most_threads_ = 0;  // the threads that there are can do it all
     }
   }
 
   unsigned most_threads_;
   const Factory& make_worker_;
+  Jobs jobs_;
 
   std::mutex take_mutex_;
   std::vector<std::thread> helpers_;
@@ -94,14 +103,9 @@ class Pipeline {
 
 }  // namespace
 
-void run_pipeline(unsigned threads, const std::function<std::unique_ptr<Worker>()>& make_worker) {
-  Pipeline(threads, make_worker).run();
-}
-
-unsigned processor_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
+void run_pipeline(unsigned threads, const std::function<std::unique_ptr<Worker>()>& make_worker,
+                  Jobs jobs) {
+  Pipeline(threads, make_worker, jobs).run();
 }
 
 }  // namespace cpabe

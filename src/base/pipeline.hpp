@@ -18,11 +18,14 @@ class Worker {
   virtual void deliver() = 0;
 };
 
-// The calling thread is the first worker, and more start only as more jobs turn up. If a job
-// throws, those before it are delivered, none after it is, and its exception comes out here.
-void run_pipeline(unsigned threads, const std::function<std::unique_ptr<Worker>()>& make_worker);
+// Uneven jobs may keep a worker waiting long for its turn. It then lends its place in the budget
+// of threads to the job that it waits for.
+enum class Jobs { alike, uneven };
 
-// Those that this process may use.
-unsigned processor_count();
+// The calling thread is the first worker, and more start only as more jobs turn up, up to `threads`
+// and as far as the budget of threads.hpp goes. If a job throws, those before it are delivered, none
+// after it is, and its exception comes out here.
+void run_pipeline(unsigned threads, const std::function<std::unique_ptr<Worker>()>& make_worker,
+                  Jobs jobs = Jobs::alike);
 
 }  // namespace cpabe

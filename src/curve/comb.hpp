@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "curve/affine_sums.hpp"
 #include "curve/comb_layout.hpp"
+#include "curve/lookup.hpp"
 #include "curve/signs.hpp"
 
 namespace cpabe {
@@ -25,15 +27,14 @@ class Comb {
 
   // The layout that is cheapest to build and use this many times. It has no strands if windows,
   // with no table, are cheaper still.
-  static CombLayout layout_for(std::size_t uses) {
+  static CombLayout layout_for(double uses) {
     constexpr std::size_t width = Group::window_bits, most_teeth = 6;
     const auto running_cost = [](std::size_t doublings, std::size_t additions) {
       return static_cast<double>(doublings * Group::doubling_cost +
                                  additions * Group::addition_cost);
     };
-    const auto times = static_cast<double>(uses);
     CombLayout best;
-    double least = times * running_cost(Lattice::bits,
+    double least = uses * running_cost(Lattice::bits,
                                         dimensions * Lattice::bits / width + (1 << (width - 1)));
     for (std::size_t columns = 1; columns <= (Lattice::bits + 1) / 2; ++columns) {
       const std::size_t strands = (Lattice::bits + columns - 1) / columns;
@@ -43,7 +44,7 @@ class Comb {
         const std::size_t blocks = (strands * dimensions + teeth - 1) / teeth;
         const double cost = running_cost((strands - 1) * columns, blocks * teeth) +
                             static_cast<double>(entry_count(layout) * Group::entry_cost) +
-                            times * running_cost(columns - 1, blocks * columns - 1);
+                            uses * running_cost(columns - 1, blocks * columns - 1);
         if (cost < least) {
           least = cost;
           best = layout;
@@ -82,31 +83,65 @@ class Comb {
     return Group::to_entries(sums);
   }
 
-  template <class Fr>
-  static Element multiply(const Entry* table, const CombLayout& layout, const Fr& scalar) {
-    const Signs<Lattice> signs(scalar, layout.strands * layout.columns);
-    const std::size_t bases = layout.strands * dimensions;
-    const std::size_t blocks = (bases + layout.teeth - 1) / layout.teeth;
-    const auto term = [&](std::size_t column, std::size_t block) {
-      const std::size_t first = block * layout.teeth, teeth = std::min(layout.teeth, bases - first);
-      unsigned pattern = 0;
-      for (std::size_t i = 0; i < teeth; ++i) {
-        const std::size_t strand = (first + i) / dimensions;
-        pattern |= signs.at((first + i) % dimensions, strand * layout.columns + column) << i;
+  // The table is one of scalars, also for a Group in lanes.
+  template <class Stored, class Fr>
+  static void multiply(const Stored* table, const CombLayout& layout, std::span<const Fr> scalars,
+                       std::span<Element> products) {
+    if constexpr (std::is_same_v<Entry, Affine<typename Group::Field>>) {
+      if (scalars.size() >= Group::least_affine_sums) {
+        return multiply_together(table, layout, scalars, products);
       }
-      const Entry* const entries = table + (block << layout.teeth) / 2;
-      return signed_lookup<Group>({entries, (std::size_t{1} << teeth) / 2}, pattern);
-    };
+    }
+    for (std::size_t i = 0; i < scalars.size(); ++i) {
+      const SignsFor<Group> signs(scalars[i], layout.strands * layout.columns);
+      Element sum = Group::lift(term(table, layout, signs, 0));
+      for (std::size_t step = 1; step < blocks(layout) * layout.columns; ++step) {
+        if (step % blocks(layout) == 0) sum = twice(sum);
+        sum = sum + term(table, layout, signs, step);
+      }
+      products[i] = sum;
+    }
+  }
 
-    Element sum = Group::lift(term(layout.columns - 1, 0));
-    for (std::size_t block = 1; block < blocks; ++block) {
-      sum = sum + term(layout.columns - 1, block);
+ private:
+  static std::size_t blocks(const CombLayout& layout) {
+    return (layout.strands * dimensions + layout.teeth - 1) / layout.teeth;
+  }
+
+  // The steps go through the blocks of each column, from the highest column down.
+  template <class Stored>
+  static Entry term(const Stored* table, const CombLayout& layout, const SignsFor<Group>& signs,
+                    std::size_t step) {
+    const std::size_t column = layout.columns - 1 - step / blocks(layout);
+    const std::size_t block = step % blocks(layout), first = block * layout.teeth;
+    const std::size_t teeth = std::min(layout.teeth, layout.strands * dimensions - first);
+    LaneBytes pattern = 0;
+    for (std::size_t i = 0; i < teeth; ++i) {
+      const std::size_t strand = (first + i) / dimensions;
+      pattern |= signs.at((first + i) % dimensions, strand * layout.columns + column) << i;
     }
-    for (std::size_t column = layout.columns - 1; column-- > 0;) {
-      sum = twice(sum);
-      for (std::size_t block = 0; block < blocks; ++block) sum = sum + term(column, block);
+    const Stored* const entries = table + (block << layout.teeth) / 2;
+    return signed_lookup<Group, Stored>({entries, (std::size_t{1} << teeth) / 2}, pattern);
+  }
+
+  // In step, so that the sums share their inversions, and each block is read while it is cached.
+  template <class Stored, class Fr>
+  static void multiply_together(const Stored* table, const CombLayout& layout,
+                                std::span<const Fr> scalars, std::span<Element> products) {
+    SecretVector<SignsFor<Group>> signs;
+    signs.reserve(scalars.size());
+    for (const Fr& scalar : scalars) signs.emplace_back(scalar, layout.strands * layout.columns);
+    SecretVector<Entry> terms(scalars.size());
+    const auto terms_of = [&](std::size_t step) -> const SecretVector<Entry>& {
+      for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = term(table, layout, signs[i], step);
+      return terms;
+    };
+    AffineSums<typename Group::Field> sums(terms_of(0));
+    for (std::size_t step = 1; step < blocks(layout) * layout.columns; ++step) {
+      if (step % blocks(layout) == 0) sums.double_all();
+      sums.add(terms_of(step));
     }
-    return sum;
+    for (std::size_t i = 0; i < products.size(); ++i) products[i] = sums[i];
   }
 };
 

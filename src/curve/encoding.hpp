@@ -66,19 +66,29 @@ void encode_point(const Affine<F>& point, MutableBytes out) {
             (Flags::sign_of(point.y).template mask<std::uint8_t>() & Flags::sign);
 }
 
-// Clears `valid` unless the bytes are the one encoding of a finite point of the curve. Whether the
-// point lies in the group is not checked.
+// Decoding takes three steps, so that the square roots can be made in lanes. Together they clear
+// `valid` unless the bytes are the one encoding of a finite point of the curve. Whether the point
+// lies in the group is not checked.
 template <class Flags, class F>
-Affine<F> decode_point(ByteView bytes, const F& b, Choice& valid) {
+F decode_x(ByteView bytes, Choice& valid) {
   std::array<std::uint8_t, encoded_size_of<F>> bare;
   std::copy(bytes.begin(), bytes.end(), bare.begin());
   bare[0] &= static_cast<std::uint8_t>(~Flags::all);
   valid &= Choice::is_zero((bytes[0] & Flags::all & ~Flags::sign) ^ Flags::finite);
-  const F x = decode_element<F>(bare, valid);
+  return decode_element<F>(bare, valid);
+}
+
+template <class F>
+F either_y(const F& x, const F& b, Choice& valid) {
   const Root<F> y = sqrt(square(x) * x + b);
   valid &= y.exists & ~is_zero(y.value);
+  return y.value;
+}
+
+template <class Flags, class F>
+F with_encoded_sign(ByteView bytes, const F& y) {
   const Choice sign = ~Choice::is_zero(bytes[0] & Flags::sign);
-  return {x, negate_if(Flags::sign_of(y.value) ^ sign, y.value)};
+  return negate_if(Flags::sign_of(y) ^ sign, y);
 }
 
 }  // namespace cpabe

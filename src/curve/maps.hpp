@@ -81,23 +81,18 @@ struct Svdw {
   }
 };
 
-// hash_to_curve, but for clearing the cofactor.
-template <class Map, std::size_t security, class F = typename Map::F>
-std::vector<Jacobian<F>> hash_to_curve(std::span<const std::string> messages,
-                                       std::string_view domain) {
-  std::vector<F> inputs, inverses;
-  for (const std::string& message : messages) {
-    for (const F& u : hash_to_field<F, security>(message, domain)) {
-      inputs.push_back(u);
-      inverses.push_back(Map::denominator(u));
-    }
+// The rest of hash_to_curve, but for clearing the cofactor.
+template <class Map, class F>
+void map_to_curve(std::span<const std::array<F, 2>> inputs, std::span<Jacobian<F>> points) {
+  std::vector<F> inverses;
+  for (const std::array<F, 2>& both : inputs) {
+    for (const F& u : both) inverses.push_back(Map::denominator(u));
   }
   invert_all<F>(inverses);
-  std::vector<Jacobian<F>> points;
-  for (std::size_t i = 0; i < inputs.size(); i += 2) {
-    points.push_back(Map::map(inputs[i], inverses[i]) + Map::map(inputs[i + 1], inverses[i + 1]));
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    points[i] =
+        Map::map(inputs[i][0], inverses[2 * i]) + Map::map(inputs[i][1], inverses[2 * i + 1]);
   }
-  return points;
 }
 
 }  // namespace cpabe

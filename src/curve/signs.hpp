@@ -1,11 +1,7 @@
-// A secret scalar as a regular pattern of signs, and the masked look-up that the pattern drives.
+// A secret scalar as a regular pattern of signs.
 #pragma once
 
-#include <bit>
-#include <cstring>
-#include <span>
-
-#include "field/limbs.hpp"
+#include "field/lanes.hpp"
 
 namespace cpabe {
 
@@ -46,6 +42,11 @@ class Signs {
     return bit_of(parts_[dimension], position);
   }
 
+  // `position` is a multiple of 8.
+  std::uint8_t eight_at(std::size_t dimension, std::size_t position) const {
+    return static_cast<std::uint8_t>(parts_[dimension][position / limb_bits] >> position % limb_bits);
+  }
+
  private:
   using Part = typename Lattice::Part;
   static constexpr std::size_t part_limbs = std::tuple_size_v<Part>;
@@ -53,43 +54,32 @@ class Signs {
   std::array<Part, Lattice::dimensions> parts_{};
 };
 
-// Reads every entry, in stripes that fit the vector registers of any processor.
-template <MadeOfLimbs Entry>
-Entry scan_table(std::span<const Entry> table, unsigned index) {
-  using Vector = std::uint32_t __attribute__((vector_size(16)));
-  constexpr std::size_t vectors = sizeof(Entry) / sizeof(Vector);
-  constexpr std::size_t stripe = vectors % 6 == 0 ? 6 : vectors % 4 == 0 ? 4 : 2;
-  static_assert(sizeof(Entry) % (stripe * sizeof(Vector)) == 0);
-
-  Entry found;
-  const Vector wanted = Vector{} + index;
-  for (std::size_t at = 0; at < sizeof(Entry); at += stripe * sizeof(Vector)) {
-    std::array<Vector, stripe> gathered{};
-    Vector position{};
-    for (const Entry& entry : table) {
-      const auto mask = std::bit_cast<Vector>(position == wanted);
-      position += 1;
-#pragma GCC unroll 6
-      for (std::size_t i = 0; i < stripe; ++i) {
-        Vector piece;
-        std::memcpy(&piece, reinterpret_cast<const char*>(&entry) + at + i * sizeof piece,
-                    sizeof piece);
-        gathered[i] |= piece & mask;
+// The same for a scalar in each lane, with a byte for each lane's sign.
+template <class Lattice>
+class LaneSigns {
+ public:
+  template <class Fr>
+  LaneSigns(const std::array<Fr, lane_count>& scalars, std::size_t length) {
+    for (std::size_t lane = 0; lane < lane_count; ++lane) {
+      const Signs<Lattice> signs(scalars[lane], length);
+      for (std::size_t d = 0; d < Lattice::dimensions; ++d) {
+        for (std::size_t i = 0; i < (length + 7) / 8; ++i) {
+          bytes_[d][i] |= LaneBytes{signs.eight_at(d, 8 * i)} << 8 * lane;
+        }
       }
     }
-    std::memcpy(reinterpret_cast<char*>(&found) + at, gathered.data(), sizeof gathered);
   }
-  return found;
-}
 
-// The sum of some bases, each added or subtracted as its bit of `signs` says. The table holds the
-// sums in which the last base is added; the others are their negatives.
+  LaneBytes at(std::size_t dimension, std::size_t position) const {
+    return bytes_[dimension][position / 8] >> position % 8 & one_in_each_lane;
+  }
+
+ private:
+  std::array<std::array<LaneBytes, sizeof(typename Lattice::Part)>, Lattice::dimensions> bytes_{};
+};
+
 template <class Group>
-typename Group::Entry signed_lookup(std::span<const typename Group::Entry> table, unsigned signs) {
-  const auto size = static_cast<unsigned>(table.size());
-  const Choice negative = Choice::is_zero(signs & size);
-  const unsigned index = (signs ^ negative.mask<unsigned>()) & (size - 1);
-  return Group::negate_entry_if(negative, scan_table(table, index));
-}
+using SignsFor = std::conditional_t<MadeOfRows<typename Group::Entry>,
+                                    LaneSigns<typename Group::Lattice>, Signs<typename Group::Lattice>>;
 
 }  // namespace cpabe

@@ -1,6 +1,7 @@
 // A secret scalar times a base that is used once: GLV in G1, GS in G2 and GT.
 #pragma once
 
+#include "curve/lookup.hpp"
 #include "curve/signs.hpp"
 
 namespace cpabe {
@@ -13,17 +14,17 @@ typename Group::Element multiply_by_windows(const typename Group::Element& base,
   constexpr std::size_t width = Group::window_bits, size = std::size_t{1} << (width - 1);
   constexpr std::size_t windows = (Lattice::bits + width - 1) / width;
 
-  std::array<std::array<typename Group::Entry, size>, Lattice::dimensions> tables;
+  SecretVector<std::array<typename Group::Entry, size>> tables(Lattice::dimensions);
   const auto scale = Group::odd_multiples(base, tables[0]);
   for (std::size_t d = 1; d < Lattice::dimensions; ++d) {
     for (std::size_t i = 0; i < size; ++i) tables[d][i] = Group::endomorphism(tables[d - 1][i]);
   }
 
-  const Signs<Lattice> signs(scalar, windows * width);
+  const SignsFor<Group> signs(scalar, windows * width);
   const auto term = [&](std::size_t window, std::size_t d) {
-    unsigned pattern = 0;
+    LaneBytes pattern = 0;
     for (std::size_t i = 0; i < width; ++i) pattern |= signs.at(d, window * width + i) << i;
-    return signed_lookup<Group>(tables[d], pattern);
+    return signed_lookup<Group, typename Group::Entry>(tables[d], pattern);
   };
 
   auto sum = Group::lift(term(windows - 1, 0));

@@ -13,6 +13,9 @@ namespace {
 // One job's input and output together fit a core's own cache.
 constexpr std::size_t chunks_per_job = 4;
 
+// Reading and writing take turns, so more would only wait.
+constexpr unsigned most_threads = 8;
+
 std::array<std::uint8_t, 12> nonce_of(std::uint64_t index, bool last) {
   std::array<std::uint8_t, 12> nonce;
   store_big_endian(MutableBytes(nonce).first(11), index);
@@ -142,14 +145,14 @@ class Opener final : public ChunkWorker {
 
 }  // namespace
 
-void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out, unsigned threads) {
+void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out) {
   Stream stream{key, in, out};
-  run_pipeline(threads, [&] { return std::make_unique<Sealer>(stream); });
+  run_pipeline(most_threads, [&] { return std::make_unique<Sealer>(stream); });
 }
 
-void open_chunks(const Secret& key, io::Lookahead& in, io::Sink& out, unsigned threads) {
+void open_chunks(const Secret& key, io::Lookahead& in, io::Sink& out) {
   Stream stream{key, in, out};
-  run_pipeline(threads, [&] { return std::make_unique<Opener>(stream); });
+  run_pipeline(most_threads, [&] { return std::make_unique<Opener>(stream); });
 }
 
 void ChunkWriter::write(ByteView bytes) {

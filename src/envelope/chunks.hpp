@@ -22,8 +22,8 @@ class PayloadDamage : public Error {
 };
 
 // Whole streams, on several threads. Only chunks that verify are written.
-void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out, unsigned threads);
-void open_chunks(const Secret& key, io::Lookahead& in, io::Sink& out, unsigned threads);
+void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out);
+void open_chunks(const Secret& key, io::Lookahead& in, io::Sink& out);
 
 class ChunkWriter final : public io::Sink {
  public:

@@ -55,6 +55,14 @@ std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy) {
   return stanzas;
 }
 
+Recipient::Recipient(PublicKey key) : key_(std::move(key)), id_(key_.parameters.id()) {
+  wrappers_.add(std::make_unique<Wrapper>(key_.parameters));
+}
+
+void Recipient::fill(Stanza& stanza, const Secret& file_key) {
+  wrappers_.use([&](Wrapper& wrapper) { wrapper.fill(stanza, file_key); }, key_.parameters);
+}
+
 void Recipient::plan(policy::Node policy, std::vector<Stanza>& stanzas) const {
   for (Stanza& stanza : plan_stanzas(key_, std::move(policy))) stanzas.push_back(std::move(stanza));
 }

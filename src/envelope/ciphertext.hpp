@@ -1,6 +1,7 @@
 // An encrypted file as a whole, binary or armored.
 #pragma once
 
+#include "base/pool.hpp"
 #include "envelope/armor.hpp"
 #include "envelope/header.hpp"
 #include "envelope/public_key.hpp"
@@ -53,19 +54,19 @@ std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy);
 // An authority that files are encrypted to.
 class Recipient {
  public:
-  explicit Recipient(PublicKey key)
-      : key_(std::move(key)), id_(key_.parameters.id()), wrapper_(key_.parameters) {}
+  // Throws unless its parameters are sound.
+  explicit Recipient(PublicKey key);
 
   const PublicKey& key() const { return key_; }
   const Digest& id() const { return id_; }
 
   void plan(policy::Node policy, std::vector<Stanza>& stanzas) const;  // appends to them
-  void fill(Stanza& stanza, const Secret& file_key) { wrapper_.fill(stanza, file_key); }
+  void fill(Stanza& stanza, const Secret& file_key) ;  // from any thread
 
  private:
   PublicKey key_;
   Digest id_;
-  Wrapper wrapper_;
+  Pool<Wrapper> wrappers_;
 };
 
 // Fills each blank stanza by its authority's recipient, and returns the header's bytes.

@@ -14,9 +14,8 @@ inline constexpr std::size_t frame_size = std::size_t{1} << 20;
 inline constexpr std::size_t max_packed_size = frame_size + 8192;  // above ZSTD_compressBound
 inline constexpr int default_compression_level = 3, max_compression_level = 19;
 
-void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& out,
-                     unsigned threads);
-void decompress_frames(const Secret& key, io::Lookahead& in, io::Sink& out, unsigned threads);
+void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& out);
+void decompress_frames(const Secret& key, io::Lookahead& in, io::Sink& out);
 // From one key to another, with no decompression.
 void rekey_frames(const Secret& key, io::Lookahead& in, const Secret& new_key, io::Sink& out);
 

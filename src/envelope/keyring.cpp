@@ -47,27 +47,32 @@ void Keyring::add(SecretKey key, std::string name) {
   entries_.push_back({std::move(key), std::move(name), authority, std::move(labels)});
 }
 
-bool Keyring::make_ready(Entry& entry) {
-  if (entry.wrapper || entry.unusable) return !entry.unusable;
-  try {
-    if (entry.key.protection) unseal_(entry.key, entry.name);
-    entry.material = entry.key.material();
-    entry.wrapper.emplace(entry.key.parameters);
-  } catch (const Error& error) {
-    entry.unusable = error.about(entry.name);
-  }
-  return !entry.unusable;
-}
-
-Keyring::Opened Keyring::open(const StoredHeader& header) {
-  // A key that needs a passphrase is the last resort.
+// A key that needs a passphrase is the last resort.
+std::vector<Keyring::Entry*> Keyring::in_order_of_trying() {
+  const std::lock_guard lock(*unsealing_);
   std::vector<Entry*> candidates;
   for (Entry& entry : entries_) candidates.push_back(&entry);
   std::stable_partition(candidates.begin(), candidates.end(),
                         [](const Entry* entry) { return !entry->key.protection; });
+  return candidates;
+}
 
+bool Keyring::make_ready(Entry& entry) {
+  const std::lock_guard lock(*unsealing_);
+  if (entry.ready || entry.unusable) return entry.ready;
+  try {
+    if (entry.key.protection) unseal_(entry.key, entry.name);
+    entry.openers.add(std::make_unique<Opener>(entry.key));
+    entry.ready = true;
+  } catch (const Error& error) {
+    entry.unusable = error.about(entry.name);
+  }
+  return entry.ready;
+}
+
+Keyring::Opened Keyring::open(const StoredHeader& header) {
   std::optional<Error> failure;
-  for (Entry* const entry : candidates) {
+  for (Entry* const entry : in_order_of_trying()) {
     for (const Stanza& stanza : header.contents().stanzas) {
       if (!stanza.access || stanza.authority != entry->authority) continue;
       const Parameters& parameters = entry->key.parameters;
@@ -78,10 +83,12 @@ Keyring::Opened Keyring::open(const StoredHeader& header) {
         failure = entry->unusable;
         continue;
       }
-      Wrapper& wrapper = entry->wrapper.value();
-      const auto file_key = recombination
-                                ? wrapper.open(stanza, lsss, entry->material, *recombination)
-                                : wrapper.recover(stanza, lsss, entry->material);
+      std::optional<Secret> file_key;
+      const auto try_with = [&](Opener& opener) {
+        file_key = recombination ? opener.wrapper.open(stanza, lsss, opener.material, *recombination)
+                                 : opener.wrapper.recover(stanza, lsss, opener.material);
+      };
+      entry->openers.use(try_with, entry->key);
       if (file_key && header.has_mac_of(*file_key)) return {*file_key, stanza, parameters};
       failure = forged();
     }

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "base/pool.hpp"
 #include "envelope/header.hpp"
 
 namespace cpabe::envelope {
@@ -29,24 +30,35 @@ class Keyring {
   };
 
   // The header's MAC holds for the key that comes back. A denial is thrown with its explanation.
+  // Any thread may call it.
   Opened open(const StoredHeader& header);
 
  private:
+  // What a key keeps from file to file: hashes, tables, decoded parts and Miller lines.
+  struct Opener {
+    explicit Opener(const SecretKey& key) : wrapper(key.parameters), material(key.material()) {}
+
+    Wrapper wrapper;
+    abe::Material material;
+  };
+
   struct Entry {
     SecretKey key;
     std::string name;
     Digest authority;
     std::vector<std::string> labels;
-    std::optional<Wrapper> wrapper = {};
-    abe::Material material = {};
+    bool ready = false;
+    Pool<Opener> openers = {};
     std::optional<Error> unusable = {};
   };
 
+  std::vector<Entry*> in_order_of_trying();
   bool make_ready(Entry& entry);
   Error denial(const Header& header) const;
 
   Unseal unseal_;
   std::deque<Entry> entries_;
+  std::unique_ptr<std::mutex> unsealing_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace cpabe::envelope

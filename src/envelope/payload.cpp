@@ -115,16 +115,15 @@ Payload::Payload(const PayloadFormat& format, const Secret& file_key)
                .text(format.compression_name())
                .secret()) {}
 
-void Payload::encrypt(io::Source& in, io::Sink& out, int compression_level,
-                      unsigned threads) const {
+void Payload::encrypt(io::Source& in, io::Sink& out, int compression_level) const {
   io::Lookahead source(in);
-  if (compressed_) return compress_frames(key_, compression_level, source, out, threads);
-  seal_chunks(key_, source, out, threads);
+  if (compressed_) return compress_frames(key_, compression_level, source, out);
+  seal_chunks(key_, source, out);
 }
 
-void Payload::decrypt(io::Lookahead& in, io::Sink& out, unsigned threads) const {
-  if (compressed_) return decompress_frames(key_, in, out, threads);
-  open_chunks(key_, in, out, threads);
+void Payload::decrypt(io::Lookahead& in, io::Sink& out) const {
+  if (compressed_) return decompress_frames(key_, in, out);
+  open_chunks(key_, in, out);
 }
 
 std::uint64_t Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
@@ -133,11 +132,10 @@ std::uint64_t Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
   return copy_extent(ChunkPieces(key_, in, wanted.offset), out, wanted, gaps);
 }
 
-void Payload::rekey(io::Lookahead& in, const Payload& target, io::Sink& out,
-                    unsigned threads) const {
+void Payload::rekey(io::Lookahead& in, const Payload& target, io::Sink& out) const {
   if (compressed_) return rekey_frames(key_, in, target.key_, out);
   ChunkReader plain(key_, in);
-  target.encrypt(plain, out, 0, threads);
+  target.encrypt(plain, out, 0);
 }
 
 std::optional<std::uint64_t> content_size(std::uint64_t payload_size) {

@@ -33,8 +33,8 @@ class Payload {
  public:
   Payload(const PayloadFormat& format, const Secret& file_key);
 
-  void encrypt(io::Source& in, io::Sink& out, int compression_level, unsigned threads) const;
-  void decrypt(io::Lookahead& in, io::Sink& out, unsigned threads) const;
+  void encrypt(io::Source& in, io::Sink& out, int compression_level) const;
+  void decrypt(io::Lookahead& in, io::Sink& out) const;
 
   // Opens only the chunks that it needs. With `gaps`, it goes on past damage, writes zeros for
   // what is lost before something intact, and lists the losses there. Surplus bytes after the
@@ -44,7 +44,7 @@ class Payload {
                         std::vector<Extent>* gaps) const;
 
   // Into a payload of the same compression, a chunk at a time in memory.
-  void rekey(io::Lookahead& in, const Payload& target, io::Sink& out, unsigned threads) const;
+  void rekey(io::Lookahead& in, const Payload& target, io::Sink& out) const;
 
  private:
   bool compressed_;

@@ -118,7 +118,7 @@ void Rewrapping::write(io::Sink& out, std::uint64_t modified) {
                            request_.recipients, file_key));
   if (request_.rekey) {
     Payload(old_.payload, opened_.file_key)
-        .rekey(file_.payload(), Payload(format, file_key), writer, request_.threads);
+        .rekey(file_.payload(), Payload(format, file_key), writer);
   } else {
     io::copy(file_.payload(), writer);
   }

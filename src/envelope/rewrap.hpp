@@ -13,7 +13,6 @@ struct RewrapRequest {
   std::optional<std::string> only_from;  // the text of a policy
   bool rekey = false;
   bool force = false;  // allows a smaller revoked set, an earlier date and a dropped authority
-  unsigned threads = 1;
 };
 
 class Rewrapping {

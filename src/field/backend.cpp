@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdlib>
-#include <optional>
 #include <string>
 
 #include "base/error.hpp"
@@ -20,11 +19,33 @@ namespace {
 bool always() { return true; }
 
 #ifdef CPABE_HAS_ADX
-bool has_adx() {
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_BMI2) != 0 &&
-         (ebx & bit_ADX) != 0;
+struct Features {
+  unsigned extended = 0;  // what cpuid's leaf 7 has in ebx
+  unsigned saved = 0;     // the registers that the system saves, as XCR0 has them
+};
+
+// Once, because a virtual machine traps each cpuid.
+const Features& features() {
+  static const Features found = [] {
+    Features read;
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    if (__get_cpuid_max(0, nullptr) < 7) return read;
+    __cpuid_count(7, 0, eax, read.extended, ecx, edx);
+    __cpuid(1, eax, ebx, ecx, edx);
+    if ((ecx & bit_OSXSAVE) != 0) asm("xgetbv" : "=a"(read.saved), "=d"(edx) : "c"(0));
+    return read;
+  }();
+  return found;
 }
+
+// The backends with lanes take their scalar kernels from adx.
+template <unsigned instructions, unsigned registers>
+bool has() {
+  constexpr unsigned needed = instructions | bit_BMI2 | bit_ADX;
+  return (features().extended & needed) == needed && (features().saved & registers) == registers;
+}
+
+constexpr unsigned ymm_registers = 0x06, zmm_registers = 0xe6;
 #endif
 
 #ifdef CPABE_HAS_NEON
@@ -46,7 +67,10 @@ struct Candidate {
 // Fastest first.
 constexpr std::array candidates = {
 #ifdef CPABE_HAS_ADX
-    Candidate{Backend::adx, "adx", has_adx},
+    Candidate{Backend::avx512_ifma, "avx512-ifma", has<bit_AVX2 | bit_AVX512F | bit_AVX512IFMA, zmm_registers>},
+    Candidate{Backend::avx512, "avx512", has<bit_AVX2 | bit_AVX512F, zmm_registers>},
+    Candidate{Backend::avx2, "avx2", has<bit_AVX2, ymm_registers>},
+    Candidate{Backend::adx, "adx", has<0, 0>},
 #endif
 #ifdef CPABE_HAS_AARCH64
     Candidate{Backend::aarch64, "aarch64", always},
@@ -79,6 +103,13 @@ std::string_view name_of(Backend backend) {
     if (candidate.backend == backend) return candidate.name;
   }
   return {};
+}
+
+std::optional<Backend> find_backend(std::string_view name) {
+  for (const Candidate& candidate : candidates) {
+    if (candidate.name == name) return candidate.backend;
+  }
+  return std::nullopt;
 }
 
 Backend active_backend() {

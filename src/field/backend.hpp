@@ -1,13 +1,15 @@
 // Which kernels this process runs.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 namespace cpabe {
 
-enum class Backend { portable, adx, aarch64, neon };
+enum class Backend { portable, adx, avx2, avx512, avx512_ifma, aarch64, neon };
 
 std::string_view name_of(Backend backend);
+std::optional<Backend> find_backend(std::string_view name);  // among those of this build
 
 // The fastest that the processor runs, unless CPABE_BACKEND names another. Throws an Error if that
 // one cannot run. The first call decides for the whole process.

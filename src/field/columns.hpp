@@ -11,22 +11,14 @@
 // Only a unit that is compiled for the Unit's instructions may include this.
 #pragma once
 
-#include "field/limbs.hpp"
+#include "field/lanes.hpp"
 
 // Every loop here has constant bounds, and is to become straight code over registers.
+#ifndef CPABE_UNROLLED
 #define CPABE_UNROLLED _Pragma("GCC unroll 64")
+#endif
 
 namespace cpabe {
-
-// `count` pieces of `bits` bits of a constant, lowest first.
-template <std::size_t bits, std::size_t count, std::size_t n>
-constexpr std::array<std::uint64_t, count> pieces_of(const Limbs<n>& value) {
-  std::array<std::uint64_t, count> pieces{};
-  for (std::size_t i = 0; i < bits * count && i < n * limb_bits; ++i) {
-    pieces[i / bits] |= std::uint64_t{bit_of(value, i)} << i % bits;
-  }
-  return pieces;
-}
 
 // Cuts a number of `from`-bit pieces, from bit `offset` up, into `count` pieces of `to` bits.
 template <std::size_t from, std::size_t to, std::size_t count, std::size_t offset = 0, class V,

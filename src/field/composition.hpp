@@ -25,7 +25,7 @@ struct WithProducts : Base {
 
 // The kernels of Fp2 and the run of squarings, from those of Fp, whose products must take factors
 // below 2p: 4 p < R.
-template <class Base>
+template <class Base, std::size_t alignment = alignof(Limb)>
 struct WithFp2 : Base {
   using Base::n;
 
@@ -48,7 +48,7 @@ struct WithFp2 : Base {
   // 2 (a step b) + a.
   template <BinaryKernel* step>
   static void triple(Limb* out, const Limb* a, const Limb* b) {
-    Limbs<n> sum;
+    alignas(alignment) Limbs<n> sum;
     step(sum.data(), a, b);
     Base::add(sum.data(), sum.data(), sum.data());
     Base::add(out, sum.data(), a);
@@ -69,8 +69,8 @@ struct WithFp2 : Base {
 
   // Karatsuba. The sums are not reduced, so the second coefficient is exact.
   static void fp2_mul_wide(Limb* out, const Limb* a, const Limb* b) {
-    Limbs<n> sum_a, sum_b;
-    Limbs<2 * n> a1_b1;
+    alignas(alignment) Limbs<n> sum_a, sum_b;
+    alignas(alignment) Limbs<2 * n> a1_b1;
     Limb* const second = out + 2 * n;
     Base::plain_add(sum_a.data(), a, a + n);
     Base::plain_add(sum_b.data(), b, b + n);
@@ -84,7 +84,7 @@ struct WithFp2 : Base {
 
   // (a0 + a1)(a0 - a1) + 2 a0 a1 u.
   static void fp2_square_wide(Limb* out, const Limb* a) {
-    Limbs<n> plus, minus, doubled;
+    alignas(alignment) Limbs<n> plus, minus, doubled;
     Base::plain_add(plus.data(), a, a + n);
     Base::sub(minus.data(), a, a + n);
     Base::plain_add(doubled.data(), a, a);
@@ -98,13 +98,13 @@ struct WithFp2 : Base {
   }
 
   static void fp2_mul(Limb* out, const Limb* a, const Limb* b) {
-    Limbs<4 * n> product;
+    alignas(alignment) Limbs<4 * n> product;
     fp2_mul_wide(product.data(), a, b);
     fp2_reduce(out, product.data());
   }
 
   static void fp2_square(Limb* out, const Limb* a) {
-    Limbs<4 * n> product;
+    alignas(alignment) Limbs<4 * n> product;
     fp2_square_wide(product.data(), a);
     fp2_reduce(out, product.data());
   }

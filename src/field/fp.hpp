@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "field/inverse.hpp"
+#include "field/lanes.hpp"
 #include "field/portable.hpp"
 
 namespace cpabe {
@@ -14,20 +15,24 @@ namespace cpabe {
 // A curve's engine installs the active backend's kernels here before its first use.
 template <class Modulus>
 constinit inline Kernels kernels = portable_kernels<Modulus>;
+template <class Modulus>
+constinit inline Kernels kernels<Lanes<Modulus>>{};
 
 template <class M>
 struct Fp {
   using Modulus = M;
   using Prime = Fp;
   static constexpr std::size_t degree = 1;
-  static constexpr std::size_t limb_count = M::value.size();
+  static constexpr std::size_t limb_count = M::radix.size();
   static constexpr std::size_t byte_count = (M::bits + 7) / 8;
   using Integer = Limbs<limb_count>;
 
-  Integer limbs;
+  static constexpr std::size_t alignment = InLanes<M> ? 64 : alignof(Limb);
+
+  alignas(alignment) Integer limbs;
 
   struct Wide {
-    Limbs<2 * limb_count> limbs;
+    alignas(alignment) Limbs<2 * limb_count> limbs;
 
     friend Wide operator+(const Wide& a, const Wide& b) {
       return run_kernel<Wide>(kernels<M>.wide_add, a, b);
@@ -42,7 +47,13 @@ struct Fp {
   static constexpr Fp one() { return {M::radix}; }
 
   // From the Montgomery form that the build has derived.
-  static constexpr Fp constant(const Integer& stored) { return {stored}; }
+  static constexpr Fp constant(const decltype(M::value)& stored) {
+    if constexpr (InLanes<M>) {
+      return {lanes::in_every_lane<M>(lanes::change_radix<M>(stored))};
+    } else {
+      return {stored};
+    }
+  }
 
   // Any integer of this many limbs, modulo p.
   static Fp from_integer(const Integer& value) { return over_radix(value) * Fp{M::radix_cubed}; }
@@ -59,6 +70,17 @@ struct Fp {
   }
 
   Integer to_integer() const { return over_radix(limbs).limbs; }
+
+  Choice lowest_bit() const {
+    const Integer integer = to_integer();
+    if constexpr (InLanes<M>) {
+      unsigned odd = 0;
+      for (std::size_t i = 0; i < lane_count; ++i) odd |= (integer[i * 64 / limb_bits] & 1) << i;
+      return Choice::of_lanes(odd);
+    } else {
+      return Choice::from_bit(integer[0] & 1);
+    }
+  }
 
   friend Fp operator+(const Fp& a, const Fp& b) { return run_kernel<Fp>(kernels<M>.add, a, b); }
   friend Fp operator-(const Fp& a, const Fp& b) { return run_kernel<Fp>(kernels<M>.sub, a, b); }
@@ -82,15 +104,6 @@ struct Fp {
     return *this;
   }
 
-  // Zero gives zero.
-  friend Fp inverse(const Fp& a) {
-    // Dividing R^3 by a R and reducing leaves R / a.
-    Wide quotient;
-    const Choice negated = Divsteps<M>::divide(quotient.limbs, M::radix_cubed, a.limbs);
-    const Fp magnitude = reduce(quotient);
-    return select(negated, -magnitude, magnitude);
-  }
-
   friend const Fp& frobenius(const Fp& a) { return a; }
 
   // a times this lies in the prime field.
@@ -103,6 +116,16 @@ struct Fp {
     return reduce(wide);
   }
 };
+
+// Zero gives zero.
+template <class M>
+Fp<M> inverse(const Fp<M>& a) {
+  // Dividing R^3 by a R and reducing leaves R / a.
+  typename Fp<M>::Wide quotient;
+  const Choice negated = Divsteps<M>::divide(quotient.limbs, M::radix_cubed, a.limbs);
+  const Fp<M> magnitude = reduce(quotient);
+  return select(negated, -magnitude, magnitude);
+}
 
 // An element's coefficients over the prime field, lowest power first and innermost field first.
 template <class F>
@@ -135,7 +158,7 @@ template <class F>
 Choice is_odd(const F& value) {
   Choice odd = Choice::no(), all_zero = Choice::yes();
   for (const auto& coefficient : coefficients_of(value)) {
-    odd = odd | (all_zero & Choice::from_bit(coefficient.to_integer()[0] & 1));
+    odd = odd | (all_zero & coefficient.lowest_bit());
     all_zero &= is_zero(coefficient);
   }
   return odd;

@@ -12,7 +12,7 @@ namespace cpabe {
 
 // Sizes and constants are given in 64-bit words, so R and every stored value are the same with
 // either size of limb.
-#if defined(__SIZEOF_INT128__) && !defined(CPABE_32_BIT_LIMBS)
+#ifdef __SIZEOF_INT128__
 using Limb = std::uint64_t;
 __extension__ using DoubleLimb = unsigned __int128;
 __extension__ using SignedDoubleLimb = __int128;
@@ -32,17 +32,21 @@ template <std::size_t count>
 using Words = Limbs<count * 64 / limb_bits>;
 
 template <class T>
-concept MadeOfLimbs = std::has_unique_object_representations_v<T> && alignof(T) == alignof(Limb);
+concept MadeOfWords = std::has_unique_object_representations_v<T> && alignof(T) >= alignof(Limb);
+
+// Of scalars. field/lanes.hpp has the others.
+template <class T>
+concept MadeOfLimbs = MadeOfWords<T> && alignof(T) == alignof(Limb);
 
 template <MadeOfLimbs T>
 inline constexpr std::size_t limbs_in = sizeof(T) / sizeof(Limb);
 
-template <MadeOfLimbs T>
+template <MadeOfWords T>
 Limb* limbs_of(T& value) {
   return reinterpret_cast<Limb*>(&value);
 }
 
-template <MadeOfLimbs T>
+template <MadeOfWords T>
 const Limb* limbs_of(const T& value) {
   return reinterpret_cast<const Limb*>(&value);
 }
@@ -81,7 +85,7 @@ constexpr unsigned bit_of(const Limbs<n>& value, std::size_t position) {
 
 // out = a + b; returns the carry.
 template <std::size_t n>
-Limb add_limbs(Limb* out, const Limb* a, const Limb* b) {
+constexpr Limb add_limbs(Limb* out, const Limb* a, const Limb* b) {
   Limb carry = 0;
 #pragma GCC unroll 24
   for (std::size_t i = 0; i < n; ++i) {
@@ -94,7 +98,7 @@ Limb add_limbs(Limb* out, const Limb* a, const Limb* b) {
 
 // out = a - b; returns the borrow.
 template <std::size_t n>
-Limb subtract_limbs(Limb* out, const Limb* a, const Limb* b) {
+constexpr Limb subtract_limbs(Limb* out, const Limb* a, const Limb* b) {
   Limb borrow = 0;
 #pragma GCC unroll 24
   for (std::size_t i = 0; i < n; ++i) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/transcript.hpp"
@@ -160,6 +161,14 @@ void OutputFile::sync() {
   if (fsync(file_.get()) != 0) throw system_failure("sync", shown_);
 }
 
+void OutputFile::settle() {
+  if (direct_ || std::exchange(settled_, true)) return;
+  if (options_.final_mode && fchmod(file_.get(), *options_.final_mode) != 0) {
+    throw system_failure("set the mode", shown_);
+  }
+  sync();
+}
+
 FileId OutputFile::commit() {
   const auto status = status_of(file_.get());
   if (!status) throw system_failure("write", shown_);
@@ -169,10 +178,7 @@ FileId OutputFile::commit() {
     if (close(dup(file_.get())) != 0) throw system_failure("write", shown_);
     return FileId::of(*status);
   }
-  if (options_.final_mode && fchmod(file_.get(), *options_.final_mode) != 0) {
-    throw system_failure("set the mode", shown_);
-  }
-  sync();
+  settle();
 
   if (!temporary_ && !link_as(path_.c_str())) {
     if (errno != EEXIST) throw system_failure("create", shown_);

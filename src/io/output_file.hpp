@@ -32,12 +32,14 @@ class OutputFile final : public Sink {
   void take_metadata_from(const InputFile& original);
   void set_modification_time(const timespec& time);
 
-  void sync();
+  // The slow part of `commit`, which gives nothing a name. Nothing may be written afterwards.
+  void settle();
 
   // Without this, no file appears. With it, the file is durable.
   FileId commit();
 
  private:
+  void sync();
   void open_aside();
   void claim_temporary_name(const std::function<bool(const char*)>& create);
   bool link_as(const char* path) const;
@@ -45,7 +47,7 @@ class OutputFile final : public Sink {
   std::string path_, shown_;
   OutputOptions options_;
   Descriptor file_;
-  bool direct_;
+  bool direct_, settled_ = false;
   std::optional<RemoveOnInterrupt> temporary_;
   std::uint64_t written_ = 0, flushed_ = 0;
 };

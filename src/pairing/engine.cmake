@@ -12,12 +12,21 @@ target_include_directories(cpabe_engine PUBLIC ${derived} PRIVATE ${PROJECT_SOUR
 target_link_libraries(cpabe_engine PUBLIC cpabe_base)
 
 string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}/${CMAKE_SIZEOF_VOID_P}" processor)
-if(CPABE_32_BIT_LIMBS)
-  target_compile_definitions(cpabe_engine PUBLIC CPABE_32_BIT_LIMBS)
-elseif(processor MATCHES "^(x86_64|amd64)/8$")
+if(processor MATCHES "^(x86_64|amd64)/8$")
   set(kernel_folder ${asm}/x86_64)
-  target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_ADX)
+  target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_ADX CPABE_HAS_LANES)
   target_sources(cpabe_engine PRIVATE ${asm}/x86_64/table.cpp)
+  # tests/engine/test_symbols.py checks that these share no code with the other units.
+  foreach(unit avx2 avx512 ifma)
+    target_sources(cpabe_engine PRIVATE ${asm}/x86_64/lanes_${unit}.cpp)
+  endforeach()
+  set_property(SOURCE ${asm}/x86_64/lanes_avx2.cpp PROPERTY COMPILE_OPTIONS -mavx2)
+  set_property(SOURCE ${asm}/x86_64/lanes_avx512.cpp PROPERTY COMPILE_OPTIONS -mavx512f)
+  set_property(SOURCE ${asm}/x86_64/lanes_ifma.cpp PROPERTY COMPILE_OPTIONS -mavx512ifma)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # The C library copies a value in lanes several times as fast as `rep movsq` does.
+    set(curve_options -mstringop-strategy=libcall)
+  endif()
 elseif(processor MATCHES "^(aarch64|arm64)/8$")
   set(kernel_folder ${asm}/aarch64)
   target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_AARCH64 CPABE_HAS_NEON)
@@ -56,8 +65,8 @@ foreach(curve ${curves})
   target_sources(cpabe_engine PRIVATE pairing/curves/${curve}.cpp ${stem}_constants.hpp
                                       ${stem}_tables.cpp)
   # A vector load of limbs that a kernel has just stored one by one stalls the processor.
-  set_source_files_properties(pairing/curves/${curve}.cpp PROPERTIES COMPILE_OPTIONS
-                                                                     -fno-tree-vectorize)
+  set_property(SOURCE pairing/curves/${curve}.cpp PROPERTY COMPILE_OPTIONS -fno-tree-vectorize
+                                                           ${curve_options})
   if(kernel_folder)
     target_sources(cpabe_engine PRIVATE ${stem}_kernels.S)
   endif()

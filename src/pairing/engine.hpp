@@ -21,7 +21,7 @@ struct Scalar {
 };
 using Scalars = SecretVector<Scalar>;
 
-// A list of elements of one group, or of the precomputed lines of points of G2.
+// A list of elements of one group, or of points of G2 with their precomputed lines.
 class Elements {
  public:
   Elements() = default;
@@ -42,11 +42,13 @@ class Elements {
   }
 
   void append(const Elements& more) {
-    for (std::size_t i = 0; i < more.size(); ++i) push_back(more, i);
+    if (more.size() != 0) stride_ = more.stride_;
+    limbs_.insert(limbs_.end(), more.limbs_.begin(), more.limbs_.end());
   }
 
   Elements pick(std::span<const std::size_t> indices) const {
     Elements picked;
+    picked.limbs_.reserve(indices.size() * stride_);
     for (const std::size_t index : indices) picked.push_back(*this, index);
     return picked;
   }
@@ -57,6 +59,17 @@ class Elements {
   Elements at(std::size_t index) const { return pick({&index, 1}); }
 
   // For the engine, which knows the type.
+  template <MadeOfLimbs T>
+  static Elements blank(std::size_t count) {
+    Elements zeros;
+    zeros.stride_ = limbs_in<T>;
+    zeros.limbs_.resize(count * limbs_in<T>);
+    return zeros;
+  }
+  template <MadeOfLimbs T>
+  std::span<T> as() {
+    return {reinterpret_cast<T*>(limbs_.data()), size()};
+  }
   template <MadeOfLimbs T>
   std::span<const T> as() const {
     return {reinterpret_cast<const T*>(limbs_.data()), size()};
@@ -117,9 +130,12 @@ class Group {
   virtual Elements multiply_short_vartime(const Elements& bases,
                                           std::span<const std::int64_t> factors) const = 0;
 
-  // Spends as much on one generator as `uses` multiplications will repay. If that is nothing, the
-  // table is empty and must not be used.
-  virtual Table tabulate(const Elements& base, std::size_t uses) const = 0;
+  // What this many multiplications cost as one batch, in units of a lone one. Lanes make it less.
+  virtual double effort(std::size_t count) const = 0;
+
+  // Spends as much on one generator as this effort will repay. If that is nothing, the table is
+  // empty and must not be used.
+  virtual Table tabulate(const Elements& base, double effort) const = 0;
   virtual Elements multiply(const Table& base, std::span<const Scalar> scalars) const = 0;
 
  protected:

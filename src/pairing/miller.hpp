@@ -22,6 +22,10 @@ struct Miller {
   // All that the loop needs of a fixed Q (Costello and Stebila, Latincrypt 2010).
   using Lines = std::array<UnitLine<Fq>, steps.size()>;
 
+  // Beside products in lanes, an inversion of a scalar costs about twice as much.
+  static constexpr std::size_t least_affine_pairs =
+      Curve::least_affine_pairs * (MadeOfRows<Fq> ? 2 : 1);
+
   static Affine<Fq> addend(const MillerStep& step, Affine<Fq> q) {
     for (unsigned i = 0; i < step.frobenius; ++i) q = Curve::G2::endomorphism(q);
     return step.sign < 0 ? -q : q;
@@ -114,7 +118,8 @@ struct Miller {
     Choice ended_in_group() const {
       Choice all = regular_;
       for (std::size_t i = 0; i < ts_.size(); ++i) {
-        all &= equal(ts_[i], addend(Constants::miller_end, qs_[i]));
+        const Affine<Fq> end = addend(Constants::miller_end, qs_[i]);
+        all &= equal(ts_[i].x, end.x) & equal(ts_[i].y, end.y);
       }
       return all;
     }
@@ -162,20 +167,13 @@ struct Miller {
   // be the identity, whose lines lie in a subfield.
   static Fk product(Points1 ps, Points2 qs, Points1 fixed_ps, std::span<const Lines* const> lines,
                     Choice& in_group) {
-    // Longer products go in slices that stay in the cache, at 1% more squarings.
-    constexpr std::size_t slice = 128;
-    if (qs.size() >= 2 * slice) {
-      const std::size_t cut = qs.size() / 2;
-      const Fk first = product(ps.first(cut), qs.first(cut), fixed_ps, lines, in_group);
-      return first * product(ps.subspan(cut), qs.subspan(cut), {}, {}, in_group);
-    }
     FixedPairs fixed(fixed_ps, lines);
     const auto with = [&](auto pairs) {
       const Fk f = loop(pairs, fixed);
       in_group &= pairs.ended_in_group();
       return f;
     };
-    return qs.size() >= Curve::least_affine_pairs ? with(AffinePairs(ps, qs))
+    return qs.size() >= least_affine_pairs ? with(AffinePairs(ps, qs))
                                                   : with(ProjectivePairs(ps, qs));
   }
 };

@@ -1,6 +1,7 @@
 // ScalarField for one curve.
 #pragma once
 
+#include "base/threads.hpp"
 #include "field/batch_inverse.hpp"
 #include "pairing/engine.hpp"
 
@@ -51,24 +52,28 @@ class ScalarFieldOf final : public ScalarField {
       scaled.push_back(unwrap(coefficient) * power);
       power *= radix;
     }
+    for_each_slice(count, row_microseconds * static_cast<double>(scaled.size()), [&](std::size_t first, std::size_t size) {
     for (std::size_t j = scaled.size(); j-- > 0;) {
-      for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t i = first; i < first + size; ++i) {
         Limb* const value = limbs_of(values[i]);
         Portable::mul_limb(value, value, static_cast<Limb>(i + 1));
         Portable::add(value, value, limbs_of(scaled[j]));
       }
     }
+    });
     return wrap_all(values);
   }
 
   // The weight of x is prod(y) / (x prod(y - x)), over all points y and all other points y.
   Scalars lagrange_vartime(std::span<const std::uint32_t> points) const override {
-    std::vector<Fr> weights;
-    for (const std::uint32_t x : points) {
-      weights.push_back(short_product(points, [x](std::uint32_t y) {
-        return y > x ? y - x : y < x ? x - y : x;
-      }));
-    }
+    std::vector<Fr> weights(points.size());
+    for_each_slice(points.size(), row_microseconds * static_cast<double>(points.size()) / 4, [&](std::size_t first, std::size_t size) {
+      for (std::size_t i = first; i < first + size; ++i) {
+        weights[i] = short_product(points, [x = points[i]](std::uint32_t y) {
+          return y > x ? y - x : y < x ? x - y : x;
+        });
+      }
+    });
     invert_all<Fr>(weights);
     const Fr numerator = short_product(points, [](std::uint32_t y) { return y; });
     for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -78,6 +83,7 @@ class ScalarFieldOf final : public ScalarField {
   }
 
  private:
+  static constexpr double row_microseconds = 0.02;  // of a product by one limb, roughly
   using Portable = PortableFp<typename Fr::Modulus>;
 
   static Scalars wrap_all(std::span<const Fr> values) {

@@ -12,6 +12,7 @@ from machines import (
     EXHAUSTIVE,
     NATIVE,
     ON_ARM,
+    ON_X86,
     SCHEMES,
     curves_of,
     native_backends,
@@ -21,7 +22,7 @@ from machines import (
 CURVES = curves_of(ARMV7)
 ARCHITECTURES = [NATIVE, ARMV7, AARCH64]
 POLICY = "legal and 2 of (manager, level >= 3, auditor)"
-ON_X86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs an x86-64 build")
+NEEDS_X86 = pytest.mark.skipif(not ON_X86, reason="needs an x86-64 build")
 NEHALEM = type(NATIVE)("nehalem", NATIVE.build, ("qemu-x86_64", "-cpu", "Nehalem"))
 WITHOUT_NEON = ARMV7.with_cpu("cortex-a15,neon=off")
 
@@ -32,7 +33,9 @@ WITHOUT_NEON = ARMV7.with_cpu("cortex-a15,neon=off")
         (ARMV7, "neon"),
         (AARCH64, "aarch64"),
         (WITHOUT_NEON, "portable"),
-        pytest.param(NEHALEM, "portable", marks=ON_X86),
+        pytest.param(NEHALEM, "portable", marks=NEEDS_X86),
+        pytest.param(NEHALEM.with_cpu("Broadwell"), "avx2", marks=NEEDS_X86),
+        pytest.param(NEHALEM.with_cpu("Broadwell,-xsave"), "adx", marks=NEEDS_X86),
     ],
     ids=str,
 )
@@ -45,7 +48,7 @@ def test_the_default_backend_is_one_that_the_processor_runs(where, backend):
 
 @pytest.mark.parametrize(
     "where",
-    [WITHOUT_NEON.on("neon"), ARMV7.on("aarch64"), pytest.param(NEHALEM.on("adx"), marks=ON_X86)],
+    [WITHOUT_NEON.on("neon"), ARMV7.on("aarch64"), pytest.param(NEHALEM.on("adx"), marks=NEEDS_X86)],
     ids=str,
 )
 def test_a_backend_that_cannot_run_is_refused(where):
@@ -81,7 +84,7 @@ def test_keys_and_files_of_each_architecture_work_on_the_others(tmp_path, curve)
         assert first.output("cpabe", "decrypt", "-k", key, input=sealed) == contents
 
 
-@ON_X86
+@NEEDS_X86
 def test_the_x86_binary_encrypts_and_decrypts_on_a_processor_of_2008(tmp_path):
     NEHALEM.output("cpabe", "setup", tmp_path)
     NEHALEM.output("cpabe", "keygen", "-a", tmp_path, "-o", tmp_path / "key", "level=4")

@@ -1,6 +1,6 @@
 // Our engine and scheme beside their peers, interleaved on one thread, against the speed targets.
 //
-// usage: versus (kem | bls12-381 | bn254) [SECONDS]
+// usage: versus (kem | bls12-381 | bn254 | curves | limits) [SECONDS]
 #include <sodium.h>
 
 #include <cstdio>
@@ -67,7 +67,8 @@ void row(const std::string& name, double ours, double theirs, double target = 0)
 // Like the baseline, each step starts from bytes with nothing cached, and ends in bytes.
 class ColdKem {
  public:
-  explicit ColdKem(std::size_t count) {
+  ColdKem(const std::string& scheme, std::size_t count)
+      : master_(envelope::make_master_key(*abe::find_scheme(scheme), all_curves()[0], {})) {
     std::vector<policy::Node> leaves;
     for (std::size_t i = 0; i < count; ++i) {
       const std::string name = "attr" + std::to_string(100 + i);
@@ -124,8 +125,7 @@ class ColdKem {
     return abe::split(engine_, parameters_.scheme->key_shape(labels_.size()), key_);
   }
 
-  envelope::SecretKey master_ =
-      envelope::make_master_key(*abe::all_schemes()[0], all_curves()[0], policy::Case::folded);
+  envelope::SecretKey master_;
   const envelope::Parameters& parameters_ = master_.parameters;
   const Engine& engine_ = parameters_.engine();
   std::unique_ptr<abe::Kem> unused_parameters_ = parameters_.bind();
@@ -136,8 +136,14 @@ class ColdKem {
 
 void race_kems(double seconds) {
   heading("waters on bls12-381 beside Waters on blst, bytes in and out", "baseline");
+  // How many times as fast, with AVX-512. Without it, two thirds of that, and at least 1.
+  const std::map<std::size_t, std::map<std::string, double>> targets = {
+      {6, {{"keygen", 1.3}, {"encapsulate", 2.0}, {"decapsulate", 1.5}}},
+      {20, {{"keygen", 1.5}, {"encapsulate", 2.5}, {"decapsulate", 2.0}}},
+      {100, {{"keygen", 1.6}, {"encapsulate", 3.0}, {"decapsulate", 2.5}}}};
+  const double share = name_of(active_backend()).starts_with("avx512") ? 1 : 2.0 / 3;
   for (const std::size_t count : {6, 20, 100}) {
-    ColdKem kem(count);
+    ColdKem kem("waters", count), fabeo("fabeo", count);
     Race race;
     const std::string suffix = "-" + std::to_string(count);
     race.add("keygen", [&] { kem.keygen(); });
@@ -148,13 +154,17 @@ void race_kems(double seconds) {
     race.add_peer("baseline", "decapsulate", count);
     race.add("wrap", [&] { kem.wrap(); });
     race.add("unwrap", [&] { kem.unwrap(); });
+    race.add("fabeo encapsulate", [&] { fabeo.encapsulate(); });
+    race.add("fabeo decapsulate", [&] { fabeo.decapsulate(); });
     auto times = race.run(seconds * (count == 100 ? 1 : 0.4));
     for (const std::string step : {"keygen", "encapsulate", "decapsulate"}) {
       row(step + suffix, times[step], times[std::string("baseline ").append(step + suffix)],
-          step == "encapsulate" ? 1 / 1.4 : 1);
+          1 / std::max(1.0, share * targets.at(count).at(step)));
     }
     row("  with FO: encapsulate", times["wrap"], times["baseline encapsulate" + suffix]);
     row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix]);
+    row("  fabeo: encapsulate", times["fabeo encapsulate"], times["baseline encapsulate" + suffix]);
+    row("  fabeo: decapsulate", times["fabeo decapsulate"], times["baseline decapsulate" + suffix], count == 100 ? 1.0 / 8 : 0);
   }
 }
 
@@ -205,11 +215,24 @@ void race_bn254(double seconds) {
   }
 }
 
+void race_curves(double seconds) {
+  const std::map<std::string, double> targets = {
+      {"bls12-461", 2.4}, {"bls24-509", 4.9}, {"kss18-638", 10.6}};
+  Race race;
+  race.add_peer("blst", "pairing");
+  for (const auto& [curve, target] : targets) race.add_ours(curve, "waters", {"pairing"}, curve + " ");
+  auto times = race.run(seconds);
+  heading("the other curves, in units of blst's pairing on bls12-381", "blst");
+  for (const auto& [curve, target] : targets) {
+    row(curve + " pairing", times[curve + " pairing"], times["blst pairing"], target);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(double)> races = {
-      {"kem", race_kems}, {"bls12-381", race_bls12_381}, {"bn254", race_bn254}};
+      {"kem", race_kems}, {"bls12-381", race_bls12_381}, {"bn254", race_bn254}, {"curves", race_curves}};
   if (argc < 2 || !races.contains(argv[1]) || sodium_init() < 0) return 2;
   races.at(argv[1])(argc > 2 ? std::stod(argv[2]) : 15);
   return 0;

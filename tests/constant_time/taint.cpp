@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "constant_time/plain_lanes.hpp"
 #include "envelope/key_making.hpp"
 #include "envelope/stanza.hpp"
 #include "field/backend.hpp"
@@ -21,6 +22,7 @@ namespace {
 
 using namespace cpabe;
 using envelope::SecretKey;
+using testing::install_plain_lanes;
 
 void require(bool holds, const char* what) {
   if (!holds) throw std::runtime_error(what);
@@ -76,6 +78,21 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
   }
 }
 
+// Long enough for lanes to share their inversions, and to take prepared lines.
+void exercise_long_batches(const Engine& engine) {
+  const abe::Coins coins = abe::Coins::fresh(engine);
+  const bool has_lanes = engine.g1().effort(8) < 8;
+  Pairs pairs{engine.g1().multiply_generator(coins.draw("p", has_lanes ? 200 : 16)), {}, {}, {}};
+  pairs.q = engine.g2().multiply_generator(coins.draw("q", has_lanes ? 128 : 16));
+  Choice valid = Choice::yes();
+  const Elements lines = engine.precompute_lines(pairs.q.at(0), valid);
+  pairs.lines.assign(8, &lines);
+  pairs.fixed_p = pairs.p.at(0).repeated(8);
+  pairs.p = pairs.p.at(1).repeated(pairs.q.size());
+  require_tainted(engine.gt().encode(engine.pair(pairs, valid)));
+  require(valid.reveal(), "a pairing is refused");
+}
+
 void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   const SecretKey master = envelope::make_master_key(scheme, curve, policy::Case::folded);
   require_tainted(ByteView(master.secret).first(32));
@@ -93,13 +110,14 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::string wide = "28 of (b";
   for (int i = 0; i < 27; ++i) wide += i % 9 == 0 ? ", x, x, x, x, x, x, x, x, x, x, a" : ", a";
   open_both_ways(master, key, wide + ")");
+  if (&scheme == abe::all_schemes()[0]) exercise_long_batches(curve.engine());
 }
 
 // What the check must catch, on a bit that has come through the whole engine.
 void leak(std::string_view kind) {
   const Engine& engine = all_curves()[0].engine();
   const SecretBytes point =
-      engine.g1().encode(engine.g1().multiply_generator(abe::Coins::fresh(engine).draw("leak")));
+      engine.g1().encode(engine.g1().multiply_generator(abe::Coins::fresh(engine).draw("leak", 8)));
   static volatile int table[256];
   if (kind == "leak-address") std::printf("%d\n", table[point[20]]);
   if (kind == "leak-branch" && point[20] % 2 == 0) std::puts("even");
@@ -110,11 +128,12 @@ void leak(std::string_view kind) {
 int main(int argc, char** argv) try {
   require(argc >= 3 && sodium_init() >= 0, "bad usage");
   // Valgrind runs adx instructions, but hides them from cpuid.
-  assume_backend(std::string_view(argv[1]) == name_of(Backend::adx) ? Backend::adx
-                                                                    : Backend::portable);
+  const bool plain_lanes = std::string_view(argv[1]) == "portable-lanes";
+  assume_backend(plain_lanes ? Backend::portable : find_backend(argv[1]).value());
+  if (plain_lanes) install_plain_lanes();
   if (argc == 3) leak(argv[2]);
   if (argc == 4) exercise(*find_curve(argv[2]), *abe::find_scheme(argv[3]));
-  std::printf("backend %s\n", std::string(name_of(active_backend())).c_str());
+  std::printf("backend %s\n", plain_lanes ? argv[1] : std::string(name_of(active_backend())).c_str());
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "taint: %s\n", error.what());

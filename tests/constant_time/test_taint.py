@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from machines import BUILD, EXHAUSTIVE, SCHEMES
+from machines import BUILD, EXHAUSTIVE, ON_X86, SCHEMES, native_backends
 from reference.curves import CURVES
 
 CAUGHT = 42
@@ -24,25 +24,39 @@ SYSTEMS = [
 ]
 
 
+# Valgrind has no AVX-512. The formulas are the same code over any lanes, and so they are run over
+# plain ones. tests/engine/test_objects.py reads the kernels that this leaves out.
+BACKENDS = [one.backend for one in native_backends() if "avx512" not in one.backend]
+EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS + ["portable-lanes"] * ON_X86)
+
+
+@EACH_BACKEND
 @pytest.mark.parametrize(("curve", "scheme"), SYSTEMS)
-def test_nothing_leaks(machine, curve, scheme):
-    result = valgrind(machine.backend, curve, scheme)
+def test_nothing_leaks(backend, curve, scheme):
+    if not EXHAUSTIVE and scheme not in ("waters", "waters-g2") and backend != BACKENDS[-1]:
+        pytest.skip("a scheme has no code of its own for any backend")
+    result = valgrind(backend, curve, scheme)
     assert result.returncode == 0, result.stderr[:6000]
-    assert result.stdout == f"backend {machine.backend}\n"
+    assert result.stdout == f"backend {backend}\n"
 
 
+@EACH_BACKEND
 @pytest.mark.parametrize(
     ("leak", "report"), [("branch", "Conditional jump"), ("address", "Use of uninit")]
 )
-def test_a_deliberate_leak_is_caught(machine, leak, report):
-    result = valgrind(machine.backend, f"leak-{leak}")
+def test_a_deliberate_leak_is_caught(backend, leak, report):
+    result = valgrind(backend, f"leak-{leak}")
     assert result.returncode == CAUGHT
     assert report in result.stderr.splitlines()[0]
     assert "leak" in result.stderr.splitlines()[1] or "main" in result.stderr.splitlines()[1]
 
 
-def test_the_forced_backend_is_the_one_whose_instructions_run(machine, tmp_path):
+@EACH_BACKEND
+def test_the_forced_backend_is_the_one_whose_instructions_run(backend, tmp_path):
     profile = tmp_path / "profile"
     options = ["--tool=callgrind", f"--callgrind-out-file={profile}"]
-    assert valgrind(machine.backend, "leak-branch", options=options).returncode == 0
-    assert ("_adx_mul" in profile.read_text()) == (machine.backend == "adx")
+    assert valgrind(backend, "leak-branch", options=options).returncode == 0
+    ran = profile.read_text()
+    assert ("_adx_mul" in ran) == (backend in ("adx", "avx2"))
+    assert ("::VectorUnit" in ran) == (backend == "avx2")
+    assert ("::PlainUnit" in ran) == (backend == "portable-lanes")

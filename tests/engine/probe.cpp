@@ -2,6 +2,7 @@
 //
 // usage: probe (CURVE | curves)
 // Elements are in hex, as the format encodes them. A point is x and y, both zero at infinity.
+// After "batch N", an operand of G1 or G2 is worked among N - 1 others, in a new place each time.
 #include <sodium.h>
 
 #include <iostream>
@@ -12,6 +13,7 @@
 #include "field/backend.hpp"
 #include "pairing/lines.hpp"
 #include "pairing/registry.hpp"
+#include "pairing/source_group_of.hpp"
 
 namespace {
 
@@ -22,6 +24,7 @@ struct Refused {};
 template <class Curve>
 class Probe {
   using Prime = typename Curve::G1::Field;
+  using Modulus = typename Prime::Modulus;
   using Fq = typename Curve::G2::Field;
   using Fk = typename Curve::Fk;
 
@@ -31,17 +34,21 @@ class Probe {
   std::string answer(const std::string& line) {
     words_ = std::istringstream(line);
     const std::string subject = word(), verb = word();
+    if (subject == "batch") return std::to_string(std::exchange(wanted_batch_, std::stoul(verb)));
+    batch_ = subject == "gt" ? 1 : wanted_batch_;
+    place_ = ++turn_ % batch_;
+    if (subject == "lanes") return lane_kernel(verb);
     if (subject == "backend") return std::string(name_of(active_backend()));
     if (subject == "kernel") return kernel(verb);
     if (subject == "expand") return expand(std::stoul(verb));
     if (subject == "fp") return field<Prime>(verb);
     if (subject == "fq") return field<Fq>(verb);
     if (subject == "fk") return field<Fk>(verb);
-    if (subject == "g1") return points<typename Curve::G1>(verb, engine_.g1());
-    if (subject == "g2") return points<typename Curve::G2>(verb, engine_.g2());
+    if (subject == "g1") return points<1>(verb, engine_.g1());
+    if (subject == "g2") return points<2>(verb, engine_.g2());
     if (subject == "gt") {
       return group(
-          verb, engine_.gt(), [&] { return target(); }, show_target);
+          verb, engine_.gt(), {}, [&] { return target(); }, show_target);
     }
     if (subject == "lines") return lines(verb);
     if (subject == "pair") return pair(std::stoul(verb));
@@ -110,34 +117,78 @@ class Probe {
   Elements target() { return Elements(std::vector{typename Curve::Target{element<Fk>()}}); }
   static std::string show_target(const Elements& one) { return show(one.as<Fk>()[0]); }
 
+  template <std::size_t size>
+  static void call(const Kernels& table, const std::string& name, Limbs<size>& out,
+                   const Limbs<size>& a, const Limbs<size>& b, std::size_t times) {
+    const auto run = [&]<class Kernel>(Kernel* kernel) {
+      if (kernel == nullptr) throw Refused();
+      if constexpr (std::is_same_v<Kernel, UnaryKernel>) kernel(&out[0], &a[0]);
+      if constexpr (std::is_same_v<Kernel, BinaryKernel>) kernel(&out[0], &a[0], &b[0]);
+      if constexpr (std::is_same_v<Kernel, RepeatedKernel>) kernel(&out[0], &a[0], times);
+      if constexpr (std::is_same_v<Kernel, TwoWayKernel>) {
+        kernel(&out[0], &a[0], &b[0], &a[size / 4], &b[size / 4]);
+      }
+    };
+#define RUN_IF_NAMED(with, shape, member) \
+  if (name == #member) run(table.member);
+    CPABE_FOR_EACH_KERNEL(RUN_IF_NAMED, )
+    RUN_IF_NAMED(, , mul_two)
+    RUN_IF_NAMED(, , mul_two_wide)
+  }
+
   // Operands and result are raw limbs: four elements' worth, as one big-endian number.
   std::string kernel(const std::string& name) {
     constexpr std::size_t size = 4 * Prime::limb_count;
     const Limbs<size> a = limbs_from_bytes<size>(bytes()), b = limbs_from_bytes<size>(bytes());
     Limbs<size> out{};
-    const auto call = [&](auto* function) {
-      if constexpr (std::is_same_v<decltype(function), UnaryKernel*>) {
-        function(out.data(), a.data());
-      }
-      if constexpr (std::is_same_v<decltype(function), BinaryKernel*>) {
-        function(out.data(), a.data(), b.data());
-      }
-      if constexpr (std::is_same_v<decltype(function), RepeatedKernel*>) {
-        function(out.data(), a.data(), b[0]);
-      }
-    };
-#define CALL_IF_NAMED(with, shape, member) \
-  if (name == #member) call(kernels<typename Prime::Modulus>.member);
-    CPABE_FOR_EACH_KERNEL(CALL_IF_NAMED, )
-    if (name.starts_with("mul_two")) {
-      const Kernels& table = kernels<typename Prime::Modulus>;
-      TwoWayKernel* const two_way = name == "mul_two" ? table.mul_two : table.mul_two_wide;
-      if (two_way == nullptr) throw Refused();
-      two_way(out.data(), a.data(), b.data(), &a[Prime::limb_count], &b[Prime::limb_count]);
-    }
+    call(kernels<Modulus>, name, out, a, b, b[0]);
     Bytes result(sizeof out);
     limbs_to_bytes(out, result);
     return to_hex(result);
+  }
+
+  // The same with a 64-bit word for each row of one lane. In the other lanes, a and b change places.
+  std::string lane_kernel(const std::string& name) {
+    constexpr std::size_t rows = 4 * Lanes<Modulus>::rows;
+    using Operand = std::array<std::array<std::uint64_t, lane_count>, rows>;
+    const Bytes first = bytes(), second = bytes();
+    const std::size_t lane = turn_ % lane_count;
+    Operand a, b;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::size_t at = 8 * (rows - 1 - row);
+      b[row].fill(load_big_endian(ByteView(first).subspan(at, 8)));
+      a[row].fill(load_big_endian(ByteView(second).subspan(at, 8)));
+      std::swap(a[row][lane], b[row][lane]);
+    }
+    using Flat = Limbs<rows * limbs_in_row>;
+    Flat out{};
+    call(kernels<Lanes<Modulus>>, name, out, std::bit_cast<Flat>(a), std::bit_cast<Flat>(b), second.back());
+    const auto results = std::bit_cast<Operand>(out);
+    Bytes result(8 * rows);
+    for (std::size_t row = 0; row < rows; ++row) {
+      store_big_endian(MutableBytes(result).subspan(8 * (rows - 1 - row), 8), results[row][lane]);
+    }
+    return to_hex(result);
+  }
+
+  // A batch with the operand at `place_`, and the filler everywhere else.
+  template <class List>
+  List batch_of(const List& operand, const List& filler) const {
+    List all;
+    for (std::size_t i = 0; i < batch_; ++i) {
+      const List& next = i == place_ ? operand : filler;
+      if constexpr (std::is_same_v<List, Elements>) {
+        all.append(next);
+      } else {
+        all.insert(all.end(), next.begin(), next.end());
+      }
+    }
+    return all;
+  }
+
+  Scalars scalars() {
+    const ScalarField& field = engine_.scalars();
+    return batch_of(Scalars{field.from_bytes(bytes())}, Scalars{field.from_integer_vartime(-7)});
   }
 
   std::string expand(std::size_t size) {
@@ -164,46 +215,58 @@ class Probe {
   }
 
   template <class Read, class Show>
-  std::string group(const std::string& verb, const Group& in, Read read, Show show_one) {
+  std::string group(const std::string& verb, const Group& in, const Elements& filler, Read read, Show show_one) {
+    const auto show_own = [&](const Elements& all) { return show_one(all.at(place_)); };
     if (verb == "decode") {
+      const Bytes encoded = bytes();
+      const SecretBytes all = batch_of(SecretBytes(encoded.begin(), encoded.end()), in.encode(filler));
       Choice valid = Choice::yes();
-      const Elements decoded = in.decode(bytes(), valid);
+      const Elements decoded = in.decode(all, valid);
       require(valid);
-      if (decoded.size() != 1) throw Refused();
-      return show_one(decoded);
+      if (decoded.size() != batch_) throw Refused();
+      return show_own(decoded);
     }
     const Elements a = read();
     if (verb == "encode") return to_hex(in.encode(a));
-    if (verb == "check") return in.are_generators(a).reveal() ? "yes" : "no";
+    if (verb == "check") return in.are_generators(batch_of(a, filler)).reveal() ? "yes" : "no";
     if (verb == "add") return show_one(in.add(a, read()));
     if (verb == "short") {
       return show_one(
           in.multiply_short_vartime(a, std::array<std::int64_t, 1>{std::stoll(word())}));
     }
-    const Scalars scalar{engine_.scalars().from_bytes(bytes())};
-    if (verb == "mul") return show_one(in.multiply(a, scalar));
-    if (verb == "comb") return show_one(in.multiply(in.tabulate(a, std::stoul(word())), scalar));
+    const Scalars ks = scalars();
+    if (verb == "mul") return show_own(in.multiply(batch_of(a, filler), ks));
+    if (verb == "comb") return show_own(in.multiply(in.tabulate(a, std::stod(word())), ks));
     throw std::invalid_argument(verb);
   }
 
-  template <class G>
+  template <int number>
   std::string points(const std::string& verb, const SourceGroup& in) {
+    using G = SourceIn<Curve, number>;
     using F = typename G::Field;
-    using Map = typename Curve::template Map<typename G::Constants>;
     const auto show_one = [](const Elements& one) { return show(one.as<Jacobian<F>>()[0]); };
-    if (verb == "generator") {
-      return show_one(in.multiply_generator(Scalars{engine_.scalars().from_bytes(bytes())}));
-    }
+    if (verb == "generator") return show_one(in.multiply_generator(scalars()).at(place_));
     if (verb == "map") {
-      const F u = element<F>();
-      return show(Map::map(u, inverse(Map::denominator(u))));
+      const auto map = []<class Chosen>(Chosen, auto points, Choice&, auto us) {
+        using Map = typename Curve::template Map<typename SourceIn<typename Chosen::Curve, number>::Constants>;
+        for (std::size_t i = 0; i < us.size(); ++i) {
+          points[i] = Map::map(us[i], inverse(Map::denominator(us[i])));
+        }
+      };
+      const std::vector<F> us = batch_of(std::vector{element<F>()}, {F::one()});
+      std::vector<Jacobian<F>> mapped(batch_);
+      Choice unused = Choice::yes();
+      Rows<Curve>::each(std::span(mapped), unused, map, std::span(us));
+      return show(mapped[place_]);
     }
     if (verb != "hash" && verb != "hash_to_field") {
       return group(
-          verb, in, [&] { return point<G>(); }, show_one);
+          verb, in, in.generator(), [&] { return point<G>(); }, show_one);
     }
     const std::string message = text(), domain = text();
-    if (verb == "hash") return show_one(in.hash({&message, 1}, domain));
+    if (verb == "hash") {
+      return show_one(in.hash(batch_of(std::vector{message}, {"filler"}), domain).at(place_));
+    }
     const auto [first, second] = hash_to_field<F, Curve::Constants::hash_security>(message, domain);
     return show(first) + " " + show(second);
   }
@@ -243,6 +306,7 @@ class Probe {
 
   const Engine& engine_;
   std::istringstream words_;
+  std::size_t wanted_batch_ = 1, batch_ = 1, place_ = 0, turn_ = 0;
 };
 
 template <class Curve>

@@ -1,7 +1,9 @@
 """The product's engine, with the reference's values going in and coming out."""
 
+import contextlib
 import subprocess
 
+from machines import WITH_LANES
 from reference.curves import CURVES
 
 
@@ -22,6 +24,8 @@ class Probe:
             text=True,
         )
         assert self.ask("backend") == [machine.backend]
+        if machine.backend in WITH_LANES:
+            self.ask("batch 8")
 
     def close(self):
         self.process.communicate()
@@ -68,6 +72,12 @@ class Probe:
         if len(values) == 1:
             return values[0]
         return None if values[0] == 0 and values[1] == 0 else values
+
+    @contextlib.contextmanager
+    def in_batches_of(self, size):
+        (before,) = self.ask(f"batch {size}")
+        yield
+        self.ask(f"batch {before}")
 
     def generator(self, group):
         return self(f"{group} generator", 1)

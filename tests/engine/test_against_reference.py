@@ -1,6 +1,7 @@
 import pytest
 
 from engine.probe import Refused
+from machines import WITH_LANES
 from reference import hashing
 from reference.curves import add, multiply, negate
 
@@ -91,6 +92,15 @@ def test_multiplication(probe, rng, name):
 
 
 @GROUPS
+def test_many_multiplications_that_share_their_inversions(probe, rng, name):
+    r, generator = probe.curve.r, probe.generator(name)
+    with probe.in_batches_of(203 if probe.backend in WITH_LANES else 14):
+        for k in [0, 1, r - 1, rng.randrange(r)]:
+            assert probe(f"{name} generator", k) == multiply(generator, k)
+            assert probe(f"{name} comb", generator, k, "20") == multiply(generator, k)
+
+
+@GROUPS
 def test_short_multiplication_of_any_point(probe, rng, name):
     point = getattr(probe.curve, name).random_point(rng)
     for k in [0, 1, -1, 2, 3, -7, 2**18, 2**20 - 1, -(3**25), 2**63 - 1, -(2**63)]:
@@ -169,11 +179,13 @@ def test_gt_check(probe, rng):
 def test_every_miller_loop_refuses_points_outside_g2(probe, rng):
     p, q = probe.generator("g1"), probe.generator("g2")
     for point in [*outsiders(probe, "g2", rng), (probe.curve.fq(0), probe.curve.fq(0))]:
-        # Projective, precomputed, affine, and in the second slice of a long product.
+        # Projective, precomputed, in lanes, affine, both of those, and in a second slice.
         for pairs, fixed in [
             ([(p, point)], 0),
             ([(p, point)], 1),
+            ([(p, point), (p, q), (p, q)], 0),
             ([(p, q)] * 30 + [(p, point)], 0),
+            ([(p, q)] * 126 + [(p, point)], 0),
             ([(p, q)] * 260 + [(p, point)], 0),
         ]:
             with pytest.raises(Refused):
@@ -210,7 +222,7 @@ def test_pairing(probe, rng):
 
 
 @pytest.mark.parametrize(
-    ("count", "fixed"), [(0, 0), (2, 0), (3, 2), (7, 0), (20, 0), (33, 3), (300, 2)]
+    ("count", "fixed"), [(0, 0), (2, 0), (3, 2), (7, 0), (9, 8), (20, 0), (33, 19), (300, 2)]
 )
 def test_products_of_pairings(probe, rng, count, fixed):
     r = probe.curve.r

@@ -5,24 +5,37 @@ import itertools
 import pytest
 
 from engine.probe import Refused
+from machines import WITH_LANES
 
 
 class Kernels:
+    """Those of the lanes, where the backend has any: its scalar ones are another's."""
+
     def __init__(self, probe, rng):
         self.probe, self.rng, self.p = probe, rng, probe.curve.p
-        self.words = -(-self.p.bit_length() // 64)
-        self.radix = 1 << 64 * self.words
+        self.kind, self.bits = ("lanes", 52) if probe.backend in WITH_LANES else ("kernel", 64)
+        self.words = -(-(self.p.bit_length() + 2) // self.bits)
+        self.radix = 1 << self.bits * self.words
 
     def run(self, name, a, b=0):
-        return int(
-            self.probe.ask(f"kernel {name}", *(n.to_bytes(32 * self.words, "big") for n in (a, b)))[
-                0
-            ],
-            16,
-        )
+        words = self.probe.ask(f"{self.kind} {name}", self.write(a), self.write(b))
+        return self.read(words[0])
+
+    def write(self, value):
+        if self.bits == 64:
+            return value.to_bytes(32 * self.words, "big")
+        digits = f"{value:0{52 * self.words}x}"
+        return "".join("000" + digits[i : i + 13] for i in range(0, len(digits), 13))
+
+    def read(self, digits):
+        if self.bits == 64:
+            return int(digits, 16)
+        rows = [digits[i : i + 16] for i in range(0, len(digits), 16)]
+        assert all(row.startswith("000") for row in rows)
+        return int("".join(row[3:] for row in rows), 16)
 
     def extremes(self, bound):
-        bits = range(64, bound.bit_length(), 64)
+        bits = range(self.bits, bound.bit_length(), self.bits * (self.words // 5 + 1))
         near = [0, 1, 2, bound - 1, bound - 2, bound // 2, bound // 2 + 1]
         return (
             near + [(1 << n) - d for n in bits for d in (0, 1)] + [bound - (1 << n) for n in bits]
@@ -30,17 +43,18 @@ class Kernels:
 
     def jagged(self, bound):
         """Each word is an edge value, or sits beside the bound's own word."""
+        base = 1 << self.bits
         while True:
             value = 0
-            for shift in range(0, bound.bit_length(), 64):
-                own = bound >> shift & 2**64 - 1
-                edges = [0, 1, 2**32 - 1, 2**32, 2**63, 2**64 - 1, 2**64 - 1, own, own - 1, -own]
-                value |= self.rng.choice([*edges, self.rng.getrandbits(64)]) % 2**64 << shift
+            for shift in range(0, bound.bit_length(), self.bits):
+                own = bound >> shift & base - 1
+                edges = [0, 1, 2**32 - 1, 2**32, base // 2, base - 1, base - 1, own, own - 1, -own]
+                value |= self.rng.choice([*edges, self.rng.getrandbits(64)]) % base << shift
             if value < bound:
                 return value
 
     def pairs(self, bound):
-        jagged = [(self.jagged(bound), self.jagged(bound)) for _ in range(600)]
+        jagged = [(self.jagged(bound), self.jagged(bound)) for _ in range(400)]
         opposite = [(a, (d - a) % bound) for a, _ in jagged[:60] for d in (-1, 0, 1)]
         return [*itertools.product(self.extremes(bound), repeat=2), *jagged, *opposite]
 

@@ -1,3 +1,4 @@
+#include "base/threads.hpp"
 #include "envelope/payload.hpp"
 #include "envelope/frames.hpp"
 #include "unit/testing.hpp"
@@ -54,7 +55,7 @@ struct Sample {
     for (std::uint8_t& byte : plain) byte = static_cast<std::uint8_t>(1 + dice.below(16));
     MemorySource in(plain, false);
     MemorySink out;
-    payload.encrypt(in, out, 1, 3);
+    payload.encrypt(in, out, 1);
     sealed = out.bytes;
   }
 
@@ -74,7 +75,8 @@ struct Sample {
   }
 
   Result decrypt(unsigned threads = 3) const {
-    return run(false, [&](io::Lookahead& in, io::Sink& out) { payload.decrypt(in, out, threads); });
+    set_thread_limit(threads);
+    return run(false, [&](io::Lookahead& in, io::Sink& out) { payload.decrypt(in, out); });
   }
 
   Result extract(Extent wanted, bool seekable, std::vector<Extent>* gaps = nullptr) const {
@@ -198,7 +200,7 @@ TEST_CASE("rekeying keeps the contents, and leaves nothing of the old key") {
     after.sealed =
         before
             .run(true, [&](io::Lookahead& in,
-                           io::Sink& out) { before.payload.rekey(in, after.payload, out, 2); })
+                           io::Sink& out) { before.payload.rekey(in, after.payload, out); })
             .bytes;
     CHECK(before.is_part(after.decrypt().bytes, 0, SIZE_MAX));
     stale.sealed = after.sealed;

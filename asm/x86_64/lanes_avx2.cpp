@@ -1,0 +1,18 @@
+// The lanes of the avx2 backend. This file alone is compiled for AVX2.
+#include "asm/x86_64/vector_unit.hpp"
+#include "built_curves.hpp"
+#include "field/backend_kernels.hpp"
+#include "field/lane_kernels.hpp"
+
+namespace cpabe {
+
+template <class Modulus>
+const LaneKernels* avx2_lanes() {
+  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus>(7);
+  return &table;
+}
+
+#define INSTANTIATE(curve) template const LaneKernels* avx2_lanes<curve::BaseModulus>();
+CPABE_FOR_EACH_CURVE(INSTANTIATE)
+
+}  // namespace cpabe

@@ -1,0 +1,84 @@
+// The lanes of the avx512-ifma backend, which multiplies whole rows: one instruction adds the lower
+// 52 bits of a product, and another the upper. This file alone is compiled for AVX-512 IFMA.
+#include "asm/x86_64/vector_unit.hpp"
+#include "built_curves.hpp"
+#include "field/backend_kernels.hpp"
+#include "field/lane_kernels.hpp"
+
+namespace cpabe {
+namespace {
+
+// In the shape of ByDigits. A column takes at most 4 n terms of 52 bits.
+template <class M>
+struct ByRows {
+  static constexpr std::size_t n = Lanes<M>::rows;
+  using Vector = VectorUnit::Vector;
+  using Rows = std::array<Vector, n>;
+  using Product = std::array<Vector, 2 * n>;
+
+  [[gnu::always_inline]] static void multiply(Product& out, const Rows& a, const Rows& b) {
+    out = {};
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
+      CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) add_product(out, i + j, a[i], b[j]);
+    }
+  }
+
+  [[gnu::always_inline]] static void square(Product& out, const Rows& a) {
+    out = {};
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
+      CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) {
+        if (j > i) add_product(out, i + j, a[i], a[j]);
+      }
+    }
+    CPABE_UNROLLED for (Vector& column : out) column += column;
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) add_product(out, 2 * i, a[i], a[i]);
+  }
+
+  [[gnu::always_inline]] static void from_rows(Product& out, const Product& wide) { out = wide; }
+
+  [[gnu::always_inline]] static Product to_rows(Product product) {
+    CPABE_UNROLLED for (std::size_t k = 0; k + 1 < 2 * n; ++k) {
+      product[k + 1] += product[k] >> row_bits;
+      product[k] &= (std::uint64_t{1} << row_bits) - 1;
+    }
+    return product;
+  }
+
+  [[gnu::always_inline]] static Rows reduce(Product product) {
+    constexpr std::array<std::uint64_t, n> p = pieces_of<row_bits, n>(M::value);
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
+      const Vector m = add_low(Vector{}, product[i], Vector{} + M::minus_inverse);
+      // The row is about to be cleared, so its carry is known: it is rounded up.
+      product[i + 1] += (product[i] + ((std::uint64_t{1} << row_bits) - 1)) >> row_bits;
+      CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) {
+        add_product(product, i + j, m, Vector{} + p[j]);
+      }
+    }
+    Rows upper;
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) upper[i] = product[n + i];
+    return upper;
+  }
+
+ private:
+  [[gnu::always_inline]] static Vector add_low(Vector sum, Vector a, Vector b) {
+    return Vector(_mm512_madd52lo_epu64(__m512i(sum), __m512i(a), __m512i(b)));
+  }
+
+  [[gnu::always_inline]] static void add_product(Product& to, std::size_t at, Vector a, Vector b) {
+    to[at] = add_low(to[at], a, b);
+    to[at + 1] = Vector(_mm512_madd52hi_epu64(__m512i(to[at + 1]), __m512i(a), __m512i(b)));
+  }
+};
+
+}  // namespace
+
+template <class Modulus>
+const LaneKernels* ifma_lanes() {
+  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus, ByRows<Modulus>>(1.6);
+  return &table;
+}
+
+#define INSTANTIATE(curve) template const LaneKernels* ifma_lanes<curve::BaseModulus>();
+CPABE_FOR_EACH_CURVE(INSTANTIATE)
+
+}  // namespace cpabe

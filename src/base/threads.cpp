@@ -1,0 +1,108 @@
+#include "base/threads.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "base/bytes.hpp"
+
+namespace cpabe {
+namespace {
+
+unsigned limit = 1;
+std::atomic<int> spare = 0;
+
+std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+
+class Slices {
+ public:
+  Slices(std::size_t items, std::size_t threads, const SliceWork& work)
+      : items_(items), work_(work) {
+    constexpr std::size_t granule = 8, largest = 256;
+    // As many for each thread, and all of a size.
+    const std::size_t count = threads * divide_up(items, threads * largest);
+    size_ = granule * divide_up(items, granule * count);
+  }
+
+  void serve() {
+    try {
+      for (std::size_t first = 0; (first = next_.fetch_add(size_)) < items_;) {
+        work_(first, std::min(size_, items_ - first));
+      }
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      failure_ = std::current_exception();
+    }
+  }
+
+  void finish() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::size_t items_, size_;
+  const SliceWork& work_;
+  std::atomic<std::size_t> next_ = 0;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+unsigned processor_count() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+void set_thread_limit(unsigned threads) {
+  limit = threads;
+  spare = static_cast<int>(threads) - 1;
+}
+
+unsigned thread_limit() { return limit; }
+
+bool try_take_thread() {
+  for (int seen = spare; seen > 0;) {
+    if (spare.compare_exchange_weak(seen, seen - 1)) return true;
+  }
+  return false;
+}
+
+void take_thread() { --spare; }
+void give_back_thread() { ++spare; }
+
+void for_each_slice(std::size_t items, double microseconds, const SliceWork& work) {
+  if (items == 0) return;
+  // Starting a thread, and its first touch of its stack and heap, take about a third of this.
+  constexpr double least_share = 250;
+  const auto repaid =
+      static_cast<std::size_t>(static_cast<double>(items) * microseconds / least_share);
+  std::vector<std::thread> helpers;
+  helpers.reserve(limit);
+  std::size_t threads = 1;
+  while (threads < std::min(repaid, divide_up(items, 8)) && try_take_thread()) ++threads;
+
+  Slices slices(items, threads, work);
+  for (std::size_t i = 1; i < threads; ++i) {
+    try {
+      helpers.emplace_back([&] {
+        const StackWiper wiper;
+        slices.serve();
+      });
+    } catch (const std::exception&) {
+      break;  // the threads that there are can do it all
+    }
+  }
+  slices.serve();
+  for (std::thread& helper : helpers) helper.join();
+  for (std::size_t i = 1; i < threads; ++i) give_back_thread();
+  slices.finish();
+}
+
+}  // namespace cpabe

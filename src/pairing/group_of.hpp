@@ -1,0 +1,123 @@
+// Group for one curve: each method applies an algorithm of curve/ to a batch.
+#pragma once
+
+#include "curve/comb.hpp"
+#include "curve/encoding.hpp"
+#include "curve/window.hpp"
+#include "curve/wnaf.hpp"
+#include "pairing/rows.hpp"
+#include "pairing/scalar_field_of.hpp"
+
+namespace cpabe {
+
+// The list of make(0), ..., make(count - 1).
+template <class Make>
+Elements tabulated(std::size_t count, double microseconds, Make make) {
+  using Value = decltype(make(count));
+  Elements values = Elements::blank<Value>(count);
+  for_each_slice(count, microseconds, [&](std::size_t first, std::size_t size) {
+    for (std::size_t i = first; i < first + size; ++i) values.as<Value>()[i] = make(i);
+  });
+  return values;
+}
+
+// What the three groups share.
+template <class Curve, class G, class Interface>
+class GroupOf : public Interface {
+ public:
+  using Element = typename G::Element;
+  using Entry = typename G::Entry;
+
+  Elements add(const Elements& a, const Elements& b) const override {
+    return tabulated(a.size(), cost(20), [&](std::size_t i) { return view(a)[i] + view(b)[i]; });
+  }
+
+  Elements negate(const Elements& elements) const override {
+    return tabulated(elements.size(), 0, [&](std::size_t i) { return -view(elements)[i]; });
+  }
+
+  Elements sum(const Elements& elements) const override {
+    Element total = elements.size() == 0 ? Element::identity() : view(elements)[0];
+    for (std::size_t i = 1; i < elements.size(); ++i) total = total + view(elements)[i];
+    return Elements(SecretVector<Element>{total});
+  }
+
+  Elements multiply_short_vartime(const Elements& bases,
+                                  std::span<const std::int64_t> factors) const override {
+    std::uint64_t any = 0;
+    for (const std::int64_t factor : factors) any |= factor < 0 ? ~factor : factor;
+    return tabulated(factors.size(), cost(10 * std::bit_width(any / 2)), [&](std::size_t i) {
+      return multiply_by_wnaf_vartime(view(bases)[i], factors[i]);
+    });
+  }
+
+  Table tabulate(const Elements& base, double effort) const override {
+    const CombLayout layout = Comb<G>::layout_for(effort);
+    if (layout.strands == 0) return {};
+    return {layout, Elements(Comb<G>::build(view(base)[0], layout))};
+  }
+
+ protected:
+  ~GroupOf() = default;
+
+  static constexpr auto unwrap = ScalarFieldOf<typename Curve::Fr>::unwrap;
+  static constexpr auto cost = Rows<Curve>::template microseconds<typename G::Field>;
+
+  static std::span<const Element> view(const Elements& elements) { return elements.as<Element>(); }
+};
+
+// A capsule has one element of it, so it has no use for lanes or threads.
+template <class Curve>
+class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
+  using Base = GroupOf<Curve, typename Curve::Gt, Group>;
+  using Base::view;
+  using Gt = typename Curve::Gt;
+  using Target = typename Curve::Target;
+  using Fk = typename Curve::Fk;
+  static constexpr std::size_t size = encoded_size_of<Fk>;
+
+ public:
+  std::size_t encoded_size() const override { return size; }
+
+  SecretBytes encode(const Elements& elements) const override {
+    SecretBytes bytes(elements.size() * size);
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      encode_element(view(elements)[i].value, MutableBytes(bytes).subspan(i * size, size));
+    }
+    return bytes;
+  }
+
+  Elements decode(ByteView bytes, Choice& valid) const override {
+    if (bytes.size() % size != 0) valid = Choice::no();
+    return tabulated(bytes.size() / size, 0, [&](std::size_t i) {
+      return Target{decode_element<Fk>(bytes.subspan(i * size, size), valid)};
+    });
+  }
+
+  double effort(std::size_t count) const override { return static_cast<double>(count); }
+
+  Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {
+    return tabulated(scalars.size(), 0, [&](std::size_t i) {
+      return multiply_by_windows<Gt>(view(bases)[i], Base::unwrap(scalars[i]));
+    });
+  }
+
+  Elements multiply(const Table& base, std::span<const Scalar> scalars) const override {
+    return tabulated(scalars.size(), 0, [&](std::size_t i) {
+      const typename Curve::Fr k = Base::unwrap(scalars[i]);
+      Target power;
+      Comb<Gt>::multiply(base.entries.as<Target>().data(), base.layout, std::span<const typename Curve::Fr>(&k, 1), {&power, 1});
+      return power;
+    });
+  }
+
+  Choice are_generators(const Elements& elements) const override {
+    Choice all = Choice::yes();
+    for (const auto& a : view(elements)) {
+      all &= ~is_identity(a) & Curve::is_cyclotomic(a) & Curve::has_order_r(a);
+    }
+    return all;
+  }
+};
+
+}  // namespace cpabe

@@ -1,0 +1,75 @@
+// The engine leaves secrets in its frames, and an entry point wipes a fixed depth of them.
+#include <pthread.h>
+
+#include "base/threads.hpp"
+#include "envelope/key_making.hpp"
+#include "envelope/stanza.hpp"
+#include "unit/testing.hpp"
+
+namespace cpabe::testing {
+namespace {
+
+// How many bytes the work leaves behind on a stack of its own, below the frames that called it.
+std::size_t residue_of(std::function<void()> work) {
+  constexpr std::uint8_t paint = 0xa5;
+  constexpr std::size_t size = 4 << 20, callers = 12 << 10;
+  work();  // so that the dynamic linker has done its part
+  Bytes stack(size, paint);
+  pthread_attr_t attributes;
+  pthread_t thread;
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  REQUIRE(pthread_attr_init(&attributes) == 0);
+  REQUIRE(pthread_attr_setstack(&attributes, stack.data(), size) == 0);
+  REQUIRE(pthread_create(&thread, &attributes, start, &work) == 0);
+  REQUIRE(pthread_join(thread, nullptr) == 0);
+  pthread_attr_destroy(&attributes);
+  return std::count_if(stack.begin(), stack.end() - callers,
+                       [](std::uint8_t byte) { return byte != paint && byte != 0; });
+}
+
+// A sanitizer's frames are far larger, so its run leaves this out.
+TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
+  // The wiping itself leaves return addresses.
+  constexpr std::size_t harmless = 160;
+  set_thread_limit(1);
+  for (const CurveInfo& curve : all_curves()) {
+    for (const char* const scheme : {"waters", "waters-g2"}) {
+      INFO(scheme << " on " << curve.name);
+      const auto master = envelope::make_master_key(*abe::find_scheme(scheme), curve, {});
+      // The longest products take the affine loop in lanes, and are slow on the large curves.
+      std::vector<policy::Node> leaves;
+      policy::Credentials held{{}, 1};
+      for (int i = 0; i < (&curve == all_curves().data() ? 130 : 20); ++i) {
+        held.attributes.push_back({"a" + std::to_string(i)});
+        leaves.push_back(policy::Node::of(policy::Leaf::of(held.attributes.back())));
+      }
+      const policy::Node tree = policy::Node::all_of(leaves);
+      const policy::Lsss lsss(tree);
+      envelope::SecretKey key;
+      envelope::Stanza stanza = envelope::Wrapper::blank(master.parameters, 1, {tree});
+      CHECK(residue_of([&] { key = envelope::KeyMaker(master).issue({{}, held}); }) < harmless);
+      envelope::Wrapper wrapper(master.parameters);
+      CHECK(residue_of([&] { wrapper.fill(stanza, random_secret()); }) < harmless);
+      const auto recombination = abe::Recombination::find(curve.engine(), lsss, key.labels());
+      abe::Material material = key.material();
+      bool opened = false;
+      const auto open = [&] {
+        opened = wrapper.open(stanza, lsss, material, recombination.value()).has_value();
+      };
+      CHECK(residue_of(open) < harmless);
+      CHECK(opened);
+    }
+  }
+  // Without a wiper there is something to find.
+  const Engine& engine = all_curves()[0].engine();
+  Choice valid = Choice::yes();
+  const Pairs pair{engine.g1().generator(), engine.g2().generator(), {}, {}};
+  CHECK(residue_of([&] { engine.pair(pair, valid); }) > harmless);
+  set_thread_limit(3);
+}
+
+}  // namespace
+}  // namespace cpabe::testing
