@@ -80,8 +80,9 @@ int Conversion::convert_all() {
   for (const Input& input : inputs) guard_.add_input(input.path, input.status);
   const bool to_terminal = isatty(STDOUT_FILENO) != 0 && writes_output() &&
                            (to_stdout_ || output_ == "-" || (!output_ && operands_.empty()));
-  return for_each_input(inputs, !to_terminal, concatenates(),
-                        [&](const Input& input, const OpenInput& open) { return convert_one(input, open); });
+  return for_each_input(
+      inputs, !to_terminal, concatenates(),
+      [&](const Input& input, const OpenInput& open) { return convert_one(input, open); });
 }
 
 // An earlier input may take an output's name while this one is worked on, so the guard is asked
@@ -94,11 +95,11 @@ Finish Conversion::convert_one(const Input& input, const OpenInput& open) {
     guard_.check_output(path, true);
     if (is_current(input, path, *existing)) {
       return [=, this, &input] {
-      guard_.check_output(path, true);
-      if (remove_) {
-        warn(printable(input.path) + ": not removed, because its output was skipped as current");
-      }
-      guard_.add_output(io::FileId::of(*existing));
+        guard_.check_output(path, true);
+        if (remove_) {
+          warn(printable(input.path) + ": not removed, because its output was skipped as current");
+        }
+        guard_.add_output(io::FileId::of(*existing));
       };
     }
     if (!force_) {

@@ -59,7 +59,7 @@ void Guard::check_output(const std::string& path, bool force) const {
     if (const auto role = role_of(*status); role && !what) {
       what = role == Role::key     ? "a key or another file in use"
              : role == Role::input ? "an input"
-                                            : "the output of another input";
+                                   : "the output of another input";
     }
     if (what) {
       throw Error(Failure::system, "is " + *what + ", and is never overwritten",

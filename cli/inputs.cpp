@@ -131,7 +131,8 @@ int for_each_input(const std::vector<Input>& inputs, bool with_progress, bool on
   if (inputs.empty()) return 0;
   const unsigned threads = one_by_one || inputs.size() == 1 ? 1 : thread_limit();
   Run run{inputs, work, with_progress, threads > 1, {Progress::Unit::bytes, total}};
-  run_pipeline(threads, [&] { return std::make_unique<FileWorker>(run); }, Jobs::uneven);
+  run_pipeline(
+      threads, [&] { return std::make_unique<FileWorker>(run); }, Jobs::uneven);
   return run.outcome.code();
 }
 

@@ -26,8 +26,8 @@ struct Input {
 std::vector<Input> gather(const Strings& operands, bool recursive);
 
 // A file's work has two parts. The first may run beside that of other files, and changes nothing
-// that has a name. It returns the second, if there is one, and those run one by one, in the order of
-// the inputs. The file stays open until then.
+// that has a name. It returns the second, if there is one, and those run one by one, in the order
+// of the inputs. The file stays open until then.
 using OpenInput = std::function<io::InputFile&()>;
 using Finish = std::function<void()>;
 using FileWork = std::function<Finish(const Input& input, const OpenInput& open)>;

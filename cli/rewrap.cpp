@@ -66,8 +66,8 @@ class Rewrap final : public Command {
     const Verdict verdict = rewrapping.verdict();
     if (verdict != Verdict::needed) return [this, verdict] { ++counts_[verdict]; };
 
-    const auto out =
-        std::make_shared<io::OutputFile>(target, io::OutputOptions{.secret = true, .replace = true});
+    const auto out = std::make_shared<io::OutputFile>(
+        target, io::OutputOptions{.secret = true, .replace = true});
     rewrapping.write(*out, io::modification_time(file.status()));
     out->take_metadata_from(file);
     out->settle();  // first, so that the look at the file is as late as it can be

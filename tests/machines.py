@@ -48,8 +48,8 @@ class Machine:
 
 
 NATIVE = Machine("native", BUILD)
-ARMV7 = Machine("armv7", ROOT / "build-armv7", ("qemu-arm", "-cpu", "cortex-a15"))
-AARCH64 = Machine("aarch64", ROOT / "build-aarch64", ("qemu-aarch64", "-cpu", "cortex-a72"))
+ARMV7 = Machine("armv7", ROOT / "build-test-armv7", ("qemu-arm", "-cpu", "cortex-a15"))
+AARCH64 = Machine("aarch64", ROOT / "build-test-aarch64", ("qemu-aarch64", "-cpu", "cortex-a72"))
 ON_ARM = [ARMV7.on("portable"), ARMV7.on("neon")] + [
     AARCH64.on(backend) for backend in ("portable", "aarch64", "neon")
 ]

@@ -8,7 +8,7 @@ namespace cpabe {
 
 template <class Modulus>
 const LaneKernels* avx2_lanes() {
-  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus>(7);
+  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus>(3.5);
   return &table;
 }
 

@@ -8,7 +8,7 @@ namespace cpabe {
 
 template <class Modulus>
 const LaneKernels* avx512_lanes() {
-  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus>(4);
+  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus>(4.5);
   return &table;
 }
 

@@ -45,7 +45,7 @@ struct ByRows {
   }
 
   [[gnu::always_inline]] static Rows reduce(Product product) {
-    constexpr std::array<std::uint64_t, n> p = pieces_of<row_bits, n>(M::value);
+    const std::uint64_t* const p = in_memory(modulus);
     CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
       const Vector m = add_low(Vector{}, product[i], Vector{} + M::minus_inverse);
       // The row is about to be cleared, so its carry is known: it is rounded up.
@@ -60,6 +60,8 @@ struct ByRows {
   }
 
  private:
+  static constexpr std::array<std::uint64_t, n> modulus = pieces_of<row_bits, n>(M::value);
+
   [[gnu::always_inline]] static Vector add_low(Vector sum, Vector a, Vector b) {
     return Vector(_mm512_madd52lo_epu64(__m512i(sum), __m512i(a), __m512i(b)));
   }
@@ -74,7 +76,7 @@ struct ByRows {
 
 template <class Modulus>
 const LaneKernels* ifma_lanes() {
-  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus, ByRows<Modulus>>(1.6);
+  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus, ByRows<Modulus>>(1.8);
   return &table;
 }
 

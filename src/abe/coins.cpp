@@ -11,18 +11,18 @@ Scalars Coins::draw(std::string_view purpose, std::size_t count) const {
   const std::size_t blocks = (field_.bits() + 128 + 8 * block_size - 1) / (8 * block_size);
   Scalars scalars(count);
   for_each_slice(count, 1, [&](std::size_t first, std::size_t size) {
-  SecretBytes wide(blocks * block_size);
-  for (std::size_t index = first; index < first + size; ++index) {
-    for (std::size_t block = 0; block < blocks; ++block) {
-      Transcript("scalar", block_size)
-          .bytes(coins_)
-          .text(purpose)
-          .number(index)
-          .number(block)
-          .finish(MutableBytes(wide).subspan(block * block_size, block_size));
+    SecretBytes wide(blocks * block_size);
+    for (std::size_t index = first; index < first + size; ++index) {
+      for (std::size_t block = 0; block < blocks; ++block) {
+        Transcript("scalar", block_size)
+            .bytes(coins_)
+            .text(purpose)
+            .number(index)
+            .number(block)
+            .finish(MutableBytes(wide).subspan(block * block_size, block_size));
+      }
+      scalars[index] = field_.from_bytes(wide);
     }
-    scalars[index] = field_.from_bytes(wide);
-  }
   });
   return scalars;
 }

@@ -147,6 +147,35 @@ std::vector<Technique> building_blocks(const Engine& engine) {
   return all;
 }
 
+// The cost of each row in a batch, where lanes and shared inversions count.
+std::vector<Technique> batched_blocks(const Engine& engine) {
+  constexpr std::size_t rows = 256;
+  const auto steps = [&](const std::string& name, const SourceGroup& group) {
+    const Scalars ks = Coins::fresh(engine).draw("k", rows);
+    const Elements bases = group.generator().repeated(rows);
+    const SecretBytes encoded = group.encode(bases);
+    const std::vector<std::string> messages(rows, "attribute");
+    Choice valid = Choice::yes();
+    return std::vector<Technique>{
+        {name + "-multiply", [=, &group] { group.multiply(bases, ks); }},
+        {name + "-generator", [=, &group] { group.multiply_generator(ks); }},
+        {name + "-hash", [=, &group] { group.hash(messages, "cpabe/speed"); }},
+        {name + "-decode", [=, &group]() mutable { group.decode(encoded, valid); }},
+        {name + "-check", [=, &group] { group.are_generators(bases); }}};
+  };
+  std::vector<Technique> all = steps("g1", engine.g1());
+  for (const Technique& step : steps("g2", engine.g2())) all.push_back(step);
+  const Pairs pairs{
+      engine.g1().generator().repeated(rows), engine.g2().generator().repeated(rows), {}, {}};
+  all.push_back(
+      {"pair", [&engine, pairs, valid = Choice::yes()]() mutable { engine.pair(pairs, valid); }});
+  for (Technique& step : all) {
+    step.name += "-batched";
+    step.times = rows;
+  }
+  return all;
+}
+
 std::vector<Technique> zavattoni_steps(const CurveInfo& curve, const Scheme& scheme) {
   std::vector<Technique> all;
   for (const std::size_t count : {6, 20}) {
@@ -211,6 +240,7 @@ std::vector<Technique> identity_steps(const CurveInfo& curve, const Scheme& sche
 std::vector<Workloads> all_workloads(const CurveInfo& curve, const Scheme& scheme) {
   std::vector<Workloads> all = {
       {"Building blocks (Zavattoni et al., Table II)", building_blocks(curve.engine())},
+      {"The same for each of 256 rows", batched_blocks(curve.engine())},
       {"Inside the pairing (Aranha et al., Table 2)", curve.engine().techniques()}};
   if (scheme.is_identity_based()) {
     all.push_back({"One identity (Scott, Table 2)", identity_steps(curve, scheme)});

@@ -1,6 +1,7 @@
 #include "base/pipeline.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -21,6 +22,17 @@ void attempt(std::exception_ptr& error, Step step) {
   } catch (...) {
     error = std::current_exception();
   }
+}
+
+// Waking a thread that sleeps takes longer than most waits for a turn do.
+template <class Condition>
+bool holds_soon(Condition condition) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > end) return false;
+    std::this_thread::yield();
+  }
+  return true;
 }
 
 class Pipeline {
@@ -44,7 +56,8 @@ class Pipeline {
     std::unique_ptr<Worker> worker;
     while (true) {
       std::exception_ptr error;
-      std::unique_lock taking(take_mutex_);
+      std::unique_lock taking(take_mutex_, std::defer_lock);
+      if (!holds_soon([&] { return taking.try_lock(); })) taking.lock();
       if (!more_ || failed_) return;
       const std::uint64_t ticket = taken_++;
       more_ = false;
@@ -57,6 +70,7 @@ class Pipeline {
 
       attempt(error, [&] { worker->work(); });
 
+      holds_soon([&] { return delivered_ == ticket; });
       std::unique_lock delivering(deliver_mutex_);
       const bool lends = jobs_ == Jobs::uneven && delivered_ != ticket;
       if (lends) give_back_thread();
@@ -79,6 +93,7 @@ class Pipeline {
         serve();
         give_back_thread();
       });
+      move_off_this_processor(helpers_.back());
     } catch (const std::system_error&) {
       give_back_thread();
       most_threads_ = 0;  // the threads that there are can do it all
@@ -96,7 +111,7 @@ class Pipeline {
 
   std::mutex deliver_mutex_;
   std::condition_variable turn_;
-  std::uint64_t delivered_ = 0;
+  std::atomic<std::uint64_t> delivered_ = 0;
   std::exception_ptr failure_;
   std::atomic<bool> failed_ = false;
 };

@@ -23,8 +23,8 @@ class Worker {
 enum class Jobs { alike, uneven };
 
 // The calling thread is the first worker, and more start only as more jobs turn up, up to `threads`
-// and as far as the budget of threads.hpp goes. If a job throws, those before it are delivered, none
-// after it is, and its exception comes out here.
+// and as far as the budget of threads.hpp goes. If a job throws, those before it are delivered,
+// none after it is, and its exception comes out here.
 void run_pipeline(unsigned threads, const std::function<std::unique_ptr<Worker>()>& make_worker,
                   Jobs jobs = Jobs::alike);
 

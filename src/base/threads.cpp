@@ -1,5 +1,6 @@
 #include "base/threads.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -22,17 +23,13 @@ std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 class Slices {
  public:
   Slices(std::size_t items, std::size_t threads, const SliceWork& work)
-      : items_(items), work_(work) {
-    constexpr std::size_t granule = 8, largest = 256;
-    // As many for each thread, and all of a size.
-    const std::size_t count = threads * divide_up(items, threads * largest);
-    size_ = granule * divide_up(items, granule * count);
-  }
+      : items_(items), threads_(threads), work_(work) {}
 
   void serve() {
     try {
-      for (std::size_t first = 0; (first = next_.fetch_add(size_)) < items_;) {
-        work_(first, std::min(size_, items_ - first));
+      for (std::size_t first = next_; first < items_; first = next_) {
+        const std::size_t size = size_from(first);
+        if (next_.compare_exchange_strong(first, first + size)) work_(first, size);
       }
     } catch (...) {
       const std::lock_guard lock(mutex_);
@@ -45,7 +42,16 @@ class Slices {
   }
 
  private:
-  std::size_t items_, size_;
+  // Long slices share their inversions better. Among threads they shrink towards the end, so that
+  // all finish together.
+  std::size_t size_from(std::size_t first) const {
+    constexpr std::size_t granule = 8, longest = 256;
+    const std::size_t rest = items_ - first;
+    const std::size_t slices = std::max(divide_up(rest, longest), 2 * threads_ - 1);
+    return std::min(rest, granule * divide_up(rest, granule * slices));
+  }
+
+  std::size_t items_, threads_;
   const SliceWork& work_;
   std::atomic<std::size_t> next_ = 0;
   std::mutex mutex_;
@@ -77,6 +83,16 @@ bool try_take_thread() {
 void take_thread() { --spare; }
 void give_back_thread() { ++spare; }
 
+void move_off_this_processor(std::thread& thread) {
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) != 0) return;
+  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
 void for_each_slice(std::size_t items, double microseconds, const SliceWork& work) {
   if (items == 0) return;
   // Starting a thread, and its first touch of its stack and heap, take about a third of this.
@@ -95,6 +111,7 @@ void for_each_slice(std::size_t items, double microseconds, const SliceWork& wor
         const StackWiper wiper;
         slices.serve();
       });
+      move_off_this_processor(helpers.back());
     } catch (const std::exception&) {
       break;  // the threads that there are can do it all
     }

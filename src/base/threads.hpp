@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <thread>
 
 namespace cpabe {
 
@@ -17,6 +18,9 @@ unsigned thread_limit();
 bool try_take_thread();
 void take_thread();  // even past the limit, to resume after a wait
 void give_back_thread();
+
+// Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
+void move_off_this_processor(std::thread& thread);
 
 // Calls work(first, size) on slices that cover the items, on as many threads as they repay.
 // `microseconds` is a rough cost of one. Every slice but the last is a multiple of 8 items, and

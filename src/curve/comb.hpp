@@ -34,8 +34,8 @@ class Comb {
                                  additions * Group::addition_cost);
     };
     CombLayout best;
-    double least = uses * running_cost(Lattice::bits,
-                                        dimensions * Lattice::bits / width + (1 << (width - 1)));
+    double least =
+        uses * running_cost(Lattice::bits, dimensions * Lattice::bits / width + (1 << (width - 1)));
     for (std::size_t columns = 1; columns <= (Lattice::bits + 1) / 2; ++columns) {
       const std::size_t strands = (Lattice::bits + columns - 1) / columns;
       if (strands * columns > Lattice::bits + 32) continue;

@@ -42,7 +42,8 @@ Entry scan_table(std::span<const Entry> table, unsigned index) {
 template <MadeOfRows Entry>
 Entry scan_lanes(std::span<const Entry> table, LaneBytes indices) {
   Entry found;
-  lane_moves.load()->scan(limbs_of(found), limbs_of(table[0]), rows_in<Entry>, table.size(), indices);
+  lane_moves.load()->scan(limbs_of(found), limbs_of(table[0]), rows_in<Entry>, table.size(),
+                          indices);
   return found;
 }
 
@@ -51,7 +52,8 @@ template <MadeOfLimbs Entry>
 Packed<Entry> scan_lanes(std::span<const Entry> table, LaneBytes indices) {
   using M = typename PackedOf<Entry>::Of;
   std::array<WordRows<M>, sizeof(Entry) / sizeof(Fp<M>)> words;
-  lane_moves.load()->scan_shared(limbs_of(words), limbs_of(table[0]), sizeof(Entry) / 8, table.size(), indices);
+  lane_moves.load()->scan_shared(limbs_of(words), limbs_of(table[0]), sizeof(Entry) / 8,
+                                 table.size(), indices);
   Packed<Entry> found;
   for (std::size_t i = 0; i < words.size(); ++i) {
     lane_kernels<M>->from_words(limbs_of(found) + i * Fp<Lanes<M>>::limb_count, limbs_of(words[i]));

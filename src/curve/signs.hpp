@@ -44,7 +44,8 @@ class Signs {
 
   // `position` is a multiple of 8.
   std::uint8_t eight_at(std::size_t dimension, std::size_t position) const {
-    return static_cast<std::uint8_t>(parts_[dimension][position / limb_bits] >> position % limb_bits);
+    return static_cast<std::uint8_t>(parts_[dimension][position / limb_bits] >>
+                                     position % limb_bits);
   }
 
  private:
@@ -79,7 +80,8 @@ class LaneSigns {
 };
 
 template <class Group>
-using SignsFor = std::conditional_t<MadeOfRows<typename Group::Entry>,
-                                    LaneSigns<typename Group::Lattice>, Signs<typename Group::Lattice>>;
+using SignsFor =
+    std::conditional_t<MadeOfRows<typename Group::Entry>, LaneSigns<typename Group::Lattice>,
+                       Signs<typename Group::Lattice>>;
 
 }  // namespace cpabe

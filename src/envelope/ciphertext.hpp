@@ -61,7 +61,7 @@ class Recipient {
   const Digest& id() const { return id_; }
 
   void plan(policy::Node policy, std::vector<Stanza>& stanzas) const;  // appends to them
-  void fill(Stanza& stanza, const Secret& file_key) ;  // from any thread
+  void fill(Stanza& stanza, const Secret& file_key);                   // from any thread
 
  private:
   PublicKey key_;

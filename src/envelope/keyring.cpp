@@ -85,8 +85,9 @@ Keyring::Opened Keyring::open(const StoredHeader& header) {
       }
       std::optional<Secret> file_key;
       const auto try_with = [&](Opener& opener) {
-        file_key = recombination ? opener.wrapper.open(stanza, lsss, opener.material, *recombination)
-                                 : opener.wrapper.recover(stanza, lsss, opener.material);
+        file_key = recombination
+                       ? opener.wrapper.open(stanza, lsss, opener.material, *recombination)
+                       : opener.wrapper.recover(stanza, lsss, opener.material);
       };
       entry->openers.use(try_with, entry->key);
       if (file_key && header.has_mac_of(*file_key)) return {*file_key, stanza, parameters};

@@ -38,13 +38,12 @@ const Features& features() {
   return found;
 }
 
-// The backends with lanes take their scalar kernels from adx.
-template <unsigned instructions, unsigned registers>
+template <unsigned needed, unsigned registers>
 bool has() {
-  constexpr unsigned needed = instructions | bit_BMI2 | bit_ADX;
   return (features().extended & needed) == needed && (features().saved & registers) == registers;
 }
 
+constexpr unsigned adx = bit_BMI2 | bit_ADX, avx512 = adx | bit_AVX2 | bit_AVX512F;
 constexpr unsigned ymm_registers = 0x06, zmm_registers = 0xe6;
 #endif
 
@@ -67,10 +66,11 @@ struct Candidate {
 // Fastest first.
 constexpr std::array candidates = {
 #ifdef CPABE_HAS_ADX
-    Candidate{Backend::avx512_ifma, "avx512-ifma", has<bit_AVX2 | bit_AVX512F | bit_AVX512IFMA, zmm_registers>},
-    Candidate{Backend::avx512, "avx512", has<bit_AVX2 | bit_AVX512F, zmm_registers>},
+    Candidate{Backend::avx512_ifma, "avx512-ifma", has<avx512 | bit_AVX512IFMA, zmm_registers>},
+    Candidate{Backend::avx512, "avx512", has<avx512, zmm_registers>},
+    Candidate{Backend::adx, "adx", has<adx, 0>},
+    // Four lanes lose to adx, so they serve the processors that lack it.
     Candidate{Backend::avx2, "avx2", has<bit_AVX2, ymm_registers>},
-    Candidate{Backend::adx, "adx", has<0, 0>},
 #endif
 #ifdef CPABE_HAS_AARCH64
     Candidate{Backend::aarch64, "aarch64", always},

@@ -21,7 +21,7 @@ const LaneKernels* ifma_lanes();
 template <class Modulus>
 Kernels kernels_for([[maybe_unused]] Backend backend) {
 #ifdef CPABE_HAS_ADX
-  if (backend != Backend::portable) return assembly_kernels<Modulus>();
+  if (backend != Backend::portable && backend != Backend::avx2) return assembly_kernels<Modulus>();
 #endif
 #ifdef CPABE_HAS_AARCH64
   if (backend == Backend::aarch64) return assembly_kernels<Modulus>();

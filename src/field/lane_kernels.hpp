@@ -9,6 +9,16 @@
 
 namespace cpabe {
 
+// A constant that the compiler cannot see is broadcast from memory by the instruction that uses it.
+// One that it can see takes two more instructions.
+template <std::size_t count>
+[[gnu::always_inline]] inline const std::uint64_t* in_memory(
+    const std::array<std::uint64_t, count>& constants) {
+  const std::uint64_t* first = &constants[0];
+  asm("" : "+r"(first));
+  return first;
+}
+
 template <class Unit>
 struct LaneMovesOf {
   using Vector = typename Unit::Vector;
@@ -60,7 +70,8 @@ struct LaneMovesOf {
     for (std::size_t at = 0; at < limbs_in_row; at += pass_limbs) {
       const Vector wanted = spread<8>(indices, at);
       std::size_t row = 0;
-      for (; row + 8 <= rows; row += 8) scan_stripe<shared, 8>(out, table, rows, count, wanted, at, row);
+      for (; row + 8 <= rows; row += 8)
+        scan_stripe<shared, 8>(out, table, rows, count, wanted, at, row);
       for (; row < rows; row += 2) scan_stripe<shared, 2>(out, table, rows, count, wanted, at, row);
     }
   }
@@ -150,6 +161,12 @@ class LaneFp {
   static constexpr std::size_t rows = Lanes<M>::rows, words = sizeof(M::value) / 8;
   static constexpr std::uint64_t full = (std::uint64_t{1} << row_bits) - 1;
   static constexpr std::array<std::uint64_t, rows> p = pieces_of<row_bits, rows>(M::value);
+  static constexpr std::array<std::uint64_t, rows> radix_minus_p = [] {
+    std::array<std::uint64_t, rows> complement = p;
+    for (std::uint64_t& row : complement) row ^= full;
+    ++complement[0];
+    return complement;
+  }();
 
  public:
   static constexpr std::size_t n = rows * limbs_in_row;
@@ -274,10 +291,11 @@ class LaneFp {
       carry = sum >> row_bits;
       Moves::store(pass, i, sum & full);
     }
+    const std::uint64_t* const correction = in_memory(difference ? p : radix_minus_p);
     Rows<rows> same, moved;
     CPABE_UNROLLED for (std::size_t i = 0; i < rows; ++i) {
       same[i] = value[lower + i];
-      moved[i] = same[i] + (difference ? p[i] : (p[i] ^ full) + (i == 0 ? 1 : 0));
+      moved[i] = same[i] + correction[i];
     }
     const Vector same_carry = pass_carries(same, carry), moved_carry = pass_carries(moved, carry);
     const Vector keep = difference ? -same_carry : moved_carry - 1;

@@ -43,7 +43,8 @@ inline constexpr std::size_t rows = (M::bits + 2 + row_bits - 1) / row_bits;  //
 // A scalar's Montgomery form, as the same element's in lanes. For constants alone.
 template <class M, class Integer>
 constexpr Integer change_radix(Integer value) {
-  constexpr std::size_t from = 8 * sizeof(Integer), to = row_bits * rows<M>, n = sizeof(Integer) / sizeof(Limb);
+  constexpr std::size_t from = 8 * sizeof(Integer), to = row_bits * rows<M>,
+                        n = sizeof(Integer) / sizeof(Limb);
   for (std::size_t bits = from; bits < to; ++bits) {
     Integer less{};
     add_limbs<n>(value.data(), value.data(), value.data());
@@ -78,7 +79,9 @@ struct Lanes : M {
 };
 
 template <class M>
-concept InLanes = requires { typename M::Scalar; };
+concept InLanes = requires {
+  typename M::Scalar;
+};
 
 // Anything that is made of such elements.
 template <class T>
@@ -89,11 +92,13 @@ inline constexpr std::size_t rows_in = sizeof(T) / alignof(T);
 
 // What a vector unit supplies beside each field's Kernels. A set of lanes has a bit for each.
 struct LaneMoves {
-  void (*select)(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t rows, unsigned lanes);
+  void (*select)(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t rows,
+                 unsigned lanes);
   unsigned (*zero_lanes)(const Limb* a, std::size_t rows);
   // Both read all of a table of `count` entries, and give each lane the entry of its index. In the
   // first, an entry has `rows` rows. In the second it has that many words, which all lanes share.
-  using Scan = void(Limb* out, const Limb* table, std::size_t rows, std::size_t count, LaneBytes indices);
+  using Scan = void(Limb* out, const Limb* table, std::size_t rows, std::size_t count,
+                    LaneBytes indices);
   Scan *scan, *scan_shared;
 };
 
@@ -114,7 +119,8 @@ constinit inline std::atomic<const LaneMoves*> lane_moves = nullptr;  // the sam
 template <MadeOfRows T>
 T select(Choice choice, const T& if_yes, const T& if_no) {
   T chosen;
-  lane_moves.load()->select(limbs_of(chosen), limbs_of(if_yes), limbs_of(if_no), rows_in<T>, choice.lanes());
+  lane_moves.load()->select(limbs_of(chosen), limbs_of(if_yes), limbs_of(if_no), rows_in<T>,
+                            choice.lanes());
   return chosen;
 }
 

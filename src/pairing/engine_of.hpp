@@ -3,8 +3,8 @@
 
 #include "field/backend_kernels.hpp"
 #include "pairing/product.hpp"
-#include "pairing/source_group_of.hpp"
 #include "pairing/registry.hpp"
+#include "pairing/source_group_of.hpp"
 #include "pairing/symmetric.hpp"
 #include "pairing/techniques.hpp"
 

@@ -106,7 +106,8 @@ class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
     return tabulated(scalars.size(), 0, [&](std::size_t i) {
       const typename Curve::Fr k = Base::unwrap(scalars[i]);
       Target power;
-      Comb<Gt>::multiply(base.entries.as<Target>().data(), base.layout, std::span<const typename Curve::Fr>(&k, 1), {&power, 1});
+      Comb<Gt>::multiply(base.entries.as<Target>().data(), base.layout,
+                         std::span<const typename Curve::Fr>(&k, 1), {&power, 1});
       return power;
     });
   }

@@ -174,7 +174,7 @@ struct Miller {
       return f;
     };
     return qs.size() >= least_affine_pairs ? with(AffinePairs(ps, qs))
-                                                  : with(ProjectivePairs(ps, qs));
+                                           : with(ProjectivePairs(ps, qs));
   }
 };
 

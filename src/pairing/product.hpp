@@ -34,15 +34,18 @@ class MillerProduct {
       std::vector<const Prepared*> prepared;
       for (std::size_t i = first; i < first + size; ++i) {
         const bool fixed = i >= variable;
-        ps.push_back((fixed ? pairs.fixed_p : pairs.p).template as<typename Curve::Point1>()[fixed ? i - variable : i]);
+        ps.push_back((fixed ? pairs.fixed_p : pairs.p)
+                         .template as<typename Curve::Point1>()[fixed ? i - variable : i]);
         if (fixed) prepared.push_back(pairs.lines[i - variable]->template as<Prepared>().data());
       }
       const auto qs = pairs.q.as<typename Curve::Point2>();
-      values[first / lane_count] = of_slice(
-          to_affine<Prime>(ps),
-          on_twist(qs.subspan(std::min(first, variable), size - prepared.size()), ok), prepared, ok);
+      values[first / lane_count] =
+          of_slice(to_affine<Prime>(ps),
+                   on_twist(qs.subspan(std::min(first, variable), size - prepared.size()), ok),
+                   prepared, ok);
     };
-    Batch::in_slices(all, all == 0 ? 0 : cost * Batch::effort(all) / static_cast<double>(all), valid, slice);
+    Batch::in_slices(all, all == 0 ? 0 : cost * Batch::effort(all) / static_cast<double>(all),
+                     valid, slice);
     Fk f = all == 0 ? Fk::one() : *values[0];
     for (std::size_t i = 1; i < values.size(); ++i) {
       if (values[i]) f = f * *values[i];
@@ -73,20 +76,25 @@ class MillerProduct {
         }
         const std::size_t alone = qs.size() - Batch::in_lanes(qs.size());
         const StackWiper wiper = Batch::wiper_for_lanes();
-        const Fk f = in_lanes(std::span(ps).subspan(alone), std::span(qs).subspan(alone), prepared, valid);
+        const Fk f =
+            in_lanes(std::span(ps).subspan(alone), std::span(qs).subspan(alone), prepared, valid);
         if (alone == 0) return f;
-        return f * Loop::product(std::span(ps).first(alone), std::span(qs).first(alone), {}, {}, valid);
+        return f *
+               Loop::product(std::span(ps).first(alone), std::span(qs).first(alone), {}, {}, valid);
       }
     }
     std::vector<const Lines*> lines;
     for (const Prepared* one : prepared) lines.push_back(&one->lines);
-    return Loop::product(std::span(ps).first(qs.size()), qs, std::span(ps).subspan(qs.size()), lines, valid);
+    return Loop::product(std::span(ps).first(qs.size()), qs, std::span(ps).subspan(qs.size()),
+                         lines, valid);
   }
 
   // Each lane has a Miller value of its own. Spare lanes pair the identity.
-  [[gnu::noinline]] static Fk in_lanes(std::span<const Affine<Prime>> ps, std::span<const Affine<Fq>> qs,
-                     std::span<const Prepared* const> prepared, Choice& valid) {
-    SecretVector<Affine<Prime>> padded(ps.begin(), ps.begin() + static_cast<std::ptrdiff_t>(qs.size()));
+  [[gnu::noinline]] static Fk in_lanes(std::span<const Affine<Prime>> ps,
+                                       std::span<const Affine<Fq>> qs,
+                                       std::span<const Prepared* const> prepared, Choice& valid) {
+    SecretVector<Affine<Prime>> padded(ps.begin(),
+                                       ps.begin() + static_cast<std::ptrdiff_t>(qs.size()));
     padded.resize((qs.size() + lane_count - 1) / lane_count * lane_count);
     SecretVector<Packed<Lines>> lines(prepared.size() / lane_count);
     std::vector<const Packed<Lines>*> pointers;
@@ -102,9 +110,10 @@ class MillerProduct {
     }
     Choice lanes_valid = Choice::yes();
     std::array<Fk, lane_count> values;
-    unpack<Fk>(Miller<Packed<Curve>>::product(pack_all<Affine<Prime>>(padded), pack_all(qs),
-                                              pack_all(ps.subspan(qs.size())), pointers, lanes_valid),
-               values);
+    unpack<Fk>(
+        Miller<Packed<Curve>>::product(pack_all<Affine<Prime>>(padded), pack_all(qs),
+                                       pack_all(ps.subspan(qs.size())), pointers, lanes_valid),
+        values);
     valid &= lanes_valid.in_all_lanes();
     Fk f = values[0];
     for (std::size_t i = 1; i < std::min(ps.size(), lane_count); ++i) f = f * values[i];

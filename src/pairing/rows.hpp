@@ -58,9 +58,10 @@ class Rows {
   static Elements list(std::size_t rows, double microseconds, Choice& valid, Work work) {
     Elements results = Elements::blank<Result>(rows);
     const double share = rows == 0 ? 1 : effort(rows) / static_cast<double>(rows);
-    in_slices(rows, microseconds * share, valid, [&](std::size_t first, std::size_t size, Choice& ok) {
-      work(first, results.as<Result>().subspan(first, size), ok);
-    });
+    in_slices(rows, microseconds * share, valid,
+              [&](std::size_t first, std::size_t size, Choice& ok) {
+                work(first, results.as<Result>().subspan(first, size), ok);
+              });
     return results;
   }
 
@@ -97,7 +98,8 @@ class Rows {
   template <class Input>
   static auto packed(std::span<const Input> values) {
     if constexpr (std::is_same_v<Input, Fr>) {  // scalars are recoded one by one
-      SecretVector<std::array<Fr, lane_count>> groups((values.size() + lane_count - 1) / lane_count);
+      SecretVector<std::array<Fr, lane_count>> groups((values.size() + lane_count - 1) /
+                                                      lane_count);
       for (std::size_t i = 0; i < groups.size() * lane_count; ++i) {
         groups[i / lane_count][i % lane_count] = values[std::min(i, values.size() - 1)];
       }

@@ -52,28 +52,30 @@ class ScalarFieldOf final : public ScalarField {
       scaled.push_back(unwrap(coefficient) * power);
       power *= radix;
     }
-    for_each_slice(count, row_microseconds * static_cast<double>(scaled.size()), [&](std::size_t first, std::size_t size) {
-    for (std::size_t j = scaled.size(); j-- > 0;) {
-      for (std::size_t i = first; i < first + size; ++i) {
-        Limb* const value = limbs_of(values[i]);
-        Portable::mul_limb(value, value, static_cast<Limb>(i + 1));
-        Portable::add(value, value, limbs_of(scaled[j]));
-      }
-    }
-    });
+    for_each_slice(count, row_microseconds * static_cast<double>(scaled.size()),
+                   [&](std::size_t first, std::size_t size) {
+                     for (std::size_t j = scaled.size(); j-- > 0;) {
+                       for (std::size_t i = first; i < first + size; ++i) {
+                         Limb* const value = limbs_of(values[i]);
+                         Portable::mul_limb(value, value, static_cast<Limb>(i + 1));
+                         Portable::add(value, value, limbs_of(scaled[j]));
+                       }
+                     }
+                   });
     return wrap_all(values);
   }
 
   // The weight of x is prod(y) / (x prod(y - x)), over all points y and all other points y.
   Scalars lagrange_vartime(std::span<const std::uint32_t> points) const override {
     std::vector<Fr> weights(points.size());
-    for_each_slice(points.size(), row_microseconds * static_cast<double>(points.size()) / 4, [&](std::size_t first, std::size_t size) {
-      for (std::size_t i = first; i < first + size; ++i) {
-        weights[i] = short_product(points, [x = points[i]](std::uint32_t y) {
-          return y > x ? y - x : y < x ? x - y : x;
-        });
-      }
-    });
+    for_each_slice(points.size(), row_microseconds * static_cast<double>(points.size()) / 4,
+                   [&](std::size_t first, std::size_t size) {
+                     for (std::size_t i = first; i < first + size; ++i) {
+                       weights[i] = short_product(points, [x = points[i]](std::uint32_t y) {
+                         return y > x ? y - x : y < x ? x - y : x;
+                       });
+                     }
+                   });
     invert_all<Fr>(weights);
     const Fr numerator = short_product(points, [](std::uint32_t y) { return y; });
     for (std::size_t i = 0; i < weights.size(); ++i) {

@@ -72,7 +72,8 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
       Batch::each(nothing, ok, check, view(elements).subspan(first, nothing.size()));
     };
     Choice all = Choice::yes();
-    Batch::template list<typename F::Prime>(elements.size(), cost(8 * G::Lattice::bits), all, slice);
+    Batch::template list<typename F::Prime>(elements.size(), cost(8 * G::Lattice::bits), all,
+                                            slice);
     return all;
   }
 
@@ -82,9 +83,11 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
         products[i] = multiply_by_windows<In<Chosen>>(points[i], ks[i]);
       }
     };
-    return with_scalars(scalars, 6 * Fr::Modulus::bits, [&](std::size_t first, Points products, Choice& ok, std::span<const Fr> ks) {
-      Batch::each(products, ok, windows, view(bases).subspan(first, ks.size()), ks);
-    });
+    return with_scalars(
+        scalars, 6 * Fr::Modulus::bits,
+        [&](std::size_t first, Points products, Choice& ok, std::span<const Fr> ks) {
+          Batch::each(products, ok, windows, view(bases).subspan(first, ks.size()), ks);
+        });
   }
 
   Elements multiply(const Table& base, std::span<const Scalar> scalars) const override {
@@ -132,9 +135,9 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
     const auto comb = [&]<class Chosen>(Chosen, auto products, Choice&, auto ks) {
       Comb<In<Chosen>>::multiply(table, layout, ks, products);
     };
-    return with_scalars(scalars, 2 * Fr::Modulus::bits, [&](std::size_t /*first*/, Points products, Choice& ok, std::span<const Fr> ks) {
-      Batch::each(products, ok, comb, ks);
-    });
+    return with_scalars(scalars, 2 * Fr::Modulus::bits,
+                        [&](std::size_t /*first*/, Points products, Choice& ok,
+                            std::span<const Fr> ks) { Batch::each(products, ok, comb, ks); });
   }
 };
 

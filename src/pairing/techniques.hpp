@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "field/packing.hpp"
 #include "field/roots.hpp"
 #include "pairing/engine.hpp"
 #include "pairing/miller.hpp"
@@ -57,7 +58,7 @@ std::vector<Technique> techniques_of() {
     return timed([count](const In& in) { return in.template miller<AffinePairs>(count); });
   };
 
-  return {
+  std::vector<Technique> all = {
       {"fp-multiply", timed([](const In& in) { return in.p.x * in.p.y; })},
       {"fp-square", timed([](const In& in) { return square(in.p.x); })},
       {"fp-invert", timed([](const In& in) { return inverse(in.p.x); })},
@@ -97,6 +98,13 @@ std::vector<Technique> techniques_of() {
       {"affine-one-more-pair", affine(In::many), affine(1), In::many - 1},
       {"projective-one-more-pair", projective(In::many), projective(1), In::many - 1},
   };
+  if constexpr (built_with_lanes) {
+    if (lane_kernels<typename In::Prime::Modulus> == nullptr) return all;
+    const auto packed = pack_all<Affine<typename In::Prime>>(inputs->ps);
+    const auto product = [packed](const In& /*in*/) { return packed[0].x * packed[0].y; };
+    all.push_back({"fp-multiply-lanes", timed(product), {}, lane_count});
+  }
+  return all;
 }
 
 }  // namespace cpabe

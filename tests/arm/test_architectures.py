@@ -34,8 +34,9 @@ WITHOUT_NEON = ARMV7.with_cpu("cortex-a15,neon=off")
         (AARCH64, "aarch64"),
         (WITHOUT_NEON, "portable"),
         pytest.param(NEHALEM, "portable", marks=NEEDS_X86),
-        pytest.param(NEHALEM.with_cpu("Broadwell"), "avx2", marks=NEEDS_X86),
-        pytest.param(NEHALEM.with_cpu("Broadwell,-xsave"), "adx", marks=NEEDS_X86),
+        pytest.param(NEHALEM.with_cpu("Haswell"), "avx2", marks=NEEDS_X86),
+        pytest.param(NEHALEM.with_cpu("Haswell,-xsave"), "portable", marks=NEEDS_X86),
+        pytest.param(NEHALEM.with_cpu("Broadwell"), "adx", marks=NEEDS_X86),
     ],
     ids=str,
 )
@@ -48,7 +49,11 @@ def test_the_default_backend_is_one_that_the_processor_runs(where, backend):
 
 @pytest.mark.parametrize(
     "where",
-    [WITHOUT_NEON.on("neon"), ARMV7.on("aarch64"), pytest.param(NEHALEM.on("adx"), marks=NEEDS_X86)],
+    [
+        WITHOUT_NEON.on("neon"),
+        ARMV7.on("aarch64"),
+        pytest.param(NEHALEM.on("adx"), marks=NEEDS_X86),
+    ],
     ids=str,
 )
 def test_a_backend_that_cannot_run_is_refused(where):

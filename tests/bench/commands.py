@@ -1,6 +1,6 @@
 """Whole commands against their targets.
 
-usage: commands.py PROGRAM [pipe | rows | roster | rewrap]...
+usage: commands.py PROGRAM [age | threads | pipe | rows | roster | rewrap]...
 """
 
 import json
@@ -53,6 +53,87 @@ def cpabe(command, *arguments, rounds=1):
 
 def verdict(target, holds):
     print(f"  target: {target}: {'met' if holds else 'MISSED'}")
+
+
+def race(rounds, *commands):
+    """The least milliseconds of each, taking turns, with standard output discarded."""
+    discard = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    least = [float("inf")] * len(commands)
+    for _ in range(rounds):
+        for i, command in enumerate(commands):
+            start = time.perf_counter()
+            child = os.posix_spawn(shutil.which(command[0]), command, {}, file_actions=discard)
+            assert os.waitpid(child, 0)[1] == 0
+            least[i] = min(least[i], 1000 * (time.perf_counter() - start))
+    return least
+
+
+def write_a_gibibyte(name):
+    with open(name, "wb") as file:
+        for _ in range(1024):
+            file.write(os.urandom(MIB))
+
+
+def age():
+    subprocess.run(["age-keygen", "-o", "age.key"], check=True, capture_output=True)
+    recipient = subprocess.check_output(["age-keygen", "-y", "age.key"], text=True).strip()
+    cpabe("keygen", "-a", "a", "-o", "key", *"abcdef")
+    encrypt = ["encrypt", "-P", "a/public.json", "-p", " and ".join("abcdef")]
+    Path("1 KB").write_bytes(os.urandom(1000))
+    write_a_gibibyte("1 GiB")
+    for name, rounds, bounds in [("1 KB", 500, [1.1, 1.8]), ("1 GiB", 7, [1 / 1.3, 1 / 1.8])]:
+        cpabe(*encrypt, name)
+        run("age", "-r", recipient, "-o", f"{name}.age", name)
+        os.sync()
+        rivals = [
+            ([*encrypt, "-c", name], ["-r", recipient, name]),
+            (
+                ["decrypt", "-k", "key", "-c", f"{name}.cpabe"],
+                ["-d", "-i", "age.key", f"{name}.age"],
+            ),
+        ]
+        for (ours, theirs), bound in zip(rivals, bounds, strict=True):
+            command = [PROGRAM, *ours]
+            both, alone, peer = race(rounds, command, [*command, "-j1"], ["age", *theirs])
+            peak = cpabe(*ours).mib
+            print(f"{name} {ours[0]}: {both:.2f} ms ({alone:.2f} on one thread), {peak:.1f} MiB;")
+            print(f"  age {peer:.2f} ms, so {both / peer:.2f} of its time")
+            verdict(f"at most {bound:.2f}, under 32 MiB", both <= bound * peer and peak < 32)
+
+
+def threads():
+    names = [f"a{i}" for i in range(1000)]
+    Path("plain").write_bytes(bytes(1000))
+    cpabe("keygen", "-a", "a", "-o", "key", *names)
+    public = ["-P", str(Path("a/public.json").resolve()), "-p"]
+    cpabe("encrypt", *public, " and ".join(names), "plain")
+    for ours in [
+        ["encrypt", *public, " and ".join(names), "-c", "plain"],
+        ["decrypt", "-k", "key", "-c", "plain.cpabe"],
+    ]:
+        one, two = race(60, [PROGRAM, *ours, "-j1"], [PROGRAM, *ours, "-j2"])
+        print(
+            f"1,000 rows, {ours[0]}: {one:.1f} ms, {two:.1f} on two threads, {one / two:.2f} times"
+        )
+        verdict("at least 1.7 times as fast", one >= 1.7 * two)
+
+    # In memory, where a sync costs nothing.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        for i in range(10_000):
+            Path(f"{folder}/{i}").write_bytes(bytes(1000))
+        cpabe("keygen", "-a", "a", "-fo", "key", *names[:6])
+        for ours, first in [
+            (["encrypt", "-f", *public, " and ".join(names[:6])], f"{folder}/0"),
+            (["decrypt", "-f", "-k", "key"], f"{folder}/0.cpabe"),
+        ]:
+            (alone,) = race(200, [PROGRAM, *ours, first])
+            cost = cpabe(*ours, "-r", folder)
+            each = cost.seconds / 10
+            print(
+                f"10,000 files, {ours[0]}: {each:.2f} ms each, {cost.cpu / 10:.2f} of CPU,", end=" "
+            )
+            print(f"in {cost.mib:.0f} MiB; one alone {alone:.2f} ms")
+            verdict("at most half", each <= alone / 2)
 
 
 def pipe():
@@ -161,9 +242,7 @@ def roster():
 
 
 def rewrap():
-    with open("big", "wb") as file:
-        for _ in range(1024):
-            file.write(os.urandom(MIB))
+    write_a_gibibyte("big")
     cpabe("encrypt", "-P", "a/public.json", "-p", "x", "--rm", "big")
     shutil.copy("big.cpabe", "copy")
     os.sync()
@@ -185,7 +264,7 @@ def rewrap():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:] or ["pipe", "rows", "roster", "rewrap"]:
+    for name in sys.argv[2:] or ["age", "threads", "pipe", "rows", "roster", "rewrap"]:
         # Beside the program, because /tmp may be memory.
         with tempfile.TemporaryDirectory(dir=Path(PROGRAM).parent) as folder:
             os.chdir(folder)

@@ -164,7 +164,8 @@ void race_kems(double seconds) {
     row("  with FO: encapsulate", times["wrap"], times["baseline encapsulate" + suffix]);
     row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix]);
     row("  fabeo: encapsulate", times["fabeo encapsulate"], times["baseline encapsulate" + suffix]);
-    row("  fabeo: decapsulate", times["fabeo decapsulate"], times["baseline decapsulate" + suffix], count == 100 ? 1.0 / 8 : 0);
+    row("  fabeo: decapsulate", times["fabeo decapsulate"], times["baseline decapsulate" + suffix],
+        count == 100 ? 1.0 / 8 : 0);
   }
 }
 
@@ -220,7 +221,8 @@ void race_curves(double seconds) {
       {"bls12-461", 2.4}, {"bls24-509", 4.9}, {"kss18-638", 10.6}};
   Race race;
   race.add_peer("blst", "pairing");
-  for (const auto& [curve, target] : targets) race.add_ours(curve, "waters", {"pairing"}, curve + " ");
+  for (const auto& [curve, target] : targets)
+    race.add_ours(curve, "waters", {"pairing"}, curve + " ");
   auto times = race.run(seconds);
   heading("the other curves, in units of blst's pairing on bls12-381", "blst");
   for (const auto& [curve, target] : targets) {
@@ -231,8 +233,10 @@ void race_curves(double seconds) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)(double)> races = {
-      {"kem", race_kems}, {"bls12-381", race_bls12_381}, {"bn254", race_bn254}, {"curves", race_curves}};
+  const std::map<std::string, void (*)(double)> races = {{"kem", race_kems},
+                                                         {"bls12-381", race_bls12_381},
+                                                         {"bn254", race_bn254},
+                                                         {"curves", race_curves}};
   if (argc < 2 || !races.contains(argv[1]) || sodium_init() < 0) return 2;
   races.at(argv[1])(argc > 2 ? std::stod(argv[2]) : 15);
   return 0;

@@ -6,8 +6,10 @@
 //   FAULT_FAIL_AT=N     that call fails with ENOSPC
 //   FAULT_NO_TMPFILE=1  there is no O_TMPFILE
 //   FAULT_BAD_SECTOR=N  the 4,096 bytes from offset N of any file cannot be read
+//   FAULT_TELL_THREADS=1  standard error is told of each thread that starts
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -91,6 +93,12 @@ ssize_t read(int file, void* data, size_t size) {
 ssize_t pread64(int file, void* data, size_t size, off64_t offset) {
   return touches_bad_sector(offset, size) ? fail_with(EIO)
                                           : real<ssize_t>("pread64", file, data, size, offset);
+}
+
+int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
+                   void* argument) noexcept {
+  if (setting("FAULT_TELL_THREADS") != 0) std::fputs("a thread starts\n", stderr);
+  return real<int>("pthread_create", thread, attributes, start, argument);
 }
 
 int clock_gettime(clockid_t clock, timespec* time) noexcept {

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from machines import BUILD
 
-PROGRAM = BUILD / "cpabe"
+PROGRAM = Path(os.environ.get("CPABE_PROGRAM", BUILD / "cpabe")).resolve()
 PUBLIC = "acme/public.json"
 MASTER = "acme/master.json"
 CHUNK = 65536

@@ -27,7 +27,7 @@ struct PlainUnit {
 template <class Modulus>
 void install() {
   // With the cost of the best real lanes, so that they are used as early.
-  static constexpr LaneKernels table = lane_kernels_from<PlainUnit, Modulus>(1.6);
+  static constexpr LaneKernels table = lane_kernels_from<PlainUnit, Modulus>(1.8);
   install_lanes<Modulus>(&table);
 }
 

@@ -133,7 +133,8 @@ int main(int argc, char** argv) try {
   if (plain_lanes) install_plain_lanes();
   if (argc == 3) leak(argv[2]);
   if (argc == 4) exercise(*find_curve(argv[2]), *abe::find_scheme(argv[3]));
-  std::printf("backend %s\n", plain_lanes ? argv[1] : std::string(name_of(active_backend())).c_str());
+  std::printf("backend %s\n",
+              plain_lanes ? argv[1] : std::string(name_of(active_backend())).c_str());
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "taint: %s\n", error.what());

@@ -57,6 +57,6 @@ def test_the_forced_backend_is_the_one_whose_instructions_run(backend, tmp_path)
     options = ["--tool=callgrind", f"--callgrind-out-file={profile}"]
     assert valgrind(backend, "leak-branch", options=options).returncode == 0
     ran = profile.read_text()
-    assert ("_adx_mul" in ran) == (backend in ("adx", "avx2"))
+    assert ("_adx_mul" in ran) == (backend == "adx")
     assert ("::VectorUnit" in ran) == (backend == "avx2")
     assert ("::PlainUnit" in ran) == (backend == "portable-lanes")

@@ -147,7 +147,8 @@ class Probe {
     return to_hex(result);
   }
 
-  // The same with a 64-bit word for each row of one lane. In the other lanes, a and b change places.
+  // The same with a 64-bit word for each row of one lane. In the other lanes, a and b change
+  // places.
   std::string lane_kernel(const std::string& name) {
     constexpr std::size_t rows = 4 * Lanes<Modulus>::rows;
     using Operand = std::array<std::array<std::uint64_t, lane_count>, rows>;
@@ -162,7 +163,8 @@ class Probe {
     }
     using Flat = Limbs<rows * limbs_in_row>;
     Flat out{};
-    call(kernels<Lanes<Modulus>>, name, out, std::bit_cast<Flat>(a), std::bit_cast<Flat>(b), second.back());
+    call(kernels<Lanes<Modulus>>, name, out, std::bit_cast<Flat>(a), std::bit_cast<Flat>(b),
+         second.back());
     const auto results = std::bit_cast<Operand>(out);
     Bytes result(8 * rows);
     for (std::size_t row = 0; row < rows; ++row) {
@@ -215,11 +217,13 @@ class Probe {
   }
 
   template <class Read, class Show>
-  std::string group(const std::string& verb, const Group& in, const Elements& filler, Read read, Show show_one) {
+  std::string group(const std::string& verb, const Group& in, const Elements& filler, Read read,
+                    Show show_one) {
     const auto show_own = [&](const Elements& all) { return show_one(all.at(place_)); };
     if (verb == "decode") {
       const Bytes encoded = bytes();
-      const SecretBytes all = batch_of(SecretBytes(encoded.begin(), encoded.end()), in.encode(filler));
+      const SecretBytes all =
+          batch_of(SecretBytes(encoded.begin(), encoded.end()), in.encode(filler));
       Choice valid = Choice::yes();
       const Elements decoded = in.decode(all, valid);
       require(valid);
@@ -248,7 +252,8 @@ class Probe {
     if (verb == "generator") return show_one(in.multiply_generator(scalars()).at(place_));
     if (verb == "map") {
       const auto map = []<class Chosen>(Chosen, auto points, Choice&, auto us) {
-        using Map = typename Curve::template Map<typename SourceIn<typename Chosen::Curve, number>::Constants>;
+        using Map = typename Curve::template Map<
+            typename SourceIn<typename Chosen::Curve, number>::Constants>;
         for (std::size_t i = 0; i < us.size(); ++i) {
           points[i] = Map::map(us[i], inverse(Map::denominator(us[i])));
         }

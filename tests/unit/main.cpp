@@ -9,4 +9,7 @@
 #include <catch2/catch.hpp>
 #endif
 
-int main(int argc, char** argv) { cpabe::set_thread_limit(3); return sodium_init() < 0 ? 1 : Catch::Session().run(argc, argv); }
+int main(int argc, char** argv) {
+  cpabe::set_thread_limit(3);
+  return sodium_init() < 0 ? 1 : Catch::Session().run(argc, argv);
+}

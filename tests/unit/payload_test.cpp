@@ -1,5 +1,5 @@
-#include "base/threads.hpp"
 #include "envelope/payload.hpp"
+#include "base/threads.hpp"
 #include "envelope/frames.hpp"
 #include "unit/testing.hpp"
 
