@@ -39,15 +39,12 @@ add_subdirectory(policy)
 add_subdirectory(cli)
 
 # Most units would spend more time in parsing these than in their own code.
-target_precompile_headers(cpabe_io PRIVATE <nlohmann/json.hpp> <chrono> <deque> <mutex> <span>)
-foreach(target cpabe_policy cpabe_abe cpabe_envelope cpabe_authority cpabe)
-  target_precompile_headers(${target} REUSE_FROM cpabe_io)
-endforeach()
-
-foreach(section 1 5 7)
-  install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section}
-          FILES_MATCHING PATTERN "*.${section}")
-endforeach()
+if(NOT CMAKE_UNITY_BUILD)
+  target_precompile_headers(cpabe_io PRIVATE <nlohmann/json.hpp> <chrono> <deque> <mutex> <span>)
+  foreach(target cpabe_policy cpabe_abe cpabe_envelope cpabe_authority cpabe)
+    target_precompile_headers(${target} REUSE_FROM cpabe_io)
+  endforeach()
+endif()
 
 if(BUILD_TESTING)
   enable_testing()

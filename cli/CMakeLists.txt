@@ -1,9 +1,11 @@
 add_executable(
   cpabe
-  authority_options.cpp conversion.cpp declare.cpp decrypt.cpp delegate.cpp describe.cpp
-  encrypt.cpp guard.cpp inputs.cpp inspect.cpp key_options.cpp keygen.cpp keygen_roster.cpp
-  list.cpp main.cpp options.cpp passphrase.cpp passphrases.cpp policy.cpp publish.cpp
-  recipient_options.cpp report.cpp revoke.cpp rewrap.cpp setup.cpp speed.cpp)
+  age_identity.cpp age_plugin.cpp age_recipient.cpp authority_options.cpp command.cpp complete.cpp
+  conversion.cpp declare.cpp decrypt.cpp delegate.cpp describe.cpp encrypt.cpp guard.cpp inputs.cpp
+  inspect.cpp key_options.cpp keygen.cpp keygen_roster.cpp list.cpp main.cpp options.cpp
+  passphrase.cpp passphrases.cpp policy.cpp publish.cpp recipient_options.cpp report.cpp revoke.cpp
+  rewrap.cpp setup.cpp speed.cpp classic/dec.cpp classic/enc.cpp classic/habits.cpp
+  classic/keygen.cpp classic/replacement.cpp classic/setup.cpp)
 target_compile_definitions(cpabe PRIVATE CPABE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cpabe PRIVATE cpabe_authority CLI11::CLI11)
 
@@ -18,4 +20,9 @@ endif()
 target_link_options(cpabe PRIVATE LINKER:-z,now,-z,relro,--as-needed,--gc-sections)
 
 set_target_properties(cpabe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS cpabe)
+set(classic_programs cpabe-setup cpabe-keygen cpabe-enc cpabe-dec)
+foreach(program ${classic_programs} age-plugin-cpabe)
+  file(CREATE_LINK cpabe ${PROJECT_BINARY_DIR}/${program} SYMBOLIC)
+endforeach()
+
+include(package/install.cmake)

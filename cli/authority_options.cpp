@@ -16,7 +16,7 @@ authority::Folder authority_folder(const MaybeString& given) {
     throw usage_error("no authority is given",
                       "name its folder with -a DIR, or set CPABE_AUTHORITY");
   }
-  authority::Folder folder{*path};
+  authority::Folder folder = authority::Folder::at(*path);
   folder.require();
   return folder;
 }
@@ -28,7 +28,7 @@ void AuthorityOptions::declare(Options& options) {
 }
 
 std::string AuthorityOptions::master_path() const {
-  return master_path_.value_or(authority_folder(folder_).master_key());
+  return master_path_.value_or(authority_folder(folder_).master_key);
 }
 
 void AuthorityOptions::unseal(envelope::SecretKey& master) {
@@ -37,13 +37,13 @@ void AuthorityOptions::unseal(envelope::SecretKey& master) {
 
 envelope::SecretKey AuthorityOptions::load_master(Guard& guard, bool unsealed) {
   const authority::Folder folder = authority_folder(folder_);
-  if (!master_path_ && !io::status_of(folder.master_key()) && errno == ENOENT) {
+  if (!master_path_ && !io::status_of(folder.master_key) && errno == ENOENT) {
     throw Error(Failure::system, "is missing",
                 "check -a; if the master key is kept elsewhere, name it with --master-key")
-        .about(printable(folder.master_key()));
+        .about(printable(folder.master_key));
   }
   const std::string path = master_path();
-  for (const std::string& used : {path, folder.public_key(), folder.ledger()}) guard.add_key(used);
+  for (const std::string& used : {path, folder.public_key, folder.ledger}) guard.add_key(used);
   unlocker_.add_to(guard);
   envelope::SecretKey master = envelope::load_master_key(path);
   if (unsealed) unseal(master);
@@ -64,9 +64,8 @@ authority::Authority AuthorityOptions::open(bool unsealed, const authority::Open
 }
 
 void note_new_public_key(const authority::Authority& authority) {
-  note("hand out the new public key, " + printable(authority.folder().public_key()) +
-       " (revision " + std::to_string(authority.bulletin().revision) +
-       "), to everyone who encrypts");
+  note("hand out the new public key, " + printable(authority.folder().public_key) + " (revision " +
+       std::to_string(authority.bulletin().revision) + "), to everyone who encrypts");
   if (authority.bulletin().is_stale()) {
     warn("the public key is stale; 'cpabe publish --valid-for DAYS' renews it");
   }

@@ -21,6 +21,7 @@ struct CommandInfo {
   std::string_view name, summary;
   std::string_view usage, examples;  // a line for each
   std::unique_ptr<Command> (*make)();
+  std::string_view manual = {};  // its page, where that is not named after it
 };
 
 template <class Kind>
@@ -30,6 +31,23 @@ std::unique_ptr<Command> make() {
 
 extern const CommandInfo setup_command, keygen_command, delegate_command, encrypt_command,
     decrypt_command, rewrap_command, inspect_command, policy_command, revoke_command,
-    declare_command, publish_command, list_command, passphrase_command, speed_command;
+    declare_command, publish_command, list_command, passphrase_command, speed_command,
+    age_recipient_command, age_identity_command;
+// What the binary is when it is started by another name.
+extern const CommandInfo classic_setup_program, classic_keygen_program, classic_enc_program,
+    classic_dec_program, age_plugin_program;
+
+std::span<const CommandInfo* const> all_commands();
+const CommandInfo* find_program(std::string_view name);
+
+// A command's own options, and those that all have.
+struct Invocation {
+  explicit Invocation(Command& command);
+
+  Options options;
+  bool quiet = false, help = false;
+};
+
+std::string version_line();
 
 }  // namespace cpabe::cli

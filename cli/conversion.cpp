@@ -2,18 +2,25 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "base/text.hpp"
 
 namespace cpabe::cli {
 
 io::OutputFile& Destination::open(io::OutputOptions options) {
-  if (make_folder_) io::make_folders(io::folder_of(path_));
+  if (make_folder_) {
+    // A folder that another thread has only just made is not yet durable.
+    static std::mutex making;
+    const std::lock_guard lock(making);
+    io::make_folders(io::folder_of(path_));
+  }
   options.replace = replace_;
   return file_.emplace(path_, options);
 }
 
 void Conversion::declare_file_options(Options& options) {
-  options.operands(operands_);
+  options.operands(operands_, "FILE");
   options.value("-o,--output", "FILE", output_, "write to FILE; '-' is standard output");
   options.flag("-c,--stdout", to_stdout_, "write to standard output");
   options.flag("-r,--recursive", recursive_, "take the files inside folders");
@@ -69,6 +76,26 @@ std::string Conversion::output_for(const Input& input) const {
                      output_folder_ ? io::join(*output_folder_, input.relative) : input.path);
 }
 
+// Whether an output is a stream, or has the name of an input or of another output's folder.
+bool Conversion::order_matters(const std::vector<Input>& inputs) const {
+  if (!writes_output()) return false;
+  std::set<std::string> outputs, folders;
+  for (const Input& input : inputs) {
+    if (input.fault) continue;
+    std::string path;
+    try {
+      path = output_for(input);
+    } catch (const Error&) {
+      continue;  // it is reported in its turn
+    }
+    if (io::OutputFile::is_direct(path) || guard_.is_input(path)) return true;
+    outputs.insert(path);
+    while (folders.insert(path = io::folder_of(path)).second) continue;
+  }
+  return std::any_of(folders.begin(), folders.end(),
+                     [&](const std::string& folder) { return outputs.contains(folder); });
+}
+
 int Conversion::convert_all() {
   std::vector<Input> inputs = gather(operands_.empty() ? Strings{"-"} : operands_, recursive_);
   std::erase_if(inputs, [&](const Input& input) { return input.found_by_walk && !takes(input); });
@@ -81,7 +108,7 @@ int Conversion::convert_all() {
   const bool to_terminal = isatty(STDOUT_FILENO) != 0 && writes_output() &&
                            (to_stdout_ || output_ == "-" || (!output_ && operands_.empty()));
   return for_each_input(
-      inputs, !to_terminal, concatenates(),
+      inputs, !to_terminal, inputs.size() > 1 && order_matters(inputs),
       [&](const Input& input, const OpenInput& open) { return convert_one(input, open); });
 }
 

@@ -53,6 +53,7 @@ class Conversion : public Command {
 
  private:
   std::string output_for(const Input& input) const;
+  bool order_matters(const std::vector<Input>& inputs) const;
   Finish convert_one(const Input& input, const OpenInput& open);
   void remove_input(const Input& input, const io::InputFile& file, const std::string& output) const;
 

@@ -51,8 +51,8 @@ const CurveInfo& choose_curve(const MaybeString& name) {
 }
 
 void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString& curve) {
-  options.value("--scheme", "S", scheme, scheme_names() + "; the first by default");
-  options.value("--curve", "C", curve, curve_names() + "; the first by default");
+  options.value("--scheme", "SCHEME", scheme, scheme_names() + "; the first by default");
+  options.value("--curve", "CURVE", curve, curve_names() + "; the first by default");
 }
 
 std::vector<policy::Attribute> read_attributes(const Strings& arguments,

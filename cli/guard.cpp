@@ -12,7 +12,8 @@ namespace {
 // Nothing can make these again.
 std::optional<std::string> irreplaceable(const std::string& path) {
   const envelope::FileKind kind = envelope::identify_file(path);
-  if (kind == envelope::FileKind::master_key) return "a master key";
+  if (kind == envelope::FileKind::master_key || kind == envelope::FileKind::classic_master_key)
+    return "a master key";
   if (kind == envelope::FileKind::ledger) return "an authority's ledger";
   if (access(path.c_str(), R_OK) != 0) return "unreadable, so perhaps a master key";
   // A master key that is damaged may yet be mended.
@@ -50,6 +51,11 @@ std::optional<Guard::Role> Guard::role_of(const io::Status& status) const {
   const std::lock_guard lock(mutex_);
   const auto found = roles_.find(io::FileId::of(status));
   return found == roles_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Guard::is_input(const std::string& path) const {
+  const auto status = io::status_of(path);
+  return status && role_of(*status) == Role::input;
 }
 
 void Guard::check_output(const std::string& path, bool force) const {

@@ -17,6 +17,8 @@ class Guard {
   void add_input(const std::string& path, const std::optional<io::Status>& status);
   void add_output(const io::FileId& written);
 
+  bool is_input(const std::string& path) const;
+
   // Throws if `path` may not be written, and for an existing file unless `force` is set.
   void check_output(const std::string& path, bool force) const;
   // Why it must stay, or nothing.

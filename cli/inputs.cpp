@@ -34,6 +34,20 @@ void gather_folder(const std::string& folder, std::vector<Input>& inputs) {
   });
 }
 
+// Each file in work takes two descriptors, and room on the disk for its whole output.
+constexpr unsigned most_files_at_once = 16;
+
+// How many of the first may be in work together. A large one is alone, with threads of its own.
+std::size_t next_group(std::span<const Input> inputs) {
+  constexpr std::uint64_t most_bytes = 256 << 20;
+  std::size_t count = 0;
+  for (std::uint64_t bytes = 0; count < inputs.size(); ++count) {
+    bytes += size_of(inputs[count]).value_or(0);
+    if (bytes > most_bytes) break;
+  }
+  return std::max<std::size_t>(count, 1);
+}
+
 struct Run {
   std::span<const Input> rest;
   const FileWork& work;
@@ -128,11 +142,15 @@ int for_each_input(const std::vector<Input>& inputs, bool with_progress, bool on
       one_by_one = true;
     }
   }
-  if (inputs.empty()) return 0;
-  const unsigned threads = one_by_one || inputs.size() == 1 ? 1 : thread_limit();
-  Run run{inputs, work, with_progress, threads > 1, {Progress::Unit::bytes, total}};
-  run_pipeline(
-      threads, [&] { return std::make_unique<FileWorker>(run); }, Jobs::uneven);
+  Run run{{}, work, with_progress, false, {Progress::Unit::bytes, total}};
+  for (std::span rest = inputs; !rest.empty();) {
+    run.rest = rest.first(next_group(rest));
+    rest = rest.subspan(run.rest.size());
+    const unsigned threads = one_by_one ? 1 : std::min(thread_limit(), most_files_at_once);
+    run.side_by_side = threads > 1 && run.rest.size() > 1;
+    run_pipeline(
+        threads, [&] { return std::make_unique<FileWorker>(run); }, Jobs::uneven);
+  }
   return run.outcome.code();
 }
 

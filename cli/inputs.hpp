@@ -25,14 +25,14 @@ struct Input {
 // and left out.
 std::vector<Input> gather(const Strings& operands, bool recursive);
 
-// A file's work has two parts. The first may run beside that of other files, and changes nothing
-// that has a name. It returns the second, if there is one, and those run one by one, in the order
-// of the inputs. The file stays open until then.
+// A file's work has two parts. The first may run beside that of other files, and gives nothing
+// but folders a name. It returns the second, if there is one, and those run one by one, in the
+// order of the inputs. The file stays open until then.
 using OpenInput = std::function<io::InputFile&()>;
 using Finish = std::function<void()>;
 using FileWork = std::function<Finish(const Input& input, const OpenInput& open)>;
 
-// `one_by_one` is for outputs that run together. Messages come in the order of the inputs.
+// `one_by_one` is for outputs that bear on one another. Messages come in the order of the inputs.
 int for_each_input(const std::vector<Input>& inputs, bool with_progress, bool one_by_one,
                    const FileWork& work);
 

@@ -116,7 +116,7 @@ std::string in_words(const Json& facts, const std::string& indent) {
 class Inspect final : public Command {
  public:
   void declare(Options& options) override {
-    options.operands(paths_);
+    options.operands(paths_, "FILE");
     options.flag("--json", json_, "print one JSON object for each file");
     unlocker_.declare(options);
   }

@@ -10,16 +10,16 @@ namespace {
 
 using authority::RosterPlan;
 
-constexpr std::size_t most_listed = 20;
+constexpr std::size_t most_named = 20;
 
 void note_outdated(const std::vector<envelope::Holder>& keys, const std::string& which,
                    const std::string& fate) {
   if (keys.empty()) return;
   Strings names;
-  for (const auto& key : std::span(keys).first(std::min(keys.size(), most_listed))) {
+  for (const auto& key : std::span(keys).first(std::min(keys.size(), most_named))) {
     names.push_back(key_in_words(key));
   }
-  if (keys.size() > most_listed) names.emplace_back("...");
+  if (keys.size() > most_named) names.emplace_back("...");
   note(counted(keys.size(), "older key") + " of people " + which + " " + fate + ": " +
        joined(names, ", "));
 }

@@ -66,9 +66,9 @@ class List final : public Command {
     const authority::Folder folder = authority_folder(folder_);
     io::Descriptor lock = io::lock_folder(folder.path, false, nullptr);
     const bool has_master =
-        envelope::identify_file(folder.master_key()) == envelope::FileKind::master_key;
+        envelope::identify_file(folder.master_key) == envelope::FileKind::master_key;
     const envelope::PublicKey published = folder.read_public_key(
-        has_master ? envelope::load_master_key(folder.master_key()).parameters.fingerprint() : "");
+        has_master ? envelope::load_master_key(folder.master_key).parameters.fingerprint() : "");
     const authority::Ledger ledger = folder.read_ledger(published.parameters.fingerprint());
     refuse_rollback(folder, published.bulletin, ledger);
     lock = io::Descriptor();  // a slow reader of the list must not hold up the authority

@@ -3,22 +3,17 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include <array>
 #include <csignal>
 
 #include "base/text.hpp"
 #include "base/threads.hpp"
 #include "cli/command.hpp"
+#include "cli/complete.hpp"
 #include "cli/report.hpp"
 #include "field/backend.hpp"
 
 namespace cpabe::cli {
 namespace {
-
-constexpr std::array commands = {
-    &setup_command,   &keygen_command,   &encrypt_command,    &decrypt_command, &inspect_command,
-    &policy_command,  &delegate_command, &rewrap_command,     &revoke_command,  &list_command,
-    &declare_command, &publish_command,  &passphrase_command, &speed_command};
 
 void prepare_process() {
   const rlimit no_core{0, 0};
@@ -44,26 +39,31 @@ std::string indented(std::string_view lines) {
   return text + "\n";
 }
 
+std::string section(const std::string& title, const std::string& lines) {
+  return "\n" + heading(title + ":") + "\n" + lines;
+}
+
 std::string overview() {
-  std::string text =
-      "Encrypt files to a policy, so that only keys whose attributes satisfy it open them.\n\n"
-      "Usage:\n  cpabe COMMAND [OPTION]... [ARGUMENT]...\n\nCommands:\n";
-  for (const CommandInfo* command : commands) {
-    text += "  " + std::string(command->name) + std::string(12 - command->name.size(), ' ') +
+  std::string list;
+  for (const CommandInfo* command : all_commands()) {
+    list += "  " + std::string(command->name) + std::string(15 - command->name.size(), ' ') +
             std::string(command->summary) + "\n";
   }
-  return text + "\nExample:\n" +
-         indented(
-             "cpabe setup acme\n"
-             "cpabe keygen -a acme -n ana -o ana.key 'dept = legal' 'level = 4'\n"
-             "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
-             "cpabe decrypt -k ana.key -o copy.pdf plan.pdf.cpabe") +
+  return "Encrypt files to a policy, so that only keys whose attributes satisfy it open them.\n" +
+         section("Usage", indented("cpabe COMMAND [OPTION]... [ARGUMENT]...")) +
+         section("Commands", list) +
+         section("Example",
+                 indented(
+                     "cpabe setup acme\n"
+                     "cpabe keygen -a acme -n ana -o ana.key 'dept = legal' 'level = 4'\n"
+                     "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
+                     "cpabe decrypt -k ana.key -o copy.pdf plan.pdf.cpabe")) +
          "\nSee 'cpabe help COMMAND', and the manual: cpabe(1), cpabe-policy(7), cpabe-admin(7).\n";
 }
 
 const CommandInfo& find_command(const std::string& name) {
   Strings names;
-  for (const CommandInfo* command : commands) {
+  for (const CommandInfo* command : all_commands()) {
     if (command->name == name) return *command;
     names.emplace_back(command->name);
   }
@@ -73,53 +73,50 @@ const CommandInfo& find_command(const std::string& name) {
 }
 
 int run_command(const CommandInfo& info, const Strings& arguments) {
+  const std::string name =
+      (find_program(info.name) != nullptr ? "" : "cpabe ") + std::string(info.name);
   const std::unique_ptr<Command> command = info.make();
-  const std::string name(info.name);
-  Options options;
-  bool quiet = false, help = false;
-  command->declare(options);
-  options.flag("-q,--quiet", quiet, "show no progress and no notes");
-  options.flag("-h,--help", help, "show this help");
-  options.parse(arguments, name);
-  if (help) {
-    print("cpabe " + name + ": " + std::string(info.summary) + "\n\nUsage:\n" +
-          indented(info.usage) + "\nOptions:\n" + options.help() + "\nExamples:\n" +
-          indented(info.examples) + "\nSee cpabe-" + name + "(1).\n");
+  Invocation invocation(*command);
+  invocation.options.parse(arguments, name);
+  if (invocation.help) {
+    std::string page = info.manual.empty() ? name : std::string(info.manual);
+    std::replace(page.begin(), page.end(), ' ', '-');
+    print(name + ": " + std::string(info.summary) + "\n" + section("Usage", indented(info.usage)) +
+          section("Options", invocation.options.help()) +
+          section("Examples", indented(info.examples)) + "\nSee " + page + "(1).\n");
     return 0;
   }
-  set_quiet(quiet);
+  set_quiet(invocation.quiet);
   active_backend();  // one that cannot run is refused by every command alike
   return command->run();
 }
 
 int dispatch(const Strings& arguments) {
-  prepare_process();
   if (arguments.empty()) throw usage_error("name a command", "'cpabe --help' lists them");
   const std::string& first = arguments[0];
+  const Strings rest(arguments.begin() + 1, arguments.end());
   if (first == "--version" || first == "-V") {
-    print("cpabe " CPABE_VERSION " (format 1, backend " + std::string(name_of(active_backend())) +
-          ")\n");
-    return 0;
+    print(version_line());
+  } else if (first == "__complete") {
+    print(completions_for(rest));
+  } else if (first != "help" && first != "--help" && first != "-h") {
+    return run_command(find_command(first), rest);
+  } else if (!rest.empty()) {
+    return run_command(find_command(rest[0]), {"--help"});
+  } else {
+    print(overview());
   }
-  if (first != "help" && first != "--help" && first != "-h") {
-    return run_command(find_command(first), {arguments.begin() + 1, arguments.end()});
-  }
-  if (arguments.size() > 1) return run_command(find_command(arguments[1]), {"--help"});
-  print(overview());
   return 0;
 }
 
-}  // namespace
-}  // namespace cpabe::cli
-
-int main(int argc, char** argv) {
-  using cpabe::Failure;
-  using cpabe::cli::report;
+int run(const CommandInfo* program, char** first_argument, char** end) {
   try {
-    return cpabe::cli::dispatch({argv + std::min(argc, 1), argv + argc});
-  } catch (const cpabe::Error& error) {
+    prepare_process();
+    const Strings arguments(first_argument, end);
+    return program != nullptr ? run_command(*program, arguments) : dispatch(arguments);
+  } catch (const Error& error) {
     return report(error);
-  } catch (const cpabe::cli::ReaderGone&) {
+  } catch (const ReaderGone&) {
     return static_cast<int>(Failure::system);
   } catch (const std::bad_alloc&) {
     return report(
@@ -129,4 +126,16 @@ int main(int argc, char** argv) {
     return report({Failure::system, "internal error",
                    "please report this bug, with the command that led to it"});
   }
+}
+
+}  // namespace
+}  // namespace cpabe::cli
+
+int main(int argc, char** argv) {
+  using namespace cpabe::cli;
+  const std::string_view path = argc > 0 ? argv[0] : "";
+  const CommandInfo* const program = find_program(path.substr(path.rfind('/') + 1));
+  const int code = run(program, argv + std::min(argc, 1), argv + argc);
+  // The classic commands have one code for every failure, and age reads none.
+  return program != nullptr ? std::min(code, 1) : code;
 }

@@ -23,45 +23,72 @@ std::string unhidden(std::string text) {
   return text;
 }
 
-std::string long_name(const std::string& names) { return names.substr(names.find("--")); }
-
 }  // namespace
 
-void Options::flag(const std::string& names, bool& target, const std::string& help) {
+void Options::add(Form form, const std::string& names, const std::string& placeholder,
+                  const std::string& help, Store store) {
+  const std::size_t long_at = names.find("--");
   options_.push_back(
-      {Form::flag, names, "", help, [&target](const std::string&) { target = true; }});
+      {{names.substr(0, long_at == 0 ? 0 : 2), names.substr(long_at), placeholder, help},
+       form,
+       std::move(store)});
+}
+
+void Options::flag(const std::string& names, bool& target, const std::string& help) {
+  add(Form::flag, names, "", help, [&target](const std::string&) { target = true; });
 }
 
 void Options::value(const std::string& names, const std::string& placeholder, MaybeString& target,
                     const std::string& help) {
-  options_.push_back({Form::value, names, " " + placeholder, help,
-                      [&target](const std::string& text) { target = text; }});
+  add(Form::value, names, placeholder, help, [&target](const std::string& text) { target = text; });
 }
 
 void Options::values(const std::string& names, const std::string& placeholder, Strings& target,
                      const std::string& help) {
-  options_.push_back({Form::values, names, " " + placeholder, help,
-                      [&target](const std::string& text) { target.push_back(text); }});
+  add(Form::values, names, placeholder, help,
+      [&target](const std::string& text) { target.push_back(text); });
 }
 
 void Options::flag_or_value(const std::string& name, const std::string& placeholder,
                             const std::string& when_bare, MaybeString& target,
                             const std::string& help) {
-  options_.push_back({Form::flag_or_value, name, "[=" + placeholder + "]", help,
-                      [&target](const std::string& text) { target = text; }, when_bare});
+  add(Form::flag_or_value, name, placeholder, help,
+      [&target](const std::string& text) { target = text; });
+  options_.back().when_bare = when_bare;
+}
+
+std::vector<const Options::Description*> Options::described() const {
+  std::vector<const Description*> all;
+  for (const Option& option : options_) all.push_back(&option);
+  return all;
+}
+
+const Options::Description* Options::awaiting_value(const std::string& argument) const {
+  // Short options may be run together, as in -fo.
+  const bool is_short = argument.size() > 1 && argument[0] == '-' && argument[1] != '-';
+  for (const Option& option : options_) {
+    if (option.form != Form::value && option.form != Form::values) continue;
+    if ((is_short ? option.short_name : option.long_name) ==
+        (is_short ? std::string{'-', argument.back()} : argument)) {
+      return &option;
+    }
+  }
+  return nullptr;
 }
 
 void Options::parse(const Strings& arguments, const std::string& command) const {
-  const std::string see_help = "see 'cpabe " + command + " --help'";
+  const std::string see_help = "see '" + command + " --help'";
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_windows_style_options(false)->allow_extras();
   std::vector<CLI::Option*> declared;
   for (const Option& option : options_) {
     const bool bare = option.form == Form::flag || option.form == Form::flag_or_value;
+    const std::string names =
+        option.short_name + (option.short_name.empty() ? "" : ",") + option.long_name;
     const std::string value = option.form == Form::flag ? "true" : option.when_bare;
-    declared.push_back(bare ? parser.add_flag(option.names + "{" + value + "}")
-                            : parser.add_option(option.names));
+    declared.push_back(bare ? parser.add_flag(names + "{" + value + "}")
+                            : parser.add_option(names));
     declared.back()->take_all();
   }
   // What follows "--" is never an option, so the library need not see it.
@@ -95,12 +122,12 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
   for (std::size_t i = 0; i < options_.size(); ++i) {
     const Option& option = options_[i];
     if (option.form == Form::value && declared[i]->count() > 1) {
-      throw usage_error(long_name(option.names) + " is given more than once", see_help);
+      throw usage_error(option.long_name + " is given more than once", see_help);
     }
     for (const std::string& result : declared[i]->results()) {
       // --force=false must not mean --force.
       if (option.form == Form::flag && result != "true") {
-        throw usage_error(long_name(option.names) + " takes no value", see_help);
+        throw usage_error(option.long_name + " takes no value", see_help);
       }
       option.store(unhidden(result));
     }
@@ -110,19 +137,20 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
 std::string Options::hint_for_unknown(const std::string& argument,
                                       const std::string& command) const {
   Strings names;
-  for (const Option& option : options_) names.push_back(long_name(option.names));
+  for (const Option& option : options_) names.push_back(option.long_name);
   const auto meant = closest(argument.substr(0, argument.find('=')), names);
   return meant ? "did you mean " + *meant + "?"
-               : "see 'cpabe " + command + " --help'; put '--' before a name that begins with '-'";
+               : "see '" + command + " --help'; put '--' before a name that begins with '-'";
 }
 
 std::string Options::help() const {
   constexpr std::size_t column = 32;
   std::string text;
   for (const Option& option : options_) {
-    const bool has_short = !option.names.starts_with("--");
-    std::string line = (has_short ? "  " + option.names.substr(0, 3) + " " : "      ") +
-                       long_name(option.names) + option.placeholder;
+    std::string line =
+        (option.short_name.empty() ? "      " : "  " + option.short_name + ", ") + option.long_name;
+    if (option.form == Form::flag_or_value) line += "[=" + option.placeholder + "]";
+    if (option.form == Form::value || option.form == Form::values) line += " " + option.placeholder;
     line += line.size() + 2 > column ? "\n" + std::string(column, ' ')
                                      : std::string(column - line.size(), ' ');
     text += line + option.help + "\n";

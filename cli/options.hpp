@@ -25,26 +25,42 @@ class Options {
   // --name or --name=VALUE.
   void flag_or_value(const std::string& name, const std::string& placeholder,
                      const std::string& when_bare, MaybeString& target, const std::string& help);
-  void operands(Strings& target) { operands_ = &target; }
+  void operands(Strings& target, const std::string& placeholder = {}) {
+    operands_ = &target;
+    operand_ = placeholder;
+  }
 
-  // Throws an Error for bad usage.
+  // Throws an Error for bad usage. `command` is as it is typed, such as "cpabe setup".
   void parse(const Strings& arguments, const std::string& command) const;
   std::string help() const;
+
+  // For completion.
+  struct Description {
+    std::string short_name, long_name, placeholder, help;
+  };
+  std::vector<const Description*> described() const;
+  // The option whose value would come after this argument, or null.
+  const Description* awaiting_value(const std::string& argument) const;
+  const std::string& operand() const { return operand_; }
 
  private:
   enum class Form { flag, value, values, flag_or_value };
 
-  struct Option {
+  using Store = std::function<void(const std::string&)>;
+
+  struct Option : Description {
     Form form;
-    std::string names, placeholder, help;
-    std::function<void(const std::string&)> store;
+    Store store;
     std::string when_bare = {};
   };
 
+  void add(Form form, const std::string& names, const std::string& placeholder,
+           const std::string& help, Store store);
   std::string hint_for_unknown(const std::string& argument, const std::string& command) const;
 
   std::vector<Option> options_;
   Strings* operands_ = nullptr;
+  std::string operand_;
 };
 
 Error usage_error(const std::string& cause, const std::string& hint);

@@ -11,7 +11,7 @@ namespace {
 class ChangePassphrase final : public Command {
  public:
   void declare(Options& options) override {
-    options.operands(operands_);
+    options.operands(operands_, "KEY");
     unlocker_.declare(options);
     new_passphrase_.declare(options, false);
     options.flag("--remove", remove_, "store the key with no passphrase");

@@ -125,9 +125,7 @@ class ExplainPolicy final : public Command {
     const policy::Access access = authority.bulletin.access_for(
         (file_ ? PolicyText::from_file(*file_) : PolicyText{operands_[0]})
             .parse(parameters.letter_case));
-    for_each_leaf(access.policy, [&](const policy::Leaf& leaf) {
-      require_declared(authority.bulletin.declared, leaf);
-    });
+    require_declared(authority.bulletin.declared, access.policy);
     const policy::Lsss lsss(access.whole());
     const std::size_t header_size =
         envelope::Header{{}, plan_stanzas(authority, access.policy)}.checked_size();

@@ -34,6 +34,15 @@ policy::Node PolicyText::parse(policy::Case letter_case) const {
   return std::move(parsed.tree);
 }
 
+void refuse_if_stale(const envelope::PublicKey& key) {
+  if (key.bulletin.is_stale()) {
+    throw Error(
+        Failure::damaged,
+        "is stale: it was valid until " + policy::format_date(key.bulletin.valid_until.value()),
+        "get the authority's newest public.json; it makes one with 'cpabe publish'");
+  }
+}
+
 void RecipientOptions::declare(Options& options) {
   options.values("-P,--public-key", "PUBLIC", paths_,
                  "an authority's public.json; may be repeated");
@@ -97,21 +106,12 @@ RecipientOptions::Loaded RecipientOptions::load(Guard& guard, bool needs_policy)
     const std::string shown = io::InputFile::shown(paths[i]);
     concerning(shown, [&] {
       check_fingerprint(key);
-      if (key.bulletin.is_stale()) {
-        throw Error(
-            Failure::damaged,
-            "is stale: it was valid until " + policy::format_date(key.bulletin.valid_until.value()),
-            "get the authority's newest public.json; it makes one with 'cpabe publish'");
-      }
+      refuse_if_stale(key);
       loaded.recipients.emplace_back(key);
     });
     if (texts.empty()) continue;
     loaded.policies.push_back(texts[texts.size() == 1 ? 0 : i].parse(key.parameters.letter_case));
-    concerning(shown, [&] {
-      for_each_leaf(loaded.policies.back(), [&](const policy::Leaf& leaf) {
-        require_declared(key.bulletin.declared, leaf);
-      });
-    });
+    concerning(shown, [&] { require_declared(key.bulletin.declared, loaded.policies.back()); });
   }
   return loaded;
 }

@@ -17,6 +17,8 @@ struct PolicyText {
   policy::Node parse(policy::Case letter_case) const;
 };
 
+void refuse_if_stale(const envelope::PublicKey& key);
+
 class RecipientOptions {
  public:
   void declare(Options& options);

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/text.hpp"
+#include "cli/options.hpp"
 #include "io/system.hpp"
 
 namespace cpabe::cli {
@@ -28,6 +29,17 @@ void write_over_progress(const std::string& text, bool is_progress) {
       progress_width == 0 ? "" : "\r" + std::string(progress_width, ' ') + "\r";
   progress_width = is_progress ? text.size() : 0;
   std::fputs((erase + text).c_str(), stderr);
+}
+
+// The codes are those of ECMA-48.
+constexpr const char *bold = "1", *red = "1;31", *yellow = "1;33", *cyan = "36";
+
+std::string styled(int stream, const char* code, const std::string& text) {
+  if (isatty(stream) == 0 || from_environment("NO_COLOR") ||
+      from_environment("TERM").value_or("dumb") == "dumb") {
+    return text;
+  }
+  return "\x1b[" + std::string(code) + "m" + text + "\x1b[0m";
 }
 
 std::string duration_in_words(std::uint64_t seconds) {
@@ -56,13 +68,17 @@ void print(std::string_view text) {
   }
 }
 
+std::string heading(const std::string& text) { return styled(STDOUT_FILENO, bold, text); }
+
 void set_quiet(bool quiet) { is_quiet = quiet; }
 
 void note(const std::string& line) {
   if (!is_quiet) write_over_progress("cpabe: " + line + "\n", false);
 }
 
-void warn(const std::string& line) { write_over_progress("cpabe: warning: " + line + "\n", false); }
+void warn(const std::string& line) {
+  write_over_progress(styled(STDERR_FILENO, yellow, "cpabe: warning:") + " " + line + "\n", false);
+}
 
 void warn_of_some(const std::vector<std::string>& warnings) {
   constexpr std::size_t most_listed = 20;
@@ -73,10 +89,13 @@ void warn_of_some(const std::vector<std::string>& warnings) {
 }
 
 int report(const Error& error) {
-  write_over_progress("cpabe: " + (error.subject().empty() ? "" : error.subject() + ": ") +
-                          error.what() + "\n" + error.detail() +
-                          (error.hint().empty() ? "" : "hint: " + error.hint() + "\n"),
-                      false);
+  write_over_progress(
+      styled(STDERR_FILENO, red, "cpabe:") + " " +
+          (error.subject().empty() ? "" : error.subject() + ": ") + error.what() + "\n" +
+          error.detail() +
+          (error.hint().empty() ? ""
+                                : styled(STDERR_FILENO, cyan, "hint:") + " " + error.hint() + "\n"),
+      false);
   return static_cast<int>(error.failure());
 }
 

@@ -16,6 +16,9 @@ struct ReaderGone {};
 
 void print(std::string_view text);
 
+// In bold, if standard output is a terminal and NO_COLOR is not set.
+std::string heading(const std::string& text);
+
 void set_quiet(bool quiet);
 void note(const std::string& line);  // not when quiet
 void warn(const std::string& line);

@@ -14,7 +14,7 @@ using Verdict = envelope::Rewrapping::Verdict;
 class Rewrap final : public Command {
  public:
   void declare(Options& options) override {
-    options.operands(operands_);
+    options.operands(operands_, "FILE");
     key_options_.declare(options);
     recipient_options_.declare(options);
     options.value("--from", "POLICY", request_.only_from,

@@ -14,7 +14,7 @@ namespace {
 class Setup final : public Command {
  public:
   void declare(Options& options) override {
-    options.operands(operands_);
+    options.operands(operands_, "DIR");
     declare_scheme_and_curve(options, scheme_, curve_);
     options.flag("--expiry", expiry_, "have files shut out expired keys from the start");
     options.flag("--case-sensitive", case_sensitive_, "tell 'Legal' from 'legal'");
@@ -25,7 +25,7 @@ class Setup final : public Command {
     if (operands_.size() != 1 || operands_[0].empty()) {
       throw usage_error("name one folder for the authority", "as in 'cpabe setup acme'");
     }
-    const authority::Folder folder{operands_[0]};
+    const authority::Folder folder = authority::Folder::at(operands_[0]);
     const CurveInfo& curve = choose_curve(curve_);
     envelope::SecretKey master =
         envelope::make_master_key(choose_scheme(scheme_), curve,
@@ -41,7 +41,7 @@ class Setup final : public Command {
     found(folder, master, expiry_, passphrase);
 
     note("founded the authority " + master.parameters.fingerprint());
-    note("hand out " + printable(folder.public_key()) + "; keep " + printable(folder.master_key()) +
+    note("hand out " + printable(folder.public_key) + "; keep " + printable(folder.master_key) +
          " secret, and back it up: it opens every file");
     return 0;
   }
@@ -52,7 +52,7 @@ class Setup final : public Command {
   static envelope::SecretKey left_behind(const authority::Folder& folder,
                                          const envelope::Parameters& wanted,
                                          const std::optional<envelope::Passphrase>& passphrase) {
-    envelope::SecretKey master = envelope::load_master_key(folder.master_key());
+    envelope::SecretKey master = envelope::load_master_key(folder.master_key);
     const envelope::Parameters& found = master.parameters;
     if (found.scheme != wanted.scheme || found.curve != wanted.curve ||
         found.letter_case != wanted.letter_case ||
@@ -60,7 +60,7 @@ class Setup final : public Command {
         (passphrase && !master.unseal(*passphrase))) {
       throw Error(Failure::system, "already exists, with other settings, and is never overwritten",
                   "choose another folder")
-          .about(printable(folder.master_key()));
+          .about(printable(folder.master_key));
     }
     note("finishing an authority whose setup was interrupted");
     return master;

@@ -1,7 +1,7 @@
 add_library(
   cpabe_base STATIC
-  base/base64.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/pipeline.cpp base/text.cpp
-  base/threads.cpp base/transcript.cpp)
+  base/base64.cpp base/bech32.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/pipeline.cpp
+  base/text.cpp base/threads.cpp base/transcript.cpp)
 target_include_directories(cpabe_base PUBLIC .)
 target_link_libraries(
   cpabe_base
@@ -10,8 +10,8 @@ target_link_libraries(
 
 add_library(
   cpabe_io STATIC
-  io/input_file.cpp io/interrupts.cpp io/metadata.cpp io/output_file.cpp io/stream.cpp
-  io/system.cpp io/terminal.cpp io/text_file.cpp io/walk.cpp)
+  io/age_messages.cpp io/input_file.cpp io/interrupts.cpp io/metadata.cpp io/output_file.cpp
+  io/stream.cpp io/system.cpp io/terminal.cpp io/text_file.cpp io/walk.cpp)
 target_link_libraries(cpabe_io PUBLIC cpabe_base)
 
 include(pairing/engine.cmake)
@@ -24,11 +24,11 @@ target_link_libraries(cpabe_abe PUBLIC cpabe_engine cpabe_policy)
 
 add_library(
   cpabe_envelope STATIC
-  envelope/armor.cpp envelope/chunks.cpp envelope/ciphertext.cpp envelope/declarations.cpp
+  envelope/age_forms.cpp envelope/armor.cpp envelope/chunks.cpp envelope/ciphertext.cpp envelope/declarations.cpp
   envelope/file_kind.cpp envelope/frames.cpp envelope/header.cpp envelope/identities.cpp
   envelope/key_files.cpp envelope/key_making.cpp envelope/keyring.cpp envelope/parameters.cpp
   envelope/payload.cpp envelope/protection.cpp envelope/public_key.cpp envelope/rewrap.cpp
-  envelope/secret_field.cpp envelope/secret_key.cpp envelope/stanza.cpp envelope/stored_values.cpp)
+  envelope/secret_field.cpp envelope/secret_key.cpp envelope/stanza.cpp envelope/stored_stanza.cpp envelope/stored_values.cpp)
 target_link_libraries(
   cpabe_envelope
   PUBLIC cpabe_abe cpabe_io

@@ -20,6 +20,7 @@ add_executable(
   unit/main.cpp unit/counting_test.cpp unit/language_test.cpp unit/payload_test.cpp
   unit/scheme_test.cpp unit/sharing_test.cpp unit/stack_test.cpp unit/symmetric_test.cpp)
 target_include_directories(unit_tests PRIVATE .)
+set_property(SOURCE unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
 target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)
 
@@ -30,8 +31,6 @@ find_path(valgrind_headers valgrind/memcheck.h)
 if(valgrind_headers)
   add_executable(taint constant_time/taint.cpp constant_time/plain_lanes.cpp)
   target_include_directories(taint PRIVATE .)
-  # Speed is of no use there, and unrolling takes long.
-  set_property(SOURCE constant_time/plain_lanes.cpp PROPERTY COMPILE_DEFINITIONS CPABE_UNROLLED=)
   target_include_directories(taint SYSTEM PRIVATE ${valgrind_headers})
   target_link_libraries(taint PRIVATE cpabe_envelope)
 endif()
@@ -44,5 +43,7 @@ foreach(suite engine cli)
                                  ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT CPABE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+set_tests_properties(engine PROPERTIES COST 1000)  # the longest starts first
 
 add_subdirectory(bench)

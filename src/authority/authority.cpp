@@ -28,16 +28,16 @@ io::Descriptor lock(const Folder& folder, void (*waiting)()) {
 // `found` writes the ledger, the master key and the public key, in that order. So nothing can be
 // encrypted to an authority before it is whole.
 bool check_before_founding(const Folder& folder) {
-  const bool has_master = io::link_status_of(folder.master_key()).has_value();
-  if (io::link_status_of(folder.public_key())) {
-    throw occupied(has_master ? folder.master_key() : folder.public_key());
+  const bool has_master = io::link_status_of(folder.master_key).has_value();
+  if (io::link_status_of(folder.public_key)) {
+    throw occupied(has_master ? folder.master_key : folder.public_key);
   }
-  if (!io::link_status_of(folder.ledger())) {
-    if (has_master) throw occupied(folder.master_key());
+  if (!io::link_status_of(folder.ledger)) {
+    if (has_master) throw occupied(folder.master_key);
     return false;
   }
-  const Ledger ledger = Ledger::read(folder.ledger(), "");
-  if (!ledger.keys().empty() || ledger.bulletin().revision > 1) throw occupied(folder.ledger());
+  const Ledger ledger = Ledger::read(folder.ledger, "");
+  if (!ledger.keys().empty() || ledger.bulletin().revision > 1) throw occupied(folder.ledger);
   return has_master;
 }
 
@@ -52,13 +52,13 @@ void found(const Folder& folder, const envelope::SecretKey& master, bool expiry,
   const std::string fingerprint = master.parameters.fingerprint();
   const bool finishing = check_before_founding(folder);
   if (finishing &&
-      envelope::load_master_key(folder.master_key()).parameters.fingerprint() != fingerprint) {
-    throw occupied(folder.master_key());
+      envelope::load_master_key(folder.master_key).parameters.fingerprint() != fingerprint) {
+    throw occupied(folder.master_key);
   }
-  Ledger::start(folder.ledger(), fingerprint).record_bulletin(first);
-  if (!finishing) io::write_file(folder.master_key(), write_secret_key(stored), {.secret = true});
+  Ledger::start(folder.ledger, fingerprint).record_bulletin(first);
+  if (!finishing) io::write_file(folder.master_key, write_secret_key(stored), {.secret = true});
   io::write_file(
-      folder.public_key(),
+      folder.public_key,
       bytes_of(envelope::write_public_key({master.parameters, first}, master.signing_seed())), {});
 }
 
@@ -74,14 +74,17 @@ void refuse_if_too_costly(const policy::RangeSet& revoked) {
   }
 }
 
-Authority::Authority(Folder folder, envelope::SecretKey master, const Opening& opening)
+Authority::Authority(Folder folder, envelope::SecretKey master, Opening opening)
     : folder_(std::move(folder)),
       master_(std::move(master)),
       lock_(lock(folder_, opening.waiting)),
-      ledger_(Ledger::start(folder_.ledger(), master_.parameters.fingerprint())) {
+      ledger_(Ledger::start(folder_.ledger, master_.parameters.fingerprint())) {
   const std::string fingerprint = master_.parameters.fingerprint();
+  if (opening.serial_without_ledger && !io::link_status_of(folder_.ledger)) {
+    opening.first_serial = opening.serial_without_ledger;
+  }
   if (!opening.rebuild_public_key) bulletin_ = folder_.read_public_key(fingerprint).bulletin;
-  if (io::link_status_of(folder_.ledger()) ||
+  if (io::link_status_of(folder_.ledger) ||
       (!opening.first_serial && !opening.rebuild_public_key)) {
     ledger_ = folder_.read_ledger(fingerprint);
   } else {
@@ -111,8 +114,8 @@ Authority::Authority(Folder folder, envelope::SecretKey master, const Opening& o
 }
 
 void Authority::rebuild_bulletin() {
-  if (envelope::identify_file(folder_.public_key()) == envelope::FileKind::master_key) {
-    throw occupied(folder_.public_key());
+  if (envelope::identify_file(folder_.public_key) == envelope::FileKind::master_key) {
+    throw occupied(folder_.public_key);
   }
   bulletin_ = ledger_.bulletin();
   try {
@@ -123,7 +126,7 @@ void Authority::rebuild_bulletin() {
     bulletin_.revoked.insert(published.revoked);
   } catch (const Error& error) {
     // One that is there but cannot be read may be the only record of a revocation.
-    if (error.failure() == Failure::system && io::link_status_of(folder_.public_key())) throw;
+    if (error.failure() == Failure::system && io::link_status_of(folder_.public_key)) throw;
   }
 }
 
@@ -186,10 +189,10 @@ void Authority::publish(Bulletin next, bool by_sync) {
   next.date = policy::today();
   const std::string text =
       envelope::write_public_key({master_.parameters, next}, master_.signing_seed());
-  if (envelope::identify_file(folder_.public_key()) == envelope::FileKind::public_key) {
-    io::replace_contents(folder_.public_key(), bytes_of(text));
+  if (envelope::identify_file(folder_.public_key) == envelope::FileKind::public_key) {
+    io::replace_contents(folder_.public_key, bytes_of(text));
   } else {
-    io::write_file(folder_.public_key(), bytes_of(text), {.replace = true});
+    io::write_file(folder_.public_key, bytes_of(text), {.replace = true});
   }
   bulletin_ = std::move(next);
   if (keeps_ledger_) ledger_.record_bulletin(bulletin_, by_sync);

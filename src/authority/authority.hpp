@@ -21,15 +21,16 @@ bool check_before_founding(const Folder& folder);
 void refuse_if_too_costly(const policy::RangeSet& revoked);
 
 struct Opening {
-  std::optional<std::uint64_t> first_serial = {};  // also allows a missing ledger
-  bool rebuild_public_key = false;                 // from whatever is left of it and of the ledger
-  void (*waiting)() = nullptr;                     // is called if another run holds the lock
+  std::optional<std::uint64_t> first_serial = {};           // also allows a missing ledger
+  std::optional<std::uint64_t> serial_without_ledger = {};  // the same, if none is there
+  bool rebuild_public_key = false;  // from whatever is left of it and of the ledger
+  void (*waiting)() = nullptr;      // is called if another run holds the lock
 };
 
 class Authority {
  public:
   // The master key may stay sealed if nothing is to be changed.
-  Authority(Folder folder, envelope::SecretKey master, const Opening& opening = {});
+  Authority(Folder folder, envelope::SecretKey master, Opening opening = {});
 
   const Folder& folder() const { return folder_; }
   const envelope::SecretKey& master() const { return master_; }

@@ -7,11 +7,12 @@
 namespace cpabe::authority {
 
 struct Folder {
-  std::string path;
+  std::string path, public_key, master_key, ledger;
 
-  std::string public_key() const { return io::join(path, "public.json"); }
-  std::string master_key() const { return io::join(path, "master.json"); }
-  std::string ledger() const { return io::join(path, "ledger.jsonl"); }
+  // With the files that `cpabe setup` makes there, or else with those that cpabe-setup has made.
+  static Folder at(const std::string& path);
+  // For the classic commands, which name the two keys.
+  static Folder of_files(const std::string& public_key, const std::string& master_key);
 
   // Throws unless it looks like an authority's.
   void require() const;

@@ -23,7 +23,7 @@ void wipe(void* data, std::size_t size);
 // The engine keeps secrets in plain locals. An entry point that handles secrets holds one of
 // these, to wipe the frames of everything that it called.
 struct StackWiper {
-  std::size_t depth = std::size_t{64} << 10;  // tests/unit/stack_test.cpp shows it to be enough
+  std::size_t depth = std::size_t{128} << 10;  // tests/unit/stack_test.cpp shows it to be enough
   ~StackWiper();
 };
 

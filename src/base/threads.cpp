@@ -15,7 +15,7 @@
 namespace cpabe {
 namespace {
 
-unsigned limit = 1;
+unsigned most_at_once = 1;
 std::atomic<int> spare = 0;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
@@ -67,11 +67,11 @@ unsigned processor_count() {
 }
 
 void set_thread_limit(unsigned threads) {
-  limit = threads;
+  most_at_once = threads;
   spare = static_cast<int>(threads) - 1;
 }
 
-unsigned thread_limit() { return limit; }
+unsigned thread_limit() { return most_at_once; }
 
 bool try_take_thread() {
   for (int seen = spare; seen > 0;) {
@@ -100,7 +100,7 @@ void for_each_slice(std::size_t items, double microseconds, const SliceWork& wor
   const auto repaid =
       static_cast<std::size_t>(static_cast<double>(items) * microseconds / least_share);
   std::vector<std::thread> helpers;
-  helpers.reserve(limit);
+  helpers.reserve(most_at_once);
   std::size_t threads = 1;
   while (threads < std::min(repaid, divide_up(items, 8)) && try_take_thread()) ++threads;
 

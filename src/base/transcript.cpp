@@ -17,8 +17,11 @@ Transcript::~Transcript() {
 Transcript& Transcript::bytes(ByteView field) {
   std::array<std::uint8_t, 8> length;
   store_big_endian(length, field.size());
-  crypto_generichash_blake2b_update(&state_, length.data(), length.size());
-  if (!field.empty()) crypto_generichash_blake2b_update(&state_, field.data(), field.size());
+  return continued(length).continued(field);
+}
+
+Transcript& Transcript::continued(ByteView piece) {
+  if (!piece.empty()) crypto_generichash_blake2b_update(&state_, piece.data(), piece.size());
   return *this;
 }
 

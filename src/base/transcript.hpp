@@ -21,6 +21,9 @@ class Transcript {
   Transcript& text(std::string_view field) { return bytes(bytes_of(field)); }
   Transcript& number(std::uint64_t field);
 
+  // More of a last field, which needs no length.
+  Transcript& continued(ByteView piece);
+
   void finish(MutableBytes output);
   Digest digest();
   Secret secret();

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t chunks_per_job = 4;
 
 // Reading and writing take turns, so more would only wait.
-constexpr unsigned most_threads = 8;
+constexpr unsigned most_chunk_threads = 8;
 
 std::array<std::uint8_t, 12> nonce_of(std::uint64_t index, bool last) {
   std::array<std::uint8_t, 12> nonce;
@@ -147,12 +147,12 @@ class Opener final : public ChunkWorker {
 
 void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out) {
   Stream stream{key, in, out};
-  run_pipeline(most_threads, [&] { return std::make_unique<Sealer>(stream); });
+  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Sealer>(stream); });
 }
 
 void open_chunks(const Secret& key, io::Lookahead& in, io::Sink& out) {
   Stream stream{key, in, out};
-  run_pipeline(most_threads, [&] { return std::make_unique<Opener>(stream); });
+  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Opener>(stream); });
 }
 
 void ChunkWriter::write(ByteView bytes) {

@@ -46,11 +46,11 @@ void CiphertextWriter::finish() {
   if (armor_) armor_->finish();
 }
 
-std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy) {
+std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, Container container) {
   std::vector<Stanza> stanzas;
   for (policy::Node& tree : split_policy(*key.parameters.scheme, std::move(policy))) {
     stanzas.push_back(Wrapper::blank(key.parameters, key.bulletin.revision,
-                                     key.bulletin.access_for(std::move(tree))));
+                                     key.bulletin.access_for(std::move(tree)), container));
   }
   return stanzas;
 }
@@ -63,8 +63,9 @@ void Recipient::fill(Stanza& stanza, const Secret& file_key) {
   wrappers_.use([&](Wrapper& wrapper) { wrapper.fill(stanza, file_key); }, key_.parameters);
 }
 
-void Recipient::plan(policy::Node policy, std::vector<Stanza>& stanzas) const {
-  for (Stanza& stanza : plan_stanzas(key_, std::move(policy))) stanzas.push_back(std::move(stanza));
+void Recipient::plan(policy::Node policy, std::vector<Stanza>& stanzas, Container container) const {
+  for (Stanza& stanza : plan_stanzas(key_, std::move(policy), container))
+    stanzas.push_back(std::move(stanza));
 }
 
 Bytes seal_header(Header header, std::span<Recipient> recipients, const Secret& file_key) {

@@ -49,7 +49,8 @@ class CiphertextWriter final : public io::Sink {
 };
 
 // The blank stanzas of a file made today.
-std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy);
+std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy,
+                                 Container container = Container::cpabe);
 
 // An authority that files are encrypted to.
 class Recipient {
@@ -60,8 +61,10 @@ class Recipient {
   const PublicKey& key() const { return key_; }
   const Digest& id() const { return id_; }
 
-  void plan(policy::Node policy, std::vector<Stanza>& stanzas) const;  // appends to them
-  void fill(Stanza& stanza, const Secret& file_key);                   // from any thread
+  // Appends to the stanzas.
+  void plan(policy::Node policy, std::vector<Stanza>& stanzas,
+            Container container = Container::cpabe) const;
+  void fill(Stanza& stanza, const Secret& file_key);  // from any thread
 
  private:
   PublicKey key_;

@@ -60,6 +60,10 @@ void require_declared(const Declarations& declared, const policy::Leaf& leaf) {
           (leaf.is_range() ? ", as " + in_quotes(policy::write_name(leaf.name) + " = *") : ""));
 }
 
+void require_declared(const Declarations& declared, const policy::Node& tree) {
+  for_each_leaf(tree, [&](const policy::Leaf& leaf) { require_declared(declared, leaf); });
+}
+
 Json to_json(const Declarations& declared) {
   Json list = Json::array();
   for (const auto& [attribute, any_value] : declared) {

@@ -24,6 +24,8 @@ std::string to_string(const Declaration& declaration);
 // Throws, with the nearest declared attribute, unless nothing is declared or a declared attribute
 // can meet the leaf.
 void require_declared(const Declarations& declared, const policy::Leaf& leaf);
+void require_declared(const Declarations& declared,
+                      const policy::Node& tree);  // each of its leaves
 
 nlohmann::ordered_json to_json(const Declarations& declared);
 Declarations read_declarations(const nlohmann::ordered_json& list);

@@ -20,10 +20,15 @@ constexpr std::array namings = {
     Naming{FileKind::master_key, "master-key", "a master key"},
     Naming{FileKind::user_key, "user-key", "a user's key"},
     Naming{FileKind::ledger, "ledger", "a ledger"},
+    Naming{FileKind::age_recipient, "age-recipient", "a recipient for age"},
     Naming{FileKind::damaged, "", "a damaged cpabe file"},
     Naming{FileKind::empty, "", "empty"},
     Naming{FileKind::age_file, "", "a file of the age tool"},
     Naming{FileKind::pem_file, "", "a PEM, SSH or PGP file"},
+    Naming{FileKind::classic_public_key, "", "a public key of the old cpabe toolkit"},
+    Naming{FileKind::classic_master_key, "", "a master key of the old cpabe toolkit"},
+    Naming{FileKind::classic_user_key, "", "a user's key of the old cpabe toolkit"},
+    Naming{FileKind::classic_ciphertext, "", "a file encrypted by the old cpabe toolkit"},
     Naming{FileKind::unknown, "", ""},
 };
 
@@ -41,9 +46,27 @@ std::string_view kind_in(std::string_view text) {
   return {};
 }
 
+// Those files have no magic number. They are runs of fields, each after its length in four bytes.
+FileKind classic_kind(ByteView start) {
+  if (start.size() < 24) return FileKind::unknown;
+  const auto length_at = [&](std::size_t at) {
+    return at + 4 <= start.size() ? load_big_endian(start.subspan(at, 4)) : UINT64_MAX;
+  };
+  if (text_of(start).substr(4).starts_with("type a\nq 8780710799")) {
+    return FileKind::classic_public_key;
+  }
+  // The contents' length, and that of their encryption, which holds the length again.
+  if (length_at(4) == (length_at(0) + 4 + 15) / 16 * 16) return FileKind::classic_ciphertext;
+  if (start.size() == 156 && length_at(0) == 20) return FileKind::classic_master_key;
+  // A point, and the number of attributes.
+  if (length_at(0) == 128 && length_at(132) - 1 < 1 << 20) return FileKind::classic_user_key;
+  return FileKind::unknown;
+}
+
 }  // namespace
 
 FileKind identify(ByteView start) {
+  if (const FileKind kind = classic_kind(start); kind != FileKind::unknown) return kind;
   const SecretBytes decoded = io::decode_text(start);
   const std::string_view text = trimmed(text_of(decoded));
   if (start.empty()) return FileKind::empty;
@@ -63,7 +86,7 @@ FileKind identify(ByteView start) {
     return FileKind::damaged;
   }
   if (text.starts_with("age-encryption.org/") || text.starts_with("-----BEGIN AGE ") ||
-      text.find("AGE-SECRET-KEY-") != text.npos) {
+      text.find("AGE-SECRET-KEY-") != text.npos || text.find("AGE-PLUGIN-") != text.npos) {
     return FileKind::age_file;
   }
   if (text.starts_with("-----BEGIN ") || text.starts_with("ssh-")) return FileKind::pem_file;
@@ -93,6 +116,11 @@ Error wrong_kind(FileKind found, const std::string& wanted, const std::string& h
   const std::string words(name_of(found));
   if (found == FileKind::empty) {
     return {Failure::damaged, "is empty: it was cut short, or never was " + wanted, hint};
+  }
+  if (found >= FileKind::classic_public_key && found <= FileKind::classic_ciphertext) {
+    return {Failure::usage, "is " + words + ", whose format this cpabe does not read",
+            "decrypt its files with the old toolkit, make new keys, and encrypt them again; "
+            "cpabe-classic(1) has the steps"};
   }
   return {Failure::usage, words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted,
           hint};

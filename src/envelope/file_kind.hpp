@@ -16,10 +16,15 @@ enum class FileKind {
   master_key,
   user_key,
   ledger,
+  age_recipient,
   damaged,  // one of ours, with nothing to say which
   empty,
   age_file,
   pem_file,
+  classic_public_key,  // of Bethencourt's toolkit
+  classic_master_key,
+  classic_user_key,
+  classic_ciphertext,
   unknown,
 };
 

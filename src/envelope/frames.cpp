@@ -13,7 +13,7 @@ namespace cpabe::envelope {
 namespace {
 
 // Each costs a few mebibytes, and only the slow levels keep more of them busy.
-constexpr unsigned most_threads = 4;
+constexpr unsigned most_frame_threads = 4;
 
 constexpr std::size_t marker_size = 8, index_size = 8, length_size = 4;
 constexpr std::size_t prefix_size = marker_size + index_size + length_size;
@@ -116,7 +116,7 @@ class Unpacker final : public Worker {
 
 void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& out) {
   FrameWriter frames(key, out);
-  const unsigned threads = level > default_compression_level ? thread_limit() : most_threads;
+  const unsigned threads = level > default_compression_level ? thread_limit() : most_frame_threads;
   run_pipeline(threads, [&] { return std::make_unique<Packer>(in, frames, level); });
   frames.finish();
 }
@@ -124,7 +124,8 @@ void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& 
 void decompress_frames(const Secret& key, io::Lookahead& in, io::Sink& out) {
   FrameReader frames(key, in);
   std::uint64_t written = 0;
-  run_pipeline(most_threads, [&] { return std::make_unique<Unpacker>(frames, out, written); });
+  run_pipeline(most_frame_threads,
+               [&] { return std::make_unique<Unpacker>(frames, out, written); });
 }
 
 void rekey_frames(const Secret& key, io::Lookahead& in, const Secret& new_key, io::Sink& out) {

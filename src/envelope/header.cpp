@@ -2,7 +2,7 @@
 
 #include "base/base64.hpp"
 #include "base/text.hpp"
-#include "envelope/identities.hpp"
+#include "envelope/stored_stanza.hpp"
 #include "envelope/stored_values.hpp"
 #include "policy/limits.hpp"
 
@@ -33,30 +33,10 @@ std::string first_line(const Header& header) {
   document["compression"] = header.payload.compression_name();
   document["nonce"] = to_base64(header.payload.nonce);
   Json& stanzas = document["stanzas"] = Json::array();
-  for (const Stanza& stanza : header.stanzas) {
-    const policy::Access& access = stanza.access.value();
-    stanzas.push_back({{"authority", to_hex(stanza.authority)},
-                       {"scheme", stanza.scheme},
-                       {"curve", stanza.curve},
-                       {"length", stanza.body.size()},
-                       {"revision", std::to_string(stanza.revision)},
-                       {"policy", to_json(access.policy)},
-                       {"revoked", to_json(access.revoked)},
-                       {"date", date_to_json(access.date)}});
-  }
+  for (const Stanza& stanza : header.stanzas) stanzas.push_back(to_json(stanza));
   if (header.written) document["written"] = std::to_string(*header.written);
   if (!header.extension.empty()) document["ext"] = parse_json(header.extension);
   return to_line(document) + "\n";
-}
-
-std::size_t rows_of(const policy::Access& access) {
-  std::size_t rows = 0;
-  for_each_leaf(access.whole(), [&](const policy::Leaf& leaf) { rows += leaf.rows(); });
-  return rows;
-}
-
-Error past_limit(const std::string& limit) {
-  return malformed("its header is past the limit of " + limit);
 }
 
 Error cut_short() {
@@ -69,12 +49,6 @@ Error text_mode_damage() {
           "damaged by a transfer in text mode, which changed its line endings or its encoding",
           "copy the original again as binary; for e-mail, PowerShell's '>' or a Git text file, "
           "encrypt with --armor"};
-}
-
-Error unknown(const std::string& what, const std::string& name) {
-  return {Failure::damaged,
-          "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
-          "install a newer cpabe"};
 }
 
 // With its newline.
@@ -101,41 +75,12 @@ void check_marker(std::string_view line, std::string_view found) {
   throw malformed("the marker after its first line is wrong");
 }
 
-Stanza read_stanza(const Json& object, ByteView body) {
-  Fields fields(object, "stanza");
-  Stanza stanza{{}, fields.text("scheme"), fields.text("curve"), 0, {}, {body.begin(), body.end()}};
-  fields.hex("authority", stanza.authority);
-  const abe::Scheme* const scheme = abe::find_scheme(stanza.scheme);
-  const CurveInfo* const curve = find_curve(stanza.curve);
-  if (scheme == nullptr || curve == nullptr) return stanza;
-
-  stanza.revision = fields.number("revision");
-  if (fields.array("revoked").size() > policy::max_rows) {
-    throw past_limit(counted(policy::max_rows, "row"));
-  }
-  stanza.access = {read_tree(fields.get("policy")), read_serials(fields.get("revoked")),
-                   read_optional_date(fields, "date")};
-  fields.get("length");
-  fields.optional("ext");
-  fields.finish();
-  if (rows_of(*stanza.access) > policy::max_rows) {
-    throw past_limit(counted(policy::max_rows, "row"));
-  }
-  if (scheme->is_identity_based() && !is_identity(stanza.access->whole())) {
-    throw malformed("a stanza of " + stanza.scheme + " is not for one identity");
-  }
-  if (body.size() != body_size(*scheme, *curve, policy::Lsss(stanza.access->whole()))) {
-    throw malformed("a stanza's length does not fit its policy");
-  }
-  return stanza;
-}
-
 PayloadFormat read_payload_format(Fields& fields) {
-  if (fields.text("cipher") != cipher_name) throw unknown("cipher", fields.text("cipher"));
+  if (fields.text("cipher") != cipher_name) throw uses_unknown("cipher", fields.text("cipher"));
   PayloadFormat format;
   format.compressed = fields.text("compression") != format.compression_name();
   if (fields.text("compression") != format.compression_name()) {
-    throw unknown("compression", fields.text("compression"));
+    throw uses_unknown("compression", fields.text("compression"));
   }
   fields.base64("nonce", format.nonce);
   return format;
@@ -212,10 +157,8 @@ StoredHeader::StoredHeader(io::Lookahead& source) {
   fields.finish();
   std::size_t at = line.size() + marker.size(), rows = 0;
   for (std::size_t i = 0; i < lengths.size(); at += lengths[i++]) {
-    const Stanza& stanza = contents_.stanzas.emplace_back(
-        read_stanza(stanzas[i], ByteView(before_mac).subspan(at, lengths[i])));
-    rows += stanza.access ? rows_of(*stanza.access) : 0;
-    if (rows > policy::max_rows) throw past_limit(counted(policy::max_rows, "row"));
+    const ByteView body = ByteView(before_mac).subspan(at, lengths[i]);
+    add_within_limits(contents_.stanzas, rows, read_stanza(stanzas[i], body, Container::cpabe));
   }
 }
 

@@ -7,8 +7,6 @@
 
 namespace cpabe::envelope {
 
-inline constexpr std::size_t max_stanzas = 1'000;
-
 struct Header {
   PayloadFormat payload;
   std::vector<Stanza> stanzas;

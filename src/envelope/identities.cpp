@@ -66,4 +66,13 @@ std::vector<Stanza> join_identities(std::span<const Stanza> stanzas) {
   return whole;
 }
 
+bool is_stored_as(const abe::Scheme& scheme, const policy::Node& given,
+                  const policy::Node& stored) {
+  try {
+    return policy::Node::any_of(split_policy(scheme, given)) == stored;
+  } catch (const Error&) {
+    return false;  // no file of this scheme has such a policy
+  }
+}
+
 }  // namespace cpabe::envelope

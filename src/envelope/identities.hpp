@@ -18,4 +18,7 @@ std::vector<policy::Node> split_policy(const abe::Scheme& scheme, policy::Node t
 // Without their bodies, and with the identities of each authority joined again.
 std::vector<Stanza> join_identities(std::span<const Stanza> stanzas);
 
+// Whether a file encrypted to `given` has the policy `stored`, once its identities are joined.
+bool is_stored_as(const abe::Scheme& scheme, const policy::Node& given, const policy::Node& stored);
+
 }  // namespace cpabe::envelope

@@ -88,8 +88,10 @@ void check_in_full(const SecretKey& key) {
 
   std::vector<std::string> labels = key.labels();
   if (!key.holder) {
-    labels = {policy::label_of(policy::Kind::flag, "", "")};  // which no policy can name
-    expect_z(policy::Lsss::all_of(labels),
+    // No policy can name these. With one alone, errors in two elements of bb1 could cancel.
+    labels = {policy::label_of(policy::Kind::flag, "", ""),
+              policy::label_of(policy::Kind::text, "", "")};
+    expect_z(policy::Lsss::all_of(std::span(labels).first(1)),
              [&](abe::Material& capsule) { return kem->recover(material, capsule, valid); });
     valid &= same_bytes(signing_key_from(key.signing_seed()), key.parameters.signing_key);
     material = kem->issue(material, labels, abe::Coins::fresh(engine), valid);

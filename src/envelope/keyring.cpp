@@ -71,9 +71,14 @@ bool Keyring::make_ready(Entry& entry) {
 }
 
 Keyring::Opened Keyring::open(const StoredHeader& header) {
+  return open(header.contents(), [&](const Secret& key) { return header.has_mac_of(key); });
+}
+
+Keyring::Opened Keyring::open(const Header& header,
+                              const std::function<bool(const Secret&)>& is_file_key) {
   std::optional<Error> failure;
   for (Entry* const entry : in_order_of_trying()) {
-    for (const Stanza& stanza : header.contents().stanzas) {
+    for (const Stanza& stanza : header.stanzas) {
       if (!stanza.access || stanza.authority != entry->authority) continue;
       const Parameters& parameters = entry->key.parameters;
       const policy::Lsss lsss(stanza.access->whole());
@@ -90,11 +95,11 @@ Keyring::Opened Keyring::open(const StoredHeader& header) {
                        : opener.wrapper.recover(stanza, lsss, opener.material);
       };
       entry->openers.use(try_with, entry->key);
-      if (file_key && header.has_mac_of(*file_key)) return {*file_key, stanza, parameters};
+      if (file_key && is_file_key(*file_key)) return {*file_key, stanza, parameters};
       failure = forged();
     }
   }
-  throw failure ? *failure : denial(header.contents());
+  throw failure ? *failure : denial(header);
 }
 
 Error Keyring::denial(const Header& header) const {

@@ -32,6 +32,8 @@ class Keyring {
   // The header's MAC holds for the key that comes back. A denial is thrown with its explanation.
   // Any thread may call it.
   Opened open(const StoredHeader& header);
+  // The same for stanzas from anywhere, with the caller's own check of the file key.
+  Opened open(const Header& header, const std::function<bool(const Secret&)>& is_file_key);
 
  private:
   // What a key keeps from file to file: hashes, tables, decoded parts and Miller lines.

@@ -7,7 +7,7 @@
 namespace cpabe::envelope {
 namespace {
 
-Json to_json(const Parameters& parameters) {
+Json fields_of(const Parameters& parameters) {
   return {{"scheme", parameters.scheme->name()},
           {"curve", parameters.curve->name},
           {"case_sensitive", parameters.letter_case == policy::Case::sensitive},
@@ -15,17 +15,11 @@ Json to_json(const Parameters& parameters) {
           {"signing_key", to_base64(parameters.signing_key)}};
 }
 
-Error unknown(const std::string& what, const std::string& name) {
-  return {Failure::damaged,
-          "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
-          "install a newer cpabe; if there is none, the file is damaged"};
-}
-
 }  // namespace
 
 Digest Parameters::id() const {
   Transcript transcript("authority");
-  return absorb(transcript, to_json(*this)).digest();
+  return absorb(transcript, fields_of(*this)).digest();
 }
 
 std::string Parameters::fingerprint() const { return to_hex(id()); }
@@ -40,16 +34,16 @@ std::unique_ptr<abe::Kem> Parameters::bind() const {
 
 void Parameters::add_to(Json& document) const {
   document["fingerprint"] = fingerprint();
-  document["authority"] = to_json(*this);
+  document["authority"] = fields_of(*this);
 }
 
 Parameters Parameters::read(Fields& document) {
   Fields fields(document.get("authority"), "authority");
   Parameters read;
   read.scheme = abe::find_scheme(fields.text("scheme"));
-  if (read.scheme == nullptr) throw unknown("scheme", fields.text("scheme"));
+  if (read.scheme == nullptr) throw uses_unknown("scheme", fields.text("scheme"));
   read.curve = find_curve(fields.text("curve"));
-  if (read.curve == nullptr) throw unknown("curve", fields.text("curve"));
+  if (read.curve == nullptr) throw uses_unknown("curve", fields.text("curve"));
   if (fields.boolean("case_sensitive")) read.letter_case = policy::Case::sensitive;
   read.elements = fields.base64("parameters",
                                 abe::encoded_size(read.engine(), read.scheme->parameters_shape()));

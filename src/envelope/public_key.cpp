@@ -33,6 +33,23 @@ policy::Access Bulletin::access_for(policy::Node policy) const {
           expiry ? std::optional(std::max(policy::today(), date)) : std::nullopt};
 }
 
+void Bulletin::add_to(Json& document) const {
+  document["revision"] = std::to_string(revision);
+  document["date"] = date_to_json(date);
+  document["valid_until"] = date_to_json(valid_until);
+  document["expiry"] = expiry;
+  document["revoked"] = to_json(revoked);
+}
+
+Bulletin Bulletin::read(Fields& fields) {
+  return {fields.number("revision"),
+          read_date(fields, "date"),
+          read_optional_date(fields, "valid_until"),
+          fields.boolean("expiry"),
+          read_serials(fields.get("revoked")),
+          {}};
+}
+
 std::array<std::uint8_t, 32> signing_key_from(const Secret& seed) {
   return SigningPair(seed).public_key;
 }
@@ -42,11 +59,7 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   const Bulletin& bulletin = key.bulletin;
   Json document = document_of(FileKind::public_key);
   key.parameters.add_to(document);
-  document["revision"] = std::to_string(bulletin.revision);
-  document["date"] = date_to_json(bulletin.date);
-  document["valid_until"] = date_to_json(bulletin.valid_until);
-  document["expiry"] = bulletin.expiry;
-  document["revoked"] = to_json(bulletin.revoked);
+  bulletin.add_to(document);
   document["declared"] = to_json(bulletin.declared);
 
   const Digest digest = signed_digest(document);
@@ -67,10 +80,8 @@ PublicKey read_public_key(std::string_view text) {
   const Json document = parse_json(text);
   Fields fields(document, "the key");
   check_preamble(fields, FileKind::public_key);
-  PublicKey key{Parameters::read(fields),
-                {fields.number("revision"), read_date(fields, "date"),
-                 read_optional_date(fields, "valid_until"), fields.boolean("expiry"),
-                 read_serials(fields.get("revoked")), read_declarations(fields.get("declared"))}};
+  PublicKey key{Parameters::read(fields), Bulletin::read(fields)};
+  key.bulletin.declared = read_declarations(fields.get("declared"));
   Signature signature;
   fields.base64("signature", signature);
   fields.optional("ext");

@@ -20,6 +20,10 @@ struct Bulletin {
   // What a file made today under this policy demands.
   policy::Access access_for(policy::Node policy) const;
 
+  // As fields of a document: all but the declarations.
+  void add_to(nlohmann::ordered_json& document) const;
+  static Bulletin read(Fields& fields);
+
   friend bool operator==(const Bulletin&, const Bulletin&) = default;
 };
 

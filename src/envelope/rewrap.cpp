@@ -41,7 +41,8 @@ Rewrapping::Rewrapping(CiphertextReader& file, Keyring& keys, const RewrapReques
 bool Rewrapping::is_selected(const Stanza& stanza, policy::Case letter_case) const {
   if (!request_.only_from) return true;
   if (!stanza.access) return false;
-  return stanza.access->policy == policy::parse(*request_.only_from, letter_case).tree;
+  return is_stored_as(*abe::find_scheme(stanza.scheme),
+                      policy::parse(*request_.only_from, letter_case).tree, stanza.access->policy);
 }
 
 std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const {
@@ -80,9 +81,7 @@ std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const 
                         : "its authority and the new one treat letter case differently",
                 "give the policy with -p");
   }
-  for_each_leaf(tree, [&](const policy::Leaf& leaf) {
-    require_declared(target.key().bulletin.declared, leaf);
-  });
+  require_declared(target.key().bulletin.declared, tree);
   return {tree};
 }
 

@@ -7,16 +7,19 @@
 namespace cpabe::envelope {
 namespace {
 
-constexpr std::size_t wrapped_size = sizeof(Secret) + crypto_aead_chacha20poly1305_ietf_ABYTES;
+constexpr std::size_t wrapped_size(Container container) {
+  return file_key_size(container) + crypto_aead_chacha20poly1305_ietf_ABYTES;
+}
+
 // Each wrapping key is used once.
 constexpr std::array<std::uint8_t, crypto_aead_chacha20poly1305_ietf_NPUBBYTES> zero_nonce{};
 
 template <class View>
 struct Body {
-  explicit Body(View all)
-      : capsule(all.first(all.size() - sizeof(Secret) - wrapped_size)),
+  Body(View all, Container container)
+      : capsule(all.first(all.size() - sizeof(Secret) - wrapped_size(container))),
         masked(all.subspan(capsule.size(), sizeof(Secret))),
-        wrapped(all.last(wrapped_size)) {}
+        wrapped(all.last(wrapped_size(container))) {}
 
   View capsule, masked, wrapped;
 };
@@ -24,7 +27,7 @@ struct Body {
 Digest context_of(const Stanza& stanza) {
   const policy::Access& access = stanza.access.value();
   Transcript transcript("context");
-  transcript.text("cpabe").bytes(stanza.authority);
+  transcript.text(stanza.container == Container::age ? "age" : "cpabe").bytes(stanza.authority);
   absorb(transcript, to_json(access.policy));
   absorb(transcript, to_json(access.revoked));
   return absorb(transcript, date_to_json(access.date)).digest();
@@ -36,22 +39,25 @@ Secret wrapping_key(const Secret& seed, const Digest& context, ByteView capsule,
 
 }  // namespace
 
-std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss) {
+std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss,
+                      Container container) {
   return abe::encoded_size(curve.engine(), scheme.capsule_shape(lsss)) + sizeof(Secret) +
-         wrapped_size;
+         wrapped_size(container);
 }
 
 Wrapper::Wrapper(const Parameters& parameters) : parameters_(parameters), kem_(parameters.bind()) {}
 
-Stanza Wrapper::blank(const Parameters& parameters, std::uint64_t revision, policy::Access access) {
+Stanza Wrapper::blank(const Parameters& parameters, std::uint64_t revision, policy::Access access,
+                      Container container) {
   const std::size_t size =
-      body_size(*parameters.scheme, *parameters.curve, policy::Lsss(access.whole()));
+      body_size(*parameters.scheme, *parameters.curve, policy::Lsss(access.whole()), container);
   return {parameters.id(),
           std::string(parameters.scheme->name()),
           std::string(parameters.curve->name),
           revision,
           std::move(access),
-          Bytes(size)};
+          Bytes(size),
+          container};
 }
 
 abe::Encapsulation Wrapper::encapsulate(const policy::Lsss& lsss, const Secret& seed,
@@ -74,12 +80,12 @@ void Wrapper::fill(Stanza& stanza, const Secret& file_key) {
   const abe::Encapsulation made =
       encapsulate(policy::Lsss(stanza.access.value().whole()), seed, context);
 
-  const Body<MutableBytes> body(stanza.body);
+  const Body<MutableBytes> body(stanza.body, stanza.container);
   std::copy_n(abe::encode(made.capsule).begin(), body.capsule.size(), body.capsule.begin());
   std::copy_n(masked(seed, made.z, context).begin(), body.masked.size(), body.masked.begin());
   crypto_aead_chacha20poly1305_ietf_encrypt(
-      body.wrapped.data(), nullptr, file_key.data(), file_key.size(), nullptr, 0, nullptr,
-      zero_nonce.data(), wrapping_key(seed, context, body.capsule, body.masked).data());
+      body.wrapped.data(), nullptr, file_key.data(), file_key_size(stanza.container), nullptr, 0,
+      nullptr, zero_nonce.data(), wrapping_key(seed, context, body.capsule, body.masked).data());
   mark_public(stanza.body);
 }
 
@@ -88,11 +94,11 @@ std::optional<Secret> Wrapper::unwrap(const Stanza& stanza, const policy::Lsss& 
   const StackWiper wiper;
   const abe::Scheme& scheme = *parameters_.scheme;
   if (stanza.scheme != scheme.name() || stanza.curve != parameters_.curve->name ||
-      stanza.body.size() != body_size(scheme, *parameters_.curve, lsss)) {
+      stanza.body.size() != body_size(scheme, *parameters_.curve, lsss, stanza.container)) {
     return std::nullopt;
   }
   const Digest context = context_of(stanza);
-  const Body<ByteView> body(stanza.body);
+  const Body<ByteView> body(stanza.body, stanza.container);
   abe::Material capsule =
       abe::split(parameters_.engine(), scheme.capsule_shape(lsss), body.capsule);
 
@@ -105,7 +111,7 @@ std::optional<Secret> Wrapper::unwrap(const Stanza& stanza, const policy::Lsss& 
   // The capsule is honest, so its maker knows this key, and libsodium may branch on the tag.
   const Secret key = wrapping_key(seed, context, body.capsule, body.masked);
   mark_public(key);
-  Secret file_key;
+  Secret file_key{};
   if (crypto_aead_chacha20poly1305_ietf_decrypt(file_key.data(), nullptr, nullptr,
                                                 body.wrapped.data(), body.wrapped.size(), nullptr,
                                                 0, zero_nonce.data(), key.data()) != 0) {

@@ -8,6 +8,13 @@
 
 namespace cpabe::envelope {
 
+// What holds the stanza. An age file's key is shorter, and fills the start of a Secret.
+enum class Container { cpabe, age };
+
+constexpr std::size_t file_key_size(Container container) {
+  return container == Container::age ? 16 : sizeof(Secret);
+}
+
 struct Stanza {
   Digest authority{};
   std::string scheme, curve;
@@ -15,9 +22,11 @@ struct Stanza {
   // None for a scheme or a curve that this version does not know.
   std::optional<policy::Access> access;
   Bytes body;
+  Container container = Container::cpabe;
 };
 
-std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss);
+std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss,
+                      Container container = Container::cpabe);
 
 // The transform under one authority's parameters. One thread at a time.
 class Wrapper {
@@ -25,7 +34,8 @@ class Wrapper {
   explicit Wrapper(const Parameters& parameters);
 
   // With a body of the right size, but all zeros.
-  static Stanza blank(const Parameters& parameters, std::uint64_t revision, policy::Access access);
+  static Stanza blank(const Parameters& parameters, std::uint64_t revision, policy::Access access,
+                      Container container = Container::cpabe);
 
   void fill(Stanza& stanza, const Secret& file_key);
 

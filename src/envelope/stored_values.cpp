@@ -136,6 +136,12 @@ void check_preamble(Fields& fields, FileKind kind) {
   if (fields.text("kind") != kind_field(kind)) throw malformed("its 'kind' is wrong");
 }
 
+Error uses_unknown(const std::string& what, const std::string& name) {
+  return {Failure::damaged,
+          "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
+          "install a newer cpabe; if there is none, the file is damaged"};
+}
+
 Json to_json(const Node& tree) {
   Json list = Json::array();
   append_prefix_list(tree, list);

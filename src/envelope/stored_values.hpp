@@ -14,6 +14,8 @@ namespace cpabe::envelope {
 Json document_of(FileKind kind);
 // Throws for a later version or another kind.
 void check_preamble(Fields& fields, FileKind kind);
+// `what` is a scheme, a curve or a cipher.
+Error uses_unknown(const std::string& what, const std::string& name);
 
 Json to_json(const policy::Node& tree);
 Json to_json(const policy::Attribute& attribute);

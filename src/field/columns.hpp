@@ -14,9 +14,7 @@
 #include "field/lanes.hpp"
 
 // Every loop here has constant bounds, and is to become straight code over registers.
-#ifndef CPABE_UNROLLED
 #define CPABE_UNROLLED _Pragma("GCC unroll 64")
-#endif
 
 namespace cpabe {
 

@@ -76,7 +76,7 @@ struct LaneMovesOf {
     }
   }
 
-  static constexpr LaneMoves table = {select, zero_lanes, scan<false>, scan<true>};
+  static constexpr LaneMoves moves = {select, zero_lanes, scan<false>, scan<true>};
 
  private:
   template <bool shared, std::size_t stripe>
@@ -309,7 +309,7 @@ template <class Unit, class M, class Multiplier = ByDigits<Unit, M>>
 constexpr LaneKernels lane_kernels_from(double cost) {
   using Base = LaneFp<Unit, M, Multiplier>;
   return {kernels_from<WithFp2<Base, 64>>(), Base::from_words, Base::to_words,
-          LaneMovesOf<Unit>::table, cost};
+          LaneMovesOf<Unit>::moves, cost};
 }
 
 }  // namespace cpabe

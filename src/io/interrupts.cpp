@@ -13,8 +13,15 @@ namespace {
 std::array<std::atomic<const char*>, 256> doomed_paths;
 std::atomic<int> hidden_terminal = -1;
 termios terminal_settings;
+std::atomic<bool> dying = false;
+
+// Other threads run on while the handler sweeps. They must neither free a path nor go on to write.
+void wait_if_dying() {
+  while (dying) pause();
+}
 
 void undo_and_die(int signal_number) {
+  dying = true;
   for (const auto& slot : doomed_paths) {
     if (const char* const path = slot.load()) unlink(path);
   }
@@ -45,9 +52,14 @@ void replace_slot(const char* from, const char* to) {
 RemoveOnInterrupt::RemoveOnInterrupt(std::string path) : path_(std::move(path)) {
   watch_signals();
   replace_slot(nullptr, path_.c_str());
+  if (dying) unlink(path_.c_str());
+  wait_if_dying();
 }
 
-RemoveOnInterrupt::~RemoveOnInterrupt() { replace_slot(path_.c_str(), nullptr); }
+RemoveOnInterrupt::~RemoveOnInterrupt() {
+  replace_slot(path_.c_str(), nullptr);
+  wait_if_dying();
+}
 
 HiddenTyping::HiddenTyping(int terminal) {
   if (tcgetattr(terminal, &terminal_settings) != 0) return;

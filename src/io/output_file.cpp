@@ -130,9 +130,12 @@ void OutputFile::claim_temporary_name(const std::function<bool(const char*)>& cr
   temporary_.emplace(name);
 }
 
+std::string OutputFile::path_until_committed() const {
+  return temporary_ ? temporary_->path() : "/proc/self/fd/" + std::to_string(file_.get());
+}
+
 bool OutputFile::link_as(const char* path) const {
-  const std::string self = "/proc/self/fd/" + std::to_string(file_.get());
-  return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+  return linkat(AT_FDCWD, path_until_committed().c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 bool OutputFile::is_terminal() const { return isatty(file_.get()) != 0; }

@@ -35,6 +35,9 @@ class OutputFile final : public Sink {
   // The slow part of `commit`, which gives nothing a name. Nothing may be written afterwards.
   void settle();
 
+  // By which it can be read back.
+  std::string path_until_committed() const;
+
   // Without this, no file appears. With it, the file is durable.
   FileId commit();
 

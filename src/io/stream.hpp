@@ -56,6 +56,35 @@ class NullSink final : public Sink {
   void write(ByteView /*bytes*/) override {}
 };
 
+// Gives a sink a copy of all that is read.
+class TeeSource final : public Source {
+ public:
+  TeeSource(Source& inner, Sink& copy) : inner_(inner), copy_(copy) {}
+
+  std::size_t read_some(MutableBytes out) override {
+    const std::size_t count = inner_.read_some(out);
+    copy_.write(out.first(count));
+    return count;
+  }
+
+ private:
+  Source& inner_;
+  Sink& copy_;
+};
+
+class TeeSink final : public Sink {
+ public:
+  TeeSink(Sink& first, Sink& second) : first_(first), second_(second) {}
+
+  void write(ByteView bytes) override {
+    first_.write(bytes);
+    second_.write(bytes);
+  }
+
+ private:
+  Sink &first_, &second_;
+};
+
 // Room for plaintext. Only what is used is ever touched, or wiped, so a small file stays cheap.
 class Buffer {
  public:

@@ -7,6 +7,7 @@
 //   FAULT_NO_TMPFILE=1  there is no O_TMPFILE
 //   FAULT_BAD_SECTOR=N  the 4,096 bytes from offset N of any file cannot be read
 //   FAULT_TELL_THREADS=1  standard error is told of each thread that starts
+//   FAULT_SPOIL_WRITES=1  a bit of each large write is flipped, and the write succeeds
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -19,6 +20,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <string>
 
 namespace {
 
@@ -60,6 +62,11 @@ bool touches_bad_sector(off_t offset, std::size_t size) {
 extern "C" {
 
 ssize_t write(int file, const void* data, size_t size) {
+  if (setting("FAULT_SPOIL_WRITES") != 0 && file > 2 && size > 10'000) {
+    std::string spoilt(static_cast<const char*>(data), size);
+    spoilt[size / 2] ^= 1;
+    return change<ssize_t>("write", file, spoilt.data(), size);
+  }
   return change<ssize_t>("write", file, data, size);
 }
 int fsync(int file) { return change<int>("fsync", file); }

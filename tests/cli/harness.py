@@ -30,16 +30,20 @@ SAVED_AS = {
 
 def environment(faults=None, **variables):
     clean = {name: value for name, value in os.environ.items() if not name.startswith("CPABE_")}
+    clean["PATH"] = f"{PROGRAM.parent}:{clean['PATH']}"
+    clean |= {"NO_COLOR": "", "TERM": "dumb"}
     if faults:
         clean["LD_PRELOAD"] = str(BUILD / "tests" / "libfaults.so")
         clean |= {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
     return clean | variables
 
 
-def cpabe(*arguments, expect=0, says="", stdin=b"", faults=None, env=None, **options):
+def cpabe(
+    *arguments, expect=0, says="", stdin=b"", faults=None, env=None, program="cpabe", **options
+):
     """Asserts the exit code, unless `expect` is None, and a part of the message."""
     result = subprocess.run(
-        [PROGRAM, *arguments],
+        [PROGRAM.parent / program, *arguments],
         input=stdin,
         env=environment(faults, **(env or {})),
         start_new_session=True,  # so that there is no terminal to ask on
@@ -128,10 +132,10 @@ def day(ahead):
 class Terminal:
     """The product on a pseudo-terminal, which is its controlling one."""
 
-    def __init__(self, *arguments):
+    def __init__(self, *arguments, program=PROGRAM, **variables):
         self.pid, self.descriptor = pty.fork()
         if self.pid == 0:
-            os.execve(PROGRAM, [PROGRAM, *arguments], environment())
+            os.execve(program, [program, *arguments], environment(**variables))
         self.screen = b""
 
     def _read(self):

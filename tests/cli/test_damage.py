@@ -1,7 +1,6 @@
 """Files that are damaged, forged, of the wrong kind, or merely saved another way."""
 
 import base64
-import hashlib
 import json
 import random
 from pathlib import Path
@@ -16,7 +15,6 @@ from cli.harness import (
     cpabe,
     decrypt,
     encrypt,
-    f,
     inspect,
     keygen,
     objects,

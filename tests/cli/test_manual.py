@@ -1,16 +1,17 @@
 """The examples in the manual, the README and the help all run, and say what they claim."""
 
+import os
 import random
 import re
 import subprocess
 
 import pytest
 
-from cli.harness import PROGRAM, cpabe, encrypt, environment, write
+from cli.harness import cpabe, encrypt, environment, write
 from machines import ROOT
 
 PAGES = sorted(path.name for path in (ROOT / "man").glob("*.[157]"))
-COMMANDS = re.findall(r"^  (\w+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
+COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
 
 
 def source(page):
@@ -36,11 +37,10 @@ def examples(page):
 def run_in_one_shell(commands):
     """The exit code and the output of each."""
     script = "exec 2>&1\n" + "".join(f'{command}\necho "@@$?@@"\n' for command in commands)
-    variables = environment()
-    variables["PATH"] = f"{PROGRAM.parent}:{variables['PATH']}"
     output = subprocess.run(
         ["bash", "-o", "pipefail", "-c", script],
-        env=variables,
+        stdin=subprocess.DEVNULL,
+        env=environment(HOME=os.getcwd()),
         stdout=subprocess.PIPE,
         start_new_session=True,
     ).stdout.decode()
@@ -89,14 +89,31 @@ def test_readme_examples(papers):
         assert code == 0, (command, output)
 
 
+def options_in(page):
+    return set(re.findall(r"(?:Fl|,) -([a-z][a-z-]+)", source(page)))
+
+
+def options_of(program, *command):
+    """As the help lists them, which the completions must do too."""
+    listed = cpabe(*command, "--help", program=program).stdout.decode()
+    offered = set(re.findall(r"^  (?:-\w,|   ) --([a-z-]+)", listed, re.MULTILINE))
+    completed = cpabe("__complete", program, *command, "--").stdout.decode()
+    assert set(re.findall(r"^--([a-z-]+)\t", completed, re.MULTILINE)) == offered
+    assert len(offered) > 2 and re.search(r"^Examples:\n  \S", listed, re.MULTILINE)
+    return offered - {"quiet", "help"}
+
+
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_option_is_in_the_manual(command):
-    text = source(f"cpabe-{command}.1")
-    documented = set(re.findall(r"(?:Fl|,) -([a-z][a-z-]+)", text)) | {"quiet", "help"}
-    offered = set(
-        re.findall(
-            r"^  (?:-\w,|   ) --([a-z-]+)", cpabe("help", command).stdout.decode(), re.MULTILINE
-        )
-    )
-    assert len(offered) > 2 and offered <= documented
+def test_help_completions_and_manual_have_the_same_options(command):
+    assert options_of("cpabe", command) <= options_in(f"cpabe-{command}.1")
     assert f"cpabe-{command} 1" in source("cpabe.1")
+    assert f"\n{command}\t" in cpabe("__complete", "cpabe", "").stdout.decode()
+    # A page may mention the options of other commands, but has entries only for its own.
+    entries = "".join(re.findall(r"^\.It Fl .*", source(f"cpabe-{command}.1"), re.MULTILINE))
+    assert set(re.findall(r"(?:Fl|,) -([a-z][a-z-]+)", entries)) <= options_of("cpabe", command)
+
+
+def test_the_other_programs_have_the_options_of_their_pages():
+    classic = [options_of(f"cpabe-{name}") for name in ("setup", "keygen", "enc", "dec")]
+    assert set().union(*classic) == options_in("cpabe-classic.1")
+    assert options_of("age-plugin-cpabe") == options_in("age-plugin-cpabe.1")

@@ -17,10 +17,9 @@ from cli.harness import (
     snapshot,
     write,
 )
-from machines import SCHEMES
-from reference.curves import CURVES
+from machines import NATIVE, SCHEMES, curves_of
 
-EVERY_CURVE = pytest.mark.parametrize("curve", CURVES)
+EVERY_CURVE = pytest.mark.parametrize("curve", curves_of(NATIVE))
 WITH_POLICIES = pytest.mark.parametrize("scheme", [name for name in SCHEMES if name != "bb1"])
 PUBLIC, MASTER = "club/public.json", "club/master.json"
 
@@ -73,7 +72,7 @@ def test_delegation_and_revocation(scheme, curve):
 
 
 def test_authorities_of_different_schemes_and_curves_share_a_file():
-    (bo,) = found("bb1", "kss18-638", bo=["bo"])
+    (bo,) = found("bb1", "bn254", bo=["bo"])
     recipients = ["-P", "acme/public.json", "-p", "staff", "-P", PUBLIC, "-p", "bo or cy"]
     cpabe("encrypt", *recipients, "-o", "file.cpabe", stdin=b"x")
     assert policies_of("file.cpabe") == ["staff", "bo", "cy"]
@@ -106,11 +105,11 @@ def test_bb1_gives_each_identity_a_stanza_and_an_s_of_its_own():
 
 def test_bb1_rewraps_its_identities_as_one_policy():
     bo, cy = found("bb1", bo=["bo"], cy=["cy"])
-    file = seal("al or bo")
+    file = seal("1 of (al, bo, al)")
     rewrap = ["rewrap", "-k", MASTER, "-P", PUBLIC]
     cpabe(*rewrap, file, says="1 up to date")
-    cpabe(*rewrap, "--from", "bo", "-p", "cy", file, says="1 with another policy")
-    cpabe(*rewrap, "--from", "al or bo", "-p", "al or cy", file, says="rewrapped 1 file")
+    cpabe(*rewrap, "--from", "al and bo", "-p", "cy", file, says="1 with another policy")
+    cpabe(*rewrap, "--from", "1 of (al, bo, al)", "-p", "al or cy", file, says="rewrapped 1 file")
     assert opens(cy, file) and not opens(bo, file)
     cpabe(*rewrap, "-P", "acme/public.json", file)
     assert policies_of(file) == ["al", "cy", "al or cy"]
@@ -170,5 +169,5 @@ def test_a_bb1_stanza_for_more_than_an_identity_is_refused(edit):
     ],
 )
 def test_speed_has_the_tables_of_scott_and_anh(scheme, operations):
-    rows = objects("speed", "--curve", "bls12-461", "--scheme", scheme, *operations)
+    rows = objects("speed", "--curve", "bn254", "--scheme", scheme, *operations)
     assert {row["operation"] for row in rows if row["microseconds"] > 0} == set(operations)

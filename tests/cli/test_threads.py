@@ -81,6 +81,21 @@ def test_outputs_that_run_together_keep_their_order(threads):
     assert decrypt(threads, "-c", *files).stdout == b"".join(pieces)
 
 
+@THREADS
+def test_an_output_may_take_the_name_that_an_earlier_input_gives_up(threads):
+    first, second = write("a.cpabe", bytes(90 * CHUNK)), write("a", b"second")
+    encrypt("staff", threads, "--rm", first, second)
+    assert decrypt("-c", "a.cpabe").stdout == b"second" and not second.exists()
+
+
+@THREADS
+def test_of_a_file_and_a_folder_with_one_name_the_first_is_made(threads):
+    write("d/x/y.cpabe", sealed("staff").read_bytes())
+    sealed("staff", data=bytes(90 * CHUNK), name="d")
+    decrypt(threads, "-r", "--output-dir", "out", "d.cpabe", "d", expect=1)
+    assert os.path.getsize("out/d") == 90 * CHUNK
+
+
 def test_a_file_that_is_named_twice_is_rewrapped_once():
     file = sealed("x")
     os.symlink(file, "link.cpabe")

@@ -8,15 +8,16 @@
 namespace cpabe::testing {
 namespace {
 
+// One lane at a time, in a plain register.
 struct PlainUnit {
-  using Vector = std::uint64_t __attribute__((vector_size(16)));
+  using Vector = std::uint64_t __attribute__((vector_size(8)));
   using Digit = Vector;
 
   static Digit narrow(Vector value) { return value & 0xffff'ffff; }
   static Vector widen(Digit value) { return value; }
   static Digit multiply_low(Digit a, Digit b) { return a * b; }
   static Vector multiply_add(Vector sum, Digit a, Digit b) { return sum + a * b; }
-  static unsigned top_bits(Vector a) { return a[0] >> 63 | a[1] >> 63 << 1; }
+  static unsigned top_bits(Vector a) { return a[0] >> 63; }
 
   template <int bits>
   static Vector add_carry(Vector sum, Vector below) {

@@ -1,5 +1,6 @@
 """No branch or address depends on a secret. `./run test-constant-time` runs these."""
 
+import itertools
 import subprocess
 
 import pytest
@@ -15,26 +16,25 @@ def valgrind(*arguments, options=(f"--error-exitcode={CAUGHT}",)):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-# BN254 stands for the other map and encoding.
-SYSTEMS = [
-    (curve, scheme)
-    for curve in CURVES
-    for scheme in SCHEMES
-    if EXHAUSTIVE or curve == "bls12-381" or (curve, scheme) == ("bn254", "waters-g2")
-]
-
-
 # Valgrind has no AVX-512. The formulas are the same code over any lanes, and so they are run over
 # plain ones. tests/engine/test_objects.py reads the kernels that this leaves out.
 BACKENDS = [one.backend for one in native_backends() if "avx512" not in one.backend]
-EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS + ["portable-lanes"] * ON_X86)
+BACKENDS += ["portable-lanes"] * ON_X86
+EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS)
 
 
-@EACH_BACKEND
-@pytest.mark.parametrize(("curve", "scheme"), SYSTEMS)
+def is_needed(backend, curve, scheme):
+    """A scheme has no code for any curve or backend. BN254 stands for the other map and encoding."""
+    if scheme != SCHEMES[0]:
+        return backend == BACKENDS[1 % len(BACKENDS)] and (EXHAUSTIVE or curve == "bls12-381")
+    return EXHAUSTIVE or curve in ("bls12-381", "bn254")
+
+
+@pytest.mark.parametrize(
+    ("backend", "curve", "scheme"),
+    [case for case in itertools.product(BACKENDS, CURVES, SCHEMES) if is_needed(*case)],
+)
 def test_nothing_leaks(backend, curve, scheme):
-    if not EXHAUSTIVE and scheme not in ("waters", "waters-g2") and backend != BACKENDS[-1]:
-        pytest.skip("a scheme has no code of its own for any backend")
     result = valgrind(backend, curve, scheme)
     assert result.returncode == 0, result.stderr[:6000]
     assert result.stdout == f"backend {backend}\n"

@@ -4,7 +4,6 @@ import pytest
 
 from engine.probe import Refused
 from reference import hashing
-from reference.curves import CURVES
 
 GROUPS = pytest.mark.parametrize("name", ["g1", "g2"])
 

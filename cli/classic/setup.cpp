@@ -1,0 +1,79 @@
+#include "authority/authority.hpp"
+#include "base/text.hpp"
+#include "cli/classic/habits.hpp"
+#include "cli/describe.hpp"
+#include "envelope/key_files.hpp"
+#include "envelope/key_making.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+class ClassicSetup final : public ClassicCommand {
+  void declare_own(Options& options) override {
+    options.value("-p,--output-public-key", "FILE", public_, "in place of pub_key");
+    options.value("-m,--output-master-key", "FILE", master_, "in place of master_key");
+  }
+
+  void work() override {
+    require_operands(0, 0, classic_setup_program);
+    const std::string public_path = classic_path(public_.value_or("pub_key"));
+    const std::string master_path = classic_path(master_.value_or("master_key"));
+    const auto place = [](const std::string& path) {
+      return io::join(io::resolved(io::folder_of(path)), io::name_of(path));
+    };
+    if (place(public_path) == place(master_path)) {
+      throw usage_error("both keys have one name", "give -p and -m different files");
+    }
+    const io::Descriptor lock = io::lock_folder(io::folder_of(master_path), true, nullptr);
+    guard_.check_output(public_path, true);
+    const bool finishing = was_interrupted(authority::Folder::of_files(public_path, master_path));
+    if (!finishing) guard_.check_output(master_path, true);
+    const envelope::SecretKey master =
+        finishing ? envelope::load_master_key(master_path)
+                  : envelope::make_master_key(choose_scheme({}), choose_curve({}),
+                                              policy::Case::sensitive);
+    if (io::OutputFile::is_direct(master_path)) return write_keys(public_path, master_path, master);
+
+    const std::string fingerprint = master.parameters.fingerprint();
+    const authority::Folder folder = classic_authority(public_path, master_path, fingerprint);
+    authority::Ledger::start(folder.ledger, fingerprint).record_bulletin(first_bulletin());
+    write_keys(public_path, finishing ? "" : master_path, master);
+  }
+
+  // The public key is written last, so nothing has been encrypted to such an authority.
+  static bool was_interrupted(const authority::Folder& folder) {
+    if (io::link_status_of(folder.public_key) || !io::status_of(folder.ledger) ||
+        envelope::identify_file(folder.master_key) != envelope::FileKind::master_key) {
+      return false;
+    }
+    const envelope::SecretKey master = envelope::load_master_key(folder.master_key);
+    const auto ledger = authority::Ledger::read(folder.ledger, "");
+    return !master.protection && ledger.fingerprint() == master.parameters.fingerprint() &&
+           ledger.keys().empty() && ledger.bulletin() == first_bulletin();
+  }
+
+  static envelope::Bulletin first_bulletin() { return {1, policy::today(), {}, false, {}, {}}; }
+
+  static void write_keys(const std::string& public_path, const std::string& master_path,
+                         const envelope::SecretKey& master) {
+    if (!master_path.empty()) {
+      io::write_file(master_path, write_secret_key(master), {.secret = true, .replace = true});
+    }
+    const std::string text =
+        envelope::write_public_key({master.parameters, first_bulletin()}, master.signing_seed());
+    io::write_file(public_path, bytes_of(text), {.replace = true});
+  }
+
+  MaybeString public_, master_;
+};
+
+}  // namespace
+
+const CommandInfo classic_setup_program = {"cpabe-setup",
+                                           "make a public key and a master key",
+                                           "cpabe-setup [-p FILE] [-m FILE]",
+                                           "cpabe-setup",
+                                           make<ClassicSetup>,
+                                           "cpabe-classic"};
+
+}  // namespace cpabe::cli

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Completion for cpabe and its classic commands. The program itself says what may come next.
+
+_cpabe() {
+  local words=() word answer
+  # Bash cuts --name=value into three words.
+  for word in "${COMP_WORDS[@]:0:COMP_CWORD+1}"; do
+    if [[ ${#words[@]} -gt 0 && (($word == = && ${words[-1]} == --*) || ${words[-1]} == --*=) ]]; then
+      words[-1]+=$word
+    else
+      words+=("$word")
+    fi
+  done
+  mapfile -t answer < <(cpabe __complete "${words[@]}" 2>/dev/null)
+  COMPREPLY=()
+  case ${answer[0]:-} in
+    files) compopt -o default ;;
+    folders) compopt -o dirnames ;;
+    words) for word in "${answer[@]:1}"; do COMPREPLY+=("${word%%$'\t'*}"); done ;;
+  esac
+}
+
+complete -F _cpabe cpabe cpabe-setup cpabe-keygen cpabe-enc cpabe-dec

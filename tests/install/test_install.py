@@ -1,0 +1,88 @@
+"""What is installed does the main job, away from the checkout. `./run test-install` runs these."""
+
+import os
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from machines import BUILD, ROOT
+
+DIST = BUILD / "dist"
+AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
+MAIN_JOB = """
+set -e
+test "$(command -v cpabe)" = "$1/bin/cpabe"
+echo minutes > file
+cpabe setup acme
+cpabe keygen -a acme -o ana.key legal 'level = 4'
+cpabe encrypt -P acme/public.json -p 'legal and level >= 3' file
+cpabe decrypt -k ana.key -c file.cpabe
+cpabe-dec -k -o copy acme/public.json ana.key file.cpabe
+cat copy
+cpabe age-identity -k ana.key -o ana.txt
+age -r "$(cpabe age-recipient -P acme/public.json -p legal)" file | age -d -i ana.txt
+"""
+
+
+def run(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def do_the_main_job(prefix, folder):
+    work = folder / "work"
+    work.mkdir()
+    variables = {"PATH": f"{prefix}/bin:/usr/bin:/bin"}
+    assert run("sh", "-c", MAIN_JOB, "sh", prefix, cwd=work, env=variables) == "minutes\n" * 3
+
+
+def test_the_layout_under_destdir(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", "/opt/x", env={**os.environ, "DESTDIR": tmp_path})
+    prefix = tmp_path / "opt/x"
+    pages = [f"share/man/man{page.suffix[1]}/{page.name}" for page in (ROOT / "man").iterdir()]
+    for path in [
+        *pages,
+        "share/man/man1/cpabe-enc.1",
+        "share/bash-completion/completions/cpabe",
+        "share/bash-completion/completions/cpabe-dec",
+        "share/zsh/site-functions/_cpabe",
+        "share/fish/vendor_completions.d/cpabe.fish",
+        "share/doc/cpabe/README.md",
+    ]:
+        assert (prefix / path).is_file(), path
+    assert os.listdir(tmp_path) == ["opt"] and os.readlink(prefix / "bin/cpabe-setup") == "cpabe"
+    do_the_main_job(prefix, tmp_path)
+
+
+def test_the_tarball(tmp_path):
+    (path,) = DIST.glob("*.tar.gz")
+    with tarfile.open(path) as archive:
+        archive.extractall(tmp_path)
+    do_the_main_job(tmp_path / path.name.removesuffix(".tar.gz"), tmp_path)
+
+
+def test_lintian_finds_nothing():
+    (package,) = DIST.glob("*.deb")
+    assert run("lintian", "--fail-on", "error,warning,info", "--display-info", package) == ""
+
+
+def test_the_package(tmp_path):
+    if Path("/usr/bin/cpabe").exists():
+        pytest.skip("a cpabe is installed already, and is left alone")
+    (package,) = DIST.glob("*.deb")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert all(library in depends for library in ("libc6", "libsodium", "libzstd", "libutf8proc"))
+    run(*AS_ROOT, "dpkg", "--install", package)
+    try:
+        do_the_main_job("/usr", tmp_path)
+    finally:
+        run(*AS_ROOT, "dpkg", "--purge", "cpabe")
+    assert not os.path.lexists("/usr/bin/cpabe-enc")
+
+
+@pytest.mark.skipif("CPABE_FROM_CLONE" not in os.environ, reason="./run test-toolchain builds it")
+def test_what_a_clone_has_installed(tmp_path):
+    do_the_main_job(os.environ["CPABE_FROM_CLONE"], tmp_path)
