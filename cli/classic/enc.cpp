@@ -1,7 +1,9 @@
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/classic/replacement.hpp"
 #include "cli/inputs.hpp"
 #include "cli/recipient_options.hpp"
+#include "envelope/key_files.hpp"
 #include "policy/classic.hpp"
 
 namespace cpabe::cli {

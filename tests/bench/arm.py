@@ -43,7 +43,7 @@ ROUNDS = 20
 
 
 def run(command, text):
-    """Both tools go on past an instruction that they cannot read, as in the C library's ARM code."""
+    """Both tools go on past what they cannot read, such as the C library's ARM code."""
     return subprocess.run(command, input=text, capture_output=True, text=True).stdout
 
 

@@ -24,7 +24,7 @@ EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS)
 
 
 def is_needed(backend, curve, scheme):
-    """A scheme has no code for any curve or backend. BN254 stands for the other map and encoding."""
+    """A scheme has no code for any curve or backend. BN254 has the other map and encoding."""
     if scheme != SCHEMES[0]:
         return backend == BACKENDS[1 % len(BACKENDS)] and (EXHAUSTIVE or curve == "bls12-381")
     return EXHAUSTIVE or curve in ("bls12-381", "bn254")
