@@ -30,6 +30,10 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   add_compile_options(-Wno-psabi)  # notes on how GCC 6 passed arguments
 endif()
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # With more to inline, GCC 12 sees faults in std::string that are not there (its bug 105651).
+  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
+endif()
 if(CPABE_WERROR)
   add_compile_options(-Werror)
 endif()
