@@ -82,7 +82,7 @@ void wrap_to(std::string_view text, std::span<const AgeMessage> file_keys,
   }
 }
 
-void add_identity(envelope::Keyring& keyring, std::string_view text) {
+void add_identity(io::AgeChannel& client, envelope::Keyring& keyring, std::string_view text) {
   const SecretBytes contents = envelope::read_age_identity(text);
   if (text_of(contents).starts_with('{')) {
     envelope::SecretKey key = envelope::read_secret_key(text_of(contents));
@@ -98,7 +98,11 @@ void add_identity(envelope::Keyring& keyring, std::string_view text) {
         "use one from 'cpabe age-identity'; for 'age -j cpabe', set CPABE_KEY to such "
         "a path, since age starts its plugins in another folder");
   }
-  keyring.add(envelope::load_secret_key(path), printable(path));
+  try {
+    keyring.add(envelope::load_secret_key(path), printable(path));
+  } catch (const Error& error) {
+    tell_of(client, "msg", error);  // say, on a drive that is not plugged in
+  }
 }
 
 void unwrap_file(io::AgeChannel& client, const std::string& file,
@@ -121,7 +125,9 @@ void unwrap_file(io::AgeChannel& client, const std::string& file,
     file_key = keyring.open(header, [](const Secret&) { return true; }).file_key;
   } catch (const Error& error) {
     // An "error" would end age's search, and its other identities may yet open the file.
-    return tell_of(client, "msg", error);
+    // The usual hint for a denial is 'cpabe inspect', which does not read age's files.
+    const bool denied = error.failure() == Failure::denied;
+    return tell_of(client, "msg", denied ? Error(Failure::denied, error.what()) : error);
   }
   tell(client, "file-key " + file, ByteView(*file_key).first(file_key_size));
 }
@@ -186,8 +192,8 @@ void unwrap_for_age(io::AgeChannel& client) {
     throw Error(Failure::system, reply.word(0) == "ok" ? "wrong passphrase" : "no passphrase");
   });
   const auto& identities = requests["add-identity"];
-  const auto add = [&](std::size_t i) { add_identity(keyring, identities[i].word(1)); };
-  if (try_each(client, "identity", identities.size(), add) && !identities.empty()) {
+  const auto add = [&](std::size_t i) { add_identity(client, keyring, identities[i].word(1)); };
+  if (try_each(client, "identity", identities.size(), add) && !keyring.empty()) {
     std::map<std::uint64_t, std::vector<const AgeMessage*>> files;
     for (const AgeMessage& stanza : requests["recipient-stanza"]) {
       const auto file = parse_decimal(stanza.word(1));

@@ -69,8 +69,7 @@ class Encrypt final : public Conversion {
     for (const envelope::Stanza& before : stored->header.stanzas) {
       check_replacement(before, planned, output);
     }
-    return stored->written >= io::modification_time(input.status.value()) &&
-           stored->armored == armor_ &&
+    return stored->written >= io::last_change(input.status.value()) && stored->armored == armor_ &&
            stored->header.payload.compressed == planned.payload.compressed &&
            same_access(stored->header.stanzas, planned.stanzas, false);
   }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/options.hpp"
+#include "envelope/age_forms.hpp"
 #include "envelope/file_kind.hpp"
 #include "io/output_file.hpp"
 
@@ -14,6 +15,9 @@ std::optional<std::string> irreplaceable(const std::string& path) {
   const envelope::FileKind kind = envelope::identify_file(path);
   if (kind == envelope::FileKind::master_key || kind == envelope::FileKind::classic_master_key)
     return "a master key";
+  if (kind == envelope::FileKind::age_file && envelope::holds_master_identity(path)) {
+    return "a master key, as an identity for age";
+  }
   if (kind == envelope::FileKind::ledger) return "an authority's ledger";
   if (access(path.c_str(), R_OK) != 0) return "unreadable, so perhaps a master key";
   // A master key that is damaged may yet be mended.

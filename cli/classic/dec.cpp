@@ -10,6 +10,11 @@ namespace cpabe::cli {
 namespace {
 
 class ClassicDec final : public Replacement {
+  void declare_own(Options& options) override {
+    Replacement::declare_own(options);
+    unlocker_.declare(options);
+  }
+
   void work() override {
     require_operands(3, 3, classic_dec_program);
     const std::string public_path = classic_path(operands_[0]),
@@ -17,6 +22,7 @@ class ClassicDec final : public Replacement {
     envelope::load_public_key(public_path);  // a key holds all that it needs, but a mix-up shows
     keyring_.add(envelope::load_secret_key(key_path), printable(key_path));
     for (const std::string& used : {public_path, key_path}) guard_.add_key(used);
+    unlocker_.add_to(guard_);
     const bool has_suffix =
         input.ends_with(ciphertext_suffix) && io::name_of(input) != ciphertext_suffix;
     replace(input, input.substr(0, input.size() - (has_suffix ? ciphertext_suffix.size() : 0)),
@@ -33,8 +39,9 @@ class ClassicDec final : public Replacement {
 
   void read_back(io::Source& output, io::Sink& plain) override { io::copy(output, plain); }
 
+  Unlocker unlocker_;
   envelope::Keyring keyring_{
-      [](envelope::SecretKey& key, const std::string& name) { Unlocker().unseal(key, name); }};
+      [this](envelope::SecretKey& key, const std::string& name) { unlocker_.unseal(key, name); }};
 };
 
 }  // namespace

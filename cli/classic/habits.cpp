@@ -38,7 +38,10 @@ authority::Folder classic_authority(const std::string& public_key, const std::st
   if (!io::status_of(folder.ledger)) return folder;
   const std::string owner = authority::Ledger::read(folder.ledger, "").fingerprint();
   if (owner != fingerprint) {
-    io::rename_without_replacing(folder.ledger, folder.ledger + "." + owner.substr(0, 16));
+    const std::string aside = folder.ledger + "." + owner.substr(0, 16);
+    io::rename_without_replacing(folder.ledger, aside);
+    warn(printable(folder.ledger) + ": is another authority's, and is moved to " +
+         printable(aside) + "; that authority's keys do not open this one's files");
   }
   return folder;
 }

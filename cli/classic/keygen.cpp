@@ -22,6 +22,7 @@ std::uint64_t random_serial() {
 class ClassicKeygen final : public ClassicCommand {
   void declare_own(Options& options) override {
     options.value("-o,--output", "FILE", output_, "in place of priv_key");
+    unlocker_.declare(options);
   }
 
   void work() override {
@@ -42,8 +43,9 @@ class ClassicKeygen final : public ClassicCommand {
       require_declared(published.bulletin.declared, policy::Leaf::of(attribute));
     }
     for (const std::string& used : {public_path, master_path}) guard_.add_key(used);
+    unlocker_.add_to(guard_);
     guard_.check_output(path, true);
-    Unlocker().unseal(master, printable(master_path));
+    unlocker_.unseal(master, printable(master_path));
     io::OutputFile out(path, secret_output(path, true));
 
     if (!can_keep_a_ledger(public_path, master_path)) {
@@ -71,6 +73,7 @@ class ClassicKeygen final : public ClassicCommand {
   }
 
   MaybeString output_;
+  Unlocker unlocker_;
 };
 
 }  // namespace

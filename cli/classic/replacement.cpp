@@ -30,7 +30,7 @@ void Replacement::declare_own(Options& options) {
 
 void Replacement::replace(const std::string& input, const std::string& default_output,
                           bool secret) {
-  const std::string path = output_ ? classic_path(*output_) : default_output;
+  const std::string path = classic_path(output_.value_or(default_output));
   io::InputFile file(input);
   const bool direct = io::OutputFile::is_direct(path);
   const auto existing = direct ? std::nullopt : io::status_of(path);
@@ -77,7 +77,11 @@ void Replacement::replace(const std::string& input, const std::string& default_o
     return warn(printable(input) + ": is kept, because it is " + *reason);
   }
   if (file.has_changed()) throw kept("it changed while it was read");
+  const auto entry = io::link_status_of(input);
   io::remove_file(input);
+  if (entry && S_ISLNK(entry->st_mode)) {
+    warn(printable(input) + ": was a symbolic link, and the file that it led to stays");
+  }
 }
 
 }  // namespace cpabe::cli

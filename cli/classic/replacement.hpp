@@ -9,7 +9,7 @@ namespace cpabe::cli {
 
 class Replacement : public ClassicCommand {
  protected:
-  void declare_own(Options& options) final;
+  void declare_own(Options& options) override;
 
   void replace(const std::string& input, const std::string& default_output, bool secret);
 

@@ -21,12 +21,20 @@ class ClassicSetup final : public ClassicCommand {
     const auto place = [](const std::string& path) {
       return io::join(io::resolved(io::folder_of(path)), io::name_of(path));
     };
-    if (place(public_path) == place(master_path)) {
-      throw usage_error("both keys have one name", "give -p and -m different files");
+    const authority::Folder named = authority::Folder::of_files(public_path, master_path);
+    if (place(public_path) == place(master_path) || place(public_path) == place(named.ledger)) {
+      throw usage_error("the public key has the name of the master key or of its ledger",
+                        "give -p another file");
+    }
+    const authority::Folder found = authority::Folder::at(named.path);
+    if (io::name_of(master_path) == "master_key" && io::name_of(found.master_key) != "master_key" &&
+        io::link_status_of(found.ledger)) {
+      throw usage_error("the folder already holds an authority", "run this in another folder")
+          .about(printable(named.path));
     }
     const io::Descriptor lock = io::lock_folder(io::folder_of(master_path), true, nullptr);
     guard_.check_output(public_path, true);
-    const bool finishing = was_interrupted(authority::Folder::of_files(public_path, master_path));
+    const bool finishing = was_interrupted(named);
     if (!finishing) guard_.check_output(master_path, true);
     const envelope::SecretKey master =
         finishing ? envelope::load_master_key(master_path)

@@ -7,7 +7,7 @@ namespace cpabe::authority {
 namespace {
 
 constexpr const char* mend_public_key =
-    "put the authority's newest public.json there, or rebuild it from the ledger with "
+    "put the authority's newest public key there, or rebuild it from the ledger with "
     "'cpabe publish --force'";
 
 bool is_missing(const std::string& path) { return !io::status_of(path) && errno == ENOENT; }

@@ -1,8 +1,12 @@
 #include "envelope/age_forms.hpp"
 
 #include "base/bech32.hpp"
+#include "base/text.hpp"
+#include "envelope/file_kind.hpp"
 #include "envelope/stored_stanza.hpp"
 #include "envelope/stored_values.hpp"
+#include "io/input_file.hpp"
+#include "io/text_file.hpp"
 
 namespace cpabe::envelope {
 namespace {
@@ -46,6 +50,22 @@ SecretBytes write_age_identity(ByteView contents) { return to_bech32(identity_pr
 
 SecretBytes read_age_identity(std::string_view text) {
   return decoded(identity_prefix, text, "age-identity");
+}
+
+bool holds_master_identity(const std::string& path) {
+  io::InputFile file(path);
+  const SecretBytes bytes = io::decode_text(io::read_up_to(file, max_document_bytes));
+  for (std::string_view rest = text_of(bytes); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    if (!trimmed(line).starts_with("AGE-PLUGIN-CPABE-1")) continue;
+    try {
+      if (identify(read_age_identity(trimmed(line))) == FileKind::master_key) return true;
+    } catch (const Error&) {
+      continue;  // another line may be whole
+    }
+  }
+  return false;
 }
 
 Bytes write_age_stanza(const Stanza& stanza) {

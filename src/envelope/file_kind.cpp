@@ -122,6 +122,10 @@ Error wrong_kind(FileKind found, const std::string& wanted, const std::string& h
             "decrypt its files with the old toolkit, make new keys, and encrypt them again; "
             "cpabe-classic(1) has the steps"};
   }
+  if (found == FileKind::age_file) {
+    return {Failure::usage, "is " + words + ", not " + wanted,
+            hint + "; for age's files use 'age -d -i', as in age-plugin-cpabe(1)"};
+  }
   return {Failure::usage, words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted,
           hint};
 }

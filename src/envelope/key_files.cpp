@@ -48,7 +48,7 @@ Document read_document(io::Lookahead& source) {
 
 PublicKey load_public_key(const std::string& path) {
   return load(path, {FileKind::public_key}, "a cpabe public key",
-              "name the authority's public.json", read_public_key);
+              "name the authority's public key, such as public.json", read_public_key);
 }
 
 SecretKey load_secret_key(const std::string& path) {

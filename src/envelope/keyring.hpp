@@ -22,6 +22,7 @@ class Keyring {
 
   // `name` is how messages call it.
   void add(SecretKey key, std::string name);
+  bool empty() const { return entries_.empty(); }
 
   struct Opened {
     Secret file_key;

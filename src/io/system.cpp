@@ -71,10 +71,15 @@ std::optional<Status> link_status_of(const std::string& path) {
   return lstat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
-std::uint64_t modification_time(const Status& status) {
-  const timespec& time = status.st_mtim;
+static std::uint64_t nanoseconds(const timespec& time) {
   return time.tv_sec < 0 ? 0
                          : static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+}
+
+std::uint64_t modification_time(const Status& status) { return nanoseconds(status.st_mtim); }
+
+std::uint64_t last_change(const Status& status) {
+  return std::max(modification_time(status), nanoseconds(status.st_ctim));
 }
 
 void wait_until_ready(int descriptor, short events) {

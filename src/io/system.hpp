@@ -56,6 +56,8 @@ std::optional<Status> link_status_of(const std::string& path);  // a link is not
 
 // In nanoseconds from 1970; an earlier time counts as zero.
 std::uint64_t modification_time(const Status& status);
+// Also counts being put in place by mv, cp -p or tar, which keep an old modification time.
+std::uint64_t last_change(const Status& status);
 
 // Also waits on a descriptor that someone else has made non-blocking.
 void write_all(int descriptor, ByteView bytes, const std::string& subject);

@@ -63,6 +63,21 @@ def test_a_key_that_falls_short_does_not_stop_the_other_identities(age):
     assert age("-d", "-i", ana, "-i", "own.txt", stdin=only_own).message == ""
 
 
+def test_a_missing_key_file_does_not_stop_the_other_identities(age):
+    sealed = age("-r", recipient("staff"), stdin=b"plan").stdout
+    gone = identity(keygen("gone", "staff"), "--by-path")
+    os.remove("gone.key")
+    opened = age("-d", "-i", gone, "-i", identity(MASTER), stdin=sealed)
+    assert opened.stdout == b"plan" and "gone.key" in opened.message
+
+
+def test_only_a_master_keys_identity_is_never_overwritten():
+    user, master = (Path(identity(key)).read_text() for key in ("ana.key", MASTER))
+    write("both.txt", f"# ours\r\n{user.strip()}\r\n{master.strip()}\r\n")
+    cpabe("age-identity", "-k", "ana.key", "-fo", "both.txt", expect=1, says="is a master key")
+    assert Path(identity("ana.key")).read_text() == user
+
+
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_every_scheme(age, scheme):
     cpabe("setup", "club", "--scheme", scheme)

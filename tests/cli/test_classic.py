@@ -194,3 +194,27 @@ def test_the_old_toolkit_s_files_are_recognised():
         write("old.cpabe", struct.pack(">I", size) + padded + point)
         decrypt("old.cpabe", expect=2, says="a file encrypted by the old cpabe toolkit")
     cpabe("inspect", "old_priv", expect=2, says="a user's key of the old cpabe toolkit")
+
+
+def test_a_second_authority_is_not_founded_in_silence():
+    os.rename("master_key", "elsewhere")
+    classic("setup", says="is another authority's, and is moved to master_key.ledger.")
+    classic("setup", "-p", "acme/pub_key", "-m", "acme/master_key", expect=1, says="already holds")
+    classic("setup", "-p", "m.ledger", "-m", "m", expect=1, says="of its ledger")
+
+
+def test_protected_keys_open_from_a_file():
+    write("pw", "correct horse\n")
+    cpabe("passphrase", "--new-passphrase-file", "pw", "master_key")
+    issue("staff", "--passphrase-file", "pw")
+    cpabe("passphrase", "--new-passphrase-file", "pw", "priv_key")
+    classic("enc", "pub_key", "report", "staff")
+    classic("dec", "pub_key", "priv_key", "report.cpabe", "--passphrase-file", "pw")
+    assert Path("report").read_bytes() == REPORT
+
+
+def test_a_dash_is_a_file_and_a_link_is_named():
+    os.symlink("report", "-")
+    classic("enc", "--", "pub_key", "-", "staff", says="was a symbolic link")
+    assert classic("dec", "--", "pub_key", "priv_key", "-.cpabe").stdout == b""
+    assert Path("-").read_bytes() == Path("report").read_bytes() == REPORT

@@ -170,6 +170,16 @@ def test_update():
     assert changed_by("staff or x", "-f") == both
 
 
+def test_update_sees_a_file_that_arrives_with_an_old_date():
+    write("a", "first"), write("b", "second")
+    os.utime("b", (1, 1))
+    encrypt("staff", "a")
+    time.sleep(0.02)  # file times move in ticks
+    os.rename("b", "a")
+    encrypt("staff", "-uf", "a")
+    assert decrypt("-c", "a.cpabe").stdout == b"second"
+
+
 def test_update_is_not_misled_by_rewrapping():
     write("a", "first")
     encrypt("staff", "a")
