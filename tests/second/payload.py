@@ -1,0 +1,54 @@
+"""The AEAD, the chunks that it seals, and zstd frames."""
+
+import zstandard
+from nacl import bindings
+from nacl.exceptions import CryptoError
+
+from second.encoding import F, Refused, require
+
+CHUNK = 65_536
+TAG = 16
+FRAME = 1_048_576
+MAX_COMPRESSED = 1_056_768
+
+
+def seal(key, data, nonce=bytes(12)):
+    return bindings.crypto_aead_chacha20poly1305_ietf_encrypt(data, None, nonce, key)
+
+
+def unseal(key, data, nonce=bytes(12)):
+    require(len(data) >= TAG, "sealed data is cut short")
+    try:
+        return bindings.crypto_aead_chacha20poly1305_ietf_decrypt(data, None, nonce, key)
+    except CryptoError as error:
+        raise Refused("sealed data is damaged") from error
+
+
+def _chunks(data, size):
+    for index, start in enumerate(range(0, max(len(data), 1), size)):
+        last = start + size >= len(data)
+        yield data[start : start + size], index.to_bytes(11, "big") + bytes([last])
+
+
+def seal_stream(key, stream):
+    return b"".join(seal(key, *chunk) for chunk in _chunks(stream, CHUNK))
+
+
+def unseal_stream(key, payload):
+    chunks = [unseal(key, *chunk) for chunk in _chunks(payload, CHUNK + TAG)]
+    require(chunks[-1] or len(chunks) == 1, "an empty last chunk")
+    return b"".join(chunks)
+
+
+def decompress(key, stream):
+    marker, pieces, at = F("frame-marker", key)[:8], [], 0
+    while at < len(stream):
+        require(not pieces or len(pieces[-1]) == FRAME, "a short frame is not the last")
+        require(stream[at : at + 16] == marker + len(pieces).to_bytes(8, "big"), "a stray frame")
+        length = int.from_bytes(stream[at + 16 : at + 20], "big")
+        frame = stream[at + 20 : at + 20 + length]
+        require(len(frame) == length <= MAX_COMPRESSED, "a frame of the wrong length")
+        require(0 < zstandard.frame_content_size(frame) <= FRAME, "a frame of the wrong size")
+        pieces.append(zstandard.ZstdDecompressor().decompress(frame))
+        at += 20 + length
+    return b"".join(pieces)

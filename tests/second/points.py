@@ -1,0 +1,50 @@
+"""Affine points of y^2 = x^3 + b over any field."""
+
+from functools import cached_property
+
+
+class Point:
+    def __init__(self, x=None, y=None):
+        self.x, self.y = x, y
+
+    def __bool__(self):
+        return self.x is not None
+
+    def __neg__(self):
+        return Point(self.x, -self.y) if self else self
+
+    def slope(self, other):
+        if self.x == other.x:
+            return (self.x * self.x).times(3) / self.y.times(2)
+        return (other.y - self.y) / (other.x - self.x)
+
+    def add_along(self, other, slope):
+        x = slope * slope - self.x - other.x
+        return Point(x, slope * (self.x - x) - self.y)
+
+    def __add__(self, other):
+        if not (self and other):
+            return self or other
+        if self.x == other.x and self.y == -other.y:
+            return Point()
+        return self.add_along(other, self.slope(other))
+
+    def __sub__(self, other):
+        return self + -other
+
+    @cached_property
+    def double(self):
+        # Kept, so that only the first multiple of a point pays for the doublings.
+        return self + self
+
+    def __rmul__(self, scalar):
+        total, point = Point(), self
+        while scalar:
+            if scalar & 1:
+                digit = 2 - scalar % 4
+                total += point if digit == 1 else -point
+                scalar -= digit
+            scalar >>= 1
+            if scalar:
+                point = point.double
+        return total

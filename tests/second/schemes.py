@@ -1,0 +1,153 @@
+"""The five schemes: making a capsule from coins, and the pairs whose product is its Z."""
+
+from collections import Counter
+
+from second.encoding import F, require
+from second.groups import Elements
+from second.hashing import hash_to_curve
+from second.pairing import pairing_product
+
+
+class Scheme:
+    def __init__(self, name, curve, parameters):
+        self.name, self.curve = name, curve
+        self.swapped = name == "waters-g2"
+        self.g1, self.g2 = (curve.g2, curve.g1) if self.swapped else (curve.g1, curve.g2)
+        self.parameters = Elements([*self.parameter_groups(), curve.gt], parameters)
+
+    def hash(self, label):
+        return hash_to_curve(self.g1, self.name, label)
+
+    def scalar(self, coins, purpose, i):
+        blocks = range(2 if self.curve.wide else 1)
+        data = b"".join(F("scalar", coins, purpose, i, block, size=64) for block in blocks)
+        return int.from_bytes(data, "big") % self.curve.r
+
+    def capsule(self, tree, coins):
+        shares = tree.shares(lambda i: self.scalar(coins, "column", i), self.curve.r)
+        points = self.capsule_points(tree.rows, self.scalar(coins, "column", 0), shares, coins)
+        groups = self.capsule_groups(tree.rows)
+        return b"".join(group.encode(point) for group, point in zip(groups, points, strict=True))
+
+    def hidden(self, coins):
+        return self.curve.gt.encode(self.parameters[-1] ** self.scalar(coins, "column", 0))
+
+    def recover(self, tree, capsule, secret, parts):
+        """Z as it is stored. A master key has None for its parts."""
+        capsule = Elements(self.capsule_groups(tree.rows), capsule)
+        if parts is None:
+            pairs = self.master_pairs(capsule, Elements(self.master_groups(), secret))
+        else:
+            places = {label: i for i, label in enumerate(parts)}
+            weights = tree.weights(places, self.curve.r)
+            require(weights, "the key does not satisfy the policy")
+            used = [(row, places[tree.rows[row]], w) for row, w in weights.items()]
+            key = Elements(self.key_groups(len(parts)), secret)
+            pairs = self.user_pairs(tree.rows, capsule, key, len(parts), used)
+        pairs = [pair[::-1] if self.swapped else pair for pair in pairs]
+        return self.curve.gt.encode(pairing_product(self.curve, pairs))
+
+
+class Waters(Scheme):
+    def parameter_groups(self):
+        return [self.g1]
+
+    def master_groups(self):
+        return [self.g1]
+
+    def key_groups(self, parts):
+        return [self.g1, self.g2] + [self.g1] * parts
+
+    def slots(self, rows):
+        """Which r(j) and D(j) each row takes."""
+        return range(len(rows))
+
+    def capsule_groups(self, rows):
+        return [self.g2] + [self.g1] * len(rows) + [self.g2] * (max(self.slots(rows)) + 1)
+
+    def capsule_points(self, rows, s, shares, coins):
+        slots, q = self.slots(rows), self.g2.generator
+        r = [self.scalar(coins, "row", j) for j in range(max(slots) + 1)]
+        yield s * q
+        for label, share, j in zip(rows, shares, slots, strict=True):
+            yield share * self.parameters[0] - r[j] * self.hash(label)
+        yield from (scalar * q for scalar in r)
+
+    def master_pairs(self, capsule, master):
+        yield master[0], capsule[0]
+
+    def user_pairs(self, rows, capsule, key, parts, used):
+        slots = self.slots(rows)
+        yield key[0], capsule[0]
+        first, *others = (-w * capsule[1 + row] for row, _, w in used)
+        yield sum(others, first), key[1]
+        for row, part, w in used:
+            yield -w * key[2 + part], capsule[1 + len(rows) + slots[row]]
+
+
+class Fabeo(Waters):
+    def slots(self, rows):
+        seen, slots = Counter(), []
+        for label in rows:
+            slots.append(seen[label])
+            seen[label] += 1
+        return slots
+
+
+class Bsw(Scheme):
+    def parameter_groups(self):
+        return [self.g1, self.g2]
+
+    def master_groups(self):
+        return [self.g2]
+
+    def key_groups(self, parts):
+        return [self.g2] + [self.g1] * parts + [self.g2] * parts
+
+    def capsule_groups(self, rows):
+        return [self.g1] + [self.g2] * len(rows) + [self.g1] * len(rows)
+
+    def capsule_points(self, rows, s, shares, coins):
+        yield s * self.parameters[0]
+        yield from (share * self.g2.generator for share in shares)
+        yield from (share * self.hash(label) for label, share in zip(rows, shares, strict=True))
+
+    def master_pairs(self, capsule, master):
+        yield capsule[0], master[0]
+
+    def user_pairs(self, rows, capsule, key, parts, used):
+        yield capsule[0], key[0]
+        for row, part, w in used:
+            yield w * capsule[1 + len(rows) + row], key[1 + parts + part]
+            yield -w * key[1 + part], capsule[1 + row]
+
+
+class Bb1(Scheme):
+    def parameter_groups(self):
+        return [self.g1, self.g1]
+
+    def master_groups(self):
+        return [self.g2] * 3
+
+    def key_groups(self, parts):
+        return [self.g2] * (2 * parts)
+
+    def capsule_groups(self, rows):
+        require(len(rows) == 1, "bb1 takes one row")
+        return [self.g1, self.g1]
+
+    def capsule_points(self, rows, s, shares, coins):
+        identity = self.scalar(F("identity", self.curve.name, rows[0]), "identity", 0)
+        yield s * self.g1.generator
+        yield (s * identity % self.curve.r) * self.parameters[0] + s * self.parameters[1]
+
+    def master_pairs(self, capsule, master):
+        yield capsule[0], master[0]
+
+    def user_pairs(self, rows, capsule, key, parts, used):
+        [(_, part, _)] = used
+        yield capsule[0], key[part]
+        yield -capsule[1], key[parts + part]
+
+
+SCHEMES = {"waters": Waters, "waters-g2": Waters, "fabeo": Fabeo, "bsw": Bsw, "bb1": Bb1}
