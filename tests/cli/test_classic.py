@@ -81,7 +81,7 @@ def test_its_language(policy, opens):
     [
         (["setup"], "is a master key"),
         (["setup", "-p", "master_key", "-m", "new"], "is a master key"),
-        (["setup", "-p", "same", "-m", "./same"], "one name"),
+        (["setup", "-p", "same", "-m", "./same"], "name of the master key"),
         (["setup", "-d", "-m", "new"], "anyone could make the same keys"),
         (["keygen", "-o", "master_key", "pub_key", "master_key", "a"], "never overwritten"),
         (["keygen", PUBLIC, "master_key", "a"], "different authorities"),
