@@ -1,6 +1,7 @@
 """The three architectures and all their backends agree. `./run test-arm` runs these."""
 
 import itertools
+import json
 import os
 import subprocess
 
@@ -121,7 +122,8 @@ def test_armv7_reads_a_file_past_4_gib(tmp_path, huge):
             else:
                 file.write(block)
     assert ARMV7.output("cpabe", *decrypt_the_end, "-c", sealed) == b"the end"
-    assert str(sealed.stat().st_size).encode() in ARMV7.output("cpabe", "inspect", "--json", sealed)
+    described = json.loads(ARMV7.output("cpabe", "inspect", "--json", sealed))
+    assert described["plaintext_bytes"] == (tmp_path / "huge").stat().st_size
 
 
 @pytest.mark.skipif(not EXHAUSTIVE, reason="slow; ./run test-all runs it")
