@@ -86,9 +86,9 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
     const bool bare = option.form == Form::flag || option.form == Form::flag_or_value;
     const std::string names =
         option.short_name + (option.short_name.empty() ? "" : ",") + option.long_name;
-    const std::string value = option.form == Form::flag ? "true" : option.when_bare;
-    declared.push_back(bare ? parser.add_flag(names + "{" + value + "}")
-                            : parser.add_option(names));
+    const std::string when_bare =
+        "{" + (option.form == Form::flag ? "true" : option.when_bare) + "}";
+    declared.push_back(bare ? parser.add_flag(names + when_bare) : parser.add_option(names));
     declared.back()->take_all();
   }
   // What follows "--" is never an option, so the library need not see it.

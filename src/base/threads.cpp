@@ -66,9 +66,9 @@ unsigned processor_count() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
-void set_thread_limit(unsigned threads) {
-  most_at_once = threads;
-  spare = static_cast<int>(threads) - 1;
+void set_thread_limit(unsigned limit) {
+  most_at_once = limit;
+  spare = static_cast<int>(limit) - 1;
 }
 
 unsigned thread_limit() { return most_at_once; }

@@ -29,6 +29,7 @@ inline constexpr LaneBytes one_in_each_lane = ~LaneBytes{0} / 255;
 template <std::size_t bits, std::size_t count, std::size_t n>
 constexpr std::array<std::uint64_t, count> pieces_of(const Limbs<n>& value) {
   std::array<std::uint64_t, count> pieces{};
+  // NOLINTNEXTLINE(misc-redundant-expression): which bound is the lower depends on the field
   for (std::size_t i = 0; i < bits * count && i < n * limb_bits; ++i) {
     pieces[i / bits] |= std::uint64_t{bit_of(value, i)} << i % bits;
   }
@@ -88,7 +89,7 @@ template <class T>
 concept MadeOfRows = MadeOfWords<T> && alignof(T) == limbs_in_row * sizeof(Limb);
 
 template <MadeOfRows T>
-inline constexpr std::size_t rows_in = sizeof(T) / alignof(T);
+inline constexpr std::size_t rows_in = sizeof(T) / alignof(T);  // NOLINT: T may be one row
 
 // What a vector unit supplies beside each field's Kernels. A set of lanes has a bit for each.
 struct LaneMoves {

@@ -41,7 +41,7 @@ Packed<T> pack(const std::array<const T*, lane_count>& values) {
   using M = typename PackedOf<T>::Of;
   Packed<T> packed;
   WordRows<M> words;
-  for (std::size_t i = 0; i < sizeof(T) / sizeof(Fp<M>); ++i) {
+  for (std::size_t i = 0; i < sizeof(T) / sizeof(Fp<M>); ++i) {  // NOLINT: T may be Fp<M>
     for (std::size_t lane = 0; lane < lane_count; ++lane) {
       const auto* from = reinterpret_cast<const char*>(values[lane]) + i * sizeof(Fp<M>);
       for (auto& row : words.rows) std::memcpy(&row[lane], std::exchange(from, from + 8), 8);
@@ -71,7 +71,7 @@ template <class T>
 void unpack(const Packed<T>& packed, std::span<T> values) {
   using M = typename PackedOf<T>::Of;
   WordRows<M> words;
-  for (std::size_t i = 0; i < sizeof(T) / sizeof(Fp<M>); ++i) {
+  for (std::size_t i = 0; i < sizeof(T) / sizeof(Fp<M>); ++i) {  // NOLINT: T may be Fp<M>
     lane_kernels<M>->to_words(limbs_of(words), limbs_of(packed) + i * Fp<Lanes<M>>::limb_count);
     for (std::size_t lane = 0; lane < std::min(values.size(), lane_count); ++lane) {
       auto* to = reinterpret_cast<char*>(&values[lane]) + i * sizeof(Fp<M>);
