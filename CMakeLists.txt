@@ -34,6 +34,10 @@ if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # With more to inline, GCC 12 sees faults in std::string that are not there (its bug 105651).
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
 endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  # It declines to unroll the widest fields' loops, whose bounds are public either way.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-pass-failed>")
+endif()
 if(CPABE_WERROR)
   add_compile_options(-Werror)
 endif()
