@@ -37,6 +37,8 @@ endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   # It declines to unroll the widest fields' loops, whose bounds are public either way.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-pass-failed>")
+  # The kernels' macros recurse once a limb, and its assembler stops at 20 levels.
+  add_compile_options("$<$<COMPILE_LANGUAGE:ASM>:SHELL:-mllvm -asm-macro-max-nesting-depth=100>")
 endif()
 if(CPABE_WERROR)
   add_compile_options(-Werror)
