@@ -2,6 +2,8 @@ add_library(
   cpabe_base STATIC
   base/base64.cpp base/bech32.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/pipeline.cpp
   base/text.cpp base/threads.cpp base/transcript.cpp)
+# The taint test links its own in place of this one.
+set_property(SOURCE base/choice.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cpabe_base PUBLIC .)
 target_link_libraries(
   cpabe_base
