@@ -26,11 +26,12 @@ target_link_libraries(cpabe_abe PUBLIC cpabe_engine cpabe_policy)
 
 add_library(
   cpabe_envelope STATIC
-  envelope/age_forms.cpp envelope/armor.cpp envelope/chunks.cpp envelope/ciphertext.cpp envelope/declarations.cpp
-  envelope/file_kind.cpp envelope/frames.cpp envelope/header.cpp envelope/identities.cpp
-  envelope/key_files.cpp envelope/key_making.cpp envelope/keyring.cpp envelope/parameters.cpp
-  envelope/payload.cpp envelope/protection.cpp envelope/public_key.cpp envelope/rewrap.cpp
-  envelope/secret_field.cpp envelope/secret_key.cpp envelope/stanza.cpp envelope/stored_stanza.cpp envelope/stored_values.cpp)
+  envelope/age_forms.cpp envelope/age_protocol.cpp envelope/armor.cpp envelope/chunks.cpp
+  envelope/ciphertext.cpp envelope/declarations.cpp envelope/file_kind.cpp envelope/frames.cpp
+  envelope/header.cpp envelope/identities.cpp envelope/key_files.cpp envelope/key_making.cpp
+  envelope/keyring.cpp envelope/parameters.cpp envelope/payload.cpp envelope/protection.cpp
+  envelope/public_key.cpp envelope/rewrap.cpp envelope/secret_field.cpp envelope/secret_key.cpp
+  envelope/stanza.cpp envelope/stored_stanza.cpp envelope/stored_values.cpp)
 target_link_libraries(
   cpabe_envelope
   PUBLIC cpabe_abe cpabe_io
