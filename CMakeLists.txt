@@ -27,9 +27,7 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
-if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-  add_compile_options(-Wno-psabi)  # notes on how GCC 6 passed arguments
-endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>")  # notes on how old GCCs passed arguments
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # With more to inline, GCC 12 sees faults in std::string that are not there (its bug 105651).
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)

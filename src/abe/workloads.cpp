@@ -75,8 +75,8 @@ class Protocol {
   void encrypt() { kem()->encapsulate(lsss_, coins_); }
 
   void decrypt() {
-    Material unused = kept_ ? Material() : key_;
-    kem()->decapsulate(kept_ ? key_ : unused, capsule_,
+    Material fresh_key = kept_ ? Material() : key_;
+    kem()->decapsulate(kept_ ? key_ : fresh_key, capsule_,
                        Recombination::find(curve_.engine(), lsss_, labels_).value(), valid_);
   }
 

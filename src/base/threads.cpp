@@ -45,10 +45,10 @@ class Slices {
   // Long slices share their inversions better. Among threads they shrink towards the end, so that
   // all finish together.
   std::size_t size_from(std::size_t first) const {
-    constexpr std::size_t granule = 8, longest = 256;
+    constexpr std::size_t longest = 256;
     const std::size_t rest = items_ - first;
     const std::size_t slices = std::max(divide_up(rest, longest), 2 * threads_ - 1);
-    return std::min(rest, granule * divide_up(rest, granule * slices));
+    return std::min(rest, slice_granule * divide_up(rest, slice_granule * slices));
   }
 
   std::size_t items_, threads_;
@@ -102,7 +102,8 @@ void for_each_slice(std::size_t items, double microseconds, const SliceWork& wor
   std::vector<std::thread> helpers;
   helpers.reserve(most_at_once);
   std::size_t threads = 1;
-  while (threads < std::min(repaid, divide_up(items, 8)) && try_take_thread()) ++threads;
+  while (threads < std::min(repaid, divide_up(items, slice_granule)) && try_take_thread())
+    ++threads;
 
   Slices slices(items, threads, work);
   for (std::size_t i = 1; i < threads; ++i) {

@@ -22,8 +22,10 @@ void give_back_thread();
 // Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
 void move_off_this_processor(std::thread& thread);
 
+inline constexpr std::size_t slice_granule = 8;
+
 // Calls work(first, size) on slices that cover the items, on as many threads as they repay.
-// `microseconds` is a rough cost of one. Every slice but the last is a multiple of 8 items, and
+// `microseconds` is a rough cost of one. Every slice but the last is a multiple of the granule, and
 // none has more than 256, which bounds the memory of its work.
 using SliceWork = std::function<void(std::size_t first, std::size_t size)>;
 void for_each_slice(std::size_t items, double microseconds, const SliceWork& work);

@@ -38,13 +38,12 @@ class Comb {
         uses * running_cost(Lattice::bits, dimensions * Lattice::bits / width + (1 << (width - 1)));
     for (std::size_t columns = 1; columns <= (Lattice::bits + 1) / 2; ++columns) {
       const std::size_t strands = (Lattice::bits + columns - 1) / columns;
-      if (strands * columns > Lattice::bits + 32) continue;
+      if (strands * columns > Lattice::bits + Lattice::padding) continue;
       for (std::size_t teeth = 4; teeth <= most_teeth; ++teeth) {
         const CombLayout layout{strands, columns, teeth};
-        const std::size_t blocks = (strands * dimensions + teeth - 1) / teeth;
-        const double cost = running_cost((strands - 1) * columns, blocks * teeth) +
+        const double cost = running_cost((strands - 1) * columns, blocks(layout) * teeth) +
                             static_cast<double>(entry_count(layout) * Group::entry_cost) +
-                            uses * running_cost(columns - 1, blocks * columns - 1);
+                            uses * running_cost(columns - 1, blocks(layout) * columns - 1);
         if (cost < least) {
           least = cost;
           best = layout;

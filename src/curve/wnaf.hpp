@@ -39,6 +39,8 @@ template <class Element>
 Element multiply_by_wnaf_vartime(const Element& base, std::int64_t scalar) {
   const auto bits = static_cast<std::uint64_t>(scalar);
   std::uint64_t rest = scalar < 0 ? 0 - bits : bits;
+  // n bits take n / (w + 1) additions. Width 3 first costs a doubling and an addition, and width 4
+  // two more additions, which n / 12 and n / 20 repay at these lengths.
   const int modulus = rest >> 40 != 0 ? 16 : rest >> 18 != 0 ? 8 : 4;
   std::array<std::int8_t, 65> digits{};
   std::size_t count = 0;

@@ -53,7 +53,7 @@ class Divsteps {
 
   using Number = std::array<Digit, digit_count>;
 
-  // Takes (f, g) to (u f + v g, q f + r g) / 2^steps.
+  // Takes (f, g) to (u f + v g, q f + r g) / 2^k, after k steps.
   struct Matrix {
     Digit u, v, q, r;
   };

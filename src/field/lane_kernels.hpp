@@ -1,7 +1,8 @@
 // The kernels of field/lanes.hpp, once for every vector unit.
 //
-// The Unit is that of field/columns.hpp. If its Vector has fewer than eight lanes, a kernel goes
-// over its operands in several passes. Only a unit that is compiled for it may include this.
+// The Unit is that of field/columns.hpp, with top_bits(Vector), a bit for each lane. If its Vector
+// has fewer than eight lanes, a kernel goes over its operands in several passes. Only a unit that
+// is compiled for it may include this.
 #pragma once
 
 #include "field/columns.hpp"

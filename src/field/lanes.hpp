@@ -15,6 +15,8 @@ namespace cpabe {
 inline constexpr std::size_t lane_count = 8, row_bits = 52;
 inline constexpr std::size_t limbs_in_row = lane_count * 64 / limb_bits;
 
+constexpr std::size_t passes_for(std::size_t rows) { return (rows + lane_count - 1) / lane_count; }
+
 #ifdef CPABE_HAS_LANES
 inline constexpr bool built_with_lanes = true;
 #else

@@ -55,7 +55,7 @@ Packed<T> pack(const std::array<const T*, lane_count>& values) {
 template <class T>
 SecretVector<Packed<T>> pack_all(std::span<const T> values) {
   SecretVector<Packed<T>> packed;
-  packed.reserve((values.size() + lane_count - 1) / lane_count);
+  packed.reserve(passes_for(values.size()));
   for (std::size_t first = 0; first < values.size(); first += lane_count) {
     std::array<const T*, lane_count> each;
     for (std::size_t i = 0; i < lane_count; ++i) {

@@ -17,7 +17,7 @@ if(processor MATCHES "^(x86_64|amd64)/8$")
   set(kernel_folder ${asm}/x86_64)
   target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_ADX CPABE_HAS_LANES)
   target_sources(cpabe_engine PRIVATE ${asm}/x86_64/table.cpp)
-  # tests/engine/test_symbols.py checks that these share no code with the other units.
+  # tests/engine/test_objects.py checks that these share no code with the other units.
   foreach(unit avx2 avx512 ifma)
     target_sources(cpabe_engine PRIVATE ${asm}/x86_64/lanes_${unit}.cpp)
   endforeach()

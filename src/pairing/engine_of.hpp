@@ -6,6 +6,7 @@
 #include "pairing/registry.hpp"
 #include "pairing/source_group_of.hpp"
 #include "pairing/symmetric.hpp"
+#include "pairing/target_group_of.hpp"
 #include "pairing/techniques.hpp"
 
 namespace cpabe {

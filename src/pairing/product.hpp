@@ -28,7 +28,7 @@ class MillerProduct {
   static Fk of(const Pairs& pairs, Choice& valid) {
     const std::size_t variable = pairs.p.size(), all = variable + pairs.lines.size();
     const double cost = Batch::template microseconds<Fq>(20 * Loop::steps.size());
-    SecretVector<std::optional<Fk>> values((all + lane_count - 1) / lane_count);
+    SecretVector<std::optional<Fk>> values(passes_for(all));
     const auto slice = [&](std::size_t first, std::size_t size, Choice& ok) {
       SecretVector<typename Curve::Point1> ps;
       std::vector<const Prepared*> prepared;
@@ -95,7 +95,7 @@ class MillerProduct {
                                        std::span<const Prepared* const> prepared, Choice& valid) {
     SecretVector<Affine<Prime>> padded(ps.begin(),
                                        ps.begin() + static_cast<std::ptrdiff_t>(qs.size()));
-    padded.resize((qs.size() + lane_count - 1) / lane_count * lane_count);
+    padded.resize(passes_for(qs.size()) * lane_count);
     SecretVector<Packed<Lines>> lines(prepared.size() / lane_count);
     std::vector<const Packed<Lines>*> pointers;
     for (std::size_t pass = 0; pass < lines.size(); ++pass) {

@@ -9,6 +9,9 @@
 
 namespace cpabe {
 
+// A slice has its place in a list by its first pass.
+static_assert(slice_granule % lane_count == 0);
+
 // What an operation is told of the form that its rows have: Curve<M> or Curve<Lanes<M>>.
 template <class CurveType>
 struct Form {
@@ -30,7 +33,7 @@ class Rows {
 
   // In units of one row alone.
   static double effort(std::size_t rows) {
-    const std::size_t laned = in_lanes(rows), passes = (laned + lane_count - 1) / lane_count;
+    const std::size_t laned = in_lanes(rows), passes = passes_for(laned);
     return static_cast<double>(rows - laned) +
            (passes == 0 ? 0 : static_cast<double>(passes) * lane_kernels<Modulus>->cost);
   }
@@ -46,7 +49,7 @@ class Rows {
   // Calls work(first, size, valid) for slices of the rows, on threads. Clears `valid` if any does.
   template <class Work>
   static void in_slices(std::size_t rows, double microseconds, Choice& valid, Work work) {
-    SecretVector<Choice> verdicts((rows + lane_count - 1) / lane_count, Choice::yes());
+    SecretVector<Choice> verdicts(passes_for(rows), Choice::yes());
     for_each_slice(rows, microseconds, [&](std::size_t first, std::size_t size) {
       work(first, size, verdicts[first / lane_count]);
     });
@@ -81,14 +84,15 @@ class Rows {
     work(Form<Curve>(), results.subspan(laned), valid, inputs.subspan(laned)...);
   }
 
-  // Frames in lanes are ten times the size of those that an entry point wipes.
+  // Frames in lanes are ten times the size of those that an entry point wipes. The depth is
+  // measured: tests/unit/stack_test.cpp shows it to be enough.
   static StackWiper wiper_for_lanes() { return {24 * sizeof(Packed<typename Curve::Fk>)}; }
 
  private:
   template <class Result, class Work, class... List>
   [[gnu::noinline]] static void each_in_lanes(std::span<Result> results, Choice& valid, Work work,
                                               const List&... inputs) {
-    SecretVector<Packed<Result>> made((results.size() + lane_count - 1) / lane_count);
+    SecretVector<Packed<Result>> made(passes_for(results.size()));
     Choice lanes_valid = Choice::yes();
     work(Form<Packed<Curve>>(), std::span(made), lanes_valid, std::span(inputs)...);
     valid &= lanes_valid.in_all_lanes();
@@ -98,8 +102,7 @@ class Rows {
   template <class Input>
   static auto packed(std::span<const Input> values) {
     if constexpr (std::is_same_v<Input, Fr>) {  // scalars are recoded one by one
-      SecretVector<std::array<Fr, lane_count>> groups((values.size() + lane_count - 1) /
-                                                      lane_count);
+      SecretVector<std::array<Fr, lane_count>> groups(passes_for(values.size()));
       for (std::size_t i = 0; i < groups.size() * lane_count; ++i) {
         groups[i / lane_count][i % lane_count] = values[std::min(i, values.size() - 1)];
       }

@@ -29,6 +29,7 @@ struct TargetGroup {
   using Entry = Element;
 
   static constexpr std::size_t window_bits = 4;
+  // Rough costs in products of Field, by which a comb chooses its layout.
   static constexpr std::size_t doubling_cost = 8, addition_cost = 20, entry_cost = 20;
 
   static const Element& lift(const Entry& entry) { return entry; }

@@ -1,6 +1,6 @@
 // Our engine and scheme beside their peers, interleaved on one thread, against the speed targets.
 //
-// usage: versus (kem | bls12-381 | bn254 | curves | limits) [SECONDS]
+// usage: versus (kem | bls12-381 | bn254 | curves) [SECONDS]
 #include <sodium.h>
 
 #include <cstdio>
@@ -102,7 +102,7 @@ class ColdKem {
     abe::Material key = split_key(),
                   capsule = abe::split(engine_, parameters_.scheme->capsule_shape(rows), capsule_);
     // Decapsulation does not use the public parameters, and the baseline's does not read them.
-    const Elements z = unused_parameters_->decapsulate(
+    const Elements z = bound_once_->decapsulate(
         key, capsule, abe::Recombination::find(engine_, rows, labels_).value(), valid);
     if (!valid.reveal()) throw std::logic_error("refused");
     return Transcript("bench").bytes(engine_.gt().encode(z)).digest();
@@ -128,7 +128,7 @@ class ColdKem {
   envelope::SecretKey master_;
   const envelope::Parameters& parameters_ = master_.parameters;
   const Engine& engine_ = parameters_.engine();
-  std::unique_ptr<abe::Kem> unused_parameters_ = parameters_.bind();
+  std::unique_ptr<abe::Kem> bound_once_ = parameters_.bind();
   std::vector<std::string> labels_;
   envelope::Stanza stanza_;
   SecretBytes key_, capsule_;

@@ -33,7 +33,7 @@ def test_field(probe, rng, name):
         assert probe(f"{name} inverse", a) == a.inverse()
 
 
-def test_inversion_of_values_that_take_the_most_steps(probe):
+def test_inversion_of_values_with_long_runs_of_bits(probe):
     fp = probe.curve.fp
     radix = fp(2) ** (-(-fp.p.bit_length() // 64) * 64)
     for bits in range(fp.p.bit_length()):
@@ -116,28 +116,11 @@ def test_powers_in_gt(probe, rng):
     assert probe("gt short", base, "-1000001") == base**-1000001
 
 
-def small_order_points(group, r, rng):
-    """One of each prime order below 20,000 that the curve has."""
-    cofactor = group.order // r
-    for prime in range(2, 20_000):
-        if cofactor % prime != 0:
-            continue
-        rest = group.order
-        while cofactor % prime == 0:
-            cofactor, rest = cofactor // prime, rest // prime
-        point = None
-        while point is None:
-            point = multiply(group.random_point(rng), rest)
-        while multiply(point, prime) is not None:
-            point = multiply(point, prime)
-        yield point
-
-
 def outsiders(probe, name, rng):
     group = getattr(probe.curve, name)
     if group.order == probe.curve.r:
         return []
-    small = list(small_order_points(group, probe.curve.r, rng))
+    small = list(group.small_order_points(probe.curve.r, rng))
     # That one cofactor has no prime factor so small.
     assert small or (probe.name, name) == ("bls24-509", "g2")
     beside = [add(point, probe.generator(name)) for point in small]

@@ -55,6 +55,22 @@ class Group:
             if (y := (x * x * x + self.b).sqrt()) is not None:
                 return x, y
 
+    def small_order_points(self, r, rng):
+        """One of each prime order below 20,000 that the curve has."""
+        cofactor = self.order // r
+        for prime in range(2, 20_000):
+            if cofactor % prime != 0:
+                continue
+            rest = self.order
+            while cofactor % prime == 0:
+                cofactor, rest = cofactor // prime, rest // prime
+            point = None
+            while point is None:
+                point = multiply(self.random_point(rng), rest)
+            while multiply(point, prime) is not None:
+                point = multiply(point, prime)
+            yield point
+
 
 class Curve:
     """The target field is Fp[w], where w^6 = xi generates the twist's field Fq."""

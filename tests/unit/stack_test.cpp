@@ -61,6 +61,10 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
       };
       CHECK(residue_of(open) < harmless);
       CHECK(opened);
+      CHECK(residue_of([&] { envelope::check_in_full(master); }) < harmless);
+      CHECK(residue_of([&] { envelope::delegate(key, {held.attributes[0]}); }) < harmless);
+      const auto found = [&] { envelope::make_master_key(*master.parameters.scheme, curve, {}); };
+      CHECK(residue_of(found) < harmless);
     }
   }
   // Without a wiper there is something to find.

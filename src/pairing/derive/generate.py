@@ -76,11 +76,15 @@ def modulus(name: str, p: int, more: Iterable[str] = ()) -> list[str]:
         [
             constant("std::size_t", "bits", p.bit_length()),
             constant("unsigned", "residue_mod_8", p % 8),
-            constant("std::uint64_t", "minus_inverse", f"{-pow(p, -1, 2**64) % 2**64:#x}ULL"),
+            constant("std::uint64_t", "minus_inverse", f"{minus_inverse(p):#x}ULL"),
             *(constant(f"Words<{words}>", key, integer(v, words)) for key, v in values.items()),
             *more,
         ],
     )
+
+
+def minus_inverse(p: int) -> int:
+    return -pow(p, -1, 2**64) % (1 << 64)
 
 
 def twist_frobenius(fq: Field) -> list[str]:
@@ -97,12 +101,14 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
     group.assert_consistent(r)
     rounding_words = words_for(r.bit_length()) + 1
     split = splitting(r, group.eigenvalue, group.dimensions, 64 * rounding_words)
-    part_words = words_for(split.bits + 32)  # room to pad a part to whole windows or columns
+    padding = 32  # room to pad a part to whole windows or columns
+    part_words = words_for(split.bits + padding)
     ones = sum(group.eigenvalue**i for i in range(group.dimensions))
     lattice = [
         f"using Part = Words<{part_words}>;",
         constant("std::size_t", "dimensions", group.dimensions),
         constant("std::size_t", "bits", split.bits),
+        constant("std::size_t", "padding", padding),
         constant("Fr", "sum_of_eigenvalue_powers", element(Field(r)(ones), "Fr")),
         array(
             f"Words<{rounding_words}>",
@@ -148,6 +154,8 @@ def main(name: str, folder: Path) -> None:
     numbers = FAMILIES[declared.family](declared.seed)
     numbers.assert_checks_are_exact()
     p, r = numbers.p, numbers.r
+    # The kernels leave sums unreduced: up to 5p in asm/x86_64, and 2r in the portable code.
+    assert all(k * n < 1 << 64 * words_for(n.bit_length()) for k, n in [(5, p), (2, r)])
     g1, g1_table = group_constants("G1", "Fp", groups.g1(declared, numbers), r)
     g2, g2_table = group_constants("G2", "Fq", groups.g2(declared, numbers), r)
     start, steps, end = miller_walk(numbers.ate)
@@ -200,7 +208,7 @@ def main(name: str, folder: Path) -> None:
         f"#define FIELD {name}",
         f"#define WORDS {words}",
         "#define MODULUS_WORDS " + ", ".join(hex((p >> 64 * i) % 2**64) for i in range(words)),
-        f"#define MINUS_INVERSE {-pow(p, -1, 2**64) % 2**64:#x}",
+        f"#define MINUS_INVERSE {minus_inverse(p):#x}",
         '#include "kernels.S"',
     ]
     folder.mkdir(parents=True, exist_ok=True)
