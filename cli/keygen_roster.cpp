@@ -1,5 +1,7 @@
 #include "cli/keygen_roster.hpp"
 
+#include <unistd.h>
+
 #include "authority/roster_issue.hpp"
 #include "base/text.hpp"
 #include "cli/describe.hpp"
@@ -124,7 +126,9 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
   if (options.passphrase_file) authority::check_passphrase_file(*options.passphrase_file);
   for (const RosterPlan::Order& order : plan.orders) {
     guard.check_output(order.path, settings.force || order.earlier_key_path);
-    if (order.earlier_key_path) io::OutputFile::check(*order.earlier_key_path, false);
+    if (order.earlier_key_path && !io::are_one_file(order.path, *order.earlier_key_path)) {
+      io::OutputFile::check(*order.earlier_key_path, false);
+    }
   }
   if (settings.dry_run) {
     for (const RosterPlan::Order& order : plan.orders) {
@@ -140,6 +144,10 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
 
   const bool had_expiry = authority.bulletin().expiry;
   io::make_folders(folder, 0700);
+  if (!plan.orders.empty() && access(folder.c_str(), W_OK | X_OK) != 0) {
+    throw io::system_failure("write in the folder", folder);
+  }
+  io::OutputFile::sweep(folder);
   {
     Progress progress(Progress::Unit::keys, plan.orders.size());
     options.on_issued = [&](const RosterPlan::Order& order) {

@@ -33,6 +33,7 @@ class ClassicSetup final : public ClassicCommand {
           .about(printable(named.path));
     }
     const io::Descriptor lock = io::lock_folder(io::folder_of(master_path), true, nullptr);
+    io::OutputFile::sweep(named.path);
     guard_.check_output(public_path, true);
     const bool finishing = was_interrupted(named);
     if (!finishing) guard_.check_output(master_path, true);

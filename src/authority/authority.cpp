@@ -20,7 +20,9 @@ Error occupied(const std::string& path) {
 
 io::Descriptor lock(const Folder& folder, void (*waiting)()) {
   folder.require();
-  return io::lock_folder(folder.path, true, waiting);
+  io::Descriptor held = io::lock_folder(folder.path, true, waiting);
+  io::OutputFile::sweep(folder.path);
+  return held;
 }
 
 }  // namespace
@@ -28,6 +30,7 @@ io::Descriptor lock(const Folder& folder, void (*waiting)()) {
 // `found` writes the ledger, the master key and the public key, in that order. So nothing can be
 // encrypted to an authority before it is whole.
 bool check_before_founding(const Folder& folder) {
+  io::OutputFile::sweep(folder.path);
   const bool has_master = io::link_status_of(folder.master_key).has_value();
   if (io::link_status_of(folder.public_key)) {
     throw occupied(has_master ? folder.master_key : folder.public_key);
@@ -184,6 +187,7 @@ Holder Authority::issue(Holder holder, const std::optional<envelope::Passphrase>
 }
 
 void Authority::publish(Bulletin next, bool by_sync) {
+  refuse_if_too_costly(next.revoked);
   update_ledger();
   next.revision = bulletin_.revision + 1;
   next.date = policy::today();

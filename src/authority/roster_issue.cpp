@@ -83,7 +83,8 @@ class KeyWriter final : public Worker {
 }  // namespace
 
 void check_passphrase_file(const std::string& path) {
-  if (!io::link_status_of(path)) return io::OutputFile::check(path, false);
+  io::OutputFile::check(path, true);
+  if (!io::link_status_of(path)) return;
   io::InputFile file(path, true);
   Bytes start(passphrase_heading.size() - 1);
   if (file.read(start) == start.size() && passphrase_heading.starts_with(text_of(start))) return;

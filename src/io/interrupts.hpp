@@ -3,11 +3,24 @@
 
 #include <termios.h>
 
+#include <csignal>
 #include <string>
 
 namespace cpabe::io {
 
-// While this lives, an interrupt removes the file.
+// While this lives, an interrupt waits: for a file that is being made, and is not yet known below.
+class HoldInterrupts {
+ public:
+  HoldInterrupts();
+  HoldInterrupts(const HoldInterrupts&) = delete;
+  HoldInterrupts& operator=(const HoldInterrupts&) = delete;
+  ~HoldInterrupts();
+
+ private:
+  sigset_t blocked_before_;
+};
+
+// While this lives, an interrupt removes the file. Make both under a HoldInterrupts.
 class RemoveOnInterrupt {
  public:
   explicit RemoveOnInterrupt(std::string path);

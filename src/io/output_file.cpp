@@ -29,7 +29,10 @@ bool names(const std::string& path, const Descriptor& file) {
 
 // A live writer holds a lock on its temporary file, so one without a lock was left by a dead one.
 void remove_if_abandoned(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  // NFS locks only what is open for writing, but the file may have got a read-only mode by now.
+  constexpr int caution = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+  Descriptor file(open(path.c_str(), O_WRONLY | caution));
+  if (!file && errno == EACCES) file = Descriptor(open(path.c_str(), O_RDONLY | caution));
   if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0 && names(path, file)) unlink(path.c_str());
 }
 
@@ -55,6 +58,13 @@ Error already_exists(const std::string& path) {
 
 bool OutputFile::is_temporary_name(const std::string& name) {
   return name.starts_with(temporary_prefix);
+}
+
+void OutputFile::sweep(const std::string& folder) {
+  if (access(join(folder, ".").c_str(), R_OK | W_OK) != 0) return;
+  for (const std::string& name : names_in(folder)) {
+    if (is_temporary_name(name)) remove_if_abandoned(join(folder, name));
+  }
 }
 
 bool OutputFile::is_direct(const std::string& path) {
@@ -119,6 +129,7 @@ void OutputFile::open_aside() {
 }
 
 void OutputFile::claim_temporary_name(const std::function<bool(const char*)>& create) {
+  const HoldInterrupts hold;
   std::string name = temporary_path_for(path_);
   while (!create(name.c_str())) {
     if (errno != EEXIST) throw system_failure("create", shown_);

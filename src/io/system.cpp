@@ -1,10 +1,12 @@
 #include "io/system.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
@@ -123,6 +125,27 @@ std::string resolved(const std::string& path) {
   return real.get();
 }
 
+std::vector<std::string> names_in(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+  if (!listing) throw system_failure("read the folder", folder);
+  std::vector<std::string> names;
+  while (true) {
+    errno = 0;
+    const dirent* const entry = readdir(listing.get());
+    if (entry == nullptr) break;
+    const std::string name = entry->d_name;
+    if (name != "." && name != "..") names.push_back(name);
+  }
+  if (errno != 0) throw system_failure("read the folder", folder);
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+bool are_one_file(const std::string& a, const std::string& b) {
+  const auto first = link_status_of(a), second = link_status_of(b);
+  return first && second && first->st_nlink > 1 && FileId::of(*first) == FileId::of(*second);
+}
+
 void sync_folder(const std::string& path) {
   const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!folder && errno == EACCES) return sync();  // a drop box: it may be written but not read
@@ -144,7 +167,9 @@ void make_folders(const std::string& path, mode_t mode) {
 }
 
 void rename_without_replacing(const std::string& from, const std::string& to) {
-  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) != 0) {
+  if (are_one_file(from, to)) {
+    remove_file(from);  // a run has died halfway through the second way below
+  } else if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) != 0) {
     if (errno != EINVAL && errno != ENOSYS) throw system_failure("create", to);
     // NFS has only the second way, and some file systems only the third, which leaves a race.
     if (link(from.c_str(), to.c_str()) == 0) {

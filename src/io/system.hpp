@@ -68,6 +68,9 @@ std::string name_of(const std::string& path);
 std::string join(const std::string& folder, const std::string& name);
 std::string resolved(const std::string& path);  // absolute, and through any links
 
+std::vector<std::string> names_in(const std::string& folder);   // sorted
+bool are_one_file(const std::string& a, const std::string& b);  // as two hard links are
+
 // These are durable when they return.
 void sync_folder(const std::string& path);
 void make_folders(const std::string& path, mode_t mode = 0777);

@@ -1,7 +1,5 @@
 #include "io/walk.hpp"
 
-#include <dirent.h>
-
 #include <algorithm>
 #include <memory>
 #include <vector>
@@ -10,22 +8,6 @@
 
 namespace cpabe::io {
 namespace {
-
-std::vector<std::string> names_in(const std::string& folder) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-  if (!listing) throw system_failure("read the folder", folder);
-  std::vector<std::string> names;
-  while (true) {
-    errno = 0;
-    const dirent* const entry = readdir(listing.get());
-    if (entry == nullptr) break;
-    const std::string name = entry->d_name;
-    if (name != "." && name != ".." && !OutputFile::is_temporary_name(name)) names.push_back(name);
-  }
-  if (errno != 0) throw system_failure("read the folder", folder);
-  std::sort(names.begin(), names.end());
-  return names;
-}
 
 void descend(const std::string& folder, const std::string& relative,
              const std::function<void(const Found&)>& visit,
@@ -37,6 +19,7 @@ void descend(const std::string& folder, const std::string& relative,
     fail(error);
   }
   for (const std::string& name : names) {
+    if (OutputFile::is_temporary_name(name)) continue;
     const std::string path = join(folder, name);
     const auto status = link_status_of(path);
     if (!status) {
