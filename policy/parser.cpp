@@ -6,7 +6,8 @@
 #include "policy/parser.hpp"
 
 #include <array>
-#include <unordered_set>
+#include <set>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "policy/limits.hpp"
@@ -39,6 +40,15 @@ constexpr const char* instead_of_negation =
 void join(std::vector<Node>& children, Node child, Gate gate) {
   if (child.gate != gate) return children.push_back(std::move(child));
   for (Node& grandchild : child.children) children.push_back(std::move(grandchild));
+}
+
+// Any order in which only equal trees tie.
+std::strong_ordering compare(const Node& a, const Node& b) {
+  const auto order =
+      std::tie(a.gate, a.threshold, a.leaf) <=> std::tie(b.gate, b.threshold, b.leaf);
+  if (std::is_neq(order)) return order;
+  return std::lexicographical_compare_three_way(a.children.begin(), a.children.end(),
+                                                b.children.begin(), b.children.end(), compare);
 }
 
 class Parser {
@@ -121,12 +131,12 @@ class Parser {
   }
 
   void warn_of_repeats(const std::vector<Node>& items) {
-    if (items.size() < 2) return;
-    std::unordered_set<std::string> seen;
+    const auto before = [](const Node* a, const Node* b) { return std::is_lt(compare(*a, *b)); };
+    std::set<const Node*, decltype(before)> seen;
     for (const Node& item : items) {
-      const std::string text = to_string(item);
-      if (seen.insert(text).second) continue;
-      warnings_.push_back(in_quotes(text) + " is repeated in a threshold, and counts each time");
+      if (seen.insert(&item).second) continue;
+      warnings_.push_back(in_quotes(to_string(item)) +
+                          " is repeated in a threshold, and counts each time");
       return;
     }
   }

@@ -17,7 +17,7 @@ struct Range {
   std::uint64_t low, high;  // both included
 
   bool contains(std::uint64_t value) const { return low <= value && value <= high; }
-  friend bool operator==(const Range&, const Range&) = default;
+  friend auto operator<=>(const Range&, const Range&) = default;
 };
 
 // A node, with the values that lie under it.

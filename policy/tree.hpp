@@ -21,7 +21,7 @@ struct Leaf {
   bool is_met_by(const Attribute& attribute) const;
   std::size_t rows() const;
 
-  friend bool operator==(const Leaf&, const Leaf&) = default;
+  friend auto operator<=>(const Leaf&, const Leaf&) = default;
 };
 
 enum class Gate { none, all, any, threshold };

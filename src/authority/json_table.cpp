@@ -17,7 +17,7 @@ Error bad_roster(const std::string& cause) {
 
 Json parse(std::string_view text) {
   try {
-    return parse_json(text);
+    return parse_json(text, SIZE_MAX);
   } catch (const Error& error) {
     const std::string_view cause = error.what();
     throw bad_roster(std::string(cause.substr(cause.find(": ") + 2)));
@@ -94,7 +94,7 @@ Table read_json_table(std::string_view text) {
   Builder builder;
   const std::string_view start = trimmed(text);
   const std::size_t first_end = start.find('\n');
-  if (first_end != start.npos && Json::accept(start.substr(0, first_end))) {
+  if (first_end != start.npos && is_json(start.substr(0, first_end))) {
     for (std::size_t number = 1; !text.empty(); ++number) {
       const std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(line.size() + 1, text.size()));

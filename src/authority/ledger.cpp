@@ -31,7 +31,11 @@ std::string read_key_name(std::string_view written) {
 }
 
 std::string comparable_name(std::string_view name) {
-  return policy::normalise(read_key_name(name), policy::Case::folded);
+  try {
+    return policy::normalise(read_key_name(name), policy::Case::folded);
+  } catch (const Error&) {
+    return std::string(name);  // a stored one may be from a later version of Unicode than ours
+  }
 }
 
 Ledger Ledger::start(const std::string& path, const std::string& fingerprint) {
@@ -60,13 +64,15 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
   }
 
   std::size_t sound = 0;
+  bool first = true;
   for (std::size_t number = 1; sound < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', sound), text.size() - 1) + 1;
     const std::string_view line = text.substr(sound, end - sound);
     // A run that died while appending leaves part of a line. Nothing was done on its account.
-    if (number > 1 && !line.ends_with('\n') && !Json::accept(line)) break;
+    if (number > 1 && !line.ends_with('\n') && !is_json(line)) break;
     try {
-      if (!trimmed(line).empty()) ledger.replay(parse_json(line));
+      if (!trimmed(line).empty())
+        ledger.replay_line(parse_json(line, SIZE_MAX), std::exchange(first, false));
     } catch (const Error& error) {
       throw Error(error.failure(), error.what(),
                   "mend that line, or restore the ledger from a backup")
@@ -80,15 +86,22 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
   return ledger;
 }
 
+// Ledgers that have been joined have several headings.
+void Ledger::replay_line(const Json& line, bool first) {
+  if (!first && !line.contains("cpabe")) return replay(line);
+  Fields fields(line, "the line");
+  envelope::check_preamble(fields, FileKind::ledger);
+  Digest id;
+  fields.hex("fingerprint", id);
+  if (fingerprint_.empty()) fingerprint_ = to_hex(id);
+  if (to_hex(id) != fingerprint_) throw malformed("it is another authority's ledger");
+  fields.optional("ext");
+  fields.finish();
+}
+
 void Ledger::replay(const Json& event) {
   Fields fields(event, "the line");
-  if (event.contains("cpabe")) {
-    envelope::check_preamble(fields, FileKind::ledger);
-    if (fingerprint_.empty()) fingerprint_ = fields.text("fingerprint");
-    if (fields.text("fingerprint") != fingerprint_) {
-      throw malformed("it is another authority's ledger");
-    }
-  } else if (fields.text("event") == "issue") {
+  if (fields.text("event") == "issue") {
     const envelope::Holder& holder = keys_.emplace_back(envelope::Holder::read(fields));
     if (holder.name) by_name_.emplace(comparable_name(*holder.name), keys_.size() - 1);
     highest_serial_ = std::max(highest_serial_, holder.credentials.serial);

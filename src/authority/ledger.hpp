@@ -45,6 +45,7 @@ class Ledger {
   Ledger(std::string path, std::string fingerprint)
       : path_(std::move(path)), fingerprint_(std::move(fingerprint)) {}
 
+  void replay_line(const nlohmann::ordered_json& line, bool first);
   void replay(const nlohmann::ordered_json& event);
   void record(const std::vector<nlohmann::ordered_json>& events);
 

@@ -12,7 +12,8 @@ namespace {
 // members whenever it grows.
 class StrictBuilder final : public nlohmann::json_sax<Json> {
  public:
-  explicit StrictBuilder(std::string_view text) : text_(text) {}
+  StrictBuilder(std::string_view text, std::size_t most_values)
+      : text_(text), most_values_(most_values) {}
 
   Json result() { return std::move(open_[0].values[0]); }
 
@@ -64,6 +65,9 @@ class StrictBuilder final : public nlohmann::json_sax<Json> {
 
   template <class Value>
   bool add(Value&& value) {
+    if (++values_ > most_values_) {
+      throw malformed("its JSON is past the limit of " + counted(most_values_, "value"));
+    }
     open_.back().values.emplace_back(std::forward<Value>(value));
     return true;
   }
@@ -82,8 +86,12 @@ class StrictBuilder final : public nlohmann::json_sax<Json> {
   }
 
   std::string_view text_;
+  std::size_t most_values_, values_ = 0;
   std::vector<Level> open_ = std::vector<Level>(1);  // the first holds the whole document
 };
+
+// The library would take it for the end of the text.
+bool has_nul(std::string_view text) { return text.find('\0') != text.npos; }
 
 Error wrong(std::string_view what, const std::string& expected) {
   return malformed("'" + std::string(what) + "' is not " + expected);
@@ -95,12 +103,20 @@ Error malformed(const std::string& what) {
   return {Failure::damaged, "damaged: " + what, "restore it from a backup, or ask for a new copy"};
 }
 
-Json parse_json(std::string_view text) {
-  // The library would take a NUL for the end of the text.
-  if (text.find('\0') != text.npos) throw malformed("its JSON holds a NUL byte");
-  StrictBuilder builder(text);
+Json parse_json(std::string_view text, std::size_t most_values) {
+  if (has_nul(text)) throw malformed("its JSON holds a NUL byte");
+  StrictBuilder builder(text, most_values);
   Json::sax_parse(text, &builder);
   return builder.result();
+}
+
+bool is_json(std::string_view text) { return !has_nul(text) && Json::accept(text); }
+
+std::size_t values_in(const Json& value) {
+  std::size_t count = 1;
+  if (!value.is_structured()) return count;
+  for (const Json& item : value) count += values_in(item);
+  return count;
 }
 
 std::string to_line(const Json& value) {

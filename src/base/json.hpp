@@ -13,8 +13,15 @@ namespace cpabe {
 
 using Json = nlohmann::ordered_json;
 
+// In a header or a key. Three bytes of text can take twenty times that in memory.
+inline constexpr std::size_t max_json_values = 2'000'000;
+
 // Refuses duplicate keys, and nesting deep enough to overflow the library's stack.
-Json parse_json(std::string_view text);
+Json parse_json(std::string_view text, std::size_t most_values = max_json_values);
+// By its syntax alone.
+bool is_json(std::string_view text);
+// Itself included, as parse_json counts them.
+std::size_t values_in(const Json& value);
 
 // On one line. Bytes that are not UTF-8, as in a file's name, become U+FFFD.
 std::string to_line(const Json& value);

@@ -98,7 +98,12 @@ FileKind identify_file(const std::string& path) {
   if (!status || !S_ISREG(status->st_mode)) return FileKind::unknown;
   try {
     io::InputFile file(path == "-" ? "./-" : path);
-    return identify(io::read_up_to(file, identifying_bytes));
+    io::Lookahead source(file);
+    const FileKind kind = identify(source.peek(identifying_bytes));
+    // Enough for any master key with its fields sorted, even as UTF-32.
+    return kind == FileKind::unknown || kind == FileKind::damaged
+               ? identify(source.peek(4 * identifying_bytes))
+               : kind;
   } catch (const Error&) {
     return FileKind::unknown;
   }

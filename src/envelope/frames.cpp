@@ -187,6 +187,8 @@ Decompressor::Decompressor() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
 
 // In one pass the library works inside our buffer, so no window that a frame declares is allocated.
 ByteView Decompressor::unpack(ByteView packed) {
+  // Some builds of it also take the formats from before RFC 8878, with decoders of their own.
+  if (!text_of(packed).starts_with("\x28\xb5\x2f\xfd")) throw bad_frame();
   const auto declared = ZSTD_getFrameContentSize(packed.data(), packed.size());
   if (declared == 0 || declared > frame_size ||
       ZSTD_findFrameCompressedSize(packed.data(), packed.size()) != packed.size()) {

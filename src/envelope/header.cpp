@@ -27,7 +27,7 @@ Digest checksum_of(const Digest& digest, const Digest& mac) {
   return Transcript("header-checksum").bytes(digest).bytes(mac).digest();
 }
 
-std::string first_line(const Header& header) {
+Json first_line(const Header& header) {
   Json document = document_of(FileKind::ciphertext);
   document["cipher"] = cipher_name;
   document["compression"] = header.payload.compression_name();
@@ -36,7 +36,7 @@ std::string first_line(const Header& header) {
   for (const Stanza& stanza : header.stanzas) stanzas.push_back(to_json(stanza));
   if (header.written) document["written"] = std::to_string(*header.written);
   if (!header.extension.empty()) document["ext"] = parse_json(header.extension);
-  return to_line(document) + "\n";
+  return document;
 }
 
 Error cut_short() {
@@ -95,12 +95,12 @@ std::size_t Header::rows() const {
 }
 
 std::size_t Header::checked_size() const {
-  std::size_t size = first_line(*this).size() + marker.size() + trailer_size;
+  const Json line = first_line(*this);
+  std::size_t size = to_line(line).size() + 1 + marker.size() + trailer_size;
   for (const Stanza& stanza : stanzas) size += stanza.body.size();
   const std::string limit = stanzas.size() > max_stanzas ? counted(max_stanzas, "stanza")
                             : rows() > policy::max_rows  ? counted(policy::max_rows, "row")
-                            : size > max_document_bytes  ? size_in_words(max_document_bytes)
-                                                         : "";
+                                                         : limit_passed_by(line, size);
   if (limit.empty()) return size;
   throw Error(Failure::usage, "the file's header would be past the limit of " + limit,
               "use a shorter policy, or fewer authorities");
@@ -108,7 +108,7 @@ std::size_t Header::checked_size() const {
 
 Bytes Header::write(const Secret& file_key) const {
   Bytes bytes;
-  append(bytes, bytes_of(first_line(*this)));
+  append(bytes, bytes_of(to_line(first_line(*this)) + "\n"));
   append(bytes, bytes_of(marker));
   for (const Stanza& stanza : stanzas) append(bytes, stanza.body);
   const Digest digest = digest_of(bytes), mac = mac_of(file_key, digest);

@@ -46,7 +46,7 @@ Bulletin Bulletin::read(Fields& fields) {
           read_date(fields, "date"),
           read_optional_date(fields, "valid_until"),
           fields.boolean("expiry"),
-          read_serials(fields.get("revoked")),
+          read_revoked(fields),
           {}};
 }
 
@@ -68,9 +68,8 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
                                SigningPair(signing_seed).secret_key.data());
   document["signature"] = to_base64(signature);
   std::string text = to_document(document);
-  if (text.size() > max_document_bytes) {
-    throw Error(Failure::usage,
-                "the public key would be larger than " + size_in_words(max_document_bytes),
+  if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
+    throw Error(Failure::usage, "the public key would be past the limit of " + limit,
                 "declare fewer attributes; 'name = *' stands for all of a name's values");
   }
   return text;

@@ -97,8 +97,8 @@ SecretBytes write_secret_key(const SecretKey& key) {
   document["secret"] = "";
   document["checksum"] = to_base64(checksum);
   SecretBytes text = put_secret_in({to_document(document), key.secret});
-  if (text.size() > max_document_bytes) {
-    throw Error(Failure::usage, "the key would be larger than " + size_in_words(max_document_bytes),
+  if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
+    throw Error(Failure::usage, "the key would be past the limit of " + limit,
                 "give it fewer or shorter attributes");
   }
   return text;

@@ -30,10 +30,7 @@ Stanza read_stanza(const Json& object, ByteView body, Container container) {
   if (scheme == nullptr || curve == nullptr) return stanza;
 
   stanza.revision = fields.number("revision");
-  if (fields.array("revoked").size() > policy::max_rows) {
-    throw past_limit(counted(policy::max_rows, "row"));
-  }
-  stanza.access = {read_tree(fields.get("policy")), read_serials(fields.get("revoked")),
+  stanza.access = {read_tree(fields.get("policy")), read_revoked(fields),
                    read_optional_date(fields, "date")};
   fields.get("length");
   fields.optional("ext");

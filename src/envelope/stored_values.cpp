@@ -136,6 +136,11 @@ void check_preamble(Fields& fields, FileKind kind) {
   if (fields.text("kind") != kind_field(kind)) throw malformed("its 'kind' is wrong");
 }
 
+std::string limit_passed_by(const Json& document, std::size_t size) {
+  if (size > max_document_bytes) return size_in_words(max_document_bytes);
+  return values_in(document) > max_json_values ? counted(max_json_values, "JSON value") : "";
+}
+
 Error uses_unknown(const std::string& what, const std::string& name) {
   return {Failure::damaged,
           "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
@@ -178,8 +183,12 @@ policy::Attribute read_attribute(const Json& item) {
 }
 
 std::vector<policy::Attribute> read_attributes(const Json& list) {
+  if (as_array(list, "attributes").size() > policy::max_key_parts) {
+    throw malformed("its attributes are past the limit of " +
+                    counted(policy::max_key_parts, "part"));
+  }
   std::vector<policy::Attribute> attributes;
-  for (const Json& item : as_array(list, "attributes")) attributes.push_back(read_attribute(item));
+  for (const Json& item : list) attributes.push_back(read_attribute(item));
   return attributes;
 }
 
@@ -197,6 +206,13 @@ policy::RangeSet read_serials(const Json& list) {
     serials.insert(range);
   }
   return serials;
+}
+
+policy::RangeSet read_revoked(Fields& fields) {
+  if (fields.array("revoked").size() > policy::max_rows) {
+    throw malformed("its revocations are past the limit of " + counted(policy::max_rows, "row"));
+  }
+  return read_serials(fields.get("revoked"));
 }
 
 policy::Day read_date(Fields& fields, std::string_view name) {

@@ -14,6 +14,8 @@ namespace cpabe::envelope {
 Json document_of(FileKind kind);
 // Throws for a later version or another kind.
 void check_preamble(Fields& fields, FileKind kind);
+// For a writer: the limit on a header or a key that this one of `size` bytes is past, or "".
+std::string limit_passed_by(const Json& document, std::size_t size);
 // `what` is a scheme, a curve or a cipher.
 Error uses_unknown(const std::string& what, const std::string& name);
 
@@ -27,6 +29,8 @@ policy::Node read_tree(const Json& list);
 policy::Attribute read_attribute(const Json& item);
 std::vector<policy::Attribute> read_attributes(const Json& list);
 policy::RangeSet read_serials(const Json& list);
+// The field "revoked". Each range costs a row, so there can be no more of them.
+policy::RangeSet read_revoked(Fields& fields);
 policy::Day read_date(Fields& fields, std::string_view name);
 std::optional<policy::Day> read_optional_date(Fields& fields, std::string_view name);
 
