@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CPABE_BUILD", ROOT / "build"))
 EXHAUSTIVE = "CPABE_EXHAUSTIVE" in os.environ  # as ./run test-all sets it
+SANITIZED = "ASAN_OPTIONS" in os.environ  # as ./run test-sanitizers sets it
 ON_X86 = os.uname().machine == "x86_64"
 SCHEMES = ["waters", "waters-g2", "fabeo", "bsw", "bb1"]
 WITH_LANES = ["avx2", "avx512", "avx512-ifma"]

@@ -1,16 +1,26 @@
-// Preloaded into the product by the tests, to make the system misbehave.
+// Preloaded into the product by the tests, to make the system misbehave. A step is a call that
+// makes, writes, syncs, closes, renames or removes a file.
 //
-//   FAULT_DAYS=N        the clock is N days ahead
-//   FAULT_KILL_AT=N     SIGKILL just before the N-th call that changes a file
-//   FAULT_SIGNAL=N      with that, another signal
-//   FAULT_FAIL_AT=N     that call fails with ENOSPC
-//   FAULT_NO_TMPFILE=1  there is no O_TMPFILE
-//   FAULT_BAD_SECTOR=N  the 4,096 bytes from offset N of any file cannot be read
-//   FAULT_TELL_THREADS=1  standard error is told of each thread that starts
+//   FAULT_LOG=FILE        each step's name is appended there
+//   FAULT_FAIL_AT=N       step N fails with ENOSPC, and so does every later write
+//   FAULT_ERROR=N         with that, step N alone fails with this error
+//   FAULT_KILL_AT=N       SIGKILL comes just before step N
+//   FAULT_SIGNAL=N        with that, another signal
+//   FAULT_AFTER=1         with that, just after the step
+//   FAULT_NO_TMPFILE=N    there is no O_TMPFILE; from 2, no renameat2 either; from 3, no hard links
+//   FAULT_SHORT=N         reads and writes move N bytes at most, and every third is interrupted
+//   FAULT_BAD_SECTOR=N    the 4,096 bytes from offset N of any file cannot be read
 //   FAULT_SPOIL_WRITES=1  a bit of each large write is flipped, and the write succeeds
+//   FAULT_TELL_THREADS=1  standard error is told of each thread that starts
+//   FAULT_DAYS=N          the clock is N days ahead
+//
+// A write that fails or is killed has written its first half.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -24,9 +34,9 @@
 
 namespace {
 
-long setting(const char* name) {
+long setting(const char* name, long otherwise = 0) {
   const char* const value = std::getenv(name);
-  return value != nullptr ? std::strtol(value, nullptr, 10) : 0;
+  return value != nullptr ? std::strtol(value, nullptr, 10) : otherwise;
 }
 
 template <class Result, class... Arguments>
@@ -34,20 +44,51 @@ Result real(const char* name, Arguments... arguments) {
   return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
 }
 
-std::atomic<long> calls = 0;
+std::atomic<long> steps = 0, transfers = 0;
+std::atomic<bool> disk_is_full = false;
 
-int fail_with(int code) {
-  errno = code;
+int fail_with(long code) {
+  errno = static_cast<int>(code);
   return -1;
 }
 
-template <class Result, class... Arguments>
-Result change(const char* name, Arguments... arguments) {
-  const long call = ++calls, signal_number = setting("FAULT_SIGNAL");
-  if (call == setting("FAULT_KILL_AT")) {
-    std::raise(signal_number != 0 ? static_cast<int>(signal_number) : SIGKILL);
+void record(const std::string& name) {
+  const char* const path = std::getenv("FAULT_LOG");
+  if (path == nullptr) return;
+  const int file = openat(AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT, 0666);
+  syscall(SYS_write, file, (name + "\n").c_str(), name.size() + 1);
+  syscall(SYS_close, file);
+}
+
+// `begin` is as much of the call as happens although it fails or is killed.
+template <class Call, class Begin>
+auto step(const char* name, Call call, Begin begin) -> decltype(call()) {
+  record(name);
+  const long number = ++steps;
+  if (number == setting("FAULT_FAIL_AT")) {
+    begin();
+    disk_is_full = setting("FAULT_ERROR", ENOSPC) == ENOSPC;
+    return fail_with(setting("FAULT_ERROR", ENOSPC));
   }
-  return call == setting("FAULT_FAIL_AT") ? fail_with(ENOSPC) : real<Result>(name, arguments...);
+  if (number != setting("FAULT_KILL_AT")) return call();
+  const int signal_number = static_cast<int>(setting("FAULT_SIGNAL", SIGKILL));
+  if (signal_number == SIGKILL) begin();
+  if (setting("FAULT_AFTER") == 0) kill(getpid(), signal_number);
+  const auto result = call();
+  if (setting("FAULT_AFTER") != 0) kill(getpid(), signal_number);
+  return result;
+}
+
+template <class... Arguments>
+int change(const char* name, Arguments... arguments) {
+  const auto call = [&] { return real<int>(name, arguments...); };
+  return step(name, call, [] {});
+}
+
+bool is_interrupted(std::size_t& size) {
+  const auto most = static_cast<std::size_t>(setting("FAULT_SHORT"));
+  if (most != 0) size = std::min(size, most);
+  return most != 0 && ++transfers % 3 == 0;
 }
 
 bool touches_bad_sector(off_t offset, std::size_t size) {
@@ -61,37 +102,72 @@ bool touches_bad_sector(off_t offset, std::size_t size) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-ssize_t write(int file, const void* data, size_t size) {
-  if (setting("FAULT_SPOIL_WRITES") != 0 && file > 2 && size > 10'000) {
-    std::string spoilt(static_cast<const char*>(data), size);
-    spoilt[size / 2] ^= 1;
-    return change<ssize_t>("write", file, spoilt.data(), size);
-  }
-  return change<ssize_t>("write", file, data, size);
+int open64(const char* path, int flags, ...) {
+  const bool nameless = (flags & O_TMPFILE) == O_TMPFILE,
+             makes = nameless || (flags & O_CREAT) != 0;
+  std::va_list rest;
+  va_start(rest, flags);
+  const mode_t mode = makes ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  if (nameless && setting("FAULT_NO_TMPFILE") != 0) return fail_with(EOPNOTSUPP);
+  return makes ? change("open64", path, flags, mode) : openat(AT_FDCWD, path, flags);
 }
-int fsync(int file) { return change<int>("fsync", file); }
-int rename(const char* from, const char* to) noexcept { return change<int>("rename", from, to); }
+
+ssize_t write(int file, const void* data, size_t size) {
+  if (disk_is_full) return fail_with(ENOSPC);
+  if (is_interrupted(size)) return fail_with(EINTR);
+  std::string bytes(static_cast<const char*>(data), size);
+  if (setting("FAULT_SPOIL_WRITES") != 0 && file > 2 && size > 10'000) bytes[size / 2] ^= 1;
+  const auto first = [&](size_t count) {
+    return real<ssize_t>("write", file, bytes.data(), count);
+  };
+  const auto whole = [&] { return first(size); };
+  return step("write", whole, [&] { first(size / 2); });
+}
+
+int close(int file) {
+  const auto call = [&] { return real<int>("close", file); };
+  return (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY ? call() : step("close", call, call);
+}
+
+int fsync(int file) {
+  struct stat status;
+  const bool of_folder = fstat(file, &status) == 0 && S_ISDIR(status.st_mode);
+  const auto call = [&] { return real<int>("fsync", file); };
+  return step(of_folder ? "fsync-folder" : "fsync", call, [] {});
+}
 
 int renameat2(int from_folder, const char* from, int to_folder, const char* to,
               unsigned flags) noexcept {
-  return change<int>("renameat2", from_folder, from, to_folder, to, flags);
+  if (setting("FAULT_NO_TMPFILE") >= 2) return fail_with(EINVAL);
+  return change("renameat2", from_folder, from, to_folder, to, flags);
+}
+
+int link(const char* from, const char* to) noexcept {
+  return setting("FAULT_NO_TMPFILE") >= 3 ? fail_with(EPERM) : change("link", from, to);
 }
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
-  return change<int>("linkat", from_folder, from, to_folder, to, flags);
+  return change("linkat", from_folder, from, to_folder, to, flags);
 }
 
-int open64(const char* path, int flags, ...) {
-  const bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
-  std::va_list rest;
-  va_start(rest, flags);
-  const mode_t mode = nameless || (flags & O_CREAT) != 0 ? va_arg(rest, mode_t) : 0;
-  va_end(rest);
-  if (nameless && setting("FAULT_NO_TMPFILE") != 0) return fail_with(EOPNOTSUPP);
-  return openat(AT_FDCWD, path, flags, mode);
+int rename(const char* from, const char* to) noexcept { return change("rename", from, to); }
+int unlink(const char* path) noexcept { return change("unlink", path); }
+int mkdir(const char* path, mode_t mode) noexcept { return change("mkdir", path, mode); }
+int ftruncate64(int file, off64_t size) noexcept { return change("ftruncate64", file, size); }
+int fchmod(int file, mode_t mode) noexcept { return change("fchmod", file, mode); }
+int fchown(int file, uid_t user, gid_t group) noexcept {
+  return change("fchown", file, user, group);
+}
+int futimens(int file, const timespec times[2]) noexcept { return change("futimens", file, times); }
+int fremovexattr(int file, const char* name) noexcept { return change("fremovexattr", file, name); }
+
+int fsetxattr(int file, const char* name, const void* value, size_t size, int flags) noexcept {
+  return change("fsetxattr", file, name, value, size, flags);
 }
 
 ssize_t read(int file, void* data, size_t size) {
+  if (is_interrupted(size)) return fail_with(EINTR);
   return touches_bad_sector(lseek(file, 0, SEEK_CUR), size)
              ? fail_with(EIO)
              : real<ssize_t>("read", file, data, size);

@@ -122,7 +122,8 @@ def mode(path):
 
 
 def snapshot(folder="."):
-    return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    paths = (Path(place, name) for place, _, names in os.walk(folder) for name in names)
+    return {str(path): path.read_bytes() for path in paths if path.is_file()}
 
 
 def day(ahead):

@@ -1,14 +1,11 @@
 """The ledger, revocation, expiry, declarations, delegation and passphrases."""
 
-import itertools
 import json
 import os
 import shutil
 import termios
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import pytest
 
 from cli.harness import (
     MASTER,
@@ -69,78 +66,6 @@ def test_parallel_runs_share_no_serial_and_lose_no_entry():
     assert [key["serial"] for key in keys] == [str(n) for n in range(1, 42)]
     assert {key["name"] for key in keys if key["revoked"]} == {f"p{i}" for i in range(1, 40, 2)}
     assert all(inspect(f"{key['name']}.key")["serial"] == key["serial"] for key in keys[:6])
-
-
-COMMANDS = {
-    "replace": [
-        "keygen",
-        "-a",
-        "acme",
-        "-n",
-        "ana",
-        "--replace",
-        "--expires",
-        "2190-01-01",
-        "-fo",
-        "out/ana.key",
-        "x",
-    ],
-    "revoke": ["revoke", "-a", "acme", "ana"],
-    "roster": [
-        "keygen",
-        "-a",
-        "acme",
-        "--roster",
-        "roster",
-        "--sync",
-        "-f",
-        "-j",
-        "1",
-        "-o",
-        "out",
-    ],
-}
-
-
-@pytest.mark.parametrize("fault", ["kill_at", "fail_at"])
-@pytest.mark.parametrize("command", COMMANDS)
-def test_a_run_that_dies_at_any_point_leaves_an_authority_that_works(command, fault):
-    write("roster", "name,attributes\nbo,x\ncy,x\n")
-    shutil.copytree("acme", "pristine")
-    for step in itertools.count(1):
-        shutil.rmtree("acme")
-        shutil.rmtree("out", ignore_errors=True)
-        shutil.copytree("pristine", "acme")
-        os.mkdir("out")
-        code = cpabe(*COMMANDS[command], faults={fault: step}, expect=None).returncode
-        # No key exists without its entry.
-        assert {inspect(path)["serial"] for path in snapshot("out")} <= set(listed())
-        cpabe(*COMMANDS[command])
-        path = sealed("staff or x")
-        assert not opens("ana.key", path)
-        assert all(opens(key, path) for key in Path("out").glob("*.key"))
-        assert (
-            len(list(Path("out").glob("*.key")))
-            == {"replace": 1, "revoke": 0, "roster": 2}[command]
-        )
-        assert len(set(listed())) == len(listed())
-        assert sorted(os.listdir("acme")) == ["ledger.jsonl", "master.json", "public.json"]
-        if code == 0:
-            assert step > 6
-            break
-
-
-@pytest.mark.parametrize("fault", ["kill_at", "fail_at"])
-def test_an_interrupted_setup_is_finished_by_the_next(fault):
-    for step in itertools.count(1):
-        code = cpabe("setup", f"new{step}", faults={fault: step}, expect=None).returncode
-        before = snapshot(f"new{step}")
-        cpabe("setup", f"new{step}", expect=1 if f"new{step}/public.json" in before else 0)
-        assert before.items() <= snapshot(f"new{step}").items() or len(before) == 1
-        keygen("bo", "x", authority=f"new{step}")
-        if code == 0:
-            assert step > 10
-            break
 
 
 def test_a_torn_last_line_is_dropped_but_a_bad_line_is_named():

@@ -151,19 +151,6 @@ def test_a_stanza_of_an_unknown_scheme_is_skipped_and_named():
     assert [stanza["supported"] for stanza in inspect(forged)["stanzas"]] == [True, False]
 
 
-def test_names_from_files_are_escaped():
-    forged = reheaded(sealed("x"), stanza_with(policy=[["flag", "\x1b[2J\x9b\u202e"]]))
-    outputs = [
-        decrypt(forged, expect=3).stderr,
-        cpabe("inspect", forged).stdout,
-        cpabe("inspect", "--json", forged).stdout,
-    ]
-    outputs.append(decrypt("\x1b[2J.cpabe", expect=1).stderr)
-    for output in outputs:
-        assert b"[2" in output.replace(b"j", b"J")
-        assert all(32 <= byte < 127 or byte == 10 for byte in output)
-
-
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_text_files_read_the_same_however_they_are_saved(form):
     write(

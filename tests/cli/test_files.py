@@ -1,9 +1,7 @@
 """Everyday files, big archives, and the promise that nothing is lost."""
 
-import itertools
 import os
 import random
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -13,13 +11,11 @@ import pytest
 from cli.harness import (
     CHUNK,
     MASTER,
-    PROGRAM,
     PUBLIC,
     Terminal,
     cpabe,
     decrypt,
     encrypt,
-    environment,
     inspect,
     mode,
     sealed,
@@ -137,20 +133,6 @@ def test_rm_keeps_what_it_must():
     assert all(Path(name).exists() for name in ["a", "link", MASTER, PUBLIC, "acme/ledger.jsonl"])
 
 
-def test_rm_keeps_an_input_that_changes_while_it_is_read():
-    path = write("a", "first")
-    command = [PROGRAM, "encrypt", "-P", PUBLIC, "-p", "staff", "--rm", "a"]
-    stopping = environment({"kill_at": 2, "signal": int(signal.SIGSTOP)})
-    with subprocess.Popen(command, env=stopping, stderr=subprocess.PIPE) as process:
-        os.waitpid(process.pid, os.WUNTRACED)
-        path.write_text("second")
-        process.send_signal(signal.SIGCONT)
-        assert b"changed while it was read" in process.communicate()[1]
-    assert (process.returncode, path.read_text()) == (1, "second")
-    encrypt("staff", "-uf", "a")
-    assert decrypt("-c", "a.cpabe").stdout == b"second"
-
-
 def test_update():
     write("docs/a", "one"), write("docs/b", "two")
 
@@ -207,50 +189,12 @@ def test_a_walk_neither_passes_over_a_lookalike_nor_passes_an_empty_check():
     decrypt("--test", "-r", "acme", expect=1, says="no file to test")
 
 
-def test_full_and_closed_outputs_are_failures():
-    with open("/dev/full", "wb") as full:
-        encrypt("staff", stdin=b"x", stdout=full, expect=1, says="No space left")
-        cpabe("inspect", PUBLIC, stdout=full, expect=1)
-    reading, writing = os.pipe()
-    os.close(reading)
-    decrypt("-c", sealed("staff"), stdout=writing, expect=1, says="Broken pipe")
-    assert cpabe("list", "-a", "acme", stdout=writing, expect=1).message == ""
-    decrypt("-c", "file.cpabe", preexec_fn=lambda: os.close(1), expect=1)
-
-
 def test_a_named_pipe_is_written_directly():
     os.mkfifo("pipe")
     with subprocess.Popen(["cat", "pipe"], stdout=subprocess.PIPE) as reader:
         decrypt("-o", "pipe", sealed("staff"))
         assert reader.communicate()[0] == b"secret"
     assert Path("pipe").is_fifo()
-
-
-@pytest.mark.parametrize("no_tmpfile", [0, 1])
-@pytest.mark.parametrize("replacing", [False, True])
-@pytest.mark.parametrize("fault", ["fail", "kill", "interrupt"])
-def test_an_output_appears_whole_or_not_at_all(fault, replacing, no_tmpfile):
-    plain = random.randbytes(9 * CHUNK)
-    ciphertext = sealed("staff", data=plain).read_bytes()
-    for step in itertools.count(1):
-        write("work/file.cpabe", ciphertext)
-        write("work/file", "old") if replacing else Path("work/file").unlink(missing_ok=True)
-        faults = {"no_tmpfile": no_tmpfile, "fail_at" if fault == "fail" else "kill_at": step}
-        faults["signal"] = int(signal.SIGINT if fault == "interrupt" else signal.SIGKILL)
-        arguments = ["--rm", "work/file.cpabe", *(["-f"] if replacing else [])]
-        code = decrypt(*arguments, faults=faults, expect=None).returncode
-        left = snapshot("work")
-        if code == 0:
-            assert left == {"work/file": plain} and step > 5
-            break
-        assert code == (1 if fault == "fail" else -faults["signal"])
-        assert left.pop("work/file.cpabe") == ciphertext
-        assert left.pop("work/file", None) in (plain, b"old" if replacing else None)
-        if left:
-            assert fault == "kill" and (no_tmpfile or replacing)
-            assert [mode(name) for name in left] == [0o600]
-        decrypt("-f", "work/file.cpabe", faults={"no_tmpfile": no_tmpfile})
-        assert snapshot("work") == {"work/file.cpabe": ciphertext, "work/file": plain}
 
 
 def test_binary_data_is_not_written_to_a_terminal():

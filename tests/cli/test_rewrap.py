@@ -1,5 +1,4 @@
 import errno
-import itertools
 import os
 import random
 import shutil
@@ -145,21 +144,3 @@ def test_it_keeps_the_files_metadata_but_for_the_time():
     )
     assert {name: os.getxattr(path, name) for name in attributes} == attributes
     assert after.st_mtime > 1
-
-
-@pytest.mark.parametrize("fault", ["kill_at", "fail_at"])
-def test_it_is_atomic(fault):
-    os.mkdir("work")
-    plain = random.randbytes(5 * CHUNK)
-    for step in itertools.count(1):
-        path = sealed("staff", data=plain, name="work/a")
-        code = rewrap(
-            "-p", "level > 1", "--rekey", path, faults={fault: step}, expect=None
-        ).returncode
-        assert decrypt("-c", path).stdout == plain
-        assert not any(plain[:64] in data for data in snapshot("work").values())
-        rewrap("-p", "level > 1", path)
-        assert os.listdir("work") == ["a.cpabe"]
-        if code == 0:
-            assert step > 5
-            break

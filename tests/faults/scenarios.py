@@ -1,0 +1,268 @@
+"""Every command that writes, with what it may change and how to tell that a file is whole."""
+
+import csv
+import json
+import os
+import random
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cli.harness import (
+    CHUNK,
+    MASTER,
+    PUBLIC,
+    cpabe,
+    decrypt,
+    encrypt,
+    inspect,
+    keygen,
+    objects,
+    opens,
+    sealed,
+    write,
+)
+
+PLAIN = random.Random(0).randbytes(5 * CHUNK)
+
+
+def make_world():
+    """In the current folder. Ana has serial 1, and Eve serial 2 with a passphrase."""
+    cpabe("setup", "acme")
+    keygen("ana", "staff", "x")
+    write("roster", "name,attributes\neve,x\n")
+    cpabe("keygen", "-a", "acme", "--roster", "roster", "--protect", "-o", "keys")
+    write("phrase", Path("keys.passphrases.csv").read_text().split(",")[-1])
+    write("roster", "name,attributes\neve,x;y\nbo,x\n")
+    for name in ["plain", "docs/one", "docs/sub/two"]:
+        write(name, PLAIN)
+    for name in ["file", "taken", "box/one", "box/sub/two"]:
+        Path(name).parent.mkdir(exist_ok=True)
+        sealed("staff", data=PLAIN, name=name)
+    write("taken", "old")
+    os.mkdir("classic")
+    cpabe("-p", "classic/pub", "-m", "classic/master", program="cpabe-setup")
+
+
+def is_plaintext(path):
+    assert path.read_bytes() == PLAIN
+
+
+def is_ciphertext(path):
+    assert decrypt("-c", path, key=MASTER).stdout == PLAIN
+
+
+def is_sound(path):
+    inspect(path)
+
+
+def is_recorded_key(path):
+    assert inspect(path)["serial"] in serials()
+
+
+def is_identity(path):
+    assert path.read_bytes() == cpabe("age-identity", "-k", "ana.key").stdout
+
+
+def is_passphrase_list(path):
+    """The last line for a key holds its passphrase."""
+    lines = {tuple(row[:2]): row[-1] for row in csv.reader(path.read_text().splitlines())}
+    for key in Path("keys").glob("*.key*"):
+        holder = json.loads(key.read_text())
+        phrase = lines[holder["name"], holder["serial"]].encode()
+        cpabe("inspect", key, "--passphrase-file", "-", stdin=phrase)
+
+
+def serials():
+    return [key["serial"] for key in objects("list", "-a", "acme")]
+
+
+def admits(*admitted, but=()):
+    path = write("new.cpabe", encrypt("x").stdout)
+    assert all(opens(key, path) for key in admitted) and not any(opens(key, path) for key in but)
+
+
+def has_policy(policy, *paths):
+    assert all(inspect(path)["stanzas"][0]["policy"] == policy for path in paths)
+
+
+def holds(path, name, value):
+    assert inspect(path)[name] == value
+
+
+def can_issue(folder):
+    key = keygen("bo", "x", authority=folder)
+    cpabe("encrypt", "-P", f"{folder}/public.json", "-p", "x", "-o", "new.cpabe")
+    assert opens(key, "new.cpabe")
+
+
+def roster_is_in_force():
+    admits(but=["ana.key"])
+    standing = [key["name"] for key in objects("list", "-a", "acme") if not key["revoked"]]
+    assert sorted(standing) == ["bo", "eve"]
+
+
+@dataclass
+class Scenario:
+    command: str
+    outputs: dict  # each path, with the check that it is whole
+    removes: dict = field(default_factory=dict)  # each input that goes, with its output
+    may_write: dict = field(default_factory=dict)  # patterns of other files, with their checks
+    redo: str = ""  # what a rerun adds once an output has its name
+    ends_with: str = ""  # once this is there, nothing is left for a rerun to do
+    prepare: Callable = lambda: None
+    goal: Callable = lambda: None
+
+    def arguments(self):
+        return shlex.split(self.command)
+
+    def run(self, extra="", **options):
+        program, *arguments = self.arguments() + extra.split()
+        return cpabe(*arguments, program=program, **options)
+
+    def steps(self, faults=None, **options):
+        """Runs it, and gives the names of the calls by which it changed files."""
+        log = Path("../log").resolve()
+        log.unlink(missing_ok=True)
+        self.run(faults={"log": log, **(faults or {})}, **options)
+        return log.read_text().split()
+
+
+def tear_the_ledger():
+    with open("acme/ledger.jsonl", "a") as ledger:
+        ledger.write('{"event":"iss')
+
+
+def save_the_ledger_as_utf16():
+    write("acme/ledger.jsonl", Path("acme/ledger.jsonl").read_text().encode("utf-16"))
+
+
+ENCRYPT = f"cpabe encrypt -P {PUBLIC} -p staff"
+DECRYPT = "cpabe decrypt -k ana.key"
+REWRAP = f"cpabe rewrap -k ana.key -P {PUBLIC} -p x"
+KEYGEN = "cpabe keygen -a acme"
+LEDGER = {"acme/ledger.jsonl": is_sound}
+PUBLISHED = {PUBLIC: is_sound, **LEDGER}
+BOX = ["box/one.cpabe", "box/sub/two.cpabe"]
+
+SCENARIOS = {
+    "setup": Scenario(
+        "cpabe setup new/acme",
+        {f"new/acme/{name}": is_sound for name in ["ledger.jsonl", "master.json", "public.json"]},
+        ends_with="new/acme/public.json",
+        goal=lambda: can_issue("new/acme"),
+    ),
+    "keygen": Scenario(
+        f"{KEYGEN} -n bo -o bo.key x",
+        {"bo.key": is_recorded_key, **LEDGER},
+        redo="-f",
+        prepare=tear_the_ledger,
+        goal=lambda: admits("ana.key", "bo.key"),
+    ),
+    "keygen-replace": Scenario(
+        f"{KEYGEN} -n ana --replace --expires 2190-01-01 -fo taken x",
+        {"taken": is_recorded_key, **PUBLISHED},
+        goal=lambda: admits("taken", but=["ana.key"]),
+    ),
+    "roster": Scenario(
+        f"{KEYGEN} --roster roster --protect --sync -f -o keys",
+        {
+            **dict.fromkeys(["keys/eve.key", "keys/eve.key.2", "keys/bo.key"], is_recorded_key),
+            "keys.passphrases.csv": is_passphrase_list,
+            **PUBLISHED,
+        },
+        removes={"keys/eve.key": "keys/eve.key.2"},
+        goal=roster_is_in_force,
+    ),
+    "delegate": Scenario(
+        "cpabe delegate -k ana.key -o phone.key x",
+        {"phone.key": is_recorded_key},
+        redo="-f",
+        goal=lambda: admits("phone.key"),
+    ),
+    "revoke": Scenario(
+        "cpabe revoke -a acme ana",
+        PUBLISHED,
+        prepare=save_the_ledger_as_utf16,
+        goal=lambda: admits(but=["ana.key"]),
+    ),
+    "revoke-undo": Scenario(
+        "cpabe revoke -a acme --undo ana",
+        PUBLISHED,
+        prepare=lambda: cpabe("revoke", "-a", "acme", "ana"),
+        goal=lambda: admits("ana.key"),
+    ),
+    "declare": Scenario(
+        "cpabe declare -a acme z",
+        PUBLISHED,
+        goal=lambda: holds(PUBLIC, "declared", ["staff", "x", "z"]),
+    ),
+    "publish": Scenario(
+        "cpabe publish -a acme --valid-for 9", PUBLISHED, goal=lambda: admits("ana.key")
+    ),
+    "passphrase": Scenario(
+        "cpabe passphrase --remove --passphrase-file phrase keys/eve.key",
+        {"keys/eve.key": is_recorded_key},
+        goal=lambda: admits("keys/eve.key"),
+    ),
+    "age-identity": Scenario(
+        "cpabe age-identity -k ana.key -o ana.txt", {"ana.txt": is_identity}, redo="-f"
+    ),
+    "encrypt": Scenario(
+        f"{ENCRYPT} --rm plain",
+        {"plain.cpabe": is_ciphertext},
+        removes={"plain": "plain.cpabe"},
+        redo="-f",
+    ),
+    "encrypt-over": Scenario(
+        f"{ENCRYPT} --compress --armor -fo taken plain", {"taken": is_ciphertext}
+    ),
+    "encrypt-tree": Scenario(
+        f"{ENCRYPT} -r -j2 --rm --output-dir out docs",
+        {"out/docs/one.cpabe": is_ciphertext, "out/docs/sub/two.cpabe": is_ciphertext},
+        removes={"docs/one": "out/docs/one.cpabe", "docs/sub/two": "out/docs/sub/two.cpabe"},
+        redo="-f",
+    ),
+    "decrypt": Scenario(
+        f"{DECRYPT} --rm file.cpabe",
+        {"file": is_plaintext},
+        removes={"file.cpabe": "file"},
+        redo="-f",
+    ),
+    "decrypt-over": Scenario(f"{DECRYPT} -f --mode 400 taken.cpabe", {"taken": is_plaintext}),
+    "decrypt-tree": Scenario(
+        f"{DECRYPT} -ruf -j2 box", {"box/one": is_plaintext, "box/sub/two": is_plaintext}
+    ),
+    "rewrap": Scenario(
+        f"{REWRAP} -r -j2 box",
+        dict.fromkeys(BOX, is_ciphertext),
+        goal=lambda: has_policy("x", *BOX),
+    ),
+    "rewrap-rekey": Scenario(
+        f"{REWRAP} --rekey file.cpabe",
+        {"file.cpabe": is_ciphertext},
+        goal=lambda: has_policy("x", "file.cpabe"),
+    ),
+    "cpabe-setup": Scenario(
+        "cpabe-setup -p docs/pub -m docs/master",
+        dict.fromkeys(["docs/pub", "docs/master", "docs/master.ledger"], is_sound),
+        may_write={"docs/master.ledger.*": is_sound},
+        ends_with="docs/pub",
+        goal=lambda: cpabe("docs/pub", "docs/master", "x", program="cpabe-keygen"),
+    ),
+    "cpabe-keygen": Scenario(
+        "cpabe-keygen -o taken classic/pub classic/master x",
+        {"taken": is_sound, "classic/master.ledger": is_sound},
+    ),
+    "cpabe-enc": Scenario(
+        f"cpabe-enc {PUBLIC} plain staff",
+        {"plain.cpabe": is_ciphertext},
+        removes={"plain": "plain.cpabe"},
+    ),
+    "cpabe-dec": Scenario(
+        f"cpabe-dec {PUBLIC} ana.key taken.cpabe",
+        {"taken": is_plaintext},
+        removes={"taken.cpabe": "taken"},
+    ),
+}

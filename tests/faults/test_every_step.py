@@ -1,0 +1,125 @@
+"""Each command that writes meets each fault at each of its steps."""
+
+import errno
+import itertools
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cli.harness import PROGRAM, mode, snapshot
+from faults.checks import check_that_it_is_done, check_that_nothing_is_lost, is_temporary
+from faults.scenarios import PLAIN, SCENARIOS
+from machines import BUILD, EXHAUSTIVE, SANITIZED
+
+FAULTS = {
+    "full-disk": lambda step: {"fail_at": step},
+    "io-error": lambda step: {"fail_at": step, "error": errno.EIO},
+    "sigkill": lambda step: {"kill_at": step, "signal": int(signal.SIGKILL)},
+    "sigint": lambda step: {"kill_at": step, "signal": int(signal.SIGINT)},
+    "sigint-after": lambda step: {"kill_at": step, "signal": int(signal.SIGINT), "after": 1},
+}
+FILE_SYSTEMS = {"ext4": 0, "no-tmpfile": 1, "nfs": 2, "no-links": 3}
+# Every pair takes minutes. These meet each way of naming a file with each kind of ending.
+USUAL = [("ext4", fault) for fault in FAULTS] + [
+    ("no-tmpfile", "full-disk"),
+    ("no-tmpfile", "sigint-after"),
+    ("nfs", "sigkill"),
+]
+CASES = list(itertools.product(FILE_SYSTEMS, FAULTS)) if EXHAUSTIVE else USUAL
+if SANITIZED:
+    CASES = [("ext4", "io-error")]  # a signal leaves nothing to unwind
+
+
+def restore(files):
+    for path, data in snapshot().items():
+        if files.get(path) != data:
+            os.unlink(path)
+    for folder in ["new", "out"]:
+        shutil.rmtree(folder, ignore_errors=True)
+    for path in files:
+        if not os.path.exists(path):
+            shutil.copy2(Path("../before", path), path)
+
+
+def finish(scenario, before, after, faults):
+    named = [path for path in scenario.outputs if after.get(path) != before.get(path)]
+    inputs = scenario.removes.keys() - scenario.outputs.keys()
+    if scenario.ends_with in named:
+        scenario.run(faults=faults, expect=1, says="never overwritten")
+    elif not inputs or inputs & after.keys():
+        scenario.run(scenario.redo if named else "", faults=faults)
+
+
+@pytest.mark.parametrize(("system", "fault"), CASES)
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_fault_at_each_step(world, name, system, fault, record_property):
+    scenario, lacking = SCENARIOS[name], {"no_tmpfile": FILE_SYSTEMS[system]}
+    scenario.prepare()
+    before = snapshot()
+    shutil.copytree(".", "../before")
+    steps = scenario.steps(lacking)
+    assert "fsync" in steps
+    record_property("faults", len(steps))
+    for step in range(1, len(steps) + 1):
+        restore(before)
+        log = Path(f"../log{step}").resolve()
+        faults = FAULTS[fault](step) | lacking | {"log": log}
+        result = scenario.run(faults=faults, expect=None)
+        # With threads, the steps come in no fixed order.
+        met = (log.read_text().split() + [None] * step)[step - 1]
+        print(f"step {step}, {met}: exit code {result.returncode}", result.message)
+        after = snapshot()
+        check_that_nothing_is_lost(scenario, before, after)
+        for path in filter(is_temporary, after):
+            assert fault == "sigkill" or met == "unlink"
+            assert system != "ext4" or met in ("rename", "fsync", "write", "close")
+            if PLAIN[:64] in after[path] or b'"secret"' in after[path]:
+                assert mode(path) & 0o077 == 0
+        if result.returncode == 0:
+            # What has been synced is safe, whatever closing it says.
+            assert met in ("close", None) or "-j2" in scenario.command or name == "roster"
+        else:
+            assert result.returncode == (-faults["signal"] if "signal" in faults else 1)
+            assert "signal" in faults or re.search("No space left|Input/output", result.message)
+            finish(scenario, before, after, lacking)
+        check_that_it_is_done(scenario, before, after)
+
+
+@pytest.mark.parametrize("system", FILE_SYSTEMS)
+@pytest.mark.parametrize(
+    "name", [name for name in SCENARIOS if "-j2" not in SCENARIOS[name].command]
+)
+def test_the_steps_would_survive_a_power_cut(world, name, system):
+    """Data is synced before it has its name, and a name before an input goes or the run ends."""
+    SCENARIOS[name].prepare()
+    unsynced = set()
+    for step in SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]}):
+        if step == "write":
+            unsynced.add("data")
+        elif step in ("link", "linkat", "rename", "renameat2", "mkdir"):
+            assert "data" not in unsynced
+            unsynced.add("name")
+        elif step == "unlink" and system != "nfs":  # there, a temporary name goes too
+            assert not unsynced
+        unsynced.discard({"fsync": "data", "fsync-folder": "name"}.get(step))
+    assert not unsynced
+
+
+def test_no_way_to_change_a_file_escapes_the_faults():
+    def symbols(option, path):
+        listing = subprocess.check_output(["nm", "-Dj", option, path], text=True)
+        return {name.split("@")[0] for name in listing.split()}
+
+    changes = re.compile(
+        r"(p?write|f?truncate|f(data)?sync|close|(sym|un)?link|rename|remove|mkdir|rmdir|creat|open"
+        r"|[fl]?chmod|[fl]?chown|f?utimens|[fl]?(set|remove)xattr|mkstemp|(posix_)?fallocate"
+        r"|sendfile|copy_file_range|splice)(at2?)?(64)?"
+    )
+    used = set(filter(changes.fullmatch, symbols("--undefined-only", PROGRAM)))
+    assert "fsync" in used
+    assert used <= symbols("--defined-only", BUILD / "tests" / "libfaults.so")
