@@ -26,6 +26,9 @@ target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)
 
 add_library(faults MODULE cli/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
+# It is loaded into other programs too.
+target_compile_options(faults PRIVATE -fno-sanitize=all)
+target_link_options(faults PRIVATE -fno-sanitize=all)
 
 find_path(valgrind_headers valgrind/memcheck.h)
 if(valgrind_headers)
@@ -38,12 +41,13 @@ endif()
 add_test(NAME unit COMMAND unit_tests)
 add_test(NAME unit-portable COMMAND unit_tests)
 set_tests_properties(unit-portable PROPERTIES ENVIRONMENT CPABE_BACKEND=portable)
-foreach(suite engine cli second)
+foreach(suite engine faults cli second frozen)
   add_test(NAME ${suite} COMMAND Python3::Interpreter -B -m pytest -q
                                  ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT CPABE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
-set_tests_properties(engine PROPERTIES COST 1000)  # the longest starts first
+set_tests_properties(engine faults PROPERTIES COST 1000)  # the longest start first
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)

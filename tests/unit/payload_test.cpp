@@ -1,6 +1,7 @@
 #include "envelope/payload.hpp"
 #include "base/threads.hpp"
 #include "envelope/frames.hpp"
+#include "memory_streams.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {
@@ -10,43 +11,6 @@ using envelope::chunk_size;
 using envelope::Extent;
 using envelope::frame_size;
 using envelope::sealed_chunk_size;
-
-// A file, or a pipe that gives short reads.
-class MemorySource final : public io::Source {
- public:
-  MemorySource(ByteView bytes, bool seekable) : rest_(bytes), seekable_(seekable) {}
-
-  std::size_t read_some(MutableBytes out) override {
-    const std::size_t count =
-        std::min({out.size(), rest_.size(), seekable_ ? rest_.size() : 7'001});
-    std::copy_n(rest_.begin(), count, out.begin());
-    rest_ = rest_.subspan(count);
-    bytes_read += count;
-    return count;
-  }
-
-  std::optional<std::uint64_t> remaining() const override {
-    return seekable_ ? std::optional<std::uint64_t>(rest_.size()) : std::nullopt;
-  }
-
-  std::uint64_t skip(std::uint64_t count) override {
-    if (!seekable_) return Source::skip(count);
-    count = std::min<std::uint64_t>(count, rest_.size());
-    rest_ = rest_.subspan(static_cast<std::size_t>(count));
-    return count;
-  }
-
-  std::size_t bytes_read = 0;
-
- private:
-  ByteView rest_;
-  bool seekable_;
-};
-
-struct MemorySink final : io::Sink {
-  void write(ByteView more) override { append(bytes, more); }
-  Bytes bytes;
-};
 
 struct Sample {
   Sample(std::size_t size, bool compressed)

@@ -1,0 +1,27 @@
+add_library(
+  fuzz_targets STATIC
+  armor.cpp fuzz.cpp header.cpp keys.cpp ledger.cpp payload.cpp plugin.cpp points.cpp policy.cpp
+  roster.cpp)
+set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(fuzz_targets PUBLIC ..)
+target_compile_options(fuzz_targets PRIVATE -O1)
+target_compile_definitions(fuzz_targets PRIVATE CPABE_SAMPLES="${PROJECT_SOURCE_DIR}/tests/frozen/1")
+target_link_libraries(fuzz_targets PUBLIC cpabe_authority)
+
+add_executable(replay replay.cpp)
+target_link_libraries(replay PRIVATE fuzz_targets)
+add_test(NAME fuzz-corpus COMMAND replay ${CMAKE_CURRENT_SOURCE_DIR}/corpus)
+
+add_library(fuzzer_entry OBJECT libfuzzer.cpp)
+target_link_libraries(fuzzer_entry PUBLIC fuzz_targets)
+
+option(CPABE_FUZZ "Build tests/fuzz/fuzzer, which needs Clang's libFuzzer" OFF)
+if(CPABE_FUZZ)
+  # The engine has no branch on data to guide a fuzzer, and would only be slowed.
+  foreach(library cpabe_base cpabe_io cpabe_policy cpabe_envelope cpabe_authority fuzz_targets)
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzzer_entry)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

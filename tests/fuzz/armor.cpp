@@ -1,0 +1,37 @@
+// Armor, read strictly and for salvage.
+#include "envelope/armor.hpp"
+
+#include "fuzz/fuzz.hpp"
+
+namespace cpabe::fuzz {
+namespace {
+
+std::optional<Bytes> unarmored(ByteView text, std::size_t at_a_time, bool tolerant) {
+  MemorySource file(text, false, at_a_time);
+  io::Lookahead in(file);
+  std::optional<envelope::ArmorMender> mender;
+  envelope::ArmorReader reader(tolerant ? static_cast<io::Source&>(mender.emplace(in)) : in);
+  if (tolerant) reader.tolerate_damage();
+  Bytes bytes(text.size() + 1);
+  return accepts([&] { bytes.resize(reader.read(bytes)); }) ? std::optional(bytes) : std::nullopt;
+}
+
+}  // namespace
+
+void fuzz_armor(ByteView input) {
+  const auto bytes = unarmored(input, SIZE_MAX, false);
+  promise(unarmored(input, 1 + input.size() % 7, false) == bytes, "short reads change nothing");
+  promise(unarmored(input, 100, true).has_value(), "salvage goes on past any damage");
+
+  MemorySink text;
+  envelope::ArmorWriter writer(text);
+  writer.write(input.first(input.size() / 3));
+  writer.write(input.subspan(input.size() / 3));
+  writer.finish();
+  for (const bool tolerant : {false, true}) {
+    promise(unarmored(text.bytes, 61, tolerant) == Bytes(input.begin(), input.end()),
+            "armor reads back");
+  }
+}
+
+}  // namespace cpabe::fuzz

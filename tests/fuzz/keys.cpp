@@ -1,0 +1,93 @@
+// A key file: as it is, and as its maker could give it a right checksum or signature.
+#include <sodium/crypto_sign_ed25519.h>
+
+#include "base/base64.hpp"
+#include "base/text.hpp"
+#include "envelope/ciphertext.hpp"
+#include "envelope/key_files.hpp"
+#include "envelope/key_making.hpp"
+#include "envelope/stored_values.hpp"
+#include "fuzz/fuzz.hpp"
+
+namespace cpabe::fuzz {
+namespace {
+
+Digest hash_of(const char* label, const Json& value) {
+  Transcript transcript(label);
+  return envelope::absorb(transcript, value).digest();
+}
+
+std::string with_mended_checks(ByteView input) {
+  Json key = parse_json(text_of(input));
+  Fields fields(key, "key");
+  Fields(fields.get("authority"), "authority").get("scheme");
+  std::array<std::uint8_t, 64> signing_key, signature;
+  if (key.erase("signature") != 0) {
+    Digest verifying_key;
+    crypto_sign_ed25519_seed_keypair(verifying_key.data(), signing_key.data(), Secret{}.data());
+    key["authority"]["signing_key"] = to_base64(verifying_key);
+    key["fingerprint"] = to_hex(hash_of("authority", key["authority"]));
+    const Digest digest = hash_of("public-key", key);
+    crypto_sign_ed25519_detached(signature.data(), nullptr, digest.data(), digest.size(),
+                                 signing_key.data());
+    key["signature"] = to_base64(signature);
+    return to_line(key);
+  }
+  const std::string secret = fields.text("secret");
+  key.erase("secret");
+  key.erase("checksum");
+  key["fingerprint"] = to_hex(hash_of("authority", key["authority"]));
+  const SecretBytes stored = from_base64(secret).value_or(SecretBytes());
+  const Digest checksum =
+      Transcript("key-checksum").bytes(hash_of("key-fields", key)).bytes(stored).digest();
+  key["secret"] = secret;
+  key["checksum"] = to_base64(checksum);
+  return to_line(key);
+}
+
+void read_public(const std::string& path) {
+  envelope::PublicKey key;
+  if (!accepts([&] { key = envelope::load_public_key(path); })) return;
+  key.parameters.signing_key = envelope::signing_key_from({});
+  promise(envelope::read_public_key(write_public_key(key, {})).bulletin == key.bulletin,
+          "a public key reads back");
+  const policy::Node tree = policy::Node::of({policy::Kind::flag, "legal"});
+  accepts([&] { require_declared(key.bulletin.declared, tree); });
+  accepts([&] {
+    envelope::Header header;
+    envelope::Recipient(key).plan(tree, header.stanzas);
+    header.checked_size();
+    const Bytes written = header.write({});
+    MemorySource file(written, true);
+    io::Lookahead in(file);
+    promise(accepts([&] { envelope::StoredHeader{in}; }), "what is encrypted to it can be read");
+  });
+}
+
+void read_secret(const std::string& path, bool in_full) {
+  envelope::SecretKey key;
+  if (!accepts([&] { key = envelope::load_secret_key(path); })) return;
+  const SecretBytes written = write_secret_key(key);
+  promise(write_secret_key(envelope::read_secret_key(text_of(written))) == written,
+          "a key reads back");
+  if (!in_full) return;
+  if (!key.protection) {
+    accepts([&] { check_in_full(key); });
+  } else if (key.protection->memory_kib <= 1024) {
+    promise(!key.unseal(envelope::Passphrase::typed(bytes_of("a guess"))), "a guess is wrong");
+  }
+}
+
+}  // namespace
+
+void fuzz_keys(ByteView input) {
+  const auto read = [&](ByteView bytes) {
+    read_public(as_file(bytes));
+    read_secret(as_file(bytes), input.size() % 4 == 0);  // that is slow
+  };
+  read(input);
+  std::string mended;
+  if (accepts([&] { mended = with_mended_checks(input); })) read(bytes_of(mended));
+}
+
+}  // namespace cpabe::fuzz

@@ -1,0 +1,83 @@
+// What age tells the plugin. Mutations would die in base64 and Bech32, so an input that begins with
+// a brace is the inside of a stanza, or without a newline that of a recipient.
+#include "base/bech32.hpp"
+#include "envelope/age_forms.hpp"
+#include "envelope/age_protocol.hpp"
+#include "envelope/stored_stanza.hpp"
+#include "fuzz/fuzz.hpp"
+
+namespace cpabe::fuzz {
+namespace {
+
+constexpr std::string_view age_file_key = "sixteen bytes ok";
+
+// The bodies of the plugin's messages with that command. `rest` follows what `begin` sends.
+std::vector<SecretBytes> converse(bool wraps, const std::function<void(io::AgeChannel&)>& begin,
+                                  ByteView rest, std::string_view command) {
+  MemorySource nothing({}, false);
+  MemorySink script, said;
+  io::AgeChannel writer(nothing, script);
+  begin(writer);
+  script.write(rest);
+  for (int i = 0; i < 200; ++i) writer.send(i == 0 ? "done" : "ok");
+
+  MemorySource in(script.bytes, false);
+  io::AgeChannel client(in, said);
+  static const std::string key = sample_path("waters/bn254/master.json");
+  std::vector<SecretBytes> bodies;
+  if (!accepts([&] {
+        wraps ? envelope::wrap_for_age(client) : envelope::unwrap_for_age(client, key);
+      })) {
+    return bodies;
+  }
+  MemorySource transcript(said.bytes, false);
+  io::AgeChannel reader(transcript, script);
+  for (auto message = reader.receive(); message.word(0) != "done"; message = reader.receive()) {
+    if (message.word(0) == command) bodies.push_back(message.body);
+  }
+  return bodies;
+}
+
+std::vector<SecretBytes> file_keys_from(ByteView stanza, ByteView rest = {}) {
+  const auto begin = [&](io::AgeChannel& age) {
+    age.send("add-identity " + std::string(text_of(envelope::write_age_identity({}))));
+    if (!stanza.empty()) age.send("recipient-stanza 0 cpabe 1", stanza);
+  };
+  return converse(false, begin, rest, "file-key");
+}
+
+void encrypt_to(ByteView inside) {
+  const std::string text(text_of(to_bech32("age1cpabe", inside)));
+  envelope::AgeRecipient recipient;
+  if (accepts([&] { recipient = envelope::read_age_recipient(text); }) &&
+      envelope::rows_of(recipient.key.bulletin.access_for(recipient.policy)) > 60) {
+    return;  // too slow
+  }
+  const auto begin = [&](io::AgeChannel& age) {
+    age.send("add-recipient " + text);
+    age.send("wrap-file-key", bytes_of(age_file_key));
+  };
+  for (const SecretBytes& stanza : converse(true, begin, {}, "recipient-stanza")) {
+    static const Bytes master = contents_of(sample_path("waters/bn254/master.json"));
+    const bool ours = text_of(master).find(recipient.key.parameters.fingerprint()) != text.npos;
+    const auto keys = file_keys_from(stanza);
+    promise(keys.size() == (ours ? 1 : 0) && (!ours || text_of(keys[0]) == age_file_key),
+            "what is wrapped unwraps, for its authority alone");
+  }
+}
+
+}  // namespace
+
+void fuzz_plugin(ByteView input) {
+  const std::string_view text = text_of(input);
+  const bool inside = text.starts_with('{');
+  if (inside && text.find('\n') == text.npos) return encrypt_to(input);
+  if (!inside)
+    converse(
+        true, [](io::AgeChannel&) {}, input, "");
+  for (const SecretBytes& key : inside ? file_keys_from(input) : file_keys_from({}, input)) {
+    promise(text_of(key) == age_file_key, "no changed stanza gives another key");
+  }
+}
+
+}  // namespace cpabe::fuzz

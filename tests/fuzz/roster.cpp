@@ -1,0 +1,39 @@
+// A roster, in any of its forms and encodings.
+#include "authority/roster.hpp"
+
+#include "authority/ledger.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "fuzz/fuzz.hpp"
+
+namespace cpabe::fuzz {
+
+void fuzz_roster(ByteView input) {
+  authority::RosterFormat format;
+  if (text_of(input).find("dept") != std::string_view::npos) {
+    format.columns = {"dept", "grade=level"};
+    format.reading = {policy::Case::sensitive, policy::DateOrder::day_first};
+  }
+  authority::Roster roster;
+  if (!accepts([&] { roster = read_roster(as_file(input), format, {}); })) return;
+  for (const std::string& warning : roster.warnings) {
+    promise(printable(warning) == warning, "a warning is safe to print");
+  }
+  std::set<std::string> names;
+  for (auto& [place, holder] : roster.people) {
+    const std::string& name = holder.name.value();
+    promise(!name.starts_with('.') && name.find_first_of(std::string("/\\\0", 3)) == name.npos,
+            "a name chooses no path");
+    promise(names.insert(authority::comparable_name(name)).second, "names are distinct");
+    holder.credentials.serial = 1;
+    Json stored;
+    holder.add_to(stored);
+    const Json line = parse_json(to_line(stored));
+    Fields fields(line, "holder");
+    const envelope::Holder again = envelope::Holder::read(fields);
+    promise(again.name == name && again.credentials.attributes == holder.credentials.attributes,
+            "the ledger can hold each person");
+  }
+}
+
+}  // namespace cpabe::fuzz
