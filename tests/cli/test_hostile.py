@@ -263,10 +263,10 @@ def with_frames(*frames, lengths=None):
     )
 
 
-def runs(declared, blocks, window_log=20, magic="28b52ffd"):
+def runs(declared, blocks, window_log=20):
     """A frame of RFC 8878 whose blocks are each 128 KiB of one byte."""
     start = (
-        bytes.fromhex(magic)
+        bytes.fromhex("28b52ffd")
         + bytes([0xC0, (window_log - 10) << 3])
         + declared.to_bytes(8, "little")
     )

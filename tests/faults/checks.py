@@ -1,4 +1,4 @@
-"""What must hold after a scenario has run, or has been stopped. The files are given as snapshots."""
+"""What must hold after a scenario has run, or has been stopped. States are given as snapshots."""
 
 import fnmatch
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Short reads, closed pipes, inputs that change, folders that refuse, and a user who is not root."""
+"""Short reads, closed pipes, changing inputs, folders that refuse, and a user who is not root."""
 
 import errno
 import os

@@ -59,10 +59,9 @@ def freeze_authority(scheme, curve):
         seal(at, "cy@example.org or level = 4 or hired = 1999-12-31", f"{at}/rich.cpabe")
     else:
         run(f"cpabe delegate -k {at}/ana.key -o {at}/delegated.key legal dept hired")
-        run(
-            f"cpabe keygen -a {at} -n cy --expires 2020-01-01 -o {at}/expired.key legal dept=büro level=3"
-        )
-        run(f"cpabe keygen -a {at} -n di -o {at}/revoked.key legal dept=büro level=3")
+        enough = "legal dept=büro level=3"
+        run(f"cpabe keygen -a {at} -n cy --expires 2020-01-01 -o {at}/expired.key {enough}")
+        run(f"cpabe keygen -a {at} -n di -o {at}/revoked.key {enough}")
         run(f"cpabe revoke -a {at} di")
         seal(at, RICH, f"{at}/rich.cpabe")
         for key in ["delegated", "expired", "revoked"]:
