@@ -17,7 +17,8 @@ target_link_libraries(fuzzer_entry PUBLIC fuzz_targets)
 
 option(CPABE_FUZZ "Build tests/fuzz/fuzzer, which needs Clang's libFuzzer" OFF)
 if(CPABE_FUZZ)
-  # The engine has no branch on data to guide a fuzzer, and would only be slowed.
+  # No branch or address of the engine depends on data, so it would only be slowed.
+  target_compile_options(cpabe_engine PRIVATE -fno-sanitize=all -g0)
   foreach(library cpabe_base cpabe_io cpabe_policy cpabe_envelope cpabe_authority fuzz_targets)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
