@@ -5,12 +5,19 @@ import datetime
 import hashlib
 import json
 import re
+from itertools import chain
 
 MAX_DOCUMENT = 16 << 20
+MAX_VALUES = 2_000_000
+MAX_LEVELS = 32
 
 
 class Refused(Exception):
     """The input is malformed, damaged, or not for this key."""
+
+
+class NotJson(Refused):
+    pass
 
 
 def require(condition, reason):
@@ -39,8 +46,7 @@ def J(value):
     if isinstance(value, dict):
         names = sorted(value, key=str.encode)
         return ["object", len(value), *(f for name in names for f in (name, *J(value[name])))]
-    require(isinstance(value, int) and 0 <= value < 2**32, "a number is out of range")
-    return ["number", value]
+    return ["number", parse_count(value)]
 
 
 def _object(pairs):
@@ -48,25 +54,49 @@ def _object(pairs):
     return dict(pairs)
 
 
-def _depth(value):
-    if isinstance(value, dict):
-        value = list(value.values())
-    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
+def _integer(text):
+    """Only digits make a count, so -0 is none."""
+    return int(text) if text.isdigit() else float(text)
 
 
-def parse_document(text):
-    require(len(text) <= MAX_DOCUMENT, "the document is too large")
+def _check_values(value):
+    level, total = [value], 1
+    for _ in range(MAX_LEVELS):
+        lists = [v.values() if type(v) is dict else v for v in level if type(v) in (dict, list)]
+        if not lists:
+            return
+        level = list(chain.from_iterable(lists))
+        total += len(level)
+        require(total <= MAX_VALUES, "too many values")
+    require(not any(type(v) in (dict, list) for v in level), "too many levels")
+
+
+def parse_json(data):
+    require(len(data) <= MAX_DOCUMENT, "the document is too large")
     try:
-        document = json.loads(text, object_pairs_hook=_object)
-        require(_depth(document) <= 32, "too many levels")
+        value = json.loads(data.decode(), object_pairs_hook=_object, parse_int=_integer)
+        # Python's parser takes NaN, Infinity and lone surrogates; this does not.
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
-        raise Refused("not JSON") from error
-    require(isinstance(document, dict) and document.get("cpabe") == 1, "not format version 1")
+        raise NotJson("not JSON") from error
+    _check_values(value)
+    return value
+
+
+def parse_document(data, *kinds):
+    document = typed(parse_json(data), dict)
+    require(parse_count(document.get("cpabe")) == 1, "not format version 1")
+    require(document.get("kind") in kinds, "a document of the wrong kind")
     return document
 
 
+def typed(value, *types):
+    require(type(value) in types, "a value of the wrong type")
+    return value
+
+
 def expect_fields(value, required, optional=""):
-    names = set(value) - set(optional.split())
+    names = set(typed(value, dict)) - set(optional.split())
     require(names == set(required.split()), "missing or unknown fields")
 
 
@@ -80,18 +110,36 @@ def to_base64(data):
 
 def from_base64(text, size=None):
     try:
-        data = base64.b64decode(text)
+        data = base64.b64decode(typed(text, str))
     except ValueError as error:
         raise Refused("not base64") from error
     require(to_base64(data) == text and size in (None, len(data)), "not the expected base64")
     return data
 
 
+def parse_fingerprint(text):
+    require(re.fullmatch("[0-9a-f]{64}", typed(text, str)), "not a fingerprint")
+    return bytes.fromhex(text)
+
+
+def parse_count(value, low=0, high=2**32 - 1):
+    require(low <= typed(value, int) <= high, "a number is out of range")
+    return value
+
+
 def parse_number(text):
-    require(re.fullmatch("0|[1-9][0-9]{0,19}", text) and int(text) < 2**64, "not a 64-bit value")
+    digits = re.fullmatch("0|[1-9][0-9]{0,19}", typed(text, str))
+    require(digits and int(text) < 2**64, "not a 64-bit value")
     return int(text)
 
 
 def parse_day(text):
-    require(re.fullmatch("(19|20|21)[0-9]{2}-[0-9]{2}-[0-9]{2}", text), "not a date")
-    return (datetime.date.fromisoformat(text) - datetime.date(1900, 1, 1)).days
+    require(re.fullmatch("(19|20|21)[0-9]{2}-[0-9]{2}-[0-9]{2}", typed(text, str)), "not a date")
+    try:
+        return (datetime.date.fromisoformat(text) - datetime.date(1900, 1, 1)).days
+    except ValueError as error:
+        raise Refused("not a date") from error
+
+
+def parse_day_or_null(text):
+    return None if text is None else parse_day(text)

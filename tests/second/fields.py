@@ -107,6 +107,15 @@ def _two_part(field):
 class Fp(Element):
     degree = 1
 
+    def __init__(self, a):
+        self.c = [a % self.p]
+
+    def __sub__(self, other):
+        return type(self)(self.c[0] - other.c[0])
+
+    def inverse(self):
+        return type(self)(pow(self.c[0], -1, self.p)) if self else self
+
     def __mul__(self, other):
         return type(self)(self.c[0] * other.c[0])
 
@@ -118,6 +127,13 @@ class Fp2(Element):
     """u^2 = -1"""
 
     degree = 2
+
+    def __init__(self, a, b):
+        self.c = [a % self.p, b % self.p]
+
+    def __sub__(self, other):
+        (a, b), (c, d) = self.c, other.c
+        return type(self)(a - c, b - d)
 
     def __mul__(self, other):
         (a, b), (c, d) = self.c, other.c

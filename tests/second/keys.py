@@ -1,6 +1,7 @@
 """Public, master and user keys."""
 
 import unicodedata
+from types import NoneType
 from typing import NamedTuple
 
 from nacl import bindings, pwhash
@@ -14,12 +15,19 @@ from second.encoding import (
     Refused,
     expect_fields,
     from_base64,
+    parse_count,
+    parse_day,
+    parse_day_or_null,
     parse_document,
+    parse_number,
     require,
+    typed,
     without,
 )
-from second.labels import key_parts
+from second.groups import Elements
+from second.labels import MAX_PARTS, check_attribute, check_declarations, key_parts
 from second.schemes import SCHEMES, Scheme
+from second.serials import parse_revoked
 
 FIELDS = {
     "public-key": "revision date valid_until expiry revoked declared signature",
@@ -31,34 +39,62 @@ FIELDS = {
 class Key(NamedTuple):
     document: dict
     scheme: Scheme
-    secret: bytes | None = None
+    secret: Elements | None = None
     parts: list | None = None
 
 
-def read_key(text, passphrase=None):
-    document = parse_document(text)
-    kind = document.get("kind")
-    require(kind in FIELDS, "not a key")
+def read_key(data, passphrase=None):
+    document = parse_document(data, *FIELDS)
+    kind = document["kind"]
     expect_fields(document, "cpabe kind authority fingerprint " + FIELDS[kind], "ext")
-    authority = document["authority"]
-    scheme = _read_authority(authority, document["fingerprint"])
-    signer = VerifyKey(from_base64(authority["signing_key"], 32))
+    scheme = read_authority(document)
+    signer = VerifyKey(from_base64(document["authority"]["signing_key"]))
     if kind == "public-key":
         _check_signature(document, signer)
+        check_publication(document)
+        parse_revoked(document["revoked"])
+        check_declarations(document["declared"])
         return Key(document, scheme)
     secret = _read_secret(document, passphrase)
     if kind == "master-key":
-        require(SigningKey(secret[-32:]).verify_key == signer, "the signing seed does not match")
-        return Key(document, scheme, secret[:-32])
-    return Key(document, scheme, secret, key_parts(document))
+        elements, seed = Elements(scheme.master_groups(), secret[:-32]), secret[-32:]
+        require(SigningKey(seed).verify_key == signer, "the signing seed does not match")
+        return Key(document, scheme, elements)
+    check_holder(document)
+    typed(document["delegated"], bool)
+    parts = key_parts(document)
+    return Key(document, scheme, Elements(scheme.key_groups(len(parts)), secret), parts)
 
 
-def _read_authority(authority, fingerprint):
+def read_authority(document):
+    authority = document["authority"]
     expect_fields(authority, "scheme curve case_sensitive parameters signing_key")
-    require(F("authority", *J(authority)).hex() == fingerprint, "wrong fingerprint")
-    name, curve = authority["scheme"], authority["curve"]
+    require(F("authority", *J(authority)).hex() == document["fingerprint"], "wrong fingerprint")
+    name, curve = typed(authority["scheme"], str), typed(authority["curve"], str)
     require(name in SCHEMES and curve in CURVES, "unknown scheme or curve")
-    return SCHEMES[name](name, curve_named(curve), from_base64(authority["parameters"]))
+    typed(authority["case_sensitive"], bool)
+    from_base64(authority["signing_key"], 32)
+    scheme = SCHEMES[name](name, curve_named(curve))
+    return scheme.with_parameters(from_base64(authority["parameters"]))
+
+
+def check_publication(fields):
+    """What a public key shares with a recipient and with the ledger's `publish`."""
+    parse_number(fields["revision"])
+    parse_day(fields["date"])
+    parse_day_or_null(fields["valid_until"])
+    typed(fields["expiry"], bool)
+
+
+def check_holder(fields):
+    """What a user's key shares with the ledger's `issue`."""
+    require(parse_number(fields["serial"]), "a serial of 0")
+    typed(fields["name"], str, NoneType)
+    require(len(typed(fields["attributes"], list)) <= MAX_PARTS, "too many attributes")
+    for attribute in fields["attributes"]:
+        check_attribute(attribute)
+    parse_day(fields["issued"])
+    parse_day_or_null(fields["expires"])
 
 
 def _check_signature(document, signer):
@@ -78,9 +114,10 @@ def _read_secret(document, passphrase):
     if protection is None:
         return stored
     expect_fields(protection, "algorithm passes memory_kib salt nonce")
-    passes, memory = protection["passes"], protection["memory_kib"]
     require(protection["algorithm"] == "argon2id-xchacha20-poly1305", "unknown protection")
-    require(1 <= passes <= 8 and 8 <= memory <= 1 << 20, "Argon2id's costs are out of range")
+    passes = parse_count(protection["passes"], 1, 8)
+    memory = parse_count(protection["memory_kib"], 8, 1 << 20)
+    require(len(stored) >= 16, "the secret is cut short")
     require(passphrase is not None, "the key needs a passphrase")
     password = unicodedata.normalize("NFC", passphrase).encode()
     salt, nonce = from_base64(protection["salt"], 16), from_base64(protection["nonce"], 24)

@@ -1,11 +1,39 @@
 """Labels, and the trees that turn numbers and dates into them."""
 
-from second.encoding import parse_day, parse_number, require
+from second.encoding import Refused, parse_day, parse_number, require, typed
 
 KINDS = {"flag": 1, "text": 2, "number": 3, "date": 4, "serial": 5, "expiry": 6}
 LAST_DAY = 109572
 LAST_NUMBER = 2**64 - 1
+MAX_ATTRIBUTE = 1024
+MAX_PARTS = 20_000
 PARSERS = {"number": parse_number, "date": parse_day}
+
+
+def check_words(*words):
+    """A name, or a name and a text."""
+    require(all(typed(word, str) for word in words), "an empty name or text")
+    require(len("".join(words).encode()) <= MAX_ATTRIBUTE, "an attribute is too long")
+
+
+def check_attribute(attribute):
+    match attribute:
+        case ["flag", _] | ["text", _, _]:
+            check_words(*attribute[1:])
+        case ["number" | "date" as kind, name, value]:
+            check_words(name)
+            PARSERS[kind](value)
+        case _:
+            raise Refused("a malformed attribute")
+
+
+def check_declarations(declarations):
+    for declaration in typed(declarations, list):
+        match declaration:
+            case ["any", name]:
+                check_words(name)
+            case _:
+                check_attribute(declaration)
 
 
 def label(kind, name, value=""):
@@ -60,4 +88,5 @@ def key_parts(key):
     if not single_rows:
         parts += path("serial", "", parse_number(key["serial"]))
         parts += path("expiry", "", parse_day(key["expires"] or "2199-12-31"))
+    require(len(set(parts)) <= MAX_PARTS, "too many parts")
     return list(dict.fromkeys(parts))

@@ -40,6 +40,14 @@ def unseal_stream(key, payload):
     return b"".join(chunks)
 
 
+def _expand(frame):
+    try:
+        require(0 < zstandard.frame_content_size(frame) <= FRAME, "a frame of the wrong size")
+        return zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
+    except zstandard.ZstdError as error:
+        raise Refused("not one zstd frame") from error
+
+
 def decompress(key, stream):
     marker, pieces, at = F("frame-marker", key)[:8], [], 0
     while at < len(stream):
@@ -48,7 +56,6 @@ def decompress(key, stream):
         length = int.from_bytes(stream[at + 16 : at + 20], "big")
         frame = stream[at + 20 : at + 20 + length]
         require(len(frame) == length <= MAX_COMPRESSED, "a frame of the wrong length")
-        require(0 < zstandard.frame_content_size(frame) <= FRAME, "a frame of the wrong size")
-        pieces.append(zstandard.ZstdDecompressor().decompress(frame))
+        pieces.append(_expand(frame))
         at += 20 + length
     return b"".join(pieces)

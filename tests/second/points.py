@@ -38,13 +38,17 @@ class Point:
         return self + self
 
     def __rmul__(self, scalar):
-        total, point = Point(), self
+        """Yao's method, with odd digits from -7 to 7."""
+        buckets, point = [Point()] * 4, self
         while scalar:
             if scalar & 1:
-                digit = 2 - scalar % 4
-                total += point if digit == 1 else -point
+                digit = (scalar + 8) % 16 - 8
+                buckets[abs(digit) // 2] += point if digit > 0 else -point
                 scalar -= digit
             scalar >>= 1
             if scalar:
                 point = point.double
-        return total
+        ones, threes, fives, sevens = buckets
+        from_five = fives + sevens
+        from_three = threes + from_five
+        return ones + from_three + (from_three + from_five + sevens).double

@@ -1,13 +1,17 @@
 """A stanza's tree, its shares, and the weights that recombine them."""
 
-from itertools import count, islice
+from itertools import chain, count, islice
 from math import prod
 from typing import NamedTuple
 
-from second.encoding import parse_day, parse_number, require
-from second.labels import LAST_DAY, LAST_NUMBER, PARSERS, cover, label
+from second.encoding import Refused, parse_count, parse_day, require, typed
+from second.labels import LAST_DAY, PARSERS, check_words, cover, label
+from second.serials import complement, parse_revoked
 
 MAX_ROWS = 20_000
+MAX_BRACKETS = 256
+MAX_SPARE_THRESHOLDS = 256
+BRACKETED = {("and", "and"), ("and", "or"), ("or", "or")}  # a parent and its child
 
 
 class Gate(NamedTuple):
@@ -18,37 +22,53 @@ class Gate(NamedTuple):
 
 class Tree:
     def __init__(self, stanza):
-        self.rows = []
-        nodes = iter(stanza["policy"])
+        self.rows, self._spare_thresholds = [], 0
+        nodes = iter(typed(stanza["policy"], list))
         children = [self._parse(nodes)]
-        require(next(nodes, None) is None, "nodes follow the policy")
-        if stanza["revoked"]:
-            children.append(self._any_of(_unrevoked(stanza["revoked"])))
-        if stanza["date"]:
+        require(not list(nodes), "nodes follow the policy")
+        require(self._spare_thresholds <= MAX_SPARE_THRESHOLDS, "too many thresholds of one item")
+        if revoked := parse_revoked(stanza["revoked"]):
+            covers = (cover("serial", "", *span) for span in complement(revoked))
+            children.append(self._any_of(chain.from_iterable(covers)))
+        if stanza["date"] is not None:
             children.append(self._any_of(cover("expiry", "", parse_day(stanza["date"]), LAST_DAY)))
         self.root = Gate("and", len(children), children)
 
     def _any_of(self, labels):
         start = len(self.rows)
-        self.rows += labels
+        self.rows += islice(labels, MAX_ROWS + 1)
         require(len(self.rows) <= MAX_ROWS, "too many rows")
         return Gate("or", 1, list(range(start, len(self.rows))))
 
-    def _parse(self, nodes):
-        match next(nodes, None):
-            case ["and", int(n)] if n >= 2:
-                kind, needed = "and", n
-            case ["or", int(n)] if n >= 2:
-                kind, needed = "or", 1
-            case ["of", int(needed), int(n)] if 1 <= needed <= n:
-                kind = "of"
-            case ["flag", str()] | ["text", str(), str()] as leaf:
-                return self._any_of([label(*leaf)])
-            case ["number" | "date" as kind, str(name), str(low), str(high)]:
+    def _leaf(self, node):
+        self._spare_thresholds -= 1
+        match node:
+            case ["flag", _] | ["text", _, _]:
+                check_words(*node[1:])
+                return self._any_of([label(*node)])
+            case ["number" | "date" as kind, name, low, high]:
+                check_words(name)
                 return self._any_of(cover(kind, name, PARSERS[kind](low), PARSERS[kind](high)))
-            case _:
-                require(False, "a malformed policy")
-        return Gate(kind, needed, [self._parse(nodes) for _ in range(n)])
+        raise Refused("a malformed policy")
+
+    # The walks use loops, as a comprehension costs a second frame on each of some 500 levels.
+
+    def _parse(self, nodes, parent=None, brackets=0):
+        match next(nodes, None):
+            case ["and" | "or" as kind, n]:
+                parse_count(n, 2)
+                needed = n if kind == "and" else 1
+            case ["of" as kind, needed, n]:
+                parse_count(needed, 1, parse_count(n))
+                self._spare_thresholds += n == 1
+            case node:
+                return self._leaf(node)
+        brackets += kind == "of" or (parent, kind) in BRACKETED
+        require(brackets <= MAX_BRACKETS, "too many brackets")
+        gate = Gate(kind, needed, [])
+        for _ in range(n):
+            gate.children.append(self._parse(nodes, kind, brackets))
+        return gate
 
     def shares(self, y, r):
         """lambda(i) for each row, from the function y."""
@@ -63,7 +83,10 @@ class Tree:
             else:
                 places = range(1, len(node.children) + 1)
                 given = [sum(c * j**i for i, c in enumerate([share, *taken])) for j in places]
-            return [s for pair in zip(node.children, given, strict=True) for s in spread(*pair)]
+            result = []
+            for pair in zip(node.children, given, strict=True):
+                result += spread(*pair)
+            return result
 
         return spread(self.root, next(entries))
 
@@ -73,7 +96,10 @@ class Tree:
         def solve(node):
             if isinstance(node, int):
                 return {node: 1} if self.rows[node] in parts else None
-            met = [(j, w) for j, w in enumerate(map(solve, node.children), 1) if w]
+            met = []
+            for j, child in enumerate(node.children, 1):
+                if weights := solve(child):
+                    met.append((j, weights))
             if len(met) < node.needed:
                 return None
             chosen, result = dict(met[: node.needed]), {}
@@ -84,12 +110,3 @@ class Tree:
             return result
 
         return solve(self.root)
-
-
-def _unrevoked(revoked):
-    labels, low = [], 0
-    for first, last in (map(parse_number, pair) for pair in revoked):
-        require(low < first <= last, "a malformed set of serials")
-        labels += cover("serial", "", low, first - 1)
-        low = last + 1
-    return labels + (cover("serial", "", low, LAST_NUMBER) if low <= LAST_NUMBER else [])

@@ -9,11 +9,15 @@ from second.pairing import pairing_product
 
 
 class Scheme:
-    def __init__(self, name, curve, parameters):
+    def __init__(self, name, curve):
         self.name, self.curve = name, curve
         self.swapped = name == "waters-g2"
         self.g1, self.g2 = (curve.g2, curve.g1) if self.swapped else (curve.g1, curve.g2)
-        self.parameters = Elements([*self.parameter_groups(), curve.gt], parameters)
+        self.parameters = None
+
+    def with_parameters(self, data):
+        self.parameters = Elements([*self.parameter_groups(), self.curve.gt], data)
+        return self
 
     def hash(self, label):
         return hash_to_curve(self.g1, self.name, label)
@@ -36,14 +40,13 @@ class Scheme:
         """Z as it is stored. A master key has None for its parts."""
         capsule = Elements(self.capsule_groups(tree.rows), capsule)
         if parts is None:
-            pairs = self.master_pairs(capsule, Elements(self.master_groups(), secret))
+            pairs = self.master_pairs(capsule, secret)
         else:
             places = {label: i for i, label in enumerate(parts)}
             weights = tree.weights(places, self.curve.r)
             require(weights, "the key does not satisfy the policy")
             used = [(row, places[tree.rows[row]], w) for row, w in weights.items()]
-            key = Elements(self.key_groups(len(parts)), secret)
-            pairs = self.user_pairs(tree.rows, capsule, key, len(parts), used)
+            pairs = self.user_pairs(tree.rows, capsule, secret, len(parts), used)
         pairs = [pair[::-1] if self.swapped else pair for pair in pairs]
         return self.curve.gt.encode(pairing_product(self.curve, pairs))
 
@@ -133,7 +136,6 @@ class Bb1(Scheme):
         return [self.g2] * (2 * parts)
 
     def capsule_groups(self, rows):
-        require(len(rows) == 1, "bb1 takes one row")
         return [self.g1, self.g1]
 
     def capsule_points(self, rows, s, shares, coins):

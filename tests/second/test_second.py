@@ -143,7 +143,7 @@ def test_edited_keys_are_refused(tmp_path, curve, path, change, reason):
     acme = Authority(tmp_path, curve)
     acme.issue("ana", "a")
     with pytest.raises(Refused, match=reason):
-        read_key(json.dumps(json.loads(acme.text(path)) | change))
+        read_key(json.dumps(json.loads(acme.text(path)) | change).encode())
 
 
 @on_rich_curves
