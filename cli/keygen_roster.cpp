@@ -38,12 +38,13 @@ void note_summary(const RosterPlan& plan, bool sync, bool can_revoke, bool dry_r
   if (!sync && can_revoke && !plan.outdated_serials().empty()) note("--sync revokes them");
 }
 
-void refuse_mass_revocation(const RosterPlan& plan) {
+void refuse_mass_revocation(const RosterPlan& plan, bool dry_run) {
   const std::size_t count = plan.superseded.size() + plan.absent.size();
   if (10 * count <= plan.standing) return;
-  throw Error(Failure::system,
-              "--sync would revoke " + with_commas(count) + " of " + counted(plan.standing, "key") +
-                  ", which is more than a tenth",
+  const std::string cause = "--sync would revoke " + with_commas(count) + " of " +
+                            counted(plan.standing, "key") + ", which is more than a tenth";
+  if (dry_run) return warn(cause + ", and needs --force");
+  throw Error(Failure::system, cause,
               "check that the roster is whole (--dry-run lists them); if it is meant, add --force");
 }
 
@@ -130,6 +131,7 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
       io::OutputFile::check(*order.earlier_key_path, false);
     }
   }
+  if (sync_ && !settings.force) refuse_mass_revocation(plan, settings.dry_run);
   if (settings.dry_run) {
     for (const RosterPlan::Order& order : plan.orders) {
       if (settings.json) print_issued(order.holder, order.path);
@@ -140,7 +142,6 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
     }
     return note_summary(plan, sync_, authority.can_revoke(), true);
   }
-  if (sync_ && !settings.force) refuse_mass_revocation(plan);
 
   const bool had_expiry = authority.bulletin().expiry;
   io::make_folders(folder, 0700);

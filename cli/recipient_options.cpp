@@ -29,6 +29,10 @@ PolicyText PolicyText::from_file(const std::string& path) {
 }
 
 policy::Node PolicyText::parse(policy::Case letter_case) const {
+  // It would be a sound policy, for a flag that nobody has.
+  if (text == "-") {
+    throw usage_error("'-' is not a policy", "'--policy-file -' reads one from standard input");
+  }
   policy::Parsed parsed = concerning(origin, [&] { return policy::parse(text, letter_case); });
   warn_of_some(parsed.warnings);
   return std::move(parsed.tree);

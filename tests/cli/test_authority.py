@@ -77,6 +77,19 @@ def test_a_torn_last_line_is_dropped_but_a_bad_line_is_named():
     cpabe("keygen", "-a", "acme", "x", expect=4, says="ledger.jsonl, line 3")
 
 
+def test_zeros_that_a_crash_left_at_the_end_are_dropped_too():
+    sound = LEDGER.read_text()
+    LEDGER.write_text(sound + '{"event":"deliver","serials":[]}' + "\0" * 99)
+    keygen("bo", "x")
+    assert listed() == ["1", "2"] and "\0" not in LEDGER.read_text()
+
+
+def test_a_ledger_needs_its_heading():
+    keygen("cpabe", "x")
+    LEDGER.write_text(LEDGER.read_text().split("\n", 1)[1])
+    cpabe("list", "-a", "acme", expect=4, says="line 1")
+
+
 def test_a_missing_ledger_is_reported_with_the_way_out():
     revoke("ana")
     LEDGER.unlink()

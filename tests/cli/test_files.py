@@ -1,5 +1,6 @@
 """Everyday files, big archives, and the promise that nothing is lost."""
 
+import json
 import os
 import random
 import subprocess
@@ -131,6 +132,32 @@ def test_rm_keeps_what_it_must():
     encrypt("staff", "--rm", "-r", "acme", expect=1, says="a master key")
     decrypt("--rm", "--length", "1", "link.cpabe", expect=2)
     assert all(Path(name).exists() for name in ["a", "link", MASTER, PUBLIC, "acme/ledger.jsonl"])
+
+
+def test_a_dash_is_not_taken_for_a_policy():
+    path, plain = sealed("staff"), write("a", "data")
+    for command in [
+        ["encrypt", "-P", PUBLIC, "--rm", plain, "-p"],
+        ["rewrap", "-k", MASTER, "-P", PUBLIC, path, "-p"],
+        ["policy"],
+    ]:
+        cpabe(*command, "-", stdin=b"staff", expect=2, says="--policy-file -")
+    cpabe(PUBLIC, plain, "-", program="cpabe-enc", expect=1, says="not a policy")
+    assert plain.exists()
+
+
+@pytest.mark.parametrize("word", ["{}", "%%", "++", "[a,b]", "[[a]]", "[]", "/x", "false", "010"])
+def test_no_word_means_anything_to_the_parser_of_options(word):
+    for arguments in [[word], ["--", word]]:
+        cpabe("inspect", *arguments, expect=1, says=f"cpabe: {word}: cannot open")
+    for arguments in [["-k", word], [f"--key={word}"], [f"-k{word}"]]:
+        cpabe("decrypt", *arguments, expect=1, says=f"cpabe: {word}: cannot open")
+
+
+def test_a_master_key_is_known_however_it_is_saved():
+    key = json.loads(Path(MASTER).read_text())
+    path = write("sorted", json.dumps(key, sort_keys=True, indent=8).encode("utf-32"))
+    encrypt("staff", "-fo", path, expect=1, says="is a master key")
 
 
 def test_update():

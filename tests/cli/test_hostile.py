@@ -210,6 +210,19 @@ def test_costly_keys():
         confined("encrypt", "-P", key, "-p", "x", expect=code, says="20,000 rows")
 
 
+@pytest.mark.skipif(not EXHAUSTIVE, reason="slow; ./run test-all runs it")
+def test_a_key_at_the_limit_is_not_rewritten_past_it():
+    def count(value):
+        items = value.values() if isinstance(value, dict) else value
+        return 1 + (sum(map(count, items)) if isinstance(value, dict | list) else 0)
+
+    room = 2_000_000 - count(json.loads(Path("ana.key").read_text())) - 2
+    key = mended_key("ana.key", ext=[[0] * room])
+    command = ["passphrase", key, "--new-passphrase-file", write("phrase", "words")]
+    cpabe(*command, expect=2, says="2,000,000 JSON values")
+    confined("inspect", key)
+
+
 def with_protection(**costs):
     protection = {"algorithm": "argon2id-xchacha20-poly1305", "passes": 1, "memory_kib": 8}
     protection |= {"salt": to_base64(bytes(16)), "nonce": to_base64(bytes(24))} | costs

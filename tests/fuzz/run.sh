@@ -5,6 +5,8 @@
 # usage: run.sh BUILD SECONDS TARGET
 set -eu
 build=$1 target=$3
+# Faster. To see where a finding's memory came from, run the fuzzer on that input by hand.
+export ASAN_OPTIONS=malloc_context_size=0:quarantine_size_mb=16
 mkdir -p "$build/corpus/$target"
 if "$build/tests/fuzz/fuzzer" "--$target" -max_total_time="$2" -max_len=8192 -timeout=30 \
   -dict=tests/fuzz/words.txt -artifact_prefix="$build/$target-" \
