@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/nfc.hpp"
 #include "base/text.hpp"
 
 namespace cpabe::policy {
@@ -123,7 +124,7 @@ std::string normalise(std::string_view text, Case letter_case) {
   if (letter_case == Case::folded) {
     plain = mapped(mapped(plain, UTF8PROC_STABLE | UTF8PROC_DECOMPOSE), UTF8PROC_CASEFOLD);
   }
-  return mapped(plain, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+  return std::string(text_of(to_nfc(bytes_of(plain)).value()));
 }
 
 bool is_quote(char32_t c) {

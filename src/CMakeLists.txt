@@ -1,7 +1,7 @@
 add_library(
   cpabe_base STATIC
-  base/base64.cpp base/bech32.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/pipeline.cpp
-  base/text.cpp base/threads.cpp base/transcript.cpp)
+  base/base64.cpp base/bech32.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/nfc.cpp
+  base/pipeline.cpp base/text.cpp base/threads.cpp base/transcript.cpp)
 # The taint test links its own in place of this one.
 set_property(SOURCE base/choice.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cpabe_base PUBLIC .)
@@ -35,7 +35,7 @@ add_library(
 target_link_libraries(
   cpabe_envelope
   PUBLIC cpabe_abe cpabe_io
-  PRIVATE PkgConfig::zstd PkgConfig::utf8proc)
+  PRIVATE PkgConfig::zstd)
 
 add_library(
   cpabe_authority STATIC

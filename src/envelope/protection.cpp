@@ -1,10 +1,10 @@
 #include "envelope/protection.hpp"
 
 #include <sodium.h>
-#include <utf8proc.h>
 
 #include "base/base64.hpp"
 #include "base/json.hpp"
+#include "base/nfc.hpp"
 #include "base/text.hpp"
 
 namespace cpabe::envelope {
@@ -35,17 +35,8 @@ Passphrase Passphrase::typed(ByteView text) {
   for (const std::uint8_t byte : text) all_bits |= byte;
   if (all_bits < 0x80) return {{text.begin(), text.end()}};
 
-  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
-  SecretVector<utf8proc_int32_t> buffer(4 * text.size() + 1);  // NFD makes at most four of one
-  auto size =
-      utf8proc_decompose(text.data(), static_cast<utf8proc_ssize_t>(text.size()), buffer.data(),
-                         static_cast<utf8proc_ssize_t>(buffer.size()), options);
-  if (size < 0) {
-    throw Error(Failure::usage, "the passphrase is not valid UTF-8", "type or save it as UTF-8");
-  }
-  size = utf8proc_reencode(buffer.data(), size, options);
-  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(buffer.data());
-  return {{bytes, bytes + size}};
+  if (auto composed = to_nfc(text)) return {std::move(*composed)};
+  throw Error(Failure::usage, "the passphrase is not valid UTF-8", "type or save it as UTF-8");
 }
 
 Passphrase Passphrase::generate() {

@@ -1,7 +1,10 @@
 """cpabe policy, cpabe inspect, and denials."""
 
 import json
+import unicodedata
 from pathlib import Path
+
+import pytest
 
 from cli.harness import (
     MASTER,
@@ -104,3 +107,19 @@ def test_inspect_knows_every_kind_and_shows_no_secret():
         assert json.loads(Path(name).read_text())["secret"][:12] not in shown
     assert objects("inspect", "-", stdin=Path("ana.key").read_bytes())[0]["serial"] == "1"
     cpabe("inspect", write("notes", "notes"), PUBLIC, expect=2, says="is not a cpabe file")
+
+
+@pytest.mark.parametrize("sensitive", [False, True])
+def test_names_are_normalised_as_unicode_says(sensitive):
+    """A key would change its meaning if a later utf8proc did this differently."""
+    known = [c for c in map(chr, range(0xC0, 0x30000)) if unicodedata.category(c)[0] in "LM"]
+    changing = [c for c in known if c.casefold() != c or unicodedata.normalize("NFD", c) != c]
+    names = [c for c in changing if not "\uac00" <= c <= "\ud7a3"]
+    names += ["\uac00" + chr(jamo) for jamo in range(0x1161, 0x1200)]
+    names += [f"\u03b1{a}{b}" for a in "\u0301\u0316\u0345" for b in "\u0313\u0316\u0345"]
+    text = write("policy", " or ".join(names))
+    (read,) = objects("policy", "--policy-file", text, *["--case-sensitive"] * sensitive)
+    if not sensitive:
+        names = [unicodedata.normalize("NFD", name).casefold() for name in names]
+    found = [node["condition"].strip('"') for node in read["tree"][1:]]
+    assert found == [unicodedata.normalize("NFC", name) for name in names]
