@@ -257,7 +257,7 @@ def with_frames(*frames, lengths=None):
     """An honest header and good tags, around whatever frames."""
     file_key, nonce = random.randbytes(32), bytes(16)
     public = read_key(Path(PUBLIC).read_bytes())
-    stanza, body = stanzas.wrap(public, [["flag", "staff"]], None, file_key)
+    stanza, body = stanzas.wrap(public, [["flag", "staff"]], file_key)
     line = {"cpabe": 1, "kind": "ciphertext", "cipher": "chacha20-poly1305", "compression": "zstd"}
     line |= {"nonce": to_base64(nonce), "stanzas": [stanza]}
     front = json.dumps(line).encode() + b"\n\x89cp\0\r\n\x1a\n" + body
