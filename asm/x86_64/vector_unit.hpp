@@ -31,10 +31,14 @@ struct VectorUnit {
   static Digit narrow(Vector value) { return value; }
   static Vector widen(Digit value) { return value; }
 
+  static Vector conceal(Vector value) {
+    asm("" : "+v"(value));
+    return value;
+  }
+
   static Vector multiply_add(Vector sum, Digit a, Digit b) {
-    sum += multiply_low(a, b);
-    asm("" : "+v"(sum));  // or the optimiser makes all products first, and spills them
-    return sum;
+    // Or the optimiser makes all products first, and spills them.
+    return conceal(sum + multiply_low(a, b));
   }
 
   template <int bits>

@@ -23,7 +23,10 @@ Entry scan_table(std::span<const Entry> table, unsigned index) {
     std::array<Vector, stripe> gathered{};
     Vector position{};
     for (const Entry& entry : table) {
-      const auto mask = std::bit_cast<Vector>(position == wanted);
+      auto mask = std::bit_cast<Vector>(position == wanted);
+#ifdef __AVX512F__
+      asm("" : "+v"(mask));  // or a build for this processor alone may get masked loads
+#endif
       position += 1;
 #pragma GCC unroll 6
       for (std::size_t i = 0; i < stripe; ++i) {

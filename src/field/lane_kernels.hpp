@@ -1,8 +1,9 @@
 // The kernels of field/lanes.hpp, once for every vector unit.
 //
-// The Unit is that of field/columns.hpp, with top_bits(Vector), a bit for each lane. If its Vector
-// has fewer than eight lanes, a kernel goes over its operands in several passes. Only a unit that
-// is compiled for it may include this.
+// The Unit is that of field/columns.hpp, with top_bits(Vector), a bit for each lane, and
+// conceal(Vector), which hides a value from the optimiser. If its Vector has fewer than eight
+// lanes, a kernel goes over its operands in several passes. Only a unit that is compiled for it may
+// include this.
 #pragma once
 
 #include "field/columns.hpp"
@@ -20,6 +21,7 @@ template <std::size_t count>
   return first;
 }
 
+// Masks are concealed, or Clang makes masked loads, which need not fetch what they leave out.
 template <class Unit>
 struct LaneMovesOf {
   using Vector = typename Unit::Vector;
@@ -47,7 +49,7 @@ struct LaneMovesOf {
   static void select(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t rows,
                      unsigned lanes) {
     for (std::size_t at = 0; at < limbs_in_row; at += pass_limbs) {
-      const Vector mask = -spread<1>(lanes, at);
+      const Vector mask = Unit::conceal(-spread<1>(lanes, at));
       for (std::size_t row = 0; row < rows; ++row) {
         store(out + at, row, (load(if_yes + at, row) & mask) | (load(if_no + at, row) & ~mask));
       }
@@ -87,7 +89,7 @@ struct LaneMovesOf {
     std::array<Vector, stripe> found{};
     for (std::size_t entry = 0; entry < count; ++entry, wanted -= 1) {
       // Of the values near zero, only zero itself gains a top bit by losing 1.
-      Vector mask = -(((wanted - 1) & ~wanted) >> 63);
+      const Vector mask = Unit::conceal(-(((wanted - 1) & ~wanted) >> 63));
       CPABE_UNROLLED for (std::size_t i = 0; i < stripe; ++i) {
         const std::size_t row = entry * rows + first + i;
         if constexpr (shared) {

@@ -19,6 +19,12 @@ struct PlainUnit {
   static Vector multiply_add(Vector sum, Digit a, Digit b) { return sum + a * b; }
   static unsigned top_bits(Vector a) { return a[0] >> 63; }
 
+  static Vector conceal(Vector value) {
+    std::uint64_t word = value[0];
+    asm("" : "+r"(word));
+    return Vector{word};
+  }
+
   template <int bits>
   static Vector add_carry(Vector sum, Vector below) {
     return sum + (below >> bits);

@@ -43,9 +43,11 @@ def test_the_avx512_field_kernels_have_no_branch_and_no_computed_address(machine
         if re.search(r"\tj(?!mp)\w+ |\(%\w*,%\w+", code):
             loops.append(name)
         # Nothing that is in a vector reaches a flag, an address or a plain register.
-        exits = r"\t(v?ptest\w*|k\w*test\w*|vp?gather\w*|vp?scatter\w*|vpextr\w*) "
+        exits = r"\t(v?ptest|vtestp\w|k\w*test\w*|vp?gather\w*|vp?scatter\w*|vpextr\w*) "
         exits += r"|\t(vmov[dq]|kmov\w) +%(k|xmm)\d+,%[er]"
         assert "zero_lanes" in name or not re.search(exits, code), name
+        # A masked load or store need not touch what its mask leaves out.
+        assert not re.search(r"\(%.*\{%k", code), name
     # These loop over rows, entries or squarings, whose numbers are public.
     assert [name for name in loops if not re.search("LaneMovesOf|square_repeatedly", name)] == []
     assert 0 < len(loops) < len(functions) / 4
