@@ -21,6 +21,7 @@ add_executable(
   unit/scheme_test.cpp unit/sharing_test.cpp unit/stack_test.cpp unit/symmetric_test.cpp)
 target_include_directories(unit_tests PRIVATE .)
 set_property(SOURCE unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE unit/main.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all)  # it is all Catch2
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
 target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)
 

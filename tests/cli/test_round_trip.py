@@ -23,6 +23,7 @@ from cli.harness import (
     snapshot,
     write,
 )
+from machines import SANITIZED
 
 HOSPITAL = 'Patient or ((Anesthesiologist or Technician) and "Cardiologist Hospital")'
 
@@ -110,6 +111,7 @@ def test_the_deepest_policy_and_the_longest_attribute():
     )
 
 
+@pytest.mark.skipif(SANITIZED, reason="it is about the limit on memory")
 def test_a_pipe_past_4_gib_in_constant_memory():
     size = 2**32 + 12_345
     script = (

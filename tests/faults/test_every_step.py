@@ -113,6 +113,7 @@ def test_the_steps_would_survive_a_power_cut(world, name, system):
     assert not unsynced
 
 
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer's runtime brings calls of its own")
 def test_no_way_to_change_a_file_escapes_the_faults():
     def symbols(option, path):
         listing = subprocess.check_output(["nm", "-Dj", option, path], text=True)

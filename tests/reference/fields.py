@@ -71,7 +71,8 @@ class Element:
         return self.c == self.like(other).c
 
     def __add__(self, other):
-        return self.field(*(a + b for a, b in zip(self.c, self.like(other).c, strict=True)))
+        pairs = zip(self.c, self.like(other).c, strict=True)
+        return Element(self.field, [(a + b) % self.field.p for a, b in pairs])
 
     def __neg__(self):
         return self * -1
@@ -80,7 +81,9 @@ class Element:
         return self + -other
 
     def __mul__(self, other):
-        return self.field.multiply(self.c, self.like(other).c)
+        if isinstance(other, int):
+            return Element(self.field, [c * other % self.field.p for c in self.c])
+        return self.field.multiply(self.c, other.c)
 
     def __truediv__(self, other):
         return self * self.like(other).inverse()
@@ -99,6 +102,8 @@ class Element:
         n, p = self.field.degree, self.field.p
         if self == 0:
             return self
+        if n == 1:
+            return self.field(pow(self.c[0], -1, p))
         columns = [(self * self.field(*[0] * j, 1)).c for j in range(n)]
         rows = [[column[i] for column in columns] + [int(i == 0)] for i in range(n)]
         for i in range(n):
