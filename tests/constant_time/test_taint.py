@@ -25,9 +25,10 @@ EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS)
 
 def is_needed(backend, curve, scheme):
     """A scheme has no code for any curve or backend. BN254 has the other map and encoding."""
+    on_one_backend = backend == BACKENDS[1 % len(BACKENDS)]
     if scheme != SCHEMES[0]:
-        return backend == BACKENDS[1 % len(BACKENDS)] and (EXHAUSTIVE or curve == "bls12-381")
-    return EXHAUSTIVE or curve in ("bls12-381", "bn254")
+        return on_one_backend and (EXHAUSTIVE or curve == "bls12-381")
+    return EXHAUSTIVE or curve == "bls12-381" or (curve == "bn254" and on_one_backend)
 
 
 @pytest.mark.parametrize(

@@ -27,12 +27,17 @@ def add(p, q):
 
 
 @remembered
+def double(p):
+    return add(p, p)
+
+
+@remembered
 def multiply(p, k):
     result, p = None, p if k >= 0 else negate(p)
     for i in range(abs(k).bit_length()):
         if abs(k) >> i & 1:
             result = add(result, p)
-        p = add(p, p)
+        p = double(p)
     return result
 
 
