@@ -174,6 +174,7 @@ def rows():
                 f"{count // 2} of ({', '.join(names)})",
                 random.Random(1).sample(names, count // 2),
             ),
+            "all": (f"{count} of ({', '.join((held * 2)[:count])})", held),
         }
         for shape, (policy, attributes) in cases.items():
             rounds = 1 if count == 20_000 else 3

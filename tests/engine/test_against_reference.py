@@ -161,16 +161,19 @@ def test_gt_check(probe, rng):
 
 def test_every_miller_loop_refuses_points_outside_g2(probe, rng):
     p, q = probe.generator("g1"), probe.generator("g2")
-    for point in [*outsiders(probe, "g2", rng), (probe.curve.fq(0), probe.curve.fq(0))]:
-        # Projective, precomputed, in lanes, affine, both of those, and in a second slice.
-        for pairs, fixed in [
+    points = [*outsiders(probe, "g2", rng), (probe.curve.fq(0), probe.curve.fq(0))]
+    for point in points:
+        # Projective, precomputed, in lanes, and affine.
+        shapes = [
             ([(p, point)], 0),
             ([(p, point)], 1),
             ([(p, point), (p, q), (p, q)], 0),
             ([(p, q)] * 30 + [(p, point)], 0),
-            ([(p, q)] * 126 + [(p, point)], 0),
-            ([(p, q)] * 260 + [(p, point)], 0),
-        ]:
+        ]
+        # Affine in lanes, and in a second slice. Without lanes, these loops are the last one again.
+        if probe.backend in WITH_LANES or point is points[0]:
+            shapes += [([(p, q)] * before + [(p, point)], 0) for before in (126, 260)]
+        for pairs, fixed in shapes:
             with pytest.raises(Refused):
                 probe.pair(pairs, fixed)
 
