@@ -172,6 +172,7 @@ void rename_without_replacing(const std::string& from, const std::string& to) {
   } else if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) != 0) {
     if (errno != EINVAL && errno != ENOSYS) throw system_failure("create", to);
     // NFS has only the second way, and some file systems only the third, which leaves a race.
+    // Those agree on no one error for a link.
     if (link(from.c_str(), to.c_str()) == 0) {
       remove_file(from);
     } else if (link_status_of(to)) {

@@ -24,7 +24,7 @@ FAULTS = {
     "sigint-after": lambda step: {"kill_at": step, "signal": int(signal.SIGINT), "after": 1},
 }
 FILE_SYSTEMS = {"ext4": 0, "no-tmpfile": 1, "nfs": 2, "no-links": 3}
-# All pairs take ten minutes. These meet each fault, and kill each way of naming a file.
+# All pairs take long. These meet each fault, and kill each way of naming a file.
 USUAL = [
     ("ext4", "full-disk"),
     ("ext4", "sigkill"),
@@ -84,8 +84,8 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
             if PLAIN[:64] in after[path] or b'"secret"' in after[path]:
                 assert mode(path) & 0o077 == 0
         if result.returncode == 0:
-            # What has been synced is safe, whatever closing it says.
-            assert met in ("close", None) or "-j2" in scenario.command or name == "roster"
+            # What has been synced is safe, whatever closing it says. After link, rename is tried.
+            assert met in ("close", "link", None) or "-j2" in scenario.command or name == "roster"
         else:
             assert result.returncode == (-faults["signal"] if "signal" in faults else 1)
             assert "signal" in faults or re.search("No space left|Input/output", result.message)
