@@ -69,7 +69,7 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
     const std::size_t end = std::min(text.find('\n', sound), text.size() - 1) + 1;
     const std::string_view line = text.substr(sound, end - sound);
     // A run that died while appending leaves part of a line. Nothing was done on its account.
-    if (number > 1 && !line.ends_with('\n') && !is_json(line)) break;
+    if (!first && !line.ends_with('\n') && !is_json(line)) break;
     try {
       if (!trimmed(line).empty())
         ledger.replay_line(parse_json(line, SIZE_MAX), std::exchange(first, false));

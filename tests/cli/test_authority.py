@@ -7,6 +7,8 @@ import termios
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from cli.harness import (
     MASTER,
     PUBLIC,
@@ -88,6 +90,14 @@ def test_a_ledger_needs_its_heading():
     keygen("cpabe", "x")
     LEDGER.write_text(LEDGER.read_text().split("\n", 1)[1])
     cpabe("list", "-a", "acme", expect=4, says="line 1")
+
+
+@pytest.mark.parametrize("blank_lines", [0, 1])
+def test_a_cut_heading_is_not_taken_for_a_torn_last_line(blank_lines):
+    cut = "\n" * blank_lines + LEDGER.read_text()[:40]
+    LEDGER.write_text(cut)
+    cpabe("keygen", "-a", "acme", "x", expect=4, says=f"line {blank_lines + 1}")
+    assert LEDGER.read_text() == cut
 
 
 def test_a_missing_ledger_is_reported_with_the_way_out():
