@@ -42,6 +42,12 @@ if(CPABE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# A static library of all the units in a directory.
+function(add_layer target directory)
+  file(GLOB_RECURSE units CONFIGURE_DEPENDS ${directory}/*.cpp)
+  add_library(${target} STATIC ${units})
+endfunction()
+
 add_subdirectory(src)
 add_subdirectory(policy)
 add_subdirectory(cli)
@@ -49,7 +55,7 @@ add_subdirectory(cli)
 # Most units would spend more time in parsing these than in their own code.
 if(NOT CMAKE_UNITY_BUILD)
   target_precompile_headers(cpabe_io PRIVATE <nlohmann/json.hpp> <chrono> <deque> <mutex> <span>)
-  foreach(target cpabe_policy cpabe_abe cpabe_envelope cpabe_authority cpabe)
+  foreach(target cpabe_policy cpabe_abe cpabe_format cpabe_authority cpabe_ops cpabe)
     target_precompile_headers(${target} REUSE_FROM cpabe_io)
   endforeach()
 endif()

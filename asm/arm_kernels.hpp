@@ -2,9 +2,10 @@
 #pragma once
 
 #include "built_curves.hpp"
-#include "field/kernels.hpp"
+#include "engine/field/kernels.hpp"
 
-// reduce_once goes from below 2p to below p. field/kernels.hpp and composition.hpp have the others.
+// reduce_once goes from below 2p to below p. engine/field/kernels.hpp and composition.hpp have the
+// others.
 // clang-format off
 #define CPABE_FOR_EACH_ARM_KERNEL(X, curve)                                           \
   X(curve, Binary, add) X(curve, Binary, sub) X(curve, Unary, half)                   \

@@ -1,13 +1,7 @@
-add_executable(
-  cpabe
-  age_identity.cpp age_plugin.cpp age_recipient.cpp authority_options.cpp command.cpp complete.cpp
-  conversion.cpp declare.cpp decrypt.cpp delegate.cpp describe.cpp encrypt.cpp guard.cpp inputs.cpp
-  inspect.cpp key_options.cpp keygen.cpp keygen_roster.cpp list.cpp main.cpp options.cpp
-  passphrase.cpp passphrases.cpp policy.cpp publish.cpp recipient_options.cpp report.cpp revoke.cpp
-  rewrap.cpp setup.cpp speed.cpp classic/dec.cpp classic/enc.cpp classic/habits.cpp
-  classic/keygen.cpp classic/replacement.cpp classic/setup.cpp)
+file(GLOB_RECURSE units CONFIGURE_DEPENDS *.cpp)
+add_executable(cpabe ${units})
 target_compile_definitions(cpabe PRIVATE CPABE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cpabe PRIVATE cpabe_authority CLI11::CLI11)
+target_link_libraries(cpabe PRIVATE cpabe_ops cpabe_speed CLI11::CLI11)
 
 # Loading and linking the shared C++ library takes as long as encrypting a small file does.
 include(CheckLinkerFlag)

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "field/backend.hpp"
+#include "engine/field/backend.hpp"
 
 namespace cpabe::cli {
 

@@ -2,7 +2,7 @@
 // `cpabe __complete PROGRAM WORD...`, so they know of no command and no option themselves.
 #pragma once
 
-#include "cli/options.hpp"
+#include "cli/options/options.hpp"
 
 namespace cpabe::cli {
 

@@ -9,8 +9,8 @@
 #include "base/threads.hpp"
 #include "cli/command.hpp"
 #include "cli/complete.hpp"
-#include "cli/report.hpp"
-#include "field/backend.hpp"
+#include "cli/ui/report.hpp"
+#include "engine/field/backend.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -3,8 +3,8 @@
 // than theirs. Operands and results keep the form of every other backend, and sums and lone
 // products are left to the integer unit.
 #include "asm/arm_kernels.hpp"
-#include "field/backend_kernels.hpp"
-#include "field/columns.hpp"
+#include "engine/field/backend_kernels.hpp"
+#include "engine/field/columns.hpp"
 #include "neon/unit.hpp"
 
 namespace cpabe {

@@ -1,7 +1,4 @@
-add_library(
-  cpabe_base STATIC
-  base/base64.cpp base/bech32.cpp base/bytes.cpp base/choice.cpp base/json.cpp base/nfc.cpp
-  base/pipeline.cpp base/text.cpp base/threads.cpp base/transcript.cpp)
+add_layer(cpabe_base base)
 # The taint test links its own in place of this one.
 set_property(SOURCE base/choice.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cpabe_base PUBLIC .)
@@ -10,36 +7,22 @@ target_link_libraries(
   PUBLIC PkgConfig::sodium Threads::Threads nlohmann_json::nlohmann_json
   PRIVATE PkgConfig::utf8proc)
 
-add_library(
-  cpabe_io STATIC
-  io/age_messages.cpp io/input_file.cpp io/interrupts.cpp io/metadata.cpp io/output_file.cpp
-  io/stream.cpp io/system.cpp io/terminal.cpp io/text_file.cpp io/walk.cpp)
+add_layer(cpabe_io io)
 target_link_libraries(cpabe_io PUBLIC cpabe_base)
 
-include(pairing/engine.cmake)
+include(engine/engine.cmake)
 
-add_library(
-  cpabe_abe STATIC
-  abe/bases.cpp abe/bb1.cpp abe/bsw.cpp abe/coins.cpp abe/material.cpp abe/pairing_product.cpp
-  abe/recombination.cpp abe/scheme.cpp abe/stopwatch.cpp abe/waters.cpp abe/workloads.cpp)
+add_layer(cpabe_abe abe)
 target_link_libraries(cpabe_abe PUBLIC cpabe_engine cpabe_policy)
 
-add_library(
-  cpabe_envelope STATIC
-  envelope/age_forms.cpp envelope/age_protocol.cpp envelope/armor.cpp envelope/chunks.cpp
-  envelope/ciphertext.cpp envelope/declarations.cpp envelope/file_kind.cpp envelope/frames.cpp
-  envelope/header.cpp envelope/identities.cpp envelope/key_files.cpp envelope/key_making.cpp
-  envelope/keyring.cpp envelope/parameters.cpp envelope/payload.cpp envelope/protection.cpp
-  envelope/public_key.cpp envelope/rewrap.cpp envelope/secret_field.cpp envelope/secret_key.cpp
-  envelope/stanza.cpp envelope/stored_stanza.cpp envelope/stored_values.cpp)
-target_link_libraries(
-  cpabe_envelope
-  PUBLIC cpabe_abe cpabe_io
-  PRIVATE PkgConfig::zstd)
+add_layer(cpabe_speed speed)
+target_link_libraries(cpabe_speed PUBLIC cpabe_abe)
 
-add_library(
-  cpabe_authority STATIC
-  authority/authority.cpp authority/csv.cpp authority/folder.cpp authority/json_table.cpp
-  authority/ledger.cpp authority/roster.cpp authority/roster_issue.cpp authority/roster_plan.cpp
-  authority/table.cpp)
-target_link_libraries(cpabe_authority PUBLIC cpabe_envelope)
+add_layer(cpabe_format format)
+target_link_libraries(cpabe_format PUBLIC cpabe_abe cpabe_io PRIVATE PkgConfig::zstd)
+
+add_layer(cpabe_authority authority)
+target_link_libraries(cpabe_authority PUBLIC cpabe_format)
+
+add_layer(cpabe_ops ops)
+target_link_libraries(cpabe_ops PUBLIC cpabe_authority)

@@ -4,7 +4,7 @@ target_link_libraries(probe PRIVATE cpabe_engine)
 
 add_executable(workload arm/workload.cpp)
 target_include_directories(workload PRIVATE .)
-target_link_libraries(workload PRIVATE cpabe_abe)
+target_link_libraries(workload PRIVATE cpabe_speed)
 
 if(CMAKE_CROSSCOMPILING)
   return()  # the tests of the native build run those two under qemu
@@ -23,7 +23,7 @@ target_include_directories(unit_tests PRIVATE .)
 set_property(SOURCE unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE unit/main.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all)  # it is all Catch2
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
-target_link_libraries(unit_tests PRIVATE cpabe_envelope Catch2::Catch2)
+target_link_libraries(unit_tests PRIVATE cpabe_ops Catch2::Catch2)
 
 add_library(faults MODULE cli/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
@@ -36,7 +36,7 @@ if(valgrind_headers)
   add_executable(taint constant_time/taint.cpp constant_time/plain_lanes.cpp)
   target_include_directories(taint PRIVATE .)
   target_include_directories(taint SYSTEM PRIVATE ${valgrind_headers})
-  target_link_libraries(taint PRIVATE cpabe_envelope)
+  target_link_libraries(taint PRIVATE cpabe_format)
 endif()
 
 add_test(NAME unit COMMAND unit_tests)

@@ -1,6 +1,6 @@
 // The aarch64 backend: kernels.S, and the rest composed from it.
 #include "asm/arm_kernels.hpp"
-#include "field/backend_kernels.hpp"
+#include "engine/field/backend_kernels.hpp"
 
 namespace cpabe {
 

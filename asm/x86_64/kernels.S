@@ -1,5 +1,5 @@
 // The x86-64 kernels of one prime field, for processors with BMI2 and ADX (System V ABI).
-// src/field/kernels.hpp gives each one's equation and bounds. The including file defines FIELD,
+// src/engine/field/kernels.hpp gives each one's equation and bounds. The including file defines FIELD,
 // WORDS, MODULUS_WORDS and MINUS_INVERSE. 5 p < R must hold, for the accumulator of a square.
 //
 // Every kernel is  void name(Limb* out, const Limb* a[, const Limb* b]).

@@ -1,8 +1,8 @@
 // The lanes of the avx2 backend. This file alone is compiled for AVX2.
 #include "asm/x86_64/vector_unit.hpp"
 #include "built_curves.hpp"
-#include "field/backend_kernels.hpp"
-#include "field/lane_kernels.hpp"
+#include "engine/field/backend_kernels.hpp"
+#include "engine/field/lane_kernels.hpp"
 
 namespace cpabe {
 

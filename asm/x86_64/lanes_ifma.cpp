@@ -2,8 +2,8 @@
 // 52 bits of a product, and another the upper. This file alone is compiled for AVX-512 IFMA.
 #include "asm/x86_64/vector_unit.hpp"
 #include "built_curves.hpp"
-#include "field/backend_kernels.hpp"
-#include "field/lane_kernels.hpp"
+#include "engine/field/backend_kernels.hpp"
+#include "engine/field/lane_kernels.hpp"
 
 namespace cpabe {
 namespace {

@@ -1,6 +1,6 @@
 // The tables of the kernels that kernels.S defines for each curve.
 #include "built_curves.hpp"
-#include "field/backend_kernels.hpp"
+#include "engine/field/backend_kernels.hpp"
 
 #define DECLARE(curve, shape, name) extern "C" shape##Kernel cpabe_##curve##_adx_##name;
 #define LIST(curve, shape, name) cpabe_##curve##_adx_##name,

@@ -1,4 +1,5 @@
-// The Unit of field/columns.hpp for the widest vectors that the including file is compiled for.
+// The Unit of engine/field/columns.hpp for the widest vectors that the including file is compiled
+// for.
 #pragma once
 
 #include <immintrin.h>

@@ -1,10 +1,10 @@
 #include "base/text.hpp"
 #include "cli/classic/replacement.hpp"
-#include "cli/inputs.hpp"
-#include "cli/passphrases.hpp"
-#include "envelope/ciphertext.hpp"
-#include "envelope/key_files.hpp"
-#include "envelope/keyring.hpp"
+#include "cli/options/inputs.hpp"
+#include "cli/options/passphrases.hpp"
+#include "format/container/ciphertext.hpp"
+#include "format/keys/key_files.hpp"
+#include "ops/keyring.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -19,8 +19,8 @@ class ClassicDec final : public Replacement {
     require_operands(3, 3, classic_dec_program);
     const std::string public_path = classic_path(operands_[0]),
                       key_path = classic_path(operands_[1]), input = classic_path(operands_[2]);
-    envelope::load_public_key(public_path);  // a key holds all that it needs, but a mix-up shows
-    keyring_.add(envelope::load_secret_key(key_path), printable(key_path));
+    format::load_public_key(public_path);  // a key holds all that it needs, but a mix-up shows
+    keyring_.add(format::load_secret_key(key_path), printable(key_path));
     for (const std::string& used : {public_path, key_path}) guard_.add_key(used);
     unlocker_.add_to(guard_);
     const bool has_suffix =
@@ -31,17 +31,17 @@ class ClassicDec final : public Replacement {
 
   void convert(io::Source& in, io::Sink& out, io::Sink& plain) override {
     io::Lookahead source(in);
-    envelope::CiphertextReader reader(source);
+    format::CiphertextReader reader(source);
     io::TeeSink both(out, plain);
-    envelope::Payload(reader.header().contents().payload, keyring_.open(reader.header()).file_key)
+    format::Payload(reader.header().contents().payload, keyring_.open(reader.header()).file_key)
         .decrypt(reader.payload(), both);
   }
 
   void read_back(io::Source& output, io::Sink& plain) override { io::copy(output, plain); }
 
   Unlocker unlocker_;
-  envelope::Keyring keyring_{
-      [this](envelope::SecretKey& key, const std::string& name) { unlocker_.unseal(key, name); }};
+  format::Keyring keyring_{
+      [this](format::SecretKey& key, const std::string& name) { unlocker_.unseal(key, name); }};
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/classic/replacement.hpp"
-#include "cli/inputs.hpp"
-#include "cli/recipient_options.hpp"
-#include "envelope/key_files.hpp"
+#include "cli/options/inputs.hpp"
+#include "cli/options/recipient_options.hpp"
+#include "format/keys/key_files.hpp"
 #include "policy/classic.hpp"
 
 namespace cpabe::cli {
@@ -14,7 +14,7 @@ class ClassicEnc final : public Replacement {
     require_operands(2, 3, classic_enc_program);
     const std::string public_path = classic_path(operands_[0]), input = classic_path(operands_[1]);
     guard_.add_key(public_path);
-    const envelope::PublicKey key = envelope::load_public_key(public_path);
+    const format::PublicKey key = format::load_public_key(public_path);
     concerning(printable(public_path), [&] { refuse_if_stale(key); });
     if (operands_.size() == 2) {
       guard_.add_key("-");
@@ -33,20 +33,19 @@ class ClassicEnc final : public Replacement {
   void convert(io::Source& in, io::Sink& out, io::Sink& plain) override {
     out.write(seal_header(header_, {&recipient_.value(), 1}, file_key_));
     io::TeeSource source(in, plain);
-    envelope::Payload(header_.payload, file_key_).encrypt(source, out, 0);
+    format::Payload(header_.payload, file_key_).encrypt(source, out, 0);
   }
 
   // No user's key is at hand, but the file key shows every byte to be as it was made.
   void read_back(io::Source& output, io::Sink& plain) override {
     io::Lookahead source(output);
-    envelope::CiphertextReader reader(source);
+    format::CiphertextReader reader(source);
     if (!reader.header().has_mac_of(file_key_)) throw malformed("its header does not verify");
-    envelope::Payload(reader.header().contents().payload, file_key_)
-        .decrypt(reader.payload(), plain);
+    format::Payload(reader.header().contents().payload, file_key_).decrypt(reader.payload(), plain);
   }
 
-  std::optional<envelope::Recipient> recipient_;
-  envelope::Header header_{envelope::PayloadFormat::fresh(false), {}};
+  std::optional<format::Recipient> recipient_;
+  format::Header header_{format::PayloadFormat::fresh(false), {}};
   Secret file_key_ = random_secret();
 };
 

@@ -1,7 +1,7 @@
 #include "cli/classic/habits.hpp"
 
 #include "base/text.hpp"
-#include "cli/report.hpp"
+#include "cli/ui/report.hpp"
 
 namespace cpabe::cli {
 

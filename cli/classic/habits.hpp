@@ -1,9 +1,9 @@
 // What the four commands of Bethencourt's toolkit have in common.
 #pragma once
 
-#include "authority/folder.hpp"
+#include "authority/directory.hpp"
 #include "cli/command.hpp"
-#include "cli/guard.hpp"
+#include "cli/options/guard.hpp"
 #include "io/input_file.hpp"
 
 namespace cpabe::cli {

@@ -3,11 +3,11 @@
 #include "authority/authority.hpp"
 #include "base/text.hpp"
 #include "cli/classic/habits.hpp"
-#include "cli/describe.hpp"
-#include "cli/key_options.hpp"
-#include "cli/report.hpp"
-#include "envelope/key_files.hpp"
-#include "envelope/key_making.hpp"
+#include "cli/options/key_options.hpp"
+#include "cli/ui/describe.hpp"
+#include "cli/ui/report.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/key_making.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -30,14 +30,14 @@ class ClassicKeygen final : public ClassicCommand {
     const std::string public_path = classic_path(operands_[0]),
                       master_path = classic_path(operands_[1]),
                       path = classic_path(output_.value_or("priv_key"));
-    const envelope::PublicKey published = envelope::load_public_key(public_path);
-    envelope::SecretKey master = envelope::load_master_key(master_path);
+    const format::PublicKey published = format::load_public_key(public_path);
+    format::SecretKey master = format::load_master_key(master_path);
     if (published.parameters.id() != master.parameters.id()) {
       throw usage_error("the public key and the master key are of different authorities",
                         "name the two that one cpabe-setup made");
     }
     const Strings written(operands_.begin() + 2, operands_.end());
-    envelope::Holder holder{
+    format::Holder holder{
         {}, {read_attributes(written, {master.parameters.letter_case})}, policy::today()};
     for (const policy::Attribute& attribute : holder.credentials.attributes) {
       require_declared(published.bulletin.declared, policy::Leaf::of(attribute));
@@ -50,7 +50,7 @@ class ClassicKeygen final : public ClassicCommand {
 
     if (!can_keep_a_ledger(public_path, master_path)) {
       holder.credentials.serial = random_serial();
-      out.write(write_secret_key(envelope::KeyMaker(master).issue(holder)));
+      out.write(write_secret_key(format::KeyMaker(master).issue(holder)));
       out.commit();
       return warn("no ledger can be kept beside the master key; this key's serial is " +
                   std::to_string(holder.credentials.serial));

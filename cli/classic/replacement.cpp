@@ -5,7 +5,7 @@
 #include "base/choice.hpp"
 #include "base/text.hpp"
 #include "base/transcript.hpp"
-#include "cli/report.hpp"
+#include "cli/ui/report.hpp"
 #include "io/terminal.hpp"
 
 namespace cpabe::cli {

@@ -1,9 +1,9 @@
 #include "authority/authority.hpp"
 #include "base/text.hpp"
 #include "cli/classic/habits.hpp"
-#include "cli/describe.hpp"
-#include "envelope/key_files.hpp"
-#include "envelope/key_making.hpp"
+#include "cli/ui/describe.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/key_making.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -37,10 +37,10 @@ class ClassicSetup final : public ClassicCommand {
     guard_.check_output(public_path, true);
     const bool finishing = was_interrupted(named);
     if (!finishing) guard_.check_output(master_path, true);
-    const envelope::SecretKey master =
-        finishing ? envelope::load_master_key(master_path)
-                  : envelope::make_master_key(choose_scheme({}), choose_curve({}),
-                                              policy::Case::sensitive);
+    const format::SecretKey master =
+        finishing
+            ? format::load_master_key(master_path)
+            : format::make_master_key(choose_scheme({}), choose_curve({}), policy::Case::sensitive);
     if (io::OutputFile::is_direct(master_path)) return write_keys(public_path, master_path, master);
 
     const std::string fingerprint = master.parameters.fingerprint();
@@ -52,24 +52,24 @@ class ClassicSetup final : public ClassicCommand {
   // The public key is written last, so nothing has been encrypted to such an authority.
   static bool was_interrupted(const authority::Folder& folder) {
     if (io::link_status_of(folder.public_key) || !io::status_of(folder.ledger) ||
-        envelope::identify_file(folder.master_key) != envelope::FileKind::master_key) {
+        format::identify_file(folder.master_key) != format::FileKind::master_key) {
       return false;
     }
-    const envelope::SecretKey master = envelope::load_master_key(folder.master_key);
+    const format::SecretKey master = format::load_master_key(folder.master_key);
     const auto ledger = authority::Ledger::read(folder.ledger, "");
     return !master.protection && ledger.fingerprint() == master.parameters.fingerprint() &&
            ledger.keys().empty() && ledger.bulletin() == first_bulletin();
   }
 
-  static envelope::Bulletin first_bulletin() { return {1, policy::today(), {}, false, {}, {}}; }
+  static format::Bulletin first_bulletin() { return {1, policy::today(), {}, false, {}, {}}; }
 
   static void write_keys(const std::string& public_path, const std::string& master_path,
-                         const envelope::SecretKey& master) {
+                         const format::SecretKey& master) {
     if (!master_path.empty()) {
       io::write_file(master_path, write_secret_key(master), {.secret = true, .replace = true});
     }
     const std::string text =
-        envelope::write_public_key({master.parameters, first_bulletin()}, master.signing_seed());
+        format::write_public_key({master.parameters, first_bulletin()}, master.signing_seed());
     io::write_file(public_path, bytes_of(text), {.replace = true});
   }
 

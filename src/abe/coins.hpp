@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "pairing/engine.hpp"
+#include "engine/pairing/engine.hpp"
 
 namespace cpabe::abe {
 

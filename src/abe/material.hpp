@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "pairing/engine.hpp"
+#include "engine/pairing/engine.hpp"
 
 namespace cpabe::abe {
 

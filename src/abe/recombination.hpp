@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "pairing/engine.hpp"
+#include "engine/pairing/engine.hpp"
 #include "policy/weights.hpp"
 
 namespace cpabe::abe {

@@ -1,6 +1,6 @@
 // An attribute-based scheme, as a key encapsulation that is deterministic in its coins.
 //
-// These resist chosen plaintexts only. envelope/stanza.hpp makes them safe to use.
+// These resist chosen plaintexts only. format/stanza/stanza.hpp makes them safe to use.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 #include "abe/coins.hpp"
 #include "abe/material.hpp"
 #include "abe/recombination.hpp"
-#include "pairing/registry.hpp"
+#include "engine/pairing/registry.hpp"
 
 namespace cpabe::abe {
 

@@ -1,16 +1,16 @@
 #include "authority/authority.hpp"
 
 #include "base/text.hpp"
-#include "envelope/identities.hpp"
-#include "envelope/key_files.hpp"
-#include "envelope/key_making.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stanza/identities.hpp"
 #include "policy/limits.hpp"
 
 namespace cpabe::authority {
 namespace {
 
-using envelope::Bulletin;
-using envelope::Holder;
+using format::Bulletin;
+using format::Holder;
 
 Error occupied(const std::string& path) {
   return Error(Failure::system, "already exists, and an authority is never overwritten",
@@ -44,9 +44,9 @@ bool check_before_founding(const Folder& folder) {
   return has_master;
 }
 
-void found(const Folder& folder, const envelope::SecretKey& master, bool expiry,
-           const std::optional<envelope::Passphrase>& passphrase) {
-  envelope::SecretKey stored = master;
+void found(const Folder& folder, const format::SecretKey& master, bool expiry,
+           const std::optional<format::Passphrase>& passphrase) {
+  format::SecretKey stored = master;
   if (passphrase) stored.seal(*passphrase);
   io::make_folders(folder.path);
   const io::Descriptor held = lock(folder, nullptr);
@@ -55,14 +55,14 @@ void found(const Folder& folder, const envelope::SecretKey& master, bool expiry,
   const std::string fingerprint = master.parameters.fingerprint();
   const bool finishing = check_before_founding(folder);
   if (finishing &&
-      envelope::load_master_key(folder.master_key).parameters.fingerprint() != fingerprint) {
+      format::load_master_key(folder.master_key).parameters.fingerprint() != fingerprint) {
     throw occupied(folder.master_key);
   }
   Ledger::start(folder.ledger, fingerprint).record_bulletin(first);
   if (!finishing) io::write_file(folder.master_key, write_secret_key(stored), {.secret = true});
   io::write_file(
       folder.public_key,
-      bytes_of(envelope::write_public_key({master.parameters, first}, master.signing_seed())), {});
+      bytes_of(format::write_public_key({master.parameters, first}, master.signing_seed())), {});
 }
 
 void refuse_if_too_costly(const policy::RangeSet& revoked) {
@@ -77,7 +77,7 @@ void refuse_if_too_costly(const policy::RangeSet& revoked) {
   }
 }
 
-Authority::Authority(Folder folder, envelope::SecretKey master, Opening opening)
+Authority::Authority(Folder folder, format::SecretKey master, Opening opening)
     : folder_(std::move(folder)),
       master_(std::move(master)),
       lock_(lock(folder_, opening.waiting)),
@@ -117,7 +117,7 @@ Authority::Authority(Folder folder, envelope::SecretKey master, Opening opening)
 }
 
 void Authority::rebuild_bulletin() {
-  if (envelope::identify_file(folder_.public_key) == envelope::FileKind::master_key) {
+  if (format::identify_file(folder_.public_key) == format::FileKind::master_key) {
     throw occupied(folder_.public_key);
   }
   bulletin_ = ledger_.bulletin();
@@ -140,7 +140,7 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
 }
 
 std::uint64_t Authority::take_serial(const Holder& holder) {
-  if (holder.expires()) envelope::require_attribute_based(*master_.parameters.scheme, "expiry");
+  if (holder.expires()) format::require_attribute_based(*master_.parameters.scheme, "expiry");
   std::uint64_t taken = last_serial_;
   for (const policy::Range& range : bulletin_.revoked.ranges()) {
     if (range.contains(taken + 1)) taken = range.high;
@@ -171,10 +171,10 @@ void Authority::confirm_delivery(const policy::RangeSet& serials) {
   ledger_.record_delivery(serials);
 }
 
-Holder Authority::issue(Holder holder, const std::optional<envelope::Passphrase>& passphrase,
+Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& passphrase,
                         io::OutputFile& out) {
   const std::uint64_t serial = holder.credentials.serial = take_serial(holder);
-  envelope::SecretKey key = envelope::KeyMaker(master_).issue(holder);
+  format::SecretKey key = format::KeyMaker(master_).issue(holder);
   if (passphrase) key.seal(*passphrase);
   const SecretBytes text = write_secret_key(key);
   enter({&holder, 1});
@@ -192,8 +192,8 @@ void Authority::publish(Bulletin next, bool by_sync) {
   next.revision = bulletin_.revision + 1;
   next.date = policy::today();
   const std::string text =
-      envelope::write_public_key({master_.parameters, next}, master_.signing_seed());
-  if (envelope::identify_file(folder_.public_key) == envelope::FileKind::public_key) {
+      format::write_public_key({master_.parameters, next}, master_.signing_seed());
+  if (format::identify_file(folder_.public_key) == format::FileKind::public_key) {
     io::replace_contents(folder_.public_key, bytes_of(text));
   } else {
     io::write_file(folder_.public_key, bytes_of(text), {.replace = true});
@@ -203,7 +203,7 @@ void Authority::publish(Bulletin next, bool by_sync) {
 }
 
 Bulletin Authority::with_revoked(const policy::RangeSet& serials) const {
-  envelope::require_attribute_based(*master_.parameters.scheme, "revocation");
+  format::require_attribute_based(*master_.parameters.scheme, "revocation");
   Bulletin next = bulletin_;
   next.revoked.insert(serials);
 
@@ -227,8 +227,8 @@ Bulletin Authority::with_revoked(const policy::RangeSet& serials) const {
   return next;
 }
 
-envelope::Declarations Authority::attributes_in_use() const {
-  envelope::Declarations declared;
+format::Declarations Authority::attributes_in_use() const {
+  format::Declarations declared;
   for (const Holder& holder : ledger_.keys()) {
     for (const policy::Attribute& attribute : holder.credentials.attributes) {
       // Nobody misspells a number or a date, and the next key will have another.

@@ -4,14 +4,14 @@
 // afterwards, so a run that dies in between leaves a ledger that the next run brings up to date.
 #pragma once
 
-#include "authority/folder.hpp"
+#include "authority/directory.hpp"
 #include "io/output_file.hpp"
 
 namespace cpabe::authority {
 
 // Makes the folder's three files. `master` is unsealed; it is stored under the passphrase.
-void found(const Folder& folder, const envelope::SecretKey& master, bool expiry,
-           const std::optional<envelope::Passphrase>& passphrase);
+void found(const Folder& folder, const format::SecretKey& master, bool expiry,
+           const std::optional<format::Passphrase>& passphrase);
 
 // Throws unless `found` may write there. Returns whether a run that died has left a master key,
 // with which to finish.
@@ -30,49 +30,48 @@ struct Opening {
 class Authority {
  public:
   // The master key may stay sealed if nothing is to be changed.
-  Authority(Folder folder, envelope::SecretKey master, Opening opening = {});
+  Authority(Folder folder, format::SecretKey master, Opening opening = {});
 
   const Folder& folder() const { return folder_; }
-  const envelope::SecretKey& master() const { return master_; }
-  const envelope::Bulletin& bulletin() const { return bulletin_; }
+  const format::SecretKey& master() const { return master_; }
+  const format::Bulletin& bulletin() const { return bulletin_; }
   const Ledger& ledger() const { return ledger_; }
 
   policy::RangeSet serials_of(std::string_view name) const;
 
   // The next that is neither in the ledger nor revoked. Throws if the scheme has no such key.
-  std::uint64_t take_serial(const envelope::Holder& holder);
+  std::uint64_t take_serial(const format::Holder& holder);
 
   bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
   // Before their keys are written. The first that expires turns expiry on.
-  void enter(std::span<const envelope::Holder> holders);
+  void enter(std::span<const format::Holder> holders);
   void confirm_delivery(const policy::RangeSet& serials);
 
   // One key, from its serial to its durable file.
-  envelope::Holder issue(envelope::Holder holder,
-                         const std::optional<envelope::Passphrase>& passphrase,
-                         io::OutputFile& out);
+  format::Holder issue(format::Holder holder, const std::optional<format::Passphrase>& passphrase,
+                       io::OutputFile& out);
 
   // Signs it as the next revision, dated today.
-  void publish(envelope::Bulletin next, bool by_sync = false);
+  void publish(format::Bulletin next, bool by_sync = false);
 
   // The bulletin with these revoked too, and any expired keys that join two ranges. Throws if no
   // file could be made under it.
-  envelope::Bulletin with_revoked(const policy::RangeSet& serials) const;
+  format::Bulletin with_revoked(const policy::RangeSet& serials) const;
 
   // What the ledger's keys hold, for a first declaration.
-  envelope::Declarations attributes_in_use() const;
+  format::Declarations attributes_in_use() const;
 
  private:
   void rebuild_bulletin();
   void update_ledger();
 
   Folder folder_;
-  envelope::SecretKey master_;
+  format::SecretKey master_;
   io::Descriptor lock_;
   Ledger ledger_;
   bool keeps_ledger_ = true;
-  envelope::Bulletin bulletin_;
+  format::Bulletin bulletin_;
   std::uint64_t last_serial_ = 0;
 };
 

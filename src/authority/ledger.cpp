@@ -1,15 +1,15 @@
 #include "authority/ledger.hpp"
 
 #include "base/text.hpp"
-#include "envelope/stored_values.hpp"
+#include "format/stored_values.hpp"
 #include "io/output_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::authority {
 namespace {
 
-using envelope::Declarations;
-using envelope::FileKind;
+using format::Declarations;
+using format::FileKind;
 
 Declarations without(const Declarations& all, const Declarations& some) {
   Declarations rest;
@@ -40,7 +40,7 @@ std::string comparable_name(std::string_view name) {
 
 Ledger Ledger::start(const std::string& path, const std::string& fingerprint) {
   Ledger ledger(path, fingerprint);
-  Json first = envelope::document_of(FileKind::ledger);
+  Json first = format::document_of(FileKind::ledger);
   first["fingerprint"] = fingerprint;
   ledger.to_write_anew_ = to_line(first) + "\n";
   return ledger;
@@ -55,11 +55,11 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
   Ledger ledger(path, fingerprint);
   const SecretBytes bytes = io::read_up_to(file, SIZE_MAX - 1), decoded = io::decode_text(bytes);
   const std::string_view text = text_of(decoded);
-  const FileKind kind = envelope::identify(bytes_of(text.substr(0, envelope::identifying_bytes)));
+  const FileKind kind = format::identify(bytes_of(text.substr(0, format::identifying_bytes)));
   if (kind != FileKind::ledger && kind != FileKind::damaged) {
-    throw envelope::wrong_kind(kind, "a ledger",
-                               "restore it from a backup; or move it away, and start a "
-                               "new one with 'cpabe keygen --serial N'")
+    throw format::wrong_kind(kind, "a ledger",
+                             "restore it from a backup; or move it away, and start a "
+                             "new one with 'cpabe keygen --serial N'")
         .about(io::InputFile::shown(path));
   }
 
@@ -90,7 +90,7 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
 void Ledger::replay_line(const Json& line, bool first) {
   if (!first && !line.contains("cpabe")) return replay(line);
   Fields fields(line, "the line");
-  envelope::check_preamble(fields, FileKind::ledger);
+  format::check_preamble(fields, FileKind::ledger);
   Digest id;
   fields.hex("fingerprint", id);
   if (fingerprint_.empty()) fingerprint_ = to_hex(id);
@@ -102,26 +102,26 @@ void Ledger::replay_line(const Json& line, bool first) {
 void Ledger::replay(const Json& event) {
   Fields fields(event, "the line");
   if (fields.text("event") == "issue") {
-    const envelope::Holder& holder = keys_.emplace_back(envelope::Holder::read(fields));
+    const format::Holder& holder = keys_.emplace_back(format::Holder::read(fields));
     if (holder.name) by_name_.emplace(comparable_name(*holder.name), keys_.size() - 1);
     highest_serial_ = std::max(highest_serial_, holder.credentials.serial);
   } else if (fields.text("event") == "deliver") {
-    delivered_.insert(envelope::read_serials(fields.get("serials")));
+    delivered_.insert(format::read_serials(fields.get("serials")));
   } else if (fields.text("event") == "publish") {
     bulletin_.revision = std::max(bulletin_.revision, fields.number("revision"));
-    bulletin_.date = envelope::read_date(fields, "date");
-    bulletin_.valid_until = envelope::read_optional_date(fields, "valid_until");
+    bulletin_.date = format::read_date(fields, "date");
+    bulletin_.valid_until = format::read_optional_date(fields, "valid_until");
     bulletin_.expiry = fields.boolean("expiry") || bulletin_.expiry;
-    const policy::RangeSet revoked = envelope::read_serials(fields.get("revoke"));
-    const policy::RangeSet restored = envelope::read_serials(fields.get("restore"));
+    const policy::RangeSet revoked = format::read_serials(fields.get("revoke"));
+    const policy::RangeSet restored = format::read_serials(fields.get("restore"));
     bulletin_.revoked.insert(revoked);
     if (fields.boolean("sync")) revoked_by_sync_.insert(revoked);
     if (!restored.empty()) {
       bulletin_.revoked = bulletin_.revoked.without(restored);
       revoked_by_sync_ = revoked_by_sync_.without(restored);
     }
-    bulletin_.declared.merge(envelope::read_declarations(fields.get("declare")));
-    for (const auto& gone : envelope::read_declarations(fields.get("undeclare"))) {
+    bulletin_.declared.merge(format::read_declarations(fields.get("declare")));
+    for (const auto& gone : format::read_declarations(fields.get("undeclare"))) {
       bulletin_.declared.erase(gone);
     }
   } else {
@@ -147,9 +147,9 @@ void Ledger::record(const std::vector<Json>& events) {
   for (const Json& event : events) replay(event);
 }
 
-void Ledger::record_keys(std::span<const envelope::Holder> holders) {
+void Ledger::record_keys(std::span<const format::Holder> holders) {
   std::vector<Json> events;
-  for (const envelope::Holder& holder : holders) {
+  for (const format::Holder& holder : holders) {
     holder.add_to(events.emplace_back(Json{{"event", "issue"}}));
   }
   record(events);
@@ -157,25 +157,25 @@ void Ledger::record_keys(std::span<const envelope::Holder> holders) {
 
 void Ledger::record_delivery(const policy::RangeSet& serials) {
   if (serials.empty()) return;
-  record(std::vector<Json>(1, {{"event", "deliver"}, {"serials", envelope::to_json(serials)}}));
+  record(std::vector<Json>(1, {{"event", "deliver"}, {"serials", format::to_json(serials)}}));
 }
 
-void Ledger::record_bulletin(const envelope::Bulletin& bulletin, bool by_sync) {
+void Ledger::record_bulletin(const format::Bulletin& bulletin, bool by_sync) {
   const Json event = {{"event", "publish"},
                       {"revision", std::to_string(bulletin.revision)},
-                      {"date", envelope::date_to_json(bulletin.date)},
-                      {"valid_until", envelope::date_to_json(bulletin.valid_until)},
+                      {"date", format::date_to_json(bulletin.date)},
+                      {"valid_until", format::date_to_json(bulletin.valid_until)},
                       {"expiry", bulletin.expiry},
-                      {"revoke", envelope::to_json(bulletin.revoked.without(bulletin_.revoked))},
-                      {"restore", envelope::to_json(bulletin_.revoked.without(bulletin.revoked))},
+                      {"revoke", format::to_json(bulletin.revoked.without(bulletin_.revoked))},
+                      {"restore", format::to_json(bulletin_.revoked.without(bulletin.revoked))},
                       {"sync", by_sync},
                       {"declare", to_json(without(bulletin.declared, bulletin_.declared))},
                       {"undeclare", to_json(without(bulletin_.declared, bulletin.declared))}};
   record(std::vector<Json>(1, event));
 }
 
-std::vector<const envelope::Holder*> Ledger::keys_of(std::string_view name) const {
-  std::vector<const envelope::Holder*> found;
+std::vector<const format::Holder*> Ledger::keys_of(std::string_view name) const {
+  std::vector<const format::Holder*> found;
   const auto [first, last] = by_name_.equal_range(comparable_name(name));
   for (auto entry = first; entry != last; ++entry) found.push_back(&keys_[entry->second]);
   return found;
@@ -183,7 +183,7 @@ std::vector<const envelope::Holder*> Ledger::keys_of(std::string_view name) cons
 
 policy::RangeSet Ledger::duplicate_serials() const {
   policy::RangeSet seen, duplicates;
-  for (const envelope::Holder& holder : keys_) {
+  for (const format::Holder& holder : keys_) {
     const std::uint64_t serial = holder.credentials.serial;
     (seen.contains(serial) ? duplicates : seen).insert(serial);
   }

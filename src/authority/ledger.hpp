@@ -5,8 +5,8 @@
 
 #include <span>
 
-#include "envelope/public_key.hpp"
-#include "envelope/secret_key.hpp"
+#include "format/keys/public_key.hpp"
+#include "format/keys/secret_key.hpp"
 #include "io/stream.hpp"
 
 namespace cpabe::authority {
@@ -25,8 +25,8 @@ class Ledger {
   static Ledger start(const std::string& path, const std::string& fingerprint);
 
   const std::string& fingerprint() const { return fingerprint_; }
-  const std::vector<envelope::Holder>& keys() const { return keys_; }
-  std::vector<const envelope::Holder*> keys_of(std::string_view name) const;  // oldest first
+  const std::vector<format::Holder>& keys() const { return keys_; }
+  std::vector<const format::Holder*> keys_of(std::string_view name) const;  // oldest first
   std::uint64_t highest_serial() const { return highest_serial_; }
   policy::RangeSet duplicate_serials() const;
 
@@ -34,12 +34,12 @@ class Ledger {
   bool is_delivered(std::uint64_t serial) const { return delivered_.contains(serial); }
 
   // The last public key, as replaying the events gives it.
-  const envelope::Bulletin& bulletin() const { return bulletin_; }
+  const format::Bulletin& bulletin() const { return bulletin_; }
   bool was_revoked_by_sync(std::uint64_t serial) const { return revoked_by_sync_.contains(serial); }
 
-  void record_keys(std::span<const envelope::Holder> holders);
+  void record_keys(std::span<const format::Holder> holders);
   void record_delivery(const policy::RangeSet& serials);
-  void record_bulletin(const envelope::Bulletin& bulletin, bool by_sync = false);
+  void record_bulletin(const format::Bulletin& bulletin, bool by_sync = false);
 
  private:
   Ledger(std::string path, std::string fingerprint)
@@ -54,11 +54,11 @@ class Ledger {
   bool lacks_newline_ = false;
   std::optional<std::string> to_write_anew_;  // where the file cannot simply be appended to
 
-  std::vector<envelope::Holder> keys_;
+  std::vector<format::Holder> keys_;
   std::multimap<std::string, std::size_t> by_name_;
   std::uint64_t highest_serial_ = 0;
   policy::RangeSet delivered_, revoked_by_sync_;
-  envelope::Bulletin bulletin_;
+  format::Bulletin bulletin_;
 };
 
 }  // namespace cpabe::authority

@@ -4,7 +4,7 @@
 //        workload CURVE SCHEME speed OPERATION...
 // The first runs the whole scheme on coins made of that letter, and prints a digest of all that
 // it made. The second runs operations of `cpabe speed`. Each is a span for tracer.cpp.
-#include "abe/workloads.hpp"
+#include "speed/workloads.hpp"
 
 #include <sodium/core.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@
 #include "arm/mark.hpp"
 #include "base/text.hpp"
 #include "base/transcript.hpp"
-#include "field/backend.hpp"
+#include "engine/field/backend.hpp"
 #include "policy/parser.hpp"
 
 namespace {

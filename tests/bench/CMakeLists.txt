@@ -1,6 +1,6 @@
 # Compiled with the tests, so that it cannot rot. Only `./run bench` links it, which needs Rust.
 add_library(versus_code OBJECT versus.cpp)
-target_link_libraries(versus_code PUBLIC cpabe_envelope)
+target_link_libraries(versus_code PUBLIC cpabe_format cpabe_speed)
 
 set(peers ${CMAKE_CURRENT_BINARY_DIR}/peers/release/libpeers.a)
 add_custom_target(

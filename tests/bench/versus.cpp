@@ -7,11 +7,11 @@
 #include <map>
 #include <stdexcept>
 
-#include "abe/stopwatch.hpp"
-#include "abe/workloads.hpp"
-#include "envelope/key_making.hpp"
-#include "envelope/stanza.hpp"
-#include "field/backend.hpp"
+#include "engine/field/backend.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stanza/stanza.hpp"
+#include "speed/stopwatch.hpp"
+#include "speed/workloads.hpp"
 
 extern "C" void* peer_prepare(const char* peer, const char* name, std::size_t count);
 extern "C" void peer_run(void* operation);
@@ -68,14 +68,14 @@ void row(const std::string& name, double ours, double theirs, double target = 0)
 class ColdKem {
  public:
   ColdKem(const std::string& scheme, std::size_t count)
-      : master_(envelope::make_master_key(*abe::find_scheme(scheme), all_curves()[0], {})) {
+      : master_(format::make_master_key(*abe::find_scheme(scheme), all_curves()[0], {})) {
     std::vector<policy::Node> leaves;
     for (std::size_t i = 0; i < count; ++i) {
       const std::string name = "attr" + std::to_string(100 + i);
       leaves.push_back(policy::Node::of({policy::Kind::flag, name}));
       labels_.push_back(policy::label_of(policy::Kind::flag, name, ""));
     }
-    stanza_ = envelope::Wrapper::blank(parameters_, 1, {policy::Node::all_of(leaves)});
+    stanza_ = format::Wrapper::blank(parameters_, 1, {policy::Node::all_of(leaves)});
     keygen();
     const Digest secret = encapsulate();
     wrap();
@@ -108,12 +108,12 @@ class ColdKem {
     return Transcript("bench").bytes(engine_.gt().encode(z)).digest();
   }
 
-  void wrap() { envelope::Wrapper(parameters_).fill(stanza_, Secret{}); }
+  void wrap() { format::Wrapper(parameters_).fill(stanza_, Secret{}); }
 
   void unwrap() {
     const policy::Lsss rows = lsss();
     abe::Material key = split_key();
-    if (!envelope::Wrapper(parameters_)
+    if (!format::Wrapper(parameters_)
              .open(stanza_, rows, key, abe::Recombination::find(engine_, rows, labels_).value())) {
       throw std::logic_error("refused");
     }
@@ -125,12 +125,12 @@ class ColdKem {
     return abe::split(engine_, parameters_.scheme->key_shape(labels_.size()), key_);
   }
 
-  envelope::SecretKey master_;
-  const envelope::Parameters& parameters_ = master_.parameters;
+  format::SecretKey master_;
+  const format::Parameters& parameters_ = master_.parameters;
   const Engine& engine_ = parameters_.engine();
   std::unique_ptr<abe::Kem> bound_once_ = parameters_.bind();
   std::vector<std::string> labels_;
-  envelope::Stanza stanza_;
+  format::Stanza stanza_;
   SecretBytes key_, capsule_;
 };
 

@@ -1,9 +1,9 @@
 #include "constant_time/plain_lanes.hpp"
 
 #include "built_curves.hpp"
-#include "field/backend_kernels.hpp"
-#include "field/lane_kernels.hpp"
-#include "pairing/registry.hpp"
+#include "engine/field/backend_kernels.hpp"
+#include "engine/field/lane_kernels.hpp"
+#include "engine/pairing/registry.hpp"
 
 namespace cpabe::testing {
 namespace {

@@ -9,9 +9,9 @@
 #include <stdexcept>
 
 #include "constant_time/plain_lanes.hpp"
-#include "envelope/key_making.hpp"
-#include "envelope/stanza.hpp"
-#include "field/backend.hpp"
+#include "engine/field/backend.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stanza/stanza.hpp"
 #include "policy/parser.hpp"
 
 // These take the place of base/choice.cpp.
@@ -21,7 +21,7 @@ void cpabe::mark_public(ByteView bytes) { VALGRIND_MAKE_MEM_DEFINED(bytes.data()
 namespace {
 
 using namespace cpabe;
-using envelope::SecretKey;
+using format::SecretKey;
 using testing::install_plain_lanes;
 
 void require(bool holds, const char* what) {
@@ -45,9 +45,8 @@ std::vector<policy::Attribute> flags(std::string_view letters) {
 }
 
 void open_both_ways(const SecretKey& master, const SecretKey& key, const std::string& text) {
-  envelope::Wrapper wrapper(master.parameters);
-  envelope::Stanza stanza =
-      envelope::Wrapper::blank(master.parameters, 1, {policy::parse(text).tree});
+  format::Wrapper wrapper(master.parameters);
+  format::Stanza stanza = format::Wrapper::blank(master.parameters, 1, {policy::parse(text).tree});
   const Secret file_key = random_secret();
   wrapper.fill(stanza, file_key);
   const policy::Lsss lsss(stanza.access.value().policy);
@@ -56,7 +55,7 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
   abe::Material material = key.material(), master_material = master.material();
 
   // A second use of the same key goes through its kept Miller lines.
-  const auto expect = [&](const envelope::Stanza& candidate, bool accepted) {
+  const auto expect = [&](const format::Stanza& candidate, bool accepted) {
     const auto opened = wrapper.open(candidate, lsss, material, recombination.value());
     require(opened.has_value() == accepted, "wrong verdict");
     require(!opened || same_bytes(*opened, file_key).reveal(), "wrong file key");
@@ -71,7 +70,7 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
   require(wrapper.recover(stanza, lsss, master_material).has_value(), "the master key fails");
   // A point that is malformed or wrong, and a wrong seed.
   for (const std::size_t at : {std::size_t{20}, stanza.body.size() - 60}) {
-    envelope::Stanza forged = stanza;
+    format::Stanza forged = stanza;
     forged.body[at] ^= 1;
     expect(forged, false);
     require(!wrapper.recover(forged, lsss, master_material), "the master key accepts a forgery");
@@ -94,10 +93,9 @@ void exercise_long_batches(const Engine& engine) {
 }
 
 void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
-  const SecretKey master = envelope::make_master_key(scheme, curve, policy::Case::folded);
+  const SecretKey master = format::make_master_key(scheme, curve, policy::Case::folded);
   require_tainted(ByteView(master.secret).first(32));
-  const SecretKey parent =
-      envelope::KeyMaker(master).issue({std::nullopt, {flags("abcdefghi"), 1}});
+  const SecretKey parent = format::KeyMaker(master).issue({std::nullopt, {flags("abcdefghi"), 1}});
   require_tainted(parent.secret);
   if (scheme.is_identity_based()) return open_both_ways(master, parent, "a");
   const SecretKey key = delegate(parent, flags("abcdefgh"));

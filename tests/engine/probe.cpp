@@ -10,10 +10,10 @@
 
 #include "base/text.hpp"
 #include "built_curve_types.hpp"
-#include "field/backend.hpp"
-#include "pairing/lines.hpp"
-#include "pairing/registry.hpp"
-#include "pairing/source_group_of.hpp"
+#include "engine/field/backend.hpp"
+#include "engine/pairing/lines.hpp"
+#include "engine/pairing/registry.hpp"
+#include "engine/pairing/source_group_of.hpp"
 
 namespace {
 

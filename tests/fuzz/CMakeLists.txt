@@ -6,7 +6,7 @@ set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_S
 target_include_directories(fuzz_targets PUBLIC ..)
 target_compile_options(fuzz_targets PRIVATE -O1)
 target_compile_definitions(fuzz_targets PRIVATE CPABE_SAMPLES="${PROJECT_SOURCE_DIR}/tests/frozen/1")
-target_link_libraries(fuzz_targets PUBLIC cpabe_authority)
+target_link_libraries(fuzz_targets PUBLIC cpabe_ops)
 
 add_executable(replay replay.cpp)
 target_link_libraries(replay PRIVATE fuzz_targets)
@@ -19,7 +19,8 @@ option(CPABE_FUZZ "Build tests/fuzz/fuzzer, which needs Clang's libFuzzer" OFF)
 if(CPABE_FUZZ)
   # No branch or address of the engine depends on data, so it would only be slowed.
   target_compile_options(cpabe_engine PRIVATE -fno-sanitize=all -g0)
-  foreach(library cpabe_base cpabe_io cpabe_policy cpabe_envelope cpabe_authority fuzz_targets)
+  foreach(library cpabe_base cpabe_io cpabe_policy cpabe_format cpabe_authority cpabe_ops
+                  fuzz_targets)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   add_executable(fuzzer)

@@ -1,5 +1,5 @@
 // Armor, read strictly and for salvage.
-#include "envelope/armor.hpp"
+#include "format/container/armor.hpp"
 
 #include "fuzz/fuzz.hpp"
 
@@ -9,8 +9,8 @@ namespace {
 std::optional<Bytes> unarmored(ByteView text, std::size_t at_a_time, bool tolerant) {
   MemorySource file(text, false, at_a_time);
   io::Lookahead in(file);
-  std::optional<envelope::ArmorMender> mender;
-  envelope::ArmorReader reader(tolerant ? static_cast<io::Source&>(mender.emplace(in)) : in);
+  std::optional<format::ArmorMender> mender;
+  format::ArmorReader reader(tolerant ? static_cast<io::Source&>(mender.emplace(in)) : in);
   if (tolerant) reader.tolerate_damage();
   Bytes bytes(text.size() + 1);
   return accepts([&] { bytes.resize(reader.read(bytes)); }) ? std::optional(bytes) : std::nullopt;
@@ -24,7 +24,7 @@ void fuzz_armor(ByteView input) {
   promise(unarmored(input, 100, true).has_value(), "salvage goes on past any damage");
 
   MemorySink text;
-  envelope::ArmorWriter writer(text);
+  format::ArmorWriter writer(text);
   writer.write(input.first(input.size() / 3));
   writer.write(input.subspan(input.size() / 3));
   writer.finish();

@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "base/text.hpp"
-#include "envelope/key_files.hpp"
+#include "format/keys/key_files.hpp"
 #include "io/input_file.hpp"
 #include "io/text_file.hpp"
 
@@ -53,12 +53,12 @@ Bytes contents_of(const std::string& path) {
   return {bytes.begin(), bytes.end()};
 }
 
-envelope::Keyring& sample_keys() {
-  static envelope::Keyring keys = [] {
-    envelope::Keyring all({});
+format::Keyring& sample_keys() {
+  static format::Keyring keys = [] {
+    format::Keyring all({});
     for (const abe::Scheme* scheme : abe::all_schemes()) {
       for (const char* name : {"/bn254/ana.key", "/bn254/master.json"}) {
-        all.add(envelope::load_secret_key(sample_path(std::string(scheme->name()) + name)), name);
+        all.add(format::load_secret_key(sample_path(std::string(scheme->name()) + name)), name);
       }
     }
     return all;

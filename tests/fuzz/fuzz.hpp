@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "envelope/keyring.hpp"
 #include "memory_streams.hpp"
+#include "ops/keyring.hpp"
 
 namespace cpabe::fuzz {
 
@@ -36,6 +36,6 @@ std::string as_file(ByteView bytes);
 std::string sample_path(const std::string& name);
 Bytes contents_of(const std::string& path);
 // Ana's key and the master key of each scheme on bn254, which is the fastest curve.
-envelope::Keyring& sample_keys();
+format::Keyring& sample_keys();
 
 }  // namespace cpabe::fuzz

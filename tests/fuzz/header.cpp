@@ -2,9 +2,9 @@
 #include <filesystem>
 
 #include "base/text.hpp"
-#include "envelope/ciphertext.hpp"
-#include "envelope/stored_stanza.hpp"
-#include "envelope/stored_values.hpp"
+#include "format/container/ciphertext.hpp"
+#include "format/stanza/stored_stanza.hpp"
+#include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 
 namespace cpabe::fuzz {
@@ -17,10 +17,9 @@ std::size_t fitting_length(const Json& stanza) {
   const abe::Scheme* const scheme = abe::find_scheme(fields.text("scheme"));
   const CurveInfo* const curve = find_curve(fields.text("curve"));
   if (scheme == nullptr || curve == nullptr) return fields.count("length") % 1024;
-  const policy::Access access{envelope::read_tree(fields.get("policy")),
-                              envelope::read_revoked(fields),
-                              envelope::read_optional_date(fields, "date")};
-  return envelope::body_size(*scheme, *curve, policy::Lsss(access.whole()));
+  const policy::Access access{format::read_tree(fields.get("policy")), format::read_revoked(fields),
+                              format::read_optional_date(fields, "date")};
+  return format::body_size(*scheme, *curve, policy::Lsss(access.whole()));
 }
 
 Bytes with_mended_header(ByteView input) {
@@ -45,7 +44,7 @@ Bytes with_mended_header(ByteView input) {
   return file;
 }
 
-bool is_that_of_a_sample(const envelope::StoredHeader& header, const Secret& file_key) {
+bool is_that_of_a_sample(const format::StoredHeader& header, const Secret& file_key) {
   static const std::vector<Bytes> samples = [] {
     std::vector<Bytes> all;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(sample_path(""))) {
@@ -62,15 +61,15 @@ bool is_that_of_a_sample(const envelope::StoredHeader& header, const Secret& fil
 void read_header(ByteView file) {
   MemorySource source(file, false);
   io::Lookahead in(source);
-  std::optional<envelope::CiphertextReader> reader;
+  std::optional<format::CiphertextReader> reader;
   if (!accepts([&] { reader.emplace(in); })) return;
-  const envelope::Header& header = reader.value().header().contents();
-  const auto is_known = [](const envelope::Stanza& stanza) { return stanza.access.has_value(); };
+  const format::Header& header = reader.value().header().contents();
+  const auto is_known = [](const format::Stanza& stanza) { return stanza.access.has_value(); };
   if (std::all_of(header.stanzas.begin(), header.stanzas.end(), is_known)) {
     const Bytes written = header.write({});
     MemorySource again(written, true);
     io::Lookahead ahead(again);
-    promise(envelope::StoredHeader(ahead).contents().write({}) == written, "a header reads back");
+    promise(format::StoredHeader(ahead).contents().write({}) == written, "a header reads back");
   }
   if (header.rows() > most_rows_to_open) return;
   accepts([&] {

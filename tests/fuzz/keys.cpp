@@ -3,10 +3,10 @@
 
 #include "base/base64.hpp"
 #include "base/text.hpp"
-#include "envelope/ciphertext.hpp"
-#include "envelope/key_files.hpp"
-#include "envelope/key_making.hpp"
-#include "envelope/stored_values.hpp"
+#include "format/container/ciphertext.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 
 namespace cpabe::fuzz {
@@ -14,7 +14,7 @@ namespace {
 
 Digest hash_of(const char* label, const Json& value) {
   Transcript transcript(label);
-  return envelope::absorb(transcript, value).digest();
+  return format::absorb(transcript, value).digest();
 }
 
 std::string with_mended_checks(ByteView input) {
@@ -46,35 +46,35 @@ std::string with_mended_checks(ByteView input) {
 }
 
 void read_public(const std::string& path) {
-  envelope::PublicKey key;
-  if (!accepts([&] { key = envelope::load_public_key(path); })) return;
-  key.parameters.signing_key = envelope::signing_key_from({});
-  promise(envelope::read_public_key(write_public_key(key, {})).bulletin == key.bulletin,
+  format::PublicKey key;
+  if (!accepts([&] { key = format::load_public_key(path); })) return;
+  key.parameters.signing_key = format::signing_key_from({});
+  promise(format::read_public_key(write_public_key(key, {})).bulletin == key.bulletin,
           "a public key reads back");
   const policy::Node tree = policy::Node::of({policy::Kind::flag, "legal"});
   accepts([&] { require_declared(key.bulletin.declared, tree); });
   accepts([&] {
-    envelope::Header header;
-    envelope::Recipient(key).plan(tree, header.stanzas);
+    format::Header header;
+    format::Recipient(key).plan(tree, header.stanzas);
     header.checked_size();
     const Bytes written = header.write({});
     MemorySource file(written, true);
     io::Lookahead in(file);
-    promise(accepts([&] { envelope::StoredHeader{in}; }), "what is encrypted to it can be read");
+    promise(accepts([&] { format::StoredHeader{in}; }), "what is encrypted to it can be read");
   });
 }
 
 void read_secret(const std::string& path, bool in_full) {
-  envelope::SecretKey key;
-  if (!accepts([&] { key = envelope::load_secret_key(path); })) return;
+  format::SecretKey key;
+  if (!accepts([&] { key = format::load_secret_key(path); })) return;
   const SecretBytes written = write_secret_key(key);
-  promise(write_secret_key(envelope::read_secret_key(text_of(written))) == written,
+  promise(write_secret_key(format::read_secret_key(text_of(written))) == written,
           "a key reads back");
   if (!in_full) return;
   if (!key.protection) {
     accepts([&] { check_in_full(key); });
   } else if (key.protection->memory_kib <= 1024) {
-    promise(!key.unseal(envelope::Passphrase::typed(bytes_of("a guess"))), "a guess is wrong");
+    promise(!key.unseal(format::Passphrase::typed(bytes_of("a guess"))), "a guess is wrong");
   }
 }
 

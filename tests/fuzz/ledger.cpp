@@ -1,7 +1,7 @@
 // A ledger.
 #include "authority/ledger.hpp"
 
-#include "envelope/stored_values.hpp"
+#include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 
 namespace cpabe::fuzz {
@@ -20,14 +20,14 @@ void fuzz_ledger(ByteView input) {
   const auto ledger = ledger_in(input);
   if (!ledger) return;
   promise(ledger->fingerprint().size() == 2 * sizeof(Digest), "it is some authority's");
-  for (const envelope::Holder& key : ledger->keys()) {
+  for (const format::Holder& key : ledger->keys()) {
     promise(key.credentials.serial <= ledger->highest_serial(), "no serial is handed out twice");
     if (!key.name) continue;
     const auto theirs = ledger->keys_of(*key.name);
     promise(std::count(theirs.begin(), theirs.end(), &key) == 1, "a key is found by its name");
   }
   const policy::RangeSet& revoked = ledger->bulletin().revoked;
-  promise(envelope::read_serials(envelope::to_json(revoked)) == revoked, "it can be published");
+  promise(format::read_serials(format::to_json(revoked)) == revoked, "it can be published");
 
   if (input[0] != '{' || input[1] == 0 || input.back() != '\n') return;
   Bytes torn(input.begin(), input.end());

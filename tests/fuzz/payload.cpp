@@ -1,20 +1,20 @@
 // What a hostile sender can put under good tags: the stream of compressed frames.
-#include "envelope/payload.hpp"
+#include "format/payload/payload.hpp"
 
 #include "base/transcript.hpp"
-#include "envelope/frames.hpp"
+#include "format/payload/frames.hpp"
 #include "fuzz/fuzz.hpp"
 
 namespace cpabe::fuzz {
 
 void fuzz_payload(ByteView input) {
-  using envelope::Extent;
-  const envelope::PayloadFormat format{true};
-  const envelope::Payload payload(format, {});
+  using format::Extent;
+  const format::PayloadFormat format{true};
+  const format::Payload payload(format, {});
   const Secret key = Transcript("payload")
                          .bytes(Secret{})
                          .bytes(format.nonce)
-                         .text(envelope::cipher_name)
+                         .text(format::cipher_name)
                          .text("zstd")
                          .secret();
 
@@ -26,11 +26,11 @@ void fuzz_payload(ByteView input) {
     const bool marks = rest.starts_with("<marker>"),
                pads = rest.starts_with("<padding") && padded++ < 2;
     stream += marks ? text_of(marker).substr(0, 8) : rest.substr(0, pads ? 0 : 1);
-    if (pads) stream.resize((stream.size() / envelope::chunk_size + 1) * envelope::chunk_size);
+    if (pads) stream.resize((stream.size() / format::chunk_size + 1) * format::chunk_size);
     rest.remove_prefix(marks || pads ? 8 : 1);
   }
   MemorySink sealed;
-  envelope::ChunkWriter chunks(key, sealed);
+  format::ChunkWriter chunks(key, sealed);
   chunks.write(bytes_of(stream));
   chunks.finish();
 
@@ -41,7 +41,7 @@ void fuzz_payload(ByteView input) {
     return accepts([&] { work(in, out); }) ? std::optional(out.bytes) : std::nullopt;
   };
   const auto whole = read(false, [&](auto& in, auto& out) { payload.decrypt(in, out); });
-  const Extent wanted{input.size() % 3 * (envelope::frame_size - 1), 70'000};
+  const Extent wanted{input.size() % 3 * (format::frame_size - 1), 70'000};
   const auto part =
       read(true, [&](auto& in, auto& out) { payload.extract(in, out, wanted, nullptr); });
   if (whole) {

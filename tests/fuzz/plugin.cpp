@@ -1,10 +1,10 @@
 // What age tells the plugin. Mutations would die in base64 and Bech32, so an input that begins with
 // a brace is the inside of a stanza, or without a newline that of a recipient.
 #include "base/bech32.hpp"
-#include "envelope/age_forms.hpp"
-#include "envelope/age_protocol.hpp"
-#include "envelope/stored_stanza.hpp"
+#include "format/age/forms.hpp"
+#include "format/stanza/stored_stanza.hpp"
 #include "fuzz/fuzz.hpp"
+#include "ops/age_protocol.hpp"
 
 namespace cpabe::fuzz {
 namespace {
@@ -25,9 +25,8 @@ std::vector<SecretBytes> converse(bool wraps, const std::function<void(io::AgeCh
   io::AgeChannel client(in, said);
   static const std::string key = sample_path("waters/bn254/master.json");
   std::vector<SecretBytes> bodies;
-  if (!accepts([&] {
-        wraps ? envelope::wrap_for_age(client) : envelope::unwrap_for_age(client, key);
-      })) {
+  if (!accepts(
+          [&] { wraps ? format::wrap_for_age(client) : format::unwrap_for_age(client, key); })) {
     return bodies;
   }
   MemorySource transcript(said.bytes, false);
@@ -40,7 +39,7 @@ std::vector<SecretBytes> converse(bool wraps, const std::function<void(io::AgeCh
 
 std::vector<SecretBytes> file_keys_from(ByteView stanza, ByteView rest = {}) {
   const auto begin = [&](io::AgeChannel& age) {
-    age.send("add-identity " + std::string(text_of(envelope::write_age_identity({}))));
+    age.send("add-identity " + std::string(text_of(format::write_age_identity({}))));
     if (!stanza.empty()) age.send("recipient-stanza 0 cpabe 1", stanza);
   };
   return converse(false, begin, rest, "file-key");
@@ -48,9 +47,9 @@ std::vector<SecretBytes> file_keys_from(ByteView stanza, ByteView rest = {}) {
 
 void encrypt_to(ByteView inside) {
   const std::string text(text_of(to_bech32("age1cpabe", inside)));
-  envelope::AgeRecipient recipient;
-  if (accepts([&] { recipient = envelope::read_age_recipient(text); }) &&
-      envelope::rows_of(recipient.key.bulletin.access_for(recipient.policy)) > 60) {
+  format::AgeRecipient recipient;
+  if (accepts([&] { recipient = format::read_age_recipient(text); }) &&
+      format::rows_of(recipient.key.bulletin.access_for(recipient.policy)) > 60) {
     return;  // too slow
   }
   const auto begin = [&](io::AgeChannel& age) {

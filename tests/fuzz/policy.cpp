@@ -1,6 +1,6 @@
 // A policy's text, or an attribute's.
 #include "base/text.hpp"
-#include "envelope/stored_values.hpp"
+#include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 #include "policy/classic.hpp"
 #include "policy/explain.hpp"
@@ -51,7 +51,7 @@ void fuzz_policy(ByteView input) {
   if (!accepts([&] { tree = policy::parse(text, letter_case).tree; })) return;
   promise(policy::parse(to_string(tree), letter_case).tree == tree,
           "its canonical form reads back");
-  promise(envelope::read_tree(parse_json(to_line(envelope::to_json(tree)))) == tree,
+  promise(format::read_tree(parse_json(to_line(format::to_json(tree)))) == tree,
           "its stored form reads back");
   compare_matrix_with_tree(tree);
 }

@@ -1,5 +1,5 @@
 // A roster, in any of its forms and encodings.
-#include "authority/roster.hpp"
+#include "authority/roster/roster.hpp"
 
 #include "authority/ledger.hpp"
 #include "base/json.hpp"
@@ -30,7 +30,7 @@ void fuzz_roster(ByteView input) {
     holder.add_to(stored);
     const Json line = parse_json(to_line(stored));
     Fields fields(line, "holder");
-    const envelope::Holder again = envelope::Holder::read(fields);
+    const format::Holder again = format::Holder::read(fields);
     promise(again.name == name && again.credentials.attributes == holder.credentials.attributes,
             "the ledger can hold each person");
   }

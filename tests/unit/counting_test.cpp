@@ -1,8 +1,8 @@
 // The same pairing code over a field that counts, as the papers count: integer products and
 // Montgomery reductions. docs/performance.md sets these figures beside theirs.
-#include "pairing/curves/bls12_381.hpp"
-#include "pairing/curves/bn254.hpp"
-#include "pairing/miller.hpp"
+#include "engine/pairing/curves/bls12_381.hpp"
+#include "engine/pairing/curves/bn254.hpp"
+#include "engine/pairing/miller.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {

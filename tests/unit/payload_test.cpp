@@ -1,20 +1,20 @@
-#include "envelope/payload.hpp"
+#include "format/payload/payload.hpp"
 #include "base/threads.hpp"
-#include "envelope/frames.hpp"
+#include "format/payload/frames.hpp"
 #include "memory_streams.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {
 namespace {
 
-using envelope::chunk_size;
-using envelope::Extent;
-using envelope::frame_size;
-using envelope::sealed_chunk_size;
+using format::chunk_size;
+using format::Extent;
+using format::frame_size;
+using format::sealed_chunk_size;
 
 struct Sample {
   Sample(std::size_t size, bool compressed)
-      : plain(size), payload(envelope::PayloadFormat::fresh(compressed), random_secret()) {
+      : plain(size), payload(format::PayloadFormat::fresh(compressed), random_secret()) {
     Dice dice(size);
     for (std::uint8_t& byte : plain) byte = static_cast<std::uint8_t>(1 + dice.below(16));
     MemorySource in(plain, false);
@@ -54,7 +54,7 @@ struct Sample {
   }
 
   Bytes plain, sealed;
-  envelope::Payload payload;
+  format::Payload payload;
 };
 
 TEST_CASE("every size around the ends of chunks, jobs and frames round-trips") {
@@ -64,7 +64,7 @@ TEST_CASE("every size around the ends of chunks, jobs and frames round-trips") {
       for (const std::size_t size : {end - 1, end, end + 1}) {
         INFO(size << (compressed ? " compressed" : ""));
         const Sample sample(size, compressed);
-        if (!compressed) CHECK(envelope::content_size(sample.sealed.size()) == size);
+        if (!compressed) CHECK(format::content_size(sample.sealed.size()) == size);
         for (const auto& result :
              {sample.decrypt(1), sample.decrypt(3), sample.extract({}, true)}) {
           CHECK(result.complaint.empty());

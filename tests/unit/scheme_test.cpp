@@ -1,6 +1,6 @@
 // Every scheme on every curve. The attacks go past the software's checks, straight to the pairings.
-#include "envelope/key_making.hpp"
-#include "envelope/stanza.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stanza/stanza.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {
@@ -8,7 +8,7 @@ namespace {
 
 using abe::Material;
 using abe::Recombination;
-using envelope::SecretKey;
+using format::SecretKey;
 using policy::Credentials;
 
 Credentials holding(const std::vector<std::string>& attributes, std::uint64_t serial = 5,
@@ -19,7 +19,7 @@ Credentials holding(const std::vector<std::string>& attributes, std::uint64_t se
 class System {
  public:
   System(const abe::Scheme& scheme, const CurveInfo& curve)
-      : master(envelope::make_master_key(scheme, curve, policy::Case::folded)),
+      : master(format::make_master_key(scheme, curve, policy::Case::folded)),
         engine(curve.engine()),
         kem(master.parameters.bind()),
         maker_(master) {}
@@ -70,7 +70,7 @@ class System {
   std::unique_ptr<abe::Kem> kem;
 
  private:
-  envelope::KeyMaker maker_;
+  format::KeyMaker maker_;
 };
 
 enum class Schemes { all, with_policies, with_identities };
@@ -223,16 +223,15 @@ TEST_CASE("a revoked key, its delegates and an expired key get a wrong Z") {
 TEST_CASE("a stanza opens only as it was made, even in rows that the key does not use") {
   for_each_system(
       [](System& system) {
-        const envelope::Parameters& parameters = system.master.parameters;
-        envelope::Wrapper wrapper(parameters);
+        const format::Parameters& parameters = system.master.parameters;
+        format::Wrapper wrapper(parameters);
         const Secret file_key = random_secret();
-        envelope::Stanza stanza =
-                             envelope::Wrapper::blank(parameters, 1, {system.if_it_can("a or b")}),
-                         other = stanza;
+        format::Stanza stanza = format::Wrapper::blank(parameters, 1, {system.if_it_can("a or b")}),
+                       other = stanza;
         wrapper.fill(stanza, file_key);
         wrapper.fill(other, file_key);
         const SecretKey key = system.issue(holding({"a"}));
-        const auto expect = [&](const envelope::Stanza& candidate,
+        const auto expect = [&](const format::Stanza& candidate,
                                 const std::optional<Secret>& result) {
           const policy::Lsss lsss(candidate.access.value().whole());
           Material material = key.material(), master = system.master.material();
@@ -251,7 +250,7 @@ TEST_CASE("a stanza opens only as it was made, even in rows that the key does no
         sizes.insert(sizes.end(), {32, 48});
         std::ptrdiff_t at = 0;
         for (const std::size_t size : sizes) {
-          envelope::Stanza changed = stanza;
+          format::Stanza changed = stanza;
           std::copy_n(other.body.begin() + at, size, changed.body.begin() + at);
           expect(changed, std::nullopt);
           std::fill_n(changed.body.begin() + at, size, 0);
@@ -277,7 +276,7 @@ TEST_CASE("the full check finds any element that does not belong") {
         CHECK(mentions(complaint_of([&] { check_in_full(mixed); }), "not a valid key"));
         SecretKey stranger = system.master;
         stranger.secret =
-            envelope::make_master_key(*key.parameters.scheme, *key.parameters.curve, {}).secret;
+            format::make_master_key(*key.parameters.scheme, *key.parameters.curve, {}).secret;
         CHECK(mentions(complaint_of([&] { check_in_full(stranger); }), "not a valid key"));
         // The signing seed follows the elements.
         const auto end = static_cast<std::ptrdiff_t>(stranger.secret.size() - sizeof(Secret));
@@ -299,7 +298,7 @@ TEST_CASE("the full check finds any element that does not belong") {
 TEST_CASE("parameters whose Y is 1 are refused") {
   for_each_system(
       [](System& system) {
-        envelope::Parameters parameters = system.master.parameters;
+        format::Parameters parameters = system.master.parameters;
         const SecretBytes one = system.engine.gt().encode(system.engine.gt().sum({}));
         std::copy(one.rbegin(), one.rend(), parameters.elements.rbegin());
         CHECK(mentions(complaint_of([&] { parameters.bind(); }), "not elements of their groups"));

@@ -2,7 +2,7 @@
 #include <functional>
 #include <set>
 
-#include "pairing/registry.hpp"
+#include "engine/pairing/registry.hpp"
 #include "policy/explain.hpp"
 #include "policy/weights.hpp"
 #include "unit/testing.hpp"

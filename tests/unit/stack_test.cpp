@@ -2,8 +2,8 @@
 #include <pthread.h>
 
 #include "base/threads.hpp"
-#include "envelope/key_making.hpp"
-#include "envelope/stanza.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stanza/stanza.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {
@@ -38,7 +38,7 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
   for (const CurveInfo& curve : all_curves()) {
     for (const char* const scheme : {"waters", "waters-g2"}) {
       INFO(scheme << " on " << curve.name);
-      const auto master = envelope::make_master_key(*abe::find_scheme(scheme), curve, {});
+      const auto master = format::make_master_key(*abe::find_scheme(scheme), curve, {});
       // The longest products take the affine loop in lanes, and are slow on the large curves.
       std::vector<policy::Node> leaves;
       policy::Credentials held{{}, 1};
@@ -48,10 +48,10 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
       }
       const policy::Node tree = policy::Node::all_of(leaves);
       const policy::Lsss lsss(tree);
-      envelope::SecretKey key;
-      envelope::Stanza stanza = envelope::Wrapper::blank(master.parameters, 1, {tree});
-      CHECK(residue_of([&] { key = envelope::KeyMaker(master).issue({{}, held}); }) < harmless);
-      envelope::Wrapper wrapper(master.parameters);
+      format::SecretKey key;
+      format::Stanza stanza = format::Wrapper::blank(master.parameters, 1, {tree});
+      CHECK(residue_of([&] { key = format::KeyMaker(master).issue({{}, held}); }) < harmless);
+      format::Wrapper wrapper(master.parameters);
       CHECK(residue_of([&] { wrapper.fill(stanza, random_secret()); }) < harmless);
       const auto recombination = abe::Recombination::find(curve.engine(), lsss, key.labels());
       abe::Material material = key.material();
@@ -61,9 +61,9 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
       };
       CHECK(residue_of(open) < harmless);
       CHECK(opened);
-      CHECK(residue_of([&] { envelope::check_in_full(master); }) < harmless);
-      CHECK(residue_of([&] { envelope::delegate(key, {held.attributes[0]}); }) < harmless);
-      const auto found = [&] { envelope::make_master_key(*master.parameters.scheme, curve, {}); };
+      CHECK(residue_of([&] { format::check_in_full(master); }) < harmless);
+      CHECK(residue_of([&] { format::delegate(key, {held.attributes[0]}); }) < harmless);
+      const auto found = [&] { format::make_master_key(*master.parameters.scheme, curve, {}); };
       CHECK(residue_of(found) < harmless);
     }
   }

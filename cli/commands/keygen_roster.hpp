@@ -1,0 +1,39 @@
+// keygen --roster.
+#pragma once
+
+#include "authority/roster/roster.hpp"
+#include "cli/options/authority_options.hpp"
+
+namespace cpabe::cli {
+
+// The options that it shares with the rest of keygen.
+struct KeygenSettings {
+  MaybeString output;
+  policy::Day expires = policy::last_day;
+  policy::DateOrder date_order = policy::DateOrder::unknown;
+  authority::Opening opening;
+  bool protect = false, force = false, json = false, dry_run = false;
+};
+
+class RosterKeygen {
+ public:
+  void declare(Options& options);
+
+  // Throws if one of its options is given without --roster.
+  bool is_wanted() const;
+
+  void run(AuthorityOptions& authority_options, const KeygenSettings& settings) const;
+
+ private:
+  authority::RosterFormat format(const authority::Authority& authority,
+                                 const KeygenSettings& settings) const;
+
+  MaybeString roster_, name_column_, passphrase_list_;
+  Strings columns_;
+  bool sync_ = false;
+};
+
+// As --json shows a key that is issued.
+void print_issued(const format::Holder& holder, const std::string& path);
+
+}  // namespace cpabe::cli

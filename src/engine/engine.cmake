@@ -1,0 +1,85 @@
+# The library cpabe_engine: each curve with its derived constants, and this processor's kernels.
+set(curves bls12_381 bls12_461 bls24_509 kss18_638 bn254)  # the default comes first
+if(CPABE_CURVES)
+  string(REPLACE "-" "_" curves "${CPABE_CURVES}")
+endif()
+
+add_library(cpabe_engine STATIC engine/field/backend.cpp engine/curve/expand_message.cpp engine/pairing/registry.cpp)
+set_target_properties(cpabe_engine PROPERTIES UNITY_BUILD OFF)
+set(derived ${CMAKE_CURRENT_BINARY_DIR}/derived)
+set(asm ${PROJECT_SOURCE_DIR}/asm)
+set(neon ${PROJECT_SOURCE_DIR}/neon)
+target_include_directories(cpabe_engine PUBLIC ${derived} PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(cpabe_engine PUBLIC cpabe_base)
+
+string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}/${CMAKE_SIZEOF_VOID_P}" processor)
+if(processor MATCHES "^(x86_64|amd64)/8$")
+  set(kernel_folder ${asm}/x86_64)
+  target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_ADX CPABE_HAS_LANES)
+  target_sources(cpabe_engine PRIVATE ${asm}/x86_64/table.cpp)
+  # tests/engine/test_objects.py checks that these share no code with the other units.
+  foreach(unit avx2 avx512 ifma)
+    target_sources(cpabe_engine PRIVATE ${asm}/x86_64/lanes_${unit}.cpp)
+  endforeach()
+  set_property(SOURCE ${asm}/x86_64/lanes_avx2.cpp PROPERTY COMPILE_OPTIONS -mavx2)
+  set_property(SOURCE ${asm}/x86_64/lanes_avx512.cpp PROPERTY COMPILE_OPTIONS -mavx512f)
+  set_property(SOURCE ${asm}/x86_64/lanes_ifma.cpp PROPERTY COMPILE_OPTIONS -mavx512ifma)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # The C library copies a value in lanes several times as fast as `rep movsq` does.
+    set(curve_options -mstringop-strategy=libcall)
+  endif()
+elseif(processor MATCHES "^(aarch64|arm64)/8$")
+  set(kernel_folder ${asm}/aarch64)
+  target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_AARCH64 CPABE_HAS_NEON)
+  target_sources(cpabe_engine PRIVATE ${asm}/aarch64/table.cpp)
+  set(neon_sources ${neon}/two_way.cpp)
+elseif(processor MATCHES "^(armv7|armv8|aarch64).*/4$")
+  # The compiler's own target decides: Raspberry Pi OS builds for ARMv6 on any board.
+  include(CheckCXXSourceCompiles)
+  check_cxx_source_compiles(
+    "static_assert(__ARM_ARCH >= 7 && __ARM_FP != 0); int main() {}" targets_armv7)
+  if(targets_armv7)
+    set(kernel_folder ${asm}/armv7)
+    target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_NEON)
+    set(neon_sources ${neon}/two_way.cpp)
+    set(neon_options -mfpu=neon)
+  endif()
+endif()
+target_include_directories(cpabe_engine PRIVATE ${kernel_folder})
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Scheduling before registers are allocated spills the digits of a product.
+  list(APPEND neon_options -fno-schedule-insns)
+endif()
+target_sources(cpabe_engine PRIVATE ${neon_sources})
+set_source_files_properties(${neon_sources} PROPERTIES COMPILE_OPTIONS "${neon_options}")
+
+file(GLOB derivation CONFIGURE_DEPENDS engine/pairing/derive/*.py)
+foreach(curve ${curves})
+  set(stem ${derived}/${curve})
+  add_custom_command(
+    OUTPUT ${stem}_moduli.hpp ${stem}_constants.hpp ${stem}_tables.cpp ${stem}_kernels.S
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/pairing/derive/generate.py
+            ${curve} ${derived}
+    DEPENDS ${derivation}
+    COMMENT "Deriving the constants and tables of ${curve}")
+  target_sources(cpabe_engine PRIVATE engine/pairing/curves/${curve}.cpp ${stem}_constants.hpp
+                                      ${stem}_tables.cpp)
+  # A vector load of limbs that a kernel has just stored one by one stalls the processor.
+  set_property(SOURCE engine/pairing/curves/${curve}.cpp PROPERTY COMPILE_OPTIONS -fno-tree-vectorize
+                                                           ${curve_options})
+  if(kernel_folder)
+    target_sources(cpabe_engine PRIVATE ${stem}_kernels.S)
+  endif()
+  list(APPEND constants ${stem}_constants.hpp)
+  string(APPEND moduli "#include \"${curve}_moduli.hpp\"\n")
+  string(APPEND declarations "#include \"engine/pairing/curves/${curve}.hpp\"\n")
+  string(APPEND each " X(${curve})")
+endforeach()
+add_custom_target(cpabe_constants DEPENDS ${constants})
+add_dependencies(cpabe_engine cpabe_constants)
+file(CONFIGURE OUTPUT ${derived}/built_curves.hpp
+     CONTENT "#pragma once\n${moduli}#define CPABE_FOR_EACH_CURVE(X)${each}\n")
+# For the tests that reach below the Engine interface.
+file(CONFIGURE OUTPUT ${derived}/built_curve_types.hpp
+     CONTENT "#pragma once\n#include \"built_curves.hpp\"\n${declarations}")

@@ -1,0 +1,55 @@
+// Each backend's table of kernels for a curve's field.
+#pragma once
+
+#include "engine/field/backend.hpp"
+#include "engine/field/fp.hpp"
+
+namespace cpabe {
+
+// asm/ and neon/ define these for each curve of the build.
+template <class Modulus>
+Kernels assembly_kernels();
+template <class Modulus>
+Kernels neon_kernels();
+template <class Modulus>
+const LaneKernels* avx2_lanes();
+template <class Modulus>
+const LaneKernels* avx512_lanes();
+template <class Modulus>
+const LaneKernels* ifma_lanes();
+
+template <class Modulus>
+Kernels kernels_for([[maybe_unused]] Backend backend) {
+#ifdef CPABE_HAS_ADX
+  if (backend != Backend::portable && backend != Backend::avx2) return assembly_kernels<Modulus>();
+#endif
+#ifdef CPABE_HAS_AARCH64
+  if (backend == Backend::aarch64) return assembly_kernels<Modulus>();
+#endif
+#ifdef CPABE_HAS_NEON
+  if (backend == Backend::neon) return neon_kernels<Modulus>();
+#endif
+  return portable_kernels<Modulus>;
+}
+
+// Null for a backend that has none.
+template <class Modulus>
+const LaneKernels* lanes_for([[maybe_unused]] Backend backend) {
+#ifdef CPABE_HAS_LANES
+  if (backend == Backend::avx2) return avx2_lanes<Modulus>();
+  if (backend == Backend::avx512) return avx512_lanes<Modulus>();
+  if (backend == Backend::avx512_ifma) return ifma_lanes<Modulus>();
+#endif
+  return nullptr;
+}
+
+// Before the field's first use.
+template <class Modulus>
+void install_lanes(const LaneKernels* lanes) {
+  lane_kernels<Modulus> = lanes;
+  if (lanes == nullptr) return;
+  kernels<Lanes<Modulus>> = lanes->field;
+  lane_moves = &lanes->moves;
+}
+
+}  // namespace cpabe

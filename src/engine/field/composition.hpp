@@ -1,0 +1,113 @@
+// The kernels that a backend may leave to be put together from its others.
+//
+// Besides those of kernels.hpp, these use plain_add and plain_wide_sub, which do not reduce.
+#pragma once
+
+#include "engine/field/kernels.hpp"
+
+namespace cpabe {
+
+// The Montgomery products, from the wide ones and the reduction.
+template <class Base>
+struct WithProducts : Base {
+  static void mul(Limb* out, const Limb* a, const Limb* b) {
+    Limbs<2 * Base::n> product;
+    Base::mul_wide(product.data(), a, b);
+    Base::reduce(out, product.data());
+  }
+
+  static void square(Limb* out, const Limb* a) {
+    Limbs<2 * Base::n> product;
+    Base::square_wide(product.data(), a);
+    Base::reduce(out, product.data());
+  }
+};
+
+// The kernels of Fp2 and the run of squarings, from those of Fp, whose products must take factors
+// below 2p: 4 p < R.
+template <class Base, std::size_t alignment = alignof(Limb)>
+struct WithFp2 : Base {
+  using Base::n;
+
+  static void square_repeatedly(Limb* out, const Limb* a, std::size_t times) {
+    Base::square(out, a);
+    while (--times != 0) Base::square(out, out);
+  }
+
+  template <BinaryKernel* kernel, std::size_t size>
+  static void on_both(Limb* out, const Limb* a, const Limb* b) {
+    kernel(out, a, b);
+    kernel(out + size, a + size, b + size);
+  }
+
+  static constexpr BinaryKernel* fp2_add = on_both<Base::add, n>;
+  static constexpr BinaryKernel* fp2_sub = on_both<Base::sub, n>;
+  static constexpr BinaryKernel* fp2_wide_add = on_both<Base::wide_add, 2 * n>;
+  static constexpr BinaryKernel* fp2_wide_sub = on_both<Base::wide_sub, 2 * n>;
+
+  // 2 (a step b) + a.
+  template <BinaryKernel* step>
+  static void triple(Limb* out, const Limb* a, const Limb* b) {
+    alignas(alignment) Limbs<n> sum;
+    step(sum.data(), a, b);
+    Base::add(sum.data(), sum.data(), sum.data());
+    Base::add(out, sum.data(), a);
+  }
+
+  static constexpr BinaryKernel* fp2_triple_minus = on_both<triple<Base::sub>, n>;
+  static constexpr BinaryKernel* fp2_triple_plus = on_both<triple<Base::add>, n>;
+
+  static void fp2_times_xi(Limb* out, const Limb* a) {
+    Base::sub(out, a, a + n);
+    Base::add(out + n, a, a + n);
+  }
+
+  static void fp2_wide_times_xi(Limb* out, const Limb* a) {
+    Base::wide_sub(out, a, a + 2 * n);
+    Base::wide_add(out + 2 * n, a, a + 2 * n);
+  }
+
+  // Karatsuba. The sums are not reduced, so the second coefficient is exact.
+  static void fp2_mul_wide(Limb* out, const Limb* a, const Limb* b) {
+    alignas(alignment) Limbs<n> sum_a, sum_b;
+    alignas(alignment) Limbs<2 * n> a1_b1;
+    Limb* const second = out + 2 * n;
+    Base::plain_add(sum_a.data(), a, a + n);
+    Base::plain_add(sum_b.data(), b, b + n);
+    Base::mul_wide(out, a, b);
+    Base::mul_wide(a1_b1.data(), a + n, b + n);
+    Base::mul_wide(second, sum_a.data(), sum_b.data());
+    Base::plain_wide_sub(second, second, out);
+    Base::plain_wide_sub(second, second, a1_b1.data());
+    Base::wide_sub(out, out, a1_b1.data());
+  }
+
+  // (a0 + a1)(a0 - a1) + 2 a0 a1 u.
+  static void fp2_square_wide(Limb* out, const Limb* a) {
+    alignas(alignment) Limbs<n> plus, minus, doubled;
+    Base::plain_add(plus.data(), a, a + n);
+    Base::sub(minus.data(), a, a + n);
+    Base::plain_add(doubled.data(), a, a);
+    Base::mul_wide(out, plus.data(), minus.data());
+    Base::mul_wide(out + 2 * n, doubled.data(), a + n);
+  }
+
+  static void fp2_reduce(Limb* out, const Limb* a) {
+    Base::reduce(out, a);
+    Base::reduce(out + n, a + 2 * n);
+  }
+
+  static void fp2_mul(Limb* out, const Limb* a, const Limb* b) {
+    alignas(alignment) Limbs<4 * n> product;
+    fp2_mul_wide(product.data(), a, b);
+    fp2_reduce(out, product.data());
+  }
+
+  static void fp2_square(Limb* out, const Limb* a) {
+    alignas(alignment) Limbs<4 * n> product;
+    fp2_square_wide(product.data(), a);
+    fp2_reduce(out, product.data());
+  }
+};
+
+}  // namespace cpabe

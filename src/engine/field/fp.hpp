@@ -1,0 +1,167 @@
+// A prime field in Montgomery form.
+//
+// Formulas elsewhere are written over any type with this file's free functions, select, is_zero
+// and equal. Sums of wide products are reduced once: the lazy reduction of Aranha et al.
+#pragma once
+
+#include <bit>
+
+#include "engine/field/inverse.hpp"
+#include "engine/field/lanes.hpp"
+#include "engine/field/portable.hpp"
+
+namespace cpabe {
+
+// A curve's engine installs the active backend's kernels here before its first use.
+template <class Modulus>
+constinit inline Kernels kernels = portable_kernels<Modulus>;
+template <class Modulus>
+constinit inline Kernels kernels<Lanes<Modulus>>{};
+
+template <class M>
+struct Fp {
+  using Modulus = M;
+  using Prime = Fp;
+  static constexpr std::size_t degree = 1;
+  static constexpr std::size_t limb_count = M::radix.size();
+  static constexpr std::size_t byte_count = (M::bits + 7) / 8;
+  using Integer = Limbs<limb_count>;
+
+  static constexpr std::size_t alignment = InLanes<M> ? 64 : alignof(Limb);
+
+  alignas(alignment) Integer limbs;
+
+  struct Wide {
+    alignas(alignment) Limbs<2 * limb_count> limbs;
+
+    friend Wide operator+(const Wide& a, const Wide& b) {
+      return run_kernel<Wide>(kernels<M>.wide_add, a, b);
+    }
+    friend Wide operator-(const Wide& a, const Wide& b) {
+      return run_kernel<Wide>(kernels<M>.wide_sub, a, b);
+    }
+    friend Fp reduce(const Wide& a) { return run_kernel<Fp>(kernels<M>.reduce, a); }
+  };
+
+  static constexpr Fp zero() { return {}; }
+  static constexpr Fp one() { return {M::radix}; }
+
+  // From the Montgomery form that the build has derived.
+  static constexpr Fp constant(const decltype(M::value)& stored) {
+    if constexpr (InLanes<M>) {
+      return {lanes::in_every_lane<M>(lanes::change_radix<M>(stored))};
+    } else {
+      return {stored};
+    }
+  }
+
+  // Any integer of this many limbs, modulo p.
+  static Fp from_integer(const Integer& value) { return over_radix(value) * Fp{M::radix_cubed}; }
+
+  // Big-endian bytes of any length, modulo p.
+  static Fp from_bytes(ByteView bytes) {
+    const std::size_t head = bytes.size() % sizeof(Integer);
+    Fp value = from_integer(limbs_from_bytes<limb_count>(bytes.first(head)));
+    for (std::size_t at = head; at < bytes.size(); at += sizeof(Integer)) {
+      const Integer piece = limbs_from_bytes<limb_count>(bytes.subspan(at, sizeof(Integer)));
+      value = value * Fp{M::radix_squared} + from_integer(piece);
+    }
+    return value;
+  }
+
+  Integer to_integer() const { return over_radix(limbs).limbs; }
+
+  Choice lowest_bit() const {
+    const Integer integer = to_integer();
+    if constexpr (InLanes<M>) {
+      unsigned odd = 0;
+      for (std::size_t i = 0; i < lane_count; ++i) odd |= (integer[i * 64 / limb_bits] & 1) << i;
+      return Choice::of_lanes(odd);
+    } else {
+      return Choice::from_bit(integer[0] & 1);
+    }
+  }
+
+  friend Fp operator+(const Fp& a, const Fp& b) { return run_kernel<Fp>(kernels<M>.add, a, b); }
+  friend Fp operator-(const Fp& a, const Fp& b) { return run_kernel<Fp>(kernels<M>.sub, a, b); }
+  friend Fp operator*(const Fp& a, const Fp& b) { return run_kernel<Fp>(kernels<M>.mul, a, b); }
+  friend Fp square(const Fp& a) { return run_kernel<Fp>(kernels<M>.square, a); }
+  friend Fp half(const Fp& a) { return run_kernel<Fp>(kernels<M>.half, a); }
+  friend Fp twice(const Fp& a) { return a + a; }
+
+  friend Fp operator-(const Fp& a) {
+    static constexpr Fp nothing{};
+    return nothing - a;
+  }
+
+  friend Wide mul_wide(const Fp& a, const Fp& b) {
+    return run_kernel<Wide>(kernels<M>.mul_wide, a, b);
+  }
+  friend Wide square_wide(const Fp& a) { return run_kernel<Wide>(kernels<M>.square_wide, a); }
+
+  Fp& operator*=(const Fp& other) {
+    kernels<M>.mul(limbs.data(), limbs.data(), other.limbs.data());
+    return *this;
+  }
+
+  friend const Fp& frobenius(const Fp& a) { return a; }
+
+  // a times this lies in the prime field.
+  friend Fp other_conjugates(const Fp& /*a*/) { return one(); }
+
+ private:
+  static Fp over_radix(const Integer& value) {
+    Wide wide{};
+    std::copy(value.begin(), value.end(), wide.limbs.begin());
+    return reduce(wide);
+  }
+};
+
+// Zero gives zero.
+template <class M>
+Fp<M> inverse(const Fp<M>& a) {
+  // Dividing R^3 by a R and reducing leaves R / a.
+  typename Fp<M>::Wide quotient;
+  const Choice negated = Divsteps<M>::divide(quotient.limbs, M::radix_cubed, a.limbs);
+  const Fp<M> magnitude = reduce(quotient);
+  return select(negated, -magnitude, magnitude);
+}
+
+// An element's coefficients over the prime field, lowest power first and innermost field first.
+template <class F>
+using Coefficients = std::array<typename F::Prime, F::degree>;
+
+template <class F>
+Coefficients<F> coefficients_of(const F& value) {
+  return std::bit_cast<Coefficients<F>>(value);
+}
+
+template <class F>
+F negate_if(Choice choice, const F& value) {
+  return select(choice, -value, value);
+}
+
+// By a small public constant, with additions.
+template <unsigned factor, class F>
+F times(const F& value) {
+  if constexpr (factor == 2) {
+    return value + value;
+  } else if constexpr (factor % 2 == 0) {
+    return times<2>(times<factor / 2>(value));
+  } else {
+    return times<factor - 1>(value) + value;
+  }
+}
+
+// sgn0 of RFC 9380: whether the first coefficient that is not zero is odd.
+template <class F>
+Choice is_odd(const F& value) {
+  Choice odd = Choice::no(), all_zero = Choice::yes();
+  for (const auto& coefficient : coefficients_of(value)) {
+    odd = odd | (all_zero & coefficient.lowest_bit());
+    all_zero &= is_zero(coefficient);
+  }
+  return odd;
+}
+
+}  // namespace cpabe

@@ -1,0 +1,226 @@
+"""Writes a curve's constants and tables as C++.
+
+usage: generate.py CURVE FOLDER
+"""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import groups
+from algebra import Element, Field
+from declarations import CURVES
+from families import FAMILIES, Step, miller_walk, signed_digits
+from lattice import splitting
+
+# A seventh tooth would save a seventh of the additions, but push the G2 table out of the cache.
+GENERATOR_TEETH = 6
+TEETH_FOR_LARGE_POINTS = 5  # over Fp3 and Fp4, where six would take a megabyte
+BANNER = "// Written by src/engine/pairing/derive/generate.py."
+
+
+def words_for(bits: int) -> int:
+    return -(-bits // 64)
+
+
+def word_list(value: int, words: int) -> str:
+    """Two's complement, lowest word first."""
+    return ", ".join(f"CPABE_WORD({(value >> 64 * i) % 2**64:#x}ULL)" for i in range(words))
+
+
+def braces(items: Iterable[str]) -> str:
+    return "{" + ", ".join(items) + "}"
+
+
+def integer(value: int, words: int) -> str:
+    return "{{" + word_list(value, words) + "}}"
+
+
+def montgomery(value: Element) -> list[str]:
+    p = value.field.p
+    words = words_for(p.bit_length())
+    return [word_list((c << 64 * words) % p, words) for c in value.coefficients]
+
+
+def element(value: Element, prime_field: str = "Fp") -> str:
+    parts = [prime_field + "::constant({{" + words + "}})" for words in montgomery(value)]
+    if len(parts) == 4:
+        parts = [braces(parts[:2]), braces(parts[2:])]
+    return parts[0] if len(parts) == 1 else braces(parts)
+
+
+def constant(kind: str, name: str, initialiser: object) -> str:
+    return f"static constexpr {kind} {name} = {initialiser};"
+
+
+def array(kind: str, name: str, items: list[str]) -> str:
+    return constant(f"std::array<{kind}, {len(items)}>", name, "{" + braces(items) + "}")
+
+
+def struct(name: str, lines: list[str]) -> list[str]:
+    return [f"struct {name} {{", *("  " + line for line in lines), "};"]
+
+
+def modulus(name: str, p: int, more: Iterable[str] = ()) -> list[str]:
+    words = words_for(p.bit_length())
+    radix = 1 << 64 * words
+    values = {
+        "value": p,
+        "radix": radix % p,
+        "radix_squared": radix**2 % p,
+        "radix_cubed": radix**3 % p,
+        "root_exponent": p // 4 if p % 4 == 3 else p // 8,
+    }
+    return struct(
+        name,
+        [
+            constant("std::size_t", "bits", p.bit_length()),
+            constant("unsigned", "residue_mod_8", p % 8),
+            constant("std::uint64_t", "minus_inverse", f"{minus_inverse(p):#x}ULL"),
+            *(constant(f"Words<{words}>", key, integer(v, words)) for key, v in values.items()),
+            *more,
+        ],
+    )
+
+
+def minus_inverse(p: int) -> int:
+    return -pow(p, -1, 2**64) % (1 << 64)
+
+
+def twist_frobenius(fq: Field) -> list[str]:
+    """What the Frobenius map multiplies by: u and u^2 in Fp3, and v in Fp4. Fp2 needs nothing."""
+    words = words_for(fq.p.bit_length())
+    images = [montgomery(image) for image in fq.frobenius_of_basis]
+    factors = {2: [], 3: [images[1][1], images[-1][-1]], 4: images[-2][2:]}[fq.degree]
+    listed = ["{{" + factor + "}}" for factor in factors]
+    return [array(f"Words<{words}>", "twist_frobenius", listed)] if factors else []
+
+
+def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple[list[str], str]:
+    """The group's struct, and the definition of its generator table."""
+    group.assert_consistent(r)
+    rounding_words = words_for(r.bit_length()) + 1
+    split = splitting(r, group.eigenvalue, group.dimensions, 64 * rounding_words)
+    padding = 32  # room to pad a part to whole windows or columns
+    part_words = words_for(split.bits + padding)
+    ones = sum(group.eigenvalue**i for i in range(group.dimensions))
+    lattice = [
+        f"using Part = Words<{part_words}>;",
+        constant("std::size_t", "dimensions", group.dimensions),
+        constant("std::size_t", "bits", split.bits),
+        constant("std::size_t", "padding", padding),
+        constant("Fr", "sum_of_eigenvalue_powers", element(Field(r)(ones), "Fr")),
+        array(
+            f"Words<{rounding_words}>",
+            "rounding",
+            [integer(g, rounding_words) for g in split.rounding],
+        ),
+        array("Part", "basis", [integer(a, part_words) for row in split.basis for a in row]),
+    ]
+    hashing = [
+        array(field, key, [element(c) for c in value])
+        if isinstance(value, list)
+        else constant(field, key, element(value))
+        for key, value in group.map_constants().items()
+    ]
+    teeth = GENERATOR_TEETH if group.curve.b.field.degree <= 2 else TEETH_FOR_LARGE_POINTS
+    table = f"{name.lower()}_generator_table"
+    elements = {
+        "b": group.curve.b,
+        "generator_x": group.generator[0],
+        "generator_y": group.generator[1],
+        "endomorphism_x": group.x_factor,
+        "endomorphism_y": group.y_factor,
+    }
+    lines = [
+        f"using Field = {field};",
+        *(constant(field, key, element(value)) for key, value in elements.items()),
+        constant("std::size_t", "generator_teeth", teeth),
+        constant("const Limb*", "generator_table", table),
+        *struct("Lattice", lattice),
+        *struct("Map", hashing),
+    ]
+    points = filter(None, group.comb_table(split.bits, teeth))
+    words = ",\n".join(w for point in points for c in point for w in montgomery(c))
+    return struct(name, lines), f"alignas(64) const Limb {table}[] = {{\n{words}}};"
+
+
+def step(value: Step) -> str:
+    return braces(map(str, value))
+
+
+def main(name: str, folder: Path) -> None:
+    declared = CURVES[name]
+    numbers = FAMILIES[declared.family](declared.seed)
+    numbers.assert_checks_are_exact()
+    p, r = numbers.p, numbers.r
+    # The kernels leave sums unreduced: up to 5p in asm/x86_64, and 2r in the portable code.
+    assert all(k * n < 1 << 64 * words_for(n.bit_length()) for k, n in [(5, p), (2, r)])
+    g1, g1_table = group_constants("G1", "Fp", groups.g1(declared, numbers), r)
+    g2, g2_table = group_constants("G2", "Fq", groups.g2(declared, numbers), r)
+    start, steps, end = miller_walk(numbers.ate)
+    gamma = groups.sixth_root_frobenius(numbers)
+    members = [
+        "using Fp = typename Fq::Prime;",
+        "using Fr = ScalarField;",
+        constant("bool", "m_twist", str(declared.twist == "m").lower()),
+        constant("std::size_t", "hash_security", declared.security),
+        *(
+            array("std::int8_t", key, [str(digit) for digit in signed_digits(value)])
+            for key, value in numbers.multipliers.items()
+        ),
+        array("Fq", "frobenius_factors", [element(gamma**i) for i in range(1, 6)]),
+        constant("MillerStep", "miller_start", step(start)),
+        array("MillerStep", "miller_steps", [step(s) for s in steps]),
+        constant("MillerStep", "miller_end", step(end)),
+    ]
+    moduli = [
+        BANNER,
+        "#pragma once",
+        '#include "engine/field/limbs.hpp"',
+        f"namespace cpabe::{name} {{",
+        *modulus("BaseModulus", p, twist_frobenius(numbers.xi.field)),
+        *modulus("ScalarModulus", r),
+        "}",
+    ]
+    header = [
+        BANNER,
+        "#pragma once",
+        f'#include "{name}_moduli.hpp"',
+        '#include "engine/pairing/miller_step.hpp"',
+        f"namespace cpabe::{name} {{",
+        "extern const Limb g1_generator_table[], g2_generator_table[];",
+        "template <class Fq, class ScalarField>",
+        *struct("Constants", members + g1 + g2),
+        "}",
+    ]
+    tables = [
+        BANNER,
+        f'#include "{name}_constants.hpp"',
+        f"namespace cpabe::{name} {{",
+        g1_table,
+        g2_table,
+        "}",
+    ]
+    words = words_for(p.bit_length())
+    assembly = [
+        BANNER,
+        f"#define FIELD {name}",
+        f"#define WORDS {words}",
+        "#define MODULUS_WORDS " + ", ".join(hex((p >> 64 * i) % 2**64) for i in range(words)),
+        f"#define MINUS_INVERSE {minus_inverse(p):#x}",
+        '#include "kernels.S"',
+    ]
+    folder.mkdir(parents=True, exist_ok=True)
+    outputs = {
+        "moduli.hpp": moduli,
+        "constants.hpp": header,
+        "tables.cpp": tables,
+        "kernels.S": assembly,
+    }
+    for suffix, lines in outputs.items():
+        (folder / f"{name}_{suffix}").write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

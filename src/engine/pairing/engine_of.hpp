@@ -1,0 +1,61 @@
+// Engine for one curve. Only that curve's own unit includes this.
+#pragma once
+
+#include "engine/field/backend_kernels.hpp"
+#include "engine/pairing/product.hpp"
+#include "engine/pairing/registry.hpp"
+#include "engine/pairing/source_group_of.hpp"
+#include "engine/pairing/symmetric.hpp"
+#include "engine/pairing/target_group_of.hpp"
+#include "speed/techniques_of.hpp"
+
+namespace cpabe {
+
+template <class Curve>
+class EngineOf final : public Engine {
+  using Modulus = typename Curve::G1::Field::Modulus;
+  using Loop = Miller<Curve>;
+  using Product = MillerProduct<Curve>;
+
+ public:
+  EngineOf() {
+    kernels<Modulus> = kernels_for<Modulus>(active_backend());
+    install_lanes<Modulus>(lanes_for<Modulus>(active_backend()));
+  }
+
+  const ScalarField& scalars() const override { return scalars_; }
+  const SourceGroup& g1() const override { return g1_; }
+  const SourceGroup& g2() const override { return g2_; }
+  const Group& gt() const override { return gt_; }
+  const SymmetricPairing& symmetric() const override { return symmetric_; }
+
+  Elements precompute_lines(const Elements& q, Choice& valid) const override {
+    Elements one = Elements::blank<typename Product::Prepared>(1);
+    auto& prepared = one.as<typename Product::Prepared>()[0];
+    prepared.q = Product::on_twist(q.as<typename Curve::Point2>(), valid)[0];
+    Loop::precompute(prepared.q, prepared.lines, valid);
+    return one;
+  }
+
+  Elements pair(const Pairs& pairs, Choice& valid) const override {
+    const auto value = Loop::final_exponentiation(Product::of(pairs, valid));
+    return Elements(SecretVector<typename Curve::Target>{value});
+  }
+
+  std::vector<Technique> techniques() const override { return techniques_of<Curve>(); }
+
+ private:
+  ScalarFieldOf<typename Curve::Fr> scalars_;
+  SourceGroupOf<Curve, 1> g1_;
+  SourceGroupOf<Curve, 2> g2_;
+  TargetGroupOf<Curve> gt_;
+  SymmetricPairingOf<Curve> symmetric_{*this};
+};
+
+template <class Curve>
+const Engine& engine_of() {
+  static const EngineOf<Curve> engine;
+  return engine;
+}
+
+}  // namespace cpabe

@@ -1,0 +1,56 @@
+// What the families of curves share. Each adds its cofactors, its group checks and the hard part of
+// its final exponentiation.
+//
+// x is the seed and psi the group's endomorphism; GT is written additively. The script
+// derive/families.py proves for each curve that the relations admit nothing outside the groups.
+#pragma once
+
+#include "engine/curve/point_group.hpp"
+#include "engine/pairing/target_group.hpp"
+
+namespace cpabe {
+
+template <class CurveConstants>
+struct Family {
+  using Constants = CurveConstants;
+  using Fr = typename Constants::Fr;
+  using G1 = PointGroup<typename Constants::G1>;
+  using G2 = PointGroup<typename Constants::G2>;
+  using Gt = TargetGroup<Constants>;
+  using Point1 = typename G1::Element;
+  using Point2 = typename G2::Element;
+  using Target = typename Gt::Element;
+  using Fk = Sextic<typename G2::Field>;
+
+  // G2 lies over Fq, with q = p^twist_degree.
+  static constexpr std::size_t twist_degree = G2::Field::degree;
+
+  template <class F>
+  static Jacobian<F> times_seed(const Jacobian<F>& p) {
+    return multiply_by_digits_vartime(p, Constants::seed);
+  }
+  static Target times_seed(const Target& a) { return Gt::times_seed(a); }
+
+  static Point2 psi(const Point2& p) { return G2::endomorphism(p); }
+  static Target psi(const Target& a) { return Gt::endomorphism(a); }
+
+  template <class Element>
+  static Element psi(Element a, std::size_t times) {
+    while (times-- > 0) a = psi(a);
+    return a;
+  }
+
+  // Whether a^(q^2 - q + 1) = 1, for any element of the field.
+  static Choice is_cyclotomic(const Target& a) {
+    const Target to_the_q = psi(a, twist_degree);
+    return ~is_zero(a) & same(psi(to_the_q, twist_degree) + a, to_the_q);
+  }
+
+  // f^((q^3 - 1)(q + 1)).
+  static Target easy_part(const Fk& f) {
+    const Target unitary{conjugate(f) * inverse(f)};
+    return psi(unitary, twist_degree) + unitary;
+  }
+};
+
+}  // namespace cpabe

@@ -1,0 +1,124 @@
+// The Miller value of many pairs: in slices over threads, and one pair in each lane.
+#pragma once
+
+#include <optional>
+
+#include "engine/pairing/miller.hpp"
+#include "engine/pairing/rows.hpp"
+
+namespace cpabe {
+
+template <class Curve>
+class MillerProduct {
+  using Loop = Miller<Curve>;
+  using Prime = typename Loop::Prime;
+  using Fq = typename Loop::Fq;
+  using Fk = typename Loop::Fk;
+  using Lines = typename Loop::Lines;
+  using Batch = Rows<Curve>;
+
+ public:
+  // A point of G2 that is paired many times.
+  struct Prepared {
+    Affine<Fq> q;
+    Lines lines;
+  };
+
+  // Clears `valid` unless each q generates G2.
+  static Fk of(const Pairs& pairs, Choice& valid) {
+    const std::size_t variable = pairs.p.size(), all = variable + pairs.lines.size();
+    const double cost = Batch::template microseconds<Fq>(20 * Loop::steps.size());
+    SecretVector<std::optional<Fk>> values(passes_for(all));
+    const auto slice = [&](std::size_t first, std::size_t size, Choice& ok) {
+      SecretVector<typename Curve::Point1> ps;
+      std::vector<const Prepared*> prepared;
+      for (std::size_t i = first; i < first + size; ++i) {
+        const bool fixed = i >= variable;
+        ps.push_back((fixed ? pairs.fixed_p : pairs.p)
+                         .template as<typename Curve::Point1>()[fixed ? i - variable : i]);
+        if (fixed) prepared.push_back(pairs.lines[i - variable]->template as<Prepared>().data());
+      }
+      const auto qs = pairs.q.as<typename Curve::Point2>();
+      values[first / lane_count] =
+          of_slice(to_affine<Prime>(ps),
+                   on_twist(qs.subspan(std::min(first, variable), size - prepared.size()), ok),
+                   prepared, ok);
+    };
+    Batch::in_slices(all, all == 0 ? 0 : cost * Batch::effort(all) / static_cast<double>(all),
+                     valid, slice);
+    Fk f = all == 0 ? Fk::one() : *values[0];
+    for (std::size_t i = 1; i < values.size(); ++i) {
+      if (values[i]) f = f * *values[i];
+    }
+    return f;
+  }
+
+  // The Miller loop's group check holds only for points of the twist. The identity becomes (0, 0),
+  // which is not one.
+  static SecretVector<Affine<Fq>> on_twist(std::span<const typename Curve::Point2> points,
+                                           Choice& valid) {
+    auto affine = to_affine(points);
+    for (const auto& [x, y] : affine) {
+      valid &= equal(square(y), square(x) * x + Curve::Constants::G2::b);
+    }
+    return affine;
+  }
+
+ private:
+  // `ps` go with `qs`, and then with `prepared`.
+  static Fk of_slice(SecretVector<Affine<Prime>> ps, SecretVector<Affine<Fq>> qs,
+                     std::span<const Prepared* const> prepared, Choice& valid) {
+    if constexpr (built_with_lanes) {
+      if (Batch::in_lanes(ps.size()) != 0) {
+        // Lines are worth packing only by the whole pass. The other points walk like the rest.
+        for (; prepared.size() % lane_count != 0; prepared = prepared.subspan(1)) {
+          qs.push_back(prepared[0]->q);
+        }
+        const std::size_t alone = qs.size() - Batch::in_lanes(qs.size());
+        const StackWiper wiper = Batch::wiper_for_lanes();
+        const Fk f =
+            in_lanes(std::span(ps).subspan(alone), std::span(qs).subspan(alone), prepared, valid);
+        if (alone == 0) return f;
+        return f *
+               Loop::product(std::span(ps).first(alone), std::span(qs).first(alone), {}, {}, valid);
+      }
+    }
+    std::vector<const Lines*> lines;
+    for (const Prepared* one : prepared) lines.push_back(&one->lines);
+    return Loop::product(std::span(ps).first(qs.size()), qs, std::span(ps).subspan(qs.size()),
+                         lines, valid);
+  }
+
+  // Each lane has a Miller value of its own. Spare lanes pair the identity.
+  [[gnu::noinline]] static Fk in_lanes(std::span<const Affine<Prime>> ps,
+                                       std::span<const Affine<Fq>> qs,
+                                       std::span<const Prepared* const> prepared, Choice& valid) {
+    SecretVector<Affine<Prime>> padded(ps.begin(),
+                                       ps.begin() + static_cast<std::ptrdiff_t>(qs.size()));
+    padded.resize(passes_for(qs.size()) * lane_count);
+    SecretVector<Packed<Lines>> lines(prepared.size() / lane_count);
+    std::vector<const Packed<Lines>*> pointers;
+    for (std::size_t pass = 0; pass < lines.size(); ++pass) {
+      for (std::size_t step = 0; step < Loop::steps.size(); ++step) {
+        std::array<const UnitLine<Fq>*, lane_count> each;
+        for (std::size_t i = 0; i < lane_count; ++i) {
+          each[i] = &prepared[pass * lane_count + i]->lines[step];
+        }
+        lines[pass][step] = pack(each);
+      }
+      pointers.push_back(&lines[pass]);
+    }
+    Choice lanes_valid = Choice::yes();
+    std::array<Fk, lane_count> values;
+    unpack<Fk>(
+        Miller<Packed<Curve>>::product(pack_all<Affine<Prime>>(padded), pack_all(qs),
+                                       pack_all(ps.subspan(qs.size())), pointers, lanes_valid),
+        values);
+    valid &= lanes_valid.in_all_lanes();
+    Fk f = values[0];
+    for (std::size_t i = 1; i < std::min(ps.size(), lane_count); ++i) f = f * values[i];
+    return f;
+  }
+};
+
+}  // namespace cpabe

@@ -1,0 +1,116 @@
+// How a batch is worked: in slices over threads, and within a slice eight rows at a time in lanes.
+#pragma once
+
+#include <cmath>
+
+#include "base/threads.hpp"
+#include "engine/field/packing.hpp"
+#include "engine/pairing/engine.hpp"
+
+namespace cpabe {
+
+// A slice has its place in a list by its first pass.
+static_assert(slice_granule % lane_count == 0);
+
+// What an operation is told of the form that its rows have: Curve<M> or Curve<Lanes<M>>.
+template <class CurveType>
+struct Form {
+  using Curve = CurveType;
+};
+
+template <class Curve>
+class Rows {
+  using Modulus = typename Curve::G1::Field::Modulus;
+  using Fr = typename Curve::Fr;
+
+ public:
+  // How many of these rows go in lanes. The rest are too few to repay a pass.
+  static std::size_t in_lanes(std::size_t rows) {
+    if (lane_kernels<Modulus> == nullptr) return 0;
+    const std::size_t rest = rows % lane_count;
+    return static_cast<double>(rest) > lane_kernels<Modulus>->cost ? rows : rows - rest;
+  }
+
+  // In units of one row alone.
+  static double effort(std::size_t rows) {
+    const std::size_t laned = in_lanes(rows), passes = passes_for(laned);
+    return static_cast<double>(rows - laned) +
+           (passes == 0 ? 0 : static_cast<double>(passes) * lane_kernels<Modulus>->cost);
+  }
+
+  // Of a row that takes this many products in F, roughly. It only decides whether threads pay.
+  template <class F>
+  static constexpr double microseconds(std::size_t products) {
+    constexpr std::size_t words = sizeof(typename F::Prime) / 8;
+    constexpr std::size_t in_fp = F::degree * (F::degree + 1) / 2;
+    return static_cast<double>(products * in_fp * words * words) / 1000;
+  }
+
+  // Calls work(first, size, valid) for slices of the rows, on threads. Clears `valid` if any does.
+  template <class Work>
+  static void in_slices(std::size_t rows, double microseconds, Choice& valid, Work work) {
+    SecretVector<Choice> verdicts(passes_for(rows), Choice::yes());
+    for_each_slice(rows, microseconds, [&](std::size_t first, std::size_t size) {
+      work(first, size, verdicts[first / lane_count]);
+    });
+    for (const Choice verdict : verdicts) valid &= verdict;
+  }
+
+  // The same for work that goes through `each`, and fills its own part of a list.
+  template <class Result, class Work>
+  static Elements list(std::size_t rows, double microseconds, Choice& valid, Work work) {
+    Elements results = Elements::blank<Result>(rows);
+    const double share = rows == 0 ? 1 : effort(rows) / static_cast<double>(rows);
+    in_slices(rows, microseconds * share, valid,
+              [&](std::size_t first, std::size_t size, Choice& ok) {
+                work(first, results.as<Result>().subspan(first, size), ok);
+              });
+    return results;
+  }
+
+  // Runs work(Form, results, valid, inputs...) on the rows that go in lanes, and on the rest.
+  template <class Result, class Work, class... Input>
+  static void each(std::span<Result> results, Choice& valid, Work work,
+                   std::span<const Input>... inputs) {
+    std::size_t laned = 0;
+    if constexpr (built_with_lanes) {
+      laned = in_lanes(results.size());
+      if (laned != 0) {
+        const StackWiper wiper = wiper_for_lanes();
+        each_in_lanes(results.first(laned), valid, work, packed(inputs.first(laned))...);
+      }
+    }
+    if (laned == results.size()) return;
+    work(Form<Curve>(), results.subspan(laned), valid, inputs.subspan(laned)...);
+  }
+
+  // Frames in lanes are ten times the size of those that an entry point wipes. The depth is
+  // measured: tests/unit/stack_test.cpp shows it to be enough.
+  static StackWiper wiper_for_lanes() { return {24 * sizeof(Packed<typename Curve::Fk>)}; }
+
+ private:
+  template <class Result, class Work, class... List>
+  [[gnu::noinline]] static void each_in_lanes(std::span<Result> results, Choice& valid, Work work,
+                                              const List&... inputs) {
+    SecretVector<Packed<Result>> made(passes_for(results.size()));
+    Choice lanes_valid = Choice::yes();
+    work(Form<Packed<Curve>>(), std::span(made), lanes_valid, std::span(inputs)...);
+    valid &= lanes_valid.in_all_lanes();
+    for (std::size_t i = 0; i < made.size(); ++i) unpack(made[i], results.subspan(i * lane_count));
+  }
+
+  template <class Input>
+  static auto packed(std::span<const Input> values) {
+    if constexpr (std::is_same_v<Input, Fr>) {  // scalars are recoded one by one
+      SecretVector<std::array<Fr, lane_count>> groups(passes_for(values.size()));
+      for (std::size_t i = 0; i < groups.size() * lane_count; ++i) {
+        groups[i / lane_count][i % lane_count] = values[std::min(i, values.size() - 1)];
+      }
+      return groups;
+    } else {
+      return pack_all(values);
+    }
+  }
+};
+
+}  // namespace cpabe

@@ -1,0 +1,144 @@
+// SourceGroup for one curve. What is costly is written once, for rows in lanes and for rows alone.
+#pragma once
+
+#include "engine/curve/maps.hpp"
+#include "engine/pairing/group_of.hpp"
+
+namespace cpabe {
+
+// G1 for `number` 1, and else G2.
+template <class Curve, int number>
+using SourceIn = std::conditional_t<number == 1, typename Curve::G1, typename Curve::G2>;
+
+template <class Curve, int number>
+class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, SourceGroup> {
+  using G = SourceIn<Curve, number>;
+  using Base = GroupOf<Curve, G, SourceGroup>;
+  using Base::cost, Base::view;
+  using F = typename G::Field;
+  using Point = typename G::Element;
+  using Points = std::span<Point>;
+  using Fr = typename Curve::Fr;
+  using Flags = typename Curve::Flags;
+  using Batch = Rows<Curve>;
+  static constexpr std::size_t size = encoded_size_of<F>, bits = F::Prime::Modulus::bits;
+
+  // This group, in the Form that Rows has chosen.
+  template <class Chosen>
+  using In = SourceIn<typename Chosen::Curve, number>;
+
+ public:
+  std::size_t encoded_size() const override { return size; }
+  double effort(std::size_t count) const override { return Batch::effort(count); }
+
+  SecretBytes encode(const Elements& elements) const override {
+    SecretBytes bytes(elements.size() * size);
+    for_each_slice(elements.size(), cost(15), [&](std::size_t first, std::size_t count) {
+      const auto points = to_affine(view(elements).subspan(first, count));
+      for (std::size_t i = 0; i < count; ++i) {
+        encode_point<Flags>(points[i], MutableBytes(bytes).subspan((first + i) * size, size));
+      }
+    });
+    return bytes;
+  }
+
+  Elements decode(ByteView bytes, Choice& valid) const override {
+    if (bytes.size() % size != 0) valid = Choice::no();
+    const auto roots = []<class Chosen>(Chosen, auto ys, Choice& ok, auto xs) {
+      for (std::size_t i = 0; i < xs.size(); ++i) {
+        ys[i] = either_y(xs[i], In<Chosen>::Constants::b, ok);
+      }
+    };
+    const auto slice = [&](std::size_t first, Points points, Choice& ok) {
+      const auto encoded = [&](std::size_t i) { return bytes.subspan((first + i) * size, size); };
+      SecretVector<F> xs(points.size()), ys(points.size());
+      for (std::size_t i = 0; i < xs.size(); ++i) xs[i] = decode_x<Flags, F>(encoded(i), ok);
+      Batch::each(std::span(ys), ok, roots, std::span<const F>(xs));
+      for (std::size_t i = 0; i < xs.size(); ++i) {
+        points[i] = G::lift({xs[i], with_encoded_sign<Flags>(encoded(i), ys[i])});
+      }
+    };
+    return Batch::template list<Point>(bytes.size() / size, cost(bits), valid, slice);
+  }
+
+  Choice are_generators(const Elements& elements) const override {
+    const auto check = []<class Chosen>(Chosen, auto /*nothing*/, Choice& ok, auto points) {
+      for (const auto& point : points) {
+        ok &= ~is_identity(point) & is_on_curve(point, In<Chosen>::Constants::b) &
+              Chosen::Curve::has_order_r(point);
+      }
+    };
+    const auto slice = [&](std::size_t first, std::span<typename F::Prime> nothing, Choice& ok) {
+      Batch::each(nothing, ok, check, view(elements).subspan(first, nothing.size()));
+    };
+    Choice all = Choice::yes();
+    Batch::template list<typename F::Prime>(elements.size(), cost(8 * G::Lattice::bits), all,
+                                            slice);
+    return all;
+  }
+
+  Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {
+    const auto windows = []<class Chosen>(Chosen, auto products, Choice&, auto points, auto ks) {
+      for (std::size_t i = 0; i < ks.size(); ++i) {
+        products[i] = multiply_by_windows<In<Chosen>>(points[i], ks[i]);
+      }
+    };
+    return with_scalars(
+        scalars, 6 * Fr::Modulus::bits,
+        [&](std::size_t first, Points products, Choice& ok, std::span<const Fr> ks) {
+          Batch::each(products, ok, windows, view(bases).subspan(first, ks.size()), ks);
+        });
+  }
+
+  Elements multiply(const Table& base, std::span<const Scalar> scalars) const override {
+    return multiply_by_comb(base.entries.as<Affine<F>>().data(), base.layout, scalars);
+  }
+
+  Elements generator() const override { return Elements(std::vector{G::generator()}); }
+
+  Elements multiply_generator(std::span<const Scalar> scalars) const override {
+    const auto* const table = reinterpret_cast<const Affine<F>*>(G::Constants::generator_table);
+    return multiply_by_comb(table, {G::Lattice::bits, 1, G::Constants::generator_teeth}, scalars);
+  }
+
+  Elements hash(std::span<const std::string> messages, std::string_view domain) const override {
+    const auto map = []<class Chosen>(Chosen, auto points, Choice&, auto inputs) {
+      using Map = typename Curve::template Map<typename In<Chosen>::Constants>;
+      map_to_curve<Map>(inputs, points);
+      for (auto& point : points) point = Chosen::Curve::clear_cofactor(point);
+    };
+    const auto slice = [&](std::size_t first, Points points, Choice& ok) {
+      std::vector<std::array<F, 2>> inputs;
+      for (const std::string& message : messages.subspan(first, points.size())) {
+        inputs.push_back(hash_to_field<F, Curve::Constants::hash_security>(message, domain));
+      }
+      Batch::each(points, ok, map, std::span<const std::array<F, 2>>(inputs));
+    };
+    Choice unused = Choice::yes();
+    return Batch::template list<Point>(messages.size(), cost(4 * bits), unused, slice);
+  }
+
+ private:
+  template <class Work>
+  static Elements with_scalars(std::span<const Scalar> scalars, std::size_t products, Work work) {
+    const auto slice = [&](std::size_t first, Points points, Choice& ok) {
+      SecretVector<Fr> ks(points.size());
+      for (std::size_t i = 0; i < ks.size(); ++i) ks[i] = Base::unwrap(scalars[first + i]);
+      work(first, points, ok, ks);
+    };
+    Choice unused = Choice::yes();
+    return Batch::template list<Point>(scalars.size(), cost(products), unused, slice);
+  }
+
+  static Elements multiply_by_comb(const Affine<F>* table, const CombLayout& layout,
+                                   std::span<const Scalar> scalars) {
+    const auto comb = [&]<class Chosen>(Chosen, auto products, Choice&, auto ks) {
+      Comb<In<Chosen>>::multiply(table, layout, ks, products);
+    };
+    return with_scalars(scalars, 2 * Fr::Modulus::bits,
+                        [&](std::size_t /*first*/, Points products, Choice& ok,
+                            std::span<const Fr> ks) { Batch::each(products, ok, comb, ks); });
+  }
+};
+
+}  // namespace cpabe

@@ -1,0 +1,103 @@
+// The cyclotomic subgroup, and GT in it, written additively so that curve/'s algorithms serve.
+#pragma once
+
+#include "engine/curve/wnaf.hpp"
+#include "engine/field/cyclotomic.hpp"
+
+namespace cpabe {
+
+template <class F>
+struct Unitary {
+  Sextic<F> value;
+
+  static constexpr Unitary identity() { return {Sextic<F>::one()}; }
+
+  friend Unitary operator+(const Unitary& a, const Unitary& b) { return {a.value * b.value}; }
+  friend Unitary operator-(const Unitary& a) { return {conjugate(a.value)}; }
+  friend Unitary operator-(const Unitary& a, const Unitary& b) { return a + -b; }
+  friend Unitary twice(const Unitary& a) { return {cyclotomic_square(a.value)}; }
+  friend Choice same(const Unitary& a, const Unitary& b) { return equal(a, b); }
+  friend Choice is_identity(const Unitary& a) { return equal(a, identity()); }
+};
+
+// The counterpart of PointGroup.
+template <class CurveConstants>
+struct TargetGroup {
+  using Field = typename CurveConstants::G2::Field;
+  using Lattice = typename CurveConstants::G2::Lattice;  // the Frobenius map has psi's eigenvalue
+  using Element = Unitary<Field>;
+  using Entry = Element;
+
+  static constexpr std::size_t window_bits = 4;
+  // Rough costs in products of Field, by which a comb chooses its layout.
+  static constexpr std::size_t doubling_cost = 8, addition_cost = 20, entry_cost = 20;
+
+  static const Element& lift(const Entry& entry) { return entry; }
+
+  static Entry negate_entry_if(Choice choice, const Entry& entry) {
+    return {{entry.value.c0, negate_if(choice, entry.value.c1)}};
+  }
+
+  static SecretVector<Entry> to_entries(std::span<const Element> elements) {
+    return {elements.begin(), elements.end()};
+  }
+
+  static Element endomorphism(const Element& a) {
+    return {frobenius(a.value, CurveConstants::frobenius_factors)};
+  }
+
+  struct Unscaled {};
+
+  template <std::size_t count>
+  static Unscaled odd_multiples(const Element& a, std::array<Entry, count>& multiples) {
+    const Element step = twice(a);
+    multiples[0] = a;
+    for (std::size_t i = 1; i < count; ++i) multiples[i] = multiples[i - 1] + step;
+    return {};
+  }
+
+  static const Element& restore(const Element& sum, Unscaled /*scale*/) { return sum; }
+
+  // a^x for the curve's seed x. Squarings are compressed while the nonzero digits lie far enough
+  // apart to repay a decompression.
+  static Element times_seed(const Element& a) {
+    constexpr auto& digits = CurveConstants::seed;
+    constexpr std::size_t kept_count = nonzero_digits(1, last_compressed() + 1);
+    std::array<Compressed<Field>, kept_count> kept;
+    Compressed<Field> compressed = Compressed<Field>::of(a.value);
+    for (std::size_t i = 1, k = 0; k < kept_count; ++i) {
+      compressed = square(compressed);
+      if (digits[i] != 0) kept[k++] = compressed;
+    }
+    const auto powers = decompress(kept);
+
+    Element sum = multiply_by_digits_vartime(Element{powers.back()},
+                                             std::span(digits).subspan(last_compressed()));
+    for (std::size_t i = 0, k = 0; i < last_compressed(); ++i) {
+      if (digits[i] == 0) continue;
+      const Element term = i == 0 ? a : Element{powers[k++]};
+      sum = digits[i] > 0 ? sum + term : sum - term;
+    }
+    return sum;
+  }
+
+ private:
+  static constexpr std::size_t nonzero_digits(std::size_t from, std::size_t to) {
+    std::size_t count = 0;
+    for (std::size_t i = from; i < to; ++i) count += CurveConstants::seed[i] != 0 ? 1 : 0;
+    return count;
+  }
+
+  static constexpr std::size_t last_compressed() {
+    constexpr std::size_t least_gap = 5;  // a squaring saves 3 S; a decompression costs about 14
+    std::size_t last = 0;
+    for (std::size_t i = 1, previous = 0; i < CurveConstants::seed.size(); ++i) {
+      if (CurveConstants::seed[i] == 0) continue;
+      if (i - previous >= least_gap) last = i;
+      previous = i;
+    }
+    return last;
+  }
+};
+
+}  // namespace cpabe

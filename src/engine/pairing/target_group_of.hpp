@@ -1,0 +1,63 @@
+// GT for one curve.
+#pragma once
+
+#include "engine/pairing/group_of.hpp"
+
+namespace cpabe {
+
+// A capsule has one element of it, so it has no use for lanes or threads.
+template <class Curve>
+class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
+  using Base = GroupOf<Curve, typename Curve::Gt, Group>;
+  using Base::view;
+  using Gt = typename Curve::Gt;
+  using Target = typename Curve::Target;
+  using Fk = typename Curve::Fk;
+  static constexpr std::size_t size = encoded_size_of<Fk>;
+
+ public:
+  std::size_t encoded_size() const override { return size; }
+
+  SecretBytes encode(const Elements& elements) const override {
+    SecretBytes bytes(elements.size() * size);
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      encode_element(view(elements)[i].value, MutableBytes(bytes).subspan(i * size, size));
+    }
+    return bytes;
+  }
+
+  Elements decode(ByteView bytes, Choice& valid) const override {
+    if (bytes.size() % size != 0) valid = Choice::no();
+    return tabulated(bytes.size() / size, 0, [&](std::size_t i) {
+      return Target{decode_element<Fk>(bytes.subspan(i * size, size), valid)};
+    });
+  }
+
+  double effort(std::size_t count) const override { return static_cast<double>(count); }
+
+  Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {
+    return tabulated(scalars.size(), 0, [&](std::size_t i) {
+      return multiply_by_windows<Gt>(view(bases)[i], Base::unwrap(scalars[i]));
+    });
+  }
+
+  Elements multiply(const Table& base, std::span<const Scalar> scalars) const override {
+    return tabulated(scalars.size(), 0, [&](std::size_t i) {
+      const typename Curve::Fr k = Base::unwrap(scalars[i]);
+      Target power;
+      Comb<Gt>::multiply(base.entries.as<Target>().data(), base.layout,
+                         std::span<const typename Curve::Fr>(&k, 1), {&power, 1});
+      return power;
+    });
+  }
+
+  Choice are_generators(const Elements& elements) const override {
+    Choice all = Choice::yes();
+    for (const auto& a : view(elements)) {
+      all &= ~is_identity(a) & Curve::is_cyclotomic(a) & Curve::has_order_r(a);
+    }
+    return all;
+  }
+};
+
+}  // namespace cpabe

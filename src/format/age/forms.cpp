@@ -1,0 +1,91 @@
+#include "format/age/forms.hpp"
+
+#include "base/bech32.hpp"
+#include "base/text.hpp"
+#include "format/file_kind.hpp"
+#include "format/stanza/stored_stanza.hpp"
+#include "format/stored_values.hpp"
+#include "io/input_file.hpp"
+#include "io/text_file.hpp"
+
+namespace cpabe::format {
+namespace {
+
+constexpr std::string_view recipient_prefix = "age1cpabe", identity_prefix = "AGE-PLUGIN-CPABE-";
+
+SecretBytes decoded(std::string_view prefix, std::string_view text, const std::string& command) {
+  auto data = from_bech32(prefix, text);
+  if (data) return std::move(*data);
+  throw Error(Failure::damaged, "damaged: its checksum does not match",
+              "copy it again, or make it anew with 'cpabe " + command + "'");
+}
+
+}  // namespace
+
+std::string write_age_recipient(const AgeRecipient& recipient) {
+  Json document = document_of(FileKind::age_recipient);
+  recipient.key.parameters.add_to(document);
+  recipient.key.bulletin.add_to(document);
+  document["policy"] = to_json(recipient.policy);
+  return std::string(text_of(to_bech32(recipient_prefix, bytes_of(to_line(document)))));
+}
+
+AgeRecipient read_age_recipient(std::string_view text) {
+  const Json document = parse_json(text_of(decoded(recipient_prefix, text, "age-recipient")));
+  Fields fields(document, "the recipient");
+  check_preamble(fields, FileKind::age_recipient);
+  AgeRecipient recipient{{Parameters::read(fields), Bulletin::read(fields)},
+                         read_tree(fields.get("policy"))};
+  fields.optional("ext");
+  fields.finish();
+  const Bulletin& bulletin = recipient.key.bulletin;
+  if (recipient.key.parameters.scheme->is_identity_based() &&
+      (bulletin.expiry || !bulletin.revoked.empty())) {
+    throw malformed("its scheme has no revocation and no expiry");
+  }
+  return recipient;
+}
+
+SecretBytes write_age_identity(ByteView contents) { return to_bech32(identity_prefix, contents); }
+
+SecretBytes read_age_identity(std::string_view text) {
+  return decoded(identity_prefix, text, "age-identity");
+}
+
+bool holds_master_identity(const std::string& path) {
+  io::InputFile file(path);
+  const SecretBytes bytes = io::decode_text(io::read_up_to(file, max_document_bytes));
+  for (std::string_view rest = text_of(bytes); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    if (!trimmed(line).starts_with("AGE-PLUGIN-CPABE-1")) continue;
+    try {
+      if (identify(read_age_identity(trimmed(line))) == FileKind::master_key) return true;
+    } catch (const Error&) {
+      continue;  // another line may be whole
+    }
+  }
+  return false;
+}
+
+Bytes write_age_stanza(const Stanza& stanza) {
+  Bytes bytes;
+  append(bytes, bytes_of(to_line(to_json(stanza)) + "\n"));
+  append(bytes, stanza.body);
+  return bytes;
+}
+
+Stanza read_age_stanza(ByteView bytes) {
+  const std::size_t end = text_of(bytes).find('\n');
+  if (end == std::string_view::npos || bytes.size() > max_document_bytes) {
+    throw malformed("a stanza has no first line, or is too large");
+  }
+  const Json object = parse_json(text_of(bytes.first(end)));
+  const ByteView body = bytes.subspan(end + 1);
+  if (Fields(object, "stanza").count("length") != body.size()) {
+    throw malformed("a stanza is not as long as it says");
+  }
+  return read_stanza(object, body, Container::age);
+}
+
+}  // namespace cpabe::format

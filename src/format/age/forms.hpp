@@ -1,0 +1,27 @@
+// Our keys and stanzas in the forms that age carries: recipients, identities and stanza bodies.
+#pragma once
+
+#include "format/keys/public_key.hpp"
+#include "format/stanza/stanza.hpp"
+
+namespace cpabe::format {
+
+// A policy, and a public key as it was when the recipient was made, but for its declarations.
+struct AgeRecipient {
+  PublicKey key;
+  policy::Node policy;
+};
+
+std::string write_age_recipient(const AgeRecipient& recipient);
+AgeRecipient read_age_recipient(std::string_view text);
+
+// An identity holds a key file, or the absolute path of one, or nothing.
+SecretBytes write_age_identity(ByteView contents);
+SecretBytes read_age_identity(std::string_view text);
+bool holds_master_identity(const std::string& path);  // on any of the file's lines
+
+// The stanza's line of JSON, as in a header of ours, and then its body.
+Bytes write_age_stanza(const Stanza& stanza);
+Stanza read_age_stanza(ByteView bytes);
+
+}  // namespace cpabe::format

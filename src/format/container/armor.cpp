@@ -1,0 +1,153 @@
+#include "format/container/armor.hpp"
+
+#include "base/base64.hpp"
+#include "base/error.hpp"
+
+namespace cpabe::format {
+namespace {
+
+constexpr std::size_t bytes_per_line = 48, digits_per_line = 64;
+
+Error bad_armor(const std::string& what) {
+  return {Failure::damaged, "damaged: " + what,
+          "copy it again, whole, from the BEGIN line to the END line"};
+}
+
+// Armor is ASCII, so the zeros of a wider encoding can be dropped like white space.
+bool is_filler(char c) { return c == '\0' || c == ' ' || (c >= '\t' && c <= '\r'); }
+
+bool is_base64_digit(char c) {
+  return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '/' && c <= '9') || c == '+';
+}
+
+}  // namespace
+
+ArmorWriter::ArmorWriter(io::Sink& out) : out_(out) {
+  append(text_, bytes_of(armor_begin));
+  text_.push_back('\n');
+}
+
+void ArmorWriter::write_lines(bool all) {
+  ByteView rest = pending_;
+  while (rest.size() >= bytes_per_line || (all && !rest.empty())) {
+    const ByteView line = rest.first(std::min(rest.size(), bytes_per_line));
+    append_base64(text_, line);
+    text_.push_back('\n');
+    rest = rest.subspan(line.size());
+  }
+  out_.write(text_);
+  text_.clear();
+  pending_ = Bytes(rest.begin(), rest.end());
+}
+
+void ArmorWriter::write(ByteView bytes) {
+  append(pending_, bytes);
+  write_lines(false);
+}
+
+void ArmorWriter::finish() {
+  write_lines(true);
+  out_.write(bytes_of(armor_end));
+  out_.write(bytes_of("\n"));
+}
+
+void ArmorReader::match(char c, std::string_view line, Stage next) {
+  while (line[matched_] == ' ') ++matched_;
+  if (c != line[matched_] && !tolerant_) throw bad_armor("its BEGIN or END line is wrong");
+  if (++matched_ < line.size()) return;
+  matched_ = 0;
+  stage_ = next;
+}
+
+void ArmorReader::accept(char c) {
+  if (is_filler(c) || (stage_ == Stage::before && c != '-')) return;  // the latter is a BOM
+  if (stage_ == Stage::before) stage_ = Stage::begin_line;
+  if (stage_ == Stage::body && c == '-') stage_ = Stage::end_line;
+
+  if (stage_ == Stage::body) {
+    const bool known = is_base64_digit(c) || c == '=';
+    if (!known && !tolerant_) throw bad_armor("its armor holds a character that is not base64");
+    digits_ += known ? c : 'A';
+  } else if (stage_ == Stage::begin_line) {
+    match(c, armor_begin, Stage::body);
+  } else if (stage_ == Stage::end_line) {
+    match(c, armor_end, Stage::after);
+  } else if (!tolerant_) {
+    throw bad_armor("something follows the END line of its armor");
+  }
+}
+
+void ArmorReader::decode(std::size_t characters) {
+  const std::string_view text = std::string_view(digits_).substr(0, characters);
+  const bool early_padding = text.ends_with('=') && stage_ == Stage::body && !ended_;
+  auto bytes = early_padding ? std::nullopt : from_base64(text);
+  if (!bytes && tolerant_) {
+    std::replace(digits_.begin(), digits_.begin() + static_cast<std::ptrdiff_t>(characters), '=',
+                 'A');
+    bytes = from_base64(text.substr(0, characters / 4 * 4));
+  }
+  if (!bytes) throw bad_armor("its armor is not valid base64");
+  decoded_ = std::move(*bytes);
+  start_ = 0;
+  digits_.erase(0, characters);
+}
+
+void ArmorReader::refill() {
+  std::array<std::uint8_t, 1 << 14> block;
+  const std::size_t size = in_.read_some(block);
+  for (const char c : text_of(ByteView(block).first(size))) accept(c);
+  ended_ = size == 0;
+  if (ended_ && stage_ != Stage::after && !tolerant_) {
+    throw bad_armor("it is cut short: its armor has no END line");
+  }
+  // The last group may be padded, so it waits until the body is known to have ended.
+  const bool more = stage_ == Stage::body && !ended_;
+  decode(more && !digits_.empty() ? (digits_.size() - 1) / 4 * 4 : digits_.size());
+}
+
+std::size_t ArmorReader::read_some(MutableBytes out) {
+  while (start_ == decoded_.size() && !ended_) refill();
+  const std::size_t count = std::min(out.size(), decoded_.size() - start_);
+  std::copy_n(decoded_.data() + start_, count, out.begin());
+  start_ += count;
+  return count;
+}
+
+ArmorMender::ArmorMender(io::Lookahead& in) : in_(in) {
+  for (const std::string ending : {"\n", "\r\n"}) {
+    const std::string begin = std::string(armor_begin) + ending;
+    const std::size_t pitch = digits_per_line + ending.size();
+    const std::string_view start = text_of(in.peek(begin.size() + pitch));
+    if (!start.starts_with(begin) || !start.ends_with(ending) ||
+        start.size() < begin.size() + pitch) {
+      continue;
+    }
+    const std::string_view digits = start.substr(begin.size(), digits_per_line);
+    if (!std::all_of(digits.begin(), digits.end(), is_base64_digit)) continue;
+    mended_ = begin;
+    pitch_ = pitch;
+    in.skip(begin.size());
+    return;
+  }
+}
+
+std::size_t ArmorMender::read_some(MutableBytes out) {
+  if (pitch_ != 0) in_.peek(2 * out.size());  // one large read, not one for each line
+  while (pitch_ != 0 && mended_.size() < out.size()) {
+    // The last line may be short or padded, and is passed on as it is.
+    const std::string_view ahead = text_of(in_.peek(pitch_ + armor_end.size()));
+    if (ahead.size() < pitch_ + armor_end.size() || ahead.find(armor_end) != ahead.npos) {
+      pitch_ = 0;
+      break;
+    }
+    for (const char c : ahead.substr(0, digits_per_line)) mended_ += is_base64_digit(c) ? c : 'A';
+    in_.skip(pitch_);
+  }
+  if (mended_.empty()) return in_.read_some(out);
+  const std::size_t count = std::min(out.size(), mended_.size());
+  std::copy_n(mended_.begin(), count, out.begin());
+  mended_.erase(0, count);
+  return count;
+}
+
+}  // namespace cpabe::format

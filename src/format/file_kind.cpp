@@ -1,0 +1,138 @@
+#include "format/file_kind.hpp"
+
+#include "base/text.hpp"
+#include "format/container/armor.hpp"
+#include "io/input_file.hpp"
+#include "io/text_file.hpp"
+
+namespace cpabe::format {
+namespace {
+
+struct Naming {
+  FileKind kind;
+  std::string_view field, words;
+};
+
+constexpr std::array namings = {
+    Naming{FileKind::ciphertext, "ciphertext", "an encrypted file"},
+    Naming{FileKind::armored_ciphertext, "ciphertext", "an encrypted file"},
+    Naming{FileKind::public_key, "public-key", "a public key"},
+    Naming{FileKind::master_key, "master-key", "a master key"},
+    Naming{FileKind::user_key, "user-key", "a user's key"},
+    Naming{FileKind::ledger, "ledger", "a ledger"},
+    Naming{FileKind::age_recipient, "age-recipient", "a recipient for age"},
+    Naming{FileKind::damaged, "", "a damaged cpabe file"},
+    Naming{FileKind::empty, "", "empty"},
+    Naming{FileKind::age_file, "", "a file of the age tool"},
+    Naming{FileKind::pem_file, "", "a PEM, SSH or PGP file"},
+    Naming{FileKind::classic_public_key, "", "a public key of the old cpabe toolkit"},
+    Naming{FileKind::classic_master_key, "", "a master key of the old cpabe toolkit"},
+    Naming{FileKind::classic_user_key, "", "a user's key of the old cpabe toolkit"},
+    Naming{FileKind::classic_ciphertext, "", "a file encrypted by the old cpabe toolkit"},
+    Naming{FileKind::unknown, "", ""},
+};
+
+const Naming& naming_of(FileKind kind) { return namings.at(static_cast<std::size_t>(kind)); }
+
+// The string after the first "kind":, without parsing: the file may be cut short, or be a secret.
+std::string_view kind_in(std::string_view text) {
+  constexpr std::string_view name = "\"kind\"";
+  for (std::size_t at = text.find(name); at != text.npos; at = text.find(name, at + 1)) {
+    const std::string_view rest = trimmed(text.substr(at + name.size(), 256));
+    if (!rest.starts_with(':')) continue;
+    const std::string_view value = trimmed(rest.substr(1));
+    if (value.starts_with('"')) return value.substr(1, value.find('"', 1) - 1);
+  }
+  return {};
+}
+
+// Those files have no magic number. They are runs of fields, each after its length in four bytes.
+FileKind classic_kind(ByteView start) {
+  if (start.size() < 24) return FileKind::unknown;
+  const auto length_at = [&](std::size_t at) {
+    return at + 4 <= start.size() ? load_big_endian(start.subspan(at, 4)) : UINT64_MAX;
+  };
+  if (text_of(start).substr(4).starts_with("type a\nq 8780710799")) {
+    return FileKind::classic_public_key;
+  }
+  // The contents' length, and that of their encryption, which holds the length again.
+  if (length_at(4) == (length_at(0) + 4 + 15) / 16 * 16) return FileKind::classic_ciphertext;
+  if (start.size() == 156 && length_at(0) == 20) return FileKind::classic_master_key;
+  // A point, and the number of attributes.
+  if (length_at(0) == 128 && length_at(132) - 1 < 1 << 20) return FileKind::classic_user_key;
+  return FileKind::unknown;
+}
+
+}  // namespace
+
+FileKind identify(ByteView start) {
+  if (const FileKind kind = classic_kind(start); kind != FileKind::unknown) return kind;
+  const SecretBytes decoded = io::decode_text(start);
+  const std::string_view text = trimmed(text_of(decoded));
+  if (start.empty()) return FileKind::empty;
+  if (text.starts_with(armor_begin)) return FileKind::armored_ciphertext;
+  if (text.starts_with('{') && text.find("\"cpabe\"") != text.npos) {
+    const std::string_view field = kind_in(text);
+    for (const Naming& naming : namings) {
+      if (!field.empty() && naming.field == field) return naming.kind;
+    }
+    return FileKind::damaged;
+  }
+  // The remains of one: its first few bytes, or the rest with those spoilt.
+  const bool cut = !text.empty() && (std::string_view("{\"cpabe\"").starts_with(text) ||
+                                     std::string_view("{\n  \"cpabe\"").starts_with(text) ||
+                                     armor_begin.starts_with(text));
+  if (cut || text_of(start).substr(0, 96).find(R"("ciphertext","cipher":)") != text.npos) {
+    return FileKind::damaged;
+  }
+  if (text.starts_with("age-encryption.org/") || text.starts_with("-----BEGIN AGE ") ||
+      text.find("AGE-SECRET-KEY-") != text.npos || text.find("AGE-PLUGIN-") != text.npos) {
+    return FileKind::age_file;
+  }
+  if (text.starts_with("-----BEGIN ") || text.starts_with("ssh-")) return FileKind::pem_file;
+  return FileKind::unknown;
+}
+
+FileKind identify_file(const std::string& path) {
+  const auto status = io::status_of(path);
+  if (!status || !S_ISREG(status->st_mode)) return FileKind::unknown;
+  try {
+    io::InputFile file(path == "-" ? "./-" : path);
+    io::Lookahead source(file);
+    const FileKind kind = identify(source.peek(identifying_bytes));
+    // Enough for any master key with its fields sorted, even as UTF-32.
+    return kind == FileKind::unknown || kind == FileKind::damaged
+               ? identify(source.peek(4 * identifying_bytes))
+               : kind;
+  } catch (const Error&) {
+    return FileKind::unknown;
+  }
+}
+
+bool is_ciphertext(FileKind kind) {
+  return kind == FileKind::ciphertext || kind == FileKind::armored_ciphertext;
+}
+
+std::string_view name_of(FileKind kind) { return naming_of(kind).words; }
+
+std::string_view kind_field(FileKind kind) { return naming_of(kind).field; }
+
+Error wrong_kind(FileKind found, const std::string& wanted, const std::string& hint) {
+  const std::string words(name_of(found));
+  if (found == FileKind::empty) {
+    return {Failure::damaged, "is empty: it was cut short, or never was " + wanted, hint};
+  }
+  if (found >= FileKind::classic_public_key && found <= FileKind::classic_ciphertext) {
+    return {Failure::usage, "is " + words + ", whose format this cpabe does not read",
+            "decrypt its files with the old toolkit, make new keys, and encrypt them again; "
+            "cpabe-classic(1) has the steps"};
+  }
+  if (found == FileKind::age_file) {
+    return {Failure::usage, "is " + words + ", not " + wanted,
+            hint + "; for age's files use 'age -d -i', as in age-plugin-cpabe(1)"};
+  }
+  return {Failure::usage, words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted,
+          hint};
+}
+
+}  // namespace cpabe::format

@@ -1,0 +1,46 @@
+// What a file is, judging by its start, so that one in the wrong place can be called by its name.
+#pragma once
+
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+
+namespace cpabe::format {
+
+inline constexpr std::size_t format_version = 1;
+inline constexpr std::size_t max_document_bytes = std::size_t{16} << 20;  // a header or a key file
+
+enum class FileKind {
+  ciphertext,
+  armored_ciphertext,
+  public_key,
+  master_key,
+  user_key,
+  ledger,
+  age_recipient,
+  damaged,  // one of ours, with nothing to say which
+  empty,
+  age_file,
+  pem_file,
+  classic_public_key,  // of Bethencourt's toolkit
+  classic_master_key,
+  classic_user_key,
+  classic_ciphertext,
+  unknown,
+};
+
+// How much `identify` wants to see. A key whose fields a tool has sorted may need all of it.
+inline constexpr std::size_t identifying_bytes = 4096;
+
+FileKind identify(ByteView start);
+FileKind identify_file(const std::string& path);  // `unknown` for what cannot be read
+bool is_ciphertext(FileKind kind);
+
+std::string_view name_of(FileKind kind);  // "a public key"
+
+// The value of "kind" in a file of ours.
+std::string_view kind_field(FileKind kind);
+
+// "is a public key, not WANTED".
+Error wrong_kind(FileKind found, const std::string& wanted, const std::string& hint);
+
+}  // namespace cpabe::format

@@ -1,0 +1,22 @@
+// Keys from files or pipes, in whatever encoding they were saved. Errors name the file.
+#pragma once
+
+#include "format/file_kind.hpp"
+#include "format/keys/public_key.hpp"
+#include "format/keys/secret_key.hpp"
+#include "io/stream.hpp"
+
+namespace cpabe::format {
+
+struct Document {
+  FileKind kind;
+  SecretBytes text;  // UTF-8; empty for a ciphertext, which may be huge
+};
+
+Document read_document(io::Lookahead& source);
+
+PublicKey load_public_key(const std::string& path);
+SecretKey load_secret_key(const std::string& path);  // a user's key or a master key
+SecretKey load_master_key(const std::string& path);
+
+}  // namespace cpabe::format

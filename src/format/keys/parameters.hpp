@@ -1,0 +1,35 @@
+// All about an authority that never changes. Every key file embeds it.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "abe/scheme.hpp"
+#include "base/transcript.hpp"
+
+namespace cpabe {
+class Fields;
+}
+
+namespace cpabe::format {
+
+struct Parameters {
+  const abe::Scheme* scheme = nullptr;
+  const CurveInfo* curve = nullptr;
+  policy::Case letter_case = policy::Case::folded;
+  Bytes elements;
+  std::array<std::uint8_t, 32> signing_key{};  // Ed25519
+
+  const Engine& engine() const { return curve->engine(); }
+
+  Digest id() const;
+  std::string fingerprint() const;  // the id in hex
+
+  // Checks the elements in full, and throws if they fail.
+  std::unique_ptr<abe::Kem> bind() const;
+
+  // As the fields "fingerprint" and "authority" of a key file.
+  void add_to(nlohmann::ordered_json& document) const;
+  static Parameters read(Fields& document);
+};
+
+}  // namespace cpabe::format

@@ -1,0 +1,42 @@
+// public.json: an authority's parameters, and what it currently says, under its signature.
+#pragma once
+
+#include "format/keys/declarations.hpp"
+#include "format/keys/parameters.hpp"
+
+namespace cpabe::format {
+
+// The part that changes.
+struct Bulletin {
+  std::uint64_t revision = 0;
+  policy::Day date = 0;
+  std::optional<policy::Day> valid_until;
+  bool expiry = false;
+  policy::RangeSet revoked;
+  Declarations declared;
+
+  bool is_stale() const { return valid_until && *valid_until < policy::today(); }
+
+  // What a file made today under this policy demands.
+  policy::Access access_for(policy::Node policy) const;
+
+  // As fields of a document: all but the declarations.
+  void add_to(nlohmann::ordered_json& document) const;
+  static Bulletin read(Fields& fields);
+
+  friend bool operator==(const Bulletin&, const Bulletin&) = default;
+};
+
+struct PublicKey {
+  Parameters parameters;
+  Bulletin bulletin;
+};
+
+std::array<std::uint8_t, 32> signing_key_from(const Secret& seed);
+
+std::string write_public_key(const PublicKey& key, const Secret& signing_seed);
+
+// From UTF-8. Throws unless the signature holds.
+PublicKey read_public_key(std::string_view text);
+
+}  // namespace cpabe::format

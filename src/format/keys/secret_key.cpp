@@ -1,0 +1,144 @@
+#include "format/keys/secret_key.hpp"
+
+#include <stdexcept>
+
+#include "base/base64.hpp"
+#include "base/text.hpp"
+#include "format/keys/secret_field.hpp"
+#include "format/stored_values.hpp"
+
+namespace cpabe::format {
+namespace {
+
+abe::Shape shape_of(const SecretKey& key) {
+  const abe::Scheme& scheme = *key.parameters.scheme;
+  return key.holder ? scheme.key_shape(key.labels().size()) : scheme.master_shape();
+}
+
+Json clear_fields(const SecretKey& key) {
+  Json document = document_of(key.holder ? FileKind::user_key : FileKind::master_key);
+  if (key.holder) {
+    key.holder->add_to(document);
+    document["delegated"] = key.delegated;
+  }
+  key.parameters.add_to(document);
+  document["protection"] = key.protection ? key.protection->to_json() : Json();
+  if (!key.extension.empty()) document["ext"] = parse_json(key.extension);
+  return document;
+}
+
+Digest digest_of(const Json& clear) {
+  Transcript transcript("key-fields");
+  return absorb(transcript, clear).digest();
+}
+
+// It covers the secret as stored, so damage is told from a wrong passphrase.
+Digest checksum_of(const Json& clear, ByteView stored_secret) {
+  const Digest checksum =
+      Transcript("key-checksum").bytes(digest_of(clear)).bytes(stored_secret).digest();
+  mark_public(checksum);
+  return checksum;
+}
+
+}  // namespace
+
+void Holder::add_to(Json& object) const {
+  object["serial"] = std::to_string(credentials.serial);
+  object["name"] = name ? Json(*name) : Json();
+  object["attributes"] = to_json(credentials.attributes);
+  object["issued"] = date_to_json(issued);
+  object["expires"] = date_to_json(expires());
+}
+
+Holder Holder::read(Fields& fields) {
+  Holder holder;
+  if (const Json* const given = fields.nullable("name")) holder.name = as_text(*given, "name");
+  holder.credentials = {read_attributes(fields.get("attributes")), fields.number("serial"),
+                        read_optional_date(fields, "expires").value_or(policy::last_day)};
+  holder.issued = read_date(fields, "issued");
+  if (holder.credentials.serial == 0) throw malformed("its serial is 0");
+  return holder;
+}
+
+void SecretKey::seal(const Passphrase& passphrase) {
+  if (protection) throw std::logic_error("sealed twice");
+  protection = Protection::fresh_for(passphrase);
+  secret = protection->seal(passphrase, secret, digest_of(clear_fields(*this)));
+}
+
+bool SecretKey::unseal(const Passphrase& passphrase) {
+  auto opened = protection.value().open(passphrase, secret, digest_of(clear_fields(*this)));
+  if (!opened) return false;
+  secret = std::move(*opened);
+  protection.reset();
+  return true;
+}
+
+std::vector<std::string> SecretKey::labels() const {
+  return holder ? parameters.scheme->labels_of(holder->credentials) : std::vector<std::string>();
+}
+
+abe::Material SecretKey::material() const {
+  if (protection) throw std::logic_error("the key is still sealed");
+  const std::size_t size = secret.size() - (holder ? 0 : sizeof(Secret));
+  return abe::split(parameters.engine(), shape_of(*this), ByteView(secret).first(size));
+}
+
+Secret SecretKey::signing_seed() const {
+  if (protection || holder) throw std::logic_error("not an open master key");
+  Secret seed;
+  std::copy_n(ByteView(secret).last(seed.size()).begin(), seed.size(), seed.begin());
+  return seed;
+}
+
+SecretBytes write_secret_key(const SecretKey& key) {
+  Json document = clear_fields(key);
+  const Digest checksum = checksum_of(document, key.secret);
+  document["secret"] = "";
+  document["checksum"] = to_base64(checksum);
+  SecretBytes text = put_secret_in({to_document(document), key.secret});
+  if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
+    throw Error(Failure::usage, "the key would be past the limit of " + limit,
+                "give it fewer or shorter attributes");
+  }
+  return text;
+}
+
+SecretKey read_secret_key(std::string_view text) {
+  SplitDocument split = take_secret_out(text);
+  mark_secret(split.secret);
+  Json document = parse_json(split.json);
+  Fields fields(document, "the key");
+  const bool master =
+      document.contains("kind") && document["kind"] == kind_field(FileKind::master_key);
+  check_preamble(fields, master ? FileKind::master_key : FileKind::user_key);
+  SecretKey key{Parameters::read(fields), std::nullopt, false, std::move(split.secret)};
+  if (!master) {
+    key.holder = Holder::read(fields);
+    key.delegated = fields.boolean("delegated");
+  }
+  if (const Json* const sealed = fields.nullable("protection")) {
+    key.protection = Protection::read(*sealed);
+  }
+  if (const Json* const extension = fields.optional("ext")) key.extension = to_line(*extension);
+  Digest checksum;
+  fields.base64("checksum", checksum);
+  fields.text("secret");
+  fields.finish();
+
+  document.erase("secret");
+  document.erase("checksum");
+  if (checksum != checksum_of(document, key.secret)) {
+    throw malformed("its checksum does not match, so it was edited or has decayed");
+  }
+  std::size_t size = (master ? sizeof(Secret) : 0) + (key.protection ? Protection::overhead : 0);
+  try {
+    size += abe::encoded_size(key.parameters.engine(), shape_of(key));
+  } catch (const Error& error) {
+    throw error.failure() == Failure::usage ? malformed(error.what()) : error;
+  }
+  if (key.secret.size() != size) throw malformed("its secret does not fit its attributes");
+  return key;
+}
+
+}  // namespace cpabe::format

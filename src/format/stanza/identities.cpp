@@ -1,0 +1,78 @@
+#include "format/stanza/identities.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace cpabe::format {
+namespace {
+
+Error lacking(const abe::Scheme& scheme, const std::string& feature) {
+  return {Failure::usage, "the scheme " + std::string(scheme.name()) + " has no " + feature,
+          "it only encrypts to an 'or' of names and values; for more, found an authority with the "
+          "default scheme"};
+}
+
+void collect(const abe::Scheme& scheme, const policy::Node& tree, std::set<std::string>& seen,
+             std::vector<policy::Node>& identities) {
+  if (tree.gate == policy::Gate::none) {
+    const std::string written = to_string(tree);
+    if (!is_identity(tree)) throw lacking(scheme, "comparisons, such as " + in_quotes(written));
+    if (seen.insert(written).second) identities.push_back(tree);
+  } else if (tree.threshold > 1) {
+    throw lacking(scheme, tree.gate == policy::Gate::all ? "'and'" : "thresholds");
+  }
+  for (const policy::Node& child : tree.children) collect(scheme, child, seen, identities);
+}
+
+}  // namespace
+
+void require_attribute_based(const abe::Scheme& scheme, const std::string& feature) {
+  if (scheme.is_identity_based()) throw lacking(scheme, feature);
+}
+
+bool is_identity(const policy::Node& tree) {
+  return tree.gate == policy::Gate::none && tree.leaf.range.low == tree.leaf.range.high;
+}
+
+std::vector<policy::Node> split_policy(const abe::Scheme& scheme, policy::Node tree) {
+  if (!scheme.is_identity_based()) return {std::move(tree)};
+  std::set<std::string> seen;
+  std::vector<policy::Node> identities;
+  collect(scheme, tree, seen, identities);
+  return identities;
+}
+
+std::vector<Stanza> join_identities(std::span<const Stanza> stanzas) {
+  std::vector<Stanza> whole;
+  for (const Stanza& stanza : stanzas) {
+    const auto first = std::find_if(whole.begin(), whole.end(), [&](const Stanza& other) {
+      return other.access && other.authority == stanza.authority && other.scheme == stanza.scheme;
+    });
+    if (first == whole.end() || !stanza.access ||
+        !abe::find_scheme(stanza.scheme)->is_identity_based()) {
+      whole.push_back(
+          {stanza.authority, stanza.scheme, stanza.curve, stanza.revision, stanza.access, {}});
+      continue;
+    }
+    policy::Node& tree = first->access.value().policy;
+    if (is_identity(tree)) {
+      tree = policy::Node::any_of({tree, stanza.access->policy});
+    } else {
+      tree.children.push_back(stanza.access->policy);
+    }
+  }
+  return whole;
+}
+
+bool is_stored_as(const abe::Scheme& scheme, const policy::Node& given,
+                  const policy::Node& stored) {
+  try {
+    return policy::Node::any_of(split_policy(scheme, given)) == stored;
+  } catch (const Error&) {
+    return false;  // no file of this scheme has such a policy
+  }
+}
+
+}  // namespace cpabe::format

@@ -1,9 +1,0 @@
-#include "pairing/curves/bls12_461.hpp"
-
-#include "pairing/engine_of.hpp"
-
-namespace cpabe::bls12_461 {
-
-CurveInfo info() { return {"bls12-461", 135, engine_of<Curve<>>}; }
-
-}  // namespace cpabe::bls12_461
