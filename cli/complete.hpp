@@ -6,8 +6,8 @@
 
 namespace cpabe::cli {
 
-// The first line is "files", "folders" or "words". After "words" comes a line for each, with a tab
-// and its description. The last of `typed` is the word being typed; of --name=VALUE, the value.
+// The first line is "files", "directories" or "words". After "words" comes a line for each, with a
+// tab and its description. The last of `typed` is the word being typed; of --name=VALUE, the value.
 std::string completions_for(const Strings& typed);
 
 }  // namespace cpabe::cli

@@ -54,7 +54,7 @@ struct TwoWay : ArmKernels<Modulus> {
   [[gnu::noinline]] static void store_reduced(Limb* out, const Sums& sums) {
     typename C::Reduced digits;
     C::reduce(digits, sums);
-    separate(out, recut<C::bits, 32, halves, C::last_row_bits>(digits));
+    separate(out, recut<C::bits, 32, halves, C::last_step_bits>(digits));
     Arm::reduce_once(out, out);
     Arm::reduce_once(out + n, out + n);
   }
@@ -70,7 +70,7 @@ struct TwoWay : ArmKernels<Modulus> {
 
   static void two_reductions(Limb* out, const Limb* a) {
     const auto digits =
-        recut<32, C::bits, C::rows + C::count>(interleave<2 * halves>(a, a + 2 * n));
+        recut<32, C::bits, C::steps + C::count>(interleave<2 * halves>(a, a + 2 * n));
     Sums sums;
     CPABE_UNROLLED for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = Neon::widen(digits[i]);
     store_reduced(out, sums);

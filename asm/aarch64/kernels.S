@@ -7,9 +7,9 @@
 #define OUT x0
 #define A x1
 #define B x2       // in a reduction, -1 / p
-#define FACTOR x3  // a row's multiplier, or a mask
+#define FACTOR x3  // a round's multiplier, or a mask
 #define TERM x4    // half of a product, or an address
-#define TOP x5     // with SUM, the first row's accumulator
+#define TOP x5     // with SUM, the first round's accumulator
 
 #if WORDS == 4
 #define SUM x6, x7, x8, x9
@@ -38,7 +38,7 @@
 .set SIZE, 8*WORDS
 
 #include "linear.inc"
-#include "rows.inc"
+#include "rounds.inc"
 
 .macro save first, second, others:vararg
     .ifnb \first
@@ -139,20 +139,20 @@ end_kernel
 
 kernel NAME(mul_wide)
     move    ldp, A, 0, OPERAND
-    rows    0, product_row, store_upper_half, TOP, SUM
+    rounds  0, product_round, store_upper_half, TOP, SUM
 end_kernel
 
 kernel NAME(square_wide)
     move    ldp, A, 0, OPERAND
     with_operand adds_into, adcs_into, OPERAND
-    rows    0, square_row, store_upper_half, TOP, SUM
+    rounds  0, square_round, store_upper_half, TOP, SUM
 end_kernel
 
 kernel NAME(reduce)
     load_modulus
     ldr     B, .Lminus_inverse
     move    ldp, A, 0, SUM
-    rows    0, reduction_row, add_upper_half, TOP, SUM
+    rounds  0, reduction_round, add_upper_half, TOP, SUM
 end_kernel
 
     .section .note.GNU-stack, "", %progbits

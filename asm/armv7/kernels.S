@@ -1,6 +1,6 @@
-// The integer unit's share of the neon backend on ARMv7 (Thumb-2, AAPCS): the sums, and the products
-// that have no partner for the other lane. ../arm_kernels.hpp lists them. The including file defines
-// FIELD, WORDS, MODULUS_WORDS and MINUS_INVERSE; WORDS is even and 4 p < R.
+// The integer unit's share of the neon backend on ARMv7 (Thumb-2, AAPCS): the sums, and the
+// products that have no partner for the other lane. ../arm_kernels.hpp lists them. The including
+// file defines FIELD, WORDS, MODULUS_WORDS and MINUS_INVERSE; WORDS is even and 4 p < R.
 //
 // Every kernel is  void name(Limb* out, const Limb* a[, const Limb* b]). A pass moves four limbs at
 // a time and leaves its pointers past their ends. No branch and no address depends on an operand.
@@ -11,9 +11,9 @@
 #define XS {r3, r4, r5, r6}
 #define YS {r7, r8, r12, lr}
 #define MASK r9
-#define FACTOR r9  // a row's multiplier
+#define FACTOR r9  // a round's multiplier
 #define CARRY r10
-#define NEXT r11   // what a row's multiplier comes from
+#define NEXT r11   // what a round's multiplier comes from
 
 #define JOIN(field, name) cpabe_##field##_arm_##name
 #define EXPAND(field, name) JOIN(field, name)
@@ -143,7 +143,7 @@ end_kernel
 
 // Adds FACTOR times the element at B to that at OUT, and stores the limb above it. Then OUT is one
 // limb further on than it was, and B is where it was. umaal cannot overflow.
-.macro row first=0
+.macro round first=0
     mov     CARRY, #0
     .rept SIZE/16
         .if \first
@@ -167,9 +167,9 @@ end_kernel
 kernel NAME(mul_wide), r11
     add     NEXT, A, #SIZE
     ldr     FACTOR, [A], #4
-    row     1
+    round   1
 1:  ldr     FACTOR, [A], #4
-    row
+    round
     cmp     A, NEXT
     bne     1b
 end_kernel
@@ -179,7 +179,7 @@ kernel NAME(square_wide), r10
     bl      NAME(mul_wide)
 end_kernel
 
-// The lower half is copied to the stack, and moves up through it as the rows clear its limbs.
+// The lower half is copied to the stack, and moves up through it as the rounds clear its limbs.
 kernel NAME(reduce), r11
     push    {OUT}
     sub     sp, sp, #2*SIZE
@@ -194,7 +194,7 @@ kernel NAME(reduce), r11
     point_at_modulus
 1:  ldr     FACTOR, [OUT]
     mul     FACTOR, FACTOR, NEXT
-    row
+    round
     add     r3, sp, #SIZE
     cmp     OUT, r3
     bne     1b

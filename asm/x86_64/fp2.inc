@@ -1,4 +1,4 @@
-// The products of Fp2 = Fp[u] / (u^2 + 1), built on the row routines of kernels.S.
+// The products of Fp2 = Fp[u] / (u^2 + 1), built on the round routines of kernels.S.
 
 // (a0 + a1 u)(1 + u) = (a0 - a1) + (a0 + a1) u.
 .macro times_xi_kernel name, size, how
@@ -55,15 +55,15 @@ kernel NAME(fp2_mul_wide)
     mov     OUT, KEPT_OUT(%rsp)
     combine add, adc, store, SUM_A, %rsp, 0, A, SIZE, A
     combine add, adc, store, SUM_B, %rsp, 0, B, SIZE, B
-    call    mul_wide_rows
+    call    mul_wide_rounds
     advance SIZE, A, B
     lea     A1_B1(%rsp), OUT
-    call    mul_wide_rows
+    call    mul_wide_rounds
     mov     KEPT_OUT(%rsp), OUT
     advance WIDE, OUT
     lea     SUM_A(%rsp), A
     lea     SUM_B(%rsp), B
-    call    mul_wide_rows
+    call    mul_wide_rounds
     // Both carry chains at once: x - y - z is the complement of (the complement of x) + y + z.
     xor     %eax, %eax
     .set    .Lat, 0
@@ -83,10 +83,10 @@ end_kernel
 
 kernel NAME(fp2_reduce)
     save    SAVED
-    call    reduce_rows
+    call    reduce_rounds
     advance SIZE, OUT
     advance WIDE, A
-    call    reduce_rows
+    call    reduce_rounds
     restore SAVED
 end_kernel
 
@@ -129,5 +129,5 @@ end_kernel
     end_kernel
 .endm
 
-square_kernel NAME(fp2_square), SIZE, mul_rows
-square_kernel NAME(fp2_square_wide), WIDE, mul_wide_rows
+square_kernel NAME(fp2_square), SIZE, mul_rounds
+square_kernel NAME(fp2_square_wide), WIDE, mul_wide_rounds

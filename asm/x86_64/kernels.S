@@ -1,6 +1,7 @@
 // The x86-64 kernels of one prime field, for processors with BMI2 and ADX (System V ABI).
-// src/engine/field/kernels.hpp gives each one's equation and bounds. The including file defines FIELD,
-// WORDS, MODULUS_WORDS and MINUS_INVERSE. 5 p < R must hold, for the accumulator of a square.
+// src/engine/field/kernels.hpp gives each one's equation and bounds. The including file defines
+// FIELD, WORDS, MODULUS_WORDS and MINUS_INVERSE. 5 p < R must hold, for the accumulator of a
+// square.
 //
 // Every kernel is  void name(Limb* out, const Limb* a[, const Limb* b]).
 // No branch and no address depends on an operand.
@@ -44,7 +45,7 @@
 .set TWICE, -SIZE
 
 #include "linear.inc"
-#include "rows.inc"
+#include "rounds.inc"
 
 // Opens a function, and defines end_kernel to close it.
 .macro routine name
@@ -103,18 +104,18 @@
     .cfi_adjust_cfa_offset \bytes
 .endm
 
-// A product kernel, and its rows once more as a routine for the Fp2 kernels. The routine keeps
+// A product kernel, and its rounds once more as a routine for the Fp2 kernels. The routine keeps
 // OUT, A and B, and expects SAVED to be saved.
-.macro product_kernel name, rows_alone, feed, retire, finish
+.macro product_kernel name, rounds_alone, feed, retire, finish
     kernel  \name
     save    SAVED
     mov     %rdx, B
-    rows    \feed, \retire, \finish
+    rounds  \feed, \retire, \finish
     restore SAVED
     end_kernel
-    .ifnb \rows_alone
-        routine \rows_alone
-        rows    \feed, \retire, \finish
+    .ifnb \rounds_alone
+        routine \rounds_alone
+        rounds  \feed, \retire, \finish
         end_kernel
     .endif
 .endm
@@ -155,9 +156,9 @@ sum_kernel NAME(half)
     store   0, OUT, SUM
 end_sum_kernel
 
-product_kernel NAME(mul), mul_rows, feed_product, retire_reduced, finish_reduced
-product_kernel NAME(mul_wide), mul_wide_rows, feed_product, retire_stored, finish_upper_half
-product_kernel NAME(reduce), reduce_rows, feed_wide, retire_reduced, finish_with_upper_half
+product_kernel NAME(mul), mul_rounds, feed_product, retire_reduced, finish_reduced
+product_kernel NAME(mul_wide), mul_wide_rounds, feed_product, retire_stored, finish_upper_half
+product_kernel NAME(reduce), reduce_rounds, feed_wide, retire_reduced, finish_with_upper_half
 product_kernel NAME(square), , feed_square, retire_reduced, finish_reduced
 product_kernel NAME(square_wide), , feed_square, retire_stored, finish_upper_half
 
@@ -165,7 +166,7 @@ product_kernel NAME(square_wide), , feed_square, retire_stored, finish_upper_hal
 kernel NAME(square_repeatedly)
     save    SAVED
     mov     %rdx, B
-1:  rows    feed_square, retire_reduced, finish_below_2p
+1:  rounds  feed_square, retire_reduced, finish_below_2p
     mov     OUT, A
     dec     B
     jnz     1b

@@ -1,5 +1,5 @@
-// The lanes of the avx512-ifma backend, which multiplies whole rows: one instruction adds the lower
-// 52 bits of a product, and another the upper. This file alone is compiled for AVX-512 IFMA.
+// The lanes of the avx512-ifma backend, which multiplies whole vectors: one instruction adds the
+// lower 52 bits of a product, and another the upper. This file alone is compiled for AVX-512 IFMA.
 #include "asm/x86_64/vector_unit.hpp"
 #include "built_curves.hpp"
 #include "engine/field/backend_kernels.hpp"
@@ -10,20 +10,20 @@ namespace {
 
 // In the shape of ByDigits. A column takes at most 4 n terms of 52 bits.
 template <class M>
-struct ByRows {
-  static constexpr std::size_t n = Lanes<M>::rows;
+struct ByWholeVectors {
+  static constexpr std::size_t n = Lanes<M>::vectors;
   using Vector = VectorUnit::Vector;
-  using Rows = std::array<Vector, n>;
+  using Vectors = std::array<Vector, n>;
   using Product = std::array<Vector, 2 * n>;
 
-  [[gnu::always_inline]] static void multiply(Product& out, const Rows& a, const Rows& b) {
+  [[gnu::always_inline]] static void multiply(Product& out, const Vectors& a, const Vectors& b) {
     out = {};
     CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
       CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) add_product(out, i + j, a[i], b[j]);
     }
   }
 
-  [[gnu::always_inline]] static void square(Product& out, const Rows& a) {
+  [[gnu::always_inline]] static void square(Product& out, const Vectors& a) {
     out = {};
     CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
       CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) {
@@ -34,33 +34,33 @@ struct ByRows {
     CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) add_product(out, 2 * i, a[i], a[i]);
   }
 
-  [[gnu::always_inline]] static void from_rows(Product& out, const Product& wide) { out = wide; }
+  [[gnu::always_inline]] static void from_vectors(Product& out, const Product& wide) { out = wide; }
 
-  [[gnu::always_inline]] static Product to_rows(Product product) {
+  [[gnu::always_inline]] static Product to_vectors(Product product) {
     CPABE_UNROLLED for (std::size_t k = 0; k + 1 < 2 * n; ++k) {
-      product[k + 1] += product[k] >> row_bits;
-      product[k] &= (std::uint64_t{1} << row_bits) - 1;
+      product[k + 1] += product[k] >> lane_bits;
+      product[k] &= (std::uint64_t{1} << lane_bits) - 1;
     }
     return product;
   }
 
-  [[gnu::always_inline]] static Rows reduce(Product product) {
+  [[gnu::always_inline]] static Vectors reduce(Product product) {
     const std::uint64_t* const p = in_memory(modulus);
     CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
       const Vector m = add_low(Vector{}, product[i], Vector{} + M::minus_inverse);
-      // The row is about to be cleared, so its carry is known: it is rounded up.
-      product[i + 1] += (product[i] + ((std::uint64_t{1} << row_bits) - 1)) >> row_bits;
+      // The vector is about to be cleared, so its carry is known: it is rounded up.
+      product[i + 1] += (product[i] + ((std::uint64_t{1} << lane_bits) - 1)) >> lane_bits;
       CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) {
         add_product(product, i + j, m, Vector{} + p[j]);
       }
     }
-    Rows upper;
+    Vectors upper;
     CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) upper[i] = product[n + i];
     return upper;
   }
 
  private:
-  static constexpr std::array<std::uint64_t, n> modulus = pieces_of<row_bits, n>(M::value);
+  static constexpr std::array<std::uint64_t, n> modulus = pieces_of<lane_bits, n>(M::value);
 
   [[gnu::always_inline]] static Vector add_low(Vector sum, Vector a, Vector b) {
     return Vector(_mm512_madd52lo_epu64(__m512i(sum), __m512i(a), __m512i(b)));
@@ -76,7 +76,8 @@ struct ByRows {
 
 template <class Modulus>
 const LaneKernels* ifma_lanes() {
-  static constexpr LaneKernels table = lane_kernels_from<VectorUnit, Modulus, ByRows<Modulus>>(1.8);
+  static constexpr LaneKernels table =
+      lane_kernels_from<VectorUnit, Modulus, ByWholeVectors<Modulus>>(1.8);
   return &table;
 }
 

@@ -23,7 +23,7 @@ class ClassicEnc final : public Replacement {
     PolicyText text = operands_.size() == 3 ? PolicyText{operands_[2]} : PolicyText::from_file("-");
     text.text = policy::from_classic(text.text);
     const policy::Node tree = text.parse(key.parameters.letter_case);
-    require_declared(key.bulletin.declared, tree);
+    require_declared(key.state.declared, tree);
 
     recipient_.emplace(key).plan(tree, header_.stanzas);
     header_.checked_size();

@@ -32,18 +32,18 @@ void ClassicCommand::require_operands(std::size_t least, std::size_t most,
 
 std::string classic_path(const std::string& name) { return name == "-" ? "./-" : name; }
 
-authority::Folder classic_authority(const std::string& public_key, const std::string& master_key,
-                                    const std::string& fingerprint) {
-  authority::Folder folder = authority::Folder::of_files(public_key, master_key);
-  if (!io::status_of(folder.ledger)) return folder;
-  const std::string owner = authority::Ledger::read(folder.ledger, "").fingerprint();
+authority::Directory classic_authority(const std::string& public_key, const std::string& master_key,
+                                       const std::string& fingerprint) {
+  authority::Directory directory = authority::Directory::of_files(public_key, master_key);
+  if (!io::status_of(directory.ledger)) return directory;
+  const std::string owner = authority::Ledger::read(directory.ledger, "").fingerprint();
   if (owner != fingerprint) {
-    const std::string aside = folder.ledger + "." + owner.substr(0, 16);
-    io::rename_without_replacing(folder.ledger, aside);
-    warn(printable(folder.ledger) + ": is another authority's, and is moved to " +
+    const std::string aside = directory.ledger + "." + owner.substr(0, 16);
+    io::rename_without_replacing(directory.ledger, aside);
+    warn(printable(directory.ledger) + ": is another authority's, and is moved to " +
          printable(aside) + "; that authority's keys do not open this one's files");
   }
-  return folder;
+  return directory;
 }
 
 }  // namespace cpabe::cli

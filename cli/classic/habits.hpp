@@ -32,7 +32,7 @@ std::string classic_path(const std::string& name);
 
 // The authority of a public key and a master key that may be anywhere. Its ledger is beside the
 // master key. One of another authority, whose keys have been deleted, is moved aside.
-authority::Folder classic_authority(const std::string& public_key, const std::string& master_key,
-                                    const std::string& fingerprint);
+authority::Directory classic_authority(const std::string& public_key, const std::string& master_key,
+                                       const std::string& fingerprint);
 
 }  // namespace cpabe::cli

@@ -40,7 +40,7 @@ class ClassicKeygen final : public ClassicCommand {
     format::Holder holder{
         {}, {read_attributes(written, {master.parameters.letter_case})}, policy::today()};
     for (const policy::Attribute& attribute : holder.credentials.attributes) {
-      require_declared(published.bulletin.declared, policy::Leaf::of(attribute));
+      require_declared(published.state.declared, policy::Leaf::of(attribute));
     }
     for (const std::string& used : {public_path, master_path}) guard_.add_key(used);
     unlocker_.add_to(guard_);
@@ -55,9 +55,9 @@ class ClassicKeygen final : public ClassicCommand {
       return warn("no ledger can be kept beside the master key; this key's serial is " +
                   std::to_string(holder.credentials.serial));
     }
-    const authority::Folder folder =
+    const authority::Directory directory =
         classic_authority(public_path, master_path, master.parameters.fingerprint());
-    authority::Authority(folder, master, {.serial_without_ledger = random_serial()})
+    authority::Authority(directory, master, {.serial_without_ledger = random_serial()})
         .issue(holder, std::nullopt, out);
   }
 
@@ -67,9 +67,10 @@ class ClassicKeygen final : public ClassicCommand {
       return status && S_ISREG(status->st_mode) && !path.starts_with("/dev/fd/") &&
              path != "/dev/stdin" && !path.starts_with("/proc/");
     };
-    const authority::Folder folder = authority::Folder::of_files(public_path, master_path);
+    const authority::Directory directory = authority::Directory::of_files(public_path, master_path);
     return is_file(public_path) && is_file(master_path) &&
-           access((is_file(folder.ledger) ? folder.ledger : folder.path).c_str(), W_OK) == 0;
+           access((is_file(directory.ledger) ? directory.ledger : directory.path).c_str(), W_OK) ==
+               0;
   }
 
   MaybeString output_;

@@ -21,7 +21,7 @@ class Declare final : public Command {
           "give some, such as manager or 'dept = *'; 'cpabe inspect' lists those of a public key");
     }
     authority::Authority authority = authority_options_.open(true);
-    format::Bulletin next = authority.bulletin();
+    format::PublishedState next = authority.state();
     const bool first = next.declared.empty() && !remove_;
     if (first) next.declared = authority.attributes_in_use();
     const std::size_t taken_in = next.declared.size();
@@ -32,14 +32,14 @@ class Declare final : public Command {
       });
       if (!remove_) {
         next.declared.insert(declaration);
-      } else if (authority.bulletin().declared.contains(declaration)) {
+      } else if (authority.state().declared.contains(declaration)) {
         next.declared.erase(declaration);
       } else {
         throw usage_error(in_quotes(to_string(declaration)) + " is not declared",
                           "'cpabe inspect' lists the declarations of a public key");
       }
     }
-    if (next == authority.bulletin()) {
+    if (next == authority.state()) {
       note("all of them are declared already");
       return 0;
     }

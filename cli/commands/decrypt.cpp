@@ -85,7 +85,7 @@ class Decrypt final : public Conversion {
   bool is_current(const Input& input, const std::string& /*output*/,
                   const io::Status& output_status) const override {
     const auto stored =
-        S_ISREG(input.status.value().st_mode) ? format::glance_at(input.path) : std::nullopt;
+        S_ISREG(input.status.value().st_mode) ? format::peek_header(input.path) : std::nullopt;
     return stored && io::modification_time(output_status) >= stored->written;
   }
 

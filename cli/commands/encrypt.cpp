@@ -52,7 +52,7 @@ class Encrypt final : public Conversion {
     // A file that merely begins like one, such as a saved first line, must not be left in the
     // clear.
     if (!is_ciphertext(format::identify_file(input.path))) return true;
-    return !input.path.ends_with(ciphertext_suffix) && !format::glance_at(input.path);
+    return !input.path.ends_with(ciphertext_suffix) && !format::peek_header(input.path);
   }
 
   std::string output_name(const Input& /*input*/, const std::string& path) const override {
@@ -62,7 +62,7 @@ class Encrypt final : public Conversion {
   // An output under another policy, or from before a revocation, is not current.
   bool is_current(const Input& input, const std::string& output,
                   const io::Status& /*output_status*/) const override {
-    const auto stored = format::glance_at(output);
+    const auto stored = format::peek_header(output);
     if (!stored) return false;
     const format::Header planned = plan();
     for (const format::Stanza& before : stored->header.stanzas) {

@@ -24,19 +24,19 @@ Json about(const format::Parameters& parameters) {
 
 Json about(const format::PublicKey& key) {
   key.parameters.bind();
-  const format::Bulletin& bulletin = key.bulletin;
+  const format::PublishedState& state = key.state;
   Strings declared;
-  for (const format::Declaration& declaration : bulletin.declared) {
+  for (const format::Declaration& declaration : state.declared) {
     declared.push_back(to_string(declaration));
   }
   Json facts = about(key.parameters);
-  facts.update({{"revision", std::to_string(bulletin.revision)},
-                {"date", format::date_to_json(bulletin.date)},
-                {"valid_until", format::date_to_json(bulletin.valid_until)},
-                {"stale", bulletin.is_stale()},
-                {"expiry", bulletin.expiry},
-                {"revoked", format::to_json(bulletin.revoked)},
-                {"revocation_rows", policy::rows_for_revoking(bulletin.revoked)},
+  facts.update({{"revision", std::to_string(state.revision)},
+                {"date", format::date_to_json(state.date)},
+                {"valid_until", format::date_to_json(state.valid_until)},
+                {"stale", state.is_stale()},
+                {"expiry", state.expiry},
+                {"revoked", format::to_json(state.revoked)},
+                {"revocation_rows", policy::rows_for_revoking(state.revoked)},
                 {"declared", declared}});
   return facts;
 }
@@ -78,8 +78,8 @@ Json about(const authority::Ledger& ledger) {
   return {{"fingerprint", ledger.fingerprint()},
           {"keys", ledger.keys().size()},
           {"highest_serial", std::to_string(ledger.highest_serial())},
-          {"revision", std::to_string(ledger.bulletin().revision)},
-          {"revoked", format::to_json(ledger.bulletin().revoked)},
+          {"revision", std::to_string(ledger.state().revision)},
+          {"revoked", format::to_json(ledger.state().revoked)},
           {"duplicates", format::to_json(ledger.duplicate_serials())}};
 }
 

@@ -23,7 +23,8 @@ class Keygen final : public Command {
     options.flag("--replace", replace_, "revoke that name's earlier keys");
     options.value("--expires", "DATE", expires_, "the key's last day");
     options.value("--serial", "N", serial_, "go on issuing from serial N");
-    options.value("-o,--output", "KEY", settings_.output, "the key's file, or a roster's folder");
+    options.value("-o,--output", "KEY", settings_.output,
+                  "the key's file, or a roster's directory");
     options.flag("-f,--force", settings_.force, "replace files; let --sync revoke many keys");
     options.flag("--json", settings_.json, "describe each new key on standard output");
     options.flag("--dry-run", settings_.dry_run, "say what a roster would do, and do nothing");
@@ -92,7 +93,7 @@ class Keygen final : public Command {
     io::OutputFile out(path, secret_output(path, settings_.force));
 
     authority::Authority authority = authority_options_.open(std::move(master), settings_.opening);
-    const format::Bulletin before = authority.bulletin();
+    const format::PublishedState before = authority.state();
     for (const policy::Attribute& attribute : holder.credentials.attributes) {
       require_declared(before.declared, policy::Leaf::of(attribute));
     }
@@ -104,7 +105,7 @@ class Keygen final : public Command {
     holder = authority.issue(holder, passphrase, out);
     note("issued " + key_in_words(holder) + ": " +
          printable(joined(to_strings(holder.credentials.attributes), ", ")));
-    if (authority.bulletin().expiry != before.expiry) note_expiry_is_on(authority);
+    if (authority.state().expiry != before.expiry) note_expiry_is_on(authority);
     if (replace_ && earlier.empty()) {
       warn("there was no earlier key of " + in_quotes(*name_) + " to revoke");
     }

@@ -48,10 +48,11 @@ void refuse_mass_revocation(const RosterPlan& plan, bool dry_run) {
               "check that the roster is whole (--dry-run lists them); if it is meant, add --force");
 }
 
-// Beside the folder, so that handing out the keys does not hand out these.
-std::string default_passphrase_list(const std::string& folder) {
-  const std::string path =
-      io::status_of(folder) && io::name_of(folder).starts_with('.') ? io::resolved(folder) : folder;
+// Beside the directory, so that handing out the keys does not hand out these.
+std::string default_passphrase_list(const std::string& directory) {
+  const std::string path = io::status_of(directory) && io::name_of(directory).starts_with('.')
+                               ? io::resolved(directory)
+                               : directory;
   return path.substr(0, path.find_last_not_of('/') + 1) + ".passphrases.csv";
 }
 
@@ -100,15 +101,15 @@ authority::RosterFormat RosterKeygen::format(const authority::Authority& authori
 
 void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings& settings) const {
   if (!settings.output || settings.output == "-" || settings.output->empty()) {
-    throw usage_error("a roster's keys need a folder", "name one with -o FOLDER");
+    throw usage_error("a roster's keys need a directory", "name one with -o FOLDER");
   }
   if (passphrase_list_ && !settings.protect) {
     throw usage_error("--passphrase-list goes with --protect", "add --protect");
   }
-  const std::string& folder = *settings.output;
+  const std::string& directory = *settings.output;
   authority::IssueOptions options{std::nullopt, settings.force, {}};
   if (settings.protect) {
-    options.passphrase_file = passphrase_list_.value_or(default_passphrase_list(folder));
+    options.passphrase_file = passphrase_list_.value_or(default_passphrase_list(directory));
   }
 
   Guard guard;
@@ -116,8 +117,8 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
   authority::Authority authority = authority_options.open(
       authority_options.load_master(guard, !settings.dry_run), settings.opening);
   const authority::Roster roster =
-      read_roster(*roster_, format(authority, settings), authority.bulletin().declared);
-  const RosterPlan plan = plan_roster(authority, roster, folder);
+      read_roster(*roster_, format(authority, settings), authority.state().declared);
+  const RosterPlan plan = plan_roster(authority, roster, directory);
   warn_of_some(roster.warnings);
   warn_of_some(plan.warnings);
 
@@ -143,12 +144,12 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
     return note_summary(plan, sync_, authority.can_revoke(), true);
   }
 
-  const bool had_expiry = authority.bulletin().expiry;
-  io::make_folders(folder, 0700);
-  if (!plan.orders.empty() && access(folder.c_str(), W_OK | X_OK) != 0) {
-    throw io::system_failure("write in the folder", folder);
+  const bool had_expiry = authority.state().expiry;
+  io::make_directories(directory, 0700);
+  if (!plan.orders.empty() && access(directory.c_str(), W_OK | X_OK) != 0) {
+    throw io::system_failure("write in the directory", directory);
   }
-  io::OutputFile::sweep(folder);
+  io::OutputFile::sweep(directory);
   {
     Progress progress(Progress::Unit::keys, plan.orders.size());
     options.on_issued = [&](const RosterPlan::Order& order) {
@@ -162,7 +163,7 @@ void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings
     note("their passphrases are in " + printable(*options.passphrase_file) +
          "; send those by another way than the keys");
   }
-  if (authority.bulletin().expiry != had_expiry) note_expiry_is_on(authority);
+  if (authority.state().expiry != had_expiry) note_expiry_is_on(authority);
   if (!to_revoke.empty()) revoke_and_explain(authority, to_revoke, true);
 }
 

@@ -57,20 +57,20 @@ void print_table(const std::vector<Strings>& rows) {
 class List final : public Command {
  public:
   void declare(Options& options) override {
-    options.value("-a,--authority", "DIR", folder_, "the authority's folder");
+    options.value("-a,--authority", "DIR", directory_, "the authority's directory");
     options.value("--can-open", "FILE", can_open_, "show only the keys that open FILE");
     options.flag("--json", json_, "print one JSON object for each key");
   }
 
   int run() override {
-    const authority::Folder folder = authority_folder(folder_);
-    io::Descriptor lock = io::lock_folder(folder.path, false, nullptr);
+    const authority::Directory directory = authority_directory(directory_);
+    io::Descriptor lock = io::lock_directory(directory.path, false, nullptr);
     const bool has_master =
-        format::identify_file(folder.master_key) == format::FileKind::master_key;
-    const format::PublicKey published = folder.read_public_key(
-        has_master ? format::load_master_key(folder.master_key).parameters.fingerprint() : "");
-    const authority::Ledger ledger = folder.read_ledger(published.parameters.fingerprint());
-    refuse_rollback(folder, published.bulletin, ledger);
+        format::identify_file(directory.master_key) == format::FileKind::master_key;
+    const format::PublicKey published = directory.read_public_key(
+        has_master ? format::load_master_key(directory.master_key).parameters.fingerprint() : "");
+    const authority::Ledger ledger = directory.read_ledger(published.parameters.fingerprint());
+    refuse_rollback(directory, published.state, ledger);
     lock = io::Descriptor();  // a slow reader of the list must not hold up the authority
 
     const auto ways =
@@ -81,7 +81,7 @@ class List final : public Command {
     for (const format::Holder& key : ledger.keys()) {
       const policy::Credentials& held = key.credentials;
       if (can_open_ && !can_open(held, ways)) continue;
-      const bool revoked = published.bulletin.revoked.contains(held.serial),
+      const bool revoked = published.state.revoked.contains(held.serial),
                  expired = held.expires < today;
       const bool duplicate = duplicates.contains(held.serial),
                  delivered = ledger.is_delivered(held.serial);
@@ -110,7 +110,7 @@ class List final : public Command {
   }
 
  private:
-  MaybeString folder_, can_open_;
+  MaybeString directory_, can_open_;
   bool json_ = false;
 };
 

@@ -122,10 +122,10 @@ class ExplainPolicy final : public Command {
     const format::PublicKey authority =
         public_path_ ? format::load_public_key(*public_path_) : stand_in();
     const format::Parameters& parameters = authority.parameters;
-    const policy::Access access = authority.bulletin.access_for(
+    const policy::Access access = authority.state.access_for(
         (file_ ? PolicyText::from_file(*file_) : PolicyText{operands_[0]})
             .parse(parameters.letter_case));
-    require_declared(authority.bulletin.declared, access.policy);
+    require_declared(authority.state.declared, access.policy);
     const policy::Lsss lsss(access.whole());
     const std::size_t header_size =
         format::Header{{}, plan_stanzas(authority, access.policy)}.checked_size();
@@ -173,7 +173,7 @@ class ExplainPolicy final : public Command {
                            {}},
                           {}};
     if (!keys_.empty()) key.parameters = keys_[0].parameters;
-    key.bulletin.revision = 1;
+    key.state.revision = 1;
     return key;
   }
 

@@ -21,7 +21,7 @@ class Publish final : public Command {
                     read_number("--valid-for", *valid_for_, 0, policy::last_day - policy::today());
     }
     authority::Authority authority = authority_options_.open(true, {.rebuild_public_key = force_});
-    format::Bulletin next = authority.bulletin();
+    format::PublishedState next = authority.state();
     if (next.revision == 0) {
       warn(
           "there is neither a ledger nor a public key, so any revocations and declarations are "

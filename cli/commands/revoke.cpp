@@ -54,7 +54,7 @@ class Revoke final : public Command {
 
  private:
   void revoke(authority::Authority& authority, const policy::RangeSet& serials) const {
-    const policy::RangeSet fresh = serials.without(authority.bulletin().revoked);
+    const policy::RangeSet fresh = serials.without(authority.state().revoked);
     if (fresh.empty()) return note("serial " + to_string(serials) + " is already revoked");
     policy::RangeSet known;
     for (const format::Holder& key : authority.ledger().keys()) {
@@ -77,9 +77,9 @@ class Revoke final : public Command {
   }
 
   void restore(authority::Authority& authority, const policy::RangeSet& serials) const {
-    format::Bulletin next = authority.bulletin();
+    format::PublishedState next = authority.state();
     next.revoked = next.revoked.without(serials);
-    const policy::RangeSet restored = authority.bulletin().revoked.without(next.revoked);
+    const policy::RangeSet restored = authority.state().revoked.without(next.revoked);
     if (restored.empty()) return note("serial " + to_string(serials) + " is not revoked");
     authority::refuse_if_too_costly(next.revoked);
     if (!dry_run_) authority.publish(next);

@@ -20,7 +20,7 @@ class Rewrap final : public Command {
     options.value("--from", "POLICY", request_.only_from,
                   "take only the files that have this policy");
     options.flag("--rekey", request_.rekey, "replace the file key too");
-    options.flag("-r,--recursive", recursive_, "take the encrypted files inside folders");
+    options.flag("-r,--recursive", recursive_, "take the encrypted files inside directories");
     options.flag("-f,--force", request_.force, "allow dropping an authority or a revocation");
     options.value("-j,--threads", "N", threads_, "use at most N threads");
   }
@@ -28,7 +28,7 @@ class Rewrap final : public Command {
   int run() override {
     if (operands_.empty() || std::count(operands_.begin(), operands_.end(), "-") != 0) {
       throw usage_error("rewrap works in place, so it needs named files",
-                        "name the files, or a folder with -r");
+                        "name the files, or a directory with -r");
     }
     if (request_.only_from) PolicyText{*request_.only_from, "--from"}.parse(policy::Case::folded);
     limit_threads(threads_);

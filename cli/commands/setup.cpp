@@ -23,44 +23,44 @@ class Setup final : public Command {
 
   int run() override {
     if (operands_.size() != 1 || operands_[0].empty()) {
-      throw usage_error("name one folder for the authority", "as in 'cpabe setup acme'");
+      throw usage_error("name one directory for the authority", "as in 'cpabe setup acme'");
     }
-    const authority::Folder folder = authority::Folder::at(operands_[0]);
+    const authority::Directory directory = authority::Directory::at(operands_[0]);
     const CurveInfo& curve = choose_curve(curve_);
     format::SecretKey master =
         format::make_master_key(choose_scheme(scheme_), curve,
                                 case_sensitive_ ? policy::Case::sensitive : policy::Case::folded);
     if (expiry_) format::require_attribute_based(*master.parameters.scheme, "expiry");
-    const bool finishing = check_before_founding(folder);
+    const bool finishing = check_before_creating(directory);
     if (curve.security_bits < 112) {  // the least that NIST SP 800-131A accepts
       warn(std::string(curve.name) + " is weak: about " + std::to_string(curve.security_bits) +
            " bits of security; it is here to reproduce the papers");
     }
     const auto passphrase = new_passphrase_.get_if_wanted();
-    if (finishing) master = left_behind(folder, master.parameters, passphrase);
-    found(folder, master, expiry_, passphrase);
+    if (finishing) master = left_behind(directory, master.parameters, passphrase);
+    create(directory, master, expiry_, passphrase);
 
     note("founded the authority " + master.parameters.fingerprint());
-    note("hand out " + printable(folder.public_key) + "; keep " + printable(folder.master_key) +
-         " secret, and back it up: it opens every file");
+    note("hand out " + printable(directory.public_key) + "; keep " +
+         printable(directory.master_key) + " secret, and back it up: it opens every file");
     return 0;
   }
 
  private:
   // A master key is never replaced. One from an interrupted run is taken up, if it is what is asked
   // for.
-  static format::SecretKey left_behind(const authority::Folder& folder,
+  static format::SecretKey left_behind(const authority::Directory& directory,
                                        const format::Parameters& wanted,
                                        const std::optional<format::Passphrase>& passphrase) {
-    format::SecretKey master = format::load_master_key(folder.master_key);
+    format::SecretKey master = format::load_master_key(directory.master_key);
     const format::Parameters& found = master.parameters;
     if (found.scheme != wanted.scheme || found.curve != wanted.curve ||
         found.letter_case != wanted.letter_case ||
         master.protection.has_value() != passphrase.has_value() ||
         (passphrase && !master.unseal(*passphrase))) {
       throw Error(Failure::system, "already exists, with other settings, and is never overwritten",
-                  "choose another folder")
-          .about(printable(folder.master_key));
+                  "choose another directory")
+          .about(printable(directory.master_key));
     }
     note("finishing an authority whose setup was interrupted");
     return master;

@@ -15,7 +15,7 @@ _cpabe() {
   COMPREPLY=()
   case ${answer[0]:-} in
     files) compopt -o default ;;
-    folders) compopt -o dirnames ;;
+    directories) compopt -o dirnames ;;
     words) for word in "${answer[@]:1}"; do COMPREPLY+=("${word%%$'\t'*}"); done ;;
   esac
 }

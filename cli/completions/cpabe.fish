@@ -8,7 +8,7 @@ function __cpabe_complete
     switch "$answer[1]"
         case files
             set answer (__fish_complete_path "$value")
-        case folders
+        case directories
             set answer (__fish_complete_directories "$value")
         case '*'
             set -e answer[1]

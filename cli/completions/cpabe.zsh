@@ -6,7 +6,7 @@ answer=("${(@f)$(cpabe __complete "${(@)words[1,CURRENT-1]}" "$PREFIX" 2>/dev/nu
 compset -P 1 '--*='
 case $answer[1] in
   files) _files ;;
-  folders) _files -/ ;;
+  directories) _files -/ ;;
   words)
     answer=("${(@)${(@)answer[2,-1]%$'\t'}/$'\t'/:}")
     _describe cpabe answer

@@ -10,25 +10,25 @@
 
 namespace cpabe::cli {
 
-authority::Folder authority_folder(const MaybeString& given) {
+authority::Directory authority_directory(const MaybeString& given) {
   const MaybeString path = given ? given : from_environment("CPABE_AUTHORITY");
   if (!path || path->empty()) {
     throw usage_error("no authority is given",
-                      "name its folder with -a DIR, or set CPABE_AUTHORITY");
+                      "name its directory with -a DIR, or set CPABE_AUTHORITY");
   }
-  authority::Folder folder = authority::Folder::at(*path);
-  folder.require();
-  return folder;
+  authority::Directory directory = authority::Directory::at(*path);
+  directory.require();
+  return directory;
 }
 
 void AuthorityOptions::declare(Options& options) {
-  options.value("-a,--authority", "DIR", folder_, "the authority's folder");
+  options.value("-a,--authority", "DIR", directory_, "the authority's directory");
   options.value("--master-key", "FILE", master_path_, "take the master key from FILE, or a pipe");
   unlocker_.declare(options);
 }
 
 std::string AuthorityOptions::master_path() const {
-  return master_path_.value_or(authority_folder(folder_).master_key);
+  return master_path_.value_or(authority_directory(directory_).master_key);
 }
 
 void AuthorityOptions::unseal(format::SecretKey& master) {
@@ -36,14 +36,15 @@ void AuthorityOptions::unseal(format::SecretKey& master) {
 }
 
 format::SecretKey AuthorityOptions::load_master(Guard& guard, bool unsealed) {
-  const authority::Folder folder = authority_folder(folder_);
-  if (!master_path_ && !io::status_of(folder.master_key) && errno == ENOENT) {
+  const authority::Directory directory = authority_directory(directory_);
+  if (!master_path_ && !io::status_of(directory.master_key) && errno == ENOENT) {
     throw Error(Failure::system, "is missing",
                 "check -a; if the master key is kept elsewhere, name it with --master-key")
-        .about(printable(folder.master_key));
+        .about(printable(directory.master_key));
   }
   const std::string path = master_path();
-  for (const std::string& used : {path, folder.public_key, folder.ledger}) guard.add_key(used);
+  for (const std::string& used : {path, directory.public_key, directory.ledger})
+    guard.add_key(used);
   unlocker_.add_to(guard);
   format::SecretKey master = format::load_master_key(path);
   if (unsealed) unseal(master);
@@ -55,7 +56,7 @@ authority::Authority AuthorityOptions::open(format::SecretKey master,
   opening.waiting = [] {
     if (isatty(STDERR_FILENO) != 0) note("waiting for another run to finish with the authority");
   };
-  return {authority_folder(folder_), std::move(master), opening};
+  return {authority_directory(directory_), std::move(master), opening};
 }
 
 authority::Authority AuthorityOptions::open(bool unsealed, const authority::Opening& opening) {
@@ -64,9 +65,9 @@ authority::Authority AuthorityOptions::open(bool unsealed, const authority::Open
 }
 
 void note_new_public_key(const authority::Authority& authority) {
-  note("hand out the new public key, " + printable(authority.folder().public_key) + " (revision " +
-       std::to_string(authority.bulletin().revision) + "), to everyone who encrypts");
-  if (authority.bulletin().is_stale()) {
+  note("hand out the new public key, " + printable(authority.directory().public_key) +
+       " (revision " + std::to_string(authority.state().revision) + "), to everyone who encrypts");
+  if (authority.state().is_stale()) {
     warn("the public key is stale; 'cpabe publish --valid-for DAYS' renews it");
   }
 }
@@ -93,10 +94,9 @@ void note_cost_of(const policy::RangeSet& revoked, const format::Parameters& par
 
 void revoke_and_explain(authority::Authority& authority, const policy::RangeSet& serials,
                         bool by_sync) {
-  const format::Bulletin next = authority.with_revoked(serials);
-  const policy::RangeSet fresh = serials.without(authority.bulletin().revoked);
-  const policy::RangeSet joined =
-      next.revoked.without(authority.bulletin().revoked).without(serials);
+  const format::PublishedState next = authority.with_revoked(serials);
+  const policy::RangeSet fresh = serials.without(authority.state().revoked);
+  const policy::RangeSet joined = next.revoked.without(authority.state().revoked).without(serials);
   authority.publish(next, by_sync);
   note("revoked serial " + to_string(fresh));
   if (!joined.empty()) {

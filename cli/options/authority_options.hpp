@@ -7,13 +7,13 @@
 namespace cpabe::cli {
 
 // The one given, or CPABE_AUTHORITY.
-authority::Folder authority_folder(const MaybeString& given);
+authority::Directory authority_directory(const MaybeString& given);
 
 class AuthorityOptions {
  public:
   void declare(Options& options);
 
-  // It is read and unsealed before the folder is locked, so nobody waits on a prompt.
+  // It is read and unsealed before the directory is locked, so nobody waits on a prompt.
   format::SecretKey load_master(Guard& guard, bool unsealed);
   void unseal(format::SecretKey& master);
   authority::Authority open(format::SecretKey master, authority::Opening opening = {}) const;
@@ -22,7 +22,7 @@ class AuthorityOptions {
  private:
   std::string master_path() const;
 
-  MaybeString folder_, master_path_;
+  MaybeString directory_, master_path_;
   Unlocker unlocker_;
 };
 

@@ -9,11 +9,11 @@
 namespace cpabe::cli {
 
 io::OutputFile& Destination::open(io::OutputOptions options) {
-  if (make_folder_) {
-    // A folder that another thread has only just made is not yet durable.
+  if (make_directory_) {
+    // A directory that another thread has only just made is not yet durable.
     static std::mutex making;
     const std::lock_guard lock(making);
-    io::make_folders(io::folder_of(path_));
+    io::make_directories(io::directory_of(path_));
   }
   options.replace = replace_;
   return file_.emplace(path_, options);
@@ -23,8 +23,8 @@ void Conversion::declare_file_options(Options& options) {
   options.operands(operands_, "FILE");
   options.value("-o,--output", "FILE", output_, "write to FILE; '-' is standard output");
   options.flag("-c,--stdout", to_stdout_, "write to standard output");
-  options.flag("-r,--recursive", recursive_, "take the files inside folders");
-  options.value("--output-dir", "DIR", output_folder_, "write the outputs under DIR");
+  options.flag("-r,--recursive", recursive_, "take the files inside directories");
+  options.value("--output-dir", "DIR", output_directory_, "write the outputs under DIR");
   options.flag("--rm", remove_, "remove each input once its output is durable");
   options.flag("-f,--force", force_, "replace outputs that exist");
   options.flag("-u,--update", update_, "skip outputs that are current");
@@ -38,22 +38,22 @@ bool Conversion::concatenates() const {
 
 void Conversion::check_file_options() const {
   if (static_cast<int>(to_stdout_) + static_cast<int>(output_.has_value()) +
-          static_cast<int>(output_folder_.has_value()) >
+          static_cast<int>(output_directory_.has_value()) >
       1) {
     throw usage_error("-o, -c and --output-dir exclude each other", "use one of them");
   }
   if (output_ && output_ != "-" && (operands_.size() > 1 || recursive_)) {
     throw usage_error("-o names one output, so it takes one file", "use --output-dir for several");
   }
-  if (output_folder_ && output_folder_->empty()) {
-    throw usage_error("--output-dir is empty", "name a folder");
+  if (output_directory_ && output_directory_->empty()) {
+    throw usage_error("--output-dir is empty", "name a directory");
   }
   if (recursive_ && operands_.empty()) {
-    throw usage_error("-r needs a folder", "name one, such as '.'");
+    throw usage_error("-r needs a directory", "name one, such as '.'");
   }
   const bool from_stdin =
       operands_.empty() || std::count(operands_.begin(), operands_.end(), "-") != 0;
-  if (from_stdin && (output_folder_ || update_ || remove_)) {
+  if (from_stdin && (output_directory_ || update_ || remove_)) {
     throw usage_error("--output-dir, --update and --rm need named files, not standard input",
                       "name the input");
   }
@@ -73,13 +73,13 @@ std::string Conversion::output_for(const Input& input) const {
                       "name one with -o, or use -c");
   }
   return output_name(input,
-                     output_folder_ ? io::join(*output_folder_, input.relative) : input.path);
+                     output_directory_ ? io::join(*output_directory_, input.relative) : input.path);
 }
 
-// Whether an output is a stream, or has the name of an input or of another output's folder.
+// Whether an output is a stream, or has the name of an input or of another output's directory.
 bool Conversion::order_matters(const std::vector<Input>& inputs) const {
   if (!writes_output()) return false;
-  std::set<std::string> outputs, folders;
+  std::set<std::string> outputs, directories;
   for (const Input& input : inputs) {
     if (input.fault) continue;
     std::string path;
@@ -90,10 +90,10 @@ bool Conversion::order_matters(const std::vector<Input>& inputs) const {
     }
     if (io::OutputFile::is_direct(path) || guard_.is_input(path)) return true;
     outputs.insert(path);
-    while (folders.insert(path = io::folder_of(path)).second) continue;
+    while (directories.insert(path = io::directory_of(path)).second) continue;
   }
-  return std::any_of(folders.begin(), folders.end(),
-                     [&](const std::string& folder) { return outputs.contains(folder); });
+  return std::any_of(directories.begin(), directories.end(),
+                     [&](const std::string& directory) { return outputs.contains(directory); });
 }
 
 int Conversion::convert_all() {
@@ -101,7 +101,7 @@ int Conversion::convert_all() {
   std::erase_if(inputs, [&](const Input& input) { return input.found_by_walk && !takes(input); });
   // A check of a backup must not pass because the disk is not mounted.
   if (inputs.empty() && !writes_output()) {
-    throw Error(Failure::system, "found no file to test", "check the folder");
+    throw Error(Failure::system, "found no file to test", "check the directory");
   }
   if (inputs.empty()) note("found no file to work on");
   for (const Input& input : inputs) guard_.add_input(input.path, input.status);
@@ -138,7 +138,8 @@ Finish Conversion::convert_one(const Input& input, const OpenInput& open) {
   if (writes_output()) guard_.check_output(path, force_);
 
   io::InputFile& file = open();
-  const auto destination = std::make_shared<Destination>(path, force_, output_folder_.has_value());
+  const auto destination =
+      std::make_shared<Destination>(path, force_, output_directory_.has_value());
   const std::optional<Error> loss = convert(file, *destination);
   const bool changed = file.has_changed();
   if (io::OutputFile* const out = destination->opened()) {

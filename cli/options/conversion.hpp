@@ -11,8 +11,8 @@ namespace cpabe::cli {
 // An output that is opened late, once there is something to write.
 class Destination {
  public:
-  Destination(std::string path, bool replace, bool make_folder)
-      : path_(std::move(path)), replace_(replace), make_folder_(make_folder) {}
+  Destination(std::string path, bool replace, bool make_directory)
+      : path_(std::move(path)), replace_(replace), make_directory_(make_directory) {}
 
   io::OutputFile& open(io::OutputOptions options);
 
@@ -20,7 +20,7 @@ class Destination {
 
  private:
   std::string path_;
-  bool replace_, make_folder_;
+  bool replace_, make_directory_;
   std::optional<io::OutputFile> file_;
 };
 
@@ -32,7 +32,7 @@ class Conversion : public Command {
 
   const Strings& operands() const { return operands_; }
   bool has_output_options() const {
-    return output_ || to_stdout_ || output_folder_ || remove_ || update_;
+    return output_ || to_stdout_ || output_directory_ || remove_ || update_;
   }
   bool removes_or_updates() const { return remove_ || update_; }
   // Whether the outputs of several inputs would run together.
@@ -58,7 +58,7 @@ class Conversion : public Command {
   void remove_input(const Input& input, const io::InputFile& file, const std::string& output) const;
 
   Strings operands_;
-  MaybeString output_, output_folder_, threads_;
+  MaybeString output_, output_directory_, threads_;
   bool to_stdout_ = false, recursive_ = false, remove_ = false, force_ = false, update_ = false;
 };
 

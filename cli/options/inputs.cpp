@@ -19,8 +19,8 @@ std::optional<std::uint64_t> size_of(const Input& input) {
   return input.status->st_size;
 }
 
-void gather_folder(const std::string& folder, std::vector<Input>& inputs) {
-  const std::string name = io::name_of(folder), root = name == "." || name == ".." ? "" : name;
+void gather_directory(const std::string& directory, std::vector<Input>& inputs) {
+  const std::string name = io::name_of(directory), root = name == "." || name == ".." ? "" : name;
   const auto visit = [&](const io::Found& found) {
     if (S_ISREG(found.status.st_mode)) {
       inputs.push_back({found.path, io::join(root, found.relative), true, found.status});
@@ -29,8 +29,8 @@ void gather_folder(const std::string& folder, std::vector<Input>& inputs) {
            (S_ISLNK(found.status.st_mode) ? "a symbolic link" : "a special file"));
     }
   };
-  io::walk(folder, visit, [&](const Error& error) {
-    inputs.push_back({folder, root, false, {}, error});
+  io::walk(directory, visit, [&](const Error& error) {
+    inputs.push_back({directory, root, false, {}, error});
   });
 }
 
@@ -119,11 +119,11 @@ std::vector<Input> gather(const Strings& operands, bool recursive) {
     if (!input.status) {
       input.fault = io::system_failure("open", io::InputFile::shown(path));
     } else if (S_ISDIR(input.status->st_mode) && recursive && path != "-") {
-      gather_folder(path, inputs);
+      gather_directory(path, inputs);
       continue;
     } else if (S_ISDIR(input.status->st_mode)) {
       input.fault =
-          usage_error("is a folder", "add -r for each file in it, or pipe it through tar");
+          usage_error("is a directory", "add -r for each file in it, or pipe it through tar");
     }
     inputs.push_back(std::move(input));
   }

@@ -21,12 +21,12 @@ struct Input {
   bool claims_to_be_ciphertext() const;
 };
 
-// All of them, before anything is written. Links and special files inside folders are reported
+// All of them, before anything is written. Links and special files inside directories are reported
 // and left out.
 std::vector<Input> gather(const Strings& operands, bool recursive);
 
 // A file's work has two parts. The first may run beside that of other files, and gives nothing
-// but folders a name. It returns the second, if there is one, and those run one by one, in the
+// but directories a name. It returns the second, if there is one, and those run one by one, in the
 // order of the inputs. The file stays open until then.
 using OpenInput = std::function<io::InputFile&()>;
 using Finish = std::function<void()>;

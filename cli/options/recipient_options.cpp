@@ -39,10 +39,10 @@ policy::Node PolicyText::parse(policy::Case letter_case) const {
 }
 
 void refuse_if_stale(const format::PublicKey& key) {
-  if (key.bulletin.is_stale()) {
+  if (key.state.is_stale()) {
     throw Error(
         Failure::damaged,
-        "is stale: it was valid until " + policy::format_date(key.bulletin.valid_until.value()),
+        "is stale: it was valid until " + policy::format_date(key.state.valid_until.value()),
         "get the authority's newest public.json; it makes one with 'cpabe publish'");
   }
 }
@@ -115,7 +115,7 @@ RecipientOptions::Loaded RecipientOptions::load(Guard& guard, bool needs_policy)
     });
     if (texts.empty()) continue;
     loaded.policies.push_back(texts[texts.size() == 1 ? 0 : i].parse(key.parameters.letter_case));
-    concerning(shown, [&] { require_declared(key.bulletin.declared, loaded.policies.back()); });
+    concerning(shown, [&] { require_declared(key.state.declared, loaded.policies.back()); });
   }
   return loaded;
 }

@@ -9,59 +9,59 @@
 namespace cpabe::authority {
 namespace {
 
-using format::Bulletin;
 using format::Holder;
+using format::PublishedState;
 
 Error occupied(const std::string& path) {
   return Error(Failure::system, "already exists, and an authority is never overwritten",
-               "choose another folder")
+               "choose another directory")
       .about(printable(path));
 }
 
-io::Descriptor lock(const Folder& folder, void (*waiting)()) {
-  folder.require();
-  io::Descriptor held = io::lock_folder(folder.path, true, waiting);
-  io::OutputFile::sweep(folder.path);
+io::Descriptor lock(const Directory& directory, void (*waiting)()) {
+  directory.require();
+  io::Descriptor held = io::lock_directory(directory.path, true, waiting);
+  io::OutputFile::sweep(directory.path);
   return held;
 }
 
 }  // namespace
 
-// `found` writes the ledger, the master key and the public key, in that order. So nothing can be
+// `create` writes the ledger, the master key and the public key, in that order. So nothing can be
 // encrypted to an authority before it is whole.
-bool check_before_founding(const Folder& folder) {
-  io::OutputFile::sweep(folder.path);
-  const bool has_master = io::link_status_of(folder.master_key).has_value();
-  if (io::link_status_of(folder.public_key)) {
-    throw occupied(has_master ? folder.master_key : folder.public_key);
+bool check_before_creating(const Directory& directory) {
+  io::OutputFile::sweep(directory.path);
+  const bool has_master = io::link_status_of(directory.master_key).has_value();
+  if (io::link_status_of(directory.public_key)) {
+    throw occupied(has_master ? directory.master_key : directory.public_key);
   }
-  if (!io::link_status_of(folder.ledger)) {
-    if (has_master) throw occupied(folder.master_key);
+  if (!io::link_status_of(directory.ledger)) {
+    if (has_master) throw occupied(directory.master_key);
     return false;
   }
-  const Ledger ledger = Ledger::read(folder.ledger, "");
-  if (!ledger.keys().empty() || ledger.bulletin().revision > 1) throw occupied(folder.ledger);
+  const Ledger ledger = Ledger::read(directory.ledger, "");
+  if (!ledger.keys().empty() || ledger.state().revision > 1) throw occupied(directory.ledger);
   return has_master;
 }
 
-void found(const Folder& folder, const format::SecretKey& master, bool expiry,
-           const std::optional<format::Passphrase>& passphrase) {
+void create(const Directory& directory, const format::SecretKey& master, bool expiry,
+            const std::optional<format::Passphrase>& passphrase) {
   format::SecretKey stored = master;
   if (passphrase) stored.seal(*passphrase);
-  io::make_folders(folder.path);
-  const io::Descriptor held = lock(folder, nullptr);
+  io::make_directories(directory.path);
+  const io::Descriptor held = lock(directory, nullptr);
 
-  const Bulletin first{1, policy::today(), std::nullopt, expiry, {}, {}};
+  const PublishedState first{1, policy::today(), std::nullopt, expiry, {}, {}};
   const std::string fingerprint = master.parameters.fingerprint();
-  const bool finishing = check_before_founding(folder);
+  const bool finishing = check_before_creating(directory);
   if (finishing &&
-      format::load_master_key(folder.master_key).parameters.fingerprint() != fingerprint) {
-    throw occupied(folder.master_key);
+      format::load_master_key(directory.master_key).parameters.fingerprint() != fingerprint) {
+    throw occupied(directory.master_key);
   }
-  Ledger::start(folder.ledger, fingerprint).record_bulletin(first);
-  if (!finishing) io::write_file(folder.master_key, write_secret_key(stored), {.secret = true});
+  Ledger::start(directory.ledger, fingerprint).record_publication(first);
+  if (!finishing) io::write_file(directory.master_key, write_secret_key(stored), {.secret = true});
   io::write_file(
-      folder.public_key,
+      directory.public_key,
       bytes_of(format::write_public_key({master.parameters, first}, master.signing_seed())), {});
 }
 
@@ -77,25 +77,25 @@ void refuse_if_too_costly(const policy::RangeSet& revoked) {
   }
 }
 
-Authority::Authority(Folder folder, format::SecretKey master, Opening opening)
-    : folder_(std::move(folder)),
+Authority::Authority(Directory directory, format::SecretKey master, Opening opening)
+    : directory_(std::move(directory)),
       master_(std::move(master)),
-      lock_(lock(folder_, opening.waiting)),
-      ledger_(Ledger::start(folder_.ledger, master_.parameters.fingerprint())) {
+      lock_(lock(directory_, opening.waiting)),
+      ledger_(Ledger::start(directory_.ledger, master_.parameters.fingerprint())) {
   const std::string fingerprint = master_.parameters.fingerprint();
-  if (opening.serial_without_ledger && !io::link_status_of(folder_.ledger)) {
+  if (opening.serial_without_ledger && !io::link_status_of(directory_.ledger)) {
     opening.first_serial = opening.serial_without_ledger;
   }
-  if (!opening.rebuild_public_key) bulletin_ = folder_.read_public_key(fingerprint).bulletin;
-  if (io::link_status_of(folder_.ledger) ||
+  if (!opening.rebuild_public_key) state_ = directory_.read_public_key(fingerprint).state;
+  if (io::link_status_of(directory_.ledger) ||
       (!opening.first_serial && !opening.rebuild_public_key)) {
-    ledger_ = folder_.read_ledger(fingerprint);
+    ledger_ = directory_.read_ledger(fingerprint);
   } else {
     // Only a choice of serial starts a ledger: an empty one would hand out old serials again.
     keeps_ledger_ = opening.first_serial.has_value();
   }
-  if (opening.rebuild_public_key) rebuild_bulletin();
-  refuse_rollback(folder_, bulletin_, ledger_);
+  if (opening.rebuild_public_key) rebuild_state();
+  refuse_rollback(directory_, state_, ledger_);
 
   last_serial_ = ledger_.highest_serial();
   if (!opening.first_serial) return;
@@ -106,7 +106,7 @@ Authority::Authority(Folder folder, format::SecretKey master, Opening opening)
         "leave out --serial, or give a larger one");
   }
   // With no ledger to go by, a revoked serial still shows how far issuance had come.
-  const auto& revoked = bulletin_.revoked.ranges();
+  const auto& revoked = state_.revoked.ranges();
   if (ledger_.keys().empty() && !revoked.empty() && *opening.first_serial < revoked.front().low) {
     throw Error(Failure::usage,
                 "serial " + std::to_string(revoked.front().low) +
@@ -116,20 +116,21 @@ Authority::Authority(Folder folder, format::SecretKey master, Opening opening)
   last_serial_ = *opening.first_serial - 1;
 }
 
-void Authority::rebuild_bulletin() {
-  if (format::identify_file(folder_.public_key) == format::FileKind::master_key) {
-    throw occupied(folder_.public_key);
+void Authority::rebuild_state() {
+  if (format::identify_file(directory_.public_key) == format::FileKind::master_key) {
+    throw occupied(directory_.public_key);
   }
-  bulletin_ = ledger_.bulletin();
+  state_ = ledger_.state();
   try {
-    const Bulletin published = folder_.read_public_key(master_.parameters.fingerprint()).bulletin;
-    const policy::RangeSet recorded = bulletin_.revoked;
-    if (published.revision >= bulletin_.revision) bulletin_ = published;
-    bulletin_.revoked.insert(recorded);
-    bulletin_.revoked.insert(published.revoked);
+    const PublishedState published =
+        directory_.read_public_key(master_.parameters.fingerprint()).state;
+    const policy::RangeSet recorded = state_.revoked;
+    if (published.revision >= state_.revision) state_ = published;
+    state_.revoked.insert(recorded);
+    state_.revoked.insert(published.revoked);
   } catch (const Error& error) {
     // One that is there but cannot be read may be the only record of a revocation.
-    if (error.failure() == Failure::system && io::link_status_of(folder_.public_key)) throw;
+    if (error.failure() == Failure::system && io::link_status_of(directory_.public_key)) throw;
   }
 }
 
@@ -142,7 +143,7 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
 std::uint64_t Authority::take_serial(const Holder& holder) {
   if (holder.expires()) format::require_attribute_based(*master_.parameters.scheme, "expiry");
   std::uint64_t taken = last_serial_;
-  for (const policy::Range& range : bulletin_.revoked.ranges()) {
+  for (const policy::Range& range : state_.revoked.ranges()) {
     if (range.contains(taken + 1)) taken = range.high;
   }
   if (taken == policy::largest_value(policy::Kind::serial)) {
@@ -153,14 +154,14 @@ std::uint64_t Authority::take_serial(const Holder& holder) {
 }
 
 void Authority::update_ledger() {
-  if (keeps_ledger_ && ledger_.bulletin() != bulletin_) ledger_.record_bulletin(bulletin_);
+  if (keeps_ledger_ && ledger_.state() != state_) ledger_.record_publication(state_);
 }
 
 void Authority::enter(std::span<const Holder> holders) {
   update_ledger();
   const auto expires = [](const Holder& holder) { return holder.expires().has_value(); };
-  if (!bulletin_.expiry && std::any_of(holders.begin(), holders.end(), expires)) {
-    Bulletin next = bulletin_;
+  if (!state_.expiry && std::any_of(holders.begin(), holders.end(), expires)) {
+    PublishedState next = state_;
     next.expiry = true;
     publish(std::move(next));
   }
@@ -186,25 +187,25 @@ Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& 
   return holder;
 }
 
-void Authority::publish(Bulletin next, bool by_sync) {
+void Authority::publish(PublishedState next, bool by_sync) {
   refuse_if_too_costly(next.revoked);
   update_ledger();
-  next.revision = bulletin_.revision + 1;
+  next.revision = state_.revision + 1;
   next.date = policy::today();
   const std::string text =
       format::write_public_key({master_.parameters, next}, master_.signing_seed());
-  if (format::identify_file(folder_.public_key) == format::FileKind::public_key) {
-    io::replace_contents(folder_.public_key, bytes_of(text));
+  if (format::identify_file(directory_.public_key) == format::FileKind::public_key) {
+    io::replace_contents(directory_.public_key, bytes_of(text));
   } else {
-    io::write_file(folder_.public_key, bytes_of(text), {.replace = true});
+    io::write_file(directory_.public_key, bytes_of(text), {.replace = true});
   }
-  bulletin_ = std::move(next);
-  if (keeps_ledger_) ledger_.record_bulletin(bulletin_, by_sync);
+  state_ = std::move(next);
+  if (keeps_ledger_) ledger_.record_publication(state_, by_sync);
 }
 
-Bulletin Authority::with_revoked(const policy::RangeSet& serials) const {
+PublishedState Authority::with_revoked(const policy::RangeSet& serials) const {
   format::require_attribute_based(*master_.parameters.scheme, "revocation");
-  Bulletin next = bulletin_;
+  PublishedState next = state_;
   next.revoked.insert(serials);
 
   policy::RangeSet expired, live;

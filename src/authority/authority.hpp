@@ -1,4 +1,4 @@
-// An authority at work: its master key, and its folder under an exclusive lock.
+// An authority at work: its master key, and its directory under an exclusive lock.
 //
 // public.json says what is revoked and declared. It is replaced first and the ledger is told
 // afterwards, so a run that dies in between leaves a ledger that the next run brings up to date.
@@ -9,13 +9,13 @@
 
 namespace cpabe::authority {
 
-// Makes the folder's three files. `master` is unsealed; it is stored under the passphrase.
-void found(const Folder& folder, const format::SecretKey& master, bool expiry,
-           const std::optional<format::Passphrase>& passphrase);
+// Makes the directory's three files. `master` is unsealed; it is stored under the passphrase.
+void create(const Directory& directory, const format::SecretKey& master, bool expiry,
+            const std::optional<format::Passphrase>& passphrase);
 
-// Throws unless `found` may write there. Returns whether a run that died has left a master key,
+// Throws unless `create` may write there. Returns whether a run that died has left a master key,
 // with which to finish.
-bool check_before_founding(const Folder& folder);
+bool check_before_creating(const Directory& directory);
 
 // Throws if so many revocations would leave no room for a policy.
 void refuse_if_too_costly(const policy::RangeSet& revoked);
@@ -30,11 +30,11 @@ struct Opening {
 class Authority {
  public:
   // The master key may stay sealed if nothing is to be changed.
-  Authority(Folder folder, format::SecretKey master, Opening opening = {});
+  Authority(Directory directory, format::SecretKey master, Opening opening = {});
 
-  const Folder& folder() const { return folder_; }
+  const Directory& directory() const { return directory_; }
   const format::SecretKey& master() const { return master_; }
-  const format::Bulletin& bulletin() const { return bulletin_; }
+  const format::PublishedState& state() const { return state_; }
   const Ledger& ledger() const { return ledger_; }
 
   policy::RangeSet serials_of(std::string_view name) const;
@@ -53,25 +53,25 @@ class Authority {
                        io::OutputFile& out);
 
   // Signs it as the next revision, dated today.
-  void publish(format::Bulletin next, bool by_sync = false);
+  void publish(format::PublishedState next, bool by_sync = false);
 
-  // The bulletin with these revoked too, and any expired keys that join two ranges. Throws if no
+  // The state with these revoked too, and any expired keys that join two ranges. Throws if no
   // file could be made under it.
-  format::Bulletin with_revoked(const policy::RangeSet& serials) const;
+  format::PublishedState with_revoked(const policy::RangeSet& serials) const;
 
   // What the ledger's keys hold, for a first declaration.
   format::Declarations attributes_in_use() const;
 
  private:
-  void rebuild_bulletin();
+  void rebuild_state();
   void update_ledger();
 
-  Folder folder_;
+  Directory directory_;
   format::SecretKey master_;
   io::Descriptor lock_;
   Ledger ledger_;
   bool keeps_ledger_ = true;
-  format::Bulletin bulletin_;
+  format::PublishedState state_;
   std::uint64_t last_serial_ = 0;
 };
 

@@ -14,36 +14,36 @@ bool is_missing(const std::string& path) { return !io::status_of(path) && errno 
 
 }  // namespace
 
-Folder Folder::at(const std::string& path) {
-  const Folder ours = of_files(io::join(path, "public.json"), io::join(path, "master.json"));
-  const Folder classic = of_files(io::join(path, "pub_key"), io::join(path, "master_key"));
+Directory Directory::at(const std::string& path) {
+  const Directory ours = of_files(io::join(path, "public.json"), io::join(path, "master.json"));
+  const Directory classic = of_files(io::join(path, "pub_key"), io::join(path, "master_key"));
   const bool has_ours = io::link_status_of(ours.public_key) ||
                         io::link_status_of(ours.master_key) || io::link_status_of(ours.ledger);
   const bool has_classic =
       io::link_status_of(classic.public_key) || io::link_status_of(classic.master_key);
-  Folder found = has_classic && !has_ours ? classic : ours;
+  Directory found = has_classic && !has_ours ? classic : ours;
   found.path = path;
   return found;
 }
 
-Folder Folder::of_files(const std::string& public_key, const std::string& master_key) {
+Directory Directory::of_files(const std::string& public_key, const std::string& master_key) {
   const std::string name = io::name_of(master_key);
   const std::string start = master_key.substr(0, master_key.size() - name.size());
-  return {io::folder_of(master_key), public_key, master_key,
+  return {io::directory_of(master_key), public_key, master_key,
           name == "master.json" ? start + "ledger.jsonl" : master_key + ".ledger"};
 }
 
-void Folder::require() const {
+void Directory::require() const {
   const auto status = io::status_of(path);
-  if (!status) throw io::system_failure("open the authority's folder", path);
+  if (!status) throw io::system_failure("open the authority's directory", path);
   if (!S_ISDIR(status->st_mode)) {
-    throw format::wrong_kind(format::identify_file(path), "an authority's folder",
-                             "name the folder that 'cpabe setup' made")
+    throw format::wrong_kind(format::identify_file(path), "an authority's directory",
+                             "name the directory that 'cpabe setup' made")
         .about(printable(path));
   }
 }
 
-format::PublicKey Folder::read_public_key(const std::string& fingerprint) const {
+format::PublicKey Directory::read_public_key(const std::string& fingerprint) const {
   if (is_missing(public_key)) {
     throw Error(Failure::system, "is missing", mend_public_key).about(printable(public_key));
   }
@@ -61,7 +61,7 @@ format::PublicKey Folder::read_public_key(const std::string& fingerprint) const 
   return key;
 }
 
-Ledger Folder::read_ledger(const std::string& fingerprint) const {
+Ledger Directory::read_ledger(const std::string& fingerprint) const {
   if (is_missing(ledger)) {
     throw Error(Failure::system, "the ledger is missing",
                 "restore it from a backup; or start a new one with 'cpabe keygen --serial N', "
@@ -71,9 +71,9 @@ Ledger Folder::read_ledger(const std::string& fingerprint) const {
   return Ledger::read(ledger, fingerprint);
 }
 
-void refuse_rollback(const Folder& folder, const format::Bulletin& published,
+void refuse_rollback(const Directory& directory, const format::PublishedState& published,
                      const Ledger& ledger) {
-  const format::Bulletin& recorded = ledger.bulletin();
+  const format::PublishedState& recorded = ledger.state();
   if (published.revision > recorded.revision) return;
   const bool older = published.revision < recorded.revision;
   if (!older && recorded.revoked.without(published.revoked).empty()) return;
@@ -82,7 +82,7 @@ void refuse_rollback(const Folder& folder, const format::Bulletin& published,
                           ", but the ledger knows of revision " + std::to_string(recorded.revision)
                     : "lacks revocations that the ledger knows of",
               mend_public_key)
-      .about(printable(folder.public_key));
+      .about(printable(directory.public_key));
 }
 
 }  // namespace cpabe::authority

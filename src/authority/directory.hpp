@@ -1,4 +1,4 @@
-// An authority's folder, and the two files in it that hold no secret.
+// An authority's directory, and the two files in it that hold no secret.
 #pragma once
 
 #include "authority/ledger.hpp"
@@ -6,13 +6,13 @@
 
 namespace cpabe::authority {
 
-struct Folder {
+struct Directory {
   std::string path, public_key, master_key, ledger;
 
   // With the files that `cpabe setup` makes there, or else with those that cpabe-setup has made.
-  static Folder at(const std::string& path);
+  static Directory at(const std::string& path);
   // For the classic commands, which name the two keys.
-  static Folder of_files(const std::string& public_key, const std::string& master_key);
+  static Directory of_files(const std::string& public_key, const std::string& master_key);
 
   // Throws unless it looks like an authority's.
   void require() const;
@@ -24,6 +24,7 @@ struct Folder {
 };
 
 // Throws if the public key has lost something that the ledger knows to have been published.
-void refuse_rollback(const Folder& folder, const format::Bulletin& published, const Ledger& ledger);
+void refuse_rollback(const Directory& directory, const format::PublishedState& published,
+                     const Ledger& ledger);
 
 }  // namespace cpabe::authority

@@ -108,21 +108,21 @@ void Ledger::replay(const Json& event) {
   } else if (fields.text("event") == "deliver") {
     delivered_.insert(format::read_serials(fields.get("serials")));
   } else if (fields.text("event") == "publish") {
-    bulletin_.revision = std::max(bulletin_.revision, fields.number("revision"));
-    bulletin_.date = format::read_date(fields, "date");
-    bulletin_.valid_until = format::read_optional_date(fields, "valid_until");
-    bulletin_.expiry = fields.boolean("expiry") || bulletin_.expiry;
+    state_.revision = std::max(state_.revision, fields.number("revision"));
+    state_.date = format::read_date(fields, "date");
+    state_.valid_until = format::read_optional_date(fields, "valid_until");
+    state_.expiry = fields.boolean("expiry") || state_.expiry;
     const policy::RangeSet revoked = format::read_serials(fields.get("revoke"));
     const policy::RangeSet restored = format::read_serials(fields.get("restore"));
-    bulletin_.revoked.insert(revoked);
+    state_.revoked.insert(revoked);
     if (fields.boolean("sync")) revoked_by_sync_.insert(revoked);
     if (!restored.empty()) {
-      bulletin_.revoked = bulletin_.revoked.without(restored);
+      state_.revoked = state_.revoked.without(restored);
       revoked_by_sync_ = revoked_by_sync_.without(restored);
     }
-    bulletin_.declared.merge(format::read_declarations(fields.get("declare")));
+    state_.declared.merge(format::read_declarations(fields.get("declare")));
     for (const auto& gone : format::read_declarations(fields.get("undeclare"))) {
-      bulletin_.declared.erase(gone);
+      state_.declared.erase(gone);
     }
   } else {
     throw malformed("its event is unknown");
@@ -160,17 +160,17 @@ void Ledger::record_delivery(const policy::RangeSet& serials) {
   record(std::vector<Json>(1, {{"event", "deliver"}, {"serials", format::to_json(serials)}}));
 }
 
-void Ledger::record_bulletin(const format::Bulletin& bulletin, bool by_sync) {
+void Ledger::record_publication(const format::PublishedState& state, bool by_sync) {
   const Json event = {{"event", "publish"},
-                      {"revision", std::to_string(bulletin.revision)},
-                      {"date", format::date_to_json(bulletin.date)},
-                      {"valid_until", format::date_to_json(bulletin.valid_until)},
-                      {"expiry", bulletin.expiry},
-                      {"revoke", format::to_json(bulletin.revoked.without(bulletin_.revoked))},
-                      {"restore", format::to_json(bulletin_.revoked.without(bulletin.revoked))},
+                      {"revision", std::to_string(state.revision)},
+                      {"date", format::date_to_json(state.date)},
+                      {"valid_until", format::date_to_json(state.valid_until)},
+                      {"expiry", state.expiry},
+                      {"revoke", format::to_json(state.revoked.without(state_.revoked))},
+                      {"restore", format::to_json(state_.revoked.without(state.revoked))},
                       {"sync", by_sync},
-                      {"declare", to_json(without(bulletin.declared, bulletin_.declared))},
-                      {"undeclare", to_json(without(bulletin_.declared, bulletin.declared))}};
+                      {"declare", to_json(without(state.declared, state_.declared))},
+                      {"undeclare", to_json(without(state_.declared, state.declared))}};
   record(std::vector<Json>(1, event));
 }
 

@@ -1,6 +1,6 @@
 // ledger.jsonl: what an authority has done, an event to a line. It holds no secret.
 //
-// The caller holds the folder's lock. Every `record` is durable when it returns.
+// The caller holds the directory's lock. Every `record` is durable when it returns.
 #pragma once
 
 #include <span>
@@ -34,12 +34,12 @@ class Ledger {
   bool is_delivered(std::uint64_t serial) const { return delivered_.contains(serial); }
 
   // The last public key, as replaying the events gives it.
-  const format::Bulletin& bulletin() const { return bulletin_; }
+  const format::PublishedState& state() const { return state_; }
   bool was_revoked_by_sync(std::uint64_t serial) const { return revoked_by_sync_.contains(serial); }
 
   void record_keys(std::span<const format::Holder> holders);
   void record_delivery(const policy::RangeSet& serials);
-  void record_bulletin(const format::Bulletin& bulletin, bool by_sync = false);
+  void record_publication(const format::PublishedState& state, bool by_sync = false);
 
  private:
   Ledger(std::string path, std::string fingerprint)
@@ -58,7 +58,7 @@ class Ledger {
   std::multimap<std::string, std::size_t> by_name_;
   std::uint64_t highest_serial_ = 0;
   policy::RangeSet delivered_, revoked_by_sync_;
-  format::Bulletin bulletin_;
+  format::PublishedState state_;
 };
 
 }  // namespace cpabe::authority

@@ -16,7 +16,7 @@ InputFile::InputFile(std::string path, bool found_by_walk) : path_(std::move(pat
   }
   if (number_ < 0 || fstat(number_, &status_) != 0) throw system_failure("open", shown(path_));
   if (S_ISDIR(status_.st_mode) || (found_by_walk && !S_ISREG(status_.st_mode))) {
-    const std::string kind = S_ISDIR(status_.st_mode) ? "a folder" : "a special file";
+    const std::string kind = S_ISDIR(status_.st_mode) ? "a directory" : "a special file";
     throw Error(Failure::usage, "is " + kind + ", where a file is needed", "name a file")
         .about(shown(path_));
   }

@@ -40,7 +40,7 @@ void copy_metadata(int from, int to, const std::string& subject) {
                 "run this as the file's owner, or as root");
   }
 
-  // The new file may have inherited its folder's default ACL, or have the right label already.
+  // The new file may have inherited its directory's default ACL, or have the right label already.
   auto wanted = extended_attributes(from, subject);
   for (const auto& [name, value] : extended_attributes(to, subject)) {
     const auto same_name = wanted.find(name);

@@ -19,7 +19,8 @@ constexpr std::string_view temporary_prefix = ".cpabe-tmp-";
 // The same for every run, so that a rerun finds it.
 std::string temporary_path_for(const std::string& path) {
   const Digest digest = Transcript("temporary-name").text(name_of(path)).digest();
-  return join(folder_of(path), std::string(temporary_prefix) + to_hex(ByteView(digest).first(8)));
+  return join(directory_of(path),
+              std::string(temporary_prefix) + to_hex(ByteView(digest).first(8)));
 }
 
 bool names(const std::string& path, const Descriptor& file) {
@@ -60,10 +61,10 @@ bool OutputFile::is_temporary_name(const std::string& name) {
   return name.starts_with(temporary_prefix);
 }
 
-void OutputFile::sweep(const std::string& folder) {
-  if (access(join(folder, ".").c_str(), R_OK | W_OK) != 0) return;
-  for (const std::string& name : names_in(folder)) {
-    if (is_temporary_name(name)) remove_if_abandoned(join(folder, name));
+void OutputFile::sweep(const std::string& directory) {
+  if (access(join(directory, ".").c_str(), R_OK | W_OK) != 0) return;
+  for (const std::string& name : names_in(directory)) {
+    if (is_temporary_name(name)) remove_if_abandoned(join(directory, name));
   }
 }
 
@@ -78,7 +79,7 @@ void OutputFile::check(const std::string& path, bool replace) {
   const auto target = status_of(path);
   if (path.empty() || path.ends_with('/') || (target && S_ISDIR(target->st_mode))) {
     throw Error(Failure::usage, "is not a name that an output file can have",
-                "name a file, not a folder")
+                "name a file, not a directory")
         .about(InputFile::shown(path));
   }
   if (target && (S_ISFIFO(target->st_mode) || S_ISCHR(target->st_mode))) return;
@@ -114,7 +115,7 @@ void OutputFile::open_aside() {
   const mode_t mode = options_.secret ? 0600 : 0666;
   // A file with no name leaves nothing behind, however the process ends. Naming it needs /proc.
   if (access("/proc/self/fd", F_OK) == 0) {
-    file_ = Descriptor(open(folder_of(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+    file_ = Descriptor(open(directory_of(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
     if (file_ || (errno != EOPNOTSUPP && errno != EISDIR && errno != EINVAL)) return;
   }
   claim_temporary_name([&](const char* name) {
@@ -206,7 +207,7 @@ FileId OutputFile::commit() {
     throw system_failure("replace", shown_);
   }
   temporary_.reset();
-  sync_folder(folder_of(path_));
+  sync_directory(directory_of(path_));
   return FileId::of(*status);
 }
 

@@ -22,8 +22,8 @@ class OutputFile final : public Sink {
 
   // Throws what the constructor would for something in the way, and removes what a killed run left.
   static void check(const std::string& path, bool replace);
-  // Removes all that killed runs have left in a folder, as far as it can.
-  static void sweep(const std::string& folder);
+  // Removes all that killed runs have left in a directory, as far as it can.
+  static void sweep(const std::string& directory);
   static bool is_direct(const std::string& path);
   static bool is_temporary_name(const std::string& name);
 

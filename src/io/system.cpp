@@ -24,7 +24,7 @@ const char* hint_for(int code) {
     case EACCES:
     case EPERM:
     case EROFS:
-      return "check the permissions of the file and of its folder";
+      return "check the permissions of the file and of its directory";
     case ENOSPC:
     case EDQUOT:
     case EFBIG:
@@ -104,7 +104,7 @@ void write_all(int descriptor, ByteView bytes, const std::string& subject) {
   }
 }
 
-std::string folder_of(const std::string& path) {
+std::string directory_of(const std::string& path) {
   const std::string bare = without_final_slashes(path);
   const std::size_t slash = bare.rfind('/');
   return slash == bare.npos ? "." : without_final_slashes(bare.substr(0, slash + 1));
@@ -115,8 +115,8 @@ std::string name_of(const std::string& path) {
   return bare.substr(bare.rfind('/') + 1);
 }
 
-std::string join(const std::string& folder, const std::string& name) {
-  return folder.empty() || folder.ends_with('/') ? folder + name : folder + "/" + name;
+std::string join(const std::string& directory, const std::string& name) {
+  return directory.empty() || directory.ends_with('/') ? directory + name : directory + "/" + name;
 }
 
 std::string resolved(const std::string& path) {
@@ -125,9 +125,9 @@ std::string resolved(const std::string& path) {
   return real.get();
 }
 
-std::vector<std::string> names_in(const std::string& folder) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-  if (!listing) throw system_failure("read the folder", folder);
+std::vector<std::string> names_in(const std::string& directory) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(directory.c_str()), closedir);
+  if (!listing) throw system_failure("read the directory", directory);
   std::vector<std::string> names;
   while (true) {
     errno = 0;
@@ -136,7 +136,7 @@ std::vector<std::string> names_in(const std::string& folder) {
     const std::string name = entry->d_name;
     if (name != "." && name != "..") names.push_back(name);
   }
-  if (errno != 0) throw system_failure("read the folder", folder);
+  if (errno != 0) throw system_failure("read the directory", directory);
   std::sort(names.begin(), names.end());
   return names;
 }
@@ -146,24 +146,25 @@ bool are_one_file(const std::string& a, const std::string& b) {
   return first && second && first->st_nlink > 1 && FileId::of(*first) == FileId::of(*second);
 }
 
-void sync_folder(const std::string& path) {
-  const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!folder && errno == EACCES) return sync();  // a drop box: it may be written but not read
+void sync_directory(const std::string& path) {
+  const Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!directory && errno == EACCES) return sync();  // a drop box: it may be written but not read
   // EINVAL is from a file system that has nothing to sync.
-  if (!folder || (fsync(folder.get()) != 0 && errno != EINVAL)) throw system_failure("sync", path);
+  if (!directory || (fsync(directory.get()) != 0 && errno != EINVAL))
+    throw system_failure("sync", path);
 }
 
-void make_folders(const std::string& path, mode_t mode) {
+void make_directories(const std::string& path, mode_t mode) {
   if (const auto status = status_of(path)) {
     if (S_ISDIR(status->st_mode)) return;
-    throw system_failure("use it as a folder", path, ENOTDIR);
+    throw system_failure("use it as a directory", path, ENOTDIR);
   }
-  const std::string parent = folder_of(path);
-  if (parent != path) make_folders(parent);
+  const std::string parent = directory_of(path);
+  if (parent != path) make_directories(parent);
   if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) {
-    throw system_failure("make the folder", path);
+    throw system_failure("make the directory", path);
   }
-  sync_folder(parent);
+  sync_directory(parent);
 }
 
 void rename_without_replacing(const std::string& from, const std::string& to) {
@@ -181,7 +182,7 @@ void rename_without_replacing(const std::string& from, const std::string& to) {
       throw system_failure("create", to);
     }
   }
-  sync_folder(folder_of(to));
+  sync_directory(directory_of(to));
 }
 
 void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes) {
@@ -205,16 +206,16 @@ void remove_file(const std::string& path) {
   if (unlink(path.c_str()) != 0) throw system_failure("remove", path);
 }
 
-Descriptor lock_folder(const std::string& path, bool exclusive, void (*waiting)()) {
-  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!folder) throw system_failure("open the folder", path);
+Descriptor lock_directory(const std::string& path, bool exclusive, void (*waiting)()) {
+  Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!directory) throw system_failure("open the directory", path);
   const int kind = exclusive ? LOCK_EX : LOCK_SH;
-  if (flock(folder.get(), kind | LOCK_NB) == 0) return folder;
+  if (flock(directory.get(), kind | LOCK_NB) == 0) return directory;
   if (errno == EWOULDBLOCK && waiting != nullptr) waiting();
-  while (flock(folder.get(), kind) != 0) {
+  while (flock(directory.get(), kind) != 0) {
     if (errno != EINTR) throw system_failure("lock", path);
   }
-  return folder;
+  return directory;
 }
 
 }  // namespace cpabe::io

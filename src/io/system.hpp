@@ -1,4 +1,4 @@
-// Descriptors, paths and folders.
+// Descriptors, paths and directories.
 #pragma once
 
 #include <sys/stat.h>
@@ -63,17 +63,17 @@ std::uint64_t last_change(const Status& status);
 void write_all(int descriptor, ByteView bytes, const std::string& subject);
 void wait_until_ready(int descriptor, short events);
 
-std::string folder_of(const std::string& path);
+std::string directory_of(const std::string& path);
 std::string name_of(const std::string& path);
-std::string join(const std::string& folder, const std::string& name);
+std::string join(const std::string& directory, const std::string& name);
 std::string resolved(const std::string& path);  // absolute, and through any links
 
-std::vector<std::string> names_in(const std::string& folder);   // sorted
-bool are_one_file(const std::string& a, const std::string& b);  // as two hard links are
+std::vector<std::string> names_in(const std::string& directory);  // sorted
+bool are_one_file(const std::string& a, const std::string& b);    // as two hard links are
 
 // These are durable when they return.
-void sync_folder(const std::string& path);
-void make_folders(const std::string& path, mode_t mode = 0777);
+void sync_directory(const std::string& path);
+void make_directories(const std::string& path, mode_t mode = 0777);
 void rename_without_replacing(const std::string& from, const std::string& to);
 // Cuts the file to `keep` bytes first. A failure leaves it at that size.
 void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes);
@@ -81,6 +81,6 @@ void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes)
 void remove_file(const std::string& path);
 
 // Held until the descriptor is closed or the process dies. Calls `waiting` if it has to wait.
-Descriptor lock_folder(const std::string& path, bool exclusive, void (*waiting)());
+Descriptor lock_directory(const std::string& path, bool exclusive, void (*waiting)());
 
 }  // namespace cpabe::io

@@ -9,18 +9,18 @@
 namespace cpabe::io {
 namespace {
 
-void descend(const std::string& folder, const std::string& relative,
+void descend(const std::string& directory, const std::string& relative,
              const std::function<void(const Found&)>& visit,
              const std::function<void(const Error&)>& fail) {
   std::vector<std::string> names;
   try {
-    names = names_in(folder);
+    names = names_in(directory);
   } catch (const Error& error) {
     fail(error);
   }
   for (const std::string& name : names) {
     if (OutputFile::is_temporary_name(name)) continue;
-    const std::string path = join(folder, name);
+    const std::string path = join(directory, name);
     const auto status = link_status_of(path);
     if (!status) {
       fail(system_failure("open", path));
@@ -34,9 +34,9 @@ void descend(const std::string& folder, const std::string& relative,
 
 }  // namespace
 
-void walk(const std::string& folder, const std::function<void(const Found&)>& visit,
+void walk(const std::string& directory, const std::function<void(const Found&)>& visit,
           const std::function<void(const Error&)>& fail) {
-  descend(folder, "", visit, fail);
+  descend(directory, "", visit, fail);
 }
 
 }  // namespace cpabe::io

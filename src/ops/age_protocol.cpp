@@ -60,10 +60,10 @@ bool try_each(io::AgeChannel& client, const std::string& kind, std::size_t count
 void wrap_to(std::string_view text, std::span<const AgeMessage> file_keys,
              std::vector<Header>& files) {
   const AgeRecipient given = read_age_recipient(text);
-  if (given.key.bulletin.is_stale()) {
+  if (given.key.state.is_stale()) {
     throw Error(Failure::damaged,
                 "the recipient is stale: it was valid until " +
-                    policy::format_date(given.key.bulletin.valid_until.value()),
+                    policy::format_date(given.key.state.valid_until.value()),
                 "make it anew with 'cpabe age-recipient' and the newest public.json");
   }
   Recipient recipient(given.key);
@@ -91,7 +91,7 @@ void add_identity(io::AgeChannel& client, Keyring& keyring, std::string_view tex
   if (!path.starts_with('/')) {
     throw Error(Failure::usage, "the identity names no key by an absolute path",
                 "use one from 'cpabe age-identity'; for 'age -j cpabe', set CPABE_KEY to such "
-                "a path, since age starts its plugins in another folder");
+                "a path, since age starts its plugins in another directory");
   }
   try {
     keyring.add(load_secret_key(path), printable(path));

@@ -81,7 +81,7 @@ std::vector<policy::Node> Rewrapping::policies_for(std::size_t recipient) const 
                         : "its authority and the new one treat letter case differently",
                 "give the policy with -p");
   }
-  require_declared(target.key().bulletin.declared, tree);
+  require_declared(target.key().state.declared, tree);
   return {tree};
 }
 

@@ -132,23 +132,24 @@ int close(int file) {
 
 int fsync(int file) {
   struct stat status;
-  const bool of_folder = fstat(file, &status) == 0 && S_ISDIR(status.st_mode);
+  const bool of_directory = fstat(file, &status) == 0 && S_ISDIR(status.st_mode);
   const auto call = [&] { return real<int>("fsync", file); };
-  return step(of_folder ? "fsync-folder" : "fsync", call, [] {});
+  return step(of_directory ? "fsync-directory" : "fsync", call, [] {});
 }
 
-int renameat2(int from_folder, const char* from, int to_folder, const char* to,
+int renameat2(int from_directory, const char* from, int to_directory, const char* to,
               unsigned flags) noexcept {
   if (setting("FAULT_NO_TMPFILE") >= 2) return fail_with(EINVAL);
-  return change("renameat2", from_folder, from, to_folder, to, flags);
+  return change("renameat2", from_directory, from, to_directory, to, flags);
 }
 
 int link(const char* from, const char* to) noexcept {
   return setting("FAULT_NO_TMPFILE") >= 3 ? fail_with(EPERM) : change("link", from, to);
 }
 
-int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
-  return change("linkat", from_folder, from, to_folder, to, flags);
+int linkat(int from_directory, const char* from, int to_directory, const char* to,
+           int flags) noexcept {
+  return change("linkat", from_directory, from, to_directory, to, flags);
 }
 
 int rename(const char* from, const char* to) noexcept { return change("rename", from, to); }

@@ -161,7 +161,7 @@ class Probe {
       a[row].fill(load_big_endian(ByteView(second).subspan(at, 8)));
       std::swap(a[row][lane], b[row][lane]);
     }
-    using Flat = Limbs<rows * limbs_in_row>;
+    using Flat = Limbs<rows * limbs_in_vector>;
     Flat out{};
     call(kernels<Lanes<Modulus>>, name, out, std::bit_cast<Flat>(a), std::bit_cast<Flat>(b),
          second.back());
@@ -261,7 +261,7 @@ class Probe {
       const std::vector<F> us = batch_of(std::vector{element<F>()}, {F::one()});
       std::vector<Jacobian<F>> mapped(batch_);
       Choice unused = Choice::yes();
-      Rows<Curve>::each(std::span(mapped), unused, map, std::span(us));
+      BatchOf<Curve>::each(std::span(mapped), unused, map, std::span(us));
       return show(mapped[place_]);
     }
     if (verb != "hash" && verb != "hash_to_field") {

@@ -109,7 +109,7 @@ def test_the_steps_would_survive_a_power_cut(world, name, system):
             unsynced.add("name")
         elif step == "unlink" and system != "nfs":  # there, a temporary name goes too
             assert not unsynced
-        unsynced.discard({"fsync": "data", "fsync-folder": "name"}.get(step))
+        unsynced.discard({"fsync": "data", "fsync-directory": "name"}.get(step))
     assert not unsynced
 
 

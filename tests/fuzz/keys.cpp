@@ -49,10 +49,10 @@ void read_public(const std::string& path) {
   format::PublicKey key;
   if (!accepts([&] { key = format::load_public_key(path); })) return;
   key.parameters.signing_key = format::signing_key_from({});
-  promise(format::read_public_key(write_public_key(key, {})).bulletin == key.bulletin,
+  promise(format::read_public_key(write_public_key(key, {})).state == key.state,
           "a public key reads back");
   const policy::Node tree = policy::Node::of({policy::Kind::flag, "legal"});
-  accepts([&] { require_declared(key.bulletin.declared, tree); });
+  accepts([&] { require_declared(key.state.declared, tree); });
   accepts([&] {
     format::Header header;
     format::Recipient(key).plan(tree, header.stanzas);

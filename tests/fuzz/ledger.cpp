@@ -26,7 +26,7 @@ void fuzz_ledger(ByteView input) {
     const auto theirs = ledger->keys_of(*key.name);
     promise(std::count(theirs.begin(), theirs.end(), &key) == 1, "a key is found by its name");
   }
-  const policy::RangeSet& revoked = ledger->bulletin().revoked;
+  const policy::RangeSet& revoked = ledger->state().revoked;
   promise(format::read_serials(format::to_json(revoked)) == revoked, "it can be published");
 
   if (input[0] != '{' || input[1] == 0 || input.back() != '\n') return;
@@ -34,9 +34,9 @@ void fuzz_ledger(ByteView input) {
   append(torn, input.first(std::min<std::size_t>(input.size() % 40, text_of(input).find('}'))));
   torn.resize(torn.size() + input.size() % 3);
   const auto after = ledger_in(torn);
-  promise(after && after->bulletin() == ledger->bulletin() &&
-              after->keys().size() == ledger->keys().size(),
-          "a torn last line changes nothing");
+  promise(
+      after && after->state() == ledger->state() && after->keys().size() == ledger->keys().size(),
+      "a torn last line changes nothing");
 }
 
 }  // namespace cpabe::fuzz

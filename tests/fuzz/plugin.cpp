@@ -49,7 +49,7 @@ void encrypt_to(ByteView inside) {
   const std::string text(text_of(to_bech32("age1cpabe", inside)));
   format::AgeRecipient recipient;
   if (accepts([&] { recipient = format::read_age_recipient(text); }) &&
-      format::rows_of(recipient.key.bulletin.access_for(recipient.policy)) > 60) {
+      format::rows_of(recipient.key.state.access_for(recipient.policy)) > 60) {
     return;  // too slow
   }
   const auto begin = [&](io::AgeChannel& age) {

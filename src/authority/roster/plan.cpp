@@ -35,12 +35,12 @@ std::optional<std::uint64_t> serial_in(const std::string& path, const Authority&
 
 class Planner {
  public:
-  Planner(Authority& authority, std::string folder)
-      : authority_(authority), ledger_(authority.ledger()), folder_(std::move(folder)) {}
+  Planner(Authority& authority, std::string directory)
+      : authority_(authority), ledger_(authority.ledger()), directory_(std::move(directory)) {}
 
   void consider(const Person& person) {
     const std::string& name = person.holder.name.value();
-    const std::string path = io::join(folder_, name + ".key");
+    const std::string path = io::join(directory_, name + ".key");
     const std::vector<const Holder*> keys = ledger_.keys_of(name);
     listed_.insert(keys.begin(), keys.end());
     const auto newest = std::find_if(keys.rbegin(), keys.rend(),
@@ -82,10 +82,10 @@ class Planner {
 
  private:
   bool is_revoked(const Holder& key) const {
-    return authority_.bulletin().revoked.contains(key.credentials.serial);
+    return authority_.state().revoked.contains(key.credentials.serial);
   }
 
-  // A key that was delivered need not be in the folder any more: it has been handed out.
+  // A key that was delivered need not be in the directory any more: it has been handed out.
   bool was_written(const Holder& key, const std::string& path) {
     const std::uint64_t serial = key.credentials.serial;
     if (ledger_.is_delivered(serial)) return true;
@@ -96,7 +96,7 @@ class Planner {
 
   Authority& authority_;
   const Ledger& ledger_;
-  std::string folder_;
+  std::string directory_;
   std::set<const Holder*> listed_, current_;
   RosterPlan plan_;
 };
@@ -111,8 +111,8 @@ policy::RangeSet RosterPlan::outdated_serials() const {
   return serials;
 }
 
-RosterPlan plan_roster(Authority& authority, const Roster& roster, const std::string& folder) {
-  Planner planner(authority, folder);
+RosterPlan plan_roster(Authority& authority, const Roster& roster, const std::string& directory) {
+  Planner planner(authority, directory);
   for (const Person& person : roster.people) planner.consider(person);
   return planner.finish();
 }

@@ -29,6 +29,6 @@ struct RosterPlan {
 };
 
 // Takes serials, but writes nothing.
-RosterPlan plan_roster(Authority& authority, const Roster& roster, const std::string& folder);
+RosterPlan plan_roster(Authority& authority, const Roster& roster, const std::string& directory);
 
 }  // namespace cpabe::authority

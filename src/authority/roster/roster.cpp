@@ -144,7 +144,7 @@ class RowReader {
     std::string name = read_key_name(cell.items[0]);
     if (name.starts_with('.') || name.find_first_of("/\\") != name.npos) {
       throw bad_roster(
-          in_quotes(name) + " cannot name a file in the output folder",
+          in_quotes(name) + " cannot name a file in the output directory",
           "a name may not hold a slash or begin with a dot; --name-column takes another column");
     }
     return name;

@@ -42,10 +42,10 @@ Entry scan_table(std::span<const Entry> table, unsigned index) {
 }
 
 // From a table for each lane.
-template <MadeOfRows Entry>
+template <HoldsLanes Entry>
 Entry scan_lanes(std::span<const Entry> table, LaneBytes indices) {
   Entry found;
-  lane_moves.load()->scan(limbs_of(found), limbs_of(table[0]), rows_in<Entry>, table.size(),
+  lane_moves.load()->scan(limbs_of(found), limbs_of(table[0]), vectors_in<Entry>, table.size(),
                           indices);
   return found;
 }
@@ -54,7 +54,7 @@ Entry scan_lanes(std::span<const Entry> table, LaneBytes indices) {
 template <MadeOfLimbs Entry>
 Packed<Entry> scan_lanes(std::span<const Entry> table, LaneBytes indices) {
   using M = typename PackedOf<Entry>::Of;
-  std::array<WordRows<M>, sizeof(Entry) / sizeof(Fp<M>)> words;
+  std::array<WordVectors<M>, sizeof(Entry) / sizeof(Fp<M>)> words;
   lane_moves.load()->scan_shared(limbs_of(words), limbs_of(table[0]), sizeof(Entry) / 8,
                                  table.size(), indices);
   Packed<Entry> found;
@@ -69,7 +69,7 @@ Packed<Entry> scan_lanes(std::span<const Entry> table, LaneBytes indices) {
 template <class Group, class Stored>
 typename Group::Entry signed_lookup(std::span<const Stored> table, LaneBytes signs) {
   const auto size = static_cast<unsigned>(table.size());
-  if constexpr (MadeOfRows<typename Group::Entry>) {
+  if constexpr (HoldsLanes<typename Group::Entry>) {
     const LaneBytes negative = ~signs >> std::countr_zero(size) & one_in_each_lane;
     const LaneBytes indices = (signs ^ negative * 255) & one_in_each_lane * (size - 1);
     // The product gathers the lowest bits of the eight bytes in its top byte.

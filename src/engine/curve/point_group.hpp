@@ -14,12 +14,12 @@ struct PointGroup {
   using Element = Jacobian<Field>;
   using Entry = Affine<Field>;  // of a table
 
-  static constexpr std::size_t window_bits = MadeOfRows<Field> ? 4 : 5;  // measured
+  static constexpr std::size_t window_bits = HoldsLanes<Field> ? 4 : 5;  // measured
   // Rough costs in products of Field, by which a comb chooses its layout.
   static constexpr std::size_t doubling_cost = 7, addition_cost = 12, entry_cost = 24;
   // From this many sums on, their shared inversion is repaid. Measured in G1 and over Fp2.
   static constexpr std::size_t least_affine_sums =
-      (MadeOfRows<Field> ? 24 : 12) / (Field::degree * (Field::degree + 1) / 2) + 1;
+      (HoldsLanes<Field> ? 24 : 12) / (Field::degree * (Field::degree + 1) / 2) + 1;
 
   static Element generator() { return lift({Constants::generator_x, Constants::generator_y}); }
   static Element lift(const Entry& entry) { return Element::from(entry); }

@@ -81,7 +81,7 @@ class LaneSigns {
 
 template <class Group>
 using SignsFor =
-    std::conditional_t<MadeOfRows<typename Group::Entry>, LaneSigns<typename Group::Lattice>,
+    std::conditional_t<HoldsLanes<typename Group::Entry>, LaneSigns<typename Group::Lattice>,
                        Signs<typename Group::Lattice>>;
 
 }  // namespace cpabe

@@ -48,20 +48,20 @@ struct Columns {
   // carry. With 29 bits, 64 terms fit.
   static constexpr std::size_t bits = Modulus::bits < 21 * 29 ? 29 : 28;
   static constexpr std::size_t count = Modulus::bits / bits + 1;
-  static constexpr std::size_t rows = (radix_bits + bits - 1) / bits;
-  // The last row of a reduction clears only this many bits, and the result starts above them.
-  static constexpr std::size_t last_row_bits = radix_bits - (rows - 1) * bits;
-  static_assert(3 * count < std::size_t{1} << (64 - 2 * bits) && rows >= count);
+  static constexpr std::size_t steps = (radix_bits + bits - 1) / bits;
+  // The last step of a reduction clears only this many bits, and the result starts above them.
+  static constexpr std::size_t last_step_bits = radix_bits - (steps - 1) * bits;
+  static_assert(3 * count < std::size_t{1} << (64 - 2 * bits) && steps >= count);
 
   using Digits = std::array<Digit, count>;
-  using Sums = std::array<Vector, rows + count>;
-  using WideDigits = std::array<Digit, rows + count>;
+  using Sums = std::array<Vector, steps + count>;
+  using WideDigits = std::array<Digit, steps + count>;
   using Reduced = std::array<Digit, count + 1>;
 
   // sums = a b, or sums += a b.
   template <bool onto = false>
   [[gnu::noinline]] static void multiply(Sums& __restrict sums, const Digits& a, const Digits& b) {
-    CPABE_UNROLLED for (std::size_t first = 0; first < rows + count; first += width) {
+    CPABE_UNROLLED for (std::size_t first = 0; first < steps + count; first += width) {
       Block block = onto ? block_at(sums, first) : Block{};
       add_terms(block, first, count, [&](Vector sum, std::size_t i, std::size_t j) {
         return Unit::multiply_add(sum, a[i], b[j]);
@@ -73,7 +73,7 @@ struct Columns {
   [[gnu::noinline]] static void square(Sums& __restrict sums, const Digits& a) {
     Digits doubled;
     CPABE_UNROLLED for (std::size_t i = 0; i < count; ++i) doubled[i] = a[i] + a[i];
-    CPABE_UNROLLED for (std::size_t first = 0; first < rows + count; first += width) {
+    CPABE_UNROLLED for (std::size_t first = 0; first < steps + count; first += width) {
       Block block{};
       add_terms(block, first, count, [&](Vector sum, std::size_t i, std::size_t j) {
         return i > j ? sum : Unit::multiply_add(sum, i == j ? a[i] : doubled[i], a[j]);
@@ -85,36 +85,36 @@ struct Columns {
   [[gnu::always_inline]] static WideDigits carry(const Sums& sums) {
     WideDigits digits;
     Vector sum{};
-    CPABE_UNROLLED for (std::size_t k = 0; k < rows + count; ++k) {
+    CPABE_UNROLLED for (std::size_t k = 0; k < steps + count; ++k) {
       sum = k == 0 ? sums[0] : Unit::template add_carry<bits>(sums[k], sum);
       digits[k] = low_bits(Unit::narrow(sum), bits);
     }
     return digits;
   }
 
-  // (sums + m p) / R, which is below 2p if the sums are below p R, from bit last_row_bits up.
+  // (sums + m p) / R, which is below 2p if the sums are below p R, from bit last_step_bits up.
   [[gnu::noinline]] static void reduce(Reduced& __restrict result, const Sums& sums) {
-    std::array<Digit, rows> m;
+    std::array<Digit, steps> m;
     const auto term = [&](Vector sum, std::size_t i, std::size_t j) {
       return Unit::multiply_add(sum, m[i], constant(p[j]));
     };
     Vector sum{};
-    CPABE_UNROLLED for (std::size_t first = 0; first < rows + count; first += width) {
+    CPABE_UNROLLED for (std::size_t first = 0; first < steps + count; first += width) {
       Block block = block_at(sums, first);
-      add_terms(block, first, first < rows ? first : rows, term);
+      add_terms(block, first, first < steps ? first : steps, term);
       CPABE_UNROLLED for (std::size_t at = 0; at < width; ++at) {
         const std::size_t k = first + at;
-        if (k >= rows + count) continue;
+        if (k >= steps + count) continue;
         sum = k == 0 ? block[0] : Unit::template add_carry<bits>(block[at], sum);
-        if (k < rows) {
+        if (k < steps) {
           m[k] = low_bits(Unit::multiply_low(Unit::narrow(sum), constant(minus_inverse)),
-                          k + 1 < rows ? bits : last_row_bits);
+                          k + 1 < steps ? bits : last_step_bits);
           sum = term(sum, k, 0);
           CPABE_UNROLLED for (std::size_t j = 1; j < width; ++j) {
             if (at + j < width) block[at + j] = term(block[at + j], k, j);
           }
         }
-        if (k + 1 >= rows) result[k + 1 - rows] = low_bits(Unit::narrow(sum), bits);
+        if (k + 1 >= steps) result[k + 1 - steps] = low_bits(Unit::narrow(sum), bits);
       }
     }
   }
@@ -142,7 +142,7 @@ struct Columns {
   template <class Term>
   [[gnu::always_inline]] static void add_terms(Block& block, std::size_t first, std::size_t end,
                                                Term term) {
-    CPABE_UNROLLED for (std::size_t i = 0; i < rows; ++i) {
+    CPABE_UNROLLED for (std::size_t i = 0; i < steps; ++i) {
       CPABE_UNROLLED for (std::size_t at = 0; at < width; ++at) {
         const std::size_t k = first + at;
         if (i < end && i <= k && k - i < count) block[at] = term(block[at], i, k - i);

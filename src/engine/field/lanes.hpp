@@ -1,8 +1,8 @@
 // Eight field elements side by side, one in each lane, as a field type that every formula takes.
 //
 // Fp<Lanes<M>> has the kernels and the contract of engine/field/kernels.hpp, but for its layout:
-// row i is eight 64-bit words, with bits 52 i to 52 i + 51 of each lane's number, and R = 2^(52
-// rows). Only the kernels are compiled for a vector unit. They see plain memory, so the formulas
+// vector i is eight 64-bit words, with bits 52 i to 52 i + 51 of each lane's number, and R = 2^(52
+// vectors). Only the kernels are compiled for a vector unit. They see plain memory, so the formulas
 // over them are baseline code, and the same code for every unit.
 #pragma once
 
@@ -12,10 +12,12 @@
 
 namespace cpabe {
 
-inline constexpr std::size_t lane_count = 8, row_bits = 52;
-inline constexpr std::size_t limbs_in_row = lane_count * 64 / limb_bits;
+inline constexpr std::size_t lane_count = 8, lane_bits = 52;
+inline constexpr std::size_t limbs_in_vector = lane_count * 64 / limb_bits;
 
-constexpr std::size_t passes_for(std::size_t rows) { return (rows + lane_count - 1) / lane_count; }
+constexpr std::size_t passes_for(std::size_t items) {
+  return (items + lane_count - 1) / lane_count;
+}
 
 #ifdef CPABE_HAS_LANES
 inline constexpr bool built_with_lanes = true;
@@ -41,12 +43,13 @@ constexpr std::array<std::uint64_t, count> pieces_of(const Limbs<n>& value) {
 namespace lanes {
 
 template <class M>
-inline constexpr std::size_t rows = (M::bits + 2 + row_bits - 1) / row_bits;  // so that 4 p < R
+inline constexpr std::size_t vectors =
+    (M::bits + 2 + lane_bits - 1) / lane_bits;  // so that 4 p < R
 
 // A scalar's Montgomery form, as the same element's in lanes. For constants alone.
 template <class M, class Integer>
 constexpr Integer change_radix(Integer value) {
-  constexpr std::size_t from = 8 * sizeof(Integer), to = row_bits * rows<M>,
+  constexpr std::size_t from = 8 * sizeof(Integer), to = lane_bits * vectors<M>,
                         n = sizeof(Integer) / sizeof(Limb);
   for (std::size_t bits = from; bits < to; ++bits) {
     Integer less{};
@@ -63,11 +66,11 @@ constexpr Integer change_radix(Integer value) {
 }
 
 template <class M, class Integer>
-constexpr Limbs<rows<M> * limbs_in_row> in_every_lane(const Integer& value) {
-  const auto pieces = pieces_of<row_bits, rows<M>>(value);
-  Limbs<rows<M> * limbs_in_row> spread{};
+constexpr Limbs<vectors<M> * limbs_in_vector> in_every_lane(const Integer& value) {
+  const auto pieces = pieces_of<lane_bits, vectors<M>>(value);
+  Limbs<vectors<M> * limbs_in_vector> spread{};
   for (std::size_t i = 0; i < spread.size(); ++i) {
-    spread[i] = static_cast<Limb>(pieces[i / limbs_in_row] >> i * limb_bits % 64);
+    spread[i] = static_cast<Limb>(pieces[i / limbs_in_vector] >> i * limb_bits % 64);
   }
   return spread;
 }
@@ -77,7 +80,7 @@ constexpr Limbs<rows<M> * limbs_in_row> in_every_lane(const Integer& value) {
 template <class M>
 struct Lanes : M {
   using Scalar = M;
-  static constexpr std::size_t rows = lanes::rows<M>;
+  static constexpr std::size_t vectors = lanes::vectors<M>;
   static constexpr auto radix = lanes::in_every_lane<M>(lanes::change_radix<M>(M::radix));
 };
 
@@ -86,28 +89,38 @@ concept InLanes = requires {
   typename M::Scalar;
 };
 
-// Anything that is made of such elements.
 template <class T>
-concept MadeOfRows = MadeOfWords<T> && alignof(T) == limbs_in_row * sizeof(Limb);
+inline constexpr bool is_over_lanes = false;
+template <class M>
+inline constexpr bool is_over_lanes<Lanes<M>> = true;
+template <template <class> class Outer, class Inner>
+inline constexpr bool is_over_lanes<Outer<Inner>> = is_over_lanes<Inner>;
+template <class Inner, std::size_t count>
+inline constexpr bool is_over_lanes<std::array<Inner, count>> = is_over_lanes<Inner>;
 
-template <MadeOfRows T>
-inline constexpr std::size_t rows_in = sizeof(T) / alignof(T);  // NOLINT: T may be one row
+// Any type that is built on Fp<Lanes<M>>, such as a point or an element of an extension field.
+template <class T>
+concept HoldsLanes = MadeOfWords<T> && is_over_lanes<std::remove_cv_t<T>>;
+
+template <HoldsLanes T>
+inline constexpr std::size_t vectors_in = sizeof(T) / (limbs_in_vector * sizeof(Limb));
 
 // What a vector unit supplies beside each field's Kernels. A set of lanes has a bit for each.
 struct LaneMoves {
-  void (*select)(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t rows,
+  void (*select)(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t vectors,
                  unsigned lanes);
-  unsigned (*zero_lanes)(const Limb* a, std::size_t rows);
+  unsigned (*zero_lanes)(const Limb* a, std::size_t vectors);
   // Both read all of a table of `count` entries, and give each lane the entry of its index. In the
-  // first, an entry has `rows` rows. In the second it has that many words, which all lanes share.
-  using Scan = void(Limb* out, const Limb* table, std::size_t rows, std::size_t count,
+  // first, an entry has `vectors` vectors. In the second it has that many words, which all lanes
+  // share.
+  using Scan = void(Limb* out, const Limb* table, std::size_t vectors, std::size_t count,
                     LaneBytes indices);
   Scan *scan, *scan_shared;
 };
 
 struct LaneKernels {
   Kernels field;
-  // From and to scalars' Montgomery forms, in a row for each of their 64-bit words.
+  // From and to scalars' Montgomery forms, in a vector for each of their 64-bit words.
   UnaryKernel *from_words, *to_words;
   LaneMoves moves;
   // What an operation on all lanes costs, in units of the same on one scalar. As measured.
@@ -119,21 +132,21 @@ template <class M>
 constinit inline const LaneKernels* lane_kernels = nullptr;
 constinit inline std::atomic<const LaneMoves*> lane_moves = nullptr;  // the same for every field
 
-template <MadeOfRows T>
+template <HoldsLanes T>
 T select(Choice choice, const T& if_yes, const T& if_no) {
   T chosen;
-  lane_moves.load()->select(limbs_of(chosen), limbs_of(if_yes), limbs_of(if_no), rows_in<T>,
+  lane_moves.load()->select(limbs_of(chosen), limbs_of(if_yes), limbs_of(if_no), vectors_in<T>,
                             choice.lanes());
   return chosen;
 }
 
-template <MadeOfRows T>
+template <HoldsLanes T>
 Choice is_zero(const T& value) {
-  return Choice::of_lanes(lane_moves.load()->zero_lanes(limbs_of(value), rows_in<T>));
+  return Choice::of_lanes(lane_moves.load()->zero_lanes(limbs_of(value), vectors_in<T>));
 }
 
 // Of field elements.
-template <MadeOfRows T>
+template <HoldsLanes T>
 Choice equal(const T& a, const T& b) {
   return is_zero(a - b);
 }

@@ -32,19 +32,20 @@ struct PackedOf<std::array<Inner, count>> {
 
 // One element of each lane, as a scalar stores it.
 template <class M>
-struct alignas(64) WordRows {
-  std::array<std::array<std::uint64_t, lane_count>, sizeof(Fp<M>) / 8> rows;
+struct alignas(64) WordVectors {
+  std::array<std::array<std::uint64_t, lane_count>, sizeof(Fp<M>) / 8> vectors;
 };
 
 template <class T>
 Packed<T> pack(const std::array<const T*, lane_count>& values) {
   using M = typename PackedOf<T>::Of;
   Packed<T> packed;
-  WordRows<M> words;
+  WordVectors<M> words;
   for (std::size_t i = 0; i < sizeof(T) / sizeof(Fp<M>); ++i) {  // NOLINT: T may be Fp<M>
     for (std::size_t lane = 0; lane < lane_count; ++lane) {
       const auto* from = reinterpret_cast<const char*>(values[lane]) + i * sizeof(Fp<M>);
-      for (auto& row : words.rows) std::memcpy(&row[lane], std::exchange(from, from + 8), 8);
+      for (auto& vector : words.vectors)
+        std::memcpy(&vector[lane], std::exchange(from, from + 8), 8);
     }
     lane_kernels<M>->from_words(limbs_of(packed) + i * Fp<Lanes<M>>::limb_count, limbs_of(words));
   }
@@ -70,12 +71,13 @@ SecretVector<Packed<T>> pack_all(std::span<const T> values) {
 template <class T>
 void unpack(const Packed<T>& packed, std::span<T> values) {
   using M = typename PackedOf<T>::Of;
-  WordRows<M> words;
+  WordVectors<M> words;
   for (std::size_t i = 0; i < sizeof(T) / sizeof(Fp<M>); ++i) {  // NOLINT: T may be Fp<M>
     lane_kernels<M>->to_words(limbs_of(words), limbs_of(packed) + i * Fp<Lanes<M>>::limb_count);
     for (std::size_t lane = 0; lane < std::min(values.size(), lane_count); ++lane) {
       auto* to = reinterpret_cast<char*>(&values[lane]) + i * sizeof(Fp<M>);
-      for (const auto& row : words.rows) std::memcpy(std::exchange(to, to + 8), &row[lane], 8);
+      for (const auto& vector : words.vectors)
+        std::memcpy(std::exchange(to, to + 8), &vector[lane], 8);
     }
   }
 }

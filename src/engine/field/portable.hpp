@@ -64,18 +64,18 @@ struct PortableFp {
   }
 
   static void reduce(Limb* out, const Limb* a) {
-    Limbs<2 * n> rows;
-    std::copy_n(a, n, rows.data());
-    for (std::size_t i = 0; i < n; ++i) rows[n + i] = clear_lowest_limb(&rows[i]);
-    add(out, &rows[n], a + n);
+    Limbs<2 * n> sum;
+    std::copy_n(a, n, sum.data());
+    for (std::size_t i = 0; i < n; ++i) sum[n + i] = clear_lowest_limb(&sum[i]);
+    add(out, &sum[n], a + n);
   }
 
-  // a factor / 2^limb_bits mod p: one row of a Montgomery product.
+  // a factor / 2^limb_bits mod p: one step of a Montgomery product.
   static void mul_limb(Limb* out, const Limb* a, Limb factor) {
-    Limbs<n + 1> row{};
-    row[n] = add_multiple<n>(row.data(), a, factor);
-    row[n] += clear_lowest_limb(row.data());
-    reduce_once(out, &row[1]);
+    Limbs<n + 1> sum{};
+    sum[n] = add_multiple<n>(sum.data(), a, factor);
+    sum[n] += clear_lowest_limb(sum.data());
+    reduce_once(out, &sum[1]);
   }
 };
 

@@ -5,7 +5,7 @@
 #include "engine/curve/encoding.hpp"
 #include "engine/curve/window.hpp"
 #include "engine/curve/wnaf.hpp"
-#include "engine/pairing/rows.hpp"
+#include "engine/pairing/batch.hpp"
 #include "engine/pairing/scalar_field_of.hpp"
 
 namespace cpabe {
@@ -61,7 +61,7 @@ class GroupOf : public Interface {
   ~GroupOf() = default;
 
   static constexpr auto unwrap = ScalarFieldOf<typename Curve::Fr>::unwrap;
-  static constexpr auto cost = Rows<Curve>::template microseconds<typename G::Field>;
+  static constexpr auto cost = BatchOf<Curve>::template microseconds<typename G::Field>;
 
   static std::span<const Element> view(const Elements& elements) { return elements.as<Element>(); }
 };

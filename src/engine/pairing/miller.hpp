@@ -24,7 +24,7 @@ struct Miller {
 
   // Beside products in lanes, an inversion of a scalar costs about twice as much.
   static constexpr std::size_t least_affine_pairs =
-      Curve::least_affine_pairs * (MadeOfRows<Fq> ? 2 : 1);
+      Curve::least_affine_pairs * (HoldsLanes<Fq> ? 2 : 1);
 
   static Affine<Fq> addend(const MillerStep& step, Affine<Fq> q) {
     for (unsigned i = 0; i < step.frobenius; ++i) q = Curve::G2::endomorphism(q);

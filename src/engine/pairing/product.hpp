@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "engine/pairing/batch.hpp"
 #include "engine/pairing/miller.hpp"
-#include "engine/pairing/rows.hpp"
 
 namespace cpabe {
 
@@ -15,7 +15,7 @@ class MillerProduct {
   using Fq = typename Loop::Fq;
   using Fk = typename Loop::Fk;
   using Lines = typename Loop::Lines;
-  using Batch = Rows<Curve>;
+  using Batch = BatchOf<Curve>;
 
  public:
   // A point of G2 that is paired many times.

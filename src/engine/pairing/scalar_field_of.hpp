@@ -52,7 +52,7 @@ class ScalarFieldOf final : public ScalarField {
       scaled.push_back(unwrap(coefficient) * power);
       power *= radix;
     }
-    for_each_slice(count, row_microseconds * static_cast<double>(scaled.size()),
+    for_each_slice(count, step_microseconds * static_cast<double>(scaled.size()),
                    [&](std::size_t first, std::size_t size) {
                      for (std::size_t j = scaled.size(); j-- > 0;) {
                        for (std::size_t i = first; i < first + size; ++i) {
@@ -68,7 +68,7 @@ class ScalarFieldOf final : public ScalarField {
   // The weight of x is prod(y) / (x prod(y - x)), over all points y and all other points y.
   Scalars lagrange_vartime(std::span<const std::uint32_t> points) const override {
     std::vector<Fr> weights(points.size());
-    for_each_slice(points.size(), row_microseconds * static_cast<double>(points.size()) / 4,
+    for_each_slice(points.size(), step_microseconds * static_cast<double>(points.size()) / 4,
                    [&](std::size_t first, std::size_t size) {
                      for (std::size_t i = first; i < first + size; ++i) {
                        weights[i] = short_product(points, [x = points[i]](std::uint32_t y) {
@@ -85,7 +85,7 @@ class ScalarFieldOf final : public ScalarField {
   }
 
  private:
-  static constexpr double row_microseconds = 0.02;  // of a product by one limb, roughly
+  static constexpr double step_microseconds = 0.02;  // of a product by one limb, roughly
   using Portable = PortableFp<typename Fr::Modulus>;
 
   static Scalars wrap_all(std::span<const Fr> values) {

@@ -1,4 +1,5 @@
-// SourceGroup for one curve. What is costly is written once, for rows in lanes and for rows alone.
+// SourceGroup for one curve. What is costly is written once, for items in lanes and for items
+// alone.
 #pragma once
 
 #include "engine/curve/maps.hpp"
@@ -20,10 +21,10 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
   using Points = std::span<Point>;
   using Fr = typename Curve::Fr;
   using Flags = typename Curve::Flags;
-  using Batch = Rows<Curve>;
+  using Batch = BatchOf<Curve>;
   static constexpr std::size_t size = encoded_size_of<F>, bits = F::Prime::Modulus::bits;
 
-  // This group, in the Form that Rows has chosen.
+  // This group, in the Form that BatchOf has chosen.
   template <class Chosen>
   using In = SourceIn<typename Chosen::Curve, number>;
 

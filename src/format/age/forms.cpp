@@ -25,7 +25,7 @@ SecretBytes decoded(std::string_view prefix, std::string_view text, const std::s
 std::string write_age_recipient(const AgeRecipient& recipient) {
   Json document = document_of(FileKind::age_recipient);
   recipient.key.parameters.add_to(document);
-  recipient.key.bulletin.add_to(document);
+  recipient.key.state.add_to(document);
   document["policy"] = to_json(recipient.policy);
   return std::string(text_of(to_bech32(recipient_prefix, bytes_of(to_line(document)))));
 }
@@ -34,13 +34,13 @@ AgeRecipient read_age_recipient(std::string_view text) {
   const Json document = parse_json(text_of(decoded(recipient_prefix, text, "age-recipient")));
   Fields fields(document, "the recipient");
   check_preamble(fields, FileKind::age_recipient);
-  AgeRecipient recipient{{Parameters::read(fields), Bulletin::read(fields)},
+  AgeRecipient recipient{{Parameters::read(fields), PublishedState::read(fields)},
                          read_tree(fields.get("policy"))};
   fields.optional("ext");
   fields.finish();
-  const Bulletin& bulletin = recipient.key.bulletin;
+  const PublishedState& state = recipient.key.state;
   if (recipient.key.parameters.scheme->is_identity_based() &&
-      (bulletin.expiry || !bulletin.revoked.empty())) {
+      (state.expiry || !state.revoked.empty())) {
     throw malformed("its scheme has no revocation and no expiry");
   }
   return recipient;

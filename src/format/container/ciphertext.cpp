@@ -25,14 +25,14 @@ io::Source& CiphertextReader::unarmored(io::Lookahead& file, bool tolerant) {
   return *armor_;
 }
 
-std::optional<Glance> glance_at(const std::string& path) {
+std::optional<UnverifiedHeader> peek_header(const std::string& path) {
   try {
     io::InputFile file(path);
     io::Lookahead source(file);
     const CiphertextReader reader(source);
     const Header& header = reader.header().contents();
-    return Glance{header, reader.is_armored(),
-                  header.written.value_or(io::modification_time(file.status()))};
+    return UnverifiedHeader{header, reader.is_armored(),
+                            header.written.value_or(io::modification_time(file.status()))};
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -49,8 +49,8 @@ void CiphertextWriter::finish() {
 std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, Container container) {
   std::vector<Stanza> stanzas;
   for (policy::Node& tree : split_policy(*key.parameters.scheme, std::move(policy))) {
-    stanzas.push_back(Wrapper::blank(key.parameters, key.bulletin.revision,
-                                     key.bulletin.access_for(std::move(tree)), container));
+    stanzas.push_back(Wrapper::blank(key.parameters, key.state.revision,
+                                     key.state.access_for(std::move(tree)), container));
   }
   return stanzas;
 }

@@ -27,14 +27,14 @@ class CiphertextReader {
 };
 
 // What a file's header says, which nothing has verified.
-struct Glance {
+struct UnverifiedHeader {
   Header header;
   bool armored;
   std::uint64_t written;  // when its contents were, as Header::written counts it
 };
 
 // Nothing if it is no ciphertext, or cannot be read.
-std::optional<Glance> glance_at(const std::string& path);
+std::optional<UnverifiedHeader> peek_header(const std::string& path);
 
 class CiphertextWriter final : public io::Sink {
  public:

@@ -28,12 +28,12 @@ Digest signed_digest(Json document) {
 
 }  // namespace
 
-policy::Access Bulletin::access_for(policy::Node policy) const {
+policy::Access PublishedState::access_for(policy::Node policy) const {
   return {std::move(policy), revoked,
           expiry ? std::optional(std::max(policy::today(), date)) : std::nullopt};
 }
 
-void Bulletin::add_to(Json& document) const {
+void PublishedState::add_to(Json& document) const {
   document["revision"] = std::to_string(revision);
   document["date"] = date_to_json(date);
   document["valid_until"] = date_to_json(valid_until);
@@ -41,7 +41,7 @@ void Bulletin::add_to(Json& document) const {
   document["revoked"] = to_json(revoked);
 }
 
-Bulletin Bulletin::read(Fields& fields) {
+PublishedState PublishedState::read(Fields& fields) {
   return {fields.number("revision"),
           read_date(fields, "date"),
           read_optional_date(fields, "valid_until"),
@@ -56,11 +56,11 @@ std::array<std::uint8_t, 32> signing_key_from(const Secret& seed) {
 
 std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   const StackWiper wiper;
-  const Bulletin& bulletin = key.bulletin;
+  const PublishedState& state = key.state;
   Json document = document_of(FileKind::public_key);
   key.parameters.add_to(document);
-  bulletin.add_to(document);
-  document["declared"] = to_json(bulletin.declared);
+  state.add_to(document);
+  document["declared"] = to_json(state.declared);
 
   const Digest digest = signed_digest(document);
   Signature signature;
@@ -79,8 +79,8 @@ PublicKey read_public_key(std::string_view text) {
   const Json document = parse_json(text);
   Fields fields(document, "the key");
   check_preamble(fields, FileKind::public_key);
-  PublicKey key{Parameters::read(fields), Bulletin::read(fields)};
-  key.bulletin.declared = read_declarations(fields.get("declared"));
+  PublicKey key{Parameters::read(fields), PublishedState::read(fields)};
+  key.state.declared = read_declarations(fields.get("declared"));
   Signature signature;
   fields.base64("signature", signature);
   fields.optional("ext");

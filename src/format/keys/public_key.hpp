@@ -7,7 +7,7 @@
 namespace cpabe::format {
 
 // The part that changes.
-struct Bulletin {
+struct PublishedState {
   std::uint64_t revision = 0;
   policy::Day date = 0;
   std::optional<policy::Day> valid_until;
@@ -22,14 +22,14 @@ struct Bulletin {
 
   // As fields of a document: all but the declarations.
   void add_to(nlohmann::ordered_json& document) const;
-  static Bulletin read(Fields& fields);
+  static PublishedState read(Fields& fields);
 
-  friend bool operator==(const Bulletin&, const Bulletin&) = default;
+  friend bool operator==(const PublishedState&, const PublishedState&) = default;
 };
 
 struct PublicKey {
   Parameters parameters;
-  Bulletin bulletin;
+  PublishedState state;
 };
 
 std::array<std::uint8_t, 32> signing_key_from(const Secret& seed);

@@ -1,8 +1,9 @@
-// Products and Montgomery reduction, row by row.
+// Products and Montgomery reduction, round by round.
 //
 // The accumulator is a list of WORDS + 1 registers: the top limb, then the others from the lowest
-// up. A row retires the lowest limb, whose register becomes the next row's top. There is one carry
-// flag, so a row adds the lower words of its products in one pass and the upper words in another.
+// up. A round retires the lowest limb, whose register becomes the next round's top. There is one
+// carry flag, so a round adds the lower words of its products in one pass and the upper words in
+// another.
 
 .irp multiply, mul, umulh
     .irp add, adds, adcs
@@ -23,7 +24,7 @@
 .endm
 
 // accumulator += FACTOR * operands. `first` and `next` take in the lower words.
-.macro row first, next, operands, top, low, others:vararg
+.macro round first, next, operands, top, low, others:vararg
     .ifb \others
         zip     \first, \next, "\low", \operands
         adc     \top, xzr, xzr
@@ -39,55 +40,55 @@
     .endif
 .endm
 
-.macro row_of_operands first, next, accumulator, operands:vararg
-    row     \first, \next, "\operands", \accumulator
+.macro round_of_operands first, next, accumulator, operands:vararg
+    round   \first, \next, "\operands", \accumulator
 .endm
 
-.macro row_of_product i, accumulator, operands:vararg
+.macro round_of_product i, accumulator, operands:vararg
     .if \i
-        row_of_operands mul_adds, mul_adcs, "\accumulator", \operands
+        round_of_operands mul_adds, mul_adcs, "\accumulator", \operands
     .else
-        row_of_operands mul_alone, mul_alone, "\accumulator", \operands
+        round_of_operands mul_alone, mul_alone, "\accumulator", \operands
     .endif
 .endm
 
 // A * B[i].
-.macro product_row i, top, low, others:vararg
+.macro product_round i, top, low, others:vararg
     ldr     FACTOR, [B, #8*\i]
-    row_of_product \i, "\top, \low, \others", OPERAND
+    round_of_product \i, "\top, \low, \others", OPERAND
     str     \low, [OUT, #8*\i]
 .endm
 
 // A[i] * (A[i] + 2 (the limbs of A above i)), which sums to A^2 with no product made twice.
-// OPERAND starts as 2 A; each row drops a limb from it, and mends the two at its lower end.
-.macro square_row i, top, low, others:vararg
-    square_row_above \i, \i, \top, "\low, \others", OPERAND
+// OPERAND starts as 2 A; each round drops a limb from it, and mends the two at its lower end.
+.macro square_round i, top, low, others:vararg
+    square_round_above \i, \i, \top, "\low, \others", OPERAND
     str     \low, [OUT, #8*\i]
 .endm
 
-.macro square_row_above i, skip, top, limbs, own, next, operands:vararg
+.macro square_round_above i, skip, top, limbs, own, next, operands:vararg
     .if \skip
         drop_limb \i, (\skip-1), \top, "\next, \operands", \limbs
     .else
         ldr     FACTOR, [A, #8*\i]
         .ifb \next
-            row_of_product \i, "\top, \limbs", FACTOR
+            round_of_product \i, "\top, \limbs", FACTOR
         .else
             ldr     \next, [A, #8*\i+8]
             lsl     \next, \next, #1
-            row_of_product \i, "\top, \limbs", FACTOR, \next, \operands
+            round_of_product \i, "\top, \limbs", FACTOR, \next, \operands
         .endif
     .endif
 .endm
 
 .macro drop_limb i, skip, top, operands, low, others:vararg
-    square_row_above \i, \skip, \top, "\others", \operands
+    square_round_above \i, \skip, \top, "\others", \operands
 .endm
 
 // accumulator += m p, with m chosen to clear the lowest limb. OPERAND holds p.
-.macro reduction_row i, top, low, others:vararg
+.macro reduction_round i, top, low, others:vararg
     mul     FACTOR, \low, B
-    row_of_operands carry_of_clearing, mul_adcs, "\top, \low, \others", OPERAND
+    round_of_operands carry_of_clearing, mul_adcs, "\top, \low, \others", OPERAND
 .endm
 
 .macro store_upper_half limbs:vararg
@@ -100,10 +101,10 @@
     store_reduced 0, \limbs
 .endm
 
-.macro rows i, step, finish, top, limbs:vararg
+.macro rounds i, step, finish, top, limbs:vararg
     .if \i < WORDS
         \step   \i, \top, \limbs
-        rows    (\i+1), \step, \finish, \limbs, \top
+        rounds  (\i+1), \step, \finish, \limbs, \top
     .else
         \finish \limbs
     .endif

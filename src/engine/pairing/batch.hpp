@@ -1,4 +1,4 @@
-// How a batch is worked: in slices over threads, and within a slice eight rows at a time in lanes.
+// How a batch is worked: in slices over threads, and within a slice eight items at a time in lanes.
 #pragma once
 
 #include <cmath>
@@ -12,33 +12,33 @@ namespace cpabe {
 // A slice has its place in a list by its first pass.
 static_assert(slice_granule % lane_count == 0);
 
-// What an operation is told of the form that its rows have: Curve<M> or Curve<Lanes<M>>.
+// What an operation is told of the form that its items have: Curve<M> or Curve<Lanes<M>>.
 template <class CurveType>
 struct Form {
   using Curve = CurveType;
 };
 
 template <class Curve>
-class Rows {
+class BatchOf {
   using Modulus = typename Curve::G1::Field::Modulus;
   using Fr = typename Curve::Fr;
 
  public:
-  // How many of these rows go in lanes. The rest are too few to repay a pass.
-  static std::size_t in_lanes(std::size_t rows) {
+  // How many of these items go in lanes. The rest are too few to repay a pass.
+  static std::size_t in_lanes(std::size_t items) {
     if (lane_kernels<Modulus> == nullptr) return 0;
-    const std::size_t rest = rows % lane_count;
-    return static_cast<double>(rest) > lane_kernels<Modulus>->cost ? rows : rows - rest;
+    const std::size_t rest = items % lane_count;
+    return static_cast<double>(rest) > lane_kernels<Modulus>->cost ? items : items - rest;
   }
 
-  // In units of one row alone.
-  static double effort(std::size_t rows) {
-    const std::size_t laned = in_lanes(rows), passes = passes_for(laned);
-    return static_cast<double>(rows - laned) +
+  // In units of one item alone.
+  static double effort(std::size_t items) {
+    const std::size_t laned = in_lanes(items), passes = passes_for(laned);
+    return static_cast<double>(items - laned) +
            (passes == 0 ? 0 : static_cast<double>(passes) * lane_kernels<Modulus>->cost);
   }
 
-  // Of a row that takes this many products in F, roughly. It only decides whether threads pay.
+  // Of an item that takes this many products in F, roughly. It only decides whether threads pay.
   template <class F>
   static constexpr double microseconds(std::size_t products) {
     constexpr std::size_t words = sizeof(typename F::Prime) / 8;
@@ -46,11 +46,11 @@ class Rows {
     return static_cast<double>(products * in_fp * words * words) / 1000;
   }
 
-  // Calls work(first, size, valid) for slices of the rows, on threads. Clears `valid` if any does.
+  // Calls work(first, size, valid) for slices of the items, on threads. Clears `valid` if any does.
   template <class Work>
-  static void in_slices(std::size_t rows, double microseconds, Choice& valid, Work work) {
-    SecretVector<Choice> verdicts(passes_for(rows), Choice::yes());
-    for_each_slice(rows, microseconds, [&](std::size_t first, std::size_t size) {
+  static void in_slices(std::size_t items, double microseconds, Choice& valid, Work work) {
+    SecretVector<Choice> verdicts(passes_for(items), Choice::yes());
+    for_each_slice(items, microseconds, [&](std::size_t first, std::size_t size) {
       work(first, size, verdicts[first / lane_count]);
     });
     for (const Choice verdict : verdicts) valid &= verdict;
@@ -58,17 +58,17 @@ class Rows {
 
   // The same for work that goes through `each`, and fills its own part of a list.
   template <class Result, class Work>
-  static Elements list(std::size_t rows, double microseconds, Choice& valid, Work work) {
-    Elements results = Elements::blank<Result>(rows);
-    const double share = rows == 0 ? 1 : effort(rows) / static_cast<double>(rows);
-    in_slices(rows, microseconds * share, valid,
+  static Elements list(std::size_t items, double microseconds, Choice& valid, Work work) {
+    Elements results = Elements::blank<Result>(items);
+    const double share = items == 0 ? 1 : effort(items) / static_cast<double>(items);
+    in_slices(items, microseconds * share, valid,
               [&](std::size_t first, std::size_t size, Choice& ok) {
                 work(first, results.as<Result>().subspan(first, size), ok);
               });
     return results;
   }
 
-  // Runs work(Form, results, valid, inputs...) on the rows that go in lanes, and on the rest.
+  // Runs work(Form, results, valid, inputs...) on the items that go in lanes, and on the rest.
   template <class Result, class Work, class... Input>
   static void each(std::span<Result> results, Choice& valid, Work work,
                    std::span<const Input>... inputs) {

@@ -1,7 +1,7 @@
-// Products and Montgomery reduction, row by row, with mulx and the two carry chains of adx.
+// Products and Montgomery reduction, round by round, with mulx and the two carry chains of adx.
 //
 // The accumulator is a list of WORDS + 1 registers: the top limb, then the others from the lowest
-// up. A row retires the lowest limb, whose register becomes the next row's top. So shifting the
+// up. A round retires the lowest limb, whose register becomes the next round's top. So shifting the
 // accumulator is rotating the list, and costs no instruction.
 
 // limbs += rdx * (the limbs in memory). `high` brings in and takes out a product's upper word.
@@ -15,9 +15,9 @@
 .endm
 
 // accumulator += rdx * (the limbs in memory), leaving out the lowest `skip` of both.
-.macro product_row skip, offset, base, top, low, others:vararg
+.macro product_round skip, offset, base, top, low, others:vararg
     .if \skip
-        product_row (\skip-1), \offset+8, \base, \top, \others
+        product_round (\skip-1), \offset+8, \base, \top, \others
     .else
         xor     %eax, %eax
         mulx    \offset(\base), LOW, \top
@@ -28,26 +28,26 @@
     .endif
 .endm
 
-.macro first_row_rest offset, base, limb, next, others:vararg
+.macro first_round_rest offset, base, limb, next, others:vararg
     .ifb \next
         adc     $0, \limb
     .else
         mulx    \offset(\base), LOW, \next
         adc     LOW, \limb
-        first_row_rest \offset+8, \base, \next, \others
+        first_round_rest \offset+8, \base, \next, \others
     .endif
 .endm
 
 // accumulator = rdx * (the limbs in memory).
-.macro first_row offset, base, top, low, next, others:vararg
+.macro first_round offset, base, top, low, next, others:vararg
     xor     %eax, %eax
     mulx    \offset(\base), \low, \next
-    first_row_rest \offset+8, \base, \next, \others, \top
+    first_round_rest \offset+8, \base, \next, \others, \top
 .endm
 
 // accumulator += m p, with m chosen to clear the lowest limb. That limb carries unless it is
 // zero, so its register is free for the upper words from the start.
-.macro reduction_row top, low, others:vararg
+.macro reduction_round top, low, others:vararg
     mov     \low, %rdx
     imul    .Lminus_inverse(%rip), %rdx
     xor     %eax, %eax
@@ -58,7 +58,7 @@
     adox    .Lzero(%rip), \top
 .endm
 
-// ---- What goes into row i
+// ---- What goes into round i
 
 // A * B[i].
 .macro feed_product i, accumulator:vararg
@@ -69,14 +69,14 @@
     mov     8*\i(B), %rdx
 #endif
     .if \i
-        product_row 0, 0, A, \accumulator
+        product_round 0, 0, A, \accumulator
     .else
-        first_row 0, A, \accumulator
+        first_round 0, A, \accumulator
     .endif
 .endm
 
 // A[i] * (A[i] + 2 (the limbs of A above i)), which sums to A^2 with no product made twice.
-// TWICE, in the red zone, starts as 2 A; each row mends the two limbs at its lower end.
+// TWICE, in the red zone, starts as 2 A; each round mends the two limbs at its lower end.
 .macro feed_square i, top, limbs:vararg
     .if \i == 0
         load    0, A, \limbs
@@ -91,13 +91,13 @@
     mov     8*\i(A), %rdx
     mov     %rdx, TWICE+8*\i(%rsp)
     .if \i
-        product_row \i, TWICE, %rsp, \top, \limbs
+        product_round \i, TWICE, %rsp, \top, \limbs
     .else
-        first_row TWICE, %rsp, \top, \limbs
+        first_round TWICE, %rsp, \top, \limbs
     .endif
 .endm
 
-// The lower half of the wide value at A, all of it in the first row.
+// The lower half of the wide value at A, all of it in the first round.
 .macro feed_wide i, top, limbs:vararg
     .if \i == 0
         load    0, A, \limbs
@@ -105,10 +105,10 @@
     xor     \top, \top
 .endm
 
-// ---- How row i's lowest limb leaves
+// ---- How round i's lowest limb leaves
 
 .macro retire_reduced i, accumulator:vararg
-    reduction_row \accumulator
+    reduction_round \accumulator
 .endm
 
 .macro retire_stored i, top, low, others:vararg
@@ -134,21 +134,21 @@
     store_reduced 0, OUT, \limbs
 .endm
 
-.macro rows_from i, feed, retire, finish, top, limbs:vararg
+.macro rounds_from i, feed, retire, finish, top, limbs:vararg
     .if \i < WORDS
         \feed   \i, \top, \limbs
         \retire \i, \top, \limbs
-        rows_from (\i+1), \feed, \retire, \finish, \limbs, \top
+        rounds_from (\i+1), \feed, \retire, \finish, \limbs, \top
     .else
         \finish \limbs
     .endif
 .endm
 
-.macro rows feed, retire, finish
+.macro rounds feed, retire, finish
 #ifdef PARKED_B
     movq    B, PARKED_B
 #endif
-    rows_from 0, \feed, \retire, \finish, ACCUMULATOR
+    rounds_from 0, \feed, \retire, \finish, ACCUMULATOR
 #ifdef PARKED_B
     movq    PARKED_B, B
 #endif
