@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 option(BUILD_TESTING "Build the tests, which need Catch2 and pytest" ON)
 option(CPABE_WERROR "Treat compiler warnings as errors" OFF)
+option(CPABE_CHECK_CONTRACTS "Check preconditions, for tests only: it is not constant-time" OFF)
 set(CPABE_CURVES "" CACHE STRING "Build only these curves, to save time in tests; empty for all")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -14,6 +15,17 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The hot loops are assembly, so -O3 would only lengthen the build.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+find_program(CPABE_CCACHE ccache DOC "The compiler cache; set it to OFF to use none")
+if(CPABE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # These let it cache units that use a precompiled header, and share them between checkouts.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      ${CPABE_CCACHE})
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>")
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
@@ -37,6 +49,9 @@ if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-pass-failed>")
   # The kernels' macros recurse once a limb, and its assembler stops at 20 levels.
   add_compile_options("$<$<COMPILE_LANGUAGE:ASM>:SHELL:-mllvm -asm-macro-max-nesting-depth=100>")
+endif()
+if(CPABE_CHECK_CONTRACTS)
+  add_compile_definitions(CPABE_CHECK_CONTRACTS _GLIBCXX_ASSERTIONS)
 endif()
 if(CPABE_WERROR)
   add_compile_options(-Werror)

@@ -6,6 +6,15 @@
 
 namespace cpabe::cli {
 
+void Command::declare_threads(Options& options) {
+  options.value("-j,--threads", "N", threads_, "use at most N threads");
+}
+
+unsigned Command::most_threads() const {
+  const std::uint64_t asked = threads_ ? read_number("--threads", *threads_, 0, max_threads) : 0;
+  return asked == 0 ? max_threads : static_cast<unsigned>(asked);
+}
+
 std::span<const CommandInfo* const> all_commands() {
   static constexpr std::array commands = {
       &setup_command,      &keygen_command,        &encrypt_command,      &decrypt_command,
@@ -26,7 +35,9 @@ const CommandInfo* find_program(std::string_view name) {
 
 Invocation::Invocation(Command& command) {
   command.declare(options);
-  options.flag("-q,--quiet", quiet, "show no progress and no notes");
+  options.flag("--strict", strict, "treat every warning as an error");
+  options.flag("--verbose", verbosity.verbose, "show all warnings and errors, however many");
+  options.flag("-q,--quiet", verbosity.quiet, "show no progress and no notes");
   options.flag("-h,--help", help, "show this help");
 }
 

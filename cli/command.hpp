@@ -4,7 +4,9 @@
 #include <span>
 #include <string_view>
 
+#include "base/context.hpp"
 #include "cli/options/options.hpp"
+#include "cli/ui/report.hpp"
 
 namespace cpabe::cli {
 
@@ -13,8 +15,17 @@ class Command {
   virtual ~Command() = default;
 
   virtual void declare(Options& options) = 0;
-  // Returns the exit code, or throws an Error that has it.
-  virtual int run() = 0;
+  // Returns the exit code, or throws an Error.
+  virtual int run(const Context& context) = 0;
+
+  // As -j asks, where the command has that.
+  virtual unsigned most_threads() const;
+
+ protected:
+  void declare_threads(Options& options);
+
+ private:
+  MaybeString threads_;
 };
 
 struct CommandInfo {
@@ -45,7 +56,8 @@ struct Invocation {
   explicit Invocation(Command& command);
 
   Options options;
-  bool quiet = false, help = false;
+  Verbosity verbosity;
+  bool strict = false, help = false;
 };
 
 std::string version_line();

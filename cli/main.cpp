@@ -2,18 +2,45 @@
 #include <sodium/core.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <ctime>
 
+#include "base/secret_text.hpp"
 #include "base/text.hpp"
-#include "base/threads.hpp"
 #include "cli/command.hpp"
 #include "cli/complete.hpp"
-#include "cli/ui/report.hpp"
+#include "cli/ui/hints.hpp"
+#include "cli/ui/signals.hpp"
 #include "engine/field/backend.hpp"
+#include "policy/unicode.hpp"
 
 namespace cpabe::cli {
 namespace {
+
+class SystemClock final : public Clock {
+ public:
+  Time now() const override {
+    timespec time{};
+    clock_gettime(CLOCK_REALTIME_COARSE, &time);
+    return Time(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
+  }
+};
+
+// One that cannot run is refused by every command alike.
+void choose_backend() {
+  const auto name = from_environment("CPABE_BACKEND");
+  if (name) concerning("CPABE_BACKEND", [&] { require_backend(*name); });
+}
+
+// Without quotes, a shell splits a key into many arguments, so they are looked at together.
+void refuse_key_text(const Strings& arguments) {
+  if (holds_secret_key(joined(arguments, " "))) {
+    throw Error(Reason::secret_as_argument,
+                "an argument is a key's text, not a path, so it is not shown");
+  }
+}
 
 void prepare_process() {
   const rlimit no_core{0, 0};
@@ -26,9 +53,9 @@ void prepare_process() {
   for (int stream = 0; stream <= 2; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == 0 ? O_WRONLY : O_RDONLY);
   }
-  set_thread_limit(processor_count());
+  handle_interrupts();
   if (sodium_init() < 0) {
-    throw Error(Failure::system, "libsodium cannot start",
+    throw Error(Reason::system, "libsodium cannot start",
                 "check that the system has a source of randomness");
   }
 }
@@ -67,7 +94,7 @@ const CommandInfo& find_command(const std::string& name) {
     if (command->name == name) return *command;
     names.emplace_back(command->name);
   }
-  const auto meant = closest(name, names);
+  const auto meant = policy::closest(name, names);
   throw usage_error("there is no command " + in_quotes(name),
                     meant ? "did you mean 'cpabe " + *meant + "'?" : "'cpabe --help' lists them");
 }
@@ -86,9 +113,17 @@ int run_command(const CommandInfo& info, const Strings& arguments) {
           section("Examples", indented(info.examples)) + "\nSee " + page + "(1).\n");
     return 0;
   }
-  set_quiet(invocation.quiet);
-  active_backend();  // one that cannot run is refused by every command alike
-  return command->run();
+  set_verbosity(invocation.verbosity);
+  const SystemClock clock;
+  ThreadBudget threads(command->most_threads());
+  const auto on_wait = [] {
+    if (isatty(STDERR_FILENO) != 0) note("waiting for another run to finish with the authority");
+  };
+  const bool strict = invocation.strict || from_environment("CPABE_STRICT").value_or("0") != "0";
+  choose_backend();
+  const int code = command->run({clock, threads, warn, on_wait, strict});
+  report_the_rest();
+  return code;
 }
 
 int dispatch(const Strings& arguments) {
@@ -96,6 +131,7 @@ int dispatch(const Strings& arguments) {
   const std::string& first = arguments[0];
   const Strings rest(arguments.begin() + 1, arguments.end());
   if (first == "--version" || first == "-V") {
+    choose_backend();
     print(version_line());
   } else if (first == "__complete") {
     print(completions_for(rest));
@@ -113,19 +149,35 @@ int run(const CommandInfo* program, char** first_argument, char** end) {
   try {
     prepare_process();
     const Strings arguments(first_argument, end);
+    refuse_key_text(arguments);
     return program != nullptr ? run_command(*program, arguments) : dispatch(arguments);
   } catch (const Error& error) {
+    report_the_rest();
     return report(error);
   } catch (const ReaderGone&) {
-    return static_cast<int>(Failure::system);
+    return exit_failed;
   } catch (const std::bad_alloc&) {
     return report(
-        {Failure::system, "out of memory", "free some memory, or use fewer threads with -j"});
+        {Reason::system, "out of memory", "free some memory, or use fewer threads with -j"});
   } catch (const std::exception&) {
     // Its text is not shown, because a library's may quote a key file.
-    return report({Failure::system, "internal error",
+    return report({Reason::system, "internal error",
                    "please report this bug, with the command that led to it"});
   }
+}
+
+// The engine's frames and the deepest policies need more stack than `ulimit -s` may allow.
+int run_with_enough_stack(const std::function<int()>& work) {
+  rlimit stack{};
+  if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur >= Thread::stack_size) return work();
+  int code = exit_failed;
+  try {
+    const Thread roomy([&] { code = work(); });
+  } catch (const std::system_error&) {
+    return report(
+        {Reason::system, "the limit on the stack is too low", "raise it with 'ulimit -s 8192'"});
+  }
+  return code;
 }
 
 }  // namespace
@@ -135,7 +187,8 @@ int main(int argc, char** argv) {
   using namespace cpabe::cli;
   const std::string_view path = argc > 0 ? argv[0] : "";
   const CommandInfo* const program = find_program(path.substr(path.rfind('/') + 1));
-  const int code = run(program, argv + std::min(argc, 1), argv + argc);
+  const int code =
+      run_with_enough_stack([&] { return run(program, argv + std::min(argc, 1), argv + argc); });
   // The classic commands have one code for every failure, and age reads none.
   return program != nullptr ? std::min(code, 1) : code;
 }

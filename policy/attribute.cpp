@@ -37,7 +37,7 @@ void append_number(std::string& label, std::uint64_t number, std::size_t size) {
 
 Attribute make_attribute(std::string name, Value value) {
   if (name.size() + value.text.size() > max_attribute_bytes) {
-    throw Error(Failure::usage,
+    throw Error(Reason::invalid,
                 "an attribute may be at most " + counted(max_attribute_bytes, "byte") + " long",
                 "shorten the name or the value of " + in_quotes(name));
   }
@@ -127,7 +127,7 @@ std::vector<std::string> Credentials::labels() const {
   const auto add = [&](const std::string& label) {
     if (seen.insert(label).second) all.push_back(label);
     if (all.size() > max_key_parts) {
-      throw Error(Failure::usage, "a key may have at most " + counted(max_key_parts, "part"),
+      throw Error(Reason::invalid, "a key may have at most " + counted(max_key_parts, "part"),
                   "give it fewer attributes; a number takes 8 to 71 parts, and a date 18");
     }
   };

@@ -5,28 +5,42 @@
 #include "policy/parser.hpp"
 
 namespace cpabe::policy {
+namespace {
+
+constexpr std::string_view name_characters =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+
+// A run of digits, a name, or one other character. So "5and" is two tokens, and "a5" is one.
+std::string_view first_token(std::string_view text) {
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t size =
+      text.find_first_not_of(is_digits(text.substr(0, 1)) ? digits : name_characters);
+  return text.substr(0, std::max<std::size_t>(size, 1));
+}
+
+bool is_sign(std::string_view token) { return token.find_first_of("(),&|<>=") == 0; }
+
+}  // namespace
 
 std::string from_classic(std::string_view text) {
-  constexpr std::string_view word_characters =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
   std::string ours;
-  for (std::string_view rest = text, word; !rest.empty(); rest.remove_prefix(word.size())) {
-    const bool after_number = is_digits(word);
-    word = rest.substr(0, std::max<std::size_t>(rest.find_first_not_of(word_characters), 1));
-    if (word == "#" && !(after_number && is_digits(rest.substr(1, 1)))) {
-      word = rest.substr(0, rest.find('\n'));
-      ours += " ";
-    } else if (is_keyword(word) && word != "and" && word != "or" && word != "of") {
-      ours += '"' + std::string(word) + '"';
-    } else if (word.find_first_not_of(word_characters) == word.npos ||
-               std::string_view(" \t\r\n(),&|<>=#").find(word) != word.npos) {
-      ours += word;
-    } else {
+  std::string_view previous;
+  for (std::string_view rest = trimmed(text); !rest.empty();) {
+    const std::string_view token = first_token(rest);
+    const bool adjacent = previous.data() + previous.size() == token.data();
+    rest = trimmed(rest.substr(token.size()));
+    if (!is_sign(token) && token != "#" && name_characters.find(token[0]) == token.npos) {
       return std::string(text);
     }
+
+    const bool in_a_width = token == "#" || previous == "#";
+    if (!in_a_width && !(adjacent && is_sign(token) && is_sign(previous))) ours += ' ';
+    const bool only_ours = is_keyword(token) && token != "and" && token != "or" && token != "of";
+    ours += only_ours ? '"' + std::string(token) + '"' : std::string(token);
+    previous = token;
   }
   try {
-    parse(ours, Case::sensitive);
+    parse(ours, {Case::sensitive}, Comments::none);
     return ours;
   } catch (const Error&) {
     return std::string(text);  // which may be sound in our language, or else shows as it was typed

@@ -5,8 +5,9 @@
 
 namespace cpabe::policy {
 
-// A policy for Bethencourt's toolkit as one of ours. Its only keywords are "and", "or" and "of", in
-// lower case, and its comments need no space before them. Other text comes back as it is.
+// A policy for Bethencourt's toolkit, in our spelling. That toolkit's only keywords are "and", "or"
+// and "of", in lower case, and its '#' only ever gives a number's width. Other text comes back as
+// it is. Either way, parse the result with Comments::none.
 std::string from_classic(std::string_view text);
 
 }  // namespace cpabe::policy

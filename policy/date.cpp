@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "base/context.hpp"
 #include "base/text.hpp"
 
 namespace cpabe::policy {
@@ -101,10 +102,10 @@ std::optional<Written> numeric(const Fields& fields, DateOrder order) {
 
 }  // namespace
 
-Day today() {
-  const auto days = chrono::floor<chrono::days>(chrono::system_clock::now()) - first_day;
+Day today(const Clock& clock) {
+  const auto days = chrono::floor<chrono::days>(clock.now()) - first_day;
   if (days.count() < 0 || static_cast<Day>(days.count()) > last_day) {
-    throw Error(Failure::system, "the system's date is not between 1900 and 2199", "set the clock");
+    throw Error(Reason::system, "the system's date is not between 1900 and 2199", "set the clock");
   }
   return static_cast<Day>(days.count());
 }
@@ -118,7 +119,6 @@ std::string format_date(Day day) {
 }
 
 std::optional<Day> parse_date(std::string_view text, DateOrder order) {
-  if (text.size() == 5 && ascii_lower(text) == "today") return today();
   const auto fields = leading_fields(text);
   if (!fields || fields->length != text.size()) return std::nullopt;
   auto written = numeric(*fields, order);
@@ -129,7 +129,7 @@ std::optional<Day> parse_date(std::string_view text, DateOrder order) {
   const bool in_range = year >= 1900 && year <= 2199;
   const auto refusal = [&](const std::string& fault) {
     return Error(
-        Failure::usage, in_quotes(text) + fault,
+        Reason::invalid, in_quotes(text) + fault,
         "write a date as YYYY-MM-DD; if this is no date, write text(" + printable(text) + ")");
   };
   if (either_order) {

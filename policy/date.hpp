@@ -8,6 +8,10 @@
 
 #include "base/error.hpp"
 
+namespace cpabe {
+class Clock;
+}
+
 namespace cpabe::policy {
 
 using Day = std::uint64_t;
@@ -23,7 +27,8 @@ struct AmbiguousDate : Error {
   explicit AmbiguousDate(const Error& error) : Error(error) {}
 };
 
-Day today();  // in UTC
+// In UTC. Throws if the clock is outside the years that a Day can hold.
+Day today(const Clock& clock);
 
 std::string format_date(Day day);  // 2027-03-01
 

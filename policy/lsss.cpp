@@ -43,7 +43,7 @@ std::vector<std::size_t> Lsss::repeats() const {
 Lsss::Block Lsss::insert_row(std::string label) {
   if (labels_.size() == max_rows) {
     throw Error(
-        Failure::usage,
+        Reason::invalid,
         "with its numbers and revocations, the policy needs more than " + counted(max_rows, "row"),
         "shorten the policy, or move to a new authority, which has no revocations");
   }

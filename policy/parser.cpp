@@ -9,6 +9,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "policy/limits.hpp"
 #include "policy/scanner.hpp"
@@ -53,16 +54,23 @@ std::strong_ordering compare(const Node& a, const Node& b) {
 
 class Parser {
  public:
-  Parser(std::string_view text, Case letter_case) : scanner_(text), reading_{letter_case} {}
+  Parser(std::string_view text, const Reading& reading, Comments comments)
+      : scanner_(text, comments), reading_(reading) {}
 
   Parsed parse() {
     if (scanner_.at_end()) {
-      throw Error(Failure::usage, "the policy is empty", "write one such as 'legal or finance'");
+      throw Error(Reason::invalid, "the policy is empty", "write one such as 'legal or finance'");
     }
     Node tree = disjunction();
     if (!scanner_.at_end()) throw unexpected_after_term("'and' or 'or'");
     if (nesting_of(tree) > max_nesting) throw too_deep(0);
     if (has_too_many_idle_gates(tree)) throw too_idle(0);
+    for (const Comment& comment : scanner_.comments()) {
+      if (!reads_as_more_policy(comment)) continue;
+      warnings_.push_back(
+          in_quotes("#" + std::string(comment.text)) +
+          " is a comment, so it is not part of the policy; quote a value that holds '#'");
+    }
     return {std::move(tree), std::move(warnings_)};
   }
 
@@ -72,11 +80,46 @@ class Parser {
     std::string_view closing;
   };
 
+  // Whether it has an 'and' or an 'or' with a condition after it, which then ends as one would. On
+  // a line of its own it must begin so, because prose has those words too.
+  bool reads_as_more_policy(const Comment& comment) const {
+    constexpr std::size_t most_tries = 4, most_read = 2 * max_attribute_bytes;
+    const std::string_view text = trimmed(comment.text.substr(0, most_read));
+    for (std::size_t at = 0, tries = 0; at < text.size() && tries < most_tries; ++at) {
+      if (at > 0 && !comment.trailing) break;
+      if (at > 0 && text[at] != '&' && text[at] != '|' &&
+          (is_word_character(bytes_of(text)[at - 1]) || text.find_first_of("aAoO", at) != at)) {
+        continue;
+      }
+      Parser rest(text.substr(at), reading_, Comments::none);
+      if (!rest.take_and() && !rest.take_or()) continue;
+      ++tries;
+      try {
+        rest.term();
+        Scanner& after = rest.scanner_;
+        if (after.at_end() || rest.take_and() || rest.take_or() || after.take(")") ||
+            after.take("]") || after.take(",") || after.take("#")) {
+          return true;
+        }
+      } catch (const Error&) {
+        continue;
+      }
+    }
+    return false;
+  }
+
+  bool take_or() {
+    return scanner_.take("||") || scanner_.take("|") || scanner_.take_keyword("or");
+  }
+  bool take_and() {
+    return scanner_.take("&&") || scanner_.take("&") || scanner_.take_keyword("and");
+  }
+
   Node disjunction() {
     std::vector<Node> children;
     do {
       join(children, conjunction(), Gate::any);
-    } while (scanner_.take("||") || scanner_.take("|") || scanner_.take_keyword("or"));
+    } while (take_or());
     return Node::any_of(std::move(children));
   }
 
@@ -84,7 +127,7 @@ class Parser {
     std::vector<Node> children;
     do {
       join(children, term(), Gate::all);
-    } while (scanner_.take("&&") || scanner_.take("&") || scanner_.take_keyword("and"));
+    } while (take_and());
     return Node::all_of(std::move(children));
   }
 
@@ -335,6 +378,8 @@ class Parser {
 
 }  // namespace
 
-Parsed parse(std::string_view text, Case letter_case) { return Parser(text, letter_case).parse(); }
+Parsed parse(std::string_view text, const Reading& reading, Comments comments) {
+  return Parser(text, reading, comments).parse();
+}
 
 }  // namespace cpabe::policy

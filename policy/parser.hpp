@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "policy/scanner.hpp"
 #include "policy/tree.hpp"
 
 namespace cpabe::policy {
@@ -15,6 +16,7 @@ struct Parsed {
 };
 
 // Throws an Error that shows the line, with a caret.
-Parsed parse(std::string_view text, Case letter_case = Case::folded);
+Parsed parse(std::string_view text, const Reading& reading = {},
+             Comments comments = Comments::allowed);
 
 }  // namespace cpabe::policy

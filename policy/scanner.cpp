@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "policy/limits.hpp"
 #include "policy/value.hpp"
 
 namespace cpabe::policy {
@@ -24,11 +25,23 @@ void Scanner::skip(std::size_t count) {
 }
 
 void Scanner::skip_space() {
-  for (bool after_space = at_ == 0; !at_end(); after_space = true) {
+  const bool after_text = at_ != 0;
+  bool on_its_line = after_text;
+  for (bool after_space = !after_text; !at_end(); after_space = true) {
     const CodePoint c = first_code_point(rest());
-    if (c.value == '#' && after_space) {
-      at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+    if (c.value == '#' && after_space && has_comments_) {
+      // As in "ward = ICU #2 and doctor", where dropping the rest would let more keys in.
+      if (on_its_line && is_digits(rest().substr(1, 1))) {
+        throw error_at(
+            at_, "'#' and a digit would begin a comment here, and hide the rest of the line",
+            "put a name or a value that holds '#' in double quotes; begin a comment with '# '");
+      }
+      const std::string_view comment = rest().substr(0, rest().find_first_of("\r\n"));
+      if (after_text && comments_.size() < max_rows)
+        comments_.push_back({comment.substr(1), on_its_line});
+      at_ += comment.size();
     } else if (is_space(c.value)) {
+      on_its_line = on_its_line && c.value != '\n' && c.value != '\r';
       at_ += c.size;
     } else {
       return;
@@ -136,7 +149,7 @@ Error Scanner::pointing_at(std::size_t position, const Error& error) const {
 
 Error Scanner::error_at(std::size_t position, const std::string& cause,
                         const std::string& hint) const {
-  return pointing_at(position, Error(Failure::usage, cause, hint));
+  return pointing_at(position, Error(Reason::invalid, cause, hint));
 }
 
 }  // namespace cpabe::policy

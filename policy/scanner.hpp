@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.hpp"
 
@@ -20,12 +21,25 @@ struct Atom {
 // What may continue a bare word depends on where it stands.
 enum class Place { name, value, range };
 
+enum class Comments { allowed, none };
+
+struct Comment {
+  std::string_view text;  // after the '#'
+  bool trailing;          // whether policy text stands before it on its line
+};
+
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : text_(text) { skip_space(); }
+  Scanner(std::string_view text, Comments comments)
+      : text_(text), has_comments_(comments == Comments::allowed) {
+    skip_space();
+  }
 
   std::size_t position() const { return at_; }
   bool at_end() const { return at_ == text_.size(); }
+
+  // Those that have been passed, from the first word of the policy on.
+  const std::vector<Comment>& comments() const { return comments_; }
 
   // Each `take` moves past the thing and the space after it, if it is next.
   bool take(std::string_view sign);
@@ -64,7 +78,9 @@ class Scanner {
   void skip_space();
 
   std::string_view text_;
+  bool has_comments_;
   std::size_t at_ = 0;
+  std::vector<Comment> comments_;
 };
 
 }  // namespace cpabe::policy

@@ -64,6 +64,9 @@ struct Access {
   RangeSet revoked = {};
   std::optional<Day> date = {};  // a key must not expire before it
 
+  bool revokes(const Credentials& key) const { return revoked.contains(key.serial); }
+  bool outlasts(const Credentials& key) const { return date && key.expires < *date; }
+
   // The policy, and what every key must meet besides.
   Node whole() const;
 

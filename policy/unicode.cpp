@@ -76,7 +76,7 @@ bool is_word_character(char32_t c) {
 
 void refuse_if_forbidden(char32_t c) {
   if (c == CodePoint::invalid) {
-    throw Error(Failure::usage, "the text is not valid UTF-8", "type it or save it as UTF-8");
+    throw Error(Reason::invalid, "the text is not valid UTF-8", "type it or save it as UTF-8");
   }
   const auto category = properties(c).category;
   const char* const fault = category == UTF8PROC_CATEGORY_CC && !is_space(c) ? "a control character"
@@ -86,7 +86,7 @@ void refuse_if_forbidden(char32_t c) {
   if (fault == nullptr) return;
   std::array<char, 16> name;
   std::snprintf(name.data(), name.size(), "U+%04X", static_cast<unsigned>(c));
-  throw Error(Failure::usage, std::string(name.data()) + " is " + fault + ", and is not allowed",
+  throw Error(Reason::invalid, std::string(name.data()) + " is " + fault + ", and is not allowed",
               "remove it; if the text was pasted, type it instead");
 }
 
@@ -166,6 +166,19 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+std::optional<std::string> closest(const std::string& word, std::span<const std::string> choices) {
+  std::optional<std::string> best;
+  std::size_t least = std::min<std::size_t>(word.size() / 3, 2) + 1;
+  for (const std::string& choice : choices) {
+    const bool abbreviates = word.size() >= 3 && choice.starts_with(word);
+    const std::size_t distance = abbreviates ? 1 : edit_distance(word.substr(0, 256), choice);
+    if (distance >= least) continue;
+    least = distance;
+    best = choice;
+  }
+  return best;
 }
 
 bool is_near_miss(std::string_view a, std::string_view b) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,8 @@ std::optional<Quotation> read_quotation(std::string_view text);
 
 // Whether a slip of the finger or of the shift key would turn one into the other.
 bool is_near_miss(std::string_view a, std::string_view b);
+// The choice that `word` was probably meant to be.
+std::optional<std::string> closest(const std::string& word, std::span<const std::string> choices);
 // Insertions, deletions, changes and swaps of characters.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 

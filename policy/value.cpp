@@ -34,7 +34,7 @@ std::string normalised_within_limit(std::string_view written, Case letter_case) 
   const bool hopeless = without_outer_space(written).size() > 16 * max_attribute_bytes;
   std::string text = hopeless ? std::string() : normalise(written, letter_case);
   if (hopeless || text.size() > max_attribute_bytes) {
-    throw Error(Failure::usage,
+    throw Error(Reason::invalid,
                 "an attribute may be at most " + counted(max_attribute_bytes, "byte") + " long",
                 "shorten " + in_quotes(written));
   }
@@ -55,6 +55,8 @@ bool resembles_number(std::string_view text) {
          plain.find_first_not_of("0123456789+-.,/#' ") == plain.npos;
 }
 
+bool is_today(std::string_view text) { return text.size() == 5 && ascii_lower(text) == "today"; }
+
 bool is_bare_word(std::string_view text) {
   if (is_keyword(text) || text.empty()) return false;
   while (!text.empty()) {
@@ -73,9 +75,15 @@ std::string_view name_of(Kind kind) {
   return names.at(static_cast<std::size_t>(kind) - 1);
 }
 
+std::optional<Day> read_date(std::string_view text, const Reading& reading) {
+  if (!is_today(text)) return parse_date(text, reading.date_order);
+  if (reading.clock != nullptr) return today(*reading.clock);
+  throw Error(Reason::invalid, "'today' has no meaning here", "write the date as YYYY-MM-DD");
+}
+
 bool reads_as_quantity(std::string_view written) {
   try {
-    return read_number(written) || parse_date(written);
+    return read_number(written) || is_today(written) || parse_date(written);
   } catch (const Error&) {
     return true;
   }
@@ -93,22 +101,21 @@ bool is_keyword(std::string_view word) {
 std::string read_name(std::string_view written, Case letter_case) {
   std::string name = normalised_within_limit(written, letter_case);
   if (name.empty()) {
-    throw Error(Failure::usage, "an attribute's name may not be empty",
+    throw Error(Reason::invalid, "an attribute's name may not be empty",
                 "write 'name' or 'name = value'; on the command line, quote the whole attribute");
   }
   if (const std::size_t at = name.find_first_of("<>!=:"); at != name.npos) {
-    throw Error(Failure::usage, std::string("an attribute's name may not hold '") + name[at] + "'",
+    throw Error(Reason::invalid, std::string("an attribute's name may not hold '") + name[at] + "'",
                 "a key holds a value, as in 'level = 3'; a policy compares it outside any quotes, "
                 "as in \"pay grade\" >= 3");
   }
   if (reads_as_quantity(name)) {
     throw Error(
-        Failure::usage, in_quotes(name) + " reads as a number or a date, so it is no name",
+        Reason::invalid, in_quotes(name) + " reads as a number or a date, so it is no name",
         "give it a name, as in 'level = 3'; on the command line, quote the whole attribute");
   }
   if (ascii_lower(name) == "expires") {
-    throw Error(Failure::usage, "'expires' is not an attribute's name",
-                "a key gets its last day from 'keygen --expires DATE', and every file enforces it");
+    throw Error(Reason::expires_as_attribute, "'expires' is not an attribute's name");
   }
   return name;
 }
@@ -116,7 +123,7 @@ std::string read_name(std::string_view written, Case letter_case) {
 Value read_text(std::string_view written, Case letter_case) {
   Value value{Kind::text, normalised_within_limit(written, letter_case)};
   if (value.text.empty()) {
-    throw Error(Failure::usage, "an attribute's value may not be empty",
+    throw Error(Reason::invalid, "an attribute's value may not be empty",
                 "give it a value, or write the name alone");
   }
   return value;
@@ -126,7 +133,7 @@ Value read_value(std::string_view written, const Reading& reading) {
   if (const auto inner = forced_text(written)) return read_text(*inner, reading.letter_case);
   Value value = read_text(written, reading.letter_case);
   if (const auto number = read_number(value.text)) return {Kind::number, {}, *number};
-  if (const auto day = parse_date(value.text, reading.date_order)) return {Kind::date, {}, *day};
+  if (const auto day = read_date(value.text, reading)) return {Kind::date, {}, *day};
   return value;
 }
 

@@ -28,7 +28,11 @@ struct Value {
 struct Reading {
   Case letter_case = Case::folded;
   DateOrder date_order = DateOrder::unknown;
+  const Clock* clock = nullptr;  // for the word "today", which is refused without one
 };
+
+// As parse_date, and also "today".
+std::optional<Day> read_date(std::string_view text, const Reading& reading);
 
 // These take text with its quotes already removed, and throw if it is not allowed.
 std::string read_name(std::string_view written, Case letter_case);

@@ -16,6 +16,13 @@ add_layer(cpabe_abe abe)
 target_link_libraries(cpabe_abe PUBLIC cpabe_engine cpabe_policy)
 
 add_layer(cpabe_speed speed)
+foreach(curve ${curves})
+  set(unit ${derived}/${curve}_techniques.cpp)
+  configure_file(speed/curve_techniques.cpp.in ${unit} @ONLY)
+  target_sources(cpabe_speed PRIVATE ${unit})
+  set_source_files_properties(
+    ${unit} PROPERTIES COMPILE_OPTIONS "${curve_options}" SKIP_UNITY_BUILD_INCLUSION ON)
+endforeach()
 target_link_libraries(cpabe_speed PUBLIC cpabe_abe)
 
 add_layer(cpabe_format format)

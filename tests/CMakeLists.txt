@@ -1,9 +1,10 @@
+include_directories(.)
+
 add_executable(probe engine/probe.cpp)
 target_compile_options(probe PRIVATE -O1)  # the work is in the library
 target_link_libraries(probe PRIVATE cpabe_engine)
 
 add_executable(workload arm/workload.cpp)
-target_include_directories(workload PRIVATE .)
 target_link_libraries(workload PRIVATE cpabe_speed)
 
 if(CMAKE_CROSSCOMPILING)
@@ -11,15 +12,14 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 add_library(tracer MODULE arm/tracer.cpp)
-target_include_directories(tracer PRIVATE .)
 
 find_package(Catch2 REQUIRED)
 
-add_executable(
-  unit_tests
-  unit/main.cpp unit/counting_test.cpp unit/language_test.cpp unit/payload_test.cpp
-  unit/scheme_test.cpp unit/sharing_test.cpp unit/stack_test.cpp unit/symmetric_test.cpp)
-target_include_directories(unit_tests PRIVATE .)
+file(GLOB units CONFIGURE_DEPENDS unit/*.cpp)
+if(CPABE_CURVES AND NOT bn254 IN_LIST CPABE_CURVES)
+  list(FILTER units EXCLUDE REGEX counting_test)  # it compares two curves
+endif()
+add_executable(unit_tests ${units})
 set_property(SOURCE unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE unit/main.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all)  # it is all Catch2
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
@@ -34,7 +34,6 @@ target_link_options(faults PRIVATE -fno-sanitize=all)
 find_path(valgrind_headers valgrind/memcheck.h)
 if(valgrind_headers)
   add_executable(taint constant_time/taint.cpp constant_time/plain_lanes.cpp)
-  target_include_directories(taint PRIVATE .)
   target_include_directories(taint SYSTEM PRIVATE ${valgrind_headers})
   target_link_libraries(taint PRIVATE cpabe_format)
 endif()

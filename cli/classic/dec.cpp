@@ -1,47 +1,33 @@
-#include "base/text.hpp"
-#include "cli/classic/replacement.hpp"
-#include "cli/options/inputs.hpp"
+#include "cli/classic/habits.hpp"
 #include "cli/options/passphrases.hpp"
-#include "format/container/ciphertext.hpp"
 #include "format/keys/key_files.hpp"
-#include "ops/keyring.hpp"
+#include "ops/files/batch.hpp"
 
 namespace cpabe::cli {
 namespace {
 
-class ClassicDec final : public Replacement {
+class ClassicDec final : public ClassicCommand {
   void declare_own(Options& options) override {
-    Replacement::declare_own(options);
+    files_.declare(options);
     unlocker_.declare(options);
   }
 
-  void work() override {
+  void work(const Context& context) override {
     require_operands(3, 3, classic_dec_program);
-    const std::string public_path = classic_path(operands_[0]),
-                      key_path = classic_path(operands_[1]), input = classic_path(operands_[2]);
+    const std::string public_path = classic_path(operands_[0]), input = classic_path(operands_[2]);
+    guard_.add_key(public_path);
     format::load_public_key(public_path);  // a key holds all that it needs, but a mix-up shows
-    keyring_.add(format::load_secret_key(key_path), printable(key_path));
-    for (const std::string& used : {public_path, key_path}) guard_.add_key(used);
-    unlocker_.add_to(guard_);
-    const bool has_suffix =
-        input.ends_with(ciphertext_suffix) && io::name_of(input) != ciphertext_suffix;
-    replace(input, input.substr(0, input.size() - (has_suffix ? ciphertext_suffix.size() : 0)),
-            true);
+    const auto key = ops::KeySource::file(classic_path(operands_[1]));
+    ops::Keyring keyring(unlocker_.unsealer(guard_));
+    keyring.add(key.load(guard_), key.name());
+    const std::string_view suffix = ops::ciphertext_suffix;
+    const bool has_suffix = input.ends_with(suffix) && io::name_of(input) != suffix;
+    const std::string output = input.substr(0, input.size() - (has_suffix ? suffix.size() : 0));
+    decrypt_in_place(context, guard_, keyring, files_.request(input, output));
   }
 
-  void convert(io::Source& in, io::Sink& out, io::Sink& plain) override {
-    io::Lookahead source(in);
-    format::CiphertextReader reader(source);
-    io::TeeSink both(out, plain);
-    format::Payload(reader.header().contents().payload, keyring_.open(reader.header()).file_key)
-        .decrypt(reader.payload(), both);
-  }
-
-  void read_back(io::Source& output, io::Sink& plain) override { io::copy(output, plain); }
-
+  InPlaceOptions files_;
   Unlocker unlocker_;
-  format::Keyring keyring_{
-      [this](format::SecretKey& key, const std::string& name) { unlocker_.unseal(key, name); }};
 };
 
 }  // namespace

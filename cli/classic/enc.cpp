@@ -1,52 +1,33 @@
-#include "base/json.hpp"
-#include "base/text.hpp"
-#include "cli/classic/replacement.hpp"
-#include "cli/options/inputs.hpp"
-#include "cli/options/recipient_options.hpp"
-#include "format/keys/key_files.hpp"
-#include "policy/classic.hpp"
+#include "cli/classic/habits.hpp"
+#include "ops/files/batch.hpp"
 
 namespace cpabe::cli {
 namespace {
 
-class ClassicEnc final : public Replacement {
-  void work() override {
+class ClassicEnc final : public ClassicCommand {
+  void declare_own(Options& options) override { files_.declare(options); }
+
+  void work(const Context& context) override {
     require_operands(2, 3, classic_enc_program);
-    const std::string public_path = classic_path(operands_[0]), input = classic_path(operands_[1]);
-    guard_.add_key(public_path);
-    const format::PublicKey key = format::load_public_key(public_path);
-    concerning(printable(public_path), [&] { refuse_if_stale(key); });
-    if (operands_.size() == 2) {
-      guard_.add_key("-");
-      io::InputFile{input == "/dev/stdin" ? "/dev/null" : input};  // before anyone types a policy
+    const std::string input = classic_path(operands_[1]);
+    const ops::PolicyText text =
+        operands_.size() == 3 ? ops::PolicyText{operands_[2]} : typed_policy(input);
+    const auto recipients =
+        ops::Recipients::load(context, guard_, {{classic_path(operands_[0])}, {text.as_classic()}});
+    encrypt_in_place(context, guard_, recipients,
+                     files_.request(input, input + std::string(ops::ciphertext_suffix)));
+  }
+
+  // A mistyped name is reported before anyone types a policy.
+  ops::PolicyText typed_policy(const std::string& input) {
+    for (const std::string& path : {classic_path(operands_[0]), input}) {
+      if (!io::status_of(path)) throw io::system_failure("open", path);
     }
-    PolicyText text = operands_.size() == 3 ? PolicyText{operands_[2]} : PolicyText::from_file("-");
-    text.text = policy::from_classic(text.text);
-    const policy::Node tree = text.parse(key.parameters.letter_case);
-    require_declared(key.state.declared, tree);
-
-    recipient_.emplace(key).plan(tree, header_.stanzas);
-    header_.checked_size();
-    replace(input, input + std::string(ciphertext_suffix), false);
+    guard_.add_key("-");
+    return ops::PolicyText::from_file("-");
   }
 
-  void convert(io::Source& in, io::Sink& out, io::Sink& plain) override {
-    out.write(seal_header(header_, {&recipient_.value(), 1}, file_key_));
-    io::TeeSource source(in, plain);
-    format::Payload(header_.payload, file_key_).encrypt(source, out, 0);
-  }
-
-  // No user's key is at hand, but the file key shows every byte to be as it was made.
-  void read_back(io::Source& output, io::Sink& plain) override {
-    io::Lookahead source(output);
-    format::CiphertextReader reader(source);
-    if (!reader.header().has_mac_of(file_key_)) throw malformed("its header does not verify");
-    format::Payload(reader.header().contents().payload, file_key_).decrypt(reader.payload(), plain);
-  }
-
-  std::optional<format::Recipient> recipient_;
-  format::Header header_{format::PayloadFormat::fresh(false), {}};
-  Secret file_key_ = random_secret();
+  InPlaceOptions files_;
 };
 
 }  // namespace

@@ -1,8 +1,5 @@
 #include "cli/classic/habits.hpp"
 
-#include "base/text.hpp"
-#include "cli/ui/report.hpp"
-
 namespace cpabe::cli {
 
 void ClassicCommand::declare(Options& options) {
@@ -12,14 +9,14 @@ void ClassicCommand::declare(Options& options) {
   options.flag("-d,--deterministic", deterministic_, "is refused");
 }
 
-int ClassicCommand::run() {
+int ClassicCommand::run(const Context& context) {
   if (deterministic_) {
     throw usage_error(
         "--deterministic is refused: with fixed randomness, anyone could make the same keys and "
         "open the files",
         "leave it out; to compare results, compare what they decrypt to");
   }
-  version_ ? print(version_line()) : work();
+  version_ ? print(version_line()) : work(context);
   return 0;
 }
 
@@ -32,18 +29,14 @@ void ClassicCommand::require_operands(std::size_t least, std::size_t most,
 
 std::string classic_path(const std::string& name) { return name == "-" ? "./-" : name; }
 
-authority::Directory classic_authority(const std::string& public_key, const std::string& master_key,
-                                       const std::string& fingerprint) {
-  authority::Directory directory = authority::Directory::of_files(public_key, master_key);
-  if (!io::status_of(directory.ledger)) return directory;
-  const std::string owner = authority::Ledger::read(directory.ledger, "").fingerprint();
-  if (owner != fingerprint) {
-    const std::string aside = directory.ledger + "." + owner.substr(0, 16);
-    io::rename_without_replacing(directory.ledger, aside);
-    warn(printable(directory.ledger) + ": is another authority's, and is moved to " +
-         printable(aside) + "; that authority's keys do not open this one's files");
-  }
-  return directory;
+void InPlaceOptions::declare(Options& options) {
+  options.value("-o,--output", "FILE", output_, "write to FILE");
+  options.flag("-k,--keep-input-file", keep_, "do not remove the input");
+}
+
+ops::InPlaceRequest InPlaceOptions::request(const std::string& input,
+                                            const std::string& default_output) const {
+  return {input, classic_path(output_.value_or(default_output)), keep_};
 }
 
 }  // namespace cpabe::cli

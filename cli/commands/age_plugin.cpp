@@ -1,11 +1,18 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "io/input_file.hpp"
-#include "io/output_file.hpp"
-#include "ops/age_protocol.hpp"
+#include "cli/options/key_options.hpp"
+#include "cli/ui/hints.hpp"
+#include "ops/age/protocol.hpp"
 
 namespace cpabe::cli {
 namespace {
+
+std::string on_one_line(const Error& error) {
+  // The usual hint for a denial is 'cpabe inspect', which does not read age's files.
+  const std::string hint = exit_code_for(error) == exit_denied ? "" : hint_for(error);
+  return (error.subject().empty() ? "" : error.subject() + ": ") + error.what() +
+         (hint.empty() ? "" : "; " + hint);
+}
 
 class AgePlugin final : public Command {
  public:
@@ -13,7 +20,7 @@ class AgePlugin final : public Command {
     options.value("--age-plugin", "MACHINE", machine_, "recipient-v1 or identity-v1");
   }
 
-  int run() override {
+  int run(const Context& context) override {
     if (machine_ != "recipient-v1" && machine_ != "identity-v1") {
       throw usage_error(machine_ ? "there is no state machine " + in_quotes(*machine_)
                                  : "this program is started by age, not by hand",
@@ -21,11 +28,12 @@ class AgePlugin final : public Command {
     }
     io::InputFile in("-");
     io::OutputFile out("-", {});
-    io::AgeChannel client(in, out);
+    format::AgeChannel channel(in, out);
+    const ops::AgeClient client{channel, on_one_line};
     if (machine_ == "recipient-v1") {
-      format::wrap_for_age(client);
+      wrap_for_age(context, client);
     } else {
-      format::unwrap_for_age(client, from_environment("CPABE_KEY").value_or(""));
+      unwrap_for_age(context, client, key_from_environment());
     }
     return 0;
   }

@@ -1,7 +1,8 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
-#include "cli/ui/report.hpp"
+#include "cli/ui/describe.hpp"
+#include "ops/authority/publish.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -10,54 +11,39 @@ class Declare final : public Command {
  public:
   void declare(Options& options) override {
     options.operands(attributes_);
-    authority_options_.declare(options);
+    authority_.declare(options);
     options.flag("--remove", remove_, "take the declarations back");
+    options.flag("--json", json_, "describe the public key on standard output");
   }
 
-  int run() override {
+  int run(const Context& context) override {
     if (attributes_.empty()) {
       throw usage_error(
           "no attribute is named",
           "give some, such as manager or 'dept = *'; 'cpabe inspect' lists those of a public key");
     }
-    authority::Authority authority = authority_options_.open(true);
-    format::PublishedState next = authority.state();
-    const bool first = next.declared.empty() && !remove_;
-    if (first) next.declared = authority.attributes_in_use();
-    const std::size_t taken_in = next.declared.size();
-
-    for (const std::string& text : attributes_) {
-      const auto declaration = concerning("attribute " + in_quotes(text), [&] {
-        return format::Declaration::parse(text, authority.master().parameters.letter_case);
-      });
-      if (!remove_) {
-        next.declared.insert(declaration);
-      } else if (authority.state().declared.contains(declaration)) {
-        next.declared.erase(declaration);
-      } else {
-        throw usage_error(in_quotes(to_string(declaration)) + " is not declared",
-                          "'cpabe inspect' lists the declarations of a public key");
-      }
-    }
-    if (next == authority.state()) {
-      note("all of them are declared already");
-      return 0;
-    }
-    authority.publish(next);
-    if (first && taken_in > 0) {
-      note("took in " + counted(taken_in, "attribute") + " from the ledger");
-    }
-    note(next.declared.empty() ? "nothing is declared any more, so any attribute is accepted"
-                               : "with " + counted(next.declared.size(), "declaration") +
-                                     ", keygen and encrypt refuse other attributes");
-    note_new_public_key(authority);
+    ops::Guard guard;
+    ops::Master master = authority_.load(guard);
+    const auto [publication, taken_in] = ops::declare(context, master, attributes_, remove_);
+    const format::Declarations& declared = publication.after.declared;
+    if (taken_in > 0) note("took in " + counted(taken_in, "attribute") + " from the ledger");
+    note(declared == publication.before.declared ? "all of them are declared already"
+         : declared.empty() ? "nothing is declared any more, so any attribute is accepted"
+                            : "with " + counted(declared.size(), "declaration") +
+                                  ", keygen and encrypt refuse other attributes");
+    note_publication(publication);
+    if (!json_) return 0;
+    Json object = publication_json(publication);
+    object["declared"] = Json::array();
+    for (const format::Declaration& one : declared) object["declared"].push_back(to_string(one));
+    print_line(object);
     return 0;
   }
 
  private:
   Strings attributes_;
-  AuthorityOptions authority_options_;
-  bool remove_ = false;
+  AuthorityOptions authority_;
+  bool remove_ = false, json_ = false;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "cli/commands/keygen_roster.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/report.hpp"
+#include "ops/authority/issue.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -27,19 +27,21 @@ class Keygen final : public Command {
                   "the key's file, or a roster's directory");
     options.flag("-f,--force", settings_.force, "replace files; let --sync revoke many keys");
     options.flag("--json", settings_.json, "describe each new key on standard output");
-    options.flag("--dry-run", settings_.dry_run, "say what a roster would do, and do nothing");
+    options.flag("--dry-run", settings_.opening.dry_run,
+                 "say what a roster would do, and do nothing");
     options.value("--date-order", "dmy|mdy", date_order_, "how to read 03/04/2027");
-    options.value("-j,--threads", "N", threads_, "use at most N threads");
+    declare_threads(options);
     new_passphrase_.declare(options);
     roster_.declare(options);
   }
 
-  int run() override {
-    limit_threads(threads_);
+  int run(const Context& context) override {
     if (date_order_) settings_.date_order = read_date_order(*date_order_);
     if (expires_) {
-      settings_.expires = concerning(
-          "--expires", [&] { return authority::read_expiry(*expires_, settings_.date_order); });
+      settings_.expires = concerning("--expires", [&] {
+        return authority::read_expiry(*expires_,
+                                      {policy::Case::folded, settings_.date_order, &context.clock});
+      });
     }
     if (serial_) {
       settings_.opening.first_serial =
@@ -47,13 +49,13 @@ class Keygen final : public Command {
     }
     settings_.protect = new_passphrase_.is_wanted();
     if (!roster_.is_wanted()) {
-      issue_one();
+      issue_one(context);
     } else if (name_ || replace_ || !attributes_.empty() || new_passphrase_.has_file()) {
       throw usage_error("--roster takes no attributes, --name, --replace or --new-passphrase-file",
                         "each row gives a name and attributes, and --protect generates a "
                         "passphrase for each key");
     } else {
-      roster_.run(authority_options_, settings_);
+      roster_.run(context, authority_options_, settings_);
     }
     return 0;
   }
@@ -65,61 +67,37 @@ class Keygen final : public Command {
                         "as in: cpabe keygen -a acme -o ana.key legal 'level = 3'");
     }
     if (replace_ && !name_) throw usage_error("--replace needs a name", "give it with -n NAME");
-    if (settings_.dry_run) {
+    if (settings_.opening.dry_run) {
       throw usage_error("--dry-run goes with --roster",
                         "'cpabe policy --has' tries attributes without a key");
     }
-    if (settings_.json && (path == "-" || path == "/dev/stdout")) {
-      throw usage_error("--json needs standard output, and so does the key",
-                        "name the key's file with -o");
-    }
+    if (settings_.json) refuse_json_beside_key(path);
   }
 
-  void issue_one() {
+  void issue_one(const Context& context) {
     const std::string path = settings_.output.value_or("-");
     check_usage(path);
-    Guard guard;
-    new_passphrase_.add_to(guard);
-    format::SecretKey master = authority_options_.load_master(guard, false);
-    format::Holder holder{
-        name_ ? MaybeString(authority::read_key_name(*name_)) : std::nullopt,
-        {read_attributes(attributes_, {master.parameters.letter_case, settings_.date_order}), 0,
-         settings_.expires},
-        policy::today()};
-    guard.check_output(path, settings_.force);
-    authority_options_.unseal(master);
-    const auto passphrase = new_passphrase_.get_if_wanted();
-    // Opening a pipe may wait for its reader, which must not happen under the lock.
-    io::OutputFile out(path, secret_output(path, settings_.force));
+    ops::Guard guard;
+    const ops::IssueRequest request{
+        attributes_, name_,           settings_.expires, settings_.date_order,          replace_,
+        path,        settings_.force, settings_.opening, new_passphrase_.chooser(guard)};
+    ops::Master master = authority_options_.load(guard);
+    const ops::Issued issued = issue_key(context, guard, master, request);
 
-    authority::Authority authority = authority_options_.open(std::move(master), settings_.opening);
-    const format::PublishedState before = authority.state();
-    for (const policy::Attribute& attribute : holder.credentials.attributes) {
-      require_declared(before.declared, policy::Leaf::of(attribute));
+    note("issued " + key_in_words(issued.holder) + ": " + attributes_in_words(issued.holder));
+    note_publication(issued.publication, issued.revocation);
+    if (!replace_ && !issued.earlier.empty()) {
+      note("that name's earlier keys still stand (serial " + to_string(issued.earlier) + ")" +
+           (master.parameters().scheme->is_identity_based()
+                ? ""
+                : "; 'cpabe revoke --serial' takes them back"));
     }
-    for (const std::string& warning : authority::warnings_about(holder.credentials)) warn(warning);
-    const policy::RangeSet earlier =
-        name_ ? authority.serials_of(*name_).without(before.revoked) : policy::RangeSet();
-    if (replace_) authority.with_revoked(earlier);
-
-    holder = authority.issue(holder, passphrase, out);
-    note("issued " + key_in_words(holder) + ": " +
-         printable(joined(to_strings(holder.credentials.attributes), ", ")));
-    if (authority.state().expiry != before.expiry) note_expiry_is_on(authority);
-    if (replace_ && earlier.empty()) {
-      warn("there was no earlier key of " + in_quotes(*name_) + " to revoke");
-    }
-    if (replace_ && !earlier.empty()) revoke_and_explain(authority, earlier);
-    if (!replace_ && !earlier.empty()) {
-      note("that name's earlier keys still stand (serial " + to_string(earlier) + ")" +
-           (authority.can_revoke() ? "; 'cpabe revoke --serial' takes them back" : ""));
-    }
-    if (settings_.json) print_issued(holder, path);
+    if (settings_.json) print_issued(issued.holder, path);
   }
 
   Strings attributes_;
   AuthorityOptions authority_options_;
-  MaybeString name_, expires_, serial_, date_order_, threads_;
+  MaybeString name_, expires_, serial_, date_order_;
   bool replace_ = false;
   KeygenSettings settings_;
   NewPassphrase new_passphrase_;

@@ -1,11 +1,10 @@
 #include "cli/commands/keygen_roster.hpp"
 
-#include <unistd.h>
-
-#include "authority/roster/issue.hpp"
 #include "base/text.hpp"
 #include "cli/ui/describe.hpp"
+#include "cli/ui/progress.hpp"
 #include "cli/ui/report.hpp"
+#include "ops/authority/roster.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -38,15 +37,24 @@ void note_summary(const RosterPlan& plan, bool sync, bool can_revoke, bool dry_r
   if (!sync && can_revoke && !plan.outdated_serials().empty()) note("--sync revokes them");
 }
 
-void refuse_mass_revocation(const RosterPlan& plan, bool dry_run) {
-  const std::size_t count = plan.superseded.size() + plan.absent.size();
-  if (10 * count <= plan.standing) return;
-  const std::string cause = "--sync would revoke " + with_commas(count) + " of " +
-                            counted(plan.standing, "key") + ", which is more than a tenth";
-  if (dry_run) return warn(cause + ", and needs --force");
-  throw Error(Failure::system, cause,
-              "check that the roster is whole (--dry-run lists them); if it is meant, add --force");
-}
+class RosterReport final : public ops::RosterListener {
+ public:
+  explicit RosterReport(const KeygenSettings& settings) : settings_(settings) {}
+
+  void planned(const RosterPlan& plan) override {
+    report_the_rest();
+    progress_.emplace(Progress::Unit::keys, plan.orders.size());
+  }
+
+  void issued(const RosterPlan::Order& order) override {
+    if (settings_.json) print_issued(order.holder, order.path);
+    progress_.value().advance(1);
+  }
+
+ private:
+  const KeygenSettings& settings_;
+  std::optional<Progress> progress_;
+};
 
 // Beside the directory, so that handing out the keys does not hand out these.
 std::string default_passphrase_list(const std::string& directory) {
@@ -57,12 +65,6 @@ std::string default_passphrase_list(const std::string& directory) {
 }
 
 }  // namespace
-
-void print_issued(const format::Holder& holder, const std::string& path) {
-  Json object = holder_json(holder, false);
-  object["file"] = path;
-  print_line(object);
-}
 
 void RosterKeygen::declare(Options& options) {
   options.value("--roster", "FILE", roster_, "a key for each row of CSV, TSV or JSON");
@@ -81,11 +83,9 @@ bool RosterKeygen::is_wanted() const {
   return roster_.has_value();
 }
 
-authority::RosterFormat RosterKeygen::format(const authority::Authority& authority,
+authority::RosterFormat RosterKeygen::format(const policy::Reading& reading,
                                              const KeygenSettings& settings) const {
-  authority::RosterFormat format{name_column_.value_or("name"),
-                                 std::nullopt,
-                                 {authority.master().parameters.letter_case, settings.date_order},
+  authority::RosterFormat format{name_column_.value_or("name"), std::nullopt, reading,
                                  settings.expires};
   if (columns_.empty()) return format;
   Strings chosen;
@@ -99,72 +99,40 @@ authority::RosterFormat RosterKeygen::format(const authority::Authority& authori
   return format;
 }
 
-void RosterKeygen::run(AuthorityOptions& authority_options, const KeygenSettings& settings) const {
+void RosterKeygen::run(const Context& context, AuthorityOptions& authority_options,
+                       const KeygenSettings& settings) const {
   if (!settings.output || settings.output == "-" || settings.output->empty()) {
     throw usage_error("a roster's keys need a directory", "name one with -o FOLDER");
   }
   if (passphrase_list_ && !settings.protect) {
     throw usage_error("--passphrase-list goes with --protect", "add --protect");
   }
-  const std::string& directory = *settings.output;
-  authority::IssueOptions options{std::nullopt, settings.force, {}};
-  if (settings.protect) {
-    options.passphrase_file = passphrase_list_.value_or(default_passphrase_list(directory));
-  }
+  ops::Guard guard;
+  ops::Master master = authority_options.load(guard);
+  const policy::Reading reading{master.parameters().letter_case, settings.date_order,
+                                &context.clock};
+  ops::RosterRequest request{roster_.value(), *settings.output, format(reading, settings),
+                             sync_,           settings.force,   {},
+                             settings.opening};
+  if (settings.protect)
+    request.passphrase_list = passphrase_list_.value_or(default_passphrase_list(request.directory));
+  RosterReport report(settings);
+  const auto [plan, revocation, publication] =
+      issue_roster(context, guard, master, request, report);
 
-  Guard guard;
-  guard.add_key(roster_.value());
-  authority::Authority authority = authority_options.open(
-      authority_options.load_master(guard, !settings.dry_run), settings.opening);
-  const authority::Roster roster =
-      read_roster(*roster_, format(authority, settings), authority.state().declared);
-  const RosterPlan plan = plan_roster(authority, roster, directory);
-  warn_of_some(roster.warnings);
-  warn_of_some(plan.warnings);
-
-  // Everything that can be refused is refused before the first key.
-  const policy::RangeSet to_revoke = sync_ ? plan.outdated_serials() : policy::RangeSet();
-  if (sync_ && (!to_revoke.empty() || !authority.can_revoke())) authority.with_revoked(to_revoke);
-  if (options.passphrase_file) authority::check_passphrase_file(*options.passphrase_file);
-  for (const RosterPlan::Order& order : plan.orders) {
-    guard.check_output(order.path, settings.force || order.earlier_key_path);
-    if (order.earlier_key_path && !io::are_one_file(order.path, *order.earlier_key_path)) {
-      io::OutputFile::check(*order.earlier_key_path, false);
-    }
+  const bool dry_run = settings.opening.dry_run;
+  for (const RosterPlan::Order& order :
+       std::span(plan.orders).first(dry_run ? plan.orders.size() : 0)) {
+    settings.json
+        ? print_issued(order.holder, order.path)
+        : print(key_in_words(order.holder) + ": " + attributes_in_words(order.holder) + "\n");
   }
-  if (sync_ && !settings.force) refuse_mass_revocation(plan, settings.dry_run);
-  if (settings.dry_run) {
-    for (const RosterPlan::Order& order : plan.orders) {
-      if (settings.json) print_issued(order.holder, order.path);
-      if (!settings.json) {
-        print(key_in_words(order.holder) + ": " +
-              printable(joined(to_strings(order.holder.credentials.attributes), ", ")) + "\n");
-      }
-    }
-    return note_summary(plan, sync_, authority.can_revoke(), true);
-  }
-
-  const bool had_expiry = authority.state().expiry;
-  io::make_directories(directory, 0700);
-  if (!plan.orders.empty() && access(directory.c_str(), W_OK | X_OK) != 0) {
-    throw io::system_failure("write in the directory", directory);
-  }
-  io::OutputFile::sweep(directory);
-  {
-    Progress progress(Progress::Unit::keys, plan.orders.size());
-    options.on_issued = [&](const RosterPlan::Order& order) {
-      if (settings.json) print_issued(order.holder, order.path);
-      progress.advance(1);
-    };
-    issue_roster(authority, plan, options);
-  }
-  note_summary(plan, sync_, authority.can_revoke(), false);
-  if (options.passphrase_file && !plan.orders.empty()) {
-    note("their passphrases are in " + printable(*options.passphrase_file) +
+  note_summary(plan, sync_, !master.parameters().scheme->is_identity_based(), dry_run);
+  if (request.passphrase_list && !plan.orders.empty() && !dry_run) {
+    note("their passphrases are in " + printable(*request.passphrase_list) +
          "; send those by another way than the keys");
   }
-  if (authority.state().expiry != had_expiry) note_expiry_is_on(authority);
-  if (!to_revoke.empty()) revoke_and_explain(authority, to_revoke, true);
+  note_publication(publication, revocation);
 }
 
 }  // namespace cpabe::cli

@@ -12,7 +12,7 @@ struct KeygenSettings {
   policy::Day expires = policy::last_day;
   policy::DateOrder date_order = policy::DateOrder::unknown;
   authority::Opening opening;
-  bool protect = false, force = false, json = false, dry_run = false;
+  bool protect = false, force = false, json = false;
 };
 
 class RosterKeygen {
@@ -22,18 +22,16 @@ class RosterKeygen {
   // Throws if one of its options is given without --roster.
   bool is_wanted() const;
 
-  void run(AuthorityOptions& authority_options, const KeygenSettings& settings) const;
+  void run(const Context& context, AuthorityOptions& authority_options,
+           const KeygenSettings& settings) const;
 
  private:
-  authority::RosterFormat format(const authority::Authority& authority,
+  authority::RosterFormat format(const policy::Reading& reading,
                                  const KeygenSettings& settings) const;
 
   MaybeString roster_, name_column_, passphrase_list_;
   Strings columns_;
   bool sync_ = false;
 };
-
-// As --json shows a key that is issued.
-void print_issued(const format::Holder& holder, const std::string& path);
 
 }  // namespace cpabe::cli

@@ -1,41 +1,12 @@
+#include "ops/authority/list.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/report.hpp"
-#include "format/container/ciphertext.hpp"
-#include "format/keys/key_files.hpp"
-#include "policy/explain.hpp"
+#include "ops/inspect.hpp"
 
 namespace cpabe::cli {
 namespace {
-
-std::vector<policy::Access> access_to(const std::string& path,
-                                      const format::Parameters& parameters) {
-  return concerning(io::InputFile::shown(path), [&] {
-    io::InputFile file(path);
-    io::Lookahead source(file);
-    const format::CiphertextReader reader(source);
-    std::vector<policy::Access> ours;
-    const auto& stanzas = reader.header().contents().stanzas;
-    for (const format::Stanza& stanza : stanzas) {
-      if (stanza.access && stanza.authority == parameters.id()) ours.push_back(*stanza.access);
-    }
-    if (ours.size() < stanzas.size()) {
-      warn(std::string("the file is ") + (ours.empty() ? "" : "also ") +
-           "for another authority, whose keys are not in this ledger");
-    }
-    return ours;
-  });
-}
-
-bool can_open(const policy::Credentials& key, const std::vector<policy::Access>& ways) {
-  const policy::Holdings holdings(key.attributes);
-  return std::any_of(ways.begin(), ways.end(), [&](const policy::Access& access) {
-    return !access.revoked.contains(key.serial) && key.expires >= access.date.value_or(0) &&
-           holdings.satisfies(access.policy);
-  });
-}
 
 void print_table(const std::vector<Strings>& rows) {
   std::vector<std::size_t> widths(rows[0].size());
@@ -54,6 +25,29 @@ void print_table(const std::vector<Strings>& rows) {
   print(text);
 }
 
+void print_json(const ops::ListedKey& key) {
+  Json object = ops::facts_about(key.holder);
+  object.update({{"revoked", key.revoked},
+                 {"expired", key.expired},
+                 {"duplicate", key.duplicate},
+                 {"delivered", key.delivered}});
+  print_line(object);
+}
+
+Strings cells_of(const ops::ListedKey& key) {
+  const format::Holder& holder = key.holder;
+  const std::string state = key.revoked     ? "revoked"
+                            : key.expired   ? "expired"
+                            : key.delivered ? "valid"
+                                            : "unconfirmed";
+  return {std::to_string(holder.credentials.serial),
+          printable(holder.name.value_or("-")),
+          policy::format_date(holder.issued),
+          holder.expires() ? policy::format_date(holder.credentials.expires) : "never",
+          state + (key.duplicate ? ",duplicate" : ""),
+          attributes_in_words(holder)};
+}
+
 class List final : public Command {
  public:
   void declare(Options& options) override {
@@ -62,50 +56,13 @@ class List final : public Command {
     options.flag("--json", json_, "print one JSON object for each key");
   }
 
-  int run() override {
-    const authority::Directory directory = authority_directory(directory_);
-    io::Descriptor lock = io::lock_directory(directory.path, false, nullptr);
-    const bool has_master =
-        format::identify_file(directory.master_key) == format::FileKind::master_key;
-    const format::PublicKey published = directory.read_public_key(
-        has_master ? format::load_master_key(directory.master_key).parameters.fingerprint() : "");
-    const authority::Ledger ledger = directory.read_ledger(published.parameters.fingerprint());
-    refuse_rollback(directory, published.state, ledger);
-    lock = io::Descriptor();  // a slow reader of the list must not hold up the authority
-
-    const auto ways =
-        can_open_ ? access_to(*can_open_, published.parameters) : std::vector<policy::Access>();
-    const policy::RangeSet duplicates = ledger.duplicate_serials();
-    const policy::Day today = policy::today();
+  int run(const Context& context) override {
     std::vector<Strings> rows{{"SERIAL", "NAME", "ISSUED", "EXPIRES", "STATE", "ATTRIBUTES"}};
-    for (const format::Holder& key : ledger.keys()) {
-      const policy::Credentials& held = key.credentials;
-      if (can_open_ && !can_open(held, ways)) continue;
-      const bool revoked = published.state.revoked.contains(held.serial),
-                 expired = held.expires < today;
-      const bool duplicate = duplicates.contains(held.serial),
-                 delivered = ledger.is_delivered(held.serial);
-      if (json_) {
-        Json object = holder_json(key, revoked);
-        object.update({{"expired", expired}, {"duplicate", duplicate}, {"delivered", delivered}});
-        print_line(object);
-        continue;
-      }
-      const std::string state = revoked     ? "revoked"
-                                : expired   ? "expired"
-                                : delivered ? "valid"
-                                            : "unconfirmed";
-      rows.push_back({std::to_string(held.serial), printable(key.name.value_or("-")),
-                      policy::format_date(key.issued),
-                      key.expires() ? policy::format_date(held.expires) : "never",
-                      state + (duplicate ? ",duplicate" : ""),
-                      printable(joined(to_strings(held.attributes), ", "))});
-    }
+    ops::list_keys(context, authority_directory(directory_), can_open_,
+                   [&](const ops::ListedKey& key) {
+                     json_ ? print_json(key) : rows.push_back(cells_of(key));
+                   });
     if (!json_) print_table(rows);
-    if (!duplicates.empty()) {
-      warn("duplicate serial " + to_string(duplicates) +
-           ": revoking one of its keys revokes all; revoke it, and issue them anew");
-    }
     return 0;
   }
 

@@ -1,9 +1,8 @@
-#include "base/text.hpp"
+#include "ops/keys/passphrase.hpp"
+
 #include "cli/command.hpp"
 #include "cli/options/passphrases.hpp"
-#include "cli/ui/report.hpp"
-#include "format/keys/key_files.hpp"
-#include "io/output_file.hpp"
+#include "cli/ui/describe.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -15,9 +14,10 @@ class ChangePassphrase final : public Command {
     unlocker_.declare(options);
     new_passphrase_.declare(options, false);
     options.flag("--remove", remove_, "store the key with no passphrase");
+    options.flag("--json", json_, "describe the key's file on standard output");
   }
 
-  int run() override {
+  int run(const Context& /*context*/) override {
     if (operands_.size() != 1) {
       throw usage_error("name one key", "as in 'cpabe passphrase ana.key'");
     }
@@ -25,35 +25,19 @@ class ChangePassphrase final : public Command {
       throw usage_error("both --remove and a new passphrase are given", "use one of them");
     }
     const std::string &path = operands_[0], shown = io::InputFile::shown(path);
-    if (io::OutputFile::is_direct(path)) {
-      throw usage_error("is not a regular file, so it cannot be replaced", "name the key's file")
-          .about(shown);
+    ops::Guard guard;
+    const ops::Unseal unseal = unlocker_.unsealer(guard);
+    const ops::ChoosePassphrase none = [] { return std::nullopt; };
+    const auto [had_one, has_one] =
+        ops::change_passphrase(path, unseal, remove_ ? none : new_passphrase_.chooser(guard));
+    if (has_one) {
+      note((had_one ? "changed the passphrase of " : "added a passphrase to ") + shown);
+      note("earlier copies of the file, as in backups, still open as they did");
+    } else {
+      note(had_one ? "removed the passphrase of " + shown
+                   : shown + " has no passphrase, as before");
     }
-    Guard guard;
-    unlocker_.add_to(guard);
-    new_passphrase_.add_to(guard);
-
-    const io::InputFile original(path);
-    format::SecretKey key = format::load_secret_key(path);
-    const bool had_one = key.protection.has_value();
-    unlocker_.unseal(key, shown);
-    if (const auto passphrase = remove_ ? std::nullopt : new_passphrase_.get(true)) {
-      key.seal(*passphrase);
-    }
-    if (!had_one && !key.protection) {
-      note(shown + " has no passphrase, as before");
-      return 0;
-    }
-    if (original.has_changed()) {
-      throw Error(Failure::system, "changed meanwhile, so it was left as it is", "run this again")
-          .about(shown);
-    }
-    io::replace_contents(path, write_secret_key(key));
-    note((!key.protection ? "removed the passphrase of "
-          : had_one       ? "changed the passphrase of "
-                          : "added a passphrase to ") +
-         shown);
-    if (key.protection) note("earlier copies of the file, as in backups, still open as they did");
+    if (json_) print_line({{"file", path}, {"protected", has_one}});
     return 0;
   }
 
@@ -61,7 +45,7 @@ class ChangePassphrase final : public Command {
   Strings operands_;
   Unlocker unlocker_;
   NewPassphrase new_passphrase_;
-  bool remove_ = false;
+  bool remove_ = false, json_ = false;
 };
 
 }  // namespace

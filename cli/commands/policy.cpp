@@ -1,12 +1,12 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "cli/options/recipient_options.hpp"
+#include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/report.hpp"
-#include "format/container/ciphertext.hpp"
+#include "cli/ui/hints.hpp"
 #include "format/keys/key_files.hpp"
-#include "io/input_file.hpp"
-#include "ops/keyring.hpp"
+#include "format/stanza/identities.hpp"
+#include "ops/keys/keyring.hpp"
+#include "ops/policy_text.hpp"
 #include "policy/explain.hpp"
 
 namespace cpabe::cli {
@@ -113,7 +113,7 @@ class ExplainPolicy final : public Command {
     options.flag("--json", json_, "print one JSON object");
   }
 
-  int run() override {
+  int run(const Context& context) override {
     if (operands_.size() + (file_ ? 1 : 0) != 1) {
       throw usage_error("give one policy, or --policy-file",
                         "put the policy in single quotes, as in: cpabe policy 'legal or finance'");
@@ -122,16 +122,18 @@ class ExplainPolicy final : public Command {
     const format::PublicKey authority =
         public_path_ ? format::load_public_key(*public_path_) : stand_in();
     const format::Parameters& parameters = authority.parameters;
-    const policy::Access access = authority.state.access_for(
-        (file_ ? PolicyText::from_file(*file_) : PolicyText{operands_[0]})
-            .parse(parameters.letter_case));
+    const ops::PolicyText text =
+        file_ ? ops::PolicyText::from_file(*file_) : ops::PolicyText{operands_[0]};
+    const policy::Access access =
+        authority.state.access_for(text.parse(context, parameters.letter_case), context.clock);
     require_declared(authority.state.declared, access.policy);
     const policy::Lsss lsss(access.whole());
-    const std::size_t header_size =
-        format::Header{{}, plan_stanzas(authority, access.policy)}.checked_size();
+    format::Header header;
+    header.stanzas = plan_stanzas(authority, access.policy, context.clock);
+    const std::size_t header_size = header.checked_size();
 
     // Keys cannot be pooled, so each is tried alone. One that is let in is the one to show.
-    const std::vector<Trial> trials = try_all(parameters, access);
+    const std::vector<Trial> trials = try_all(context, parameters, access);
     const auto admitted = std::find_if(trials.begin(), trials.end(),
                                        [](const Trial& trial) { return !trial.refusal; });
     const Trial* const shown = trials.empty()             ? nullptr
@@ -151,39 +153,39 @@ class ExplainPolicy final : public Command {
       if (matrix_) add_matrix(facts, lsss);
       print_line(facts);
     } else {
-      std::string text = printable(to_string(access.policy)) + "\n\n" +
-                         draw(access.policy, holdings) + "\n" + counted(lsss.rows(), "row") +
-                         "; the header takes " + counted(header_size, "byte") + "\n";
-      if (matrix_) text += matrix_in_words(lsss);
+      std::string lines = printable(to_string(access.policy)) + "\n\n" +
+                          draw(access.policy, holdings) + "\n" + counted(lsss.rows(), "row") +
+                          "; the header takes " + counted(header_size, "byte") + "\n";
+      if (matrix_) lines += matrix_in_words(lsss);
       for (const Trial& trial : trials) {
-        text += (trials.size() > 1 ? trial.name + ": " : "") +
-                (trial.refusal ? "not satisfied: " + *trial.refusal : "satisfied") + "\n";
+        lines += (trials.size() > 1 ? trial.name + ": " : "") +
+                 (trial.refusal ? "not satisfied: " + *trial.refusal : "satisfied") + "\n";
       }
-      print(text);
+      print(lines);
     }
-    return shown != nullptr && shown->refusal ? static_cast<int>(Failure::denied) : 0;
+    return shown != nullptr && shown->refusal ? exit_denied : 0;
   }
 
  private:
   // With no public key: the first key's authority or a default one, with nobody revoked.
   format::PublicKey stand_in() const {
-    format::PublicKey key{{&choose_scheme({}),
-                           &choose_curve({}),
-                           case_sensitive_ ? policy::Case::sensitive : policy::Case::folded,
-                           {}},
-                          {}};
+    format::PublicKey key;
+    key.parameters.scheme = &choose_scheme({});
+    key.parameters.curve = &choose_curve({});
+    if (case_sensitive_) key.parameters.letter_case = policy::Case::sensitive;
     if (!keys_.empty()) key.parameters = keys_[0].parameters;
     key.state.revision = 1;
     return key;
   }
 
-  std::vector<Trial> try_all(const format::Parameters& parameters,
+  std::vector<Trial> try_all(const Context& context, const format::Parameters& parameters,
                              const policy::Access& access) const {
-    const auto added = read_attributes(has_, {parameters.letter_case});
+    const auto added = ops::read_attributes(
+        has_, {parameters.letter_case, policy::DateOrder::unknown, &context.clock});
     const auto trial_of = [&](const std::string& name, policy::Credentials credentials) {
       credentials.attributes.insert(credentials.attributes.end(), added.begin(), added.end());
       return Trial{name, policy::Holdings(credentials.attributes),
-                   format::reason_to_deny(access, credentials)};
+                   ops::reason_to_deny(access, credentials)};
     };
     std::vector<Trial> trials;
     if (keys_.empty() && !added.empty()) trials.push_back(trial_of("", {}));

@@ -1,7 +1,8 @@
+#include "ops/authority/publish.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
-#include "cli/ui/report.hpp"
+#include "cli/ui/describe.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -9,39 +10,37 @@ namespace {
 class Publish final : public Command {
  public:
   void declare(Options& options) override {
-    authority_options_.declare(options);
+    authority_.declare(options);
     options.value("--valid-for", "DAYS", valid_for_, "have encrypt refuse it after that many days");
-    options.flag("-f,--force", force_, "rebuild a lost or outdated public.json");
+    options.flag("-f,--force", request_.rebuild, "rebuild a lost or outdated public.json");
+    options.flag("--trust-clock", request_.trust_clock,
+                 "accept a date over a year past the last event");
+    options.flag("--json", json_, "describe the public key on standard output");
   }
 
-  int run() override {
-    std::optional<policy::Day> valid_until;
+  int run(const Context& context) override {
     if (valid_for_) {
-      valid_until = policy::today() +
-                    read_number("--valid-for", *valid_for_, 0, policy::last_day - policy::today());
+      const policy::Day today = policy::today(context.clock);
+      request_.valid_until =
+          today + read_number("--valid-for", *valid_for_, 0, policy::last_day - today);
     }
-    authority::Authority authority = authority_options_.open(true, {.rebuild_public_key = force_});
-    format::PublishedState next = authority.state();
-    if (next.revision == 0) {
-      warn(
-          "there is neither a ledger nor a public key, so any revocations and declarations are "
-          "lost");
-    }
-    if (next.valid_until && !valid_until) {
-      warn("the public key had a last day, and without --valid-for it now has none");
-    }
-    next.valid_until = valid_until;
-    authority.publish(next);
-    note("signed the public key, with " + counted(next.revoked.count(), "serial") + " revoked" +
-         (valid_until ? ", valid until " + policy::format_date(*valid_until) : ""));
-    note_new_public_key(authority);
+    ops::Guard guard;
+    ops::Master master = authority_.load(guard);
+    const ops::Publication publication = publish(context, master, request_);
+    note("signed the public key, with " + counted(publication.after.revoked.count(), "serial") +
+         " revoked" +
+         (request_.valid_until ? ", valid until " + policy::format_date(*request_.valid_until)
+                               : ""));
+    note_publication(publication);
+    if (json_) print_line(publication_json(publication));
     return 0;
   }
 
  private:
-  AuthorityOptions authority_options_;
+  AuthorityOptions authority_;
   MaybeString valid_for_;
-  bool force_ = false;
+  ops::PublishRequest request_;
+  bool json_ = false;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
-#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
-#include "cli/ui/report.hpp"
+#include "cli/ui/describe.hpp"
+#include "format/stored_values.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -15,84 +15,59 @@ policy::Range read_serials(const std::string& text) {
                    : read_number("the end of --serial", text.substr(dots + 2), low, most)};
 }
 
-Error unknown_name(const std::string& name, const authority::Ledger& ledger) {
-  Strings names;
-  for (const format::Holder& key : ledger.keys()) {
-    if (key.name) names.push_back(*key.name);
-  }
-  const auto meant = closest(name, names);
-  return usage_error("the ledger has no key named " + in_quotes(name),
-                     meant ? "did you mean " + in_quotes(*meant) + "?"
-                           : "'cpabe list' shows the keys; one with no name goes by --serial");
-}
-
 class Revoke final : public Command {
  public:
   void declare(Options& options) override {
-    options.operands(names_);
-    authority_options_.declare(options);
+    options.operands(request_.names);
+    authority_.declare(options);
     options.values("--serial", "N[..M]", serials_, "a serial, or a range; may be repeated");
-    options.flag("--undo", undo_, "let those keys in again");
-    options.flag("--dry-run", dry_run_, "say what would change, and do nothing");
+    options.flag("--undo", request_.undo, "let those keys in again");
+    options.flag("--dry-run", request_.dry_run, "say what would change, and do nothing");
+    options.flag("--json", json_, "describe the change on standard output");
   }
 
-  int run() override {
-    if (names_.empty() && serials_.empty()) {
+  int run(const Context& context) override {
+    if (request_.names.empty() && serials_.empty()) {
       throw usage_error("no key is named", "give a name from the ledger, or --serial N");
     }
-    policy::RangeSet serials;
-    for (const std::string& text : serials_) serials.insert(read_serials(text));
-    authority::Authority authority = authority_options_.open(!dry_run_);
-    for (const std::string& name : names_) {
-      const policy::RangeSet theirs = authority.serials_of(name);
-      if (theirs.empty()) throw unknown_name(name, authority.ledger());
-      serials.insert(theirs);
-    }
-    undo_ ? restore(authority, serials) : revoke(authority, serials);
+    for (const std::string& text : serials_) request_.serials.insert(read_serials(text));
+    ops::Guard guard;
+    ops::Master master = authority_.load(guard);
+    const ops::RevokeResult result = revoke_keys(context, master, request_);
+    explain(result);
+    if (!json_) return 0;
+    Json object = publication_json(result.publication);
+    object.update({{"dry_run", request_.dry_run},
+                   {"undo", request_.undo},
+                   {"changed", format::to_json(result.revocation.changed)},
+                   {"expired_too", format::to_json(result.revocation.joined)}});
+    print_line(object);
     return 0;
   }
 
  private:
-  void revoke(authority::Authority& authority, const policy::RangeSet& serials) const {
-    const policy::RangeSet fresh = serials.without(authority.state().revoked);
-    if (fresh.empty()) return note("serial " + to_string(serials) + " is already revoked");
-    policy::RangeSet known;
-    for (const format::Holder& key : authority.ledger().keys()) {
-      known.insert(key.credentials.serial);
+  void explain(const ops::RevokeResult& result) const {
+    const auto& [revocation, publication] = result;
+    if (revocation.changed.empty()) {
+      note("serial " + to_string(revocation.asked) +
+           (request_.undo ? " is not revoked" : " is already revoked"));
+      return note_publication(publication);
     }
-    if (const auto unknown = fresh.without(known); !unknown.empty()) {
-      warn("serial " + to_string(unknown) +
-           " is not in the ledger; once revoked, it is never issued");
-    }
-    const policy::RangeSet shared =
-        fresh.without(fresh.without(authority.ledger().duplicate_serials()));
-    if (!shared.empty()) {
-      warn("serial " + to_string(shared) +
-           " was issued more than once, and all of its keys go together");
-    }
-    if (!dry_run_) return revoke_and_explain(authority, serials);
-    const policy::RangeSet after = authority.with_revoked(serials).revoked;
-    note("would revoke serial " + to_string(fresh));
-    note_cost_of(after, authority.master().parameters);
-  }
-
-  void restore(authority::Authority& authority, const policy::RangeSet& serials) const {
-    format::PublishedState next = authority.state();
-    next.revoked = next.revoked.without(serials);
-    const policy::RangeSet restored = authority.state().revoked.without(next.revoked);
-    if (restored.empty()) return note("serial " + to_string(serials) + " is not revoked");
-    authority::refuse_if_too_costly(next.revoked);
-    if (!dry_run_) authority.publish(next);
-    note((dry_run_ ? "would restore serial " : "restored serial ") + to_string(restored));
-    note_cost_of(next.revoked, authority.master().parameters);
-    if (dry_run_) return;
-    note_new_public_key(authority);
+    if (!request_.undo && !request_.dry_run) return note_publication(publication, revocation);
+    note((!request_.dry_run ? "restored serial "
+          : request_.undo   ? "would restore serial "
+                            : "would revoke serial ") +
+         to_string(revocation.changed));
+    note_cost_of(revocation);
+    if (request_.dry_run) return;
+    note_publication(publication);
     note("files made meanwhile stay closed to those keys until you 'cpabe rewrap --force' them");
   }
 
-  Strings names_, serials_;
-  AuthorityOptions authority_options_;
-  bool undo_ = false, dry_run_ = false;
+  ops::RevokeRequest request_;
+  Strings serials_;
+  AuthorityOptions authority_;
+  bool json_ = false;
 };
 
 }  // namespace

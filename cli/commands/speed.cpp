@@ -2,10 +2,9 @@
 #include <cstdio>
 
 #include "base/text.hpp"
-#include "base/threads.hpp"
 #include "cli/command.hpp"
+#include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/report.hpp"
 #include "engine/field/backend.hpp"
 #include "speed/stopwatch.hpp"
 #include "speed/workloads.hpp"
@@ -21,15 +20,14 @@ class Speed final : public Command {
     options.flag("--json", json_, "print one JSON object for each operation");
   }
 
-  int run() override {
-    set_thread_limit(1);
+  int run(const Context& /*context*/) override {
     const CurveInfo& curve = choose_curve(curve_);
     const abe::Scheme& scheme = choose_scheme(scheme_);
-    for (const auto& [title, techniques] : abe::all_workloads(curve, scheme))
+    for (const auto& [title, techniques] : speed::all_workloads(curve, scheme))
       add(title, techniques);
     for (const std::string& name : wanted_) {
       if (std::count(known_.begin(), known_.end(), name) != 0) continue;
-      const auto meant = closest(name, known_);
+      const auto meant = policy::closest(name, known_);
       throw usage_error(
           "there is no operation " + in_quotes(name),
           meant ? "did you mean " + in_quotes(*meant) + "?" : "'cpabe speed' shows them all");
@@ -37,7 +35,7 @@ class Speed final : public Command {
 
     const std::string backend(name_of(active_backend()));
     const std::vector<double> times =
-        abe::measure(chosen_, 0.3 + 0.05 * static_cast<double>(chosen_.size()));
+        speed::measure(chosen_, 0.3 + 0.05 * static_cast<double>(chosen_.size()));
     if (!json_) {
       print(std::string(scheme.name()) + " on " + std::string(curve.name) + ", backend " + backend +
             ": least microseconds on one thread\n");
@@ -60,8 +58,8 @@ class Speed final : public Command {
   }
 
  private:
-  void add(const std::string& title, const std::vector<Technique>& techniques) {
-    for (const Technique& technique : techniques) {
+  void add(const std::string& title, const std::vector<speed::Technique>& techniques) {
+    for (const speed::Technique& technique : techniques) {
       known_.push_back(technique.name);
       if (!wanted_.empty() && std::count(wanted_.begin(), wanted_.end(), technique.name) == 0) {
         continue;
@@ -72,7 +70,7 @@ class Speed final : public Command {
   }
 
   Strings wanted_, known_, titles_;
-  std::vector<Technique> chosen_;
+  std::vector<speed::Technique> chosen_;
   MaybeString scheme_, curve_;
   bool json_ = false;
 };

@@ -1,16 +1,28 @@
 #include "cli/options/key_options.hpp"
 
-#include <unistd.h>
+#include <cstdlib>
 
-#include "cli/ui/report.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::cli {
 
-Strings key_paths(const Strings& given) {
-  if (!given.empty()) return given;
-  if (const auto path = from_environment("CPABE_KEY")) return {*path};
+// It is read in place, so that no copy of a key's text is left unwiped.
+std::optional<ops::KeySource> key_from_environment() {
+  const char* const value = std::getenv("CPABE_KEY");
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return ops::KeySource::file_or_text(value, "CPABE_KEY");
+}
+
+ops::KeySource key_source(const MaybeString& given) {
+  if (given) return ops::KeySource::file(*given);
+  if (auto source = key_from_environment()) return std::move(*source);
   throw usage_error("no key is given", "name one with -k KEY, or set CPABE_KEY");
+}
+
+void refuse_json_beside_key(const std::string& output) {
+  if (output != "-" && output != "/dev/stdout") return;
+  throw usage_error("--json needs standard output, and so does the key",
+                    "name the key's file with -o");
 }
 
 void KeyOptions::declare(Options& options) {
@@ -19,27 +31,18 @@ void KeyOptions::declare(Options& options) {
   unlocker_.declare(options);
 }
 
-format::Keyring KeyOptions::load(Guard& guard) {
-  format::Keyring keyring(
-      [this](format::SecretKey& key, const std::string& name) { unlocker_.unseal(key, name); });
-  unlocker_.add_to(guard);
-  for (const std::string& path : master_path_ ? paths_ : key_paths(paths_)) {
-    guard.add_key(path);
-    keyring.add(format::load_secret_key(path), io::InputFile::shown(path));
-  }
+ops::Keyring KeyOptions::load(ops::Guard& guard) {
+  ops::Keyring keyring(unlocker_.unsealer(guard));
+  const auto add = [&](const ops::KeySource& source) {
+    keyring.add(source.load(guard), source.name());
+  };
+  if (paths_.empty() && !master_path_) add(key_source({}));
+  for (const std::string& path : paths_) add(key_source(path));
   if (master_path_) {
     guard.add_key(*master_path_);
     keyring.add(format::load_master_key(*master_path_), io::InputFile::shown(*master_path_));
   }
   return keyring;
-}
-
-io::OutputOptions secret_output(const std::string& path, bool force) {
-  const auto status = path == "-" ? io::status_of(STDOUT_FILENO) : std::nullopt;
-  if (status && S_ISREG(status->st_mode) && (status->st_mode & (S_IRGRP | S_IROTH)) != 0) {
-    warn("standard output is a file that others can read; -o KEY makes a private one");
-  }
-  return {.secret = true, .replace = force};
 }
 
 }  // namespace cpabe::cli

@@ -2,28 +2,29 @@
 #pragma once
 
 #include "cli/options/passphrases.hpp"
-#include "io/output_file.hpp"
-#include "ops/keyring.hpp"
+#include "ops/keys/keyring.hpp"
 
 namespace cpabe::cli {
 
-// Those given, or the one in CPABE_KEY.
-Strings key_paths(const Strings& given);
+// CPABE_KEY, which holds a key's path or its text.
+std::optional<ops::KeySource> key_from_environment();
+// The one given, or else that one.
+ops::KeySource key_source(const MaybeString& given);
+
+// Throws if a new key is to go to standard output, where --json prints.
+void refuse_json_beside_key(const std::string& output);
 
 class KeyOptions {
  public:
   void declare(Options& options);
 
   // The keyring refers to this object, for passphrases.
-  format::Keyring load(Guard& guard);
+  ops::Keyring load(ops::Guard& guard);
 
  private:
   Strings paths_;
   MaybeString master_path_;
   Unlocker unlocker_;
 };
-
-// For a new key. Warns if it goes to a file that the shell has made readable by others.
-io::OutputOptions secret_output(const std::string& path, bool force);
 
 }  // namespace cpabe::cli

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
-#include "base/threads.hpp"
 #include "policy/unicode.hpp"
 
 namespace cpabe::cli {
@@ -108,7 +107,9 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
   Strings operands;
   for (const std::string& rest : parser.remaining()) {
     if (rest.size() > 1 && rest[0] == '-') {
-      throw usage_error("there is no option " + in_quotes(unhidden(rest)),
+      // Its value is left out, because it may be a passphrase.
+      const std::string name = rest.substr(0, rest[1] == '-' ? rest.find('=') : 2);
+      throw usage_error("there is no option " + in_quotes(unhidden(name)),
                         hint_for_unknown(rest, command));
     }
     operands.push_back(unhidden(rest));
@@ -138,7 +139,7 @@ std::string Options::hint_for_unknown(const std::string& argument,
                                       const std::string& command) const {
   Strings names;
   for (const Option& option : options_) names.push_back(option.long_name);
-  const auto meant = closest(argument.substr(0, argument.find('=')), names);
+  const auto meant = policy::closest(argument.substr(0, argument.find('=')), names);
   return meant ? "did you mean " + *meant + "?"
                : "see '" + command + " --help'; put '--' before a name that begins with '-'";
 }
@@ -159,7 +160,7 @@ std::string Options::help() const {
 }
 
 Error usage_error(const std::string& cause, const std::string& hint) {
-  return {Failure::usage, cause, hint};
+  return {Reason::invalid, cause, hint};
 }
 
 std::uint64_t read_number(const std::string& option, const std::string& text, std::uint64_t least,
@@ -171,28 +172,9 @@ std::uint64_t read_number(const std::string& option, const std::string& text, st
       "give a whole number from " + std::to_string(least) + " to " + std::to_string(most));
 }
 
-void limit_threads(const MaybeString& text) {
-  const auto threads = text ? static_cast<unsigned>(read_number("--threads", *text, 0, 256)) : 0;
-  if (threads != 0) set_thread_limit(threads);
-}
-
 MaybeString from_environment(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr && *value != '\0' ? MaybeString(value) : std::nullopt;
-}
-
-MaybeString closest(const std::string& word, const Strings& choices) {
-  MaybeString best;
-  std::size_t least = std::min<std::size_t>(word.size() / 3, 2) + 1;
-  for (const std::string& choice : choices) {
-    const bool abbreviates = word.size() >= 3 && choice.starts_with(word);
-    const std::size_t distance =
-        abbreviates ? 1 : policy::edit_distance(word.substr(0, 256), choice);
-    if (distance >= least) continue;
-    least = distance;
-    best = choice;
-  }
-  return best;
 }
 
 }  // namespace cpabe::cli

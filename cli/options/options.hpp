@@ -68,13 +68,8 @@ Error usage_error(const std::string& cause, const std::string& hint);
 // Decimal, and within the bounds.
 std::uint64_t read_number(const std::string& option, const std::string& text, std::uint64_t least,
                           std::uint64_t most);
-// Sets the budget of threads from -j, if it is given and not 0.
-void limit_threads(const MaybeString& text);
 
 // An empty variable counts as unset.
 MaybeString from_environment(const char* name);
-
-// The choice that `word` was probably meant to be.
-MaybeString closest(const std::string& word, const Strings& choices);
 
 }  // namespace cpabe::cli

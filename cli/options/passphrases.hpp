@@ -1,9 +1,8 @@
 // Passphrases come from the terminal or from a file, never from an argument.
 #pragma once
 
-#include "cli/options/guard.hpp"
 #include "cli/options/options.hpp"
-#include "format/keys/secret_key.hpp"
+#include "ops/keys/sources.hpp"
 
 namespace cpabe::cli {
 
@@ -11,14 +10,15 @@ namespace cpabe::cli {
 class Unlocker {
  public:
   void declare(Options& options);
-  void add_to(Guard& guard) const;
 
   bool has_file() const { return file_.has_value(); }
 
-  // Does nothing to a key that is not sealed. `name` is how messages call it.
-  void unseal(format::SecretKey& key, const std::string& name);
+  // It refers to this object, and does nothing to a key that is not sealed.
+  ops::Unseal unsealer(ops::Guard& guard);
 
  private:
+  bool unseal(format::SecretKey& key, const std::string& name);
+
   MaybeString file_;
   std::optional<format::Passphrase> from_file_;  // a pipe can be read only once
 };
@@ -27,17 +27,18 @@ class Unlocker {
 class NewPassphrase {
  public:
   void declare(Options& options, bool with_protect = true);
-  void add_to(Guard& guard) const;
 
   bool is_wanted() const { return protect_ || file_; }
   bool has_file() const { return file_.has_value(); }
 
-  std::optional<format::Passphrase> get_if_wanted() const;
-  // From the terminal, an empty one gives nothing if that is allowed.
-  std::optional<format::Passphrase> get(bool may_be_empty) const;
+  // It refers to this object. Where there is no --protect it always asks, and an empty answer
+  // gives no passphrase.
+  ops::ChoosePassphrase chooser(ops::Guard& guard) const;
 
  private:
-  bool protect_ = false;
+  std::optional<format::Passphrase> get() const;
+
+  bool protect_ = false, has_protect_ = true;
   MaybeString file_;
 };
 

@@ -2,30 +2,14 @@
 
 #include "base/text.hpp"
 #include "cli/ui/report.hpp"
+#include "format/stored_values.hpp"
+#include "ops/inspect.hpp"
 
 namespace cpabe::cli {
-namespace {
 
-std::string scheme_names() {
-  Strings names;
-  for (const abe::Scheme* scheme : abe::all_schemes()) names.emplace_back(scheme->name());
-  return joined(names, ", ");
-}
-
-std::string curve_names() {
-  Strings names;
-  for (const CurveInfo& curve : all_curves()) names.emplace_back(curve.name);
-  return joined(names, ", ");
-}
-
-}  // namespace
-
-Json holder_json(const format::Holder& holder, std::optional<bool> revoked) {
-  Json object;
-  holder.add_to(object);
-  object["attributes"] = policy::to_strings(holder.credentials.attributes);
-  if (revoked) object["revoked"] = *revoked;
-  return object;
+// In ASCII, so that no name can hold a control for the terminal.
+void print_line(const Json& object) {
+  print(object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
 }
 
 std::string key_in_words(const format::Holder& holder) {
@@ -33,37 +17,45 @@ std::string key_in_words(const format::Holder& holder) {
          (holder.name ? " (" + printable(*holder.name) + ")" : "");
 }
 
-// In ASCII, so that no name can hold a control for the terminal.
-void print_line(const Json& object) {
-  print(object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
+std::string attributes_in_words(const format::Holder& holder) {
+  return printable(joined(to_strings(holder.credentials.attributes), ", "));
 }
 
-const abe::Scheme& choose_scheme(const MaybeString& name) {
-  if (!name) return *abe::all_schemes().front();
-  if (const abe::Scheme* const scheme = abe::find_scheme(ascii_lower(*name))) return *scheme;
-  throw usage_error("there is no scheme " + in_quotes(*name), "choose one of: " + scheme_names());
+void print_issued(const format::Holder& holder, const std::string& path) {
+  Json object = ops::facts_about(holder);
+  object.update({{"revoked", false}, {"file", path}});
+  print_line(object);
 }
 
-const CurveInfo& choose_curve(const MaybeString& name) {
-  if (!name) return all_curves().front();
-  if (const CurveInfo* const curve = find_curve(ascii_lower(*name))) return *curve;
-  throw usage_error("there is no curve " + in_quotes(*name), "choose one of: " + curve_names());
+void note_cost_of(const ops::Revocation& revocation) {
+  note("with " + counted(revocation.serials, "serial") + " revoked, each new file costs " +
+       counted(revocation.rows, "more row") + " (" + size_in_words(revocation.bytes) + ")");
 }
 
-void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString& curve) {
-  options.value("--scheme", "SCHEME", scheme, scheme_names() + "; the first by default");
-  options.value("--curve", "CURVE", curve, curve_names() + "; the first by default");
-}
-
-std::vector<policy::Attribute> read_attributes(const Strings& arguments,
-                                               const policy::Reading& reading) {
-  std::vector<policy::Attribute> attributes;
-  for (const std::string& argument : arguments) {
-    attributes.push_back(concerning("attribute " + in_quotes(argument),
-                                    [&] { return policy::parse_attribute(argument, reading); }));
+void note_publication(const ops::Publication& publication,
+                      const std::optional<ops::Revocation>& revocation) {
+  if (!publication.happened()) return;
+  if (publication.after.expiry && !publication.before.expiry) {
+    note("expiry is now on: files made with the new public key shut out expired keys");
   }
-  remove_repeats(attributes);
-  return attributes;
+  if (revocation) {
+    note("revoked serial " + to_string(revocation->changed));
+    if (!revocation->joined.empty()) {
+      note("the expired serial " + to_string(revocation->joined) +
+           " joined the list, which makes it cheaper");
+    }
+    note_cost_of(*revocation);
+  }
+  note("hand out the new public key, " + printable(publication.path) + " (revision " +
+       std::to_string(publication.after.revision) + "), to everyone who encrypts");
+  if (revocation)
+    note("files that exist still open with the revoked keys until you 'cpabe rewrap' them");
+}
+
+Json publication_json(const ops::Publication& publication) {
+  Json object = {{"public_key", publication.path}, {"published", publication.happened()}};
+  publication.after.add_to(object);
+  return object;
 }
 
 }  // namespace cpabe::cli

@@ -1,26 +1,22 @@
-// Keys and choices, for people and for scripts.
+// Keys, and changes to the public key, for people and for scripts.
 #pragma once
 
 #include "base/json.hpp"
-#include "cli/options/options.hpp"
-#include "format/keys/secret_key.hpp"
+#include "ops/authority/revoke.hpp"
 
 namespace cpabe::cli {
 
-// serial, name, attributes, issued and expires; and revoked, where that is known.
-Json holder_json(const format::Holder& holder, std::optional<bool> revoked);
-
-std::string key_in_words(const format::Holder& holder);  // "key 7 (ana)"
-
 void print_line(const Json& object);
 
-// The default where none is given.
-const abe::Scheme& choose_scheme(const MaybeString& name);
-const CurveInfo& choose_curve(const MaybeString& name);
-void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString& curve);
+std::string key_in_words(const format::Holder& holder);  // "key 7 (ana)"
+std::string attributes_in_words(const format::Holder& holder);
+// As --json shows a key that has been issued.
+void print_issued(const format::Holder& holder, const std::string& path);
 
-// One argument each, without repeats.
-std::vector<policy::Attribute> read_attributes(const Strings& arguments,
-                                               const policy::Reading& reading);
+void note_cost_of(const ops::Revocation& revocation);
+// What changed in the public key, if anything did, and what remains to be done.
+void note_publication(const ops::Publication& publication,
+                      const std::optional<ops::Revocation>& revocation = std::nullopt);
+Json publication_json(const ops::Publication& publication);
 
 }  // namespace cpabe::cli

@@ -3,27 +3,29 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <map>
 #include <mutex>
 
+#include "base/secret_text.hpp"
 #include "base/text.hpp"
 #include "cli/options/options.hpp"
+#include "cli/ui/hints.hpp"
 #include "io/system.hpp"
 
 namespace cpabe::cli {
 namespace {
 
-bool is_quiet = false;
+constexpr std::uint64_t most_shown = 10;  // of one reason
+
+Verbosity verbosity;
+std::map<Reason, std::uint64_t> warnings, failures;
+std::uint64_t warning_count = 0;
 
 // Progress comes from whichever thread is reading.
 std::mutex terminal_mutex;
 std::size_t progress_width = 0;
-thread_local std::string* held_messages = nullptr;
 
-void write_over_progress(const std::string& text, bool is_progress) {
-  if (held_messages != nullptr && !is_progress && !text.empty()) {
-    *held_messages += text;
-    return;
-  }
+void write_over_progress(const std::string& text, bool is_progress = false) {
   const std::lock_guard lock(terminal_mutex);
   const std::string erase =
       progress_width == 0 ? "" : "\r" + std::string(progress_width, ' ') + "\r";
@@ -42,22 +44,26 @@ std::string styled(int stream, const char* code, const std::string& text) {
   return "\x1b[" + std::string(code) + "m" + text + "\x1b[0m";
 }
 
-std::string duration_in_words(std::uint64_t seconds) {
-  if (seconds < 100) return std::to_string(seconds) + " s";
-  if (seconds < 6000) return std::to_string((seconds + 30) / 60) + " min";
-  return std::to_string(seconds / 3600) + " h " + std::to_string(seconds / 60 % 60) + " min";
+void say(const char* colour, const std::string& label, const Error& error,
+         const std::string& hint) {
+  write_over_progress(
+      styled(STDERR_FILENO, colour, label) + " " +
+      (error.subject().empty() ? "" : error.subject() + ": ") + error.what() + "\n" +
+      error.detail() +
+      (hint.empty() ? "" : styled(STDERR_FILENO, cyan, "hint:") + " " + hint + "\n"));
+}
+
+void report_the_rest(std::map<Reason, std::uint64_t>& counts, const char* colour,
+                     const std::string& label, const char* noun) {
+  std::uint64_t hidden = 0;
+  for (const auto& [reason, count] : std::exchange(counts, {}))
+    hidden += count - std::min(count, most_shown);
+  if (hidden == 0 || verbosity.verbose) return;
+  say(colour, label,
+      {Reason::system, "and " + counted(hidden, noun) + " like these; --verbose shows all"}, "");
 }
 
 }  // namespace
-
-void clear_progress() { write_over_progress("", false); }
-
-HoldMessages::HoldMessages(std::string& held) { held_messages = &held; }
-HoldMessages::~HoldMessages() { held_messages = nullptr; }
-
-void say_held(const std::string& held) {
-  if (!held.empty()) write_over_progress(held, false);
-}
 
 void print(std::string_view text) {
   clear_progress();
@@ -70,79 +76,40 @@ void print(std::string_view text) {
 
 std::string heading(const std::string& text) { return styled(STDOUT_FILENO, bold, text); }
 
-void set_quiet(bool quiet) { is_quiet = quiet; }
+void set_verbosity(const Verbosity& chosen) { verbosity = chosen; }
+bool is_quiet() { return verbosity.quiet; }
 
 void note(const std::string& line) {
-  if (!is_quiet) write_over_progress("cpabe: " + line + "\n", false);
+  if (!verbosity.quiet) write_over_progress("cpabe: " + without_secrets(line) + "\n");
 }
 
-void warn(const std::string& line) {
-  write_over_progress(styled(STDERR_FILENO, yellow, "cpabe: warning:") + " " + line + "\n", false);
-}
-
-void warn_of_some(const std::vector<std::string>& warnings) {
-  constexpr std::size_t most_listed = 20;
-  for (std::size_t i = 0; i < std::min(warnings.size(), most_listed); ++i) warn(warnings[i]);
-  if (warnings.size() > most_listed) {
-    warn("and " + with_commas(warnings.size() - most_listed) + " more like these");
-  }
+void warn(const Error& warning) {
+  ++warning_count;
+  const std::uint64_t count = ++warnings[warning.reason()];
+  if (count > most_shown && !verbosity.verbose) return;
+  say(yellow, "cpabe: warning:", warning, count == 1 ? hint_for(warning) : warning.advice());
 }
 
 int report(const Error& error) {
-  write_over_progress(
-      styled(STDERR_FILENO, red, "cpabe:") + " " +
-          (error.subject().empty() ? "" : error.subject() + ": ") + error.what() + "\n" +
-          error.detail() +
-          (error.hint().empty() ? ""
-                                : styled(STDERR_FILENO, cyan, "hint:") + " " + error.hint() + "\n"),
-      false);
-  return static_cast<int>(error.failure());
-}
-
-Progress::Progress(Unit unit, std::optional<std::uint64_t> total)
-    : unit_(unit), total_(total), enabled_(!is_quiet && isatty(STDERR_FILENO) != 0) {}
-
-Progress::~Progress() { clear_progress(); }
-
-std::string Progress::amount_in_words(std::uint64_t amount) const {
-  return unit_ == Unit::bytes ? size_in_words(amount) : counted(amount, "key");
-}
-
-void Progress::discount(std::uint64_t amount) {
-  const std::lock_guard lock(mutex_);
-  if (total_) *total_ -= std::min(*total_, amount);
-}
-
-void Progress::advance(std::uint64_t amount) {
-  using namespace std::chrono_literals;
-  if (!enabled_) return;
-  const std::lock_guard lock(mutex_);
-  done_ += amount;
-  const Clock::time_point now = Clock::now();
-  if (!start_) {
-    start_ = now;
-    next_ = now + 500ms;
+  if (++failures[error.reason()] <= most_shown || verbosity.verbose) {
+    const std::string hint = hint_for(error);
+    const char* const strictly = "this is a warning, which --strict or CPABE_STRICT makes an error";
+    say(red, "cpabe:", error,
+        !error.was_a_warning() ? hint
+        : hint.empty()         ? strictly
+                               : strictly + ("; " + hint));
   }
-  if (now < next_ || done_ == 0) return;
-  next_ = now + 200ms;
-
-  const double rate =
-      static_cast<double>(done_) / std::chrono::duration<double>(now - *start_).count();
-  std::string line = amount_in_words(done_);
-  const bool bounded = total_ && *total_ >= done_;
-  if (bounded) {
-    const auto percent =
-        static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(*total_));
-    line += " of " + amount_in_words(*total_) + " (" + std::to_string(percent) + "%)";
-  }
-  line += ", " + amount_in_words(static_cast<std::uint64_t>(rate)) + "/s";
-  if (bounded) {
-    line += ", " +
-            duration_in_words(
-                static_cast<std::uint64_t>(static_cast<double>(*total_ - done_) / rate) + 1) +
-            " left";
-  }
-  write_over_progress(line, true);
+  return exit_code_for(error);
 }
+
+void report_the_rest() {
+  report_the_rest(warnings, yellow, "cpabe: warning:", "more warning");
+  report_the_rest(failures, red, "cpabe:", "more failure");
+}
+
+std::uint64_t warnings_so_far() { return warning_count; }
+
+void show_progress(const std::string& line) { write_over_progress(line, true); }
+void clear_progress() { write_over_progress(""); }
 
 }  // namespace cpabe::cli

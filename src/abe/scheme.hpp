@@ -37,6 +37,7 @@ class Kem {
   virtual Encapsulation encapsulate(const policy::Lsss& lsss, const Coins& coins) = 0;
   virtual Elements decapsulate(Material& key, Material& capsule, const Recombination& recombination,
                                Choice& valid) = 0;
+  // It reads only the capsule's first element.
   virtual Elements recover(Material& master, Material& capsule, Choice& valid) = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/stanza/identities.hpp"
+#include "io/lock.hpp"
 #include "policy/limits.hpp"
 
 namespace cpabe::authority {
@@ -13,14 +14,14 @@ using format::Holder;
 using format::PublishedState;
 
 Error occupied(const std::string& path) {
-  return Error(Failure::system, "already exists, and an authority is never overwritten",
+  return Error(Reason::system, "already exists, and an authority is never overwritten",
                "choose another directory")
       .about(printable(path));
 }
 
-io::Descriptor lock(const Directory& directory, void (*waiting)()) {
+io::Descriptor lock(const Context& context, const Directory& directory) {
   directory.require();
-  io::Descriptor held = io::lock_directory(directory.path, true, waiting);
+  io::Descriptor held = io::lock_directory(directory.path, true, context.on_wait);
   io::OutputFile::sweep(directory.path);
   return held;
 }
@@ -44,14 +45,15 @@ bool check_before_creating(const Directory& directory) {
   return has_master;
 }
 
-void create(const Directory& directory, const format::SecretKey& master, bool expiry,
-            const std::optional<format::Passphrase>& passphrase) {
+void create(const Context& context, const Directory& directory, const format::SecretKey& master,
+            bool expiry, const std::optional<format::Passphrase>& passphrase) {
+  const policy::Day today = policy::today(context.clock);
   format::SecretKey stored = master;
   if (passphrase) stored.seal(*passphrase);
   io::make_directories(directory.path);
-  const io::Descriptor held = lock(directory, nullptr);
+  const io::Descriptor held = lock(context, directory);
 
-  const PublishedState first{1, policy::today(), std::nullopt, expiry, {}, {}};
+  const PublishedState first{1, today, std::nullopt, expiry, {}, {}};
   const std::string fingerprint = master.parameters.fingerprint();
   const bool finishing = check_before_creating(directory);
   if (finishing &&
@@ -65,22 +67,12 @@ void create(const Directory& directory, const format::SecretKey& master, bool ex
       bytes_of(format::write_public_key({master.parameters, first}, master.signing_seed())), {});
 }
 
-void refuse_if_too_costly(const policy::RangeSet& revoked) {
-  constexpr std::size_t room_for_a_policy = 100;
-  const std::size_t rows = policy::rows_for_revoking(revoked);
-  if (rows > policy::max_rows - room_for_a_policy) {
-    throw Error(Failure::usage,
-                "these revocations would add " + counted(rows, "row") +
-                    " to every file, and a file has at most " + with_commas(policy::max_rows),
-                "revoke whole ranges of serials and issue their keys anew, or move to a new "
-                "authority; see cpabe-admin(7)");
-  }
-}
-
-Authority::Authority(Directory directory, format::SecretKey master, Opening opening)
-    : directory_(std::move(directory)),
+Authority::Authority(const Context& context, Directory directory, format::SecretKey master,
+                     Opening opening)
+    : context_(context),
+      directory_(std::move(directory)),
       master_(std::move(master)),
-      lock_(lock(directory_, opening.waiting)),
+      lock_(lock(context, directory_)),
       ledger_(Ledger::start(directory_.ledger, master_.parameters.fingerprint())) {
   const std::string fingerprint = master_.parameters.fingerprint();
   if (opening.serial_without_ledger && !io::link_status_of(directory_.ledger)) {
@@ -96,42 +88,65 @@ Authority::Authority(Directory directory, format::SecretKey master, Opening open
   }
   if (opening.rebuild_public_key) rebuild_state();
   refuse_rollback(directory_, state_, ledger_);
-
-  last_serial_ = ledger_.highest_serial();
-  if (!opening.first_serial) return;
-  if (*opening.first_serial <= last_serial_) {
-    throw Error(
-        Failure::usage,
-        "serials only move forward, and the ledger has reached " + std::to_string(last_serial_),
-        "leave out --serial, or give a larger one");
-  }
-  // With no ledger to go by, a revoked serial still shows how far issuance had come.
-  const auto& revoked = state_.revoked.ranges();
-  if (ledger_.keys().empty() && !revoked.empty() && *opening.first_serial < revoked.front().low) {
-    throw Error(Failure::usage,
-                "serial " + std::to_string(revoked.front().low) +
-                    " is revoked, so those below it have been issued",
-                "give a serial above every one ever issued");
-  }
-  last_serial_ = *opening.first_serial - 1;
+  state_as_found_ = state_;
+  const bool tightened = tighten_by_ledger(context, directory_, ledger_, state_);
+  check_clock(opening.trust_clock);
+  choose_first_serial(opening.first_serial);
+  if (tightened && !opening.dry_run) publish(checked(state_));
 }
 
 void Authority::rebuild_state() {
   if (format::identify_file(directory_.public_key) == format::FileKind::master_key) {
     throw occupied(directory_.public_key);
   }
-  state_ = ledger_.state();
   try {
-    const PublishedState published =
-        directory_.read_public_key(master_.parameters.fingerprint()).state;
-    const policy::RangeSet recorded = state_.revoked;
-    if (published.revision >= state_.revision) state_ = published;
-    state_.revoked.insert(recorded);
-    state_.revoked.insert(published.revoked);
+    state_ = directory_.read_public_key(master_.parameters.fingerprint()).state;
   } catch (const Error& error) {
     // One that is there but cannot be read may be the only record of a revocation.
-    if (error.failure() == Failure::system && io::link_status_of(directory_.public_key)) throw;
+    if (error.reason() == Reason::system && io::link_status_of(directory_.public_key)) throw;
+    state_ = ledger_.state();
+    return;
   }
+  const PublishedState published = state_;
+  tighten_by_ledger(context_, directory_, ledger_, state_);
+  if (published.revision >= ledger_.state().revision) return;
+  state_ = ledger_.state();
+  if (state_.tighten_by(published)) {
+    context_.warn(Error(Reason::ledger_disagrees,
+                        "shuts out keys that the ledger has let back in since; they stay out")
+                      .about(printable(directory_.public_key)));
+  }
+}
+
+// A wrong date would go into the public key, and so into everyone's files.
+void Authority::check_clock(bool trusted) {
+  const policy::Day today = policy::today(context_.clock),
+                    last = std::max(ledger_.last_day(), state_.date);
+  const bool leapt = !trusted && state_.revision != 0 && today > last + longest_pause;
+  trusted_day_ = leapt ? last : today;
+  if (!leapt) return;
+  context_.warn({Reason::clock_leap, "the clock says " + policy::format_date(today) +
+                                         ", more than a year after the authority's last event on " +
+                                         policy::format_date(last) +
+                                         ", so no key is taken to have expired since then"});
+}
+
+void Authority::choose_first_serial(std::optional<std::uint64_t> serial) {
+  last_serial_ = ledger_.highest_serial();
+  if (!serial) return;
+  if (*serial <= last_serial_) {
+    throw Error(Reason::serial_too_low, "serials only move forward, and the ledger has reached " +
+                                            std::to_string(last_serial_));
+  }
+  // With no ledger to go by, a revoked serial still shows how far issuance had come.
+  const auto& revoked = state_.revoked.ranges();
+  if (ledger_.keys().empty() && !revoked.empty() && *serial < revoked.front().low) {
+    throw Error(Reason::invalid,
+                "serial " + std::to_string(revoked.front().low) +
+                    " is revoked, so those below it have been issued",
+                "give a serial above every one ever issued");
+  }
+  last_serial_ = *serial - 1;
 }
 
 policy::RangeSet Authority::serials_of(std::string_view name) const {
@@ -147,8 +162,8 @@ std::uint64_t Authority::take_serial(const Holder& holder) {
     if (range.contains(taken + 1)) taken = range.high;
   }
   if (taken == policy::largest_value(policy::Kind::serial)) {
-    throw Error(Failure::usage, "no serial is left that is unused and not revoked",
-                "undo the revocation of the unused ones, or found a new authority");
+    throw Error(Reason::invalid, "no serial is left that is unused and not revoked",
+                "undo the revocation of the unused ones, or create a new authority");
   }
   return last_serial_ = taken + 1;
 }
@@ -163,7 +178,7 @@ void Authority::enter(std::span<const Holder> holders) {
   if (!state_.expiry && std::any_of(holders.begin(), holders.end(), expires)) {
     PublishedState next = state_;
     next.expiry = true;
-    publish(std::move(next));
+    publish(checked(std::move(next)));
   }
   ledger_.record_keys(holders);
 }
@@ -187,15 +202,16 @@ Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& 
   return holder;
 }
 
-void Authority::publish(PublishedState next, bool by_sync) {
-  refuse_if_too_costly(next.revoked);
+void Authority::publish(Draft draft, bool by_sync) {
   update_ledger();
+  PublishedState next = std::move(draft.state_);
+  next.expiry = next.expiry || state_.expiry;  // a key may have turned it on since the draft
   next.revision = state_.revision + 1;
-  next.date = policy::today();
+  next.date = trusted_day_;
   const std::string text =
       format::write_public_key({master_.parameters, next}, master_.signing_seed());
   if (format::identify_file(directory_.public_key) == format::FileKind::public_key) {
-    io::replace_contents(directory_.public_key, bytes_of(text));
+    io::replace_contents(io::InputFile(directory_.public_key), bytes_of(text));
   } else {
     io::write_file(directory_.public_key, bytes_of(text), {.replace = true});
   }
@@ -203,16 +219,60 @@ void Authority::publish(PublishedState next, bool by_sync) {
   if (keeps_ledger_) ledger_.record_publication(state_, by_sync);
 }
 
-PublishedState Authority::with_revoked(const policy::RangeSet& serials) const {
+Draft Authority::checked(PublishedState next) const {
+  constexpr std::size_t room_for_a_policy = 100;
+  const std::size_t rows = policy::rows_for_revoking(next.revoked);
+  if (rows > policy::max_rows - room_for_a_policy) {
+    throw Error(Reason::invalid,
+                "these revocations would add " + counted(rows, "row") +
+                    " to every file, and a file has at most " + with_commas(policy::max_rows),
+                "revoke whole ranges of serials and issue their keys anew, or move to a new "
+                "authority; see cpabe-admin(7)");
+  }
+  if (next.revoked != state_.revoked && rows > policy::max_rows / 10) {
+    context_.warn({Reason::revocations_costly, "revocations take " + with_commas(rows) +
+                                                   " of the " + with_commas(policy::max_rows) +
+                                                   " rows that a file may have; plan a move to a "
+                                                   "new authority, as cpabe-admin(7) describes"});
+  }
+  if (next.is_stale(context_.clock))
+    context_.warn({Reason::public_key_going_stale, "the public key is stale"});
+  if (next.expiry && trusted_day_ < state_.date) {
+    context_.warn({Reason::clock_behind,
+                   "the public key's date goes back, from " + policy::format_date(state_.date) +
+                       " to " + policy::format_date(trusted_day_),
+                   "check the clock"});
+  }
+  return Draft(std::move(next));
+}
+
+Draft Authority::draft_restoring(const policy::RangeSet& serials) const {
+  PublishedState next = state_;
+  next.revoked = next.revoked.without(serials);
+  return checked(std::move(next));
+}
+
+Draft Authority::draft_declaring(format::Declarations declared) const {
+  PublishedState next = state_;
+  next.declared = std::move(declared);
+  return checked(std::move(next));
+}
+
+Draft Authority::draft_valid_until(std::optional<policy::Day> last_day) const {
+  PublishedState next = state_;
+  next.valid_until = last_day;
+  return checked(std::move(next));
+}
+
+Draft Authority::draft_revoking(const policy::RangeSet& serials) const {
   format::require_attribute_based(*master_.parameters.scheme, "revocation");
   PublishedState next = state_;
   next.revoked.insert(serials);
 
   policy::RangeSet expired, live;
-  const policy::Day today = policy::today();
   for (const Holder& holder : ledger_.keys()) {
     const std::uint64_t serial = holder.credentials.serial;
-    (next.expiry && holder.credentials.expires < today ? expired : live).insert(serial);
+    (next.expiry && holder.credentials.expires < trusted_day_ ? expired : live).insert(serial);
   }
   const policy::RangeSet standing = next.revoked.complement();
   const policy::RangeSet in_force = standing.without(expired.without(live));
@@ -224,8 +284,7 @@ PublishedState Authority::with_revoked(const policy::RangeSet& serials) const {
     if (first == ranges.end() || first->low > gap.high) next.revoked.insert(gap);
   }
 
-  refuse_if_too_costly(next.revoked);
-  return next;
+  return checked(std::move(next));
 }
 
 format::Declarations Authority::attributes_in_use() const {

@@ -1,7 +1,7 @@
 // An authority at work: its master key, and its directory under an exclusive lock.
 //
-// public.json says what is revoked and declared. It is replaced first and the ledger is told
-// afterwards, so a run that dies in between leaves a ledger that the next run brings up to date.
+// A change replaces public.json first, and is then recorded in the ledger. Where the two disagree,
+// as after a run that died in between, the stricter holds.
 #pragma once
 
 #include "authority/directory.hpp"
@@ -10,39 +10,54 @@
 namespace cpabe::authority {
 
 // Makes the directory's three files. `master` is unsealed; it is stored under the passphrase.
-void create(const Directory& directory, const format::SecretKey& master, bool expiry,
-            const std::optional<format::Passphrase>& passphrase);
+void create(const Context& context, const Directory& directory, const format::SecretKey& master,
+            bool expiry, const std::optional<format::Passphrase>& passphrase);
 
 // Throws unless `create` may write there. Returns whether a run that died has left a master key,
 // with which to finish.
 bool check_before_creating(const Directory& directory);
 
-// Throws if so many revocations would leave no room for a policy.
-void refuse_if_too_costly(const policy::RangeSet& revoked);
-
 struct Opening {
   std::optional<std::uint64_t> first_serial = {};           // also allows a missing ledger
   std::optional<std::uint64_t> serial_without_ledger = {};  // the same, if none is there
   bool rebuild_public_key = false;  // from whatever is left of it and of the ledger
-  void (*waiting)() = nullptr;      // is called if another run holds the lock
+  bool trust_clock = false;         // however far it is past the ledger's last event
+  bool dry_run = false;             // nothing will be changed, so the master key may stay sealed
+};
+
+// The next state of the public key, which has passed every check and given its warnings. So it can
+// be made before other work, and published afterwards.
+class Draft {
+ public:
+  const format::PublishedState& state() const { return state_; }
+
+ private:
+  friend class Authority;
+  explicit Draft(format::PublishedState state) : state_(std::move(state)) {}
+  format::PublishedState state_;
 };
 
 class Authority {
  public:
-  // The master key may stay sealed if nothing is to be changed.
-  Authority(Directory directory, format::SecretKey master, Opening opening = {});
+  // If public.json lacks a revocation or the expiry that the ledger has, this signs it anew.
+  Authority(const Context& context, Directory directory, format::SecretKey master,
+            Opening opening = {});
 
   const Directory& directory() const { return directory_; }
   const format::SecretKey& master() const { return master_; }
   const format::PublishedState& state() const { return state_; }
+  const format::PublishedState& state_as_found() const { return state_as_found_; }
   const Ledger& ledger() const { return ledger_; }
 
+  // Today, unless the clock has leapt ahead; then the day of the last event. Keys count as expired
+  // by this day, and the public key gets it as its date.
+  policy::Day trusted_day() const { return trusted_day_; }
+
   policy::RangeSet serials_of(std::string_view name) const;
+  bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
   // The next that is neither in the ledger nor revoked. Throws if the scheme has no such key.
   std::uint64_t take_serial(const format::Holder& holder);
-
-  bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
   // Before their keys are written. The first that expires turns expiry on.
   void enter(std::span<const format::Holder> holders);
@@ -52,26 +67,35 @@ class Authority {
   format::Holder issue(format::Holder holder, const std::optional<format::Passphrase>& passphrase,
                        io::OutputFile& out);
 
-  // Signs it as the next revision, dated today.
-  void publish(format::PublishedState next, bool by_sync = false);
+  // Each throws if no file could be made under the result.
+  // With these revoked too, and any expired keys that lie between two revoked ranges.
+  Draft draft_revoking(const policy::RangeSet& serials) const;
+  // The only way to a smaller revoked set.
+  Draft draft_restoring(const policy::RangeSet& serials) const;
+  Draft draft_declaring(format::Declarations declared) const;
+  Draft draft_valid_until(std::optional<policy::Day> last_day) const;
 
-  // The state with these revoked too, and any expired keys that join two ranges. Throws if no
-  // file could be made under it.
-  format::PublishedState with_revoked(const policy::RangeSet& serials) const;
+  // Signs it as the next revision.
+  void publish(Draft draft, bool by_sync = false);
 
   // What the ledger's keys hold, for a first declaration.
   format::Declarations attributes_in_use() const;
 
  private:
   void rebuild_state();
+  void check_clock(bool trusted);
+  void choose_first_serial(std::optional<std::uint64_t> serial);
+  Draft checked(format::PublishedState next) const;
   void update_ledger();
 
+  const Context& context_;
   Directory directory_;
   format::SecretKey master_;
   io::Descriptor lock_;
   Ledger ledger_;
   bool keeps_ledger_ = true;
-  format::PublishedState state_;
+  format::PublishedState state_, state_as_found_;
+  policy::Day trusted_day_ = 0;
   std::uint64_t last_serial_ = 0;
 };
 

@@ -6,10 +6,6 @@
 namespace cpabe::authority {
 namespace {
 
-constexpr const char* mend_public_key =
-    "put the authority's newest public key there, or rebuild it from the ledger with "
-    "'cpabe publish --force'";
-
 bool is_missing(const std::string& path) { return !io::status_of(path) && errno == ENOENT; }
 
 }  // namespace
@@ -38,24 +34,21 @@ void Directory::require() const {
   if (!status) throw io::system_failure("open the authority's directory", path);
   if (!S_ISDIR(status->st_mode)) {
     throw format::wrong_kind(format::identify_file(path), "an authority's directory",
-                             "name the directory that 'cpabe setup' made")
+                             Reason::not_an_authority)
         .about(printable(path));
   }
 }
 
 format::PublicKey Directory::read_public_key(const std::string& fingerprint) const {
   if (is_missing(public_key)) {
-    throw Error(Failure::system, "is missing", mend_public_key).about(printable(public_key));
+    throw Error(Reason::public_key_missing, "is missing").about(printable(public_key));
   }
   format::PublicKey key = format::load_public_key(public_key);
   if (!fingerprint.empty() && key.parameters.fingerprint() != fingerprint) {
-    throw Error(
-        Failure::damaged,
-        "is not this authority's own: its fingerprint is " + key.parameters.fingerprint() +
-            ", and the master key's is " + fingerprint,
-        std::string(
-            "check that this is the right master key, and find out who changed the file; then ") +
-            mend_public_key)
+    throw Error(Reason::public_key_unusable,
+                "is not this authority's own: its fingerprint is " + key.parameters.fingerprint() +
+                    ", and the master key's is " + fingerprint,
+                "check that this is the right master key, and find out who changed the file")
         .about(printable(public_key));
   }
   return key;
@@ -63,10 +56,7 @@ format::PublicKey Directory::read_public_key(const std::string& fingerprint) con
 
 Ledger Directory::read_ledger(const std::string& fingerprint) const {
   if (is_missing(ledger)) {
-    throw Error(Failure::system, "the ledger is missing",
-                "restore it from a backup; or start a new one with 'cpabe keygen --serial N', "
-                "with N above every serial ever issued")
-        .about(printable(ledger));
+    throw Error(Reason::ledger_missing, "the ledger is missing").about(printable(ledger));
   }
   return Ledger::read(ledger, fingerprint);
 }
@@ -77,12 +67,25 @@ void refuse_rollback(const Directory& directory, const format::PublishedState& p
   if (published.revision > recorded.revision) return;
   const bool older = published.revision < recorded.revision;
   if (!older && recorded.revoked.without(published.revoked).empty()) return;
-  throw Error(Failure::damaged,
+  throw Error(Reason::public_key_unusable,
               older ? "is revision " + std::to_string(published.revision) +
                           ", but the ledger knows of revision " + std::to_string(recorded.revision)
-                    : "lacks revocations that the ledger knows of",
-              mend_public_key)
+                    : "lacks revocations that the ledger knows of")
       .about(printable(directory.public_key));
+}
+
+bool tighten_by_ledger(const Context& context, const Directory& directory, const Ledger& ledger,
+                       format::PublishedState& state) {
+  const policy::RangeSet lost = ledger.state().revoked.without(state.revoked);
+  format::PublishedState stricter = state;
+  if (!stricter.tighten_by(ledger.state())) return false;
+  context.warn(Error(Reason::ledger_disagrees,
+                     lost.empty() ? "has expiry off, though the ledger has it on; it stays on"
+                                  : "lacks the revocation of serial " + to_string(lost) +
+                                        ", which the ledger has; it stays revoked")
+                   .about(printable(directory.public_key)));
+  state = std::move(stricter);
+  return true;
 }
 
 }  // namespace cpabe::authority

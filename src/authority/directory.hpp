@@ -2,6 +2,7 @@
 #pragma once
 
 #include "authority/ledger.hpp"
+#include "base/context.hpp"
 #include "io/system.hpp"
 
 namespace cpabe::authority {
@@ -23,8 +24,13 @@ struct Directory {
   Ledger read_ledger(const std::string& fingerprint) const;
 };
 
-// Throws if the public key has lost something that the ledger knows to have been published.
+// Throws if the public key is older than the ledger, or as old and without one of its revocations.
 void refuse_rollback(const Directory& directory, const format::PublishedState& published,
                      const Ledger& ledger);
+
+// Gives the state the revocations and the expiry that only the ledger has, with a warning. Returns
+// whether there were any. A later revision proves nothing: it may be from a copy of the authority.
+bool tighten_by_ledger(const Context& context, const Directory& directory, const Ledger& ledger,
+                       format::PublishedState& state);
 
 }  // namespace cpabe::authority

@@ -4,6 +4,7 @@
 #include "format/stored_values.hpp"
 #include "io/output_file.hpp"
 #include "io/text_file.hpp"
+#include "policy/limits.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -18,13 +19,41 @@ Declarations without(const Declarations& all, const Declarations& some) {
   return rest;
 }
 
+SecretBytes read_whole(io::Source& file) {
+  const std::optional<std::uint64_t> size = file.remaining();
+  io::Lookahead source(file);
+  const FileKind kind = format::identify(source.peek(4 * format::identifying_bytes));
+  if (kind != FileKind::ledger && kind != FileKind::damaged) {
+    throw format::wrong_kind(kind, "a ledger", Reason::not_a_ledger);
+  }
+  constexpr std::size_t step = std::size_t{1} << 20;
+  SecretBytes bytes;
+  for (std::size_t line_start = 0; !source.at_end();) {
+    const ByteView more = source.peek(std::min(step, 2 * bytes.size() + 4096));
+    const std::size_t first_end = std::min(text_of(more).find('\n'), more.size());
+    if (bytes.size() + first_end - line_start > max_ledger_line) {
+      throw malformed("a line of it is past the limit of " + size_in_words(max_ledger_line));
+    }
+    if (first_end < more.size()) line_start = bytes.size() + text_of(more).rfind('\n');
+    append(bytes, more);
+    source.skip(more.size());
+    if (!size && bytes.size() > max_piped_ledger) {
+      throw Error(
+          Reason::damaged,
+          "is past the limit of " + size_in_words(max_piped_ledger) + " for a ledger in a pipe",
+          "save it as a file first");
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::string read_key_name(std::string_view written) {
   constexpr std::size_t longest = 200;  // it must fit a file's name, with a suffix
   std::string name = policy::normalise(written.substr(0, 16 * longest), policy::Case::sensitive);
   if (name.empty() || name.size() > longest) {
-    throw Error(Failure::usage, "a key's name must have 1 to " + counted(longest, "byte"),
+    throw Error(Reason::invalid, "a key's name must have 1 to " + counted(longest, "byte"),
                 "use a login name or an e-mail address");
   }
   return name;
@@ -53,15 +82,11 @@ Ledger Ledger::read(const std::string& path, const std::string& fingerprint) {
 
 Ledger Ledger::read(io::Source& file, const std::string& path, const std::string& fingerprint) {
   Ledger ledger(path, fingerprint);
-  const SecretBytes bytes = io::read_up_to(file, SIZE_MAX - 1), decoded = io::decode_text(bytes);
-  const std::string_view text = text_of(decoded);
-  const FileKind kind = format::identify(bytes_of(text.substr(0, format::identifying_bytes)));
-  if (kind != FileKind::ledger && kind != FileKind::damaged) {
-    throw format::wrong_kind(kind, "a ledger",
-                             "restore it from a backup; or move it away, and start a "
-                             "new one with 'cpabe keygen --serial N'")
-        .about(io::InputFile::shown(path));
-  }
+  const SecretBytes bytes =
+      concerning(io::InputFile::shown(path), [&] { return read_whole(file); });
+  const bool plain = text_of(bytes).starts_with("{\"");  // and so needs no second copy
+  const SecretBytes decoded = plain ? SecretBytes() : io::decode_text(bytes);
+  const std::string_view text = text_of(plain ? bytes : decoded);
 
   std::size_t sound = 0;
   bool first = true;
@@ -72,9 +97,10 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
     if (!first && !line.ends_with('\n') && !is_json(line)) break;
     try {
       if (!trimmed(line).empty())
-        ledger.replay_line(parse_json(line, SIZE_MAX), std::exchange(first, false));
+        ledger.replay_line(parse_json(line, 2 * max_json_values + 4 * policy::max_rows + 100),
+                           std::exchange(first, false));
     } catch (const Error& error) {
-      throw Error(error.failure(), error.what(),
+      throw Error(error.reason(), error.what(),
                   "mend that line, or restore the ledger from a backup")
           .about(io::InputFile::shown(path) + ", line " + std::to_string(number));
     }
@@ -82,7 +108,8 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
   }
   ledger.sound_size_ = sound;
   ledger.lacks_newline_ = !text.substr(0, sound).ends_with('\n');
-  if (decoded != bytes) ledger.to_write_anew_ = text.substr(0, sound);  // it is not plain UTF-8
+  if (text != text_of(bytes))
+    ledger.to_write_anew_ = text.substr(0, sound);  // it is not plain UTF-8
   return ledger;
 }
 
@@ -104,12 +131,13 @@ void Ledger::replay(const Json& event) {
   if (fields.text("event") == "issue") {
     const format::Holder& holder = keys_.emplace_back(format::Holder::read(fields));
     if (holder.name) by_name_.emplace(comparable_name(*holder.name), keys_.size() - 1);
+    if (holder.issued <= last_day_ + longest_pause) last_day_ = std::max(last_day_, holder.issued);
     highest_serial_ = std::max(highest_serial_, holder.credentials.serial);
   } else if (fields.text("event") == "deliver") {
     delivered_.insert(format::read_serials(fields.get("serials")));
   } else if (fields.text("event") == "publish") {
     state_.revision = std::max(state_.revision, fields.number("revision"));
-    state_.date = format::read_date(fields, "date");
+    last_day_ = state_.date = format::read_date(fields, "date");
     state_.valid_until = format::read_optional_date(fields, "valid_until");
     state_.expiry = fields.boolean("expiry") || state_.expiry;
     const policy::RangeSet revoked = format::read_serials(fields.get("revoke"));
@@ -137,7 +165,7 @@ void Ledger::record(const std::vector<Json>& events) {
   if (!to_write_anew_) {
     io::append_to_file(path_, sound_size_, bytes_of(text));
   } else if (io::status_of(path_)) {
-    io::replace_contents(path_, bytes_of(text));
+    io::replace_contents(io::InputFile(path_), bytes_of(text));
   } else {
     io::write_file(path_, bytes_of(text), {});
   }

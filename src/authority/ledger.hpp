@@ -16,6 +16,14 @@ std::string read_key_name(std::string_view written);
 // Two names are the same person's if these are equal.
 std::string comparable_name(std::string_view name);
 
+// A clock that is more days than this past the last event is not believed.
+inline constexpr policy::Day longest_pause = 366;
+
+// A line holds at most one key, or the declarations of two public keys. A ledger in a file may have
+// any number of lines, but one from a pipe might never end.
+inline constexpr std::size_t max_ledger_line = std::size_t{36} << 20;
+inline constexpr std::size_t max_piped_ledger = std::size_t{48} << 20;
+
 class Ledger {
  public:
   // An empty fingerprint accepts any authority.
@@ -35,6 +43,8 @@ class Ledger {
 
   // The last public key, as replaying the events gives it.
   const format::PublishedState& state() const { return state_; }
+  // Of the last publication, or of a later key that was issued with no leap of the clock.
+  policy::Day last_day() const { return last_day_; }
   bool was_revoked_by_sync(std::uint64_t serial) const { return revoked_by_sync_.contains(serial); }
 
   void record_keys(std::span<const format::Holder> holders);
@@ -57,6 +67,7 @@ class Ledger {
   std::vector<format::Holder> keys_;
   std::multimap<std::string, std::size_t> by_name_;
   std::uint64_t highest_serial_ = 0;
+  policy::Day last_day_ = 0;
   policy::RangeSet delivered_, revoked_by_sync_;
   format::PublishedState state_;
 };

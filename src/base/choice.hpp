@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/bytes.hpp"
+#include "base/contract.hpp"
 
 namespace cpabe {
 
@@ -19,6 +20,7 @@ class Choice {
   static Choice no() { return Choice(0); }
 
   static Choice from_bit(std::uint64_t bit) {
+    CPABE_EXPECT(bit <= 1);
     Mask mask = 0 - static_cast<Mask>(bit);
     asm("" : "+r"(mask));  // The optimiser must not learn that there are only two values.
     return Choice(mask);
@@ -41,10 +43,12 @@ class Choice {
   // All ones or all zeros.
   template <class Word>
   Word mask() const {
+    CPABE_EXPECT(is_one_condition());
     return static_cast<Word>(static_cast<std::intptr_t>(mask_));
   }
 
   bool reveal() const {
+    CPABE_EXPECT(is_one_condition());
     Mask told = mask_;
     mark_public({reinterpret_cast<const std::uint8_t*>(&told), sizeof told});
     return told != 0;
@@ -53,6 +57,7 @@ class Choice {
  private:
   using Mask = std::uintptr_t;
   explicit Choice(Mask mask) : mask_(mask) {}
+  bool is_one_condition() const { return mask_ == 0 || mask_ == ~Mask{0}; }
   Mask mask_;
 };
 

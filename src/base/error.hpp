@@ -1,44 +1,46 @@
-// The one exception that reaches the user.
+// The one exception that reaches the user. A warning is an Error that is reported and not thrown.
 #pragma once
 
 #include <stdexcept>
 #include <string>
-#include <utility>
+#include <vector>
+
+#include "base/reason.hpp"
 
 namespace cpabe {
 
-// The values are the exit codes.
-enum class Failure { system = 1, usage = 2, denied = 3, damaged = 4 };
-
+// Whatever looks like a part of a secret key is taken out of every text that goes in.
 class Error : public std::runtime_error {
  public:
-  // `cause` is one line. `hint` names the next step.
-  Error(Failure failure, const std::string& cause, std::string hint = {})
-      : std::runtime_error(cause), failure_(failure), hint_(std::move(hint)) {}
+  // `cause` is one line. `advice` names a next step that suits every front end, so it mentions no
+  // flag and no command; those follow from the reason.
+  Error(Reason reason, const std::string& cause, const std::string& advice = {});
 
-  Failure failure() const { return failure_; }
-  const std::string& hint() const { return hint_; }
-  // The file or row that the error is about, ready to print. It may be empty.
+  Reason reason() const { return reason_; }
+  const std::string& advice() const { return advice_; }
+  // The file or line that the error is about, ready to print. It may be empty.
   const std::string& subject() const { return subject_; }
   // Whole lines to show between the cause and the hint.
   const std::string& detail() const { return detail_; }
+  // What a front end needs to word its hint. The code that throws a reason says what they are.
+  const std::vector<std::string>& values() const { return values_; }
 
-  // The innermost subject is the most exact, so it stays.
-  Error about(const std::string& subject) const {
-    Error copy = *this;
-    if (copy.subject_.empty()) copy.subject_ = subject;
-    return copy;
-  }
+  bool was_a_warning() const { return was_a_warning_; }
 
-  Error with_detail(std::string lines) const {
-    Error copy = *this;
-    copy.detail_ = std::move(lines);
-    return copy;
-  }
+  // Sets the subject, unless there is one: the innermost is the most exact.
+  Error about(const std::string& subject) const;
+  // Puts `place` before the subject, as in "staff.csv, row 7".
+  Error within(const std::string& place) const;
+  Error with_detail(const std::string& lines) const;
+  Error with_values(std::vector<std::string> values) const;
+  // For a warning that is thrown, because the context is strict.
+  Error as_error() const;
 
  private:
-  Failure failure_;
-  std::string hint_, subject_, detail_;
+  Reason reason_;
+  bool was_a_warning_ = false;
+  std::string advice_, subject_, detail_;
+  std::vector<std::string> values_;
 };
 
 // Runs `work`, and names `subject` in any error of its that has none.

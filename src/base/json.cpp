@@ -100,7 +100,7 @@ Error wrong(std::string_view what, const std::string& expected) {
 }  // namespace
 
 Error malformed(const std::string& what) {
-  return {Failure::damaged, "damaged: " + what, "restore it from a backup, or ask for a new copy"};
+  return {Reason::damaged, "damaged: " + what, "restore it from a backup, or ask for a new copy"};
 }
 
 Json parse_json(std::string_view text, std::size_t most_values) {

@@ -4,10 +4,10 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <list>
 #include <mutex>
 #include <system_error>
 #include <thread>
-#include <vector>
 
 #include "base/threads.hpp"
 
@@ -45,9 +45,10 @@ class Pipeline {
   void run() {
     serve();
     // Nothing is taken any more, so no more helpers start.
-    if (jobs_ == Jobs::uneven) give_back_thread();
-    for (std::thread& helper : helpers_) helper.join();
-    if (jobs_ == Jobs::uneven) take_thread();
+    const bool lends = jobs_ == Jobs::uneven && !helpers_.empty();
+    if (lends) budget_->give_back();
+    helpers_.clear();
+    if (lends) budget_->take();
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -73,9 +74,9 @@ class Pipeline {
       holds_soon([&] { return delivered_ == ticket; });
       std::unique_lock delivering(deliver_mutex_);
       const bool lends = jobs_ == Jobs::uneven && delivered_ != ticket;
-      if (lends) give_back_thread();
+      if (lends) budget_->give_back();
       turn_.wait(delivering, [&] { return delivered_ == ticket; });
-      if (lends) take_thread();
+      if (lends) budget_->take();
       if (!failure_) {
         attempt(error, [&] { worker->deliver(); });
         failure_ = error;
@@ -87,15 +88,14 @@ class Pipeline {
   }
 
   void start_helper() {
-    if (helpers_.size() + 1 >= most_threads_ || !try_take_thread()) return;
+    if (helpers_.size() + 1 >= most_threads_ || budget_ == nullptr || !budget_->try_take()) return;
     try {
       helpers_.emplace_back([this] {
         serve();
-        give_back_thread();
+        budget_->give_back();
       });
-      move_off_this_processor(helpers_.back());
     } catch (const std::system_error&) {
-      give_back_thread();
+      budget_->give_back();
       most_threads_ = 0;  // the threads that there are can do it all
     }
   }
@@ -103,9 +103,10 @@ class Pipeline {
   unsigned most_threads_;
   const Factory& make_worker_;
   Jobs jobs_;
+  ThreadBudget* budget_ = UseThreads::current();
 
   std::mutex take_mutex_;
-  std::vector<std::thread> helpers_;
+  std::list<Thread> helpers_;
   std::uint64_t taken_ = 0;
   bool more_ = true;
 

@@ -62,8 +62,7 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-std::string in_quotes(std::string_view text) {
-  constexpr std::size_t longest = 72;
+std::string in_quotes(std::string_view text, std::size_t longest) {
   std::size_t size = 0;
   while (size < std::min(text.size(), longest)) size += first_code_point(text.substr(size)).size;
   return "'" + printable(text.substr(0, size)) + (size < text.size() ? "...'" : "'");
@@ -104,6 +103,14 @@ std::optional<std::uint64_t> parse_decimal(std::string_view text) {
     return std::nullopt;
   }
   return value;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0; start <= text.size(); start += pieces.back().size() + 1) {
+    pieces.push_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return pieces;
 }
 
 std::string to_hex(std::span<const std::uint8_t> bytes) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cpabe {
 
@@ -23,7 +24,7 @@ bool is_utf8(std::string_view text);
 // Escapes whatever could move a terminal's cursor, hide or reorder text, or is not UTF-8.
 std::string printable(std::string_view text);
 // The same between quotes, and cut short if it is long.
-std::string in_quotes(std::string_view text);
+std::string in_quotes(std::string_view text, std::size_t longest = 72);
 
 // In terminal columns.
 std::size_t display_width(std::string_view text);
@@ -34,6 +35,9 @@ bool is_digits(std::string_view text);  // ASCII, and at least one
 
 // Decimal digits alone, so 010 is ten and -1 is nothing.
 std::optional<std::uint64_t> parse_decimal(std::string_view text);
+
+// At least one piece, which may be empty.
+std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string to_hex(std::span<const std::uint8_t> bytes);
 std::string joined(std::span<const std::string> items, std::string_view separator);

@@ -1,22 +1,30 @@
 #include "base/threads.hpp"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
-#include <mutex>
+#include <list>
 #include <system_error>
-#include <thread>
-#include <vector>
+#include <utility>
 
 #include "base/bytes.hpp"
+#include "base/resources.hpp"
 
 namespace cpabe {
 namespace {
 
-unsigned most_at_once = 1;
-std::atomic<int> spare = 0;
+thread_local ThreadBudget* budget_in_use = nullptr;
+
+// Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
+void move_off_this_processor(pthread_t thread) {
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  if (pthread_setaffinity_np(thread, sizeof others, &others) != 0) return;
+  pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
@@ -60,38 +68,46 @@ class Slices {
 
 }  // namespace
 
-unsigned processor_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
+unsigned ThreadBudget::limit() {
+  // A stack, the C library's heap for the thread, and zstd's work space at its highest level.
+  constexpr std::uint64_t memory_of_a_thread = std::uint64_t{128} << 20;
+  std::call_once(asked_, [this] {
+    if (limit_ <= 1) return;
+    const Allowance allowed = process_allowance();
+    const std::uint64_t most = std::min(allowed.processors, allowed.memory / memory_of_a_thread);
+    limit_ = static_cast<unsigned>(std::clamp<std::uint64_t>(most, 1, limit_));
+  });
+  return limit_;
 }
 
-void set_thread_limit(unsigned limit) {
-  most_at_once = limit;
-  spare = static_cast<int>(limit) - 1;
-}
-
-unsigned thread_limit() { return most_at_once; }
-
-bool try_take_thread() {
-  for (int seen = spare; seen > 0;) {
-    if (spare.compare_exchange_weak(seen, seen - 1)) return true;
+bool ThreadBudget::try_take() {
+  const int most_helpers = static_cast<int>(limit()) - 1;
+  for (int seen = helpers_; seen < most_helpers;) {
+    if (helpers_.compare_exchange_weak(seen, seen + 1)) return true;
   }
   return false;
 }
 
-void take_thread() { --spare; }
-void give_back_thread() { ++spare; }
+UseThreads::UseThreads(ThreadBudget& budget) : outer_(std::exchange(budget_in_use, &budget)) {}
+UseThreads::~UseThreads() { budget_in_use = outer_; }
+ThreadBudget* UseThreads::current() { return budget_in_use; }
 
-void move_off_this_processor(std::thread& thread) {
-  cpu_set_t allowed;
-  const int here = sched_getcpu();
-  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(here, &others);
-  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) != 0) return;
-  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+Thread::Thread(std::function<void()> work) : work_(std::move(work)), budget_(budget_in_use) {
+  const auto run = [](void* thread) -> void* {
+    budget_in_use = static_cast<Thread*>(thread)->budget_;
+    static_cast<Thread*>(thread)->work_();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_size);
+  const int code = pthread_create(&handle_, &attributes, run, this);
+  pthread_attr_destroy(&attributes);
+  if (code != 0) throw std::system_error(code, std::generic_category());
+  move_off_this_processor(handle_);
 }
+
+Thread::~Thread() { pthread_join(handle_, nullptr); }
 
 void for_each_slice(std::size_t items, double microseconds, const SliceWork& work) {
   if (items == 0) return;
@@ -99,27 +115,27 @@ void for_each_slice(std::size_t items, double microseconds, const SliceWork& wor
   constexpr double least_share = 250;
   const auto repaid =
       static_cast<std::size_t>(static_cast<double>(items) * microseconds / least_share);
-  std::vector<std::thread> helpers;
-  helpers.reserve(most_at_once);
+  ThreadBudget* const budget = budget_in_use;
+  const std::size_t useful =
+      budget == nullptr ? 1 : std::min(repaid, divide_up(items, slice_granule));
   std::size_t threads = 1;
-  while (threads < std::min(repaid, divide_up(items, slice_granule)) && try_take_thread())
-    ++threads;
+  while (threads < useful && budget->try_take()) ++threads;
 
   Slices slices(items, threads, work);
+  std::list<Thread> helpers;
   for (std::size_t i = 1; i < threads; ++i) {
     try {
       helpers.emplace_back([&] {
         const StackWiper wiper;
         slices.serve();
       });
-      move_off_this_processor(helpers.back());
     } catch (const std::exception&) {
       break;  // the threads that there are can do it all
     }
   }
   slices.serve();
-  for (std::thread& helper : helpers) helper.join();
-  for (std::size_t i = 1; i < threads; ++i) give_back_thread();
+  helpers.clear();
+  for (std::size_t i = 1; i < threads; ++i) budget->give_back();
   slices.finish();
 }
 

@@ -1,32 +1,75 @@
-// The process's budget of threads, which files, chunks and rows share.
+// Threads, and the budget of them that files, chunks and a policy's rows share.
 #pragma once
 
+#include <pthread.h>
+
+#include <atomic>
 #include <cstddef>
 #include <functional>
-#include <thread>
+#include <mutex>
 
 namespace cpabe {
 
-unsigned processor_count();
+inline constexpr unsigned max_threads = 256;
 
-// How many may work at once, the caller's included. It is 1 until it is set, which must be before
-// any work starts.
-void set_thread_limit(unsigned limit);
-unsigned thread_limit();
+// How many threads may work at once, the caller's included. Any thread may call it.
+class ThreadBudget {
+ public:
+  explicit ThreadBudget(unsigned wanted = max_threads) : limit_(wanted) {}
 
-// A place in the budget, if there is one. Whoever stops working, or waits for long, gives one back.
-bool try_take_thread();
-void take_thread();  // even past the limit, to resume after a wait
-void give_back_thread();
+  // No more than were wanted, can run, or fit in memory. The system is asked at the first call, so
+  // a job that needs no second thread does not pay for that.
+  unsigned limit();
 
-// Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
-void move_off_this_processor(std::thread& thread);
+  // A place for one more thread, if there is one. A thread that ends or waits long gives it back.
+  bool try_take();
+  void take() { ++helpers_; }  // even past the limit, to resume after a wait
+  void give_back() { --helpers_; }
+
+ private:
+  std::once_flag asked_;
+  unsigned limit_;
+  std::atomic<int> helpers_ = 0;
+};
+
+// While this lives, the work of this thread and of those that it starts draws on the budget. Each
+// operation holds one, so the engine below it needs no parameter for threads. Without one, all work
+// stays on the calling thread.
+class UseThreads {
+ public:
+  explicit UseThreads(ThreadBudget& budget);
+  UseThreads(const UseThreads&) = delete;
+  UseThreads& operator=(const UseThreads&) = delete;
+  ~UseThreads();
+
+  static ThreadBudget* current();  // may be null
+
+ private:
+  ThreadBudget* outer_;
+};
+
+// Unlike std::thread, it has a stack of a known size, whatever `ulimit -s` says.
+class Thread {
+ public:
+  static constexpr std::size_t stack_size = std::size_t{8} << 20;
+
+  // `work` must not throw. Throws std::system_error if no thread can start.
+  explicit Thread(std::function<void()> work);
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+  ~Thread();  // waits for it to end
+
+ private:
+  std::function<void()> work_;
+  ThreadBudget* budget_;
+  pthread_t handle_{};
+};
 
 inline constexpr std::size_t slice_granule = 8;
 
-// Calls work(first, size) on slices that cover the items, on as many threads as they repay.
-// `microseconds` is a rough cost of one. Every slice but the last is a multiple of the granule, and
-// none has more than 256, which bounds the memory of its work.
+// Calls work(first, size) on slices that cover the items, on as many threads as make it faster.
+// `microseconds` is the rough cost of one item. Every slice but the last is a multiple of the
+// granule, and none has more than 256 items, which bounds the memory of its work.
 using SliceWork = std::function<void(std::size_t first, std::size_t size)>;
 void for_each_slice(std::size_t items, double microseconds, const SliceWork& work);
 

@@ -12,6 +12,9 @@ set(neon ${PROJECT_SOURCE_DIR}/neon)
 target_include_directories(cpabe_engine PUBLIC ${derived} PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(cpabe_engine PUBLIC cpabe_base)
 
+# A vector load of limbs that a kernel has just stored one by one stalls the processor.
+set(curve_options -fno-tree-vectorize)
+
 string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}/${CMAKE_SIZEOF_VOID_P}" processor)
 if(processor MATCHES "^(x86_64|amd64)/8$")
   set(kernel_folder ${asm}/x86_64)
@@ -26,7 +29,7 @@ if(processor MATCHES "^(x86_64|amd64)/8$")
   set_property(SOURCE ${asm}/x86_64/lanes_ifma.cpp PROPERTY COMPILE_OPTIONS -mavx512ifma)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # The C library copies a value in lanes several times as fast as `rep movsq` does.
-    set(curve_options -mstringop-strategy=libcall)
+    list(APPEND curve_options -mstringop-strategy=libcall)
   endif()
 elseif(processor MATCHES "^(aarch64|arm64)/8$")
   set(kernel_folder ${asm}/aarch64)
@@ -65,9 +68,7 @@ foreach(curve ${curves})
     COMMENT "Deriving the constants and tables of ${curve}")
   target_sources(cpabe_engine PRIVATE engine/pairing/curves/${curve}.cpp ${stem}_constants.hpp
                                       ${stem}_tables.cpp)
-  # A vector load of limbs that a kernel has just stored one by one stalls the processor.
-  set_property(SOURCE engine/pairing/curves/${curve}.cpp PROPERTY COMPILE_OPTIONS -fno-tree-vectorize
-                                                           ${curve_options})
+  set_property(SOURCE engine/pairing/curves/${curve}.cpp PROPERTY COMPILE_OPTIONS ${curve_options})
   if(kernel_folder)
     target_sources(cpabe_engine PRIVATE ${stem}_kernels.S)
   endif()

@@ -93,11 +93,11 @@ FileKind identify(ByteView start) {
   return FileKind::unknown;
 }
 
-FileKind identify_file(const std::string& path) {
+FileKind identify_file(const io::Path& path) {
   const auto status = io::status_of(path);
   if (!status || !S_ISREG(status->st_mode)) return FileKind::unknown;
   try {
-    io::InputFile file(path == "-" ? "./-" : path);
+    io::InputFile file(path.is_standard_stream() ? "./-" : path);
     io::Lookahead source(file);
     const FileKind kind = identify(source.peek(identifying_bytes));
     // Enough for any master key with its fields sorted, even as UTF-32.
@@ -117,22 +117,28 @@ std::string_view name_of(FileKind kind) { return naming_of(kind).words; }
 
 std::string_view kind_field(FileKind kind) { return naming_of(kind).field; }
 
-Error wrong_kind(FileKind found, const std::string& wanted, const std::string& hint) {
+static Error wrong_kind(FileKind found, const std::string& wanted, Reason reason,
+                        const std::string& advice) {
   const std::string words(name_of(found));
   if (found == FileKind::empty) {
-    return {Failure::damaged, "is empty: it was cut short, or never was " + wanted, hint};
+    return {Reason::damaged, "is empty: it was cut short, or never was " + wanted,
+            "check its name, or restore it from a backup"};
   }
   if (found >= FileKind::classic_public_key && found <= FileKind::classic_ciphertext) {
-    return {Failure::usage, "is " + words + ", whose format this cpabe does not read",
+    return {Reason::invalid, "is " + words + ", whose format this cpabe does not read",
             "decrypt its files with the old toolkit, make new keys, and encrypt them again; "
             "cpabe-classic(1) has the steps"};
   }
-  if (found == FileKind::age_file) {
-    return {Failure::usage, "is " + words + ", not " + wanted,
-            hint + "; for age's files use 'age -d -i', as in age-plugin-cpabe(1)"};
-  }
-  return {Failure::usage, words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted,
-          hint};
+  return {found == FileKind::age_file ? Reason::file_of_age : reason,
+          words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted, advice};
+}
+
+Error wrong_kind(FileKind found, const std::string& wanted, const std::string& advice) {
+  return wrong_kind(found, wanted, Reason::invalid, advice);
+}
+
+Error wrong_kind(FileKind found, const std::string& wanted, Reason reason) {
+  return wrong_kind(found, wanted, reason, {});
 }
 
 }  // namespace cpabe::format

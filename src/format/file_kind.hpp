@@ -3,6 +3,7 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "io/path.hpp"
 
 namespace cpabe::format {
 
@@ -32,7 +33,7 @@ enum class FileKind {
 inline constexpr std::size_t identifying_bytes = 4096;
 
 FileKind identify(ByteView start);
-FileKind identify_file(const std::string& path);  // `unknown` for what cannot be read
+FileKind identify_file(const io::Path& path);  // `unknown` for what cannot be read
 bool is_ciphertext(FileKind kind);
 
 std::string_view name_of(FileKind kind);  // "a public key"
@@ -41,6 +42,7 @@ std::string_view name_of(FileKind kind);  // "a public key"
 std::string_view kind_field(FileKind kind);
 
 // "is a public key, not WANTED".
-Error wrong_kind(FileKind found, const std::string& wanted, const std::string& hint);
+Error wrong_kind(FileKind found, const std::string& wanted, const std::string& advice);
+Error wrong_kind(FileKind found, const std::string& wanted, Reason reason);
 
 }  // namespace cpabe::format

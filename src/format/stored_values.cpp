@@ -128,7 +128,7 @@ Json document_of(FileKind kind) { return {{"cpabe", format_version}, {"kind", ki
 void check_preamble(Fields& fields, FileKind kind) {
   const std::size_t version = fields.count("cpabe");
   if (version != format_version) {
-    throw Error(Failure::damaged,
+    throw Error(Reason::damaged,
                 "is of format version " + std::to_string(version) +
                     ", and this cpabe reads version " + std::to_string(format_version),
                 "install a newer cpabe; if there is none, the file is damaged");
@@ -142,7 +142,7 @@ std::string limit_passed_by(const Json& document, std::size_t size) {
 }
 
 Error uses_unknown(const std::string& what, const std::string& name) {
-  return {Failure::damaged,
+  return {Reason::damaged,
           "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
           "install a newer cpabe; if there is none, the file is damaged"};
 }

@@ -8,17 +8,18 @@
 
 namespace cpabe::io {
 
-InputFile::InputFile(std::string path, bool found_by_walk) : path_(std::move(path)) {
-  if (path_ != "-") {
-    const int caution = found_by_walk ? O_NOFOLLOW | O_NONBLOCK : 0;
-    owned_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | caution));
+InputFile::InputFile(Path path, bool only_regular) : path_(std::move(path)) {
+  only_regular = only_regular || path_.is_anchored();
+  if (!path_.is_standard_stream()) {
+    owned_ = open_file(path_, O_RDONLY | O_NOCTTY | (only_regular ? O_NOFOLLOW | O_NONBLOCK : 0));
     number_ = owned_.get();
   }
-  if (number_ < 0 || fstat(number_, &status_) != 0) throw system_failure("open", shown(path_));
-  if (S_ISDIR(status_.st_mode) || (found_by_walk && !S_ISREG(status_.st_mode))) {
+  if (number_ < 0 || fstat(number_, &status_) != 0)
+    throw system_failure("open", shown(path_.text()));
+  if (S_ISDIR(status_.st_mode) || (only_regular && !S_ISREG(status_.st_mode))) {
     const std::string kind = S_ISDIR(status_.st_mode) ? "a directory" : "a special file";
-    throw Error(Failure::usage, "is " + kind + ", where a file is needed", "name a file")
-        .about(shown(path_));
+    throw Error(Reason::invalid, "is " + kind + ", where a file is needed", "name a file")
+        .about(shown(path_.text()));
   }
   // Files in /proc claim to be empty.
   const off_t start = lseek(number_, 0, SEEK_CUR);
@@ -34,10 +35,20 @@ std::string InputFile::shown(const std::string& path) {
 
 bool InputFile::has_changed() const {
   if (!S_ISREG(status_.st_mode)) return false;
-  const auto now = path_ == "-" ? status_of(number_) : status_of(path_);
-  return !now || FileId::of(*now) != FileId::of(status_) || now->st_size != status_.st_size ||
-         now->st_ctim.tv_sec != status_.st_ctim.tv_sec ||
-         now->st_ctim.tv_nsec != status_.st_ctim.tv_nsec;
+  return !is_unchanged(status_, path_.is_standard_stream() ? status_of(number_) : status_of(path_));
+}
+
+void InputFile::require_unchanged() const {
+  if (!has_changed()) return;
+  throw Error(Reason::changed_meanwhile, "changed while it was read, so it was left as it is")
+      .about(shown(path_.text()));
+}
+
+bool InputFile::pauses() {
+  // Long enough for a busy writer to get its turn on a processor.
+  constexpr int milliseconds = 20;
+  pollfd wanted{number_, POLLIN, 0};
+  return !S_ISREG(status_.st_mode) && poll(&wanted, 1, milliseconds) == 0;
 }
 
 std::size_t InputFile::read_some(MutableBytes out) {
@@ -53,7 +64,7 @@ std::size_t InputFile::read_some(MutableBytes out) {
     if (errno == EAGAIN) {
       wait_until_ready(number_, POLLIN);
     } else if (errno != EINTR) {
-      throw system_failure("read", shown(path_));
+      throw system_failure("read", shown(path_.text()));
     }
   }
 }
@@ -67,7 +78,7 @@ std::size_t InputFile::read_one_sector(MutableBytes out) {
     std::fill_n(out.begin(), size, 0);
   }
   if (lseek(number_, static_cast<off_t>(position_ + size), SEEK_SET) < 0) {
-    throw system_failure("seek", shown(path_));
+    throw system_failure("seek", shown(path_.text()));
   }
   return size;
 }
@@ -81,7 +92,7 @@ std::uint64_t InputFile::skip(std::uint64_t count) {
   if (!left) return Source::skip(count);
   count = std::min(count, *left);
   if (lseek(number_, static_cast<off_t>(count), SEEK_CUR) < 0) {
-    throw system_failure("seek", shown(path_));
+    throw system_failure("seek", shown(path_.text()));
   }
   position_ += count;
   if (observer_) observer_(count);

@@ -9,17 +9,20 @@ namespace cpabe::io {
 
 class InputFile final : public Source {
  public:
-  // "-" is standard input. A file that a walk has found must still be a regular one, and no link.
-  explicit InputFile(std::string path, bool found_by_walk = false);
+  // "-" is standard input. A link or a special file is refused with `only_regular`, and in an
+  // anchored path.
+  explicit InputFile(Path path, bool only_regular = false);
 
   // How messages call it.
   static std::string shown(const std::string& path);
 
+  const Path& path() const { return path_; }
   const Status& status() const { return status_; }  // as it was when it was opened
   int descriptor() const { return number_; }
 
   // Whether it has been written to since it was opened, or its name now means another file.
   bool has_changed() const;
+  void require_unchanged() const;
 
   // Is told of every byte that is read or skipped.
   void observe(std::function<void(std::uint64_t)> observer) { observer_ = std::move(observer); }
@@ -28,13 +31,14 @@ class InputFile final : public Source {
   void tolerate_bad_sectors() { tolerant_ = true; }
 
   std::size_t read_some(MutableBytes out) override;
+  bool pauses() override;
   std::optional<std::uint64_t> remaining() const override;
   std::uint64_t skip(std::uint64_t count) override;
 
  private:
   std::size_t read_one_sector(MutableBytes out);
 
-  std::string path_;
+  Path path_;
   Descriptor owned_;
   int number_ = 0;
   Status status_;

@@ -1,14 +1,21 @@
-// What must be undone if a signal ends the process.
+// Temporary files, which a program should remove if a signal ends it.
+//
+// Signals belong to the whole process, and so does this list. Nothing here installs a handler.
 #pragma once
 
-#include <termios.h>
-
+#include <array>
 #include <csignal>
-#include <string>
+
+#include "io/path.hpp"
 
 namespace cpabe::io {
 
-// While this lives, an interrupt waits: for a file that is being made, and is not yet known below.
+inline constexpr std::array interrupts = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+// For a handler of those signals, which must then end the process: no thread can write any more.
+void remove_temporary_files();
+
+// Blocks those signals until a new file's name is registered for clean-up.
 class HoldInterrupts {
  public:
   HoldInterrupts();
@@ -20,27 +27,18 @@ class HoldInterrupts {
   sigset_t blocked_before_;
 };
 
-// While this lives, an interrupt removes the file. Make both under a HoldInterrupts.
+// Registers a file for clean-up while this lives. Make both under a HoldInterrupts.
 class RemoveOnInterrupt {
  public:
-  explicit RemoveOnInterrupt(std::string path);
+  explicit RemoveOnInterrupt(Path path);
   RemoveOnInterrupt(const RemoveOnInterrupt&) = delete;
   RemoveOnInterrupt& operator=(const RemoveOnInterrupt&) = delete;
   ~RemoveOnInterrupt();
 
-  const std::string& path() const { return path_; }
+  const Path& path() const { return path_; }
 
  private:
-  std::string path_;
-};
-
-// While this lives the terminal does not echo. An interrupt turns that back on.
-class HiddenTyping {
- public:
-  explicit HiddenTyping(int terminal);
-  HiddenTyping(const HiddenTyping&) = delete;
-  HiddenTyping& operator=(const HiddenTyping&) = delete;
-  ~HiddenTyping();
+  Path path_;
 };
 
 }  // namespace cpabe::io

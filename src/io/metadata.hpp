@@ -1,5 +1,7 @@
+// What a file has besides its contents.
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace cpabe::io {
@@ -7,5 +9,13 @@ namespace cpabe::io {
 // Gives the file `to` the owner, group, mode and extended attributes of `from`, and no others.
 // ACLs are extended attributes. Throws unless all of them can be kept.
 void copy_metadata(int from, int to, const std::string& subject);
+
+// The same, for a user who may replace a file without owning it, or on a file system that refuses
+// some of those. Returns false if something is lost; nobody then gains a permission by it.
+bool copy_metadata_where_allowed(int from, int to, const std::string& subject);
+
+// One extended attribute, where the file system has them. A failure to write it is ignored.
+std::optional<std::string> read_label(int file, const char* name);
+void try_to_label(int file, const char* name, const std::string& value);
 
 }  // namespace cpabe::io

@@ -9,7 +9,7 @@
 namespace cpabe::io {
 
 struct OutputOptions {
-  bool secret = false;  // born with mode 0600; otherwise it follows the umask
+  bool secret = false;  // created with mode 0600; otherwise it follows the umask
   bool replace = false;
   std::optional<mode_t> final_mode = {};
 };
@@ -17,39 +17,49 @@ struct OutputOptions {
 class OutputFile final : public Sink {
  public:
   // Standard output ("-"), a pipe and a device are written directly.
-  OutputFile(std::string path, const OutputOptions& options);
+  OutputFile(Path path, const OutputOptions& options);
   ~OutputFile() override;
 
   // Throws what the constructor would for something in the way, and removes what a killed run left.
-  static void check(const std::string& path, bool replace);
+  static void check(const Path& path, bool replace);
   // Removes all that killed runs have left in a directory, as far as it can.
   static void sweep(const std::string& directory);
-  static bool is_direct(const std::string& path);
-  static bool is_temporary_name(const std::string& name);
+  static bool is_direct(const Path& path);
 
+  // The name of every temporary file begins so.
+  static constexpr std::string_view temporary_prefix = ".cpabe-tmp-";
+
+  bool is_direct() const { return direct_; }
   bool is_terminal() const;
+  int descriptor() const { return file_.get(); }
+
   void write(ByteView bytes) override;
+  // Not for a direct output.
+  void overwrite_start(ByteView bytes);
 
   // Owner, group, mode, ACLs and extended attributes. Throws unless all can be kept.
   void take_metadata_from(const InputFile& original);
-  void set_modification_time(const timespec& time);
 
   // The slow part of `commit`, which gives nothing a name. Nothing may be written afterwards.
   void settle();
 
   // By which it can be read back.
-  std::string path_until_committed() const;
+  Path path_until_committed() const;
 
-  // Without this, no file appears. With it, the file is durable.
-  FileId commit();
+  // Without this, no file appears. With it, the file is durable. `last_look` may throw to stop it.
+  // From that call until the file has its name, no other run can put anything under that name.
+  FileId commit(const std::function<void()>& last_look = {});
 
  private:
   void sync();
   void open_aside();
-  void claim_temporary_name(const std::function<bool(const char*)>& create);
-  bool link_as(const char* path) const;
+  void claim_temporary_name(const std::function<bool(const Path&)>& create);
+  bool link_as(const Path& path) const;
+  bool take_free_name();
+  void take_name_over();
 
-  std::string path_, shown_;
+  Path path_;
+  std::string shown_;
   OutputOptions options_;
   Descriptor file_;
   bool direct_, settled_ = false;
@@ -59,7 +69,8 @@ class OutputFile final : public Sink {
 
 void write_file(const std::string& path, ByteView contents, const OutputOptions& options);
 
-// Atomically, through any link, and keeping the file's metadata.
-void replace_contents(const std::string& path, ByteView contents);
+// Atomically, through any link, and keeping the file's metadata. Throws if the file has changed
+// since it was opened.
+void replace_contents(const InputFile& original, ByteView contents);
 
 }  // namespace cpabe::io

@@ -38,6 +38,10 @@ ByteView Lookahead::peek(std::size_t count) {
   return ByteView(buffer_).subspan(start_, std::min(count, held()));
 }
 
+void Lookahead::put_back(ByteView bytes) {
+  buffer_.insert(buffer_.begin() + static_cast<std::ptrdiff_t>(start_), bytes.begin(), bytes.end());
+}
+
 std::size_t Lookahead::read_some(MutableBytes out) {
   if (held() == 0) {
     const std::size_t count = ended_ ? 0 : inner_.read_some(out);
@@ -61,6 +65,13 @@ std::uint64_t Lookahead::skip(std::uint64_t count) {
   return dropped + (ended_ || dropped == count ? 0 : inner_.skip(count - dropped));
 }
 
+std::size_t BytesSource::read_some(MutableBytes out) {
+  const std::size_t count = std::min(out.size(), rest_.size());
+  std::copy_n(rest_.begin(), count, out.begin());
+  rest_ = rest_.subspan(count);
+  return count;
+}
+
 MutableBytes Buffer::resize(std::size_t size) {
   if (size > capacity_) throw std::logic_error("buffer too small");
   size_ = size;
@@ -68,10 +79,22 @@ MutableBytes Buffer::resize(std::size_t size) {
   return {bytes_.get(), size};
 }
 
-void Buffer::fill_from(Source& source) {
+void Buffer::fill_from(Source& source) { fill_until_pause(source, SIZE_MAX); }
+
+bool Buffer::fill_until_pause(Source& source, std::size_t enough) {
   const std::size_t used_before = most_used_;
-  size_ = source.read(resize(capacity_));  // if this throws, all of it counts as used
+  const MutableBytes room = resize(capacity_);  // if a read throws, all of it counts as used
+  std::size_t filled = 0;
+  bool paused = false;
+  while (filled < room.size() && !paused) {
+    const std::size_t count = source.read_some(room.subspan(filled));
+    if (count == 0) break;
+    filled += count;
+    paused = filled >= enough && source.pauses();
+  }
+  size_ = filled;
   most_used_ = std::max(used_before, size_);
+  return paused;
 }
 
 void copy(Source& from, Sink& to) {

@@ -14,6 +14,8 @@ class Source {
 
   // Returns zero only at the end.
   virtual std::size_t read_some(MutableBytes out) = 0;
+  // Whether nothing comes for a moment, as from a slow pipe, so that a read may wait for long.
+  virtual bool pauses() { return false; }
   // Known for a regular file, which then skips without reading.
   virtual std::optional<std::uint64_t> remaining() const { return std::nullopt; }
   // Returns less than `count` only at the end.
@@ -37,8 +39,11 @@ class Lookahead final : public Source {
   // The next `count` bytes, or all that are left. The view lasts until the next call.
   ByteView peek(std::size_t count);
   bool at_end() { return peek(1).empty(); }
+  // They are the next to be read.
+  void put_back(ByteView bytes);
 
   std::size_t read_some(MutableBytes out) override;
+  bool pauses() override { return held() == 0 && !ended_ && inner_.pauses(); }
   std::optional<std::uint64_t> remaining() const override;
   std::uint64_t skip(std::uint64_t count) override;
 
@@ -49,6 +54,16 @@ class Lookahead final : public Source {
   SecretBytes buffer_;
   std::size_t start_ = 0;
   bool ended_ = false;  // a terminal would go on after its end-of-file key
+};
+
+class BytesSource final : public Source {
+ public:
+  explicit BytesSource(ByteView bytes) : rest_(bytes) {}
+
+  std::size_t read_some(MutableBytes out) override;
+
+ private:
+  ByteView rest_;
 };
 
 class NullSink final : public Sink {
@@ -94,6 +109,8 @@ class Buffer {
   // The contents become whatever the caller writes there.
   MutableBytes resize(std::size_t size);
   void fill_from(Source& source);
+  // The same, but once it has `enough` it stops at a pause. Returns whether there was one.
+  bool fill_until_pause(Source& source, std::size_t enough);
 
   ByteView view() const { return {bytes_.get(), size_}; }
 

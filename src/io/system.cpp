@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,24 +37,16 @@ const char* hint_for(int code) {
   }
 }
 
-std::string without_final_slashes(const std::string& path) {
-  const std::size_t last = path.find_last_not_of('/');
-  return path.substr(0, last == path.npos ? 1 : last + 1);
-}
-
 }  // namespace
 
 Error system_failure(const char* action, const std::string& subject, int code) {
   const std::string reason = std::generic_category().message(code);
-  return Error(Failure::system, "cannot " + std::string(action) + ": " + reason, hint_for(code))
+  return Error(Reason::system, "cannot " + std::string(action) + ": " + reason, hint_for(code))
       .about(printable(subject));
 }
 
-// Whatever was written has been synced by now, or is being given up, so a failure tells nothing.
-Descriptor::~Descriptor() {
-  const int code = errno;
-  if (number_ >= 0) close(number_);
-  errno = code;
+Descriptor open_file(const Path& path, int flags, mode_t mode) {
+  return Descriptor(openat(path.base(), path.relative(), flags | O_CLOEXEC, mode));
 }
 
 std::optional<Status> status_of(int descriptor) {
@@ -63,14 +54,17 @@ std::optional<Status> status_of(int descriptor) {
   return fstat(descriptor, &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
-std::optional<Status> status_of(const std::string& path) {
+std::optional<Status> status_of(const Path& path) {
   Status status;
-  return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+  return fstatat(path.base(), path.relative(), &status, 0) == 0 ? std::optional(status)
+                                                                : std::nullopt;
 }
 
-std::optional<Status> link_status_of(const std::string& path) {
+std::optional<Status> link_status_of(const Path& path) {
   Status status;
-  return lstat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+  return fstatat(path.base(), path.relative(), &status, AT_SYMLINK_NOFOLLOW) == 0
+             ? std::optional(status)
+             : std::nullopt;
 }
 
 static std::uint64_t nanoseconds(const timespec& time) {
@@ -82,6 +76,12 @@ std::uint64_t modification_time(const Status& status) { return nanoseconds(statu
 
 std::uint64_t last_change(const Status& status) {
   return std::max(modification_time(status), nanoseconds(status.st_ctim));
+}
+
+bool is_unchanged(const std::optional<Status>& before, const std::optional<Status>& after) {
+  if (!before || !after) return !before && !after;
+  return FileId::of(*before) == FileId::of(*after) && before->st_size == after->st_size &&
+         nanoseconds(before->st_ctim) == nanoseconds(after->st_ctim);
 }
 
 void wait_until_ready(int descriptor, short events) {
@@ -104,30 +104,18 @@ void write_all(int descriptor, ByteView bytes, const std::string& subject) {
   }
 }
 
-std::string directory_of(const std::string& path) {
-  const std::string bare = without_final_slashes(path);
-  const std::size_t slash = bare.rfind('/');
-  return slash == bare.npos ? "." : without_final_slashes(bare.substr(0, slash + 1));
-}
-
-std::string name_of(const std::string& path) {
-  const std::string bare = without_final_slashes(path);
-  return bare.substr(bare.rfind('/') + 1);
-}
-
-std::string join(const std::string& directory, const std::string& name) {
-  return directory.empty() || directory.ends_with('/') ? directory + name : directory + "/" + name;
-}
-
 std::string resolved(const std::string& path) {
   const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
   if (!real) throw system_failure("open", path);
   return real.get();
 }
 
-std::vector<std::string> names_in(const std::string& directory) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(directory.c_str()), closedir);
-  if (!listing) throw system_failure("read the directory", directory);
+std::vector<std::string> names_in(const Path& directory) {
+  const int number =
+      openat(directory.base(), directory.relative(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(number < 0 ? nullptr : fdopendir(number),
+                                                    closedir);
+  if (!listing) throw system_failure("read the directory", directory.text());
   std::vector<std::string> names;
   while (true) {
     errno = 0;
@@ -136,57 +124,69 @@ std::vector<std::string> names_in(const std::string& directory) {
     const std::string name = entry->d_name;
     if (name != "." && name != "..") names.push_back(name);
   }
-  if (errno != 0) throw system_failure("read the directory", directory);
+  if (errno != 0) throw system_failure("read the directory", directory.text());
   std::sort(names.begin(), names.end());
   return names;
 }
 
-bool are_one_file(const std::string& a, const std::string& b) {
+bool are_one_file(const Path& a, const Path& b) {
   const auto first = link_status_of(a), second = link_status_of(b);
   return first && second && first->st_nlink > 1 && FileId::of(*first) == FileId::of(*second);
 }
 
-void sync_directory(const std::string& path) {
-  const Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+void sync_directory(const Path& path) {
+  const Descriptor directory = open_file(path, O_RDONLY | O_DIRECTORY);
   if (!directory && errno == EACCES) return sync();  // a drop box: it may be written but not read
   // EINVAL is from a file system that has nothing to sync.
-  if (!directory || (fsync(directory.get()) != 0 && errno != EINVAL))
-    throw system_failure("sync", path);
+  if (!directory || (fsync(directory.get()) != 0 && errno != EINVAL)) {
+    throw system_failure("sync", path.text());
+  }
 }
 
 void make_directories(const std::string& path, mode_t mode) {
-  if (const auto status = status_of(path)) {
-    if (S_ISDIR(status->st_mode)) return;
-    throw system_failure("use it as a directory", path, ENOTDIR);
+  std::vector<std::string> missing;  // the deepest first
+  for (std::string next = path; missing.empty() || next != missing.back();
+       next = directory_of(next)) {
+    const auto status = status_of(next);
+    if (status && S_ISDIR(status->st_mode)) break;
+    if (status) throw system_failure("use it as a directory", next, ENOTDIR);
+    missing.push_back(next);
   }
-  const std::string parent = directory_of(path);
-  if (parent != path) make_directories(parent);
-  if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) {
-    throw system_failure("make the directory", path);
+  for (; !missing.empty(); missing.pop_back()) {
+    if (mkdir(missing.back().c_str(), missing.size() == 1 ? mode : 0777) != 0 && errno != EEXIST) {
+      throw system_failure("make the directory", missing.back());
+    }
+    sync_directory(directory_of(missing.back()));
   }
-  sync_directory(parent);
+}
+
+bool rename_if_free(const Path& from, const Path& to) {
+  if (are_one_file(from, to)) {
+    remove_file(from);  // a run has died halfway through the second way below
+  } else if (renameat2(from.base(), from.relative(), to.base(), to.relative(), RENAME_NOREPLACE) !=
+             0) {
+    if (errno == EEXIST) return false;
+    if (errno != EINVAL && errno != ENOSYS) throw system_failure("create", to.text());
+    // NFS has only the second way, and some file systems only the third, which leaves a race.
+    // Those agree on no one error for a link.
+    if (linkat(from.base(), from.relative(), to.base(), to.relative(), 0) == 0) {
+      remove_file(from);
+    } else if (link_status_of(to)) {
+      return false;
+    } else if (renameat(from.base(), from.relative(), to.base(), to.relative()) != 0) {
+      throw system_failure("create", to.text());
+    }
+  }
+  return true;
 }
 
 void rename_without_replacing(const std::string& from, const std::string& to) {
-  if (are_one_file(from, to)) {
-    remove_file(from);  // a run has died halfway through the second way below
-  } else if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) != 0) {
-    if (errno != EINVAL && errno != ENOSYS) throw system_failure("create", to);
-    // NFS has only the second way, and some file systems only the third, which leaves a race.
-    // Those agree on no one error for a link.
-    if (link(from.c_str(), to.c_str()) == 0) {
-      remove_file(from);
-    } else if (link_status_of(to)) {
-      throw system_failure("create", to, EEXIST);
-    } else if (rename(from.c_str(), to.c_str()) != 0) {
-      throw system_failure("create", to);
-    }
-  }
+  if (!rename_if_free(from, to)) throw system_failure("create", to, EEXIST);
   sync_directory(directory_of(to));
 }
 
 void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  const Descriptor file = open_file(path, O_WRONLY | O_APPEND);
   const auto status = file ? status_of(file.get()) : std::nullopt;
   if (!status) throw system_failure("open", path);
   const auto size = static_cast<off_t>(keep);
@@ -202,20 +202,8 @@ void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes)
   }
 }
 
-void remove_file(const std::string& path) {
-  if (unlink(path.c_str()) != 0) throw system_failure("remove", path);
-}
-
-Descriptor lock_directory(const std::string& path, bool exclusive, void (*waiting)()) {
-  Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!directory) throw system_failure("open the directory", path);
-  const int kind = exclusive ? LOCK_EX : LOCK_SH;
-  if (flock(directory.get(), kind | LOCK_NB) == 0) return directory;
-  if (errno == EWOULDBLOCK && waiting != nullptr) waiting();
-  while (flock(directory.get(), kind) != 0) {
-    if (errno != EINTR) throw system_failure("lock", path);
-  }
-  return directory;
+void remove_file(const Path& path) {
+  if (unlinkat(path.base(), path.relative(), 0) != 0) throw system_failure("remove", path.text());
 }
 
 }  // namespace cpabe::io

@@ -1,4 +1,4 @@
-// Descriptors, paths and directories.
+// System calls on files and directories, with errors that name them.
 #pragma once
 
 #include <sys/stat.h>
@@ -11,6 +11,7 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "io/path.hpp"
 
 namespace cpabe::io {
 
@@ -22,22 +23,8 @@ struct BrokenPipe : Error {
   explicit BrokenPipe(const Error& error) : Error(error) {}
 };
 
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int get() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_;
-};
+// Empty, with errno set, if it fails. It is closed on exec.
+Descriptor open_file(const Path& path, int flags, mode_t mode = 0);
 
 using Status = struct stat;
 
@@ -51,36 +38,34 @@ struct FileId {
 };
 
 std::optional<Status> status_of(int descriptor);
-std::optional<Status> status_of(const std::string& path);
-std::optional<Status> link_status_of(const std::string& path);  // a link is not followed
+std::optional<Status> status_of(const Path& path);
+std::optional<Status> link_status_of(const Path& path);  // a link is not followed
 
 // In nanoseconds from 1970; an earlier time counts as zero.
 std::uint64_t modification_time(const Status& status);
 // Also counts being put in place by mv, cp -p or tar, which keep an old modification time.
 std::uint64_t last_change(const Status& status);
+// Whether the two are of one file, with no change to it in between. Two absent ones are.
+bool is_unchanged(const std::optional<Status>& before, const std::optional<Status>& after);
 
 // Also waits on a descriptor that someone else has made non-blocking.
 void write_all(int descriptor, ByteView bytes, const std::string& subject);
 void wait_until_ready(int descriptor, short events);
 
-std::string directory_of(const std::string& path);
-std::string name_of(const std::string& path);
-std::string join(const std::string& directory, const std::string& name);
 std::string resolved(const std::string& path);  // absolute, and through any links
 
-std::vector<std::string> names_in(const std::string& directory);  // sorted
-bool are_one_file(const std::string& a, const std::string& b);    // as two hard links are
+std::vector<std::string> names_in(const Path& directory);  // sorted
+bool are_one_file(const Path& a, const Path& b);           // as two hard links are
 
 // These are durable when they return.
-void sync_directory(const std::string& path);
+void sync_directory(const Path& path);
 void make_directories(const std::string& path, mode_t mode = 0777);
 void rename_without_replacing(const std::string& from, const std::string& to);
 // Cuts the file to `keep` bytes first. A failure leaves it at that size.
 void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes);
 
-void remove_file(const std::string& path);
-
-// Held until the descriptor is closed or the process dies. Calls `waiting` if it has to wait.
-Descriptor lock_directory(const std::string& path, bool exclusive, void (*waiting)());
+void remove_file(const Path& path);
+// Returns false if `to` exists. The caller syncs its directory.
+bool rename_if_free(const Path& from, const Path& to);
 
 }  // namespace cpabe::io

@@ -1,37 +1,17 @@
 #include "io/terminal.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
+#include "base/error.hpp"
 #include "base/text.hpp"
-#include "io/interrupts.hpp"
-#include "io/system.hpp"
 
 namespace cpabe::io {
 namespace {
 
 Error binary_refused() {
-  return {Failure::usage, "the contents are not plain text, so they are not written to a terminal",
-          "name a file with -o, or pipe the output to a program"};
+  return {Reason::binary_to_terminal,
+          "the contents are not plain text, so they are not written to a terminal"};
 }
 
 }  // namespace
-
-std::optional<SecretBytes> ask_in_secret(const std::string& prompt) {
-  const Descriptor terminal(open("/dev/tty", O_RDWR | O_CLOEXEC));
-  if (!terminal) return std::nullopt;
-  const HiddenTyping hidden(terminal.get());
-  write_all(terminal.get(), bytes_of(prompt), "the terminal");
-  SecretBytes line;
-  for (std::uint8_t byte = 0;;) {
-    const ssize_t count = read(terminal.get(), &byte, 1);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) throw system_failure("read", "the terminal");
-    if (count == 0) throw Error(Failure::system, "no passphrase was typed", "run this again");
-    if (byte == '\n') return line;
-    line.push_back(byte);
-  }
-}
 
 void TextOnlySink::write(ByteView bytes) {
   append(pending_, bytes);

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "io/stream.hpp"
 
 namespace cpabe::io {
-
-// Asks on the controlling terminal, with no echo. Nothing if there is no terminal.
-std::optional<SecretBytes> ask_in_secret(const std::string& prompt);
 
 // Passes text on, and throws at the first write that holds anything else.
 class TextOnlySink final : public Sink {

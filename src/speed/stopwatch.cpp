@@ -3,7 +3,7 @@
 #include <chrono>
 #include <limits>
 
-namespace cpabe::abe {
+namespace cpabe::speed {
 namespace {
 
 // Repeats a short operation until the clock's own cost is negligible.
@@ -50,4 +50,4 @@ std::vector<double> measure(std::span<const Technique> techniques, double second
   return microseconds;
 }
 
-}  // namespace cpabe::abe
+}  // namespace cpabe::speed

@@ -5,10 +5,10 @@
 
 #include "engine/field/packing.hpp"
 #include "engine/field/roots.hpp"
-#include "engine/pairing/engine.hpp"
 #include "engine/pairing/miller.hpp"
+#include "speed/technique.hpp"
 
-namespace cpabe {
+namespace cpabe::speed {
 
 template <class Curve>
 struct TechniqueInputs {
@@ -107,4 +107,4 @@ std::vector<Technique> techniques_of() {
   return all;
 }
 
-}  // namespace cpabe
+}  // namespace cpabe::speed

@@ -4,14 +4,14 @@
 
 #include "policy/parser.hpp"
 
-namespace cpabe::abe {
+namespace cpabe::speed {
 namespace {
 
 constexpr std::size_t many_pairs = 20;
 constexpr std::size_t endless = 1'000'000;  // uses, which repay any table
 
 Pairs variable_pairs(const Engine& engine, std::size_t count) {
-  const Coins coins = Coins::fresh(engine);
+  const abe::Coins coins = abe::Coins::fresh(engine);
   return {engine.g1().multiply_generator(coins.draw("p", count)),
           engine.g2().multiply_generator(coins.draw("q", count)),
           {},
@@ -54,11 +54,11 @@ class Protocol {
  public:
   // `prepared` builds tables and keeps hashes and lines. Without it every step starts afresh, but
   // for the generators' tables.
-  Protocol(const CurveInfo& curve, const Scheme& scheme, const std::string& policy,
+  Protocol(const CurveInfo& curve, const abe::Scheme& scheme, const std::string& policy,
            const std::string& held, bool prepared)
       : curve_(curve),
         scheme_(scheme),
-        coins_(Coins::fresh(curve.engine())),
+        coins_(abe::Coins::fresh(curve.engine())),
         authority_(scheme.setup(curve.engine(), coins_)),
         lsss_(policy::parse(policy).tree),
         labels_(policy::Lsss(policy::parse(held).tree).labels()) {
@@ -75,9 +75,9 @@ class Protocol {
   void encrypt() { kem()->encapsulate(lsss_, coins_); }
 
   void decrypt() {
-    Material fresh_key = kept_ ? Material() : key_;
+    abe::Material fresh_key = kept_ ? abe::Material() : key_;
     kem()->decapsulate(kept_ ? key_ : fresh_key, capsule_,
-                       Recombination::find(curve_.engine(), lsss_, labels_).value(), valid_);
+                       abe::Recombination::find(curve_.engine(), lsss_, labels_).value(), valid_);
   }
 
   void overall() {
@@ -87,23 +87,23 @@ class Protocol {
   }
 
  private:
-  std::shared_ptr<Kem> kem() const {
+  std::shared_ptr<abe::Kem> kem() const {
     return kept_ ? kept_ : scheme_.bind(curve_, authority_.parameters);
   }
 
   const CurveInfo& curve_;
-  const Scheme& scheme_;
-  Coins coins_;
-  AuthorityMaterial authority_;
+  const abe::Scheme& scheme_;
+  abe::Coins coins_;
+  abe::AuthorityMaterial authority_;
   policy::Lsss lsss_;
   std::vector<std::string> labels_;
-  std::shared_ptr<Kem> kept_;
-  Material key_, capsule_;
+  std::shared_ptr<abe::Kem> kept_;
+  abe::Material key_, capsule_;
   Choice valid_ = Choice::yes();
 };
 
 // Gives the steps of one Protocol, which the first of them to run makes.
-auto steps_of(const CurveInfo& curve, const Scheme& scheme, const std::string& policy,
+auto steps_of(const CurveInfo& curve, const abe::Scheme& scheme, const std::string& policy,
               const std::string& held, bool prepared) {
   const auto protocol = std::make_shared<std::optional<Protocol>>();
   return [=, &curve, &scheme](void (Protocol::*step)()) -> std::function<void()> {
@@ -133,7 +133,7 @@ std::vector<Technique> building_blocks(const Engine& engine) {
        many_pairs - 1},
       {"precompute-lines", [=, &engine]() mutable { engine.precompute_lines(pair.q, valid); }},
   };
-  const Scalars scalar = Coins::fresh(engine).draw("k");
+  const Scalars scalar = abe::Coins::fresh(engine).draw("k");
   add_group(all, "g1", engine.g1(), pair.p, scalar);
   add_group(all, "g2", engine.g2(), pair.q, scalar);
   add_group(all, "gt", engine.gt(), engine.pair(pair, valid), scalar);
@@ -151,7 +151,7 @@ std::vector<Technique> building_blocks(const Engine& engine) {
 std::vector<Technique> batched_blocks(const Engine& engine) {
   constexpr std::size_t rows = 256;
   const auto steps = [&](const std::string& name, const SourceGroup& group) {
-    const Scalars ks = Coins::fresh(engine).draw("k", rows);
+    const Scalars ks = abe::Coins::fresh(engine).draw("k", rows);
     const Elements bases = group.generator().repeated(rows);
     const SecretBytes encoded = group.encode(bases);
     const std::vector<std::string> messages(rows, "attribute");
@@ -176,7 +176,7 @@ std::vector<Technique> batched_blocks(const Engine& engine) {
   return all;
 }
 
-std::vector<Technique> zavattoni_steps(const CurveInfo& curve, const Scheme& scheme) {
+std::vector<Technique> zavattoni_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::vector<Technique> all;
   for (const std::size_t count : {6, 20}) {
     const auto step = steps_of(curve, scheme, attributes(count), attributes(count), true);
@@ -196,7 +196,7 @@ std::vector<Technique> zavattoni_steps(const CurveInfo& curve, const Scheme& sch
 }
 
 // The paper gives its policy's size alone: 14 rows over 12 attributes, met by 6 or by 7.
-std::vector<Technique> scott_steps(const CurveInfo& curve, const Scheme& scheme) {
+std::vector<Technique> scott_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
   const std::string six = "a and b and c and d and e and f";
   const std::string most = "a and g and h and i and j and k and ";
   const std::string policy = six + " or " + most + "(b or l)";
@@ -208,7 +208,7 @@ std::vector<Technique> scott_steps(const CurveInfo& curve, const Scheme& scheme)
       {"scott-decrypt-7", steps_of(curve, scheme, policy, most + "l", true)(&Protocol::decrypt)}};
 }
 
-std::vector<Technique> anh_steps(const CurveInfo& curve, const Scheme& scheme) {
+std::vector<Technique> anh_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::vector<Technique> all;
   for (const std::size_t count : {2, 5, 10, 15, 20}) {
     const auto step = steps_of(curve, scheme, attributes(count), attributes(count), false);
@@ -221,7 +221,7 @@ std::vector<Technique> anh_steps(const CurveInfo& curve, const Scheme& scheme) {
   return all;
 }
 
-std::vector<Technique> identity_steps(const CurveInfo& curve, const Scheme& scheme) {
+std::vector<Technique> identity_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::vector<Technique> all;
   for (const bool prepared : {true, false}) {
     const auto step = steps_of(curve, scheme, "alice", "alice", prepared);
@@ -237,11 +237,11 @@ std::vector<Technique> identity_steps(const CurveInfo& curve, const Scheme& sche
 
 }  // namespace
 
-std::vector<Workloads> all_workloads(const CurveInfo& curve, const Scheme& scheme) {
+std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::vector<Workloads> all = {
       {"Building blocks (Zavattoni et al., Table II)", building_blocks(curve.engine())},
       {"The same for each of 256 rows", batched_blocks(curve.engine())},
-      {"Inside the pairing (Aranha et al., Table 2)", curve.engine().techniques()}};
+      {"Inside the pairing (Aranha et al., Table 2)", inner_techniques(curve)}};
   if (scheme.is_identity_based()) {
     all.push_back({"One identity (Scott, Table 2)", identity_steps(curve, scheme)});
     return all;
@@ -263,4 +263,4 @@ Technique find_workload(std::span<const Workloads> all, std::string_view name) {
   throw std::invalid_argument(std::string(name));
 }
 
-}  // namespace cpabe::abe
+}  // namespace cpabe::speed

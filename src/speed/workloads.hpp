@@ -2,8 +2,9 @@
 #pragma once
 
 #include "abe/scheme.hpp"
+#include "speed/technique.hpp"
 
-namespace cpabe::abe {
+namespace cpabe::speed {
 
 struct Workloads {
   std::string title;
@@ -12,9 +13,9 @@ struct Workloads {
 
 // Those tables that the scheme has the means for. A scheme's steps make their inputs at their first
 // run, so those that are not run cost nothing.
-std::vector<Workloads> all_workloads(const CurveInfo& curve, const Scheme& scheme);
+std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& scheme);
 
 // Throws std::invalid_argument if there is none.
 Technique find_workload(std::span<const Workloads> all, std::string_view name);
 
-}  // namespace cpabe::abe
+}  // namespace cpabe::speed

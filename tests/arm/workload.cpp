@@ -4,6 +4,7 @@
 //        workload CURVE SCHEME speed OPERATION...
 // The first runs the whole scheme on coins made of that letter, and prints a digest of all that
 // it made. The second runs operations of `cpabe speed`. Each is a span for tracer.cpp.
+#include "chosen_backend.hpp"
 #include "speed/workloads.hpp"
 
 #include <sodium/core.h>
@@ -14,6 +15,7 @@
 #include "arm/mark.hpp"
 #include "base/text.hpp"
 #include "base/transcript.hpp"
+#include "chosen_backend.hpp"
 #include "engine/field/backend.hpp"
 #include "policy/parser.hpp"
 
@@ -73,9 +75,9 @@ void leak(std::string_view kind, const Digest& secret) {
 
 void run_operations(const CurveInfo& curve, const abe::Scheme& scheme,
                     std::span<const std::string> names) {
-  const std::vector<abe::Workloads> all = abe::all_workloads(curve, scheme);
+  const std::vector<speed::Workloads> all = speed::all_workloads(curve, scheme);
   for (const std::string& name : names) {
-    const Technique technique = abe::find_workload(all, name);
+    const speed::Technique technique = speed::find_workload(all, name);
     for (int use = 0; use < 2; ++use) technique.run();  // so that all that is kept is there
     mark();
     technique.run();
@@ -86,6 +88,7 @@ void run_operations(const CurveInfo& curve, const abe::Scheme& scheme,
 }  // namespace
 
 int main(int argc, char** argv) try {
+  testing::use_backend_from_environment();
   const std::vector<std::string> words(argv + 1, argv + argc);
   const CurveInfo* const curve = find_curve(words.at(0));
   const abe::Scheme* const scheme = abe::find_scheme(words.at(1));

@@ -7,6 +7,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "chosen_backend.hpp"
 #include "engine/field/backend.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/stanza/stanza.hpp"
@@ -28,9 +29,9 @@ class Race {
 
   void add_ours(const std::string& curve, const std::string& scheme,
                 const std::vector<std::string>& names, const std::string& prefix = {}) {
-    const auto all = abe::all_workloads(*find_curve(curve), *abe::find_scheme(scheme));
+    const auto all = speed::all_workloads(*find_curve(curve), *abe::find_scheme(scheme));
     for (const std::string& name : names) {
-      entrants_.push_back(abe::find_workload(all, name));
+      entrants_.push_back(speed::find_workload(all, name));
       entrants_.back().name.insert(0, prefix);
     }
   }
@@ -43,14 +44,14 @@ class Race {
   }
 
   std::map<std::string, double> run(double seconds) const {
-    const std::vector<double> times = abe::measure(entrants_, seconds);
+    const std::vector<double> times = speed::measure(entrants_, seconds);
     std::map<std::string, double> by_name;
     for (std::size_t i = 0; i < times.size(); ++i) by_name[entrants_[i].name] = times[i];
     return by_name;
   }
 
  private:
-  std::vector<Technique> entrants_;
+  std::vector<speed::Technique> entrants_;
 };
 
 void heading(const char* title, const char* peer) {
@@ -238,6 +239,7 @@ int main(int argc, char** argv) try {
                                                          {"bn254", race_bn254},
                                                          {"curves", race_curves}};
   if (argc < 2 || !races.contains(argv[1]) || sodium_init() < 0) return 2;
+  testing::use_backend_from_environment();
   races.at(argv[1])(argc > 2 ? std::stod(argv[2]) : 15);
   return 0;
 } catch (const std::exception& error) {

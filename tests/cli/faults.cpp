@@ -1,13 +1,14 @@
 // Preloaded into the product by the tests, to make the system misbehave. A step is a call that
 // makes, writes, syncs, closes, renames or removes a file.
 //
-//   FAULT_LOG=FILE        each step's name is appended there
+//   FAULT_LOG=FILE        each step's name is appended there, with ! after the one at fault
 //   FAULT_FAIL_AT=N       step N fails with ENOSPC, and so does every later write
 //   FAULT_ERROR=N         with that, step N alone fails with this error
 //   FAULT_KILL_AT=N       SIGKILL comes just before step N
 //   FAULT_SIGNAL=N        with that, another signal
 //   FAULT_AFTER=1         with that, just after the step
 //   FAULT_NO_TMPFILE=N    there is no O_TMPFILE; from 2, no renameat2 either; from 3, no hard links
+//   FAULT_NO_LABELS=1     a decrypted file cannot get its extended attribute
 //   FAULT_SHORT=N         reads and writes move N bytes at most, and every third is interrupted
 //   FAULT_BAD_SECTOR=N    the 4,096 bytes from offset N of any file cannot be read
 //   FAULT_SPOIL_WRITES=1  a bit of each large write is flipped, and the write succeeds
@@ -55,7 +56,7 @@ int fail_with(long code) {
 void record(const std::string& name) {
   const char* const path = std::getenv("FAULT_LOG");
   if (path == nullptr) return;
-  const int file = openat(AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT, 0666);
+  const int file = real<int>("openat64", AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT, 0666);
   syscall(SYS_write, file, (name + "\n").c_str(), name.size() + 1);
   syscall(SYS_close, file);
 }
@@ -63,8 +64,9 @@ void record(const std::string& name) {
 // `begin` is as much of the call as happens although it fails or is killed.
 template <class Call, class Begin>
 auto step(const char* name, Call call, Begin begin) -> decltype(call()) {
-  record(name);
   const long number = ++steps;
+  const bool at_fault = number == setting("FAULT_FAIL_AT") || number == setting("FAULT_KILL_AT");
+  record(name + std::string(at_fault ? "!" : ""));
   if (number == setting("FAULT_FAIL_AT")) {
     begin();
     disk_is_full = setting("FAULT_ERROR", ENOSPC) == ENOSPC;
@@ -80,9 +82,21 @@ auto step(const char* name, Call call, Begin begin) -> decltype(call()) {
 }
 
 template <class... Arguments>
-int change(const char* name, Arguments... arguments) {
+int change_as(const char* step_name, const char* name, Arguments... arguments) {
   const auto call = [&] { return real<int>(name, arguments...); };
-  return step(name, call, [] {});
+  return step(step_name, call, [] {});
+}
+
+template <class... Arguments>
+int change(const char* name, Arguments... arguments) {
+  return change_as(name, name, arguments...);
+}
+
+int open_at(int directory, const char* path, int flags, std::va_list rest) {
+  const bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
+  if (!nameless && (flags & O_CREAT) == 0) return real<int>("openat64", directory, path, flags);
+  if (nameless && setting("FAULT_NO_TMPFILE") != 0) return fail_with(EOPNOTSUPP);
+  return change_as("create", "openat64", directory, path, flags, va_arg(rest, mode_t));
 }
 
 bool is_interrupted(std::size_t& size) {
@@ -103,14 +117,19 @@ bool touches_bad_sector(off_t offset, std::size_t size) {
 extern "C" {
 
 int open64(const char* path, int flags, ...) {
-  const bool nameless = (flags & O_TMPFILE) == O_TMPFILE,
-             makes = nameless || (flags & O_CREAT) != 0;
   std::va_list rest;
   va_start(rest, flags);
-  const mode_t mode = makes ? va_arg(rest, mode_t) : 0;
+  const int file = open_at(AT_FDCWD, path, flags, rest);
   va_end(rest);
-  if (nameless && setting("FAULT_NO_TMPFILE") != 0) return fail_with(EOPNOTSUPP);
-  return makes ? change("open64", path, flags, mode) : openat(AT_FDCWD, path, flags);
+  return file;
+}
+
+int openat64(int directory, const char* path, int flags, ...) {
+  std::va_list rest;
+  va_start(rest, flags);
+  const int file = open_at(directory, path, flags, rest);
+  va_end(rest);
+  return file;
 }
 
 ssize_t write(int file, const void* data, size_t size) {
@@ -143,28 +162,34 @@ int renameat2(int from_directory, const char* from, int to_directory, const char
   return change("renameat2", from_directory, from, to_directory, to, flags);
 }
 
-int link(const char* from, const char* to) noexcept {
-  return setting("FAULT_NO_TMPFILE") >= 3 ? fail_with(EPERM) : change("link", from, to);
-}
-
+// Following a link is for naming a nameless file. Without that, it stands in for renameat2.
 int linkat(int from_directory, const char* from, int to_directory, const char* to,
            int flags) noexcept {
-  return change("linkat", from_directory, from, to_directory, to, flags);
+  if (flags == 0 && setting("FAULT_NO_TMPFILE") >= 3) return fail_with(EPERM);
+  return change_as(flags == 0 ? "link" : "linkat", "linkat", from_directory, from, to_directory, to,
+                   flags);
 }
 
-int rename(const char* from, const char* to) noexcept { return change("rename", from, to); }
-int unlink(const char* path) noexcept { return change("unlink", path); }
+int renameat(int from_directory, const char* from, int to_directory, const char* to) noexcept {
+  return change_as("rename", "renameat", from_directory, from, to_directory, to);
+}
+
+int unlinkat(int directory, const char* path, int flags) noexcept {
+  return change_as("unlink", "unlinkat", directory, path, flags);
+}
+
 int mkdir(const char* path, mode_t mode) noexcept { return change("mkdir", path, mode); }
 int ftruncate64(int file, off64_t size) noexcept { return change("ftruncate64", file, size); }
 int fchmod(int file, mode_t mode) noexcept { return change("fchmod", file, mode); }
 int fchown(int file, uid_t user, gid_t group) noexcept {
   return change("fchown", file, user, group);
 }
-int futimens(int file, const timespec times[2]) noexcept { return change("futimens", file, times); }
 int fremovexattr(int file, const char* name) noexcept { return change("fremovexattr", file, name); }
 
 int fsetxattr(int file, const char* name, const void* value, size_t size, int flags) noexcept {
-  return change("fsetxattr", file, name, value, size, flags);
+  const bool is_label = std::string_view(name) == "user.cpabe.origin";
+  if (is_label && setting("FAULT_NO_LABELS") != 0) return fail_with(ENOTSUP);
+  return change_as(is_label ? "label" : "fsetxattr", "fsetxattr", file, name, value, size, flags);
 }
 
 ssize_t read(int file, void* data, size_t size) {
@@ -187,7 +212,8 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
 
 int clock_gettime(clockid_t clock, timespec* time) noexcept {
   const int result = real<int>("clock_gettime", clock, time);
-  if (clock == CLOCK_REALTIME) time->tv_sec += setting("FAULT_DAYS") * 86'400;
+  if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE)
+    time->tv_sec += setting("FAULT_DAYS") * 86'400;
   return result;
 }
 }

@@ -29,7 +29,7 @@ from cli.harness import (
 def expect_all_to_fail(variants):
     for i, data in enumerate(variants):
         write(f"bad/{i}.cpabe", data)
-    result = decrypt("-r", "bad", expect=4)
+    result = decrypt("--verbose", "-r", "bad", expect=4)
     causes = [line for line in result.message.splitlines() if line.startswith("cpabe: bad/")]
     assert len(causes) == len(variants) == len(snapshot("bad"))
     # None is taken for a denial, or for a stranger's file.

@@ -171,7 +171,7 @@ def test_update():
     both = ["docs/a.cpabe", "docs/b.cpabe"]
     assert changed_by("staff") == both
     assert changed_by("Staff", "-f") == []
-    os.utime("docs/a.cpabe", (1, 1))
+    write("docs/a", "uno")
     assert changed_by("staff", expect=1) == []
     assert changed_by("staff", "-f") == both[:1]
     assert changed_by("staff or x", "-f") == both

@@ -100,7 +100,7 @@ def options_of(program, *command):
     completed = cpabe("__complete", program, *command, "--").stdout.decode()
     assert set(re.findall(r"^--([a-z-]+)\t", completed, re.MULTILINE)) == offered
     assert len(offered) > 2 and re.search(r"^Examples:\n  \S", listed, re.MULTILINE)
-    return offered - {"quiet", "help"}
+    return offered - {"strict", "verbose", "quiet", "help"}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -195,7 +195,7 @@ def test_backends():
         (["encrypt", "-P", PUBLIC, "-p", "a", "--compress=0"], "from 1 to 19"),
         (["encrypt", "-P", PUBLIC, "-p", "a", "-o", "x", "-o", "y"], "more than once"),
         (["encrypt", "-P", PUBLIC, "-p", "a", "-c", "x", "y"], "cannot share"),
-        (["encrypt", "-P", PUBLIC, "-p", "a", "acme"], "is a folder"),
+        (["encrypt", "-P", PUBLIC, "-p", "a", "acme"], "is a directory"),
         (["decrypt", "-k", "ana.key", "--offset=-1"], "cannot be '-1'"),
         (["decrypt", "-k", "ana.key", "--offset=", "5"], "cannot be ''"),
         (["decrypt", "-k", "ana.key", "--mode", "999"], "octal"),

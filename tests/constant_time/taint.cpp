@@ -98,7 +98,7 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   const SecretKey parent = format::KeyMaker(master).issue({std::nullopt, {flags("abcdefghi"), 1}});
   require_tainted(parent.secret);
   if (scheme.is_identity_based()) return open_both_ways(master, parent, "a");
-  const SecretKey key = delegate(parent, flags("abcdefgh"));
+  const SecretKey key = delegate(parent, flags("abcdefgh"), 0);
   require_tainted(key.secret);
 
   open_both_ways(master, key, "a or x");

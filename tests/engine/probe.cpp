@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "built_curve_types.hpp"
+#include "chosen_backend.hpp"
 #include "engine/field/backend.hpp"
 #include "engine/pairing/lines.hpp"
 #include "engine/pairing/registry.hpp"
@@ -147,28 +148,29 @@ class Probe {
     return to_hex(result);
   }
 
-  // The same with a 64-bit word for each row of one lane. In the other lanes, a and b change
+  // The same with a 64-bit word for each vector of one lane. In the other lanes, a and b change
   // places.
   std::string lane_kernel(const std::string& name) {
-    constexpr std::size_t rows = 4 * Lanes<Modulus>::rows;
-    using Operand = std::array<std::array<std::uint64_t, lane_count>, rows>;
+    constexpr std::size_t vectors = 4 * Lanes<Modulus>::vectors;
+    using Operand = std::array<std::array<std::uint64_t, lane_count>, vectors>;
     const Bytes first = bytes(), second = bytes();
     const std::size_t lane = turn_ % lane_count;
     Operand a, b;
-    for (std::size_t row = 0; row < rows; ++row) {
-      const std::size_t at = 8 * (rows - 1 - row);
-      b[row].fill(load_big_endian(ByteView(first).subspan(at, 8)));
-      a[row].fill(load_big_endian(ByteView(second).subspan(at, 8)));
-      std::swap(a[row][lane], b[row][lane]);
+    for (std::size_t vector = 0; vector < vectors; ++vector) {
+      const std::size_t at = 8 * (vectors - 1 - vector);
+      b[vector].fill(load_big_endian(ByteView(first).subspan(at, 8)));
+      a[vector].fill(load_big_endian(ByteView(second).subspan(at, 8)));
+      std::swap(a[vector][lane], b[vector][lane]);
     }
-    using Flat = Limbs<rows * limbs_in_vector>;
+    using Flat = Limbs<vectors * limbs_in_vector>;
     Flat out{};
     call(kernels<Lanes<Modulus>>, name, out, std::bit_cast<Flat>(a), std::bit_cast<Flat>(b),
          second.back());
     const auto results = std::bit_cast<Operand>(out);
-    Bytes result(8 * rows);
-    for (std::size_t row = 0; row < rows; ++row) {
-      store_big_endian(MutableBytes(result).subspan(8 * (rows - 1 - row), 8), results[row][lane]);
+    Bytes result(8 * vectors);
+    for (std::size_t vector = 0; vector < vectors; ++vector) {
+      store_big_endian(MutableBytes(result).subspan(8 * (vectors - 1 - vector), 8),
+                       results[vector][lane]);
     }
     return to_hex(result);
   }
@@ -329,6 +331,7 @@ void serve(const Engine& engine) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  testing::use_backend_from_environment();
   if (argc == 2 && std::string_view(argv[1]) == "curves") {
     for (const CurveInfo& curve : all_curves()) std::cout << curve.name << '\n';
     return 0;

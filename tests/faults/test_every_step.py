@@ -73,8 +73,8 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
         log = Path(f"../log{step}").resolve()
         faults = FAULTS[fault](step) | lacking | {"log": log}
         result = scenario.run(faults=faults, expect=None)
-        # With threads, the steps come in no fixed order.
-        met = (log.read_text().split() + [None] * step)[step - 1]
+        # With threads the steps come in no fixed order, and their number may differ.
+        met = next((name[:-1] for name in log.read_text().split() if name.endswith("!")), None)
         print(f"step {step}, {met}: exit code {result.returncode}", result.message)
         after = snapshot()
         check_that_nothing_is_lost(scenario, before, after)
@@ -85,7 +85,8 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
                 assert mode(path) & 0o077 == 0
         if result.returncode == 0:
             # What has been synced is safe, whatever closing it says. After link, rename is tried.
-            assert met in ("close", "link", None) or "-j2" in scenario.command or name == "roster"
+            # A decrypted file can do without its label.
+            assert met in ("close", "link", "label") or (met is None and "-j2" in scenario.command)
         else:
             assert result.returncode == (-faults["signal"] if "signal" in faults else 1)
             assert "signal" in faults or re.search("No space left|Input/output", result.message)

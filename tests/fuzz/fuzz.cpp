@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "base/text.hpp"
+#include "cli/ui/hints.hpp"
 #include "format/keys/key_files.hpp"
 #include "io/input_file.hpp"
 #include "io/text_file.hpp"
@@ -24,18 +25,28 @@ void promise(bool kept, const char* what) {
   std::abort();
 }
 
+static void promise_safe_to_print(const Error& error) {
+  std::string lines = error.detail();
+  std::erase(lines, '\n');
+  const std::string all = error.subject() + error.what() + error.advice() + lines;
+  promise(printable(all) == all, "a message is safe to print");
+}
+
 bool accepts(const std::function<void()>& work) {
   try {
     work();
     return true;
   } catch (const Error& error) {
-    std::string lines = error.detail();
-    std::erase(lines, '\n');
-    const std::string all = error.subject() + error.what() + error.hint() + lines;
-    promise(printable(all) == all, "an error is safe to print");
-    promise(!error.hint().empty(), "an error has a hint");
+    promise_safe_to_print(error);
+    promise(!cli::hint_for(error).empty(), "an error has a hint");
     return false;
   }
+}
+
+const Context& context() {
+  static testing::PlainContext plain;
+  plain.context.on_warning = promise_safe_to_print;
+  return plain.context;
 }
 
 std::string as_file(ByteView bytes) {
@@ -53,9 +64,9 @@ Bytes contents_of(const std::string& path) {
   return {bytes.begin(), bytes.end()};
 }
 
-format::Keyring& sample_keys() {
-  static format::Keyring keys = [] {
-    format::Keyring all({});
+ops::Keyring& sample_keys() {
+  static ops::Keyring keys = [] {
+    ops::Keyring all({});
     for (const abe::Scheme* scheme : abe::all_schemes()) {
       for (const char* name : {"/bn254/ana.key", "/bn254/master.json"}) {
         all.add(format::load_secret_key(sample_path(std::string(scheme->name()) + name)), name);

@@ -6,7 +6,8 @@
 
 #include "base/error.hpp"
 #include "memory_streams.hpp"
-#include "ops/keyring.hpp"
+#include "ops/keys/keyring.hpp"
+#include "plain_context.hpp"
 
 namespace cpabe::fuzz {
 
@@ -29,6 +30,9 @@ void promise(bool kept, const char* what);
 // Whether `work` ran to its end. If not, it must have thrown an Error that is safe to print.
 bool accepts(const std::function<void()>& work);
 
+// Each of its warnings must be safe to print too.
+const Context& context();
+
 // The path of a file in memory that holds these bytes, until the next call.
 std::string as_file(ByteView bytes);
 
@@ -36,6 +40,6 @@ std::string as_file(ByteView bytes);
 std::string sample_path(const std::string& name);
 Bytes contents_of(const std::string& path);
 // Ana's key and the master key of each scheme on bn254, which is the fastest curve.
-format::Keyring& sample_keys();
+ops::Keyring& sample_keys();
 
 }  // namespace cpabe::fuzz

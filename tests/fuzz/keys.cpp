@@ -8,6 +8,7 @@
 #include "format/keys/key_making.hpp"
 #include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
+#include "ops/recipients.hpp"
 
 namespace cpabe::fuzz {
 namespace {
@@ -52,10 +53,11 @@ void read_public(const std::string& path) {
   promise(format::read_public_key(write_public_key(key, {})).state == key.state,
           "a public key reads back");
   const policy::Node tree = policy::Node::of({policy::Kind::flag, "legal"});
-  accepts([&] { require_declared(key.state.declared, tree); });
   accepts([&] {
     format::Header header;
-    format::Recipient(key).plan(tree, header.stanzas);
+    ops::Recipients recipients;
+    recipients.add(context(), key, "the key", tree);
+    header.stanzas = recipients.plan(context());
     header.checked_size();
     const Bytes written = header.write({});
     MemorySource file(written, true);

@@ -4,7 +4,7 @@
 #include "format/age/forms.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "fuzz/fuzz.hpp"
-#include "ops/age_protocol.hpp"
+#include "ops/age/protocol.hpp"
 
 namespace cpabe::fuzz {
 namespace {
@@ -12,25 +12,28 @@ namespace {
 constexpr std::string_view age_file_key = "sixteen bytes ok";
 
 // The bodies of the plugin's messages with that command. `rest` follows what `begin` sends.
-std::vector<SecretBytes> converse(bool wraps, const std::function<void(io::AgeChannel&)>& begin,
+std::vector<SecretBytes> converse(bool wraps, const std::function<void(format::AgeChannel&)>& begin,
                                   ByteView rest, std::string_view command) {
   MemorySource nothing({}, false);
   MemorySink script, said;
-  io::AgeChannel writer(nothing, script);
+  format::AgeChannel writer(nothing, script);
   begin(writer);
   script.write(rest);
   for (int i = 0; i < 200; ++i) writer.send(i == 0 ? "done" : "ok");
 
   MemorySource in(script.bytes, false);
-  io::AgeChannel client(in, said);
+  format::AgeChannel channel(in, said);
+  const ops::AgeClient client{channel, [](const Error& error) { return error.what(); }};
   static const std::string key = sample_path("waters/bn254/master.json");
   std::vector<SecretBytes> bodies;
-  if (!accepts(
-          [&] { wraps ? format::wrap_for_age(client) : format::unwrap_for_age(client, key); })) {
+  if (!accepts([&] {
+        wraps ? wrap_for_age(context(), client)
+              : unwrap_for_age(context(), client, ops::KeySource::file(key));
+      })) {
     return bodies;
   }
   MemorySource transcript(said.bytes, false);
-  io::AgeChannel reader(transcript, script);
+  format::AgeChannel reader(transcript, script);
   for (auto message = reader.receive(); message.word(0) != "done"; message = reader.receive()) {
     if (message.word(0) == command) bodies.push_back(message.body);
   }
@@ -38,7 +41,7 @@ std::vector<SecretBytes> converse(bool wraps, const std::function<void(io::AgeCh
 }
 
 std::vector<SecretBytes> file_keys_from(ByteView stanza, ByteView rest = {}) {
-  const auto begin = [&](io::AgeChannel& age) {
+  const auto begin = [&](format::AgeChannel& age) {
     age.send("add-identity " + std::string(text_of(format::write_age_identity({}))));
     if (!stanza.empty()) age.send("recipient-stanza 0 cpabe 1", stanza);
   };
@@ -49,10 +52,10 @@ void encrypt_to(ByteView inside) {
   const std::string text(text_of(to_bech32("age1cpabe", inside)));
   format::AgeRecipient recipient;
   if (accepts([&] { recipient = format::read_age_recipient(text); }) &&
-      format::rows_of(recipient.key.state.access_for(recipient.policy)) > 60) {
+      format::rows_of(recipient.key.state.access_for(recipient.policy, context().clock)) > 60) {
     return;  // too slow
   }
-  const auto begin = [&](io::AgeChannel& age) {
+  const auto begin = [&](format::AgeChannel& age) {
     age.send("add-recipient " + text);
     age.send("wrap-file-key", bytes_of(age_file_key));
   };
@@ -73,7 +76,7 @@ void fuzz_plugin(ByteView input) {
   if (inside && text.find('\n') == text.npos) return encrypt_to(input);
   if (!inside)
     converse(
-        true, [](io::AgeChannel&) {}, input, "");
+        true, [](format::AgeChannel&) {}, input, "");
   for (const SecretBytes& key : inside ? file_keys_from(input) : file_keys_from({}, input)) {
     promise(text_of(key) == age_file_key, "no changed stanza gives another key");
   }

@@ -43,13 +43,13 @@ void fuzz_policy(ByteView input) {
     promise(policy::parse_attribute(written, {letter_case}) == attribute,
             "an attribute reads back");
     promise(
-        policy::parse(written, letter_case).tree == policy::Node::of(policy::Leaf::of(attribute)),
+        policy::parse(written, {letter_case}).tree == policy::Node::of(policy::Leaf::of(attribute)),
         "an attribute is a policy that asks for it");
   }
 
   policy::Node tree;
-  if (!accepts([&] { tree = policy::parse(text, letter_case).tree; })) return;
-  promise(policy::parse(to_string(tree), letter_case).tree == tree,
+  if (!accepts([&] { tree = policy::parse(text, {letter_case}).tree; })) return;
+  promise(policy::parse(to_string(tree), {letter_case}).tree == tree,
           "its canonical form reads back");
   promise(format::read_tree(parse_json(to_line(format::to_json(tree)))) == tree,
           "its stored form reads back");

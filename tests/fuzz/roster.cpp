@@ -15,10 +15,7 @@ void fuzz_roster(ByteView input) {
     format.reading = {policy::Case::sensitive, policy::DateOrder::day_first};
   }
   authority::Roster roster;
-  if (!accepts([&] { roster = read_roster(as_file(input), format, {}); })) return;
-  for (const std::string& warning : roster.warnings) {
-    promise(printable(warning) == warning, "a warning is safe to print");
-  }
+  if (!accepts([&] { roster = read_roster(context(), as_file(input), format); })) return;
   std::set<std::string> names;
   for (auto& [place, holder] : roster.people) {
     const std::string& name = holder.name.value();

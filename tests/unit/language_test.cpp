@@ -50,7 +50,7 @@ TEST_CASE("each spelling has its canonical form, which parses back") {
            {"d < 2024-03-01 or d > 2100-02-28", "d <= 2024-02-29 or d >= 2100-03-01"},
            {"d in 1 March 2027..2.3.2027", "d in 2027-03-01..2027-03-02"},
            {"1 March 2027 <= d", "d >= 2027-03-01"},
-           {"d <= Today", "d <= " + policy::format_date(policy::today())},
+           {"d <= Today", "d <= 2027-03-01"},
        }) {
     INFO(text);
     CHECK(to_string(tree_of(text)) == canonical);
@@ -119,7 +119,7 @@ TEST_CASE("an error shows its line, with a caret") {
 }
 
 TEST_CASE("a case-sensitive authority keeps the case, but still composes") {
-  CHECK(to_string(policy::parse("Legal OR E\u0301 = X", policy::Case::sensitive).tree) ==
+  CHECK(to_string(policy::parse("Legal OR E\u0301 = X", {policy::Case::sensitive}).tree) ==
         "Legal or \u00c9 = X");
 }
 

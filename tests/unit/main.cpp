@@ -1,6 +1,7 @@
 #include <sodium/core.h>
 
 #include "base/threads.hpp"
+#include "chosen_backend.hpp"
 
 #if __has_include(<catch2/catch_session.hpp>)
 #include <catch2/catch_session.hpp>
@@ -9,7 +10,9 @@
 #include <catch2/catch.hpp>
 #endif
 
-int main(int argc, char** argv) {
-  cpabe::set_thread_limit(3);
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that fails the run
+  cpabe::testing::use_backend_from_environment();
+  cpabe::ThreadBudget budget(3);
+  const cpabe::UseThreads threads(budget);
   return sodium_init() < 0 ? 1 : Catch::Session().run(argc, argv);
 }

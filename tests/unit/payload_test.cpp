@@ -39,7 +39,8 @@ struct Sample {
   }
 
   Result decrypt(unsigned threads = 3) const {
-    set_thread_limit(threads);
+    ThreadBudget budget(threads);
+    const UseThreads use(budget);
     return run(false, [&](io::Lookahead& in, io::Sink& out) { payload.decrypt(in, out); });
   }
 

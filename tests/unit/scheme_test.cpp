@@ -190,8 +190,8 @@ TEST_CASE("two keys pooled get a wrong Z") {
 TEST_CASE("a delegated key is fresh, and opens only what its subset does") {
   for_each_system([](System& system) {
     const SecretKey parent = system.issue(holding({"a", "b", "n = 6"}));
-    const SecretKey child = delegate(parent, attributes_of({"n = 6", "b"}));
-    const SecretKey grandchild = delegate(child, attributes_of({"b"}));
+    const SecretKey child = delegate(parent, attributes_of({"n = 6", "b"}), 0);
+    const SecretKey grandchild = delegate(child, attributes_of({"b"}), 0);
     CHECK(system.opens({tree_of("b and n >= 5")}, child));
     CHECK(system.opens({tree_of("b")}, grandchild));
     CHECK_FALSE(system.opens_posing_as({tree_of("a")}, grandchild, holding({"a"})));
@@ -210,9 +210,9 @@ TEST_CASE("a revoked key, its delegates and an expired key get a wrong Z") {
     const SecretKey revoked = system.issue(holding({"a"}, 5, 50'000)),
                     expired = system.issue(holding({"a"}, 6, 49'999));
     CHECK(system.opens(access, system.issue(standing)));
-    CHECK(system.opens(access, delegate(system.issue(standing), standing.attributes)));
-    for (const SecretKey& key : {revoked, delegate(revoked, standing.attributes), expired,
-                                 delegate(expired, standing.attributes)}) {
+    CHECK(system.opens(access, delegate(system.issue(standing), standing.attributes, 0)));
+    for (const SecretKey& key : {revoked, delegate(revoked, standing.attributes, 0), expired,
+                                 delegate(expired, standing.attributes, 0)}) {
       CHECK_FALSE(Recombination::find(system.engine, policy::Lsss(access.whole()),
                                       key.holder.value().credentials.labels()));
       CHECK_FALSE(system.opens_posing_as(access, key, standing));

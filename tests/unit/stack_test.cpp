@@ -1,7 +1,6 @@
 // The engine leaves secrets in its frames, and an entry point wipes a fixed depth of them.
 #include <pthread.h>
 
-#include "base/threads.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/stanza/stanza.hpp"
 #include "unit/testing.hpp"
@@ -34,7 +33,6 @@ std::size_t residue_of(std::function<void()> work) {
 TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
   // The wiping itself leaves return addresses.
   constexpr std::size_t harmless = 160;
-  set_thread_limit(1);
   for (const CurveInfo& curve : all_curves()) {
     for (const char* const scheme : {"waters", "waters-g2"}) {
       INFO(scheme << " on " << curve.name);
@@ -62,7 +60,7 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
       CHECK(residue_of(open) < harmless);
       CHECK(opened);
       CHECK(residue_of([&] { format::check_in_full(master); }) < harmless);
-      CHECK(residue_of([&] { format::delegate(key, {held.attributes[0]}); }) < harmless);
+      CHECK(residue_of([&] { format::delegate(key, {held.attributes[0]}, 0); }) < harmless);
       const auto found = [&] { format::make_master_key(*master.parameters.scheme, curve, {}); };
       CHECK(residue_of(found) < harmless);
     }
@@ -72,7 +70,6 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
   Choice valid = Choice::yes();
   const Pairs pair{engine.g1().generator(), engine.g2().generator(), {}, {}};
   CHECK(residue_of([&] { engine.pair(pair, valid); }) > harmless);
-  set_thread_limit(3);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "plain_context.hpp"
 #include "policy/parser.hpp"
 
 namespace cpabe::testing {
@@ -31,7 +32,10 @@ class Dice {
   std::mt19937_64 generator_;
 };
 
-inline policy::Node tree_of(const std::string& text) { return policy::parse(text).tree; }
+inline policy::Node tree_of(const std::string& text) {
+  const PlainContext plain;
+  return policy::parse(text, {.clock = &plain.context.clock}).tree;
+}
 
 inline std::vector<policy::Attribute> attributes_of(const std::vector<std::string>& written) {
   std::vector<policy::Attribute> attributes;
@@ -47,7 +51,7 @@ std::string complaint_of(Work work) {
     work();
     return "";
   } catch (const Error& error) {
-    return error.what() + (" / " + error.hint());
+    return error.what() + (" / " + error.advice());
   }
 }
 

@@ -57,7 +57,7 @@ class Records {
     const std::string_view start = text_;
     if (!text_.starts_with('"')) return std::string(policy::without_outer_space(bare()));
     const auto quotation = policy::read_quotation(text_);
-    if (!quotation) throw Error(Failure::usage, "a quote is never closed", quoting_hint);
+    if (!quotation) throw Error(Reason::invalid, "a quote is never closed", quoting_hint);
     text_.remove_prefix(quotation->size);
     if (trimmed(bare()).empty()) {
       return std::string(policy::without_outer_space(quotation->content));
@@ -66,7 +66,7 @@ class Records {
     // As typed by hand:  "Cardiologist Hospital"; nurse
     const std::string_view whole = start.substr(0, start.size() - text_.size());
     if (whole.find_first_of("\r\n") != whole.npos) {
-      throw Error(Failure::usage, "a quote is never closed", quoting_hint);
+      throw Error(Reason::invalid, "a quote is never closed", quoting_hint);
     }
     return std::string(trimmed(whole));
   }
@@ -116,10 +116,10 @@ Heading best_heading(std::string_view text, const std::string& name_column) {
   }
   if (best) return std::move(*best);
   const std::string_view start = trimmed(text);
-  throw Error(Failure::usage,
+  throw Error(Reason::name_column_needed,
               "it has no column " + in_quotes(name_column) + "; it begins " +
                   in_quotes(start.substr(0, start.find_first_of("\r\n"))),
-              "give it a header row, or say which column names the keys with --name-column");
+              "give it a header row");
 }
 
 }  // namespace
@@ -139,7 +139,7 @@ Table read_csv(std::string_view text, const std::string& name_column) {
     if (cells == columns) continue;  // two exports, one after the other
     if (cells.size() < columns.size() && filled(cells) > 0) {
       if (rows_are_whole && records.at_end() && !text.ends_with('\n') && !text.ends_with('\r')) {
-        throw Error(Failure::usage,
+        throw Error(Reason::invalid,
                     "the file ends in the middle of it, so the roster may be cut short",
                     "export it again, or complete the row")
             .about(read.place);
@@ -148,7 +148,7 @@ Table read_csv(std::string_view text, const std::string& name_column) {
     }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.size() > columns.size()) {
-      throw Error(Failure::usage,
+      throw Error(Reason::invalid,
                   "it has " + counted(cells.size(), "cell") + ", but the header has " +
                       std::to_string(columns.size()),
                   quoting_hint)

@@ -88,8 +88,7 @@ void check_passphrase_file(const std::string& path) {
   io::InputFile file(path, true);
   Bytes start(passphrase_heading.size() - 1);
   if (file.read(start) == start.size() && passphrase_heading.starts_with(text_of(start))) return;
-  throw Error(Failure::system, "already exists, and is not a list of passphrases",
-              "name another file with --passphrase-list")
+  throw Error(Reason::not_a_passphrase_list, "already exists, and is not a list of passphrases")
       .about(printable(path));
 }
 
@@ -113,7 +112,7 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
     authority.enter(holders);
 
     std::size_t workers = 0;
-    run_pipeline(thread_limit(), [&] {
+    run_pipeline(max_threads, [&] {
       if (workers == makers.size()) makers.emplace_back(authority.master());
       return std::make_unique<KeyWriter>(makers[workers++], batch, options);
     });

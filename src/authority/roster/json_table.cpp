@@ -11,7 +11,7 @@ namespace cpabe::authority {
 namespace {
 
 Error bad_roster(const std::string& cause) {
-  return {Failure::usage, cause,
+  return {Reason::invalid, cause,
           "a JSON roster is a list of objects, or has one object on each line"};
 }
 

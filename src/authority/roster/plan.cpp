@@ -35,8 +35,11 @@ std::optional<std::uint64_t> serial_in(const std::string& path, const Authority&
 
 class Planner {
  public:
-  Planner(Authority& authority, std::string directory)
-      : authority_(authority), ledger_(authority.ledger()), directory_(std::move(directory)) {}
+  Planner(const Context& context, Authority& authority, std::string directory)
+      : context_(context),
+        authority_(authority),
+        ledger_(authority.ledger()),
+        directory_(std::move(directory)) {}
 
   void consider(const Person& person) {
     const std::string& name = person.holder.name.value();
@@ -47,8 +50,8 @@ class Planner {
                                      [&](const Holder* key) { return !is_revoked(*key); });
 
     if (person.holder.credentials.attributes.empty()) {
-      plan_.warnings.push_back(person.place + ": " + in_quotes(name) +
-                               " has no attribute, and gets no key");
+      context_.warn({Reason::doubtful_roster,
+                     person.place + ": " + in_quotes(name) + " has no attribute, and gets no key"});
     } else if (newest != keys.rend() && holds_the_same(**newest, person.holder) &&
                was_written(**newest, path)) {
       ++plan_.unchanged;
@@ -56,9 +59,9 @@ class Planner {
     } else if (newest == keys.rend() && !keys.empty() &&
                !ledger_.was_revoked_by_sync(keys.back()->credentials.serial)) {
       // A roster that lags behind a departure must not undo it.
-      plan_.warnings.push_back(
-          person.place + ": " + in_quotes(name) +
-          " was revoked by hand, and gets no key until 'cpabe keygen -n' issues one");
+      context_.warn(
+          {Reason::revoked_by_hand, person.place + ": " + in_quotes(name) +
+                                        " was revoked by hand, and gets no key from a roster"});
     } else {
       RosterPlan::Order order{person.holder, path, newest != keys.rend()};
       order.holder.credentials.serial = authority_.take_serial(order.holder);
@@ -70,7 +73,7 @@ class Planner {
   }
 
   RosterPlan finish() {
-    const policy::Day today = policy::today();
+    const policy::Day today = authority_.trusted_day();
     for (const Holder& key : ledger_.keys()) {
       if (is_revoked(key) || key.credentials.expires < today) continue;
       ++plan_.standing;
@@ -94,6 +97,7 @@ class Planner {
     return true;
   }
 
+  const Context& context_;
   Authority& authority_;
   const Ledger& ledger_;
   std::string directory_;
@@ -111,8 +115,9 @@ policy::RangeSet RosterPlan::outdated_serials() const {
   return serials;
 }
 
-RosterPlan plan_roster(Authority& authority, const Roster& roster, const std::string& directory) {
-  Planner planner(authority, directory);
+RosterPlan plan_roster(const Context& context, Authority& authority, const Roster& roster,
+                       const std::string& directory) {
+  Planner planner(context, authority, directory);
   for (const Person& person : roster.people) planner.consider(person);
   return planner.finish();
 }

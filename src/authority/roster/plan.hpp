@@ -23,12 +23,11 @@ struct RosterPlan {
   std::vector<format::Holder> superseded, absent;
   std::size_t standing = 0;  // all that are neither revoked nor expired
 
-  std::vector<std::string> warnings;
-
   policy::RangeSet outdated_serials() const;
 };
 
 // Takes serials, but writes nothing.
-RosterPlan plan_roster(Authority& authority, const Roster& roster, const std::string& directory);
+RosterPlan plan_roster(const Context& context, Authority& authority, const Roster& roster,
+                       const std::string& directory);
 
 }  // namespace cpabe::authority

@@ -13,8 +13,10 @@
 namespace cpabe::authority {
 namespace {
 
+Error bad_roster(const std::string& cause, Reason reason) { return {reason, cause}; }
+
 Error bad_roster(const std::string& cause, const std::string& hint) {
-  return {Failure::usage, cause, hint};
+  return {Reason::invalid, cause, hint};
 }
 
 Table read_table(const std::string& path, const std::string& name_column) {
@@ -92,8 +94,10 @@ class RowReader {
     if (!format.columns) refuse_other_columns();
   }
 
-  format::Holder read(const Table::Row& row) const {
-    format::Holder holder{std::nullopt, {{}, 0, format_.default_expiry}, policy::today()};
+  format::Holder read(const Table::Row& row, policy::Day today) const {
+    format::Holder holder;
+    holder.credentials.expires = format_.default_expiry;
+    holder.issued = today;
     std::vector<policy::Attribute>& attributes = holder.credentials.attributes;
     in_column(row, name_, [&](const Cell& cell) { holder.name = key_name(cell); });
     if (attributes_) {
@@ -116,8 +120,7 @@ class RowReader {
       in_column(row, *expires_, [&](const Cell& cell) {
         const std::vector<std::string> items = items_of(cell);
         if (items.empty()) return;
-        holder.credentials.expires =
-            read_expiry(without_time(joined(items, ";")), format_.reading.date_order);
+        holder.credentials.expires = read_expiry(without_time(joined(items, ";")), format_.reading);
       });
     }
     remove_repeats(attributes);
@@ -131,7 +134,7 @@ class RowReader {
     try {
       read(column < row.cells.size() ? row.cells[column] : Cell{});
     } catch (const policy::AmbiguousDate& error) {
-      throw bad_roster(error.what(), "add --date-order dmy or --date-order mdy").about(place());
+      throw Error(Reason::date_order_needed, error.what()).about(place());
     } catch (const Error& error) {
       throw error.about(place());
     }
@@ -144,8 +147,8 @@ class RowReader {
     std::string name = read_key_name(cell.items[0]);
     if (name.starts_with('.') || name.find_first_of("/\\") != name.npos) {
       throw bad_roster(
-          in_quotes(name) + " cannot name a file in the output directory",
-          "a name may not hold a slash or begin with a dot; --name-column takes another column");
+          in_quotes(name) + " cannot name a file: it holds a slash or begins with a dot",
+          Reason::name_column_needed);
     }
     return name;
   }
@@ -181,7 +184,7 @@ class RowReader {
     for (const std::string& column : table_.columns) names.push_back(in_quotes(column));
     throw bad_roster(
         "it has no column " + in_quotes(name) + "; it has " + joined(names, ", "),
-        "--name-column chooses the column of names, and --columns those that give attributes");
+        name == format_.name_column ? Reason::name_column_needed : Reason::columns_needed);
   }
 
   void choose(const std::string& choice) {
@@ -214,9 +217,7 @@ class RowReader {
       }
     }
     if (others.empty()) return;
-    throw bad_roster(
-        "it has other columns: " + joined(others, ", "),
-        "list those that give attributes with --columns A,B; for none, give --columns ''");
+    throw bad_roster("it has other columns: " + joined(others, ", "), Reason::columns_needed);
   }
 
   const Table& table_;
@@ -227,7 +228,7 @@ class RowReader {
 };
 
 // Text among numbers or dates is what a spreadsheet makes of one that it has formatted or lost.
-void check_kinds(Roster& roster) {
+void check_kinds(const Context& context, const Roster& roster) {
   std::set<std::string> ordered;
   for (const Person& person : roster.people) {
     for (const policy::Attribute& attribute : person.holder.credentials.attributes) {
@@ -240,20 +241,21 @@ void check_kinds(Roster& roster) {
           warning_about(attribute)) {
         continue;
       }
-      roster.warnings.push_back(person.place + ": " + in_quotes(to_string(attribute)) +
-                                " is text, where other rows have a number or a date");
+      context.warn(
+          {Reason::doubtful_roster, person.place + ": " + in_quotes(to_string(attribute)) +
+                                        " is text, where other rows have a number or a date"});
     }
   }
 }
 
-Roster read_people(const Table& table, const RosterFormat& format,
-                   const format::Declarations& declared) {
+Roster read_people(const Context& context, const Table& table, const RosterFormat& format) {
   if (table.rows.empty()) throw bad_roster("it lists nobody", "give it a row for each person");
   const RowReader reader(table, format);
+  const policy::Day today = policy::today(context.clock);
   Roster roster;
   std::map<std::string, std::string> places;
   for (const Table::Row& row : table.rows) {
-    const format::Holder holder = reader.read(row);
+    const format::Holder holder = reader.read(row, today);
     const std::string& name = holder.name.value();
     concerning(row.place, [&] {
       const auto [first, is_new] = places.try_emplace(comparable_name(name), row.place);
@@ -265,65 +267,73 @@ Roster read_people(const Table& table, const RosterFormat& format,
       if (!is_new) {
         throw bad_roster(
             "the name " + in_quotes(name) + " is a duplicate of that in " + first->second,
-            "give each person one row; --name-column takes a column that is unique");
-      }
-      for (const auto& attribute : holder.credentials.attributes) {
-        require_declared(declared, policy::Leaf::of(attribute));
+            Reason::name_column_needed);
       }
       policy::Credentials longest = holder.credentials;
       longest.serial = policy::largest_value(policy::Kind::serial);
       longest.labels();
     });
-    for (const std::string& warning : warnings_about(holder.credentials)) {
-      roster.warnings.push_back(row.place + ": " + warning);
+    for (const std::string& warning : warnings_about(holder)) {
+      context.warn({Reason::doubtful_roster, row.place + ": " + warning});
     }
     roster.people.push_back({row.place, holder});
   }
-  check_kinds(roster);
+  check_kinds(context, roster);
   const auto has_none = [](const Person& person) {
     return person.holder.credentials.attributes.empty();
   };
   if (std::all_of(roster.people.begin(), roster.people.end(), has_none)) {
-    throw bad_roster("nobody in it has an attribute",
-                     "add an 'attributes' column, or name columns with --columns");
+    throw bad_roster("nobody in it has an attribute", Reason::columns_needed);
   }
   return roster;
 }
 
 }  // namespace
 
-Roster read_roster(const std::string& path, const RosterFormat& format,
-                   const format::Declarations& declared) {
+Roster read_roster(const Context& context, const std::string& path, const RosterFormat& format) {
   const std::string shown = io::InputFile::shown(path);
   try {
-    return read_people(read_table(path, format.name_column), format, declared);
+    Roster roster = read_people(context, read_table(path, format.name_column), format);
+    roster.name = shown;
+    return roster;
   } catch (const Error& error) {
-    if (error.subject().empty() || error.subject() == shown) throw error.about(shown);
-    throw Error(error.failure(), error.what(), error.hint()).about(shown + ", " + error.subject());
+    throw error.within(shown);
   }
 }
 
-policy::Day read_expiry(std::string_view text, policy::DateOrder order) {
+void require_declared(const format::Declarations& declared, const Roster& roster) {
+  if (declared.empty()) return;
+  for (const Person& person : roster.people) {
+    concerning(roster.name + ", " + person.place, [&] {
+      for (const policy::Attribute& attribute : person.holder.credentials.attributes) {
+        require_declared(declared, policy::Leaf::of(attribute));
+      }
+    });
+  }
+}
+
+policy::Day read_expiry(std::string_view text, const policy::Reading& reading) {
   const std::string plain = policy::normalise(text.substr(0, 256), policy::Case::folded);
   // The second is how databases say it.
   if (plain == "never" || plain == "9999-12-31") return policy::last_day;
   const std::string hint = "write it with the whole year, as in 2027-03-01, or write 'never'";
   try {
-    if (const auto day = policy::parse_date(plain, order)) return *day;
+    if (const auto day = policy::read_date(plain, reading)) return *day;
   } catch (const policy::AmbiguousDate& error) {
-    throw policy::AmbiguousDate({Failure::usage, error.what(), hint});
+    throw policy::AmbiguousDate({Reason::invalid, error.what(), hint});
   } catch (const Error& error) {
-    throw Error(error.failure(), error.what(), hint);
+    throw Error(error.reason(), error.what(), hint);
   }
-  throw Error(Failure::usage, in_quotes(text) + " is not a date", hint);
+  throw Error(Reason::invalid, in_quotes(text) + " is not a date", hint);
 }
 
-std::vector<std::string> warnings_about(const policy::Credentials& credentials) {
+std::vector<std::string> warnings_about(const format::Holder& holder) {
+  const policy::Credentials& credentials = holder.credentials;
   std::vector<std::string> warnings;
   for (const policy::Attribute& attribute : credentials.attributes) {
     if (auto warning = warning_about(attribute)) warnings.push_back(std::move(*warning));
   }
-  if (credentials.expires < policy::today()) {
+  if (credentials.expires < holder.issued) {
     warnings.push_back("the last day, " + policy::format_date(credentials.expires) +
                        ", is in the past, so the key will open no new file");
   }

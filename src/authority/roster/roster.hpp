@@ -1,6 +1,7 @@
 // A list of people and what each of their keys is to hold.
 #pragma once
 
+#include "base/context.hpp"
 #include "format/keys/declarations.hpp"
 #include "format/keys/secret_key.hpp"
 
@@ -20,18 +21,18 @@ struct Person {
 };
 
 struct Roster {
+  std::string name;  // how messages call it
   std::vector<Person> people;
-  std::vector<std::string> warnings;
 };
 
 // CSV, TSV, JSON or JSON Lines, in any usual encoding. The whole of it is checked.
-Roster read_roster(const std::string& path, const RosterFormat& format,
-                   const format::Declarations& declared);
+Roster read_roster(const Context& context, const std::string& path, const RosterFormat& format);
+void require_declared(const format::Declarations& declared, const Roster& roster);
 
 // A key's last day: a date, or `never`.
-policy::Day read_expiry(std::string_view text, policy::DateOrder order);
+policy::Day read_expiry(std::string_view text, const policy::Reading& reading);
 
 // Of text that looks like a number, and of a last day that has passed.
-std::vector<std::string> warnings_about(const policy::Credentials& credentials);
+std::vector<std::string> warnings_about(const format::Holder& holder);
 
 }  // namespace cpabe::authority

@@ -11,7 +11,7 @@ void Table::add(Row row) {
   const auto is_empty = [](const Cell& cell) { return cell.items.empty() && !cell.is_unreadable; };
   if (std::all_of(row.cells.begin(), row.cells.end(), is_empty)) return;
   if (rows.size() == max_roster_rows) {
-    throw Error(Failure::usage, "a roster may have at most " + counted(max_roster_rows, "row"),
+    throw Error(Reason::invalid, "a roster may have at most " + counted(max_roster_rows, "row"),
                 "split it among several authorities");
   }
   rows.push_back(std::move(row));

@@ -1,7 +1,7 @@
 #include "engine/field/backend.hpp"
 
+#include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <string>
 
 #include "base/error.hpp"
@@ -81,19 +81,12 @@ constexpr std::array candidates = {
     Candidate{Backend::portable, "portable", always},
 };
 
-std::optional<Backend> assumed;
+std::optional<Backend> required;
 
-Backend choose() {
-  const char* const variable = std::getenv("CPABE_BACKEND");
-  const std::string_view wanted = variable != nullptr ? variable : "";
-  std::string available;
-  for (const Candidate& candidate : candidates) {
-    if (!candidate.runs()) continue;
-    if (wanted.empty() || wanted == candidate.name) return candidate.backend;
-    available += (available.empty() ? "" : ", ") + std::string(candidate.name);
-  }
-  throw Error(Failure::system, "CPABE_BACKEND names a backend that cannot run here",
-              "unset it, or choose one of: " + available);
+Backend fastest() {
+  return std::find_if(candidates.begin(), candidates.end(),
+                      [](const Candidate& candidate) { return candidate.runs(); })
+      ->backend;
 }
 
 }  // namespace
@@ -113,10 +106,21 @@ std::optional<Backend> find_backend(std::string_view name) {
 }
 
 Backend active_backend() {
-  static const Backend chosen = assumed ? *assumed : choose();
+  static const Backend chosen = required ? *required : fastest();
   return chosen;
 }
 
-void assume_backend(Backend backend) { assumed = backend; }
+void require_backend(std::string_view name) {
+  std::string available;
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.runs()) continue;
+    if (candidate.name == name) return assume_backend(candidate.backend);
+    available += (available.empty() ? "" : ", ") + std::string(candidate.name);
+  }
+  throw Error(Reason::backend_unavailable, "names a backend that cannot run here",
+              "choose one of: " + available);
+}
+
+void assume_backend(Backend backend) { required = backend; }
 
 }  // namespace cpabe

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <bit>
+#include <cstring>
 
 #include "engine/field/inverse.hpp"
 #include "engine/field/lanes.hpp"
@@ -40,6 +41,7 @@ struct Fp {
     friend Wide operator-(const Wide& a, const Wide& b) {
       return run_kernel<Wide>(kernels<M>.wide_sub, a, b);
     }
+    friend bool is_in_range(const Wide& a) { return top_is_in_range(a.limbs.data() + limb_count); }
     friend Fp reduce(const Wide& a) { return run_kernel<Fp>(kernels<M>.reduce, a); }
   };
 
@@ -104,10 +106,25 @@ struct Fp {
     return *this;
   }
 
+  friend bool is_in_range(const Fp& a) { return top_is_in_range(a.limbs.data()); }
+
   friend const Fp& frobenius(const Fp& a) { return a; }
 
   // a times this lies in the prime field.
   friend Fp other_conjugates(const Fp& /*a*/) { return one(); }
+
+  // For checked contracts: that a number is below p, as far as its highest limb or vector shows.
+  // That is cheap enough to test before each kernel, and a missed reduction seldom passes it.
+  static bool top_is_in_range(const Limb* number) {
+    if constexpr (InLanes<M>) {
+      static constexpr std::uint64_t top = pieces_of<lane_bits, M::vectors>(M::value).back();
+      std::array<std::uint64_t, lane_count> tops;
+      std::memcpy(tops.data(), number + limb_count - limbs_in_vector, sizeof tops);
+      return *std::max_element(tops.begin(), tops.end()) <= top;
+    } else {
+      return number[limb_count - 1] <= M::value.back();
+    }
+  }
 
  private:
   static Fp over_radix(const Integer& value) {

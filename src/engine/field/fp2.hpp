@@ -24,6 +24,7 @@ struct Fp2 {
     friend Wide times_xi(const Wide& a) {
       return run_kernel<Wide>(kernels<M>.fp2_wide_times_xi, a);
     }
+    friend bool is_in_range(const Wide& a) { return is_in_range(a.c0) && is_in_range(a.c1); }
     friend Fp2 reduce(const Wide& a) { return run_kernel<Fp2>(kernels<M>.fp2_reduce, a); }
   };
 
@@ -40,6 +41,7 @@ struct Fp2 {
     return run_kernel<Fp2>(kernels<M>.fp2_mul, a, b);
   }
   friend Fp2 operator*(const Fp2& a, const Prime& b) { return side_by_side<Fp2>(a.c0, b, a.c1, b); }
+  friend bool is_in_range(const Fp2& a) { return is_in_range(a.c0) && is_in_range(a.c1); }
   friend Fp2 square(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_square, a); }
   friend Fp2 times_xi(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_times_xi, a); }
   friend Fp2 over_xi(const Fp2& a) { return half(Fp2{a.c0 + a.c1, a.c1 - a.c0}); }

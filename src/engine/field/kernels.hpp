@@ -70,6 +70,7 @@ constexpr Kernels kernels_from() {
 // that names each result once copies nothing.
 template <class Result, class Kernel, class... Operands>
 Result run_kernel(Kernel* kernel, const Operands&... operands) {
+  CPABE_EXPECT((is_in_range(operands) && ...));
   Result result;
   kernel(limbs_of(result), limbs_of(operands)...);
   return result;

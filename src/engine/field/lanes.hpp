@@ -1,9 +1,9 @@
 // Eight field elements side by side, one in each lane, as a field type that every formula takes.
 //
-// Fp<Lanes<M>> has the kernels and the contract of engine/field/kernels.hpp, but for its layout:
-// vector i is eight 64-bit words, with bits 52 i to 52 i + 51 of each lane's number, and R = 2^(52
-// vectors). Only the kernels are compiled for a vector unit. They see plain memory, so the formulas
-// over them are baseline code, and the same code for every unit.
+// Fp<Lanes<M>> has the kernels and the contract of kernels.hpp, but another layout. It is a list
+// of vectors. Vector i is eight 64-bit words, which hold bits 52 i to 52 i + 51 of each lane's
+// number. With n vectors, R = 2^(52 n). Only the kernels are compiled for a SIMD unit. They work on
+// plain memory, so the formulas over them are baseline code, and the same for every unit.
 #pragma once
 
 #include <atomic>

@@ -36,12 +36,14 @@ class Elements {
   std::size_t size_in_bytes() const { return limbs_.size() * sizeof(Limb); }
 
   void push_back(const Elements& from, std::size_t index) {
+    CPABE_EXPECT(index < from.size() && can_hold(from.stride_));
     stride_ = from.stride_;
     const Limb* const first = &from.limbs_[index * stride_];
     limbs_.insert(limbs_.end(), first, first + stride_);
   }
 
   void append(const Elements& more) {
+    CPABE_EXPECT(more.size() == 0 || can_hold(more.stride_));
     if (more.size() != 0) stride_ = more.stride_;
     limbs_.insert(limbs_.end(), more.limbs_.begin(), more.limbs_.end());
   }
@@ -54,7 +56,10 @@ class Elements {
   }
 
   // Of a list of one.
-  Elements repeated(std::size_t times) const { return pick(std::vector<std::size_t>(times, 0)); }
+  Elements repeated(std::size_t times) const {
+    CPABE_EXPECT(size() == 1 || times == 0);
+    return pick(std::vector<std::size_t>(times, 0));
+  }
 
   Elements at(std::size_t index) const { return pick({&index, 1}); }
 
@@ -68,14 +73,18 @@ class Elements {
   }
   template <MadeOfLimbs T>
   std::span<T> as() {
+    CPABE_EXPECT(can_hold(limbs_in<T>));
     return {reinterpret_cast<T*>(limbs_.data()), size()};
   }
   template <MadeOfLimbs T>
   std::span<const T> as() const {
+    CPABE_EXPECT(can_hold(limbs_in<T>));
     return {reinterpret_cast<const T*>(limbs_.data()), size()};
   }
 
  private:
+  bool can_hold(std::size_t stride) const { return limbs_.empty() || stride == stride_; }
+
   std::size_t stride_ = 0;
   SecretVector<Limb> limbs_;
 };
@@ -181,15 +190,6 @@ class SymmetricPairing {
   ~SymmetricPairing() = default;
 };
 
-// One technique on fixed inputs, to be timed.
-struct Technique {
-  std::string name;
-  std::function<void()> run;
-  // Where set, the cost is that of `run` less that of this, over `times`.
-  std::function<void()> baseline = {};
-  std::size_t times = 1;
-};
-
 class Engine {
  public:
   virtual const ScalarField& scalars() const = 0;
@@ -204,9 +204,6 @@ class Engine {
   // Clears `valid` unless each q generates G2; the Miller loop shows that for free. The caller
   // answers for each p, which may be the identity.
   virtual Elements pair(const Pairs& pairs, Choice& valid) const = 0;
-
-  // Those below the level of this interface.
-  virtual std::vector<Technique> techniques() const = 0;
 
  protected:
   ~Engine() = default;

@@ -7,7 +7,6 @@
 #include "engine/pairing/source_group_of.hpp"
 #include "engine/pairing/symmetric.hpp"
 #include "engine/pairing/target_group_of.hpp"
-#include "speed/techniques_of.hpp"
 
 namespace cpabe {
 
@@ -30,6 +29,7 @@ class EngineOf final : public Engine {
   const SymmetricPairing& symmetric() const override { return symmetric_; }
 
   Elements precompute_lines(const Elements& q, Choice& valid) const override {
+    CPABE_EXPECT(q.size() == 1);
     Elements one = Elements::blank<typename Product::Prepared>(1);
     auto& prepared = one.as<typename Product::Prepared>()[0];
     prepared.q = Product::on_twist(q.as<typename Curve::Point2>(), valid)[0];
@@ -38,11 +38,10 @@ class EngineOf final : public Engine {
   }
 
   Elements pair(const Pairs& pairs, Choice& valid) const override {
+    CPABE_EXPECT(pairs.p.size() == pairs.q.size() && pairs.fixed_p.size() == pairs.lines.size());
     const auto value = Loop::final_exponentiation(Product::of(pairs, valid));
     return Elements(SecretVector<typename Curve::Target>{value});
   }
-
-  std::vector<Technique> techniques() const override { return techniques_of<Curve>(); }
 
  private:
   ScalarFieldOf<typename Curve::Fr> scalars_;

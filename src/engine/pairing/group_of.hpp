@@ -29,6 +29,7 @@ class GroupOf : public Interface {
   using Entry = typename G::Entry;
 
   Elements add(const Elements& a, const Elements& b) const override {
+    CPABE_EXPECT(a.size() == b.size());
     return tabulated(a.size(), cost(20), [&](std::size_t i) { return view(a)[i] + view(b)[i]; });
   }
 
@@ -44,6 +45,7 @@ class GroupOf : public Interface {
 
   Elements multiply_short_vartime(const Elements& bases,
                                   std::span<const std::int64_t> factors) const override {
+    CPABE_EXPECT(bases.size() == factors.size());
     std::uint64_t any = 0;
     for (const std::int64_t factor : factors) any |= factor < 0 ? ~factor : factor;
     return tabulated(factors.size(), cost(10 * std::bit_width(any / 2)), [&](std::size_t i) {
@@ -52,6 +54,7 @@ class GroupOf : public Interface {
   }
 
   Table tabulate(const Elements& base, double effort) const override {
+    CPABE_EXPECT(base.size() == 1);
     const CombLayout layout = Comb<G>::layout_for(effort);
     if (layout.strands == 0) return {};
     return {layout, Elements(Comb<G>::build(view(base)[0], layout))};

@@ -67,6 +67,8 @@ class ScalarFieldOf final : public ScalarField {
 
   // The weight of x is prod(y) / (x prod(y - x)), over all points y and all other points y.
   Scalars lagrange_vartime(std::span<const std::uint32_t> points) const override {
+    CPABE_EXPECT(std::is_sorted(points.begin(), points.end()));
+    CPABE_EXPECT(points.empty() || (points.front() >= 1 && points.back() <= 0xffff));
     std::vector<Fr> weights(points.size());
     for_each_slice(points.size(), step_microseconds * static_cast<double>(points.size()) / 4,
                    [&](std::size_t first, std::size_t size) {

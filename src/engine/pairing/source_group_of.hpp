@@ -79,6 +79,7 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
   }
 
   Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {
+    CPABE_EXPECT(bases.size() == scalars.size());
     const auto windows = []<class Chosen>(Chosen, auto products, Choice&, auto points, auto ks) {
       for (std::size_t i = 0; i < ks.size(); ++i) {
         products[i] = multiply_by_windows<In<Chosen>>(points[i], ks[i]);
@@ -92,6 +93,7 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
   }
 
   Elements multiply(const Table& base, std::span<const Scalar> scalars) const override {
+    CPABE_EXPECT(base.entries.size() != 0);
     return multiply_by_comb(base.entries.as<Affine<F>>().data(), base.layout, scalars);
   }
 

@@ -36,12 +36,14 @@ class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
   double effort(std::size_t count) const override { return static_cast<double>(count); }
 
   Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {
+    CPABE_EXPECT(bases.size() == scalars.size());
     return tabulated(scalars.size(), 0, [&](std::size_t i) {
       return multiply_by_windows<Gt>(view(bases)[i], Base::unwrap(scalars[i]));
     });
   }
 
   Elements multiply(const Table& base, std::span<const Scalar> scalars) const override {
+    CPABE_EXPECT(base.entries.size() != 0);
     return tabulated(scalars.size(), 0, [&](std::size_t i) {
       const typename Curve::Fr k = Base::unwrap(scalars[i]);
       Target power;

@@ -13,11 +13,10 @@ namespace {
 
 constexpr std::string_view recipient_prefix = "age1cpabe", identity_prefix = "AGE-PLUGIN-CPABE-";
 
-SecretBytes decoded(std::string_view prefix, std::string_view text, const std::string& command) {
+SecretBytes decoded(std::string_view prefix, std::string_view text) {
   auto data = from_bech32(prefix, text);
   if (data) return std::move(*data);
-  throw Error(Failure::damaged, "damaged: its checksum does not match",
-              "copy it again, or make it anew with 'cpabe " + command + "'");
+  throw Error(Reason::age_text_damaged, "damaged: its checksum does not match");
 }
 
 }  // namespace
@@ -31,11 +30,13 @@ std::string write_age_recipient(const AgeRecipient& recipient) {
 }
 
 AgeRecipient read_age_recipient(std::string_view text) {
-  const Json document = parse_json(text_of(decoded(recipient_prefix, text, "age-recipient")));
+  const Json document = parse_json(text_of(decoded(recipient_prefix, text)));
   Fields fields(document, "the recipient");
   check_preamble(fields, FileKind::age_recipient);
-  AgeRecipient recipient{{Parameters::read(fields), PublishedState::read(fields)},
-                         read_tree(fields.get("policy"))};
+  AgeRecipient recipient;
+  recipient.key.parameters = Parameters::read(fields);
+  recipient.key.state = PublishedState::read(fields);
+  recipient.policy = read_tree(fields.get("policy"));
   fields.optional("ext");
   fields.finish();
   const PublishedState& state = recipient.key.state;
@@ -48,11 +49,9 @@ AgeRecipient read_age_recipient(std::string_view text) {
 
 SecretBytes write_age_identity(ByteView contents) { return to_bech32(identity_prefix, contents); }
 
-SecretBytes read_age_identity(std::string_view text) {
-  return decoded(identity_prefix, text, "age-identity");
-}
+SecretBytes read_age_identity(std::string_view text) { return decoded(identity_prefix, text); }
 
-bool holds_master_identity(const std::string& path) {
+bool holds_master_identity(const io::Path& path) {
   io::InputFile file(path);
   const SecretBytes bytes = io::decode_text(io::read_up_to(file, max_document_bytes));
   for (std::string_view rest = text_of(bytes); !rest.empty();) {

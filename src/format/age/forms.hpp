@@ -3,6 +3,7 @@
 
 #include "format/keys/public_key.hpp"
 #include "format/stanza/stanza.hpp"
+#include "io/path.hpp"
 
 namespace cpabe::format {
 
@@ -18,7 +19,7 @@ AgeRecipient read_age_recipient(std::string_view text);
 // An identity holds a key file, or the absolute path of one, or nothing.
 SecretBytes write_age_identity(ByteView contents);
 SecretBytes read_age_identity(std::string_view text);
-bool holds_master_identity(const std::string& path);  // on any of the file's lines
+bool holds_master_identity(const io::Path& path);  // on any of the file's lines
 
 // The stanza's line of JSON, as in a header of ours, and then its body.
 Bytes write_age_stanza(const Stanza& stanza);

@@ -3,13 +3,13 @@
 #include "base/base64.hpp"
 #include "base/error.hpp"
 
-namespace cpabe::io {
+namespace cpabe::format {
 namespace {
 
 constexpr std::size_t columns = 64, bytes_in_a_line = 48;
 
 Error bad_message(const std::string& what) {
-  return {Failure::damaged, "the age client's message " + what,
+  return {Reason::damaged, "the age client's message " + what,
           "this program is to be started by age; see age-plugin-cpabe(1)"};
 }
 
@@ -73,4 +73,4 @@ void AgeChannel::send(const std::string& line, ByteView body) {
   out_.write(text);
 }
 
-}  // namespace cpabe::io
+}  // namespace cpabe::format

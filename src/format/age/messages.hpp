@@ -6,7 +6,7 @@
 
 #include "io/stream.hpp"
 
-namespace cpabe::io {
+namespace cpabe::format {
 
 // An argument may be an identity, and a body a file key or a passphrase.
 struct AgeMessage {
@@ -20,7 +20,7 @@ struct AgeMessage {
 
 class AgeChannel {
  public:
-  AgeChannel(Source& in, Sink& out) : in_(in), out_(out) {}
+  AgeChannel(io::Source& in, io::Sink& out) : in_(in), out_(out) {}
 
   // Throws for what is malformed or cut short, and once 64 MiB have come in all.
   AgeMessage receive();
@@ -30,11 +30,11 @@ class AgeChannel {
  private:
   SecretBytes read_line();
 
-  Source& in_;
-  Sink& out_;
+  io::Source& in_;
+  io::Sink& out_;
   SecretBytes buffer_ = SecretBytes(4096);
   ByteView unread_;
   std::size_t received_ = 0;
 };
 
-}  // namespace cpabe::io
+}  // namespace cpabe::format

@@ -1,23 +1,16 @@
 #include "format/container/armor.hpp"
 
+#include <utility>
+
 #include "base/base64.hpp"
 #include "base/error.hpp"
 
 namespace cpabe::format {
 namespace {
 
-constexpr std::size_t bytes_per_line = 48, digits_per_line = 64;
-
 Error bad_armor(const std::string& what) {
-  return {Failure::damaged, "damaged: " + what,
+  return {Reason::damaged, "damaged: " + what,
           "copy it again, whole, from the BEGIN line to the END line"};
-}
-
-// Armor is ASCII, so the zeros of a wider encoding can be dropped like white space.
-bool is_filler(char c) { return c == '\0' || c == ' ' || (c >= '\t' && c <= '\r'); }
-
-bool is_base64_digit(char c) {
-  return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '/' && c <= '9') || c == '+';
 }
 
 }  // namespace
@@ -63,6 +56,12 @@ void ArmorReader::accept(char c) {
   if (is_filler(c) || (stage_ == Stage::before && c != '-')) return;  // the latter is a BOM
   if (stage_ == Stage::before) stage_ = Stage::begin_line;
   if (stage_ == Stage::body && c == '-') stage_ = Stage::end_line;
+  // Dashes that begin no END line were digits once.
+  constexpr std::size_t dashes = armor_end.find('E');
+  if (tolerant_ && stage_ == Stage::end_line && matched_ <= dashes && c != armor_end[matched_]) {
+    digits_.append(std::exchange(matched_, 0), 'A');
+    stage_ = Stage::body;
+  }
 
   if (stage_ == Stage::body) {
     const bool known = is_base64_digit(c) || c == '=';
@@ -79,12 +78,12 @@ void ArmorReader::accept(char c) {
 
 void ArmorReader::decode(std::size_t characters) {
   const std::string_view text = std::string_view(digits_).substr(0, characters);
-  const bool early_padding = text.ends_with('=') && stage_ == Stage::body && !ended_;
+  const bool early_padding = text.ends_with('=') && stage_ != Stage::after && !ended_;
   auto bytes = early_padding ? std::nullopt : from_base64(text);
   if (!bytes && tolerant_) {
-    std::replace(digits_.begin(), digits_.begin() + static_cast<std::ptrdiff_t>(characters), '=',
-                 'A');
-    bytes = from_base64(text.substr(0, characters / 4 * 4));
+    std::string whole_groups(text);
+    std::replace(whole_groups.begin(), whole_groups.end(), '=', 'A');
+    bytes = from_base64(whole_groups.append((4 - text.size() % 4) % 4, 'A'));
   }
   if (!bytes) throw bad_armor("its armor is not valid base64");
   decoded_ = std::move(*bytes);
@@ -101,7 +100,7 @@ void ArmorReader::refill() {
     throw bad_armor("it is cut short: its armor has no END line");
   }
   // The last group may be padded, so it waits until the body is known to have ended.
-  const bool more = stage_ == Stage::body && !ended_;
+  const bool more = stage_ != Stage::after && !ended_;
   decode(more && !digits_.empty() ? (digits_.size() - 1) / 4 * 4 : digits_.size());
 }
 
@@ -113,41 +112,12 @@ std::size_t ArmorReader::read_some(MutableBytes out) {
   return count;
 }
 
-ArmorMender::ArmorMender(io::Lookahead& in) : in_(in) {
-  for (const std::string ending : {"\n", "\r\n"}) {
-    const std::string begin = std::string(armor_begin) + ending;
-    const std::size_t pitch = digits_per_line + ending.size();
-    const std::string_view start = text_of(in.peek(begin.size() + pitch));
-    if (!start.starts_with(begin) || !start.ends_with(ending) ||
-        start.size() < begin.size() + pitch) {
-      continue;
-    }
-    const std::string_view digits = start.substr(begin.size(), digits_per_line);
-    if (!std::all_of(digits.begin(), digits.end(), is_base64_digit)) continue;
-    mended_ = begin;
-    pitch_ = pitch;
-    in.skip(begin.size());
-    return;
+bool ArmorReader::pauses() {
+  while (start_ == decoded_.size() && !ended_) {
+    if (in_.pauses()) return true;
+    refill();
   }
-}
-
-std::size_t ArmorMender::read_some(MutableBytes out) {
-  if (pitch_ != 0) in_.peek(2 * out.size());  // one large read, not one for each line
-  while (pitch_ != 0 && mended_.size() < out.size()) {
-    // The last line may be short or padded, and is passed on as it is.
-    const std::string_view ahead = text_of(in_.peek(pitch_ + armor_end.size()));
-    if (ahead.size() < pitch_ + armor_end.size() || ahead.find(armor_end) != ahead.npos) {
-      pitch_ = 0;
-      break;
-    }
-    for (const char c : ahead.substr(0, digits_per_line)) mended_ += is_base64_digit(c) ? c : 'A';
-    in_.skip(pitch_);
-  }
-  if (mended_.empty()) return in_.read_some(out);
-  const std::size_t count = std::min(out.size(), mended_.size());
-  std::copy_n(mended_.begin(), count, out.begin());
-  mended_.erase(0, count);
-  return count;
+  return false;
 }
 
 }  // namespace cpabe::format

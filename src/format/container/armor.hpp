@@ -7,6 +7,14 @@ namespace cpabe::format {
 
 inline constexpr std::string_view armor_begin = "-----BEGIN CPABE ENCRYPTED FILE-----";
 inline constexpr std::string_view armor_end = "-----END CPABE ENCRYPTED FILE-----";
+inline constexpr std::size_t bytes_per_line = 48, digits_per_line = 64;
+
+// Armor is ASCII, so the zeros of a wider encoding can be dropped like white space.
+inline bool is_filler(char c) { return c == '\0' || c == ' ' || (c >= '\t' && c <= '\r'); }
+
+inline bool is_base64_digit(char c) {
+  return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '/' && c <= '9') || c == '+';
+}
 
 class ArmorWriter final : public io::Sink {
  public:
@@ -32,6 +40,7 @@ class ArmorReader final : public io::Source {
   void tolerate_damage() { tolerant_ = true; }
 
   std::size_t read_some(MutableBytes out) override;
+  bool pauses() override;
 
  private:
   enum class Stage { before, begin_line, body, end_line, after };
@@ -48,21 +57,6 @@ class ArmorReader final : public io::Source {
   std::string digits_;
   SecretBytes decoded_;
   std::size_t start_ = 0;
-};
-
-// For salvage. Decay overwrites characters in place, line ends too, and a reader that went by white
-// space would lose its alignment. Where the armor still has the writer's layout, this goes by
-// position instead, and passes on a digit for whatever stands in a digit's place.
-class ArmorMender final : public io::Source {
- public:
-  explicit ArmorMender(io::Lookahead& in);
-
-  std::size_t read_some(MutableBytes out) override;
-
- private:
-  io::Lookahead& in_;
-  std::size_t pitch_ = 0;  // from one line to the next; zero where there is nothing to go by
-  std::string mended_;
 };
 
 }  // namespace cpabe::format

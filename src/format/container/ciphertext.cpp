@@ -1,83 +1,119 @@
 #include "format/container/ciphertext.hpp"
 
+#include "format/container/header_mender.hpp"
 #include "format/file_kind.hpp"
-#include "format/stanza/identities.hpp"
-#include "io/input_file.hpp"
 
 namespace cpabe::format {
+namespace {
 
-CiphertextReader::CiphertextReader(io::Lookahead& file, bool tolerant)
-    : binary_(unarmored(file, tolerant)), header_(binary_) {}
+// Reads ahead in a source without taking anything from it.
+class Preview final : public io::Source {
+ public:
+  explicit Preview(io::Lookahead& inner) : inner_(inner) {}
 
-io::Source& CiphertextReader::unarmored(io::Lookahead& file, bool tolerant) {
-  const FileKind kind = identify(file.peek(identifying_bytes));
-  if (kind == FileKind::ciphertext || kind == FileKind::damaged) return file;
-  if (kind == FileKind::unknown &&
-      text_of(file.peek(identifying_bytes)).find(armor_begin) != std::string_view::npos) {
-    throw Error(Failure::usage, "has other text before its armor",
+  std::size_t read_some(MutableBytes out) override {
+    const ByteView more = inner_.peek(seen_ + out.size()).subspan(seen_);
+    std::copy(more.begin(), more.end(), out.begin());
+    seen_ += more.size();
+    return more.size();
+  }
+
+ private:
+  io::Lookahead& inner_;
+  std::size_t seen_ = 0;
+};
+
+bool armor_has_sound_header(io::Lookahead& file) {
+  Preview preview(file);
+  ArmorReader armor(preview);
+  armor.tolerate_damage();
+  io::Lookahead binary(armor);
+  return starts_with_sound_header(binary);
+}
+
+// What is left of one passes too.
+FileKind require_ciphertext(ByteView start) {
+  const FileKind kind = identify(start);
+  if (is_ciphertext(kind) || kind == FileKind::damaged) return kind;
+  if (kind == FileKind::unknown && text_of(start).find(armor_begin) != std::string_view::npos) {
+    throw Error(Reason::invalid, "has other text before its armor",
                 "keep only the lines from BEGIN to END");
   }
-  if (kind != FileKind::armored_ciphertext) {
-    throw wrong_kind(kind, "a file encrypted by cpabe", "name a file that 'cpabe encrypt' made");
+  throw wrong_kind(kind, "a file encrypted by cpabe", Reason::not_a_ciphertext);
+}
+
+struct BytesSink final : io::Sink {
+  void write(ByteView more) override { append(bytes, more); }
+  Bytes bytes;
+};
+
+}  // namespace
+
+CiphertextReader::CiphertextReader(io::Lookahead& file, Damage damage)
+    : binary_(unarmored(file, damage)), header_(read_header(damage)) {}
+
+io::Source& CiphertextReader::unarmored(io::Lookahead& file, Damage damage) {
+  const ByteView start = file.peek(identifying_bytes);
+  if (damage == Damage::refused) {
+    if (require_ciphertext(start) != FileKind::armored_ciphertext) return file;
+    return armor_.emplace(file);
   }
-  if (!tolerant) return armor_.emplace(file);
-  armor_.emplace(mender_.emplace(file)).tolerate_damage();
+  if (identify(start) != FileKind::armored_ciphertext && !begins_nearly_as_armor(start))
+    return file;
+  const bool bad_start = identify(start) != FileKind::armored_ciphertext;
+  // Where the header is sound, the armor may be too, and must then be read as it always is.
+  mended_ = bad_start || !armor_has_sound_header(file);
+  armor_.emplace(mender_.emplace(file, mended_)).tolerate_damage();
   return *armor_;
 }
 
-std::optional<UnverifiedHeader> peek_header(const std::string& path) {
+StoredHeader CiphertextReader::read_header(Damage damage) {
+  if (damage == Damage::refused) return StoredHeader(binary_);
+  mended_ = mend_header(binary_, is_armored()) || mended_;
+  if (!is_armored()) require_ciphertext(binary_.peek(identifying_bytes));
+  return StoredHeader(binary_, Checksum::optional);
+}
+
+std::optional<UnverifiedHeader> peek_header(const io::Path& path, bool with_payload_size) {
+  const auto status = io::status_of(path);
+  std::optional<UnverifiedHeader> found;
+  if (!status || !S_ISREG(status->st_mode)) return found;
   try {
     io::InputFile file(path);
     io::Lookahead source(file);
-    const CiphertextReader reader(source);
+    CiphertextReader reader(source);
     const Header& header = reader.header().contents();
-    return UnverifiedHeader{header, reader.is_armored(),
-                            header.written.value_or(io::modification_time(file.status()))};
+    const std::uint64_t written = header.written.value_or(io::modification_time(file.status()));
+    found = {header, reader.is_armored(), written, std::nullopt};
+    if (with_payload_size) found->payload_size = reader.payload().skip(Extent::to_the_end);
   } catch (const Error&) {
-    return std::nullopt;
+    // What was found until then still holds.
   }
+  return found;
 }
 
-CiphertextWriter::CiphertextWriter(io::Sink& file, bool armored) : file_(file) {
-  if (armored) armor_.emplace(file);
+CiphertextWriter::CiphertextWriter(io::Sink& file, bool armored, ByteView header) : file_(file) {
+  armored ? armor_.emplace(file).write(header) : file.write(header);
+}
+
+void CiphertextWriter::write(ByteView bytes) {
+  payload_size_ += bytes.size();
+  if (!armor_) return file_.write(bytes);
+  append(payload_start_,
+         bytes.first(std::min(bytes.size(), bytes_per_line - payload_start_.size())));
+  armor_->write(bytes);
 }
 
 void CiphertextWriter::finish() {
   if (armor_) armor_->finish();
 }
 
-std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, Container container) {
-  std::vector<Stanza> stanzas;
-  for (policy::Node& tree : split_policy(*key.parameters.scheme, std::move(policy))) {
-    stanzas.push_back(Wrapper::blank(key.parameters, key.state.revision,
-                                     key.state.access_for(std::move(tree)), container));
-  }
-  return stanzas;
-}
-
-Recipient::Recipient(PublicKey key) : key_(std::move(key)), id_(key_.parameters.id()) {
-  wrappers_.add(std::make_unique<Wrapper>(key_.parameters));
-}
-
-void Recipient::fill(Stanza& stanza, const Secret& file_key) {
-  wrappers_.use([&](Wrapper& wrapper) { wrapper.fill(stanza, file_key); }, key_.parameters);
-}
-
-void Recipient::plan(policy::Node policy, std::vector<Stanza>& stanzas, Container container) const {
-  for (Stanza& stanza : plan_stanzas(key_, std::move(policy), container))
-    stanzas.push_back(std::move(stanza));
-}
-
-Bytes seal_header(Header header, std::span<Recipient> recipients, const Secret& file_key) {
-  header.checked_size();
-  for (Stanza& stanza : header.stanzas) {
-    const auto recipient =
-        std::find_if(recipients.begin(), recipients.end(),
-                     [&](const Recipient& one) { return one.id() == stanza.authority; });
-    if (recipient == recipients.end()) throw std::logic_error("a stanza without a recipient");
-    recipient->fill(stanza, file_key);
-  }
-  return header.write(file_key);
+Bytes CiphertextWriter::start_with(ByteView header) const {
+  BytesSink start;
+  CiphertextWriter again(start, armor_.has_value(), header);
+  again.write(payload_start_);
+  if (payload_size_ == payload_start_.size()) again.finish();
+  return std::move(start.bytes);
 }
 
 }  // namespace cpabe::format

@@ -1,78 +1,64 @@
 // An encrypted file as a whole, binary or armored.
 #pragma once
 
-#include "base/pool.hpp"
 #include "format/container/armor.hpp"
+#include "format/container/armor_mender.hpp"
 #include "format/container/header.hpp"
-#include "format/keys/public_key.hpp"
+#include "io/input_file.hpp"
 
 namespace cpabe::format {
 
+enum class Damage { refused, salvaged };
+
 class CiphertextReader {
  public:
-  // Reads the header. `tolerant` lets damaged armor through, for salvage.
-  explicit CiphertextReader(io::Lookahead& file, bool tolerant = false);
+  // Reads the header. To salvage, it mends what it can, and lets a wrong checksum through.
+  explicit CiphertextReader(io::Lookahead& file, Damage damage = Damage::refused);
 
   const StoredHeader& header() const { return header_; }
   bool is_armored() const { return armor_.has_value(); }
+  bool header_was_mended() const { return mended_; }
   io::Lookahead& payload() { return binary_; }
 
  private:
-  io::Source& unarmored(io::Lookahead& file, bool tolerant);
+  io::Source& unarmored(io::Lookahead& file, Damage damage);
+  StoredHeader read_header(Damage damage);
 
   std::optional<ArmorMender> mender_;
   std::optional<ArmorReader> armor_;
+  bool mended_ = false;
   io::Lookahead binary_;
   StoredHeader header_;
 };
 
-// What a file's header says, which nothing has verified.
+// What a file's header says. Its checksum holds, but no key has verified it.
 struct UnverifiedHeader {
   Header header;
   bool armored;
   std::uint64_t written;  // when its contents were, as Header::written counts it
+  std::optional<std::uint64_t> payload_size;  // if it was asked for, and the file can be read whole
 };
 
-// Nothing if it is no ciphertext, or cannot be read.
-std::optional<UnverifiedHeader> peek_header(const std::string& path);
+// Nothing if it is no encrypted file, or cannot be read. The size costs a read of all of any armor.
+std::optional<UnverifiedHeader> peek_header(const io::Path& path, bool with_payload_size = false);
 
 class CiphertextWriter final : public io::Sink {
  public:
-  CiphertextWriter(io::Sink& file, bool armored);
+  // Writes the header. What is written next is the payload.
+  CiphertextWriter(io::Sink& file, bool armored, ByteView header);
 
-  void write(ByteView bytes) override { armor_ ? armor_->write(bytes) : file_.write(bytes); }
+  void write(ByteView bytes) override;
   void finish();
+
+  std::uint64_t payload_size() const { return payload_size_; }
+  // What to write over the start of the finished file, to give it another header of the same size.
+  Bytes start_with(ByteView header) const;
 
  private:
   io::Sink& file_;
   std::optional<ArmorWriter> armor_;
+  std::uint64_t payload_size_ = 0;
+  Bytes payload_start_;  // as much as can share a line of armor with the header
 };
-
-// The blank stanzas of a file made today.
-std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy,
-                                 Container container = Container::cpabe);
-
-// An authority that files are encrypted to.
-class Recipient {
- public:
-  // Throws unless its parameters are sound.
-  explicit Recipient(PublicKey key);
-
-  const PublicKey& key() const { return key_; }
-  const Digest& id() const { return id_; }
-
-  // Appends to the stanzas.
-  void plan(policy::Node policy, std::vector<Stanza>& stanzas,
-            Container container = Container::cpabe) const;
-  void fill(Stanza& stanza, const Secret& file_key);  // from any thread
-
- private:
-  PublicKey key_;
-  Digest id_;
-  Pool<Wrapper> wrappers_;
-};
-
-// Fills each blank stanza by its authority's recipient, and returns the header's bytes.
-Bytes seal_header(Header header, std::span<Recipient> recipients, const Secret& file_key);
 
 }  // namespace cpabe::format

@@ -7,6 +7,13 @@
 
 namespace cpabe::format {
 
+// As in PNG: a transfer in text mode would change the high byte, the NUL or a line ending.
+inline constexpr std::string_view header_marker(
+    "\x89"
+    "cp\0\r\n\x1a\n",
+    8);
+inline constexpr std::size_t header_trailer_size = 2 * sizeof(Digest);  // the MAC and the checksum
+
 struct Header {
   PayloadFormat payload;
   std::vector<Stanza> stanzas;
@@ -22,19 +29,31 @@ struct Header {
   Bytes write(const Secret& file_key) const;
 };
 
-// A header as it was read. Its checksum holds, but anyone could have written it until `has_mac_of`
-// says otherwise.
+// With its newline. It stays to be read.
+std::string peek_first_line(io::Lookahead& source);
+// Of the whole header that begins with this line.
+std::size_t header_size_by(std::string_view first_line);
+bool checksum_holds(ByteView header);
+
+enum class Checksum { required, optional };
+
+// A header as it was read. Anyone could have written it, until `has_mac_of` says otherwise.
 class StoredHeader {
  public:
-  explicit StoredHeader(io::Lookahead& source);
+  explicit StoredHeader(io::Lookahead& source, Checksum checksum = Checksum::required);
+
+  // What is thrown where the checksum is required.
+  static Error wrong_checksum();
 
   const Header& contents() const { return contents_; }
+  bool has_right_checksum() const { return has_right_checksum_; }
   std::size_t size() const { return size_; }
   bool has_mac_of(const Secret& file_key) const;
 
  private:
   Header contents_;
   std::size_t size_ = 0;
+  bool has_right_checksum_ = false;
   Digest digest_{}, mac_{};
 };
 

@@ -33,13 +33,13 @@ std::string nearest(const Declarations& declared, const policy::Leaf& leaf) {
 
 }  // namespace
 
-Declaration Declaration::parse(std::string_view text, policy::Case letter_case) {
-  policy::Attribute attribute = policy::parse_attribute(text, {letter_case});
+Declaration Declaration::parse(std::string_view text, const policy::Reading& reading) {
+  policy::Attribute attribute = policy::parse_attribute(text, reading);
   const auto holds = [&](const char* part) {
     return attribute.name.find(part) != std::string::npos;
   };
   if (holds(" in (") || (holds(" in ") && holds(".."))) {
-    throw Error(Failure::usage, "a range or a list cannot be declared",
+    throw Error(Reason::invalid, "a range or a list cannot be declared",
                 "declare each value, or all with 'name = *'");
   }
   // Quoted, or as text(*), the star is an ordinary value.
@@ -53,11 +53,11 @@ std::string to_string(const Declaration& declaration) {
 
 void require_declared(const Declarations& declared, const policy::Leaf& leaf) {
   if (declared.empty() || allows(declared, leaf)) return;
-  throw Error(
-      Failure::usage, in_quotes(to_string(leaf)) + " is not declared by the authority",
-      "did you mean " + in_quotes(nearest(declared, leaf)) +
-          "? If not, the authority can add it with 'cpabe declare'" +
-          (leaf.is_range() ? ", as " + in_quotes(policy::write_name(leaf.name) + " = *") : ""));
+  // The value is what the authority would have to declare.
+  throw Error(Reason::not_declared,
+              in_quotes(to_string(leaf)) + " is not declared by the authority",
+              "did you mean " + in_quotes(nearest(declared, leaf)) + "?")
+      .with_values({leaf.is_range() ? policy::write_name(leaf.name) + " = *" : to_string(leaf)});
 }
 
 void require_declared(const Declarations& declared, const policy::Node& tree) {

@@ -13,7 +13,7 @@ struct Declaration {
   policy::Attribute attribute;
   bool any_value = false;  // `name = *`
 
-  static Declaration parse(std::string_view text, policy::Case letter_case);
+  static Declaration parse(std::string_view text, const policy::Reading& reading);
   friend auto operator<=>(const Declaration&, const Declaration&) = default;
 };
 

@@ -7,20 +7,22 @@
 namespace cpabe::format {
 namespace {
 
+// The reader will say what is wrong with a damaged one.
+bool may_be(const Document& document, FileKind kind) {
+  return document.kind == kind || document.kind == FileKind::damaged;
+}
+
 template <class Read>
-auto load(const std::string& path, std::initializer_list<FileKind> kinds, const std::string& wanted,
-          const std::string& hint, Read read) {
+auto load(const std::string& path, Read read) {
   return concerning(io::InputFile::shown(path), [&] {
     io::InputFile file(path);
-    io::Lookahead source(file);
-    const Document document = read_document(source);
-    // The reader will say what is wrong with a damaged one.
-    if (document.kind != FileKind::damaged &&
-        std::count(kinds.begin(), kinds.end(), document.kind) == 0) {
-      throw wrong_kind(document.kind, wanted, hint);
-    }
-    return read(text_of(document.text));
+    return read(file);
   });
+}
+
+Document document_in(io::Source& file) {
+  io::Lookahead source(file);
+  return read_document(source);
 }
 
 }  // namespace
@@ -39,7 +41,7 @@ Document read_document(io::Lookahead& source) {
   Document document{identify(bytes), io::decode_text(bytes)};
   const bool too_large = document.text.size() > max_document_bytes;
   if (too_large && (document.kind == FileKind::damaged || !kind_field(document.kind).empty())) {
-    throw Error(Failure::damaged,
+    throw Error(Reason::damaged,
                 "is past the limit of " + size_in_words(max_document_bytes) + " for a key",
                 "restore it from a backup, or ask for a new copy");
   }
@@ -47,24 +49,35 @@ Document read_document(io::Lookahead& source) {
 }
 
 PublicKey load_public_key(const std::string& path) {
-  return load(path, {FileKind::public_key}, "a cpabe public key",
-              "name the authority's public key, such as public.json", read_public_key);
+  return load(path, [](io::Source& file) {
+    const Document document = document_in(file);
+    if (may_be(document, FileKind::public_key)) return read_public_key(text_of(document.text));
+    throw wrong_kind(document.kind, "a cpabe public key",
+                     "name the authority's public key, such as public.json");
+  });
+}
+
+SecretKey read_secret_key(io::Source& file) {
+  const Document document = document_in(file);
+  if (may_be(document, FileKind::user_key) || may_be(document, FileKind::master_key)) {
+    return read_secret_key(text_of(document.text));
+  }
+  throw wrong_kind(document.kind, "a cpabe secret key", Reason::not_a_secret_key);
 }
 
 SecretKey load_secret_key(const std::string& path) {
-  return load(path, {FileKind::user_key, FileKind::master_key}, "a cpabe secret key",
-              "name a key that 'cpabe keygen' made, or master.json", read_secret_key);
+  return load(path, [](io::Source& file) { return read_secret_key(file); });
 }
 
 SecretKey load_master_key(const std::string& path) {
-  return load(path, {FileKind::master_key}, "a cpabe master key",
-              "name the authority's master.json", [](std::string_view text) {
-                SecretKey key = read_secret_key(text);
-                if (key.holder) {
-                  throw wrong_kind(FileKind::user_key, "a master key", "name master.json");
-                }
-                return key;
-              });
+  return load(path, [](io::Source& file) {
+    const std::string wanted = "a cpabe master key", advice = "name the authority's master.json";
+    const Document document = document_in(file);
+    if (!may_be(document, FileKind::master_key)) throw wrong_kind(document.kind, wanted, advice);
+    SecretKey key = read_secret_key(text_of(document.text));
+    if (key.holder) throw wrong_kind(FileKind::user_key, wanted, advice);
+    return key;
+  });
 }
 
 }  // namespace cpabe::format

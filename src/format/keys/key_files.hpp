@@ -16,7 +16,9 @@ struct Document {
 Document read_document(io::Lookahead& source);
 
 PublicKey load_public_key(const std::string& path);
-SecretKey load_secret_key(const std::string& path);  // a user's key or a master key
+// A user's key or a master key.
+SecretKey read_secret_key(io::Source& file);
+SecretKey load_secret_key(const std::string& path);
 SecretKey load_master_key(const std::string& path);
 
 }  // namespace cpabe::format

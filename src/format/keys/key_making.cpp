@@ -47,7 +47,8 @@ SecretKey KeyMaker::issue(Holder holder) {
   return {parameters_, std::move(holder), false, abe::encode(material)};
 }
 
-SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attributes) {
+SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attributes,
+                   policy::Day today) {
   const StackWiper wiper;
   Holder holder = parent.holder.value();
   std::unordered_map<std::string, std::size_t> part_of;
@@ -56,7 +57,7 @@ SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attri
   }
 
   holder.credentials.attributes = std::move(attributes);
-  holder.issued = policy::today();
+  holder.issued = today;
   const std::vector<std::string> labels = holder.credentials.labels();
   std::vector<std::size_t> parts;
   parts.reserve(labels.size());

@@ -24,7 +24,8 @@ class KeyMaker {
 
 // The scheme must be attribute-based, and the attributes among the parent's.
 // The serial and the expiry stay.
-SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attributes);
+SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attributes,
+                   policy::Day today);
 
 // Throws unless every element lies in its group and pairings show that all belong together.
 void check_in_full(const SecretKey& key);

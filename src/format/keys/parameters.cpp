@@ -24,12 +24,16 @@ Digest Parameters::id() const {
 
 std::string Parameters::fingerprint() const { return to_hex(id()); }
 
-std::unique_ptr<abe::Kem> Parameters::bind() const {
+abe::Material Parameters::checked_material() const {
   abe::Material material = abe::split(engine(), scheme->parameters_shape(), elements);
   if (!abe::has_only_generators(material).reveal()) {
     throw malformed("the authority's parameters are not elements of their groups");
   }
-  return scheme->bind(*curve, std::move(material));
+  return material;
+}
+
+std::unique_ptr<abe::Kem> Parameters::bind() const {
+  return scheme->bind(*curve, checked_material());
 }
 
 void Parameters::add_to(Json& document) const {

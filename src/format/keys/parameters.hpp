@@ -24,12 +24,16 @@ struct Parameters {
   Digest id() const;
   std::string fingerprint() const;  // the id in hex
 
-  // Checks the elements in full, and throws if they fail.
+  // These two check the elements in full, and throw if they fail.
+  void require_sound() const { checked_material(); }
   std::unique_ptr<abe::Kem> bind() const;
 
   // As the fields "fingerprint" and "authority" of a key file.
   void add_to(nlohmann::ordered_json& document) const;
   static Parameters read(Fields& document);
+
+ private:
+  abe::Material checked_material() const;
 };
 
 }  // namespace cpabe::format

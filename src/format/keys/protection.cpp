@@ -13,12 +13,12 @@ namespace {
 constexpr std::string_view algorithm = "argon2id-xchacha20-poly1305";
 constexpr std::size_t most_passes = 8, least_memory_kib = 8, most_memory_kib = 1 << 20;
 
-Secret stretch(const Protection& protection, const Passphrase& passphrase) {
+Secret stretch(const Protection& protection, ByteView passphrase) {
   Secret key;
-  if (crypto_pwhash(key.data(), key.size(), text_of(passphrase.text).data(), passphrase.text.size(),
+  if (crypto_pwhash(key.data(), key.size(), text_of(passphrase).data(), passphrase.size(),
                     protection.salt.data(), protection.passes, protection.memory_kib * 1024,
                     crypto_pwhash_ALG_ARGON2ID13) != 0) {
-    throw Error(Failure::system,
+    throw Error(Reason::system,
                 "the passphrase needs " + size_in_words(protection.memory_kib * 1024) +
                     " of memory, and there is not enough",
                 "free some memory, or raise the limit on it");
@@ -29,14 +29,19 @@ Secret stretch(const Protection& protection, const Passphrase& passphrase) {
 }  // namespace
 
 Passphrase Passphrase::typed(ByteView text) {
-  if (text.empty()) throw Error(Failure::usage, "the passphrase is empty", "give a passphrase");
+  if (text.empty()) throw Error(Reason::invalid, "the passphrase is empty", "give a passphrase");
   // The library's tables are indexed by character, so ASCII, which is its own NFC, stays out of it.
   std::uint8_t all_bits = 0;
   for (const std::uint8_t byte : text) all_bits |= byte;
   if (all_bits < 0x80) return {{text.begin(), text.end()}};
 
-  if (auto composed = to_nfc(text)) return {std::move(*composed)};
-  throw Error(Failure::usage, "the passphrase is not valid UTF-8", "type or save it as UTF-8");
+  auto composed = to_nfc(text);
+  if (!composed) {
+    throw Error(Reason::invalid, "the passphrase is not valid UTF-8", "type or save it as UTF-8");
+  }
+  Passphrase passphrase{std::move(*composed)};
+  if (!has_lasting_nfc(text)) passphrase.earlier_form = to_nfc_of_unicode_15(text);
+  return passphrase;
 }
 
 Passphrase Passphrase::generate() {
@@ -62,10 +67,16 @@ Protection Protection::fresh_for(const Passphrase& passphrase) {
 SecretBytes Protection::seal(const Passphrase& passphrase, ByteView secret,
                              ByteView associated) const {
   const StackWiper wiper;
+  if (passphrase.earlier_form) {
+    throw Error(Reason::invalid,
+                "the new passphrase holds a character that is unassigned or new in Unicode, so "
+                "another computer might not open the key with it",
+                "choose a passphrase without that character");
+  }
   SecretBytes sealed(secret.size() + overhead);
   crypto_aead_xchacha20poly1305_ietf_encrypt(sealed.data(), nullptr, secret.data(), secret.size(),
                                              associated.data(), associated.size(), nullptr,
-                                             nonce.data(), stretch(*this, passphrase).data());
+                                             nonce.data(), stretch(*this, passphrase.text).data());
   return sealed;
 }
 
@@ -73,12 +84,15 @@ std::optional<SecretBytes> Protection::open(const Passphrase& passphrase, ByteVi
                                             ByteView associated) const {
   const StackWiper wiper;
   SecretBytes secret(sealed.size() - overhead);
-  if (crypto_aead_xchacha20poly1305_ietf_decrypt(
-          secret.data(), nullptr, nullptr, sealed.data(), sealed.size(), associated.data(),
-          associated.size(), nonce.data(), stretch(*this, passphrase).data()) != 0) {
-    return std::nullopt;
-  }
-  return secret;
+  const auto opens_with = [&](ByteView text) {
+    return crypto_aead_xchacha20poly1305_ietf_decrypt(
+               secret.data(), nullptr, nullptr, sealed.data(), sealed.size(), associated.data(),
+               associated.size(), nonce.data(), stretch(*this, text).data()) == 0;
+  };
+  const auto& earlier = passphrase.earlier_form;
+  const bool opened = opens_with(passphrase.text) ||
+                      (earlier && *earlier != passphrase.text && opens_with(*earlier));
+  return opened ? std::optional(std::move(secret)) : std::nullopt;
 }
 
 Json Protection::to_json() const {
@@ -92,7 +106,7 @@ Json Protection::to_json() const {
 Protection Protection::read(const Json& object) {
   Fields fields(object, "protection");
   if (fields.text("algorithm") != algorithm) {
-    throw Error(Failure::damaged,
+    throw Error(Reason::damaged,
                 "is sealed with " + in_quotes(fields.text("algorithm")) +
                     ", which this cpabe does not know",
                 "install a newer cpabe");

@@ -12,6 +12,9 @@ struct Passphrase {
   SecretBytes text;
   // A generated one has 125 random bits, so a costly hash would add nothing but time.
   bool generated = false;
+  // Set if it holds a character that versions of Unicode disagree on: its form in version 15.0. It
+  // can then open a key in either form, but cannot seal one.
+  std::optional<SecretBytes> earlier_form = {};
 
   // In NFC, so that it is the same from every keyboard.
   static Passphrase typed(ByteView text);

@@ -28,9 +28,19 @@ Digest signed_digest(Json document) {
 
 }  // namespace
 
-policy::Access PublishedState::access_for(policy::Node policy) const {
-  return {std::move(policy), revoked,
-          expiry ? std::optional(std::max(policy::today(), date)) : std::nullopt};
+bool PublishedState::tighten_by(const PublishedState& other) {
+  const bool tighter = !other.revoked.without(revoked).empty() || (other.expiry && !expiry);
+  revoked.insert(other.revoked);
+  expiry = expiry || other.expiry;
+  date = std::max(date, other.date);
+  revision = std::max(revision, other.revision);
+  return tighter;
+}
+
+policy::Access PublishedState::access_for(policy::Node policy, const Clock& clock) const {
+  std::optional<policy::Day> day;
+  if (expiry) day = std::max(policy::today(clock), date);
+  return {std::move(policy), revoked, day};
 }
 
 void PublishedState::add_to(Json& document) const {
@@ -69,7 +79,7 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   document["signature"] = to_base64(signature);
   std::string text = to_document(document);
   if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
-    throw Error(Failure::usage, "the public key would be past the limit of " + limit,
+    throw Error(Reason::invalid, "the public key would be past the limit of " + limit,
                 "declare fewer attributes; 'name = *' stands for all of a name's values");
   }
   return text;
@@ -89,7 +99,7 @@ PublicKey read_public_key(std::string_view text) {
   const Digest digest = signed_digest(document);
   if (crypto_sign_ed25519_verify_detached(signature.data(), digest.data(), digest.size(),
                                           key.parameters.signing_key.data()) != 0) {
-    throw Error(Failure::damaged, "its signature does not hold: it was edited or damaged",
+    throw Error(Reason::damaged, "its signature does not hold: it was edited or damaged",
                 "get public.json from the authority again; only its commands can change it");
   }
   return key;

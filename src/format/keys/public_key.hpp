@@ -6,7 +6,7 @@
 
 namespace cpabe::format {
 
-// The part that changes.
+// The part of a public key that changes.
 struct PublishedState {
   std::uint64_t revision = 0;
   policy::Day date = 0;
@@ -15,10 +15,16 @@ struct PublishedState {
   policy::RangeSet revoked;
   Declarations declared;
 
-  bool is_stale() const { return valid_until && *valid_until < policy::today(); }
+  bool is_stale(const Clock& clock) const {
+    return valid_until && *valid_until < policy::today(clock);
+  }
+
+  // Takes on the other's revocations and expiry, and its date and revision if they are later.
+  // Returns whether this now shuts out a key that it let in.
+  bool tighten_by(const PublishedState& other);
 
   // What a file made today under this policy demands.
-  policy::Access access_for(policy::Node policy) const;
+  policy::Access access_for(policy::Node policy, const Clock& clock) const;
 
   // As fields of a document: all but the declarations.
   void add_to(nlohmann::ordered_json& document) const;

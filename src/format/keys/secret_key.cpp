@@ -98,7 +98,7 @@ SecretBytes write_secret_key(const SecretKey& key) {
   document["checksum"] = to_base64(checksum);
   SecretBytes text = put_secret_in({to_document(document), key.secret});
   if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
-    throw Error(Failure::usage, "the key would be past the limit of " + limit,
+    throw Error(Reason::invalid, "the key would be past the limit of " + limit,
                 "give it fewer or shorter attributes");
   }
   return text;
@@ -135,7 +135,7 @@ SecretKey read_secret_key(std::string_view text) {
   try {
     size += abe::encoded_size(key.parameters.engine(), shape_of(key));
   } catch (const Error& error) {
-    throw error.failure() == Failure::usage ? malformed(error.what()) : error;
+    throw error.reason() == Reason::invalid ? malformed(error.what()) : error;
   }
   if (key.secret.size() != size) throw malformed("its secret does not fit its attributes");
   return key;

@@ -35,30 +35,45 @@ struct Opened {
   std::optional<PayloadDamage> wrong_end = {};
 };
 
-Opened open_chunk(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed,
-                  std::uint8_t* out) {
-  const auto opens_as = [&](bool last, std::size_t size) {
-    return crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, sealed.data(), size,
-                                                     nullptr, 0, nonce_of(index, last).data(),
-                                                     key.data()) == 0;
-  };
-  const auto place = [&] { return "chunk " + with_commas(index + 1) + " of its payload"; };
-  const std::size_t least =
-      tag_size + (index == 0 ? 0 : 1);  // only an empty file has an empty chunk
-  if (sealed.size() < least) throw PayloadDamage("cut short: it ends in " + place());
-  if (opens_as(at_end, sealed.size())) return {sealed.size() - tag_size};
-  if (at_end && sealed.size() == sealed_chunk_size && opens_as(false, sealed.size())) {
-    return {chunk_size, PayloadDamage("cut short: it ends after " + place())};
+// With no `out`, the tag is checked and nothing is decrypted.
+bool opens_as(const Secret& key, std::uint64_t index, bool last, ByteView sealed,
+              std::uint8_t* out) {
+  return crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, sealed.data(),
+                                                   sealed.size(), nullptr, 0,
+                                                   nonce_of(index, last).data(), key.data()) == 0;
+}
+
+// Only an empty file has an empty chunk.
+std::size_t least_size(std::uint64_t index) { return tag_size + (index == 0 ? 0 : 1); }
+
+std::string place_of(std::uint64_t index) {
+  return "chunk " + with_commas(index + 1) + " of its payload";
+}
+
+std::optional<Opened> try_to_open(const Secret& key, std::uint64_t index, bool at_end,
+                                  ByteView sealed, std::uint8_t* out) {
+  if (sealed.size() < least_size(index)) return std::nullopt;
+  if (opens_as(key, index, at_end, sealed, out)) return Opened{sealed.size() - tag_size};
+  if (at_end && sealed.size() == sealed_chunk_size && opens_as(key, index, false, sealed, out)) {
+    return Opened{chunk_size, PayloadDamage("cut short: it ends after " + place_of(index))};
   }
   // Editors add a line ending, and tapes pad with zeros. A tag may end in a few such bytes too.
   const std::size_t bare = text_of(sealed).find_last_not_of(std::string_view("\0\r\n\x1a", 4)) + 1;
-  for (std::size_t size = std::max(bare, least); size <= std::min(bare + 4, sealed.size());
-       ++size) {
-    if (!opens_as(true, size)) continue;
-    return {size - tag_size,
-            PayloadDamage("damaged: something follows the end of its payload", true)};
+  for (std::size_t size = std::max(bare, least_size(index));
+       size <= std::min(bare + 4, sealed.size()); ++size) {
+    if (!opens_as(key, index, true, sealed.first(size), out)) continue;
+    return Opened{size - tag_size,
+                  PayloadDamage("damaged: something follows the end of its payload", true)};
   }
-  throw PayloadDamage((at_end ? "damaged or cut short: " : "damaged: ") + place() +
+  return std::nullopt;
+}
+
+Opened open_chunk(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed,
+                  std::uint8_t* out) {
+  if (auto opened = try_to_open(key, index, at_end, sealed, out)) return std::move(*opened);
+  if (sealed.size() < least_size(index))
+    throw PayloadDamage("cut short: it ends in " + place_of(index));
+  throw PayloadDamage((at_end ? "damaged or cut short: " : "damaged: ") + place_of(index) +
                       " does not verify");
 }
 
@@ -75,9 +90,21 @@ class ChunkWorker : public Worker {
       : stream_(stream), step_(input_chunk_size), input_(chunks_per_job * step_) {}
 
   bool take() override {
-    input_.fill_from(stream_.in);
-    first_index_ = std::exchange(stream_.next_index, stream_.next_index + chunks_per_job);
-    at_end_ = stream_.in.at_end();
+    const bool paused = input_.fill_until_pause(stream_.in, step_);
+    first_index_ = stream_.next_index;
+    // Only a further byte, or the chunk's own tag, shows that a chunk is not the last.
+    const ByteView all = input_.view();
+    std::size_t ready = paused ? all.size() / step_ : 0;
+    if (ready != 0 && all.size() % step_ == 0 &&
+        !shows_more_to_come(first_index_ + ready - 1, all.last(step_))) {
+      --ready;
+    }
+    if (ready != 0) {
+      stream_.in.put_back(all.subspan(ready * step_));
+      input_.resize(ready * step_);
+    }
+    stream_.next_index += input_.view().size() / step_;
+    at_end_ = ready == 0 && stream_.in.at_end();
     return !at_end_;
   }
 
@@ -107,6 +134,7 @@ class ChunkWorker : public Worker {
   // Returns the size of what it wrote.
   virtual std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk,
                               std::uint8_t* out) = 0;
+  virtual bool shows_more_to_come(std::uint64_t index, ByteView chunk) const = 0;
 
   Stream& stream_;
   std::optional<PayloadDamage> damage_;
@@ -128,6 +156,10 @@ class Sealer final : public ChunkWorker {
     seal_chunk(stream_.key, index, at_end, chunk, out);
     return chunk.size() + tag_size;
   }
+
+  bool shows_more_to_come(std::uint64_t /*index*/, ByteView /*chunk*/) const override {
+    return false;
+  }
 };
 
 class Opener final : public ChunkWorker {
@@ -141,9 +173,17 @@ class Opener final : public ChunkWorker {
     damage_ = opened.wrong_end;
     return opened.size;
   }
+
+  bool shows_more_to_come(std::uint64_t index, ByteView chunk) const override {
+    return opens_as(stream_.key, index, false, chunk, nullptr);
+  }
 };
 
 }  // namespace
+
+bool chunk_verifies(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed) {
+  return try_to_open(key, index, at_end, sealed, nullptr).has_value();
+}
 
 void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out) {
   Stream stream{key, in, out};
@@ -174,7 +214,9 @@ void ChunkWriter::flush(bool last) {
 
 void ChunkReader::fetch() {
   sealed_.fill_from(in_);
-  ended_ = in_.at_end();
+  const bool more_to_come = sealed_.view().size() == sealed_chunk_size && in_.pauses() &&
+                            opens_as(key_, next_index_, false, sealed_.view(), nullptr);
+  ended_ = !more_to_come && in_.at_end();
   ++next_index_;
 }
 

@@ -14,14 +14,16 @@ inline constexpr std::size_t sealed_chunk_size = chunk_size + tag_size;
 class PayloadDamage : public Error {
  public:
   explicit PayloadDamage(const std::string& cause, bool is_only_surplus = false)
-      : Error(Failure::damaged, cause,
-              "restore it from a backup; 'cpabe decrypt --salvage' writes all that is intact"),
-        only_surplus(is_only_surplus) {}
+      : Error(Reason::payload_damaged, cause), only_surplus(is_only_surplus) {}
 
   bool only_surplus;  // the payload is whole, but something follows it
 };
 
-// Whole streams, on several threads. Only chunks that verify are written.
+// Whether a reader would take these bytes for that chunk.
+bool chunk_verifies(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed);
+
+// Whole streams, on several threads. Only chunks that verify are written. When the input pauses,
+// every chunk goes out that is known not to be the last.
 void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out);
 void open_chunks(const Secret& key, io::Lookahead& in, io::Sink& out);
 

@@ -56,7 +56,7 @@ class Packer final : public Worker {
 
   bool take() override {
     plain_.fill_from(in_);
-    return !in_.at_end();
+    return plain_.view().size() == frame_size;
   }
 
   void work() override {
@@ -116,7 +116,7 @@ class Unpacker final : public Worker {
 
 void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& out) {
   FrameWriter frames(key, out);
-  const unsigned threads = level > default_compression_level ? thread_limit() : most_frame_threads;
+  const unsigned threads = level > default_compression_level ? max_threads : most_frame_threads;
   run_pipeline(threads, [&] { return std::make_unique<Packer>(in, frames, level); });
   frames.finish();
 }

@@ -4,6 +4,7 @@
 
 #include "base/transcript.hpp"
 #include "format/payload/frames.hpp"
+#include "format/payload/realigner.hpp"
 
 namespace cpabe::format {
 namespace {
@@ -132,6 +133,15 @@ std::uint64_t Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
   return copy_extent(ChunkPieces(key_, in, wanted.offset), out, wanted, gaps);
 }
 
+std::uint64_t Payload::salvage(io::Lookahead& in, bool from_armor, io::Sink& out, Extent wanted,
+                               std::vector<Extent>& gaps) const {
+  Realigner realigner(key_, in, from_armor);
+  io::Lookahead realigned(realigner);
+  const std::uint64_t size = extract(realigned, out, wanted, &gaps);
+  if (gaps.empty() && realigner.dropped_surplus()) gaps.push_back({wanted.offset + size, 0});
+  return size;
+}
+
 void Payload::rekey(io::Lookahead& in, const Payload& target, io::Sink& out) const {
   if (compressed_) return rekey_frames(key_, in, target.key_, out);
   ChunkReader plain(key_, in);
@@ -144,6 +154,11 @@ std::optional<std::uint64_t> content_size(std::uint64_t payload_size) {
   const std::uint64_t last = payload_size - (chunks - 1) * sealed_chunk_size;
   if (last < tag_size + (chunks == 1 ? 0 : 1)) return std::nullopt;
   return payload_size - chunks * tag_size;
+}
+
+std::uint64_t payload_size_for(std::uint64_t content_size) {
+  return content_size +
+         tag_size * std::max<std::uint64_t>((content_size + chunk_size - 1) / chunk_size, 1);
 }
 
 }  // namespace cpabe::format

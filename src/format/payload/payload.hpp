@@ -43,6 +43,10 @@ class Payload {
   std::uint64_t extract(io::Lookahead& in, io::Sink& out, Extent wanted,
                         std::vector<Extent>* gaps) const;
 
+  // The same with gaps, and it also finds its place again after inserted or dropped bytes.
+  std::uint64_t salvage(io::Lookahead& in, bool from_armor, io::Sink& out, Extent wanted,
+                        std::vector<Extent>& gaps) const;
+
   // Into a payload of the same compression, a chunk at a time in memory.
   void rekey(io::Lookahead& in, const Payload& target, io::Sink& out) const;
 
@@ -53,5 +57,6 @@ class Payload {
 
 // Of the plaintext, or of its frames if it is compressed. Nothing if no payload has that size.
 std::optional<std::uint64_t> content_size(std::uint64_t payload_size);
+std::uint64_t payload_size_for(std::uint64_t content_size);
 
 }  // namespace cpabe::format

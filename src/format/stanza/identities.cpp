@@ -9,8 +9,8 @@ namespace cpabe::format {
 namespace {
 
 Error lacking(const abe::Scheme& scheme, const std::string& feature) {
-  return {Failure::usage, "the scheme " + std::string(scheme.name()) + " has no " + feature,
-          "it only encrypts to an 'or' of names and values; for more, found an authority with the "
+  return {Reason::invalid, "the scheme " + std::string(scheme.name()) + " has no " + feature,
+          "it only encrypts to an 'or' of names and values; for more, create an authority with the "
           "default scheme"};
 }
 
@@ -42,6 +42,16 @@ std::vector<policy::Node> split_policy(const abe::Scheme& scheme, policy::Node t
   std::vector<policy::Node> identities;
   collect(scheme, tree, seen, identities);
   return identities;
+}
+
+std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, const Clock& clock,
+                                 Container container) {
+  std::vector<Stanza> stanzas;
+  for (policy::Node& tree : split_policy(*key.parameters.scheme, std::move(policy))) {
+    stanzas.push_back(Wrapper::blank(key.parameters, key.state.revision,
+                                     key.state.access_for(std::move(tree), clock), container));
+  }
+  return stanzas;
 }
 
 std::vector<Stanza> join_identities(std::span<const Stanza> stanzas) {

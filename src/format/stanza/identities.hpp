@@ -1,7 +1,8 @@
-// How an identity-based scheme fits the envelope: a file has a stanza for each name of an OR, and
+// How an identity-based scheme fits the format: a file has a stanza for each name of an OR, and
 // what needs more than that is refused.
 #pragma once
 
+#include "format/keys/public_key.hpp"
 #include "format/stanza/stanza.hpp"
 
 namespace cpabe::format {
@@ -14,6 +15,10 @@ bool is_identity(const policy::Node& tree);
 
 // The policies of the stanzas that it takes: the tree itself, or each of its identities.
 std::vector<policy::Node> split_policy(const abe::Scheme& scheme, policy::Node tree);
+
+// The stanzas of a file made now, with bodies of zeros.
+std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, const Clock& clock,
+                                 Container container = Container::cpabe);
 
 // Without their bodies, and with the identities of each authority joined again.
 std::vector<Stanza> join_identities(std::span<const Stanza> stanzas);

@@ -90,7 +90,7 @@ void Wrapper::fill(Stanza& stanza, const Secret& file_key) {
 }
 
 std::optional<Secret> Wrapper::unwrap(const Stanza& stanza, const policy::Lsss& lsss,
-                                      const Decapsulate& decapsulate) {
+                                      Compared compared, const Decapsulate& decapsulate) {
   const StackWiper wiper;
   const abe::Scheme& scheme = *parameters_.scheme;
   if (stanza.scheme != scheme.name() || stanza.curve != parameters_.curve->name ||
@@ -105,11 +105,14 @@ std::optional<Secret> Wrapper::unwrap(const Stanza& stanza, const policy::Lsss& 
   // Nothing may stop early from here to the verdict: which step failed would be an oracle.
   Choice valid = Choice::yes();
   const Secret seed = masked(body.masked, decapsulate(capsule, valid), context);
-  valid &= same_bytes(abe::encode(encapsulate(lsss, seed, context).capsule), body.capsule);
+  const SecretBytes honest = abe::encode(encapsulate(lsss, seed, context).capsule);
+  const std::size_t size =
+      compared == Compared::whole_capsule ? honest.size() : capsule[0].group().encoded_size();
+  valid &= same_bytes(ByteView(honest).first(size), body.capsule.first(size));
   if (!valid.reveal()) return std::nullopt;
 
   // The capsule is honest, so its maker knows this key, and libsodium may branch on the tag.
-  const Secret key = wrapping_key(seed, context, body.capsule, body.masked);
+  const Secret key = wrapping_key(seed, context, honest, body.masked);
   mark_public(key);
   Secret file_key{};
   if (crypto_aead_chacha20poly1305_ietf_decrypt(file_key.data(), nullptr, nullptr,
@@ -122,14 +125,21 @@ std::optional<Secret> Wrapper::unwrap(const Stanza& stanza, const policy::Lsss& 
 
 std::optional<Secret> Wrapper::open(const Stanza& stanza, const policy::Lsss& lsss,
                                     abe::Material& key, const abe::Recombination& recombination) {
-  return unwrap(stanza, lsss, [&](abe::Material& capsule, Choice& valid) {
+  return unwrap(stanza, lsss, Compared::whole_capsule, [&](abe::Material& capsule, Choice& valid) {
     return kem_->decapsulate(key, capsule, recombination, valid);
   });
 }
 
 std::optional<Secret> Wrapper::recover(const Stanza& stanza, const policy::Lsss& lsss,
                                        abe::Material& master) {
-  return unwrap(stanza, lsss, [&](abe::Material& capsule, Choice& valid) {
+  return unwrap(stanza, lsss, Compared::whole_capsule, [&](abe::Material& capsule, Choice& valid) {
+    return kem_->recover(master, capsule, valid);
+  });
+}
+
+std::optional<Secret> Wrapper::recover_without_rows(const Stanza& stanza, const policy::Lsss& lsss,
+                                                    abe::Material& master) {
+  return unwrap(stanza, lsss, Compared::first_element, [&](abe::Material& capsule, Choice& valid) {
     return kem_->recover(master, capsule, valid);
   });
 }

@@ -45,11 +45,16 @@ class Wrapper {
                              const abe::Recombination& recombination);
   std::optional<Secret> recover(const Stanza& stanza, const policy::Lsss& lsss,
                                 abe::Material& master);
+  // For salvage: the same, whatever has become of the rows. A master key finds the seed from the
+  // capsule's first element, and only that element is compared with the one that the seed gives.
+  std::optional<Secret> recover_without_rows(const Stanza& stanza, const policy::Lsss& lsss,
+                                             abe::Material& master);
 
  private:
+  enum class Compared { whole_capsule, first_element };
   using Decapsulate = std::function<Elements(abe::Material& capsule, Choice& valid)>;
 
-  std::optional<Secret> unwrap(const Stanza& stanza, const policy::Lsss& lsss,
+  std::optional<Secret> unwrap(const Stanza& stanza, const policy::Lsss& lsss, Compared compared,
                                const Decapsulate& decapsulate);
   abe::Encapsulation encapsulate(const policy::Lsss& lsss, const Secret& seed,
                                  const Digest& context);

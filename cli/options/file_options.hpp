@@ -1,0 +1,33 @@
+// The inputs and outputs of encrypt and decrypt.
+#pragma once
+
+#include "cli/options/options.hpp"
+#include "cli/ui/file_report.hpp"
+#include "ops/files/conversion.hpp"
+
+namespace cpabe::cli {
+
+class FileOptions {
+ public:
+  void declare(Options& options);
+
+  // Throws for options that exclude each other. --test writes no output.
+  ops::FileRequest request(bool writes_output = true) const;
+  FileReport::Style style(const std::string& verb, const std::string& done) const;
+
+  const Strings& operands() const { return request_.inputs; }
+  bool has_output_options() const;
+  // Whether the outputs of several inputs would run together.
+  bool concatenates() const { return takes_several() && names_standard_output(); }
+
+ private:
+  bool takes_several() const { return request_.inputs.size() > 1 || request_.recursive; }
+  bool reads_standard_input() const;
+  bool names_standard_output() const { return to_stdout_ || request_.output == "-"; }
+  bool writes_standard_output() const;
+
+  ops::FileRequest request_;
+  bool to_stdout_ = false, json_ = false;
+};
+
+}  // namespace cpabe::cli

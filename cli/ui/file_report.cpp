@@ -1,0 +1,113 @@
+#include "cli/ui/file_report.hpp"
+
+#include "base/text.hpp"
+#include "cli/ui/describe.hpp"
+#include "cli/ui/hints.hpp"
+#include "cli/ui/report.hpp"
+#include "ops/inspect.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+std::vector<std::string> changes_in(const format::AccessChange& change) {
+  std::vector<std::string> names;
+  if (!change.maybe_wider.empty()) names.emplace_back("policy-may-be-wider");
+  if (!change.added.empty()) names.emplace_back("authority-added");
+  if (!change.dropped.empty()) names.emplace_back("authority-dropped");
+  if (!change.unrevoked.empty()) names.emplace_back("revocation-undone");
+  if (change.expiry_undone) names.emplace_back("expiry-undone");
+  if (names.empty()) names.emplace_back(change.same ? "same" : "no-wider");
+  return names;
+}
+
+Json access_json(const std::vector<format::Stanza>& stanzas) {
+  Json list = stanzas.empty() ? Json() : Json::array();
+  for (const format::Stanza& stanza : stanzas) list.push_back(ops::facts_about(stanza));
+  return list;
+}
+
+std::string access_in_words(const char* label, const std::vector<format::Stanza>& stanzas) {
+  std::string lines;
+  for (const format::Stanza& stanza : stanzas) {
+    const auto& access = stanza.access;
+    lines += std::string("  ") + label + ": " +
+             (access ? printable(to_string(access->policy)) : "unknown") + "  (authority " +
+             to_hex(ByteView(stanza.authority).first(8));
+    if (access && !access->revoked.empty()) lines += "; revoked " + to_string(access->revoked);
+    if (access && access->date) lines += "; dated " + policy::format_date(*access->date);
+    lines += ")\n";
+  }
+  return lines;
+}
+
+}  // namespace
+
+void FileReport::begin(std::optional<std::uint64_t> total) {
+  if (style_.progress) progress_.emplace(Progress::Unit::bytes, total);
+}
+
+void FileReport::advance(std::uint64_t read) {
+  if (progress_) progress_->advance(read);
+}
+
+void FileReport::discount(std::uint64_t not_needed) {
+  if (progress_) progress_->discount(not_needed);
+}
+
+void FileReport::finished(const ops::FileResult& result) {
+  ++counts_[result.outcome];
+  if (result.error) {
+    const int code = report(*result.error);
+    code_ = code_ != 0 ? code_ : code;
+  }
+  if (style_.forced && result.outcome == Outcome::done && result.change) {
+    readmitting_ += result.change->readmits() ? 1 : 0;
+    dropping_ += result.change->dropped.empty() ? 0 : 1;
+  }
+  if (style_.json) return print_json(result);
+  if (!style_.dry_run || result.outcome != Outcome::done) return;
+  const bool renamed = !result.output.empty() && result.output != result.input;
+  print(io::InputFile::shown(result.input) + (renamed ? " -> " + printable(result.output) : "") +
+        (result.change ? ": " + joined(changes_in(*result.change), ", ") : "") + "\n" +
+        access_in_words("old", result.old_access) + access_in_words("new", result.new_access));
+}
+
+void FileReport::print_json(const ops::FileResult& result) const {
+  const std::array<std::string, 4> outcomes = {style_.done, "up-to-date", "other-policy", "failed"};
+  Json object = {{"file", result.input},
+                 {"output", result.output.empty() ? Json() : Json(result.output)},
+                 {"result", outcomes.at(static_cast<std::size_t>(result.outcome))},
+                 {"dry_run", style_.dry_run}};
+  if (!result.new_access.empty()) {
+    object["old_access"] = access_json(result.old_access);
+    object["new_access"] = access_json(result.new_access);
+    object["changes"] = result.change ? Json(changes_in(*result.change)) : Json();
+  }
+  if (result.error)
+    object.update({{"error", result.error->what()}, {"code", exit_code_for(*result.error)}});
+  print_line(object);
+}
+
+int FileReport::end() {
+  progress_.reset();
+  report_the_rest();
+  const std::string will = style_.dry_run ? " would " : " now ";
+  if (readmitting_ != 0)
+    note("as --force allows, " + counted(readmitting_, "file") + will +
+         "let revoked or expired keys back in");
+  if (dropping_ != 0)
+    note("as --force allows, " + counted(dropping_, "file") + will + "lack an authority");
+  if (!style_.totals) return code_;
+  if (counts_.empty()) note("found no file to work on");
+  std::string line = (style_.dry_run ? "would " + style_.verb : style_.done) + " " +
+                     counted(counts_[Outcome::done], "file");
+  if (style_.verb != "test") line += "; " + with_commas(counts_[Outcome::current]) + " up to date";
+  if (const auto count = counts_[Outcome::other_policy])
+    line += "; " + with_commas(count) + " with another policy";
+  if (const auto count = counts_[Outcome::failed]) line += "; " + with_commas(count) + " failed";
+  if (const auto count = warnings_so_far()) line += "; " + counted(count, "warning");
+  note(line);
+  return code_;
+}
+
+}  // namespace cpabe::cli

@@ -1,0 +1,236 @@
+#include "cli/ui/hints.hpp"
+
+#include "base/text.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+struct Treatment {
+  ExitCode code;
+  std::string hint = {};
+};
+
+std::string for_the_shell(const std::string& text) {
+  std::string quoted = "'";
+  for (const char c : printable(text)) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+// A single -p would replace every authority's policy.
+std::string policy_for_each(const std::vector<std::string>& present) {
+  constexpr std::size_t longest = 2000;
+  std::string options;
+  for (const std::string& policy : present) {
+    options += " -p " + (policy.empty() ? "POLICY" : for_the_shell(policy));
+  }
+  return "give -p once for each -P, in their order" +
+         (options.size() <= longest ? ":" + options
+                                    : "; 'cpabe inspect' shows the present policies");
+}
+
+// There is no default case, so the compiler insists on a treatment for each new reason.
+Treatment treatment_of(const Error& error) {
+  constexpr const char* mend_public_key =
+      "put the authority's newest public key there, or rebuild it from the ledger with 'cpabe "
+      "publish --force'";
+  switch (error.reason()) {
+    using enum Reason;
+    case system:
+    case skipped_in_walk:
+    case input_kept:
+    case other_hard_link:
+    case metadata_lost:
+    case offset_past_end:
+    case public_keys_differ:
+    case authority_dropped:
+    case doubtful_serial:
+    case nothing_to_replace:
+    case revocations_costly:
+    case ledger_not_kept:
+    case clock_behind:
+    case weak_curve:
+    case other_authority:
+      return {exit_failed};
+    case invalid:
+    case doubtful_policy:
+    case doubtful_attribute:
+    case doubtful_roster:
+      return {exit_usage};
+    case denied:
+      return {exit_denied};
+    case damaged:
+      return {exit_damaged};
+    case backend_unavailable:
+      return {exit_failed, "or unset the variable"};
+
+    case output_exists:
+      return {exit_failed, "add --force to replace it, or choose another name"};
+    case output_outdated:
+      return {exit_failed, "add --force to replace what is out of date"};
+    case output_needs_name:
+      return {exit_usage, "name the output with -o"};
+    case input_is_directory:
+      return {exit_usage, "add -r for each file in it, or pipe it through tar"};
+    case binary_to_terminal:
+      return {exit_usage, "name a file with -o, or pipe the output to a program"};
+    case ciphertext_to_terminal:
+      return {exit_usage, "name a file with -o, redirect the output, or add --armor"};
+    case changed_meanwhile:
+      return {exit_failed, "run this again"};
+    case origin_unknown:
+      return {exit_failed, "add --force to encrypt it again; later updates can then tell"};
+    case output_edited:
+      return {exit_failed, "to replace it all the same, give --force without --update"};
+    case payload_damaged:
+      return {exit_damaged,
+              "restore it from a backup; 'cpabe decrypt --salvage' writes all that is intact"};
+    case text_mode_damage:
+      return {exit_damaged,
+              "copy the original again as binary; for e-mail, PowerShell's '>' or a Git text file, "
+              "encrypt with --armor"};
+    case not_a_ciphertext:
+      return {exit_usage, "name a file that 'cpabe encrypt' made"};
+
+    case secret_as_argument:
+      return {
+          exit_usage,
+          "name the key's file; or put the text in CPABE_KEY, or pass it as <(printf %s \"$KEY\")"};
+    case not_a_secret_key:
+      return {exit_usage, "name a key that 'cpabe keygen' made, or master.json"};
+    case not_a_user_key:
+      return {exit_usage, "the authority issues keys with 'cpabe keygen'"};
+    case key_falls_short:
+      return {exit_denied,
+              "'cpabe inspect' shows the file's policy and the key's attributes; the authority can "
+              "issue a new key"};
+    case header_forged:
+      return {exit_damaged, "get the file again from its sender; 'cpabe inspect KEY' checks a key"};
+    case attribute_not_held:
+      return {exit_usage, "'cpabe inspect KEY' lists its attributes"};
+    case key_readable_by_others:
+      return {exit_failed, "-o KEY makes a private one"};
+
+    case public_key_stale:
+      return {exit_damaged,
+              "get the authority's newest public.json, which it makes with 'cpabe publish'; make "
+              "any recipient for age anew from that"};
+    case public_key_going_stale:
+      return {exit_failed, "'cpabe publish --valid-for DAYS' renews it"};
+    case not_a_fingerprint:
+      return {exit_usage,
+              "give the 64 hex digits that 'cpabe inspect' shows, or at least the first 32"};
+    case fingerprint_differs:
+      return {exit_damaged,
+              "check --fingerprint; if it is right, the key was swapped, so get it from the "
+              "authority again"};
+
+    case policy_widened:
+    case authority_added:
+    case access_unknown:
+      return {exit_failed,
+              "'cpabe rewrap' and 'cpabe encrypt' show such changes beforehand with --dry-run, and "
+              "take them as meant with --allow-wider"};
+    case shut_out_keys_readmitted:
+    case update_would_readmit:
+      return {exit_failed,
+              "use the authority's newest public.json, and check the clock; after 'cpabe revoke "
+              "--undo', run 'cpabe rewrap --force' first"};
+    case dropping_refused:
+      return {exit_failed, "add its public key with another -P; if it is meant, add --force"};
+    case readmitting_refused:
+      return {exit_failed,
+              "use the authority's newest public.json, and check the clock; if it is meant, add "
+              "--force"};
+    case policy_needed:
+      return {exit_usage, policy_for_each(error.values())};
+
+    case dash_as_policy:
+      return {exit_usage, "'--policy-file -' reads one from standard input"};
+    case expires_as_attribute:
+      return {exit_usage,
+              "a key gets its last day from 'keygen --expires DATE', and every file enforces it"};
+    case not_declared:
+      return {exit_usage, "if not, the authority can add it with 'cpabe declare', as " +
+                              in_quotes(error.values().at(0))};
+    case no_such_declaration:
+      return {exit_usage, "'cpabe inspect' lists the declarations of a public key"};
+
+    case not_an_authority:
+      return {exit_usage, "name the directory that 'cpabe setup' made"};
+    case master_key_missing:
+      return {exit_failed,
+              "check -a; if the master key is kept elsewhere, name it with --master-key"};
+    case public_key_missing:
+      return {exit_failed, mend_public_key};
+    case public_key_unusable:
+      return {exit_damaged, mend_public_key};
+    case ledger_missing:
+      return {exit_failed,
+              "restore it from a backup; or start a new one with 'cpabe keygen --serial N', with N "
+              "above every serial ever issued"};
+    case not_a_ledger:
+      return {exit_usage,
+              "restore it from a backup; or move it away, and start a new one with 'cpabe keygen "
+              "--serial N'"};
+    case ledger_disagrees:
+      return {exit_failed,
+              "'cpabe publish' signs a public key with the stricter of the two; only 'cpabe revoke "
+              "--undo' lets a key back in"};
+    case clock_leap:
+      return {exit_failed,
+              "set the clock; if it is right, confirm it with 'cpabe publish --trust-clock'"};
+    case serial_too_low:
+      return {exit_usage, "leave out --serial, or give a larger one"};
+    case no_such_name:
+      return {exit_usage, "'cpabe list' shows the keys; one with no name goes by --serial"};
+    case last_day_removed:
+      return {exit_failed, "--valid-for DAYS gives it one"};
+
+    case revoked_by_hand:
+      return {exit_usage, "if they are back, issue their key with 'cpabe keygen -n NAME'"};
+    case date_order_needed:
+      return {exit_usage, "add --date-order dmy or --date-order mdy"};
+    case name_column_needed:
+      return {exit_usage, "--name-column chooses the column of names, which must be unique"};
+    case columns_needed:
+      return {
+          exit_usage,
+          "list the columns that give attributes with --columns A,B; for none, give --columns ''"};
+    case mass_revocation:
+      return {exit_failed,
+              "check that the roster is whole (--dry-run lists the keys); if it is meant, --sync "
+              "needs --force"};
+    case not_a_passphrase_list:
+      return {exit_failed, "name another file with --passphrase-list"};
+
+    case file_of_age:
+      return {exit_usage, "for age's files use 'age -d -i', as in age-plugin-cpabe(1)"};
+    case age_text_damaged:
+      return {exit_damaged,
+              "copy it again, or make it anew with 'cpabe age-recipient' or 'cpabe age-identity'"};
+    case identity_without_key:
+      return {exit_usage,
+              "use one from 'cpabe age-identity'; for 'age -j cpabe', set CPABE_KEY to such a "
+              "path, since age starts its plugins in another directory"};
+    case identity_as_recipient:
+      return {exit_usage, "encrypt to a recipient from 'cpabe age-recipient'"};
+    case identity_too_long:
+      return {exit_usage, "add --by-path, or delegate a key with fewer attributes"};
+    case identity_needs_file:
+      return {exit_usage, "leave out --by-path, or name such a file"};
+    case recipient_long:
+      return {exit_failed, "give it with 'age -r', not in a file for 'age -R'"};
+  }
+  return {exit_failed};
+}
+
+}  // namespace
+
+ExitCode exit_code_for(const Error& error) { return treatment_of(error).code; }
+
+std::string hint_for(const Error& error) {
+  const std::string &own = error.advice(), ours = treatment_of(error).hint;
+  return own + (own.empty() || ours.empty() ? "" : own.ends_with('?') ? " " : "; ") + ours;
+}
+
+}  // namespace cpabe::cli

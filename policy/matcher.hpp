@@ -1,0 +1,42 @@
+// Tries many keys on one policy. This only informs people: the mathematics decides access.
+#pragma once
+
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "policy/tree.hpp"
+
+namespace cpabe::policy {
+
+// A key costs time for the conditions that it meets, and none for the rest of the policy.
+class Matcher {
+ public:
+  // The tree must outlive it.
+  explicit Matcher(const Node& tree);
+
+  bool is_satisfied_by(std::span<const Attribute> attributes);
+
+ private:
+  struct Counter {
+    std::size_t parent, threshold;
+    std::size_t met = 0, trial = 0;  // `met` counts only in that trial
+  };
+
+  struct Condition {
+    Range range;
+    std::size_t counter;
+    std::uint64_t highest = 0;  // in this range or one before it
+  };
+
+  void add(const Node& node, std::size_t parent);
+  bool meet(std::size_t counter);  // returns whether that satisfies the whole tree
+
+  std::vector<Counter> counters_;  // one for each node; the first is the root's
+  // Each list is in the order of the ranges' low ends.
+  std::map<std::tuple<Kind, std::string_view, std::string_view>, std::vector<Condition>>
+      conditions_;
+  std::size_t trial_ = 0;
+};
+
+}  // namespace cpabe::policy

@@ -1,0 +1,110 @@
+// Why something failed or deserves a warning, in a form that a program can act on.
+//
+// The command line turns each into an exit code and a hint, in cli/ui/hints.cpp.
+#pragma once
+
+namespace cpabe {
+
+enum class Reason {
+  // These four serve wherever a front end has nothing more particular to say.
+  system,   // the system failed or refused
+  invalid,  // a bad request, policy, attribute or roster, or the wrong kind of file
+  denied,   // the key does not open the file
+  damaged,  // or forged, past a limit, or of a later version
+
+  backend_unavailable,
+
+  // Files
+  output_exists,
+  output_outdated,
+  output_needs_name,
+  input_is_directory,
+  binary_to_terminal,
+  ciphertext_to_terminal,
+  changed_meanwhile,
+  skipped_in_walk,
+  input_kept,
+  other_hard_link,
+  metadata_lost,
+  origin_unknown,
+  output_edited,
+  offset_past_end,
+  payload_damaged,
+  text_mode_damage,
+  not_a_ciphertext,
+
+  // Keys and passphrases
+  secret_as_argument,
+  not_a_secret_key,
+  not_a_user_key,
+  key_falls_short,
+  header_forged,
+  attribute_not_held,
+  key_readable_by_others,
+
+  // Public keys
+  public_key_stale,
+  public_key_going_stale,
+  public_keys_differ,
+  not_a_fingerprint,
+  fingerprint_differs,
+
+  // Replacing an encrypted file
+  policy_widened,
+  authority_added,
+  authority_dropped,
+  shut_out_keys_readmitted,
+  dropping_refused,
+  readmitting_refused,
+  update_would_readmit,
+  access_unknown,
+  policy_needed,
+
+  // Policies and attributes
+  doubtful_policy,
+  doubtful_attribute,
+  dash_as_policy,
+  expires_as_attribute,
+  not_declared,
+  no_such_declaration,
+
+  // The authority
+  not_an_authority,
+  master_key_missing,
+  public_key_missing,
+  public_key_unusable,
+  ledger_missing,
+  not_a_ledger,
+  ledger_disagrees,
+  ledger_not_kept,
+  clock_leap,
+  clock_behind,
+  serial_too_low,
+  no_such_name,
+  doubtful_serial,
+  nothing_to_replace,
+  revocations_costly,
+  last_day_removed,
+  weak_curve,
+  other_authority,
+
+  // Rosters
+  doubtful_roster,
+  revoked_by_hand,
+  date_order_needed,
+  name_column_needed,
+  columns_needed,
+  mass_revocation,
+  not_a_passphrase_list,
+
+  // age
+  file_of_age,
+  age_text_damaged,
+  identity_without_key,
+  identity_as_recipient,
+  identity_too_long,
+  identity_needs_file,
+  recipient_long,
+};
+
+}  // namespace cpabe

@@ -1,0 +1,80 @@
+#include "format/stanza/access_change.hpp"
+
+#include <map>
+
+#include "policy/implication.hpp"
+
+namespace cpabe::format {
+namespace {
+
+using Accesses = std::vector<const policy::Access*>;
+
+struct OfOneAuthority {
+  Accesses before, after;
+  bool has_unknown = false;  // an old stanza, which cannot be made again
+};
+
+policy::Node any_policy_of(const Accesses& stanzas) {
+  std::vector<policy::Node> policies;
+  for (const policy::Access* access : stanzas) policies.push_back(access->policy);
+  return policy::Node::any_of(std::move(policies));
+}
+
+void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
+  policy::RangeSet revoked;
+  std::optional<policy::Day> latest;
+  for (const policy::Access* access : stanzas.before) {
+    revoked.insert(access->revoked);
+    latest = std::max(latest, access->date);
+  }
+  for (const policy::Access* access : stanzas.after) {
+    change.unrevoked.insert(revoked.without(access->revoked));
+    change.expiry_undone = change.expiry_undone || access->date < latest;
+  }
+}
+
+bool are_same(const OfOneAuthority& stanzas, bool by_dates) {
+  const auto is_same = [&](const policy::Access* a, const policy::Access* b) {
+    return a->policy == b->policy && a->revoked == b->revoked &&
+           (by_dates ? a->date == b->date : a->date.has_value() == b->date.has_value());
+  };
+  return !stanzas.has_unknown &&
+         std::is_permutation(stanzas.before.begin(), stanzas.before.end(), stanzas.after.begin(),
+                             stanzas.after.end(), is_same);
+}
+
+}  // namespace
+
+AccessChange compare_access(std::span<const Stanza> before, std::span<const Stanza> after) {
+  std::map<Digest, OfOneAuthority> authorities;
+  for (const Stanza& stanza : before) {
+    OfOneAuthority& own = authorities[stanza.authority];
+    if (stanza.access) own.before.push_back(&*stanza.access);
+    own.has_unknown = own.has_unknown || !stanza.access;
+  }
+  for (const Stanza& stanza : after) {
+    authorities[stanza.authority].after.push_back(&stanza.access.value());
+  }
+
+  AccessChange change;
+  change.same = change.same_but_for_dates = true;
+  for (const auto& [authority, stanzas] : authorities) {
+    change.same = change.same && are_same(stanzas, true);
+    change.same_but_for_dates = change.same_but_for_dates && are_same(stanzas, false);
+    if (stanzas.after.empty() || stanzas.has_unknown) change.dropped.push_back(authority);
+    if (stanzas.after.empty()) continue;
+    if (stanzas.before.empty()) {
+      change.added.push_back(authority);
+      continue;
+    }
+    compare_revocations(stanzas, change);
+    policy::Node old_policy = any_policy_of(stanzas.before),
+                 new_policy = any_policy_of(stanzas.after);
+    if (!is_shown_to_imply(new_policy, old_policy)) {
+      change.maybe_wider.push_back({authority, std::move(old_policy), std::move(new_policy)});
+    }
+  }
+  return change;
+}
+
+}  // namespace cpabe::format

@@ -1,0 +1,33 @@
+// How the access to a file changes when it is replaced. Everything that replaces one asks here.
+#pragma once
+
+#include "format/stanza/stanza.hpp"
+
+namespace cpabe::format {
+
+struct AccessChange {
+  // An authority's stanzas together, before and after.
+  struct Policies {
+    Digest authority;
+    policy::Node before, after;
+  };
+
+  // The same authorities, policies and revocations, with expiry on or off as it was.
+  bool same_but_for_dates = false;
+  bool same = false;
+
+  std::vector<Policies> maybe_wider;   // not shown to be no wider
+  std::vector<Digest> added, dropped;  // authorities
+  policy::RangeSet unrevoked;          // serials, of any authority that stays
+  bool expiry_undone = false;          // a date is earlier, or gone
+
+  bool readmits() const { return !unrevoked.empty() || expiry_undone; }
+  // Whether every key that opens the new file is shown to open the old one.
+  bool is_no_wider() const { return maybe_wider.empty() && added.empty() && !readmits(); }
+};
+
+// It goes by policies, sets of serials and dates, and never by revisions, which copies of an
+// authority can share. Whom any of an authority's old stanzas shut out, all its new ones must.
+AccessChange compare_access(std::span<const Stanza> before, std::span<const Stanza> after);
+
+}  // namespace cpabe::format

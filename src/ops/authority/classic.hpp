@@ -1,0 +1,18 @@
+// An authority as Bethencourt's toolkit has it: two key files that may be anywhere. Its ledger lies
+// beside the master key.
+#pragma once
+
+#include "ops/authority/issue.hpp"
+
+namespace cpabe::ops {
+
+struct ClassicAuthority {
+  std::string public_key, master_key;  // paths
+};
+
+void create_classic_authority(const Context& context, const ClassicAuthority& files);
+
+void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthority& files,
+                       const Unseal& unseal, IssueRequest request);
+
+}  // namespace cpabe::ops

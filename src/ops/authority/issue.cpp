@@ -1,0 +1,63 @@
+#include "ops/authority/issue.hpp"
+
+#include "authority/roster/roster.hpp"
+#include "base/text.hpp"
+
+namespace cpabe::ops {
+
+format::Holder holder_for(const Context& context, const format::Parameters& parameters,
+                          const IssueRequest& request) {
+  format::Holder holder;
+  if (request.name) holder.name = authority::read_key_name(*request.name);
+  holder.credentials.attributes = read_attributes(
+      request.attributes, {parameters.letter_case, request.date_order, &context.clock});
+  holder.credentials.expires = request.expires;
+  holder.issued = policy::today(context.clock);
+  return holder;
+}
+
+void check_holder(const Context& context, const format::PublishedState& state,
+                  const format::Holder& holder) {
+  for (const policy::Attribute& attribute : holder.credentials.attributes) {
+    require_declared(state.declared, policy::Leaf::of(attribute));
+  }
+  for (const std::string& warning : authority::warnings_about(holder)) {
+    context.warn({Reason::doubtful_attribute, warning});
+  }
+}
+
+Issued issue_key(const Context& context, Guard& guard, Master& master,
+                 const IssueRequest& request) {
+  const UseThreads use(context.threads);
+  Issued issued;
+  issued.holder = holder_for(context, master.parameters(), request);
+  guard.check_output(request.output, request.replace);
+  master.unsealed();
+  const auto passphrase = request.passphrase ? request.passphrase() : std::nullopt;
+  // Opening a pipe may wait for its reader, which must not happen under the lock.
+  io::OutputFile out(request.output, secret_output(context, request.output, request.replace));
+
+  authority::Authority authority = master.open(context, request.opening);
+  check_holder(context, authority.state(), issued.holder);
+  if (request.name)
+    issued.earlier = authority.serials_of(*request.name).without(authority.state().revoked);
+  std::optional<authority::Draft> revoking;
+  if (request.revoke_earlier) {
+    revoking = authority.draft_revoking(issued.earlier);
+    if (issued.earlier.empty()) {
+      context.warn(
+          {Reason::nothing_to_replace,
+           "there was no earlier key of " + in_quotes(request.name.value()) + " to revoke"});
+    }
+  }
+
+  issued.holder = authority.issue(issued.holder, passphrase, out);
+  if (revoking && !issued.earlier.empty()) {
+    issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
+    authority.publish(std::move(*revoking));
+  }
+  issued.publication = Publication::of(authority);
+  return issued;
+}
+
+}  // namespace cpabe::ops

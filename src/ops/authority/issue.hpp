@@ -1,0 +1,36 @@
+// Issuing one key.
+#pragma once
+
+#include "ops/authority/revoke.hpp"
+
+namespace cpabe::ops {
+
+struct IssueRequest {
+  Strings attributes;
+  std::optional<std::string> name = {};
+  policy::Day expires = policy::last_day;
+  policy::DateOrder date_order = policy::DateOrder::unknown;
+  bool revoke_earlier = false;  // the keys that the name has had
+  std::string output = "-";
+  bool replace = false;  // a file that has the output's name
+  authority::Opening opening = {};
+  ChoosePassphrase passphrase = {};
+};
+
+struct Issued {
+  format::Holder holder;
+  policy::RangeSet earlier;  // the name's keys that were not revoked before
+  std::optional<Revocation> revocation;
+  Publication publication;
+};
+
+Issued issue_key(const Context& context, Guard& guard, Master& master, const IssueRequest& request);
+
+// The holder of the key that is asked for, without a serial.
+format::Holder holder_for(const Context& context, const format::Parameters& parameters,
+                          const IssueRequest& request);
+// Throws for an undeclared attribute, and warns of doubtful ones.
+void check_holder(const Context& context, const format::PublishedState& state,
+                  const format::Holder& holder);
+
+}  // namespace cpabe::ops

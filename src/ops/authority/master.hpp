@@ -1,0 +1,37 @@
+// An authority's master key at hand, and what an operation with it did to the public key.
+#pragma once
+
+#include "authority/authority.hpp"
+#include "ops/keys/sources.hpp"
+
+namespace cpabe::ops {
+
+class Master {
+ public:
+  // The key is in the directory, unless `path` names it.
+  Master(Guard& guard, authority::Directory directory, const std::optional<std::string>& path,
+         Unseal unseal);
+
+  const authority::Directory& directory() const { return directory_; }
+  const format::Parameters& parameters() const { return key_.parameters; }
+  const format::SecretKey& unsealed();
+
+  // Locks the directory. Everything that may wait, such as a prompt or a pipe, must come before.
+  authority::Authority open(const Context& context, const authority::Opening& opening = {});
+
+ private:
+  authority::Directory directory_;
+  std::string name_;
+  format::SecretKey key_;
+  Unseal unseal_;
+};
+
+struct Publication {
+  std::string path;
+  format::PublishedState before, after;
+
+  static Publication of(const authority::Authority& authority);
+  bool happened() const { return after.revision != before.revision; }
+};
+
+}  // namespace cpabe::ops

@@ -1,0 +1,47 @@
+#include "ops/authority/publish.hpp"
+
+#include "base/text.hpp"
+
+namespace cpabe::ops {
+
+Publication publish(const Context& context, Master& master, const PublishRequest& request) {
+  authority::Authority authority = master.open(
+      context, {.rebuild_public_key = request.rebuild, .trust_clock = request.trust_clock});
+  if (authority.state().revision == 0) {
+    context.warn({Reason::system,
+                  "there is neither a ledger nor a public key, so any revocations and declarations "
+                  "are lost"});
+  }
+  if (authority.state().valid_until && !request.valid_until) {
+    context.warn({Reason::last_day_removed, "the public key had a last day, and now has none"});
+  }
+  authority.publish(authority.draft_valid_until(request.valid_until));
+  return Publication::of(authority);
+}
+
+Declared declare(const Context& context, Master& master, const Strings& attributes, bool remove) {
+  authority::Authority authority = master.open(context);
+  const format::Declarations& before = authority.state().declared;
+  const bool first = before.empty() && !remove;
+  format::Declarations declared = first ? authority.attributes_in_use() : before;
+  const std::size_t taken_in = first ? declared.size() : 0;
+
+  const policy::Reading reading{master.parameters().letter_case, policy::DateOrder::unknown,
+                                &context.clock};
+  for (const std::string& text : attributes) {
+    const auto declaration = concerning("attribute " + in_quotes(text),
+                                        [&] { return format::Declaration::parse(text, reading); });
+    if (!remove) {
+      declared.insert(declaration);
+    } else if (before.contains(declaration)) {
+      declared.erase(declaration);
+    } else {
+      throw Error(Reason::no_such_declaration,
+                  in_quotes(to_string(declaration)) + " is not declared");
+    }
+  }
+  if (declared != before) authority.publish(authority.draft_declaring(std::move(declared)));
+  return {Publication::of(authority), taken_in};
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,23 @@
+// Changes to the public key that shut nobody out and let nobody in.
+#pragma once
+
+#include "ops/authority/master.hpp"
+#include "ops/policy_text.hpp"
+
+namespace cpabe::ops {
+
+struct PublishRequest {
+  std::optional<policy::Day> valid_until;
+  bool rebuild = false, trust_clock = false;  // as in authority::Opening
+};
+
+Publication publish(const Context& context, Master& master, const PublishRequest& request);
+
+struct Declared {
+  Publication publication;
+  std::size_t taken_from_ledger;  // the first declaration takes in what the keys hold
+};
+
+Declared declare(const Context& context, Master& master, const Strings& attributes, bool remove);
+
+}  // namespace cpabe::ops

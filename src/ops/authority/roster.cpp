@@ -1,0 +1,74 @@
+#include "ops/authority/roster.hpp"
+
+#include <unistd.h>
+
+#include "authority/roster/issue.hpp"
+#include "base/text.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+using authority::RosterPlan;
+
+void refuse_mass_revocation(const Context& context, const RosterPlan& plan, bool dry_run) {
+  const std::size_t count = plan.superseded.size() + plan.absent.size();
+  if (10 * count <= plan.standing) return;
+  const Error error(Reason::mass_revocation, "the roster would revoke " + with_commas(count) +
+                                                 " of " + counted(plan.standing, "key") +
+                                                 ", which is more than a tenth");
+  if (!dry_run) throw Error(error);
+  context.warn(error);
+}
+
+void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterRequest& request) {
+  if (request.passphrase_list) authority::check_passphrase_file(*request.passphrase_list);
+  for (const RosterPlan::Order& order : plan.orders) {
+    guard.check_output(order.path, request.force || order.earlier_key_path);
+    if (order.earlier_key_path && !io::are_one_file(order.path, *order.earlier_key_path)) {
+      io::OutputFile::check(*order.earlier_key_path, false);
+    }
+  }
+}
+
+}  // namespace
+
+RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
+                          const RosterRequest& request, RosterListener& listener) {
+  const UseThreads use(context.threads);
+  const bool dry_run = request.opening.dry_run;
+  guard.add_key(request.roster);
+  // Before the lock: the roster may come from a pipe that is fed by a command that needs it.
+  const authority::Roster roster = read_roster(context, request.roster, request.format);
+  authority::Authority authority = master.open(context, request.opening);
+  require_declared(authority.state().declared, roster);
+
+  // Everything that can be refused is refused before the first key.
+  RosterResult result;
+  result.plan = plan_roster(context, authority, roster, request.directory);
+  const RosterPlan& plan = result.plan;
+  const policy::RangeSet to_revoke = request.sync ? plan.outdated_serials() : policy::RangeSet();
+  std::optional<authority::Draft> revoking;
+  if (request.sync && (!to_revoke.empty() || !authority.can_revoke()))
+    revoking = authority.draft_revoking(to_revoke);
+  check_outputs(guard, plan, request);
+  if (request.sync && !request.force) refuse_mass_revocation(context, plan, dry_run);
+  listener.planned(plan);
+
+  if (!dry_run) {
+    io::make_directories(request.directory, 0700);
+    if (!plan.orders.empty() && access(request.directory.c_str(), W_OK | X_OK) != 0) {
+      throw io::system_failure("write in the directory", request.directory);
+    }
+    io::OutputFile::sweep(request.directory);
+    const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(order); };
+    authority::issue_roster(authority, plan, {request.passphrase_list, request.force, on_issued});
+    if (revoking) {
+      result.revocation = Revocation::of(authority, to_revoke, *revoking);
+      authority.publish(std::move(*revoking), true);
+    }
+  }
+  result.publication = Publication::of(authority);
+  return result;
+}
+
+}  // namespace cpabe::ops

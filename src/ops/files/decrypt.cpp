@@ -1,0 +1,190 @@
+#include "ops/files/decrypt.hpp"
+
+#include "base/text.hpp"
+#include "io/terminal.hpp"
+#include "ops/files/origin.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+using format::Extent;
+
+Error list_of_damage(const std::vector<Extent>& gaps, bool in_header, bool written) {
+  std::string lines = in_header ? "  lost: nothing of the header, though it is damaged\n" : "";
+  for (const auto& [offset, length] : gaps) {
+    const std::string last =
+        length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1);
+    lines += length == 0 ? "  lost: nothing, but the file holds surplus bytes\n"
+                         : "  lost: bytes " + std::to_string(offset) + " to " + last + "\n";
+  }
+  return Error(written ? Reason::damaged : Reason::payload_damaged,
+               gaps.empty() ? "damaged: its header has decayed, but its contents are whole"
+                            : "damaged: its contents have " + counted(gaps.size(), "gap"),
+               !written       ? ""
+               : gaps.empty() ? "they are written; encrypt them again, and check the disk"
+                              : "all the rest is written in its place, with zeros in a gap before "
+                                "it; a backup may have more")
+      .with_detail(lines);
+}
+
+// Throws Differs as soon as what is written is not what the file holds.
+class ComparingSink final : public io::Sink {
+ public:
+  struct Differs {};
+
+  explicit ComparingSink(io::Source& file) : file_(file) {}
+
+  void write(ByteView bytes) override {
+    if (!same_bytes(file_.peek(bytes.size()), bytes).reveal()) throw Differs();
+    file_.skip(bytes.size());
+  }
+
+  bool is_at_end() { return file_.at_end(); }
+
+ private:
+  io::Lookahead file_;
+};
+
+class DecryptJob final : public FileJob {
+ public:
+  DecryptJob(const FilePair& files, Keyring& keys, const DecryptOptions& options)
+      : files_(files), keys_(keys), options_(options) {}
+
+  bool is_current() override {
+    const auto stored = format::peek_header(files_.input.path(), true);
+    const auto entry = io::link_status_of(files_.output.path());
+    if (!stored || !entry || (files_.output.path().is_anchored() && !S_ISREG(entry->st_mode)))
+      return false;
+    io::InputFile old(files_.output.path());
+    const OriginLabel label = OriginLabel::read(old, stored->header.payload);
+    if ((label.from_this_payload && label.unchanged) ||
+        SourceRecord::check(*stored, old.status()) == SourceRecord::Verdict::matches) {
+      return true;
+    }
+    if (has_the_same_contents(old)) {
+      if (!old.has_changed()) OriginLabel::write(old.descriptor(), stored->header.payload);
+      return true;
+    }
+    // What differs may be someone's edit, which nothing else holds.
+    const bool may_be_edited =
+        label.from_this_payload || io::modification_time(old.status()) >= stored->written;
+    if (label.unchanged || !may_be_edited) return false;
+    files_.context.warn(Error(Reason::output_edited,
+                              "differs from the contents of " + printable(files_.result.input) +
+                                  ", and is kept because it may have been edited")
+                            .about(printable(files_.result.output)));
+    return true;
+  }
+
+  std::optional<Error> convert() override {
+    if (options_.salvage) files_.input.tolerate_bad_sectors();
+    Decryption decryption(files_.context, keys_, files_.input, options_);
+    if (!options_.test) {
+      return decryption.write_file(
+          files_.output.open({.secret = true, .final_mode = options_.mode}));
+    }
+    io::NullSink nowhere;
+    return decryption.write(nowhere);
+  }
+
+ private:
+  bool has_the_same_contents(io::InputFile& old) {
+    io::InputFile input(files_.input.path());
+    ComparingSink comparison(old);
+    try {
+      Decryption(files_.context, keys_, input).write(comparison);
+      return comparison.is_at_end();
+    } catch (const ComparingSink::Differs&) {
+      return false;
+    }
+  }
+
+  FilePair files_;
+  Keyring& keys_;
+  const DecryptOptions& options_;
+};
+
+class Decrypting final : public Conversion {
+ public:
+  Decrypting(Keyring& keys, const DecryptOptions& options) : keys_(keys), options_(options) {}
+
+  bool takes(const io::Path& path) const override { return claims_to_be_ciphertext(path); }
+  bool writes_output() const override { return !options_.test; }
+
+  std::string output_name(const std::string& path) const override {
+    const std::string name = io::name_of(path);
+    if (name.size() > ciphertext_suffix.size() && ascii_lower(name).ends_with(ciphertext_suffix)) {
+      return path.substr(0, path.size() - ciphertext_suffix.size());
+    }
+    throw Error(Reason::output_needs_name,
+                "its name does not end in .cpabe, so its output has no name");
+  }
+
+  void require_kind(io::InputFile& input) const override {
+    io::Lookahead source(input);
+    const format::CiphertextReader reader(source);
+  }
+
+  std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
+    return std::make_unique<DecryptJob>(files, keys_, options_);
+  }
+
+ private:
+  Keyring& keys_;
+  const DecryptOptions& options_;
+};
+
+}  // namespace
+
+Decryption::Decryption(const Context& context, Keyring& keys, io::Source& in,
+                       const DecryptOptions& options)
+    : context_(context),
+      options_(options),
+      threads_(context.threads),
+      source_(in),
+      reader_(source_, options.salvage ? format::Damage::salvaged : format::Damage::refused),
+      payload_(reader_.header().contents().payload,
+               reader_.header().has_right_checksum()
+                   ? keys.open(reader_.header()).file_key
+                   : keys.recover_despite_damage(reader_.header())) {}
+
+std::optional<Error> Decryption::write(io::Sink& out) {
+  const Extent wanted = options_.extent;
+  if (wanted.is_everything() && !options_.salvage) {
+    payload_.decrypt(reader_.payload(), out);
+    return std::nullopt;
+  }
+  std::vector<Extent> gaps;
+  const std::uint64_t size =
+      options_.salvage
+          ? payload_.salvage(reader_.payload(), reader_.is_armored(), out, wanted, gaps)
+          : payload_.extract(reader_.payload(), out, wanted, nullptr);
+  if (size == 0 && wanted.offset != 0 && wanted.length != 0 && gaps.empty()) {
+    context_.warn({Reason::offset_past_end, "the offset is at or past the end of the contents"});
+  }
+  const bool in_header = reader_.header_was_mended() || !reader_.header().has_right_checksum();
+  if (gaps.empty() && !in_header) return std::nullopt;
+  return list_of_damage(gaps, in_header, !options_.test);
+}
+
+std::optional<Error> Decryption::write_file(io::OutputFile& out) {
+  io::TextOnlySink text(out);
+  std::optional<Error> damage = write(out.is_terminal() ? static_cast<io::Sink&>(text) : out);
+  text.finish();
+  if (!damage && !out.is_direct() && options_.extent.is_everything()) {
+    OriginLabel::write(out.descriptor(), reader_.header().contents().payload);
+  }
+  return damage;
+}
+
+void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
+                   const DecryptOptions& options, const FileRequest& request,
+                   FileListener& listener) {
+  if ((!options.extent.is_everything() || options.salvage || options.test) &&
+      (request.remove || request.update)) {
+    throw std::logic_error("only a whole output can stand for its input");
+  }
+  convert_files(context, guard, request, Decrypting(keys, options), listener);
+}
+
+}  // namespace cpabe::ops

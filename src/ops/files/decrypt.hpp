@@ -1,0 +1,42 @@
+// Decrypting streams and files, whole, in part or for salvage.
+#pragma once
+
+#include "format/container/ciphertext.hpp"
+#include "ops/files/conversion.hpp"
+#include "ops/keys/keyring.hpp"
+
+namespace cpabe::ops {
+
+struct DecryptOptions {
+  format::Extent extent = {};
+  bool salvage = false;
+  bool test = false;  // writes nothing
+  std::optional<mode_t> mode = {};
+};
+
+// One encrypted file that a key has opened.
+class Decryption {
+ public:
+  // Reads the header, and throws unless a key opens it.
+  Decryption(const Context& context, Keyring& keys, io::Source& in,
+             const DecryptOptions& options = {});
+
+  // Call one of these, once. They return the damage that salvage went past, if any. The second
+  // writes only text to a terminal, and labels a whole file with where it came from.
+  std::optional<Error> write(io::Sink& out);
+  std::optional<Error> write_file(io::OutputFile& out);
+
+ private:
+  const Context& context_;
+  DecryptOptions options_;
+  UseThreads threads_;
+  io::Lookahead source_;
+  format::CiphertextReader reader_;
+  format::Payload payload_;
+};
+
+void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
+                   const DecryptOptions& options, const FileRequest& request,
+                   FileListener& listener);
+
+}  // namespace cpabe::ops

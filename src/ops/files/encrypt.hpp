@@ -1,0 +1,48 @@
+// Encrypting streams and files.
+#pragma once
+
+#include "ops/files/conversion.hpp"
+#include "ops/files/origin.hpp"
+#include "ops/recipients.hpp"
+
+namespace cpabe::ops {
+
+struct EncryptOptions {
+  std::optional<int> compression_level = {};
+  bool armor = false;
+  bool allow_wider = false;  // than the file that an output replaces
+};
+
+// One encrypted file, with a key of its own. Its access is fixed when this is made.
+class Encryption {
+ public:
+  Encryption(const Context& context, const Recipients& recipients, const EncryptOptions& options);
+
+  const format::Header& header() const { return header_; }
+
+  // Call one of these, once. The second also records in the header which file it came from.
+  void write(io::Source& in, io::Sink& out);
+  void write_file(io::InputFile& in, io::Source& contents, io::OutputFile& out);
+
+  // Decrypts what was written. No user's key is needed: the file key is at hand.
+  void read_back(io::Source& written, io::Sink& plain) const;
+
+ private:
+  Bytes seal_header();
+  void write_payload(io::Source& in, format::CiphertextWriter& out) const;
+
+  const Context& context_;
+  const Recipients& recipients_;
+  EncryptOptions options_;
+  format::Header header_;
+  Secret file_key_ = random_secret();
+};
+
+// Opens the output. One that replaces a file takes on that file's permissions.
+io::OutputFile& open_encrypted_output(const Context& context, Destination& output, bool armor);
+
+void encrypt_files(const Context& context, Guard& guard, const Recipients& recipients,
+                   const EncryptOptions& options, const FileRequest& request,
+                   FileListener& listener);
+
+}  // namespace cpabe::ops

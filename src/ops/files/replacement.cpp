@@ -1,0 +1,85 @@
+#include "ops/files/replacement.hpp"
+
+#include "base/text.hpp"
+#include "format/container/ciphertext.hpp"
+#include "format/file_kind.hpp"
+#include "format/stanza/identities.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+std::string readmitted_in_words(const format::AccessChange& change) {
+  if (change.unrevoked.empty()) return "expired keys back in";
+  return "revoked keys back in (serial " + to_string(change.unrevoked) + ")" +
+         (change.expiry_undone ? ", and expired ones" : "");
+}
+
+std::string quoted(const policy::Node& tree) {
+  constexpr std::size_t longest = 300;
+  return in_quotes(to_string(tree), longest);
+}
+
+void refuse_what_is_not_allowed(const ReplacementRule& rule, const format::AccessChange& change) {
+  if (rule.force || rule.how == Replacing::whatever_is_there) return;
+  const bool rewrapping = rule.how == Replacing::by_rewrapping;
+  if (change.readmits()) {
+    throw Error(rewrapping ? Reason::readmitting_refused : Reason::update_would_readmit,
+                std::string(rewrapping ? "rewrapping" : "updating") +
+                    " it with this public key would let " + readmitted_in_words(change));
+  }
+  if (rewrapping && !change.dropped.empty()) {
+    throw Error(Reason::dropping_refused,
+                "rewrapping would drop the authority " + to_hex(change.dropped[0]));
+  }
+}
+
+std::vector<Error> warnings_of(const ReplacementRule& rule, const format::AccessChange& change) {
+  std::vector<Error> warnings;
+  if (!rule.force) {
+    if (change.readmits()) {
+      warnings.emplace_back(Reason::shut_out_keys_readmitted,
+                            "replacing it lets " + readmitted_in_words(change));
+    }
+    for (const Digest& authority : change.dropped) {
+      warnings.emplace_back(Reason::authority_dropped,
+                            "replacing it drops the authority " + to_hex(authority));
+    }
+  }
+  if (rule.allow_wider) return warnings;
+  for (const auto& [authority, before, after] : change.maybe_wider) {
+    warnings.emplace_back(Reason::policy_widened,
+                          "its policy may widen, from " + quoted(before) + " to " + quoted(after));
+  }
+  for (const Digest& authority : change.added) {
+    warnings.emplace_back(Reason::authority_added,
+                          "access to it widens to another authority, " + to_hex(authority));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+void check_access_change(const Context& context, const ReplacementRule& rule, FileResult& result) {
+  const format::AccessChange& change =
+      result.change.emplace(compare_access(result.old_access, result.new_access));
+  const std::string name = printable(result.output);
+  concerning(name, [&] { refuse_what_is_not_allowed(rule, change); });
+  for (const Error& warning : warnings_of(rule, change)) context.warn(warning.about(name));
+}
+
+void OldOutput::check(const Context& context, FileResult& result) {
+  const auto now = io::status_of(path_);
+  if (io::is_unchanged(std::exchange(seen_, now), now)) return;
+  result.old_access.clear();
+  result.change.reset();
+  if (const auto old = format::peek_header(path_)) {
+    result.old_access = join_identities(old->header.stanzas);
+    check_access_change(context, rule_, result);
+  } else if (is_ciphertext(format::identify_file(path_)) && !rule_.allow_wider) {
+    context.warn(Error(Reason::access_unknown,
+                       "its header cannot be read, so nothing shows that its access does not widen")
+                     .about(printable(path_.text())));
+  }
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,36 @@
+// What a change of access needs, when one encrypted file replaces another.
+#pragma once
+
+#include "format/stanza/identities.hpp"
+#include "ops/files/batch.hpp"
+
+namespace cpabe::ops {
+
+enum class Replacing { by_rewrapping, by_update, whatever_is_there };
+
+struct ReplacementRule {
+  Replacing how;
+  bool allow_wider = false;  // a wider policy or an added authority is meant, and needs no warning
+  bool force = false;        // so is letting revoked or expired keys in, or dropping an authority
+};
+
+// Compares the result's old access with its new one and notes the change there. Then it throws,
+// warns or does nothing, as the rule says. Messages are about the result's output.
+void check_access_change(const Context& context, const ReplacementRule& rule, FileResult& result);
+
+// For a file that is replaced without being opened. Its header is taken at its word: a forged one
+// can cause a needless refusal, but never lets a key into the new file.
+class OldOutput {
+ public:
+  OldOutput(io::Path path, ReplacementRule rule) : path_(std::move(path)), rule_(rule) {}
+
+  // Does nothing if the file is as it was at the last call.
+  void check(const Context& context, FileResult& result);
+
+ private:
+  io::Path path_;
+  ReplacementRule rule_;
+  std::optional<io::Status> seen_;
+};
+
+}  // namespace cpabe::ops

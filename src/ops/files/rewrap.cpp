@@ -1,0 +1,177 @@
+#include "ops/files/rewrap.hpp"
+
+#include "base/text.hpp"
+#include "format/container/ciphertext.hpp"
+#include "format/stanza/identities.hpp"
+#include "io/output_file.hpp"
+#include "ops/files/replacement.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+using format::Stanza;
+using Outcome = FileResult::Outcome;
+
+class Rewrapping {
+ public:
+  // Opens a stanza and checks the MAC before it believes anything in the header.
+  Rewrapping(const Context& context, io::Source& in, Keyring& keys, const Recipients& recipients,
+             const RewrapRequest& request)
+      : context_(context),
+        recipients_(recipients),
+        request_(request),
+        source_(in),
+        file_(source_),
+        opened_(keys.open(file_.header())),
+        before_(join_identities(file_.header().contents().stanzas)) {}
+
+  // Gives the result its access and outcome, or throws if the change is not allowed.
+  void plan(FileResult& result) {
+    result.old_access = result.new_access = before_;
+    const auto selected = [&](const Stanza& old) {
+      return is_selected(old, opened_.parameters.letter_case);
+    };
+    if (std::none_of(before_.begin(), before_.end(), selected)) {
+      result.outcome = Outcome::other_policy;
+      return;
+    }
+    std::vector<Digest> planned;
+    for (const Recipient& recipient : recipients_.all()) {
+      const bool named_before = std::count(planned.begin(), planned.end(), recipient.id()) != 0;
+      for (policy::Node& tree : policies_for(recipient, named_before)) {
+        std::ranges::move(plan_stanzas(recipient.key(), std::move(tree), context_.clock),
+                          std::back_inserter(stanzas_));
+      }
+      planned.push_back(recipient.id());
+    }
+    result.new_access = join_identities(stanzas_);
+    check_access_change(context_, {Replacing::by_rewrapping, request_.allow_wider, request_.force},
+                        result);
+    if (result.change.value().same && !request_.rekey) result.outcome = Outcome::current;
+  }
+
+  // `modified` is the file's time until now, as Header::written counts it.
+  void write(io::Sink& out, std::uint64_t modified) {
+    const format::Header& old = file_.header().contents();
+    format::Header header{old.payload, std::move(stanzas_), old.written.value_or(modified),
+                          old.extension};
+    if (request_.rekey) header.payload = format::PayloadFormat::fresh(old.payload.compressed);
+    const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
+    header.checked_size();
+    recipients_.fill(header.stanzas, file_key);
+    format::CiphertextWriter writer(out, file_.is_armored(), header.write(file_key));
+    if (request_.rekey) {
+      format::Payload(old.payload, opened_.file_key)
+          .rekey(file_.payload(), format::Payload(header.payload, file_key), writer);
+    } else {
+      io::copy(file_.payload(), writer);
+    }
+    writer.finish();
+  }
+
+ private:
+  bool is_selected(const Stanza& stanza, policy::Case letter_case) const {
+    if (!request_.only_from) return true;
+    if (!stanza.access) return false;
+    const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context_.clock};
+    return format::is_stored_as(*abe::find_scheme(stanza.scheme),
+                                policy::parse(request_.only_from->text, reading).tree,
+                                stanza.access->policy);
+  }
+
+  // A new policy takes the place of those that are selected, and the others stay.
+  std::vector<policy::Node> policies_for(const Recipient& target, bool named_before) const {
+    std::vector<policy::Node> trees;
+    bool is_new = true, replaces = false;
+    for (const Stanza& stanza : before_) {
+      if (!stanza.access || stanza.authority != target.id()) continue;
+      is_new = false;
+      if (target.policy() && is_selected(stanza, target.key().parameters.letter_case)) {
+        replaces = true;
+      } else if (!named_before) {
+        trees.push_back(stanza.access->policy);
+      }
+    }
+    if (target.policy() && (replaces || is_new)) trees.push_back(target.policy().value());
+    if (trees.empty() && !named_before) trees.push_back(policy_for_new_authority(target));
+    return trees;
+  }
+
+  // It takes the file's policy, if that has one meaning.
+  const policy::Node& policy_for_new_authority(const Recipient& target) const {
+    const policy::Node& tree =
+        (before_.size() == 1 ? before_[0] : opened_.stanza).access.value().policy;
+    const bool several = std::any_of(before_.begin(), before_.end(), [&](const Stanza& stanza) {
+      return !stanza.access || stanza.access->policy != tree;
+    });
+    if (several || opened_.parameters.letter_case != target.key().parameters.letter_case) {
+      throw Error(Reason::policy_needed,
+                  several
+                      ? "it has several policies, so it is not clear which the new authority gets"
+                      : "its authority and the new one treat letter case differently")
+          .with_values(present_policies());
+    }
+    require_declared(target.key().state.declared, tree);
+    return tree;
+  }
+
+  // One for each recipient; it is empty for one that is new to the file.
+  Strings present_policies() const {
+    Strings texts;
+    for (const Recipient& recipient : recipients_.all()) {
+      std::vector<policy::Node> own;
+      for (const Stanza& stanza : before_) {
+        if (stanza.access && stanza.authority == recipient.id())
+          own.push_back(stanza.access->policy);
+      }
+      texts.push_back(own.empty() ? "" : to_string(policy::Node::any_of(std::move(own))));
+    }
+    return texts;
+  }
+
+  const Context& context_;
+  const Recipients& recipients_;
+  const RewrapRequest& request_;
+  io::Lookahead source_;
+  format::CiphertextReader file_;
+  Keyring::Opened opened_;
+  std::vector<Stanza> before_, stanzas_;
+};
+
+}  // namespace
+
+void rewrap_files(const Context& context, Keyring& keys, const Recipients& recipients,
+                  const RewrapRequest& request, FileListener& listener) {
+  // Its errors and warnings are said once, not for each file.
+  if (request.only_from) request.only_from->parse(context, policy::Case::folded);
+  const auto rewrap = [&](const Context& own, const Input& input, const OpenInput& open,
+                          FileResult& result) -> Finish {
+    if (!S_ISREG(input.status.value().st_mode)) {
+      throw Error(Reason::invalid, "is a special file", "name a regular file");
+    }
+    io::InputFile& file = open();
+    result.output = input.path;
+    const io::Path target = input.root ? file.path() : io::resolved(input.path);
+    io::OutputFile::check(target, true);
+    Rewrapping rewrapping(own, file, keys, recipients, request);
+    rewrapping.plan(result);
+    if (result.outcome != Outcome::done) return {};
+    if (file.status().st_nlink > 1) {
+      own.warn(Error(Reason::other_hard_link, "another hard link keeps the old header")
+                   .about(printable(input.path)));
+    }
+    if (request.dry_run) return {};
+
+    const auto out = std::make_shared<io::OutputFile>(
+        target, io::OutputOptions{.secret = true, .replace = true});
+    rewrapping.write(*out, io::modification_time(file.status()));
+    out->take_metadata_from(file);
+    out->settle();
+    return [out, &file] { out->commit([&] { file.require_unchanged(); }); };
+  };
+  for_each_input(context,
+                 gather(context, request.files, request.recursive, claims_to_be_ciphertext), false,
+                 listener, rewrap);
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,124 @@
+#include "ops/inspect.hpp"
+
+#include "authority/ledger.hpp"
+#include "base/text.hpp"
+#include "format/container/ciphertext.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stored_values.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+using format::FileKind;
+
+Json about(const format::Parameters& parameters) {
+  return {{"fingerprint", parameters.fingerprint()},
+          {"scheme", parameters.scheme->name()},
+          {"curve", parameters.curve->name},
+          {"case_sensitive", parameters.letter_case == policy::Case::sensitive}};
+}
+
+Json about(const format::PublicKey& key, const Clock& clock) {
+  key.parameters.require_sound();
+  const format::PublishedState& state = key.state;
+  std::vector<std::string> declared;
+  for (const format::Declaration& declaration : state.declared) {
+    declared.push_back(to_string(declaration));
+  }
+  Json facts = about(key.parameters);
+  facts.update({{"revision", std::to_string(state.revision)},
+                {"date", format::date_to_json(state.date)},
+                {"valid_until", format::date_to_json(state.valid_until)},
+                {"stale", state.is_stale(clock)},
+                {"expiry", state.expiry},
+                {"revoked", format::to_json(state.revoked)},
+                {"revocation_rows", policy::rows_for_revoking(state.revoked)},
+                {"declared", declared}});
+  return facts;
+}
+
+Json about(format::CiphertextReader& reader) {
+  const format::Header& header = reader.header().contents();
+  const std::uint64_t payload = reader.payload().skip(format::Extent::to_the_end);
+  const auto content = format::content_size(payload);
+  if (!content) {
+    throw Error(Reason::damaged, "cut short: it ends inside its payload",
+                "copy it again, or restore it from a backup");
+  }
+  Json facts = {{"armored", reader.is_armored()},
+                {"cipher", format::cipher_name},
+                {"compression", header.payload.compression_name()},
+                {"header_bytes", reader.header().size()},
+                {"payload_bytes", payload},
+                {"plaintext_bytes", header.payload.compressed ? Json() : Json(*content)},
+                {"stanzas", Json::array()}};
+  for (const format::Stanza& stanza : header.stanzas)
+    facts["stanzas"].push_back(facts_about(stanza));
+  return facts;
+}
+
+Json about(const authority::Ledger& ledger) {
+  return {{"fingerprint", ledger.fingerprint()},
+          {"keys", ledger.keys().size()},
+          {"highest_serial", std::to_string(ledger.highest_serial())},
+          {"revision", std::to_string(ledger.state().revision)},
+          {"revoked", format::to_json(ledger.state().revoked)},
+          {"duplicates", format::to_json(ledger.duplicate_serials())}};
+}
+
+Json about(format::SecretKey key, const std::string& name, const Unseal& unseal) {
+  Json facts = key.holder ? facts_about(*key.holder) : Json::object();
+  if (key.holder) facts.update({{"delegated", key.delegated}, {"parts", key.labels().size()}});
+  facts.update(about(key.parameters));
+  facts["protected"] = key.protection.has_value();
+  if (unseal) unseal(key, name);
+  if (!key.protection) check_in_full(key);
+  facts["verified"] = !key.protection;
+  return facts;
+}
+
+}  // namespace
+
+Inspection inspect(const Context& context, const std::string& path, const Unseal& unseal) {
+  const UseThreads use(context.threads);
+  io::InputFile file(path);
+  io::Lookahead source(file);
+  const auto [kind, bytes] = format::read_document(source);
+  const std::string_view text = text_of(bytes);
+  if (kind == FileKind::ledger) return {kind, about(authority::Ledger::read(source, path, ""))};
+  if (kind == FileKind::public_key)
+    return {kind, about(format::read_public_key(text), context.clock)};
+  if (kind == FileKind::master_key || kind == FileKind::user_key) {
+    return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), unseal)};
+  }
+  if (kind == FileKind::damaged)
+    throw malformed("it begins like a cpabe file, but does not say of which kind");
+  if (!is_ciphertext(kind))
+    throw wrong_kind(kind, "a cpabe file", "name an encrypted file, a key or a ledger");
+  format::CiphertextReader reader(source);
+  return {kind, about(reader)};
+}
+
+Json facts_about(const format::Stanza& stanza) {
+  Json facts = {{"fingerprint", to_hex(stanza.authority)},
+                {"scheme", stanza.scheme},
+                {"curve", stanza.curve},
+                {"supported", stanza.access.has_value()}};
+  if (!stanza.access) return facts;
+  facts.update({{"policy", to_string(stanza.access->policy)},
+                {"rows", policy::Lsss(stanza.access->whole()).rows()},
+                {"revision", std::to_string(stanza.revision)},
+                {"revoked", format::to_json(stanza.access->revoked)},
+                {"date", format::date_to_json(stanza.access->date)}});
+  return facts;
+}
+
+Json facts_about(const format::Holder& holder) {
+  Json facts;
+  holder.add_to(facts);
+  facts["attributes"] = policy::to_strings(holder.credentials.attributes);
+  return facts;
+}
+
+}  // namespace cpabe::ops

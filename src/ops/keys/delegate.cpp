@@ -1,0 +1,63 @@
+#include "ops/keys/delegate.hpp"
+
+#include "format/file_kind.hpp"
+#include "format/keys/key_making.hpp"
+#include "format/stanza/identities.hpp"
+#include "policy/explain.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+std::vector<policy::Attribute> subset(const std::vector<policy::Attribute>& held,
+                                      const std::vector<policy::Attribute>& asked) {
+  const policy::Holdings holdings(held);
+  std::vector<policy::Attribute> chosen;
+  for (const policy::Attribute& attribute : asked) {
+    const std::size_t before = chosen.size();
+    if (holdings.meets(policy::Leaf::of(attribute))) {
+      chosen.push_back(attribute);
+    } else if (attribute.value.kind == policy::Kind::flag) {
+      std::copy_if(held.begin(), held.end(), std::back_inserter(chosen),
+                   [&](const policy::Attribute& one) { return one.name == attribute.name; });
+    }
+    if (chosen.size() > before) continue;
+    throw Error(Reason::attribute_not_held,
+                "the key cannot pass on what it does not hold: that " +
+                    holdings.shortfall(policy::Node::of(policy::Leaf::of(attribute))));
+  }
+  remove_repeats(chosen);
+  return chosen;
+}
+
+}  // namespace
+
+format::Holder delegate_key(const Context& context, Guard& guard, const DelegateRequest& request) {
+  const UseThreads use(context.threads);
+  const std::string& name = request.parent.name();
+  format::SecretKey parent = request.parent.load(guard);
+  if (!parent.holder) {
+    throw wrong_kind(format::FileKind::master_key, "a user's key", Reason::not_a_user_key)
+        .about(name);
+  }
+  format::require_attribute_based(*parent.parameters.scheme, "delegation");
+  const auto asked =
+      read_attributes(request.attributes,
+                      {parent.parameters.letter_case, policy::DateOrder::unknown, &context.clock});
+  const auto attributes =
+      concerning(name, [&] { return subset(parent.holder->credentials.attributes, asked); });
+  const policy::Day today = policy::today(context.clock);
+  guard.check_output(request.output, request.replace);
+  const io::OutputOptions options = secret_output(context, request.output, request.replace);
+
+  request.unseal(parent, name);
+  format::SecretKey key = concerning(name, [&] {
+    // Fresh randomness hides only what lies in the groups, so a bad part would mark each delegate.
+    check_in_full(parent);
+    return delegate(parent, attributes, today);
+  });
+  if (const auto passphrase = request.new_passphrase()) key.seal(*passphrase);
+  io::write_file(request.output, write_secret_key(key), options);
+  return key.holder.value();
+}
+
+}  // namespace cpabe::ops

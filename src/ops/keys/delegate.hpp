@@ -1,0 +1,20 @@
+// A key with some of another key's attributes, made without the authority.
+#pragma once
+
+#include "ops/keys/sources.hpp"
+#include "ops/policy_text.hpp"
+
+namespace cpabe::ops {
+
+struct DelegateRequest {
+  KeySource parent;
+  Strings attributes;  // a name alone stands for its values, unless the key holds it as a flag
+  std::string output;
+  bool replace = false;
+  Unseal unseal;
+  ChoosePassphrase new_passphrase;
+};
+
+format::Holder delegate_key(const Context& context, Guard& guard, const DelegateRequest& request);
+
+}  // namespace cpabe::ops

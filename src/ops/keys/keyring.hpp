@@ -1,0 +1,70 @@
+// The keys that a run may open files with.
+#pragma once
+
+#include <deque>
+
+#include "base/error.hpp"
+#include "base/pool.hpp"
+#include "format/container/header.hpp"
+#include "ops/keys/sources.hpp"
+
+namespace cpabe::ops {
+
+// Why the mathematics will not let this key in, ready to print; nothing if it will.
+std::optional<std::string> reason_to_deny(const policy::Access& access,
+                                          const policy::Credentials& credentials);
+
+class Keyring {
+ public:
+  // Only a key that is needed is unsealed, and then once.
+  explicit Keyring(Unseal unseal) : unseal_(std::move(unseal)) {}
+
+  // `name` is how messages call it.
+  void add(format::SecretKey key, std::string name);
+  bool empty() const { return entries_.empty(); }
+
+  struct Opened {
+    Secret file_key;
+    const format::Stanza& stanza;
+    const format::Parameters& parameters;
+  };
+
+  // The header's MAC holds for the key that comes back. A denial is thrown with its explanation.
+  // Any thread may call it.
+  Opened open(const format::StoredHeader& header);
+  // The same for stanzas from anywhere, with the caller's own check of the file key.
+  Opened open(const format::Header& header, const std::function<bool(const Secret&)>& is_file_key);
+  // For salvage of a header whose checksum is wrong. Only a master key can do without the rows; a
+  // user's key is never tried, because each of its checks would have to be skipped.
+  Secret recover_despite_damage(const format::StoredHeader& header);
+
+ private:
+  // What a key keeps from file to file: hashes, tables, decoded parts and Miller lines.
+  struct Opener {
+    explicit Opener(const format::SecretKey& key)
+        : wrapper(key.parameters), material(key.material()) {}
+
+    format::Wrapper wrapper;
+    abe::Material material;
+  };
+
+  struct Entry {
+    format::SecretKey key;
+    std::string name;
+    Digest authority;
+    std::vector<std::string> labels;
+    bool ready = false;
+    Pool<Opener> openers = {};
+    std::optional<Error> unusable = {};
+  };
+
+  std::vector<Entry*> in_order_of_trying();
+  bool make_ready(Entry& entry);
+  Error denial(const format::Header& header) const;
+
+  Unseal unseal_;
+  std::deque<Entry> entries_;
+  std::unique_ptr<std::mutex> unsealing_ = std::make_unique<std::mutex>();
+};
+
+}  // namespace cpabe::ops

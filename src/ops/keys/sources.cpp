@@ -1,0 +1,69 @@
+#include "ops/keys/sources.hpp"
+
+#include <unistd.h>
+
+#include "base/secret_text.hpp"
+#include "base/text.hpp"
+#include "format/keys/key_files.hpp"
+#include "io/text_file.hpp"
+
+namespace cpabe::ops {
+
+KeySource KeySource::file(const std::string& path) {
+  KeySource source;
+  source.name_ = io::InputFile::shown(path);
+  source.path_ = path;
+  return source;
+}
+
+KeySource KeySource::file_or_text(std::string_view value, const std::string& name) {
+  const bool is_ours = value.find('{') != value.npos && value.find("\"cpabe\"") != value.npos;
+  if (!is_ours && !holds_secret_key(value)) return file(std::string(value));
+  KeySource source;
+  source.name_ = name;
+  append(source.text_, bytes_of(value));
+  return source;
+}
+
+format::SecretKey KeySource::load() const {
+  if (path_) return format::load_secret_key(*path_);
+  io::BytesSource text(text_);
+  return concerning(name_, [&] { return format::read_secret_key(text); });
+}
+
+format::SecretKey KeySource::load(Guard& guard) const {
+  if (path_) guard.add_key(*path_);
+  return load();
+}
+
+format::Passphrase read_passphrase_file(const std::string& path) {
+  // A name that leads nowhere may be the passphrase itself, so it is not shown.
+  if (path != "-" && !io::status_of(path)) throw io::system_failure("open", "the passphrase file");
+  return concerning(io::InputFile::shown(path), [&] {
+    constexpr std::size_t longest = 4096;
+    io::InputFile file(path);
+    const SecretBytes bytes = io::read_up_to(file, 4 * longest), decoded = io::decode_text(bytes);
+    const std::string advice = "name a file that holds the passphrase alone, on one line";
+    const format::FileKind kind = format::identify(bytes);
+    if (!kind_field(kind).empty()) throw wrong_kind(kind, "a passphrase", advice);
+    std::string_view line = text_of(decoded);
+    while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+    while (line.starts_with('\n') || line.starts_with('\r')) line.remove_prefix(1);
+    const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
+    if (line.size() > longest || std::any_of(line.begin(), line.end(), is_break)) {
+      throw Error(Reason::invalid, "has several lines, or is too long for a passphrase", advice);
+    }
+    return format::Passphrase::typed(bytes_of(line));
+  });
+}
+
+io::OutputOptions secret_output(const Context& context, const std::string& path, bool replace) {
+  const auto status = path == "-" ? io::status_of(STDOUT_FILENO) : std::nullopt;
+  if (status && S_ISREG(status->st_mode) && (status->st_mode & (S_IRGRP | S_IROTH)) != 0) {
+    context.warn(
+        {Reason::key_readable_by_others, "standard output is a file that others can read"});
+  }
+  return {.secret = true, .replace = replace};
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,42 @@
+// Where secret keys and their passphrases come from, and where new keys go.
+#pragma once
+
+#include "base/context.hpp"
+#include "format/keys/secret_key.hpp"
+#include "io/output_file.hpp"
+#include "ops/guard.hpp"
+
+namespace cpabe::ops {
+
+// A key's file, or its text.
+class KeySource {
+ public:
+  static KeySource file(const std::string& path);
+  // For a setting that may hold either. `name` is how messages call its text.
+  static KeySource file_or_text(std::string_view value, const std::string& name);
+
+  const std::string& name() const { return name_; }
+  const std::optional<std::string>& path() const { return path_; }
+
+  format::SecretKey load() const;
+  format::SecretKey load(Guard& guard) const;  // which then protects its file
+
+ private:
+  std::string name_;
+  std::optional<std::string> path_;
+  SecretBytes text_;
+};
+
+// Unseals a key that is sealed, or throws. `name` is how messages call it.
+using Unseal = std::function<void(format::SecretKey& key, const std::string& name)>;
+// Gives the passphrase for a new key, if it is to have one. It is asked only once all else is
+// checked.
+using ChoosePassphrase = std::function<std::optional<format::Passphrase>()>;
+
+// The one line that the file holds. Spaces count.
+format::Passphrase read_passphrase_file(const std::string& path);
+
+// For a new key. Warns if it goes to a file that the shell has made readable by others.
+io::OutputOptions secret_output(const Context& context, const std::string& path, bool replace);
+
+}  // namespace cpabe::ops

@@ -1,0 +1,29 @@
+// Policies and attributes as people give them.
+#pragma once
+
+#include "base/context.hpp"
+#include "policy/parser.hpp"
+
+namespace cpabe::ops {
+
+using Strings = std::vector<std::string>;
+
+// A policy's text, and the file that it came from, if any.
+struct PolicyText {
+  std::string text, origin = {};
+  policy::Comments comments = policy::Comments::allowed;
+
+  static PolicyText from_file(const std::string& path);
+
+  // The same, read as Bethencourt's toolkit would where it can be.
+  PolicyText as_classic() const;
+
+  // Gives the context its warnings.
+  policy::Node parse(const Context& context, policy::Case letter_case) const;
+};
+
+// One from each text, without repeats.
+std::vector<policy::Attribute> read_attributes(const Strings& texts,
+                                               const policy::Reading& reading);
+
+}  // namespace cpabe::ops

@@ -1,0 +1,24 @@
+// The unit of measurement, and the engine's inner techniques in that form.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/pairing/registry.hpp"
+
+namespace cpabe::speed {
+
+// One technique on fixed inputs, to be timed.
+struct Technique {
+  std::string name;
+  std::function<void()> run;
+  // Where set, the cost is that of `run` less that of this, over `times`.
+  std::function<void()> baseline = {};
+  std::size_t times = 1;
+};
+
+// Those that lie below the Engine interface, such as the product of two field elements.
+std::vector<Technique> inner_techniques(const CurveInfo& curve);
+
+}  // namespace cpabe::speed
