@@ -161,17 +161,11 @@ def test_many_stanzas():
         confined("decrypt", "-k", "ana.key", "-c", forged, expect=4, says=says)
 
 
-@pytest.mark.skipif(SANITIZED, reason="it is about the limit on memory")
-@pytest.mark.parametrize("gate", [["and", 20_000], *[["of", 20_000, 20_000]] * EXHAUSTIVE], ids=str)
+@pytest.mark.skipif(SANITIZED, reason="it is about the limits on memory and time")
+@pytest.mark.parametrize("gate", [["and", 20_000], ["of", 20_000, 20_000]], ids=str)
 def test_the_most_work_that_a_header_can_ask_for(gate):
-    """It is within the limits, so it is done, and that takes longer on a slow processor."""
     forged = with_rows([gate] + [["flag", "staff"]] * 20_000, 20_000)
-
-    def confine_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (400 * MIB,) * 2)
-
-    command = ["decrypt", "-j2", "-k", "ana.key", "-c", forged]
-    cpabe(*command, preexec_fn=confine_memory, expect=4, says="forged")
+    confined("decrypt", "-j2", "-k", "ana.key", "-c", forged, expect=4, says="forged")
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_messages_and_the_exit_code_follow_the_order_of_the_inputs():
     command = ["-f", "--offset", "7", "-r", "in"]
     said = [decrypt(threads, *command, expect=4).message for threads in ("-j1", "-j4")]
     assert said[0] == said[1]
-    assert said[0].count("denied") == 10 and said[0].count("warning") == 9
+    assert said[0].count("denied") == 10 and said[0].count("warning:") == 9
 
 
 @THREADS
