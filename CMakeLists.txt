@@ -7,6 +7,7 @@ endif()
 option(BUILD_TESTING "Build the tests, which need Catch2 and pytest" ON)
 option(CPABE_WERROR "Treat compiler warnings as errors" OFF)
 option(CPABE_CHECK_CONTRACTS "Check preconditions, for tests only: it is not constant-time" OFF)
+option(CPABE_HARDEN "Use stack protectors, fortified C functions and control-flow protection" ON)
 set(CPABE_CURVES "" CACHE STRING "Build only these curves, to save time in tests; empty for all")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -40,7 +41,9 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>")  # notes on how old GCCs passed arguments
-if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+# The quick preset needs no such exception, because it optimises less.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU
+   AND (CMAKE_UNITY_BUILD OR (CPABE_CHECK_CONTRACTS AND NOT CMAKE_CXX_FLAGS MATCHES "-O1")))
   # With more to inline, GCC 12 sees faults in std::string that are not there (its bug 105651).
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
 endif()
@@ -55,6 +58,12 @@ if(CPABE_CHECK_CONTRACTS)
 endif()
 if(CPABE_WERROR)
   add_compile_options(-Werror)
+endif()
+
+# The hardening that Debian gives its packages. The build type None leaves it to CXXFLAGS, which is
+# how distributions pass their own.
+if(CPABE_HARDEN AND NOT CMAKE_BUILD_TYPE STREQUAL None)
+  include(cli/package/hardening.cmake)
 endif()
 
 # A static library of all the units in a directory.
@@ -78,4 +87,8 @@ endif()
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+  if(TARGET faults)
+    # It defines the very functions that _FORTIFY_SOURCE would wrap.
+    target_compile_options(faults PRIVATE ${without_fortify})
+  endif()
 endif()

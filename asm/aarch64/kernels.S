@@ -37,6 +37,7 @@
 
 .set SIZE, 8*WORDS
 
+#include "../gnu_property.inc"
 #include "linear.inc"
 #include "rounds.inc"
 
@@ -71,6 +72,7 @@
     .p2align 4
 \name:
     .cfi_startproc
+    hint    #34  // bti c, in the spelling that assemblers for ARMv8.0 accept
     save    SAVED
     .purgem end_kernel
     .macro end_kernel
@@ -154,5 +156,9 @@ kernel NAME(reduce)
     move    ldp, A, 0, SUM
     rounds  0, reduction_round, add_upper_half, TOP, SUM
 end_kernel
+
+// GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI, pointer authentication and guarded control stacks. The
+// last two need no code, because no kernel makes a call or stores its return address.
+gnu_property 0xc0000000, 7
 
     .section .note.GNU-stack, "", %progbits

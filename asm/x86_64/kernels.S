@@ -44,6 +44,7 @@
 .set WIDE, 2*SIZE
 .set TWICE, -SIZE
 
+#include "../gnu_property.inc"
 #include "linear.inc"
 #include "rounds.inc"
 
@@ -68,8 +69,8 @@
     .globl  \name
     .hidden \name
     routine \name
+    endbr64  // kernels may be called through pointers; processors without CET ignore this
 .endm
-
 
 .macro save first, others:vararg
     .ifnb \first
@@ -176,5 +177,9 @@ kernel NAME(square_repeatedly)
 end_kernel
 
 #include "fp2.inc"
+
+// GNU_PROPERTY_X86_FEATURE_1_AND: indirect branch tracking, and shadow stacks, which need only that
+// every return matches its call.
+gnu_property 0xc0000002, 3
 
     .section .note.GNU-stack, "", @progbits

@@ -13,7 +13,7 @@ target_include_directories(cpabe_engine PUBLIC ${derived} PRIVATE ${PROJECT_SOUR
 target_link_libraries(cpabe_engine PUBLIC cpabe_base)
 
 # A vector load of limbs that a kernel has just stored one by one stalls the processor.
-set(curve_options -fno-tree-vectorize)
+set(curve_options -fno-tree-vectorize ${arithmetic_hardening})
 
 string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}/${CMAKE_SIZEOF_VOID_P}" processor)
 if(processor MATCHES "^(x86_64|amd64)/8$")
