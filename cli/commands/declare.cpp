@@ -12,8 +12,8 @@ class Declare final : public Command {
   void declare(Options& options) override {
     options.operands(attributes_);
     authority_.declare(options);
-    options.flag("--remove", remove_, "take the declarations back");
-    options.flag("--json", json_, "describe the public key on standard output");
+    options.flag("--remove", remove_, "remove these declarations");
+    options.flag("--json", json_, "describe the new public key as JSON");
   }
 
   int run(const Context& context) override {
@@ -49,7 +49,7 @@ class Declare final : public Command {
 }  // namespace
 
 const CommandInfo declare_command = {
-    "declare", "list the attributes in use, so that misspellings are refused",
+    "declare", "declare the valid attributes, to catch misspellings",
     "cpabe declare -a DIR [--remove] ATTRIBUTE...",
     "cpabe declare -a acme manager 'dept = legal' 'level = *'", make<Declare>};
 

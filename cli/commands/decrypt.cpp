@@ -38,8 +38,8 @@ class Decrypt final : public Command {
     options.flag("--test", options_.test, "check that the files open, and write nothing");
     options.value("--offset", "N", offset_, "start at byte N of the contents");
     options.value("--length", "N", length_, "write at most N bytes");
-    options.flag("--salvage", options_.salvage, "go on past damage, and list the gaps");
-    options.value("--mode", "OCTAL", mode_, "give the outputs this mode instead of 600");
+    options.flag("--salvage", options_.salvage, "recover what is intact from a damaged file");
+    options.value("--mode", "OCTAL", mode_, "set the outputs' permissions (default: 600)");
     files_.declare(options);
     declare_threads(options);
   }
@@ -74,7 +74,7 @@ class Decrypt final : public Command {
 
 }  // namespace
 
-const CommandInfo decrypt_command = {"decrypt", "open encrypted files with a key",
+const CommandInfo decrypt_command = {"decrypt", "decrypt files with a key",
                                      "cpabe decrypt -k KEY [OPTION]... [FILE]...",
                                      "cpabe decrypt -k ana.key plan.pdf.cpabe\n"
                                      "cpabe decrypt -k ana.key < records.tar.cpabe | tar x",

@@ -11,12 +11,12 @@ class Delegate final : public Command {
  public:
   void declare(Options& options) override {
     options.operands(attributes_);
-    options.value("-k,--key", "KEY", key_, "the key to delegate from");
-    options.value("-o,--output", "KEY", output_, "the new key's file");
-    options.flag("-f,--force", force_, "replace a file that exists");
+    options.value("-k,--key", "KEY", key_, "the original key (default: $CPABE_KEY)");
+    options.value("-o,--output", "KEY", output_, "write the new key to this file");
+    options.flag("-f,--force", force_, "replace the output if it already exists");
     unlocker_.declare(options);
     new_passphrase_.declare(options);
-    options.flag("--json", json_, "describe the new key on standard output");
+    options.flag("--json", json_, "describe the new key as JSON");
   }
 
   int run(const Context& context) override {

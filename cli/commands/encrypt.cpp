@@ -15,10 +15,10 @@ class Encrypt final : public Command {
     recipients_.declare(options);
     options.flag_or_value("--compress", "LEVEL", std::to_string(format::default_compression_level),
                           compression_, "compress with zstd first, at level 1 to 19");
-    options.flag("--armor", options_.armor, "write text, for e-mail and terminals");
+    options.flag("--armor", options_.armor, "write base64 text instead of binary");
     files_.declare(options);
     options.flag("--allow-wider", options_.allow_wider,
-                 "do not warn if a replaced file's policy widens");
+                 "do not warn if a replaced file gets a wider policy");
     declare_threads(options);
   }
 

@@ -51,8 +51,9 @@ Strings cells_of(const ops::ListedKey& key) {
 class List final : public Command {
  public:
   void declare(Options& options) override {
-    options.value("-a,--authority", "DIR", directory_, "the authority's directory");
-    options.value("--can-open", "FILE", can_open_, "show only the keys that open FILE");
+    options.value("-a,--authority", "DIR", directory_,
+                  "the authority's directory (default: $CPABE_AUTHORITY)");
+    options.value("--can-open", "FILE", can_open_, "list only the keys that can open FILE");
     options.flag("--json", json_, "print one JSON object for each key");
   }
 
@@ -74,7 +75,7 @@ class List final : public Command {
 }  // namespace
 
 const CommandInfo list_command = {
-    "list", "show the keys that an authority has issued",
+    "list", "list the keys that an authority has issued",
     "cpabe list -a DIR [--can-open FILE] [--json]",
     "cpabe list -a acme\ncpabe list -a acme --can-open plan.pdf.cpabe", make<List>};
 

@@ -13,8 +13,8 @@ class ChangePassphrase final : public Command {
     options.operands(operands_, "KEY");
     unlocker_.declare(options);
     new_passphrase_.declare(options, false);
-    options.flag("--remove", remove_, "store the key with no passphrase");
-    options.flag("--json", json_, "describe the key's file on standard output");
+    options.flag("--remove", remove_, "store the key without a passphrase");
+    options.flag("--json", json_, "describe the result as JSON");
   }
 
   int run(const Context& /*context*/) override {

@@ -11,11 +11,13 @@ class Publish final : public Command {
  public:
   void declare(Options& options) override {
     authority_.declare(options);
-    options.value("--valid-for", "DAYS", valid_for_, "have encrypt refuse it after that many days");
-    options.flag("-f,--force", request_.rebuild, "rebuild a lost or outdated public.json");
+    options.value("--valid-for", "DAYS", valid_for_,
+                  "make encrypt refuse this public key after DAYS days");
+    options.flag("-f,--force", request_.rebuild,
+                 "rebuild a lost or outdated public.json from the ledger");
     options.flag("--trust-clock", request_.trust_clock,
-                 "accept a date over a year past the last event");
-    options.flag("--json", json_, "describe the public key on standard output");
+                 "confirm today's date after more than a year unused");
+    options.flag("--json", json_, "describe the new public key as JSON");
   }
 
   int run(const Context& context) override {
@@ -45,8 +47,8 @@ class Publish final : public Command {
 
 }  // namespace
 
-const CommandInfo publish_command = {"publish", "sign the public key anew",
-                                     "cpabe publish -a DIR [--valid-for DAYS]",
+const CommandInfo publish_command = {"publish", "renew or rebuild the public key",
+                                     "cpabe publish -a DIR [--valid-for DAYS] [OPTION]...",
                                      "cpabe publish -a acme --valid-for 30", make<Publish>};
 
 }  // namespace cpabe::cli

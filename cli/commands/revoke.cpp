@@ -20,10 +20,10 @@ class Revoke final : public Command {
   void declare(Options& options) override {
     options.operands(request_.names);
     authority_.declare(options);
-    options.values("--serial", "N[..M]", serials_, "a serial, or a range; may be repeated");
-    options.flag("--undo", request_.undo, "let those keys in again");
-    options.flag("--dry-run", request_.dry_run, "say what would change, and do nothing");
-    options.flag("--json", json_, "describe the change on standard output");
+    options.values("--serial", "N[..M]", serials_, "revoke this serial or range; may be repeated");
+    options.flag("--undo", request_.undo, "make the keys valid again");
+    options.flag("--dry-run", request_.dry_run, "show what would change, and change nothing");
+    options.flag("--json", json_, "describe the change as JSON");
   }
 
   int run(const Context& context) override {
@@ -73,7 +73,7 @@ class Revoke final : public Command {
 }  // namespace
 
 const CommandInfo revoke_command = {
-    "revoke", "shut keys out of files made from now on",
+    "revoke", "stop keys from opening files encrypted from now on",
     "cpabe revoke -a DIR [OPTION]... (NAME | --serial N[..M])...",
     "cpabe revoke -a acme ana\ncpabe revoke -a acme --serial 17 --serial 40..49", make<Revoke>};
 

@@ -13,12 +13,14 @@ class Rewrap final : public Command {
     options.operands(request_.files, "FILE");
     keys_.declare(options);
     recipients_.declare(options);
-    options.value("--from", "POLICY", from_, "take only the files that have this policy");
-    options.flag("--rekey", request_.rekey, "replace the file key too");
+    options.value("--from", "POLICY", from_, "rewrap only the files that now have this policy");
+    options.flag("--rekey", request_.rekey, "also encrypt the contents again, with a new file key");
     options.flag("-r,--recursive", request_.recursive,
-                 "take the encrypted files inside directories");
-    options.flag("--allow-wider", request_.allow_wider, "do not warn if a file's policy widens");
-    options.flag("-f,--force", request_.force, "allow dropping an authority or a revocation");
+                 "rewrap the encrypted files inside directories");
+    options.flag("--allow-wider", request_.allow_wider,
+                 "do not warn about a wider policy or an added authority");
+    options.flag("-f,--force", request_.force,
+                 "allow dropping an authority, a revocation or expiry");
     options.flag("--dry-run", request_.dry_run,
                  "show each file's old and new access; change nothing");
     options.flag("--json", json_, "print one JSON object for each file");

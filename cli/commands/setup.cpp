@@ -12,10 +12,11 @@ class Setup final : public Command {
   void declare(Options& options) override {
     options.operands(operands_, "DIR");
     declare_scheme_and_curve(options, scheme_, curve_);
-    options.flag("--expiry", expiry_, "have files shut out expired keys from the start");
-    options.flag("--case-sensitive", case_sensitive_, "tell 'Legal' from 'legal'");
+    options.flag("--expiry", expiry_, "make files exclude expired keys from the start");
+    options.flag("--case-sensitive", case_sensitive_,
+                 "treat 'Legal' and 'legal' as different attributes");
     new_passphrase_.declare(options);
-    options.flag("--json", json_, "describe the authority on standard output");
+    options.flag("--json", json_, "print the fingerprint and the paths as JSON");
   }
 
   int run(const Context& context) override {

@@ -77,7 +77,7 @@ class Speed final : public Command {
 
 }  // namespace
 
-const CommandInfo speed_command = {"speed", "time the pairing engine and a scheme on this machine",
+const CommandInfo speed_command = {"speed", "measure the speed of the cryptography on this machine",
                                    "cpabe speed [--curve C] [--scheme S] [--json] [OPERATION]...",
                                    "cpabe speed\ncpabe speed --curve bn254 pairing", make<Speed>};
 

@@ -31,8 +31,10 @@ authority::Directory authority_directory(const MaybeString& given) {
 }
 
 void AuthorityOptions::declare(Options& options) {
-  options.value("-a,--authority", "DIR", directory_, "the authority's directory");
-  options.value("--master-key", "FILE", master_path_, "take the master key from FILE, or a pipe");
+  options.value("-a,--authority", "DIR", directory_,
+                "the authority's directory (default: $CPABE_AUTHORITY)");
+  options.value("--master-key", "FILE", master_path_,
+                "read the master key from FILE instead of from DIR");
   unlocker_.declare(options);
 }
 
@@ -54,8 +56,8 @@ const CurveInfo& choose_curve(const MaybeString& name) {
 }
 
 void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString& curve) {
-  options.value("--scheme", "SCHEME", scheme, scheme_names() + "; the first by default");
-  options.value("--curve", "CURVE", curve, curve_names() + "; the first by default");
+  options.value("--scheme", "SCHEME", scheme, scheme_names() + " (default: the first)");
+  options.value("--curve", "CURVE", curve, curve_names() + " (default: the first)");
 }
 
 }  // namespace cpabe::cli

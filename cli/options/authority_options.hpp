@@ -1,4 +1,4 @@
-// -a: the authority that a command works as. Also --scheme and --curve, which make one.
+// The options that name an authority (-a, --master-key) or choose its scheme and curve.
 #pragma once
 
 #include "cli/options/passphrases.hpp"
@@ -6,14 +6,14 @@
 
 namespace cpabe::cli {
 
-// The one given, or CPABE_AUTHORITY.
+// The directory given with -a, or else the one in CPABE_AUTHORITY.
 authority::Directory authority_directory(const MaybeString& given);
 
 class AuthorityOptions {
  public:
   void declare(Options& options);
 
-  // It refers to this object, for a passphrase.
+  // The result asks this object for passphrases, so it must not outlive it.
   ops::Master load(ops::Guard& guard);
 
  private:
@@ -21,7 +21,7 @@ class AuthorityOptions {
   Unlocker unlocker_;
 };
 
-// The default where none is given.
+// These return the default if no name is given.
 const abe::Scheme& choose_scheme(const MaybeString& name);
 const CurveInfo& choose_curve(const MaybeString& name);
 void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString& curve);

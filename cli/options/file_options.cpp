@@ -8,12 +8,12 @@ void FileOptions::declare(Options& options) {
   options.operands(request_.inputs, "FILE");
   options.value("-o,--output", "FILE", request_.output, "write to FILE; '-' is standard output");
   options.flag("-c,--stdout", to_stdout_, "write to standard output");
-  options.flag("-r,--recursive", request_.recursive, "take the files inside directories");
+  options.flag("-r,--recursive", request_.recursive, "process the files inside directories");
   options.value("--output-dir", "DIR", request_.output_directory, "write the outputs under DIR");
   options.flag("--rm", request_.remove, "remove each input once its output is on disk");
-  options.flag("-f,--force", request_.replace, "replace outputs that exist");
-  options.flag("-u,--update", request_.update, "skip outputs that are up to date");
-  options.flag("--dry-run", request_.dry_run, "say what would be written, and write nothing");
+  options.flag("-f,--force", request_.replace, "replace outputs that already exist");
+  options.flag("-u,--update", request_.update, "skip files whose output is up to date");
+  options.flag("--dry-run", request_.dry_run, "show what would be written, and write nothing");
   options.flag("--json", json_, "print one JSON object for each file");
 }
 

@@ -11,13 +11,13 @@ class FileOptions {
  public:
   void declare(Options& options);
 
-  // Throws for options that exclude each other. --test writes no output.
+  // Throws if the options conflict. `writes_output` is false for decrypt --test.
   ops::FileRequest request(bool writes_output = true) const;
   FileReport::Style style(const std::string& verb, const std::string& done) const;
 
   const Strings& operands() const { return request_.inputs; }
   bool has_output_options() const;
-  // Whether the outputs of several inputs would run together.
+  // Whether the outputs of several inputs would all go to standard output.
   bool concatenates() const { return takes_several() && names_standard_output(); }
 
  private:

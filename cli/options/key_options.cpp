@@ -6,7 +6,7 @@
 
 namespace cpabe::cli {
 
-// It is read in place, so that no copy of a key's text is left unwiped.
+// The variable is read in place, so that no copy of a key's text is left unwiped.
 std::optional<ops::KeySource> key_from_environment() {
   const char* const value = std::getenv("CPABE_KEY");
   if (value == nullptr || *value == '\0') return std::nullopt;
@@ -26,8 +26,9 @@ void refuse_json_beside_key(const std::string& output) {
 }
 
 void KeyOptions::declare(Options& options) {
-  options.values("-k,--key", "KEY", paths_, "a key, or master.json; may be repeated");
-  options.value("--master-key", "FILE", master_path_, "a master key, which may come from a pipe");
+  options.values("-k,--key", "KEY", paths_,
+                 "a user or master key; repeatable (default: $CPABE_KEY)");
+  options.value("--master-key", "FILE", master_path_, "like -k, but accept only a master key");
   unlocker_.declare(options);
 }
 

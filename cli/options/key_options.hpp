@@ -8,7 +8,7 @@ namespace cpabe::cli {
 
 // CPABE_KEY, which holds a key's path or its text.
 std::optional<ops::KeySource> key_from_environment();
-// The one given, or else that one.
+// The key given with -k, or else the one in CPABE_KEY.
 ops::KeySource key_source(const MaybeString& given);
 
 // Throws if a new key is to go to standard output, where --json prints.
@@ -18,7 +18,7 @@ class KeyOptions {
  public:
   void declare(Options& options);
 
-  // The keyring refers to this object, for passphrases.
+  // The keyring asks this object for passphrases, so it must not outlive it.
   ops::Keyring load(ops::Guard& guard);
 
  private:

@@ -17,7 +17,8 @@ SecretBytes ask(const std::string& prompt, const std::string& option) {
 }  // namespace
 
 void Unlocker::declare(Options& options) {
-  options.value("--passphrase-file", "FILE", file_, "unlock a protected key with the line in FILE");
+  options.value("--passphrase-file", "FILE", file_,
+                "read the key's passphrase from FILE instead of asking");
 }
 
 bool Unlocker::unseal(format::SecretKey& key, const std::string& name) {
@@ -38,8 +39,8 @@ ops::Unseal Unlocker::unsealer(ops::Guard& guard) {
 
 void NewPassphrase::declare(Options& options, bool with_protect) {
   has_protect_ = with_protect;
-  if (with_protect) options.flag("--protect", protect_, "seal the new key with a passphrase");
-  options.value("--new-passphrase-file", "FILE", file_, "take the new passphrase from FILE");
+  if (with_protect) options.flag("--protect", protect_, "protect the new key with a passphrase");
+  options.value("--new-passphrase-file", "FILE", file_, "read the new passphrase from FILE");
 }
 
 ops::ChoosePassphrase NewPassphrase::chooser(ops::Guard& guard) const {

@@ -6,14 +6,14 @@
 
 namespace cpabe::cli {
 
-// For keys that are sealed.
+// Gets the passphrase of an existing key.
 class Unlocker {
  public:
   void declare(Options& options);
 
   bool has_file() const { return file_.has_value(); }
 
-  // It refers to this object, and does nothing to a key that is not sealed.
+  // The result must not outlive this object. It does nothing to a key without a passphrase.
   ops::Unseal unsealer(ops::Guard& guard);
 
  private:
@@ -23,7 +23,7 @@ class Unlocker {
   std::optional<format::Passphrase> from_file_;  // a pipe can be read only once
 };
 
-// For keys that are being made.
+// Gets the passphrase for a key that is being written.
 class NewPassphrase {
  public:
   void declare(Options& options, bool with_protect = true);
@@ -31,8 +31,8 @@ class NewPassphrase {
   bool is_wanted() const { return protect_ || file_; }
   bool has_file() const { return file_.has_value(); }
 
-  // It refers to this object. Where there is no --protect it always asks, and an empty answer
-  // gives no passphrase.
+  // The result must not outlive this object. In a command that has no --protect option it always
+  // asks, and an empty answer means no passphrase.
   ops::ChoosePassphrase chooser(ops::Guard& guard) const;
 
  private:
