@@ -7,11 +7,13 @@ import subprocess
 
 import pytest
 
-from cli.harness import cpabe, encrypt, environment, write
+from cli.harness import cpabe, encrypt, environment, objects, write
 from machines import ROOT
 
 PAGES = sorted(path.name for path in (ROOT / "man").glob("*.[157]"))
 COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
+# An example may quote single lines of what these print, as it may of messages.
+LONG_REPORTS = r"cpabe (inspect|policy|keygen .*--dry-run)('[^']*'|[^'|])*"
 
 
 def source(page):
@@ -35,17 +37,46 @@ def examples(page):
 
 
 def run_in_one_shell(commands):
-    """The exit code and the output of each."""
-    script = "exec 2>&1\n" + "".join(f'{command}\necho "@@$?@@"\n' for command in commands)
-    output = subprocess.run(
+    """The exit code, the standard output and the standard error of each."""
+    script = "".join(f'{command}\necho "@@$?@@"; echo @@@ >&2\n' for command in commands)
+    result = subprocess.run(
         ["bash", "-o", "pipefail", "-c", script],
         stdin=subprocess.DEVNULL,
         env=environment(HOME=os.getcwd()),
-        stdout=subprocess.PIPE,
+        capture_output=True,
         start_new_session=True,
-    ).stdout.decode()
-    pieces = re.split(r"@@(\d+)@@\n", output)
-    return [(int(code), text) for text, code in zip(pieces[:-1:2], pieces[1::2], strict=True)]
+    )
+    pieces = re.split(r"@@(\d+)@@\n", result.stdout.decode())
+    messages = result.stderr.decode().split("@@@\n")[:-1]
+    return list(zip(map(int, pieces[1::2]), pieces[:-1:2], messages, strict=True))
+
+
+def pattern_for(line):
+    """Three dots stand for any text, and spaces for any number of spaces."""
+    return re.sub(r"(\\ )+", " +", re.escape(line).replace(r"\.\.\.", ".*"))
+
+
+def check_shown(shown, output, messages):
+    """An example may leave out messages, or all of the standard output.
+
+    If it shows any of that, it must show all, in order, with a line of three dots for a gap.
+    """
+    rest = [
+        line
+        for line in shown
+        if line.strip() == "..." or not re.search(f"^{pattern_for(line)}$", messages, re.MULTILINE)
+    ]
+    whole = "".join(
+        r"(.*\n)*" if line.strip() == "..." else pattern_for(line) + r"\n" for line in rest
+    )
+    assert not rest or re.fullmatch(whole, output.removesuffix("\n") + "\n"), (output, messages)
+
+
+@pytest.mark.parametrize("shown", [["carla"], ["bo", "ana", "carla"], ["...", "bo"], ["cpabe: no"]])
+def test_an_example_that_misleads_is_caught(shown):
+    check_shown(["ana", "...", "cpabe: done"], "ana\nbo\ncarla\n", "cpabe: done\n")
+    with pytest.raises(AssertionError):
+        check_shown(shown, "ana\nbo\ncarla\n", "cpabe: done\n")
 
 
 @pytest.fixture
@@ -63,18 +94,25 @@ def test_manual_examples(papers, page):
     listed = examples(page)
     assert listed
     results = run_in_one_shell(command for command, _ in listed)
-    for (command, shown), (code, output) in zip(listed, results, strict=True):
+    for (command, shown), (code, output, messages) in zip(listed, results, strict=True):
         shows_refusal = re.search("denied|not declared|not satisfied", "".join(shown))
-        assert (code != 0) == bool(shows_refusal), (command, output)
-        for line in shown:
-            pattern = re.escape(line).replace(r"\.\.\.", ".*")
-            assert re.search("^" + re.sub(r"(\\ )+", " +", pattern) + "$", output, re.MULTILINE), (
-                line,
-                output,
-            )
+        assert (code != 0) == bool(shows_refusal), (command, output, messages)
+        if re.fullmatch(LONG_REPORTS, command, re.DOTALL):
+            messages += output
+        check_shown(shown, output, messages)
 
 
-def test_readme_examples(papers):
+def test_the_tutorial_needs_only_an_empty_directory(monkeypatch):
+    os.mkdir("empty")
+    monkeypatch.chdir("empty")
+    listed = examples("cpabe-tutorial.7")
+    results = run_in_one_shell(command for command, _ in listed)
+    for (_, shown), (_, output, messages) in zip(listed, results, strict=True):
+        check_shown(shown, output, messages)
+        assert "warning" not in messages
+
+
+def test_readme_examples():
     blocks = re.findall(
         r"^```sh\n(.*?)^```", (ROOT / "README.md").read_text(), re.MULTILINE | re.DOTALL
     )
@@ -82,11 +120,46 @@ def test_readme_examples(papers):
         line
         for block in blocks
         for line in block.replace("\\\n", "").splitlines()
-        if line.startswith(("cpabe", "tar"))
+        if line.startswith(("cpabe", "echo"))
     ]
     assert len(commands) >= 5
-    for command, (code, output) in zip(commands, run_in_one_shell(commands), strict=True):
-        assert code == 0, (command, output)
+    results = run_in_one_shell(commands)
+    for command, (code, _, messages) in zip(commands, results, strict=True):
+        assert (code, "warning" in messages) == (0, False), (command, messages)
+    assert results[-1][1] == "The merger is on.\n"
+
+
+def test_references_lead_somewhere():
+    for page in (ROOT / "man").iterdir():
+        for name, section in re.findall(r"Xr (\S*cpabe\S*) (\d)", page.read_text()):
+            assert (ROOT / "man" / f"{name}.{section}").exists(), (page.name, name)
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
+    architecture = (ROOT / "docs" / "architecture.md").read_text()
+    for path in re.findall(r"`(\w+/[\w/]+\.\w+)`", architecture):
+        assert (ROOT / path).exists() or (ROOT / "src" / path).exists(), path
+
+
+def test_every_json_field_is_documented(papers):
+    files = ["-P", "acme/public.json", "-p", "staff"]
+    runs = [
+        (["setup", "other"], ["cpabe-setup.1"]),
+        (["encrypt", *files, "plan.pdf"], ["cpabe-files.7"]),
+        (["rewrap", "-k", "ana.key", *files, "plan.pdf.cpabe"], ["cpabe-files.7"]),
+        (["decrypt", "-k", "ana.key", "plan.pdf.cpabe"], ["cpabe-files.7"]),  # its output exists
+        (["delegate", "-k", "ana.key", "-o", "less.key", "staff"], ["cpabe-delegate.1"]),
+        (["passphrase", "--remove", "less.key"], ["cpabe-passphrase.1"]),
+        (["list", "-a", "acme"], ["cpabe-list.1"]),
+        (["publish", "-a", "acme"], ["cpabe-publish.1"]),
+        (["declare", "-a", "acme", "staff"], ["cpabe-declare.1", "cpabe-publish.1"]),
+        (["revoke", "-a", "acme", "ana"], ["cpabe-revoke.1", "cpabe-publish.1"]),
+    ]
+    for arguments, pages in runs:
+        (printed,) = objects(*arguments, expect=int(arguments[0] == "decrypt"))
+        fields = set(printed).union(*printed.get("new_access", []))
+        marked = re.findall(r"^\.(?:It )?Cm (.*)", "".join(map(source, pages)), re.MULTILINE)
+        assert fields <= set(" ".join(marked).split()), arguments
 
 
 def options_in(page):
