@@ -16,6 +16,17 @@ std::string for_the_shell(const std::string& text) {
   return quoted + "'";
 }
 
+// The argument of an option such as --type, from the error's column and value.
+std::string for_column(const Error& error, const char* sign) {
+  return for_the_shell(error.values().at(0) + sign + error.values().at(1));
+}
+
+// The end of a pipe that converts the error's file.
+std::string into_keygen(const Error& error) {
+  const std::string& path = error.values().at(0);
+  return (path == "-" ? "FILE" : for_the_shell(path)) + " | cpabe keygen --roster - ...";
+}
+
 // A single -p would replace every authority's policy.
 std::string policy_for_each(const std::vector<std::string>& present) {
   constexpr std::size_t longest = 2000;
@@ -202,6 +213,47 @@ Treatment treatment_of(const Error& error) {
               "needs --force"};
     case not_a_passphrase_list:
       return {exit_failed, "name another file with --passphrase-list"};
+    case rows_needed:
+      return {exit_usage, "--rows PATH chooses the list of people"};
+    case name_missing:
+      return {exit_usage, "--where 'COLUMN!=' leaves out the rows in which that column is empty"};
+    case names_repeated:
+      return {exit_usage,
+              "if those rows are about the same person, --merge joins them; if not, choose a "
+              "column of unique names with --name-column"};
+    case accounts_disabled:
+      return {exit_usage, "leave them out with --where " + for_column(error, "!=")};
+    case split_needed:
+      return {exit_usage, "--split sets the column's separators: try --split " +
+                              for_column(error, "=") +
+                              ", where nothing after '=' keeps each cell whole"};
+    case extract_needed:
+      return {exit_usage, "to take the common name of each, add --split " +
+                              for_the_shell(error.values().at(0) + "=;") + " --extract " +
+                              for_the_shell(error.values().at(0) + R"(=^[Cc][Nn]=(([^,\]|\\.)+))")};
+    case type_needed:
+      return {exit_usage, "say how to read the column with --type " + for_column(error, "=") +
+                              "; the types are text, number and date"};
+    case roster_is_xlsx:
+      return {exit_usage,
+              "save it as CSV, or convert it with the package xlsx2csv:\n"
+              "  xlsx2csv -f %Y-%m-%d " +
+                  into_keygen(error)};
+    case roster_is_ldif:
+      return {exit_usage,
+              "convert it to JSON with the package python3-ldap:\n"
+              "  /usr/bin/python3 -c 'import json, ldif, sys; "
+              "p = ldif.LDIFRecordList(sys.stdin.buffer); p.parse(); "
+              "json.dump([dict(e, dn=d) for d, e in p.all_records], sys.stdout, "
+              "default=lambda b: b.decode(errors=\"replace\"))' < " +
+                  into_keygen(error)};
+
+    case encoding_needed:
+      return {exit_usage,
+              "name the file's encoding with --encoding, such as cp1252, cp1250, cp1251, gbk or "
+              "cp932, or save the file as UTF-8"};
+    case unknown_encoding:
+      return {exit_usage, "'iconv -l' lists the names that --encoding takes"};
 
     case file_of_age:
       return {exit_usage, "for age's files use 'age -d -i', as in age-plugin-cpabe(1)"};

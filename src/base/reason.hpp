@@ -96,6 +96,19 @@ enum class Reason {
   columns_needed,
   mass_revocation,
   not_a_passphrase_list,
+  rows_needed,
+  name_missing,
+  names_repeated,
+  accounts_disabled,  // values: the column, and the value that marks them
+  split_needed,       // values: the column, and the separators to suggest
+  extract_needed,     // values: the column
+  type_needed,        // values: the column, and the type to suggest
+  roster_is_xlsx,     // values: its path
+  roster_is_ldif,     // values: its path
+
+  // Text files
+  encoding_needed,
+  unknown_encoding,
 
   // age
   file_of_age,

@@ -1,5 +1,6 @@
 #include "base/text.hpp"
 
+#include <sodium/utils.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -22,18 +23,13 @@ bool is_safe_to_print(char32_t c) {
 
 CodePoint first_code_point(std::string_view text) {
   if (text.empty()) return {0, 0};
+  if (const auto byte = static_cast<unsigned char>(text[0]); byte < 0x80) return {byte, 1};
   utf8proc_int32_t value = 0;
   const auto size = utf8proc_iterate(
       reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
       static_cast<utf8proc_ssize_t>(std::min<std::size_t>(text.size(), 4)), &value);
   if (size <= 0) return {CodePoint::invalid, 1};
   return {static_cast<char32_t>(value), static_cast<std::size_t>(size)};
-}
-
-std::string to_utf8(char32_t code_point) {
-  std::array<utf8proc_uint8_t, 4> bytes;
-  const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
-  return {bytes.begin(), bytes.begin() + size};
 }
 
 bool is_utf8(std::string_view text) {
@@ -114,11 +110,9 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string to_hex(std::span<const std::uint8_t> bytes) {
-  std::string hex;
-  for (const std::uint8_t byte : bytes) {
-    hex += "0123456789abcdef"[byte >> 4];
-    hex += "0123456789abcdef"[byte & 15];
-  }
+  std::string hex(2 * bytes.size() + 1, '\0');
+  sodium_bin2hex(hex.data(), hex.size(), bytes.data(), bytes.size());
+  hex.pop_back();  // the terminating NUL
   return hex;
 }
 

@@ -18,7 +18,6 @@ struct CodePoint {
 };
 
 CodePoint first_code_point(std::string_view text);
-std::string to_utf8(char32_t code_point);
 bool is_utf8(std::string_view text);
 
 // Escapes whatever could move a terminal's cursor, hide or reorder text, or is not UTF-8.

@@ -1,59 +1,114 @@
 #include "io/text_file.hpp"
 
+#include <iconv.h>
+
+#include <cerrno>
+
 #include "base/text.hpp"
 
 namespace cpabe::io {
 namespace {
 
-constexpr std::uint8_t never_in_utf8 = 0xff;
-
-void append_code_point(SecretBytes& text, char32_t c) {
-  if (c < 0x80) return text.push_back(static_cast<std::uint8_t>(c));
-  if (c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff)) return text.push_back(never_in_utf8);
-  append(text, bytes_of(to_utf8(c)));
-}
-
-struct WideEncoding {
-  std::size_t unit_size;
-  bool big_endian;
-
-  char32_t unit_at(ByteView bytes, std::size_t at) const {
-    char32_t unit = 0;
-    for (std::size_t i = 0; i < unit_size; ++i) {
-      unit = unit << 8 | bytes[at + (big_endian ? i : unit_size - 1 - i)];
-    }
-    return unit;
-  }
-
-  // By its BOM or, without one, by a first character that has a zero byte.
-  bool fits(ByteView bytes) const {
-    if (bytes.size() < unit_size) return false;
-    const char32_t first = unit_at(bytes, 0);
-    return first == 0xfeff || (first > 0 && first < 0x100);
-  }
-
-  SecretBytes decode(ByteView bytes) const {
-    SecretBytes text;
-    for (std::size_t at = 0; at + unit_size <= bytes.size(); at += unit_size) {
-      char32_t c = unit_at(bytes, at);
-      const bool pair = unit_size == 2 && c >> 10 == 0xd800 >> 10 && at + 4 <= bytes.size() &&
-                        unit_at(bytes, at + 2) >> 10 == 0xdc00 >> 10;
-      if (pair) {
-        at += 2;
-        c = 0x10000 + ((c & 0x3ff) << 10 | (unit_at(bytes, at) & 0x3ff));
-      }
-      append_code_point(text, c);
-    }
-    if (bytes.size() % unit_size != 0) text.push_back(never_in_utf8);
-    return text;
-  }
+struct Encoding {
+  const char* name;
+  std::size_t unit_size = 1;  // in bytes
+  bool big_endian = false;
 };
 
-bool has_utf8_sequence(std::string_view text) {
-  for (; !text.empty(); text.remove_prefix(1)) {
-    if (first_code_point(text).size > 1) return true;
+// Recognised by its byte order mark or, without one, by a first character below U+0100.
+std::optional<Encoding> wide_encoding_of(ByteView bytes) {
+  for (const Encoding encoding : {Encoding{"UTF-32LE", 4}, Encoding{"UTF-32BE", 4, true},
+                                  Encoding{"UTF-16LE", 2}, Encoding{"UTF-16BE", 2, true}}) {
+    if (bytes.size() < encoding.unit_size) continue;
+    std::array<std::uint8_t, 4> storage{};
+    const MutableBytes unit = MutableBytes(storage).first(encoding.unit_size);
+    std::copy_n(bytes.begin(), unit.size(), unit.begin());
+    if (!encoding.big_endian) std::reverse(unit.begin(), unit.end());
+    const std::uint64_t first = load_big_endian(unit);
+    if (first == 0xfeff || (first > 0 && first < 0x100)) return encoding;
   }
-  return false;
+  return std::nullopt;
+}
+
+class Utf8Converter {
+ public:
+  explicit Utf8Converter(const Encoding& from)
+      : handle_(iconv_open("UTF-8", from.name)), unit_size_(from.unit_size) {
+    if (reinterpret_cast<std::intptr_t>(handle_) != -1) return;
+    throw Error(Reason::unknown_encoding,
+                "this system cannot convert from the encoding " + in_quotes(from.name));
+  }
+  Utf8Converter(const Utf8Converter&) = delete;
+  ~Utf8Converter() { iconv_close(handle_); }
+
+  // Passes the result to `take` in pieces. An invalid unit becomes a byte that UTF-8 never has, and
+  // the conversion goes on, so that the reader can say in which line or cell the fault lies.
+  template <class Take>
+  void convert(ByteView bytes, Take take) {
+    SecretBytes piece(std::size_t{1} << 15);
+    char* in = const_cast<char*>(text_of(bytes).data());
+    std::size_t left = bytes.size();
+    for (bool done = false; !done;) {
+      char* out = reinterpret_cast<char*>(piece.data());
+      std::size_t room = piece.size();
+      // Some encodings hold a letter back in case an accent follows. Null input releases it.
+      done = left == 0;
+      const bool invalid =
+          iconv(handle_, done ? nullptr : &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
+      take(ByteView(piece).first(piece.size() - room));
+      if (!invalid) continue;
+      take(bytes_of("\xff"));
+      in += std::min(left, unit_size_);
+      left -= std::min(left, unit_size_);
+    }
+  }
+
+ private:
+  iconv_t handle_;
+  std::size_t unit_size_;
+};
+
+// A file that has been through two tools may have two marks.
+std::size_t size_of_byte_order_marks(std::string_view text) {
+  std::size_t size = 0;
+  while (text.substr(size).starts_with("\xef\xbb\xbf")) size += 3;
+  return size;
+}
+
+// The position of the first character that `wanted` accepts and that is not ASCII, or npos.
+template <class Wanted>
+std::size_t find_beyond_ascii(std::string_view text, Wanted wanted) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (static_cast<unsigned char>(text[at]) < 0x80) continue;
+    const CodePoint c = first_code_point(text.substr(at));
+    if (wanted(c)) return at;
+    at += c.size - 1;
+  }
+  return text.npos;
+}
+
+std::string line_at(std::string_view text, std::size_t position) {
+  return "line " + std::to_string(std::ranges::count(text.substr(0, position), '\n') + 1);
+}
+
+// The cell or quoted value around the position.
+std::string_view value_at(std::string_view text, std::size_t position) {
+  constexpr std::string_view borders = ",;\t\r\n\"=";
+  const std::size_t start = text.find_last_of(borders, position) + 1;
+  return trimmed(text.substr(start, text.find_first_of(borders, position) - start));
+}
+
+std::string converted(std::string_view bytes, const Encoding& encoding, std::size_t limit) {
+  std::string text;
+  text.reserve(std::min(limit, 3 * bytes.size() / encoding.unit_size));
+  Utf8Converter(encoding).convert(bytes_of(bytes), [&](ByteView piece) {
+    if (piece.size() > limit - text.size()) {
+      throw Error(Reason::invalid, "is larger than " + size_in_words(limit) + " as UTF-8",
+                  "leave out the parts that are not needed");
+    }
+    text += text_of(piece);
+  });
+  return text;
 }
 
 }  // namespace
@@ -69,37 +124,67 @@ SecretBytes read_up_to(Source& source, std::size_t limit) {
   return bytes;
 }
 
-SecretBytes decode_text(ByteView bytes) {
-  SecretBytes wide;
-  for (const WideEncoding encoding : {WideEncoding{4, false}, WideEncoding{4, true},
-                                      WideEncoding{2, false}, WideEncoding{2, true}}) {
-    if (!encoding.fits(bytes)) continue;
-    wide = encoding.decode(bytes);
-    bytes = wide;
-    break;
+std::optional<std::string> read_all(Source& source, std::size_t limit) {
+  const std::uint64_t expected = source.remaining().value_or(0);
+  if (expected > limit) return std::nullopt;
+  std::string bytes;
+  bytes.reserve(static_cast<std::size_t>(expected));
+  Bytes piece(std::size_t{1} << 16);
+  while (const std::size_t count = source.read_some(piece)) {
+    if (count > limit - bytes.size()) return std::nullopt;
+    if (bytes.size() + count > bytes.capacity()) {
+      // Growing needs the old and the new buffer at once, so the last step starts from a small one.
+      const std::size_t doubled = 2 * (bytes.size() + count);
+      bytes.reserve(doubled > limit / 8 ? limit : doubled);
+    }
+    bytes += text_of(ByteView(piece).first(count));
   }
-  // A file that has been through two tools may have two.
-  while (text_of(bytes).starts_with("\xef\xbb\xbf")) bytes = bytes.subspan(3);
+  return bytes;
+}
+
+SecretBytes decode_text(ByteView bytes) {
+  SecretBytes text;
+  if (const auto encoding = wide_encoding_of(bytes)) {
+    Utf8Converter converter(*encoding);
+    converter.convert(bytes, [&](ByteView piece) { append(text, piece); });
+    // The text may be a secret, and iconv frees its own buffer unwiped. So fill that with zeros.
+    converter.convert(Bytes(std::min<std::size_t>(bytes.size(), 1 << 16)), [](ByteView) {});
+    bytes = text;
+  }
+  bytes = bytes.subspan(size_of_byte_order_marks(text_of(bytes)));
   return {bytes.begin(), bytes.end()};
 }
 
-SecretBytes decode_text_or_windows_1252(ByteView bytes) {
-  // Bytes 0x80 to 0x9f, from the Unicode Consortium's CP1252.TXT. The others equal their code
-  // point.
-  constexpr std::u32string_view upper_controls =
-      U"\u20ac\x81\u201a\u0192\u201e\u2026\u2020\u2021\u02c6\u2030\u0160\u2039\u0152\x8d\u017d\x8f"
-      U"\x90\u2018\u2019\u201c\u201d\u2022\u2013\u2014\u02dc\u2122\u0161\u203a\u0153\x9d\u017e"
-      U"\u0178";
-  SecretBytes text = decode_text(bytes);
-  // A file that is partly UTF-8 would be misread either way.
-  if (text.size() != bytes.size() || is_utf8(text_of(text)) || has_utf8_sequence(text_of(text))) {
-    return text;
+DecodedText decode_document(std::string bytes, const std::optional<std::string>& encoding,
+                            std::size_t limit) {
+  const auto is_invalid = [](CodePoint c) { return c.value == CodePoint::invalid; };
+  const auto is_valid = [](CodePoint c) { return c.value != CodePoint::invalid; };
+  // To iconv, an empty name is the locale's encoding, and "//IGNORE" drops what it cannot read.
+  if (encoding && (encoding->empty() || encoding->find('/') != std::string::npos)) {
+    throw Error(Reason::unknown_encoding, in_quotes(*encoding) + " is not the name of an encoding");
   }
-  text.clear();
-  for (const std::uint8_t byte : bytes) {
-    append_code_point(text, byte >= 0x80 && byte < 0xa0 ? upper_controls[byte - 0x80] : byte);
+  const std::optional<Encoding> known =
+      encoding ? Encoding{encoding->c_str()} : wide_encoding_of(bytes_of(bytes));
+  DecodedText result{known ? converted(bytes, *known, limit) : std::move(bytes), {}};
+  std::string& text = result.text;
+
+  if (const std::size_t fault = find_beyond_ascii(text, is_invalid); fault != text.npos) {
+    const std::string line = line_at(text, fault);
+    if (encoding)
+      throw Error(Reason::encoding_needed, line + " is not valid " + printable(*encoding));
+    // A file that is partly UTF-8 would be misread as Windows-1252.
+    if (known || find_beyond_ascii(text, is_valid) != text.npos) {
+      result.warning =
+          Error(Reason::encoding_needed, line + " is not valid " + (known ? known->name : "UTF-8"));
+    } else {
+      text = converted(text, {"WINDOWS-1252"}, limit);
+      result.warning =
+          Error(Reason::encoding_needed, "is not UTF-8, so it was read as Windows-1252, in which " +
+                                             line + " has " + in_quotes(value_at(text, fault)));
+    }
   }
-  return text;
+  text.erase(0, size_of_byte_order_marks(text));
+  return result;
 }
 
 }  // namespace cpabe::io

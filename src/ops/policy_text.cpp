@@ -24,7 +24,8 @@ PolicyText PolicyText::from_file(const std::string& path) {
       throw Error(Reason::invalid, "is too large for a policy",
                   "see the limits in cpabe-policy(7)");
     }
-    return PolicyText{std::string(text_of(io::decode_text_or_windows_1252(bytes))), shown};
+    return PolicyText{
+        io::decode_document(std::string(text_of(bytes)), std::nullopt, 3 * largest).text, shown};
   });
 }
 

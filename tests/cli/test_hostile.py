@@ -122,10 +122,14 @@ def test_an_input_without_end(place, endless):
     sealed("staff")
     if "sealed.key" in place:
         with_protection().rename("sealed.key")
-    if "--roster" in place and not SANITIZED:  # one may have a gibibyte
-        confined(*place, endless, expect=1, says="out of memory")
-    else:
-        confined(*place, endless, expect=2)
+    confined(*place, endless, expect=2, says="256.0 MiB" if "--roster" in place else "")
+
+
+def test_a_roster_with_a_row_of_fifty_million_commas():
+    roster = write("roster", "name,attributes\nbo,x" + "," * 50_000_000 + "\n")
+    confined(
+        "keygen", "-a", "acme", "-o", "keys", "--roster", roster, expect=2, says="16,384 cells"
+    )
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,14 @@ class Records {
 
   std::vector<std::string> next() {
     std::vector<std::string> cells{cell()};
-    while (take(separator_)) cells.push_back(cell());
+    while (take(separator_)) {
+      constexpr std::size_t most_cells = 16'384;
+      if (cells.size() == most_cells) {
+        throw Error(Reason::invalid, "a row may have at most " + counted(most_cells, "cell"),
+                    "export only the columns that are needed");
+      }
+      cells.push_back(cell());
+    }
     skip_line_end();
     return cells;
   }

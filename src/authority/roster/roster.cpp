@@ -20,13 +20,14 @@ Error bad_roster(const std::string& cause, const std::string& hint) {
 }
 
 Table read_table(const std::string& path, const std::string& name_column) {
-  constexpr std::size_t largest = std::size_t{1} << 30;
+  constexpr std::size_t largest = std::size_t{256} << 20;
   io::InputFile file(path);
-  const SecretBytes bytes = io::read_up_to(file, largest);
-  if (bytes.size() > largest) {
+  std::optional<std::string> all = io::read_all(file, largest);
+  if (!all) {
     throw bad_roster("is larger than " + size_in_words(largest),
                      "leave out the columns that give no attribute");
   }
+  const ByteView bytes = bytes_of(*all);
   if (text_of(bytes).starts_with("PK\x03\x04") || text_of(bytes).starts_with("\xd0\xcf\x11\xe0")) {
     throw bad_roster("is a spreadsheet's own file, not a text roster", "save it as CSV");
   }
@@ -34,8 +35,8 @@ Table read_table(const std::string& path, const std::string& name_column) {
       format::identify(ByteView(bytes).first(std::min(bytes.size(), format::identifying_bytes)));
   if (!kind_field(kind).empty()) throw wrong_kind(kind, "a roster", "name a CSV, TSV or JSON file");
 
-  const SecretBytes decoded = io::decode_text_or_windows_1252(bytes);
-  std::string_view text = text_of(decoded);
+  const io::DecodedText decoded = io::decode_document(std::move(*all), std::nullopt, largest);
+  std::string_view text = decoded.text;
   if (text.ends_with('\x1a')) text.remove_suffix(1);  // DOS's end of file
   const std::string_view start = trimmed(text);
   if (start.empty()) {
