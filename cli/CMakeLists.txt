@@ -11,7 +11,25 @@ if(CPABE_STATIC_RUNTIME)
   target_link_options(cpabe PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 # Lazy binding would save the vector registers, with whatever they hold, on the stack.
-target_link_options(cpabe PRIVATE LINKER:-z,now,-z,relro,--as-needed,--gc-sections)
+set(link_hardening LINKER:-z,now,-z,relro,--as-needed,--gc-sections)
+target_link_options(cpabe PRIVATE ${link_hardening})
+
+# The same objects for the tarball, with every library but glibc and libgcc linked in, because
+# distributions have different versions of them. A static glibc could not load iconv's encodings,
+# and a static libgcc would raise the oldest usable glibc from 2.34 to 2.35.
+foreach(library sodium zstd utf8proc)
+  find_library(${library}_archive lib${library}.a HINTS ${${library}_LIBRARY_DIRS})
+endforeach()
+if(sodium_archive AND zstd_archive AND utf8proc_archive AND has_static_runtime)
+  add_executable(cpabe_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:cpabe>)
+  set_target_properties(cpabe_portable PROPERTIES LINKER_LANGUAGE CXX)
+  add_dependencies(cpabe_portable cpabe)
+  target_link_libraries(cpabe_portable PRIVATE cpabe_ops cpabe_speed)
+  # The archives come first, so the shared libraries that follow are not needed, and are left out.
+  target_link_options(
+    cpabe_portable PRIVATE ${link_hardening} -static-libstdc++ LINKER:--exclude-libs,ALL
+    LINKER:--whole-archive,${sodium_archive},${zstd_archive},${utf8proc_archive},--no-whole-archive)
+endif()
 
 set_target_properties(cpabe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(classic_programs cpabe-setup cpabe-keygen cpabe-enc cpabe-dec)

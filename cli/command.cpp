@@ -1,7 +1,5 @@
 #include "cli/command.hpp"
 
-#include <array>
-
 #include "engine/field/backend.hpp"
 
 namespace cpabe::cli {
@@ -15,13 +13,24 @@ unsigned Command::most_threads() const {
   return asked == 0 ? max_threads : static_cast<unsigned>(asked);
 }
 
-std::span<const CommandInfo* const> all_commands() {
-  static constexpr std::array commands = {
-      &setup_command,      &keygen_command,        &encrypt_command,      &decrypt_command,
-      &inspect_command,    &policy_command,        &delegate_command,     &rewrap_command,
-      &revoke_command,     &list_command,          &declare_command,      &publish_command,
-      &passphrase_command, &age_recipient_command, &age_identity_command, &speed_command};
-  return commands;
+std::vector<CommandGroup> command_groups() {
+  return {
+      {"For everyone who encrypts or decrypts",
+       {&encrypt_command, &decrypt_command, &inspect_command, &policy_command, &rewrap_command}},
+      {"For the holder of a key", {&passphrase_command, &delegate_command}},
+      {"For the administrator who issues keys",
+       {&setup_command, &keygen_command, &list_command, &revoke_command, &declare_command,
+        &publish_command}},
+      {"For users of age, rage and sops", {&age_recipient_command, &age_identity_command}},
+      {"For comparing schemes and curves", {&speed_command}}};
+}
+
+std::vector<const CommandInfo*> all_commands() {
+  std::vector<const CommandInfo*> all;
+  for (const CommandGroup& group : command_groups()) {
+    all.insert(all.end(), group.commands.begin(), group.commands.end());
+  }
+  return all;
 }
 
 const CommandInfo* find_program(std::string_view name) {

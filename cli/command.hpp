@@ -18,7 +18,7 @@ class Command {
   // Returns the exit code, or throws an Error.
   virtual int run(const Context& context) = 0;
 
-  // As -j asks, where the command has that.
+  // The limit that -j sets, for the commands that have that option.
   virtual unsigned most_threads() const;
 
  protected:
@@ -44,11 +44,18 @@ extern const CommandInfo setup_command, keygen_command, delegate_command, encryp
     decrypt_command, rewrap_command, inspect_command, policy_command, revoke_command,
     declare_command, publish_command, list_command, passphrase_command, speed_command,
     age_recipient_command, age_identity_command;
-// What the binary is when it is started by another name.
+// The same executable acts as these programs when it is started through a link of their name.
 extern const CommandInfo classic_setup_program, classic_keygen_program, classic_enc_program,
     classic_dec_program, age_plugin_program;
 
-std::span<const CommandInfo* const> all_commands();
+// The commands of one kind of user, as the help lists them.
+struct CommandGroup {
+  std::string_view title;
+  std::vector<const CommandInfo*> commands;
+};
+
+std::vector<CommandGroup> command_groups();
+std::vector<const CommandInfo*> all_commands();
 const CommandInfo* find_program(std::string_view name);
 
 // A command's own options, and those that all have.

@@ -28,7 +28,8 @@ class SystemClock final : public Clock {
   }
 };
 
-// One that cannot run is refused by every command alike.
+// Every command checks CPABE_BACKEND, so that a backend that this processor lacks is always
+// noticed.
 void choose_backend() {
   const auto name = from_environment("CPABE_BACKEND");
   if (name) concerning("CPABE_BACKEND", [&] { require_backend(*name); });
@@ -71,21 +72,27 @@ std::string section(const std::string& title, const std::string& lines) {
 }
 
 std::string overview() {
-  std::string list;
-  for (const CommandInfo* command : all_commands()) {
-    list += "  " + std::string(command->name) + std::string(15 - command->name.size(), ' ') +
-            std::string(command->summary) + "\n";
+  std::string groups;
+  for (const CommandGroup& group : command_groups()) {
+    std::string list;
+    for (const CommandInfo* command : group.commands) {
+      list += "  " + std::string(command->name) + std::string(15 - command->name.size(), ' ') +
+              std::string(command->summary) + "\n";
+    }
+    groups += section(std::string(group.title), list);
   }
-  return "Encrypt files to a policy, so that only keys whose attributes satisfy it open them.\n" +
-         section("Usage", indented("cpabe COMMAND [OPTION]... [ARGUMENT]...")) +
-         section("Commands", list) +
+  return "Encrypt files to a policy, such as 'dept = legal and level >= 3'. Only keys whose\n"
+         "attributes satisfy the policy can decrypt them.\n" +
+         section("Usage", indented("cpabe COMMAND [OPTION]... [ARGUMENT]...")) + groups +
          section("Example",
                  indented(
                      "cpabe setup acme\n"
                      "cpabe keygen -a acme -n ana -o ana.key 'dept = legal' 'level = 4'\n"
                      "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
                      "cpabe decrypt -k ana.key -o copy.pdf plan.pdf.cpabe")) +
-         "\nSee 'cpabe help COMMAND', and the manual: cpabe(1), cpabe-policy(7), cpabe-admin(7).\n";
+         "\nIf you are new to cpabe, start with cpabe-tutorial(7): run 'man cpabe-tutorial'.\n"
+         "'cpabe help COMMAND' lists a command's options. The manual continues in cpabe(1),\n"
+         "cpabe-policy(7) and cpabe-admin(7).\n";
 }
 
 const CommandInfo& find_command(const std::string& name) {
@@ -186,9 +193,13 @@ int run_with_enough_stack(const std::function<int()>& work) {
 int main(int argc, char** argv) {
   using namespace cpabe::cli;
   const std::string_view path = argc > 0 ? argv[0] : "";
-  const CommandInfo* const program = find_program(path.substr(path.rfind('/') + 1));
+  const CommandInfo* program = find_program(path.substr(path.rfind('/') + 1));
+  // rage resolves the plugin's link before it starts it, so only the argument tells what is wanted.
+  if (program == nullptr && argc > 1 && std::string_view(argv[1]).starts_with("--age-plugin=")) {
+    program = &age_plugin_program;
+  }
   const int code =
       run_with_enough_stack([&] { return run(program, argv + std::min(argc, 1), argv + argc); });
-  // The classic commands have one code for every failure, and age reads none.
+  // The classic commands exit with 1 for every failure, and age ignores a plugin's exit code.
   return program != nullptr ? std::min(code, 1) : code;
 }

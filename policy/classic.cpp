@@ -20,6 +20,10 @@ std::string_view first_token(std::string_view text) {
 
 bool is_sign(std::string_view token) { return token.find_first_of("(),&|<>=") == 0; }
 
+bool is_classic_keyword(std::string_view token) {
+  return token == "and" || token == "or" || token == "of";
+}
+
 }  // namespace
 
 std::string from_classic(std::string_view text) {
@@ -35,7 +39,7 @@ std::string from_classic(std::string_view text) {
 
     const bool in_a_width = token == "#" || previous == "#";
     if (!in_a_width && !(adjacent && is_sign(token) && is_sign(previous))) ours += ' ';
-    const bool only_ours = is_keyword(token) && token != "and" && token != "or" && token != "of";
+    const bool only_ours = is_keyword(token) && !is_classic_keyword(token);
     ours += only_ours ? '"' + std::string(token) + '"' : std::string(token);
     previous = token;
   }
@@ -43,8 +47,22 @@ std::string from_classic(std::string_view text) {
     parse(ours, {Case::sensitive}, Comments::none);
     return ours;
   } catch (const Error&) {
-    return std::string(text);  // which may be sound in our language, or else shows as it was typed
+    return std::string(text);  // it may be valid in our language; if not, errors quote it as typed
   }
+}
+
+std::string attribute_from_classic(std::string_view text) {
+  if (is_classic_keyword(trimmed(text))) {
+    throw Error(Reason::invalid,
+                in_quotes(trimmed(text)) + " is a keyword of policies, and cannot be an attribute",
+                "list the key's attributes with only spaces between them");
+  }
+  const std::size_t equals = text.find('='), hash = text.find('#');
+  if (hash == text.npos || equals > hash) return std::string(text);
+  const std::string_view number = trimmed(text.substr(equals + 1, hash - equals - 1));
+  const std::string_view width = trimmed(text.substr(hash + 1));
+  if (!is_digits(number) || !is_digits(width)) return std::string(text);
+  return std::string(text.substr(0, equals + 1)).append(number).append("#").append(width);
 }
 
 }  // namespace cpabe::policy

@@ -10,4 +10,8 @@ namespace cpabe::policy {
 // it is. Either way, parse the result with Comments::none.
 std::string from_classic(std::string_view text);
 
+// The same for a key's attribute. As the toolkit does, it allows spaces around the '#' of a width,
+// and throws for a keyword.
+std::string attribute_from_classic(std::string_view text);
+
 }  // namespace cpabe::policy

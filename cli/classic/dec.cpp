@@ -16,7 +16,8 @@ class ClassicDec final : public ClassicCommand {
     require_operands(3, 3, classic_dec_program);
     const std::string public_path = classic_path(operands_[0]), input = classic_path(operands_[2]);
     guard_.add_key(public_path);
-    format::load_public_key(public_path);  // a key holds all that it needs, but a mix-up shows
+    // Decryption does not need the public key. Loading it catches arguments in the wrong order.
+    format::load_public_key(public_path);
     const auto key = ops::KeySource::file(classic_path(operands_[1]));
     ops::Keyring keyring(unlocker_.unsealer(guard_));
     keyring.add(key.load(guard_), key.name());

@@ -34,7 +34,7 @@ class ClassicEnc final : public ClassicCommand {
 
 const CommandInfo classic_enc_program = {
     "cpabe-enc",
-    "encrypt a file to a policy, and remove it",
+    "encrypt a file to a policy, and remove the original",
     "cpabe-enc [-k] [-o FILE] PUB_KEY FILE [POLICY]",
     "cpabe-enc pub_key report.pdf 'sysadmin or (business_staff and level >= 5)'",
     make<ClassicEnc>,

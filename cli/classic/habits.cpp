@@ -1,12 +1,20 @@
 #include "cli/classic/habits.hpp"
 
+#include "ops/authority/classic.hpp"
+
 namespace cpabe::cli {
 
 void ClassicCommand::declare(Options& options) {
   options.operands(operands_, "FILE");
+  options.let_last_value_win();
+  // The toolkit takes any unknown option for a file's name. Here the file must exist, so that a
+  // mistyped option is never taken for a policy or an attribute.
+  options.take_as_operand_if(
+      [](const std::string& argument) { return io::link_status_of(argument).has_value(); });
   declare_own(options);
   options.flag("-v,--version", version_, "show the version");
-  options.flag("-d,--deterministic", deterministic_, "is refused");
+  options.flag("-d,--deterministic", deterministic_,
+               "not supported, because it would make keys guessable");
 }
 
 int ClassicCommand::run(const Context& context) {
@@ -36,7 +44,7 @@ void InPlaceOptions::declare(Options& options) {
 
 ops::InPlaceRequest InPlaceOptions::request(const std::string& input,
                                             const std::string& default_output) const {
-  return {input, classic_path(output_.value_or(default_output)), keep_};
+  return {input, ops::through_links(classic_path(output_.value_or(default_output))), keep_};
 }
 
 }  // namespace cpabe::cli

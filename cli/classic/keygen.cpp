@@ -7,7 +7,7 @@ namespace {
 
 class ClassicKeygen final : public ClassicCommand {
   void declare_own(Options& options) override {
-    options.value("-o,--output", "FILE", output_, "in place of priv_key");
+    options.value("-o,--output", "FILE", output_, "write the key to FILE (default: priv_key)");
     unlocker_.declare(options);
   }
 

@@ -6,8 +6,10 @@ namespace {
 
 class ClassicSetup final : public ClassicCommand {
   void declare_own(Options& options) override {
-    options.value("-p,--output-public-key", "FILE", public_, "in place of pub_key");
-    options.value("-m,--output-master-key", "FILE", master_, "in place of master_key");
+    options.value("-p,--output-public-key", "FILE", public_,
+                  "write the public key to FILE (default: pub_key)");
+    options.value("-m,--output-master-key", "FILE", master_,
+                  "write the master key to FILE (default: master_key)");
   }
 
   void work(const Context& context) override {

@@ -10,9 +10,9 @@ class AgeIdentity final : public Command {
  public:
   void declare(Options& options) override {
     options.value("-k,--key", "KEY", key_, "a key, or master.json");
-    options.flag("--by-path", by_path_, "name the key's file, in place of holding the key");
+    options.flag("--by-path", by_path_, "store the path of the key's file instead of the key");
     options.value("-o,--output", "FILE", output_, "write to FILE");
-    options.flag("-f,--force", force_, "replace a file that exists");
+    options.flag("-f,--force", force_, "overwrite FILE if it exists");
     options.flag("--json", json_, "describe the new file on standard output");
   }
 
@@ -33,7 +33,7 @@ class AgeIdentity final : public Command {
 }  // namespace
 
 const CommandInfo age_identity_command = {
-    "age-identity", "print a key as an identity, with which age decrypts",
+    "age-identity", "turn a key into an identity for age, rage or sops",
     "cpabe age-identity -k KEY [--by-path] [-o FILE]",
     "cpabe age-identity -k ana.key -o ana.txt\nage -d -i ana.txt -o plan.pdf plan.pdf.age",
     make<AgeIdentity>};

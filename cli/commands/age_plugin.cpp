@@ -1,17 +1,49 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <fstream>
+
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/hints.hpp"
+#include "io/input_file.hpp"
 #include "ops/age/protocol.hpp"
 
 namespace cpabe::cli {
 namespace {
 
+// The usual hints for these two name options, which someone who runs age cannot give.
+std::string hint_for_age_user(const Error& error) {
+  if (error.reason() == Reason::public_key_missing) {
+    return "put the authority's public key there, or set CPABE_PUBLIC_KEY to its absolute path";
+  }
+  if (error.reason() == Reason::fingerprint_differs) {
+    return "the recipient was made for another authority, so get that authority's public key again";
+  }
+  return hint_for(error);
+}
+
 std::string on_one_line(const Error& error) {
-  // The usual hint for a denial is 'cpabe inspect', which does not read age's files.
-  const std::string hint = exit_code_for(error) == exit_denied ? "" : hint_for(error);
+  const std::string hint = hint_for_age_user(error);
   return (error.subject().empty() ? "" : error.subject() + ": ") + error.what() +
          (hint.empty() ? "" : "; " + hint);
+}
+
+// sops hides a plugin's messages and discards its standard error, and an "error" would keep sops
+// from trying the user's other identities. So messages go to the standard error of sops itself.
+void show_if_client_is_sops(const std::string& message) {
+  const std::string parent = "/proc/" + std::to_string(getppid());
+  std::string name;
+  std::getline(std::ifstream(parent + "/comm"), name);
+  if (name != "sops" && !name.starts_with("sops-")) return;
+  // A regular file would be opened at a position of its own, and the two writers would collide.
+  const auto status = io::status_of(parent + "/fd/2");
+  if (!status || !(S_ISCHR(status->st_mode) || S_ISFIFO(status->st_mode))) return;
+  const io::Descriptor errors = io::open_file(parent + "/fd/2", O_WRONLY | O_NOCTTY | O_NONBLOCK);
+  const std::string line = "age-plugin-cpabe: " + message + "\n";
+  // A message that cannot be shown must not change the outcome.
+  [[maybe_unused]] const auto written = write(errors.get(), line.data(), line.size());
 }
 
 class AgePlugin final : public Command {
@@ -29,9 +61,9 @@ class AgePlugin final : public Command {
     io::InputFile in("-");
     io::OutputFile out("-", {});
     format::AgeChannel channel(in, out);
-    const ops::AgeClient client{channel, on_one_line};
+    const ops::AgeClient client{channel, on_one_line, show_if_client_is_sops};
     if (machine_ == "recipient-v1") {
-      wrap_for_age(context, client);
+      wrap_for_age(context, client, from_environment("CPABE_PUBLIC_KEY"));
     } else {
       unwrap_for_age(context, client, key_from_environment());
     }

@@ -8,27 +8,43 @@ namespace {
 
 class AgeRecipient final : public Command {
  public:
-  void declare(Options& options) override { recipients_.declare(options); }
+  void declare(Options& options) override {
+    recipients_.declare(options);
+    options.also_collect("--public-key", paths_);
+    options.flag("--follow", follow_, "read the public key's file again at each encryption");
+  }
 
   int run(const Context& context) override {
     ops::Guard guard;
-    print(joined(make_age_recipients(context, recipients_.load(context, guard, true)), "\n") +
-          "\n");
-    note("a recipient does not learn of later revocations; make it anew from each new public key");
+    const ops::Recipients recipients = recipients_.load(context, guard, true);
+    const Strings followed = follow_ ? public_key_paths() : Strings();
+    print(joined(make_age_recipients(context, recipients, followed), "\n") + "\n");
+    if (!follow_) {
+      note(
+          "this recipient does not learn of later revocations; make a new one from each new public "
+          "key, or add --follow");
+    }
     return 0;
   }
 
  private:
+  Strings public_key_paths() const {
+    return paths_.empty() ? Strings{from_environment("CPABE_PUBLIC_KEY").value()} : paths_;
+  }
+
+  Strings paths_;
   RecipientOptions recipients_;
+  bool follow_ = false;
 };
 
 }  // namespace
 
 const CommandInfo age_recipient_command = {
-    "age-recipient", "print a recipient with which age encrypts to a policy",
+    "age-recipient", "turn a policy into a recipient for age, rage or sops",
     "cpabe age-recipient -P PUBLIC (-p POLICY | --policy-file FILE) [OPTION]...",
     "cpabe age-recipient -P acme/public.json -p 'dept = legal' > legal.txt\n"
-    "age -R legal.txt -o plan.pdf.age plan.pdf",
+    "age -R legal.txt -o plan.pdf.age plan.pdf\n"
+    "cpabe age-recipient -P acme/public.json -p 'dept = legal' --follow",
     make<AgeRecipient>};
 
 }  // namespace cpabe::cli

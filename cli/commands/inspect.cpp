@@ -54,10 +54,19 @@ class Inspect final : public Command {
     const ops::Unseal unseal = unlocker_.has_file() ? unlocker_.unsealer(guard) : nullptr;
     int code = 0;
     for (const std::string& path : paths_) {
+      const bool is_recipient =
+          path.starts_with(format::age_recipient_start) && !io::status_of(path);
+      const std::string shown = is_recipient ? in_quotes(path, 24) : io::InputFile::shown(path);
       try {
-        show(path, ops::inspect(context, path, unseal));
+        if (is_recipient) {
+          show(path, shown, ops::inspect_age_recipient(context, path));
+          continue;
+        }
+        for (const ops::Inspection& found : ops::inspect(context, path, unseal)) {
+          show(path, shown, found);
+        }
       } catch (const Error& error) {
-        const int own = report(error.about(io::InputFile::shown(path)));
+        const int own = report(error.about(shown));
         code = code != 0 ? code : own;
       }
     }
@@ -65,12 +74,14 @@ class Inspect final : public Command {
   }
 
  private:
-  void show(const std::string& path, const ops::Inspection& found) const {
+  void show(const std::string& path, const std::string& shown, const ops::Inspection& found) const {
     if (!json_) {
-      return print(io::InputFile::shown(path) + ": " + std::string(name_of(found.kind)) + "\n" +
+      return print(shown + ": " + std::string(name_of(found.kind)) + "\n" +
                    in_words(found.facts, "  "));
     }
-    Json all = {{"kind", kind_field(found.kind)}, {"format", format::format_version}};
+    const std::string_view kind =
+        found.kind == format::FileKind::age_file ? "age-file" : kind_field(found.kind);
+    Json all = {{"kind", kind}, {"format", format::format_version}};
     all.update(found.facts);
     all["file"] = path;
     print_line(all);
@@ -83,10 +94,11 @@ class Inspect final : public Command {
 
 }  // namespace
 
-const CommandInfo inspect_command = {"inspect", "describe an encrypted file, a key or a ledger",
-                                     "cpabe inspect [--json] FILE...",
-                                     "cpabe inspect plan.pdf.cpabe ana.key\ncpabe inspect --json "
-                                     "acme/public.json | jq -r .fingerprint",
-                                     make<Inspect>};
+const CommandInfo inspect_command = {
+    "inspect", "describe an encrypted file, a key, a ledger or an age recipient",
+    "cpabe inspect [--json] (FILE | RECIPIENT)...",
+    "cpabe inspect plan.pdf.cpabe ana.key\ncpabe inspect --json "
+    "acme/public.json | jq -r .fingerprint",
+    make<Inspect>};
 
 }  // namespace cpabe::cli

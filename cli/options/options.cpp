@@ -9,15 +9,14 @@
 namespace cpabe::cli {
 namespace {
 
-// CLI11 splits "[a,b]" at its commas, and lets "--name=" swallow the next argument. A NUL, which no
-// argument can hold, hides both forms from it.
-std::string hidden(const std::string& argument) {
-  if (argument.starts_with('[')) return '\0' + argument;
-  const bool empty_value = argument.starts_with("--") && argument.find('=') == argument.size() - 1;
-  return empty_value ? argument + '\0' : argument;
+// CLI11 has syntax of its own inside values, with no setting to turn it off: it splits "[a,b]",
+// reads "[[1122]]" as "[12]", and takes the next argument as the value of "--name=". A NUL, which
+// no real argument can hold, makes such a value ordinary text.
+std::string escaped(const std::string& argument) {
+  return argument.ends_with(']') || argument.ends_with('=') ? argument + '\0' : argument;
 }
 
-std::string unhidden(std::string text) {
+std::string unescaped(std::string text) {
   std::erase(text, '\0');
   return text;
 }
@@ -56,6 +55,16 @@ void Options::flag_or_value(const std::string& name, const std::string& placehol
   options_.back().when_bare = when_bare;
 }
 
+void Options::also_collect(const std::string& long_name, Strings& target) {
+  for (Option& option : options_) {
+    if (option.long_name != long_name) continue;
+    option.store = [store = option.store, &target](const std::string& text) {
+      store(text);
+      target.push_back(text);
+    };
+  }
+}
+
 std::vector<const Options::Description*> Options::described() const {
   std::vector<const Description*> all;
   for (const Option& option : options_) all.push_back(&option);
@@ -63,16 +72,43 @@ std::vector<const Options::Description*> Options::described() const {
 }
 
 const Options::Description* Options::awaiting_value(const std::string& argument) const {
-  // Short options may be run together, as in -fo.
-  const bool is_short = argument.size() > 1 && argument[0] == '-' && argument[1] != '-';
-  for (const Option& option : options_) {
-    if (option.form != Form::value && option.form != Form::values) continue;
-    if ((is_short ? option.short_name : option.long_name) ==
-        (is_short ? std::string{'-', argument.back()} : argument)) {
-      return &option;
-    }
+  const auto takes_value = [](const Option& option) {
+    return option.form == Form::value || option.form == Form::values;
+  };
+  if (argument.starts_with("--")) {
+    const auto option = std::ranges::find(options_, argument, &Option::long_name);
+    return option != options_.end() && takes_value(*option) ? &*option : nullptr;
+  }
+  // Short options may be run together, as in -fo. In -ofo, the value of -o is "fo".
+  for (std::size_t i = 1; argument.starts_with('-') && i < argument.size(); ++i) {
+    const auto option =
+        std::ranges::find(options_, std::string{'-', argument[i]}, &Option::short_name);
+    if (option == options_.end()) break;
+    if (takes_value(*option)) return i + 1 == argument.size() ? &*option : nullptr;
   }
   return nullptr;
+}
+
+// In reverse order, as CLI11 takes them. A leading NUL keeps it from seeing an operand as an
+// option.
+Strings Options::escaped_for_parser(const Strings& arguments) const {
+  Strings result;
+  bool is_value = false, options_ended = false;
+  for (const std::string& argument : arguments) {
+    if (argument == "--" && !std::exchange(options_ended, true)) {
+      if (is_value) break;  // the parser reports the missing value
+      continue;
+    }
+    const bool is_name = std::ranges::any_of(options_, [&](const Option& option) {
+      return argument == option.short_name || argument == option.long_name;
+    });
+    const bool is_operand = options_ended || (!is_value && !is_name && argument.starts_with('-') &&
+                                              is_operand_ && is_operand_(argument));
+    result.push_back(is_operand ? '\0' + escaped(argument) : escaped(argument));
+    is_value = !is_value && !is_operand && awaiting_value(argument) != nullptr;
+  }
+  std::ranges::reverse(result);
+  return result;
 }
 
 void Options::parse(const Strings& arguments, const std::string& command) const {
@@ -80,28 +116,24 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_windows_style_options(false)->allow_extras();
-  std::vector<CLI::Option*> declared;
   for (const Option& option : options_) {
-    const bool bare = option.form == Form::flag || option.form == Form::flag_or_value;
     const std::string names =
         option.short_name + (option.short_name.empty() ? "" : ",") + option.long_name;
-    const std::string when_bare =
-        "{" + (option.form == Form::flag ? "true" : option.when_bare) + "}";
-    declared.push_back(bare ? parser.add_flag(names + when_bare) : parser.add_option(names));
-    declared.back()->take_all();
+    CLI::Option* const declared = option.form == Form::flag ? parser.add_flag(names + "{true}")
+                                  : option.form == Form::flag_or_value
+                                      ? parser.add_flag(names + "{" + option.when_bare + "}")
+                                      : parser.add_option(names);
+    declared->take_all();
   }
-  // What follows "--" is never an option, so the library need not see it.
-  const auto end = std::find(arguments.begin(), arguments.end(), "--");
-  Strings reversed;
-  std::transform(std::make_reverse_iterator(end), arguments.rend(), std::back_inserter(reversed),
-                 hidden);
   try {
-    parser.parse(reversed);
+    parser.parse(escaped_for_parser(arguments));
   } catch (const CLI::ParseError& error) {
-    const std::string message = printable(unhidden(error.what()));
-    const std::size_t colon = message.find(": 1 required");
-    throw usage_error(colon == message.npos ? message : message.substr(0, colon) + " needs a value",
-                      see_help);
+    // With the settings above, the only mistake that it reports is a missing last value.
+    const auto end = std::ranges::find(arguments, "--");
+    const Description* const last = end == arguments.begin() ? nullptr : awaiting_value(end[-1]);
+    throw usage_error(
+        last != nullptr ? last->long_name + " needs a value" : printable(unescaped(error.what())),
+        see_help);
   }
 
   Strings operands;
@@ -109,28 +141,27 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
     if (rest.size() > 1 && rest[0] == '-') {
       // Its value is left out, because it may be a passphrase.
       const std::string name = rest.substr(0, rest[1] == '-' ? rest.find('=') : 2);
-      throw usage_error("there is no option " + in_quotes(unhidden(name)),
+      throw usage_error("there is no option " + in_quotes(unescaped(name)),
                         hint_for_unknown(rest, command));
     }
-    operands.push_back(unhidden(rest));
+    operands.push_back(unescaped(rest));
   }
-  if (end != arguments.end()) operands.insert(operands.end(), end + 1, arguments.end());
   if (operands_ == nullptr && !operands.empty()) {
     throw usage_error("unexpected " + in_quotes(operands[0]), see_help);
   }
   if (operands_ != nullptr) *operands_ = std::move(operands);
 
-  for (std::size_t i = 0; i < options_.size(); ++i) {
-    const Option& option = options_[i];
-    if (option.form == Form::value && declared[i]->count() > 1) {
+  for (const Option& option : options_) {
+    const CLI::Option& given = *parser.get_option(option.long_name);
+    if (option.form == Form::value && given.count() > 1 && !last_value_wins_) {
       throw usage_error(option.long_name + " is given more than once", see_help);
     }
-    for (const std::string& result : declared[i]->results()) {
+    for (const std::string& result : given.results()) {
       // --force=false must not mean --force.
       if (option.form == Form::flag && result != "true") {
         throw usage_error(option.long_name + " takes no value", see_help);
       }
-      option.store(unhidden(result));
+      option.store(unescaped(result));
     }
   }
 }

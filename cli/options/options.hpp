@@ -30,6 +30,15 @@ class Options {
     operand_ = placeholder;
   }
 
+  // Also gives `target` the values of an option that is already declared.
+  void also_collect(const std::string& long_name, Strings& target);
+  // Otherwise it is an error to repeat an option that takes one value.
+  void let_last_value_win() { last_value_wins_ = true; }
+  // `test` is asked about each argument that begins with '-' and is not exactly an option's name.
+  void take_as_operand_if(std::function<bool(const std::string&)> test) {
+    is_operand_ = std::move(test);
+  }
+
   // Throws an Error for bad usage. `command` is as it is typed, such as "cpabe setup".
   void parse(const Strings& arguments, const std::string& command) const;
   std::string help() const;
@@ -56,11 +65,14 @@ class Options {
 
   void add(Form form, const std::string& names, const std::string& placeholder,
            const std::string& help, Store store);
+  Strings escaped_for_parser(const Strings& arguments) const;
   std::string hint_for_unknown(const std::string& argument, const std::string& command) const;
 
   std::vector<Option> options_;
   Strings* operands_ = nullptr;
   std::string operand_;
+  bool last_value_wins_ = false;
+  std::function<bool(const std::string&)> is_operand_;
 };
 
 Error usage_error(const std::string& cause, const std::string& hint);

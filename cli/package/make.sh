@@ -12,11 +12,32 @@ maintainer="${DEBFULLNAME:-cpabe packagers} <${DEBEMAIL:-packagers@cpabe.example
 export SOURCE_DATE_EPOCH="${SOURCE_DATE_EPOCH:-$(git -C "$here" log -1 --format=%ct 2>/dev/null || date +%s)}"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+cmake --build . --target cpabe_portable >&2
 rm -rf dist
 mkdir dist
 
+# Our notice, followed by the licence of each library that is compiled into the program, as given
+# by the Debian package that it came from.
+copyright() {
+  cat "$here/copyright"
+  for package in "$@"; do
+    printf '\n\n======== %s ========\n\n' "$package"
+    # These files are in Debian's machine-readable format, but the whole of ours is not.
+    sed '/^Format:/d' "/usr/share/doc/$package/copyright"
+  done
+}
+header_libraries="libcli11-dev nlohmann-json3-dev"
+
 name=cpabe-$version-linux-$(uname -m)
 cmake --install . --strip --prefix "$work/$name" >/dev/null
+strip -o "$work/$name/bin/cpabe" cli/cpabe_portable
+documents=$work/$name/share/doc/cpabe
+# shellcheck disable=SC2086  # the list is to be split
+copyright $header_libraries libsodium-dev libzstd-dev libutf8proc-dev libstdc++6 >"$documents/copyright"
+# Other systems do not have the licences that the notices refer to.
+mkdir "$documents/common-licenses"
+grep -o 'common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$documents/copyright" | sort -u |
+  while read -r licence; do cp "/usr/share/$licence" "$documents/$licence"; done
 tar -C "$work" --sort=name --owner=0 --group=0 --mtime="@$SOURCE_DATE_EPOCH" \
   -czf "dist/$name.tar.gz" "$name"
 
@@ -33,7 +54,8 @@ for page in "$share"/man/man?/*; do
     gzip -9n "$page"
   fi
 done
-install -m 644 "$here/copyright" "$share/doc/cpabe/copyright"
+# shellcheck disable=SC2086
+copyright $header_libraries >"$share/doc/cpabe/copyright"
 install -D -m 644 "$here/lintian-overrides" "$share/lintian/overrides/cpabe"
 gzip -9n >"$share/doc/cpabe/changelog.gz" <<END
 cpabe ($version) unstable; urgency=medium

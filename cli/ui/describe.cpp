@@ -7,7 +7,7 @@
 
 namespace cpabe::cli {
 
-// In ASCII, so that no name can hold a control for the terminal.
+// Non-ASCII characters are escaped, so that a name cannot send control codes to the terminal.
 void print_line(const Json& object) {
   print(object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
 }

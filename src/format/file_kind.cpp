@@ -46,15 +46,14 @@ std::string_view kind_in(std::string_view text) {
   return {};
 }
 
-// Those files have no magic number. They are runs of fields, each after its length in four bytes.
+// The old toolkit's files have no magic number. Its public key begins with the curve's parameters
+// as text, and its other files are runs of fields, each after its length in four bytes.
 FileKind classic_kind(ByteView start) {
   if (start.size() < 24) return FileKind::unknown;
   const auto length_at = [&](std::size_t at) {
     return at + 4 <= start.size() ? load_big_endian(start.subspan(at, 4)) : UINT64_MAX;
   };
-  if (text_of(start).substr(4).starts_with("type a\nq 8780710799")) {
-    return FileKind::classic_public_key;
-  }
+  if (text_of(start).starts_with("type a\nq 8780710799")) return FileKind::classic_public_key;
   // The contents' length, and that of their encryption, which holds the length again.
   if (length_at(4) == (length_at(0) + 4 + 15) / 16 * 16) return FileKind::classic_ciphertext;
   if (start.size() == 156 && length_at(0) == 20) return FileKind::classic_master_key;
@@ -78,7 +77,7 @@ FileKind identify(ByteView start) {
     }
     return FileKind::damaged;
   }
-  // The remains of one: its first few bytes, or the rest with those spoilt.
+  // One of our files that is cut off after its first few bytes, or has those bytes damaged.
   const bool cut = !text.empty() && (std::string_view("{\"cpabe\"").starts_with(text) ||
                                      std::string_view("{\n  \"cpabe\"").starts_with(text) ||
                                      armor_begin.starts_with(text));
@@ -89,7 +88,13 @@ FileKind identify(ByteView start) {
       text.find("AGE-SECRET-KEY-") != text.npos || text.find("AGE-PLUGIN-") != text.npos) {
     return FileKind::age_file;
   }
-  if (text.starts_with("-----BEGIN ") || text.starts_with("ssh-")) return FileKind::pem_file;
+  for (const std::string_view line : split(text, '\n')) {
+    if (trimmed(line).starts_with(age_recipient_start)) return FileKind::age_recipient;
+  }
+  // A policy may begin with "ssh-" too, but the base64 of an SSH key begins with "AAAA".
+  const bool is_ssh_key = text.starts_with("ssh-") && text.find(" AAAA") == text.find(' ') &&
+                          text.find(' ') != text.npos;
+  if (text.starts_with("-----BEGIN ") || is_ssh_key) return FileKind::pem_file;
   return FileKind::unknown;
 }
 

@@ -1,4 +1,4 @@
-// What a file is, judging by its start, so that one in the wrong place can be called by its name.
+// Recognises a file by its first bytes, so that an error can say what a misplaced file really is.
 #pragma once
 
 #include "base/bytes.hpp"
@@ -10,6 +10,8 @@ namespace cpabe::format {
 inline constexpr std::size_t format_version = 1;
 inline constexpr std::size_t max_document_bytes = std::size_t{16} << 20;  // a header or a key file
 
+inline constexpr std::string_view age_recipient_start = "age1cpabe1";
+
 enum class FileKind {
   ciphertext,
   armored_ciphertext,
@@ -18,9 +20,9 @@ enum class FileKind {
   user_key,
   ledger,
   age_recipient,
-  damaged,  // one of ours, with nothing to say which
+  damaged,  // a cpabe file, too damaged to tell of which kind
   empty,
-  age_file,
+  age_file,  // encrypted by age, or holding identities
   pem_file,
   classic_public_key,  // of Bethencourt's toolkit
   classic_master_key,

@@ -2,6 +2,8 @@
 
 #include "authority/ledger.hpp"
 #include "base/text.hpp"
+#include "format/age/age_header.hpp"
+#include "format/age/forms.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
@@ -78,14 +80,25 @@ Json about(format::SecretKey key, const std::string& name, const Unseal& unseal)
   return facts;
 }
 
-}  // namespace
+Json about(const format::AgeHeader& header) {
+  Json facts = {{"armored", header.armored},
+                {"header_bytes", header.size},
+                {"other_stanzas", header.other_types},
+                {"stanzas", Json::array()}};
+  for (const format::Stanza& stanza : header.stanzas)
+    facts["stanzas"].push_back(facts_about(stanza));
+  return facts;
+}
 
-Inspection inspect(const Context& context, const std::string& path, const Unseal& unseal) {
-  const UseThreads use(context.threads);
-  io::InputFile file(path);
-  io::Lookahead source(file);
-  const auto [kind, bytes] = format::read_document(source);
-  const std::string_view text = text_of(bytes);
+Inspection inspect_document(const Context& context, io::Lookahead& source,
+                            const format::Document& document, const std::string& path,
+                            const Unseal& unseal) {
+  const FileKind kind = document.kind;
+  const std::string_view text = text_of(document.text);
+  if (kind == FileKind::age_file) {
+    throw Error(Reason::invalid, "holds identities for age, and is not an encrypted file",
+                "name the key that the identity was made from");
+  }
   if (kind == FileKind::ledger) return {kind, about(authority::Ledger::read(source, path, ""))};
   if (kind == FileKind::public_key)
     return {kind, about(format::read_public_key(text), context.clock)};
@@ -98,6 +111,44 @@ Inspection inspect(const Context& context, const std::string& path, const Unseal
     throw wrong_kind(kind, "a cpabe file", "name an encrypted file, a key or a ledger");
   format::CiphertextReader reader(source);
   return {kind, about(reader)};
+}
+
+}  // namespace
+
+std::vector<Inspection> inspect(const Context& context, const std::string& path,
+                                const Unseal& unseal) {
+  const UseThreads use(context.threads);
+  io::InputFile file(path);
+  io::Lookahead source(file);
+  if (const auto header = format::peek_age_header(source)) {
+    return {{FileKind::age_file, about(*header)}};
+  }
+  const format::Document document = format::read_document(source);
+  std::vector<Inspection> found;
+  if (document.kind == FileKind::age_recipient) {
+    for (const std::string_view line : split(text_of(document.text), '\n')) {
+      if (!trimmed(line).starts_with(format::age_recipient_start)) continue;
+      found.push_back(inspect_age_recipient(context, trimmed(line)));
+    }
+  }
+  if (found.empty()) found.push_back(inspect_document(context, source, document, path, unseal));
+  return found;
+}
+
+Inspection inspect_age_recipient(const Context& context, std::string_view text) {
+  const auto recipient = format::read_any_age_recipient(text);
+  Json facts;
+  if (const auto* const follower = std::get_if<format::AgeFollower>(&recipient)) {
+    facts = {{"policy", to_string(follower->policy)},
+             {"follows", follower->path},
+             {"fingerprint", to_hex(follower->fingerprint)}};
+  } else {
+    const auto& copy = std::get<format::AgeRecipient>(recipient);
+    facts = {{"policy", to_string(copy.policy)}, {"follows", nullptr}};
+    facts.update(about(copy.key, context.clock));
+    facts.erase("declared");
+  }
+  return {FileKind::age_recipient, std::move(facts)};
 }
 
 Json facts_about(const format::Stanza& stanza) {

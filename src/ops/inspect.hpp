@@ -1,4 +1,4 @@
-// What a file of ours is, and what it says.
+// Describes an encrypted file, a key, a ledger, an age file or an age recipient.
 #pragma once
 
 #include "base/json.hpp"
@@ -13,8 +13,11 @@ struct Inspection {
   Json facts;  // as cpabe-inspect(1) lists them
 };
 
-// A key is checked in full, unless it is sealed and `unseal` is not set.
-Inspection inspect(const Context& context, const std::string& path, const Unseal& unseal);
+// One result, or for a file of age recipients one for each that is ours. A key is checked in full,
+// unless it has a passphrase and `unseal` is not set.
+std::vector<Inspection> inspect(const Context& context, const std::string& path,
+                                const Unseal& unseal);
+Inspection inspect_age_recipient(const Context& context, std::string_view text);
 
 Json facts_about(const format::Stanza& stanza);
 // Its serial, name, attributes, issued and expires.

@@ -9,18 +9,33 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import MASTER, PUBLIC, SAVED_AS, Terminal, cpabe, environment, keygen, mode, write
+from cli.harness import (
+    MASTER,
+    PROGRAM,
+    PUBLIC,
+    SAVED_AS,
+    Terminal,
+    cpabe,
+    environment,
+    keygen,
+    mode,
+    write,
+)
 from machines import BUILD, SCHEMES
 
-# ./run test builds the second.
-CLIENTS = {"packaged": shutil.which("age"), "current": BUILD / "tools" / "age"}
+# ./run test installs all but the first.
+CLIENTS = {
+    "packaged": shutil.which("age"),
+    "current": BUILD / "tools" / "age",
+    "rage": BUILD / "tools" / "rage",
+    "sops": BUILD / "tools" / "sops",
+}
 
 
-@pytest.fixture(params=CLIENTS)
-def age(request):
-    client = CLIENTS[request.param]
+def runner(name):
+    client = CLIENTS[name]
     if not client or not Path(client).exists():
-        pytest.skip(f"the {request.param} age is not installed")
+        pytest.skip(f"the age client '{name}' is not installed")
 
     def run(*arguments, stdin=b"", fails="", faults=None, **variables):
         result = subprocess.run(
@@ -37,6 +52,11 @@ def age(request):
 
     run.client = client
     return run
+
+
+@pytest.fixture(params=["packaged", "current", "rage"])
+def age(request):
+    return runner(request.param)
 
 
 def recipient(policy, *arguments, public=PUBLIC, says="does not learn of later revocations"):
@@ -58,7 +78,8 @@ def test_a_key_that_falls_short_does_not_stop_the_other_identities(age):
     assert mode(ana) == 0o600
     for identities in ([ana], [identity(MASTER)], [bo, ana], [bo, "own.txt"]):
         assert age("-d", *(f"-i={path}" for path in identities), stdin=sealed).stdout == b"plan"
-    assert "needs level >= 3" in age("-d", "-i", bo, stdin=sealed, fails="no identity").message
+    no_match = "No matching keys" if Path(age.client).name == "rage" else "no identity"
+    assert "needs level >= 3" in age("-d", "-i", bo, stdin=sealed, fails=no_match).message
     only_own = age("-r", own, stdin=b"plan").stdout
     assert age("-d", "-i", ana, "-i", "own.txt", stdin=only_own).message == ""
 
@@ -106,10 +127,21 @@ def test_a_protected_key_asks_through_the_client(age):
     bo = identity(keygen("bo", "staff", "--new-passphrase-file", "phrase"))
     age("-r", recipient("staff"), "-o", "file.age", stdin=b"plan")
     for typed, code in [("wrong", 1), ("open sesame", 0)]:
-        terminal = Terminal("-d", "-i", bo, "-o", "file", "file.age", program=age.client)
+        command = ["-d", "-i", bo, "-o", "file", "file.age"]
+        # With no pinentry, rage asks on the terminal as age does.
+        terminal = Terminal(
+            *command, program=age.client, PINENTRY_PROGRAM="", PATH=str(PROGRAM.parent)
+        )
         assert terminal.answer("Passphrase for the cpabe key 2", typed + "\n").finish() == code
     assert Path("file").read_bytes() == b"plan"
     assert age("-d", "-i", bo, "-i", identity("ana.key"), "file.age").stdout == b"plan"
+
+
+def test_a_long_identity_is_read(age):
+    bo = identity(keygen("bo", *(f"a{i}" for i in range(60))))
+    assert os.path.getsize(bo) > 8192
+    sealed = age("-r", recipient("a7"), stdin=b"plan").stdout
+    assert age("-d", "-i", bo, stdin=sealed).stdout == b"plan"
 
 
 def test_what_does_not_fit_a_line(age):
@@ -132,7 +164,7 @@ def test_an_identity_is_the_same_however_its_key_was_saved(saved):
 
 
 def test_nothing_is_encrypted_to_an_identity(age):
-    age("-e", "-i", identity("ana.key"), fails="stands for no one policy")
+    age("-e", "-i", identity("ana.key"), fails="a key has attributes and no policy")
 
 
 def message(line, body=b""):

@@ -67,6 +67,10 @@ def test_in_place(faults):
         ("2 of (in, not, And)", True),
         ("in\n & n >= 5 # 8", True),
         ("n >= 5 # 8 and auditor", False),
+        ("2of(staff,in,x)", True),
+        ("n<6and staff", True),
+        ("n<5and staff", False),
+        ("n = 5 # 8", True),
         ("5 < n", False),
         ("n in 4..6 AND 'staff'", True),
     ],
@@ -87,6 +91,10 @@ def test_its_language(policy, opens):
         (["keygen", "-o", "master_key", "pub_key", "master_key", "a"], "never overwritten"),
         (["keygen", PUBLIC, "master_key", "a"], "different authorities"),
         (["keygen", "pub_key", "master_key"], "usage: cpabe-keygen"),
+        (["keygen", "pub_key", "master_key", "a", "and", "b"], "cannot be an attribute"),
+        (["keygen", "pub_key", "master_key", "of"], "cannot be an attribute"),
+        (["enc", "pub_key", "report", "--kep"], "there is no option"),
+        (["enc", "pub_key", "report", "staff#2 and manager"], "staff#2"),
         (["enc", "--deterministic", "pub_key", "report", "a"], "is refused"),
         (["enc", "pub_key", "report", "a and"], "a and"),
         (["enc", "pub_key", "report"], "standard input"),
@@ -175,15 +183,26 @@ def test_keygen_needs_no_ledger_and_setup_keeps_an_old_one():
     assert Path(f"master_key.ledger.{fingerprint[:16]}").read_bytes() == ledger
 
 
+ORDER = 2**159 + 2**107 + 1
+COFACTOR = int(
+    "120160122648911460793888213667405342048029544012513118"
+    "22919615131047207289359704531102844802183906537786776"
+)
+PARAMETERS = (
+    f"type a\nq {COFACTOR * ORDER - 1}\nh {COFACTOR}\nr {ORDER}\n"
+    "exp2 159\nexp1 107\nsign1 1\nsign0 1\n"
+)
+
+
 def field(data):
     return struct.pack(">I", len(data)) + data
 
 
 def test_the_old_toolkit_s_files_are_recognised():
     point = field(random.randbytes(128))
-    write("old_pub", field(b"type a\nq 87807107996633125224377819847540498158068831994142") + point)
+    write("old_pub", PARAMETERS.encode() + b"\0" + point * 4)
     write("old_master", field(random.randbytes(20)) + point)
-    write("old_priv", point + struct.pack(">I", 1) + field(b"staff") + point * 2)
+    write("old_priv", point + struct.pack(">I", 1) + b"staff\0" + point * 2)
     steps = {"expect": 1, "says": "cpabe-classic(1) has the steps"}
     classic("enc", "old_pub", "report", "a", **steps)
     classic("keygen", "pub_key", "old_master", "a", **steps)
@@ -219,3 +238,55 @@ def test_a_dash_is_a_file_and_a_link_is_named():
     classic("enc", "--", "pub_key", "-", "staff", says="was a symbolic link")
     assert classic("dec", "--", "pub_key", "priv_key", "-.cpabe").stdout == b""
     assert Path("-").read_bytes() == Path("report").read_bytes() == REPORT
+
+
+def test_the_last_of_a_repeated_option_counts():
+    classic("enc", "-o", "first", "pub_key", "report", "staff", "--output", "second")
+    assert Path("second").exists() and not Path("first").exists()
+
+
+@pytest.mark.parametrize("name", ["-f1", "-data", "-old", "--notes"])
+def test_a_file_may_be_named_like_an_option(name):
+    write(name, REPORT)
+    classic("enc", "pub_key", name, "staff")
+    assert not Path(name).exists()
+    classic("dec", "-o", name, "pub_key", "priv_key", f"{name}.cpabe")
+    assert Path(name).read_bytes() == REPORT
+
+
+def test_a_file_does_not_hide_an_option():
+    write("-k", "")
+    classic("enc", "-k", "pub_key", "report", "staff")
+    assert Path("report").exists()
+
+
+def test_outputs_are_written_through_links():
+    names = ["open", "secret", "key", "sealed", "opened"]
+    write("store/opened", "old")
+    for name in names:
+        os.symlink(f"store/{name}", name)
+    classic("setup", "-p", "open", "-m", "secret")
+    classic("keygen", "-o", "key", "open", "secret", "staff")
+    classic("enc", "-o", "sealed", "open", "report", "staff")
+    classic("dec", "-k", "-o", "opened", "open", "key", "sealed")
+    assert all(Path(name).is_symlink() for name in names)
+    assert sorted(os.listdir("store")) == sorted(names)
+    assert Path("store/opened").read_bytes() == REPORT and mode("store/key") == 0o600
+    assert inspect("key")["serial"] == "1"
+
+
+def test_a_link_gives_no_way_to_overwrite_a_master_key():
+    for name, target in [("link", "master_key"), ("loop", "loop"), ("dangling", "new")]:
+        os.symlink(target, name)
+    before = snapshot()
+    issue("-o", "link", "a", expect=1, says="is a master key")
+    classic("enc", "-o", "link", "pub_key", "report", "a", expect=1, says="is a master key")
+    classic("enc", "-o", "loop", "pub_key", "report", "a", expect=1, says="symbolic links")
+    classic("setup", "-p", "dangling", "-m", "new", expect=1, says="name of the master key")
+    assert snapshot() == before
+
+
+def test_attributes_are_read_as_the_toolkit_reads_them():
+    assert issue("level = 5 # 8", "AND").message == ""
+    assert inspect("priv_key")["attributes"] == ["level = 5", '"AND"']
+    issue("level = 4.5", says="is text")

@@ -61,6 +61,24 @@ def test_completion(shell):
 
 
 @pytest.mark.parametrize(
+    ("typed", "completed"),
+    [
+        ("cpabe keygen x > an", "cpabe keygen x > ana.key"),
+        ("cpabe keygen x >an", "cpabe keygen x >ana.key"),
+        ("cpabe list 2>> an", "cpabe list 2>> ana.key"),
+        ("cpabe encrypt -p x < an", "cpabe encrypt -p x < ana.key"),
+        ("cpabe < in enc", "cpabe < in encrypt"),
+    ],
+)
+def test_bash_completes_around_a_redirection(typed, completed):
+    terminal = start("bash")
+    # A tab, and then quotes around the line, to have it printed and not run.
+    terminal.answer("", f"{typed}\t\x01printf '(%s)S%s' '\x05' TOP\n")
+    assert f"({completed} )STOP" in terminal.wait_for("STOP").screen.decode()
+    assert terminal.answer("", "exit\n").finish() == 0
+
+
+@pytest.mark.parametrize(
     ("variables", "coloured"),
     [
         ({"TERM": "xterm"}, True),

@@ -1,6 +1,7 @@
 """What is installed does the main job, away from the checkout. `./run test-install` runs these."""
 
 import os
+import re
 import subprocess
 import tarfile
 from pathlib import Path
@@ -57,11 +58,40 @@ def test_the_layout_under_destdir(tmp_path):
     do_the_main_job(prefix, tmp_path)
 
 
-def test_the_tarball(tmp_path):
+@pytest.fixture
+def unpacked(tmp_path):
     (path,) = DIST.glob("*.tar.gz")
     with tarfile.open(path) as archive:
         archive.extractall(tmp_path)
-    do_the_main_job(tmp_path / path.name.removesuffix(".tar.gz"), tmp_path)
+    return tmp_path / path.name.removesuffix(".tar.gz")
+
+
+def test_the_tarball(unpacked, tmp_path):
+    do_the_main_job(unpacked, tmp_path)
+
+
+def test_the_tarball_needs_only_glibc_and_libgcc(unpacked):
+    dynamic = run("readelf", "--dynamic", "--version-info", unpacked / "bin/cpabe")
+    needed = set(re.findall(r"Shared library: \[([a-z_0-9+]+)", dynamic))
+    assert "libc" in needed and needed <= {"libc", "libm", "libgcc_s", "ld"}
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", dynamic))) <= 34
+
+
+def test_the_licences_of_what_is_compiled_in_are_there(unpacked, tmp_path):
+    (package,) = DIST.glob("*.deb")
+    run("dpkg-deb", "--extract", package, tmp_path / "deb")
+    in_package = (tmp_path / "deb/usr/share/doc/cpabe/copyright").read_text()
+    in_tarball = (unpacked / "share/doc/cpabe/copyright").read_text()
+    for text in ["Henry Schreiner", "Redistribution and use", "Niels Lohmann", "hereby granted"]:
+        assert text in in_package and text in in_tarball
+    for text in [
+        "Frank Denis",
+        "Yann Collet",
+        "Public Software Group",
+        "RUNTIME LIBRARY EXCEPTION",
+    ]:
+        assert text in in_tarball
+    assert (unpacked / "share/doc/cpabe/common-licenses/GPL-3").is_file()
 
 
 def test_lintian_finds_nothing():

@@ -19,20 +19,45 @@ SecretBytes decoded(std::string_view prefix, std::string_view text) {
   throw Error(Reason::age_text_damaged, "damaged: its checksum does not match");
 }
 
+std::string encoded_recipient(Json document, const policy::Node& policy) {
+  document["policy"] = to_json(policy);
+  return std::string(text_of(to_bech32(recipient_prefix, bytes_of(to_line(document)))));
+}
+
+AgeFollower read_follower(Fields& fields) {
+  AgeFollower follower;
+  follower.path = fields.text("follow");
+  if (!follower.path.starts_with('/') || follower.path.find('\0') != std::string::npos) {
+    throw malformed("it does not name the public key by an absolute path");
+  }
+  fields.hex("fingerprint", follower.fingerprint);
+  follower.policy = read_tree(fields.get("policy"));
+  fields.optional("ext");
+  fields.finish();
+  return follower;
+}
+
 }  // namespace
 
 std::string write_age_recipient(const AgeRecipient& recipient) {
   Json document = document_of(FileKind::age_recipient);
   recipient.key.parameters.add_to(document);
   recipient.key.state.add_to(document);
-  document["policy"] = to_json(recipient.policy);
-  return std::string(text_of(to_bech32(recipient_prefix, bytes_of(to_line(document)))));
+  return encoded_recipient(std::move(document), recipient.policy);
 }
 
-AgeRecipient read_age_recipient(std::string_view text) {
+std::string write_age_recipient(const AgeFollower& follower) {
+  Json document = document_of(FileKind::age_recipient);
+  document["follow"] = follower.path;
+  document["fingerprint"] = to_hex(follower.fingerprint);
+  return encoded_recipient(std::move(document), follower.policy);
+}
+
+std::variant<AgeRecipient, AgeFollower> read_any_age_recipient(std::string_view text) {
   const Json document = parse_json(text_of(decoded(recipient_prefix, text)));
   Fields fields(document, "the recipient");
   check_preamble(fields, FileKind::age_recipient);
+  if (document.contains("follow")) return read_follower(fields);
   AgeRecipient recipient;
   recipient.key.parameters = Parameters::read(fields);
   recipient.key.state = PublishedState::read(fields);
@@ -45,6 +70,12 @@ AgeRecipient read_age_recipient(std::string_view text) {
     throw malformed("its scheme has no revocation and no expiry");
   }
   return recipient;
+}
+
+AgeRecipient read_age_recipient(std::string_view text) {
+  auto recipient = read_any_age_recipient(text);
+  if (auto* const copy = std::get_if<AgeRecipient>(&recipient)) return std::move(*copy);
+  throw Error(Reason::invalid, "the recipient names a public key's file, and holds no copy of it");
 }
 
 SecretBytes write_age_identity(ByteView contents) { return to_bech32(identity_prefix, contents); }
@@ -61,7 +92,7 @@ bool holds_master_identity(const io::Path& path) {
     try {
       if (identify(read_age_identity(trimmed(line))) == FileKind::master_key) return true;
     } catch (const Error&) {
-      continue;  // another line may be whole
+      continue;  // another line may be undamaged
     }
   }
   return false;

@@ -1,19 +1,31 @@
 // Our keys and stanzas in the forms that age carries: recipients, identities and stanza bodies.
 #pragma once
 
+#include <variant>
+
 #include "format/keys/public_key.hpp"
 #include "format/stanza/stanza.hpp"
 #include "io/path.hpp"
 
 namespace cpabe::format {
 
-// A policy, and a public key as it was when the recipient was made, but for its declarations.
+// A policy, and a copy of a public key without its declarations.
 struct AgeRecipient {
   PublicKey key;
   policy::Node policy;
 };
 
+// A policy, and where to read the public key at each encryption.
+struct AgeFollower {
+  std::string path;  // absolute
+  Digest fingerprint{};
+  policy::Node policy;
+};
+
 std::string write_age_recipient(const AgeRecipient& recipient);
+std::string write_age_recipient(const AgeFollower& follower);
+std::variant<AgeRecipient, AgeFollower> read_any_age_recipient(std::string_view text);
+// Throws for a recipient that follows a file.
 AgeRecipient read_age_recipient(std::string_view text);
 
 // An identity holds a key file, or the absolute path of one, or nothing.

@@ -1,20 +1,46 @@
 #include "ops/age/export.hpp"
 
+#include <filesystem>
+
 #include "base/text.hpp"
 #include "format/age/forms.hpp"
+#include "io/input_file.hpp"
+#include "ops/age/age_recipients.hpp"
 
 namespace cpabe::ops {
+namespace {
 
-Strings make_age_recipients(const Context& context, const Recipients& recipients) {
+// Links are not resolved, so that one may be pointed at each new public key.
+std::string path_to_follow(const std::string& given) {
+  const auto status = given == "-" ? std::nullopt : io::status_of(given);
+  std::filesystem::path path;
+  for (const auto& part : std::filesystem::absolute(given)) {
+    if (part != ".") path /= part;
+  }
+  std::string text = path.string();
+  if (!status || !S_ISREG(status->st_mode) || text == "/dev/stdin" ||
+      text.starts_with("/dev/fd/") || text.starts_with("/proc/") || !is_utf8(text)) {
+    throw Error(Reason::invalid, "a recipient can follow only a regular file with a UTF-8 path",
+                "save the public key where each new one will be put, and name that file")
+        .about(io::InputFile::shown(given));
+  }
+  return text;
+}
+
+}  // namespace
+
+Strings make_age_recipients(const Context& context, const Recipients& recipients,
+                            const Strings& followed) {
   constexpr std::size_t longest_in_a_file = 8192;    // age's limit
   constexpr std::size_t longest_argument = 131'071;  // Linux's
-  format::Header whole;
-  whole.stanzas = recipients.plan(context);
-  whole.checked_size();
+  check_age_limits(context, recipients);
   Strings texts;
   for (const Recipient& recipient : recipients.all()) {
+    const policy::Node& tree = recipient.policy().value();
     const std::string& text = texts.emplace_back(
-        format::write_age_recipient({recipient.key(), recipient.policy().value()}));
+        followed.empty() ? write_age_recipient(format::AgeRecipient{recipient.key(), tree})
+                         : write_age_recipient(format::AgeFollower{
+                               path_to_follow(followed.at(texts.size())), recipient.id(), tree}));
     const std::string size = "the recipient has " + counted(text.size(), "character");
     if (text.size() > longest_argument) {
       throw Error(Reason::invalid,
@@ -47,6 +73,12 @@ void write_age_identity(const Context& context, Guard& guard, const IdentityRequ
                                                ", and age reads at most " + with_commas(longest));
   }
   identity.push_back('\n');
+  // rage 0.11 cannot read a file of identities whose first line is longer than its buffer.
+  constexpr std::size_t longest_first_line = 8192;
+  if (identity.size() >= longest_first_line) {
+    const ByteView comment = bytes_of("# An identity for age-plugin-cpabe. Keep it secret.\n");
+    identity.insert(identity.begin(), comment.begin(), comment.end());
+  }
   io::write_file(request.output, identity,
                  request.by_path ? io::OutputOptions{.replace = request.replace}
                                  : secret_output(context, request.output, request.replace));

@@ -6,8 +6,10 @@
 
 namespace cpabe::ops {
 
-// One for each of ours.
-Strings make_age_recipients(const Context& context, const Recipients& recipients);
+// One age recipient for each public key. Each holds a copy of its key, unless `followed` gives the
+// paths of the keys' files, in the same order; then it names the file.
+Strings make_age_recipients(const Context& context, const Recipients& recipients,
+                            const Strings& followed = {});
 
 struct IdentityRequest {
   KeySource key;

@@ -3,10 +3,11 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "format/age/age_header.hpp"
 #include "format/age/forms.hpp"
 #include "format/stanza/stored_stanza.hpp"
+#include "ops/age/age_recipients.hpp"
 #include "ops/keys/keyring.hpp"
-#include "ops/recipients.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -14,10 +15,9 @@ namespace {
 using format::AgeMessage;
 using format::Container;
 
-constexpr std::string_view stanza_type = "cpabe", stanza_version = "1";
 constexpr std::size_t age_key_size = file_key_size(Container::age);
 
-// The first phase, by command. The client sends unknown ones on purpose.
+// The client's messages in the first phase, by command. The client sends unknown ones on purpose.
 using Requests = std::map<std::string, std::vector<AgeMessage>>;
 
 Requests listen(const AgeClient& client) {
@@ -32,6 +32,7 @@ Requests listen(const AgeClient& client) {
 }
 
 AgeMessage tell(const AgeClient& client, const std::string& line, ByteView body) {
+  if (line == "msg" && client.on_message) client.on_message(std::string(text_of(body)));
   client.channel.send(line, body);
   return client.channel.receive();
 }
@@ -40,7 +41,7 @@ void tell_of(const AgeClient& client, const std::string& line, const Error& erro
   tell(client, line, bytes_of(client.in_words(error)));
 }
 
-// Returns whether it all went well. A failure is told as "error KIND INDEX".
+// Returns whether every call succeeded. The first failure is sent as "error KIND INDEX".
 template <class Work>
 bool try_each(const AgeClient& client, const std::string& kind, std::size_t count, Work work) {
   for (std::size_t i = 0; i < count; ++i) {
@@ -62,7 +63,8 @@ void send_stanzas(const Context& context, const AgeClient& client, const Recipie
     std::vector<format::Stanza> stanzas = recipients.plan(context, Container::age);
     recipients.fill(stanzas, file_key);
     const std::string line = "recipient-stanza " + std::to_string(i) + " " +
-                             std::string(stanza_type) + " " + std::string(stanza_version);
+                             std::string(format::age_stanza_type) + " " +
+                             std::string(format::age_stanza_version);
     for (const format::Stanza& stanza : stanzas) tell(client, line, write_age_stanza(stanza));
   }
 }
@@ -84,7 +86,7 @@ void add_identity(const AgeClient& client, Keyring& keyring, std::string_view te
   try {
     keyring.add(source->load(), source->name());
   } catch (const Error& error) {
-    tell_of(client, "msg", error);  // say, on a drive that is not plugged in
+    tell_of(client, "msg", error);  // its drive may be unplugged, and another identity may do
   }
 }
 
@@ -93,9 +95,9 @@ void unwrap_file(const AgeClient& client, const std::string& file,
   format::Header header;
   std::size_t rows = 0;
   const bool well_formed = try_each(client, "stanza " + file, all.size(), [&](std::size_t i) {
-    if (all[i]->word(2) != stanza_type || all[i]->words.size() < 4) return;
-    if (all[i]->word(3) != stanza_version) {
-      tell(client, "msg", bytes_of("a stanza is from a later cpabe, and is skipped"));
+    if (all[i]->word(2) != format::age_stanza_type || all[i]->words.size() < 4) return;
+    if (all[i]->word(3) != format::age_stanza_version) {
+      tell(client, "msg", bytes_of("skipped a stanza that needs a newer version of cpabe"));
       return;
     }
     if (all[i]->words.size() > 4) throw malformed("a stanza has too many arguments");
@@ -115,7 +117,8 @@ void unwrap_file(const AgeClient& client, const std::string& file,
 
 }  // namespace
 
-void wrap_for_age(const Context& caller, const AgeClient& client) {
+void wrap_for_age(const Context& caller, const AgeClient& client,
+                  const std::optional<std::string>& default_public_key) {
   Context context = caller;
   context.on_warning = [&](const Error& warning) { tell_of(client, "msg", warning); };
   const UseThreads use(context.threads);
@@ -123,19 +126,19 @@ void wrap_for_age(const Context& caller, const AgeClient& client) {
   const auto &given = requests["add-recipient"], &file_keys = requests["wrap-file-key"];
   const auto refuse = [](std::size_t /*index*/) {
     throw Error(Reason::identity_as_recipient,
-                "a cpabe key stands for no one policy, so nothing can be encrypted to it");
+                "cannot encrypt to a cpabe identity, because a key has attributes and no policy");
   };
   Recipients recipients;
   const auto add = [&](std::size_t i) {
-    format::AgeRecipient one = format::read_age_recipient(given[i].word(1));
-    recipients.add(context, std::move(one.key), "the recipient", std::move(one.policy));
-    format::Header whole;
-    whole.stanzas = recipients.plan(context, Container::age);
-    whole.checked_size();
+    add_age_recipient(context, recipients, given[i].word(1), default_public_key);
+    // Only the last check may warn, or the warning would come once for each recipient.
+    Context checking = context;
+    if (i + 1 < given.size()) checking.on_warning = [](const Error& /*warning*/) {};
+    check_age_limits(checking, recipients);
   };
   if (std::any_of(file_keys.begin(), file_keys.end(),
                   [](const AgeMessage& key) { return key.body.size() != age_key_size; })) {
-    tell(client, "error internal", bytes_of("a file key is not of 16 bytes"));
+    tell(client, "error internal", bytes_of("a file key is not 16 bytes long"));
   } else if (try_each(client, "identity", requests["add-identity"].size(), refuse) &&
              try_each(client, "recipient", given.size(), add)) {
     send_stanzas(context, client, recipients, file_keys);
@@ -164,7 +167,7 @@ void unwrap_for_age(const Context& context, const AgeClient& client,
     std::map<std::uint64_t, std::vector<const AgeMessage*>> files;
     for (const AgeMessage& stanza : requests["recipient-stanza"]) {
       const auto file = parse_decimal(stanza.word(1));
-      if (!file) throw malformed("the age client names a file by no number");
+      if (!file) throw malformed("the age client sent a stanza without a file number");
       files[*file].push_back(&stanza);
     }
     for (const auto& [file, all] : files) unwrap_file(client, std::to_string(file), all, keyring);

@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "io/lock.hpp"
+#include "policy/classic.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -27,7 +30,8 @@ void make_room_for_ledger(const Context& context, const Directory& directory,
 }
 
 void refuse_clashing_names(const Directory& directory) {
-  const auto place = [](const std::string& path) {
+  const auto place = [](const std::string& given) {
+    const std::string path = through_links(given);
     return io::join(io::resolved(io::directory_of(path)), io::name_of(path));
   };
   if (place(directory.public_key) == place(directory.master_key) ||
@@ -44,9 +48,10 @@ void refuse_clashing_names(const Directory& directory) {
   }
 }
 
-// The public key is written last, so nothing has been encrypted to such an authority.
+// Whether an earlier run stopped before writing the public key, which is its last step. Nothing can
+// have been encrypted to that authority, so it is safe to finish creating it.
 bool was_interrupted(const Directory& directory, const format::PublishedState& first) {
-  if (io::link_status_of(directory.public_key) || !io::status_of(directory.ledger) ||
+  if (io::status_of(directory.public_key) || !io::status_of(directory.ledger) ||
       format::identify_file(directory.master_key) != format::FileKind::master_key) {
     return false;
   }
@@ -56,7 +61,8 @@ bool was_interrupted(const Directory& directory, const format::PublishedState& f
          ledger.keys().empty() && ledger.state() == first;
 }
 
-// With no ledger to count from. Copies of a master key then seldom give two keys one serial.
+// For when there is no ledger to count from. Two copies of a master key are then unlikely to issue
+// the same serial.
 std::uint64_t random_serial() {
   std::array<std::uint8_t, 5> bytes;
   fill_random(bytes);
@@ -74,6 +80,18 @@ bool can_keep_a_ledger(const Directory& directory) {
 }
 
 }  // namespace
+
+std::string through_links(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (io::OutputFile::is_direct(path) || !fs::is_symlink(path, error)) return path;
+  // The kernel refuses a loop, and another user's link in a directory such as /tmp.
+  if (!io::status_of(path) && errno != ENOENT) throw io::system_failure("create", path);
+  const fs::path target = fs::read_symlink(path, error);
+  if (error) throw io::system_failure("create", path, error.value());
+  const std::string next = (fs::path(path).parent_path() / target).string();
+  return through_links(next == "-" ? "./-" : next);
+}
 
 void create_classic_authority(const Context& context, const ClassicAuthority& files) {
   const Directory directory = Directory::of_files(files.public_key, files.master_key);
@@ -98,14 +116,19 @@ void create_classic_authority(const Context& context, const ClassicAuthority& fi
     authority::Ledger::start(directory.ledger, fingerprint).record_publication(first);
   }
   if (!finishing)
-    io::write_file(files.master_key, write_secret_key(master), {.secret = true, .replace = true});
+    io::write_file(through_links(files.master_key), write_secret_key(master),
+                   {.secret = true, .replace = true});
   const std::string text =
       format::write_public_key({master.parameters, first}, master.signing_seed());
-  io::write_file(files.public_key, bytes_of(text), {.replace = true});
+  io::write_file(through_links(files.public_key), bytes_of(text), {.replace = true});
 }
 
 void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthority& files,
                        const Unseal& unseal, IssueRequest request) {
+  for (std::string& attribute : request.attributes) {
+    attribute = policy::attribute_from_classic(attribute);
+  }
+  request.output = through_links(request.output);
   const Directory directory = Directory::of_files(files.public_key, files.master_key);
   const format::PublicKey published = format::load_public_key(files.public_key);
   Master master(guard, directory, files.master_key, unseal);
