@@ -25,3 +25,10 @@ set(without_fortify -U_FORTIFY_SOURCE)
 if(has_fstack_protector_strong)
   set(arithmetic_hardening -fstack-protector)
 endif()
+
+# The SIMD kernels see only arrays of limbs, and tests/engine/test_objects.py shows that they are
+# constant-time by finding no branch in them. A canary or a loop of stack probes would add one.
+set(kernel_hardening -fno-stack-protector)
+if(has_fstack_clash_protection)
+  list(APPEND kernel_hardening -fno-stack-clash-protection)
+endif()

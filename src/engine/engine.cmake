@@ -24,9 +24,12 @@ if(processor MATCHES "^(x86_64|amd64)/8$")
   foreach(unit avx2 avx512 ifma)
     target_sources(cpabe_engine PRIVATE ${asm}/x86_64/lanes_${unit}.cpp)
   endforeach()
-  set_property(SOURCE ${asm}/x86_64/lanes_avx2.cpp PROPERTY COMPILE_OPTIONS -mavx2)
-  set_property(SOURCE ${asm}/x86_64/lanes_avx512.cpp PROPERTY COMPILE_OPTIONS -mavx512f)
-  set_property(SOURCE ${asm}/x86_64/lanes_ifma.cpp PROPERTY COMPILE_OPTIONS -mavx512ifma)
+  set_property(SOURCE ${asm}/x86_64/lanes_avx2.cpp PROPERTY COMPILE_OPTIONS -mavx2
+               ${kernel_hardening})
+  set_property(SOURCE ${asm}/x86_64/lanes_avx512.cpp PROPERTY COMPILE_OPTIONS -mavx512f
+               ${kernel_hardening})
+  set_property(SOURCE ${asm}/x86_64/lanes_ifma.cpp PROPERTY COMPILE_OPTIONS -mavx512ifma
+               ${kernel_hardening})
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # The C library copies a value in lanes several times as fast as `rep movsq` does.
     list(APPEND curve_options -mstringop-strategy=libcall)
@@ -54,6 +57,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Scheduling before registers are allocated spills the digits of a product.
   list(APPEND neon_options -fno-schedule-insns)
 endif()
+list(APPEND neon_options ${kernel_hardening})
 target_sources(cpabe_engine PRIVATE ${neon_sources})
 set_source_files_properties(${neon_sources} PROPERTIES COMPILE_OPTIONS "${neon_options}")
 

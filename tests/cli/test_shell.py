@@ -38,7 +38,7 @@ COMPLETED = {
     "cpabe decrypt --key=an": "cpabe decrypt --key=ana.key",
     "cpabe decrypt -k ana.key two": "cpabe decrypt -k ana.key two words",
     "cpabe setup --scheme fa": "cpabe setup --scheme fabeo",
-    "cpabe setup --curve=bn": "cpabe setup --curve=bn254",
+    "cpabe setup --curve=bls12-3": "cpabe setup --curve=bls12-381",
     "cpabe keygen -a a": "cpabe keygen -a acme",
     "cpabe keygen --date-order d": "cpabe keygen --date-order dmy",
     "cpabe keygen an": "cpabe keygen an",

@@ -46,10 +46,13 @@ def test_a_denial_explains_itself_and_the_other_identities_are_tried(sops):
 def test_rotating_shuts_out_a_revoked_key(sops):
     ana, bo = identity("ana.key"), identity(keygen("bo", "staff", "level = 3"))
     cpabe("revoke", "-a", "acme", "ana")
-    assert sops(ana, "decrypt").stdout == SECRETS
+    # As the manual warns, neither of these replaces the data key.
+    sops(bo, "updatekeys", "--yes")
+    sops(bo, "--set", '["password"] "changed"')
+    assert sops(ana, "decrypt").stdout == b"password: changed\n"
     sops(bo, "rotate", "-i")
     sops(ana, "decrypt", fails="is revoked")
-    assert sops(bo, "decrypt").stdout == SECRETS
+    assert sops(bo, "decrypt").stdout == b"password: changed\n"
 
 
 def test_inspect_reads_what_sops_stores(sops):
