@@ -70,10 +70,13 @@ struct PortableFp {
     add(out, &sum[n], a + n);
   }
 
-  // a factor / 2^limb_bits mod p: one step of a Montgomery product.
-  static void mul_limb(Limb* out, const Limb* a, Limb factor) {
+  // (a[0] factors[0] + a[1] factors[1] + ...) / 2^limb_bits mod p: one step of a Montgomery
+  // product. The factors must add up to less than 2^limb_bits, so the result is below 2p.
+  template <std::size_t terms>
+  static void sum_of_limb_products(Limb* out, const std::array<const Limb*, terms>& a,
+                                   const std::array<Limb, terms>& factors) {
     Limbs<n + 1> sum{};
-    sum[n] = add_multiple<n>(sum.data(), a, factor);
+    for (std::size_t i = 0; i < terms; ++i) sum[n] += add_multiple<n>(sum.data(), a[i], factors[i]);
     sum[n] += clear_lowest_limb(sum.data());
     reduce_once(out, &sum[1]);
   }

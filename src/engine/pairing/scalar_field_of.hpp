@@ -42,23 +42,23 @@ class ScalarFieldOf final : public ScalarField {
   }
   Scalar invert(const Scalar& a) const override { return wrap(inverse(unwrap(a))); }
 
-  // Horner's rule. Each step also divides by the limb's radix, so coefficient j comes in
-  // multiplied by its j-th power.
+  // Horner's rule in x^k, on blocks of k coefficients, where x^k still fits a limb. Each step also
+  // divides by the limb's radix, so block j comes in multiplied by its (j + 1)-th power.
   Scalars evaluate(std::span<const Scalar> coefficients, std::size_t count) const override {
-    SecretVector<Fr> scaled, values(count);
+    CPABE_EXPECT(count < 0xffff);
+    const std::size_t blocks = (coefficients.size() + per_limb - 1) / per_limb;
+    SecretVector<Fr> scaled(blocks * per_limb), values(count);
     Fr power = Fr::one();
     const Fr radix = Fr::from_integer({0, 1});
-    for (const Scalar& coefficient : coefficients) {
-      scaled.push_back(unwrap(coefficient) * power);
-      power *= radix;
+    for (std::size_t j = 0; j < coefficients.size(); ++j) {
+      if (j % per_limb == 0) power *= radix;
+      scaled[j] = unwrap(coefficients[j]) * power;
     }
-    for_each_slice(count, step_microseconds * static_cast<double>(scaled.size()),
+    for_each_slice(count, step_microseconds * static_cast<double>(blocks),
                    [&](std::size_t first, std::size_t size) {
-                     for (std::size_t j = scaled.size(); j-- > 0;) {
+                     for (std::size_t j = blocks; j-- > 0;) {
                        for (std::size_t i = first; i < first + size; ++i) {
-                         Limb* const value = limbs_of(values[i]);
-                         Portable::mul_limb(value, value, static_cast<Limb>(i + 1));
-                         Portable::add(value, value, limbs_of(scaled[j]));
+                         horner_step(values[i], &scaled[j * per_limb], static_cast<Limb>(i + 1));
                        }
                      }
                    });
@@ -87,7 +87,8 @@ class ScalarFieldOf final : public ScalarField {
   }
 
  private:
-  static constexpr double step_microseconds = 0.02;  // of a product by one limb, roughly
+  static constexpr double step_microseconds = 0.02;        // of one Montgomery step, roughly
+  static constexpr std::size_t per_limb = limb_bits / 16;  // factors of 16 bits
   using Portable = PortableFp<typename Fr::Modulus>;
 
   static Scalars wrap_all(std::span<const Fr> values) {
@@ -97,17 +98,27 @@ class ScalarFieldOf final : public ScalarField {
     return scalars;
   }
 
+  // 1 + x + ... + x^k < (x + 1)^k, which fits a limb.
+  static void horner_step(Fr& value, const Fr* block, Limb x) {
+    std::array<const Limb*, per_limb + 1> terms;
+    std::array<Limb, per_limb + 1> powers;
+    for (std::size_t i = 0; i <= per_limb; ++i) {
+      terms[i] = limbs_of(i < per_limb ? block[i] : value);
+      powers[i] = i == 0 ? 1 : powers[i - 1] * x;
+    }
+    Portable::sum_of_limb_products(limbs_of(value), terms, powers);
+  }
+
   // Of 16-bit factors, times a power of the radix that depends only on how many there are.
   template <class Factor>
   static Fr short_product(std::span<const std::uint32_t> points, Factor factor) {
-    constexpr std::size_t per_limb = limb_bits / 16;
     Fr product = Fr::one();
     for (std::size_t i = 0; i < points.size(); i += per_limb) {
       Limb packed = 1;
       for (std::size_t j = i; j < std::min(i + per_limb, points.size()); ++j) {
         packed *= factor(points[j]);
       }
-      Portable::mul_limb(limbs_of(product), limbs_of(product), packed);
+      Portable::template sum_of_limb_products<1>(limbs_of(product), {limbs_of(product)}, {packed});
     }
     return product;
   }
