@@ -73,7 +73,8 @@ void FileReport::finished(const ops::FileResult& result) {
 }
 
 void FileReport::print_json(const ops::FileResult& result) const {
-  const std::array<std::string, 4> outcomes = {style_.done, "up-to-date", "other-policy", "failed"};
+  const std::array<std::string, 5> outcomes = {style_.done, "up-to-date", "kept", "other-policy",
+                                               "failed"};
   Json object = {{"file", result.input},
                  {"output", result.output.empty() ? Json() : Json(result.output)},
                  {"result", outcomes.at(static_cast<std::size_t>(result.outcome))},
@@ -102,6 +103,7 @@ int FileReport::end() {
   std::string line = (style_.dry_run ? "would " + style_.verb : style_.done) + " " +
                      counted(counts_[Outcome::done], "file");
   if (style_.verb != "test") line += "; " + with_commas(counts_[Outcome::current]) + " up to date";
+  if (const auto count = counts_[Outcome::kept]) line += "; " + with_commas(count) + " kept";
   if (const auto count = counts_[Outcome::other_policy])
     line += "; " + with_commas(count) + " with another policy";
   if (const auto count = counts_[Outcome::failed]) line += "; " + with_commas(count) + " failed";

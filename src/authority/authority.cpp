@@ -89,7 +89,9 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
   if (opening.rebuild_public_key) rebuild_state();
   refuse_rollback(directory_, state_, ledger_);
   state_as_found_ = state_;
-  const bool tightened = tighten_by_ledger(context, directory_, ledger_, state_);
+  const bool tightened = tighten_by_ledger(context, directory_, ledger_, state_,
+                                           opening.dry_run ? Mending::no : Mending::yes);
+  warn_of_lost_settings();
   check_clock(opening.trust_clock);
   choose_first_serial(opening.first_serial);
   if (tightened && !opening.dry_run) publish(checked(state_));
@@ -108,7 +110,7 @@ void Authority::rebuild_state() {
     return;
   }
   const PublishedState published = state_;
-  tighten_by_ledger(context_, directory_, ledger_, state_);
+  tighten_by_ledger(context_, directory_, ledger_, state_, Mending::yes);
   if (published.revision >= ledger_.state().revision) return;
   state_ = ledger_.state();
   if (state_.tighten_by(published)) {
@@ -116,6 +118,18 @@ void Authority::rebuild_state() {
                         "shuts out keys that the ledger has let back in since; they stay out")
                       .about(printable(directory_.public_key)));
   }
+}
+
+// The public key holds for these, since a run may have died before it told the ledger.
+void Authority::warn_of_lost_settings() const {
+  const PublishedState& recorded = ledger_.state();
+  std::vector<std::string> lost;
+  if (recorded.valid_until && !state_.valid_until) lost.emplace_back("a last day");
+  if (!std::ranges::includes(state_.declared, recorded.declared)) lost.emplace_back("declarations");
+  if (lost.empty()) return;
+  context_.warn(Error(Reason::system, "lacks " + joined(lost, " and ") + " that the ledger has",
+                      "if it came from a copy of the authority, set them again")
+                    .about(printable(directory_.public_key)));
 }
 
 // A wrong date would go into the public key, and so into everyone's files.
@@ -219,6 +233,11 @@ void Authority::publish(Draft draft, bool by_sync) {
   if (keeps_ledger_) ledger_.record_publication(state_, by_sync);
 }
 
+void Authority::confirm_revocation(const policy::RangeSet& serials) {
+  update_ledger();
+  ledger_.record_revocation_by_hand(serials);
+}
+
 Draft Authority::checked(PublishedState next) const {
   constexpr std::size_t room_for_a_policy = 100;
   const std::size_t rows = policy::rows_for_revoking(next.revoked);
@@ -237,7 +256,7 @@ Draft Authority::checked(PublishedState next) const {
   }
   if (next.is_stale(context_.clock))
     context_.warn({Reason::public_key_going_stale, "the public key is stale"});
-  if (next.expiry && trusted_day_ < state_.date) {
+  if (trusted_day_ < state_.date) {
     context_.warn({Reason::clock_behind,
                    "the public key's date goes back, from " + policy::format_date(state_.date) +
                        " to " + policy::format_date(trusted_day_),

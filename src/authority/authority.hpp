@@ -77,12 +77,15 @@ class Authority {
 
   // Signs it as the next revision.
   void publish(Draft draft, bool by_sync = false);
+  // For serials that are revoked already: from now on, no roster gives their holders new keys.
+  void confirm_revocation(const policy::RangeSet& serials);
 
   // What the ledger's keys hold, for a first declaration.
   format::Declarations attributes_in_use() const;
 
  private:
   void rebuild_state();
+  void warn_of_lost_settings() const;
   void check_clock(bool trusted);
   void choose_first_serial(std::optional<std::uint64_t> serial);
   Draft checked(format::PublishedState next) const;

@@ -28,9 +28,12 @@ struct Directory {
 void refuse_rollback(const Directory& directory, const format::PublishedState& published,
                      const Ledger& ledger);
 
+// Whether the caller goes on to sign the stricter state.
+enum class Mending { no, yes };
+
 // Gives the state the revocations and the expiry that only the ledger has, with a warning. Returns
 // whether there were any. A later revision proves nothing: it may be from a copy of the authority.
 bool tighten_by_ledger(const Context& context, const Directory& directory, const Ledger& ledger,
-                       format::PublishedState& state);
+                       format::PublishedState& state, Mending mending = Mending::no);
 
 }  // namespace cpabe::authority

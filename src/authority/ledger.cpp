@@ -141,13 +141,10 @@ void Ledger::replay(const Json& event) {
     state_.valid_until = format::read_optional_date(fields, "valid_until");
     state_.expiry = fields.boolean("expiry") || state_.expiry;
     const policy::RangeSet revoked = format::read_serials(fields.get("revoke"));
-    const policy::RangeSet restored = format::read_serials(fields.get("restore"));
     state_.revoked.insert(revoked);
-    if (fields.boolean("sync")) revoked_by_sync_.insert(revoked);
-    if (!restored.empty()) {
-      state_.revoked = state_.revoked.without(restored);
-      revoked_by_sync_ = revoked_by_sync_.without(restored);
-    }
+    if (!revoked.empty()) revoked_in_[fields.number("revision")].insert(revoked);
+    if (!fields.boolean("sync")) revoked_by_hand_.insert(revoked);
+    restore(format::read_serials(fields.get("restore")), fields.number("revision"));
     state_.declared.merge(format::read_declarations(fields.get("declare")));
     for (const auto& gone : format::read_declarations(fields.get("undeclare"))) {
       state_.declared.erase(gone);
@@ -157,6 +154,16 @@ void Ledger::replay(const Json& event) {
   }
   fields.optional("ext");
   fields.finish();
+}
+
+// In ledgers that have been joined, an old undo may stand after a newer revocation.
+void Ledger::restore(policy::RangeSet serials, std::uint64_t revision) {
+  if (serials.empty()) return;
+  for (auto later = revoked_in_.lower_bound(revision); later != revoked_in_.end(); ++later) {
+    serials = serials.without(later->second);
+  }
+  state_.revoked = state_.revoked.without(serials);
+  revoked_by_hand_ = revoked_by_hand_.without(serials);
 }
 
 void Ledger::record(const std::vector<Json>& events) {
@@ -189,12 +196,23 @@ void Ledger::record_delivery(const policy::RangeSet& serials) {
 }
 
 void Ledger::record_publication(const format::PublishedState& state, bool by_sync) {
+  record_state(state, state.revoked.without(state_.revoked), by_sync);
+}
+
+void Ledger::record_revocation_by_hand(const policy::RangeSet& serials) {
+  const policy::RangeSet by_sync = state_.revoked.without(revoked_by_hand_);
+  const policy::RangeSet confirmed = serials.without(serials.without(by_sync));
+  if (!confirmed.empty()) record_state(state_, confirmed, false);
+}
+
+void Ledger::record_state(const format::PublishedState& state, const policy::RangeSet& revoked,
+                          bool by_sync) {
   const Json event = {{"event", "publish"},
                       {"revision", std::to_string(state.revision)},
                       {"date", format::date_to_json(state.date)},
                       {"valid_until", format::date_to_json(state.valid_until)},
                       {"expiry", state.expiry},
-                      {"revoke", format::to_json(state.revoked.without(state_.revoked))},
+                      {"revoke", format::to_json(revoked)},
                       {"restore", format::to_json(state_.revoked.without(state.revoked))},
                       {"sync", by_sync},
                       {"declare", to_json(without(state.declared, state_.declared))},

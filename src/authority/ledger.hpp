@@ -45,11 +45,15 @@ class Ledger {
   const format::PublishedState& state() const { return state_; }
   // Of the last publication, or of a later key that was issued with no leap of the clock.
   policy::Day last_day() const { return last_day_; }
-  bool was_revoked_by_sync(std::uint64_t serial) const { return revoked_by_sync_.contains(serial); }
+  bool was_revoked_by_sync(std::uint64_t serial) const {
+    return state_.revoked.contains(serial) && !revoked_by_hand_.contains(serial);
+  }
 
   void record_keys(std::span<const format::Holder> holders);
   void record_delivery(const policy::RangeSet& serials);
   void record_publication(const format::PublishedState& state, bool by_sync = false);
+  // Of those that a roster has revoked already, so that no roster takes them back.
+  void record_revocation_by_hand(const policy::RangeSet& serials);
 
  private:
   Ledger(std::string path, std::string fingerprint)
@@ -57,6 +61,9 @@ class Ledger {
 
   void replay_line(const nlohmann::ordered_json& line, bool first);
   void replay(const nlohmann::ordered_json& event);
+  void restore(policy::RangeSet serials, std::uint64_t revision);
+  void record_state(const format::PublishedState& state, const policy::RangeSet& revoked,
+                    bool by_sync);
   void record(const std::vector<nlohmann::ordered_json>& events);
 
   std::string path_, fingerprint_;
@@ -68,7 +75,8 @@ class Ledger {
   std::multimap<std::string, std::size_t> by_name_;
   std::uint64_t highest_serial_ = 0;
   policy::Day last_day_ = 0;
-  policy::RangeSet delivered_, revoked_by_sync_;
+  policy::RangeSet delivered_, revoked_by_hand_;
+  std::map<std::uint64_t, policy::RangeSet> revoked_in_;  // by revision
   format::PublishedState state_;
 };
 

@@ -13,14 +13,14 @@ Error::Error(Reason reason, const std::string& cause, const std::string& advice)
 
 Error Error::about(const std::string& subject) const {
   Error copy = *this;
-  if (copy.subject_.empty()) copy.subject_ = without_secrets(subject);
+  if (copy.subject_.empty()) copy.subject_ = name_without_secrets(subject);
   return copy;
 }
 
 Error Error::within(const std::string& place) const {
   if (subject_.empty() || subject_ == place) return about(place);
   Error copy = *this;
-  copy.subject_ = without_secrets(place) + ", " + subject_;
+  copy.subject_ = name_without_secrets(place) + ", " + subject_;
   return copy;
 }
 

@@ -1,5 +1,7 @@
 #include "base/secret_text.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 
@@ -9,7 +11,7 @@ namespace {
 constexpr std::string_view withheld = "[withheld]";
 
 // One of our keys holds both of these. Either alone may be part of a policy.
-constexpr std::string_view protection_field = "\"protection\"", secret_field = "\"secret\"";
+constexpr std::string_view protection_field = "\"protection\":", secret_field = "\"secret\":";
 constexpr std::array<std::string_view, 4> other_secrets = {
     "AGE-SECRET-KEY-1", "AGE-SECRET-KEY-PQ-1", "AGE-PLUGIN-CPABE-1", "PRIVATE KEY-----"};
 
@@ -60,6 +62,14 @@ std::string without_secrets(std::string_view message) {
   }
   if (key != message.npos) safe.append(withheld).append(message.ends_with('\n') ? "\n" : "");
   return safe;
+}
+
+std::string name_without_secrets(const std::string& name) {
+  // Each of our keys is longer than this in any encoding, and few paths are.
+  constexpr std::size_t longest = 400;
+  std::string safe = name.size() > longest ? std::string(withheld) : without_secrets(name);
+  struct stat status;
+  return safe == name || lstat(name.c_str(), &status) == 0 ? name : safe;
 }
 
 }  // namespace cpabe

@@ -13,4 +13,7 @@ bool holds_secret_key(std::string_view text);
 // any long run of base64 that looks random, such as a key that a CI system has encoded.
 std::string without_secrets(std::string_view message);
 
+// The same for what was given as a file's name. If such a file exists, the name is no secret.
+std::string name_without_secrets(const std::string& name);
+
 }  // namespace cpabe

@@ -8,7 +8,7 @@ namespace cpabe::format {
 namespace {
 
 // A reader ignores zeros, as in UTF-16. A run of this many is a lost sector, not padding.
-constexpr std::size_t sector = 4096;
+constexpr std::size_t sector = 4096, longest_insertion = std::size_t{16} << 20;
 
 }  // namespace
 
@@ -35,11 +35,29 @@ ArmorMender::ArmorMender(io::Lookahead& in, bool suspicious) : in_(in), suspicio
   }
 }
 
-bool ArmorMender::is_overwritten(std::string_view ahead) {
+// Zeros that were inserted, and took no digit's place, leave the lines after them out of step.
+bool ArmorMender::pass_inserted_zeros() {
+  const std::size_t first = text_of(in_.peek(pitch_)).find('\0');
+  if (first == std::string_view::npos) in_zeros_ = false;
+  if (first == std::string_view::npos || in_zeros_) return false;
+  std::string_view ahead;
+  std::size_t end = 0;
+  for (std::size_t size = 2 * sector; size <= longest_insertion; size *= 2) {
+    ahead = text_of(in_.peek(size));
+    end = ahead.find_first_not_of('\0', first);
+    if (end < size - pitch_ || ahead.size() < size) break;
+  }
+  if (end < first + sector) return false;
+  const std::size_t line_end = ahead.find('\n', end);
+  in_zeros_ = line_end == ahead.npos || (line_end + 1) % pitch_ == 0;
+  if (in_zeros_) return false;
+  mended_ += ahead.substr(0, line_end + 1);
+  in_.skip(line_end + 1);
+  return true;
+}
+
+bool ArmorMender::is_overwritten(std::string_view ahead) const {
   const std::string_view line = ahead.substr(0, pitch_);
-  const std::size_t zero = line.find('\0');
-  in_zeros_ =
-      zero != line.npos && (in_zeros_ || ahead.find_first_not_of('\0', zero) >= zero + sector);
   const auto is_foreign = [](char c) { return !is_base64_digit(c) && !is_filler(c) && c != '='; };
   if (in_zeros_ || std::any_of(line.begin(), line.end(), is_foreign)) return true;
   const bool in_step = line.ends_with('\n') || ahead.substr(0, 2 * pitch_).ends_with('\n');
@@ -47,7 +65,8 @@ bool ArmorMender::is_overwritten(std::string_view ahead) {
 }
 
 void ArmorMender::pass_line() {
-  const std::string_view ahead = text_of(in_.peek(pitch_ + sector + 1));
+  if (pass_inserted_zeros()) return;
+  const std::string_view ahead = text_of(in_.peek(2 * pitch_));
   // The last line may be short or padded, and is passed on as it is.
   const std::string_view nearby = ahead.substr(0, pitch_ + armor_end.size());
   if (nearby.size() < pitch_ + armor_end.size() || nearby.find(armor_end) != nearby.npos) {

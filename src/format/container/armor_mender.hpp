@@ -20,7 +20,8 @@ class ArmorMender final : public io::Source {
 
  private:
   void pass_line();
-  bool is_overwritten(std::string_view ahead);
+  bool pass_inserted_zeros();
+  bool is_overwritten(std::string_view ahead) const;
 
   io::Lookahead& in_;
   bool suspicious_, in_zeros_ = false;

@@ -70,6 +70,7 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
     revocation = Revocation::of(authority, serials, draft);
     if (!request.dry_run) authority.publish(std::move(draft));
   }
+  if (!request.undo && !request.dry_run) authority.confirm_revocation(serials);
   return {revocation, Publication::of(authority)};
 }
 

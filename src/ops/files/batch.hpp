@@ -31,7 +31,8 @@ std::vector<Input> gather(const Context& context, std::span<const std::string> p
                           bool recursive, const std::function<bool(const io::Path&)>& takes);
 
 struct FileResult {
-  enum class Outcome { done, current, other_policy, failed };
+  // An output that is `kept` is not shown to be current, but replacing it might lose something.
+  enum class Outcome { done, current, kept, other_policy, failed };
 
   std::string input, output = {};
   Outcome outcome = Outcome::done;

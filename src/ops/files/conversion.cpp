@@ -103,7 +103,8 @@ class ConversionRun {
   void skip(const FilePair& files, const io::Path& output, const io::Status& status) const {
     guard_.check_output(output, true);
     guard_.add_output(io::FileId::of(status));
-    files.result.outcome = FileResult::Outcome::current;
+    using Outcome = FileResult::Outcome;
+    if (files.result.outcome != Outcome::kept) files.result.outcome = Outcome::current;
     if (!request_.remove) return;
     files.context.warn(
         Error(Reason::input_kept, "not removed, because its output was skipped as current")

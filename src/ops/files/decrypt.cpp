@@ -47,8 +47,8 @@ class ComparingSink final : public io::Sink {
 
 class DecryptJob final : public FileJob {
  public:
-  DecryptJob(const FilePair& files, Keyring& keys, const DecryptOptions& options)
-      : files_(files), keys_(keys), options_(options) {}
+  DecryptJob(const FilePair& files, Keyring& keys, const DecryptOptions& options, bool dry_run)
+      : files_(files), keys_(keys), options_(options), dry_run_(dry_run) {}
 
   bool is_current() override {
     const auto stored = format::peek_header(files_.input.path(), true);
@@ -62,17 +62,19 @@ class DecryptJob final : public FileJob {
       return true;
     }
     if (has_the_same_contents(old)) {
-      if (!old.has_changed()) OriginLabel::write(old.descriptor(), stored->header.payload);
+      if (!dry_run_ && !old.has_changed())
+        OriginLabel::write(old.descriptor(), stored->header.payload);
       return true;
     }
     // What differs may be someone's edit, which nothing else holds.
     const bool may_be_edited =
-        label.from_this_payload || io::modification_time(old.status()) >= stored->written;
+        label.exists || io::modification_time(old.status()) >= stored->written;
     if (label.unchanged || !may_be_edited) return false;
     files_.context.warn(Error(Reason::output_edited,
                               "differs from the contents of " + printable(files_.result.input) +
                                   ", and is kept because it may have been edited")
                             .about(printable(files_.result.output)));
+    files_.result.outcome = FileResult::Outcome::kept;
     return true;
   }
 
@@ -102,11 +104,13 @@ class DecryptJob final : public FileJob {
   FilePair files_;
   Keyring& keys_;
   const DecryptOptions& options_;
+  bool dry_run_;
 };
 
 class Decrypting final : public Conversion {
  public:
-  Decrypting(Keyring& keys, const DecryptOptions& options) : keys_(keys), options_(options) {}
+  Decrypting(Keyring& keys, const DecryptOptions& options, bool dry_run)
+      : keys_(keys), options_(options), dry_run_(dry_run) {}
 
   bool takes(const io::Path& path) const override { return claims_to_be_ciphertext(path); }
   bool writes_output() const override { return !options_.test; }
@@ -126,12 +130,13 @@ class Decrypting final : public Conversion {
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
-    return std::make_unique<DecryptJob>(files, keys_, options_);
+    return std::make_unique<DecryptJob>(files, keys_, options_, dry_run_);
   }
 
  private:
   Keyring& keys_;
   const DecryptOptions& options_;
+  bool dry_run_;
 };
 
 }  // namespace
@@ -182,9 +187,10 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
                    FileListener& listener) {
   if ((!options.extent.is_everything() || options.salvage || options.test) &&
       (request.remove || request.update)) {
-    throw std::logic_error("only a whole output can stand for its input");
+    throw Error(Reason::invalid, "only a whole output can stand for its input",
+                "neither remove nor update files while testing, salvaging or taking a part");
   }
-  convert_files(context, guard, request, Decrypting(keys, options), listener);
+  convert_files(context, guard, request, Decrypting(keys, options, request.dry_run), listener);
 }
 
 }  // namespace cpabe::ops

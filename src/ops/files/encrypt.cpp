@@ -26,8 +26,10 @@ class EncryptJob final : public FileJob {
 
   bool is_current() override {
     const auto old = format::peek_header(files_.output.path(), true);
-    if (!old || !has_the_form_and_access(*old)) return false;
+    if (!old) return false;
     const auto verdict = SourceRecord::check(*old, files_.input.status());
+    if (verdict != SourceRecord::Verdict::matches) refuse_if_input_is_outdated(*old);
+    if (!has_the_form_and_access(*old)) return false;
     if (verdict != SourceRecord::Verdict::absent) return verdict == SourceRecord::Verdict::matches;
 
     // It has no record. Where it cannot be made again, the times are all that there is to go by.
@@ -36,6 +38,7 @@ class EncryptJob final : public FileJob {
         Error(Reason::origin_unknown,
               "is kept because it is newer than its input, but nothing shows that it came from it")
             .about(printable(files_.result.output)));
+    files_.result.outcome = FileResult::Outcome::kept;
     return true;
   }
 
@@ -51,6 +54,18 @@ class EncryptJob final : public FileJob {
   }
 
  private:
+  // An input that is just as it was decrypted holds nothing new, and its output may.
+  void refuse_if_input_is_outdated(const format::UnverifiedHeader& old) const {
+    const OriginLabel label = OriginLabel::read(files_.input, old.header.payload);
+    if (!label.unchanged || label.from_this_payload ||
+        old.written < io::modification_time(files_.input.status())) {
+      return;
+    }
+    throw Error(Reason::output_edited, "has been replaced since " + printable(files_.result.input) +
+                                           " was decrypted, so it may hold newer contents")
+        .about(printable(files_.result.output));
+  }
+
   // A later date alone does not count, or every file would be made again every day.
   bool has_the_form_and_access(const format::UnverifiedHeader& old) {
     FileResult& result = files_.result;
@@ -154,7 +169,10 @@ io::OutputFile& open_encrypted_output(const Context& context, Destination& outpu
   const auto old =
       io::OutputFile::is_direct(output.path()) ? std::nullopt : io::link_status_of(output.path());
   const bool replaces_a_file = old && S_ISREG(old->st_mode);
-  io::OutputFile& out = output.open({.secret = replaces_a_file});
+  // What replaces a link takes nothing from its target, but is no easier to read.
+  const auto target = old && S_ISLNK(old->st_mode) ? io::status_of(output.path()) : std::nullopt;
+  const bool was_private = target && (target->st_mode & S_IROTH) == 0;
+  io::OutputFile& out = output.open({.secret = replaces_a_file || was_private});
   if (out.is_terminal() && !armor) {
     throw Error(Reason::ciphertext_to_terminal, "binary data is not written to a terminal");
   }

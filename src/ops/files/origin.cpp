@@ -15,10 +15,8 @@ using namespace std::chrono_literals;
 constexpr const char *source_field = "source", *label_name = "user.cpabe.origin";
 constexpr std::size_t digest_size = 12;
 
-// The device is left out, since its number may change from one mount to the next.
 Transcript& absorb(Transcript& transcript, const io::Status& status) {
-  return transcript.number(status.st_ino)
-      .number(status.st_size)
+  return transcript.number(status.st_size)
       .number(status.st_mtim.tv_sec)
       .number(status.st_mtim.tv_nsec);
 }
@@ -47,7 +45,8 @@ std::string label_for(const format::PayloadFormat& payload) {
   return short_hex(Transcript("origin-payload").bytes(payload.nonce));
 }
 
-// Writing the label changes the time of change, so it cannot cover that.
+// Writing the label changes the time of change, so it cannot cover that. It needs no inode, since
+// it is part of the file.
 std::string label_for(const io::Status& status) {
   Transcript transcript("origin-status");
   return short_hex(absorb(transcript, status));
@@ -68,7 +67,8 @@ std::optional<SourceRecord> SourceRecord::of(const Context& context, const io::I
 
 std::string SourceRecord::text(std::uint64_t payload_size) const {
   Transcript transcript("source");
-  absorb(transcript.bytes(salt_), status_)
+  // The device is left out, since its number may change from one mount to the next.
+  absorb(transcript.bytes(salt_).number(status_.st_ino), status_)
       .number(status_.st_ctim.tv_sec)
       .number(status_.st_ctim.tv_nsec);
   const Digest digest = transcript.number(payload_size).digest();
@@ -99,7 +99,8 @@ SourceRecord::Verdict SourceRecord::check(const format::UnverifiedHeader& encryp
 OriginLabel OriginLabel::read(const io::InputFile& plaintext,
                               const format::PayloadFormat& payload) {
   const std::string label = io::read_label(plaintext.descriptor(), label_name).value_or("");
-  return {label.starts_with(label_for(payload)), label.ends_with(label_for(plaintext.status()))};
+  return {!label.empty(), label.starts_with(label_for(payload)),
+          label.ends_with(label_for(plaintext.status()))};
 }
 
 void OriginLabel::write(int plaintext, const format::PayloadFormat& payload) {

@@ -37,6 +37,7 @@ class SourceRecord {
 
 // A decrypted file has no header, so its record is an extended attribute, where there are such.
 struct OriginLabel {
+  bool exists = false;
   bool from_this_payload = false;
   bool unchanged = false;  // since it was decrypted
 

@@ -69,16 +69,33 @@ void check_access_change(const Context& context, const ReplacementRule& rule, Fi
 
 void OldOutput::check(const Context& context, FileResult& result) {
   const auto now = io::status_of(path_);
-  if (io::is_unchanged(std::exchange(seen_, now), now)) return;
+  if (io::is_unchanged(std::exchange(seen_, now), now) || !now) return;
   result.old_access.clear();
   result.change.reset();
-  if (const auto old = format::peek_header(path_)) {
+  const std::string name = printable(path_.text());
+  const auto entry = io::link_status_of(path_);
+  const bool is_link = entry && S_ISLNK(entry->st_mode);
+  // A path in a tree follows no link, but whoever opens that name does.
+  const io::Path followed = is_link ? io::Path(path_.text()) : path_;
+  if (const auto old = format::peek_header(followed)) {
     result.old_access = join_identities(old->header.stanzas);
     check_access_change(context, rule_, result);
-  } else if (is_ciphertext(format::identify_file(path_)) && !rule_.allow_wider) {
+    if (is_link || now->st_nlink > 1) {
+      context.warn(Error(Reason::other_hard_link,
+                         is_link
+                             ? "is a symbolic link; it is replaced, and its target stays as it is"
+                             : "has another hard link, under which the old file stays as it is")
+                       .about(name));
+    }
+    return;
+  }
+  const format::FileKind kind = format::identify_file(followed);
+  if (is_ciphertext(kind) || kind == format::FileKind::damaged ||
+      (rule_.how == Replacing::by_update && now->st_size > 0)) {
     context.warn(Error(Reason::access_unknown,
-                       "its header cannot be read, so nothing shows that its access does not widen")
-                     .about(printable(path_.text())));
+                       "its header cannot be read, so nothing shows that its access does not widen",
+                       "check that the policy is right, and that the public key is the newest")
+                     .about(name));
   }
 }
 
