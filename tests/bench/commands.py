@@ -1,6 +1,6 @@
 """Whole commands against their targets.
 
-usage: commands.py PROGRAM [age | threads | pipe | rows | roster | rewrap]...
+usage: commands.py PROGRAM [age | threads | pipe | rows | roster | rewrap | list]...
 """
 
 import json
@@ -264,11 +264,30 @@ def rewrap():
     verdict("at most 1.2 times the copy", min(ours) <= 1.2 * min(copies))
 
 
+def listing():
+    """The ledger is made up, since issuing that many keys would take minutes."""
+    cpabe("keygen", "-a", "a", "-o", "key", "x")
+    ledger = Path("a/ledger.jsonl")
+    issued = next(json.loads(line) for line in ledger.open() if '"issue"' in line)
+    with ledger.open("a") as file:
+        for i in range(2, 100_001):
+            held = [["flag", f"g{i % 10_000}"], ["text", "dept", f"d{i % 50}"], ["flag", "staff"]]
+            print(json.dumps(issued | {"serial": str(i), "attributes": held}), file=file)
+    Path("policy").write_text(" or ".join(f"g{i} and dept = d{i % 25}" for i in range(2_500)))
+    cpabe("encrypt", "-P", "a/public.json", "--policy-file", "policy", "-o", "file", "policy")
+    cost = cpabe("list", "-a", "a", "--can-open", "file", rounds=3)
+    print(f"who of 100,000 keys opens a file with 5,000 conditions  {cost}")
+    verdict("at most 3 s", cost.seconds <= 3)
+
+
+BENCHMARKS = {one.__name__: one for one in [age, threads, pipe, rows, roster, rewrap]}
+BENCHMARKS["list"] = listing
+
 if __name__ == "__main__":
-    for name in sys.argv[2:] or ["age", "threads", "pipe", "rows", "roster", "rewrap"]:
+    for name in sys.argv[2:] or BENCHMARKS:
         # Beside the program, because /tmp may be memory.
         with tempfile.TemporaryDirectory(dir=Path(PROGRAM).parent) as folder:
             os.chdir(folder)
             print()
             cpabe("setup", "a")
-            globals()[name]()
+            BENCHMARKS[name]()
