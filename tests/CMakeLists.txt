@@ -23,7 +23,7 @@ add_executable(unit_tests ${units})
 set_property(SOURCE unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE unit/main.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all)  # it is all Catch2
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
-target_link_libraries(unit_tests PRIVATE cpabe_ops Catch2::Catch2)
+target_link_libraries(unit_tests PRIVATE cpabe_ops PkgConfig::utf8proc Catch2::Catch2)
 
 add_library(faults MODULE cli/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
@@ -41,13 +41,13 @@ endif()
 add_test(NAME unit COMMAND unit_tests)
 add_test(NAME unit-portable COMMAND unit_tests)
 set_tests_properties(unit-portable PROPERTIES ENVIRONMENT CPABE_BACKEND=portable)
-foreach(suite engine faults cli second frozen)
+foreach(suite engine faults cli access layout second frozen)
   add_test(NAME ${suite} COMMAND Python3::Interpreter -B -m pytest -q
                                  ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT CPABE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
-set_tests_properties(engine faults PROPERTIES COST 1000)  # the longest start first
+set_tests_properties(engine faults cli PROPERTIES COST 1000)  # the longest start first
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)

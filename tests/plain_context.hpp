@@ -5,7 +5,7 @@
 
 namespace cpabe::testing {
 
-struct PlainContext final : private Clock {
+struct PlainContext : private Clock {
   PlainContext() = default;
   PlainContext(const PlainContext&) = delete;
   PlainContext& operator=(const PlainContext&) = delete;

@@ -1,5 +1,6 @@
 """A seeded random history, played on the product and on the model together."""
 
+import contextlib
 import os
 import random
 import shutil
@@ -20,9 +21,11 @@ from cli.harness import cpabe, day, write
 MOST_KEYS, MOST_FILES, MOST_CHECKOUTS = 6, 3, 4
 
 
-class History:
-    """Each step's method returns False if it cannot be taken now."""
+class NotNow(Exception):
+    """The step cannot be taken at this point of the history."""
 
+
+class History:
     def __init__(self, seed):
         self.dice = random.Random(seed)
         self.today = 0
@@ -48,9 +51,13 @@ class History:
             self.rewrap: 6,
         }
         for _ in range(count):
-            while self.dice.choices(list(weights), weights.values())[0]() is False:
-                pass
+            self.take_one_of(weights)
             self.try_every_key_on_every_file()
+
+    def take_one_of(self, weights):
+        while True:
+            with contextlib.suppress(NotNow):
+                return self.dice.choices(list(weights), weights.values())[0]()
 
     def run(self, *arguments):
         result = cpabe(*map(str, arguments), faults={"days": self.today}, expect=None)
@@ -69,7 +76,9 @@ class History:
         for key in self.keys:
             shutil.rmtree("opened", ignore_errors=True)
             paths = [f"{file.name}.cpabe" for file in self.files]
-            result = self.run("decrypt", "-k", f"{key.serial}.key", "--output-dir", "opened", *paths)
+            result = self.run(
+                "decrypt", "-k", f"{key.serial}.key", "--output-dir", "opened", *paths
+            )
             opened = {path.name: path.read_bytes() for path in Path("opened").glob("*")}
             expected = {file.name: file.contents for file in self.files if file.opens_for(key)}
             self.require(opened == expected, f"{key} opens {opened}, not {expected}")
@@ -81,7 +90,7 @@ class History:
     def set_up(self):
         authority = len({checkout.authority for checkout in self.checkouts})
         if authority == 2:
-            return False
+            raise NotNow
         self.checkouts.append(Checkout(f"checkout{len(self.checkouts)}", authority))
         self.succeed("setup", self.checkouts[-1].path)
 
@@ -100,14 +109,16 @@ class History:
 
     def issue(self):
         if len(self.keys) == MOST_KEYS:
-            return False
+            raise NotNow
         checkout = self.dice.choice(self.checkouts)
         last_day = self.dice.choice([None, None, self.today - 1, self.today, self.today + 2])
         held = self.dice.choice(HOLDINGS + HOLDINGS[-1:] * 4)
         key = Key(checkout.authority, len(self.keys) + 1, held, last_day)
         expiry = [] if last_day is None else ["--expires", day(last_day)]
         options = ["--serial", key.serial, "-o", f"{key.serial}.key", *expiry, *sorted(held)]
-        self.administer(checkout, "keygen", *options, expiry=checkout.stricter().expiry or bool(expiry))
+        self.administer(
+            checkout, "keygen", *options, expiry=checkout.stricter().expiry or bool(expiry)
+        )
         self.keys.append(key)
 
     def let_days_pass(self):
@@ -121,7 +132,7 @@ class History:
         expired = {key.serial for key in own if key.has_expired(self.today)}
         standing = sorted({key.serial for key in own} - expired - now.revoked)
         if not standing:
-            return False
+            raise NotNow
         serial = self.dice.choice(standing)
         listed = now.perhaps_listed | expired if now.expiry else now.perhaps_listed
         changes = {"revoked": now.revoked | {serial}, "perhaps_listed": listed}
@@ -131,10 +142,12 @@ class History:
         checkout = self.dice.choice(self.checkouts)
         revoked = checkout.stricter().revoked
         if not revoked:
-            return False
+            raise NotNow
         serial = self.dice.choice(sorted(revoked))
         self.undone.add(serial)
-        self.administer(checkout, "revoke", "--undo", "--serial", serial, revoked=revoked - {serial})
+        self.administer(
+            checkout, "revoke", "--undo", "--serial", serial, revoked=revoked - {serial}
+        )
 
     def publish(self):
         self.administer(self.dice.choice(self.checkouts), "publish", *self.maybe("--force"))
@@ -143,7 +156,7 @@ class History:
 
     def copy_checkout(self):
         if len(self.checkouts) >= MOST_CHECKOUTS:
-            return False
+            raise NotNow
         original = self.dice.choice(self.checkouts)
         self.checkouts.append(replace(original, path=f"checkout{len(self.checkouts)}"))
         shutil.copytree(original.path, self.checkouts[-1].path)
@@ -153,7 +166,7 @@ class History:
         checkout = self.dice.choice(self.checkouts)
         key = self.any_public_key(checkout.authority)
         if key.path == checkout.public_key().path:
-            return False
+            raise NotNow
         shutil.copy(key.path, checkout.public_key().path)
         checkout.published, checkout.disturbed = key.exclusions, True
         self.log.append(f"cp {key.path} {checkout.public_key().path}")
@@ -163,7 +176,7 @@ class History:
         ours, theirs = (self.dice.choice(self.checkouts) for _ in range(2))
         contested = (ours.recorded.revoked ^ theirs.recorded.revoked) & self.undone
         if ours is theirs or ours.authority != theirs.authority or contested:
-            return False
+            raise NotNow
         ledger = Path(ours.path, "ledger.jsonl")
         lines = [
             Path(one.path, "ledger.jsonl").read_text().splitlines(True) for one in (ours, theirs)
@@ -202,7 +215,7 @@ class History:
 
     def encrypt(self):
         if len(self.files) == MOST_FILES:
-            return False
+            raise NotNow
         name, policy = f"file{len(self.files)}", self.dice.choice(list(POLICIES))
         keys, options = self.choose_recipients()
         self.write_plaintext(name)
@@ -238,7 +251,10 @@ class History:
         clauses = clauses_for(keys, lambda _: policy, self.today)
         change = Change(file.clauses, clauses)
         command = ["encrypt", "-uf", *options, "-p", policy, file.name]
-        if self.replace_file(file, clauses, command, change.readmits, change.may_readmit) is not None:
+        if (
+            self.replace_file(file, clauses, command, change.readmits, change.may_readmit)
+            is not None
+        ):
             file.contents = Path(file.name).read_bytes()
 
     def rewrap(self):
@@ -250,7 +266,11 @@ class History:
         change, force = Change(file.clauses, clauses), self.maybe("--force", 0.15)
         opener = next(one for one in self.checkouts if one.authority in file.clauses)
         command = ["rewrap", "-k", f"{opener.path}/master.json", *options, *force]
-        command += [*self.maybe("--rekey"), *(["-p", policy] if policy else []), f"{file.name}.cpabe"]
+        command += [
+            *self.maybe("--rekey"),
+            *(["-p", policy] if policy else []),
+            f"{file.name}.cpabe",
+        ]
         must_refuse = not force and (change.readmits or change.drops)
         may_refuse = not force and (change.may_readmit or change.drops)
         written = self.replace_file(file, clauses, command, must_refuse, may_refuse)

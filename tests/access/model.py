@@ -4,9 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, combinations
 
 ATTRIBUTES = "abc"
-HOLDINGS = [
-    frozenset(held) for held in chain(*(combinations(ATTRIBUTES, n) for n in range(1, 4)))
-]
+HOLDINGS = [frozenset(held) for held in chain(*(combinations(ATTRIBUTES, n) for n in range(1, 4)))]
 
 
 def admitting(test):

@@ -9,6 +9,8 @@ import select
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from machines import BUILD
 
 PROGRAM = Path(os.environ.get("CPABE_PROGRAM", BUILD / "cpabe")).resolve()
@@ -55,6 +57,13 @@ def cpabe(
     assert says in result.message
     assert "internal error" not in result.message
     return result
+
+
+def need_curve(name):
+    """The quick build has only the default curve."""
+    if name not in cpabe("__complete", "cpabe", "setup", "--curve", "").stdout.decode().split():
+        assert BUILD.name == "build-quick"
+        pytest.skip(f"this build leaves out {name}")
 
 
 def objects(*arguments, **options):

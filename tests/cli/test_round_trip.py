@@ -17,6 +17,7 @@ from cli.harness import (
     encrypt,
     inspect,
     keygen,
+    need_curve,
     objects,
     opens,
     sealed,
@@ -144,6 +145,7 @@ def test_several_keys_are_tried_but_never_pooled():
 
 
 def test_several_authorities():
+    need_curve("bn254")
     cpabe("setup", "other", "--curve", "bn254", "--case-sensitive")
     keygen("zed", "Staff", authority="other")
     both = ["-P", "other/public.json"]
@@ -220,6 +222,7 @@ def test_keygen_warns_of_text_that_looks_like_a_number():
 
 
 def test_speed():
+    need_curve("bn254")
     rows = objects("speed", "--curve", "bn254", "--scheme", "waters-g2")
     times = {row["operation"]: row["microseconds"] for row in rows if row["curve"] == "bn254"}
     assert {"pairing", "one-more-pair-fixed", "g2-hash", "decrypt-20", "affine-miller-loop"} <= set(

@@ -11,6 +11,7 @@ from cli.harness import (
     decrypt,
     inspect,
     keygen,
+    need_curve,
     objects,
     opens,
     reheaded,
@@ -24,9 +25,9 @@ WITH_POLICIES = pytest.mark.parametrize("scheme", [name for name in SCHEMES if n
 PUBLIC, MASTER = "club/public.json", "club/master.json"
 
 
-def found(scheme, curve="bls12-381", **holders):
-    founding = cpabe("setup", "club", "--scheme", scheme, "--curve", curve)
-    assert ("weak" in founding.message) == (curve == "bn254")
+def create(scheme, curve="bls12-381", **holders):
+    creating = cpabe("setup", "club", "--scheme", scheme, "--curve", curve)
+    assert ("weak" in creating.message) == (curve == "bn254")
     return [keygen(name, *attributes, authority="club") for name, attributes in holders.items()]
 
 
@@ -43,7 +44,7 @@ def policies_of(path):
 @EVERY_CURVE
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_round_trip_denial_and_a_tampered_capsule(scheme, curve):
-    member, guest = found(scheme, curve, member=["bob@example.org", "desk = 7"], guest=["guest"])
+    member, guest = create(scheme, curve, member=["bob@example.org", "desk = 7"], guest=["guest"])
     file = seal("alice@example.org or bob@example.org", env={"CPABE_BACKEND": "portable"})
     assert {(s["scheme"], s["curve"]) for s in inspect(file)["stanzas"]} == {(scheme, curve)}
     for key in [member, MASTER]:
@@ -61,7 +62,7 @@ def test_round_trip_denial_and_a_tampered_capsule(scheme, curve):
 @EVERY_CURVE
 @WITH_POLICIES
 def test_delegation_and_revocation(scheme, curve):
-    bo, cy = found(scheme, curve, bo=["legal", "audit", "n = 6"], cy=["legal", "n = 9"])
+    bo, cy = create(scheme, curve, bo=["legal", "audit", "n = 6"], cy=["legal", "n = 9"])
     cpabe("delegate", "-k", bo, "-o", "laptop.key", "legal", "n")
     assert not opens("laptop.key", seal("legal and audit"))
     file = seal("legal and 2 of (n >= 5, n in 4..9, audit, legal)")
@@ -72,7 +73,8 @@ def test_delegation_and_revocation(scheme, curve):
 
 
 def test_authorities_of_different_schemes_and_curves_share_a_file():
-    (bo,) = found("bb1", "bn254", bo=["bo"])
+    need_curve("bn254")
+    (bo,) = create("bb1", "bn254", bo=["bo"])
     recipients = ["-P", "acme/public.json", "-p", "staff", "-P", PUBLIC, "-p", "bo or cy"]
     cpabe("encrypt", *recipients, "-o", "file.cpabe", stdin=b"x")
     assert policies_of("file.cpabe") == ["staff", "bo", "cy"]
@@ -85,13 +87,13 @@ def test_fabeo_has_a_third_of_the_capsule():
         sealed = cpabe("encrypt", "-P", public, "-p", policy).stdout
         return json.loads(sealed.split(b"\n")[0])["stanzas"][0]["length"] - 80
 
-    found("fabeo")
+    create("fabeo")
     assert capsule_bytes("acme/public.json") == 96 + 200 * (48 + 96)
     assert capsule_bytes(PUBLIC) == 96 + 200 * 48 + 96
 
 
 def test_bb1_gives_each_identity_a_stanza_and_an_s_of_its_own():
-    bo, cy = found("bb1", bo=["desk = 7", "born = 1990-05-01"], cy=["desk = 6", "team = red"])
+    bo, cy = create("bb1", bo=["desk = 7", "born = 1990-05-01"], cy=["desk = 6", "team = red"])
     file = seal("desk in (7, 8) or (team = blue or 1 of (born = 1990-05-01, desk = 7))")
     assert policies_of(file) == ["desk = 7", "desk = 8", "team = blue", "born = 1990-05-01"]
     bodies = file.read_bytes().split(b"\n", 1)[1][8:]
@@ -104,7 +106,7 @@ def test_bb1_gives_each_identity_a_stanza_and_an_s_of_its_own():
 
 
 def test_bb1_rewraps_its_identities_as_one_policy():
-    bo, cy = found("bb1", bo=["bo"], cy=["cy"])
+    bo, cy = create("bb1", bo=["bo"], cy=["cy"])
     file = seal("1 of (al, bo, al)")
     rewrap = ["rewrap", "-k", MASTER, "-P", PUBLIC]
     cpabe(*rewrap, file, says="1 up to date")
@@ -137,7 +139,7 @@ KEYGEN = ["keygen", "-a", "club", "-o", "out"]
     ],
 )
 def test_bb1_says_what_it_cannot_do_and_changes_nothing(command, lack):
-    found("bb1", bo=["bo"])
+    create("bb1", bo=["bo"])
     write("plain.csv", "name,attributes\nbo,bo\n")
     write("dated.csv", f"name,attributes,expires\ncy,cy,\ndi,di,{day(9)}\n")
     before = snapshot()
@@ -155,7 +157,7 @@ def test_bb1_says_what_it_cannot_do_and_changes_nothing(command, lack):
     ],
 )
 def test_a_bb1_stanza_for_more_than_an_identity_is_refused(edit):
-    found("bb1")
+    create("bb1")
     forged = reheaded(seal("bo"), lambda header: header["stanzas"][0].update(edit))
     decrypt("--test", forged, key=MASTER, expect=4, says="not for one identity")
 
@@ -169,5 +171,6 @@ def test_a_bb1_stanza_for_more_than_an_identity_is_refused(edit):
     ],
 )
 def test_speed_has_the_tables_of_scott_and_anh(scheme, operations):
+    need_curve("bn254")
     rows = objects("speed", "--curve", "bn254", "--scheme", scheme, *operations)
     assert {row["operation"] for row in rows if row["microseconds"] > 0} == set(operations)

@@ -5,14 +5,10 @@ import subprocess
 
 import pytest
 
-from machines import WITH_LANES
+from machines import AARCH64, ARMV7, BUILD, ON_X86
 
-SOURCES = {
-    "avx2": "lanes_avx2",
-    "avx512": "lanes_avx512",
-    "avx512-ifma": "lanes_ifma",
-    "neon": "two_way",
-}
+# They are only read, so the processor need not be able to run them.
+AVX512_UNITS = ["lanes_avx512", "lanes_ifma"]
 
 
 def read(tool, build, source):
@@ -20,27 +16,35 @@ def read(tool, build, source):
     return subprocess.check_output([*tool, path], text=True)
 
 
-def test_no_wide_instruction_can_stand_in_for_baseline_code(machine):
+@pytest.mark.parametrize(
+    ("build", "unit"),
+    [
+        *[(BUILD, unit) for unit in ["lanes_avx2", *AVX512_UNITS] if ON_X86],
+        *[(machine.build, "two_way") for machine in (ARMV7, AARCH64)],
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_no_wide_instruction_can_stand_in_for_baseline_code(build, unit, pytestconfig):
     """The linker keeps one copy of a weak symbol, which could be this unit's."""
-    if machine.backend not in SOURCES:
-        pytest.skip("this backend has no such unit")
-    listing = read(["nm", "--demangle", "--defined-only"], machine.build, SOURCES[machine.backend])
+    if pytestconfig.getoption("arm") == (build == BUILD):
+        pytest.skip("that build is not the one under test")
+    listing = read(["nm", "--demangle", "--defined-only"], build, unit)
     shared = re.findall(r"^\w+ [TW] (.*)", listing, re.M)
     assert shared
     assert [name for name in shared if not re.search(r"_lanes<|neon_kernels<", name)] == []
 
 
-def test_the_avx512_field_kernels_have_no_branch_and_no_computed_address(machine):
+@pytest.mark.skipif(not ON_X86, reason="they are built for x86-64 alone")
+@pytest.mark.parametrize("unit", AVX512_UNITS)
+def test_the_avx512_field_kernels_have_no_branch_and_no_computed_address(unit):
     """Valgrind cannot run them."""
-    if machine.backend not in WITH_LANES[1:]:
-        pytest.skip("Valgrind or qemu runs this backend")
-    tool = ["objdump", "--disassemble", "--demangle", "--no-show-raw-insn"]
-    listing = read(tool, machine.build, SOURCES[machine.backend])
+    by_clang = "clang" in read(["readelf", "--string-dump=.comment"], BUILD, unit)
+    listing = read(["objdump", "--disassemble", "--demangle", "--no-show-raw-insn"], BUILD, unit)
     functions = re.findall(r"^\w+ <(.*)>:\n((?:.+\n)*)", listing, re.M)
     loops = []
     for name, code in functions:
         code = re.sub(r".*\bnop.*\n", "", code)
-        if re.search(r"Columns<.*kss18_638.*::reduce\(", name):
+        if by_clang and re.search(r"Columns<.*kss18_638.*::reduce\(", name):
             # Clang leaves this longest one a loop. Its plain registers hold counters and no data.
             scalar = re.findall(r"\t(?!v|lea)\w+ .*\(%(?!rsp|rip).*", code)
             assert scalar == [], name

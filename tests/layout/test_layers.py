@@ -1,5 +1,6 @@
 """Includes point down the layers, and what belongs to a front end stays in cli/."""
 
+import os
 import re
 from pathlib import Path
 
@@ -36,7 +37,7 @@ ONLY_IN_CLI = {
 }
 
 # What makes or replaces protected data, and so must come with the checks of src/ops.
-ONLY_IN_OPERATIONS = r"\b(CiphertextWriter|Wrapper|plan_stanzas|compare_access|KeyMaker|Authority\()"
+ONLY_IN_OPERATIONS = r"\b(CiphertextWriter|Wrapper|compare_access|KeyMaker|Authority\()"
 
 
 def layer_of(path):
@@ -57,14 +58,16 @@ def sources(*directories):
 
 def includes_pointing_up(path, code):
     included = re.findall(r'#include "([^"@]*/[^"]*)"', code)
-    known = [name for name in included if not name.startswith("derived/")]
+    known = [os.path.normpath(path.parent / n) if n.startswith("../") else n for n in included]
     return [name for name in known if layer_of(name) not in usable_from(layer_of(path))]
 
 
 def test_includes_point_down():
     found = dict(sources("src", "policy", "asm", "neon", "cli"))
     assert {layer_of(path) for path in found} == set(BELOW)
-    assert [(path, name) for path in found for name in includes_pointing_up(path, found[path])] == []
+    assert [
+        (path, name) for path in found for name in includes_pointing_up(path, found[path])
+    ] == []
 
 
 def test_an_include_that_points_up_is_noticed():

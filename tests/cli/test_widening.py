@@ -1,0 +1,221 @@
+"""Access never widens unasked or unannounced. tests/access tries the same rules at random."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cli.harness import (
+    MASTER,
+    PUBLIC,
+    cpabe,
+    day,
+    decrypt,
+    encrypt,
+    inspect,
+    keygen,
+    objects,
+    opens,
+    sealed,
+    snapshot,
+    write,
+)
+
+REWRAP = ["rewrap", "-k", MASTER]
+
+
+def copy_of_public_key():
+    return write("old.json", Path(PUBLIC).read_bytes())
+
+
+def policies_of(path):
+    return [stanza["policy"] for stanza in inspect(path)["stanzas"]]
+
+
+def revoked(authority="acme"):
+    return inspect(f"{authority}/public.json")["revoked"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "command", [["encrypt", "-f", "a"], ["encrypt", "-uf", "a"], [*REWRAP, "a.cpabe"]]
+)
+def test_of_two_public_keys_the_stricter_holds(command, order):
+    old = copy_of_public_key()
+    encrypt("staff", write("a", "data"))
+    cpabe("revoke", "-a", "acme", "ana")
+    first, second = [PUBLIC, old][::order]
+    both = [*command, "-P", first, "-P", second, "-p", "staff"]
+    cpabe(*both, "--strict", expect=1, says="same authority")
+    assert opens("ana.key", "a.cpabe")
+    cpabe(*both, says="warning")
+    assert not opens("ana.key", "a.cpabe")
+
+
+def test_an_update_keeps_expired_keys_out():
+    old = copy_of_public_key()
+    key = keygen("bo", "staff", "--expires", day(-1))
+    encrypt("staff", write("a", "data"))
+    cpabe("encrypt", "-P", old, "-p", "staff", "-uf", "a", expect=1, says="expired keys back in")
+    assert not opens(key, "a.cpabe")
+    cpabe("encrypt", "-P", old, "-p", "staff", "-f", "a", says="lets expired keys back in")
+
+
+def test_a_later_revision_from_a_copy_restores_nobody():
+    shutil.copytree("acme", "copy")
+    cpabe("revoke", "-a", "acme", "ana")
+    encrypt("staff", write("a", "data"))
+    cpabe("publish", "-a", "copy"), cpabe("publish", "-a", "copy")
+    cpabe("encrypt", "-P", "copy/public.json", "-p", "staff", "-uf", "a", expect=1, says="serial 1")
+    shutil.copy("copy/public.json", PUBLIC)
+    keygen("bo", "staff", "--strict", expect=1, says="not strictly")
+    keygen("bo", "staff", says="it stays revoked")
+    assert revoked() == [["1", "1"]]
+    Path(PUBLIC).unlink()
+    cpabe("publish", "-a", "acme", "--force")
+    assert revoked() == [["1", "1"]]
+
+
+def test_a_public_key_from_a_copy_that_lacks_settings_is_noticed():
+    shutil.copytree("acme", "copy")
+    cpabe("publish", "-a", "acme", "--valid-for", "5"), cpabe("declare", "-a", "acme", "x")
+    for _ in range(3):
+        cpabe("publish", "-a", "copy")
+    shutil.copy("copy/public.json", PUBLIC)
+    keygen("bo", "staff", says="lacks a last day and declarations")
+
+
+def join_ledgers(*authorities, into):
+    joined = b"".join(Path(name, "ledger.jsonl").read_bytes() for name in authorities)
+    write(f"{into}/ledger.jsonl", joined)
+
+
+def test_merged_checkouts_keep_expiry():
+    shutil.copytree("acme", "copy")
+    key = keygen("bo", "staff", "--expires", day(-1), authority="copy")
+    cpabe("publish", "-a", "acme"), cpabe("publish", "-a", "acme")
+    join_ledgers("copy", "acme", into="acme")
+    cpabe("publish", "-a", "acme", "--force", says="it stays on")
+    assert not opens(key, sealed("staff"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_old_undo_in_a_merged_ledger_cancels_no_newer_revocation(order):
+    cpabe("revoke", "-a", "acme", "ana"), cpabe("revoke", "-a", "acme", "--undo", "ana")
+    shutil.copytree("acme", "copy")
+    cpabe("revoke", "-a", "copy", "ana")
+    cpabe("publish", "-a", "acme"), cpabe("publish", "-a", "acme")
+    join_ledgers(*["copy", "acme"][::order], into="acme")
+    cpabe("publish", "-a", "acme", "--force", says="it stays revoked")
+    assert revoked() == [["1", "1"]]
+    cpabe("revoke", "-a", "acme", "--undo", "ana")
+    cpabe("publish", "-a", "acme", "--strict")
+    assert revoked() == []
+
+
+def test_revoking_by_hand_after_a_roster_did_keeps_the_person_out():
+    roster = ["keygen", "-a", "acme", "--columns", "dept", "-o", "keys", "--roster"]
+    cpabe(*roster, write("all.csv", "name,dept\nbo,legal\ncy,audit\n"))
+    cpabe(*roster, write("fewer.csv", "name,dept\ncy,audit\n"), "--sync", "-f")
+    cpabe("revoke", "-a", "acme", "bo")
+    assert objects(*roster, "all.csv", says="revoked by hand") == []
+
+
+def test_the_hint_for_a_new_authority_keeps_each_policy():
+    cpabe("setup", "second"), cpabe("setup", "third")
+    path = sealed("staff and x", "-P", "second/public.json", "-p", "y")
+    three = [*REWRAP, "-P", PUBLIC, "-P", "second/public.json", "-P", "third/public.json", path]
+    message = cpabe(*three, expect=2, says="several policies").message
+    hinted = shlex.split(message[message.index("-p '") :].splitlines()[0].replace("'s ", " "))
+    assert hinted[:5] == ["-p", "staff and x", "-p", "y", "-p"]
+    flattened = cpabe(*three, "-p", "z", "--dry-run").message
+    assert flattened.count("may widen") == 2 and "another authority" in flattened
+    assert "may widen" not in cpabe(*three, *hinted[:5], "z", says="another authority").message
+    assert policies_of(path) == ["staff and x", "y", "z"]
+
+
+@pytest.mark.parametrize(
+    "command", [[*REWRAP, "-r", "vault"], ["encrypt", "-ufr", "vault"], ["encrypt", "-fr", "vault"]]
+)
+def test_flattening_a_tree_is_announced(command):
+    encrypt("study", write("vault/open", "1"))
+    encrypt("study and unblinded", write("vault/blind", "2"))
+    command, before = [*command, "-P", PUBLIC, "-p", "study"], snapshot("vault")
+    said = "vault/blind.cpabe: its policy may widen, from 'study and unblinded' to 'study'"
+
+    blind, open_ = objects(*command, "--dry-run", says=said)
+    assert snapshot("vault") == before
+    assert (blind["changes"], open_["changes"]) == (["policy-may-be-wider"], ["same"])
+    assert blind["old_access"][0]["policy"] == "study and unblinded"
+    assert blind["new_access"][0]["policy"] == "study" and blind["dry_run"]
+    assert "old: study and unblinded" in cpabe(*command, "--dry-run").stdout.decode()
+
+    cpabe(*command, "--strict", expect=1, says=said)
+    cpabe(*command, env={"CPABE_STRICT": "1"}, expect=1, says=said)
+    assert policies_of("vault/blind.cpabe") == ["study and unblinded"]
+    cpabe(*command, "--dry-run", "--strict", "--allow-wider")
+    assert cpabe(*command, says=said).message.endswith("; 1 warning\n")
+    assert policies_of("vault/blind.cpabe") == ["study"]
+
+
+def test_narrowing_needs_no_warning():
+    path = sealed("a or level >= 3")
+    (result,) = objects(*REWRAP, "-P", PUBLIC, "-p", "level >= 5 and b", "--strict", path)
+    assert (result["result"], result["changes"]) == ("rewrapped", ["no-wider"])
+
+
+def test_many_like_warnings_are_counted():
+    for i in range(25):
+        write(f"docs/{i}", "data")
+    encrypt("a and b", "-r", "docs")
+    command = [*REWRAP, "-P", PUBLIC, "-p", "a", "-r", "docs", "--dry-run"]
+    message = cpabe(*command, says="and 15 more warnings").message
+    assert message.count("may widen") == 10
+    assert message.endswith("would rewrap 25 files; 0 up to date; 25 warnings\n")
+    assert cpabe(*command, "--verbose").message.count("may widen") == 25
+
+
+@pytest.mark.parametrize("inputs", [["-r", "tree"], ["tree/a"]])
+def test_an_output_that_is_a_link_is_compared_by_its_target(inputs):
+    old = copy_of_public_key()
+    cpabe("revoke", "-a", "acme", "ana")
+    encrypt("staff", "-o", "target.cpabe", write("tree/a", "data"))
+    Path("tree/a.cpabe").symlink_to("../target.cpabe")
+    cpabe("encrypt", "-P", old, "-p", "staff", "-uf", *inputs, expect=1, says="revoked keys back")
+    Path("target.cpabe").chmod(0o600)
+    encrypt("staff and x", "-uf", *inputs, says="its target stays as it is")
+    assert policies_of("target.cpabe") == ["staff"]
+    assert Path("tree/a.cpabe").lstat().st_mode == 0o100600
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data.replace(b'"cpabe"', b'"cpabd"', 1),
+        lambda data: data.replace(b"staff", b"stuff", 1),
+        lambda data: data[:40],
+        lambda data: bytes(len(data)),
+    ],
+)
+def test_updating_over_a_header_that_cannot_be_read_is_announced(damage):
+    encrypt("staff", write("a", "data"))
+    write("a.cpabe", damage(Path("a.cpabe").read_bytes()))
+    encrypt("staff", "-uf", "--strict", "--allow-wider", "a", expect=1, says="cannot be read")
+    encrypt("staff", "-uf", "a", says="cannot be read")
+    assert decrypt("-c", "a.cpabe").stdout == b"data"
+
+
+@pytest.mark.parametrize("policy", ["ward = ICU #2 and doctor", "staff#2 and manager"])
+def test_a_number_sign_and_a_digit_start_no_comment(policy):
+    encrypt(policy, expect=2, says="#")
+
+
+@pytest.mark.parametrize("policy", ["ward = ICU #B and doctor"])
+def test_a_comment_that_reads_as_more_policy_is_announced(policy):
+    encrypt(policy, says="warning")
+    assert encrypt(policy, "--strict", expect=2).stdout == b""
+
+
+def test_a_plain_comment_is_no_warning():
+    encrypt("# Who may read this\nstaff # everyone on the payroll\n", "--strict")

@@ -1,0 +1,41 @@
+// A directory that lasts as long as one test.
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "unit/testing.hpp"
+
+namespace cpabe::testing {
+
+class ScratchDirectory {
+ public:
+  ScratchDirectory() { REQUIRE(mkdtemp(path_.data()) != nullptr); }
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+  ~ScratchDirectory() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+  void write(const std::string& name, const std::string& text) const {
+    const std::filesystem::path file = path_ + "/" + name;
+    std::filesystem::create_directories(file.parent_path());
+    std::ofstream(file) << text;
+  }
+
+  std::string read(const std::string& name) const {
+    std::string text;
+    std::getline(std::ifstream(path_ + "/" + name), text, '\0');
+    return text;
+  }
+
+ private:
+  std::string path_ = std::filesystem::temp_directory_path() / "cpabe-test-XXXXXX";
+};
+
+}  // namespace cpabe::testing
