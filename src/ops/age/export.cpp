@@ -75,10 +75,7 @@ void write_age_identity(const Context& context, Guard& guard, const IdentityRequ
   identity.push_back('\n');
   // rage 0.11 cannot read a file of identities whose first line is longer than its buffer.
   constexpr std::size_t longest_first_line = 8192;
-  if (identity.size() >= longest_first_line) {
-    const ByteView comment = bytes_of("# An identity for age-plugin-cpabe. Keep it secret.\n");
-    identity.insert(identity.begin(), comment.begin(), comment.end());
-  }
+  if (identity.size() >= longest_first_line) identity.insert(identity.begin(), '\n');
   io::write_file(request.output, identity,
                  request.by_path ? io::OutputOptions{.replace = request.replace}
                                  : secret_output(context, request.output, request.replace));

@@ -15,7 +15,7 @@ struct AgeClient {
 };
 
 // recipient-v1. `default_public_key` stands in for a followed public key that does not exist.
-void wrap_for_age(const Context& context, const AgeClient& client,
+void wrap_for_age(const Context& caller, const AgeClient& client,
                   const std::optional<std::string>& default_public_key = std::nullopt);
 // identity-v1. An identity with no data stands for `default_key`.
 void unwrap_for_age(const Context& context, const AgeClient& client,
