@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -193,6 +194,28 @@ def test_keys_survive_json_tools(dump):
         write(name, dump(json.loads(Path(name).read_text())))
     assert opens("secret.key", sealed("caf\u00e9"))
     assert opens(keygen("bo", "x"), sealed("x"))
+
+
+def test_a_merge_conflict_in_armor_is_named():
+    sides = [sealed("staff", "--armor", name=side) for side in ("ours", "base", "theirs")]
+    ours, theirs = sides[0].read_text(), sides[2].read_text()
+    merged = subprocess.run(["git", "merge-file", "--stdout", *sides], stdout=subprocess.PIPE)
+    decrypt(stdin=merged.stdout, expect=4, says="merge conflict")
+    whole = f"<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> topic\n"
+    decrypt(stdin=whole.encode(), expect=2, says="merge conflict")
+
+
+@pytest.mark.parametrize(
+    ("before", "quoting", "code"),
+    [("", "", 4), ("Received: by example.org\n" * 400 + "\nHere:\n", "", 2), ("Ana:\n", "> ", 2)],
+    ids=["signature", "headers", "reply"],
+)
+def test_armor_in_an_e_mail_is_refused_with_a_command_that_cuts_it_out(before, quoting, code):
+    lines = sealed("staff", "--armor").read_text().splitlines(True)
+    write("FILE", before + "".join(quoting + line for line in lines) + "\n-- \nAna\n")
+    message = decrypt("-c", "FILE", expect=code).message
+    subprocess.run(message[message.index("sed ") :], shell=True, check=True)
+    assert decrypt("-c", "NEW_FILE").stdout == b"secret"
 
 
 def test_armor_may_be_indented_and_rewrapped_but_not_changed():

@@ -15,6 +15,19 @@ Error bad_armor(const std::string& what) {
 
 }  // namespace
 
+Error text_around_armor(Reason reason, const std::string& cause) {
+  return {reason, cause,
+          "cut the armor out with: sed '/BEGIN CPABE/,/END CPABE/!d; s/^[> ]*//' FILE > NEW_FILE"};
+}
+
+void refuse_merge_conflict(std::string_view text, Reason reason) {
+  constexpr std::string_view marker = "\n<<<<<<< ";
+  if (!text.starts_with(marker.substr(1)) && text.find(marker) == text.npos) return;
+  throw Error(
+      reason, "holds a merge conflict: two versions of it stand between Git's markers",
+      "take each version from Git and decrypt it, then merge the two and encrypt the result");
+}
+
 ArmorWriter::ArmorWriter(io::Sink& out) : out_(out) {
   append(text_, bytes_of(armor_begin));
   text_.push_back('\n');
@@ -72,7 +85,7 @@ void ArmorReader::accept(char c) {
   } else if (stage_ == Stage::end_line) {
     match(c, armor_end, Stage::after);
   } else if (!tolerant_) {
-    throw bad_armor("something follows the END line of its armor");
+    throw text_around_armor(Reason::damaged, "something follows the END line of its armor");
   }
 }
 
@@ -94,7 +107,13 @@ void ArmorReader::decode(std::size_t characters) {
 void ArmorReader::refill() {
   std::array<std::uint8_t, 1 << 14> block;
   const std::size_t size = in_.read_some(block);
-  for (const char c : text_of(ByteView(block).first(size))) accept(c);
+  const std::string_view text = text_of(ByteView(block).first(size));
+  try {
+    for (const char c : text) accept(c);
+  } catch (const Error& error) {
+    refuse_merge_conflict(text, error.reason());
+    throw;
+  }
   ended_ = size == 0;
   if (ended_ && stage_ != Stage::after && !tolerant_) {
     throw bad_armor("it is cut short: its armor has no END line");

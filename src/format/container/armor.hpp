@@ -1,6 +1,7 @@
 // A ciphertext as text: base64 between two marker lines.
 #pragma once
 
+#include "base/error.hpp"
 #include "io/stream.hpp"
 
 namespace cpabe::format {
@@ -15,6 +16,11 @@ inline bool is_filler(char c) { return c == '\0' || c == ' ' || (c >= '\t' && c 
 inline bool is_base64_digit(char c) {
   return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '/' && c <= '9') || c == '+';
 }
+
+// The error for armor inside other text, such as an e-mail. It tells how to cut the armor out.
+Error text_around_armor(Reason reason, const std::string& cause);
+// Throws if the text has the marker with which Git begins a conflict.
+void refuse_merge_conflict(std::string_view text, Reason reason);
 
 class ArmorWriter final : public io::Sink {
  public:

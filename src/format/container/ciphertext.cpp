@@ -32,12 +32,14 @@ bool armor_has_sound_header(io::Lookahead& file) {
 }
 
 // What is left of one passes too.
-FileKind require_ciphertext(ByteView start) {
-  const FileKind kind = identify(start);
+FileKind require_ciphertext(io::Lookahead& file) {
+  const FileKind kind = identify(file.peek(identifying_bytes));
   if (is_ciphertext(kind) || kind == FileKind::damaged) return kind;
-  if (kind == FileKind::unknown && text_of(start).find(armor_begin) != std::string_view::npos) {
-    throw Error(Reason::invalid, "has other text before its armor",
-                "keep only the lines from BEGIN to END");
+  constexpr std::size_t longest_preamble = 1 << 17;  // such as an e-mail's headers
+  const std::string_view text = text_of(file.peek(longest_preamble));
+  if (const std::size_t begin = text.find(armor_begin); begin != text.npos) {
+    refuse_merge_conflict(text.substr(0, begin), Reason::invalid);
+    throw text_around_armor(Reason::invalid, "has other text before its armor");
   }
   throw wrong_kind(kind, "a file encrypted by cpabe", Reason::not_a_ciphertext);
 }
@@ -53,11 +55,11 @@ CiphertextReader::CiphertextReader(io::Lookahead& file, Damage damage)
     : binary_(unarmored(file, damage)), header_(read_header(damage)) {}
 
 io::Source& CiphertextReader::unarmored(io::Lookahead& file, Damage damage) {
-  const ByteView start = file.peek(identifying_bytes);
   if (damage == Damage::refused) {
-    if (require_ciphertext(start) != FileKind::armored_ciphertext) return file;
+    if (require_ciphertext(file) != FileKind::armored_ciphertext) return file;
     return armor_.emplace(file);
   }
+  const ByteView start = file.peek(identifying_bytes);
   if (identify(start) != FileKind::armored_ciphertext && !begins_nearly_as_armor(start))
     return file;
   const bool bad_start = identify(start) != FileKind::armored_ciphertext;
@@ -70,7 +72,7 @@ io::Source& CiphertextReader::unarmored(io::Lookahead& file, Damage damage) {
 StoredHeader CiphertextReader::read_header(Damage damage) {
   if (damage == Damage::refused) return StoredHeader(binary_);
   mended_ = mend_header(binary_, is_armored()) || mended_;
-  if (!is_armored()) require_ciphertext(binary_.peek(identifying_bytes));
+  if (!is_armored()) require_ciphertext(binary_);
   return StoredHeader(binary_, Checksum::optional);
 }
 
