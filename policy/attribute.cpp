@@ -73,17 +73,6 @@ std::vector<std::string> to_strings(std::span<const Attribute> attributes) {
   return written;
 }
 
-std::optional<std::string> warning_about(const Attribute& attribute) {
-  const std::string& text = attribute.value.text;
-  if (resembles_quantity(text)) {
-    return in_quotes(to_string(attribute)) + " is text, not a number or a date";
-  }
-  if (text.find_first_of(",;|") != text.npos) {
-    return in_quotes(to_string(attribute)) + " is one value, not a list";
-  }
-  return std::nullopt;
-}
-
 void remove_repeats(std::vector<Attribute>& attributes) {
   std::set<Attribute> seen;
   std::erase_if(attributes, [&](const Attribute& one) { return !seen.insert(one).second; });

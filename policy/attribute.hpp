@@ -29,9 +29,6 @@ Attribute parse_attribute(std::string_view text, const Reading& reading);
 std::string to_string(const Attribute& attribute);
 std::vector<std::string> to_strings(std::span<const Attribute> attributes);
 
-// Of text that was probably meant as a number, a date or a list.
-std::optional<std::string> warning_about(const Attribute& attribute);
-
 // Keeps the first of each, in order.
 void remove_repeats(std::vector<Attribute>& attributes);
 

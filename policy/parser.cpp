@@ -8,10 +8,13 @@
 #include <array>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "policy/doubts.hpp"
 #include "policy/limits.hpp"
+#include "policy/other_syntax.hpp"
 #include "policy/scanner.hpp"
 
 namespace cpabe::policy {
@@ -37,13 +40,21 @@ constexpr const char* instead_of_negation =
     "name what is allowed, as in 'dept in (legal, finance)', or issue an attribute such as "
     "'contractor = no'";
 
+// For a value such as 2-5, which is how other tools write a range.
+std::string range_hint(const std::string& name, std::string_view value) {
+  const std::vector<std::string_view> ends = split(value, '-');
+  if (ends.size() != 2 || !is_digits(ends[0]) || !is_digits(ends[1])) return "";
+  return "; for a range, write " +
+         in_quotes(write_name(name) + " in " + std::string(ends[0]) + ".." + std::string(ends[1]));
+}
+
 // `a or (b or c)` is one gate.
 void join(std::vector<Node>& children, Node child, Gate gate) {
   if (child.gate != gate) return children.push_back(std::move(child));
   for (Node& grandchild : child.children) children.push_back(std::move(grandchild));
 }
 
-// Any order in which only equal trees tie.
+// A total order on trees, for finding repeats.
 std::strong_ordering compare(const Node& a, const Node& b) {
   const auto order =
       std::tie(a.gate, a.threshold, a.leaf) <=> std::tie(b.gate, b.threshold, b.leaf);
@@ -71,7 +82,7 @@ class Parser {
           in_quotes("#" + std::string(comment.text)) +
           " is a comment, so it is not part of the policy; quote a value that holds '#'");
     }
-    return {std::move(tree), std::move(warnings_)};
+    return {std::move(tree), std::move(warnings_), std::move(flags_after_values_)};
   }
 
  private:
@@ -80,8 +91,8 @@ class Parser {
     std::string_view closing;
   };
 
-  // Whether it has an 'and' or an 'or' with a condition after it, which then ends as one would. On
-  // a line of its own it must begin so, because prose has those words too.
+  // Whether the comment has an 'and' or an 'or' that is followed by a whole condition. A comment on
+  // a line of its own must begin with that word, because prose has those words too.
   bool reads_as_more_policy(const Comment& comment) const {
     constexpr std::size_t most_tries = 4, most_read = 2 * max_attribute_bytes;
     const std::string_view text = trimmed(comment.text.substr(0, most_read));
@@ -132,6 +143,7 @@ class Parser {
   }
 
   Node term() {
+    const std::optional<Atom> value_before = std::exchange(last_text_value_, std::nullopt);
     refuse_negation();
     if (const auto bracket = open()) {
       Node inner = disjunction();
@@ -143,8 +155,30 @@ class Parser {
     if (scanner_.take_keyword("in")) return membership(first);
     if (const Operator* const sign = take_operator()) return comparison(first, *sign);
     refuse_negation();
-    return leaf(first, Leaf::of(scanner_.reading(
-                           first, [&] { return split_attribute(first.text, reading_); })));
+    const Attribute attribute =
+        scanner_.reading(first, [&] { return split_attribute(first.text, reading_); });
+    if (!first.quoted && attribute.value.kind == Kind::flag) {
+      if (const auto doubt = warning_about(attribute)) warnings_.push_back(*doubt);
+      if (value_before) doubt_flag_after(*value_before, first);
+    }
+    return leaf(first, Leaf::of(attribute));
+  }
+
+  // As in `dept: legal or audit`, and `dept = Research and Development`.
+  void doubt_flag_after(const Atom& value, const Atom& flag) {
+    const std::string gate = ascii_lower(scanner_.between(value, flag));
+    const bool is_or = gate == "or" || gate == "|" || gate == "||";
+    if (!is_or && gate != "and" && (gate != "&" || scanner_.follows(flag, '&'))) return;
+    const std::string name = write_name(last_text_name_);
+    const std::string other_meaning =
+        is_or ? "for either value, write " +
+                    in_quotes(name + " in (" + value.text + ", " + flag.text + ")")
+              : "for one value, write " +
+                    in_quotes(name + " = \"" + value.text + " " + gate + " " + flag.text + "\"");
+    flags_after_values_.push_back(in_quotes(flag.text) +
+                                  " is read as a flag of its own, not as a value of " +
+                                  in_quotes(last_text_name_) + "; " + other_meaning +
+                                  "; if the flag is meant, put it first or in quotes");
   }
 
   Node threshold(const Atom& count) {
@@ -196,7 +230,7 @@ class Parser {
         if (scanner_.follows(first, ',') && is_digits(first.text) && first.text.size() == 3 &&
             first.text[0] == '0') {
           warnings_.push_back("the comma before " + in_quotes(first.text) +
-                              " parts two values; write a number with no separator");
+                              " separates two values; write a number with no separator");
         }
         items.push_back(equality(name, first));
       } else {
@@ -226,7 +260,9 @@ class Parser {
     const Attribute attribute = scanner_.reading(
         value, [&] { return make_attribute(name, read_value(value.text, reading_)); });
     const auto doubt = warning_about(attribute);
-    if (doubt && !value.quoted && !value.text.ends_with(')')) warnings_.push_back(*doubt);
+    if (doubt && !value.quoted && !value.text.ends_with(')')) {
+      warnings_.push_back(*doubt + range_hint(name, value.text));
+    }
     if (attribute.value.kind == Kind::text && scanner_.runs_into(value, '&')) {
       warnings_.push_back("the '&' after " + in_quotes(value.text) +
                           " means 'and'; quote a value that holds one");
@@ -253,7 +289,14 @@ class Parser {
                               "write a range, as in 'level in 3..7'");
     }
     const std::string name = name_in(subject);
-    if (!sign.below && !sign.above) return equality(name, object);
+    if (!sign.below && !sign.above) {
+      Node node = equality(name, object);
+      if (node.leaf.kind == Kind::text && !object.quoted && !object.text.ends_with(')')) {
+        last_text_value_ = std::move(object);
+        last_text_name_ = name;
+      }
+      return node;
+    }
     if (sign.below && sign.above && value_in(object).kind == Kind::text) {
       throw scanner_.error_at(object.start,
                               "'!=' cannot take text: a key can show what it holds, but cannot "
@@ -373,13 +416,37 @@ class Parser {
   Scanner scanner_;
   Reading reading_;
   std::size_t depth_ = 0, rows_ = 0, thresholds_ = 0;
-  std::vector<std::string> warnings_;
+  std::vector<std::string> warnings_, flags_after_values_;
+  // If the last term was `name = word`.
+  std::optional<Atom> last_text_value_;
+  std::string last_text_name_;
 };
+
+// The canonical form of what the text means in another tool's language, if anything.
+std::optional<std::string> translation_of(std::string_view text, const Reading& reading,
+                                          Comments comments) {
+  const std::optional<std::string> ours = in_our_syntax(text);
+  if (!ours) return std::nullopt;
+  try {
+    return to_string(Parser(*ours, reading, comments).parse().tree);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 }  // namespace
 
 Parsed parse(std::string_view text, const Reading& reading, Comments comments) {
-  return Parser(text, reading, comments).parse();
+  try {
+    return Parser(text, reading, comments).parse();
+  } catch (const Error& error) {
+    const std::optional<std::string> ours = translation_of(text, reading, comments);
+    if (!ours) throw;
+    throw Error(error.reason(), error.what(),
+                "this looks like another tool's syntax; here it is written: " + printable(*ours))
+        .with_detail(error.detail())
+        .with_values(error.values());
+  }
 }
 
 }  // namespace cpabe::policy

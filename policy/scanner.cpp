@@ -116,6 +116,11 @@ bool Scanner::runs_into(const Atom& atom, char sign) const {
          is_word_character(first_code_point(rest().substr(1)).value);
 }
 
+std::string_view Scanner::between(const Atom& bare, const Atom& later) const {
+  const std::size_t end = bare.start + bare.text.size();
+  return without_outer_space(text_.substr(end, later.start - end));
+}
+
 std::string Scanner::describe_next() const {
   if (at_end()) return "the end of the policy";
   const CodePoint c = first_code_point(rest());

@@ -53,6 +53,9 @@ class Scanner {
     return text_.substr(0, atom.start).ends_with(sign);
   }
 
+  // The text between two atoms, trimmed.
+  std::string_view between(const Atom& bare, const Atom& later) const;
+
   // The next word or character, for a message. Throws if that is a forbidden one.
   std::string describe_next() const;
 

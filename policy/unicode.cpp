@@ -91,6 +91,9 @@ void refuse_if_forbidden(char32_t c) {
 }
 
 std::string_view without_outer_space(std::string_view text) {
+  const auto is_visible_ascii = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back())))
+    return text;
   std::size_t start = text.size(), end = text.size();
   for (std::size_t at = 0; at < text.size();) {
     const CodePoint c = first_code_point(text.substr(at));
@@ -108,6 +111,11 @@ std::string normalise(std::string_view text, Case letter_case) {
   bool ascii = true;
   for (text = without_outer_space(text); !text.empty();) {
     const CodePoint c = first_code_point(text);
+    if (c.value > ' ' && c.value <= '~') {  // the common case needs no look-up
+      plain += text[0];
+      text.remove_prefix(1);
+      continue;
+    }
     refuse_if_forbidden(c.value);
     if (is_space(c.value)) {
       if (plain.back() != ' ') plain += ' ';

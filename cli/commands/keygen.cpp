@@ -1,3 +1,4 @@
+#include "authority/roster/dates.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/keygen_roster.hpp"
@@ -50,12 +51,13 @@ class Keygen final : public Command {
     settings_.protect = new_passphrase_.is_wanted();
     if (!roster_.is_wanted()) {
       issue_one(context);
-    } else if (name_ || replace_ || !attributes_.empty() || new_passphrase_.has_file()) {
-      throw usage_error("--roster takes no attributes, --name, --replace or --new-passphrase-file",
-                        "each row gives a name and attributes, and --protect generates a "
-                        "passphrase for each key");
+    } else if (name_ || replace_ || new_passphrase_.has_file()) {
+      throw usage_error(
+          "--name, --replace and --new-passphrase-file cannot be used with --roster",
+          "each row gives a name, --sync revokes older keys, and --protect generates a "
+          "passphrase for each key");
     } else {
-      roster_.run(context, authority_options_, settings_);
+      roster_.run(context, authority_options_, settings_, attributes_);
     }
     return 0;
   }
@@ -109,7 +111,7 @@ class Keygen final : public Command {
 const CommandInfo keygen_command = {
     "keygen", "issue a key for some attributes, or for a whole roster",
     "cpabe keygen -a DIR [-n NAME] [-o KEY] [OPTION]... ATTRIBUTE...\n"
-    "cpabe keygen -a DIR --roster FILE -o FOLDER [OPTION]...",
+    "cpabe keygen -a DIR --roster FILE -o FOLDER [OPTION]... [ATTRIBUTE]...",
     "cpabe keygen -a acme -n ana -o ana.key manager 'dept = legal' 'level = 4'\n"
     "cpabe keygen -a acme --roster staff.csv --columns dept,level -o keys",
     make<Keygen>};

@@ -1,7 +1,9 @@
 #include "cli/commands/keygen_roster.hpp"
 
 #include "base/text.hpp"
+#include "cli/commands/keygen_roster_notes.hpp"
 #include "cli/ui/describe.hpp"
+#include "cli/ui/hints.hpp"
 #include "cli/ui/progress.hpp"
 #include "cli/ui/report.hpp"
 #include "ops/authority/roster.hpp"
@@ -41,13 +43,18 @@ class RosterReport final : public ops::RosterListener {
  public:
   explicit RosterReport(const KeygenSettings& settings) : settings_(settings) {}
 
+  void read(const authority::Roster& roster) override {
+    report_the_rest();
+    note_reading(roster, settings_.opening.dry_run);
+  }
+
   void planned(const RosterPlan& plan) override {
     report_the_rest();
     progress_.emplace(Progress::Unit::keys, plan.orders.size());
   }
 
-  void issued(const RosterPlan::Order& order) override {
-    if (settings_.json) print_issued(order.holder, order.path);
+  void issued(const RosterPlan& plan, const RosterPlan::Order& order) override {
+    if (settings_.json) print_issued(plan.holder_of(order), plan.path_of(*order.person));
     progress_.value().advance(1);
   }
 
@@ -56,7 +63,67 @@ class RosterReport final : public ops::RosterListener {
   std::optional<Progress> progress_;
 };
 
-// Beside the directory, so that handing out the keys does not hand out these.
+// A hint is normally shown only with the first warning of its reason. These differ by column.
+Context with_every_hint(const Context& context) {
+  Context changed = context;
+  changed.on_warning = [&context](const Error& warning) {
+    if (warning.values().empty()) return context.on_warning(warning);
+    context.on_warning(Error(Reason::doubtful_roster, warning.what(), hint_for(warning))
+                           .about(warning.subject())
+                           .with_detail(warning.detail()));
+  };
+  return changed;
+}
+
+void print_orders(const RosterPlan& plan, bool json) {
+  std::string lines;  // one write for each would be slow
+  for (const RosterPlan::Order& order : plan.orders) {
+    const format::Holder holder = plan.holder_of(order);
+    if (json) {
+      print_issued(holder, plan.path_of(*order.person));
+      continue;
+    }
+    lines += key_in_words(holder) + ": " + attributes_in_words(holder) + "\n";
+    if (lines.size() < 1 << 16) continue;
+    print(lines);
+    lines.clear();
+  }
+  print(lines);
+}
+
+// Splits an argument at its first '=', because a pattern or a value may hold more.
+authority::ForColumn<std::string> read_for_column(const std::string& option,
+                                                  const std::string& argument,
+                                                  const std::string& example) {
+  const std::size_t sign = argument.find('=');
+  if (sign == 0 || sign == argument.npos) {
+    throw usage_error(option + " cannot be " + in_quotes(argument),
+                      "give a column and '=' first, as in " + option + " '" + example + "'");
+  }
+  return {argument.substr(0, sign), argument.substr(sign + 1)};
+}
+
+authority::RowCondition read_condition(const std::string& argument) {
+  auto [column, value] = read_for_column("--where", argument, "enabled=true");
+  // Either would be taken for a value that no row has, and '!=' would then keep every row.
+  if (value.starts_with('=') || column.ends_with('<') || column.ends_with('>')) {
+    throw usage_error("--where cannot be " + in_quotes(argument),
+                      "write COLUMN=VALUE or COLUMN!=VALUE");
+  }
+  const bool negated = column.ends_with('!');
+  if (negated) column.pop_back();
+  return {column, value, negated};
+}
+
+authority::ForColumn<policy::Kind> read_type(const std::string& argument) {
+  const auto [column, name] = read_for_column("--type", argument, "code=text");
+  for (const policy::Kind kind : {policy::Kind::text, policy::Kind::number, policy::Kind::date}) {
+    if (ascii_lower(trimmed(name)) == name_of(kind)) return {column, kind};
+  }
+  throw usage_error("there is no type " + in_quotes(name), "--type takes text, number or date");
+}
+
+// It lies beside the directory, so that handing out the keys does not hand out their passphrases.
 std::string default_passphrase_list(const std::string& directory) {
   const std::string path = io::status_of(directory) && io::name_of(directory).starts_with('.')
                                ? io::resolved(directory)
@@ -70,37 +137,68 @@ void RosterKeygen::declare(Options& options) {
   options.value("--roster", "FILE", roster_, "a key for each row of CSV, TSV or JSON");
   options.values("--columns", "A,B=NAME", columns_, "the roster's columns that give attributes");
   options.value("--name-column", "C", name_column_, "the column that names the keys");
+  options.value("--encoding", "NAME", encoding_, "the roster's encoding, such as cp1251");
+  options.value("--rows", "PATH", rows_, "in JSON, where the list of people is");
+  options.values("--where", "COLUMN=VALUE", where_, "use only such rows; != leaves them out");
+  options.flag("--merge", merge_, "join the rows that have the same name");
+  options.values("--split", "COLUMN=CHARS", split_,
+                 "split that column's cells at these characters");
+  options.values("--extract", "COLUMN=REGEX", extract_, "take the first group of each match");
+  options.values("--type", "COLUMN=TYPE", type_, "read that column as text, number or date");
   options.flag("--sync", sync_, "revoke the keys that the roster outdates");
   options.value("--passphrase-list", "FILE", passphrase_list_,
                 "where a protected roster's passphrases go");
 }
 
 bool RosterKeygen::is_wanted() const {
-  if (!roster_ && (name_column_ || passphrase_list_ || !columns_.empty() || sync_)) {
-    throw usage_error("--columns, --name-column, --passphrase-list and --sync go with --roster",
-                      "see cpabe-keygen(1)");
+  const std::initializer_list<std::pair<const char*, bool>> given = {
+      {"--columns", !columns_.empty()},
+      {"--name-column", name_column_.has_value()},
+      {"--encoding", encoding_.has_value()},
+      {"--rows", rows_.has_value()},
+      {"--where", !where_.empty()},
+      {"--merge", merge_},
+      {"--split", !split_.empty()},
+      {"--extract", !extract_.empty()},
+      {"--type", !type_.empty()},
+      {"--sync", sync_},
+      {"--passphrase-list", passphrase_list_.has_value()}};
+  for (const auto& [option, is_given] : given) {
+    if (roster_ || !is_given) continue;
+    throw usage_error(std::string(option) + " goes with --roster", "see cpabe-roster(7)");
   }
   return roster_.has_value();
 }
 
 authority::RosterFormat RosterKeygen::format(const policy::Reading& reading,
                                              const KeygenSettings& settings) const {
-  authority::RosterFormat format{name_column_.value_or("name"), std::nullopt, reading,
-                                 settings.expires};
-  if (columns_.empty()) return format;
-  Strings chosen;
-  const std::string all = joined(columns_, ",");
-  for (std::string_view rest = all; !rest.empty();) {
-    const std::string_view item = rest.substr(0, rest.find(','));
-    if (!trimmed(item).empty()) chosen.emplace_back(trimmed(item));
-    rest.remove_prefix(std::min(item.size() + 1, rest.size()));
+  authority::RosterFormat format;
+  if (name_column_) format.name_column = *name_column_;
+  format.reading = reading;
+  format.default_expiry = settings.expires;
+  format.encoding = encoding_;
+  format.rows_path = rows_;
+  format.merge = merge_;
+  for (const std::string& argument : where_) format.conditions.push_back(read_condition(argument));
+  for (const std::string& argument : split_) {
+    format.separators.push_back(read_for_column("--split", argument, "groups=,"));
   }
-  format.columns = chosen;
+  for (const std::string& argument : extract_) {
+    format.patterns.push_back(read_for_column("--extract", argument, "memberOf=CN=([^,]+)"));
+  }
+  for (const std::string& argument : type_) format.types.push_back(read_type(argument));
+  if (columns_.empty()) return format;
+  Strings& chosen = format.columns.emplace();
+  for (const std::string& list : columns_) {
+    for (const std::string_view item : split(list, ',')) {
+      if (!trimmed(item).empty()) chosen.emplace_back(trimmed(item));
+    }
+  }
   return format;
 }
 
 void RosterKeygen::run(const Context& context, AuthorityOptions& authority_options,
-                       const KeygenSettings& settings) const {
+                       const KeygenSettings& settings, const Strings& attributes) const {
   if (!settings.output || settings.output == "-" || settings.output->empty()) {
     throw usage_error("a roster's keys need a directory", "name one with -o FOLDER");
   }
@@ -111,26 +209,21 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
   ops::Master master = authority_options.load(guard);
   const policy::Reading reading{master.parameters().letter_case, settings.date_order,
                                 &context.clock};
-  ops::RosterRequest request{roster_.value(), *settings.output, format(reading, settings),
-                             sync_,           settings.force,   {},
-                             settings.opening};
+  ops::RosterRequest request{
+      roster_.value(),  *settings.output, format(reading, settings), sync_, settings.force, {},
+      settings.opening, attributes};
   if (settings.protect)
     request.passphrase_list = passphrase_list_.value_or(default_passphrase_list(request.directory));
   RosterReport report(settings);
   const auto [plan, revocation, publication] =
-      issue_roster(context, guard, master, request, report);
+      issue_roster(with_every_hint(context), guard, master, request, report);
 
   const bool dry_run = settings.opening.dry_run;
-  for (const RosterPlan::Order& order :
-       std::span(plan.orders).first(dry_run ? plan.orders.size() : 0)) {
-    settings.json
-        ? print_issued(order.holder, order.path)
-        : print(key_in_words(order.holder) + ": " + attributes_in_words(order.holder) + "\n");
-  }
+  if (dry_run) print_orders(plan, settings.json);
   note_summary(plan, sync_, !master.parameters().scheme->is_identity_based(), dry_run);
   if (request.passphrase_list && !plan.orders.empty() && !dry_run) {
     note("their passphrases are in " + printable(*request.passphrase_list) +
-         "; send those by another way than the keys");
+         "; send them separately from the keys");
   }
   note_publication(publication, revocation);
 }

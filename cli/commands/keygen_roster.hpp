@@ -23,15 +23,15 @@ class RosterKeygen {
   bool is_wanted() const;
 
   void run(const Context& context, AuthorityOptions& authority_options,
-           const KeygenSettings& settings) const;
+           const KeygenSettings& settings, const Strings& attributes) const;
 
  private:
   authority::RosterFormat format(const policy::Reading& reading,
                                  const KeygenSettings& settings) const;
 
-  MaybeString roster_, name_column_, passphrase_list_;
-  Strings columns_;
-  bool sync_ = false;
+  MaybeString roster_, name_column_, passphrase_list_, encoding_, rows_;
+  Strings columns_, where_, split_, extract_, type_;
+  bool sync_ = false, merge_ = false;
 };
 
 }  // namespace cpabe::cli

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
+#include "cli/options/recipient_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/hints.hpp"
 #include "format/keys/key_files.hpp"
@@ -104,6 +105,7 @@ class ExplainPolicy final : public Command {
   void declare(Options& options) override {
     options.operands(operands_);
     options.value("--policy-file", "FILE", file_, "take the policy from FILE");
+    options.value("--encoding", "NAME", encoding_, "that file's encoding, such as cp1251");
     options.values("-k,--key", "KEY", key_paths_, "try this key; may be repeated");
     options.values("--has", "ATTRIBUTE", has_, "try with this attribute; may be repeated");
     options.value("-P,--public-key", "PUBLIC", public_path_,
@@ -118,14 +120,15 @@ class ExplainPolicy final : public Command {
       throw usage_error("give one policy, or --policy-file",
                         "put the policy in single quotes, as in: cpabe policy 'legal or finance'");
     }
+    check_policy_encoding(encoding_, file_.has_value());
     for (const std::string& path : key_paths_) keys_.push_back(format::load_secret_key(path));
     const format::PublicKey authority =
         public_path_ ? format::load_public_key(*public_path_) : stand_in();
     const format::Parameters& parameters = authority.parameters;
     const ops::PolicyText text =
-        file_ ? ops::PolicyText::from_file(*file_) : ops::PolicyText{operands_[0]};
-    const policy::Access access =
-        authority.state.access_for(text.parse(context, parameters.letter_case), context.clock);
+        file_ ? ops::PolicyText::from_file(*file_, encoding_) : ops::PolicyText{operands_[0]};
+    const policy::Access access = authority.state.access_for(
+        text.parse(context, parameters.letter_case, authority.state.declared), context.clock);
     require_declared(authority.state.declared, access.policy);
     const policy::Lsss lsss(access.whole());
     format::Header header;
@@ -221,7 +224,7 @@ class ExplainPolicy final : public Command {
   }
 
   Strings operands_, key_paths_, has_;
-  MaybeString file_, public_path_;
+  MaybeString file_, encoding_, public_path_;
   bool case_sensitive_ = false, matrix_ = false, json_ = false;
   std::vector<format::SecretKey> keys_;
 };

@@ -14,6 +14,10 @@ class RecipientOptions {
 
  private:
   Strings paths_, policies_, policy_files_, fingerprints_;
+  MaybeString encoding_;
 };
+
+// Throws if --encoding is given without a file to apply it to.
+void check_policy_encoding(const MaybeString& encoding, bool has_policy_file);
 
 }  // namespace cpabe::cli

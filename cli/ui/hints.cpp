@@ -21,6 +21,13 @@ std::string for_column(const Error& error, const char* sign) {
   return for_the_shell(error.values().at(0) + sign + error.values().at(1));
 }
 
+std::string how_to_split(const Error& error) {
+  const std::string whole =
+      "to keep each cell whole, add --split " + for_the_shell(error.values().at(0) + "=");
+  if (error.values().at(1).empty()) return whole;
+  return "to split the cells there, add --split " + for_column(error, "=") + "; " + whole;
+}
+
 // The end of a pipe that converts the error's file.
 std::string into_keygen(const Error& error) {
   const std::string& path = error.values().at(0);
@@ -224,9 +231,7 @@ Treatment treatment_of(const Error& error) {
     case accounts_disabled:
       return {exit_usage, "leave them out with --where " + for_column(error, "!=")};
     case split_needed:
-      return {exit_usage, "--split sets the column's separators: try --split " +
-                              for_column(error, "=") +
-                              ", where nothing after '=' keeps each cell whole"};
+      return {exit_usage, how_to_split(error)};
     case extract_needed:
       return {exit_usage, "to take the common name of each, add --split " +
                               for_the_shell(error.values().at(0) + "=;") + " --extract " +

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/context.hpp"
+#include "format/keys/declarations.hpp"
 #include "policy/parser.hpp"
 
 namespace cpabe::ops {
@@ -12,14 +13,17 @@ using Strings = std::vector<std::string>;
 struct PolicyText {
   std::string text, origin = {};
   policy::Comments comments = policy::Comments::allowed;
+  std::optional<Error> encoding_warning = {};  // which `parse` reports
 
-  static PolicyText from_file(const std::string& path);
+  static PolicyText from_file(const std::string& path,
+                              const std::optional<std::string>& encoding = {});
 
   // The same, read as Bethencourt's toolkit would where it can be.
   PolicyText as_classic() const;
 
-  // Gives the context its warnings.
-  policy::Node parse(const Context& context, policy::Case letter_case) const;
+  // Warns through the context. `declared` is what the authority has declared.
+  policy::Node parse(const Context& context, policy::Case letter_case,
+                     const format::Declarations& declared = {}) const;
 };
 
 // One from each text, without repeats.

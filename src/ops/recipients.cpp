@@ -49,7 +49,8 @@ Recipients Recipients::load(const Context& context, Guard& guard, const Recipien
     concerning(name, [&] { require_fingerprint(key, request.fingerprints); });
     std::optional<policy::Node> tree;
     if (!policies.empty()) {
-      tree = policies[policies.size() == 1 ? 0 : i].parse(context, key.parameters.letter_case);
+      tree = policies[policies.size() == 1 ? 0 : i].parse(context, key.parameters.letter_case,
+                                                          key.state.declared);
     }
     recipients.add(context, std::move(key), name, std::move(tree));
   }

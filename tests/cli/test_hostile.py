@@ -125,11 +125,21 @@ def test_an_input_without_end(place, endless):
     confined(*place, endless, expect=2, says="256.0 MiB" if "--roster" in place else "")
 
 
-def test_a_roster_with_a_row_of_fifty_million_commas():
-    roster = write("roster", "name,attributes\nbo,x" + "," * 50_000_000 + "\n")
-    confined(
-        "keygen", "-a", "acme", "-o", "keys", "--roster", roster, expect=2, says="16,384 cells"
-    )
+@pytest.mark.parametrize(
+    ("start", "unit", "end", "says"),
+    [
+        ("name,attributes\nbo,x", ",", "\n", "16,384 cells"),
+        ("name,attributes\nbo,", "x", "\n", "16.0 MiB"),
+        ('name,attributes\nbo,"', "x", "\n", "never closed"),
+        ("", ",", "", "16.0 MiB"),
+        ('[{"name":"bo","attributes":"', "x", '"}]', "16.0 MiB"),
+        ('[{"name":"bo","attributes":[', "[],", "[]]}]", "16.0 MiB"),
+        ('[{"name":"bo","attributes":[', '"abcdefg",', '"a"]}]', "100,000 values"),
+    ],
+)
+def test_a_roster_with_a_row_of_fifty_megabytes(start, unit, end, says):
+    roster = write("roster", start + unit * (50_000_000 // len(unit)) + end)
+    confined("keygen", "-a", "acme", "-o", "keys", "--roster", roster, expect=2, says=says)
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,20 @@ void fuzz_roster(ByteView input) {
     format.columns = {"dept", "grade=level"};
     format.reading = {policy::Case::sensitive, policy::DateOrder::day_first};
   }
+  if (text_of(input).find("memberOf") != std::string_view::npos) {
+    format.columns = {"memberOf=group", "profile.hired=hired", "attributes"};
+    format.conditions = {{"enabled", "false", true}};
+    format.separators = {{"memberOf", ";"}};
+    format.patterns = {{"memberOf", "^CN=([^,]+)"}};
+    format.types = {{"profile.hired", policy::Kind::date}};
+    format.merge = true;
+  }
+  if (text_of(input).find("realm") != std::string_view::npos) format.rows_path = "users";
   authority::Roster roster;
   if (!accepts([&] { roster = read_roster(context(), as_file(input), format); })) return;
   std::set<std::string> names;
-  for (auto& [place, holder] : roster.people) {
+  for (const authority::Person& person : roster.people) {
+    format::Holder holder = roster.holder_of(person);
     const std::string& name = holder.name.value();
     promise(!name.starts_with('.') && name.find_first_of(std::string("/\\\0", 3)) == name.npos,
             "a name chooses no path");

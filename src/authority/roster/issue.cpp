@@ -25,10 +25,9 @@ void store_passphrases(const std::string& path, std::span<const Order> orders,
 
   SecretBytes text(last[0] == '\n' ? 0 : 1, '\n');
   for (std::size_t i = 0; i < orders.size(); ++i) {
-    const format::Holder& holder = orders[i].holder;
-    // An attribute's name is quoted as CSV quotes a cell.
-    append(text, bytes_of(policy::write_name(holder.name.value()) + "," +
-                          std::to_string(holder.credentials.serial) + ","));
+    // write_name quotes in the same way as CSV.
+    append(text, bytes_of(policy::write_name(orders[i].person->name) + "," +
+                          std::to_string(orders[i].serial) + ","));
     append(text, passphrases[i].text);
     text.push_back('\n');
   }
@@ -45,8 +44,9 @@ struct Batch {
 
 class KeyWriter final : public Worker {
  public:
-  KeyWriter(format::KeyMaker& maker, Batch& batch, const IssueOptions& options)
-      : maker_(maker), batch_(batch), options_(options) {}
+  KeyWriter(format::KeyMaker& maker, const RosterPlan& plan, Batch& batch,
+            const IssueOptions& options)
+      : maker_(maker), plan_(plan), batch_(batch), options_(options) {}
 
   bool take() override {
     first_ = batch_.taken;
@@ -58,23 +58,25 @@ class KeyWriter final : public Worker {
   void work() override {
     for (std::size_t i = first_; i < end_; ++i) {
       const Order& order = batch_.orders[i];
-      format::SecretKey key = maker_.issue(order.holder);
+      format::SecretKey key = maker_.issue(plan_.holder_of(order));
       if (!batch_.passphrases.empty()) key.seal(batch_.passphrases[i]);
-      if (order.earlier_key_path) io::rename_without_replacing(order.path, *order.earlier_key_path);
-      io::write_file(order.path, write_secret_key(key),
-                     {.secret = true, .replace = options_.replace});
+      const std::string path = plan_.path_of(*order.person);
+      if (const auto aside = plan_.earlier_key_path(order))
+        io::rename_without_replacing(path, *aside);
+      io::write_file(path, write_secret_key(key), {.secret = true, .replace = options_.replace});
     }
   }
 
   void deliver() override {
     for (const Order& order : batch_.orders.subspan(first_, end_ - first_)) {
-      batch_.written.insert(order.holder.credentials.serial);
+      batch_.written.insert(order.serial);
       options_.on_issued(order);
     }
   }
 
  private:
   format::KeyMaker& maker_;
+  const RosterPlan& plan_;
   Batch& batch_;
   const IssueOptions& options_;
   std::size_t first_ = 0, end_ = 0;
@@ -103,7 +105,7 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
 
     std::vector<format::Holder> holders;
     for (const Order& order : batch.orders) {
-      holders.push_back(order.holder);
+      holders.push_back(plan.holder_of(order));
       if (options.passphrase_file) batch.passphrases.push_back(format::Passphrase::generate());
     }
     if (options.passphrase_file) {
@@ -114,7 +116,7 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
     std::size_t workers = 0;
     run_pipeline(max_threads, [&] {
       if (workers == makers.size()) makers.emplace_back(authority.master());
-      return std::make_unique<KeyWriter>(makers[workers++], batch, options);
+      return std::make_unique<KeyWriter>(makers[workers++], plan, batch, options);
     });
     authority.confirm_delivery(batch.written);
   }

@@ -16,7 +16,7 @@ bool holds_the_same(const Holder& a, const Holder& b) {
          std::set(x.begin(), x.end()) == std::set(y.begin(), y.end());
 }
 
-// Of the key in that file, if it is this authority's key for that person.
+// The serial of the key in that file, if it is this authority's key for that person.
 std::optional<std::uint64_t> serial_in(const std::string& path, const Authority& authority,
                                        const std::string& name) {
   if (format::identify_file(path) != format::FileKind::user_key) return std::nullopt;
@@ -35,24 +35,31 @@ std::optional<std::uint64_t> serial_in(const std::string& path, const Authority&
 
 class Planner {
  public:
-  Planner(const Context& context, Authority& authority, std::string directory)
+  Planner(const Context& context, Authority& authority, std::shared_ptr<const Roster> roster,
+          const std::string& directory)
       : context_(context),
         authority_(authority),
         ledger_(authority.ledger()),
-        directory_(std::move(directory)) {}
+        directory_exists_(io::status_of(directory).has_value()) {
+    plan_.roster = std::move(roster);
+    plan_.directory = directory;
+    plan_.orders.reserve(plan_.roster->people.size());
+  }
 
   void consider(const Person& person) {
-    const std::string& name = person.holder.name.value();
-    const std::string path = io::join(directory_, name + ".key");
+    const std::string& name = person.name;
+    const std::string path = plan_.path_of(person);
+    const Holder holder = plan_.roster->holder_of(person);
     const std::vector<const Holder*> keys = ledger_.keys_of(name);
     listed_.insert(keys.begin(), keys.end());
     const auto newest = std::find_if(keys.rbegin(), keys.rend(),
                                      [&](const Holder* key) { return !is_revoked(*key); });
 
-    if (person.holder.credentials.attributes.empty()) {
-      context_.warn({Reason::doubtful_roster,
-                     person.place + ": " + in_quotes(name) + " has no attribute, and gets no key"});
-    } else if (newest != keys.rend() && holds_the_same(**newest, person.holder) &&
+    if (person.attributes.empty()) {
+      context_.warn({Reason::doubtful_roster, plan_.roster->place(person.row) + ": " +
+                                                  in_quotes(name) +
+                                                  " has no attribute, and gets no key"});
+    } else if (newest != keys.rend() && holds_the_same(**newest, holder) &&
                was_written(**newest, path)) {
       ++plan_.unchanged;
       current_.insert(*newest);
@@ -60,15 +67,12 @@ class Planner {
                !ledger_.was_revoked_by_sync(keys.back()->credentials.serial)) {
       // A roster that lags behind a departure must not undo it.
       context_.warn(
-          {Reason::revoked_by_hand, person.place + ": " + in_quotes(name) +
+          {Reason::revoked_by_hand, plan_.roster->place(person.row) + ": " + in_quotes(name) +
                                         " was revoked by hand, and gets no key from a roster"});
     } else {
-      RosterPlan::Order order{person.holder, path, newest != keys.rend()};
-      order.holder.credentials.serial = authority_.take_serial(order.holder);
-      if (const auto earlier = serial_in(path, authority_, name)) {
-        order.earlier_key_path = path + "." + std::to_string(*earlier);
-      }
-      plan_.orders.push_back(std::move(order));
+      plan_.orders.push_back(
+          {&person, authority_.take_serial(holder), newest != keys.rend(),
+           directory_exists_ ? serial_in(path, authority_, name) : std::nullopt});
     }
   }
 
@@ -100,12 +104,27 @@ class Planner {
   const Context& context_;
   Authority& authority_;
   const Ledger& ledger_;
-  std::string directory_;
+  bool directory_exists_;
   std::set<const Holder*> listed_, current_;
   RosterPlan plan_;
 };
 
 }  // namespace
+
+format::Holder RosterPlan::holder_of(const Order& order) const {
+  Holder holder = roster->holder_of(*order.person);
+  holder.credentials.serial = order.serial;
+  return holder;
+}
+
+std::string RosterPlan::path_of(const Person& person) const {
+  return io::join(directory, person.name + ".key");
+}
+
+std::optional<std::string> RosterPlan::earlier_key_path(const Order& order) const {
+  if (!order.earlier_serial) return std::nullopt;
+  return path_of(*order.person) + "." + std::to_string(*order.earlier_serial);
+}
 
 policy::RangeSet RosterPlan::outdated_serials() const {
   policy::RangeSet serials;
@@ -115,10 +134,10 @@ policy::RangeSet RosterPlan::outdated_serials() const {
   return serials;
 }
 
-RosterPlan plan_roster(const Context& context, Authority& authority, const Roster& roster,
-                       const std::string& directory) {
-  Planner planner(context, authority, directory);
-  for (const Person& person : roster.people) planner.consider(person);
+RosterPlan plan_roster(const Context& context, Authority& authority,
+                       const std::shared_ptr<const Roster>& roster, const std::string& directory) {
+  Planner planner(context, authority, roster, directory);
+  for (const Person& person : roster->people) planner.consider(person);
   return planner.finish();
 }
 

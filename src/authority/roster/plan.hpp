@@ -7,27 +7,34 @@
 namespace cpabe::authority {
 
 struct RosterPlan {
+  // A key to issue.
   struct Order {
-    format::Holder holder;
-    std::string path;
+    const Person* person;
+    std::uint64_t serial;
     bool is_change = false;
-    // The person's earlier key has the name, and moves here first.
-    std::optional<std::string> earlier_key_path = {};
+    // Of the person's earlier key, if that is in the way and must be renamed first.
+    std::optional<std::uint64_t> earlier_serial = {};
   };
 
+  std::shared_ptr<const Roster> roster;
+  std::string directory;
   std::vector<Order> orders;
   std::size_t unchanged = 0;
-  policy::RangeSet found_delivered;  // written by a run that died before it could say so
+  policy::RangeSet found_delivered;  // written by a run that died before recording that
 
-  // Keys that are neither revoked nor expired, although the roster no longer vouches for them.
+  // Keys that are neither revoked nor expired, although the person's row has changed or is gone.
   std::vector<format::Holder> superseded, absent;
   std::size_t standing = 0;  // all that are neither revoked nor expired
 
+  format::Holder holder_of(const Order& order) const;
+  std::string path_of(const Person& person) const;
+  // Where the earlier key moves to, if there is one.
+  std::optional<std::string> earlier_key_path(const Order& order) const;
   policy::RangeSet outdated_serials() const;
 };
 
 // Takes serials, but writes nothing.
-RosterPlan plan_roster(const Context& context, Authority& authority, const Roster& roster,
-                       const std::string& directory);
+RosterPlan plan_roster(const Context& context, Authority& authority,
+                       const std::shared_ptr<const Roster>& roster, const std::string& directory);
 
 }  // namespace cpabe::authority

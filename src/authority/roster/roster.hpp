@@ -1,38 +1,68 @@
 // A list of people and what each of their keys is to hold.
 #pragma once
 
+#include <deque>
+
+#include "authority/roster/format.hpp"
 #include "base/context.hpp"
 #include "format/keys/declarations.hpp"
 #include "format/keys/secret_key.hpp"
 
 namespace cpabe::authority {
 
-struct RosterFormat {
-  std::string name_column = "name";
-  // Each is COLUMN or COLUMN=NAME. Without the list, a roster that has other columns is refused.
-  std::optional<std::vector<std::string>> columns;
-  policy::Reading reading;
-  policy::Day default_expiry = policy::last_day;
+// A position in Roster::attributes. Each attribute is stored once, so that a million people fit in
+// memory.
+using AttributeId = std::uint32_t;
+
+struct RosterAttribute {
+  policy::Attribute attribute;
+  std::uint32_t first_row = 0;  // 0 if everybody gets it
+  std::uint32_t holders = 0;
 };
 
 struct Person {
-  std::string place;      // "row 7"
-  format::Holder holder;  // with a name, and no serial yet
+  std::string name;
+  std::vector<AttributeId> attributes;
+  policy::Day expires;
+  std::uint32_t row;  // the first, if several were merged
+};
+
+// How a column was read.
+struct ColumnReport {
+  enum class Role { name, last_day, whole_attributes, values };
+
+  std::string heading;
+  Role role;
+  std::string attribute_name = {};  // of its values
+  std::vector<AttributeId> attributes = {};
+
+  std::size_t cells_split = 0, cells_without_match = 0;
+  // The first cell that was split, and the separator at which.
+  std::string split_example = {}, separator = {};
+  std::size_t split_row = 0;
 };
 
 struct Roster {
-  std::string name;  // how messages call it
-  std::vector<Person> people;
+  std::string name;      // how messages call it
+  std::string row_word;  // "row" or "line"
+  policy::Day today = 0;
+  std::deque<Person> people;
+  std::deque<RosterAttribute> attributes;
+
+  std::vector<ColumnReport> columns;
+  std::vector<std::string> unread_columns;
+  std::size_t rows = 0, rows_left_out = 0;
+
+  std::string place(std::size_t row) const { return row_word + " " + std::to_string(row); }
+  // With no serial yet.
+  format::Holder holder_of(const Person& person) const;
 };
 
-// CSV, TSV, JSON or JSON Lines, in any usual encoding. The whole of it is checked.
+// CSV, TSV, JSON or JSON Lines. The whole of it is checked.
 Roster read_roster(const Context& context, const std::string& path, const RosterFormat& format);
 void require_declared(const format::Declarations& declared, const Roster& roster);
 
-// A key's last day: a date, or `never`.
-policy::Day read_expiry(std::string_view text, const policy::Reading& reading);
-
-// Of text that looks like a number, and of a last day that has passed.
-std::vector<std::string> warnings_about(const format::Holder& holder);
+// What to tell someone whose key ends before it is issued.
+std::string past_last_day_warning(policy::Day last_day);
 
 }  // namespace cpabe::authority

@@ -2,6 +2,7 @@
 
 #include "authority/roster/roster.hpp"
 #include "base/text.hpp"
+#include "policy/doubts.hpp"
 
 namespace cpabe::ops {
 
@@ -21,8 +22,27 @@ void check_holder(const Context& context, const format::PublishedState& state,
   for (const policy::Attribute& attribute : holder.credentials.attributes) {
     require_declared(state.declared, policy::Leaf::of(attribute));
   }
-  for (const std::string& warning : authority::warnings_about(holder)) {
-    context.warn({Reason::doubtful_attribute, warning});
+  for (const policy::Attribute& attribute : holder.credentials.attributes) {
+    if (const auto warning = warning_about(attribute))
+      context.warn({Reason::doubtful_attribute, *warning});
+  }
+  if (holder.credentials.expires < holder.issued) {
+    context.warn(
+        {Reason::doubtful_attribute, authority::past_last_day_warning(holder.credentials.expires)});
+  }
+}
+
+void check_arguments(const Context& context, const format::Declarations& declared,
+                     const Strings& arguments, const policy::Reading& reading) {
+  for (const std::string& argument : arguments) {
+    const policy::Attribute attribute = policy::parse_attribute(argument, reading);
+    // What the authority has declared is meant, and so is the name in `name = *`.
+    const bool is_meant =
+        declared.contains({attribute}) ||
+        (declared.contains({{attribute.name}, true}) && !looks_like_several(argument, attribute) &&
+         !attribute.value.text.starts_with(':'));
+    const auto warning = is_meant ? std::nullopt : warning_about_argument(argument, attribute);
+    if (warning) context.warn({Reason::doubtful_attribute, *warning});
   }
 }
 
@@ -39,6 +59,8 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
 
   authority::Authority authority = master.open(context, request.opening);
   check_holder(context, authority.state(), issued.holder);
+  check_arguments(context, authority.state().declared, request.attributes,
+                  {master.parameters().letter_case, request.date_order, &context.clock});
   if (request.name)
     issued.earlier = authority.serials_of(*request.name).without(authority.state().revoked);
   std::optional<authority::Draft> revoking;

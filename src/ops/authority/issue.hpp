@@ -32,5 +32,8 @@ format::Holder holder_for(const Context& context, const format::Parameters& para
 // Throws for an undeclared attribute, and warns of doubtful ones.
 void check_holder(const Context& context, const format::PublishedState& state,
                   const format::Holder& holder);
+// Warns of an argument that was probably meant as several attributes.
+void check_arguments(const Context& context, const format::Declarations& declared,
+                     const Strings& arguments, const policy::Reading& reading);
 
 }  // namespace cpabe::ops

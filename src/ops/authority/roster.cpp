@@ -4,6 +4,8 @@
 
 #include "authority/roster/issue.hpp"
 #include "base/text.hpp"
+#include "ops/authority/issue.hpp"
+#include "policy/doubts.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -23,10 +25,10 @@ void refuse_mass_revocation(const Context& context, const RosterPlan& plan, bool
 void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterRequest& request) {
   if (request.passphrase_list) authority::check_passphrase_file(*request.passphrase_list);
   for (const RosterPlan::Order& order : plan.orders) {
-    guard.check_output(order.path, request.force || order.earlier_key_path);
-    if (order.earlier_key_path && !io::are_one_file(order.path, *order.earlier_key_path)) {
-      io::OutputFile::check(*order.earlier_key_path, false);
-    }
+    const std::string path = plan.path_of(*order.person);
+    const std::optional<std::string> aside = plan.earlier_key_path(order);
+    guard.check_output(path, request.force || aside);
+    if (aside && !io::are_one_file(path, *aside)) io::OutputFile::check(*aside, false);
   }
 }
 
@@ -37,10 +39,20 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   const UseThreads use(context.threads);
   const bool dry_run = request.opening.dry_run;
   guard.add_key(request.roster);
-  // Before the lock: the roster may come from a pipe that is fed by a command that needs it.
-  const authority::Roster roster = read_roster(context, request.roster, request.format);
+  authority::RosterFormat format = request.format;
+  format.common_attributes = read_attributes(request.attributes, format.reading);
+  // The roster is read before the authority is locked, because it may come through a pipe from a
+  // command that needs the lock too.
+  const auto roster =
+      std::make_shared<const authority::Roster>(read_roster(context, request.roster, format));
+  listener.read(*roster);
   authority::Authority authority = master.open(context, request.opening);
-  require_declared(authority.state().declared, roster);
+  require_declared(authority.state().declared, *roster);
+  for (const policy::Attribute& attribute : format.common_attributes) {
+    if (const auto warning = warning_about(attribute))
+      context.warn({Reason::doubtful_attribute, *warning});
+  }
+  check_arguments(context, authority.state().declared, request.attributes, format.reading);
 
   // Everything that can be refused is refused before the first key.
   RosterResult result;
@@ -60,7 +72,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
       throw io::system_failure("write in the directory", request.directory);
     }
     io::OutputFile::sweep(request.directory);
-    const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(order); };
+    const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
     authority::issue_roster(authority, plan, {request.passphrase_list, request.force, on_issued});
     if (revoking) {
       result.revocation = Revocation::of(authority, to_revoke, *revoking);

@@ -13,14 +13,18 @@ struct RosterRequest {
   bool force = false;  // replaces files, and lets `sync` revoke more than a tenth of the keys
   std::optional<std::string> passphrase_list = {};  // each key is then sealed
   authority::Opening opening = {};
+  Strings attributes = {};  // for everybody
 };
 
 class RosterListener {
  public:
+  // Once the roster is read, and before the authority is locked.
+  virtual void read(const authority::Roster& roster) = 0;
   // Once everything is checked, and before the first key. A dry run ends here.
   virtual void planned(const authority::RosterPlan& plan) = 0;
   // In order, once the key is durable.
-  virtual void issued(const authority::RosterPlan::Order& order) = 0;
+  virtual void issued(const authority::RosterPlan& plan,
+                      const authority::RosterPlan::Order& order) = 0;
 
  protected:
   ~RosterListener() = default;

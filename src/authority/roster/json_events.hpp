@@ -1,0 +1,24 @@
+// Walks through JSON text without building its tree, which can take twenty times the memory.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cpabe::authority {
+
+class JsonListener {
+ public:
+  virtual void open(bool is_object) = 0;  // or a list
+  virtual void close() = 0;
+  virtual void field(const std::string& name) = 0;
+  // A string, number or boolean as text. Null is empty.
+  virtual void scalar(std::string_view text) = 0;
+
+ protected:
+  ~JsonListener() = default;
+};
+
+// Throws for bad syntax, a field that an object has twice, and input that is past a limit.
+void walk_json(std::string_view text, JsonListener& listener);
+
+}  // namespace cpabe::authority
