@@ -171,7 +171,8 @@ bool resembles_date(std::string_view text) {
 std::size_t spelled_date_length(std::string_view text) {
   const auto fields = leading_fields(text);
   if (!fields || !spelled(*fields)) return 0;
-  // A comma belongs to the date only in `March 1, 2027`. Elsewhere it parts the items of a list.
+  // A comma belongs to the date only in `March 1, 2027`. Elsewhere it separates the items of a
+  // list.
   const auto has_comma = [](std::string_view gap) { return gap.find(',') != gap.npos; };
   if (has_comma(fields->separator[0])) return 0;
   if (has_comma(fields->separator[1]) && !month_named(fields->field[0])) return 0;

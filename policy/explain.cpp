@@ -136,7 +136,7 @@ std::vector<Leaf> Holdings::missing(const Node& tree) const {
   return best;
 }
 
-// What the key has that comes close.
+// The key's attributes that resemble a missing condition.
 std::string Holdings::remark_on(const Leaf& leaf) const {
   constexpr std::size_t most_shown = 4, most_compared = 64;
   const auto found = values_.find(leaf.name);

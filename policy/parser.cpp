@@ -342,7 +342,8 @@ class Parser {
   Value quantity_in(const Atom& source) const {
     Value value = value_in(source);
     if (value.kind != Kind::text) return value;
-    throw scanner_.error_at(source.start, in_quotes(source.text) + " is text, and has no order",
+    throw scanner_.error_at(source.start,
+                            in_quotes(source.text) + " is text, so it cannot be compared by size",
                             "compare with a whole number from 0 to 2^64 - 1, or with a date such "
                             "as 2027-03-01");
   }

@@ -23,7 +23,7 @@ std::size_t nesting(const Node& node, bool generous) {
   return deepest + (node.gate == Gate::threshold ? 1 : 0);
 }
 
-// Gates of a single child, less leaves.
+// The number of gates that have a single child, minus the number of leaves.
 std::ptrdiff_t idle_surplus(const Node& node) {
   std::ptrdiff_t surplus = node.children.empty() ? -1 : node.children.size() == 1 ? 1 : 0;
   for (const Node& child : node.children) surplus += idle_surplus(child);

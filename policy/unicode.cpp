@@ -40,7 +40,8 @@ std::string mapped(const std::string& text, int options) {
   return {result, result + size};
 }
 
-// Word processors pair curly quotes in several ways, so any of the same weight closes.
+// Word processors pair curly quotes in several ways, so any double one closes a double one, and any
+// single one a single one.
 bool closes(char32_t opening, char32_t c) {
   for (const std::u32string_view curly : {U"\u201c\u201d\u201e", U"\u2018\u2019\u201a"}) {
     if (curly.find(opening) != curly.npos) return curly.find(c) != curly.npos;

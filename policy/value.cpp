@@ -30,7 +30,8 @@ std::optional<std::string> forced_text(std::string_view written) {
 }
 
 std::string normalised_within_limit(std::string_view written, Case letter_case) {
-  // No normal form is this much shorter, and the library sorts marks in quadratic time.
+  // Normalising takes quadratic time in the worst case. Text this long cannot shrink to the limit,
+  // so it is refused first.
   const bool hopeless = without_outer_space(written).size() > 16 * max_attribute_bytes;
   std::string text = hopeless ? std::string() : normalise(written, letter_case);
   if (hopeless || text.size() > max_attribute_bytes) {
@@ -111,7 +112,7 @@ std::string read_name(std::string_view written, Case letter_case) {
   }
   if (reads_as_quantity(name)) {
     throw Error(
-        Reason::invalid, in_quotes(name) + " reads as a number or a date, so it is no name",
+        Reason::invalid, in_quotes(name) + " reads as a number or a date, so it cannot be a name",
         "give it a name, as in 'level = 3'; on the command line, quote the whole attribute");
   }
   if (ascii_lower(name) == "expires") {

@@ -20,16 +20,16 @@ class Keygen final : public Command {
   void declare(Options& options) override {
     options.operands(attributes_);
     authority_options_.declare(options);
-    options.value("-n,--name", "NAME", name_, "whose key it is, for the ledger");
+    options.value("-n,--name", "NAME", name_, "record whose key it is");
     options.flag("--replace", replace_, "revoke that name's earlier keys");
-    options.value("--expires", "DATE", expires_, "the key's last day");
-    options.value("--serial", "N", serial_, "go on issuing from serial N");
+    options.value("--expires", "DATE", expires_, "the last day on which the key is valid");
+    options.value("--serial", "N", serial_, "continue the serial numbers from N");
     options.value("-o,--output", "KEY", settings_.output,
                   "the key's file, or a roster's directory");
     options.flag("-f,--force", settings_.force, "replace files; let --sync revoke many keys");
     options.flag("--json", settings_.json, "describe each new key on standard output");
     options.flag("--dry-run", settings_.opening.dry_run,
-                 "say what a roster would do, and do nothing");
+                 "show how a roster is read; issue nothing");
     options.value("--date-order", "dmy|mdy", date_order_, "how to read 03/04/2027");
     declare_threads(options);
     new_passphrase_.declare(options);
@@ -71,7 +71,7 @@ class Keygen final : public Command {
     if (replace_ && !name_) throw usage_error("--replace needs a name", "give it with -n NAME");
     if (settings_.opening.dry_run) {
       throw usage_error("--dry-run goes with --roster",
-                        "'cpabe policy --has' tries attributes without a key");
+                        "to try attributes without issuing a key, use 'cpabe policy --has'");
     }
     if (settings_.json) refuse_json_beside_key(path);
   }
@@ -92,7 +92,7 @@ class Keygen final : public Command {
       note("that name's earlier keys still stand (serial " + to_string(issued.earlier) + ")" +
            (master.parameters().scheme->is_identity_based()
                 ? ""
-                : "; 'cpabe revoke --serial' takes them back"));
+                : "; 'cpabe revoke --serial' revokes them"));
     }
     if (settings_.json) print_issued(issued.holder, path);
   }

@@ -134,9 +134,9 @@ std::string default_passphrase_list(const std::string& directory) {
 }  // namespace
 
 void RosterKeygen::declare(Options& options) {
-  options.value("--roster", "FILE", roster_, "a key for each row of CSV, TSV or JSON");
+  options.value("--roster", "FILE", roster_, "issue a key to each person in a CSV or JSON file");
   options.values("--columns", "A,B=NAME", columns_, "the roster's columns that give attributes");
-  options.value("--name-column", "C", name_column_, "the column that names the keys");
+  options.value("--name-column", "C", name_column_, "the column that holds the names");
   options.value("--encoding", "NAME", encoding_, "the roster's encoding, such as cp1251");
   options.value("--rows", "PATH", rows_, "in JSON, where the list of people is");
   options.values("--where", "COLUMN=VALUE", where_, "use only such rows; != leaves them out");
@@ -145,9 +145,9 @@ void RosterKeygen::declare(Options& options) {
                  "split that column's cells at these characters");
   options.values("--extract", "COLUMN=REGEX", extract_, "take the first group of each match");
   options.values("--type", "COLUMN=TYPE", type_, "read that column as text, number or date");
-  options.flag("--sync", sync_, "revoke the keys that the roster outdates");
+  options.flag("--sync", sync_, "revoke keys whose row has changed or is gone");
   options.value("--passphrase-list", "FILE", passphrase_list_,
-                "where a protected roster's passphrases go");
+                "with --protect, write the passphrases here");
 }
 
 bool RosterKeygen::is_wanted() const {

@@ -22,7 +22,7 @@ std::string for_column(const Error& error, const char* sign) {
 }
 
 std::string how_to_split(const Error& error) {
-  const std::string whole =
+  std::string whole =
       "to keep each cell whole, add --split " + for_the_shell(error.values().at(0) + "=");
   if (error.values().at(1).empty()) return whole;
   return "to split the cells there, add --split " + for_column(error, "=") + "; " + whole;
@@ -96,7 +96,9 @@ Treatment treatment_of(const Error& error) {
     case changed_meanwhile:
       return {exit_failed, "run this again"};
     case origin_unknown:
-      return {exit_failed, "add --force to encrypt it again; later updates can then tell"};
+      return {
+          exit_failed,
+          "add --force to encrypt it again; later updates will then know whether it is current"};
     case output_edited:
       return {exit_failed, "to replace it all the same, give --force without --update"};
     case payload_damaged:
@@ -126,7 +128,7 @@ Treatment treatment_of(const Error& error) {
     case attribute_not_held:
       return {exit_usage, "'cpabe inspect KEY' lists its attributes"};
     case key_readable_by_others:
-      return {exit_failed, "-o KEY makes a private one"};
+      return {exit_failed, "write the key with -o KEY, which makes a file that only you can read"};
 
     case public_key_stale:
       return {exit_damaged,
@@ -154,7 +156,7 @@ Treatment treatment_of(const Error& error) {
               "use the authority's newest public.json, and check the clock; after 'cpabe revoke "
               "--undo', run 'cpabe rewrap --force' first"};
     case dropping_refused:
-      return {exit_failed, "add its public key with another -P; if it is meant, add --force"};
+      return {exit_failed, "add its public key with another -P; if you intend this, add --force"};
     case readmitting_refused:
       return {exit_failed,
               "use the authority's newest public.json, and check the clock; if it is meant, add "
@@ -200,9 +202,9 @@ Treatment treatment_of(const Error& error) {
     case serial_too_low:
       return {exit_usage, "leave out --serial, or give a larger one"};
     case no_such_name:
-      return {exit_usage, "'cpabe list' shows the keys; one with no name goes by --serial"};
+      return {exit_usage, "'cpabe list' shows the keys; choose one that has no name with --serial"};
     case last_day_removed:
-      return {exit_failed, "--valid-for DAYS gives it one"};
+      return {exit_failed, "add --valid-for DAYS to give the public key a last day"};
 
     case revoked_by_hand:
       return {exit_usage, "if they are back, issue their key with 'cpabe keygen -n NAME'"};
@@ -263,8 +265,9 @@ Treatment treatment_of(const Error& error) {
     case file_of_age:
       return {exit_usage, "for age's files use 'age -d -i', as in age-plugin-cpabe(1)"};
     case age_text_damaged:
-      return {exit_damaged,
-              "copy it again, or make it anew with 'cpabe age-recipient' or 'cpabe age-identity'"};
+      return {
+          exit_damaged,
+          "copy it again, or create it again with 'cpabe age-recipient' or 'cpabe age-identity'"};
     case identity_without_key:
       return {exit_usage,
               "use one from 'cpabe age-identity'; for 'age -j cpabe', set CPABE_KEY to such a "

@@ -252,8 +252,8 @@ def test_json_refusals_name_their_flags():
     [
         ('[{"name":"bo","v":"a"},3]', "item 2 is not an object"),
         ('[{"name":"bo","v":"a"},[{"name":"cy"}]]', "item 2 is not an object"),
-        ('[{"name":"bo","v":"a","v":"b"}]', "stands twice"),
-        ('[{"name":"bo","v":"a","V":"b"}]', "stands twice"),
+        ('[{"name":"bo","v":"a","v":"b"}]', "appears twice"),
+        ('[{"name":"bo","v":"a","V":"b"}]', "appears twice"),
         ('[{"name":"bo","v":[["a"]]}]', "nested JSON"),
         ('[{"name":"bo","v":"a"}', "cut short"),
         ("[]", "lists nobody"),

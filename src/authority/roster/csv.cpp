@@ -1,6 +1,6 @@
 // CSV as in RFC 4180, and as spreadsheets and people really write it.
 //
-// libcsv is not used because it drops the opening quote of a cell such as  "Night Shift"; nurse
+// libcsv is not used, because it runs a cell such as  "Night Shift"; nurse  into the next rows.
 #include <algorithm>
 #include <map>
 

@@ -79,7 +79,7 @@ std::string as_plain_date(std::string_view text) {
   const std::optional<std::uint64_t> number = parse_decimal(text);
   if (number && text.size() == 8) return with_hyphens(text);
   // Active Directory counts tenths of a microsecond from 1601, and has two values for "never".
-  if (number == std::uint64_t{0} || number == std::uint64_t{INT64_MAX}) return "9999-12-31";
+  if (text == "0" || text == "9223372036854775807") return "9999-12-31";
   if (number && text.size() >= 17) {
     constexpr std::int64_t seconds_before_1970 = 11'644'473'600;
     const auto seconds = static_cast<std::int64_t>(*number / 10'000'000);

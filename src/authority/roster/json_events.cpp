@@ -77,7 +77,7 @@ class JsonWalker final : public nlohmann::json_sax<Json> {
     name.resize(std::min(name.size(), longest_name));
     const std::span<const std::string> earlier = std::span(names_).subspan(first_names_.back());
     if (std::ranges::find(earlier, name) != earlier.end()) {
-      throw bad_json("the field " + in_quotes(name) + " stands twice");
+      throw bad_json("the field " + in_quotes(name) + " appears twice");
     }
     if (earlier.size() == most_fields) {
       throw bad_json("a JSON object may have at most " + counted(most_fields, "field"));

@@ -232,7 +232,7 @@ class RowBuilder final : public FieldTracker {
       // As with "Dept" and "dept" in one object.
       const Field* const earlier = std::exchange(sources_[current_->column], current_);
       if (earlier != nullptr && earlier != current_) {
-        throw bad_json_table("the field " + in_quotes(current_->path) + " stands twice");
+        throw bad_json_table("the field " + in_quotes(current_->path) + " appears twice");
       }
       cell->is_list = cell->is_list || is_in_list();
       add(*cell, std::string(text));
