@@ -22,7 +22,7 @@ Regex::Regex(const std::string& pattern, bool ignore_case) {
   if (uses_perl_syntax(pattern)) {
     throw Error(
         Reason::invalid, in_quotes(pattern) + " uses Perl's \\d, *?, +? or (?",
-        "write it as for 'grep -E', with [0-9] for a digit and [^,]+ for all up to a comma");
+        "use the POSIX extended syntax, with [0-9] for a digit and [^,]+ for all up to a comma");
   }
   const int code =
       regcomp(&compiled_, pattern.c_str(), REG_EXTENDED | (ignore_case ? REG_ICASE : 0));
@@ -30,7 +30,7 @@ Regex::Regex(const std::string& pattern, bool ignore_case) {
   std::array<char, 128> cause{};
   regerror(code, &compiled_, cause.data(), cause.size());
   throw Error(Reason::invalid, in_quotes(pattern) + " is not a regular expression: " + cause.data(),
-              "write it as for 'grep -E'");
+              "use the POSIX extended syntax");
 }
 
 std::optional<Regex::Match> Regex::find(const std::string& text, std::size_t from) const {
