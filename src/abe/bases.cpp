@@ -25,8 +25,8 @@ Elements Base::multiply_expected(std::span<const Scalar> scalars) const {
 }
 
 std::vector<HashedBases::Uses> HashedBases::look_up(std::span<const std::string> labels) {
-  // A long run meets ever new labels, such as serials. Starting afresh bounds its memory, and the
-  // common labels soon earn their tables back.
+  // A long run keeps meeting new labels, such as serials. Clearing the cache bounds its memory, and
+  // the tables of the common labels are soon rebuilt.
   constexpr std::size_t budget = std::size_t{24} << 20;
   if (size_in_bytes_ > budget) {
     bases_.clear();
@@ -67,7 +67,7 @@ void HashedBases::expect(std::span<const std::string> labels, std::size_t uses_o
   }
 }
 
-// A label's rows go through its table, or else into one batch with the others.
+// A label that has a table uses it, if that is cheaper. The others are multiplied in one batch.
 Elements HashedBases::multiply(std::span<const std::string> labels,
                                std::span<const Scalar> scalars) {
   constexpr double share_with_table = 0.3;  // of the cost of a multiplication without one

@@ -1,5 +1,5 @@
-// Bases that a run multiplies again and again. Which table they get depends only on how often they
-// have been used, which is public.
+// Bases that are multiplied many times, with precomputed tables. The size of a table depends only
+// on how often its base has been used, which is public.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ namespace cpabe::abe {
 class Base {
  public:
   Base(const Group& group, Elements base) : group_(&group), base_(std::move(base)) {}
-  // From a strip of one, which has been checked.
+  // The strip must hold one element, which has passed the subgroup check.
   explicit Base(Strip& strip);
 
   std::size_t size_in_bytes() const {
@@ -22,13 +22,13 @@ class Base {
   bool has_table() const { return table_.entries.size() != 0; }
   const Elements& element() const { return base_; }
 
-  // Counts the effort of uses that are to come, as Group::effort measures it, and builds a larger
-  // table whenever that has grown fourfold.
+  // Announces future multiplications, by their cost as Group::effort gives it. A larger table is
+  // built each time the total has grown fourfold.
   void expect(double effort);
 
-  // Counts these uses, and makes them.
+  // Counts these multiplications as `expect` does, and then performs them.
   Elements multiply(std::span<const Scalar> scalars);
-  // For uses that are already counted.
+  // Performs multiplications that were already announced with `expect`.
   Elements multiply_expected(std::span<const Scalar> scalars) const;
 
  private:
@@ -38,7 +38,7 @@ class Base {
   double effort_ = 0, planned_ = 0;
 };
 
-// H(label), hashed once for each run.
+// A cache of the points H(label), each a Base.
 class HashedBases {
  public:
   HashedBases(const SourceGroup& group, std::string domain)
@@ -55,7 +55,7 @@ class HashedBases {
     std::vector<std::size_t> positions;
   };
 
-  // Hashes the labels that are new.
+  // Groups the labels' positions by label, and hashes those that are not in the cache.
   std::vector<Uses> look_up(std::span<const std::string> labels);
   void expect(Base& base, double effort);
 

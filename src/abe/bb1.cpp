@@ -67,7 +67,7 @@ class Bb1::Instance final : public Kem {
   }
 
  private:
-  // An identity is the first scalar of coins that anyone can derive from its label.
+  // Multiplies each factor by its label's identity, a public scalar that is derived from the label.
   Scalars times_identities(Scalars factors, Labels labels) const {
     for (std::size_t i = 0; i < labels.size(); ++i) {
       const Coins hash(engine_, Transcript("identity").text(curve_.name).text(labels[i]).secret());

@@ -1,4 +1,4 @@
-// The scalars of one operation, all from one secret.
+// The random scalars of one operation, all derived from one secret: its "coins".
 #pragma once
 
 #include <string_view>

@@ -13,8 +13,8 @@ enum class GroupName { g1, g2, gt };
 const Group& group_of(const Engine& engine, GroupName name);
 const SourceGroup& source_group_of(const Engine& engine, GroupName name);
 
-// A run of elements of one group. One that was read from bytes decodes an element when it is first
-// asked for, so opening a file costs nothing for the rows and parts that go unused.
+// A list of elements of one group. If it was read from bytes, each element is decoded on first use,
+// so opening a file spends no time on the rows and key parts that it does not need.
 class Strip {
  public:
   Strip(const Engine& engine, GroupName group, Elements elements);
@@ -30,11 +30,11 @@ class Strip {
   Elements pick(std::span<const std::size_t> indices, Choice& valid);
   Elements all(Choice& valid);
 
-  // Element by element.
+  // Adds terms[i] to element i.
   void add(const Elements& terms, Choice& valid);
 
-  // The Miller lines of a point of G2, from its second use on. Until then, and for other groups,
-  // there are none.
+  // The precomputed Miller lines of a point of G2. Returns null the first time that a point is
+  // asked for, when the cache is full, and for other groups.
   const Elements* lines(std::size_t index, Choice& valid);
 
  private:
@@ -49,7 +49,8 @@ class Strip {
   Choice valid_ = Choice::yes();
 };
 
-// A scheme names its strips by their positions. They are stored one after another.
+// All the strips of a key or a capsule, in the order in which they are stored. Each scheme has
+// names for the indices.
 using Material = std::vector<Strip>;
 
 struct StripShape {

@@ -32,7 +32,8 @@ void PairingProduct::add(Strip& key, const Elements& from_capsule) {
   add(key, std::array<std::size_t, 1>{0}, from_capsule);
 }
 
-// A weight goes on the side that lies in G1, where it is cheaper, unless rows are merged.
+// A row's weight can multiply either argument of its pairing. It goes on the one in G1, where that
+// is cheaper, except where rows share a pairing and their elements must be weighted and summed.
 void PairingProduct::add_rows(const Recombination& recombination, Strip& key,
                               const Elements& of_rows) {
   const bool key_in_g1 = key.group_name() == GroupName::g1;

@@ -6,21 +6,22 @@
 
 namespace cpabe::abe {
 
-// Whatever comes from a capsule is shown to lie in its group: in G1 here, in G2 by the Miller loop.
-// A key is guarded by its checksum.
+// Each input from a capsule gets a subgroup check: here for G1, and in the Miller loop for G2. A
+// key's points in G1 get none; the key's checksum protects them from accidental damage.
 class PairingProduct {
  public:
   explicit PairingProduct(const Engine& engine) : engine_(engine) {}
 
-  // Element by element; `key_group` says where the first list lies.
+  // Adds the pairing of from_key[i] with from_capsule[i], for each i. `key_group` is the group of
+  // the first list.
   void add(GroupName key_group, const Elements& from_key, const Elements& from_capsule);
 
-  // The same for elements of the key as they are stored, whose Miller lines can be kept.
+  // The same for elements taken unchanged from the key, whose Miller lines can be cached.
   void add(Strip& key, std::span<const std::size_t> indices, const Elements& from_capsule);
   void add(Strip& key, const Elements& from_capsule);  // a strip of one
 
-  // Each chosen row's element with the key's for its attribute, to the power of Delta times its
-  // weight. The rows of one attribute share a pairing.
+  // For each chosen row, adds the pairing of its element with the key's element for its attribute,
+  // raised to Delta times the row's weight. The rows of one attribute share a pairing.
   void add_rows(const Recombination& recombination, Strip& key, const Elements& of_rows);
 
   // Clears `valid` if any check failed.

@@ -11,7 +11,8 @@ namespace cpabe::abe {
 
 class Recombination {
  public:
-  // The cheapest, or nothing if the key's labels do not satisfy the policy.
+  // Chooses the cheapest set of rows that the key can use. Returns nothing if the key's labels do
+  // not satisfy the policy.
   static std::optional<Recombination> find(const Engine& engine, const policy::Lsss& lsss,
                                            std::span<const std::string> key_labels);
 
@@ -19,15 +20,15 @@ class Recombination {
   Recombination(const Engine& engine, const policy::Lsss& lsss, const policy::Selection& selection,
                 std::vector<std::size_t> parts);
 
-  // A position is an index into these two.
+  // The chosen rows, and the key's part for each. Below, a "position" is an index into these lists.
   const std::vector<std::size_t>& rows() const { return rows_; }
   const std::vector<std::size_t>& parts() const { return parts_; }
 
-  // The positions, sorted into those that can share a pairing.
+  // The positions, grouped so that those in one class can share a pairing.
   struct Classes {
     explicit Classes(std::span<const std::size_t> name_at);
 
-    // Of the elements at each class's positions.
+    // For each class, the sum of the elements at its positions.
     Elements sums(const Group& group, const Elements& elements) const;
 
     std::vector<std::size_t> names;
@@ -39,7 +40,7 @@ class Recombination {
   // Multiplies elements[i] by Delta times the weight at positions[i].
   Elements weigh(const Group& group, const Elements& elements,
                  std::span<const std::size_t> positions) const;
-  // With one element for each row.
+  // The same for all positions: `elements` has one for each chosen row.
   Elements weigh(const Group& group, const Elements& elements) const;
 
   std::int64_t delta() const { return short_ ? short_->denominator : 1; }

@@ -1,6 +1,8 @@
-// An attribute-based scheme, as a key encapsulation that is deterministic in its coins.
+// An attribute-based scheme, as a key encapsulation mechanism (KEM) that takes its randomness as an
+// argument.
 //
-// These resist chosen plaintexts only. format/stanza/stanza.hpp makes them safe to use.
+// The schemes resist only chosen-plaintext attacks. format/stanza/stanza.hpp adds the
+// Fujisaki-Okamoto transform, which makes them safe to use.
 #pragma once
 
 #include <memory>
@@ -26,7 +28,7 @@ class Kem {
  public:
   virtual ~Kem() = default;
 
-  // Builds ahead the tables that this many operations on these labels will repay.
+  // Precomputes the tables that are worth building for this many operations on these labels.
   virtual void prepare(Labels labels, std::size_t operations) = 0;
 
   virtual Material issue(Material& master, Labels labels, const Coins& coins, Choice& valid) = 0;
@@ -37,7 +39,7 @@ class Kem {
   virtual Encapsulation encapsulate(const policy::Lsss& lsss, const Coins& coins) = 0;
   virtual Elements decapsulate(Material& key, Material& capsule, const Recombination& recombination,
                                Choice& valid) = 0;
-  // It reads only the capsule's first element.
+  // Decapsulates with the master key, which needs only the capsule's first element.
   virtual Elements recover(Material& master, Material& capsule, Choice& valid) = 0;
 };
 
@@ -49,16 +51,18 @@ class Scheme {
  public:
   virtual std::string_view name() const = 0;
 
-  // Then a capsule has one row, a key's parts are whole attributes, and nothing is delegated.
+  // In an identity-based scheme a capsule has one row, each part of a key is a whole attribute, and
+  // keys cannot be delegated.
   virtual bool is_identity_based() const { return false; }
 
   // A scheme with the same keys, in which every row has a random scalar of its own.
   virtual const Scheme& with_independent_rows() const { return *this; }
 
-  // One for each part of a key.
+  // The label of each part of a key with these credentials.
   std::vector<std::string> labels_of(const policy::Credentials& credentials) const;
 
-  // For an AND of distinct attributes: how many, and how many of them have the key's side in G2.
+  // The number of pairings to decrypt under an AND of distinct attributes, and how many of those
+  // have a point of the key as their G2 argument.
   struct Pairings {
     std::size_t all, fixed;
   };

@@ -37,7 +37,7 @@ class Waters::Instance final : public Kem {
     return blinding(master[0].all(valid), labels, coins);
   }
 
-  // Every part gains a fresh t', so the result is distributed like a key from the authority.
+  // Adding a fresh t' to t in every part makes the result distributed like a newly issued key.
   Material delegate(Material& parent, std::span<const std::size_t> parts, Labels labels,
                     const Coins& coins, Choice& valid) override {
     Material key = blinding(parent[K].all(valid), labels, coins);

@@ -53,7 +53,7 @@ class Waters final : public Scheme {
   class Instance;
 
   bool shares_randomness() const { return twin_ != nullptr; }
-  // Which r each row takes.
+  // For each row, the index of the random scalar r that it uses.
   std::vector<std::size_t> randomness_of(const policy::Lsss& lsss) const;
 
   std::string_view name_;

@@ -1,5 +1,6 @@
-// Many running sums in affine coordinates, which share one inversion at each step. A step is then
-// 2 M + 2 S and a share of it, where a Jacobian one is 7 M + 5 S. No input is exceptional.
+// Many running sums in affine coordinates, which share one inversion at each step. An addition then
+// costs 2 M + 2 S and its share of the inversion, against 7 M + 5 S in Jacobian coordinates. It is
+// correct for all inputs, including equal and opposite points.
 #pragma once
 
 #include "engine/curve/point.hpp"

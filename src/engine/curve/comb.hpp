@@ -25,8 +25,8 @@ class Comb {
     return (bases / layout.teeth << layout.teeth) / 2 + (std::size_t{1} << left_over) / 2;
   }
 
-  // The layout that is cheapest to build and use this many times. It has no strands if windows,
-  // with no table, are cheaper still.
+  // The layout with the lowest cost of building the table and using it this many times. It has no
+  // strands if the window method, which needs no stored table, is cheaper.
   static CombLayout layout_for(double uses) {
     constexpr std::size_t width = Group::window_bits, most_teeth = 6;
     const auto running_cost = [](std::size_t doublings, std::size_t additions) {
@@ -82,7 +82,7 @@ class Comb {
     return Group::to_entries(sums);
   }
 
-  // The table is one of scalars, also for a Group in lanes.
+  // The table holds single elements, even if Group works in SIMD lanes.
   template <class Stored, class Fr>
   static void multiply(const Stored* table, const CombLayout& layout, std::span<const Fr> scalars,
                        std::span<Element> products) {
@@ -123,7 +123,8 @@ class Comb {
     return signed_lookup<Group, Stored>({entries, (std::size_t{1} << teeth) / 2}, pattern);
   }
 
-  // In step, so that the sums share their inversions, and each block is read while it is cached.
+  // Multiplies by all scalars in lockstep, so that the additions share their inversions and each
+  // block of the table is read while it is in the cache.
   template <class Stored, class Fr>
   static void multiply_together(const Stored* table, const CombLayout& layout,
                                 std::span<const Fr> scalars, std::span<Element> products) {

@@ -1,4 +1,4 @@
-// The masked look-ups that a pattern of signs drives.
+// Constant-time table look-ups, indexed by a pattern of secret signs.
 #pragma once
 
 #include <bit>
@@ -41,7 +41,7 @@ Entry scan_table(std::span<const Entry> table, unsigned index) {
   return found;
 }
 
-// From a table for each lane.
+// Looks up each lane's entry in that lane's own table.
 template <HoldsLanes Entry>
 Entry scan_lanes(std::span<const Entry> table, LaneBytes indices) {
   Entry found;
@@ -50,7 +50,7 @@ Entry scan_lanes(std::span<const Entry> table, LaneBytes indices) {
   return found;
 }
 
-// From one table of scalars for all lanes.
+// Looks up each lane's entry in one table of single elements.
 template <MadeOfLimbs Entry>
 Packed<Entry> scan_lanes(std::span<const Entry> table, LaneBytes indices) {
   using M = typename PackedOf<Entry>::Of;

@@ -1,6 +1,6 @@
 // RFC 9380: from a message to field elements, and from those to points of the curve.
 //
-// Each map divides once. It names its denominator first, so that a batch shares the inversion.
+// Each map divides once. It returns its denominator first, so that a batch can share one inversion.
 #pragma once
 
 #include <string>
@@ -81,7 +81,7 @@ struct Svdw {
   }
 };
 
-// The rest of hash_to_curve, but for clearing the cofactor.
+// hash_to_curve from the field elements on, without clearing the cofactor.
 template <class Map, class F>
 void map_to_curve(std::span<const std::array<F, 2>> inputs, std::span<Jacobian<F>> points) {
   std::vector<F> inverses;

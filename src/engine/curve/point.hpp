@@ -89,7 +89,7 @@ Affine<F> rescale(const F& x, const F& y, const F& factor) {
   return {new_x, new_y};
 }
 
-// With one inversion for all.
+// Converts all the points with a single inversion.
 template <class F>
 SecretVector<Affine<F>> to_affine(std::span<const Jacobian<F>> points) {
   SecretVector<F> inverses;

@@ -1,5 +1,5 @@
-// G1 or G2, in the shape that the scalar multiplications take. engine/pairing/target_group.hpp
-// gives GT the same shape, so each algorithm is written once for all three.
+// G1 or G2, with the interface that the scalar multiplication algorithms expect.
+// engine/pairing/target_group.hpp gives GT the same one, so each algorithm is written once.
 #pragma once
 
 #include "engine/curve/point.hpp"
@@ -17,7 +17,8 @@ struct PointGroup {
   static constexpr std::size_t window_bits = HoldsLanes<Field> ? 4 : 5;  // measured
   // Rough costs in products of Field, by which a comb chooses its layout.
   static constexpr std::size_t doubling_cost = 7, addition_cost = 12, entry_cost = 24;
-  // From this many sums on, their shared inversion is repaid. Measured in G1 and over Fp2.
+  // With this many sums or more, affine additions that share an inversion are faster than Jacobian
+  // ones. Measured in G1 and over Fp2.
   static constexpr std::size_t least_affine_sums =
       (HoldsLanes<Field> ? 24 : 12) / (Field::degree * (Field::degree + 1) / 2) + 1;
 

@@ -55,7 +55,7 @@ class Signs {
   std::array<Part, Lattice::dimensions> parts_{};
 };
 
-// The same for a scalar in each lane, with a byte for each lane's sign.
+// The same for one scalar in each SIMD lane. Each lane's sign takes a byte.
 template <class Lattice>
 class LaneSigns {
  public:

@@ -6,8 +6,9 @@
 
 namespace cpabe {
 
-// The parts of the scalar share their doublings, and each takes a window of signs at a time from
-// its own image of one table of odd multiples. The base must lie in the group.
+// The scalar is split into short parts, which share their doublings. Each part takes a window of
+// signs at a time, and looks it up in the table of odd multiples, mapped by that part's power of
+// the endomorphism. The base must lie in the group.
 template <class Group, class Fr>
 typename Group::Element multiply_by_windows(const typename Group::Element& base, const Fr& scalar) {
   using Lattice = typename Group::Lattice;

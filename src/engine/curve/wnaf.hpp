@@ -34,13 +34,13 @@ Element multiply_by_digits_vartime(const Element& base, std::span<const std::int
   return sum;
 }
 
-// By the width-w non-adjacent form (Solinas, 2000), with w as wide as the scalar's length repays.
+// Uses the width-w non-adjacent form (Solinas, 2000), with the best w for the scalar's length.
 template <class Element>
 Element multiply_by_wnaf_vartime(const Element& base, std::int64_t scalar) {
   const auto bits = static_cast<std::uint64_t>(scalar);
   std::uint64_t rest = scalar < 0 ? 0 - bits : bits;
-  // n bits take n / (w + 1) additions. Width 3 first costs a doubling and an addition, and width 4
-  // two more additions, which n / 12 and n / 20 repay at these lengths.
+  // A scalar of n bits takes n / (w + 1) additions. Width 3 saves n / 12 of them, for a doubling
+  // and an addition to build its table. Width 4 saves n / 20 more, for two more additions.
   const int modulus = rest >> 40 != 0 ? 16 : rest >> 18 != 0 ? 8 : 4;
   std::array<std::int8_t, 65> digits{};
   std::size_t count = 0;

@@ -24,7 +24,7 @@ struct Features {
   unsigned saved = 0;     // the registers that the system saves, as XCR0 has them
 };
 
-// Once, because a virtual machine traps each cpuid.
+// The result is cached, because cpuid is slow in a virtual machine.
 const Features& features() {
   static const Features found = [] {
     Features read;
@@ -69,7 +69,7 @@ constexpr std::array candidates = {
     Candidate{Backend::avx512_ifma, "avx512-ifma", has<avx512 | bit_AVX512IFMA, zmm_registers>},
     Candidate{Backend::avx512, "avx512", has<avx512, zmm_registers>},
     Candidate{Backend::adx, "adx", has<adx, 0>},
-    // Four lanes lose to adx, so they serve the processors that lack it.
+    // AVX2's four lanes are slower than adx, so this is chosen only where ADX is missing.
     Candidate{Backend::avx2, "avx2", has<bit_AVX2, ymm_registers>},
 #endif
 #ifdef CPABE_HAS_AARCH64

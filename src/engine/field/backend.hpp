@@ -1,4 +1,4 @@
-// Which kernels this process runs.
+// Chooses the backend: the implementation of field arithmetic that this process uses.
 #pragma once
 
 #include <optional>
@@ -11,15 +11,15 @@ enum class Backend { portable, adx, avx2, avx512, avx512_ifma, aarch64, neon };
 std::string_view name_of(Backend backend);
 std::optional<Backend> find_backend(std::string_view name);  // among those of this build
 
-// The one that was required, or else the fastest that the processor runs. The first call decides
-// for the whole process.
+// The backend that was set below, or else the fastest that the processor supports. The first call
+// fixes it for the whole process.
 Backend active_backend();
 
-// Call it before anything else. Throws an Error if that backend cannot run.
+// Selects a backend; call it before any arithmetic. Throws an Error if the processor cannot run it.
 void require_backend(std::string_view name);
 
-// Decides without asking the processor, for a test under an emulator that runs instructions which
-// it does not announce. Call it before anything else. No command does.
+// The same without the check, for tests under an emulator that supports more instructions than it
+// reports. No command calls it.
 void assume_backend(Backend backend);
 
 }  // namespace cpabe

@@ -32,7 +32,7 @@ Kernels kernels_for([[maybe_unused]] Backend backend) {
   return portable_kernels<Modulus>;
 }
 
-// Null for a backend that has none.
+// The SIMD kernels, or null if the backend has none.
 template <class Modulus>
 const LaneKernels* lanes_for([[maybe_unused]] Backend backend) {
 #ifdef CPABE_HAS_LANES
@@ -43,7 +43,7 @@ const LaneKernels* lanes_for([[maybe_unused]] Backend backend) {
   return nullptr;
 }
 
-// Before the field's first use.
+// Must be called before the field is first used.
 template <class Modulus>
 void install_lanes(const LaneKernels* lanes) {
   lane_kernels<Modulus> = lanes;

@@ -10,14 +10,14 @@ namespace cpabe {
 template <class F>
 class BatchInverter {
  public:
-  // Inverts in place. A zero stays zero and spoils no other value; the result says whether there
-  // was none.
+  // Inverts in place. A zero stays zero and does not affect the others. Returns whether all the
+  // values were nonzero.
   Choice invert(std::span<F> values) {
     if (values.empty()) return Choice::yes();
     slots_.resize(values.size());
     Choice all_invertible = Choice::yes();
     for (std::size_t i = 0; i < values.size(); ++i) {
-      // In an extension it is the norms that share the inversion, which takes fewer products.
+      // In an extension field, only the norms are inverted together, which takes fewer products.
       const Prime factor = in_prime_field(values[i]);
       const Choice zero = is_zero(factor);
       all_invertible &= ~zero;

@@ -13,7 +13,7 @@
 
 #include "engine/field/lanes.hpp"
 
-// Every loop here has constant bounds, and is to become straight code over registers.
+// Every loop here has constant bounds, and must be fully unrolled to keep its values in registers.
 #define CPABE_UNROLLED _Pragma("GCC unroll 64")
 
 namespace cpabe {

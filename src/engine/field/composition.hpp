@@ -1,6 +1,6 @@
-// The kernels that a backend may leave to be put together from its others.
+// Default kernels, built from simpler ones, so that a backend need not implement them all.
 //
-// Besides those of kernels.hpp, these use plain_add and plain_wide_sub, which do not reduce.
+// Besides the kernels of kernels.hpp, these use plain_add and plain_wide_sub, which do not reduce.
 #pragma once
 
 #include "engine/field/kernels.hpp"

@@ -72,7 +72,7 @@ WideCubic<F> mul_wide(const Cubic<F>& a, const Linear<F>& b) {
   return {lowest + times_xi(highest), plus - minus - highest, plus + minus - lowest};
 }
 
-// The adjugate over the norm: 9 M, 3 S and an inversion.
+// The inverse, as the adjugate divided by the norm: 9 M, 3 S and an inversion.
 template <class F>
 Cubic<F> inverse(const Cubic<F>& a) {
   const F t0 = reduce(square_wide(a.c0) - times_xi(mul_wide(a.c1, a.c2)));

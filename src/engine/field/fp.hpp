@@ -48,7 +48,7 @@ struct Fp {
   static constexpr Fp zero() { return {}; }
   static constexpr Fp one() { return {M::radix}; }
 
-  // From the Montgomery form that the build has derived.
+  // Takes a value in Montgomery form, as the build's generator script writes it.
   static constexpr Fp constant(const decltype(M::value)& stored) {
     if constexpr (InLanes<M>) {
       return {lanes::in_every_lane<M>(lanes::change_radix<M>(stored))};
@@ -110,11 +110,11 @@ struct Fp {
 
   friend const Fp& frobenius(const Fp& a) { return a; }
 
-  // a times this lies in the prime field.
+  // The product of a's conjugates other than a itself, so that a times it is the norm.
   friend Fp other_conjugates(const Fp& /*a*/) { return one(); }
 
-  // For checked contracts: that a number is below p, as far as its highest limb or vector shows.
-  // That is cheap enough to test before each kernel, and a missed reduction seldom passes it.
+  // For CPABE_EXPECT: checks that a number is below p, by its highest limb or vector only. That is
+  // cheap enough to do before each kernel, and still catches most missed reductions.
   static bool top_is_in_range(const Limb* number) {
     if constexpr (InLanes<M>) {
       static constexpr std::uint64_t top = pieces_of<lane_bits, M::vectors>(M::value).back();
@@ -134,7 +134,7 @@ struct Fp {
   }
 };
 
-// Zero gives zero.
+// The inverse of zero is zero.
 template <class M>
 Fp<M> inverse(const Fp<M>& a) {
   // Dividing R^3 by a R and reducing leaves R / a.
@@ -158,7 +158,7 @@ F negate_if(Choice choice, const F& value) {
   return select(choice, -value, value);
 }
 
-// By a small public constant, with additions.
+// Multiplies by a small public constant, using additions.
 template <unsigned factor, class F>
 F times(const F& value) {
   if constexpr (factor == 2) {

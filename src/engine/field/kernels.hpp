@@ -54,11 +54,11 @@ struct Kernels {
   CPABE_FOR_EACH_KERNEL(CPABE_MEMBER, )
 #undef CPABE_MEMBER
 
-  // a b and then c d, where a backend makes two products for the price of one. Else null.
+  // Compute a b and c d together. Null unless the backend can do both in the time of one.
   TwoWayKernel *mul_two = nullptr, *mul_two_wide = nullptr;
 };
 
-// From the static members of those names.
+// Fills a table from the static members of `Set` that have the kernels' names.
 template <class Set>
 constexpr Kernels kernels_from() {
 #define CPABE_ENTRY(set, shape, name) set::name,
@@ -66,8 +66,8 @@ constexpr Kernels kernels_from() {
 #undef CPABE_ENTRY
 }
 
-// Returns a kernel's output. The compiler builds it in the caller's own variable, so a formula
-// that names each result once copies nothing.
+// Calls a kernel and returns its output. Copy elision builds the result directly in the caller's
+// variable, so a formula that assigns each result to a new variable copies nothing.
 template <class Result, class Kernel, class... Operands>
 Result run_kernel(Kernel* kernel, const Operands&... operands) {
   CPABE_EXPECT((is_in_range(operands) && ...));

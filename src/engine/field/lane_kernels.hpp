@@ -11,8 +11,8 @@
 
 namespace cpabe {
 
-// A constant that the compiler cannot see is broadcast from memory by the instruction that uses it.
-// One that it can see takes two more instructions.
+// Hides a constant from the optimiser. An instruction can then broadcast it straight from memory,
+// whereas building a known constant in a register takes two more instructions.
 template <std::size_t count>
 [[gnu::always_inline]] inline const std::uint64_t* in_memory(
     const std::array<std::uint64_t, count>& constants) {
@@ -21,7 +21,8 @@ template <std::size_t count>
   return first;
 }
 
-// Masks are concealed, or Clang makes masked loads, which need not fetch what they leave out.
+// Masks are hidden from the optimiser. Otherwise Clang emits masked loads, whose memory accesses
+// could depend on a secret mask.
 template <class Unit>
 struct LaneMovesOf {
   using Vector = typename Unit::Vector;
@@ -38,7 +39,8 @@ struct LaneMovesOf {
     __builtin_memcpy(pass + vector * limbs_in_vector, &value, sizeof value);
   }
 
-  // For the pass that starts at this limb, each lane's field of `bits` bits.
+  // Splits `fields` into pieces of `bits` bits, one for each lane, and returns those of the pass
+  // that starts at limb `at`.
   template <unsigned bits>
   [[gnu::always_inline]] static Vector spread(std::uint64_t fields, std::size_t at) {
     Vector shifts;
@@ -90,7 +92,7 @@ struct LaneMovesOf {
                                                  Vector wanted, std::size_t at, std::size_t first) {
     std::array<Vector, stripe> found{};
     for (std::size_t entry = 0; entry < count; ++entry, wanted -= 1) {
-      // Of the values near zero, only zero itself gains a top bit by losing 1.
+      // The top bit of x - 1 is set only if the small number x is zero.
       const Vector mask = Unit::conceal(-(((wanted - 1) & ~wanted) >> 63));
       CPABE_UNROLLED for (std::size_t i = 0; i < stripe; ++i) {
         const std::size_t vector = entry * vectors + first + i;

@@ -46,7 +46,7 @@ template <class M>
 inline constexpr std::size_t vectors =
     (M::bits + 2 + lane_bits - 1) / lane_bits;  // so that 4 p < R
 
-// A scalar's Montgomery form, as the same element's in lanes. For constants alone.
+// Converts a constant from the ordinary Montgomery form to that of the lanes, whose R differs.
 template <class M, class Integer>
 constexpr Integer change_radix(Integer value) {
   constexpr std::size_t from = 8 * sizeof(Integer), to = lane_bits * vectors<M>,
@@ -105,14 +105,14 @@ concept HoldsLanes = MadeOfWords<T> && is_over_lanes<std::remove_cv_t<T>>;
 template <HoldsLanes T>
 inline constexpr std::size_t vectors_in = sizeof(T) / (limbs_in_vector * sizeof(Limb));
 
-// What a vector unit supplies beside each field's Kernels. A set of lanes has a bit for each.
+// The SIMD routines that do not depend on the field. A set of lanes is a mask with a bit for each.
 struct LaneMoves {
   void (*select)(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t vectors,
                  unsigned lanes);
   unsigned (*zero_lanes)(const Limb* a, std::size_t vectors);
-  // Both read all of a table of `count` entries, and give each lane the entry of its index. In the
-  // first, an entry has `vectors` vectors. In the second it has that many words, which all lanes
-  // share.
+  // Constant-time table look-ups: both read all `count` entries, and give each lane the one at its
+  // index. For `scan`, an entry is `vectors` vectors, so each lane has its own table. For
+  // `scan_shared`, it is that many words, and all lanes use the same table.
   using Scan = void(Limb* out, const Limb* table, std::size_t vectors, std::size_t count,
                     LaneBytes indices);
   Scan *scan, *scan_shared;
@@ -120,10 +120,10 @@ struct LaneMoves {
 
 struct LaneKernels {
   Kernels field;
-  // From and to scalars' Montgomery forms, in a vector for each of their 64-bit words.
+  // Convert from and to the ordinary Montgomery form, held as one vector for each 64-bit word.
   UnaryKernel *from_words, *to_words;
   LaneMoves moves;
-  // What an operation on all lanes costs, in units of the same on one scalar. As measured.
+  // The measured cost of an operation on all lanes, relative to the same on a single element.
   double cost;
 };
 
@@ -145,7 +145,7 @@ Choice is_zero(const T& value) {
   return Choice::of_lanes(lane_moves.load()->zero_lanes(limbs_of(value), vectors_in<T>));
 }
 
-// Of field elements.
+// Compares field elements, lane by lane.
 template <HoldsLanes T>
 Choice equal(const T& a, const T& b) {
   return is_zero(a - b);

@@ -34,7 +34,7 @@ using Words = Limbs<count * 64 / limb_bits>;
 template <class T>
 concept MadeOfWords = std::has_unique_object_representations_v<T> && alignof(T) >= alignof(Limb);
 
-// Of scalars. engine/field/lanes.hpp has the others.
+// A type made of ordinary limbs. For SIMD types, see HoldsLanes in engine/field/lanes.hpp.
 template <class T>
 concept MadeOfLimbs = MadeOfWords<T> && alignof(T) == alignof(Limb);
 
@@ -70,7 +70,7 @@ Choice is_zero(const T& value) {
   return Choice::is_zero(any);
 }
 
-// Of representations, which for field elements are unique.
+// Compares the limbs. That is enough for field elements, which have only one representation.
 template <MadeOfLimbs T>
 Choice equal(const T& a, const T& b) {
   Limb difference = 0;
@@ -109,7 +109,7 @@ constexpr Limb subtract_limbs(Limb* out, const Limb* a, const Limb* b) {
   return borrow;
 }
 
-// sum += a factor; returns the limb above.
+// sum += a factor; returns the carry limb.
 template <std::size_t n>
 Limb add_multiple(Limb* sum, const Limb* a, Limb factor) {
   Limb carry = 0;

@@ -1,4 +1,4 @@
-// Between scalars and lanes, for anything that is made of elements of one prime field.
+// Converts between single values and SIMD lanes, for any type made of elements of one prime field.
 #pragma once
 
 #include <cstring>
@@ -52,7 +52,7 @@ Packed<T> pack(const std::array<const T*, lane_count>& values) {
   return packed;
 }
 
-// Spare lanes repeat the last value, so they fail no check that it passes.
+// Unused lanes repeat the last value, so that they cannot make a validity check fail.
 template <class T>
 SecretVector<Packed<T>> pack_all(std::span<const T> values) {
   SecretVector<Packed<T>> packed;
@@ -67,7 +67,7 @@ SecretVector<Packed<T>> pack_all(std::span<const T> values) {
   return packed;
 }
 
-// Into as many values as there are, from the first lanes.
+// Copies the first lanes out, one to each of the given values.
 template <class T>
 void unpack(const Packed<T>& packed, std::span<T> values) {
   using M = typename PackedOf<T>::Of;
@@ -82,7 +82,7 @@ void unpack(const Packed<T>& packed, std::span<T> values) {
   }
 }
 
-// The lanes share one inversion of a scalar.
+// Inverts all lanes with a single ordinary inversion.
 template <class M>
 Fp<Lanes<M>> inverse(const Fp<Lanes<M>>& a) {
   std::array<Fp<M>, lane_count> values;

@@ -1,4 +1,4 @@
-// The kernels of kernels.hpp in plain C++: the fallback, and the oracle for the assembly.
+// The kernels of kernels.hpp in plain C++: the fallback, and the tests' reference for the assembly.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,7 @@ struct PortableFp {
     add_limbs<n>(value, value, term.data());
   }
 
-  // From below 2p to below p.
+  // Reduces a value below 2p to one below p.
   static void reduce_once(Limb* out, const Limb* a) {
     add_modulus_if(out, subtract_limbs<n>(out, a, p));
   }

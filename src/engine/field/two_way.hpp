@@ -1,5 +1,5 @@
-// Two independent products in one call. NEON makes both for the price of one; on other backends,
-// and in extension fields, whose own products are paired already, they are made one by one.
+// Two independent products in one call. NEON computes both in the time of one. They are computed in
+// turn on other backends, and in extension fields, which already pair their own products.
 #pragma once
 
 #include "engine/field/fp.hpp"

@@ -1,4 +1,5 @@
-// How a batch is worked: in slices over threads, and within a slice eight items at a time in lanes.
+// Runs an operation on a batch of items. The batch is divided into slices for threads, and within a
+// slice SIMD handles eight items in each pass, one in each lane.
 #pragma once
 
 #include <cmath>
@@ -9,10 +10,11 @@
 
 namespace cpabe {
 
-// A slice has its place in a list by its first pass.
+// Slices start at multiples of lane_count, so first / lane_count is a unique index for each.
 static_assert(slice_granule % lane_count == 0);
 
-// What an operation is told of the form that its items have: Curve<M> or Curve<Lanes<M>>.
+// A tag that tells an operation whether it gets single items (Curve<M>) or SIMD ones
+// (Curve<Lanes<M>>).
 template <class CurveType>
 struct Form {
   using Curve = CurveType;
@@ -24,21 +26,23 @@ class BatchOf {
   using Fr = typename Curve::Fr;
 
  public:
-  // How many of these items go in lanes. The rest are too few to repay a pass.
+  // How many of these items to process with SIMD. A remainder is left out if it is faster to
+  // process those items one by one.
   static std::size_t in_lanes(std::size_t items) {
     if (lane_kernels<Modulus> == nullptr) return 0;
     const std::size_t rest = items % lane_count;
     return static_cast<double>(rest) > lane_kernels<Modulus>->cost ? items : items - rest;
   }
 
-  // In units of one item alone.
+  // The cost of this many items, in units of one item processed alone.
   static double effort(std::size_t items) {
     const std::size_t laned = in_lanes(items), passes = passes_for(laned);
     return static_cast<double>(items - laned) +
            (passes == 0 ? 0 : static_cast<double>(passes) * lane_kernels<Modulus>->cost);
   }
 
-  // Of an item that takes this many products in F, roughly. It only decides whether threads pay.
+  // A rough time for an item that takes this many products in F. It is used only to decide whether
+  // to start threads.
   template <class F>
   static constexpr double microseconds(std::size_t products) {
     constexpr std::size_t words = sizeof(typename F::Prime) / 8;
@@ -56,7 +60,7 @@ class BatchOf {
     for (const Choice verdict : verdicts) valid &= verdict;
   }
 
-  // The same for work that goes through `each`, and fills its own part of a list.
+  // The same for work that calls `each` to fill its slice of the resulting list.
   template <class Result, class Work>
   static Elements list(std::size_t items, double microseconds, Choice& valid, Work work) {
     Elements results = Elements::blank<Result>(items);
@@ -68,7 +72,7 @@ class BatchOf {
     return results;
   }
 
-  // Runs work(Form, results, valid, inputs...) on the items that go in lanes, and on the rest.
+  // Calls work(Form, results, valid, inputs...) on the items that use SIMD, and then on the rest.
   template <class Result, class Work, class... Input>
   static void each(std::span<Result> results, Choice& valid, Work work,
                    std::span<const Input>... inputs) {
@@ -84,8 +88,8 @@ class BatchOf {
     work(Form<Curve>(), results.subspan(laned), valid, inputs.subspan(laned)...);
   }
 
-  // Frames in lanes are ten times the size of those that an entry point wipes. The depth is
-  // measured: tests/unit/stack_test.cpp shows it to be enough.
+  // SIMD code uses ten times as much stack as the ordinary entry points wipe. This depth was
+  // measured, and tests/unit/stack_test.cpp checks that it is enough.
   static StackWiper wiper_for_lanes() { return {24 * sizeof(Packed<typename Curve::Fk>)}; }
 
  private:

@@ -15,7 +15,7 @@
 
 namespace cpabe {
 
-// An element of Fr, in the form of the engine that made it.
+// An element of Fr, in the internal representation of the engine that made it.
 struct Scalar {
   Words<8> limbs{};
 };
@@ -55,7 +55,7 @@ class Elements {
     return picked;
   }
 
-  // Of a list of one.
+  // The list must have one element. Returns a list of that many copies of it.
   Elements repeated(std::size_t times) const {
     CPABE_EXPECT(size() == 1 || times == 0);
     return pick(std::vector<std::size_t>(times, 0));
@@ -89,7 +89,7 @@ class Elements {
   SecretVector<Limb> limbs_;
 };
 
-// A base that is ready to be multiplied many times.
+// A precomputed table for a base that will be multiplied many times.
 struct Table {
   CombLayout layout;
   Elements entries;
@@ -139,11 +139,12 @@ class Group {
   virtual Elements multiply_short_vartime(const Elements& bases,
                                           std::span<const std::int64_t> factors) const = 0;
 
-  // What this many multiplications cost as one batch, in units of a lone one. Lanes make it less.
+  // The cost of this many multiplications as one batch, in units of a single one. With SIMD it is
+  // less than `count`.
   virtual double effort(std::size_t count) const = 0;
 
-  // Spends as much on one generator as this effort will repay. If that is nothing, the table is
-  // empty and must not be used.
+  // Builds the table for one base that is best for this much future work, as `effort` measures it.
+  // If no table is worth building, the result is empty and must not be used.
   virtual Table tabulate(const Elements& base, double effort) const = 0;
   virtual Elements multiply(const Table& base, std::span<const Scalar> scalars) const = 0;
 
@@ -201,8 +202,8 @@ class Engine {
   // For one point of G2 that is paired many times. Clears `valid` unless it generates G2.
   virtual Elements precompute_lines(const Elements& q, Choice& valid) const = 0;
 
-  // Clears `valid` unless each q generates G2; the Miller loop shows that for free. The caller
-  // answers for each p, which may be the identity.
+  // Clears `valid` unless each q generates G2, which the Miller loop checks at no extra cost. The
+  // caller must ensure that each p lies in G1; it may be the identity.
   virtual Elements pair(const Pairs& pairs, Choice& valid) const = 0;
 
  protected:

@@ -1,4 +1,4 @@
-// Engine for one curve. Only that curve's own unit includes this.
+// Implements Engine for one curve. Only that curve's own source file includes this.
 #pragma once
 
 #include "engine/field/backend_kernels.hpp"

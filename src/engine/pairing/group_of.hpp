@@ -1,4 +1,4 @@
-// Group for one curve: each method applies an algorithm of curve/ to a batch.
+// Implements Group for one curve: each method applies an algorithm of curve/ to a batch.
 #pragma once
 
 #include "engine/curve/comb.hpp"

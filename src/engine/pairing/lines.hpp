@@ -79,8 +79,8 @@ Sextic<F> times_line(const Sextic<F>& f, const UnitLine<F>& line,
   }
 }
 
-// The sparser product of Aranha et al., of a line by a line: 6 M. A dense product must follow, and
-// the two together measure slower than two sparse ones, so the Miller loop does without it.
+// The product of two lines, from Aranha et al.: 6 M. It must be followed by a full product, and the
+// two together measured slower than two sparse products, so the Miller loop does not use it.
 template <bool m_twist, class F>
 Sextic<F> line_times_line(const Line<F>& a, const Line<F>& b, const Affine<typename F::Prime>& p) {
   // Each is low + x w^k + high w^3, where k is 2 on an M-type twist and 1 on a D-type one.

@@ -22,7 +22,8 @@ struct Miller {
   // All that the loop needs of a fixed Q (Costello and Stebila, Latincrypt 2010).
   using Lines = std::array<UnitLine<Fq>, steps.size()>;
 
-  // Beside products in lanes, an inversion of a scalar costs about twice as much.
+  // The affine loop is faster from this many pairs on. It takes more of them with SIMD, where an
+  // inversion costs about twice as much relative to the products.
   static constexpr std::size_t least_affine_pairs =
       Curve::least_affine_pairs * (HoldsLanes<Fq> ? 2 : 1);
 

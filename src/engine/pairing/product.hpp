@@ -1,4 +1,4 @@
-// The Miller value of many pairs: in slices over threads, and one pair in each lane.
+// The Miller value of many pairs, divided among threads, with one pair in each SIMD lane.
 #pragma once
 
 #include <optional>
@@ -53,8 +53,8 @@ class MillerProduct {
     return f;
   }
 
-  // The Miller loop's group check holds only for points of the twist. The identity becomes (0, 0),
-  // which is not one.
+  // The Miller loop's subgroup check is valid only for points on the twist, so check that first.
+  // The identity becomes (0, 0), which fails.
   static SecretVector<Affine<Fq>> on_twist(std::span<const typename Curve::Point2> points,
                                            Choice& valid) {
     auto affine = to_affine(points);
@@ -65,12 +65,13 @@ class MillerProduct {
   }
 
  private:
-  // `ps` go with `qs`, and then with `prepared`.
+  // The first of `ps` are paired with `qs`, and the rest with `prepared`.
   static Fk of_slice(SecretVector<Affine<Prime>> ps, SecretVector<Affine<Fq>> qs,
                      std::span<const Prepared* const> prepared, Choice& valid) {
     if constexpr (built_with_lanes) {
       if (Batch::in_lanes(ps.size()) != 0) {
-        // Lines are worth packing only by the whole pass. The other points walk like the rest.
+        // Precomputed lines are used only in full groups of lane_count. The remaining points go
+        // through the ordinary Miller loop.
         for (; prepared.size() % lane_count != 0; prepared = prepared.subspan(1)) {
           qs.push_back(prepared[0]->q);
         }
@@ -89,7 +90,7 @@ class MillerProduct {
                          lines, valid);
   }
 
-  // Each lane has a Miller value of its own. Spare lanes pair the identity.
+  // Each lane computes a separate Miller value. Unused lanes get the identity as their P.
   [[gnu::noinline]] static Fk in_lanes(std::span<const Affine<Prime>> ps,
                                        std::span<const Affine<Fq>> qs,
                                        std::span<const Prepared* const> prepared, Choice& valid) {

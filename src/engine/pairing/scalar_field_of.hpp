@@ -1,4 +1,4 @@
-// ScalarField for one curve.
+// Implements ScalarField for one curve.
 #pragma once
 
 #include "base/threads.hpp"
@@ -109,7 +109,7 @@ class ScalarFieldOf final : public ScalarField {
     Portable::sum_of_limb_products(limbs_of(value), terms, powers);
   }
 
-  // Of 16-bit factors, times a power of the radix that depends only on how many there are.
+  // The product of 16-bit factors, times a power of the radix that depends only on their number.
   template <class Factor>
   static Fr short_product(std::span<const std::uint32_t> points, Factor factor) {
     Fr product = Fr::one();

@@ -1,5 +1,5 @@
-// SourceGroup for one curve. What is costly is written once, for items in lanes and for items
-// alone.
+// Implements SourceGroup for one curve. The costly operations are written once, as templates that
+// work both on single items and on SIMD lanes.
 #pragma once
 
 #include "engine/curve/maps.hpp"
@@ -7,7 +7,7 @@
 
 namespace cpabe {
 
-// G1 for `number` 1, and else G2.
+// G1 if `number` is 1, and otherwise G2.
 template <class Curve, int number>
 using SourceIn = std::conditional_t<number == 1, typename Curve::G1, typename Curve::G2>;
 

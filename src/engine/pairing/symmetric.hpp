@@ -130,7 +130,8 @@ class SymmetricPairingOf final : public SymmetricPairing {
     return Point{pi(scaled.x), pi(scaled.y), pi(scaled.z)} - scaled;
   }
 
-  // The coefficients of these powers of w in the affine x and y, which have no others.
+  // Maps a point back, by taking the coefficients of these powers of w in its affine x and y. All
+  // their other coefficients are zero.
   static Jacobian<Fq> descend(const Point& point, std::size_t x_power, std::size_t y_power) {
     Affine<F> affine = rescale(point.x, point.y, F{inverse(point.z.value)});
     return select(is_identity(point), Jacobian<Fq>::identity(),

@@ -1,4 +1,5 @@
-// The cyclotomic subgroup, and GT in it, written additively so that curve/'s algorithms serve.
+// The cyclotomic subgroup, which contains GT. It is written additively, so that the scalar
+// multiplication algorithms of curve/ work on it.
 #pragma once
 
 #include "engine/curve/wnaf.hpp"
@@ -58,8 +59,8 @@ struct TargetGroup {
 
   static const Element& restore(const Element& sum, Unscaled /*scale*/) { return sum; }
 
-  // a^x for the curve's seed x. Squarings are compressed while the nonzero digits lie far enough
-  // apart to repay a decompression.
+  // a^x for the curve's seed x. It uses compressed squarings while the nonzero digits are far
+  // enough apart to save more than decompressing costs.
   static Element times_seed(const Element& a) {
     constexpr auto& digits = CurveConstants::seed;
     constexpr std::size_t kept_count = nonzero_digits(1, last_compressed() + 1);

@@ -5,7 +5,7 @@
 
 namespace cpabe {
 
-// A capsule has one element of it, so it has no use for lanes or threads.
+// A capsule involves only one element of GT, so this uses neither SIMD nor threads.
 template <class Curve>
 class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
   using Base = GroupOf<Curve, typename Curve::Gt, Group>;
