@@ -26,7 +26,8 @@ class Declare final : public Command {
     ops::Master master = authority_.load(guard);
     const auto [publication, taken_in] = ops::declare(context, master, attributes_, remove_);
     const format::Declarations& declared = publication.after.declared;
-    if (taken_in > 0) note("took in " + counted(taken_in, "attribute") + " from the ledger");
+    if (taken_in > 0)
+      note("also declared " + counted(taken_in, "attribute") + " that existing keys hold");
     note(declared == publication.before.declared ? "all of them are declared already"
          : declared.empty() ? "nothing is declared any more, so any attribute is accepted"
                             : "with " + counted(declared.size(), "declaration") +

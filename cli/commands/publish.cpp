@@ -23,16 +23,14 @@ class Publish final : public Command {
   int run(const Context& context) override {
     if (valid_for_) {
       const policy::Day today = policy::today(context.clock);
-      request_.valid_until =
-          today + read_number("--valid-for", *valid_for_, 0, policy::last_day - today);
+      request_.valid_for = read_number("--valid-for", *valid_for_, 0, policy::last_day - today);
     }
     ops::Guard guard;
     ops::Master master = authority_.load(guard);
     const ops::Publication publication = publish(context, master, request_);
+    const auto last_day = publication.after.valid_until;
     note("signed the public key, with " + counted(publication.after.revoked.count(), "serial") +
-         " revoked" +
-         (request_.valid_until ? ", valid until " + policy::format_date(*request_.valid_until)
-                               : ""));
+         " revoked" + (last_day ? ", valid until " + policy::format_date(*last_day) : ""));
     note_publication(publication);
     if (json_) print_line(publication_json(publication));
     return 0;

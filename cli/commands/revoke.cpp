@@ -61,7 +61,9 @@ class Revoke final : public Command {
     note_cost_of(revocation);
     if (request_.dry_run) return;
     note_publication(publication);
-    note("files made meanwhile stay closed to those keys until you 'cpabe rewrap --force' them");
+    note(
+        "files encrypted while those keys were revoked stay closed to them until you run 'cpabe "
+        "rewrap --force'");
   }
 
   ops::RevokeRequest request_;

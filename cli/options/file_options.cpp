@@ -50,11 +50,11 @@ ops::FileRequest FileOptions::request(bool writes_output) const {
   }
   if (request_.remove && (to_stdout_ || (output && io::OutputFile::is_direct(*output)))) {
     throw usage_error(
-        "--rm needs an output file: nothing shows that a pipe or a device has kept the data",
+        "--rm needs an output file, because a pipe or a device may not have stored the data",
         "write to a file, or remove the input yourself");
   }
   if (json_ && writes_output && !request_.dry_run && writes_standard_output()) {
-    throw usage_error("--json needs standard output, and so do the contents",
+    throw usage_error("--json and the contents cannot both go to standard output",
                       "name the output with -o");
   }
   ops::FileRequest request = request_;

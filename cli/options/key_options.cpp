@@ -21,7 +21,7 @@ ops::KeySource key_source(const MaybeString& given) {
 
 void refuse_json_beside_key(const std::string& output) {
   if (output != "-" && output != "/dev/stdout") return;
-  throw usage_error("--json needs standard output, and so does the key",
+  throw usage_error("--json and the key cannot both go to standard output",
                     "name the key's file with -o");
 }
 

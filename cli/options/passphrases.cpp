@@ -55,7 +55,7 @@ std::optional<Passphrase> NewPassphrase::get() const {
       ask(has_protect_ ? "New passphrase: " : "New passphrase (empty for none): ", option);
   std::optional<Passphrase> passphrase;
   if (!first.empty() || has_protect_) passphrase = Passphrase::typed(first);
-  if (!same_bytes(first, ask("The same again: ", option)).reveal()) {
+  if (!same_bytes(first, ask("Repeat the passphrase: ", option)).reveal()) {
     throw Error(Reason::system, "the two passphrases differ", "run this again");
   }
   return passphrase;

@@ -42,14 +42,14 @@ void note_publication(const ops::Publication& publication,
     note("revoked serial " + to_string(revocation->changed));
     if (!revocation->joined.empty()) {
       note("the expired serial " + to_string(revocation->joined) +
-           " joined the list, which makes it cheaper");
+           " is listed as revoked too, because that makes files smaller");
     }
     note_cost_of(*revocation);
   }
   note("hand out the new public key, " + printable(publication.path) + " (revision " +
        std::to_string(publication.after.revision) + "), to everyone who encrypts");
   if (revocation)
-    note("files that exist still open with the revoked keys until you 'cpabe rewrap' them");
+    note("the revoked keys still open existing files until you run 'cpabe rewrap' on those files");
 }
 
 Json publication_json(const ops::Publication& publication) {

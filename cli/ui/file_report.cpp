@@ -92,12 +92,14 @@ void FileReport::print_json(const ops::FileResult& result) const {
 int FileReport::end() {
   progress_.reset();
   report_the_rest();
-  const std::string will = style_.dry_run ? " would " : " now ";
-  if (readmitting_ != 0)
-    note("as --force allows, " + counted(readmitting_, "file") + will +
-         "let revoked or expired keys back in");
-  if (dropping_ != 0)
-    note("as --force allows, " + counted(dropping_, "file") + will + "lack an authority");
+  const std::string allowed = style_.dry_run ? "--force would " : "--force has ";
+  if (readmitting_ != 0) {
+    note(allowed + "let revoked or expired keys open " + counted(readmitting_, "file") + " again");
+  }
+  if (dropping_ != 0) {
+    note(allowed + (style_.dry_run ? "drop" : "dropped") + " an authority from " +
+         counted(dropping_, "file"));
+  }
   if (!style_.totals) return code_;
   if (counts_.empty()) note("found no file to work on");
   std::string line = (style_.dry_run ? "would " + style_.verb : style_.done) + " " +

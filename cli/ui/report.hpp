@@ -1,4 +1,4 @@
-// One voice for all output. Data goes to standard output, and all else to standard error.
+// All output goes through here. Data goes to standard output, and all else to standard error.
 #pragma once
 
 #include <string>

@@ -83,7 +83,7 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
       (!opening.first_serial && !opening.rebuild_public_key)) {
     ledger_ = directory_.read_ledger(fingerprint);
   } else {
-    // Only a choice of serial starts a ledger: an empty one would hand out old serials again.
+    // A new ledger needs an explicit first serial, or old serials would be issued again.
     keeps_ledger_ = opening.first_serial.has_value();
   }
   if (opening.rebuild_public_key) rebuild_state();
@@ -104,7 +104,7 @@ void Authority::rebuild_state() {
   try {
     state_ = directory_.read_public_key(master_.parameters.fingerprint()).state;
   } catch (const Error& error) {
-    // One that is there but cannot be read may be the only record of a revocation.
+    // A public key that exists but cannot be read may be the only record of a revocation.
     if (error.reason() == Reason::system && io::link_status_of(directory_.public_key)) throw;
     state_ = ledger_.state();
     return;
@@ -114,13 +114,14 @@ void Authority::rebuild_state() {
   if (published.revision >= ledger_.state().revision) return;
   state_ = ledger_.state();
   if (state_.tighten_by(published)) {
-    context_.warn(Error(Reason::ledger_disagrees,
-                        "shuts out keys that the ledger has let back in since; they stay out")
-                      .about(printable(directory_.public_key)));
+    context_.warn(
+        Error(Reason::ledger_disagrees,
+              "lists revocations that the ledger has since undone; those keys stay revoked")
+            .about(printable(directory_.public_key)));
   }
 }
 
-// The public key holds for these, since a run may have died before it told the ledger.
+// For these settings the public key wins: a run may have died before it wrote the ledger.
 void Authority::warn_of_lost_settings() const {
   const PublishedState& recorded = ledger_.state();
   std::vector<std::string> lost;
@@ -139,10 +140,11 @@ void Authority::check_clock(bool trusted) {
   const bool leapt = !trusted && state_.revision != 0 && today > last + longest_pause;
   trusted_day_ = leapt ? last : today;
   if (!leapt) return;
-  context_.warn({Reason::clock_leap, "the clock says " + policy::format_date(today) +
-                                         ", more than a year after the authority's last event on " +
-                                         policy::format_date(last) +
-                                         ", so no key is taken to have expired since then"});
+  context_.warn(
+      {Reason::clock_leap, "the clock says " + policy::format_date(today) +
+                               ", more than a year after the authority's last event on " +
+                               policy::format_date(last) +
+                               ", so that earlier date is used to decide which keys have expired"});
 }
 
 void Authority::choose_first_serial(std::optional<std::uint64_t> serial) {
@@ -152,7 +154,7 @@ void Authority::choose_first_serial(std::optional<std::uint64_t> serial) {
     throw Error(Reason::serial_too_low, "serials only move forward, and the ledger has reached " +
                                             std::to_string(last_serial_));
   }
-  // With no ledger to go by, a revoked serial still shows how far issuance had come.
+  // Without a ledger, a revoked serial still shows that all lower ones were issued.
   const auto& revoked = state_.revoked.ranges();
   if (ledger_.keys().empty() && !revoked.empty() && *serial < revoked.front().low) {
     throw Error(Reason::invalid,
@@ -242,11 +244,12 @@ Draft Authority::checked(PublishedState next) const {
   constexpr std::size_t room_for_a_policy = 100;
   const std::size_t rows = policy::rows_for_revoking(next.revoked);
   if (rows > policy::max_rows - room_for_a_policy) {
-    throw Error(Reason::invalid,
-                "these revocations would add " + counted(rows, "row") +
-                    " to every file, and a file has at most " + with_commas(policy::max_rows),
-                "revoke whole ranges of serials and issue their keys anew, or move to a new "
-                "authority; see cpabe-admin(7)");
+    throw Error(
+        Reason::invalid,
+        "these revocations would add " + counted(rows, "row") +
+            " to every file, and a file has at most " + with_commas(policy::max_rows),
+        "revoke whole ranges of serials and issue new keys to their holders, or move to a new "
+        "authority; see cpabe-admin(7)");
   }
   if (next.revoked != state_.revoked && rows > policy::max_rows / 10) {
     context_.warn({Reason::revocations_costly, "revocations take " + with_commas(rows) +
@@ -310,7 +313,7 @@ format::Declarations Authority::attributes_in_use() const {
   format::Declarations declared;
   for (const Holder& holder : ledger_.keys()) {
     for (const policy::Attribute& attribute : holder.credentials.attributes) {
-      // Nobody misspells a number or a date, and the next key will have another.
+      // Numbers and dates are declared with any value, since each new key may have a new one.
       const bool any_value = policy::Leaf::of(attribute).is_range();
       declared.insert({any_value ? policy::Attribute{attribute.name} : attribute, any_value});
     }

@@ -39,7 +39,8 @@ class Draft {
 
 class Authority {
  public:
-  // If public.json lacks a revocation or the expiry that the ledger has, this signs it anew.
+  // If public.json lacks a revocation or the expiry that the ledger has, this signs a corrected
+  // one.
   Authority(const Context& context, Directory directory, format::SecretKey master,
             Opening opening = {});
 
@@ -56,19 +57,21 @@ class Authority {
   policy::RangeSet serials_of(std::string_view name) const;
   bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
-  // The next that is neither in the ledger nor revoked. Throws if the scheme has no such key.
+  // The next serial that is neither in the ledger nor revoked. Throws if the scheme has no such
+  // key.
   std::uint64_t take_serial(const format::Holder& holder);
 
-  // Before their keys are written. The first that expires turns expiry on.
+  // Records holders in the ledger, before their keys are written. The first key that has a last day
+  // turns expiry on.
   void enter(std::span<const format::Holder> holders);
   void confirm_delivery(const policy::RangeSet& serials);
 
-  // One key, from its serial to its durable file.
+  // Issues one key: takes a serial, records it in the ledger and writes the key's file to disk.
   format::Holder issue(format::Holder holder, const std::optional<format::Passphrase>& passphrase,
                        io::OutputFile& out);
 
   // Each throws if no file could be made under the result.
-  // With these revoked too, and any expired keys that lie between two revoked ranges.
+  // Revokes these serials, and also any expired keys that lie between two revoked ranges.
   Draft draft_revoking(const policy::RangeSet& serials) const;
   // The only way to a smaller revoked set.
   Draft draft_restoring(const policy::RangeSet& serials) const;

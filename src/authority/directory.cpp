@@ -79,15 +79,16 @@ bool tighten_by_ledger(const Context& context, const Directory& directory, const
   const policy::RangeSet lost = ledger.state().revoked.without(state.revoked);
   format::PublishedState stricter = state;
   if (!stricter.tighten_by(ledger.state())) return false;
-  context.warn(Error(Reason::ledger_disagrees,
-                     lost.empty() ? "has expiry off, though the ledger has it on; it stays on"
-                                  : "lacks the revocation of serial " + to_string(lost) +
-                                        ", which the ledger has; it stays revoked",
-                     mending == Mending::no ? ""
-                     : context.strict
-                         ? "run this again, not strictly, to sign the public key anew"
-                         : "the public key is signed anew; hand it out to all who encrypt")
-                   .about(printable(directory.public_key)));
+  context.warn(
+      Error(Reason::ledger_disagrees,
+            lost.empty() ? "has expiry off, though the ledger has it on; it stays on"
+                         : "lacks the revocation of serial " + to_string(lost) +
+                               ", which the ledger has; it stays revoked",
+            mending == Mending::no ? ""
+            : context.strict
+                ? "run this again without strict mode to sign a corrected public key"
+                : "a corrected public key is being signed; hand it out to everyone who encrypts")
+          .about(printable(directory.public_key)));
   state = std::move(stricter);
   return true;
 }

@@ -18,7 +18,7 @@ struct Directory {
   // Throws unless it looks like an authority's.
   void require() const;
 
-  // Each throws, with the way out, if the file is missing or is not that authority's. An empty
+  // Each throws an error with advice if the file is missing or is not that authority's. An empty
   // fingerprint accepts any authority.
   format::PublicKey read_public_key(const std::string& fingerprint) const;
   Ledger read_ledger(const std::string& fingerprint) const;

@@ -93,7 +93,8 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
   for (std::size_t number = 1; sound < text.size(); ++number) {
     const std::size_t end = std::min(text.find('\n', sound), text.size() - 1) + 1;
     const std::string_view line = text.substr(sound, end - sound);
-    // A run that died while appending leaves part of a line. Nothing was done on its account.
+    // A run that died while appending leaves part of a line. No key was written for that line, so
+    // it can be dropped.
     if (!first && !line.ends_with('\n') && !is_json(line)) break;
     try {
       if (!trimmed(line).empty())
@@ -101,7 +102,7 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const std::string
                            std::exchange(first, false));
     } catch (const Error& error) {
       throw Error(error.reason(), error.what(),
-                  "mend that line, or restore the ledger from a backup")
+                  "fix that line, or restore the ledger from a backup")
           .about(io::InputFile::shown(path) + ", line " + std::to_string(number));
     }
     sound = end;

@@ -43,7 +43,7 @@ class Ledger {
 
   // The last public key, as replaying the events gives it.
   const format::PublishedState& state() const { return state_; }
-  // Of the last publication, or of a later key that was issued with no leap of the clock.
+  // The date of the last publication, or of a later key unless the clock had leapt ahead.
   policy::Day last_day() const { return last_day_; }
   bool was_revoked_by_sync(std::uint64_t serial) const {
     return state_.revoked.contains(serial) && !revoked_by_hand_.contains(serial);
@@ -52,7 +52,7 @@ class Ledger {
   void record_keys(std::span<const format::Holder> holders);
   void record_delivery(const policy::RangeSet& serials);
   void record_publication(const format::PublishedState& state, bool by_sync = false);
-  // Of those that a roster has revoked already, so that no roster takes them back.
+  // Marks serials that a roster revoked as revoked by hand, so that no roster takes them back.
   void record_revocation_by_hand(const policy::RangeSet& serials);
 
  private:

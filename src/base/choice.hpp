@@ -8,8 +8,8 @@
 
 namespace cpabe {
 
-// Where a secret comes to be, and where a value made from secrets may be told. Both do nothing in
-// the product. The constant-time test links its own pair, which tell Valgrind.
+// These mark where a secret is created, and where a value derived from secrets becomes public. Both
+// do nothing in the product. The constant-time test links its own pair, which tell Valgrind.
 void mark_secret(ByteView bytes);
 void mark_public(ByteView bytes);
 

@@ -24,7 +24,7 @@ void attempt(std::exception_ptr& error, Step step) {
   }
 }
 
-// Waking a thread that sleeps takes longer than most waits for a turn do.
+// Spin first: most waits are shorter than the time to wake a sleeping thread.
 template <class Condition>
 bool holds_soon(Condition condition) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
@@ -96,7 +96,7 @@ class Pipeline {
       });
     } catch (const std::system_error&) {
       budget_->give_back();
-      most_threads_ = 0;  // the threads that there are can do it all
+      most_threads_ = 0;  // the running threads finish the work without it
     }
   }
 

@@ -1,4 +1,4 @@
-// Things that keep tables from use to use, but serve one thread at a time.
+// A pool of objects that cache tables between uses, and that only one thread may use at a time.
 #pragma once
 
 #include <memory>

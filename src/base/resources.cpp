@@ -14,7 +14,7 @@
 namespace cpabe {
 namespace {
 
-// Of a small file of the kernel's; empty if there is none.
+// Reads a small file of the kernel's. The result is empty if there is no such file.
 std::string contents_of(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   std::array<char, 4096> text;

@@ -130,7 +130,7 @@ void for_each_slice(std::size_t items, double microseconds, const SliceWork& wor
         slices.serve();
       });
     } catch (const std::exception&) {
-      break;  // the threads that there are can do it all
+      break;  // the running threads finish the work without it
     }
   }
   slices.serve();

@@ -33,7 +33,7 @@ const char* hint_for(int code) {
     case ENAMETOOLONG:
       return "choose a shorter name";
     default:
-      return "mend the cause, and run this again";
+      return "fix the cause, and run this again";
   }
 }
 

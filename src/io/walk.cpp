@@ -8,7 +8,8 @@ namespace cpabe::io {
 namespace {
 
 Error replaced(const std::string& path) {
-  return Error(Reason::changed_meanwhile, "is no longer the directory that it was, and is skipped")
+  return Error(Reason::changed_meanwhile,
+               "is skipped, because the directory was moved or replaced during this run")
       .about(printable(path));
 }
 

@@ -19,7 +19,7 @@ std::optional<std::string> irreplaceable(const io::Path& path) {
   }
   if (kind == format::FileKind::ledger) return "an authority's ledger";
   if (faccessat(path.base(), path.relative(), R_OK, 0) != 0)
-    return "unreadable, so perhaps a master key";
+    return "unreadable, so it might be a master key";
   // A master key that is damaged may yet be mended.
   if (io::name_of(path.text()) == "master.json" && kind == format::FileKind::damaged) {
     return "a master key";
@@ -31,7 +31,7 @@ std::optional<std::string> irreplaceable(const io::Path& path) {
 
 void Guard::claim_if_standard_input(const std::string& path) {
   if ((path == "-" || path == "/dev/stdin") && std::exchange(input_stream_taken_, true)) {
-    throw Error(Reason::invalid, "standard input is needed for two things",
+    throw Error(Reason::invalid, "two arguments both need standard input",
                 "give one of them as a file");
   }
 }

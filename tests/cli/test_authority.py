@@ -222,7 +222,7 @@ def test_a_stale_public_key_is_refused():
 
 
 def test_declarations():
-    cpabe("declare", "-a", "acme", "manager", "site = *", "grade = 3", says="took in 3")
+    cpabe("declare", "-a", "acme", "manager", "site = *", "grade = 3", says="also declared 3")
     keygen("bo", "staff", "manager", "dept = legal", "site = oslo", "level = 9")
     encrypt("manager and site in (a, b) and level >= 5 and grade <= 4")
     keygen("cy", "manger", expect=2, says="did you mean 'manager'")

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from cli.harness import cpabe, encrypt, environment, objects, write
+from cli.harness import cpabe, encrypt, environment, need_curve, objects, write
 from machines import ROOT
 
 PAGES = sorted(path.name for path in (ROOT / "man").glob("*.[157]"))
@@ -88,6 +88,8 @@ def papers():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if not page.endswith(".5")])
 def test_manual_examples(papers, page):
+    if any("bn254" in command for command, _ in examples(page)):
+        need_curve("bn254")
     run_in_one_shell(["rm -r acme ana.key", "cpabe setup acme"])
     cpabe("keygen", "-a", "acme", "-n", "ana", "-o", "ana.key", "manager", "dept=legal", "level=4")
     encrypt("dept = legal and level >= 3", "plan.pdf")

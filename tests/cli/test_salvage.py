@@ -88,4 +88,4 @@ def test_it_finds_its_place_after_bytes_are_inserted_or_dropped(shift):
 @pytest.mark.parametrize("edit", [lambda line: b"", lambda line: line[1:], lambda line: line * 2])
 def test_it_finds_its_place_in_armor(edit):
     data = with_line(sealed("staff", "--armor", data=PLAIN).read_bytes(), 2000, edit)
-    assert salvage(data) == PLAIN[:CHUNK] + bytes(CHUNK) + PLAIN[2 * CHUNK :]
+    assert salvage(data, says="have 1 gap") == PLAIN[:CHUNK] + bytes(CHUNK) + PLAIN[2 * CHUNK :]

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from cli.harness import Terminal, cpabe, write
+from cli.harness import Terminal, cpabe, need_curve, write
 from machines import ROOT
 
 SCRIPTS = ROOT / "cli" / "completions"
@@ -49,6 +49,7 @@ COMPLETED = {
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_completion(shell):
+    need_curve("bn254")
     write("two words", "")
     terminal = start(shell)
     for typed, completed in COMPLETED.items():

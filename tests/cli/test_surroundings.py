@@ -65,6 +65,11 @@ def test_a_leap_of_the_clock_expires_nobody(command):
     assert opens(key, "file.cpabe")
 
 
+def test_a_leap_of_the_clock_gives_the_public_key_no_long_life():
+    cpabe("publish", "-a", "acme", "--valid-for", "30", faults=TEN_YEARS, says="more than a year")
+    assert inspect(PUBLIC)["valid_until"] == day(30)
+
+
 def test_a_long_pause_can_be_confirmed():
     cpabe("publish", "-a", "acme", "--trust-clock", "--strict", faults=TEN_YEARS)
     cpabe("revoke", "-a", "acme", "--strict", "ana", faults=TEN_YEARS)

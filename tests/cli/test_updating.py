@@ -141,3 +141,11 @@ def test_a_file_that_is_named_like_a_temporary_one_is_reported_and_kept():
     write("docs/.cpabe-tmp-x", "mine")
     encrypt("staff", "-r", "--rm", "docs", says="docs/.cpabe-tmp-x: skipped")
     assert snapshot("docs") == {"docs/.cpabe-tmp-x": b"mine"}
+
+
+def test_a_dry_run_of_decrypt_tries_the_key_and_writes_nothing():
+    paths = sealed("staff", name="open"), sealed("boss", name="closed")
+    before = snapshot()
+    results = objects("decrypt", "-k", "ana.key", "--dry-run", *paths, expect=3)
+    assert [result["result"] for result in results] == ["decrypted", "failed"]
+    assert snapshot() == before

@@ -69,7 +69,7 @@ def test_a_later_revision_from_a_copy_restores_nobody():
     cpabe("publish", "-a", "copy"), cpabe("publish", "-a", "copy")
     cpabe("encrypt", "-P", "copy/public.json", "-p", "staff", "-uf", "a", expect=1, says="serial 1")
     shutil.copy("copy/public.json", PUBLIC)
-    keygen("bo", "staff", "--strict", expect=1, says="not strictly")
+    keygen("bo", "staff", "--strict", expect=1, says="without strict mode")
     keygen("bo", "staff", says="it stays revoked")
     assert revoked() == [["1", "1"]]
     Path(PUBLIC).unlink()

@@ -147,7 +147,7 @@ TEST_CASE("an authority's ledger loses only a last line that is torn") {
   CHECK(office.enter("bo") == 2);
   CHECK(office.scratch.read("ledger.jsonl") == both);
   office.scratch.write("ledger.jsonl", both.substr(0, both.size() - 9) + "\n");
-  CHECK(mentions(complaint_of([&] { office.ledger(); }), "mend that line"));
+  CHECK(mentions(complaint_of([&] { office.ledger(); }), "fix that line"));
 }
 
 TEST_CASE("an authority's joined ledgers show a serial that was issued twice") {

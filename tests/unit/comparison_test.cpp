@@ -17,18 +17,18 @@ const std::vector<std::string> universe = {"a",     "b",     "c",     "d = x", "
 constexpr std::size_t key_count = 512;
 using TruthTable = std::bitset<key_count>;
 
-struct Formula {
+struct Tabulated {
   std::string text;
   TruthTable truth;
 };
 
-Formula random_formula(Dice& dice, unsigned depth) {
+Tabulated random_tabulated(Dice& dice, unsigned depth) {
   // Each with the attributes of which it needs one.
   static const std::vector<std::pair<std::string, unsigned>> conditions = {
       {"a", 0x1},       {"b", 0x2},        {"c", 0x4},        {"d = x", 0x8},
       {"d = y", 0x10},  {"n <= 1", 0x20},  {"n = 2", 0x40},   {"n in 2..3", 0xc0},
       {"n <= 3", 0xe0}, {"n >= 2", 0x1c0}, {"n >= 3", 0x180}, {"n >= 4", 0x100}};
-  Formula formula;
+  Tabulated formula;
   if (depth == 0 || dice.below(4) == 0) {
     const auto [text, needed] = dice.one_of(conditions);
     for (std::size_t key = 0; key < key_count; ++key) formula.truth[key] = (key & needed) != 0;
@@ -41,7 +41,7 @@ Formula random_formula(Dice& dice, unsigned depth) {
   std::array<std::size_t, key_count> met{};
   formula.text = form == 2 ? std::to_string(threshold) + " of (" : std::string("(");
   for (std::size_t i = 0; i < count; ++i) {
-    const Formula part = random_formula(dice, depth - 1);
+    const Tabulated part = random_tabulated(dice, depth - 1);
     formula.text.append(i == 0 ? "" : separator).append(part.text);
     for (std::size_t key = 0; key < key_count; ++key) met[key] += part.truth[key] ? 1 : 0;
   }
@@ -52,9 +52,9 @@ Formula random_formula(Dice& dice, unsigned depth) {
 
 TEST_CASE("the comparison of small policies agrees with their truth tables") {
   Dice dice(14);
-  std::vector<std::pair<Formula, policy::Node>> policies;
+  std::vector<std::pair<Tabulated, policy::Node>> policies;
   while (policies.size() < 150) {
-    const Formula formula = random_formula(dice, 2);
+    const Tabulated formula = random_tabulated(dice, 2);
     policies.emplace_back(formula, tree_of(formula.text));
   }
   std::size_t implications = 0;
@@ -75,7 +75,7 @@ TEST_CASE("the comparison of large policies never calls a wider one narrower") {
   Dice dice(15);
   std::size_t shown = 0;
   for (int trial = 0; trial < 300; ++trial) {
-    const Formula narrow = random_formula(dice, 5), wide = random_formula(dice, 5);
+    const Tabulated narrow = random_tabulated(dice, 5), wide = random_tabulated(dice, 5);
     if (!is_shown_to_imply(tree_of(narrow.text), tree_of(wide.text))) continue;
     ++shown;
     if ((narrow.truth & ~wide.truth).any()) FAIL(narrow.text << " does not imply " << wide.text);
@@ -101,7 +101,7 @@ TEST_CASE("both evaluations of a policy agree with its truth table") {
   }
   Dice dice(16);
   for (int trial = 0; trial < 100; ++trial) {
-    const Formula formula = random_formula(dice, 3);
+    const Tabulated formula = random_tabulated(dice, 3);
     const policy::Node tree = tree_of(formula.text);
     policy::Matcher matcher(tree);
     TruthTable matched, satisfied;

@@ -69,7 +69,7 @@ void ArmorReader::accept(char c) {
   if (is_filler(c) || (stage_ == Stage::before && c != '-')) return;  // the latter is a BOM
   if (stage_ == Stage::before) stage_ = Stage::begin_line;
   if (stage_ == Stage::body && c == '-') stage_ = Stage::end_line;
-  // Dashes that begin no END line were digits once.
+  // Dashes that do not begin an END line are damaged digits.
   constexpr std::size_t dashes = armor_end.find('E');
   if (tolerant_ && stage_ == Stage::end_line && matched_ <= dashes && c != armor_end[matched_]) {
     digits_.append(std::exchange(matched_, 0), 'A');

@@ -8,9 +8,10 @@ namespace cpabe::format {
 // Whether a file begins with the BEGIN line of armor, but for at most one character.
 bool begins_nearly_as_armor(ByteView start);
 
-// Decay overwrites characters in place, line ends too, and a reader that went by white space would
-// lose its alignment. Where the armor has the writer's layout, this passes on a digit for whatever
-// stands in a digit's place in an overwritten line. It passes on all other lines as they are.
+// Damage on a disk overwrites characters in place, line ends too, and a reader that went by white
+// space would lose its alignment. Where the armor has the writer's layout, this passes on a digit
+// for whatever stands in a digit's place in an overwritten line. It passes on all other lines as
+// they are.
 class ArmorMender final : public io::Source {
  public:
   // White space in a digit's place may be harmless, and counts as damage only for the `suspicious`.

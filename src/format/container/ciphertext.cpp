@@ -31,7 +31,7 @@ bool armor_has_sound_header(io::Lookahead& file) {
   return starts_with_sound_header(binary);
 }
 
-// What is left of one passes too.
+// A damaged ciphertext passes too, so that the reader can say what is wrong.
 FileKind require_ciphertext(io::Lookahead& file) {
   const FileKind kind = identify(file.peek(identifying_bytes));
   if (is_ciphertext(kind) || kind == FileKind::damaged) return kind;
@@ -89,7 +89,7 @@ std::optional<UnverifiedHeader> peek_header(const io::Path& path, bool with_payl
     found = {header, reader.is_armored(), written, std::nullopt};
     if (with_payload_size) found->payload_size = reader.payload().skip(Extent::to_the_end);
   } catch (const Error&) {
-    // What was found until then still holds.
+    // A header that was read before the error is still returned.
   }
   return found;
 }

@@ -46,7 +46,8 @@ void check_marker(std::string_view line, std::string_view found) {
   if (line.ends_with("\r\n")) throw text_mode_damage();
   if (found == header_marker) return;
   if (header_marker.starts_with(found)) throw cut_short();
-  // Decay changes a byte in place. A conversion moves the others, or makes one of a few changes.
+  // Damage on a disk changes a byte in place. A transfer in text mode moves the other bytes, or
+  // makes one of a few known changes.
   std::size_t changed = 0;
   for (std::size_t i = 0; i < found.size(); ++i) changed += found[i] != header_marker[i] ? 1 : 0;
   const bool lost_high_bit = found[0] == '\t' || found[0] == '?';
@@ -149,7 +150,7 @@ StoredHeader::StoredHeader(io::Lookahead& source, Checksum checksum) {
   check_preamble(fields, FileKind::ciphertext);
   check_marker(line, text_of(source.peek(line.size() + header_marker.size())).substr(line.size()));
 
-  // The lengths are needed to find the checksum. Nothing else is believed before it.
+  // The lengths are needed to find the checksum. No other field is used until it matches.
   const Json& stanzas = fields.array("stanzas");
   const std::vector<std::size_t> lengths = lengths_in(stanzas);
   size_ = header_size(line.size(), lengths);

@@ -29,9 +29,9 @@ struct Header {
   Bytes write(const Secret& file_key) const;
 };
 
-// With its newline. It stays to be read.
+// Returns the line with its newline, without consuming it.
 std::string peek_first_line(io::Lookahead& source);
-// Of the whole header that begins with this line.
+// The size of the whole header that begins with this line.
 std::size_t header_size_by(std::string_view first_line);
 bool checksum_holds(ByteView header);
 

@@ -1,4 +1,4 @@
-// All about an authority that never changes. Every key file embeds it.
+// The parameters of an authority, which never change. Every key file embeds it.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

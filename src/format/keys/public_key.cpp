@@ -99,7 +99,7 @@ PublicKey read_public_key(std::string_view text) {
   const Digest digest = signed_digest(document);
   if (crypto_sign_ed25519_verify_detached(signature.data(), digest.data(), digest.size(),
                                           key.parameters.signing_key.data()) != 0) {
-    throw Error(Reason::damaged, "its signature does not hold: it was edited or damaged",
+    throw Error(Reason::damaged, "its signature does not verify: it was edited or damaged",
                 "get public.json from the authority again; only its commands can change it");
   }
   return key;

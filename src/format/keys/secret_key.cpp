@@ -32,7 +32,7 @@ Digest digest_of(const Json& clear) {
   return absorb(transcript, clear).digest();
 }
 
-// It covers the secret as stored, so damage is told from a wrong passphrase.
+// The checksum covers the secret as stored, which tells damage apart from a wrong passphrase.
 Digest checksum_of(const Json& clear, ByteView stored_secret) {
   const Digest checksum =
       Transcript("key-checksum").bytes(digest_of(clear)).bytes(stored_secret).digest();
@@ -129,7 +129,7 @@ SecretKey read_secret_key(std::string_view text) {
   document.erase("secret");
   document.erase("checksum");
   if (checksum != checksum_of(document, key.secret)) {
-    throw malformed("its checksum does not match, so it was edited or has decayed");
+    throw malformed("its checksum does not match, so it was edited or is damaged");
   }
   std::size_t size = (master ? sizeof(Secret) : 0) + (key.protection ? Protection::overhead : 0);
   try {
@@ -137,7 +137,8 @@ SecretKey read_secret_key(std::string_view text) {
   } catch (const Error& error) {
     throw error.reason() == Reason::invalid ? malformed(error.what()) : error;
   }
-  if (key.secret.size() != size) throw malformed("its secret does not fit its attributes");
+  if (key.secret.size() != size)
+    throw malformed("its secret has the wrong size for its attributes");
   return key;
 }
 

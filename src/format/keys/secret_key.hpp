@@ -34,7 +34,7 @@ struct SecretKey {
   void seal(const Passphrase& passphrase);
   bool unseal(const Passphrase& passphrase);  // false for a wrong one
 
-  // These need it unsealed.
+  // These need the key to be unsealed.
   std::vector<std::string> labels() const;  // of its parts; a master key has none
   abe::Material material() const;
   Secret signing_seed() const;

@@ -13,7 +13,7 @@ namespace {
 // One job's input and output together fit a core's own cache.
 constexpr std::size_t chunks_per_job = 4;
 
-// Reading and writing take turns, so more would only wait.
+// Reads and writes are serial, so more threads would only wait.
 constexpr unsigned most_chunk_threads = 8;
 
 std::array<std::uint8_t, 12> nonce_of(std::uint64_t index, bool last) {

@@ -12,7 +12,7 @@
 namespace cpabe::format {
 namespace {
 
-// Each costs a few mebibytes, and only the slow levels keep more of them busy.
+// Each thread costs a few mebibytes, and only the slow levels keep more threads busy.
 constexpr unsigned most_frame_threads = 4;
 
 constexpr std::size_t marker_size = 8, index_size = 8, length_size = 4;

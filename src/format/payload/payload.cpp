@@ -139,6 +139,8 @@ std::uint64_t Payload::salvage(io::Lookahead& in, bool from_armor, io::Sink& out
   io::Lookahead realigned(realigner);
   const std::uint64_t size = extract(realigned, out, wanted, &gaps);
   if (gaps.empty() && realigner.dropped_surplus()) gaps.push_back({wanted.offset + size, 0});
+  // A lost digit of armor leaves stray bits at the end, which are no damage of their own.
+  if (from_armor && gaps.size() > 1 && gaps.back().length == 0) gaps.pop_back();
   return size;
 }
 

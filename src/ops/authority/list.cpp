@@ -64,9 +64,9 @@ void list_keys(const Context& context, const authority::Directory& directory,
 
   const policy::RangeSet duplicates = ledger.duplicate_serials();
   if (!duplicates.empty()) {
-    context.warn({Reason::doubtful_serial,
-                  "duplicate serial " + to_string(duplicates) +
-                      ": revoking one of its keys revokes all; revoke it, and issue them anew"});
+    context.warn({Reason::doubtful_serial, "duplicate serial " + to_string(duplicates) +
+                                               ": revoking one of its keys revokes all; revoke it, "
+                                               "and issue new keys to their holders"});
   }
   const policy::Day today = policy::today(context.clock);
   for (const format::Holder& key : ledger.keys()) {

@@ -12,10 +12,15 @@ Publication publish(const Context& context, Master& master, const PublishRequest
                   "there is neither a ledger nor a public key, so any revocations and declarations "
                   "are lost"});
   }
-  if (authority.state().valid_until && !request.valid_until) {
+  if (authority.state().valid_until && !request.valid_for) {
     context.warn({Reason::last_day_removed, "the public key had a last day, and now has none"});
   }
-  authority.publish(authority.draft_valid_until(request.valid_until));
+  std::optional<policy::Day> last_day;
+  if (request.valid_for) {
+    last_day = authority.trusted_day() +
+               std::min(*request.valid_for, policy::last_day - authority.trusted_day());
+  }
+  authority.publish(authority.draft_valid_until(last_day));
   return Publication::of(authority);
 }
 

@@ -7,7 +7,7 @@
 namespace cpabe::ops {
 
 struct PublishRequest {
-  std::optional<policy::Day> valid_until;
+  std::optional<policy::Day> valid_for;       // days from the new public key's date
   bool rebuild = false, trust_clock = false;  // as in authority::Opening
 };
 

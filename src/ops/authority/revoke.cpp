@@ -34,7 +34,7 @@ void warn_of_doubtful(const Context& context, const authority::Ledger& ledger,
       !shared.empty()) {
     context.warn({Reason::doubtful_serial,
                   "serial " + to_string(shared) +
-                      " was issued more than once, and all of its keys go together"});
+                      " was issued more than once, so every key with that serial is revoked"});
   }
 }
 

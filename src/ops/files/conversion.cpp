@@ -58,7 +58,10 @@ class ConversionRun {
           .about(printable(path.text()));
     }
     if (named) job->check_replacing();
-    if (request_.dry_run) return {};
+    if (request_.dry_run) {
+      job->rehearse();
+      return {};
+    }
 
     const std::optional<Error> loss = job->convert();
     warn_about_input(files);

@@ -52,6 +52,8 @@ class FileJob {
   virtual bool is_current() = 0;
   // Looks at what has the output's name: before the work, and again under the name's lock.
   virtual void check_replacing() {}
+  // For a dry run: throws if `convert` would fail before it wrote anything.
+  virtual void rehearse() {}
   // An error that is returned is reported, but the output is kept.
   virtual std::optional<Error> convert() = 0;
 };

@@ -10,20 +10,23 @@ namespace {
 using format::Extent;
 
 Error list_of_damage(const std::vector<Extent>& gaps, bool in_header, bool written) {
-  std::string lines = in_header ? "  lost: nothing of the header, though it is damaged\n" : "";
+  std::string lines =
+      in_header ? "  lost: nothing; the header was damaged, but could still be read\n" : "";
   for (const auto& [offset, length] : gaps) {
     const std::string last =
         length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1);
-    lines += length == 0 ? "  lost: nothing, but the file holds surplus bytes\n"
-                         : "  lost: bytes " + std::to_string(offset) + " to " + last + "\n";
+    lines +=
+        length == 0
+            ? "  lost: nothing, but the file has extra bytes that are no part of its contents\n"
+            : "  lost: bytes " + std::to_string(offset) + " to " + last + "\n";
   }
   return Error(written ? Reason::damaged : Reason::payload_damaged,
-               gaps.empty() ? "damaged: its header has decayed, but its contents are whole"
+               gaps.empty() ? "damaged: its header is damaged, but all its contents were recovered"
                             : "damaged: its contents have " + counted(gaps.size(), "gap"),
                !written       ? ""
-               : gaps.empty() ? "they are written; encrypt them again, and check the disk"
-                              : "all the rest is written in its place, with zeros in a gap before "
-                                "it; a backup may have more")
+               : gaps.empty() ? "the output is complete; encrypt it again, and check the disk"
+                              : "everything else was recovered, and gaps before the end are filled "
+                                "with zeros; a backup may have more")
       .with_detail(lines);
 }
 
@@ -76,6 +79,10 @@ class DecryptJob final : public FileJob {
                             .about(printable(files_.result.output)));
     files_.result.outcome = FileResult::Outcome::kept;
     return true;
+  }
+
+  void rehearse() override {
+    const Decryption opened(files_.context, keys_, files_.input, options_);
   }
 
   std::optional<Error> convert() override {
@@ -187,7 +194,8 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
                    FileListener& listener) {
   if ((!options.extent.is_everything() || options.salvage || options.test) &&
       (request.remove || request.update)) {
-    throw Error(Reason::invalid, "only a whole output can stand for its input",
+    throw Error(Reason::invalid,
+                "removing the input or updating the output needs a complete output",
                 "neither remove nor update files while testing, salvaging or taking a part");
   }
   convert_files(context, guard, request, Decrypting(keys, options, request.dry_run), listener);

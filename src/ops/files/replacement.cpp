@@ -51,8 +51,9 @@ std::vector<Error> warnings_of(const ReplacementRule& rule, const format::Access
                           "its policy may widen, from " + quoted(before) + " to " + quoted(after));
   }
   for (const Digest& authority : change.added) {
-    warnings.emplace_back(Reason::authority_added,
-                          "access to it widens to another authority, " + to_hex(authority));
+    warnings.emplace_back(
+        Reason::authority_added,
+        "access widens: keys from another authority will open it, namely " + to_hex(authority));
   }
   return warnings;
 }
@@ -93,7 +94,8 @@ void OldOutput::check(const Context& context, FileResult& result) {
   if (is_ciphertext(kind) || kind == format::FileKind::damaged ||
       (rule_.how == Replacing::by_update && now->st_size > 0)) {
     context.warn(Error(Reason::access_unknown,
-                       "its header cannot be read, so nothing shows that its access does not widen",
+                       "its header cannot be read, so the new file may open for keys that the old "
+                       "one shut out",
                        "check that the policy is right, and that the public key is the newest")
                      .about(name));
   }

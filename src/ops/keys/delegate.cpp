@@ -22,7 +22,7 @@ std::vector<policy::Attribute> subset(const std::vector<policy::Attribute>& held
     }
     if (chosen.size() > before) continue;
     throw Error(Reason::attribute_not_held,
-                "the key cannot pass on what it does not hold: that " +
+                "a key can delegate only what it holds, and the new key " +
                     holdings.shortfall(policy::Node::of(policy::Leaf::of(attribute))));
   }
   remove_repeats(chosen);

@@ -9,7 +9,7 @@ namespace {
 
 Error forged() {
   return {Reason::header_forged,
-          "its header does not verify: it was forged or altered, or the key was"};
+          "its header does not verify: the file was forged or altered, or else the key was"};
 }
 
 std::string another_authority(const format::Header& header, const Digest& ours) {
@@ -140,7 +140,7 @@ Error Keyring::denial(const format::Header& header) const {
     for (const format::Stanza& stanza : stanzas) {
       if (!stanza.access || stanza.authority != entry.authority || reasons.size() == 8) continue;
       const auto reason = reason_to_deny(*stanza.access, entry.key.holder.value().credentials);
-      reasons.push_back(prefix + reason.value_or("the key falls short"));
+      reasons.push_back(prefix + reason.value_or("the key does not satisfy the policy"));
     }
   }
   const bool all_strangers = reasons.empty();
