@@ -92,12 +92,13 @@ class Parser {
   };
 
   // Whether the comment has an 'and' or an 'or' that is followed by a whole condition. A comment on
-  // a line of its own must begin with that word, because prose has those words too.
+  // a line of its own with a space after its '#' must begin with that word, because prose has those
+  // words too.
   bool reads_as_more_policy(const Comment& comment) const {
     constexpr std::size_t most_tries = 4, most_read = 2 * max_attribute_bytes;
     const std::string_view text = trimmed(comment.text.substr(0, most_read));
     for (std::size_t at = 0, tries = 0; at < text.size() && tries < most_tries; ++at) {
-      if (at > 0 && !comment.trailing) break;
+      if (at > 0 && !comment.trailing && text.data() != comment.text.data()) break;
       if (at > 0 && text[at] != '&' && text[at] != '|' &&
           (is_word_character(bytes_of(text)[at - 1]) || text.find_first_of("aAoO", at) != at)) {
         continue;

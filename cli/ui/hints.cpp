@@ -57,6 +57,7 @@ Treatment treatment_of(const Error& error) {
     case skipped_in_walk:
     case input_kept:
     case other_hard_link:
+    case access_unknown:
     case metadata_lost:
     case offset_past_end:
     case public_keys_differ:
@@ -132,8 +133,8 @@ Treatment treatment_of(const Error& error) {
 
     case public_key_stale:
       return {exit_damaged,
-              "get the authority's newest public.json, which it makes with 'cpabe publish'; make "
-              "any recipient for age anew from that"};
+              "get the authority's newest public.json, which it makes with 'cpabe publish'; make a "
+              "new recipient for age from it, if you use one"};
     case public_key_going_stale:
       return {exit_failed, "'cpabe publish --valid-for DAYS' renews it"};
     case not_a_fingerprint:
@@ -146,10 +147,8 @@ Treatment treatment_of(const Error& error) {
 
     case policy_widened:
     case authority_added:
-    case access_unknown:
       return {exit_failed,
-              "'cpabe rewrap' and 'cpabe encrypt' show such changes beforehand with --dry-run, and "
-              "take them as meant with --allow-wider"};
+              "if you intend this, add --allow-wider; --dry-run shows such changes beforehand"};
     case shut_out_keys_readmitted:
     case update_would_readmit:
       return {exit_failed,
@@ -159,8 +158,8 @@ Treatment treatment_of(const Error& error) {
       return {exit_failed, "add its public key with another -P; if you intend this, add --force"};
     case readmitting_refused:
       return {exit_failed,
-              "use the authority's newest public.json, and check the clock; if it is meant, add "
-              "--force"};
+              "use the authority's newest public.json, and check the clock; if you intend this, "
+              "add --force"};
     case policy_needed:
       return {exit_usage, policy_for_each(error.values())};
 
@@ -194,11 +193,12 @@ Treatment treatment_of(const Error& error) {
               "--serial N'"};
     case ledger_disagrees:
       return {exit_failed,
-              "'cpabe publish' signs a public key with the stricter of the two; only 'cpabe revoke "
+              "if no corrected public key was signed, run 'cpabe publish'; only 'cpabe revoke "
               "--undo' lets a key back in"};
     case clock_leap:
       return {exit_failed,
-              "set the clock; if it is right, confirm it with 'cpabe publish --trust-clock'"};
+              "set the clock; if it is right, confirm it with 'cpabe publish --trust-clock', and "
+              "with --valid-for if you use that"};
     case serial_too_low:
       return {exit_usage, "leave out --serial, or give a larger one"};
     case no_such_name:
@@ -218,8 +218,8 @@ Treatment treatment_of(const Error& error) {
           "list the columns that give attributes with --columns A,B; for none, give --columns ''"};
     case mass_revocation:
       return {exit_failed,
-              "check that the roster is whole (--dry-run lists the keys); if it is meant, --sync "
-              "needs --force"};
+              "check that the roster is whole (--dry-run lists the keys); if you intend this, add "
+              "--force"};
     case not_a_passphrase_list:
       return {exit_failed, "name another file with --passphrase-list"};
     case rows_needed:

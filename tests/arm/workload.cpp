@@ -4,7 +4,6 @@
 //        workload CURVE SCHEME speed OPERATION...
 // The first runs the whole scheme on coins made of that letter, and prints a digest of all that
 // it made. The second runs operations of `cpabe speed`. Each is a span for tracer.cpp.
-#include "chosen_backend.hpp"
 #include "speed/workloads.hpp"
 
 #include <sodium/core.h>

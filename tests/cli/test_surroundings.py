@@ -9,6 +9,7 @@ import pytest
 
 from cli.harness import (
     PROGRAM,
+    PUBLIC,
     cpabe,
     day,
     decrypt,

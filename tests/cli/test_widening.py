@@ -211,7 +211,10 @@ def test_a_number_sign_and_a_digit_start_no_comment(policy):
     encrypt(policy, expect=2, says="#")
 
 
-@pytest.mark.parametrize("policy", ["ward = ICU #B and doctor"])
+@pytest.mark.parametrize(
+    "policy",
+    ["ward = ICU #B and doctor", "ward = ICU\n#B and doctor", "ward = ICU\n  #2 and doctor"],
+)
 def test_a_comment_that_reads_as_more_policy_is_announced(policy):
     encrypt(policy, says="warning")
     assert encrypt(policy, "--strict", expect=2).stdout == b""
