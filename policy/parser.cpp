@@ -176,10 +176,10 @@ class Parser {
                     in_quotes(name + " in (" + value.text + ", " + flag.text + ")")
               : "for one value, write " +
                     in_quotes(name + " = \"" + value.text + " " + gate + " " + flag.text + "\"");
-    flags_after_values_.push_back(in_quotes(flag.text) +
-                                  " is read as a flag of its own, not as a value of " +
-                                  in_quotes(last_text_name_) + "; " + other_meaning +
-                                  "; if the flag is meant, put it first or in quotes");
+    flags_after_values_.push_back(
+        in_quotes(flag.text) + " is read as a flag of its own, not as a value of " +
+        in_quotes(last_text_name_) +
+        "; if that is what you mean, put the flag first or in quotes; " + other_meaning);
   }
 
   Node threshold(const Atom& count) {

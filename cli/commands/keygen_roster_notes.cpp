@@ -87,7 +87,7 @@ void note_column(const Roster& roster, const ColumnReport& column) {
 
 void note_reading(const Roster& roster, bool in_full) {
   const std::size_t kept = roster.rows - roster.rows_left_out;
-  if (roster.rows_left_out > 0) {
+  if (roster.has_conditions) {
     note("--where left out " + with_commas(roster.rows_left_out) + " of " +
          counted(roster.rows, "row"));
   }
@@ -96,8 +96,13 @@ void note_reading(const Roster& roster, bool in_full) {
          counted(roster.people.size(), "name"));
   }
   for (const ColumnReport& column : roster.columns) {
-    if (in_full) note_column(roster, column);
+    if (in_full && (column.objects_ignored == 0 || !column.attributes.empty()))
+      note_column(roster, column);
     const std::string start = "column " + in_quotes(column.heading) + ": ";
+    if (column.objects_ignored > 0) {
+      note(start + "its object is not read, in " + counted(column.objects_ignored, "row") +
+           ", because --columns does not list it");
+    }
     if (column.cells_split > 0) {
       note(start + "split " + counted(column.cells_split, "cell") + ", such as " +
            in_quotes(column.split_example) + " in " + roster.place(column.split_row) + " at " +

@@ -235,7 +235,7 @@ Treatment treatment_of(const Error& error) {
     case split_needed:
       return {exit_usage, how_to_split(error)};
     case extract_needed:
-      return {exit_usage, "to take the common name of each, add --split " +
+      return {exit_usage, "to take the common name of each, use --split " +
                               for_the_shell(error.values().at(0) + "=;") + " --extract " +
                               for_the_shell(error.values().at(0) + R"(=^[Cc][Nn]=(([^,\]|\\.)+))")};
     case type_needed:

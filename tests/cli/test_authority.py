@@ -208,7 +208,7 @@ def test_expired_serials_join_the_list_where_that_merges_ranges():
         ("f", "never"),
     ]:
         keygen(name, "x", "--expires", expires)
-    revoke("ana", "c", "f", says="expired serial 2 joined")
+    revoke("ana", "c", "f", says="expired serial 2 is listed as revoked too")
     assert inspect(PUBLIC)["revoked"] == [["1", "3"], ["6", "6"]]
 
 
@@ -277,7 +277,7 @@ def test_delegation():
         True,
         False,
     ]
-    cpabe("delegate", "-k", "laptop.key", "staff", expect=2, says="does not hold")
+    cpabe("delegate", "-k", "laptop.key", "staff", expect=2, says="can delegate only what it holds")
     cpabe("delegate", "-k", "ana.key", "level = 3", expect=2, says="the key has 4")
 
 
@@ -308,9 +308,15 @@ def test_passphrases_from_files():
 
 def test_passphrases_on_a_terminal():
     terminal = Terminal("setup", "vault", "--protect").answer("New passphrase:", "hunter2\n")
-    assert terminal.answer("again:", "hunter3\n").finish() == 1 and not Path("vault").exists()
+    assert (
+        terminal.answer("Repeat the passphrase:", "hunter3\n").finish() == 1
+        and not Path("vault").exists()
+    )
     terminal = Terminal("setup", "vault", "--protect").answer("New passphrase:", "hunter2\n")
-    assert terminal.answer("again:", "hunter2\n").finish() == 0 and b"hunter" not in terminal.screen
+    assert (
+        terminal.answer("Repeat the passphrase:", "hunter2\n").finish() == 0
+        and b"hunter" not in terminal.screen
+    )
 
     # One answer serves a whole roster.
     write("roster", "name,attributes\nbo,x\ncy,x\n")
@@ -322,5 +328,7 @@ def test_passphrases_on_a_terminal():
     assert terminal.finish() == -2
     assert termios.tcgetattr(terminal.descriptor)[3] & termios.ECHO
     terminal = Terminal("passphrase", "vault/master.json").answer("Passphrase for", "hunter2\n")
-    assert terminal.answer("empty for none", "\n").answer("again:", "\n").finish() == 0
+    assert (
+        terminal.answer("empty for none", "\n").answer("Repeat the passphrase:", "\n").finish() == 0
+    )
     assert inspect("vault/master.json")["verified"]

@@ -224,7 +224,7 @@ def test_sync():
 
     before = snapshot()
     issue(people("p0,y", "new,x", *staff[5:]), "--sync", expect=1, says="more than a tenth")
-    issue(people("p0,y", *staff[5:]), "--sync", "--dry-run", "-q", says="needs --force")
+    issue(people("p0,y", *staff[5:]), "--sync", "--dry-run", "-q", says="add --force")
     assert snapshot("acme").items() <= before.items() and not Path("keys/new.key").exists()
     issue(people("p0,y", *staff[5:]), "--sync", "--force")
     assert len(revoked()) == 6

@@ -80,7 +80,7 @@ EXPORTS = {
         ACTIVE_DIRECTORY,
         {
             "bo": (["department = legal", "group = audit", 'group = "r&d oslo"'], None),
-            "di": (["group = audit"], "2100-01-01"),
+            "di": (["group = audit"], "2099-12-31"),
         },
     ),
     "okta.json": (

@@ -295,3 +295,75 @@ def test_a_dry_run_shows_each_column_and_counts_its_values():
         "columns that are not read: 'salary'",
     ]
     issue(column(*range(1, 301)), "--columns", "v", "--dry-run", says="and 290 more values")
+
+
+def names_issued(text, *options):
+    return [key[0] for key in issued(text, "--columns", "d", "--dry-run", "--strict", *options)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "says"),
+    [
+        ('"CN=Contractors,DC=x"', "--extract"),
+        ('"staff,contractors"', "--split 'g=,'"),
+        ("System.Object[]", "lost its value"),
+        ("#REF!", "lost its value"),
+    ],
+)
+def test_a_row_that_only_just_escapes_an_exclusion_is_warned_of(cell, says):
+    options = ["--columns", "d", "--where", "g!=contractors"]
+    assert says in warnings(f"name,d,g\nbo,x,{cell}\n", *options)
+
+
+def test_an_exclusion_that_hits_nobody_is_noted():
+    text, where = "name,d,g\nbo,x,Former contractors\n", ["--where", "g!=contractors"]
+    issue(text, "--columns", "d", "--strict", *where, says="left out 0 of 1 row")
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "options"),
+    [
+        ("2026-01-01 00:00:00", "2026-01-01", []),
+        ("04", "4", []),
+        ('"""legal"""', "legal", []),
+        ('"CN=A,DC=x"', "CN=A,DC=x", ["--extract", "g=^CN=([^,]+)"]),
+        (r'"CN=A\, EU,DC=x"', "A, EU", ["--extract", r"g=^CN=(([^,\]|\\.)+)"]),
+    ],
+)
+def test_an_exclusion_holds_for_every_spelling(cell, value, options):
+    text = f"name,d,g\nbo,x,{cell}\ncy,x,other\n"
+    assert names_issued(text, "--where", f"g!={value}", *options) == ["cy"]
+
+
+@pytest.mark.parametrize("condition", ["d!=contractors", "enabled=true"])
+def test_merging_warns_of_someone_who_is_excluded_in_another_row(condition):
+    text = "name,d,enabled\nBo,contractors,false\nbo,staff,true\n"
+    options = ["--columns", "d", "--merge", "--where", condition]
+    assert "leaves out another row" in warnings(text, *options)
+    assert names_issued(text, "--merge", "--where", "d=staff") == ["bo"]
+
+
+def test_a_last_day_is_never_dropped():
+    text = "name,d,end,other\nbo,x,31 Dec 2099,\n"
+    issue(text, "--columns", "d,end=expires,other=expires", expect=2, says="two columns")
+    options = ["--columns", "d,end=expires", "--extract", "end=([0-9]{4}-[0-9-]+)"]
+    issue(text, *options, expect=2, says="finds no last day in '31 Dec 2099'")
+
+
+@pytest.mark.parametrize("hours_east", [-11, -5, 0, 1, 12])
+def test_an_active_directory_account_ends_with_the_day_before(hours_east):
+    midnight = 157469184000000000 - hours_east * 3600 * 10**7  # of 1 January 2100
+    options = ["--columns", "d,end=expires", "--type", "end=date", "--dry-run", "--json"]
+    key = json.loads(issue(f"name,d,end\nbo,x,{midnight}\n", *options).stdout)
+    assert key["expires"] == "2099-12-31"
+
+
+def test_the_escapes_of_ldap_names_are_honoured():
+    cell = r'"CN=x\;CN=Admins,DC=x;CN=R\+D\2C M\C3\BCnchen,DC=x"'
+    options = ["--split", "v=;", "--extract", r"v=^CN=(([^,\]|\\.)+)"]
+    assert values(column(cell), *options) == [['"x;cn=admins"', '"r+d, m\u00fcnchen"']]
+
+
+def test_an_object_of_attributes_that_is_not_read_is_noted():
+    text = json.dumps([{"name": "bo", "d": "x", "attributes": {"dept": "board"}}])
+    issue(text, "--columns", "d", "--strict", says="its object is not read, in 1 row")

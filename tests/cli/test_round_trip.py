@@ -176,7 +176,7 @@ def test_keys_from_pipes():
         ).stdout
         == b"secret"
     )
-    decrypt(key="-", stdin=Path("ana.key").read_bytes(), expect=2, says="needed for two things")
+    decrypt(key="-", stdin=Path("ana.key").read_bytes(), expect=2, says="both need standard input")
 
 
 def test_backends():

@@ -1,5 +1,7 @@
 #include "authority/roster/column.hpp"
 
+#include <charconv>
+
 #include "authority/roster/dates.hpp"
 #include "authority/roster/limits.hpp"
 #include "base/text.hpp"
@@ -16,14 +18,39 @@ void add_cell_item(std::vector<std::string>& items, std::string_view item) {
   items.emplace_back(item);
 }
 
-// A separator inside quotes does not count. A quote opens only where a name or a value begins, so
-// that an apostrophe is not taken for one.
-void split_into(CellItems& result, std::string_view text, std::string_view separators) {
+bool begins_as_ldap_name(std::string_view text) { return ascii_lower(text.substr(0, 3)) == "cn="; }
+
+// RFC 4514: a backslash stands before a special character, or before a byte in hex.
+std::string without_ldap_escapes(std::string_view value) {
+  std::string plain;
+  for (std::size_t at = 0; at < value.size(); ++at) {
+    const std::string_view digits = value.substr(at + 1, 2);
+    std::uint8_t byte = 0;
+    if (value[at] != '\\' || digits.empty()) {
+      plain += value[at];
+    } else if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.begin() + 2) {
+      plain += static_cast<char>(byte);
+      at += 2;
+    } else {
+      plain += value[++at];
+    }
+  }
+  return plain;
+}
+
+// A separator inside quotes does not count, nor does an escaped one in a list of LDAP names. A
+// quote opens only where a name or a value begins, so that an apostrophe is not taken for one.
+void split_into(CellItems& result, std::string_view text, std::string_view separators,
+                bool of_ldap_names) {
   constexpr std::size_t longest_quotation = std::size_t{1} << 15;  // more than any attribute
   std::size_t start = 0;
   bool may_open = true;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view character = text.substr(at, first_code_point(text.substr(at)).size);
+    if (of_ldap_names && character == "\\") {
+      at += 2;
+      continue;
+    }
     if (separators.find(character) != separators.npos) {
       add_cell_item(result.items, text.substr(start, at - start));
       if (result.separator.empty()) result.separator = character;
@@ -46,19 +73,20 @@ std::vector<std::string> first_groups(const Regex& pattern, const std::vector<st
     for (std::size_t from = 0; from < text.size();) {
       const auto match = pattern.find(text, from);
       if (!match) break;
-      add_cell_item(groups, match->groups[1]);
+      add_cell_item(groups, begins_as_ldap_name(text) ? without_ldap_escapes(match->groups[1])
+                                                      : std::string(match->groups[1]));
       from = std::max(match->end, match->start + 1);
     }
   }
   return groups;
 }
 
+}  // namespace
+
 std::string without_quotes(std::string_view item) {
   const auto quotation = policy::read_quotation(item);
   return quotation && quotation->size == item.size() ? quotation->content : std::string(item);
 }
-
-}  // namespace
 
 bool is_quoted_item(std::string_view item) {
   return without_quotes(item).size() != item.size() || ascii_lower(item.substr(0, 5)) == "text(";
@@ -79,13 +107,14 @@ std::optional<std::string_view> whole_number_in(std::string_view text) {
 CellItems Column::take_apart(const Cell& cell, bool split_by_default) const {
   if (cell.is_unreadable) {
     throw Error(Reason::invalid, "it holds nested JSON",
-                "name a field inside it by its path, as in " + in_quotes(heading + ".name"));
+                "name a field inside it by its path, as in " + in_quotes(heading + ".FIELD"));
   }
   CellItems result;
   // A pattern sees the whole cell, because splitting could cut short what it is looking for.
   if (separators || (split_by_default && !cell.is_list && !pattern)) {
     const std::string_view chosen = separators ? std::string_view(*separators) : ";|\r\n";
-    for (const std::string& item : cell.items) split_into(result, item, chosen);
+    for (const std::string& item : cell.items)
+      split_into(result, item, chosen, separators && begins_as_ldap_name(item));
   } else {
     result.items = cell.items;
   }
@@ -130,7 +159,9 @@ void Columns::apply_settings(const RosterFormat& format) {
     const auto found = columns_.find(table_.require_column(name, Reason::invalid));
     const std::string subject = "the column " + in_quotes(name) + " is given " + what;
     if (found == columns_.end()) throw Error(Reason::columns_needed, subject + ", but is not read");
-    if (found->second.*member) throw Error(Reason::invalid, subject + " twice", "give only one");
+    if (found->second.*member)
+      throw Error(Reason::invalid, subject + " twice",
+                  "give only one; a new one takes the place of the old");
     return found->second;
   };
   for (const auto& [name, characters] : format.separators) {

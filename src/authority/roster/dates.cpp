@@ -20,6 +20,16 @@ std::optional<std::string> date_of_unix_time(std::int64_t seconds) {
   return text.data();
 }
 
+// Active Directory counts tenths of a microsecond from 1601.
+std::optional<std::string> date_of_directory_time(std::string_view text,
+                                                  std::int64_t more_seconds) {
+  constexpr std::int64_t seconds_before_1970 = 11'644'473'600;
+  const std::optional<std::uint64_t> number = parse_decimal(text);
+  if (!number || text.size() < 17) return std::nullopt;
+  return date_of_unix_time(static_cast<std::int64_t>(*number / 10'000'000) - seconds_before_1970 +
+                           more_seconds);
+}
+
 // Z, or an offset such as -08:00 or +0100.
 bool is_time_zone(std::string_view text) {
   if (text == "Z" || text == "z") return true;
@@ -78,14 +88,16 @@ std::string as_plain_date(std::string_view text) {
   if (auto date = date_of_timestamp(text)) return std::move(*date);
   const std::optional<std::uint64_t> number = parse_decimal(text);
   if (number && text.size() == 8) return with_hyphens(text);
-  // Active Directory counts tenths of a microsecond from 1601, and has two values for "never".
+  // Active Directory has two values for "never".
   if (text == "0" || text == "9223372036854775807") return "9999-12-31";
-  if (number && text.size() >= 17) {
-    constexpr std::int64_t seconds_before_1970 = 11'644'473'600;
-    const auto seconds = static_cast<std::int64_t>(*number / 10'000'000);
-    if (auto date = date_of_unix_time(seconds - seconds_before_1970)) return std::move(*date);
-  }
-  return std::string(text);
+  return date_of_directory_time(text, 0).value_or(std::string(text));
+}
+
+// The moment is the local midnight that ends the last day. Half a day earlier it is that day in UTC
+// too, for every time zone from -11 to +12.
+std::optional<std::string> last_day_before(std::string_view directory_time) {
+  constexpr std::int64_t half_a_day = 12 * 3600;
+  return date_of_directory_time(directory_time, -half_a_day);
 }
 
 bool means_no_end(std::string_view date) {

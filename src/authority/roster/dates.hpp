@@ -15,6 +15,9 @@ std::optional<std::string> date_of_timestamp(std::string_view text);
 // that is known to hold dates can be read so, because some of these are numbers too.
 std::string as_plain_date(std::string_view text);
 
+// The last day of an account that expires at this Active Directory time, if the text is one.
+std::optional<std::string> last_day_before(std::string_view directory_time);
+
 // Whether it is a date that systems write for "no end": the last or the first day that they have.
 bool means_no_end(std::string_view date);
 

@@ -1,5 +1,7 @@
 #include "authority/roster/roster.hpp"
 
+#include <unordered_set>
+
 #include "authority/ledger.hpp"
 #include "authority/roster/limits.hpp"
 #include "authority/roster/row_filter.hpp"
@@ -75,6 +77,7 @@ class RosterReader {
     repeated_.refuse();
     builder_.finish();
     check_for_totals();
+    check_for_excluded();
     reader_.finish();
     findings_.report(context_);
     for (const Person& person : roster_.people) {
@@ -82,8 +85,15 @@ class RosterReader {
       context_.warn(Error(Reason::doubtful_roster, past_last_day_warning(person.expires))
                         .about(roster_.place(person.row)));
     }
-    if (roster_.attributes.empty())
-      throw Error(Reason::columns_needed, "nobody in it has an attribute");
+    if (!roster_.attributes.empty()) return;
+    for (const ColumnReport& column : roster_.columns) {
+      if (column.cells_without_match == 0) continue;
+      throw Error(Reason::invalid,
+                  "nobody in it has an attribute, because the pattern for the column " +
+                      in_quotes(column.heading) + " matches nothing",
+                  "check the pattern, and its letter case");
+    }
+    throw Error(Reason::columns_needed, "nobody in it has an attribute");
   }
 
   static Error lists_nobody() {
@@ -97,16 +107,46 @@ class RosterReader {
                   "split it among several authorities");
     }
     last_row_ = row.number;
-    if (!filter_.keeps(row)) {
+    if (const auto verdict = filter_.judge(row); verdict != RowFilter::Verdict::kept) {
       ++roster_.rows_left_out;
+      if (format_.merge && verdict == RowFilter::Verdict::excluded) remember_excluded(row);
       return;
     }
+    filter_.check_exclusions(row, findings_);
     filter_.check_enabled(row, findings_);
     const Person person = reader_.read(row);
     Person* const earlier = builder_.add_unless_known(person);
     if (earlier == nullptr) return;
     if (format_.merge) return merge(*earlier, person);
     repeated_.add(roster_, person, *earlier);
+  }
+
+  // A hash keeps the memory small, and a collision costs no more than a needless warning.
+  static std::size_t hash_of(const std::string& name) {
+    return std::hash<std::string>()(comparable_name(name));
+  }
+
+  void remember_excluded(const Row& row) {
+    const Column& column = reader_.name_column();
+    const CellItems names =
+        columns_.in_cell(row, column, [&] { return column.whole_items_of(row); });
+    if (names.items.size() == 1) excluded_.insert(hash_of(names.items[0]));
+  }
+
+  // Conditions choose rows, and not people.
+  void check_for_excluded() {
+    if (excluded_.empty()) return;
+    for (const Person& person : roster_.people) {
+      if (!excluded_.contains(hash_of(person.name))) continue;
+      const auto describe = [&] {
+        return Error(
+            Reason::doubtful_roster,
+            in_quotes(person.name) +
+                " gets a key from this row, although a condition leaves out another row of theirs",
+            "to give them no key, remove all their rows");
+      };
+      ++findings_.of(reader_.name_column(), "partly excluded", person.row, describe).count;
+    }
   }
 
   // A key has one last day. With the later one, an attribute would outlast its own row.
@@ -152,6 +192,7 @@ class RosterReader {
   RowReader reader_;
   RowFilter filter_;
   RepeatedNames repeated_;
+  std::unordered_set<std::size_t> excluded_;
   std::size_t last_row_ = 0;
 };
 
@@ -175,6 +216,7 @@ Roster read_roster(const Context& context, const std::string& path, const Roster
     const std::unique_ptr<Table> table = open_table(context, text, format);
     if (table->headings.empty()) throw RosterReader::lists_nobody();
     roster.row_word = table->row_word;
+    roster.has_conditions = !format.conditions.empty();
     RosterReader(context, *table, format, text.size(), roster).read();
   } catch (const Error& error) {
     throw error.within(roster.name);

@@ -37,6 +37,7 @@ struct ColumnReport {
   std::vector<AttributeId> attributes = {};
 
   std::size_t cells_split = 0, cells_without_match = 0;
+  std::size_t objects_ignored = 0;  // because the column was not listed
   // The first cell that was split, and the separator at which.
   std::string split_example = {}, separator = {};
   std::size_t split_row = 0;
@@ -52,6 +53,7 @@ struct Roster {
   std::vector<ColumnReport> columns;
   std::vector<std::string> unread_columns;
   std::size_t rows = 0, rows_left_out = 0;
+  bool has_conditions = false;
 
   std::string place(std::size_t row) const { return row_word + " " + std::to_string(row); }
   // With no serial yet.

@@ -21,11 +21,16 @@ RowReader::RowReader(const Table& table, const RosterFormat& format, Columns& co
   std::optional<std::size_t> attributes = table.find_column("attributes"),
                              expires = table.find_column("expires");
   std::vector<std::pair<std::size_t, std::string>> valued;
+  bool expires_named = false;
   for (const std::string& choice : format.columns.value_or(std::vector<std::string>())) {
     const std::size_t sign = choice.rfind('=');
     const std::string column = choice.substr(0, sign), name = choice.substr(sign + 1);
     const std::size_t index = table.require_column(column, Reason::columns_needed);
     if (column_key(name) == "expires") {
+      if (std::exchange(expires_named, true) && expires != index) {
+        throw Error(Reason::invalid, "two columns are to give the last day, and a key has only one",
+                    "list one of them");
+      }
       expires = index;
     } else if (column_key(name) == "attributes") {
       attributes = index;
@@ -132,8 +137,15 @@ std::string RowReader::read_name(const Row& row) const {
 
 policy::Day RowReader::read_last_day(const Row& row, const Column& column) {
   const std::vector<std::string> items = column.items_of(row).items;
+  if (items.empty() && column.pattern && !row.cells[column.index].items.empty()) {
+    throw Error(Reason::invalid,
+                "the pattern finds no last day in " + in_quotes(row.cells[column.index].items[0]),
+                "correct the cell or the pattern");
+  }
   if (items.empty()) return format_.default_expiry;
-  const std::string date = column.date_text_of(joined(items, ";"));
+  const std::string cell = joined(items, ";");
+  const std::string date =
+      (column.type ? last_day_before(cell) : std::nullopt).value_or(column.date_text_of(cell));
   if (means_no_end(date)) return policy::last_day;
   if (!column.type && as_plain_date(date) != date) {
     throw Error(Reason::type_needed, in_quotes(date) + " is not a date as it stands")
@@ -150,9 +162,11 @@ void RowReader::read_attributes(const Row& row, std::size_t source, Person& pers
   ColumnReport& report = roster_.columns[source];
   // In Keycloak, users may be allowed to fill in such an object themselves.
   if (cell.is_object && report.role == Role::whole_attributes && !attributes_named_) {
+    report.objects_ignored += cell.items.empty() ? 0 : 1;
     if (format_.columns || cell.items.empty()) return;
     throw Error(Reason::columns_needed,
-                "it is an object, whose fields count only if the column is listed");
+                "it is an object, whose fields count only if the column is listed",
+                "list 'attributes' to take them all, or 'attributes.FIELD' for one");
   }
   const CellItems split = column.items_of(row);
   if (!split.separator.empty() && !cell.items.empty() && report.cells_split++ == 0) {
