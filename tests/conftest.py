@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,12 @@ import machines
 
 def pytest_addoption(parser):
     parser.addoption("--arm", action="store_true", help="test the cross builds, under qemu")
+
+
+def pytest_configure():
+    """A shell starts a background job with these ignored, and the product would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_generate_tests(metafunc):

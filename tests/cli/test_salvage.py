@@ -5,6 +5,7 @@ import random
 import pytest
 
 from cli.harness import CHUNK, MASTER, decrypt, inspect, reheaded, sealed, snapshot, write
+from machines import SANITIZED
 
 SEALED_CHUNK = CHUNK + 16
 PLAIN = random.Random(1).randbytes(6 * CHUNK + 100)
@@ -47,10 +48,11 @@ def test_one_flipped_bit_anywhere_in_a_header_is_mended(form):
     path = sealed("staff", *form)
     data, size = path.read_bytes(), inspect(path)["header_bytes"]
     end = 37 + size * 65 // 48 - 3 if form else size
-    for at in range(end):
+    places = range(0, end, 13 if SANITIZED else 1)  # each costs a sanitizer a tenth of a second
+    for at in places:
         write(f"hurt/{at}.cpabe", flipped(data, at, at % 8))
     decrypt("--salvage", "-r", "hurt", "--output-dir", "out", expect=4)
-    assert list(snapshot("out").values()) == [b"secret"] * end
+    assert list(snapshot("out").values()) == [b"secret"] * len(places)
 
 
 def test_the_master_key_survives_any_damage_to_the_rows():
