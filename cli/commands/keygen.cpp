@@ -89,7 +89,7 @@ class Keygen final : public Command {
     note("issued " + key_in_words(issued.holder) + ": " + attributes_in_words(issued.holder));
     note_publication(issued.publication, issued.revocation);
     if (!replace_ && !issued.earlier.empty()) {
-      note("that name's earlier keys still stand (serial " + to_string(issued.earlier) + ")" +
+      note("that name's earlier keys are still valid (serial " + to_string(issued.earlier) + ")" +
            (master.parameters().scheme->is_identity_based()
                 ? ""
                 : "; 'cpabe revoke --serial' revokes them"));
@@ -111,7 +111,7 @@ class Keygen final : public Command {
 const CommandInfo keygen_command = {
     "keygen", "issue a key for some attributes, or for a whole roster",
     "cpabe keygen -a DIR [-n NAME] [-o KEY] [OPTION]... ATTRIBUTE...\n"
-    "cpabe keygen -a DIR --roster FILE -o FOLDER [OPTION]... [ATTRIBUTE]...",
+    "cpabe keygen -a DIR --roster FILE -o KEYS_DIR [OPTION]... [ATTRIBUTE]...",
     "cpabe keygen -a acme -n ana -o ana.key manager 'dept = legal' 'level = 4'\n"
     "cpabe keygen -a acme --roster staff.csv --columns dept,level -o keys",
     make<Keygen>};

@@ -33,7 +33,7 @@ void note_summary(const RosterPlan& plan, bool sync, bool can_revoke, bool dry_r
   note((dry_run ? "would issue " : "issued ") + counted(plan.orders.size(), "key") + ": " +
        with_commas(plan.orders.size() - changed) + " new, " + with_commas(changed) + " changed; " +
        with_commas(plan.unchanged) + " unchanged");
-  const std::string fate = sync ? "to revoke" : "will still stand";
+  const std::string fate = sync ? "to revoke" : "will stay valid";
   note_outdated(plan.superseded, "whose row has changed", fate);
   note_outdated(plan.absent, "who are not in the roster", fate);
   if (!sync && can_revoke && !plan.outdated_serials().empty()) note("--sync revokes them");
@@ -200,7 +200,7 @@ authority::RosterFormat RosterKeygen::format(const policy::Reading& reading,
 void RosterKeygen::run(const Context& context, AuthorityOptions& authority_options,
                        const KeygenSettings& settings, const Strings& attributes) const {
   if (!settings.output || settings.output == "-" || settings.output->empty()) {
-    throw usage_error("a roster's keys need a directory", "name one with -o FOLDER");
+    throw usage_error("a roster's keys need a directory", "name one with -o KEYS_DIR");
   }
   if (passphrase_list_ && !settings.protect) {
     throw usage_error("--passphrase-list goes with --protect", "add --protect");

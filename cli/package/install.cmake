@@ -4,11 +4,11 @@ set(CPABE_ZSH_COMPLETIONS ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRI
 set(CPABE_FISH_COMPLETIONS ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d CACHE STRING "")
 
 # A link is installed as it is, so DESTDIR, the manifest and a later --prefix all hold for it.
-function(install_link name target folder)
+function(install_link name target directory)
   set(link ${CMAKE_CURRENT_BINARY_DIR}/links/${target}/${name})
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/${target})
   file(CREATE_LINK ${target} ${link} SYMBOLIC)
-  install(FILES ${link} DESTINATION ${folder})
+  install(FILES ${link} DESTINATION ${directory})
 endfunction()
 
 install(TARGETS cpabe)

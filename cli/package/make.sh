@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes a .deb and a tarball of a finished build, in its folder dist.
+# Makes a .deb and a tarball of a finished build, in its directory dist.
 #
 # usage: make.sh BUILD
 # DEBFULLNAME and DEBEMAIL name the package's maintainer.

@@ -1,19 +1,12 @@
 #include "io/path.hpp"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 namespace cpabe::io {
-namespace {
-
-std::string without_final_slashes(const std::string& path) {
-  const std::size_t last = path.find_last_not_of('/');
-  return path.substr(0, last == path.npos ? 1 : last + 1);
-}
-
-}  // namespace
 
 // Whatever was written has been synced by now, or is being given up, so a failure tells nothing.
 Descriptor::~Descriptor() {
@@ -35,16 +28,9 @@ Path Path::directory() const {
   return parent;
 }
 
-std::string directory_of(const std::string& path) {
-  const std::string bare = without_final_slashes(path);
-  const std::size_t slash = bare.rfind('/');
-  return slash == bare.npos ? "." : without_final_slashes(bare.substr(0, slash + 1));
-}
+std::string directory_of(std::string path) { return dirname(path.data()); }
 
-std::string name_of(const std::string& path) {
-  const std::string bare = without_final_slashes(path);
-  return bare.substr(bare.rfind('/') + 1);
-}
+std::string name_of(std::string path) { return basename(path.data()); }
 
 std::string join(const std::string& directory, const std::string& name) {
   return directory.empty() || directory.ends_with('/') ? directory + name : directory + "/" + name;

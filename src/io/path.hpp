@@ -49,8 +49,9 @@ class Path {
   std::shared_ptr<const Descriptor> directory_;
 };
 
-std::string directory_of(const std::string& path);
-std::string name_of(const std::string& path);
+// As dirname(3) and basename(3).
+std::string directory_of(std::string path);
+std::string name_of(std::string path);
 std::string join(const std::string& directory, const std::string& name);
 
 }  // namespace cpabe::io

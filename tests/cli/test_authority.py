@@ -141,7 +141,7 @@ def test_revocation_binds_new_files_and_delegates():
         "-o",
         "second.key",
         "staff",
-        says="earlier keys still stand",
+        says="earlier keys are still valid",
     )
     cpabe("delegate", "-k", "ana.key", "-o", "laptop.key", "staff")
     old, before = sealed("staff", name="old"), snapshot("acme")

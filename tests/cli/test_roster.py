@@ -208,8 +208,8 @@ def test_a_second_run_issues_only_what_is_new_or_changed():
     os.unlink("keys/bo.key")  # handed out
     assert issued(people("BO,B|a", "cy,a", "di,a")) == []
     result = issue(people("bo,a;b", "cy,b", "ed,a"), says="1 new, 1 changed; 1 unchanged")
-    assert "still stand: key 3 (cy)" in result.message
-    assert "still stand: key 1 (ana), key 4 (di)" in result.message
+    assert "stay valid: key 3 (cy)" in result.message
+    assert "stay valid: key 1 (ana), key 4 (di)" in result.message
     assert Path("keys/cy.key.3").read_bytes() == first["keys/cy.key"]
     assert inspect("keys/cy.key")["attributes"] == ["b"]
     assert revoked() == []

@@ -148,7 +148,7 @@ bool claims_to_be_ciphertext(const io::Path& path) {
 std::string Input::relative() const {
   if (!root) return io::name_of(path);
   const std::string name = io::name_of(root->path);
-  return io::join(name == "." || name == ".." ? "" : name, below_root);
+  return io::join(name == "." || name == ".." || name == "/" ? "" : name, below_root);
 }
 
 std::vector<Input> gather(const Context& context, std::span<const std::string> paths,

@@ -1,6 +1,6 @@
 """Writes a curve's constants and tables as C++.
 
-usage: generate.py CURVE FOLDER
+usage: generate.py CURVE DIRECTORY
 """
 
 import sys
@@ -149,7 +149,7 @@ def step(value: Step) -> str:
     return braces(map(str, value))
 
 
-def main(name: str, folder: Path) -> None:
+def main(name: str, directory: Path) -> None:
     declared = CURVES[name]
     numbers = FAMILIES[declared.family](declared.seed)
     numbers.assert_checks_are_exact()
@@ -211,7 +211,7 @@ def main(name: str, folder: Path) -> None:
         f"#define MINUS_INVERSE {minus_inverse(p):#x}",
         '#include "kernels.S"',
     ]
-    folder.mkdir(parents=True, exist_ok=True)
+    directory.mkdir(parents=True, exist_ok=True)
     outputs = {
         "moduli.hpp": moduli,
         "constants.hpp": header,
@@ -219,7 +219,7 @@ def main(name: str, folder: Path) -> None:
         "kernels.S": assembly,
     }
     for suffix, lines in outputs.items():
-        (folder / f"{name}_{suffix}").write_text("\n".join(lines) + "\n")
+        (directory / f"{name}_{suffix}").write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":
