@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <sodium/core.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -192,6 +193,9 @@ int run_with_enough_stack(const std::function<int()>& work) {
 
 int main(int argc, char** argv) {
   using namespace cpabe::cli;
+  // Each file's buffers would otherwise go back to the kernel, and fault in again for the next.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   const std::string_view path = argc > 0 ? argv[0] : "";
   const CommandInfo* program = find_program(path.substr(path.rfind('/') + 1));
   // rage resolves the plugin's link before it starts it, so only the argument tells what is wanted.

@@ -13,6 +13,17 @@ Error bad_armor(const std::string& what) {
           "copy it again, whole, from the BEGIN line to the END line"};
 }
 
+// By a table, since comparisons would be mispredicted at every other digit. Armor is no secret.
+std::size_t count_leading_digits(std::string_view text) {
+  static constexpr auto is_digit = [] {
+    std::array<bool, 256> table{};
+    for (std::size_t c = 0; c < 128; ++c) table[c] = is_base64_digit(static_cast<char>(c));
+    return table;
+  }();
+  const ByteView bytes = bytes_of(text);
+  return std::ranges::find_if(bytes, [](std::uint8_t c) { return !is_digit[c]; }) - bytes.begin();
+}
+
 }  // namespace
 
 Error text_around_armor(Reason reason, const std::string& cause) {
@@ -109,7 +120,12 @@ void ArmorReader::refill() {
   const std::size_t size = in_.read_some(block);
   const std::string_view text = text_of(ByteView(block).first(size));
   try {
-    for (const char c : text) accept(c);
+    for (std::string_view rest = text; !rest.empty();) {
+      const std::size_t digits = stage_ == Stage::body ? count_leading_digits(rest) : 0;
+      digits_ += rest.substr(0, digits);
+      if (digits == 0) accept(rest[0]);
+      rest.remove_prefix(std::max<std::size_t>(digits, 1));
+    }
   } catch (const Error& error) {
     refuse_merge_conflict(text, error.reason());
     throw;

@@ -13,7 +13,7 @@ inline constexpr std::size_t bytes_per_line = 48, digits_per_line = 64;
 // Armor is ASCII, so the zeros of a wider encoding can be dropped like white space.
 inline bool is_filler(char c) { return c == '\0' || c == ' ' || (c >= '\t' && c <= '\r'); }
 
-inline bool is_base64_digit(char c) {
+constexpr bool is_base64_digit(char c) {
   return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '/' && c <= '9') || c == '+';
 }
 
