@@ -49,7 +49,7 @@ def commands():
         compare(f"decrypt {case}", rounds, "decrypt", "-k", "key", "-c", "file")
     encrypt = ["encrypt", "-P", "a/public.json", "-p", " and ".join(names[:6])]
     cpabe(*encrypt, "-r", "tree")
-    compare("encrypt 500 files", 12, *encrypt, "-fr", "tree")
+    compare("encrypt 500 files over their old outputs", 30, *encrypt, "-fr", "tree")
     compare("decrypt 500 files", 12, "decrypt", "-k", "key", "-fr", "tree")
     rewrap = ["rewrap", "-k", "a/master.json", "-P", "a/public.json", "--rekey"]
     compare("rewrap 500 files", 8, *rewrap, "-r", "tree")

@@ -273,7 +273,7 @@ def listing():
         for i in range(2, 100_001):
             held = [["flag", f"g{i % 10_000}"], ["text", "dept", f"d{i % 50}"], ["flag", "staff"]]
             print(json.dumps(issued | {"serial": str(i), "attributes": held}), file=file)
-    Path("policy").write_text(" or ".join(f"g{i} and dept = d{i % 25}" for i in range(2_500)))
+    Path("policy").write_text(" or ".join(f"(g{i} and dept = d{i % 25})" for i in range(2_500)))
     cpabe("encrypt", "-P", "a/public.json", "--policy-file", "policy", "-o", "file", "policy")
     cost = cpabe("list", "-a", "a", "--can-open", "file", rounds=3)
     print(f"who of 100,000 keys opens a file with 5,000 conditions  {cost}")
