@@ -19,7 +19,7 @@ class ClassicDec final : public ClassicCommand {
     // Decryption does not need the public key. Loading it catches arguments in the wrong order.
     format::load_public_key(public_path);
     const auto key = ops::KeySource::file(classic_path(operands_[1]));
-    ops::Keyring keyring(unlocker_.unsealer(guard_));
+    ops::Keyring keyring(unlocker_.callback(guard_));
     keyring.add(key.load(guard_), key.name());
     const std::string_view suffix = ops::ciphertext_suffix;
     const bool has_suffix = input.ends_with(suffix) && io::name_of(input) != suffix;

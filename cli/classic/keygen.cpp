@@ -18,7 +18,7 @@ class ClassicKeygen final : public ClassicCommand {
     request.attributes.assign(operands_.begin() + 2, operands_.end());
     request.output = classic_path(output_.value_or("priv_key"));
     request.replace = true;
-    issue_classic_key(context, guard_, files, unlocker_.unsealer(guard_), request);
+    issue_classic_key(context, guard_, files, unlocker_.callback(guard_), request);
   }
 
   MaybeString output_;

@@ -29,7 +29,7 @@ class Delegate final : public Command {
     ops::Guard guard;
     const format::Holder holder =
         delegate_key(context, guard,
-                     {key_source(key_), attributes_, path, force_, unlocker_.unsealer(guard),
+                     {key_source(key_), attributes_, path, force_, unlocker_.callback(guard),
                       new_passphrase_.chooser(guard)});
     note("delegated from " + key_in_words(holder) + ": " + attributes_in_words(holder));
     if (!json_) return 0;

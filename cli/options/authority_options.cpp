@@ -40,7 +40,7 @@ void AuthorityOptions::declare(Options& options) {
 
 ops::Master AuthorityOptions::load(ops::Guard& guard) {
   const authority::Directory directory = authority_directory(directory_);
-  return {guard, directory, master_path_, unlocker_.unsealer(guard)};
+  return {guard, directory, master_path_, unlocker_.callback(guard)};
 }
 
 const abe::Scheme& choose_scheme(const MaybeString& name) {

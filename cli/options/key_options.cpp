@@ -33,7 +33,7 @@ void KeyOptions::declare(Options& options) {
 }
 
 ops::Keyring KeyOptions::load(ops::Guard& guard) {
-  ops::Keyring keyring(unlocker_.unsealer(guard));
+  ops::Keyring keyring(unlocker_.callback(guard));
   const auto add = [&](const ops::KeySource& source) {
     keyring.add(source.load(guard), source.name());
   };

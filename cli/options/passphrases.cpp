@@ -21,17 +21,17 @@ void Unlocker::declare(Options& options) {
                 "read the key's passphrase from FILE instead of asking");
 }
 
-bool Unlocker::unseal(format::SecretKey& key, const std::string& name) {
+bool Unlocker::unlock(format::SecretKey& key, const std::string& name) {
   if (file_ && !from_file_) from_file_ = ops::read_passphrase_file(*file_);
-  if (from_file_) return key.unseal(*from_file_);
+  if (from_file_) return key.unlock(*from_file_);
   const SecretBytes typed = ask("Passphrase for " + name + ": ", "--passphrase-file");
-  return !typed.empty() && key.unseal(Passphrase::typed(typed));
+  return !typed.empty() && key.unlock(Passphrase::typed(typed));
 }
 
-ops::Unseal Unlocker::unsealer(ops::Guard& guard) {
+ops::Unlock Unlocker::callback(ops::Guard& guard) {
   if (file_) guard.add_key(*file_);
   return [this](format::SecretKey& key, const std::string& name) {
-    if (!key.protection || concerning(name, [&] { return unseal(key, name); })) return;
+    if (!key.protection || concerning(name, [&] { return unlock(key, name); })) return;
     throw Error(Reason::system, "wrong passphrase", "try again; letter case and spaces count")
         .about(name);
   };

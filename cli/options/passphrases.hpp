@@ -14,10 +14,10 @@ class Unlocker {
   bool has_file() const { return file_.has_value(); }
 
   // The result must not outlive this object. It does nothing to a key without a passphrase.
-  ops::Unseal unsealer(ops::Guard& guard);
+  ops::Unlock callback(ops::Guard& guard);
 
  private:
-  bool unseal(format::SecretKey& key, const std::string& name);
+  bool unlock(format::SecretKey& key, const std::string& name);
 
   MaybeString file_;
   std::optional<format::Passphrase> from_file_;  // a pipe can be read only once

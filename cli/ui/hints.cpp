@@ -131,6 +131,33 @@ Treatment treatment_of(const Error& error) {
     case key_readable_by_others:
       return {exit_failed, "write the key with -o KEY, which makes a file that only you can read"};
 
+    case no_key:
+      return {exit_usage, "name one with -k KEY, set CPABE_KEY, or store one with 'cpabe import'"};
+    case key_passed_over:
+      return {exit_failed, "move the file out of that directory, or get a new copy"};
+    case key_needs_import:
+      return {exit_usage, "its owner opens it with 'cpabe import FILE'"};
+    case stored_key_better:
+      return {exit_failed, "to use this key all the same, remove that file, or name it with -k"};
+    case authority_new:
+      return {exit_failed, "confirm it with --fingerprint, as the authority gives it to you"};
+    case not_a_request:
+      return {exit_usage, "copy the whole line that 'cpabe request' prints"};
+    case request_unknown:
+      return {exit_denied,
+              "import it where the request was made, or send the authority the line that 'cpabe "
+              "request' prints here"};
+    case request_unprotected:
+      return {exit_usage, "'cpabe passphrase FILE' gives it one, and --new makes another request"};
+    case request_shared:
+      return {exit_usage, "each person makes their own with 'cpabe request'"};
+    case shares_needed:
+      return {exit_denied, "name each with --share FILE"};
+    case share_as_key:
+      return {exit_usage, "name it, and enough of the others, with --share FILE each"};
+    case shares_differ:
+      return {exit_damaged, "'cpabe inspect SHARE' shows a share's set and number"};
+
     case public_key_stale:
       return {exit_damaged,
               "get the authority's newest public.json, which it makes with 'cpabe publish'; make a "

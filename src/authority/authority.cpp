@@ -49,7 +49,7 @@ void create(const Context& context, const Directory& directory, const format::Se
             bool expiry, const std::optional<format::Passphrase>& passphrase) {
   const policy::Day today = policy::today(context.clock);
   format::SecretKey stored = master;
-  if (passphrase) stored.seal(*passphrase);
+  if (passphrase) stored.protect(*passphrase);
   io::make_directories(directory.path);
   const io::Descriptor held = lock(context, directory);
 
@@ -207,7 +207,7 @@ Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& 
                         io::OutputFile& out) {
   const std::uint64_t serial = holder.credentials.serial = take_serial(holder);
   format::SecretKey key = format::KeyMaker(master_).issue(holder);
-  if (passphrase) key.seal(*passphrase);
+  if (passphrase) key.protect(*passphrase);
   const SecretBytes text = write_secret_key(key);
   enter({&holder, 1});
   out.write(text);

@@ -9,7 +9,7 @@
 
 namespace cpabe::authority {
 
-// Makes the directory's three files. `master` is unsealed; it is stored under the passphrase.
+// Makes the directory's three files. `master` is unlocked; it is stored under the passphrase.
 void create(const Context& context, const Directory& directory, const format::SecretKey& master,
             bool expiry, const std::optional<format::Passphrase>& passphrase);
 
@@ -22,7 +22,7 @@ struct Opening {
   std::optional<std::uint64_t> serial_without_ledger = {};  // the same, if none is there
   bool rebuild_public_key = false;  // from whatever is left of it and of the ledger
   bool trust_clock = false;         // however far it is past the ledger's last event
-  bool dry_run = false;             // nothing will be changed, so the master key may stay sealed
+  bool dry_run = false;             // nothing will be changed, so the master key may stay locked
 };
 
 // The next state of the public key, which has passed every check and given its warnings. So it can

@@ -42,6 +42,20 @@ enum class Reason {
   attribute_not_held,
   key_readable_by_others,
 
+  // The keyring, requests and shares
+  no_key,
+  key_passed_over,
+  key_needs_import,
+  stored_key_better,
+  authority_new,
+  not_a_request,
+  request_unknown,
+  request_unprotected,
+  request_shared,
+  shares_needed,
+  share_as_key,
+  shares_differ,
+
   // Public keys
   public_key_stale,
   public_key_going_stale,

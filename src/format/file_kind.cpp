@@ -19,6 +19,10 @@ constexpr std::array namings = {
     Naming{FileKind::public_key, "public-key", "a public key"},
     Naming{FileKind::master_key, "master-key", "a master key"},
     Naming{FileKind::user_key, "user-key", "a user's key"},
+    Naming{FileKind::sealed_key, "sealed-key", "a sealed key"},
+    Naming{FileKind::request, "request", "a request for a key"},
+    Naming{FileKind::request_key, "request-key", "the secret key of a request"},
+    Naming{FileKind::share, "share", "a share of a master key"},
     Naming{FileKind::ledger, "ledger", "a ledger"},
     Naming{FileKind::age_recipient, "age-recipient", "a recipient for age"},
     Naming{FileKind::damaged, "", "a damaged cpabe file"},
@@ -70,6 +74,7 @@ FileKind identify(ByteView start) {
   const std::string_view text = trimmed(text_of(decoded));
   if (start.empty()) return FileKind::empty;
   if (text.starts_with(armor_begin)) return FileKind::armored_ciphertext;
+  if (ascii_lower(text.substr(0, request_start.size())) == request_start) return FileKind::request;
   if (text.starts_with('{') && text.find("\"cpabe\"") != text.npos) {
     const std::string_view field = kind_in(text);
     for (const Naming& naming : namings) {

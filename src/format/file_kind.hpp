@@ -11,6 +11,7 @@ inline constexpr std::size_t format_version = 1;
 inline constexpr std::size_t max_document_bytes = std::size_t{16} << 20;  // a header or a key file
 
 inline constexpr std::string_view age_recipient_start = "age1cpabe1";
+inline constexpr std::string_view request_start = "cpabe-request1";
 
 enum class FileKind {
   ciphertext,
@@ -18,6 +19,10 @@ enum class FileKind {
   public_key,
   master_key,
   user_key,
+  sealed_key,
+  request,
+  request_key,
+  share,
   ledger,
   age_recipient,
   damaged,  // a cpabe file, too damaged to tell of which kind

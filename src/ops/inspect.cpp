@@ -69,12 +69,12 @@ Json about(const authority::Ledger& ledger) {
           {"duplicates", format::to_json(ledger.duplicate_serials())}};
 }
 
-Json about(format::SecretKey key, const std::string& name, const Unseal& unseal) {
+Json about(format::SecretKey key, const std::string& name, const Unlock& unlock) {
   Json facts = key.holder ? facts_about(*key.holder) : Json::object();
   if (key.holder) facts.update({{"delegated", key.delegated}, {"parts", key.labels().size()}});
   facts.update(about(key.parameters));
   facts["protected"] = key.protection.has_value();
-  if (unseal) unseal(key, name);
+  if (unlock) unlock(key, name);
   if (!key.protection) check_in_full(key);
   facts["verified"] = !key.protection;
   return facts;
@@ -92,7 +92,7 @@ Json about(const format::AgeHeader& header) {
 
 Inspection inspect_document(const Context& context, io::Lookahead& source,
                             const format::Document& document, const std::string& path,
-                            const Unseal& unseal) {
+                            const Unlock& unlock) {
   const FileKind kind = document.kind;
   const std::string_view text = text_of(document.text);
   if (kind == FileKind::age_file) {
@@ -103,7 +103,7 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   if (kind == FileKind::public_key)
     return {kind, about(format::read_public_key(text), context.clock)};
   if (kind == FileKind::master_key || kind == FileKind::user_key) {
-    return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), unseal)};
+    return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), unlock)};
   }
   if (kind == FileKind::damaged)
     throw malformed("it begins like a cpabe file, but does not say of which kind");
@@ -116,7 +116,7 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
 }  // namespace
 
 std::vector<Inspection> inspect(const Context& context, const std::string& path,
-                                const Unseal& unseal) {
+                                const Unlock& unlock) {
   const UseThreads use(context.threads);
   io::InputFile file(path);
   io::Lookahead source(file);
@@ -131,7 +131,7 @@ std::vector<Inspection> inspect(const Context& context, const std::string& path,
       found.push_back(inspect_age_recipient(context, trimmed(line)));
     }
   }
-  if (found.empty()) found.push_back(inspect_document(context, source, document, path, unseal));
+  if (found.empty()) found.push_back(inspect_document(context, source, document, path, unlock));
   return found;
 }
 

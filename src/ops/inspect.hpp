@@ -14,9 +14,9 @@ struct Inspection {
 };
 
 // One result, or for a file of age recipients one for each that is ours. A key is checked in full,
-// unless it has a passphrase and `unseal` is not set.
+// unless it has a passphrase and `unlock` is not set.
 std::vector<Inspection> inspect(const Context& context, const std::string& path,
-                                const Unseal& unseal);
+                                const Unlock& unlock);
 Inspection inspect_age_recipient(const Context& context, std::string_view text);
 
 Json facts_about(const format::Stanza& stanza);

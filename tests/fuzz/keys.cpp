@@ -76,7 +76,7 @@ void read_secret(const std::string& path, bool in_full) {
   if (!key.protection) {
     accepts([&] { check_in_full(key); });
   } else if (key.protection->memory_kib <= 1024) {
-    promise(!key.unseal(format::Passphrase::typed(bytes_of("a guess"))), "a guess is wrong");
+    promise(!key.unlock(format::Passphrase::typed(bytes_of("a guess"))), "a guess is wrong");
   }
 }
 

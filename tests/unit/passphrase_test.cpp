@@ -41,7 +41,8 @@ TEST_CASE("a new passphrase with a character that versions of Unicode disagree o
   for (const std::string& text : texts) {
     const auto passphrase = format::Passphrase::typed(bytes_of(text));
     const format::Protection cheap{1, 8};
-    CHECK(mentions(complaint_of([&] { cheap.seal(passphrase, bytes_of("key"), {}); }), "Unicode"));
+    CHECK(
+        mentions(complaint_of([&] { cheap.encrypt(passphrase, bytes_of("key"), {}); }), "Unicode"));
   }
 }
 
@@ -50,9 +51,11 @@ TEST_CASE("an old passphrase with such a character still opens its key") {
   for (const std::string& text : disputed) {
     // As utf8proc 2.8 leaves it, but for the accent, which both versions compose.
     const std::string stored = "\u00e9" + text, typed = "e\u0301" + text;
-    const SecretBytes sealed = cheap.seal({{stored.begin(), stored.end()}}, bytes_of("key"), {});
-    CHECK(cheap.open(format::Passphrase::typed(bytes_of(typed)), sealed, {}).has_value());
-    CHECK_FALSE(cheap.open(format::Passphrase::typed(bytes_of(text)), sealed, {}).has_value());
+    const SecretBytes encrypted =
+        cheap.encrypt({{stored.begin(), stored.end()}}, bytes_of("key"), {});
+    CHECK(cheap.decrypt(format::Passphrase::typed(bytes_of(typed)), encrypted, {}).has_value());
+    CHECK_FALSE(
+        cheap.decrypt(format::Passphrase::typed(bytes_of(text)), encrypted, {}).has_value());
   }
 }
 

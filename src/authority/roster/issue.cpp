@@ -59,7 +59,7 @@ class KeyWriter final : public Worker {
     for (std::size_t i = first_; i < end_; ++i) {
       const Order& order = batch_.orders[i];
       format::SecretKey key = maker_.issue(plan_.holder_of(order));
-      if (!batch_.passphrases.empty()) key.seal(batch_.passphrases[i]);
+      if (!batch_.passphrases.empty()) key.protect(batch_.passphrases[i]);
       const std::string path = plan_.path_of(*order.person);
       if (const auto aside = plan_.earlier_key_path(order))
         io::rename_without_replacing(path, *aside);

@@ -6,7 +6,7 @@
 namespace cpabe::authority {
 
 struct IssueOptions {
-  // Seals each key under a generated passphrase, and appends those to this CSV file.
+  // Protects each key with a generated passphrase, and appends those to this CSV file.
   std::optional<std::string> passphrase_file;
   bool replace = false;
   // Called in order, once the key is durable.

@@ -1,4 +1,4 @@
-// Making keys, and checking them. Every key that is passed in must be unsealed.
+// Making keys, and checking them. Every key that is passed in must be unlocked.
 #pragma once
 
 #include "format/keys/secret_key.hpp"

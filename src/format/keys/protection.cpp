@@ -64,8 +64,8 @@ Protection Protection::fresh_for(const Passphrase& passphrase) {
   return protection;
 }
 
-SecretBytes Protection::seal(const Passphrase& passphrase, ByteView secret,
-                             ByteView associated) const {
+SecretBytes Protection::encrypt(const Passphrase& passphrase, ByteView secret,
+                                ByteView associated) const {
   const StackWiper wiper;
   if (passphrase.earlier_form) {
     throw Error(Reason::invalid,
@@ -73,21 +73,22 @@ SecretBytes Protection::seal(const Passphrase& passphrase, ByteView secret,
                 "another computer might not open the key with it",
                 "choose a passphrase without that character");
   }
-  SecretBytes sealed(secret.size() + overhead);
-  crypto_aead_xchacha20poly1305_ietf_encrypt(sealed.data(), nullptr, secret.data(), secret.size(),
-                                             associated.data(), associated.size(), nullptr,
-                                             nonce.data(), stretch(*this, passphrase.text).data());
-  return sealed;
+  SecretBytes encrypted(secret.size() + overhead);
+  crypto_aead_xchacha20poly1305_ietf_encrypt(
+      encrypted.data(), nullptr, secret.data(), secret.size(), associated.data(), associated.size(),
+      nullptr, nonce.data(), stretch(*this, passphrase.text).data());
+  return encrypted;
 }
 
-std::optional<SecretBytes> Protection::open(const Passphrase& passphrase, ByteView sealed,
-                                            ByteView associated) const {
+std::optional<SecretBytes> Protection::decrypt(const Passphrase& passphrase, ByteView encrypted,
+                                               ByteView associated) const {
   const StackWiper wiper;
-  SecretBytes secret(sealed.size() - overhead);
+  SecretBytes secret(encrypted.size() - overhead);
   const auto opens_with = [&](ByteView text) {
     return crypto_aead_xchacha20poly1305_ietf_decrypt(
-               secret.data(), nullptr, nullptr, sealed.data(), sealed.size(), associated.data(),
-               associated.size(), nonce.data(), stretch(*this, text).data()) == 0;
+               secret.data(), nullptr, nullptr, encrypted.data(), encrypted.size(),
+               associated.data(), associated.size(), nonce.data(),
+               stretch(*this, text).data()) == 0;
   };
   const auto& earlier = passphrase.earlier_form;
   const bool opened = opens_with(passphrase.text) ||
@@ -107,7 +108,7 @@ Protection Protection::read(const Json& object) {
   Fields fields(object, "protection");
   if (fields.text("algorithm") != algorithm) {
     throw Error(Reason::damaged,
-                "is sealed with " + in_quotes(fields.text("algorithm")) +
+                "is protected with " + in_quotes(fields.text("algorithm")) +
                     ", which this cpabe does not know",
                 "install a newer cpabe");
   }

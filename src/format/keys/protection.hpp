@@ -1,4 +1,4 @@
-// Sealing a secret under a passphrase, with Argon2id and XChaCha20-Poly1305.
+// Protecting a secret with a passphrase, by Argon2id and XChaCha20-Poly1305.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -13,7 +13,7 @@ struct Passphrase {
   // A generated one has 125 random bits, so a costly hash would add nothing but time.
   bool generated = false;
   // Set if it holds a character that versions of Unicode disagree on: its form in version 15.0. It
-  // can then open a key in either form, but cannot seal one.
+  // can then open a key in either form, but cannot protect one.
   std::optional<SecretBytes> earlier_form = {};
 
   // In NFC, so that it is the same from every keyboard.
@@ -30,10 +30,10 @@ struct Protection {
 
   static Protection fresh_for(const Passphrase& passphrase);
 
-  SecretBytes seal(const Passphrase& passphrase, ByteView secret, ByteView associated) const;
+  SecretBytes encrypt(const Passphrase& passphrase, ByteView secret, ByteView associated) const;
   // Nothing for a wrong passphrase.
-  std::optional<SecretBytes> open(const Passphrase& passphrase, ByteView sealed,
-                                  ByteView associated) const;
+  std::optional<SecretBytes> decrypt(const Passphrase& passphrase, ByteView encrypted,
+                                     ByteView associated) const;
 
   nlohmann::ordered_json to_json() const;
   static Protection read(const nlohmann::ordered_json& object);  // caps the cost

@@ -2,9 +2,8 @@
 
 #include <stdexcept>
 
-#include "base/base64.hpp"
 #include "base/text.hpp"
-#include "format/keys/secret_field.hpp"
+#include "format/keys/secret_document.hpp"
 #include "format/stored_values.hpp"
 
 namespace cpabe::format {
@@ -27,19 +26,6 @@ Json clear_fields(const SecretKey& key) {
   return document;
 }
 
-Digest digest_of(const Json& clear) {
-  Transcript transcript("key-fields");
-  return absorb(transcript, clear).digest();
-}
-
-// The checksum covers the secret as stored, which tells damage apart from a wrong passphrase.
-Digest checksum_of(const Json& clear, ByteView stored_secret) {
-  const Digest checksum =
-      Transcript("key-checksum").bytes(digest_of(clear)).bytes(stored_secret).digest();
-  mark_public(checksum);
-  return checksum;
-}
-
 }  // namespace
 
 void Holder::add_to(Json& object) const {
@@ -60,14 +46,15 @@ Holder Holder::read(Fields& fields) {
   return holder;
 }
 
-void SecretKey::seal(const Passphrase& passphrase) {
-  if (protection) throw std::logic_error("sealed twice");
+void SecretKey::protect(const Passphrase& passphrase) {
+  if (protection) throw std::logic_error("protected twice");
   protection = Protection::fresh_for(passphrase);
-  secret = protection->seal(passphrase, secret, digest_of(clear_fields(*this)));
+  secret = protection->encrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
 }
 
-bool SecretKey::unseal(const Passphrase& passphrase) {
-  auto opened = protection.value().open(passphrase, secret, digest_of(clear_fields(*this)));
+bool SecretKey::unlock(const Passphrase& passphrase) {
+  auto opened =
+      protection.value().decrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
   if (!opened) return false;
   secret = std::move(*opened);
   protection.reset();
@@ -79,7 +66,7 @@ std::vector<std::string> SecretKey::labels() const {
 }
 
 abe::Material SecretKey::material() const {
-  if (protection) throw std::logic_error("the key is still sealed");
+  if (protection) throw std::logic_error("the key is still locked");
   const std::size_t size = secret.size() - (holder ? 0 : sizeof(Secret));
   return abe::split(parameters.engine(), shape_of(*this), ByteView(secret).first(size));
 }
@@ -93,10 +80,7 @@ Secret SecretKey::signing_seed() const {
 
 SecretBytes write_secret_key(const SecretKey& key) {
   Json document = clear_fields(key);
-  const Digest checksum = checksum_of(document, key.secret);
-  document["secret"] = "";
-  document["checksum"] = to_base64(checksum);
-  SecretBytes text = put_secret_in({to_document(document), key.secret});
+  SecretBytes text = write_secret_document(document, key.secret);
   if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
     throw Error(Reason::invalid, "the key would be past the limit of " + limit,
                 "give it fewer or shorter attributes");
@@ -105,32 +89,23 @@ SecretBytes write_secret_key(const SecretKey& key) {
 }
 
 SecretKey read_secret_key(std::string_view text) {
-  SplitDocument split = take_secret_out(text);
-  mark_secret(split.secret);
-  Json document = parse_json(split.json);
+  SecretDocument stored(text);
+  const Json& document = stored.json;
   Fields fields(document, "the key");
   const bool master =
       document.contains("kind") && document["kind"] == kind_field(FileKind::master_key);
   check_preamble(fields, master ? FileKind::master_key : FileKind::user_key);
-  SecretKey key{Parameters::read(fields), std::nullopt, false, std::move(split.secret)};
+  SecretKey key{Parameters::read(fields), std::nullopt};
   if (!master) {
     key.holder = Holder::read(fields);
     key.delegated = fields.boolean("delegated");
   }
-  if (const Json* const sealed = fields.nullable("protection")) {
-    key.protection = Protection::read(*sealed);
+  if (const Json* const protection = fields.nullable("protection")) {
+    key.protection = Protection::read(*protection);
   }
   if (const Json* const extension = fields.optional("ext")) key.extension = to_line(*extension);
-  Digest checksum;
-  fields.base64("checksum", checksum);
-  fields.text("secret");
-  fields.finish();
+  key.secret = stored.finish(fields);
 
-  document.erase("secret");
-  document.erase("checksum");
-  if (checksum != checksum_of(document, key.secret)) {
-    throw malformed("its checksum does not match, so it was edited or is damaged");
-  }
   std::size_t size = (master ? sizeof(Secret) : 0) + (key.protection ? Protection::overhead : 0);
   try {
     size += abe::encoded_size(key.parameters.engine(), shape_of(key));

@@ -26,15 +26,15 @@ struct SecretKey {
   Parameters parameters;
   std::optional<Holder> holder;  // none in a master key
   bool delegated = false;
-  // The key's elements; in a master key, then the Ed25519 seed. Sealed if there is protection.
+  // The key's elements; in a master key, then the Ed25519 seed. Encrypted if there is protection.
   SecretBytes secret = {};
   std::optional<Protection> protection = {};
   std::string extension = {};  // the JSON under "ext", which is kept as it is
 
-  void seal(const Passphrase& passphrase);
-  bool unseal(const Passphrase& passphrase);  // false for a wrong one
+  void protect(const Passphrase& passphrase);
+  bool unlock(const Passphrase& passphrase);  // false for a wrong one
 
-  // These need the key to be unsealed.
+  // These need the key to be unlocked.
   std::vector<std::string> labels() const;  // of its parts; a master key has none
   abe::Material material() const;
   Secret signing_seed() const;

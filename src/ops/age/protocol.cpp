@@ -154,7 +154,7 @@ void unwrap_for_age(const Context& context, const AgeClient& client,
     const AgeMessage reply =
         tell(client, "request-secret", bytes_of("Passphrase for the cpabe " + name + ":"));
     if (reply.word(0) == "ok" && !reply.body.empty() &&
-        key.unseal(format::Passphrase::typed(reply.body))) {
+        key.unlock(format::Passphrase::typed(reply.body))) {
       return;
     }
     throw Error(Reason::system, reply.word(0) == "ok" ? "wrong passphrase" : "no passphrase");

@@ -124,14 +124,14 @@ void create_classic_authority(const Context& context, const ClassicAuthority& fi
 }
 
 void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthority& files,
-                       const Unseal& unseal, IssueRequest request) {
+                       const Unlock& unlock, IssueRequest request) {
   for (std::string& attribute : request.attributes) {
     attribute = policy::attribute_from_classic(attribute);
   }
   request.output = through_links(request.output);
   const Directory directory = Directory::of_files(files.public_key, files.master_key);
   const format::PublicKey published = format::load_public_key(files.public_key);
-  Master master(guard, directory, files.master_key, unseal);
+  Master master(guard, directory, files.master_key, unlock);
   if (published.parameters.id() != master.parameters().id()) {
     throw Error(Reason::invalid, "the public key and the master key are of different authorities",
                 "name the two that were made together");
@@ -146,7 +146,7 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
   check_holder(context, published.state, holder);
   guard.check_output(request.output, request.replace);
   holder.credentials.serial = random_serial();
-  const SecretBytes text = write_secret_key(format::KeyMaker(master.unsealed()).issue(holder));
+  const SecretBytes text = write_secret_key(format::KeyMaker(master.unlocked()).issue(holder));
   context.warn({Reason::ledger_not_kept,
                 "no ledger can be kept beside the master key; this key's serial is " +
                     std::to_string(holder.credentials.serial)});

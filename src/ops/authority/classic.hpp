@@ -17,6 +17,6 @@ std::string through_links(const std::string& path);
 void create_classic_authority(const Context& context, const ClassicAuthority& files);
 
 void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthority& files,
-                       const Unseal& unseal, IssueRequest request);
+                       const Unlock& unlock, IssueRequest request);
 
 }  // namespace cpabe::ops

@@ -17,7 +17,7 @@ format::SecretKey left_behind(const std::string& path, const CreateRequest& requ
   if (found.scheme != &request.scheme || found.curve != &request.curve ||
       found.letter_case != request.letter_case ||
       master.protection.has_value() != passphrase.has_value() ||
-      (passphrase && !master.unseal(*passphrase))) {
+      (passphrase && !master.unlock(*passphrase))) {
     throw Error(Reason::system, "already exists, with other settings, and is never overwritten",
                 "choose another directory")
         .about(printable(path));

@@ -52,7 +52,7 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   Issued issued;
   issued.holder = holder_for(context, master.parameters(), request);
   guard.check_output(request.output, request.replace);
-  master.unsealed();
+  master.unlocked();
   const auto passphrase = request.passphrase ? request.passphrase() : std::nullopt;
   // Opening a pipe may wait for its reader, which must not happen under the lock.
   io::OutputFile out(request.output, secret_output(context, request.output, request.replace));

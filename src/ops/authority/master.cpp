@@ -6,8 +6,8 @@
 namespace cpabe::ops {
 
 Master::Master(Guard& guard, authority::Directory directory, const std::optional<std::string>& path,
-               Unseal unseal)
-    : directory_(std::move(directory)), unseal_(std::move(unseal)) {
+               Unlock unlock)
+    : directory_(std::move(directory)), unlock_(std::move(unlock)) {
   const std::string source = path.value_or(directory_.master_key);
   name_ = io::InputFile::shown(source);
   if (!path && !io::status_of(source) && errno == ENOENT) {
@@ -18,13 +18,13 @@ Master::Master(Guard& guard, authority::Directory directory, const std::optional
   key_ = format::load_master_key(source);
 }
 
-const format::SecretKey& Master::unsealed() {
-  if (key_.protection) unseal_(key_, name_);
+const format::SecretKey& Master::unlocked() {
+  if (key_.protection) unlock_(key_, name_);
   return key_;
 }
 
 authority::Authority Master::open(const Context& context, const authority::Opening& opening) {
-  return {context, directory_, opening.dry_run ? key_ : unsealed(), opening};
+  return {context, directory_, opening.dry_run ? key_ : unlocked(), opening};
 }
 
 Publication Publication::of(const authority::Authority& authority) {

@@ -10,11 +10,11 @@ class Master {
  public:
   // The key is in the directory, unless `path` names it.
   Master(Guard& guard, authority::Directory directory, const std::optional<std::string>& path,
-         Unseal unseal);
+         Unlock unlock);
 
   const authority::Directory& directory() const { return directory_; }
   const format::Parameters& parameters() const { return key_.parameters; }
-  const format::SecretKey& unsealed();
+  const format::SecretKey& unlocked();
 
   // Locks the directory. Everything that may wait, such as a prompt or a pipe, must come before.
   authority::Authority open(const Context& context, const authority::Opening& opening = {});
@@ -23,7 +23,7 @@ class Master {
   authority::Directory directory_;
   std::string name_;
   format::SecretKey key_;
-  Unseal unseal_;
+  Unlock unlock_;
 };
 
 struct Publication {

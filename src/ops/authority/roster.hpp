@@ -11,7 +11,7 @@ struct RosterRequest {
   authority::RosterFormat format;
   bool sync = false;   // revokes the keys that the roster outdates
   bool force = false;  // replaces files, and lets `sync` revoke more than a tenth of the keys
-  std::optional<std::string> passphrase_list = {};  // each key is then sealed
+  std::optional<std::string> passphrase_list = {};  // each key then has a passphrase
   authority::Opening opening = {};
   Strings attributes = {};  // for everybody
 };

@@ -49,13 +49,13 @@ format::Holder delegate_key(const Context& context, Guard& guard, const Delegate
   guard.check_output(request.output, request.replace);
   const io::OutputOptions options = secret_output(context, request.output, request.replace);
 
-  request.unseal(parent, name);
+  request.unlock(parent, name);
   format::SecretKey key = concerning(name, [&] {
     // Fresh randomness hides only what lies in the groups, so a bad part would mark each delegate.
     check_in_full(parent);
     return delegate(parent, attributes, today);
   });
-  if (const auto passphrase = request.new_passphrase()) key.seal(*passphrase);
+  if (const auto passphrase = request.new_passphrase()) key.protect(*passphrase);
   io::write_file(request.output, write_secret_key(key), options);
   return key.holder.value();
 }

@@ -11,7 +11,7 @@ struct DelegateRequest {
   Strings attributes;  // a name alone stands for its values, unless the key holds it as a flag
   std::string output;
   bool replace = false;
-  Unseal unseal;
+  Unlock unlock;
   ChoosePassphrase new_passphrase;
 };
 

@@ -49,7 +49,7 @@ void Keyring::add(format::SecretKey key, std::string name) {
 
 // A key that needs a passphrase is the last resort.
 std::vector<Keyring::Entry*> Keyring::in_order_of_trying() {
-  const std::lock_guard lock(*unsealing_);
+  const std::lock_guard lock(*unlocking_);
   std::vector<Entry*> candidates;
   for (Entry& entry : entries_) candidates.push_back(&entry);
   std::stable_partition(candidates.begin(), candidates.end(),
@@ -58,10 +58,10 @@ std::vector<Keyring::Entry*> Keyring::in_order_of_trying() {
 }
 
 bool Keyring::make_ready(Entry& entry) {
-  const std::lock_guard lock(*unsealing_);
+  const std::lock_guard lock(*unlocking_);
   if (entry.ready || entry.unusable) return entry.ready;
   try {
-    if (entry.key.protection) unseal_(entry.key, entry.name);
+    if (entry.key.protection) unlock_(entry.key, entry.name);
     entry.openers.add(std::make_unique<Opener>(entry.key));
     entry.ready = true;
   } catch (const Error& error) {

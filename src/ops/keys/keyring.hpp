@@ -16,8 +16,8 @@ std::optional<std::string> reason_to_deny(const policy::Access& access,
 
 class Keyring {
  public:
-  // Only a key that is needed is unsealed, and then once.
-  explicit Keyring(Unseal unseal) : unseal_(std::move(unseal)) {}
+  // Only a key that is needed is unlocked, and then once.
+  explicit Keyring(Unlock unlock) : unlock_(std::move(unlock)) {}
 
   // `name` is how messages call it.
   void add(format::SecretKey key, std::string name);
@@ -62,9 +62,9 @@ class Keyring {
   bool make_ready(Entry& entry);
   Error denial(const format::Header& header) const;
 
-  Unseal unseal_;
+  Unlock unlock_;
   std::deque<Entry> entries_;
-  std::unique_ptr<std::mutex> unsealing_ = std::make_unique<std::mutex>();
+  std::unique_ptr<std::mutex> unlocking_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace cpabe::ops

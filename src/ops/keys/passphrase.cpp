@@ -4,7 +4,7 @@
 
 namespace cpabe::ops {
 
-PassphraseChange change_passphrase(const std::string& path, const Unseal& unseal,
+PassphraseChange change_passphrase(const std::string& path, const Unlock& unlock,
                                    const ChoosePassphrase& new_passphrase) {
   const std::string name = io::InputFile::shown(path);
   if (io::OutputFile::is_direct(path)) {
@@ -15,8 +15,8 @@ PassphraseChange change_passphrase(const std::string& path, const Unseal& unseal
   io::InputFile original(path);
   format::SecretKey key = concerning(name, [&] { return format::read_secret_key(original); });
   const bool had_one = key.protection.has_value();
-  unseal(key, name);
-  if (const auto passphrase = new_passphrase()) key.seal(*passphrase);
+  unlock(key, name);
+  if (const auto passphrase = new_passphrase()) key.protect(*passphrase);
   if (had_one || key.protection) io::replace_contents(original, write_secret_key(key));
   return {had_one, key.protection.has_value()};
 }

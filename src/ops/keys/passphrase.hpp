@@ -9,7 +9,7 @@ struct PassphraseChange {
   bool had_one, has_one;
 };
 
-PassphraseChange change_passphrase(const std::string& path, const Unseal& unseal,
+PassphraseChange change_passphrase(const std::string& path, const Unlock& unlock,
                                    const ChoosePassphrase& new_passphrase);
 
 }  // namespace cpabe::ops

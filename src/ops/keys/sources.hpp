@@ -27,8 +27,8 @@ class KeySource {
   SecretBytes text_;
 };
 
-// Unseals a key that is sealed, or throws. `name` is how messages call it.
-using Unseal = std::function<void(format::SecretKey& key, const std::string& name)>;
+// Unlocks a key that has a passphrase, or throws. `name` is how messages call it.
+using Unlock = std::function<void(format::SecretKey& key, const std::string& name)>;
 // Gives the passphrase for a new key, if it is to have one. It is asked only once all else is
 // checked.
 using ChoosePassphrase = std::function<std::optional<format::Passphrase>()>;

@@ -1,0 +1,66 @@
+#include "format/keys/request_key.hpp"
+
+#include <sodium/crypto_scalarmult_curve25519.h>
+
+#include <stdexcept>
+
+#include "format/keys/secret_document.hpp"
+#include "format/stored_values.hpp"
+
+namespace cpabe::format {
+namespace {
+
+Json clear_fields(const RequestKey& key) {
+  Json document = document_of(FileKind::request_key);
+  document["request"] = key.request.text();
+  document["protection"] = key.protection ? key.protection->to_json() : Json();
+  return document;
+}
+
+}  // namespace
+
+RequestKey RequestKey::generate() {
+  const StackWiper wiper;
+  RequestKey key{{}, SecretBytes(crypto_scalarmult_curve25519_SCALARBYTES)};
+  fill_random(key.secret);
+  crypto_scalarmult_curve25519_base(key.request.public_key.data(), key.secret.data());
+  return key;
+}
+
+void RequestKey::protect(const Passphrase& passphrase) {
+  if (protection) throw std::logic_error("protected twice");
+  protection = Protection::fresh_for(passphrase);
+  secret = protection->encrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
+}
+
+bool RequestKey::unlock(const Passphrase& passphrase) {
+  auto opened =
+      protection.value().decrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
+  if (!opened) return false;
+  secret = std::move(*opened);
+  protection.reset();
+  return true;
+}
+
+SecretBytes write_request_key(const RequestKey& key) {
+  Json document = clear_fields(key);
+  return write_secret_document(document, key.secret);
+}
+
+RequestKey read_request_key(std::string_view text) {
+  SecretDocument document(text);
+  Fields fields(document.json, "the request key");
+  check_preamble(fields, FileKind::request_key);
+  RequestKey key{Request::read(fields.text("request")), {}};
+  if (const Json* const protection = fields.nullable("protection")) {
+    key.protection = Protection::read(*protection);
+  }
+  key.secret = document.finish(fields);
+  if (key.secret.size() !=
+      crypto_scalarmult_curve25519_SCALARBYTES + (key.protection ? Protection::overhead : 0)) {
+    throw malformed("its secret has the wrong size");
+  }
+  return key;
+}
+
+}  // namespace cpabe::format
