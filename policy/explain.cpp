@@ -1,80 +1,45 @@
 #include "policy/explain.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <set>
 
 #include "base/text.hpp"
+#include "policy/nearest.hpp"
 
 namespace cpabe::policy {
 namespace {
 
-template <class IsMet>
-bool holds(const Node& node, const IsMet& is_met) {
-  if (node.gate == Gate::none) return is_met(node.leaf);
-  std::size_t met = 0;
-  for (const Node& child : node.children) met += holds(child, is_met) ? 1 : 0;
-  return met >= node.threshold;
-}
-
-struct Shortfall {
-  std::vector<const Leaf*> leaves;
-  std::size_t surprises = 0;  // leaves of which the key has nothing similar
-};
-
-// Takes the cheapest children of each gate, which is exact when no condition is repeated.
-template <class IsMet, class IsClose>
-Shortfall cheapest(const Node& node, const IsMet& is_met, const IsClose& is_close) {
-  if (node.gate == Gate::none) {
-    if (is_met(node.leaf)) return {};
-    return {{&node.leaf}, is_close(node.leaf) ? 0U : 1U};
-  }
-  std::vector<Shortfall> options;
-  for (const Node& child : node.children) options.push_back(cheapest(child, is_met, is_close));
-  if (node.threshold < options.size()) {
-    std::stable_sort(options.begin(), options.end(), [](const Shortfall& a, const Shortfall& b) {
-      return std::pair(a.leaves.size(), a.surprises) < std::pair(b.leaves.size(), b.surprises);
-    });
-  }
-  Shortfall total;
-  for (const Shortfall& option : std::span(options).first(node.threshold)) {
-    total.leaves.insert(total.leaves.end(), option.leaves.begin(), option.leaves.end());
-    total.surprises += option.surprises;
-  }
-  return total;
-}
-
-std::vector<Leaf> distinct(const std::vector<const Leaf*>& leaves) {
-  std::vector<Leaf> kept;
-  std::set<std::string> seen;
-  for (const Leaf* leaf : leaves) {
-    if (seen.insert(to_string(*leaf)).second) kept.push_back(*leaf);
-  }
-  return kept;
-}
-
-// Tries every smaller set of the unmet conditions, if there are few enough of them.
-void shrink(const Node& tree, const Holdings& holdings, std::vector<Leaf>& best) {
-  std::vector<const Leaf*> unmet;
-  std::size_t leaves = 0;
-  for_each_leaf(tree, [&](const Leaf& leaf) {
-    ++leaves;
-    if (!holdings.meets(leaf)) unmet.push_back(&leaf);
-  });
-  const std::vector<Leaf> choices = distinct(unmet);
-  if (choices.size() == unmet.size() || choices.size() > 14 || leaves > 64) return;
-  for (unsigned set = 1; set < 1U << choices.size(); ++set) {
-    if (static_cast<std::size_t>(std::popcount(set)) >= best.size()) continue;
-    std::vector<Leaf> added;
-    for (std::size_t i = 0; i < choices.size(); ++i) {
-      if ((set >> i & 1) != 0) added.push_back(choices[i]);
+// Writes the nearest ways as a policy, and cuts them short where they are many.
+class WaysInWords {
+ public:
+  std::string of(const Node& node, Gate parent = Gate::none) {
+    constexpr std::size_t most_joined_by_and = 6;
+    room_ -= std::min<std::size_t>(room_, 1);
+    if (node.gate == Gate::none) {
+      shown_.push_back(&node.leaf);
+      return to_string(node.leaf);
     }
-    const auto is_met = [&](const Leaf& leaf) {
-      return holdings.meets(leaf) || std::count(added.begin(), added.end(), leaf) != 0;
-    };
-    if (holds(tree, is_met)) best = std::move(added);
+    std::vector<std::string> items;
+    for (const Node& child : node.children) {
+      const bool is_full = node.gate == Gate::all && items.size() == most_joined_by_and;
+      if (is_full || (room_ == 0 && (!items.empty() || child.gate != Gate::none))) {
+        items.push_back(with_commas(node.children.size() - items.size()) + " more");
+        break;
+      }
+      items.push_back(of(child, node.gate));
+    }
+    if (node.gate == Gate::threshold) {
+      return std::to_string(node.threshold) + " of (" + joined(items, ", ") + ")";
+    }
+    const std::string text = joined(items, node.gate == Gate::all ? " and " : " or ");
+    return parent == Gate::all || parent == Gate::any ? "(" + text + ")" : text;
   }
-}
+
+  const std::vector<const Leaf*>& shown() const { return shown_; }
+
+ private:
+  std::size_t room_ = 17;  // in gates and conditions
+  std::vector<const Leaf*> shown_;
+};
 
 std::string kind_in_words(Kind kind) {
   return kind == Kind::text ? "text" : "a " + std::string(name_of(kind));
@@ -120,20 +85,21 @@ bool Holdings::satisfies(const Node& node) const {
   return holds(node, [&](const Leaf& leaf) { return meets(leaf); });
 }
 
-std::vector<Leaf> Holdings::missing(const Node& tree) const {
-  // Comparing spellings is quadratic, and only chooses between equally short answers.
+std::optional<Node> Holdings::nearest(const Node& tree) const {
+  // Comparing spellings is quadratic, and only orders equally short answers.
   std::size_t comparisons_left = 50'000;
   const auto is_close = [&](const Leaf& leaf) {
     if (comparisons_left <= values_.size()) return values_.contains(leaf.name);
     comparisons_left -= values_.size() + 1;
     return !remark_on(leaf).empty();
   };
-  std::vector<Leaf> best =
-      distinct(cheapest(
-                   tree, [&](const Leaf& leaf) { return meets(leaf); }, is_close)
-                   .leaves);
-  shrink(tree, *this, best);
-  return best;
+  return nearest_ways(
+      tree, [&](const Leaf& leaf) { return meets(leaf); }, is_close);
+}
+
+std::vector<Leaf> Holdings::missing(const Node& tree) const {
+  const std::optional<Node> ways = nearest(tree);
+  return ways ? first_way(*ways) : std::vector<Leaf>();
 }
 
 // The key's attributes that resemble a missing condition.
@@ -170,24 +136,21 @@ std::string Holdings::remark_on(const Leaf& leaf) const {
 }
 
 std::string Holdings::shortfall(const Node& tree) const {
-  constexpr std::size_t most_shown = 6;
-  const std::vector<Leaf> lacking = missing(tree);
-  std::vector<std::string> needs, remarks;
-  for (const Leaf& leaf : std::span(lacking).first(std::min(lacking.size(), most_shown))) {
-    needs.push_back(to_string(leaf));
+  const Node ways = nearest(tree).value();
+  WaysInWords words;
+  std::string text = "needs " + words.of(ways);
+  std::vector<std::string> remarks;
+  for (const Leaf* const shown : words.shown()) {
+    const Leaf& leaf = *shown;
     std::string remark = remark_on(leaf);
     if (remark.empty()) continue;
     // Among several conditions, a bare value would not say which one it belongs to.
     const std::string name = write_name(leaf.name);
-    if (lacking.size() > 1 && values_.contains(leaf.name) && !remark.starts_with(name + " ")) {
+    if (ways.gate != Gate::none && values_.contains(leaf.name) && !remark.starts_with(name + " ")) {
       remark.insert(0, name + " = ");
     }
     if (std::count(remarks.begin(), remarks.end(), remark) == 0) remarks.push_back(remark);
   }
-  if (lacking.size() > most_shown) {
-    needs.push_back(with_commas(lacking.size() - most_shown) + " more");
-  }
-  std::string text = "needs " + joined(needs, " and ");
   if (!remarks.empty()) text += "; the key has " + joined(remarks, ", and ");
   return printable(text);
 }

@@ -22,10 +22,12 @@ class Holdings {
   // set that is sufficient but perhaps not the smallest.
   std::vector<Leaf> missing(const Node& tree) const;
 
-  // "needs clearance >= 3; the key has 2". It is ready to print.
+  // "needs clearance >= 3; the key has 2", with every alternative that is as near, up to a limit.
+  // It is ready to print. The tree must not be satisfied.
   std::string shortfall(const Node& tree) const;
 
  private:
+  std::optional<Node> nearest(const Node& tree) const;
   std::string remark_on(const Leaf& leaf) const;
 
   std::map<std::string, std::vector<Value>, std::less<>> values_;  // sorted

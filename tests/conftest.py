@@ -26,6 +26,28 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("machine", each, ids=str, scope="session")
 
 
+def set_home(patch, home):
+    patch.setenv("HOME", str(home))
+    patch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    patch.setenv("XDG_STATE_HOME", str(home / ".local" / "state"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_home(tmp_path_factory):
+    """For the fixtures that outlive a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        set_home(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(no_real_home, tmp_path_factory, monkeypatch):
+    """Each test has its own, outside its folder, so that none meets another's keyring."""
+    path = tmp_path_factory.mktemp("home")
+    set_home(monkeypatch, path)
+    return path
+
+
 @pytest.fixture(scope="session")
 def vectors():
     """Reads a file of public test data."""

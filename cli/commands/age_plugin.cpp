@@ -65,7 +65,7 @@ class AgePlugin final : public Command {
     if (machine_ == "recipient-v1") {
       wrap_for_age(context, client, from_environment("CPABE_PUBLIC_KEY"));
     } else {
-      unwrap_for_age(context, client, key_from_environment());
+      unwrap_for_age(context, client, default_keys());
     }
     return 0;
   }

@@ -51,7 +51,7 @@ class Inspect final : public Command {
       throw usage_error("no file is named", "name one, or '-' for standard input");
     }
     ops::Guard guard;
-    const ops::Unlock unlock = unlocker_.has_file() ? unlocker_.callback(guard) : nullptr;
+    const ops::AskPassphrase ask = unlocker_.has_file() ? unlocker_.asker(guard) : nullptr;
     int code = 0;
     for (const std::string& path : paths_) {
       const bool is_recipient =
@@ -62,7 +62,7 @@ class Inspect final : public Command {
           show(path, shown, ops::inspect_age_recipient(context, path));
           continue;
         }
-        for (const ops::Inspection& found : ops::inspect(context, path, unlock)) {
+        for (const ops::Inspection& found : ops::inspect(context, path, ask)) {
           show(path, shown, found);
         }
       } catch (const Error& error) {

@@ -26,10 +26,10 @@ class ChangePassphrase final : public Command {
     }
     const std::string &path = operands_[0], shown = io::InputFile::shown(path);
     ops::Guard guard;
-    const ops::Unlock unlock = unlocker_.callback(guard);
+    const ops::AskPassphrase ask = unlocker_.asker(guard);
     const ops::ChoosePassphrase none = [] { return std::nullopt; };
     const auto [had_one, has_one] =
-        ops::change_passphrase(path, unlock, remove_ ? none : new_passphrase_.chooser(guard));
+        ops::change_passphrase(path, ask, remove_ ? none : new_passphrase_.chooser(guard));
     if (has_one) {
       note((had_one ? "changed the passphrase of " : "added a passphrase to ") + shown);
       note("earlier copies of the file, as in backups, still open as they did");

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
+#include "cli/options/share_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "ops/authority/create.hpp"
 
@@ -16,6 +17,7 @@ class Setup final : public Command {
     options.flag("--case-sensitive", case_sensitive_,
                  "treat 'Legal' and 'legal' as different attributes");
     new_passphrase_.declare(options);
+    split_options_.declare(options);
     options.flag("--json", json_, "print the fingerprint and the paths as JSON");
   }
 
@@ -23,20 +25,31 @@ class Setup final : public Command {
     if (operands_.size() != 1 || operands_[0].empty()) {
       throw usage_error("name one directory for the authority", "as in 'cpabe setup acme'");
     }
+    std::optional<ops::SplitRequest> split;
+    if (split_options_.is_wanted()) split = split_options_.request(operands_[0]);
+    if (split && new_passphrase_.is_wanted()) {
+      throw usage_error("shares cannot have one passphrase for all",
+                        "each holder can protect their own with 'cpabe passphrase'");
+    }
     ops::Guard guard;
     const ops::Created created = ops::create_authority(
         context, {operands_[0], choose_scheme(scheme_), choose_curve(curve_),
                   case_sensitive_ ? policy::Case::sensitive : policy::Case::folded, expiry_,
-                  new_passphrase_.chooser(guard)});
+                  new_passphrase_.chooser(guard), split});
     if (created.was_interrupted) note("finishing an authority whose setup was interrupted");
     note("created the authority " + created.fingerprint);
-    note("hand out " + printable(created.public_key) + "; keep " + printable(created.master_key) +
-         " secret, and back it up: it opens every file");
-    if (json_) {
-      print_line({{"fingerprint", created.fingerprint},
-                  {"public_key", created.public_key},
-                  {"master_key", created.master_key}});
+    Json object = {{"fingerprint", created.fingerprint},
+                   {"public_key", created.public_key},
+                   {"master_key", split ? Json() : Json(created.master_key)}};
+    if (split) {
+      note("hand out " + printable(created.public_key));
+      note_shares(*split, created.shares.value());
+      object.update(shares_json(*split, created.shares.value()));
+    } else {
+      note("hand out " + printable(created.public_key) + "; keep " + printable(created.master_key) +
+           " secret, and back it up: it opens every file");
     }
+    if (json_) print_line(object);
     return 0;
   }
 
@@ -45,6 +58,7 @@ class Setup final : public Command {
   MaybeString scheme_, curve_;
   bool expiry_ = false, case_sensitive_ = false, json_ = false;
   NewPassphrase new_passphrase_;
+  SplitOptions split_options_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "cli/options/authority_options.hpp"
 
 #include "base/text.hpp"
+#include "cli/options/key_options.hpp"
+#include "ops/keys/shares.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -35,12 +37,15 @@ void AuthorityOptions::declare(Options& options) {
                 "the authority's directory (default: $CPABE_AUTHORITY)");
   options.value("--master-key", "FILE", master_path_,
                 "read the master key from FILE instead of from DIR");
+  declare_shares(options, share_paths_);
   unlocker_.declare(options);
 }
 
 ops::Master AuthorityOptions::load(ops::Guard& guard) {
   const authority::Directory directory = authority_directory(directory_);
-  return {guard, directory, master_path_, unlocker_.callback(guard)};
+  refuse_master_beside_shares(master_path_, share_paths_);
+  if (share_paths_.empty()) return {guard, directory, master_path_, unlocker_.callback(guard)};
+  return {guard, directory, ops::combine_share_files(guard, share_paths_, unlocker_.asker(guard))};
 }
 
 const abe::Scheme& choose_scheme(const MaybeString& name) {

@@ -1,4 +1,4 @@
-// The options that name an authority (-a, --master-key) or choose its scheme and curve.
+// The options that name an authority (-a, --master-key, --share) or choose its scheme and curve.
 #pragma once
 
 #include "cli/options/passphrases.hpp"
@@ -18,6 +18,7 @@ class AuthorityOptions {
 
  private:
   MaybeString directory_, master_path_;
+  Strings share_paths_;
   Unlocker unlocker_;
 };
 

@@ -3,20 +3,52 @@
 #include <cstdlib>
 
 #include "format/keys/key_files.hpp"
+#include "ops/keys/shares.hpp"
 
 namespace cpabe::cli {
+namespace {
+
+// The XDG Base Directory Specification has a relative path ignored.
+std::optional<ops::OwnKeys> own_keys() {
+  const MaybeString config = from_environment("XDG_CONFIG_HOME"), home = from_environment("HOME");
+  if (config && config->starts_with('/')) return ops::OwnKeys{io::join(*config, "cpabe")};
+  if (home && home->starts_with('/')) return ops::OwnKeys{io::join(*home, ".config/cpabe")};
+  return std::nullopt;
+}
+
+ops::KeySource require_default_keys() {
+  if (auto source = default_keys()) return std::move(*source);
+  throw Error(Reason::no_key, "no key is given");
+}
+
+}  // namespace
+
+ops::OwnKeys require_own_keys() {
+  if (const auto own = own_keys()) return *own;
+  throw usage_error("there is no place for your keys",
+                    "set HOME or XDG_CONFIG_HOME to an absolute path");
+}
 
 // The variable is read in place, so that no copy of a key's text is left unwiped.
-std::optional<ops::KeySource> key_from_environment() {
+std::optional<ops::KeySource> default_keys() {
   const char* const value = std::getenv("CPABE_KEY");
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return ops::KeySource::file_or_text(value, "CPABE_KEY");
+  if (value != nullptr && *value != '\0') return ops::KeySource::file_or_text(value, "CPABE_KEY");
+  const auto own = own_keys();
+  if (!own || !io::link_status_of(own->keyring())) return std::nullopt;
+  return ops::KeySource::file(own->keyring());
 }
 
 ops::KeySource key_source(const MaybeString& given) {
-  if (given) return ops::KeySource::file(*given);
-  if (auto source = key_from_environment()) return std::move(*source);
-  throw usage_error("no key is given", "name one with -k KEY, or set CPABE_KEY");
+  return (given ? ops::KeySource::file(*given) : require_default_keys()).single();
+}
+
+void declare_shares(Options& options, Strings& paths) {
+  options.values("--share", "FILE", paths, "a share of the master key; repeat it for each");
+}
+
+void refuse_master_beside_shares(const MaybeString& master_path, const Strings& share_paths) {
+  if (!master_path || share_paths.empty()) return;
+  throw usage_error("both --master-key and --share are given", "use one of them");
 }
 
 void refuse_json_beside_key(const std::string& output) {
@@ -27,18 +59,23 @@ void refuse_json_beside_key(const std::string& output) {
 
 void KeyOptions::declare(Options& options) {
   options.values("-k,--key", "KEY", paths_,
-                 "a user or master key; repeatable (default: $CPABE_KEY)");
+                 "a key or a directory of keys; repeatable (default: your keyring)");
   options.value("--master-key", "FILE", master_path_, "like -k, but accept only a master key");
+  declare_shares(options, share_paths_);
   unlocker_.declare(options);
 }
 
 ops::Keyring KeyOptions::load(ops::Guard& guard) {
-  ops::Keyring keyring(unlocker_.callback(guard));
-  const auto add = [&](const ops::KeySource& source) {
-    keyring.add(source.load(guard), source.name());
-  };
-  if (paths_.empty() && !master_path_) add(key_source({}));
-  for (const std::string& path : paths_) add(key_source(path));
+  refuse_master_beside_shares(master_path_, share_paths_);
+  const ops::AskPassphrase ask = unlocker_.asker(guard);
+  ops::Keyring keyring(ops::unlocker_by(ask));
+  if (paths_.empty() && !master_path_ && share_paths_.empty()) {
+    keyring.add(require_default_keys(), guard);
+  }
+  for (const std::string& path : paths_) keyring.add(ops::KeySource::file(path), guard);
+  if (!share_paths_.empty()) {
+    keyring.add(ops::combine_share_files(guard, share_paths_, ask), "the master key");
+  }
   if (master_path_) {
     guard.add_key(*master_path_);
     keyring.add(format::load_master_key(*master_path_), io::InputFile::shown(*master_path_));

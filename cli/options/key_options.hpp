@@ -3,13 +3,20 @@
 
 #include "cli/options/passphrases.hpp"
 #include "ops/keys/keyring.hpp"
+#include "ops/keys/own_keys.hpp"
 
 namespace cpabe::cli {
 
-// CPABE_KEY, which holds a key's path or its text.
-std::optional<ops::KeySource> key_from_environment();
-// The key given with -k, or else the one in CPABE_KEY.
+// $XDG_CONFIG_HOME/cpabe. Throws if neither that nor HOME is set.
+ops::OwnKeys require_own_keys();
+
+// CPABE_KEY, which holds a key's path or its text; or else the keyring, if there is one.
+std::optional<ops::KeySource> default_keys();
+// For a command that takes one key: the one given with -k, or else the only default one.
 ops::KeySource key_source(const MaybeString& given);
+
+void declare_shares(Options& options, Strings& paths);
+void refuse_master_beside_shares(const MaybeString& master_path, const Strings& share_paths);
 
 // Throws if a new key is to go to standard output, where --json prints.
 void refuse_json_beside_key(const std::string& output);
@@ -22,7 +29,7 @@ class KeyOptions {
   ops::Keyring load(ops::Guard& guard);
 
  private:
-  Strings paths_;
+  Strings paths_, share_paths_;
   MaybeString master_path_;
   Unlocker unlocker_;
 };

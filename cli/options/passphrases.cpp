@@ -21,21 +21,18 @@ void Unlocker::declare(Options& options) {
                 "read the key's passphrase from FILE instead of asking");
 }
 
-bool Unlocker::unlock(format::SecretKey& key, const std::string& name) {
-  if (file_ && !from_file_) from_file_ = ops::read_passphrase_file(*file_);
-  if (from_file_) return key.unlock(*from_file_);
-  const SecretBytes typed = ask("Passphrase for " + name + ": ", "--passphrase-file");
-  return !typed.empty() && key.unlock(Passphrase::typed(typed));
-}
-
-ops::Unlock Unlocker::callback(ops::Guard& guard) {
+ops::AskPassphrase Unlocker::asker(ops::Guard& guard) {
   if (file_) guard.add_key(*file_);
-  return [this](format::SecretKey& key, const std::string& name) {
-    if (!key.protection || concerning(name, [&] { return unlock(key, name); })) return;
-    throw Error(Reason::system, "wrong passphrase", "try again; letter case and spaces count")
-        .about(name);
+  return [this](const std::string& name) {
+    if (file_ && !from_file_) from_file_ = ops::read_passphrase_file(*file_);
+    if (from_file_) return *from_file_;
+    const SecretBytes typed = ask("Passphrase for " + name + ": ", "--passphrase-file");
+    if (typed.empty()) throw ops::wrong_passphrase(name);
+    return Passphrase::typed(typed);
   };
 }
+
+ops::Unlock Unlocker::callback(ops::Guard& guard) { return ops::unlocker_by(asker(guard)); }
 
 void NewPassphrase::declare(Options& options, bool with_protect) {
   has_protect_ = with_protect;

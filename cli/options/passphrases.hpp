@@ -13,12 +13,12 @@ class Unlocker {
 
   bool has_file() const { return file_.has_value(); }
 
-  // The result must not outlive this object. It does nothing to a key without a passphrase.
+  // The results must not outlive this object.
+  ops::AskPassphrase asker(ops::Guard& guard);
+  // It does nothing to a key without a passphrase.
   ops::Unlock callback(ops::Guard& guard);
 
  private:
-  bool unlock(format::SecretKey& key, const std::string& name);
-
   MaybeString file_;
   std::optional<format::Passphrase> from_file_;  // a pipe can be read only once
 };

@@ -133,24 +133,19 @@ Treatment treatment_of(const Error& error) {
 
     case no_key:
       return {exit_usage, "name one with -k KEY, set CPABE_KEY, or store one with 'cpabe import'"};
-    case key_passed_over:
-      return {exit_failed, "move the file out of that directory, or get a new copy"};
     case key_needs_import:
       return {exit_usage, "its owner opens it with 'cpabe import FILE'"};
-    case stored_key_better:
-      return {exit_failed, "to use this key all the same, remove that file, or name it with -k"};
-    case authority_new:
-      return {exit_failed, "confirm it with --fingerprint, as the authority gives it to you"};
     case not_a_request:
       return {exit_usage, "copy the whole line that 'cpabe request' prints"};
     case request_unknown:
       return {exit_denied,
               "import it where the request was made, or send the authority the line that 'cpabe "
               "request' prints here"};
-    case request_unprotected:
-      return {exit_usage, "'cpabe passphrase FILE' gives it one, and --new makes another request"};
     case request_shared:
       return {exit_usage, "each person makes their own with 'cpabe request'"};
+    case request_missing:
+      return {exit_usage,
+              "add --protect to give such keys a passphrase, or leave those rows out with --where"};
     case shares_needed:
       return {exit_denied, "name each with --share FILE"};
     case share_as_key:
@@ -204,8 +199,10 @@ Treatment treatment_of(const Error& error) {
     case not_an_authority:
       return {exit_usage, "name the directory that 'cpabe setup' made"};
     case master_key_missing:
-      return {exit_failed,
-              "check -a; if the master key is kept elsewhere, name it with --master-key"};
+      return {
+          exit_failed,
+          "check -a; if the master key is kept elsewhere, name it with --master-key, or each of "
+          "its shares with --share"};
     case public_key_missing:
       return {exit_failed, mend_public_key};
     case public_key_unusable:

@@ -46,7 +46,8 @@ bool check_before_creating(const Directory& directory) {
 }
 
 void create(const Context& context, const Directory& directory, const format::SecretKey& master,
-            bool expiry, const std::optional<format::Passphrase>& passphrase) {
+            bool expiry, const std::optional<format::Passphrase>& passphrase,
+            const std::function<void()>& store_shares) {
   const policy::Day today = policy::today(context.clock);
   format::SecretKey stored = master;
   if (passphrase) stored.protect(*passphrase);
@@ -61,7 +62,11 @@ void create(const Context& context, const Directory& directory, const format::Se
     throw occupied(directory.master_key);
   }
   Ledger::start(directory.ledger, fingerprint).record_publication(first);
-  if (!finishing) io::write_file(directory.master_key, write_secret_key(stored), {.secret = true});
+  if (store_shares) {
+    store_shares();
+  } else if (!finishing) {
+    io::write_file(directory.master_key, write_secret_key(stored), {.secret = true});
+  }
   io::write_file(
       directory.public_key,
       bytes_of(format::write_public_key({master.parameters, first}, master.signing_seed())), {});

@@ -10,8 +10,10 @@
 namespace cpabe::authority {
 
 // Makes the directory's three files. `master` is unlocked; it is stored under the passphrase.
+// If `store_shares` is set, that is called instead, and there is no master key's file.
 void create(const Context& context, const Directory& directory, const format::SecretKey& master,
-            bool expiry, const std::optional<format::Passphrase>& passphrase);
+            bool expiry, const std::optional<format::Passphrase>& passphrase,
+            const std::function<void()>& store_shares = {});
 
 // Throws unless `create` may write there. Returns whether a run that died has left a master key,
 // with which to finish.

@@ -44,14 +44,11 @@ enum class Reason {
 
   // The keyring, requests and shares
   no_key,
-  key_passed_over,
   key_needs_import,
-  stored_key_better,
-  authority_new,
   not_a_request,
   request_unknown,
-  request_unprotected,
   request_shared,
+  request_missing,
   shares_needed,
   share_as_key,
   shares_differ,

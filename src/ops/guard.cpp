@@ -17,6 +17,9 @@ std::optional<std::string> irreplaceable(const io::Path& path) {
   if (kind == format::FileKind::age_file && format::holds_master_identity(path)) {
     return "a master key, as an identity for age";
   }
+  if (kind == format::FileKind::share || kind == format::FileKind::request_key) {
+    return std::string(name_of(kind));
+  }
   if (kind == format::FileKind::ledger) return "an authority's ledger";
   if (faccessat(path.base(), path.relative(), R_OK, 0) != 0)
     return "unreadable, so it might be a master key";

@@ -7,7 +7,9 @@
 #include "format/container/ciphertext.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
+#include "format/keys/sealed_key.hpp"
 #include "format/stored_values.hpp"
+#include "ops/keys/requests.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -69,14 +71,42 @@ Json about(const authority::Ledger& ledger) {
           {"duplicates", format::to_json(ledger.duplicate_serials())}};
 }
 
-Json about(format::SecretKey key, const std::string& name, const Unlock& unlock) {
+Json about(format::SecretKey key, const std::string& name, const AskPassphrase& ask) {
   Json facts = key.holder ? facts_about(*key.holder) : Json::object();
   if (key.holder) facts.update({{"delegated", key.delegated}, {"parts", key.labels().size()}});
   facts.update(about(key.parameters));
   facts["protected"] = key.protection.has_value();
-  if (unlock) unlock(key, name);
+  if (ask) unlock_by(ask, key, name);
   if (!key.protection) check_in_full(key);
   facts["verified"] = !key.protection;
+  return facts;
+}
+
+Json about(const format::Request& request) {
+  return {{"request", request.text()}, {"check_code", request.check_code()}};
+}
+
+Json about(const format::RequestKey& key) {
+  Json facts = about(key.request);
+  facts["protected"] = key.protection.has_value();
+  return facts;
+}
+
+Json about(const format::SealedKey& sealed) {
+  Json facts = about(sealed.request);
+  facts.update(about(sealed.parameters));
+  return facts;
+}
+
+Json about(format::Share share, const std::string& name, const AskPassphrase& ask) {
+  Json facts = {{"number", share.number},
+                {"threshold", share.set.threshold},
+                {"shares", share.set.hashes.size()},
+                {"set", to_hex(share.set.id)}};
+  facts.update(about(share.set.parameters));
+  facts["protected"] = share.protection.has_value();
+  if (ask) unlock_by(ask, share, name);
+  facts["verified"] = !share.protection;
   return facts;
 }
 
@@ -92,7 +122,7 @@ Json about(const format::AgeHeader& header) {
 
 Inspection inspect_document(const Context& context, io::Lookahead& source,
                             const format::Document& document, const std::string& path,
-                            const Unlock& unlock) {
+                            const AskPassphrase& ask) {
   const FileKind kind = document.kind;
   const std::string_view text = text_of(document.text);
   if (kind == FileKind::age_file) {
@@ -103,7 +133,14 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   if (kind == FileKind::public_key)
     return {kind, about(format::read_public_key(text), context.clock)};
   if (kind == FileKind::master_key || kind == FileKind::user_key) {
-    return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), unlock)};
+    return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), ask)};
+  }
+  if (kind == FileKind::sealed_key) return {kind, about(format::read_sealed_key(text))};
+  if (kind == FileKind::request_key) return {kind, about(format::read_request_key(text))};
+  if (kind == FileKind::share)
+    return {kind, about(format::read_share(text), io::InputFile::shown(path), ask)};
+  if (kind == FileKind::request || (kind == FileKind::unknown && format::Request::is_in(text))) {
+    return {FileKind::request, about(format::Request::find_in(text))};
   }
   if (kind == FileKind::damaged)
     throw malformed("it begins like a cpabe file, but does not say of which kind");
@@ -116,8 +153,9 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
 }  // namespace
 
 std::vector<Inspection> inspect(const Context& context, const std::string& path,
-                                const Unlock& unlock) {
+                                const AskPassphrase& ask) {
   const UseThreads use(context.threads);
+  if (is_request_text(path)) return {{FileKind::request, about(format::Request::parse(path))}};
   io::InputFile file(path);
   io::Lookahead source(file);
   if (const auto header = format::peek_age_header(source)) {
@@ -131,7 +169,7 @@ std::vector<Inspection> inspect(const Context& context, const std::string& path,
       found.push_back(inspect_age_recipient(context, trimmed(line)));
     }
   }
-  if (found.empty()) found.push_back(inspect_document(context, source, document, path, unlock));
+  if (found.empty()) found.push_back(inspect_document(context, source, document, path, ask));
   return found;
 }
 

@@ -1,4 +1,5 @@
-// Describes an encrypted file, a key, a ledger, an age file or an age recipient.
+// Describes an encrypted file, a key, a request, a share, a ledger, an age file or an age
+// recipient.
 #pragma once
 
 #include "base/json.hpp"
@@ -14,9 +15,9 @@ struct Inspection {
 };
 
 // One result, or for a file of age recipients one for each that is ours. A key is checked in full,
-// unless it has a passphrase and `unlock` is not set.
+// unless it has a passphrase and `ask` is not set.
 std::vector<Inspection> inspect(const Context& context, const std::string& path,
-                                const Unlock& unlock);
+                                const AskPassphrase& ask);
 Inspection inspect_age_recipient(const Context& context, std::string_view text);
 
 Json facts_about(const format::Stanza& stanza);

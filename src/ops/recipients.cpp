@@ -4,30 +4,9 @@
 #include "format/keys/key_files.hpp"
 #include "format/stanza/identities.hpp"
 #include "io/input_file.hpp"
+#include "ops/fingerprint.hpp"
 
 namespace cpabe::ops {
-namespace {
-
-void require_fingerprint(const format::PublicKey& key, const Strings& allowed) {
-  constexpr std::size_t fewest_digits = 32;  // 128 bits, against a second preimage
-  if (allowed.empty()) return;
-  const std::string actual = key.parameters.fingerprint();
-  bool matched = false;
-  for (const std::string& given : allowed) {
-    std::string digits = ascii_lower(trimmed(given));
-    std::erase_if(digits, [](char c) { return c == ' ' || c == ':' || c == '-'; });
-    if (digits.size() < fewest_digits || digits.size() > actual.size() ||
-        digits.find_first_not_of("0123456789abcdef") != digits.npos) {
-      throw Error(Reason::not_a_fingerprint, in_quotes(given) + " is not a fingerprint");
-    }
-    matched = matched || actual.starts_with(digits);
-  }
-  if (matched) return;
-  throw Error(Reason::fingerprint_differs,
-              "its fingerprint is " + actual + ", not the one that was given");
-}
-
-}  // namespace
 
 Recipient::Recipient(format::PublicKey key) : key_(std::move(key)), id_(key_.parameters.id()) {
   wrappers_.add(std::make_unique<format::Wrapper>(key_.parameters));
@@ -46,7 +25,7 @@ Recipients Recipients::load(const Context& context, Guard& guard, const Recipien
     guard.add_key(paths[i]);
     format::PublicKey key = format::load_public_key(paths[i]);
     const std::string name = io::InputFile::shown(paths[i]);
-    concerning(name, [&] { require_fingerprint(key, request.fingerprints); });
+    concerning(name, [&] { require_fingerprint(key.parameters, request.fingerprints); });
     std::optional<policy::Node> tree;
     if (!policies.empty()) {
       tree = policies[policies.size() == 1 ? 0 : i].parse(context, key.parameters.letter_case,

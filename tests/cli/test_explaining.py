@@ -33,9 +33,13 @@ def test_policy_shows_the_form_the_tree_and_the_cost():
         "    `-- [met] staff\n"
         "\n"
         f"10 rows; the header takes {size:,} bytes\n"
-        "not satisfied: needs level >= 5; the key has 4\n"
+        "not satisfied: needs level >= 5 or manager; the key has level = 4\n"
     )
-    decrypt("file.cpabe", expect=3, says="access denied: needs level >= 5; the key has 4\n")
+    decrypt(
+        "file.cpabe",
+        expect=3,
+        says="access denied: needs level >= 5 or manager; the key has level = 4\n",
+    )
 
 
 def test_policy_tries_attributes_and_keys():

@@ -192,9 +192,20 @@ TEST_CASE("a denial names the least that is lacking, and what comes close") {
   CHECK(shortfall("clearance >= 3", {"clearance = 2"}) == "needs clearance >= 3; the key has 2");
   CHECK(shortfall("(a and b and c) or (d and e)", {"d"}) == "needs e");
   CHECK(shortfall("(a or x) and (b or x) and (c or x)", {"z"}) == "needs x");
-  CHECK(shortfall("2 of (a, b, c)", {"b"}) == "needs a");
+  CHECK(shortfall("2 of (a, b, c)", {"b"}) == "needs a or c");
+  CHECK(shortfall("a or (b and c) or d", {"z"}) == "needs a or d");
+  CHECK(shortfall("(a and b) or (c and d)", {"z"}) == "needs (a and b) or (c and d)");
+  CHECK(shortfall("x and (a or (b or c))", {"z"}) == "needs x and (a or b or c)");
+  CHECK(shortfall("3 of (a, b, c, d, e and f)", {"b"}) == "needs 2 of (a, c, d)");
+  CHECK(shortfall("2 of (a and b, c and d, e)", {"z"}) == "needs e and ((a and b) or (c and d))");
+  CHECK(shortfall("(x and a) or (x and b) or (x and c and d)", {"x"}) == "needs a or b");
+  CHECK(shortfall("(x or y) and (y or x or a)", {"z"}) == "needs x or y");
+  std::string many = "a0";
+  for (int i = 1; i < 5'000; ++i) many += " or a" + std::to_string(i);
+  CHECK(shortfall(many, {"z"}).ends_with(" or a14 or a15 or 4,984 more"));
+  CHECK(shortfall(repeated("(a and (b or ", 100) + "c" + repeated("))", 100), {"z"}).size() < 200);
   CHECK(shortfall("other or manager", {"mangaer"}) ==
-        "needs manager; the key has mangaer, which is spelled differently");
+        "needs manager or other; the key has mangaer, which is spelled differently");
   CHECK(shortfall("dept = legal", {"dept = legl"}) ==
         "needs dept = legal; the key has legl, which is spelled differently");
   CHECK(shortfall("legal", {"dept = legal"}) == "needs legal; the key has dept = legal");

@@ -62,7 +62,10 @@ SecretKey read_secret_key(io::Source& file) {
   if (may_be(document, FileKind::user_key) || may_be(document, FileKind::master_key)) {
     return read_secret_key(text_of(document.text));
   }
-  throw wrong_kind(document.kind, "a cpabe secret key", Reason::not_a_secret_key);
+  throw wrong_kind(document.kind, "a cpabe secret key",
+                   document.kind == FileKind::sealed_key ? Reason::key_needs_import
+                   : document.kind == FileKind::share    ? Reason::share_as_key
+                                                         : Reason::not_a_secret_key);
 }
 
 SecretKey load_secret_key(const std::string& path) {
@@ -73,11 +76,25 @@ SecretKey load_master_key(const std::string& path) {
   return load(path, [](io::Source& file) {
     const std::string wanted = "a cpabe master key", advice = "name the authority's master.json";
     const Document document = document_in(file);
+    if (document.kind == FileKind::share)
+      throw wrong_kind(document.kind, wanted, Reason::share_as_key);
     if (!may_be(document, FileKind::master_key)) throw wrong_kind(document.kind, wanted, advice);
     SecretKey key = read_secret_key(text_of(document.text));
     if (key.holder) throw wrong_kind(FileKind::user_key, wanted, advice);
     return key;
   });
+}
+
+RequestKey read_request_key(io::Source& file) {
+  const Document document = document_in(file);
+  if (may_be(document, FileKind::request_key)) return read_request_key(text_of(document.text));
+  throw wrong_kind(document.kind, "the secret key of a request", "move the file away");
+}
+
+Share read_share(io::Source& file) {
+  const Document document = document_in(file);
+  if (may_be(document, FileKind::share)) return read_share(text_of(document.text));
+  throw wrong_kind(document.kind, "a share of a master key", "name a file such as share-1.json");
 }
 
 }  // namespace cpabe::format

@@ -3,7 +3,9 @@
 
 #include "format/file_kind.hpp"
 #include "format/keys/public_key.hpp"
+#include "format/keys/request_key.hpp"
 #include "format/keys/secret_key.hpp"
+#include "format/keys/share.hpp"
 #include "io/stream.hpp"
 
 namespace cpabe::format {
@@ -20,5 +22,7 @@ PublicKey load_public_key(const std::string& path);
 SecretKey read_secret_key(io::Source& file);
 SecretKey load_secret_key(const std::string& path);
 SecretKey load_master_key(const std::string& path);
+RequestKey read_request_key(io::Source& file);
+Share read_share(io::Source& file);
 
 }  // namespace cpabe::format

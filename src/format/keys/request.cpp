@@ -2,6 +2,8 @@
 
 #include <sodium/crypto_scalarmult_curve25519.h>
 
+#include <set>
+
 #include "base/bech32.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -13,6 +15,8 @@ namespace {
 
 // Bech32 puts its separator, the last character here, after the prefix.
 constexpr std::string_view request_prefix = request_start.substr(0, request_start.size() - 1);
+
+bool is_line_spacing(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 // X25519 ignores the top bit and reduces modulo 2^255 - 19. A ledger that bars a request compares
 // bytes, so only the reduced form is accepted.
@@ -45,7 +49,7 @@ bool has_small_order(const Request& request) {
 
 Request Request::parse(std::string_view text) {
   std::string compact = ascii_lower(text);
-  std::erase_if(compact, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
+  std::erase_if(compact, is_line_spacing);
   // What is no request may be a secret in the wrong place, so it is not shown.
   if (!compact.starts_with(request_start)) {
     throw Error(Reason::not_a_request,
@@ -61,6 +65,29 @@ Request Request::parse(std::string_view text) {
     throw Error(Reason::not_a_request, "the request holds no usable public key");
   }
   return *request;
+}
+
+Request Request::find_in(std::string_view text) {
+  const std::string lower = ascii_lower(text);
+  const std::size_t size = Request().text().size();
+  std::set<std::string> found;
+  for (std::size_t at = lower.find(request_start); at != lower.npos && found.size() < 2;
+       at = lower.find(request_start, at)) {
+    std::string compact;
+    for (; at < lower.size() && compact.size() < size; ++at) {
+      // A reply may have quoted each of its lines.
+      if (!is_line_spacing(lower[at]) && lower[at] != '>') compact += lower[at];
+    }
+    found.insert(std::move(compact));
+  }
+  if (found.size() == 1) return parse(*found.begin());
+  throw Error(Reason::not_a_request,
+              found.empty() ? "holds no request, which begins with " + in_quotes(request_start)
+                            : "holds several requests, and a key is sealed to one");
+}
+
+bool Request::is_in(std::string_view text) {
+  return ascii_lower(text).find(request_start) != std::string::npos;
 }
 
 Request Request::read(std::string_view text) {

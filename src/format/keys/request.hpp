@@ -12,6 +12,9 @@ struct Request {
   // As people send it: in either letter case, and perhaps broken over lines by a mail program.
   // Throws for a mistyped one, and for a point that no key can be sealed to.
   static Request parse(std::string_view text);
+  // The one request in a text such as an e-mail. Throws if there is none, or if there are several.
+  static Request find_in(std::string_view text);
+  static bool is_in(std::string_view text);  // by its first characters alone
   // Exactly what `text` gave, as our own files hold it. It does no arithmetic on the curve, so it
   // is cheap enough for each line of a ledger. Faults are reported as damage.
   static Request read(std::string_view text);

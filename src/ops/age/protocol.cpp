@@ -84,7 +84,8 @@ void add_identity(const AgeClient& client, Keyring& keyring, std::string_view te
     throw Error(Reason::identity_without_key, "the identity names no key by an absolute path");
   }
   try {
-    keyring.add(source->load(), source->name());
+    Guard guard;  // a plugin writes no file
+    keyring.add(*source, guard);
   } catch (const Error& error) {
     tell_of(client, "msg", error);  // its drive may be unplugged, and another identity may do
   }

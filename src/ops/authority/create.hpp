@@ -1,7 +1,7 @@
 // Creating an authority.
 #pragma once
 
-#include "ops/keys/sources.hpp"
+#include "ops/authority/split.hpp"
 
 namespace cpabe::ops {
 
@@ -12,11 +12,13 @@ struct CreateRequest {
   policy::Case letter_case = policy::Case::folded;
   bool expiry = false;
   ChoosePassphrase passphrase;
+  std::optional<SplitRequest> split = {};  // the master key is then stored only as shares
 };
 
 struct Created {
   std::string fingerprint, public_key, master_key;  // the last two are paths
   bool was_interrupted;  // and has now been finished, with the master key that it left
+  std::optional<WrittenShares> shares = {};  // if so, there is no `master_key`
 };
 
 Created create_authority(const Context& context, const CreateRequest& request);

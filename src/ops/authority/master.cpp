@@ -18,6 +18,11 @@ Master::Master(Guard& guard, authority::Directory directory, const std::optional
   key_ = format::load_master_key(source);
 }
 
+Master::Master(Guard& guard, authority::Directory directory, format::SecretKey key)
+    : directory_(std::move(directory)), key_(std::move(key)) {
+  for (const std::string& used : {directory_.public_key, directory_.ledger}) guard.add_key(used);
+}
+
 const format::SecretKey& Master::unlocked() {
   if (key_.protection) unlock_(key_, name_);
   return key_;

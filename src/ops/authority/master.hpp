@@ -11,6 +11,8 @@ class Master {
   // The key is in the directory, unless `path` names it.
   Master(Guard& guard, authority::Directory directory, const std::optional<std::string>& path,
          Unlock unlock);
+  // With a key that is unlocked, as one from shares is.
+  Master(Guard& guard, authority::Directory directory, format::SecretKey key);
 
   const authority::Directory& directory() const { return directory_; }
   const format::Parameters& parameters() const { return key_.parameters; }

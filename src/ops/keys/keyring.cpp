@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "format/stanza/identities.hpp"
+#include "ops/keys/key_directory.hpp"
 #include "policy/explain.hpp"
 
 namespace cpabe::ops {
@@ -45,6 +46,18 @@ void Keyring::add(format::SecretKey key, std::string name) {
   const Digest authority = key.parameters.id();
   auto labels = key.labels();
   entries_.push_back({std::move(key), std::move(name), authority, std::move(labels)});
+}
+
+void Keyring::add(const KeySource& source, Guard& guard) {
+  if (!source.is_directory()) return add(source.load(guard), source.name());
+  KeyDirectory directory = KeyDirectory::read(source.path().value());
+  directory.require_a_key();
+  for (auto& [path, key] : directory.files) {
+    guard.add_key(path);
+    add(std::move(key), printable(path));
+  }
+  passed_over_.insert(passed_over_.end(), directory.passed_over.begin(),
+                      directory.passed_over.end());
 }
 
 // A key that needs a passphrase is the last resort.
@@ -132,13 +145,17 @@ Error Keyring::denial(const format::Header& header) const {
   if (header.rows() == 0) return {Reason::damaged, skipped, "install a newer cpabe"};
 
   // Keys of the file's own authority say most, so the others are named only if there is none.
+  constexpr std::size_t most_named = 8;
   std::vector<std::string> reasons, strangers;
   const std::vector<format::Stanza> stanzas = join_identities(header.stanzas);
   for (const Entry& entry : entries_) {
     const std::string prefix = entries_.size() > 1 ? entry.name + ": " : "";
-    strangers.push_back(prefix + another_authority(header, entry.authority));
+    if (strangers.size() < most_named) {
+      strangers.push_back(prefix + another_authority(header, entry.authority));
+    }
     for (const format::Stanza& stanza : stanzas) {
-      if (!stanza.access || stanza.authority != entry.authority || reasons.size() == 8) continue;
+      if (!stanza.access || stanza.authority != entry.authority || reasons.size() == most_named)
+        continue;
       const auto reason = reason_to_deny(*stanza.access, entry.key.holder.value().credentials);
       reasons.push_back(prefix + reason.value_or("the key does not satisfy the policy"));
     }
@@ -146,9 +163,15 @@ Error Keyring::denial(const format::Header& header) const {
   const bool all_strangers = reasons.empty();
   if (all_strangers) reasons = strangers;
   if (!skipped.empty()) reasons.push_back(skipped);
-  return {all_strangers ? Reason::denied : Reason::key_falls_short,
-          "access denied: " + joined(reasons, "; "),
-          all_strangers ? "use a key from the file's authority" : ""};
+  std::string unused;
+  for (const Error& error :
+       std::span(passed_over_).first(std::min(passed_over_.size(), most_named))) {
+    unused += "  not tried: " + error.subject() + ": " + error.what() + "\n";
+  }
+  return Error(all_strangers ? Reason::denied : Reason::key_falls_short,
+               "access denied: " + joined(reasons, "; "),
+               all_strangers ? "use a key from the file's authority" : "")
+      .with_detail(unused);
 }
 
 }  // namespace cpabe::ops

@@ -21,6 +21,8 @@ class Keyring {
 
   // `name` is how messages call it.
   void add(format::SecretKey key, std::string name);
+  // A file in a directory that cannot serve as a key stops nothing, but a denial names it.
+  void add(const KeySource& source, Guard& guard);
   bool empty() const { return entries_.empty(); }
 
   struct Opened {
@@ -64,6 +66,7 @@ class Keyring {
 
   Unlock unlock_;
   std::deque<Entry> entries_;
+  std::vector<Error> passed_over_;
   std::unique_ptr<std::mutex> unlocking_ = std::make_unique<std::mutex>();
 };
 

@@ -1,4 +1,4 @@
-// Adds, changes or removes the passphrase of a key's file.
+// Adds, changes or removes the passphrase of a key, a request's key or a share.
 #pragma once
 
 #include "ops/keys/sources.hpp"
@@ -9,7 +9,7 @@ struct PassphraseChange {
   bool had_one, has_one;
 };
 
-PassphraseChange change_passphrase(const std::string& path, const Unlock& unlock,
+PassphraseChange change_passphrase(const std::string& path, const AskPassphrase& ask,
                                    const ChoosePassphrase& new_passphrase);
 
 }  // namespace cpabe::ops

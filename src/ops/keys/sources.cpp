@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "io/text_file.hpp"
+#include "ops/keys/key_directory.hpp"
 
 namespace cpabe::ops {
 
@@ -25,6 +26,22 @@ KeySource KeySource::file_or_text(std::string_view value, const std::string& nam
   return source;
 }
 
+bool KeySource::is_directory() const {
+  const auto status = path_ && path_ != "-" ? io::status_of(*path_) : std::nullopt;
+  return status && S_ISDIR(status->st_mode);
+}
+
+KeySource KeySource::single() const {
+  if (!is_directory()) return *this;
+  const KeyDirectory directory = KeyDirectory::read(path_.value());
+  directory.require_a_key();
+  if (directory.files.size() == 1) return file(directory.files[0].path);
+  throw Error(Reason::invalid,
+              "holds " + counted(directory.files.size(), "key") + ", and only one can be used here",
+              "name its file, such as " + printable(directory.files[0].path))
+      .about(name_);
+}
+
 format::SecretKey KeySource::load() const {
   if (path_) return format::load_secret_key(*path_);
   io::BytesSource text(text_);
@@ -34,6 +51,17 @@ format::SecretKey KeySource::load() const {
 format::SecretKey KeySource::load(Guard& guard) const {
   if (path_) guard.add_key(*path_);
   return load();
+}
+
+Error wrong_passphrase(const std::string& name) {
+  return Error(Reason::system, "wrong passphrase", "try again; letter case and spaces count")
+      .about(name);
+}
+
+Unlock unlocker_by(AskPassphrase ask) {
+  return [ask = std::move(ask)](format::SecretKey& key, const std::string& name) {
+    unlock_by(ask, key, name);
+  };
 }
 
 format::Passphrase read_passphrase_file(const std::string& path) {

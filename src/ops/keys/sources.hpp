@@ -8,7 +8,7 @@
 
 namespace cpabe::ops {
 
-// A key's file, or its text.
+// A key's file, its text, or a directory of keys.
 class KeySource {
  public:
   static KeySource file(const std::string& path);
@@ -17,6 +17,10 @@ class KeySource {
 
   const std::string& name() const { return name_; }
   const std::optional<std::string>& path() const { return path_; }
+
+  bool is_directory() const;
+  // Itself or, for a directory, the only key in it.
+  KeySource single() const;
 
   format::SecretKey load() const;
   format::SecretKey load(Guard& guard) const;  // which then protects its file
@@ -29,6 +33,23 @@ class KeySource {
 
 // Unlocks a key that has a passphrase, or throws. `name` is how messages call it.
 using Unlock = std::function<void(format::SecretKey& key, const std::string& name)>;
+// Gives the passphrase of an existing file, which messages call `name`.
+using AskPassphrase = std::function<format::Passphrase(const std::string& name)>;
+
+Error wrong_passphrase(const std::string& name);
+
+// For a key, a request's key or a share. Returns its passphrase, if it had one.
+template <class Protected>
+std::optional<format::Passphrase> unlock_by(const AskPassphrase& ask, Protected& file,
+                                            const std::string& name) {
+  if (!file.protection) return std::nullopt;
+  format::Passphrase passphrase = concerning(name, [&] { return ask(name); });
+  if (!concerning(name, [&] { return file.unlock(passphrase); })) throw wrong_passphrase(name);
+  return passphrase;
+}
+
+Unlock unlocker_by(AskPassphrase ask);
+
 // Gives the passphrase for a new key, if it is to have one. It is asked only once all else is
 // checked.
 using ChoosePassphrase = std::function<std::optional<format::Passphrase>()>;

@@ -1,0 +1,13 @@
+// Putting a master key together from the files of its shares, in memory only.
+#pragma once
+
+#include "ops/keys/sources.hpp"
+
+namespace cpabe::ops {
+
+// An error names the share that is bad, foreign or repeated. The result is unlocked, and has been
+// checked in full against its authority's parameters.
+format::SecretKey combine_share_files(Guard& guard, const std::vector<std::string>& paths,
+                                      const AskPassphrase& ask);
+
+}  // namespace cpabe::ops
