@@ -34,6 +34,11 @@ Subtree ancestor(Kind kind, std::uint64_t value, unsigned depth) {
   return {depth, {shortest == 0 ? 0 : low_bits(shortest - 1) + 1, low_bits(longest)}};
 }
 
+auto first_reaching(const std::vector<Range>& ranges, std::uint64_t value) {
+  return std::partition_point(ranges.begin(), ranges.end(),
+                              [&](const Range& range) { return range.high < value; });
+}
+
 }  // namespace
 
 std::uint64_t largest_value(Kind kind) { return is_dated(kind) ? last_day : largest_number; }
@@ -58,16 +63,22 @@ std::vector<Subtree> cover(Kind kind, Range range) {
   }
 }
 
+RangeSet RangeSet::of(std::vector<Range> ranges) {
+  std::sort(ranges.begin(), ranges.end());
+  RangeSet set;
+  for (const Range& range : ranges) set.insert(range);
+  return set;
+}
+
 std::uint64_t RangeSet::count() const {
   std::uint64_t total = 0;
   for (const Range& range : ranges_) total += range.high - range.low + 1;
   return total;
 }
 
-bool RangeSet::contains(std::uint64_t value) const {
-  const auto found = std::partition_point(ranges_.begin(), ranges_.end(),
-                                          [&](const Range& range) { return range.high < value; });
-  return found != ranges_.end() && found->contains(value);
+bool RangeSet::contains(Range range) const {
+  const auto found = first_reaching(ranges_, range.low);
+  return found != ranges_.end() && found->low <= range.low && range.high <= found->high;
 }
 
 void RangeSet::insert(Range range) {
@@ -100,9 +111,19 @@ RangeSet RangeSet::complement() const {
 }
 
 RangeSet RangeSet::without(const RangeSet& other) const {
-  RangeSet outside = complement();
-  outside.insert(other);
-  return outside.complement();
+  return common_with(common_with(other).complement());
+}
+
+RangeSet RangeSet::common_with(const RangeSet& other) const {
+  RangeSet common;
+  for (const Range& range : ranges_) {
+    for (auto theirs = first_reaching(other.ranges_, range.low);
+         theirs != other.ranges_.end() && theirs->low <= range.high; ++theirs) {
+      common.ranges_.push_back(
+          {std::max(range.low, theirs->low), std::min(range.high, theirs->high)});
+    }
+  }
+  return common;
 }
 
 std::string to_string(const RangeSet& set) {

@@ -36,16 +36,20 @@ std::vector<Subtree> cover(Kind kind, Range range);            // the largest no
 // A set of numbers, as ascending ranges that neither overlap nor touch.
 class RangeSet {
  public:
+  static RangeSet of(std::vector<Range> ranges);  // in any order
+
   const std::vector<Range>& ranges() const { return ranges_; }
   bool empty() const { return ranges_.empty(); }
   std::uint64_t count() const;  // of a set that lacks at least one number
-  bool contains(std::uint64_t value) const;
+  bool contains(std::uint64_t value) const { return contains(Range{value, value}); }
+  bool contains(Range range) const;  // all of it
 
   void insert(std::uint64_t value) { insert(Range{value, value}); }
   void insert(Range range);
   void insert(const RangeSet& other);
   RangeSet complement() const;
   RangeSet without(const RangeSet& other) const;
+  RangeSet common_with(const RangeSet& other) const;
 
   friend bool operator==(const RangeSet&, const RangeSet&) = default;
 

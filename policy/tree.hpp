@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policy/attribute.hpp"
+#include "policy/retired_serials.hpp"
 
 namespace cpabe::policy {
 
@@ -63,6 +64,8 @@ struct Access {
   Node policy;
   RangeSet revoked = {};
   std::optional<Day> date = {};  // a key must not expire before it
+  // What the public key says, for comparing this with an older file's access. No file stores it.
+  RetiredSerials retired = {};
 
   bool revokes(const Credentials& key) const { return revoked.contains(key.serial); }
   bool outlasts(const Credentials& key) const { return date && key.expires < *date; }
@@ -70,7 +73,9 @@ struct Access {
   // The policy, and what every key must meet besides.
   Node whole() const;
 
-  friend bool operator==(const Access&, const Access&) = default;
+  friend bool operator==(const Access& a, const Access& b) {
+    return a.policy == b.policy && a.revoked == b.revoked && a.date == b.date;
+  }
 };
 
 std::size_t rows_for_revoking(const RangeSet& revoked);

@@ -81,7 +81,7 @@ class Inspect final : public Command {
     }
     const std::string_view kind =
         found.kind == format::FileKind::age_file ? "age-file" : kind_field(found.kind);
-    Json all = {{"kind", kind}, {"format", format::format_version}};
+    Json all = {{"kind", kind}, {"format", found.version}};
     all.update(found.facts);
     all["file"] = path;
     print_line(all);

@@ -27,16 +27,22 @@ void note_outdated(const std::vector<format::Holder>& keys, const std::string& w
        joined(names, ", "));
 }
 
-void note_summary(const RosterPlan& plan, bool sync, bool can_revoke, bool dry_run) {
+void note_summary(const RosterPlan& plan, bool sync, bool at_expiry, bool can_revoke,
+                  bool dry_run) {
   const auto changed = static_cast<std::size_t>(std::count_if(
       plan.orders.begin(), plan.orders.end(), [](const auto& order) { return order.is_change; }));
   note((dry_run ? "would issue " : "issued ") + counted(plan.orders.size(), "key") + ": " +
        with_commas(plan.orders.size() - changed) + " new, " + with_commas(changed) + " changed; " +
        with_commas(plan.unchanged) + " unchanged");
-  const std::string fate = sync ? "to revoke" : "will stay valid";
+  const std::string fate = at_expiry ? "to stop at expiry" : sync ? "to revoke" : "will stay valid";
   note_outdated(plan.superseded, "whose row has changed", fate);
   note_outdated(plan.absent, "who are not in the roster", fate);
   if (!sync && can_revoke && !plan.outdated_serials().empty()) note("--sync revokes them");
+  const policy::RangeSet lasting = plan.outdated_serials().without(plan.stoppable);
+  if (at_expiry && !lasting.empty()) {
+    note("serial " + to_string(lasting) + " would not expire in time, and " +
+         (dry_run ? "would be" : "is") + " revoked at once");
+  }
 }
 
 class RosterReport final : public ops::RosterListener {
@@ -146,6 +152,7 @@ void RosterKeygen::declare(Options& options) {
   options.values("--extract", "COLUMN=REGEX", extract_, "take the first group of each match");
   options.values("--type", "COLUMN=TYPE", type_, "read that column as text, number or date");
   options.flag("--sync", sync_, "revoke keys whose row has changed or is gone");
+  options.flag("--at-expiry", at_expiry_, "with --sync, stop renewing those keys instead");
   options.value("--passphrase-list", "FILE", passphrase_list_,
                 "with --protect, write the passphrases here");
 }
@@ -162,6 +169,7 @@ bool RosterKeygen::is_wanted() const {
       {"--extract", !extract_.empty()},
       {"--type", !type_.empty()},
       {"--sync", sync_},
+      {"--at-expiry", at_expiry_},
       {"--passphrase-list", passphrase_list_.has_value()}};
   for (const auto& [option, is_given] : given) {
     if (roster_ || !is_given) continue;
@@ -205,6 +213,7 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
   if (passphrase_list_ && !settings.protect) {
     throw usage_error("--passphrase-list goes with --protect", "add --protect");
   }
+  if (at_expiry_ && !sync_) throw usage_error("--at-expiry goes with --sync", "add --sync");
   ops::Guard guard;
   ops::Master master = authority_options.load(guard);
   const policy::Reading reading{master.parameters().letter_case, settings.date_order,
@@ -212,6 +221,7 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
   ops::RosterRequest request{
       roster_.value(),  *settings.output, format(reading, settings), sync_, settings.force, {},
       settings.opening, attributes};
+  request.at_expiry = at_expiry_;
   if (settings.protect)
     request.passphrase_list = passphrase_list_.value_or(default_passphrase_list(request.directory));
   RosterReport report(settings);
@@ -220,7 +230,7 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
 
   const bool dry_run = settings.opening.dry_run;
   if (dry_run) print_orders(plan, settings.json);
-  note_summary(plan, sync_, !master.parameters().scheme->is_identity_based(), dry_run);
+  note_summary(plan, sync_, at_expiry_, !master.parameters().scheme->is_identity_based(), dry_run);
   if (request.passphrase_list && !plan.orders.empty() && !dry_run) {
     note("their passphrases are in " + printable(*request.passphrase_list) +
          "; send them separately from the keys");

@@ -31,7 +31,7 @@ class RosterKeygen {
 
   MaybeString roster_, name_column_, passphrase_list_, encoding_, rows_;
   Strings columns_, where_, split_, extract_, type_;
-  bool sync_ = false, merge_ = false;
+  bool sync_ = false, at_expiry_ = false, merge_ = false;
 };
 
 }  // namespace cpabe::cli

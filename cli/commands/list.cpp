@@ -3,6 +3,8 @@
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
+#include "format/stored_values.hpp"
+#include "ops/authority/adopt.hpp"
 #include "ops/inspect.hpp"
 
 namespace cpabe::cli {
@@ -27,10 +29,20 @@ void print_table(const std::vector<Strings>& rows) {
 
 void print_json(const ops::ListedKey& key) {
   Json object = ops::facts_about(key.holder);
-  object.update({{"revoked", key.revoked},
-                 {"expired", key.expired},
-                 {"duplicate", key.duplicate},
-                 {"delivered", key.delivered}});
+  object.update(
+      {{"revoked", key.revoked},
+       {"expired", key.expired},
+       {"duplicate", key.duplicate},
+       {"delivered", key.delivered},
+       {"revoked_on", format::date_to_json(key.revoked_on)},
+       {"retired", key.retired},
+       {"superseded", key.superseded_by.has_value()},
+       {"superseded_by", key.superseded_by ? Json(std::to_string(*key.superseded_by)) : Json()},
+       {"stopped", key.stopped},
+       {"end", key.holder.end == policy::last_day ? Json() : format::date_to_json(key.holder.end)},
+       {"request", key.holder.request_text.empty() ? Json() : Json(key.holder.request_text)},
+       {"verified", key.holder.is_signed},
+       {"signing", false}});
   print_line(object);
 }
 
@@ -44,39 +56,117 @@ Strings cells_of(const ops::ListedKey& key) {
           printable(holder.name.value_or("-")),
           policy::format_date(holder.issued),
           holder.expires() ? policy::format_date(holder.credentials.expires) : "never",
-          state + (key.duplicate ? ",duplicate" : ""),
+          state + (key.retired ? ",retired" : "") +
+              (key.stopped && !key.revoked ? ",stopped" : "") +
+              (key.superseded_by ? ",superseded" : "") + (key.duplicate ? ",duplicate" : ""),
           attributes_in_words(holder)};
+}
+
+policy::Day read_day(const std::string& text, const Clock& clock) {
+  const auto day = concerning("--as-of", [&] {
+    try {
+      return policy::read_date(text, {.clock = &clock});
+    } catch (const policy::AmbiguousDate& error) {
+      throw usage_error(error.what(), "write it as in 2027-03-01");
+    }
+  });
+  if (day) return *day;
+  throw usage_error("--as-of cannot be " + in_quotes(text), "give a date, such as 2027-03-01");
 }
 
 class List final : public Command {
  public:
   void declare(Options& options) override {
-    options.value("-a,--authority", "DIR", directory_,
-                  "the authority's directory (default: $CPABE_AUTHORITY)");
+    authority_.declare(options);
+    options.value("--as-of", "DATE", as_of_, "show the keys as they stood at the end of that day");
     options.value("--can-open", "FILE", can_open_, "list only the keys that can open FILE");
+    options.flag("--verify", verify_, "check that the ledger has not been altered");
+    options.flag("--adopt", adopt_, "show the ledger's unsigned lines, and sign them");
+    options.flag("-f,--force", adoption_.give_up_missing,
+                 "with --adopt, give up the lines that are missing");
+    options.flag("--dry-run", adoption_.dry_run, "with --adopt, show the lines and sign nothing");
     options.flag("--json", json_, "print one JSON object for each key");
   }
 
   int run(const Context& context) override {
-    std::vector<Strings> rows{{"SERIAL", "NAME", "ISSUED", "EXPIRES", "STATE", "ATTRIBUTES"}};
-    ops::list_keys(context, authority_directory(directory_), can_open_,
-                   [&](const ops::ListedKey& key) {
-                     json_ ? print_json(key) : rows.push_back(cells_of(key));
-                   });
-    if (!json_) print_table(rows);
+    if (int{verify_} + int{adopt_} + int{as_of_ || can_open_} > 1) {
+      throw usage_error("--verify and --adopt cannot be used together, or to list keys",
+                        "run them one after the other");
+    }
+    if (!adopt_ && (adoption_.give_up_missing || adoption_.dry_run)) {
+      throw usage_error("--force and --dry-run go with --adopt", "see cpabe-list(1)");
+    }
+    if (verify_) {
+      verify(context);
+    } else if (adopt_) {
+      adopt(context);
+    } else {
+      list(context);
+    }
     return 0;
   }
 
  private:
-  MaybeString directory_, can_open_;
-  bool json_ = false;
+  void list(const Context& context) const {
+    std::optional<policy::Day> day;
+    if (as_of_) day = read_day(*as_of_, context.clock);
+    const auto records = ops::Records::read(context, authority_.directory(), day);
+    std::vector<Strings> rows{{"SERIAL", "NAME", "ISSUED", "EXPIRES", "STATE", "ATTRIBUTES"}};
+    ops::list_keys(context, records, can_open_, [&](const ops::ListedKey& key) {
+      json_ ? print_json(key) : rows.push_back(cells_of(key));
+    });
+    if (!json_) print_table(rows);
+    if (!day) return;
+    note("this is what the ledger records up to " + policy::format_date(*day) +
+         ", by the authority's clock; it cannot know of delegated keys, of who had a copy of a "
+         "key, or of files made with an older public key");
+  }
+
+  void verify(const Context& context) const {
+    const std::size_t events = ops::verify_ledger(context, authority_.directory());
+    note("verified the ledger: " + counted(events, "event") +
+         ", all signed, with none missing up to the last publication");
+    if (json_) print_line({{"verified", true}, {"events", events}});
+  }
+
+  void adopt(const Context& context) {
+    ops::Guard guard;
+    ops::Master master = authority_.load(guard);
+    const auto show = [&](std::size_t number, std::string_view line) {
+      if (!json_) return print("line " + std::to_string(number) + ": " + printable(line) + "\n");
+      print_line({{"line", number}, {"text", line}});
+    };
+    const ops::Adoption adoption = ops::adopt_ledger(context, master, adoption_, show);
+    const bool dry_run = adoption_.dry_run;
+    note(adoption.lines == 0
+             ? "every line is signed already"
+             : (dry_run ? "would sign " : "signed ") + counted(adoption.lines, "line"));
+    if (adoption.gave_up_missing) {
+      note(std::string(dry_run ? "would give" : "gave") +
+           " up the missing lines; repeat any 'cpabe revoke --at-expiry' that they held, and skip "
+           "the serials that they issued with 'cpabe keygen --serial'");
+    }
+    note_publication(adoption.publication);
+    if (!json_) return;
+    Json object = publication_json(adoption.publication);
+    object.update({{"dry_run", dry_run},
+                   {"adopted", adoption.lines},
+                   {"gave_up_missing", adoption.gave_up_missing}});
+    print_line(object);
+  }
+
+  AuthorityOptions authority_;
+  MaybeString can_open_, as_of_;
+  ops::AdoptRequest adoption_;
+  bool verify_ = false, adopt_ = false, json_ = false;
 };
 
 }  // namespace
 
 const CommandInfo list_command = {
     "list", "list the keys that an authority has issued",
-    "cpabe list -a DIR [--can-open FILE] [--json]",
+    "cpabe list -a DIR [--as-of DATE] [--can-open FILE] [--json]\n"
+    "cpabe list -a DIR (--verify | --adopt) [OPTION]...",
     "cpabe list -a acme\ncpabe list -a acme --can-open plan.pdf.cpabe", make<List>};
 
 }  // namespace cpabe::cli

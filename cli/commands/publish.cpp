@@ -13,6 +13,8 @@ class Publish final : public Command {
     authority_.declare(options);
     options.value("--valid-for", "DAYS", valid_for_,
                   "make encrypt refuse this public key after DAYS days");
+    options.value("--lifetime", "DAYS", lifetime_,
+                  "from now on, issue no key for longer; 0 removes the limit");
     options.flag("-f,--force", request_.rebuild,
                  "rebuild a lost or outdated public.json from the ledger");
     options.flag("--trust-clock", request_.trust_clock,
@@ -25,12 +27,22 @@ class Publish final : public Command {
       const policy::Day today = policy::today(context.clock);
       request_.valid_for = read_number("--valid-for", *valid_for_, 0, policy::last_day - today);
     }
+    if (lifetime_) request_.lifetime = read_number("--lifetime", *lifetime_, 0, policy::last_day);
     ops::Guard guard;
     ops::Master master = authority_.load(guard);
-    const ops::Publication publication = publish(context, master, request_);
+    const auto [publication, outliving] = publish(context, master, request_);
     const auto last_day = publication.after.valid_until;
     note("signed the public key, with " + counted(publication.after.revoked.count(), "serial") +
          " revoked" + (last_day ? ", valid until " + policy::format_date(*last_day) : ""));
+    if (lifetime_) {
+      const auto days = publication.after.lifetime;
+      note(days ? "keys are now issued for at most " + counted(*days, "day")
+                : "keys are now issued with no limit on their lifetime");
+    }
+    if (outliving > 0) {
+      note("the lifetime is outlasted by " + counted(outliving, "key") +
+           "; replace such keys with 'cpabe renew', and then 'cpabe revoke --superseded'");
+    }
     note_publication(publication);
     if (json_) print_line(publication_json(publication));
     return 0;
@@ -38,14 +50,14 @@ class Publish final : public Command {
 
  private:
   AuthorityOptions authority_;
-  MaybeString valid_for_;
+  MaybeString valid_for_, lifetime_;
   ops::PublishRequest request_;
   bool json_ = false;
 };
 
 }  // namespace
 
-const CommandInfo publish_command = {"publish", "renew or rebuild the public key",
+const CommandInfo publish_command = {"publish", "sign the public key again, or rebuild it",
                                      "cpabe publish -a DIR [--valid-for DAYS] [OPTION]...",
                                      "cpabe publish -a acme --valid-for 30", make<Publish>};
 

@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
@@ -21,13 +22,22 @@ class Revoke final : public Command {
     options.operands(request_.names);
     authority_.declare(options);
     options.values("--serial", "N[..M]", serials_, "revoke this serial or range; may be repeated");
+    options.flag("--at-expiry", request_.at_expiry,
+                 "only stop renewing the keys, which costs files nothing");
+    options.flag("--superseded", request_.superseded,
+                 "revoke every key that 'cpabe renew' gave a new serial");
     options.flag("--undo", request_.undo, "make the keys valid again");
     options.flag("--dry-run", request_.dry_run, "show what would change, and change nothing");
     options.flag("--json", json_, "describe the change as JSON");
   }
 
   int run(const Context& context) override {
-    if (request_.names.empty() && serials_.empty()) {
+    const bool names_keys = !request_.names.empty() || !serials_.empty();
+    if (request_.superseded && (names_keys || request_.undo || request_.at_expiry)) {
+      throw usage_error("--superseded cannot be used with a name, --serial, --undo or --at-expiry",
+                        "run it by itself");
+    }
+    if (!names_keys && !request_.superseded) {
       throw usage_error("no key is named", "give a name from the ledger, or --serial N");
     }
     for (const std::string& text : serials_) request_.serials.insert(read_serials(text));
@@ -40,17 +50,47 @@ class Revoke final : public Command {
     object.update({{"dry_run", request_.dry_run},
                    {"undo", request_.undo},
                    {"changed", format::to_json(result.revocation.changed)},
-                   {"expired_too", format::to_json(result.revocation.joined)}});
+                   {"expired_too", format::to_json(result.revocation.joined)},
+                   {"at_expiry", request_.at_expiry},
+                   {request_.undo ? "resumed" : "stopped", format::to_json(result.stops)}});
     print_line(object);
     return 0;
   }
 
  private:
+  std::string why_nothing_changed(const ops::RevokeResult& result) const {
+    if (request_.superseded) return "no superseded key is ready to be revoked";
+    const std::string state = request_.at_expiry ? "stopped" : "revoked";
+    return "serial " + to_string(result.revocation.asked) +
+           (request_.undo        ? " is not " + state
+            : request_.at_expiry ? " is already stopped or revoked"
+                                 : " is already revoked");
+  }
+
+  void explain_stops(const ops::RevokeResult& result) const {
+    const std::string serials = "serial " + to_string(result.stops);
+    if (request_.undo) {
+      return note((request_.dry_run ? "would resume renewing " : "resumed renewing ") + serials);
+    }
+    note((request_.dry_run ? "would stop renewing " : "stopped renewing ") + serials +
+         (result.last_day != 0 ? "; the last day is " + policy::format_date(result.last_day) : ""));
+  }
+
   void explain(const ops::RevokeResult& result) const {
-    const auto& [revocation, publication] = result;
+    const ops::Revocation& revocation = result.revocation;
+    const ops::Publication& publication = result.publication;
+    if (!result.waiting.empty()) {
+      note("serial " + to_string(result.waiting) +
+           " stays valid, because the key that supersedes it has not been written; run 'cpabe "
+           "renew' again");
+    }
+    if (!result.relatives.empty()) {
+      note("serial " + to_string(result.relatives) +
+           " is the same key before or after a renewal, so it is included");
+    }
+    if (!result.stops.empty()) explain_stops(result);
     if (revocation.changed.empty()) {
-      note("serial " + to_string(revocation.asked) +
-           (request_.undo ? " is not revoked" : " is already revoked"));
+      if (result.stops.empty()) note(why_nothing_changed(result));
       return note_publication(publication);
     }
     if (!request_.undo && !request_.dry_run) return note_publication(publication, revocation);
@@ -74,9 +114,11 @@ class Revoke final : public Command {
 
 }  // namespace
 
-const CommandInfo revoke_command = {
-    "revoke", "stop keys from opening files encrypted from now on",
-    "cpabe revoke -a DIR [OPTION]... (NAME | --serial N[..M])...",
-    "cpabe revoke -a acme ana\ncpabe revoke -a acme --serial 17 --serial 40..49", make<Revoke>};
+const CommandInfo revoke_command = {"revoke", "stop keys from opening files encrypted from now on",
+                                    "cpabe revoke -a DIR [OPTION]... (NAME | --serial N[..M])...\n"
+                                    "cpabe revoke -a DIR [OPTION]... --superseded",
+                                    "cpabe revoke -a acme ana\ncpabe revoke -a acme --at-expiry "
+                                    "bo\ncpabe revoke -a acme --serial 17 --serial 40..49",
+                                    make<Revoke>};
 
 }  // namespace cpabe::cli

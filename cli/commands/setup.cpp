@@ -14,6 +14,7 @@ class Setup final : public Command {
     options.operands(operands_, "DIR");
     declare_scheme_and_curve(options, scheme_, curve_);
     options.flag("--expiry", expiry_, "make files exclude expired keys from the start");
+    options.value("--lifetime", "DAYS", lifetime_, "issue no key for longer than DAYS days");
     options.flag("--case-sensitive", case_sensitive_,
                  "treat 'Legal' and 'legal' as different attributes");
     new_passphrase_.declare(options);
@@ -31,10 +32,12 @@ class Setup final : public Command {
       throw usage_error("shares cannot have one passphrase for all",
                         "each holder can protect their own with 'cpabe passphrase'");
     }
+    authority::FirstSettings settings{expiry_};
+    if (lifetime_) settings.lifetime = read_number("--lifetime", *lifetime_, 1, policy::last_day);
     ops::Guard guard;
     const ops::Created created = ops::create_authority(
         context, {operands_[0], choose_scheme(scheme_), choose_curve(curve_),
-                  case_sensitive_ ? policy::Case::sensitive : policy::Case::folded, expiry_,
+                  case_sensitive_ ? policy::Case::sensitive : policy::Case::folded, settings,
                   new_passphrase_.chooser(guard), split});
     if (created.was_interrupted) note("finishing an authority whose setup was interrupted");
     note("created the authority " + created.fingerprint);
@@ -55,7 +58,7 @@ class Setup final : public Command {
 
  private:
   Strings operands_;
-  MaybeString scheme_, curve_;
+  MaybeString scheme_, curve_, lifetime_;
   bool expiry_ = false, case_sensitive_ = false, json_ = false;
   NewPassphrase new_passphrase_;
   SplitOptions split_options_;

@@ -13,6 +13,7 @@ class AuthorityOptions {
  public:
   void declare(Options& options);
 
+  authority::Directory directory() const { return authority_directory(directory_); }
   // The result asks this object for passphrases, so it must not outlive it.
   ops::Master load(ops::Guard& guard);
 

@@ -46,6 +46,15 @@ void note_publication(const ops::Publication& publication,
     }
     note_cost_of(*revocation);
   }
+  const policy::RangeSet &was = publication.before.retired.all(),
+                         &now = publication.after.retired.all();
+  if (const policy::RangeSet retired = now.without(was); !retired.empty()) {
+    note("retired serial " + to_string(retired) + ", whose keys have all expired");
+  }
+  if (const policy::RangeSet back = was.without(now).common_with(publication.after.revoked);
+      !back.empty()) {
+    note("serial " + to_string(back) + " is no longer retired, and is listed as revoked again");
+  }
   note("hand out the new public key, " + printable(publication.path) + " (revision " +
        std::to_string(publication.after.revision) + "), to everyone who encrypts");
   if (revocation)
@@ -55,6 +64,8 @@ void note_publication(const ops::Publication& publication,
 Json publication_json(const ops::Publication& publication) {
   Json object = {{"public_key", publication.path}, {"published", publication.happened()}};
   publication.after.add_to(object);
+  object.update({{"lifetime", format::lifetime_to_json(publication.after.lifetime)},
+                 {"retired", format::to_json(publication.after.retired.all())}});
   return object;
 }
 

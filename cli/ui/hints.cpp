@@ -230,6 +230,42 @@ Treatment treatment_of(const Error& error) {
     case last_day_removed:
       return {exit_failed, "add --valid-for DAYS to give the public key a last day"};
 
+    case ledger_altered:
+      return {exit_damaged,
+              "restore the ledger from a backup; or check those lines with 'cpabe list --adopt "
+              "--dry-run', and accept them with 'cpabe list --adopt'"};
+    case ledger_unsigned:
+      return {exit_failed,
+              "check the unsigned lines with 'cpabe list --adopt --dry-run', and sign them with "
+              "'cpabe list --adopt'"};
+    case ledger_lines_missing:
+      return {exit_damaged,
+              "'cpabe list --verify' shows where; append a copy of the ledger that has them, or "
+              "give them up with 'cpabe list --adopt --force'"};
+    case lost_lines_refused:
+      return {exit_damaged,
+              "append a copy of the ledger that has them; if there is none, add --force"};
+    case request_barred:
+      return {exit_failed,
+              "its owner makes a new one with 'cpabe request --new'; issue their key to that"};
+    case key_not_renewed:
+      return {exit_failed, "'cpabe list' shows the keys, and 'cpabe keygen' issues a new one"};
+    case key_unconfirmed:
+      return {exit_failed, "if it is in use, renew it by name; if not, revoke it by serial"};
+    case key_form_needed:
+      return {exit_usage,
+              "add --protect to give each such key a passphrase, or --plain to write it as it is"};
+    case key_never_expires:
+      return {exit_usage, "revoke it without --at-expiry"};
+    case key_outlives_lifetime:
+      return {exit_failed,
+              "revoke it without --at-expiry, or with 'cpabe revoke --superseded' if it has been "
+              "superseded"};
+    case clock_doubted:
+      return {exit_failed,
+              "set the clock; if it is right, confirm it with 'cpabe publish --trust-clock', and "
+              "with --valid-for if you use that"};
+
     case revoked_by_hand:
       return {exit_usage, "if they are back, issue their key with 'cpabe keygen -n NAME'"};
     case date_order_needed:

@@ -1,11 +1,12 @@
 #include "authority/authority.hpp"
 
+#include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
+#include "format/keys/sealed_key.hpp"
 #include "format/stanza/identities.hpp"
 #include "io/lock.hpp"
-#include "policy/limits.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -40,13 +41,13 @@ bool check_before_creating(const Directory& directory) {
     if (has_master) throw occupied(directory.master_key);
     return false;
   }
-  const Ledger ledger = Ledger::read(directory.ledger, "");
+  const Ledger ledger = Ledger::read_unverified(directory.ledger);
   if (!ledger.keys().empty() || ledger.state().revision > 1) throw occupied(directory.ledger);
   return has_master;
 }
 
 void create(const Context& context, const Directory& directory, const format::SecretKey& master,
-            bool expiry, const std::optional<format::Passphrase>& passphrase,
+            const FirstSettings& settings, const std::optional<format::Passphrase>& passphrase,
             const std::function<void()>& store_shares) {
   const policy::Day today = policy::today(context.clock);
   format::SecretKey stored = master;
@@ -54,14 +55,15 @@ void create(const Context& context, const Directory& directory, const format::Se
   io::make_directories(directory.path);
   const io::Descriptor held = lock(context, directory);
 
-  const PublishedState first{1, today, std::nullopt, expiry, {}, {}};
+  const bool expiry = settings.expiry || settings.lifetime;
+  const PublishedState first{1, today, std::nullopt, expiry, {}, {}, settings.lifetime};
   const std::string fingerprint = master.parameters.fingerprint();
   const bool finishing = check_before_creating(directory);
   if (finishing &&
       format::load_master_key(directory.master_key).parameters.fingerprint() != fingerprint) {
     throw occupied(directory.master_key);
   }
-  Ledger::start(directory.ledger, fingerprint).record_publication(first);
+  Ledger::create(directory.ledger, master, first);
   if (store_shares) {
     store_shares();
   } else if (!finishing) {
@@ -78,47 +80,81 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
       directory_(std::move(directory)),
       master_(std::move(master)),
       lock_(lock(context, directory_)),
-      ledger_(Ledger::start(directory_.ledger, master_.parameters.fingerprint())) {
-  const std::string fingerprint = master_.parameters.fingerprint();
-  if (opening.serial_without_ledger && !io::link_status_of(directory_.ledger)) {
+      ledger_(Ledger::start(directory_.ledger, {master_.parameters})) {
+  const bool has_ledger = io::link_status_of(directory_.ledger).has_value();
+  if (opening.serial_without_ledger && !has_ledger) {
     opening.first_serial = opening.serial_without_ledger;
   }
-  if (!opening.rebuild_public_key) state_ = directory_.read_public_key(fingerprint).state;
-  if (io::link_status_of(directory_.ledger) ||
-      (!opening.first_serial && !opening.rebuild_public_key)) {
-    ledger_ = directory_.read_ledger(fingerprint);
+  std::optional<format::PublicKey> published =
+      opening.rebuild_public_key ? read_surviving_public_key()
+                                 : directory_.read_public_key(master_.parameters.fingerprint());
+  const Evidence evidence{master_.parameters, published ? &*published : nullptr};
+  if (has_ledger || (!opening.first_serial && !opening.rebuild_public_key)) {
+    ledger_ = directory_.read_ledger(evidence);
   } else {
+    ledger_ = Ledger::start(directory_.ledger, evidence);
     // A new ledger needs an explicit first serial, or old serials would be issued again.
     keeps_ledger_ = opening.first_serial.has_value();
   }
-  if (opening.rebuild_public_key) rebuild_state();
-  refuse_rollback(directory_, state_, ledger_);
-  state_as_found_ = state_;
-  const bool tightened = tighten_by_ledger(context, directory_, ledger_, state_,
-                                           opening.dry_run ? Mending::no : Mending::yes);
+  if (!opening.dry_run) ledger_.sign_with(master_);
+  if (published && is_next_revision(*published, ledger_)) {
+    unrecorded_cause_ = published->ledger.value().cause;
+  }
+
+  bool tightened = false;
+  if (opening.rebuild_public_key) {
+    rebuild_state(std::move(published));
+    state_as_found_ = state_;
+  } else {
+    format::PublicKey& found = published.value();
+    refuse_rollback(directory_, found.state, ledger_);
+    state_as_found_ = found.state;
+    // An unsigned line that is being looked at must not be acted on first.
+    const bool mends = !opening.dry_run && !opening.adopting;
+    tightened = tighten_by_ledger(context, directory_, ledger_, found,
+                                  mends ? Mending::yes : Mending::no) &&
+                mends;
+    state_ = std::move(found.state);
+  }
+  if (const auto complaint = complaint_of_missing_lines(ledger_);
+      complaint && !opening.adopting && has_ledger) {
+    context_.warn(*complaint);
+  }
   warn_of_lost_settings();
   check_clock(opening.trust_clock);
   choose_first_serial(opening.first_serial);
-  if (tightened && !opening.dry_run) publish(checked(state_));
+  if (tightened) publish(draft_unchanged());
 }
 
-void Authority::rebuild_state() {
+std::optional<format::PublicKey> Authority::read_surviving_public_key() const {
   if (format::identify_file(directory_.public_key) == format::FileKind::master_key) {
     throw occupied(directory_.public_key);
   }
   try {
-    state_ = directory_.read_public_key(master_.parameters.fingerprint()).state;
+    return directory_.read_public_key(master_.parameters.fingerprint());
   } catch (const Error& error) {
     // A public key that exists but cannot be read may be the only record of a revocation.
     if (error.reason() == Reason::system && io::link_status_of(directory_.public_key)) throw;
-    state_ = ledger_.state();
+    return std::nullopt;
+  }
+}
+
+void Authority::rebuild_state(std::optional<format::PublicKey> published) {
+  state_ = ledger_.state();
+  if (!published) {
+    if (const policy::RangeSet doubted = ledger_.doubted_restores(); !doubted.empty()) {
+      context_.warn(
+          Error(Reason::ledger_disagrees, "restores serial " + to_string(doubted) +
+                                              " only in an unsigned line; it stays revoked")
+              .about(printable(directory_.ledger)));
+    }
     return;
   }
-  const PublishedState published = state_;
-  tighten_by_ledger(context_, directory_, ledger_, state_, Mending::yes);
-  if (published.revision >= ledger_.state().revision) return;
-  state_ = ledger_.state();
-  if (state_.tighten_by(published)) {
+  const PublishedState found = published->state;
+  tighten_by_ledger(context_, directory_, ledger_, *published, Mending::yes);
+  if (found.revision >= state_.revision) {
+    state_ = std::move(published->state);
+  } else if (state_.tighten_by(found)) {
     context_.warn(
         Error(Reason::ledger_disagrees,
               "lists revocations that the ledger has since undone; those keys stay revoked")
@@ -152,6 +188,14 @@ void Authority::check_clock(bool trusted) {
                                ", so that earlier date is used to decide which keys have expired"});
 }
 
+void Authority::require_trusted_clock() const {
+  const policy::Day today = policy::today(context_.clock);
+  if (today == trusted_day_ && today >= state_.date) return;
+  throw Error(Reason::clock_doubted,
+              "the clock says " + policy::format_date(today) + ", but the public key is dated " +
+                  policy::format_date(state_.date) + ", so no last day can be worked out");
+}
+
 void Authority::choose_first_serial(std::optional<std::uint64_t> serial) {
   last_serial_ = ledger_.highest_serial();
   if (!serial) return;
@@ -172,7 +216,7 @@ void Authority::choose_first_serial(std::optional<std::uint64_t> serial) {
 
 policy::RangeSet Authority::serials_of(std::string_view name) const {
   policy::RangeSet serials;
-  for (const Holder* key : ledger_.keys_of(name)) serials.insert(key->credentials.serial);
+  for (const LedgerKey* key : ledger_.keys_of(name)) serials.insert(key->serial());
   return serials;
 }
 
@@ -190,18 +234,42 @@ std::uint64_t Authority::take_serial(const Holder& holder) {
 }
 
 void Authority::update_ledger() {
-  if (keeps_ledger_ && ledger_.state() != state_) ledger_.record_publication(state_);
+  PublishedState as_recorded = state_;
+  as_recorded.retire({});
+  if (keeps_ledger_ && ledger_.state() != as_recorded) {
+    ledger_.record_publication(state_, unrecorded_cause_);
+  }
+  unrecorded_cause_.reset();
 }
 
-void Authority::enter(std::span<const Holder> holders) {
+void Authority::require_unbarred(const format::Request& request,
+                                 const policy::RangeSet& being_revoked) const {
+  const std::string text = request.text();
+  // The ledger may not have caught up with the public key yet.
+  policy::RangeSet lost = unrecorded_cause_ && unrecorded_cause_->by_sync
+                              ? policy::RangeSet()
+                              : state_.revoked.without(ledger_.state().revoked);
+  lost.insert(being_revoked);
+  if (!ledger_.is_barred(text) && !ledger_.requests_of(lost).contains(text)) return;
+  throw Error(Reason::request_barred,
+              "the request with the check code " + request.check_code() +
+                  " belongs to a revoked key, so whoever has that key may have its secret too");
+}
+
+void Authority::enter(std::span<const event::Issue> keys) {
   update_ledger();
-  const auto expires = [](const Holder& holder) { return holder.expires().has_value(); };
-  if (!state_.expiry && std::any_of(holders.begin(), holders.end(), expires)) {
+  bool any_expires = false;
+  for (const event::Issue& key : keys) {
+    if (outlives_lifetime(key.holder)) throw std::logic_error("a key outlives the lifetime");
+    if (ledger_.is_barred(key.request)) require_unbarred(format::Request::read(key.request));
+    any_expires = any_expires || key.holder.expires().has_value();
+  }
+  if (any_expires && !state_.expiry) {
     PublishedState next = state_;
     next.expiry = true;
     publish(checked(std::move(next)));
   }
-  ledger_.record_keys(holders);
+  ledger_.record_keys(keys);
 }
 
 void Authority::confirm_delivery(const policy::RangeSet& serials) {
@@ -209,109 +277,76 @@ void Authority::confirm_delivery(const policy::RangeSet& serials) {
 }
 
 Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& passphrase,
-                        io::OutputFile& out) {
+                        io::OutputFile& out, const std::optional<format::Request>& request) {
+  if (request) require_unbarred(*request);
   const std::uint64_t serial = holder.credentials.serial = take_serial(holder);
-  format::SecretKey key = format::KeyMaker(master_).issue(holder);
+  const event::Issue entry = event::Issue::of(std::move(holder), latest_last_day(), request);
+  format::SecretKey key = format::KeyMaker(master_).issue(entry.holder);
   if (passphrase) key.protect(*passphrase);
-  const SecretBytes text = write_secret_key(key);
-  enter({&holder, 1});
+  SecretBytes text;
+  if (request) {
+    append(text, bytes_of(write_sealed_key(key, *request, master_.signing_seed())));
+  } else {
+    text = write_secret_key(key);
+  }
+  enter({&entry, 1});
   out.write(text);
   out.commit();
-  policy::RangeSet delivered;
-  delivered.insert(serial);
-  confirm_delivery(delivered);
-  return holder;
+  confirm_delivery(policy::RangeSet::of({{serial, serial}}));
+  return entry.holder;
+}
+
+void Authority::enter_renewal(std::span<const std::uint64_t> serials) {
+  update_ledger();
+  if (serials.empty()) return;
+  event::Renew renewal{trusted_day_, latest_last_day(), {}};
+  for (const std::uint64_t serial : serials) renewal.serials.append(serial);
+  ledger_.record_renewal(std::move(renewal));
+}
+
+void Authority::confirm_last_renewal(const policy::RangeSet& serials) {
+  ledger_.record_finish(serials);
+}
+
+void Authority::stop(const policy::RangeSet& serials) {
+  update_ledger();
+  ledger_.record_stop(trusted_day_, serials);
+}
+
+void Authority::resume(const policy::RangeSet& serials) {
+  update_ledger();
+  ledger_.record_resumption(trusted_day_, serials);
+}
+
+void Authority::adopt() {
+  update_ledger();
+  ledger_.record_adoption(trusted_day_);
+  ledger_ = directory_.read_ledger({master_.parameters});
+  ledger_.sign_with(master_);
+  publish(draft_unchanged());
 }
 
 void Authority::publish(Draft draft, bool by_sync) {
   update_ledger();
-  PublishedState next = std::move(draft.state_);
-  next.expiry = next.expiry || state_.expiry;  // a key may have turned it on since the draft
-  next.revision = state_.revision + 1;
-  next.date = trusted_day_;
-  const std::string text =
-      format::write_public_key({master_.parameters, next}, master_.signing_seed());
+  const format::RevocationCause cause{by_sync, std::move(draft.swept_)};
+  format::PublicKey next{master_.parameters, std::move(draft.state_),
+                         format::LedgerMark{ledger_.graph().heads(), cause}};
+  // A key may have turned it on since the draft.
+  next.state.expiry = next.state.expiry || state_.expiry;
+  next.state.revision = state_.revision + 1;
+  const std::string text = format::write_public_key(next, master_.signing_seed());
   if (format::identify_file(directory_.public_key) == format::FileKind::public_key) {
     io::replace_contents(io::InputFile(directory_.public_key), bytes_of(text));
   } else {
     io::write_file(directory_.public_key, bytes_of(text), {.replace = true});
   }
-  state_ = std::move(next);
-  if (keeps_ledger_) ledger_.record_publication(state_, by_sync);
+  state_ = std::move(next.state);
+  if (keeps_ledger_) ledger_.record_publication(state_, cause);
 }
 
 void Authority::confirm_revocation(const policy::RangeSet& serials) {
   update_ledger();
   ledger_.record_revocation_by_hand(serials);
-}
-
-Draft Authority::checked(PublishedState next) const {
-  constexpr std::size_t room_for_a_policy = 100;
-  const std::size_t rows = policy::rows_for_revoking(next.revoked);
-  if (rows > policy::max_rows - room_for_a_policy) {
-    throw Error(
-        Reason::invalid,
-        "these revocations would add " + counted(rows, "row") +
-            " to every file, and a file has at most " + with_commas(policy::max_rows),
-        "revoke whole ranges of serials and issue new keys to their holders, or move to a new "
-        "authority; see cpabe-admin(7)");
-  }
-  if (next.revoked != state_.revoked && rows > policy::max_rows / 10) {
-    context_.warn({Reason::revocations_costly, "revocations take " + with_commas(rows) +
-                                                   " of the " + with_commas(policy::max_rows) +
-                                                   " rows that a file may have; plan a move to a "
-                                                   "new authority, as cpabe-admin(7) describes"});
-  }
-  if (next.is_stale(context_.clock))
-    context_.warn({Reason::public_key_going_stale, "the public key is stale"});
-  if (trusted_day_ < state_.date) {
-    context_.warn({Reason::clock_behind,
-                   "the public key's date goes back, from " + policy::format_date(state_.date) +
-                       " to " + policy::format_date(trusted_day_),
-                   "check the clock"});
-  }
-  return Draft(std::move(next));
-}
-
-Draft Authority::draft_restoring(const policy::RangeSet& serials) const {
-  PublishedState next = state_;
-  next.revoked = next.revoked.without(serials);
-  return checked(std::move(next));
-}
-
-Draft Authority::draft_declaring(format::Declarations declared) const {
-  PublishedState next = state_;
-  next.declared = std::move(declared);
-  return checked(std::move(next));
-}
-
-Draft Authority::draft_valid_until(std::optional<policy::Day> last_day) const {
-  PublishedState next = state_;
-  next.valid_until = last_day;
-  return checked(std::move(next));
-}
-
-Draft Authority::draft_revoking(const policy::RangeSet& serials) const {
-  format::require_attribute_based(*master_.parameters.scheme, "revocation");
-  PublishedState next = state_;
-  next.revoked.insert(serials);
-
-  policy::RangeSet expired, live;
-  for (const Holder& holder : ledger_.keys()) {
-    const std::uint64_t serial = holder.credentials.serial;
-    (next.expiry && holder.credentials.expires < trusted_day_ ? expired : live).insert(serial);
-  }
-  const policy::RangeSet standing = next.revoked.complement();
-  const policy::RangeSet in_force = standing.without(expired.without(live));
-  for (const policy::Range& gap : standing.ranges()) {
-    const auto& ranges = in_force.ranges();
-    const auto first =
-        std::partition_point(ranges.begin(), ranges.end(),
-                             [&](const policy::Range& range) { return range.high < gap.low; });
-    if (first == ranges.end() || first->low > gap.high) next.revoked.insert(gap);
-  }
-
-  return checked(std::move(next));
 }
 
 format::Declarations Authority::attributes_in_use() const {

@@ -1,7 +1,8 @@
 // An authority at work: its master key, and its directory under an exclusive lock.
 //
 // A change replaces public.json first, and is then recorded in the ledger. Where the two disagree,
-// as after a run that died in between, the stricter holds.
+// as after a run that died in between, the stricter holds. Stops and renewals go the other way
+// round, so that the public key names their lines.
 #pragma once
 
 #include "authority/directory.hpp"
@@ -9,10 +10,15 @@
 
 namespace cpabe::authority {
 
+struct FirstSettings {
+  bool expiry = false;
+  std::optional<policy::Day> lifetime = {};  // which turns expiry on too
+};
+
 // Makes the directory's three files. `master` is unlocked; it is stored under the passphrase.
 // If `store_shares` is set, that is called instead, and there is no master key's file.
 void create(const Context& context, const Directory& directory, const format::SecretKey& master,
-            bool expiry, const std::optional<format::Passphrase>& passphrase,
+            const FirstSettings& settings, const std::optional<format::Passphrase>& passphrase,
             const std::function<void()>& store_shares = {});
 
 // Throws unless `create` may write there. Returns whether a run that died has left a master key,
@@ -24,6 +30,7 @@ struct Opening {
   std::optional<std::uint64_t> serial_without_ledger = {};  // the same, if none is there
   bool rebuild_public_key = false;  // from whatever is left of it and of the ledger
   bool trust_clock = false;         // however far it is past the ledger's last event
+  bool adopting = false;            // the ledger's faults are about to be dealt with
   bool dry_run = false;             // nothing will be changed, so the master key may stay locked
 };
 
@@ -37,6 +44,7 @@ class Draft {
   friend class Authority;
   explicit Draft(format::PublishedState state) : state_(std::move(state)) {}
   format::PublishedState state_;
+  policy::RangeSet swept_;
 };
 
 class Authority {
@@ -55,6 +63,15 @@ class Authority {
   // Today, unless the clock has leapt ahead; then the day of the last event. Keys count as expired
   // by this day, and the public key gets it as its date.
   policy::Day trusted_day() const { return trusted_day_; }
+  // Throws if the clock has leapt ahead, or is behind the public key.
+  void require_trusted_clock() const;
+  // The latest last day that a key may get now.
+  policy::Day latest_last_day() const {
+    return state_.last_day_for(trusted_day_, policy::last_day);
+  }
+  bool outlives_lifetime(const format::Holder& key) const {
+    return key.credentials.expires > latest_last_day();
+  }
 
   policy::RangeSet serials_of(std::string_view name) const;
   bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
@@ -63,24 +80,47 @@ class Authority {
   // key.
   std::uint64_t take_serial(const format::Holder& holder);
 
-  // Records holders in the ledger, before their keys are written. The first key that has a last day
-  // turns expiry on.
-  void enter(std::span<const format::Holder> holders);
+  // Throws if a key that was sealed to the request has ever been revoked by hand, or is among
+  // `being_revoked`. The request's secret was on the lost laptop too.
+  void require_unbarred(const format::Request& request,
+                        const policy::RangeSet& being_revoked = {}) const;
+
+  // Records keys in the ledger, before they are written. The first key that has a last day turns
+  // expiry on. Throws for a request that is barred, and for a key that outlives the lifetime.
+  void enter(std::span<const event::Issue> keys);
   void confirm_delivery(const policy::RangeSet& serials);
 
-  // Issues one key: takes a serial, records it in the ledger and writes the key's file to disk.
+  // Issues one key: takes a serial, records it in the ledger and writes the key's file to disk. The
+  // holder's last day is the person's own end, which the lifetime may cut short in the result. With
+  // a request, the file is a sealed key.
   format::Holder issue(format::Holder holder, const std::optional<format::Passphrase>& passphrase,
-                       io::OutputFile& out);
+                       io::OutputFile& out, const std::optional<format::Request>& request = {});
+
+  // Records that keys are about to be written for these serials, until `latest_last_day` or their
+  // own end. They are ascending, and their holders are in good standing.
+  void enter_renewal(std::span<const std::uint64_t> serials);
+  void confirm_last_renewal(const policy::RangeSet& serials);
+  // Each must be followed by a publication.
+  void stop(const policy::RangeSet& serials);
+  void resume(const policy::RangeSet& serials);
+
+  // Signs the ledger's unsigned lines, gives up its missing ones, and publishes. Nothing that the
+  // public key revokes is let back in by that.
+  void adopt();
 
   // Each throws if no file could be made under the result.
-  // Revokes these serials, and also any expired keys that lie between two revoked ranges.
+  // Each works out afresh which serials are retired.
+  Draft draft_unchanged() const;
+  // Revokes these serials, and also any keys between two revoked ranges that have expired for good.
   Draft draft_revoking(const policy::RangeSet& serials) const;
   // The only way to a smaller revoked set.
   Draft draft_restoring(const policy::RangeSet& serials) const;
   Draft draft_declaring(format::Declarations declared) const;
-  Draft draft_valid_until(std::optional<policy::Day> last_day) const;
+  Draft draft_settings(std::optional<policy::Day> valid_until,
+                       std::optional<policy::Day> lifetime) const;
 
-  // Signs it as the next revision.
+  // Signs it as the next revision. With `by_sync`, what it revokes is merely outdated: a roster may
+  // take those people back, and their requests stay usable.
   void publish(Draft draft, bool by_sync = false);
   // For serials that are revoked already: from now on, no roster gives their holders new keys.
   void confirm_revocation(const policy::RangeSet& serials);
@@ -89,7 +129,8 @@ class Authority {
   format::Declarations attributes_in_use() const;
 
  private:
-  void rebuild_state();
+  std::optional<format::PublicKey> read_surviving_public_key() const;
+  void rebuild_state(std::optional<format::PublicKey> published);
   void warn_of_lost_settings() const;
   void check_clock(bool trusted);
   void choose_first_serial(std::optional<std::uint64_t> serial);
@@ -103,6 +144,8 @@ class Authority {
   Ledger ledger_;
   bool keeps_ledger_ = true;
   format::PublishedState state_, state_as_found_;
+  // Of revocations that only the public key has, if it is known.
+  std::optional<format::RevocationCause> unrecorded_cause_;
   policy::Day trusted_day_ = 0;
   std::uint64_t last_serial_ = 0;
 };

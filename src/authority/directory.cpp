@@ -8,6 +8,12 @@ namespace {
 
 bool is_missing(const std::string& path) { return !io::status_of(path) && errno == ENOENT; }
 
+// The serials that the public key retires, though the ledger has a key of theirs that may be valid.
+policy::RangeSet retired_too_soon(const format::PublishedState& state, const Ledger& ledger) {
+  const policy::RangeSet known = state.retired.all().common_with(ledger.issued_serials());
+  return known.without(ledger.expired_before(state.date, known).all());
+}
+
 }  // namespace
 
 Directory Directory::at(const std::string& path) {
@@ -54,11 +60,11 @@ format::PublicKey Directory::read_public_key(const std::string& fingerprint) con
   return key;
 }
 
-Ledger Directory::read_ledger(const std::string& fingerprint) const {
+Ledger Directory::read_ledger(const Evidence& evidence) const {
   if (is_missing(ledger)) {
     throw Error(Reason::ledger_missing, "the ledger is missing").about(printable(ledger));
   }
-  return Ledger::read(ledger, fingerprint);
+  return Ledger::read(ledger, evidence);
 }
 
 void refuse_rollback(const Directory& directory, const format::PublishedState& published,
@@ -74,22 +80,46 @@ void refuse_rollback(const Directory& directory, const format::PublishedState& p
       .about(printable(directory.public_key));
 }
 
+bool is_next_revision(const format::PublicKey& published, const Ledger& ledger) {
+  return published.ledger && published.state.revision == ledger.state().revision + 1 &&
+         published.ledger->heads == ledger.graph().heads();
+}
+
 bool tighten_by_ledger(const Context& context, const Directory& directory, const Ledger& ledger,
-                       format::PublishedState& state, Mending mending) {
-  const policy::RangeSet lost = ledger.state().revoked.without(state.revoked);
-  format::PublishedState stricter = state;
-  if (!stricter.tighten_by(ledger.state())) return false;
+                       format::PublicKey& published, Mending mending) {
+  format::PublishedState& state = published.state;
+  const format::PublishedState& recorded = ledger.state();
+  const policy::RangeSet lost = recorded.revoked.without(state.revoked),
+                         doubted = retired_too_soon(state, ledger);
+  const bool shorter =
+      format::is_shorter(recorded.lifetime, state.lifetime) && !is_next_revision(published, ledger);
+  std::vector<std::string> faults;
+  if (!lost.empty()) {
+    faults.push_back("lacks the revocation of serial " + to_string(lost) +
+                     ", which the ledger has; it stays revoked");
+  } else if (recorded.expiry && !state.expiry) {
+    faults.emplace_back("has expiry off, though the ledger has it on; it stays on");
+  }
+  if (shorter) {
+    faults.push_back("lacks the ledger's lifetime of " + counted(*recorded.lifetime, "day") +
+                     ", which stays");
+  }
+  if (!doubted.empty()) {
+    faults.push_back("retires serial " + to_string(doubted) +
+                     ", which by the ledger may still have a valid key; it is listed again");
+  }
+  if (faults.empty()) return false;
   context.warn(
-      Error(Reason::ledger_disagrees,
-            lost.empty() ? "has expiry off, though the ledger has it on; it stays on"
-                         : "lacks the revocation of serial " + to_string(lost) +
-                               ", which the ledger has; it stays revoked",
+      Error(Reason::ledger_disagrees, joined(faults, "; and it "),
             mending == Mending::no ? ""
             : context.strict
                 ? "run this again without strict mode to sign a corrected public key"
                 : "a corrected public key is being signed; hand it out to everyone who encrypts")
           .about(printable(directory.public_key)));
-  state = std::move(stricter);
+  const policy::RetiredSerials retired = state.retired.only(doubted.complement());
+  state.tighten_by(recorded);
+  state.retire(retired);
+  if (shorter) state.lifetime = recorded.lifetime;
   return true;
 }
 

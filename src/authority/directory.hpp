@@ -19,21 +19,26 @@ struct Directory {
   void require() const;
 
   // Each throws an error with advice if the file is missing or is not that authority's. An empty
-  // fingerprint accepts any authority.
+  // fingerprint accepts any authority's public key.
   format::PublicKey read_public_key(const std::string& fingerprint) const;
-  Ledger read_ledger(const std::string& fingerprint) const;
+  Ledger read_ledger(const Evidence& evidence) const;
 };
 
 // Throws if the public key is older than the ledger, or as old and without one of its revocations.
 void refuse_rollback(const Directory& directory, const format::PublishedState& published,
                      const Ledger& ledger);
 
+// Whether the public key is the ledger's very next revision, from a run that died before it could
+// record that.
+bool is_next_revision(const format::PublicKey& published, const Ledger& ledger);
+
 // Whether the caller goes on to sign the stricter state.
 enum class Mending { no, yes };
 
-// Gives the state the revocations and the expiry that only the ledger has, with a warning. Returns
-// whether there were any. A later revision proves nothing: it may be from a copy of the authority.
+// Gives the public key the revocations, the expiry and the shorter lifetime that only the ledger
+// has, and ends each retirement that the ledger contradicts, with a warning. Returns whether there
+// were any. A later revision proves nothing: it may be from a copy of the authority.
 bool tighten_by_ledger(const Context& context, const Directory& directory, const Ledger& ledger,
-                       format::PublishedState& state, Mending mending = Mending::no);
+                       format::PublicKey& published, Mending mending = Mending::no);
 
 }  // namespace cpabe::authority

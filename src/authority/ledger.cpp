@@ -1,9 +1,9 @@
 #include "authority/ledger.hpp"
 
+#include "authority/ledger_replay.hpp"
 #include "base/text.hpp"
 #include "format/stored_values.hpp"
-#include "io/output_file.hpp"
-#include "io/text_file.hpp"
+#include "io/input_file.hpp"
 #include "policy/limits.hpp"
 
 namespace cpabe::authority {
@@ -11,6 +11,7 @@ namespace {
 
 using format::Declarations;
 using format::FileKind;
+using policy::RangeSet;
 
 Declarations without(const Declarations& all, const Declarations& some) {
   Declarations rest;
@@ -19,32 +20,8 @@ Declarations without(const Declarations& all, const Declarations& some) {
   return rest;
 }
 
-SecretBytes read_whole(io::Source& file) {
-  const std::optional<std::uint64_t> size = file.remaining();
-  io::Lookahead source(file);
-  const FileKind kind = format::identify(source.peek(4 * format::identifying_bytes));
-  if (kind != FileKind::ledger && kind != FileKind::damaged) {
-    throw format::wrong_kind(kind, "a ledger", Reason::not_a_ledger);
-  }
-  constexpr std::size_t step = std::size_t{1} << 20;
-  SecretBytes bytes;
-  for (std::size_t line_start = 0; !source.at_end();) {
-    const ByteView more = source.peek(std::min(step, 2 * bytes.size() + 4096));
-    const std::size_t first_end = std::min(text_of(more).find('\n'), more.size());
-    if (bytes.size() + first_end - line_start > max_ledger_line) {
-      throw malformed("a line of it is past the limit of " + size_in_words(max_ledger_line));
-    }
-    if (first_end < more.size()) line_start = bytes.size() + text_of(more).rfind('\n');
-    append(bytes, more);
-    source.skip(more.size());
-    if (!size && bytes.size() > max_piped_ledger) {
-      throw Error(
-          Reason::damaged,
-          "is past the limit of " + size_in_words(max_piped_ledger) + " for a ledger in a pipe",
-          "save it as a file first");
-    }
-  }
-  return bytes;
+Json parse_ledger_line(std::string_view text) {
+  return parse_json(text, 2 * max_json_values + 4 * policy::max_rows + 100);
 }
 
 }  // namespace
@@ -67,58 +44,77 @@ std::string comparable_name(std::string_view name) {
   }
 }
 
-Ledger Ledger::start(const std::string& path, const std::string& fingerprint) {
-  Ledger ledger(path, fingerprint);
-  Json first = format::document_of(FileKind::ledger);
-  first["fingerprint"] = fingerprint;
-  ledger.to_write_anew_ = to_line(first) + "\n";
-  return ledger;
+std::optional<format::Request> LedgerKey::request() const {
+  if (!is_signed || request_text.empty()) return std::nullopt;
+  return format::Request::read(request_text);
 }
 
-Ledger Ledger::read(const std::string& path, const std::string& fingerprint) {
-  io::InputFile file(path);
-  return read(file, path, fingerprint);
+Ledger::Ledger(std::string path, const format::Parameters& parameters)
+    : file_(std::move(path)),
+      fingerprint_(parameters.fingerprint()),
+      authority_(parameters.id()),
+      verifying_key_(parameters.signing_key) {}
+
+void Ledger::create(const std::string& path, const format::SecretKey& master,
+                    const format::PublishedState& first) {
+  Ledger ledger(path, master.parameters);
+  ledger.sign_with(master);
+  ledger.record_publication(first, format::RevocationCause());
 }
 
-Ledger Ledger::read(io::Source& file, const std::string& path, const std::string& fingerprint) {
-  Ledger ledger(path, fingerprint);
-  const SecretBytes bytes =
-      concerning(io::InputFile::shown(path), [&] { return read_whole(file); });
-  const bool plain = text_of(bytes).starts_with("{\"");  // and so needs no second copy
-  const SecretBytes decoded = plain ? SecretBytes() : io::decode_text(bytes);
-  const std::string_view text = text_of(plain ? bytes : decoded);
-
-  std::size_t sound = 0;
-  bool first = true;
-  for (std::size_t number = 1; sound < text.size(); ++number) {
-    const std::size_t end = std::min(text.find('\n', sound), text.size() - 1) + 1;
-    const std::string_view line = text.substr(sound, end - sound);
-    // A run that died while appending leaves part of a line. No key was written for that line, so
-    // it can be dropped.
-    if (!first && !line.ends_with('\n') && !is_json(line)) break;
-    try {
-      if (!trimmed(line).empty())
-        ledger.replay_line(parse_json(line, 2 * max_json_values + 4 * policy::max_rows + 100),
-                           std::exchange(first, false));
-    } catch (const Error& error) {
-      throw Error(error.reason(), error.what(),
-                  "fix that line, or restore the ledger from a backup")
-          .about(io::InputFile::shown(path) + ", line " + std::to_string(number));
-    }
-    sound = end;
+Ledger Ledger::start(const std::string& path, const Evidence& evidence) {
+  Ledger ledger(path, evidence.parameters);
+  if (evidence.published != nullptr && evidence.published->ledger) {
+    ledger.graph_.expect(evidence.published->ledger->heads);
   }
-  ledger.sound_size_ = sound;
-  ledger.lacks_newline_ = !text.substr(0, sound).ends_with('\n');
-  if (text != text_of(bytes))
-    ledger.to_write_anew_ = text.substr(0, sound);  // it is not plain UTF-8
   return ledger;
 }
 
-// Ledgers that have been joined have several headings.
-void Ledger::replay_line(const Json& line, bool first) {
-  if (!first && !line.contains("cpabe")) return replay(line);
+Ledger Ledger::read(const std::string& path, const Evidence& evidence) {
+  io::InputFile file(path);
+  return read(file, path, evidence);
+}
+
+Ledger Ledger::read(io::Source& file, const std::string& path, const Evidence& evidence) {
+  Ledger ledger(path, evidence.parameters);
+  Events events = ledger.read_events(file);
+  ledger.graph_.verify(ledger.authority_, ledger.verifying_key_);
+  if (evidence.published != nullptr && evidence.published->ledger) {
+    ledger.graph_.expect(evidence.published->ledger->heads);
+  }
+  if (evidence.as_of) {
+    std::erase_if(events, [&](const auto& one) { return date_of(one.second) > evidence.as_of; });
+  }
+  Replay(ledger, evidence.published, evidence.as_of.has_value()).run(std::move(events));
+  return ledger;
+}
+
+Ledger Ledger::read_unverified(const std::string& path) {
+  io::InputFile file(path);
+  return read_unverified(file, path);
+}
+
+Ledger Ledger::read_unverified(io::Source& file, const std::string& path) {
+  Ledger ledger(path);
+  Events events = ledger.read_events(file);
+  Replay(ledger, nullptr, true).run(std::move(events));
+  return ledger;
+}
+
+Ledger::Events Ledger::read_events(io::Source& file) {
+  Events events;
+  file_.read(file, [&](std::string_view text, std::size_t number) {
+    const Json line = parse_ledger_line(text);
+    // Ledgers that have been joined have several headings.
+    if (version_ == 0 || line.contains("cpabe")) return read_heading(line);
+    take_line(text, line, number, events);
+  });
+  return events;
+}
+
+void Ledger::read_heading(const Json& line) {
   Fields fields(line, "the line");
-  format::check_preamble(fields, FileKind::ledger);
+  version_ = std::max(version_, format::check_preamble(fields, FileKind::ledger));
   Digest id;
   fields.hex("fingerprint", id);
   if (fingerprint_.empty()) fingerprint_ = to_hex(id);
@@ -127,114 +123,212 @@ void Ledger::replay_line(const Json& line, bool first) {
   fields.finish();
 }
 
-void Ledger::replay(const Json& event) {
-  Fields fields(event, "the line");
-  if (fields.text("event") == "issue") {
-    const format::Holder& holder = keys_.emplace_back(format::Holder::read(fields));
-    if (holder.name) by_name_.emplace(comparable_name(*holder.name), keys_.size() - 1);
-    if (holder.issued <= last_day_ + longest_pause) last_day_ = std::max(last_day_, holder.issued);
-    highest_serial_ = std::max(highest_serial_, holder.credentials.serial);
-  } else if (fields.text("event") == "deliver") {
-    delivered_.insert(format::read_serials(fields.get("serials")));
-  } else if (fields.text("event") == "publish") {
-    state_.revision = std::max(state_.revision, fields.number("revision"));
-    last_day_ = state_.date = format::read_date(fields, "date");
-    state_.valid_until = format::read_optional_date(fields, "valid_until");
-    state_.expiry = fields.boolean("expiry") || state_.expiry;
-    const policy::RangeSet revoked = format::read_serials(fields.get("revoke"));
-    state_.revoked.insert(revoked);
-    if (!revoked.empty()) revoked_in_[fields.number("revision")].insert(revoked);
-    if (!fields.boolean("sync")) revoked_by_hand_.insert(revoked);
-    restore(format::read_serials(fields.get("restore")), fields.number("revision"));
-    state_.declared.merge(format::read_declarations(fields.get("declare")));
-    for (const auto& gone : format::read_declarations(fields.get("undeclare"))) {
-      state_.declared.erase(gone);
+void Ledger::take_line(std::string_view text, const Json& line, std::size_t number,
+                       Events& events) {
+  if (const auto added = graph_.add(text, line, number)) {
+    events.emplace_back(*added, event::read(line));
+  }
+}
+
+void Ledger::visit_unsigned_lines(
+    const std::function<void(std::size_t, std::string_view)>& visit) const {
+  const std::vector<Line> lines = graph_.unsigned_lines();
+  if (lines.empty()) return;
+  std::vector<std::string> texts;
+  io::InputFile again(file_.path());
+  LedgerFile(file_.path()).read(again, [&](std::string_view text, std::size_t /*number*/) {
+    if (texts.size() < lines.size() && graph_.has_text(lines[texts.size()], text)) {
+      texts.emplace_back(text);
     }
-  } else {
-    throw malformed("its event is unknown");
+  });
+  if (texts.size() != lines.size()) {
+    throw Error(Reason::changed_meanwhile, "has changed since it was read")
+        .about(printable(file_.path()));
   }
-  fields.optional("ext");
-  fields.finish();
+  for (std::size_t i = 0; i < lines.size(); ++i) visit(graph_.number_of(lines[i]), texts[i]);
 }
 
-// In ledgers that have been joined, an old undo may stand after a newer revocation.
-void Ledger::restore(policy::RangeSet serials, std::uint64_t revision) {
-  if (serials.empty()) return;
-  for (auto later = revoked_in_.lower_bound(revision); later != revoked_in_.end(); ++later) {
-    serials = serials.without(later->second);
-  }
-  state_.revoked = state_.revoked.without(serials);
-  revoked_by_hand_ = revoked_by_hand_.without(serials);
+std::vector<Ledger::SerialEntry>::const_iterator Ledger::first_entry_from(
+    std::uint64_t serial) const {
+  return std::partition_point(by_serial_.begin(), by_serial_.end(),
+                              [&](const SerialEntry& entry) { return entry.serial < serial; });
 }
 
-void Ledger::record(const std::vector<Json>& events) {
-  std::string text = to_write_anew_.value_or("") + (lacks_newline_ ? "\n" : "");
-  for (const Json& event : events) text += to_line(event) + "\n";
-  if (!to_write_anew_) {
-    io::append_to_file(path_, sound_size_, bytes_of(text));
-  } else if (io::status_of(path_)) {
-    io::replace_contents(io::InputFile(path_), bytes_of(text));
-  } else {
-    io::write_file(path_, bytes_of(text), {});
-  }
-  sound_size_ = (to_write_anew_ ? 0 : sound_size_) + text.size();
-  to_write_anew_.reset();
-  lacks_newline_ = false;
-  for (const Json& event : events) replay(event);
+const LedgerKey* Ledger::key_with(std::uint64_t serial) const {
+  const auto entry = first_entry_from(serial);
+  return entry != by_serial_.end() && entry->serial == serial ? &keys_[entry->key] : nullptr;
 }
 
-void Ledger::record_keys(std::span<const format::Holder> holders) {
-  std::vector<Json> events;
-  for (const format::Holder& holder : holders) {
-    holder.add_to(events.emplace_back(Json{{"event", "issue"}}));
-  }
-  record(events);
-}
-
-void Ledger::record_delivery(const policy::RangeSet& serials) {
-  if (serials.empty()) return;
-  record(std::vector<Json>(1, {{"event", "deliver"}, {"serials", format::to_json(serials)}}));
-}
-
-void Ledger::record_publication(const format::PublishedState& state, bool by_sync) {
-  record_state(state, state.revoked.without(state_.revoked), by_sync);
-}
-
-void Ledger::record_revocation_by_hand(const policy::RangeSet& serials) {
-  const policy::RangeSet by_sync = state_.revoked.without(revoked_by_hand_);
-  const policy::RangeSet confirmed = serials.without(serials.without(by_sync));
-  if (!confirmed.empty()) record_state(state_, confirmed, false);
-}
-
-void Ledger::record_state(const format::PublishedState& state, const policy::RangeSet& revoked,
-                          bool by_sync) {
-  const Json event = {{"event", "publish"},
-                      {"revision", std::to_string(state.revision)},
-                      {"date", format::date_to_json(state.date)},
-                      {"valid_until", format::date_to_json(state.valid_until)},
-                      {"expiry", state.expiry},
-                      {"revoke", format::to_json(revoked)},
-                      {"restore", format::to_json(state_.revoked.without(state.revoked))},
-                      {"sync", by_sync},
-                      {"declare", to_json(without(state.declared, state_.declared))},
-                      {"undeclare", to_json(without(state_.declared, state.declared))}};
-  record(std::vector<Json>(1, event));
-}
-
-std::vector<const format::Holder*> Ledger::keys_of(std::string_view name) const {
-  std::vector<const format::Holder*> found;
+std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
+  std::vector<std::size_t> indexes;
   const auto [first, last] = by_name_.equal_range(comparable_name(name));
-  for (auto entry = first; entry != last; ++entry) found.push_back(&keys_[entry->second]);
+  for (auto entry = first; entry != last; ++entry) indexes.push_back(entry->second);
+  std::sort(indexes.begin(), indexes.end());
+  std::vector<const LedgerKey*> found;
+  for (const std::size_t index : indexes) found.push_back(&keys_[index]);
   return found;
 }
 
-policy::RangeSet Ledger::duplicate_serials() const {
-  policy::RangeSet seen, duplicates;
-  for (const format::Holder& holder : keys_) {
-    const std::uint64_t serial = holder.credentials.serial;
-    (seen.contains(serial) ? duplicates : seen).insert(serial);
+Ledger::Requests Ledger::requests_of(const RangeSet& serials) const {
+  Requests requests;
+  for (const policy::Range& range : serials.ranges()) {
+    for (auto entry = first_entry_from(range.low);
+         entry != by_serial_.end() && entry->serial <= range.high; ++entry) {
+      const std::string& request = keys_[entry->key].request_text;
+      if (!request.empty()) requests.insert(request);
+    }
   }
-  return duplicates;
+  return requests;
+}
+
+std::optional<std::uint64_t> Ledger::successor_of(std::uint64_t serial) const {
+  const auto found = successors_.find(serial);
+  return found != successors_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+// A key supersedes a lower serial, so one pass down reaches the first of each family, and one pass
+// up all the rest.
+RangeSet Ledger::with_relatives(RangeSet serials) const {
+  std::set<std::uint64_t> relatives;
+  const auto is_in = [&](std::uint64_t serial) {
+    return serials.contains(serial) || relatives.contains(serial);
+  };
+  for (auto entry = by_serial_.rbegin(); entry != by_serial_.rend(); ++entry) {
+    const std::optional<std::uint64_t>& earlier = keys_[entry->key].supersedes;
+    if (earlier && is_in(entry->serial)) relatives.insert(*earlier);
+  }
+  for (const SerialEntry& entry : by_serial_) {
+    const std::optional<std::uint64_t>& earlier = keys_[entry.key].supersedes;
+    if (earlier && is_in(*earlier)) relatives.insert(entry.serial);
+  }
+  for (const std::uint64_t serial : relatives) serials.insert(serial);
+  return serials;
+}
+
+bool Ledger::is_renewable(const LedgerKey& key, policy::Day today) const {
+  return key.end >= today && !stopped_.contains(key.serial()) && !successor_of(key.serial());
+}
+
+policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& serials) const {
+  policy::RetiredSerials::ByLastDay expired;
+  for (const policy::Range& range : serials.ranges()) {
+    for (auto entry = first_entry_from(range.low);
+         entry != by_serial_.end() && entry->serial <= range.high; ++entry) {
+      const LedgerKey& key = keys_[entry->key];
+      const policy::Day last = std::max(key.credentials.expires, held_until_);
+      if (key.is_signed && last < date && !duplicates_.contains(entry->serial)) {
+        expired[last].insert(entry->serial);
+      }
+    }
+  }
+  return policy::RetiredSerials(std::move(expired));
+}
+
+void Ledger::sign_with(const format::SecretKey& master) {
+  const StackWiper wiper;
+  signer_.emplace(master.signing_seed());
+}
+
+void Ledger::record(const std::vector<event::Any>& events, const LedgerGraph::Vouching& vouching) {
+  if (events.empty()) return;
+  std::vector<Json> objects;
+  std::size_t version = version_;
+  for (const event::Any& one : events) {
+    objects.push_back(event::to_json(one));
+    version = std::max(version, version_of(one));
+  }
+  // An older reader stops at the heading, and says why.
+  std::string text;
+  if (version != version_) {
+    Json heading = format::document_of(FileKind::ledger, version);
+    heading["fingerprint"] = fingerprint_;
+    text = to_line(heading) + "\n";
+  }
+  const std::vector<std::string> lines =
+      graph_.sign(std::move(objects), vouching, authority_, signer_.value());
+  for (const std::string& line : lines) text.append(line).push_back('\n');
+  file_.append(text);
+  version_ = version;
+
+  Events written;
+  std::size_t number = file_.lines() - lines.size();
+  for (const std::string& line : lines) take_line(line, parse_ledger_line(line), ++number, written);
+  graph_.verify(authority_, verifying_key_);
+  Replay(*this, nullptr, false).run(std::move(written));
+}
+
+void Ledger::record_keys(std::span<const event::Issue> keys) { record({keys.begin(), keys.end()}); }
+
+void Ledger::record_delivery(const RangeSet& serials) {
+  if (!serials.empty()) record({event::Deliver{serials}});
+}
+
+void Ledger::record_publication(const format::PublishedState& state,
+                                const std::optional<format::RevocationCause>& cause) {
+  event::Publish publish{state.revision,
+                         state.date,
+                         state.valid_until,
+                         state.expiry,
+                         state.revoked.without(state_.revoked),
+                         state_.revoked.without(state.revoked),
+                         cause.value_or(format::RevocationCause())};
+  publish.found = !cause && !publish.revoke.empty();
+  publish.declare = without(state.declared, state_.declared);
+  publish.undeclare = without(state_.declared, state.declared);
+  publish.sets_lifetime = state.lifetime != state_.lifetime;
+  publish.lifetime = state.lifetime;
+
+  std::vector<Line> cancelled = revocations_.unsigned_lines_marking(publish.restore);
+  for (const auto& [line, lifetime] : lifetimes_) {
+    if (publish.sets_lifetime && !graph_.is_signed(line)) cancelled.push_back(line);
+  }
+  record({std::move(publish)}, {std::move(cancelled)});
+}
+
+// An unsigned line is no reason to leave out a signed one: whoever put it in can take it out again.
+void Ledger::record_revocation_by_hand(const RangeSet& serials) {
+  const RangeSet recorded = revocations_.serials(
+      [](const SerialMarks::Mark& mark) { return mark.by_hand && mark.is_signed; });
+  RangeSet confirmed =
+      serials.common_with(state_.revoked).without(recorded.common_with(ever_by_hand_));
+  if (confirmed.empty()) return;
+  record({event::Publish{state_.revision, state_.date, state_.valid_until, state_.expiry,
+                         std::move(confirmed)}});
+}
+
+void Ledger::record_renewal(event::Renew renewal) { record({std::move(renewal)}); }
+
+void Ledger::record_finish(const RangeSet& serials) {
+  if (!serials.empty()) record({event::Finish{serials}});
+}
+
+void Ledger::record_stop(policy::Day date, const RangeSet& serials) {
+  RangeSet added =
+      serials.without(stops_.serials([](const SerialMarks::Mark& mark) { return mark.is_signed; }));
+  if (!added.empty()) record({event::Stop{date, std::move(added)}});
+}
+
+void Ledger::record_resumption(policy::Day date, const RangeSet& serials) {
+  const RangeSet resumed = serials.common_with(stopped_);
+  if (resumed.empty()) return;
+  record({event::Stop{date, resumed, true}}, {stops_.unsigned_lines_marking(resumed)});
+}
+
+// A delivery of no keys carries the links, so that a ledger of version 1 stays one.
+void Ledger::record_adoption(policy::Day date) {
+  constexpr std::size_t most_in_a_line = 10'000;
+  const std::vector<Line> lines = graph_.unsigned_lines();
+  for (std::span<const Line> rest = lines; !rest.empty();) {
+    const auto some = rest.first(std::min(rest.size(), most_in_a_line));
+    record({event::Deliver()}, {.adopts = {some.begin(), some.end()}});
+    rest = rest.subspan(some.size());
+  }
+  if (graph_.missing().empty()) return;
+  const event::Any carrier =
+      longest_lifetime_ == 0
+          ? event::Any(event::Deliver())
+          : event::Hold{date, std::min(date + longest_lifetime_, policy::last_day)};
+  record({carrier}, {.gives_up_missing = true});
 }
 
 }  // namespace cpabe::authority

@@ -1,13 +1,16 @@
 // ledger.jsonl: what an authority has done, an event to a line. It holds no secret.
 //
-// The caller holds the directory's lock. Every `record` is durable when it returns.
+// A line that the authority has not signed restricts, but never grants: its serial is taken, and
+// its revocation, stop or last day counts, but nothing is renewed or let back in on its word.
+//
+// The caller holds the directory's lock. Every `record` is signed, and is durable when it returns.
 #pragma once
 
 #include <span>
 
-#include "format/keys/public_key.hpp"
-#include "format/keys/secret_key.hpp"
-#include "io/stream.hpp"
+#include "authority/ledger_events.hpp"
+#include "authority/ledger_file.hpp"
+#include "authority/serial_marks.hpp"
 
 namespace cpabe::authority {
 
@@ -19,64 +22,159 @@ std::string comparable_name(std::string_view name);
 // A clock that is more days than this past the last event is not believed.
 inline constexpr policy::Day longest_pause = 366;
 
-// A line holds at most one key, or the declarations of two public keys. A ledger in a file may have
-// any number of lines, but one from a pipe might never end.
-inline constexpr std::size_t max_ledger_line = std::size_t{36} << 20;
-inline constexpr std::size_t max_piped_ledger = std::size_t{48} << 20;
+// An entry for a key, with its renewals: its last day is the latest that it was ever granted.
+struct LedgerKey : format::Holder {
+  policy::Day end = policy::last_day;  // the person's own, past which no renewal goes
+  std::string request_text = {};
+  std::optional<std::uint64_t> supersedes = {};
+  bool is_signed = false;
+  bool reaches_end = false;  // it was issued until its end, or such a renewal has been written
+
+  std::uint64_t serial() const { return credentials.serial; }
+  // What its keys are sealed to. An unsigned entry gives none.
+  std::optional<format::Request> request() const;
+};
+
+// What a ledger is checked against.
+struct Evidence {
+  const format::Parameters& parameters;
+  const format::PublicKey* published = nullptr;  // verified, and of the same authority
+  // For an audit: later events are left out, and every undo is believed. Nothing may be recorded.
+  std::optional<policy::Day> as_of = {};
+};
 
 class Ledger {
  public:
-  // An empty fingerprint accepts any authority.
-  static Ledger read(const std::string& path, const std::string& fingerprint);
-  static Ledger read(io::Source& file, const std::string& path, const std::string& fingerprint);
+  static Ledger read(const std::string& path, const Evidence& evidence);
+  static Ledger read(io::Source& file, const std::string& path, const Evidence& evidence);
+  // Of any authority, and only to describe it: no line counts as signed, and every undo is
+  // believed.
+  static Ledger read_unverified(const std::string& path);
+  static Ledger read_unverified(io::Source& file, const std::string& path);
+  // Writes a new authority's, over whatever is there. `master` is unlocked.
+  static void create(const std::string& path, const format::SecretKey& master,
+                     const format::PublishedState& first);
   // It replaces the file only when something is first recorded.
-  static Ledger start(const std::string& path, const std::string& fingerprint);
+  static Ledger start(const std::string& path, const Evidence& evidence);
 
   const std::string& fingerprint() const { return fingerprint_; }
-  const std::vector<format::Holder>& keys() const { return keys_; }
-  std::vector<const format::Holder*> keys_of(std::string_view name) const;  // oldest first
+  std::size_t version() const { return version_; }
+  const LedgerFile& file() const { return file_; }
+  const LedgerGraph& graph() const { return graph_; }
+  // Whether its first publication is signed, so that it has no lines from the first release.
+  bool was_always_signed() const { return was_always_signed_; }
+  // Reads their text from the file again. Throws if it is no longer what it was.
+  void visit_unsigned_lines(const std::function<void(std::size_t, std::string_view)>& visit) const;
+
+  const std::deque<LedgerKey>& keys() const { return keys_; }
+  std::vector<const LedgerKey*> keys_of(std::string_view name) const;  // oldest first
+  const LedgerKey* key_with(std::uint64_t serial) const;               // the first, or null
   std::uint64_t highest_serial() const { return highest_serial_; }
-  policy::RangeSet duplicate_serials() const;
+  const policy::RangeSet& issued_serials() const { return issued_; }
+  const policy::RangeSet& duplicate_serials() const { return duplicates_; }
 
   // A key is entered before it is written, so a run that was killed leaves some without this.
   bool is_delivered(std::uint64_t serial) const { return delivered_.contains(serial); }
+  // The same, on the word of a signed line.
+  bool is_confirmed(std::uint64_t serial) const { return confirmed_.contains(serial); }
 
-  // The last public key, as replaying the events gives it.
+  // The last public key, as replaying the events gives it, but with nothing retired.
   const format::PublishedState& state() const { return state_; }
   // The date of the last publication, or of a later key unless the clock had leapt ahead.
   policy::Day last_day() const { return last_day_; }
+  const SerialMarks& revocations() const { return revocations_; }
   bool was_revoked_by_sync(std::uint64_t serial) const {
     return state_.revoked.contains(serial) && !revoked_by_hand_.contains(serial);
   }
+  // Serials that stay revoked because only an unsigned line restores them.
+  policy::RangeSet doubted_restores() const { return doubted_.common_with(state_.revoked); }
 
-  void record_keys(std::span<const format::Holder> holders);
+  // Serials that somebody has ever chosen to revoke, as for a lost laptop, and their requests.
+  const policy::RangeSet& distrusted() const { return distrusted_; }
+  bool is_barred(std::string_view request_text) const { return barred_.contains(request_text); }
+  using Requests = std::set<std::string, std::less<>>;
+  Requests requests_of(const policy::RangeSet& serials) const;  // of unsigned entries too
+
+  const policy::RangeSet& stopped() const { return stopped_; }
+  // Whether a signed line has revoked it by hand or stopped it.
+  bool is_dismissed(std::uint64_t serial) const { return dismissed_.contains(serial); }
+  // Whether a stop, a renewal or an adoption was recorded after the last publication.
+  bool awaits_publication() const { return awaits_publication_; }
+
+  // The newest serial that a signed line has issued in its place.
+  std::optional<std::uint64_t> successor_of(std::uint64_t serial) const;
+  // With all that they supersede or are superseded by, however indirectly.
+  policy::RangeSet with_relatives(policy::RangeSet serials) const;
+  // Whether it may still get a later last day, unless it is revoked.
+  bool is_renewable(const LedgerKey& key, policy::Day today) const;
+
+  // Those of these serials that were issued once, by a signed line, and of which no key can have a
+  // last day as late as `date`.
+  policy::RetiredSerials expired_before(policy::Day date, const policy::RangeSet& serials) const;
+
+  // `master` is unlocked.
+  void sign_with(const format::SecretKey& master);
+
+  void record_keys(std::span<const event::Issue> keys);
   void record_delivery(const policy::RangeSet& serials);
-  void record_publication(const format::PublishedState& state, bool by_sync = false);
-  // Marks serials that a roster revoked as revoked by hand, so that no roster takes them back.
+  // Without a cause, the revocations were found in a public key from elsewhere.
+  void record_publication(const format::PublishedState& state,
+                          const std::optional<format::RevocationCause>& cause);
+  // Marks serials that are revoked already as revoked by hand, so that no roster takes them back.
   void record_revocation_by_hand(const policy::RangeSet& serials);
+  void record_renewal(event::Renew renewal);
+  void record_finish(const policy::RangeSet& serials);
+  void record_stop(policy::Day date, const policy::RangeSet& serials);
+  void record_resumption(policy::Day date, const policy::RangeSet& serials);
+  // Signs every unsigned line, and gives up the missing ones. The ledger must then be read again.
+  void record_adoption(policy::Day date);
 
  private:
-  Ledger(std::string path, std::string fingerprint)
-      : path_(std::move(path)), fingerprint_(std::move(fingerprint)) {}
+  using Line = LedgerGraph::Line;
+  using Events = std::deque<std::pair<Line, event::Any>>;
+  class Replay;
 
-  void replay_line(const nlohmann::ordered_json& line, bool first);
-  void replay(const nlohmann::ordered_json& event);
-  void restore(policy::RangeSet serials, std::uint64_t revision);
-  void record_state(const format::PublishedState& state, const policy::RangeSet& revoked,
-                    bool by_sync);
-  void record(const std::vector<nlohmann::ordered_json>& events);
+  struct SerialEntry {
+    std::uint64_t serial;
+    std::size_t key;
+    policy::Day renewed_until = 0;
+  };
 
-  std::string path_, fingerprint_;
-  std::uint64_t sound_size_ = 0;  // of the file, without a torn last line
-  bool lacks_newline_ = false;
-  std::optional<std::string> to_write_anew_;  // where the file cannot simply be appended to
+  explicit Ledger(std::string path) : file_(std::move(path)) {}
+  Ledger(std::string path, const format::Parameters& parameters);
 
-  std::vector<format::Holder> keys_;
-  std::multimap<std::string, std::size_t> by_name_;
+  Events read_events(io::Source& file);
+  void read_heading(const Json& line);
+  void take_line(std::string_view text, const Json& line, std::size_t number, Events& events);
+  void record(const std::vector<event::Any>& events, const LedgerGraph::Vouching& vouching = {});
+  std::vector<SerialEntry>::const_iterator first_entry_from(std::uint64_t serial) const;
+
+  LedgerFile file_;
+  LedgerGraph graph_;
+  std::string fingerprint_;
+  std::size_t version_ = 0;  // the highest of its headings
+  Digest authority_{};
+  format::VerifyingKey verifying_key_{};
+  std::optional<format::Signer> signer_;
+
+  // All below is what Replay makes of the events.
+  std::deque<LedgerKey> keys_;
+  std::unordered_multimap<std::string, std::size_t> by_name_;
+  std::vector<SerialEntry> by_serial_;  // ascending
+  std::map<std::uint64_t, std::uint64_t> successors_;
   std::uint64_t highest_serial_ = 0;
-  policy::Day last_day_ = 0;
-  policy::RangeSet delivered_, revoked_by_hand_;
-  std::map<std::uint64_t, policy::RangeSet> revoked_in_;  // by revision
+  policy::RangeSet issued_, duplicates_, delivered_, confirmed_;
+
+  SerialMarks revocations_, stops_;
+  policy::RangeSet revoked_by_hand_, stopped_, dismissed_, doubted_;
+  // These only grow: serials revoked by hand, by a roster on a signed line, and for no known cause.
+  policy::RangeSet ever_by_hand_, ever_by_sync_, ever_found_, distrusted_;
+  Requests barred_;
+
+  // The settings that no later one has replaced. Joined ledgers may have several.
+  std::map<Line, std::optional<policy::Day>> lifetimes_;
+  policy::Day longest_lifetime_ = 0, held_until_ = 0, last_day_ = 0;
+  bool was_always_signed_ = false, awaits_publication_ = false;
   format::PublishedState state_;
 };
 

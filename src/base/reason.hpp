@@ -99,6 +99,19 @@ enum class Reason {
   weak_curve,
   other_authority,
 
+  // The signed ledger, and renewal
+  ledger_altered,
+  ledger_unsigned,
+  ledger_lines_missing,
+  lost_lines_refused,
+  request_barred,
+  key_not_renewed,
+  key_unconfirmed,
+  key_form_needed,
+  key_never_expires,
+  key_outlives_lifetime,
+  clock_doubted,
+
   // Rosters
   doubtful_roster,
   revoked_by_hand,

@@ -7,6 +7,7 @@
 
 namespace cpabe::format {
 
+// A document is written in the lowest version that can say it, which is this for most.
 inline constexpr std::size_t format_version = 1;
 inline constexpr std::size_t max_document_bytes = std::size_t{16} << 20;  // a header or a key file
 

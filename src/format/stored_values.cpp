@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/base64.hpp"
 #include "base/text.hpp"
 #include "policy/limits.hpp"
 
@@ -123,17 +124,29 @@ class TreeReader {
 
 }  // namespace
 
-Json document_of(FileKind kind) { return {{"cpabe", format_version}, {"kind", kind_field(kind)}}; }
+Json document_of(FileKind kind, std::size_t version) {
+  return {{"cpabe", version}, {"kind", kind_field(kind)}};
+}
 
-void check_preamble(Fields& fields, FileKind kind) {
+std::size_t check_preamble(Fields& fields, FileKind kind) {
+  const std::size_t latest = kind == FileKind::public_key || kind == FileKind::ledger ? 2 : 1;
   const std::size_t version = fields.count("cpabe");
-  if (version != format_version) {
+  if (version < format_version || version > latest) {
     throw Error(Reason::damaged,
-                "is of format version " + std::to_string(version) +
-                    ", and this cpabe reads version " + std::to_string(format_version),
+                "is of format version " + std::to_string(version) + ", and this cpabe reads " +
+                    (latest == 1 ? "version 1" : "versions 1 to " + std::to_string(latest)),
                 "install a newer cpabe; if there is none, the file is damaged");
   }
   if (fields.text("kind") != kind_field(kind)) throw malformed("its 'kind' is wrong");
+  return version;
+}
+
+const Json* extension_field(const Json* object, const char* name) {
+  if (object == nullptr || !object->is_object()) return nullptr;
+  for (const auto& [key, value] : object->get_ref<const Json::object_t&>()) {
+    if (key == name) return &value;
+  }
+  return nullptr;
 }
 
 std::string limit_passed_by(const Json& document, std::size_t size) {
@@ -175,6 +188,14 @@ Json date_to_json(std::optional<policy::Day> day) {
   return day ? Json(policy::format_date(*day)) : Json();
 }
 
+Json lifetime_to_json(std::optional<policy::Day> days) { return days ? Json(*days) : Json(); }
+
+Json hashes_to_json(std::span<const Digest> hashes) {
+  Json list = Json::array();
+  for (const Digest& hash : hashes) list.push_back(to_base64(hash));
+  return list;
+}
+
 Node read_tree(const Json& list) { return TreeReader(list).read(); }
 
 policy::Attribute read_attribute(const Json& item) {
@@ -188,6 +209,7 @@ std::vector<policy::Attribute> read_attributes(const Json& list) {
                     counted(policy::max_key_parts, "part"));
   }
   std::vector<policy::Attribute> attributes;
+  attributes.reserve(list.size());
   for (const Json& item : list) attributes.push_back(read_attribute(item));
   return attributes;
 }
@@ -222,6 +244,26 @@ policy::Day read_date(Fields& fields, std::string_view name) {
 std::optional<policy::Day> read_optional_date(Fields& fields, std::string_view name) {
   const Json* const value = fields.nullable(name);
   return value != nullptr ? std::optional(read_quantity(Kind::date, *value, name)) : std::nullopt;
+}
+
+std::optional<policy::Day> read_lifetime(Fields& fields) {
+  const Json* const value = fields.nullable("lifetime");
+  if (value == nullptr) return std::nullopt;
+  const policy::Day days = as_count(*value, "lifetime");
+  if (days == 0 || days > policy::last_day) throw malformed("its lifetime is impossible");
+  return days;
+}
+
+std::vector<Digest> read_hashes(const Json& list, std::string_view what) {
+  std::vector<Digest> hashes;
+  for (const Json& item : as_array(list, what)) {
+    const auto bytes = from_base64(as_text(item, what));
+    if (!bytes || bytes->size() != sizeof(Digest)) {
+      throw malformed("'" + std::string(what) + "' is not a list of hashes");
+    }
+    std::copy(bytes->begin(), bytes->end(), hashes.emplace_back().begin());
+  }
+  return hashes;
 }
 
 Transcript& absorb(Transcript& transcript, const Json& value) {

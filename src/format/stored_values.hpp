@@ -11,9 +11,11 @@
 namespace cpabe::format {
 
 // {"cpabe": 1, "kind": ...}, with which every file begins.
-Json document_of(FileKind kind);
-// Throws for a later version or another kind.
-void check_preamble(Fields& fields, FileKind kind);
+Json document_of(FileKind kind, std::size_t version = format_version);
+// Returns the version. Throws for one that is too late, or for another kind.
+std::size_t check_preamble(Fields& fields, FileKind kind);
+// A field of an object in which unknown ones are allowed, such as "ext". Either may be null.
+const Json* extension_field(const Json* object, const char* name);
 // For a writer: the limit on a header or a key that this one of `size` bytes is past, or "".
 std::string limit_passed_by(const Json& document, std::size_t size);
 // `what` is a scheme, a curve or a cipher.
@@ -24,6 +26,8 @@ Json to_json(const policy::Attribute& attribute);
 Json to_json(const std::vector<policy::Attribute>& attributes);
 Json to_json(const policy::RangeSet& serials);
 Json date_to_json(std::optional<policy::Day> day);  // null for none
+Json lifetime_to_json(std::optional<policy::Day> days);
+Json hashes_to_json(std::span<const Digest> hashes);
 
 policy::Node read_tree(const Json& list);
 policy::Attribute read_attribute(const Json& item);
@@ -33,6 +37,8 @@ policy::RangeSet read_serials(const Json& list);
 policy::RangeSet read_revoked(Fields& fields);
 policy::Day read_date(Fields& fields, std::string_view name);
 std::optional<policy::Day> read_optional_date(Fields& fields, std::string_view name);
+std::optional<policy::Day> read_lifetime(Fields& fields);
+std::vector<Digest> read_hashes(const Json& list, std::string_view what);
 
 // Any of the above as fields of a transcript, by its JSON value and not by its text.
 Transcript& absorb(Transcript& transcript, const Json& value);

@@ -36,9 +36,11 @@ Json about(const format::PublicKey& key, const Clock& clock) {
                 {"valid_until", format::date_to_json(state.valid_until)},
                 {"stale", state.is_stale(clock)},
                 {"expiry", state.expiry},
-                {"revoked", format::to_json(state.revoked)},
-                {"revocation_rows", policy::rows_for_revoking(state.revoked)},
-                {"declared", declared}});
+                {"revoked", format::to_json(state.listed())},
+                {"revocation_rows", policy::rows_for_revoking(state.listed())},
+                {"declared", declared},
+                {"lifetime", format::lifetime_to_json(state.lifetime)},
+                {"retired", format::to_json(state.retired.all())}});
   return facts;
 }
 
@@ -129,9 +131,14 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
     throw Error(Reason::invalid, "holds identities for age, and is not an encrypted file",
                 "name the key that the identity was made from");
   }
-  if (kind == FileKind::ledger) return {kind, about(authority::Ledger::read(source, path, ""))};
-  if (kind == FileKind::public_key)
-    return {kind, about(format::read_public_key(text), context.clock)};
+  if (kind == FileKind::ledger) {
+    const auto ledger = authority::Ledger::read_unverified(source, path);
+    return {kind, about(ledger), ledger.version()};
+  }
+  if (kind == FileKind::public_key) {
+    const format::PublicKey key = format::read_public_key(text);
+    return {kind, about(key, context.clock), key.state.version()};
+  }
   if (kind == FileKind::master_key || kind == FileKind::user_key) {
     return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), ask)};
   }
@@ -184,7 +191,7 @@ Inspection inspect_age_recipient(const Context& context, std::string_view text) 
     const auto& copy = std::get<format::AgeRecipient>(recipient);
     facts = {{"policy", to_string(copy.policy)}, {"follows", nullptr}};
     facts.update(about(copy.key, context.clock));
-    facts.erase("declared");
+    for (const char* const uncopied : {"declared", "lifetime", "retired"}) facts.erase(uncopied);
   }
   return {FileKind::age_recipient, std::move(facts)};
 }

@@ -12,6 +12,7 @@ namespace cpabe::ops {
 struct Inspection {
   format::FileKind kind;
   Json facts;  // as cpabe-inspect(1) lists them
+  std::size_t version = format::format_version;
 };
 
 // One result, or for a file of age recipients one for each that is ours. A key is checked in full,

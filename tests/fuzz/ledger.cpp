@@ -10,7 +10,7 @@ namespace {
 std::optional<authority::Ledger> ledger_in(ByteView bytes) {
   MemorySource file(bytes, false);
   std::optional<authority::Ledger> ledger;
-  accepts([&] { ledger = authority::Ledger::read(file, "ledger", ""); });
+  accepts([&] { ledger = authority::Ledger::read_unverified(file, "ledger"); });
   return ledger;
 }
 

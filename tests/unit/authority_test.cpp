@@ -17,10 +17,10 @@ policy::RangeSet set_of(std::initializer_list<std::uint64_t> serials) {
 }
 
 struct Office : PlainContext {
-  Office() { create(context, directory, master, false, std::nullopt); }
+  Office() { create(context, directory, master, {}, std::nullopt); }
 
   Authority open(authority::Opening opening = {}) { return {context, directory, master, opening}; }
-  Ledger ledger() const { return directory.read_ledger(""); }
+  Ledger ledger() const { return directory.read_ledger({master.parameters}); }
   format::PublishedState published() const { return directory.read_public_key("").state; }
   policy::Day today() const { return policy::today(context.clock); }
 
@@ -29,7 +29,8 @@ struct Office : PlainContext {
     Authority authority = open(opening);
     format::Holder holder{name, {attributes_of({"staff"}), 0, expires}, today()};
     holder.credentials.serial = authority.take_serial(holder);
-    authority.enter({&holder, 1});
+    const auto entry = authority::event::Issue::of(holder, authority.latest_last_day());
+    authority.enter({&entry, 1});
     return holder.credentials.serial;
   }
 
@@ -64,7 +65,7 @@ TEST_CASE("an authority is never made over another") {
   Office office;
   const std::string before = office.scratch.read("master.json");
   CHECK(mentions(complaint_of([&] {
-                   create(office.context, office.directory, office.master, true, std::nullopt);
+                   create(office.context, office.directory, office.master, {true}, std::nullopt);
                  }),
                  "never overwritten"));
   CHECK(office.scratch.read("master.json") == before);

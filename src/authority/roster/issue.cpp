@@ -103,15 +103,15 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
     Batch batch{rest.first(std::min(rest.size(), batch_size)), {}};
     rest = rest.subspan(batch.orders.size());
 
-    std::vector<format::Holder> holders;
+    std::vector<event::Issue> entries;
     for (const Order& order : batch.orders) {
-      holders.push_back(plan.holder_of(order));
+      entries.push_back(plan.entry_of(order));
       if (options.passphrase_file) batch.passphrases.push_back(format::Passphrase::generate());
     }
     if (options.passphrase_file) {
       store_passphrases(*options.passphrase_file, batch.orders, batch.passphrases);
     }
-    authority.enter(holders);
+    authority.enter(entries);
 
     std::size_t workers = 0;
     run_pipeline(max_threads, [&] {

@@ -10,9 +10,10 @@ namespace {
 
 using format::Holder;
 
-bool holds_the_same(const Holder& a, const Holder& b) {
+// A row's last day is the person's own end, whatever the lifetime has made of it.
+bool holds_the_same(const LedgerKey& a, const Holder& b) {
   const auto &x = a.credentials.attributes, &y = b.credentials.attributes;
-  return a.credentials.expires == b.credentials.expires &&
+  return a.end == b.credentials.expires &&
          std::set(x.begin(), x.end()) == std::set(y.begin(), y.end());
 }
 
@@ -36,11 +37,13 @@ std::optional<std::uint64_t> serial_in(const std::string& path, const Authority&
 class Planner {
  public:
   Planner(const Context& context, Authority& authority, std::shared_ptr<const Roster> roster,
-          const std::string& directory)
+          const std::string& directory, bool at_expiry)
       : context_(context),
         authority_(authority),
         ledger_(authority.ledger()),
-        directory_exists_(io::status_of(directory).has_value()) {
+        directory_exists_(io::status_of(directory).has_value()),
+        at_expiry_(at_expiry) {
+    plan_.latest_last_day = authority.latest_last_day();
     plan_.roster = std::move(roster);
     plan_.directory = directory;
     plan_.orders.reserve(plan_.roster->people.size());
@@ -50,10 +53,11 @@ class Planner {
     const std::string& name = person.name;
     const std::string path = plan_.path_of(person);
     const Holder holder = plan_.roster->holder_of(person);
-    const std::vector<const Holder*> keys = ledger_.keys_of(name);
+    const std::vector<const LedgerKey*> keys = ledger_.keys_of(name);
     listed_.insert(keys.begin(), keys.end());
-    const auto newest = std::find_if(keys.rbegin(), keys.rend(),
-                                     [&](const Holder* key) { return !is_revoked(*key); });
+    const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
+      return is_standing(*key) && (key->is_signed || !key->supersedes);
+    });
 
     if (person.attributes.empty()) {
       context_.warn({Reason::doubtful_roster, plan_.roster->place(person.row) + ": " +
@@ -63,12 +67,13 @@ class Planner {
                was_written(**newest, path)) {
       ++plan_.unchanged;
       current_.insert(*newest);
-    } else if (newest == keys.rend() && !keys.empty() &&
-               !ledger_.was_revoked_by_sync(keys.back()->credentials.serial)) {
+    } else if (const LedgerKey* const last = dismissed(keys)) {
       // A roster that lags behind a departure must not undo it.
-      context_.warn(
-          {Reason::revoked_by_hand, plan_.roster->place(person.row) + ": " + in_quotes(name) +
-                                        " was revoked by hand, and gets no key from a roster"});
+      if (!is_revoked(*last) && holds_the_same(*last, holder)) current_.insert(last);
+      context_.warn({Reason::revoked_by_hand,
+                     plan_.roster->place(person.row) + ": " + in_quotes(name) +
+                         (is_revoked(*last) ? " was revoked by hand" : " was stopped at expiry") +
+                         ", and gets no key from a roster"});
     } else {
       plan_.orders.push_back(
           {&person, authority_.take_serial(holder), newest != keys.rend(),
@@ -78,18 +83,53 @@ class Planner {
 
   RosterPlan finish() {
     const policy::Day today = authority_.trusted_day();
-    for (const Holder& key : ledger_.keys()) {
-      if (is_revoked(key) || key.credentials.expires < today) continue;
+    for (const LedgerKey& key : ledger_.keys()) {
+      if (is_revoked(key)) continue;
+      if (key.credentials.expires < today && !ledger_.is_renewable(key, today)) continue;
       ++plan_.standing;
-      if (current_.contains(&key) || !key.name) continue;
+      if (is_current(key) || !key.name) continue;
+      if (key.expires() && !authority_.outlives_lifetime(key)) {
+        if (at_expiry_ && ledger_.is_dismissed(key.serial())) continue;
+        plan_.stoppable.insert(key.serial());
+      }
       (listed_.contains(&key) ? plan_.superseded : plan_.absent).push_back(key);
     }
     return std::move(plan_);
   }
 
  private:
-  bool is_revoked(const Holder& key) const {
-    return authority_.state().revoked.contains(key.credentials.serial);
+  bool is_revoked(const LedgerKey& key) const {
+    return authority_.state().revoked.contains(key.serial());
+  }
+
+  bool is_standing(const LedgerKey& key) const {
+    return !is_revoked(key) && !ledger_.stopped().contains(key.serial());
+  }
+
+  // A key that a renewal has superseded stays for as long as the one in its place does.
+  bool is_current(const LedgerKey& key) const {
+    const LedgerKey* newest = &key;
+    while (const auto serial = ledger_.successor_of(newest->serial())) {
+      newest = ledger_.key_with(*serial);
+    }
+    return current_.contains(&key) || current_.contains(newest);
+  }
+
+  // The person's last key, if they have none left and it was not a roster that revoked it. Once a
+  // signed line has dismissed one of their keys, no unsigned entry can bring them back.
+  const LedgerKey* dismissed(std::vector<const LedgerKey*> keys) const {
+    const auto was_dismissed = [&](const LedgerKey* key) {
+      return ledger_.is_dismissed(key->serial());
+    };
+    if (std::any_of(keys.begin(), keys.end(), was_dismissed)) {
+      std::erase_if(keys,
+                    [&](const LedgerKey* key) { return !key->is_signed && !was_dismissed(key); });
+    }
+    const auto stands = [&](const LedgerKey* key) { return is_standing(*key); };
+    if (keys.empty() || std::any_of(keys.begin(), keys.end(), stands)) return nullptr;
+    const std::uint64_t serial = keys.back()->serial();
+    return ledger_.was_revoked_by_sync(serial) && !ledger_.stopped().contains(serial) ? nullptr
+                                                                                      : keys.back();
   }
 
   // A key that was delivered need not be in the directory any more: it has been handed out.
@@ -104,17 +144,17 @@ class Planner {
   const Context& context_;
   Authority& authority_;
   const Ledger& ledger_;
-  bool directory_exists_;
-  std::set<const Holder*> listed_, current_;
+  bool directory_exists_, at_expiry_;
+  std::set<const LedgerKey*> listed_, current_;
   RosterPlan plan_;
 };
 
 }  // namespace
 
-format::Holder RosterPlan::holder_of(const Order& order) const {
+event::Issue RosterPlan::entry_of(const Order& order) const {
   Holder holder = roster->holder_of(*order.person);
   holder.credentials.serial = order.serial;
-  return holder;
+  return event::Issue::of(std::move(holder), latest_last_day, order.request);
 }
 
 std::string RosterPlan::path_of(const Person& person) const {
@@ -135,8 +175,9 @@ policy::RangeSet RosterPlan::outdated_serials() const {
 }
 
 RosterPlan plan_roster(const Context& context, Authority& authority,
-                       const std::shared_ptr<const Roster>& roster, const std::string& directory) {
-  Planner planner(context, authority, roster, directory);
+                       const std::shared_ptr<const Roster>& roster, const std::string& directory,
+                       bool at_expiry) {
+  Planner planner(context, authority, roster, directory, at_expiry);
   for (const Person& person : roster->people) planner.consider(person);
   return planner.finish();
 }

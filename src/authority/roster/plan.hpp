@@ -14,27 +14,33 @@ struct RosterPlan {
     bool is_change = false;
     // Of the person's earlier key, if that is in the way and must be renamed first.
     std::optional<std::uint64_t> earlier_serial = {};
+    std::optional<format::Request> request = {};
   };
 
   std::shared_ptr<const Roster> roster;
   std::string directory;
+  policy::Day latest_last_day = policy::last_day;
   std::vector<Order> orders;
   std::size_t unchanged = 0;
   policy::RangeSet found_delivered;  // written by a run that died before recording that
 
-  // Keys that are neither revoked nor expired, although the person's row has changed or is gone.
+  // Keys that are neither revoked nor expired for good, although the person's row has changed or is
+  // gone.
   std::vector<format::Holder> superseded, absent;
-  std::size_t standing = 0;  // all that are neither revoked nor expired
+  std::size_t standing = 0;    // all that are neither revoked nor expired for good
+  policy::RangeSet stoppable;  // those of the outdated that will soon expire by themselves
 
-  format::Holder holder_of(const Order& order) const;
+  event::Issue entry_of(const Order& order) const;
+  format::Holder holder_of(const Order& order) const { return entry_of(order).holder; }
   std::string path_of(const Person& person) const;
   // Where the earlier key moves to, if there is one.
   std::optional<std::string> earlier_key_path(const Order& order) const;
   policy::RangeSet outdated_serials() const;
 };
 
-// Takes serials, but writes nothing.
+// Takes serials, but writes nothing. With `at_expiry`, a key that is stopped is not outdated.
 RosterPlan plan_roster(const Context& context, Authority& authority,
-                       const std::shared_ptr<const Roster>& roster, const std::string& directory);
+                       const std::shared_ptr<const Roster>& roster, const std::string& directory,
+                       bool at_expiry = false);
 
 }  // namespace cpabe::authority

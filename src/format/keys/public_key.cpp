@@ -26,11 +26,64 @@ Digest signed_digest(Json document) {
   return absorb(transcript, document).digest();
 }
 
+Json retired_to_json(const policy::RetiredSerials& retired) {
+  Json list = Json::array();
+  for (const auto& [last_day, serials] : retired.by_last_day()) {
+    list.push_back(Json::array({date_to_json(last_day), to_json(serials)}));
+  }
+  return list;
+}
+
+void read_lifetime_and_retired(Fields& fields, PublishedState& state) {
+  state.lifetime = read_lifetime(fields);
+  policy::RetiredSerials::ByLastDay groups;
+  for (const Json& item : fields.array("retired")) {
+    const auto last_day = as_array(item, "retired").size() == 2
+                              ? policy::parse_stored_date(as_text(item[0], "retired"))
+                              : std::nullopt;
+    if (!last_day || (!groups.empty() && *last_day <= groups.rbegin()->first)) {
+      throw malformed("its retired serials are not in order of their last days");
+    }
+    if (*last_day >= state.date) throw malformed("it retires a serial that has not expired");
+    groups[*last_day] = read_serials(item[1]);
+  }
+  if (state.lifetime ? !state.expiry : !groups.empty()) {
+    throw malformed("it has a lifetime without expiry, or retired serials without a lifetime");
+  }
+  state.retired = policy::RetiredSerials(std::move(groups));
+  state.unlisted = state.retired.all().without(state.revoked);
+  state.revoked.insert(state.unlisted);
+}
+
+Json mark_to_json(const LedgerMark& mark) {
+  Json extension = {{"heads", hashes_to_json(mark.heads)}};
+  if (mark.cause.by_sync) extension["sync"] = true;
+  if (!mark.cause.swept.empty()) extension["swept"] = to_json(mark.cause.swept);
+  return extension;
+}
+
+std::optional<LedgerMark> read_mark(const Json* extension) {
+  const Json* const heads = extension_field(extension, "heads");
+  if (heads == nullptr) return std::nullopt;
+  const Json *const sync = extension_field(extension, "sync"), *const swept = extension_field(
+                                                                   extension, "swept");
+  return LedgerMark{read_hashes(*heads, "heads"),
+                    {sync != nullptr && *sync == true,
+                     swept != nullptr ? read_serials(*swept) : policy::RangeSet()}};
+}
+
 }  // namespace
+
+void PublishedState::retire(policy::RetiredSerials serials) {
+  retired = std::move(serials);
+  unlisted = revoked.without(policy::cheapest_to_list(revoked, retired.all()));
+}
 
 bool PublishedState::tighten_by(const PublishedState& other) {
   const bool tighter = !other.revoked.without(revoked).empty() || (other.expiry && !expiry);
   revoked.insert(other.revoked);
+  retired = retired.only(other.retired.all());
+  unlisted = unlisted.common_with(other.unlisted);
   expiry = expiry || other.expiry;
   date = std::max(date, other.date);
   revision = std::max(revision, other.revision);
@@ -39,8 +92,9 @@ bool PublishedState::tighten_by(const PublishedState& other) {
 
 policy::Access PublishedState::access_for(policy::Node policy, const Clock& clock) const {
   std::optional<policy::Day> day;
+  // Retirement rests on this: no file is dated before the public key.
   if (expiry) day = std::max(policy::today(clock), date);
-  return {std::move(policy), revoked, day};
+  return {std::move(policy), listed(), day, retired};
 }
 
 void PublishedState::add_to(Json& document) const {
@@ -48,7 +102,7 @@ void PublishedState::add_to(Json& document) const {
   document["date"] = date_to_json(date);
   document["valid_until"] = date_to_json(valid_until);
   document["expiry"] = expiry;
-  document["revoked"] = to_json(revoked);
+  document["revoked"] = to_json(listed());
 }
 
 PublishedState PublishedState::read(Fields& fields) {
@@ -67,10 +121,15 @@ std::array<std::uint8_t, 32> signing_key_from(const Secret& seed) {
 std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   const StackWiper wiper;
   const PublishedState& state = key.state;
-  Json document = document_of(FileKind::public_key);
+  Json document = document_of(FileKind::public_key, state.version());
   key.parameters.add_to(document);
   state.add_to(document);
   document["declared"] = to_json(state.declared);
+  if (state.version() >= 2) {
+    document["lifetime"] = lifetime_to_json(state.lifetime);
+    document["retired"] = retired_to_json(state.retired);
+  }
+  if (key.ledger) document["ext"] = mark_to_json(*key.ledger);
 
   const Digest digest = signed_digest(document);
   Signature signature;
@@ -88,12 +147,13 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
 PublicKey read_public_key(std::string_view text) {
   const Json document = parse_json(text);
   Fields fields(document, "the key");
-  check_preamble(fields, FileKind::public_key);
+  const std::size_t version = check_preamble(fields, FileKind::public_key);
   PublicKey key{Parameters::read(fields), PublishedState::read(fields)};
   key.state.declared = read_declarations(fields.get("declared"));
+  if (version >= 2) read_lifetime_and_retired(fields, key.state);
   Signature signature;
   fields.base64("signature", signature);
-  fields.optional("ext");
+  key.ledger = read_mark(fields.optional("ext"));
   fields.finish();
 
   const Digest digest = signed_digest(document);

@@ -20,6 +20,13 @@ policy::Node any_policy_of(const Accesses& stanzas) {
   return policy::Node::any_of(std::move(policies));
 }
 
+// The revoked serials that cannot open the stanza, whether it lists them or its date does the work.
+policy::RangeSet shut_out_by(const policy::Access& access, const policy::RetiredSerials& retired) {
+  policy::RangeSet serials = retired.shut_out_by(access.date);
+  serials.insert(access.revoked);
+  return serials;
+}
+
 void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
   policy::RangeSet revoked;
   std::optional<policy::Day> latest;
@@ -28,17 +35,19 @@ void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
     latest = std::max(latest, access->date);
   }
   for (const policy::Access* access : stanzas.after) {
-    change.unrevoked.insert(revoked.without(access->revoked));
+    change.unrevoked.insert(revoked.without(shut_out_by(*access, access->retired)));
     change.expiry_undone = change.expiry_undone || access->date < latest;
   }
 }
 
 bool are_same(const OfOneAuthority& stanzas, bool by_dates) {
   const auto is_same = [&](const policy::Access* a, const policy::Access* b) {
-    return a->policy == b->policy && a->revoked == b->revoked &&
-           (by_dates ? a->date == b->date : a->date.has_value() == b->date.has_value());
+    if (by_dates) return *a == *b;
+    const policy::RetiredSerials& retired = stanzas.after.front()->retired;
+    return a->policy == b->policy && a->date.has_value() == b->date.has_value() &&
+           shut_out_by(*a, retired) == shut_out_by(*b, retired);
   };
-  return !stanzas.has_unknown &&
+  return !stanzas.has_unknown && !stanzas.after.empty() &&
          std::is_permutation(stanzas.before.begin(), stanzas.before.end(), stanzas.after.begin(),
                              stanzas.after.end(), is_same);
 }

@@ -12,7 +12,9 @@ struct AccessChange {
     policy::Node before, after;
   };
 
-  // The same authorities, policies and revocations, with expiry on or off as it was.
+  // The same authorities, policies and revocations, with expiry on or off as it was. A retired
+  // serial counts as revoked in a file that lists it or is dated after its last day, and in no
+  // other.
   bool same_but_for_dates = false;
   bool same = false;
 

@@ -19,7 +19,7 @@ using authority::Directory;
 void make_room_for_ledger(const Context& context, const Directory& directory,
                           const std::string& fingerprint) {
   if (!io::status_of(directory.ledger)) return;
-  const std::string owner = authority::Ledger::read(directory.ledger, "").fingerprint();
+  const std::string owner = authority::Ledger::read_unverified(directory.ledger).fingerprint();
   if (owner == fingerprint) return;
   const std::string aside = directory.ledger + "." + owner.substr(0, 16);
   context.warn(
@@ -56,7 +56,7 @@ bool was_interrupted(const Directory& directory, const format::PublishedState& f
     return false;
   }
   const format::SecretKey master = format::load_master_key(directory.master_key);
-  const auto ledger = authority::Ledger::read(directory.ledger, "");
+  const auto ledger = authority::Ledger::read_unverified(directory.ledger);
   return !master.protection && ledger.fingerprint() == master.parameters.fingerprint() &&
          ledger.keys().empty() && ledger.state() == first;
 }
@@ -113,7 +113,7 @@ void create_classic_authority(const Context& context, const ClassicAuthority& fi
   if (!io::OutputFile::is_direct(files.master_key)) {
     const std::string fingerprint = master.parameters.fingerprint();
     make_room_for_ledger(context, directory, fingerprint);
-    authority::Ledger::start(directory.ledger, fingerprint).record_publication(first);
+    authority::Ledger::create(directory.ledger, master, first);
   }
   if (!finishing)
     io::write_file(through_links(files.master_key), write_secret_key(master),
@@ -146,6 +146,8 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
   check_holder(context, published.state, holder);
   guard.check_output(request.output, request.replace);
   holder.credentials.serial = random_serial();
+  holder.credentials.expires =
+      published.state.last_day_for(holder.issued, holder.credentials.expires);
   const SecretBytes text = write_secret_key(format::KeyMaker(master.unlocked()).issue(holder));
   context.warn({Reason::ledger_not_kept,
                 "no ledger can be kept beside the master key; this key's serial is " +

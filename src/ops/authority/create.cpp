@@ -1,6 +1,5 @@
 #include "ops/authority/create.hpp"
 
-#include "authority/authority.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
@@ -44,7 +43,10 @@ std::optional<format::ShareSet> shares_left_behind(const authority::Directory& d
   }
   io::InputFile file(last);
   format::ShareSet set = concerning(printable(last), [&] { return format::read_share(file); }).set;
-  if (set.parameters.fingerprint() != directory.read_ledger("").fingerprint()) return std::nullopt;
+  if (set.parameters.fingerprint() !=
+      authority::Ledger::read_unverified(directory.ledger).fingerprint()) {
+    return std::nullopt;
+  }
   if (!has_settings_of(request, set.parameters) || set.threshold != split.threshold ||
       set.hashes.size() != split.shares) {
     throw has_other_settings(last);
@@ -66,7 +68,7 @@ Created create_with_shares(const Context& context, const authority::Directory& d
       left ? combine_share_files(guard, split.paths(), refuse)
            : format::make_master_key(request.scheme, request.curve, request.letter_case);
   Created created{master.parameters.fingerprint(), directory.public_key, "", left.has_value()};
-  create(context, directory, master, request.expiry, std::nullopt, [&] {
+  create(context, directory, master, request.settings, std::nullopt, [&] {
     created.shares = left ? finish_shares(*left, split) : write_shares(master, split);
   });
   return created;
@@ -76,7 +78,9 @@ Created create_with_shares(const Context& context, const authority::Directory& d
 
 Created create_authority(const Context& context, const CreateRequest& request) {
   const authority::Directory directory = authority::Directory::at(request.directory);
-  if (request.expiry) format::require_attribute_based(request.scheme, "expiry");
+  if (request.settings.expiry || request.settings.lifetime) {
+    format::require_attribute_based(request.scheme, "expiry");
+  }
   const bool finishing = check_before_creating(directory);
   if (request.curve.security_bits < 112) {  // the least that NIST SP 800-131A accepts
     context.warn({Reason::weak_curve, std::string(request.curve.name) + " is weak: about " +
@@ -89,7 +93,7 @@ Created create_authority(const Context& context, const CreateRequest& request) {
   const format::SecretKey master =
       finishing ? left_behind(directory.master_key, request, passphrase)
                 : format::make_master_key(request.scheme, request.curve, request.letter_case);
-  create(context, directory, master, request.expiry, passphrase);
+  create(context, directory, master, request.settings, passphrase);
   return {master.parameters.fingerprint(), directory.public_key, directory.master_key, finishing};
 }
 

@@ -10,7 +10,7 @@ struct CreateRequest {
   const abe::Scheme& scheme;
   const CurveInfo& curve;
   policy::Case letter_case = policy::Case::folded;
-  bool expiry = false;
+  authority::FirstSettings settings;
   ChoosePassphrase passphrase;
   std::optional<SplitRequest> split = {};  // the master key is then stored only as shares
 };

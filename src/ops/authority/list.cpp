@@ -1,5 +1,7 @@
 #include "ops/authority/list.hpp"
 
+#include "authority/ledger_faults.hpp"
+#include "base/text.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/keys/key_files.hpp"
 #include "io/lock.hpp"
@@ -30,25 +32,58 @@ std::vector<policy::Access> access_to(const Context& context, const std::string&
 
 // The lock is held for this alone, so that a slow reader of the list does not hold up the
 // authority.
-std::pair<format::PublicKey, authority::Ledger> read_records(
-    const Context& context, const authority::Directory& directory) {
+Records read_unchecked(const Context& context, const authority::Directory& directory,
+                       std::optional<policy::Day> as_of) {
   const io::Descriptor lock = io::lock_directory(directory.path, false, context.on_wait);
   const bool has_master =
       format::identify_file(directory.master_key) == format::FileKind::master_key;
   format::PublicKey published = directory.read_public_key(
       has_master ? format::load_master_key(directory.master_key).parameters.fingerprint() : "");
-  authority::Ledger ledger = directory.read_ledger(published.parameters.fingerprint());
-  refuse_rollback(directory, published.state, ledger);
-  tighten_by_ledger(context, directory, ledger, published.state);
-  return {std::move(published), std::move(ledger)};
+  authority::Ledger ledger = directory.read_ledger({published.parameters, &published, as_of});
+  return {std::move(published), std::move(ledger), as_of.value_or(policy::today(context.clock))};
+}
+
+void warn_of_unsigned_lines(const Context& context, const authority::Ledger& ledger,
+                            bool is_audit) {
+  const std::size_t count = ledger.graph().unsigned_lines().size();
+  if (count == 0 || (!is_audit && is_unsigned_only_from_age(ledger))) return;
+  context.warn(Error(Reason::ledger_unsigned,
+                     "has " + counted(count, "unsigned line") + ", which anyone may have written")
+                   .about(printable(ledger.file().path())));
 }
 
 }  // namespace
 
-void list_keys(const Context& context, const authority::Directory& directory,
+Records Records::read(const Context& context, const authority::Directory& directory,
+                      std::optional<policy::Day> as_of) {
+  Records records = read_unchecked(context, directory, as_of);
+  const authority::Ledger& ledger = records.ledger;
+  format::PublishedState& state = records.published.state;
+  if (records.day < state.date && as_of) {
+    state = ledger.state();
+    if (state.lifetime) state.retire(ledger.expired_before(state.date, state.revoked));
+  } else {
+    refuse_rollback(directory, state, ledger);
+    tighten_by_ledger(context, directory, ledger, records.published);
+  }
+  if (const auto complaint = complaint_of_missing_lines(ledger)) context.warn(*complaint);
+  warn_of_unsigned_lines(context, ledger, as_of.has_value());
+  return records;
+}
+
+std::size_t verify_ledger(const Context& context, const authority::Directory& directory) {
+  Records records = read_unchecked(context, directory, std::nullopt);
+  require_verified(records.ledger);
+  refuse_rollback(directory, records.published.state, records.ledger);
+  tighten_by_ledger(context, directory, records.ledger, records.published);
+  return records.ledger.graph().size();
+}
+
+void list_keys(const Context& context, const Records& records,
                const std::optional<std::string>& can_open,
                const std::function<void(const ListedKey&)>& visit) {
-  const auto [published, ledger] = read_records(context, directory);
+  const format::PublicKey& published = records.published;
+  const authority::Ledger& ledger = records.ledger;
   const auto ways = can_open ? access_to(context, *can_open, published.parameters.id())
                              : std::vector<policy::Access>();
   std::vector<policy::Matcher> matchers;
@@ -62,18 +97,25 @@ void list_keys(const Context& context, const authority::Directory& directory,
     return false;
   };
 
-  const policy::RangeSet duplicates = ledger.duplicate_serials();
+  const policy::RangeSet& duplicates = ledger.duplicate_serials();
   if (!duplicates.empty()) {
     context.warn({Reason::doubtful_serial, "duplicate serial " + to_string(duplicates) +
                                                ": revoking one of its keys revokes all; revoke it, "
                                                "and issue new keys to their holders"});
   }
-  const policy::Day today = policy::today(context.clock);
-  for (const format::Holder& key : ledger.keys()) {
-    const policy::Credentials& held = key.credentials;
-    if (can_open && !opens(held)) continue;
-    visit({key, published.state.revoked.contains(held.serial), held.expires < today,
-           duplicates.contains(held.serial), ledger.is_delivered(held.serial)});
+  const format::PublishedState& state = published.state;
+  const auto dates = ledger.revocations().dates_of(ledger.issued_serials());
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    if (can_open && !opens(key.credentials)) continue;
+    const std::uint64_t serial = key.serial();
+    std::optional<policy::Day> revoked_on;
+    if (state.revoked.contains(serial)) {
+      revoked_on = dates.contains(serial) ? dates.at(serial) : state.date;
+    }
+    visit({key, revoked_on.has_value(), key.credentials.expires < records.day,
+           duplicates.contains(serial), ledger.is_delivered(serial),
+           state.retired.all().contains(serial), ledger.stopped().contains(serial), revoked_on,
+           ledger.successor_of(serial)});
   }
 }
 

@@ -5,16 +5,33 @@
 
 namespace cpabe::ops {
 
+// An authority's public key and ledger, checked against each other.
+struct Records {
+  format::PublicKey published;
+  authority::Ledger ledger;
+  policy::Day day;  // on which things stood so: today, unless another was asked for
+
+  // With `as_of`, the revocations and last days are those at the end of that day.
+  static Records read(const Context& context, const authority::Directory& directory,
+                      std::optional<policy::Day> as_of = {});
+};
+
 struct ListedKey {
-  const format::Holder& holder;
+  const authority::LedgerKey& holder;
   bool revoked, expired;
   bool duplicate;  // another key has its serial
   bool delivered;
+  bool retired, stopped;
+  std::optional<policy::Day> revoked_on;
+  std::optional<std::uint64_t> superseded_by;
 };
 
 // Oldest first. With `can_open`, the path of an encrypted file, only the keys that open it.
-void list_keys(const Context& context, const authority::Directory& directory,
+void list_keys(const Context& context, const Records& records,
                const std::optional<std::string>& can_open,
                const std::function<void(const ListedKey&)>& visit);
+
+// Throws unless every line of the ledger is signed and none is missing. Returns how many there are.
+std::size_t verify_ledger(const Context& context, const authority::Directory& directory);
 
 }  // namespace cpabe::ops

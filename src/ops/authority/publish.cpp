@@ -4,7 +4,7 @@
 
 namespace cpabe::ops {
 
-Publication publish(const Context& context, Master& master, const PublishRequest& request) {
+Published publish(const Context& context, Master& master, const PublishRequest& request) {
   authority::Authority authority = master.open(
       context, {.rebuild_public_key = request.rebuild, .trust_clock = request.trust_clock});
   if (authority.state().revision == 0) {
@@ -20,8 +20,17 @@ Publication publish(const Context& context, Master& master, const PublishRequest
     last_day = authority.trusted_day() +
                std::min(*request.valid_for, policy::last_day - authority.trusted_day());
   }
-  authority.publish(authority.draft_valid_until(last_day));
-  return Publication::of(authority);
+  std::optional<policy::Day> lifetime = authority.state().lifetime;
+  if (request.lifetime) lifetime = request.lifetime == 0U ? std::nullopt : request.lifetime;
+  authority.publish(authority.draft_settings(last_day, lifetime));
+
+  Published published{Publication::of(authority)};
+  for (const authority::LedgerKey& key : authority.ledger().keys()) {
+    if (authority.outlives_lifetime(key) && !authority.state().revoked.contains(key.serial())) {
+      ++published.outliving;
+    }
+  }
+  return published;
 }
 
 Declared declare(const Context& context, Master& master, const Strings& attributes, bool remove) {

@@ -9,9 +9,15 @@ namespace cpabe::ops {
 struct PublishRequest {
   std::optional<policy::Day> valid_for;       // days from the new public key's date
   bool rebuild = false, trust_clock = false;  // as in authority::Opening
+  std::optional<policy::Day> lifetime = {};   // in days; 0 removes it, and none keeps it as it is
 };
 
-Publication publish(const Context& context, Master& master, const PublishRequest& request);
+struct Published {
+  Publication publication;
+  std::size_t outliving = 0;  // keys that are in force, and last longer than the lifetime
+};
+
+Published publish(const Context& context, Master& master, const PublishRequest& request);
 
 struct Declared {
   Publication publication;

@@ -1,12 +1,111 @@
 #include "ops/authority/revoke.hpp"
 
 #include "base/text.hpp"
+#include "format/stanza/identities.hpp"
 #include "format/stanza/stanza.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 using policy::RangeSet;
+
+void warn_of_doubtful(const Context& context, const authority::Ledger& ledger,
+                      const RangeSet& serials) {
+  if (const RangeSet unknown = serials.without(ledger.issued_serials()); !unknown.empty()) {
+    context.warn(
+        {Reason::doubtful_serial, "serial " + to_string(unknown) +
+                                      " is not in the ledger; once revoked, it is never issued"});
+  }
+  if (const RangeSet shared = serials.common_with(ledger.duplicate_serials()); !shared.empty()) {
+    context.warn({Reason::doubtful_serial,
+                  "serial " + to_string(shared) +
+                      " was issued more than once, so every key with that serial is revoked"});
+  }
+}
+
+void revoke_now(const Context& context, authority::Authority& authority, const RangeSet& serials,
+                const RevokeRequest& request, RevokeResult& result) {
+  const RangeSet standing = serials.without(authority.state().revoked);
+  if (!standing.empty()) {
+    warn_of_doubtful(context, authority.ledger(), standing);
+    authority::Draft draft = authority.draft_revoking(serials);
+    result.revocation = Revocation::of(authority, serials, draft);
+    if (!request.dry_run) authority.publish(std::move(draft), request.superseded);
+  }
+  if (!request.dry_run && !request.superseded) authority.confirm_revocation(serials);
+}
+
+// A key whose successor has not been written is all that its holder has.
+RangeSet superseded_serials(const authority::Authority& authority, RevokeResult& result) {
+  const authority::Ledger& ledger = authority.ledger();
+  RangeSet serials;
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    const auto successor = ledger.successor_of(key.serial());
+    if (!successor || authority.state().revoked.contains(key.serial())) continue;
+    const bool is_needless =
+        ledger.is_confirmed(*successor) || ledger.stopped().contains(*successor);
+    (is_needless ? serials : result.waiting).insert(key.serial());
+  }
+  return serials;
+}
+
+// Returns the last day of those that end within the lifetime.
+policy::Day check_that_they_expire(const Context& context, const authority::Authority& authority,
+                                   const RangeSet& serials) {
+  const authority::Ledger& ledger = authority.ledger();
+  if (const RangeSet unknown = serials.without(ledger.issued_serials()); !unknown.empty()) {
+    throw Error(Reason::key_never_expires, "serial " + to_string(unknown) +
+                                               " is not in the ledger, so its last day is unknown");
+  }
+  policy::Day last_day = 0;
+  RangeSet lasting;
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    if (!serials.contains(key.serial())) continue;
+    if (!key.expires() && !ledger.successor_of(key.serial())) {
+      throw Error(Reason::key_never_expires, "serial " + std::to_string(key.serial()) +
+                                                 " has no last day, so it never expires");
+    }
+    if (!key.expires() || authority.outlives_lifetime(key)) {
+      lasting.insert(key.serial());
+    } else {
+      last_day = std::max(last_day, key.credentials.expires);
+    }
+  }
+  if (!lasting.empty()) {
+    context.warn({Reason::key_outlives_lifetime,
+                  "serial " + to_string(lasting) + " will stay valid for longer than a lifetime"});
+  }
+  return last_day;
+}
+
+void stop_at_expiry(const Context& context, authority::Authority& authority,
+                    const RangeSet& serials, const RevokeRequest& request, RevokeResult& result) {
+  format::require_attribute_based(*authority.master().parameters.scheme, "expiry");
+  const RangeSet standing = serials.without(authority.state().revoked);
+  result.last_day = check_that_they_expire(context, authority, standing);
+  result.stops = standing.without(authority.ledger().stopped());
+  authority::Draft draft = authority.draft_unchanged();
+  if (request.dry_run) return;
+  // Those that a roster has revoked too, or it could take the person back.
+  authority.stop(serials.common_with(authority.ledger().issued_serials()));
+  if (authority.ledger().awaits_publication()) authority.publish(std::move(draft));
+}
+
+void undo(authority::Authority& authority, const RangeSet& serials, const RevokeRequest& request,
+          RevokeResult& result) {
+  const RangeSet revoked =
+      request.at_expiry ? RangeSet() : serials.common_with(authority.state().revoked);
+  result.stops =
+      authority.ledger().with_relatives(serials).common_with(authority.ledger().stopped());
+  if (revoked.empty() && result.stops.empty() && !authority.ledger().awaits_publication()) return;
+  authority::Draft draft = authority.draft_restoring(revoked);
+  result.revocation = Revocation::of(authority, serials, draft);
+  if (request.dry_run) return;
+  authority.resume(result.stops);
+  authority.publish(std::move(draft));
+}
+
+}  // namespace
 
 RangeSet serials_named(const authority::Authority& authority, const std::string& name) {
   RangeSet serials = authority.serials_of(name);
@@ -21,25 +120,6 @@ RangeSet serials_named(const authority::Authority& authority, const std::string&
               meant ? "did you mean " + in_quotes(*meant) + "?" : "");
 }
 
-void warn_of_doubtful(const Context& context, const authority::Ledger& ledger,
-                      const RangeSet& serials) {
-  RangeSet known;
-  for (const format::Holder& key : ledger.keys()) known.insert(key.credentials.serial);
-  if (const RangeSet unknown = serials.without(known); !unknown.empty()) {
-    context.warn(
-        {Reason::doubtful_serial, "serial " + to_string(unknown) +
-                                      " is not in the ledger; once revoked, it is never issued"});
-  }
-  if (const RangeSet shared = serials.without(serials.without(ledger.duplicate_serials()));
-      !shared.empty()) {
-    context.warn({Reason::doubtful_serial,
-                  "serial " + to_string(shared) +
-                      " was issued more than once, so every key with that serial is revoked"});
-  }
-}
-
-}  // namespace
-
 Revocation Revocation::of(const authority::Authority& authority, const RangeSet& asked,
                           const authority::Draft& draft) {
   const RangeSet &before = authority.state().revoked, &after = draft.state().revoked;
@@ -52,26 +132,32 @@ Revocation Revocation::of(const authority::Authority& authority, const RangeSet&
     const policy::Access access{policy::Node::of({policy::Kind::flag, "any"}), revoked};
     return format::body_size(*parameters.scheme, *parameters.curve, policy::Lsss(access.whole()));
   };
-  const std::size_t bytes = body_size(after) - body_size({});
-  return {asked, changed, joined, after.count(), policy::rows_for_revoking(after), bytes};
+  const RangeSet listed = draft.state().listed();
+  const std::size_t bytes = body_size(listed) - body_size({});
+  return {asked, changed, joined, after.count(), policy::rows_for_revoking(listed), bytes};
 }
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request) {
   authority::Authority authority = master.open(context, {.dry_run = request.dry_run});
   RangeSet serials = request.serials;
   for (const std::string& name : request.names) serials.insert(serials_named(authority, name));
-  const RangeSet standing = serials.without(authority.state().revoked);
-
-  Revocation revocation{serials, {}, {}};
-  if (request.undo ? standing != serials : !standing.empty()) {
-    if (!request.undo) warn_of_doubtful(context, authority.ledger(), standing);
-    authority::Draft draft =
-        request.undo ? authority.draft_restoring(serials) : authority.draft_revoking(serials);
-    revocation = Revocation::of(authority, serials, draft);
-    if (!request.dry_run) authority.publish(std::move(draft));
+  RevokeResult result;
+  if (request.superseded) {
+    serials = superseded_serials(authority, result);
+  } else if (!request.undo) {
+    result.relatives = authority.ledger().with_relatives(serials).without(serials);
+    serials.insert(result.relatives);
   }
-  if (!request.undo && !request.dry_run) authority.confirm_revocation(serials);
-  return {revocation, Publication::of(authority)};
+  result.revocation.asked = serials;
+  if (request.undo) {
+    undo(authority, serials, request, result);
+  } else if (request.at_expiry) {
+    stop_at_expiry(context, authority, serials, request, result);
+  } else {
+    revoke_now(context, authority, serials, request, result);
+  }
+  result.publication = Publication::of(authority);
+  return result;
 }
 
 }  // namespace cpabe::ops

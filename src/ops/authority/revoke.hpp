@@ -1,4 +1,4 @@
-// Revoking keys, and undoing that.
+// Revoking keys, stopping their renewal, and undoing those.
 #pragma once
 
 #include "ops/authority/master.hpp"
@@ -10,6 +10,8 @@ struct RevokeRequest {
   Strings names;  // each stands for all the keys that it has had
   policy::RangeSet serials;
   bool undo = false, dry_run = false;
+  bool at_expiry = false;   // stops their renewal, and revokes nothing
+  bool superseded = false;  // in place of names and serials: all whose new keys have been written
 };
 
 struct Revocation {
@@ -28,7 +30,14 @@ struct Revocation {
 struct RevokeResult {
   Revocation revocation;
   Publication publication;
+  policy::RangeSet relatives = {};  // not asked for, but of the same key before or after a renewal
+  policy::RangeSet stops = {};      // stopped by this, or after an undo renewable again
+  policy::Day last_day = 0;         // of the keys that are stopped
+  policy::RangeSet waiting = {};    // superseded, but the new key has not been written
 };
+
+// The serials of every key that the name has had. Throws if there is none.
+policy::RangeSet serials_named(const authority::Authority& authority, const std::string& name);
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request);
 

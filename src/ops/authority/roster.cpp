@@ -56,12 +56,19 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
 
   // Everything that can be refused is refused before the first key.
   RosterResult result;
-  result.plan = plan_roster(context, authority, roster, request.directory);
+  result.plan = plan_roster(context, authority, roster, request.directory, request.at_expiry);
   const RosterPlan& plan = result.plan;
-  const policy::RangeSet to_revoke = request.sync ? plan.outdated_serials() : policy::RangeSet();
+  const policy::RangeSet to_stop = request.at_expiry ? plan.stoppable : policy::RangeSet();
+  const policy::RangeSet to_revoke =
+      request.sync ? plan.outdated_serials().without(to_stop) : policy::RangeSet();
   std::optional<authority::Draft> revoking;
   if (request.sync && (!to_revoke.empty() || !authority.can_revoke()))
     revoking = authority.draft_revoking(to_revoke);
+  std::optional<authority::Draft> stopping;
+  if (request.at_expiry && !revoking &&
+      (!to_stop.empty() || authority.ledger().awaits_publication())) {
+    stopping = authority.draft_unchanged();
+  }
   check_outputs(guard, plan, request);
   if (request.sync && !request.force) refuse_mass_revocation(context, plan, dry_run);
   listener.planned(plan);
@@ -74,6 +81,8 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
     io::OutputFile::sweep(request.directory);
     const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
     authority::issue_roster(authority, plan, {request.passphrase_list, request.force, on_issued});
+    if (request.at_expiry) authority.stop(to_stop);
+    if (stopping) authority.publish(std::move(*stopping));
     if (revoking) {
       result.revocation = Revocation::of(authority, to_revoke, *revoking);
       authority.publish(std::move(*revoking), true);

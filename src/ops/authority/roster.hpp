@@ -14,6 +14,7 @@ struct RosterRequest {
   std::optional<std::string> passphrase_list = {};  // each key then has a passphrase
   authority::Opening opening = {};
   Strings attributes = {};  // for everybody
+  bool at_expiry = false;   // `sync` stops a key that will soon expire, and does not revoke it
 };
 
 class RosterListener {

@@ -1,0 +1,96 @@
+// The next states of a public key, and the checks on them.
+#include "authority/authority.hpp"
+#include "base/text.hpp"
+#include "format/stanza/identities.hpp"
+#include "policy/limits.hpp"
+
+namespace cpabe::authority {
+
+using format::PublishedState;
+using policy::RangeSet;
+
+Draft Authority::checked(PublishedState next) const {
+  next.date = trusted_day_;
+  // A missing line may have renewed any serial.
+  const bool is_whole = ledger_.graph().missing().empty();
+  next.retire(next.lifetime && is_whole ? ledger_.expired_before(next.date, next.revoked)
+                                        : policy::RetiredSerials());
+
+  constexpr std::size_t room_for_a_policy = 100;
+  const std::size_t rows = policy::rows_for_revoking(next.listed());
+  if (rows > policy::max_rows - room_for_a_policy) {
+    throw Error(Reason::invalid,
+                "these revocations would add " + counted(rows, "row") +
+                    " to every file, and a file has at most " + with_commas(policy::max_rows),
+                next.lifetime && !is_whole
+                    ? "get the ledger's missing lines back, so that serials can be retired"
+                    : "renew all keys and revoke those that this supersedes, which leaves a few "
+                      "ranges; see cpabe-admin(7)");
+  }
+  if (next.revoked != state_.revoked && rows > policy::max_rows / 10) {
+    context_.warn({Reason::revocations_costly,
+                   "revocations take " + with_commas(rows) + " of the " +
+                       with_commas(policy::max_rows) +
+                       " rows that a file may have; plan a move to short-lived keys, as "
+                       "cpabe-admin(7) describes"});
+  }
+  if (next.is_stale(context_.clock))
+    context_.warn({Reason::public_key_going_stale, "the public key is stale"});
+  if (trusted_day_ < state_.date) {
+    context_.warn({Reason::clock_behind,
+                   "the public key's date goes back, from " + policy::format_date(state_.date) +
+                       " to " + policy::format_date(trusted_day_),
+                   "check the clock"});
+  }
+  return Draft(std::move(next));
+}
+
+Draft Authority::draft_unchanged() const { return checked(state_); }
+
+Draft Authority::draft_restoring(const RangeSet& serials) const {
+  PublishedState next = state_;
+  next.revoked = next.revoked.without(serials);
+  return checked(std::move(next));
+}
+
+Draft Authority::draft_declaring(format::Declarations declared) const {
+  PublishedState next = state_;
+  next.declared = std::move(declared);
+  return checked(std::move(next));
+}
+
+Draft Authority::draft_settings(std::optional<policy::Day> valid_until,
+                                std::optional<policy::Day> lifetime) const {
+  if (lifetime) format::require_attribute_based(*master_.parameters.scheme, "expiry");
+  PublishedState next = state_;
+  next.valid_until = valid_until;
+  next.lifetime = lifetime;
+  next.expiry = next.expiry || lifetime.has_value();
+  return checked(std::move(next));
+}
+
+Draft Authority::draft_revoking(const RangeSet& serials) const {
+  format::require_attribute_based(*master_.parameters.scheme, "revocation");
+  PublishedState next = state_;
+  next.revoked.insert(serials);
+
+  RangeSet spent, live;
+  for (const LedgerKey& key : ledger_.keys()) {
+    const bool is_spent = next.expiry && key.credentials.expires < trusted_day_ &&
+                          !ledger_.is_renewable(key, trusted_day_);
+    (is_spent ? spent : live).insert(key.serial());
+  }
+  spent = spent.without(live);
+  const RangeSet standing = next.revoked.complement();
+  RangeSet swept;
+  for (const policy::Range& gap : standing.ranges()) {
+    if (spent.contains(gap)) swept.insert(gap);
+  }
+  next.revoked.insert(swept);
+
+  Draft draft = checked(std::move(next));
+  draft.swept_ = std::move(swept);
+  return draft;
+}
+
+}  // namespace cpabe::authority

@@ -1,0 +1,205 @@
+#include "authority/ledger_replay.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+using Mark = SerialMarks::Mark;
+
+void append_ranges(std::vector<policy::Range>& to, const policy::RangeSet& serials) {
+  to.insert(to.end(), serials.ranges().begin(), serials.ranges().end());
+}
+
+}  // namespace
+
+void Ledger::Replay::run(Events events) {
+  const std::size_t first_new = ledger_.by_serial_.size();
+  if (ledger_.by_name_.empty()) ledger_.by_name_.reserve(events.size());
+  for (; !events.empty(); events.pop_front()) {
+    std::visit([&](auto& event) { take(events.front().first, event); }, events.front().second);
+  }
+  index_serials(first_new);
+  ledger_.delivered_.insert(policy::RangeSet::of(std::move(delivered_)));
+  ledger_.confirmed_.insert(policy::RangeSet::of(std::move(confirmed_)));
+  apply_renewals();
+  if (marks_changed_) settle_marks();
+  settle_lifetime();
+}
+
+void Ledger::Replay::take(Line line, event::Issue& issue) {
+  const bool reaches_end = issue.holder.credentials.expires == issue.end;
+  const std::size_t index = ledger_.keys_.size();
+  const LedgerKey& key = ledger_.keys_.emplace_back(
+      LedgerKey{std::move(issue.holder), issue.end, std::move(issue.request), issue.supersedes,
+                is_signed(line), reaches_end});
+  if (key.name) ledger_.by_name_.emplace(comparable_name(*key.name), index);
+  ledger_.by_serial_.push_back({key.serial(), index});
+  ledger_.highest_serial_ = std::max(ledger_.highest_serial_, key.serial());
+  if (key.issued <= ledger_.last_day_ + longest_pause) {
+    ledger_.last_day_ = std::max(ledger_.last_day_, key.issued);
+  }
+  if (key.supersedes && key.is_signed) {
+    std::uint64_t& successor = ledger_.successors_[*key.supersedes];
+    successor = std::max(successor, key.serial());
+    ledger_.awaits_publication_ = true;
+  }
+}
+
+void Ledger::Replay::take(Line line, event::Deliver& deliver) {
+  if (deliver.serials.empty()) ledger_.awaits_publication_ = true;  // it carries an adoption
+  append_ranges(delivered_, deliver.serials);
+  if (is_signed(line)) append_ranges(confirmed_, deliver.serials);
+}
+
+void Ledger::Replay::take(Line line, event::Publish& publish) {
+  format::PublishedState& state = ledger_.state_;
+  state.revision = std::max(state.revision, publish.revision);
+  ledger_.last_day_ = state.date = publish.date;
+  state.valid_until = publish.valid_until;
+  state.expiry = state.expiry || publish.expiry || publish.lifetime.has_value();
+  state.declared.merge(publish.declare);
+  for (const format::Declaration& gone : publish.undeclare) state.declared.erase(gone);
+  if (publish.sets_lifetime) ledger_.lifetimes_.emplace(line, publish.lifetime);
+  ledger_.longest_lifetime_ = std::max(ledger_.longest_lifetime_, publish.lifetime.value_or(0));
+  if (is_signed(line)) {
+    ledger_.awaits_publication_ = false;
+    ledger_.was_always_signed_ =
+        ledger_.was_always_signed_ || (publish.revision == 1 && ledger_.graph_.is_linked(line));
+  }
+
+  if (publish.found) {
+    ledger_.ever_found_.insert(publish.revoke);
+  } else {
+    const format::RevocationCause& cause = publish.cause;
+    if (!cause.by_sync) ledger_.ever_by_hand_.insert(publish.revoke.without(cause.swept));
+    if (is_signed(line)) ledger_.ever_by_sync_.insert(cause.by_sync ? publish.revoke : cause.swept);
+  }
+  marks_changed_ = marks_changed_ || !publish.revoke.empty() || !publish.restore.empty();
+  ledger_.revocations_.add({line, is_signed(line), std::move(publish.revoke), publish.date,
+                            publish.revision, !publish.cause.by_sync});
+  if (!publish.restore.empty()) {
+    restores_.push_back({line, std::move(publish.restore), publish.revision});
+  }
+}
+
+void Ledger::Replay::take(Line /*line*/, event::Renew& renew) {
+  renewals_.push_back(std::move(renew));
+  ledger_.awaits_publication_ = true;
+}
+
+void Ledger::Replay::take(Line line, event::Finish& finish) {
+  if (is_signed(line)) append_ranges(finished_, finish.serials);
+}
+
+void Ledger::Replay::take(Line line, event::Stop& stop) {
+  ledger_.awaits_publication_ = marks_changed_ = true;
+  if (!stop.undo) {
+    ledger_.stops_.add({line, is_signed(line), std::move(stop.serials), stop.date});
+  } else if (is_signed(line) || believes_every_undo_) {
+    resumptions_.push_back({line, std::move(stop.serials), 0});
+  }
+}
+
+void Ledger::Replay::take(Line /*line*/, event::Hold& hold) {
+  ledger_.held_until_ = std::max(ledger_.held_until_, hold.until);
+  ledger_.awaits_publication_ = true;
+}
+
+void Ledger::Replay::index_serials(std::size_t first_new) {
+  auto& entries = ledger_.by_serial_;
+  const auto by_serial = [](const SerialEntry& a, const SerialEntry& b) {
+    return a.serial < b.serial;
+  };
+  const auto added = entries.begin() + static_cast<std::ptrdiff_t>(first_new);
+  std::stable_sort(added, entries.end(), by_serial);
+  for (auto entry = added; entry != entries.end(); ++entry) {
+    const bool repeated = ledger_.issued_.contains(entry->serial);
+    (repeated ? ledger_.duplicates_ : ledger_.issued_).insert(entry->serial);
+  }
+  if (added != entries.begin() && added != entries.end() && by_serial(*added, *(added - 1))) {
+    std::inplace_merge(entries.begin(), added, entries.end(), by_serial);
+  }
+}
+
+void Ledger::Replay::apply_renewals() {
+  if (renewals_.empty() && finished_.empty()) return;
+  auto& entries = ledger_.by_serial_;
+  for (const event::Renew& renewal : renewals_) {
+    std::size_t next = 0;
+    renewal.serials.for_each([&](std::uint64_t serial) {
+      while (next < entries.size() && entries[next].serial < serial) ++next;
+      for (; next < entries.size() && entries[next].serial == serial; ++next) {
+        entries[next].renewed_until = std::max(entries[next].renewed_until, renewal.expires);
+      }
+      // Its entry may be among lines that are lost.
+      if (next == entries.size()) {
+        ledger_.highest_serial_ = std::max(ledger_.highest_serial_, serial);
+      }
+    });
+  }
+  const policy::RangeSet finished = policy::RangeSet::of(std::move(finished_));
+  for (const SerialEntry& entry : entries) {
+    LedgerKey& key = ledger_.keys_[entry.key];
+    policy::Day& expires = key.credentials.expires;
+    expires = std::max(expires, std::min(entry.renewed_until, key.end));
+    key.reaches_end = key.reaches_end || finished.contains(entry.serial);
+  }
+}
+
+void Ledger::Replay::restore(Undo undo) {
+  if (!is_signed(undo.line) && !believes_every_undo_) {
+    const bool is_later = published_ != nullptr && published_->state.revision >= undo.revision;
+    const policy::RangeSet shown =
+        is_later ? undo.serials.without(published_->state.revoked) : policy::RangeSet();
+    ledger_.doubted_.insert(undo.serials.without(shown));
+    undo.serials = shown;
+  }
+  const bool linked = ledger_.graph_.is_linked(undo.line);
+  const policy::RangeSet ancestors = ledger_.graph_.ancestors_of(undo.line);
+  ledger_.revocations_.cancel(undo.serials, [&](const Mark& mark) {
+    // Without links, the revisions are all that shows an old undo after a newer revocation.
+    return linked ? ancestors.contains(mark.line)
+                  : mark.line < undo.line && mark.revision < undo.revision;
+  });
+}
+
+void Ledger::Replay::settle_marks() {
+  for (Undo& undo : restores_) restore(std::move(undo));
+  for (const Undo& undo : resumptions_) {
+    const policy::RangeSet ancestors = ledger_.graph_.ancestors_of(undo.line);
+    ledger_.stops_.cancel(undo.serials,
+                          [&](const Mark& mark) { return ancestors.contains(mark.line); });
+  }
+  const SerialMarks &revocations = ledger_.revocations_, &stops = ledger_.stops_;
+  const auto is_dismissal = [](const Mark& mark) { return mark.by_hand && mark.is_signed; };
+  ledger_.state_.revoked = revocations.serials();
+  ledger_.revoked_by_hand_ = revocations.serials([](const Mark& mark) { return mark.by_hand; });
+  ledger_.stopped_ = stops.serials();
+  ledger_.dismissed_ = stops.serials(is_dismissal);
+  ledger_.dismissed_.insert(revocations.serials(is_dismissal));
+
+  // A revocation of unknown cause counts as by hand, until the line that made it turns up.
+  ledger_.distrusted_ = ledger_.ever_found_.without(ledger_.ever_by_sync_);
+  ledger_.distrusted_.insert(ledger_.ever_by_hand_);
+  ledger_.barred_ = ledger_.requests_of(ledger_.distrusted_);
+}
+
+// Of settings that were made without knowledge of one another, the shortest holds.
+void Ledger::Replay::settle_lifetime() {
+  auto& settings = ledger_.lifetimes_;
+  policy::RangeSet replaced;
+  for (auto setting = settings.rbegin(); setting != settings.rend() && settings.size() > 1;
+       ++setting) {
+    const Line line = setting->first;
+    if (replaced.contains(line) || !(is_signed(line) || believes_every_undo_)) continue;
+    replaced.insert(
+        ledger_.graph_.ancestors_of(line).without(policy::RangeSet::of({{line, line}})));
+  }
+  std::erase_if(settings, [&](const auto& setting) { return replaced.contains(setting.first); });
+  std::optional<policy::Day>& shortest = ledger_.state_.lifetime;
+  shortest.reset();
+  for (const auto& [line, lifetime] : settings) {
+    if (format::is_shorter(lifetime, shortest)) shortest = lifetime;
+  }
+}
+
+}  // namespace cpabe::authority
