@@ -20,8 +20,8 @@ std::vector<CommandGroup> command_groups() {
       {"For the holder of a key",
        {&import_command, &request_command, &passphrase_command, &delegate_command}},
       {"For the administrator who issues keys",
-       {&setup_command, &keygen_command, &list_command, &revoke_command, &declare_command,
-        &publish_command, &split_command}},
+       {&setup_command, &keygen_command, &list_command, &revoke_command, &renew_command,
+        &declare_command, &publish_command, &split_command}},
       {"For users of age, rage and sops", {&age_recipient_command, &age_identity_command}},
       {"For comparing schemes and curves", {&speed_command}}};
 }

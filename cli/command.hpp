@@ -42,8 +42,8 @@ std::unique_ptr<Command> make() {
 
 extern const CommandInfo setup_command, keygen_command, delegate_command, encrypt_command,
     decrypt_command, rewrap_command, inspect_command, policy_command, revoke_command,
-    declare_command, publish_command, list_command, passphrase_command, speed_command,
-    age_recipient_command, age_identity_command;
+    declare_command, publish_command, renew_command, list_command, passphrase_command,
+    speed_command, age_recipient_command, age_identity_command;
 extern const CommandInfo import_command, request_command, split_command;
 // The same executable acts as these programs when it is started through a link of their name.
 extern const CommandInfo classic_setup_program, classic_keygen_program, classic_enc_program,

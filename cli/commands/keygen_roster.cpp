@@ -1,5 +1,6 @@
 #include "cli/commands/keygen_roster.hpp"
 
+#include "authority/passphrase_list.hpp"
 #include "base/text.hpp"
 #include "cli/commands/keygen_roster_notes.hpp"
 #include "cli/ui/describe.hpp"
@@ -129,14 +130,6 @@ authority::ForColumn<policy::Kind> read_type(const std::string& argument) {
   throw usage_error("there is no type " + in_quotes(name), "--type takes text, number or date");
 }
 
-// It lies beside the directory, so that handing out the keys does not hand out their passphrases.
-std::string default_passphrase_list(const std::string& directory) {
-  const std::string path = io::status_of(directory) && io::name_of(directory).starts_with('.')
-                               ? io::resolved(directory)
-                               : directory;
-  return path.substr(0, path.find_last_not_of('/') + 1) + ".passphrases.csv";
-}
-
 }  // namespace
 
 void RosterKeygen::declare(Options& options) {
@@ -223,7 +216,8 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
       settings.opening, attributes};
   request.at_expiry = at_expiry_;
   if (settings.protect)
-    request.passphrase_list = passphrase_list_.value_or(default_passphrase_list(request.directory));
+    request.passphrase_list =
+        passphrase_list_.value_or(authority::passphrase_list_beside(request.directory));
   RosterReport report(settings);
   const auto [plan, revocation, publication] =
       issue_roster(with_every_hint(context), guard, master, request, report);

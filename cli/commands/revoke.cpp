@@ -7,15 +7,6 @@
 namespace cpabe::cli {
 namespace {
 
-policy::Range read_serials(const std::string& text) {
-  const std::uint64_t most = policy::largest_value(policy::Kind::serial);
-  const std::size_t dots = text.find("..");
-  const std::uint64_t low = read_number("--serial", text.substr(0, dots), 1, most);
-  return {low, dots == text.npos
-                   ? low
-                   : read_number("the end of --serial", text.substr(dots + 2), low, most)};
-}
-
 class Revoke final : public Command {
  public:
   void declare(Options& options) override {
@@ -40,7 +31,7 @@ class Revoke final : public Command {
     if (!names_keys && !request_.superseded) {
       throw usage_error("no key is named", "give a name from the ledger, or --serial N");
     }
-    for (const std::string& text : serials_) request_.serials.insert(read_serials(text));
+    request_.serials = read_serial_options(serials_);
     ops::Guard guard;
     ops::Master master = authority_.load(guard);
     const ops::RevokeResult result = revoke_keys(context, master, request_);

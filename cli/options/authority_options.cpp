@@ -19,6 +19,15 @@ std::string curve_names() {
   return joined(names, ", ");
 }
 
+policy::Range read_serial_range(const std::string& text) {
+  const std::uint64_t most = policy::largest_value(policy::Kind::serial);
+  const std::size_t dots = text.find("..");
+  const std::uint64_t low = read_number("--serial", text.substr(0, dots), 1, most);
+  return {low, dots == text.npos
+                   ? low
+                   : read_number("the end of --serial", text.substr(dots + 2), low, most)};
+}
+
 }  // namespace
 
 authority::Directory authority_directory(const MaybeString& given) {
@@ -46,6 +55,12 @@ ops::Master AuthorityOptions::load(ops::Guard& guard) {
   refuse_master_beside_shares(master_path_, share_paths_);
   if (share_paths_.empty()) return {guard, directory, master_path_, unlocker_.callback(guard)};
   return {guard, directory, ops::combine_share_files(guard, share_paths_, unlocker_.asker(guard))};
+}
+
+policy::RangeSet read_serial_options(const Strings& texts) {
+  policy::RangeSet serials;
+  for (const std::string& text : texts) serials.insert(read_serial_range(text));
+  return serials;
 }
 
 const abe::Scheme& choose_scheme(const MaybeString& name) {

@@ -23,6 +23,9 @@ class AuthorityOptions {
   Unlocker unlocker_;
 };
 
+// The values of --serial, each N or N..M.
+policy::RangeSet read_serial_options(const Strings& texts);
+
 // These return the default if no name is given.
 const abe::Scheme& choose_scheme(const MaybeString& name);
 const CurveInfo& choose_curve(const MaybeString& name);

@@ -117,7 +117,7 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
     state_ = std::move(found.state);
   }
   if (const auto complaint = complaint_of_missing_lines(ledger_);
-      complaint && !opening.adopting && has_ledger) {
+      complaint && !opening.adopting && !opening.renewing && has_ledger) {
     context_.warn(*complaint);
   }
   warn_of_lost_settings();

@@ -31,6 +31,7 @@ struct Opening {
   bool rebuild_public_key = false;  // from whatever is left of it and of the ledger
   bool trust_clock = false;         // however far it is past the ledger's last event
   bool adopting = false;            // the ledger's faults are about to be dealt with
+  bool renewing = false;            // missing lines will be an error, and need no warning
   bool dry_run = false;             // nothing will be changed, so the master key may stay locked
 };
 

@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "authority/passphrase_list.hpp"
 #include "base/pipeline.hpp"
-#include "base/text.hpp"
 #include "base/threads.hpp"
 #include "format/keys/key_making.hpp"
 
@@ -11,28 +11,6 @@ namespace cpabe::authority {
 namespace {
 
 using Order = RosterPlan::Order;
-
-constexpr std::string_view passphrase_heading = "name,serial,passphrase\n";
-
-void store_passphrases(const std::string& path, std::span<const Order> orders,
-                       std::span<const format::Passphrase> passphrases) {
-  if (!io::status_of(path)) io::write_file(path, bytes_of(passphrase_heading), {.secret = true});
-  io::InputFile file(path);
-  const auto size = static_cast<std::uint64_t>(file.status().st_size);
-  std::array<std::uint8_t, 1> last{};
-  file.skip(size - 1);
-  file.read(last);
-
-  SecretBytes text(last[0] == '\n' ? 0 : 1, '\n');
-  for (std::size_t i = 0; i < orders.size(); ++i) {
-    // write_name quotes in the same way as CSV.
-    append(text, bytes_of(policy::write_name(orders[i].person->name) + "," +
-                          std::to_string(orders[i].serial) + ","));
-    append(text, passphrases[i].text);
-    text.push_back('\n');
-  }
-  io::append_to_file(path, size, text);
-}
 
 // The keys that are entered in the ledger together.
 struct Batch {
@@ -84,16 +62,6 @@ class KeyWriter final : public Worker {
 
 }  // namespace
 
-void check_passphrase_file(const std::string& path) {
-  io::OutputFile::check(path, true);
-  if (!io::link_status_of(path)) return;
-  io::InputFile file(path, true);
-  Bytes start(passphrase_heading.size() - 1);
-  if (file.read(start) == start.size() && passphrase_heading.starts_with(text_of(start))) return;
-  throw Error(Reason::not_a_passphrase_list, "already exists, and is not a list of passphrases")
-      .about(printable(path));
-}
-
 void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptions& options) {
   // A run that is killed leaves at most this many entries without a key.
   constexpr std::size_t batch_size = 256;
@@ -104,12 +72,15 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
     rest = rest.subspan(batch.orders.size());
 
     std::vector<event::Issue> entries;
+    std::vector<PassphraseOwner> owners;
     for (const Order& order : batch.orders) {
       entries.push_back(plan.entry_of(order));
-      if (options.passphrase_file) batch.passphrases.push_back(format::Passphrase::generate());
+      if (!options.passphrase_file) continue;
+      owners.push_back({order.person->name, order.serial});
+      batch.passphrases.push_back(format::Passphrase::generate());
     }
     if (options.passphrase_file) {
-      store_passphrases(*options.passphrase_file, batch.orders, batch.passphrases);
+      store_passphrases(*options.passphrase_file, owners, batch.passphrases);
     }
     authority.enter(entries);
 

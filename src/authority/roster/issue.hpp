@@ -16,7 +16,4 @@ struct IssueOptions {
 // A key's ledger entry and its passphrase are durable before its file appears.
 void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptions& options);
 
-// Throws if the file exists and is anything but a list that issue_roster began.
-void check_passphrase_file(const std::string& path);
-
 }  // namespace cpabe::authority

@@ -11,12 +11,18 @@
 namespace cpabe::format {
 namespace {
 
-Digest signed_digest(const SealedKey& sealed) {
-  return Transcript("sealed-key")
-      .bytes(sealed.parameters.id())
-      .bytes(sealed.request.public_key)
-      .bytes(sealed.box)
-      .digest();
+Digest signed_digest(const SealedKey& sealed, const Json* extension) {
+  Transcript transcript("sealed-key");
+  transcript.bytes(sealed.parameters.id()).bytes(sealed.request.public_key).bytes(sealed.box);
+  if (extension != nullptr) absorb(transcript, *extension);
+  return transcript.digest();
+}
+
+std::optional<SealedKey::Label> read_label(const Json* extension) {
+  if (extension_field(extension, "serial") == nullptr) return std::nullopt;
+  Fields fields(*extension, "ext");
+  return SealedKey::Label{fields.number("serial"),
+                          read_optional_date(fields, "expires").value_or(policy::last_day)};
 }
 
 }  // namespace
@@ -38,7 +44,7 @@ SecretKey SealedKey::open(const RequestKey& request_key) const {
 }
 
 std::string write_sealed_key(const SecretKey& key, const Request& request,
-                             const Secret& signing_seed) {
+                             const Secret& signing_seed, SealedKey::Labelled labelled) {
   const StackWiper wiper;
   const SecretBytes plain = write_secret_key(key);
   SealedKey sealed{key.parameters, request, Bytes(plain.size() + crypto_box_SEALBYTES)};
@@ -50,7 +56,13 @@ std::string write_sealed_key(const SecretKey& key, const Request& request,
   sealed.parameters.add_to(document);
   document["request"] = request.text();
   document["box"] = to_base64(sealed.box);
-  document["signature"] = to_base64(Signer(signing_seed).sign(signed_digest(sealed)));
+  if (labelled == SealedKey::Labelled::yes) {
+    const Holder& holder = key.holder.value();
+    document["ext"] = {{"serial", std::to_string(holder.credentials.serial)},
+                       {"expires", date_to_json(holder.expires())}};
+  }
+  const Digest digest = signed_digest(sealed, extension_field(&document, "ext"));
+  document["signature"] = to_base64(Signer(signing_seed).sign(digest));
   std::string text = to_document(document);
   if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
     throw Error(Reason::invalid, "the sealed key would be past the limit of " + limit,
@@ -71,8 +83,10 @@ SealedKey read_sealed_key(std::string_view text) {
   append(sealed.box, *box);
   Signature signature;
   fields.base64("signature", signature);
+  const Json* const extension = fields.optional("ext");
+  sealed.label = read_label(extension);
   fields.finish();
-  if (!verifies(signature, signed_digest(sealed), sealed.parameters.signing_key)) {
+  if (!verifies(signature, signed_digest(sealed, extension), sealed.parameters.signing_key)) {
     throw Error(Reason::damaged, "its signature does not verify: it was edited or damaged",
                 "get the sealed key from the authority again");
   }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "authority/passphrase_list.hpp"
 #include "authority/roster/issue.hpp"
 #include "base/text.hpp"
 #include "ops/authority/issue.hpp"

@@ -1,0 +1,51 @@
+#include "authority/passphrase_list.hpp"
+
+#include "base/text.hpp"
+#include "io/output_file.hpp"
+#include "policy/value.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+constexpr std::string_view passphrase_heading = "name,serial,passphrase\n";
+
+}  // namespace
+
+std::string passphrase_list_beside(const std::string& directory) {
+  const std::string path = io::status_of(directory) && io::name_of(directory).starts_with('.')
+                               ? io::resolved(directory)
+                               : directory;
+  return path.substr(0, path.find_last_not_of('/') + 1) + ".passphrases.csv";
+}
+
+void check_passphrase_file(const std::string& path) {
+  io::OutputFile::check(path, true);
+  if (!io::link_status_of(path)) return;
+  io::InputFile file(path, true);
+  Bytes start(passphrase_heading.size() - 1);
+  if (file.read(start) == start.size() && passphrase_heading.starts_with(text_of(start))) return;
+  throw Error(Reason::not_a_passphrase_list, "already exists, and is not a list of passphrases")
+      .about(printable(path));
+}
+
+void store_passphrases(const std::string& path, std::span<const PassphraseOwner> owners,
+                       std::span<const format::Passphrase> passphrases) {
+  if (!io::status_of(path)) io::write_file(path, bytes_of(passphrase_heading), {.secret = true});
+  io::InputFile file(path);
+  const auto size = static_cast<std::uint64_t>(file.status().st_size);
+  std::array<std::uint8_t, 1> last{};
+  file.skip(size - 1);
+  file.read(last);
+
+  SecretBytes text(last[0] == '\n' ? 0 : 1, '\n');
+  for (std::size_t i = 0; i < owners.size(); ++i) {
+    // write_name quotes in the same way as CSV.
+    append(text, bytes_of(policy::write_name(owners[i].name) + "," +
+                          std::to_string(owners[i].serial) + ","));
+    append(text, passphrases[i].text);
+    text.push_back('\n');
+  }
+  io::append_to_file(path, size, text);
+}
+
+}  // namespace cpabe::authority

@@ -1,0 +1,200 @@
+#include "authority/renewal/plan.hpp"
+
+#include "authority/ledger_faults.hpp"
+#include "base/text.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/sealed_key.hpp"
+#include "format/stanza/identities.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+// Why a key that would be renewed is not.
+enum class Obstacle { unsigned_entry, duplicate, unconfirmed, relative_dismissed, request_barred };
+
+Error complaint_of(Obstacle obstacle, const policy::RangeSet& serials) {
+  const std::string start = "serial " + to_string(serials) + " is not renewed, because ";
+  switch (obstacle) {
+    case Obstacle::unsigned_entry:
+      return {Reason::ledger_unsigned, start + "its entry in the ledger is not signed"};
+    case Obstacle::duplicate:
+      return {Reason::key_not_renewed, start + "it was issued more than once"};
+    case Obstacle::unconfirmed:
+      return {Reason::key_unconfirmed, start + "the run that issued it did not finish"};
+    case Obstacle::relative_dismissed:
+      return {Reason::key_not_renewed, start + "the key that it supersedes was revoked or stopped"};
+    case Obstacle::request_barred:
+      break;
+  }
+  return {Reason::request_barred, start + "its request also belongs to a revoked key"};
+}
+
+// The serial makes a file's name unique, so whatever is awkward in the rest can be replaced.
+std::string file_name_for(const std::optional<std::string>& name, std::uint64_t serial) {
+  constexpr std::size_t longest = 200;
+  std::string start = name ? name->substr(0, longest) + "." : "";
+  const auto is_awkward = [](char c) { return c == '/' || static_cast<unsigned char>(c) < ' '; };
+  std::replace_if(start.begin(), start.end(), is_awkward, '_');
+  if (start.starts_with('.')) start[0] = '_';
+  return start + std::to_string(serial) + ".key";
+}
+
+class RenewalPlanner {
+ public:
+  RenewalPlanner(Authority& authority, const std::string& directory, UnsealedForm form)
+      : authority_(authority),
+        ledger_(authority.ledger()),
+        id_(authority.master().parameters.id()),
+        form_(form),
+        directory_exists_(io::status_of(directory).has_value()) {
+    plan_.directory = directory;
+    plan_.today = authority.trusted_day();
+  }
+
+  void consider(const LedgerKey& key, bool is_chosen) {
+    const std::uint64_t serial = key.serial();
+    if (is_revoked(serial) || ledger_.successor_of(serial) || is_abandoned_successor(key)) return;
+    const bool needs_serial = needs_new_serial(key);
+    const bool is_written = ledger_.is_delivered(serial) || !key.supersedes;
+    if (key.end < plan_.today || (key.reaches_end && is_written && !needs_serial)) {
+      ++plan_.at_their_end;
+    } else if (ledger_.stopped().contains(serial)) {
+      ++plan_.stopped;
+    } else if (const auto obstacle = obstacle_to(key, is_chosen)) {
+      ++plan_.passed_over;
+      obstacles_[*obstacle].insert(serial);
+    } else {
+      RenewalPlan::Order order{&key, needs_serial ? authority_.take_serial(key) : serial,
+                               std::min(key.end, authority_.latest_last_day())};
+      const Presence presence = directory_exists_ ? presence_of(order) : Presence::none;
+      order.replaces = presence == Presence::earlier;
+      (presence == Presence::current ? plan_.found : plan_.orders).push_back(order);
+    }
+  }
+
+  RenewalPlan finish(const Context& context) {
+    const bool has_nobody = plan_.orders.empty() && plan_.found.empty();
+    for (const auto& [obstacle, serials] : obstacles_) {
+      if (has_nobody) throw complaint_of(obstacle, serials);
+      context.warn(complaint_of(obstacle, serials));
+    }
+    std::sort(plan_.orders.begin(), plan_.orders.end(),
+              [](const auto& a, const auto& b) { return a.serial < b.serial; });
+    return std::move(plan_);
+  }
+
+ private:
+  enum class Presence { none, earlier, current };
+
+  bool is_revoked(std::uint64_t serial) const {
+    return authority_.state().revoked.contains(serial);
+  }
+
+  // A run entered it and died, and the next run took another serial.
+  bool is_abandoned_successor(const LedgerKey& key) const {
+    const auto successor = key.supersedes ? ledger_.successor_of(*key.supersedes) : std::nullopt;
+    return successor > key.serial() && !ledger_.is_delivered(key.serial());
+  }
+
+  // Without a lifetime every key needs one, but not twice before the old serials are revoked.
+  bool needs_new_serial(const LedgerKey& key) const {
+    if (authority_.state().lifetime) return authority_.outlives_lifetime(key);
+    return !key.supersedes || is_revoked(*key.supersedes) || key.credentials.expires != key.end;
+  }
+
+  std::optional<Obstacle> obstacle_to(const LedgerKey& key, bool is_chosen) const {
+    if (!key.is_signed) return Obstacle::unsigned_entry;
+    if (ledger_.duplicate_serials().contains(key.serial())) return Obstacle::duplicate;
+    if (ledger_.is_barred(key.request_text)) return Obstacle::request_barred;
+    if (!key.supersedes) {
+      if (is_chosen || ledger_.is_confirmed(key.serial())) return std::nullopt;
+      return Obstacle::unconfirmed;
+    }
+    // A copy of the authority that knew nothing of this key may have dismissed the old one.
+    const std::uint64_t old = *key.supersedes;
+    if (ledger_.stopped().contains(old) ||
+        (is_revoked(old) && ledger_.distrusted().contains(old))) {
+      return Obstacle::relative_dismissed;
+    }
+    return std::nullopt;
+  }
+
+  // What is not plainly a key of this serial is just a file in the way.
+  Presence presence_of(const RenewalPlan::Order& order) const {
+    const std::string path = plan_.path_of(order);
+    const format::FileKind kind = format::identify_file(path);
+    try {
+      if (kind == format::FileKind::sealed_key) return presence_of_sealed(order, path);
+      if (kind == format::FileKind::user_key) return presence_of_unsealed(order, path);
+    } catch (const Error&) {
+      return Presence::none;
+    }
+    return Presence::none;
+  }
+
+  Presence presence_of_sealed(const RenewalPlan::Order& order, const std::string& path) const {
+    io::InputFile file(path);
+    io::Lookahead source(file);
+    const auto sealed = format::read_sealed_key(text_of(format::read_document(source).text));
+    if (sealed.parameters.id() != id_ || sealed.request != order.key->request() ||
+        (sealed.label && sealed.label->serial != order.serial)) {
+      return Presence::none;
+    }
+    return sealed.label && is_current(order, sealed.label->expires) ? Presence::current
+                                                                    : Presence::earlier;
+  }
+
+  Presence presence_of_unsealed(const RenewalPlan::Order& order, const std::string& path) const {
+    const format::SecretKey key = format::load_secret_key(path);
+    if (!key.holder || key.delegated || key.parameters.id() != id_ ||
+        key.holder->credentials.serial != order.serial ||
+        key.holder->credentials.attributes != order.key->credentials.attributes) {
+      return Presence::none;
+    }
+    const UnsealedForm form = key.protection ? UnsealedForm::with_passphrase : UnsealedForm::plain;
+    const bool has_the_form =
+        !order.is_sealed() && (form_ == form || form_ == UnsealedForm::undecided);
+    return has_the_form && is_current(order, key.holder->credentials.expires) ? Presence::current
+                                                                              : Presence::earlier;
+  }
+
+  // A ledger that was restored from a backup may not know of a key that is there.
+  static bool is_current(const RenewalPlan::Order& order, policy::Day last_day) {
+    return !order.supersedes() && last_day == order.last_day &&
+           order.key->credentials.expires == last_day;
+  }
+
+  Authority& authority_;
+  const Ledger& ledger_;
+  Digest id_;
+  UnsealedForm form_;
+  bool directory_exists_;
+  std::map<Obstacle, policy::RangeSet> obstacles_;
+  RenewalPlan plan_;
+};
+
+}  // namespace
+
+format::Holder RenewalPlan::holder_of(const Order& order) const {
+  return {
+      order.key->name, {order.key->credentials.attributes, order.serial, order.last_day}, today};
+}
+
+std::string RenewalPlan::path_of(const Order& order) const {
+  return io::join(directory, file_name_for(order.key->name, order.serial));
+}
+
+RenewalPlan plan_renewal(const Context& context, Authority& authority, const std::string& directory,
+                         UnsealedForm form, const std::optional<policy::RangeSet>& chosen) {
+  format::require_attribute_based(*authority.master().parameters.scheme, "renewal");
+  if (const auto complaint = complaint_of_missing_lines(authority.ledger()))
+    throw Error(*complaint);
+  authority.require_trusted_clock();
+  RenewalPlanner planner(authority, directory, form);
+  for (const LedgerKey& key : authority.ledger().keys()) {
+    if (!chosen || chosen->contains(key.serial())) planner.consider(key, chosen.has_value());
+  }
+  return planner.finish(context);
+}
+
+}  // namespace cpabe::authority

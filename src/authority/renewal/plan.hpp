@@ -1,0 +1,39 @@
+// Who gets a new key from a renewal, and under which serial.
+#pragma once
+
+#include "authority/authority.hpp"
+
+namespace cpabe::authority {
+
+// How a key that has no request is written.
+enum class UnsealedForm { undecided, plain, with_passphrase };
+
+struct RenewalPlan {
+  // A key to write. It points into the authority's ledger.
+  struct Order {
+    const LedgerKey* key;
+    std::uint64_t serial;  // a new one, if it supersedes that key
+    policy::Day last_day;
+    bool replaces = false;  // an earlier renewal of the same serial, which is in the directory
+
+    bool supersedes() const { return serial != key->serial(); }
+    bool is_sealed() const { return !key->request_text.empty(); }
+  };
+
+  std::string directory;
+  policy::Day today = 0;
+  std::vector<Order> orders;  // by serial
+  std::vector<Order> found;   // those whose keys are in the directory already
+  // Keys that are neither revoked nor superseded, and get no new one.
+  std::size_t stopped = 0, at_their_end = 0, passed_over = 0;
+
+  format::Holder holder_of(const Order& order) const;
+  std::string path_of(const Order& order) const;
+};
+
+// Takes serials, but writes nothing. It is for everybody, or for the keys in `chosen`. Warns of
+// each kind of key that it passes over, and throws if the ledger or the clock cannot be relied on.
+RenewalPlan plan_renewal(const Context& context, Authority& authority, const std::string& directory,
+                         UnsealedForm form, const std::optional<policy::RangeSet>& chosen);
+
+}  // namespace cpabe::authority

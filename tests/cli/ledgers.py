@@ -1,0 +1,77 @@
+"""What the tests of the ledger and of renewal share. Days are counted from today."""
+
+import json
+import shutil
+from pathlib import Path
+
+from cli.harness import cpabe, keygen, objects, opens
+
+LEDGER = Path("corp/ledger.jsonl")
+PUBLIC = "corp/public.json"
+
+
+def on(days, command, *arguments, authority="corp", **options):
+    return cpabe(command, "-a", authority, *arguments, faults={"days": days}, **options)
+
+
+def create(*names, lifetime=60):
+    """The authority `corp`, whose people have the attribute `staff` and serials from 1."""
+    cpabe("setup", "corp", *(["--lifetime", str(lifetime)] if lifetime else []))
+    for name in names:
+        keygen(name, "staff", authority="corp")
+
+
+def renew(days, *arguments, **options):
+    """Into a new folder. Returns the names of the files."""
+    folder = Path(f"day{days}")
+    shutil.rmtree(folder, ignore_errors=True)
+    on(days, "renew", "-o", folder, "--plain", *arguments, **options)
+    return sorted(path.name for path in folder.glob("*"))
+
+
+def listing(days=0, *arguments, authority="corp"):
+    keys = objects("list", "-a", authority, *arguments, faults={"days": days})
+    return {int(key["serial"]): key for key in keys}
+
+
+def having(field, days=0, *arguments):
+    return [serial for serial, key in listing(days, *arguments).items() if key[field]]
+
+
+def file_of(days, public=PUBLIC, name="file"):
+    arguments = ["-P", public, "-p", "staff", "-f", "-o", f"{name}.cpabe"]
+    cpabe("encrypt", *arguments, stdin=b"secret", faults={"days": days})
+    return Path(f"{name}.cpabe")
+
+
+def admitted(days, *keys, public=PUBLIC):
+    """Which of them open a file that is made on that day."""
+    path = file_of(days, public)
+    return [key for key in keys if opens(key, path)]
+
+
+def lines(path=LEDGER):
+    return Path(path).read_text().splitlines(True)
+
+
+def set_lines(new, path=LEDGER):
+    Path(path).write_text("".join(new))
+
+
+def line_with(text):
+    """Its index."""
+    (index,) = [i for i, line in enumerate(lines()) if text in line]
+    return index
+
+
+def add_line(**fields):
+    set_lines([*lines(), json.dumps(fields) + "\n"])
+
+
+def join(other):
+    set_lines(lines() + lines(f"{other}/ledger.jsonl"))
+
+
+def replace_directory(path, source):
+    shutil.rmtree(path)
+    shutil.copytree(source, path)

@@ -1,0 +1,431 @@
+"""Lifetimes, renewal, stopping, retirement and supersession."""
+
+import base64
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cli.harness import (
+    Terminal,
+    cpabe,
+    day,
+    decrypt,
+    inspect,
+    keygen,
+    mode,
+    objects,
+    opens,
+    snapshot,
+    write,
+)
+from cli.ledgers import (
+    PUBLIC,
+    add_line,
+    admitted,
+    create,
+    file_of,
+    having,
+    join,
+    lines,
+    listing,
+    on,
+    renew,
+    replace_directory,
+    set_lines,
+)
+from second.encoding import F, J, to_base64, without
+
+EXPIRY_PARTS = 18 * 48  # the last bytes of a key's secret
+
+
+def secret_of(path):
+    return base64.b64decode(json.loads(Path(path).read_text())["secret"])
+
+
+def forged(path, secret=None, **fields):
+    """A key that says whatever it takes to pass every check in software."""
+    key = json.loads(Path(path).read_text()) | fields
+    secret = secret or secret_of(path)
+    clear = F("key-fields", *J(without(key, "secret", "checksum")))
+    key |= {"secret": to_base64(secret), "checksum": to_base64(F("key-checksum", clear, secret))}
+    return write("forged.key", json.dumps(key))
+
+
+def fails_in_the_mathematics(key, path):
+    decrypt("--test", path, key=key, expect=4, says="header")
+
+
+def listed_and_retired(path=PUBLIC):
+    facts = inspect(path)
+    return [
+        [n for low, high in facts[name] for n in range(int(low), int(high) + 1)]
+        for name in ["revoked", "retired"]
+    ]
+
+
+def sync(days, rows, *arguments, **options):
+    roster = write("roster", "name,attributes,expires\n" + "".join(f"{row}\n" for row in rows))
+    return on(days, "keygen", "--roster", roster, "-o", "keys", *arguments, **options)
+
+
+# Lifetimes and renewal
+
+
+def test_no_way_of_issuing_passes_the_lifetime():
+    create("ana")
+    keygen("bo", "staff", "--expires", day(400), authority="corp")
+    keygen("cy", "staff", "--expires", day(9), authority="corp")
+    sync(0, ["di,staff,", f"ed,staff,{day(100)}"])
+    keys = ["ana.key", "bo.key", "cy.key", "keys/di.key", "keys/ed.key"]
+    assert [inspect(key)["expires"] for key in keys] == [day(n) for n in (60, 60, 9, 60, 60)]
+    assert [key["end"] for key in listing().values()] == [None, day(400), day(9), None, day(100)]
+    for master, given in [("corp/master.json", b""), ("/dev/stdin", Path("corp/master.json"))]:
+        stdin = given and given.read_bytes()
+        cpabe("-o", "old.key", PUBLIC, master, "staff", program="cpabe-keygen", stdin=stdin)
+        assert inspect("old.key")["expires"] == day(60)
+    sync(30, ["di,staff,", f"ed,staff,{day(100)}"], says="2 unchanged")
+
+
+def test_a_lifetime_stays_until_it_is_changed():
+    create()
+    on(0, "publish"), on(0, "declare", "staff"), Path(PUBLIC).unlink(), on(0, "publish", "-f")
+    assert inspect(PUBLIC)["lifetime"] == 60
+    on(0, "publish", "--lifetime", "90"), on(0, "publish", "--strict")
+    assert inspect(keygen("ana", "staff", authority="corp"))["expires"] == day(90)
+    on(0, "publish", "--lifetime", "0")
+    assert inspect(keygen("bo", "staff", authority="corp"))["expires"] is None
+    for bad in ["0", "-1", "x", "999999"]:
+        cpabe("setup", "other", f"--lifetime={bad}", expect=2)
+    cpabe("setup", "other", "--scheme", "bb1", "--lifetime", "9", expect=2)
+
+
+def test_a_copy_that_never_had_the_lifetime_does_not_remove_it():
+    create(lifetime=None)
+    shutil.copytree("corp", "copy")
+    on(0, "publish", "--lifetime", "60")
+    for _ in range(3):
+        on(0, "publish", authority="copy")
+    join("copy"), shutil.copy("copy/public.json", PUBLIC)
+    key = keygen("ana", "staff", authority="corp", says="lifetime of 60 days")
+    assert inspect(key)["expires"] == day(60) and inspect(PUBLIC)["lifetime"] == 60
+
+
+def test_renewal():
+    create("ana", "bo")
+    before = snapshot()
+    assert on(30, "renew", "-o", "new", "--plain", "--dry-run").stdout.decode().splitlines() == [
+        f"key 1 (ana): until {day(90)}",
+        f"key 2 (bo): until {day(90)}",
+    ]
+    on(30, "renew", "-o", "new", expect=2, says="--protect")
+    assert snapshot() == before and not Path("new").exists()
+
+    ana, _ = objects("renew", "-a", "corp", "-o", "new", "--plain", faults={"days": 30})
+    expected = {"serial": "1", "attributes": ["staff"], "issued": day(30), "expires": day(90)}
+    assert expected.items() <= ana.items() and expected.items() <= inspect(ana["file"]).items()
+    assert (ana["file"], mode(ana["file"]), mode("new")) == ("new/ana.1.key", 0o600, 0o700)
+    assert listing()[1]["expires"] == day(90) and inspect(PUBLIC)["date"] == day(30)
+    keys = ["ana.key", "new/ana.1.key"]
+    assert [admitted(days, *keys) for days in (60, 61, 91)] == [keys, keys[1:], []]
+
+    done = snapshot()
+    on(30, "renew", "-o", "new", "--plain", says="renewed 0 keys; 2 already there")
+    assert snapshot() == done
+    on(31, "renew", "-o", "new", "--plain", "BO", says="renewed 1 key")
+    assert [inspect(f"new/{key}.key")["expires"] for key in ["ana.1", "bo.2"]] == [day(90), day(91)]
+
+
+def test_a_persons_own_end_is_never_passed():
+    create()
+    for name, end in [("ana", 100), ("bo", 20)]:
+        keygen(name, "staff", "--expires", day(end), authority="corp")
+    assert renew(10) == ["ana.1.key"] and renew(50) == ["ana.1.key"]
+    assert inspect("day50/ana.1.key")["expires"] == day(100)
+    assert renew(60, says="2 at their own end") == []
+    renew(60, "ana", expect=1, says="no key that can be renewed")
+
+
+def test_a_key_that_has_lapsed_is_still_renewed_and_never_swept():
+    create("ana", "bo", "cy", "di", "ed")
+    on(0, "revoke", "--at-expiry", "di")
+    (result,) = objects("revoke", "-a", "corp", "ana", "cy", "ed", faults={"days": 70})
+    assert result["expired_too"] == [["4", "4"]]
+    assert renew(70) == ["bo.2.key"] and admitted(70, "day70/bo.2.key")
+
+
+def test_passphrases_and_awkward_names():
+    create()
+    for name in ["../up", "a/b", "two, words"]:
+        on(0, "keygen", "-n", name, "-o", "key", "-f", "staff")
+    on(0, "keygen", "-o", "key", "-f", "staff")
+    on(30, "renew", "-o", "new", "--protect", says="new.passphrases.csv")
+    files = ["_._up.1.key", "a_b.2.key", "two, words.3.key", "4.key"]
+    assert sorted(files) == sorted(path.name for path in Path("new").iterdir())
+    rows = list(csv.DictReader(Path("new.passphrases.csv").read_text().splitlines()))
+    for name, row in zip(files, rows, strict=True):
+        assert inspect(f"new/{name}")["protected"]
+        phrase = write("phrase", row["passphrase"])
+        decrypt("--test", file_of(80), "--passphrase-file", phrase, key=f"new/{name}")
+
+
+def test_a_file_in_the_way_is_kept():
+    create("ana")
+    shutil.copytree("corp", "before")
+    for contents in [b"notes", Path("acme/public.json").read_bytes()]:
+        write("new/ana.1.key", contents)
+        on(30, "renew", "-o", "new", "--plain", expect=1, says="already exists")
+    assert lines() == lines("before/ledger.jsonl")
+    on(30, "renew", "-o", "new", "--plain", "--force")
+
+
+def test_a_key_whose_issue_was_not_finished_is_renewed_only_by_name():
+    create("ana", "bo")
+    set_lines(lines()[:-1])
+    assert renew(30, says="did not finish") == ["ana.1.key"]
+    assert renew(31, "--serial", "2") == ["bo.2.key"]
+    assert renew(32, "--strict") == ["ana.1.key", "bo.2.key"]
+
+
+def test_renewal_on_a_terminal_and_on_several_threads():
+    create()
+    sync(0, [f"p{i},staff," for i in range(40)])
+    assert Terminal("renew", "-a", "corp", "-o", "new", "--plain", "-j4").finish() == 0
+    secrets = {secret_of(path)[:48] for path in Path("new").iterdir()}
+    assert len(secrets) == 40
+
+
+# Leavers
+
+
+def test_a_leaver_who_is_stopped_costs_no_row():
+    create("ana", "bo")
+    on(10, "revoke", "--at-expiry", "bo", "--dry-run", says="would stop renewing serial 2")
+    assert having("stopped") == []
+    (result,) = objects("revoke", "-a", "corp", "--at-expiry", "bo", faults={"days": 10})
+    assert (result["stopped"], result["revoked"], result["published"]) == ([["2", "2"]], [], True)
+    assert renew(30) == ["ana.1.key"]
+    assert [admitted(days, "bo.key") for days in (60, 61)] == [["bo.key"], []]
+    renew(30, "bo", expect=1)
+    sync(30, ["ana,staff,", "bo,other,"], says="stopped at expiry")
+    assert len(listing()) == 2
+    on(31, "revoke", "--undo", "bo", says="resumed renewing serial 2")
+    assert renew(31) == ["ana.1.key", "bo.2.key"]
+
+
+def test_a_key_that_never_expires_cannot_be_stopped():
+    before = snapshot()
+    cpabe("revoke", "-a", "acme", "--at-expiry", "ana", expect=2, says="never expires")
+    cpabe(
+        "revoke", "-a", "acme", "--at-expiry", "--serial", "9", expect=2, says="not in the ledger"
+    )
+    assert snapshot() == before
+
+
+def test_a_roster_stops_leavers_and_old_rows_but_revokes_what_would_last():
+    create("old", lifetime=None)
+    on(0, "publish", "--lifetime", "60", says="outlasted by 1 key")
+    sync(0, ["ana,staff,", "bo,staff,", "cy,staff,"])
+    rows, options = ["ana,staff,", "bo,staff;lead,"], ["--sync", "--at-expiry"]
+    sync(70, rows, "--at-expiry", expect=2, says="--sync")
+    sync(70, rows, *options, expect=1, says="more than a tenth")
+    sync(70, rows, *options, "--force", says="serial 1 would not expire in time")
+    assert (having("revoked"), having("stopped")) == ([1], [3, 4])
+    assert renew(70) == ["ana.2.key", "bo.5.key"]
+    done = snapshot()
+    sync(70, rows, *options, "--strict")
+    sync(70, [*rows, "cy,staff,"], *options, says="gets no key from a roster")
+    assert snapshot("corp").items() <= done.items()
+
+
+# Retirement
+
+
+def test_a_serial_is_retired_the_day_after_its_last():
+    create("ana", "bo", "cy")
+    renew(30), on(40, "revoke", "bo"), on(90, "publish")
+    assert listed_and_retired() == [[2], []] and admitted(90, "day30/bo.2.key") == []
+    on(91, "publish", says="retired serial 2")
+    assert listed_and_retired() == [[], [2]] and (having("revoked"), having("retired")) == (
+        [2],
+        [2],
+    )
+    assert renew(91) == ["ana.1.key", "cy.3.key"]
+    # Even a writer whose clock is far behind dates the file by the public key.
+    path = file_of(0)
+    assert inspect(path)["stanzas"][0]["revoked"] == [] and not opens("day30/bo.2.key", path)
+    assert opens("day91/ana.1.key", path)
+    assert list(listing(91, "--can-open", path)) == [1, 3]
+
+
+@pytest.mark.parametrize("fate", ["retired", "unrenewed"])
+def test_a_key_that_lies_about_its_last_day_opens_no_new_file(fate):
+    create("ana", "bo")
+    on(0, "revoke", *(["--at-expiry"] if fate == "unrenewed" else []), "bo"), renew(61)
+    path = file_of(61)
+    assert inspect(path)["stanzas"][0]["revoked"] == []
+    fails_in_the_mathematics(forged("bo.key", expires=day(121)), path)
+    assert opens(forged("day61/ana.1.key", name="anyone"), path)
+
+
+def test_two_renewals_of_one_serial_cannot_be_pooled():
+    create("ana")
+    renew(30)
+    path, old, new = file_of(70), secret_of("ana.key"), secret_of("day30/ana.1.key")
+    assert not {old[i : i + 48] for i in range(0, len(old), 48)} & {
+        new[i : i + 48] for i in range(0, len(new), 48)
+    }
+    for cut in [48, 48 + 96, len(new) - EXPIRY_PARTS]:
+        fails_in_the_mathematics(forged("day30/ana.1.key", old[:cut] + new[cut:]), path)
+    assert opens(forged("ana.key", new, expires=day(90)), path)
+
+
+def test_a_retired_serial_stays_listed_where_leaving_it_out_would_add_rows():
+    create(*"abcdefgh")
+    on(0, "revoke", "--serial", "5", "--serial", "2"), renew(30)
+    on(30, "revoke", "--serial", "4", "--serial", "6..7"), on(61, "publish")
+    assert listed_and_retired() == [[4, 5, 6, 7], [2, 5]]
+
+
+def test_only_what_the_signed_ledger_issued_once_is_retired():
+    create("ana", "bo", "cy")
+    entry = {"name": "eve", "attributes": [], "issued": day(0), "expires": day(1)}
+    add_line(event="issue", serial="3", **entry), add_line(event="issue", serial="9", **entry)
+    on(0, "revoke", "--serial", "2..3", "--serial", "9", "--serial", "20"), on(61, "publish")
+    assert listed_and_retired()[1] == [2]
+
+
+def test_files_follow_a_retirement_without_complaint():
+    create("ana", "bo", "cy")
+    write("plan", "text")
+    update = ["encrypt", "-uf", "--strict", "-P", PUBLIC, "-p", "staff", "plan"]
+    early = file_of(0, name="early")
+    on(1, "revoke", "bo"), cpabe(*update, faults={"days": 1})
+    shutil.copy(PUBLIC, "listing.json")
+    on(61, "publish")
+    before = Path("plan.cpabe").read_bytes()
+    cpabe(*update, faults={"days": 61})
+    assert Path("plan.cpabe").read_bytes() == before  # it lists Bo, so it does not lag
+
+    rewrap = ["rewrap", "--strict", "-k", "corp/master.json", "-P", PUBLIC, "plan.cpabe", early]
+    assert opens("bo.key", early)
+    cpabe(*rewrap)
+    assert not opens("bo.key", early) and not opens("bo.key", "plan.cpabe")
+    stanza = inspect("plan.cpabe")["stanzas"][0]
+    assert (stanza["revoked"], stanza["date"]) == ([], day(61))
+    cpabe("rewrap", "-k", "corp/master.json", "-P", "listing.json", "plan.cpabe", expect=1)
+    # Of two public keys the stricter holds.
+    cpabe("encrypt", "-P", PUBLIC, "-P", "listing.json", "-p", "staff", "-o", "both", "plan")
+    assert all(stanza["revoked"] == [["2", "2"]] for stanza in inspect("both")["stanzas"])
+
+
+def test_an_update_does_not_take_a_file_that_a_retired_key_opens_for_current():
+    create("ana", "bo")
+    write("plan", "text")
+    update = ["encrypt", "-uf", "--strict", "-P", PUBLIC, "-p", "staff", "plan"]
+    cpabe(*update, faults={"days": 1})
+    on(1, "revoke", "bo"), on(61, "publish")
+    assert opens("bo.key", "plan.cpabe")
+    cpabe(*update, faults={"days": 61})
+    assert not opens("bo.key", "plan.cpabe")
+
+
+def test_a_restored_backup_retires_nothing_that_it_may_have_missed():
+    create("ana", "bo")
+    shutil.copytree("corp", "backup")
+    renew(30), on(31, "revoke", "bo"), shutil.copytree("corp", "newest")
+    replace_directory("corp", "backup"), shutil.copy("newest/public.json", PUBLIC)
+    for days in (61, 62):
+        on(days, "publish", says="nothing is renewed or retired")
+        assert listed_and_retired() == [[2], []]
+    assert admitted(62, "day30/ana.1.key", "day30/bo.2.key") == ["day30/ana.1.key"]
+    renew(62, expect=4)
+    join("newest"), on(91, "publish", "--strict")
+    assert listed_and_retired() == [[], [2]]
+
+
+@pytest.mark.parametrize("news", ["public key", "ledger"])
+def test_a_second_issuers_renewal_ends_a_retirement(news):
+    create("ana", "bo")
+    shutil.copytree("corp", "second")
+    on(1, "revoke", "bo"), on(61, "publish")
+    assert listed_and_retired() == [[], [2]]
+    for days in (30, 31, 32):
+        renew(days, authority="second")
+    if news == "ledger":
+        join("second"), on(61, "publish", "--force", says="listed again")
+    else:
+        shutil.copy("second/public.json", PUBLIC), on(61, "publish", says="stays revoked")
+    assert listed_and_retired() == [[2], []]
+    assert admitted(61, "day32/ana.1.key", "day32/bo.2.key") == ["day32/ana.1.key"]
+
+
+@pytest.mark.parametrize("days", [3650, -3650])
+def test_a_clock_that_is_ten_years_wrong_renews_and_retires_nothing(days):
+    create("ana", "bo")
+    on(0, "revoke", "bo")
+    assert renew(days, expect=1, says="the clock says") == []
+    on(days, "publish", says="clock")
+    assert listed_and_retired() == [[2], []]
+    assert admitted(0, "ana.key", "bo.key") == ["ana.key"]
+    on(days, "keygen", "-o", "new.key", "staff")
+    assert inspect("new.key")["expires"] <= day(60)
+
+
+def test_a_wrong_clock_that_was_trusted_is_recovered_from():
+    create("ana", "bo")
+    on(0, "revoke", "bo"), on(3650, "publish", "--trust-clock")
+    assert listed_and_retired() == [[], [2]] and admitted(0, "bo.key") == []
+    renew(3650), renew(1, expect=1, says="the clock says")
+    on(1, "publish", says="listed as revoked again")
+    assert admitted(1, "ana.key", "bo.key") == ["ana.key"]
+    # Ana's key for ten years outlives the lifetime, so it is replaced, and not retired.
+    assert renew(1) == ["ana.3.key"]
+    on(1, "revoke", "--superseded"), on(100, "publish")
+    assert listed_and_retired() == [[1], [2]] and admitted(100, "day3650/ana.1.key") == []
+
+
+# Supersession
+
+
+def test_keys_from_before_the_lifetime_get_new_serials():
+    create("ana", "bo", "cy", lifetime=None)
+    on(0, "publish", "--lifetime", "60"), on(0, "revoke", "bo")
+    assert renew(1, says="revoke --superseded") == ["ana.4.key", "cy.5.key"]
+    assert having("superseded") == [1, 3] and listing()[1]["superseded_by"] == "4"
+    assert renew(30) == ["ana.4.key", "cy.5.key"] and admitted(30, "ana.key")
+    sync(30, ["ana,staff,", "cy,staff,"], "--sync", "--strict", says="2 unchanged")
+    assert having("revoked") == [2]
+    on(30, "revoke", "--superseded", "ana", expect=2)
+    on(30, "revoke", "--superseded", says="revoked serial 1, 3")
+    assert admitted(30, "ana.key", "day30/ana.4.key") == ["day30/ana.4.key"]
+    assert renew(60, "--strict") == ["ana.4.key", "cy.5.key"]
+    assert listed_and_retired() == [[1, 2, 3], []]
+
+
+@pytest.mark.parametrize("serial", ["1", "3"])
+def test_revoking_either_serial_by_hand_revokes_both(serial):
+    create("ana", "bo", lifetime=None)
+    assert renew(0) == ["ana.3.key", "bo.4.key"] and renew(1) == []
+    on(1, "revoke", "--serial", serial, says="same key")
+    keys = ["ana.key", "day0/ana.3.key", "bo.key", "day0/bo.4.key"]
+    assert admitted(1, *keys) == keys[2:]
+
+
+def test_a_key_is_not_revoked_as_superseded_before_its_successor_is_written():
+    create("ana", lifetime=None)
+    renew(0), set_lines(lines()[:-1])
+    on(0, "revoke", "--superseded", says="has not been written")
+    assert having("revoked") == [] and renew(0) == ["ana.2.key"]
+    on(0, "revoke", "--superseded")
+    assert having("revoked") == [1]
+
+
+def test_a_copy_that_revokes_the_old_serial_stops_the_new_one_being_renewed():
+    create("ana", "bo", lifetime=None)
+    on(0, "publish", "--lifetime", "60"), shutil.copytree("corp", "copy")
+    renew(0), on(0, "revoke", "ana", authority="copy")
+    join("copy"), on(0, "publish", "--force")
+    assert renew(30, says="that it supersedes was revoked") == ["bo.4.key"]
