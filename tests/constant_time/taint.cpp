@@ -1,7 +1,8 @@
 // Runs the product's own optimised libraries under Valgrind, with every secret marked as undefined.
 // Memcheck then reports any branch or address that depends on one.
 //
-// usage: valgrind --error-exitcode=42 taint BACKEND [CURVE SCHEME | leak-branch | leak-address]
+// usage: valgrind --error-exitcode=42 taint BACKEND [CURVE SCHEME | shares | leak-branch |
+// leak-address]
 #include <sodium/core.h>
 #include <valgrind/memcheck.h>
 
@@ -11,6 +12,7 @@
 #include "constant_time/plain_lanes.hpp"
 #include "engine/field/backend.hpp"
 #include "format/keys/key_making.hpp"
+#include "format/keys/share.hpp"
 #include "format/stanza/stanza.hpp"
 #include "policy/parser.hpp"
 
@@ -111,6 +113,19 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   if (&scheme == abe::all_schemes()[0]) exercise_long_batches(curve.engine());
 }
 
+// Shares take a master key's secret as plain bytes, so any will do.
+void exercise_shares() {
+  SecretKey master{{abe::all_schemes()[0], &all_curves()[0], {}, {}}, std::nullopt};
+  for (int i = 0; i < 3; ++i) append(master.secret, random_secret());
+  const std::vector<format::Share> shares = split_into_shares(master, 3, 5);
+  require_tainted(shares[4].secret);
+  const SecretKey combined = combine_shares(std::span(shares).last(3));
+  require_tainted(combined.secret);
+  mark_public(combined.secret);
+  mark_public(master.secret);
+  require(combined.secret == master.secret, "the shares do not combine");
+}
+
 // What the check must catch, on a bit that has come through the whole engine.
 void leak(std::string_view kind) {
   const Engine& engine = all_curves()[0].engine();
@@ -129,7 +144,7 @@ int main(int argc, char** argv) try {
   const bool plain_lanes = std::string_view(argv[1]) == "portable-lanes";
   assume_backend(plain_lanes ? Backend::portable : find_backend(argv[1]).value());
   if (plain_lanes) install_plain_lanes();
-  if (argc == 3) leak(argv[2]);
+  if (argc == 3) std::string_view(argv[2]) == "shares" ? exercise_shares() : leak(argv[2]);
   if (argc == 4) exercise(*find_curve(argv[2]), *abe::find_scheme(argv[3]));
   std::printf("backend %s\n",
               plain_lanes ? argv[1] : std::string(name_of(active_backend())).c_str());

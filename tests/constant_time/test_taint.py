@@ -41,6 +41,11 @@ def test_nothing_leaks(backend, curve, scheme):
     assert result.stdout == f"backend {backend}\n"
 
 
+def test_nothing_leaks_from_shares():
+    result = valgrind("portable", "shares")
+    assert result.returncode == 0, result.stderr[:6000]
+
+
 @EACH_BACKEND
 @pytest.mark.parametrize(
     ("leak", "report"), [("branch", "Conditional jump"), ("address", "Use of uninit")]

@@ -41,6 +41,8 @@ def make_world():
         Path(name).parent.mkdir(exist_ok=True)
         sealed("staff", data=PLAIN, name=name)
     write("taken", "old")
+    os.makedirs("own/cpabe/keys")
+    cpabe("delegate", "-k", "ana.key", "-o", "own/cpabe/keys/less.key", "staff")
     os.mkdir("classic")
     cpabe("-p", "classic/pub", "-m", "classic/master", program="cpabe-setup")
 
@@ -91,8 +93,16 @@ def holds(path, name, value):
     assert inspect(path)[name] == value
 
 
-def can_issue(folder):
-    key = keygen("bo", "x", authority=folder)
+def is_set_id(path):
+    assert len(bytes.fromhex(path.read_text())) == 16
+
+
+def shares_in(folder):
+    return [f"--share={folder}/{name}" for name in SHARES]
+
+
+def can_issue(folder, *options):
+    key = keygen("bo", "x", *options, authority=folder)
     cpabe("encrypt", "-P", f"{folder}/public.json", "-p", "x", "-o", "new.cpabe")
     assert opens(key, "new.cpabe")
 
@@ -111,6 +121,8 @@ class Scenario:
     may_write: dict = field(default_factory=dict)  # patterns of other files, with their checks
     redo: str = ""  # what a rerun adds once an output has its name
     ends_with: str = ""  # once this is there, nothing is left for a rerun to do
+    config: str = ""  # the directory that stands for ~/.config
+    prints: bool = False  # its last step is a write to standard output
     prepare: Callable = lambda: None
     goal: Callable = lambda: None
 
@@ -119,6 +131,8 @@ class Scenario:
 
     def run(self, extra="", **options):
         program, *arguments = self.arguments() + extra.split()
+        if self.config:
+            options["env"] = {"XDG_CONFIG_HOME": os.path.abspath(self.config)}
         return cpabe(*arguments, program=program, **options)
 
     def steps(self, faults=None, **options):
@@ -144,6 +158,7 @@ REWRAP = f"cpabe rewrap -k ana.key -P {PUBLIC} -p x"
 KEYGEN = "cpabe keygen -a acme"
 LEDGER = {"acme/ledger.jsonl": is_sound}
 PUBLISHED = {PUBLIC: is_sound, **LEDGER}
+SHARES = ["share-1.json", "share-2.json"]
 BOX = ["box/one.cpabe", "box/sub/two.cpabe"]
 
 SCENARIOS = {
@@ -174,6 +189,40 @@ SCENARIOS = {
         },
         removes={"keys/eve.key": "keys/eve.key.2"},
         goal=roster_is_in_force,
+    ),
+    "setup-shares": Scenario(
+        "cpabe setup new/acme --threshold 2 --shares 2",
+        {f"new/acme/{name}": is_sound for name in ["ledger.jsonl", *SHARES, "public.json"]},
+        may_write={"new/acme/.cpabe-unfinished-split": is_set_id},
+        ends_with="new/acme/public.json",
+        goal=lambda: can_issue("new/acme", *shares_in("new/acme")),
+    ),
+    "split": Scenario(
+        "cpabe split -a acme --threshold 2 --shares 2 -o out",
+        {f"out/{name}": is_sound for name in SHARES},
+        may_write={"out/.cpabe-unfinished-split": is_set_id},
+        ends_with="out/share-2.json",
+        goal=lambda: cpabe("decrypt", "--test", *shares_in("out"), "file.cpabe"),
+    ),
+    "request": Scenario(
+        "cpabe request",
+        {"new/cpabe/requests/1.json": is_sound},
+        config="new",
+        prints=True,
+        goal=lambda: holds("new/cpabe/requests/1.json", "kind", "request-key"),
+    ),
+    "import": Scenario(
+        "cpabe import ana.key",
+        {},
+        may_write={"new/cpabe/keys/*.1.key": is_recorded_key},
+        config="new",
+        goal=lambda: admits("new/cpabe/keys"),
+    ),
+    "import-over": Scenario(
+        "cpabe import ana.key",
+        {"own/cpabe/keys/less.key": is_recorded_key},
+        config="own",
+        goal=lambda: admits("own/cpabe/keys/less.key"),
     ),
     "delegate": Scenario(
         "cpabe delegate -k ana.key -o phone.key x",

@@ -102,7 +102,9 @@ def test_the_steps_would_survive_a_power_cut(world, name, system):
     """Data is synced before it has its name, and a name before an input goes or the run ends."""
     SCENARIOS[name].prepare()
     unsynced = set()
-    for step in SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]}):
+    steps = SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]})
+    assert not SCENARIOS[name].prints or steps.pop() == "write"
+    for step in steps:
         if step == "write":
             unsynced.add("data")
         elif step in ("link", "linkat", "rename", "renameat2", "mkdir"):

@@ -1,48 +1,22 @@
 // A key file: as it is, and as its maker could give it a right checksum or signature.
-#include <sodium/crypto_sign_ed25519.h>
-
-#include "base/base64.hpp"
-#include "base/text.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
-#include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
+#include "fuzz/mending.hpp"
 #include "ops/recipients.hpp"
 
 namespace cpabe::fuzz {
 namespace {
 
-Digest hash_of(const char* label, const Json& value) {
-  Transcript transcript(label);
-  return format::absorb(transcript, value).digest();
-}
-
 std::string with_mended_checks(ByteView input) {
   Json key = parse_json(text_of(input));
-  Fields fields(key, "key");
-  Fields(fields.get("authority"), "authority").get("scheme");
-  std::array<std::uint8_t, 64> signing_key, signature;
+  take_over_authority(key);
   if (key.erase("signature") != 0) {
-    Digest verifying_key;
-    crypto_sign_ed25519_seed_keypair(verifying_key.data(), signing_key.data(), Secret{}.data());
-    key["authority"]["signing_key"] = to_base64(verifying_key);
-    key["fingerprint"] = to_hex(hash_of("authority", key["authority"]));
-    const Digest digest = hash_of("public-key", key);
-    crypto_sign_ed25519_detached(signature.data(), nullptr, digest.data(), digest.size(),
-                                 signing_key.data());
-    key["signature"] = to_base64(signature);
-    return to_line(key);
+    sign(key, hash_of("public-key", key));
+  } else {
+    mend_checksum(key);
   }
-  const std::string secret = fields.text("secret");
-  key.erase("secret");
-  key.erase("checksum");
-  key["fingerprint"] = to_hex(hash_of("authority", key["authority"]));
-  const SecretBytes stored = from_base64(secret).value_or(SecretBytes());
-  const Digest checksum =
-      Transcript("key-checksum").bytes(hash_of("key-fields", key)).bytes(stored).digest();
-  key["secret"] = secret;
-  key["checksum"] = to_base64(checksum);
   return to_line(key);
 }
 
