@@ -18,7 +18,9 @@ class Offer {
   // What is wanted is known by its placeholder in the help.
   std::string finish(const std::string& placeholder = {}) {
     if (placeholder == "DIR") return "directories\n";
-    if (placeholder == "FILE" || placeholder == "KEY" || placeholder == "PUBLIC") return "files\n";
+    if (placeholder == "FILE" || placeholder == "KEY" || placeholder == "PUBLIC" ||
+        placeholder == "REQUEST")
+      return "files\n";
     if (placeholder == "SCHEME") {
       for (const abe::Scheme* scheme : abe::all_schemes()) add(scheme->name());
     } else if (placeholder == "CURVE") {

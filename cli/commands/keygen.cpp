@@ -5,6 +5,7 @@
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "ops/authority/issue.hpp"
+#include "ops/keys/requests.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -22,6 +23,7 @@ class Keygen final : public Command {
     authority_options_.declare(options);
     options.value("-n,--name", "NAME", name_, "record whose key it is");
     options.flag("--replace", replace_, "revoke that name's earlier keys");
+    options.value("--to", "REQUEST", to_, "seal the key to a request, or to the one in a file");
     options.value("--expires", "DATE", expires_, "the last day on which the key is valid");
     options.value("--serial", "N", serial_, "continue the serial numbers from N");
     options.value("-o,--output", "KEY", settings_.output,
@@ -51,6 +53,9 @@ class Keygen final : public Command {
     settings_.protect = new_passphrase_.is_wanted();
     if (!roster_.is_wanted()) {
       issue_one(context);
+    } else if (to_) {
+      throw usage_error("--to cannot be used with --roster",
+                        "name the column of requests with --request-column");
     } else if (name_ || replace_ || new_passphrase_.has_file()) {
       throw usage_error(
           "--name, --replace and --new-passphrase-file cannot be used with --roster",
@@ -73,6 +78,10 @@ class Keygen final : public Command {
       throw usage_error("--dry-run goes with --roster",
                         "to try attributes without issuing a key, use 'cpabe policy --has'");
     }
+    if (to_ && settings_.protect) {
+      throw usage_error("a sealed key needs no passphrase",
+                        "its owner can choose one with 'cpabe import --protect'");
+    }
     if (settings_.json) refuse_json_beside_key(path);
   }
 
@@ -80,13 +89,18 @@ class Keygen final : public Command {
     const std::string path = settings_.output.value_or("-");
     check_usage(path);
     ops::Guard guard;
-    const ops::IssueRequest request{
+    ops::IssueRequest request{
         attributes_, name_,           settings_.expires, settings_.date_order,          replace_,
         path,        settings_.force, settings_.opening, new_passphrase_.chooser(guard)};
+    if (to_) request.seal_to = concerning("--to", [&] { return read_request(guard, *to_); });
     ops::Master master = authority_options_.load(guard);
     const ops::Issued issued = issue_key(context, guard, master, request);
 
     note("issued " + key_in_words(issued.holder) + ": " + attributes_in_words(issued.holder));
+    if (request.seal_to) {
+      note("sealed it to the request with the check code " + request.seal_to->check_code() +
+           "; send it only if its owner has told you that code");
+    }
     note_publication(issued.publication, issued.revocation);
     if (!replace_ && !issued.earlier.empty()) {
       note("that name's earlier keys are still valid (serial " + to_string(issued.earlier) + ")" +
@@ -94,12 +108,12 @@ class Keygen final : public Command {
                 ? ""
                 : "; 'cpabe revoke --serial' revokes them"));
     }
-    if (settings_.json) print_issued(issued.holder, path);
+    if (settings_.json) print_issued(issued.holder, path, request.seal_to);
   }
 
   Strings attributes_;
   AuthorityOptions authority_options_;
-  MaybeString name_, expires_, serial_, date_order_;
+  MaybeString name_, to_, expires_, serial_, date_order_;
   bool replace_ = false;
   KeygenSettings settings_;
   NewPassphrase new_passphrase_;

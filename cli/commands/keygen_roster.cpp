@@ -61,7 +61,8 @@ class RosterReport final : public ops::RosterListener {
   }
 
   void issued(const RosterPlan& plan, const RosterPlan::Order& order) override {
-    if (settings_.json) print_issued(plan.holder_of(order), plan.path_of(*order.person));
+    if (settings_.json)
+      print_issued(plan.holder_of(order), plan.path_of(*order.person), order.request);
     progress_.value().advance(1);
   }
 
@@ -87,10 +88,11 @@ void print_orders(const RosterPlan& plan, bool json) {
   for (const RosterPlan::Order& order : plan.orders) {
     const format::Holder holder = plan.holder_of(order);
     if (json) {
-      print_issued(holder, plan.path_of(*order.person));
+      print_issued(holder, plan.path_of(*order.person), order.request);
       continue;
     }
-    lines += key_in_words(holder) + ": " + attributes_in_words(holder) + "\n";
+    lines += key_in_words(holder) + ": " + attributes_in_words(holder) +
+             (order.request ? "; check code " + order.request->check_code() : "") + "\n";
     if (lines.size() < 1 << 16) continue;
     print(lines);
     lines.clear();
@@ -136,6 +138,8 @@ void RosterKeygen::declare(Options& options) {
   options.value("--roster", "FILE", roster_, "issue a key to each person in a CSV or JSON file");
   options.values("--columns", "A,B=NAME", columns_, "the roster's columns that give attributes");
   options.value("--name-column", "C", name_column_, "the column that holds the names");
+  options.value("--request-column", "C", request_column_,
+                "seal each key to the request in this column");
   options.value("--encoding", "NAME", encoding_, "the roster's encoding, such as cp1251");
   options.value("--rows", "PATH", rows_, "in JSON, where the list of people is");
   options.values("--where", "COLUMN=VALUE", where_, "use only such rows; != leaves them out");
@@ -154,6 +158,7 @@ bool RosterKeygen::is_wanted() const {
   const std::initializer_list<std::pair<const char*, bool>> given = {
       {"--columns", !columns_.empty()},
       {"--name-column", name_column_.has_value()},
+      {"--request-column", request_column_.has_value()},
       {"--encoding", encoding_.has_value()},
       {"--rows", rows_.has_value()},
       {"--where", !where_.empty()},
@@ -175,6 +180,7 @@ authority::RosterFormat RosterKeygen::format(const policy::Reading& reading,
                                              const KeygenSettings& settings) const {
   authority::RosterFormat format;
   if (name_column_) format.name_column = *name_column_;
+  format.request_column = request_column_;
   format.reading = reading;
   format.default_expiry = settings.expires;
   format.encoding = encoding_;
@@ -225,9 +231,15 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
   const bool dry_run = settings.opening.dry_run;
   if (dry_run) print_orders(plan, settings.json);
   note_summary(plan, sync_, at_expiry_, !master.parameters().scheme->is_identity_based(), dry_run);
-  if (request.passphrase_list && !plan.orders.empty() && !dry_run) {
-    note("their passphrases are in " + printable(*request.passphrase_list) +
-         "; send them separately from the keys");
+  const auto sealed = static_cast<std::size_t>(std::ranges::count_if(
+      plan.orders, [](const RosterPlan::Order& order) { return order.request.has_value(); }));
+  if (sealed > 0) {
+    note((dry_run ? "would seal " : "sealed ") + counted(sealed, "key") +
+         ", each to its owner's request; --dry-run and --json show the check codes");
+  }
+  if (request.passphrase_list && plan.orders.size() > sealed && !dry_run) {
+    note((sealed == 0 ? "their passphrases are in " : "the others' passphrases are in ") +
+         printable(*request.passphrase_list) + "; send them separately from the keys");
   }
   note_publication(publication, revocation);
 }

@@ -70,6 +70,10 @@ void note_column(const Roster& roster, const ColumnReport& column) {
   if (column.role == ColumnReport::Role::name) {
     return note(start + "the keys' names: " + counted(roster.people.size(), "name"));
   }
+  if (column.role == ColumnReport::Role::request) {
+    return note(start + counted(roster.requests.size(), "request") + " for " +
+                counted(roster.people.size(), "name"));
+  }
   if (column.role == ColumnReport::Role::last_day) {
     note(start + "the keys' last days; people with each:");
     return note_last_days(roster);

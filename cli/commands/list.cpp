@@ -1,6 +1,7 @@
 #include "ops/authority/list.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/list_readers.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "format/stored_values.hpp"
@@ -27,7 +28,7 @@ void print_table(const std::vector<Strings>& rows) {
   print(text);
 }
 
-void print_json(const ops::ListedKey& key) {
+Json key_as_json(const ops::ListedKey& key) {
   Json object = ops::facts_about(key.holder);
   object.update(
       {{"revoked", key.revoked},
@@ -43,7 +44,7 @@ void print_json(const ops::ListedKey& key) {
        {"request", key.holder.request_text.empty() ? Json() : Json(key.holder.request_text)},
        {"verified", key.holder.is_signed},
        {"signing", false}});
-  print_line(object);
+  return object;
 }
 
 Strings cells_of(const ops::ListedKey& key) {
@@ -74,12 +75,19 @@ policy::Day read_day(const std::string& text, const Clock& clock) {
   throw usage_error("--as-of cannot be " + in_quotes(text), "give a date, such as 2027-03-01");
 }
 
+bool is_directory(const std::string& path) {
+  const auto status = path == "-" ? std::nullopt : io::status_of(path);
+  return status && S_ISDIR(status->st_mode);
+}
+
 class List final : public Command {
  public:
   void declare(Options& options) override {
     authority_.declare(options);
     options.value("--as-of", "DATE", as_of_, "show the keys as they stood at the end of that day");
     options.value("--can-open", "FILE", can_open_, "list only the keys that can open FILE");
+    options.flag("-r,--recursive", recursive_,
+                 "with --can-open, who opens each file of a directory");
     options.flag("--verify", verify_, "check that the ledger has not been altered");
     options.flag("--adopt", adopt_, "show the ledger's unsigned lines, and sign them");
     options.flag("-f,--force", adoption_.give_up_missing,
@@ -96,30 +104,47 @@ class List final : public Command {
     if (!adopt_ && (adoption_.give_up_missing || adoption_.dry_run)) {
       throw usage_error("--force and --dry-run go with --adopt", "see cpabe-list(1)");
     }
+    if (recursive_ && !can_open_) {
+      throw usage_error("-r goes with --can-open", "as in 'cpabe list --can-open DIR -r'");
+    }
+    if (can_open_ && !recursive_ && is_directory(*can_open_)) {
+      throw usage_error("is a directory", "add -r for each file in it")
+          .about(printable(*can_open_));
+    }
     if (verify_) {
       verify(context);
     } else if (adopt_) {
       adopt(context);
     } else {
-      list(context);
+      return list(context);
     }
     return 0;
   }
 
  private:
-  void list(const Context& context) const {
+  int list(const Context& context) const {
     std::optional<policy::Day> day;
     if (as_of_) day = read_day(*as_of_, context.clock);
     const auto records = ops::Records::read(context, authority_.directory(), day);
-    std::vector<Strings> rows{{"SERIAL", "NAME", "ISSUED", "EXPIRES", "STATE", "ATTRIBUTES"}};
-    ops::list_keys(context, records, can_open_, [&](const ops::ListedKey& key) {
-      json_ ? print_json(key) : rows.push_back(cells_of(key));
-    });
-    if (!json_) print_table(rows);
-    if (!day) return;
+    int code = 0;
+    if (recursive_) {
+      code = print_readers(context, records, can_open_.value(), json_ ? key_as_json : nullptr);
+    } else {
+      print_keys(context, records);
+    }
+    if (!day) return code;
     note("this is what the ledger records up to " + policy::format_date(*day) +
          ", by the authority's clock; it cannot know of delegated keys, of who had a copy of a "
          "key, or of files made with an older public key");
+    return code;
+  }
+
+  void print_keys(const Context& context, const ops::Records& records) const {
+    std::vector<Strings> rows{{"SERIAL", "NAME", "ISSUED", "EXPIRES", "STATE", "ATTRIBUTES"}};
+    ops::list_keys(context, records, can_open_, [&](const ops::ListedKey& key) {
+      json_ ? print_line(key_as_json(key)) : rows.push_back(cells_of(key));
+    });
+    if (!json_) print_table(rows);
   }
 
   void verify(const Context& context) const {
@@ -158,14 +183,14 @@ class List final : public Command {
   AuthorityOptions authority_;
   MaybeString can_open_, as_of_;
   ops::AdoptRequest adoption_;
-  bool verify_ = false, adopt_ = false, json_ = false;
+  bool recursive_ = false, verify_ = false, adopt_ = false, json_ = false;
 };
 
 }  // namespace
 
 const CommandInfo list_command = {
     "list", "list the keys that an authority has issued",
-    "cpabe list -a DIR [--as-of DATE] [--can-open FILE] [--json]\n"
+    "cpabe list -a DIR [--as-of DATE] [--can-open PATH [-r]] [--json]\n"
     "cpabe list -a DIR (--verify | --adopt) [OPTION]...",
     "cpabe list -a acme\ncpabe list -a acme --can-open plan.pdf.cpabe", make<List>};
 

@@ -6,6 +6,7 @@
 #include "cli/ui/hints.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stanza/identities.hpp"
+#include "ops/keys/key_directory.hpp"
 #include "ops/keys/keyring.hpp"
 #include "ops/policy_text.hpp"
 #include "policy/explain.hpp"
@@ -121,6 +122,7 @@ class ExplainPolicy final : public Command {
                         "put the policy in single quotes, as in: cpabe policy 'legal or finance'");
     }
     check_policy_encoding(encoding_, file_.has_value());
+    key_paths_ = ops::key_files_in(key_paths_);
     for (const std::string& path : key_paths_) keys_.push_back(format::load_secret_key(path));
     const format::PublicKey authority =
         public_path_ ? format::load_public_key(*public_path_) : stand_in();

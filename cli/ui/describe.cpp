@@ -21,9 +21,13 @@ std::string attributes_in_words(const format::Holder& holder) {
   return printable(joined(to_strings(holder.credentials.attributes), ", "));
 }
 
-void print_issued(const format::Holder& holder, const std::string& path) {
+void print_issued(const format::Holder& holder, const std::string& path,
+                  const std::optional<format::Request>& sealed_to) {
   Json object = ops::facts_about(holder);
   object.update({{"revoked", false}, {"file", path}});
+  if (sealed_to) {
+    object.update({{"request", sealed_to->text()}, {"check_code", sealed_to->check_code()}});
+  }
   print_line(object);
 }
 

@@ -96,6 +96,9 @@ Json about(const format::RequestKey& key) {
 
 Json about(const format::SealedKey& sealed) {
   Json facts = about(sealed.request);
+  facts["serial"] = std::to_string(sealed.serial);
+  facts["expires"] =
+      sealed.expires == policy::last_day ? Json() : format::date_to_json(sealed.expires);
   facts.update(about(sealed.parameters));
   return facts;
 }

@@ -162,6 +162,7 @@ def test_a_directory_of_keys():
     assert message.count("not tried: ") == 3 and "keys/cut.key" in message
     result = cpabe("decrypt", "--strict", "-c", sealed("staff"), env={"CPABE_KEY": "keys"})
     assert (result.stdout, result.message) == (b"secret", "")
+    cpabe("policy", "staff", "-k", "keys"), cpabe("policy", "x", "-k", "keys", expect=3)
     decrypt("-fo", "ana.key", "file.cpabe", key="keys", expect=1, says="never overwritten")
 
 

@@ -41,6 +41,8 @@ def make_world():
         Path(name).parent.mkdir(exist_ok=True)
         sealed("staff", data=PLAIN, name=name)
     write("taken", "old")
+    request = cpabe("request", env={"XDG_CONFIG_HOME": os.path.abspath("bo")}).stdout.decode()
+    write("requests.csv", f"name,attributes,request\nbo,x,{request}")
     os.makedirs("own/cpabe/keys")
     cpabe("delegate", "-k", "ana.key", "-o", "own/cpabe/keys/less.key", "staff")
     os.mkdir("classic")
@@ -189,6 +191,11 @@ SCENARIOS = {
         },
         removes={"keys/eve.key": "keys/eve.key.2"},
         goal=roster_is_in_force,
+    ),
+    "roster-sealed": Scenario(
+        f"{KEYGEN} --roster requests.csv --request-column request -o out",
+        {"out/bo.key": is_recorded_key, **LEDGER},
+        goal=lambda: cpabe("import", "out/bo.key", env={"XDG_CONFIG_HOME": os.path.abspath("bo")}),
     ),
     "setup-shares": Scenario(
         "cpabe setup new/acme --threshold 2 --shares 2",

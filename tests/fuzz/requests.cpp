@@ -2,6 +2,7 @@
 #include "ops/keys/requests.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
+#include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 #include "fuzz/mending.hpp"
 
@@ -57,6 +58,9 @@ void fuzz_requests(ByteView input) {
     Transcript transcript("sealed-key");
     transcript.bytes(take_over_authority(document));
     transcript.bytes(Request::read(as_text(document["request"], "request")).public_key);
+    transcript.number(as_number(document["serial"], "serial"));
+    Fields fields(document, "the sealed key");
+    transcript.number(format::read_optional_date(fields, "expires").value_or(policy::last_day));
     sign(document, transcript.bytes(decoded(document["box"])).digest());
     read_sealed(to_line(document));
   });

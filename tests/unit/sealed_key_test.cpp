@@ -64,12 +64,13 @@ TEST_CASE("a sealed key opens only with its request's key, and only as its own a
   changed.box.back() ^= 1;
   CHECK(mentions(complaint_of([&] { changed.open(own); }), "does not open"));
   changed = sealed;
+  changed.serial = 2;
+  CHECK(mentions(complaint_of([&] { changed.open(own); }), "another serial"));
+  changed = sealed;
   changed.parameters = new_master().parameters;
   CHECK(mentions(complaint_of([&] { changed.open(own); }), "authority that signed"));
 
   CHECK(mentions(complaint_of([&] { seal(key, random_secret()); }), "signature"));
-  CHECK(
-      mentions(complaint_of([&] { seal(master, master.signing_seed()).open(own); }), "user's key"));
 }
 
 }  // namespace

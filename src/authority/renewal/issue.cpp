@@ -68,8 +68,7 @@ class RenewalWriter final : public Worker {
     const std::string path = plan_.path_of(order);
     const bool replace = options_.replace || order.replaces;
     if (order.is_sealed()) {
-      const std::string text = write_sealed_key(key, order.key->request().value(), signing_seed_,
-                                                format::SealedKey::Labelled::yes);
+      const std::string text = write_sealed_key(key, order.key->request().value(), signing_seed_);
       return io::write_file(path, bytes_of(text), {.replace = replace});
     }
     if (options_.passphrase_file) key.protect(batch_.passphrases.at(order.serial));

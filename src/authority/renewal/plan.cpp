@@ -137,11 +137,10 @@ class RenewalPlanner {
     io::Lookahead source(file);
     const auto sealed = format::read_sealed_key(text_of(format::read_document(source).text));
     if (sealed.parameters.id() != id_ || sealed.request != order.key->request() ||
-        (sealed.label && sealed.label->serial != order.serial)) {
+        sealed.serial != order.serial) {
       return Presence::none;
     }
-    return sealed.label && is_current(order, sealed.label->expires) ? Presence::current
-                                                                    : Presence::earlier;
+    return is_current(order, sealed.expires) ? Presence::current : Presence::earlier;
   }
 
   Presence presence_of_unsealed(const RenewalPlan::Order& order, const std::string& path) const {

@@ -6,6 +6,7 @@
 #include "base/pipeline.hpp"
 #include "base/threads.hpp"
 #include "format/keys/key_making.hpp"
+#include "format/keys/sealed_key.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -15,16 +16,16 @@ using Order = RosterPlan::Order;
 // The keys that are entered in the ledger together.
 struct Batch {
   std::span<const Order> orders;
-  std::vector<format::Passphrase> passphrases;  // none, or one for each
+  std::vector<format::Passphrase> passphrases;  // none, or one for each; a sealed key's is not used
   std::size_t taken = 0;
   policy::RangeSet written = {};
 };
 
 class KeyWriter final : public Worker {
  public:
-  KeyWriter(format::KeyMaker& maker, const RosterPlan& plan, Batch& batch,
-            const IssueOptions& options)
-      : maker_(maker), plan_(plan), batch_(batch), options_(options) {}
+  KeyWriter(format::KeyMaker& maker, const Secret& signing_seed, const RosterPlan& plan,
+            Batch& batch, const IssueOptions& options)
+      : maker_(maker), signing_seed_(signing_seed), plan_(plan), batch_(batch), options_(options) {}
 
   bool take() override {
     first_ = batch_.taken;
@@ -37,11 +38,16 @@ class KeyWriter final : public Worker {
     for (std::size_t i = first_; i < end_; ++i) {
       const Order& order = batch_.orders[i];
       format::SecretKey key = maker_.issue(plan_.holder_of(order));
-      if (!batch_.passphrases.empty()) key.protect(batch_.passphrases[i]);
+      if (!batch_.passphrases.empty() && !order.request) key.protect(batch_.passphrases[i]);
       const std::string path = plan_.path_of(*order.person);
       if (const auto aside = plan_.earlier_key_path(order))
         io::rename_without_replacing(path, *aside);
-      io::write_file(path, write_secret_key(key), {.secret = true, .replace = options_.replace});
+      if (order.request) {
+        io::write_file(path, bytes_of(write_sealed_key(key, *order.request, signing_seed_)),
+                       {.replace = options_.replace});
+      } else {
+        io::write_file(path, write_secret_key(key), {.secret = true, .replace = options_.replace});
+      }
     }
   }
 
@@ -54,6 +60,7 @@ class KeyWriter final : public Worker {
 
  private:
   format::KeyMaker& maker_;
+  const Secret& signing_seed_;
   const RosterPlan& plan_;
   Batch& batch_;
   const IssueOptions& options_;
@@ -66,6 +73,7 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
   // A run that is killed leaves at most this many entries without a key.
   constexpr std::size_t batch_size = 256;
   authority.confirm_delivery(plan.found_delivered);
+  const Secret signing_seed = authority.master().signing_seed();
   std::deque<format::KeyMaker> makers;  // one to a thread; their tables outlive a batch
   for (std::span<const Order> rest = plan.orders; !rest.empty();) {
     Batch batch{rest.first(std::min(rest.size(), batch_size)), {}};
@@ -73,21 +81,24 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
 
     std::vector<event::Issue> entries;
     std::vector<PassphraseOwner> owners;
+    std::vector<format::Passphrase> listed;
     for (const Order& order : batch.orders) {
       entries.push_back(plan.entry_of(order));
       if (!options.passphrase_file) continue;
-      owners.push_back({order.person->name, order.serial});
       batch.passphrases.push_back(format::Passphrase::generate());
+      if (order.request) continue;
+      owners.push_back({order.person->name, order.serial});
+      listed.push_back(batch.passphrases.back());
     }
-    if (options.passphrase_file) {
-      store_passphrases(*options.passphrase_file, owners, batch.passphrases);
+    if (options.passphrase_file && !owners.empty()) {
+      store_passphrases(*options.passphrase_file, owners, listed);
     }
     authority.enter(entries);
 
     std::size_t workers = 0;
     run_pipeline(max_threads, [&] {
       if (workers == makers.size()) makers.emplace_back(authority.master());
-      return std::make_unique<KeyWriter>(makers[workers++], plan, batch, options);
+      return std::make_unique<KeyWriter>(makers[workers++], signing_seed, plan, batch, options);
     });
     authority.confirm_delivery(batch.written);
   }

@@ -6,7 +6,8 @@
 namespace cpabe::authority {
 
 struct IssueOptions {
-  // Protects each key with a generated passphrase, and appends those to this CSV file.
+  // Protects each key that is not sealed with a generated passphrase, and appends those to this
+  // CSV file.
   std::optional<std::string> passphrase_file;
   bool replace = false;
   // Called in order, once the key is durable.

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
+#include "format/keys/sealed_key.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -17,11 +18,28 @@ bool holds_the_same(const LedgerKey& a, const Holder& b) {
          std::set(x.begin(), x.end()) == std::set(y.begin(), y.end());
 }
 
+// A sealed key shows no name, so the ledger must tell whose it is.
+std::optional<std::uint64_t> sealed_serial_in(const std::string& path, const Authority& authority,
+                                              const std::string& name) {
+  io::InputFile file(path);
+  io::Lookahead source(file);
+  const format::SealedKey sealed =
+      format::read_sealed_key(text_of(format::read_document(source).text));
+  const auto is_it = [&](const LedgerKey* key) {
+    return key->serial() == sealed.serial && key->request_text == sealed.request.text();
+  };
+  const bool is_theirs = sealed.parameters.id() == authority.master().parameters.id() &&
+                         std::ranges::any_of(authority.ledger().keys_of(name), is_it);
+  return is_theirs ? std::optional(sealed.serial) : std::nullopt;
+}
+
 // The serial of the key in that file, if it is this authority's key for that person.
 std::optional<std::uint64_t> serial_in(const std::string& path, const Authority& authority,
                                        const std::string& name) {
-  if (format::identify_file(path) != format::FileKind::user_key) return std::nullopt;
+  const format::FileKind kind = format::identify_file(path);
   try {
+    if (kind == format::FileKind::sealed_key) return sealed_serial_in(path, authority, name);
+    if (kind != format::FileKind::user_key) return std::nullopt;
     const format::SecretKey key = format::load_secret_key(path);
     if (!key.holder || !key.holder->name || key.delegated ||
         key.parameters.id() != authority.master().parameters.id() ||
@@ -64,7 +82,7 @@ class Planner {
                                                   in_quotes(name) +
                                                   " has no attribute, and gets no key"});
     } else if (newest != keys.rend() && holds_the_same(**newest, holder) &&
-               was_written(**newest, path)) {
+               !asks_for_other_request(person, **newest) && was_written(**newest, path)) {
       ++plan_.unchanged;
       current_.insert(*newest);
     } else if (const LedgerKey* const last = dismissed(keys)) {
@@ -75,9 +93,7 @@ class Planner {
                          (is_revoked(*last) ? " was revoked by hand" : " was stopped at expiry") +
                          ", and gets no key from a roster"});
     } else {
-      plan_.orders.push_back(
-          {&person, authority_.take_serial(holder), newest != keys.rend(),
-           directory_exists_ ? serial_in(path, authority_, name) : std::nullopt});
+      order(person, holder, newest != keys.rend() ? *newest : nullptr);
     }
   }
 
@@ -98,6 +114,39 @@ class Planner {
   }
 
  private:
+  // A row that names no request keeps that of the person's key, so a directory that is handed out
+  // in the open never gets a plain key in place of a sealed one.
+  void order(const Person& person, const Holder& holder, const LedgerKey* standing) {
+    std::optional<format::Request> request =
+        standing != nullptr ? standing->request() : std::nullopt;
+    if (person.request != nullptr) request = *person.request;
+    if (request && !may_seal_to(*request, person)) return;
+    plan_.orders.push_back({&person, authority_.take_serial(holder), standing != nullptr,
+                            directory_exists_
+                                ? serial_in(plan_.path_of(person), authority_, person.name)
+                                : std::nullopt,
+                            request});
+  }
+
+  // A roster may still list the request of a lost laptop. That is no reason to replace the key that
+  // was issued by hand since.
+  bool asks_for_other_request(const Person& person, const LedgerKey& key) const {
+    if (person.request == nullptr) return false;
+    const std::string text = person.request->text();
+    return text != key.request_text && !ledger_.is_barred(text);
+  }
+
+  bool may_seal_to(const format::Request& request, const Person& person) const {
+    try {
+      authority_.require_unbarred(request);
+      return true;
+    } catch (const Error& error) {
+      context_.warn({error.reason(), plan_.roster->place(person.row) + ": " +
+                                         in_quotes(person.name) + " gets no key: " + error.what()});
+      return false;
+    }
+  }
+
   bool is_revoked(const LedgerKey& key) const {
     return authority_.state().revoked.contains(key.serial());
   }

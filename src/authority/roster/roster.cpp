@@ -116,9 +116,29 @@ class RosterReader {
     filter_.check_enabled(row, findings_);
     const Person person = reader_.read(row);
     Person* const earlier = builder_.add_unless_known(person);
+    if (earlier == nullptr || format_.merge) check_request(person, earlier);
     if (earlier == nullptr) return;
     if (format_.merge) return merge(*earlier, person);
     repeated_.add(roster_, person, *earlier);
+  }
+
+  // Whoever made a request can open all that is sealed to it, so it must be one person's.
+  void check_request(const Person& person, Person* earlier) const {
+    if (person.request == nullptr || (earlier != nullptr && earlier->request == person.request))
+      return;
+    if (const std::size_t first = roster_.requests.at(*person.request); first != person.row) {
+      throw Error(Reason::request_shared,
+                  in_quotes(person.name) + " has the same request as " + roster_.place(first))
+          .about(roster_.place(person.row));
+    }
+    if (earlier == nullptr) return;
+    if (earlier->request != nullptr) {
+      throw Error(Reason::invalid,
+                  "the rows of " + in_quotes(person.name) + " have different requests",
+                  "keep the one that is current")
+          .about(roster_.place(person.row));
+    }
+    earlier->request = person.request;
   }
 
   // A hash keeps the memory small, and a collision costs no more than a needless warning.

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "authority/roster/format.hpp"
 #include "base/context.hpp"
 #include "format/keys/declarations.hpp"
+#include "format/keys/request.hpp"
 #include "format/keys/secret_key.hpp"
 
 namespace cpabe::authority {
@@ -24,12 +26,13 @@ struct Person {
   std::string name;
   std::vector<AttributeId> attributes;
   policy::Day expires;
-  std::uint32_t row;  // the first, if several were merged
+  std::uint32_t row;                         // the first, if several were merged
+  const format::Request* request = nullptr;  // in Roster::requests
 };
 
 // How a column was read.
 struct ColumnReport {
-  enum class Role { name, last_day, whole_attributes, values };
+  enum class Role { name, request, last_day, whole_attributes, values };
 
   std::string heading;
   Role role;
@@ -49,6 +52,7 @@ struct Roster {
   policy::Day today = 0;
   std::deque<Person> people;
   std::deque<RosterAttribute> attributes;
+  std::map<format::Request, std::uint32_t> requests;  // with the first row of each
 
   std::vector<ColumnReport> columns;
   std::vector<std::string> unread_columns;

@@ -9,7 +9,8 @@ namespace cpabe::authority {
 namespace {
 
 // Memory is estimated for a 64-bit system, so that the limit is the same everywhere.
-constexpr std::size_t person_bytes = 128, attribute_bytes = 152, allocation_overhead = 24;
+constexpr std::size_t person_bytes = 128, attribute_bytes = 152, request_bytes = 80,
+                      allocation_overhead = 24;
 
 std::size_t heap_bytes(const std::string& text) {
   constexpr std::size_t longest_inline = 15;
@@ -64,6 +65,12 @@ AttributeId RosterBuilder::intern(policy::Attribute attribute, std::size_t row,
     listed[id] = true;
   }
   return id;
+}
+
+const format::Request* RosterBuilder::intern(const format::Request& request, std::size_t row) {
+  const auto [entry, is_new] = roster_.requests.emplace(request, static_cast<std::uint32_t>(row));
+  if (is_new) charge(request_bytes);
+  return &entry->first;
 }
 
 Person* RosterBuilder::add_unless_known(const Person& person) {

@@ -17,6 +17,8 @@ class RosterBuilder {
   // The same, and lists it in the report of one of the roster's columns.
   AttributeId intern(policy::Attribute attribute, std::size_t row, std::size_t report);
 
+  const format::Request* intern(const format::Request& request, std::size_t row);
+
   // Adds the person and returns null, or returns the earlier person who has that name.
   Person* add_unless_known(const Person& person);
   void add_attributes(Person& person, std::span<const AttributeId> ids);

@@ -18,6 +18,9 @@ RowReader::RowReader(const Table& table, const RosterFormat& format, Columns& co
       roster_(roster),
       builder_(builder) {
   add_source(table.require_column(format.name_column, Reason::name_column_needed), Role::name);
+  if (format.request_column) {
+    add_source(table.require_column(*format.request_column, Reason::invalid), Role::request);
+  }
   std::optional<std::size_t> attributes = table.find_column("attributes"),
                              expires = table.find_column("expires");
   std::vector<std::pair<std::size_t, std::string>> valued;
@@ -108,6 +111,8 @@ Person RowReader::read(const Row& row) {
       const Role role = roster_.columns[i].role;
       if (role == Role::name) {
         person.name = read_name(row);
+      } else if (role == Role::request) {
+        person.request = read_request(row, column);
       } else if (role == Role::last_day) {
         person.expires = read_last_day(row, column);
       } else {
@@ -133,6 +138,12 @@ std::string RowReader::read_name(const Row& row) const {
                 in_quotes(name) + " cannot name a file: it holds a slash or begins with a dot");
   }
   return name;
+}
+
+const format::Request* RowReader::read_request(const Row& row, const Column& column) {
+  const std::vector<std::string> items = column.whole_items_of(row).items;
+  if (items.empty()) return nullptr;
+  return builder_.intern(format::Request::find_in(joined(items, "\n")), row.number);
 }
 
 policy::Day RowReader::read_last_day(const Row& row, const Column& column) {

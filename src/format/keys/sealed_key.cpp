@@ -11,18 +11,14 @@
 namespace cpabe::format {
 namespace {
 
-Digest signed_digest(const SealedKey& sealed, const Json* extension) {
-  Transcript transcript("sealed-key");
-  transcript.bytes(sealed.parameters.id()).bytes(sealed.request.public_key).bytes(sealed.box);
-  if (extension != nullptr) absorb(transcript, *extension);
-  return transcript.digest();
-}
-
-std::optional<SealedKey::Label> read_label(const Json* extension) {
-  if (extension_field(extension, "serial") == nullptr) return std::nullopt;
-  Fields fields(*extension, "ext");
-  return SealedKey::Label{fields.number("serial"),
-                          read_optional_date(fields, "expires").value_or(policy::last_day)};
+Digest signed_digest(const SealedKey& sealed) {
+  return Transcript("sealed-key")
+      .bytes(sealed.parameters.id())
+      .bytes(sealed.request.public_key)
+      .number(sealed.serial)
+      .number(sealed.expires)
+      .bytes(sealed.box)
+      .digest();
 }
 
 }  // namespace
@@ -40,14 +36,19 @@ SecretKey SealedKey::open(const RequestKey& request_key) const {
   if (!key.holder || key.parameters.id() != parameters.id()) {
     throw malformed("it does not hold a user's key of the authority that signed it");
   }
+  if (key.holder->credentials.serial != serial || key.holder->credentials.expires != expires) {
+    throw malformed("the key inside has another serial or last day");
+  }
   return key;
 }
 
 std::string write_sealed_key(const SecretKey& key, const Request& request,
-                             const Secret& signing_seed, SealedKey::Labelled labelled) {
+                             const Secret& signing_seed) {
   const StackWiper wiper;
   const SecretBytes plain = write_secret_key(key);
-  SealedKey sealed{key.parameters, request, Bytes(plain.size() + crypto_box_SEALBYTES)};
+  const policy::Credentials& credentials = key.holder.value().credentials;
+  SealedKey sealed{key.parameters, request, credentials.serial, credentials.expires,
+                   Bytes(plain.size() + crypto_box_SEALBYTES)};
   if (crypto_box_seal(sealed.box.data(), plain.data(), plain.size(), request.public_key.data()) !=
       0) {
     throw Error(Reason::not_a_request, "the request holds no usable public key");
@@ -55,14 +56,10 @@ std::string write_sealed_key(const SecretKey& key, const Request& request,
   Json document = document_of(FileKind::sealed_key);
   sealed.parameters.add_to(document);
   document["request"] = request.text();
+  document["serial"] = std::to_string(sealed.serial);
+  document["expires"] = date_to_json(key.holder->expires());
   document["box"] = to_base64(sealed.box);
-  if (labelled == SealedKey::Labelled::yes) {
-    const Holder& holder = key.holder.value();
-    document["ext"] = {{"serial", std::to_string(holder.credentials.serial)},
-                       {"expires", date_to_json(holder.expires())}};
-  }
-  const Digest digest = signed_digest(sealed, extension_field(&document, "ext"));
-  document["signature"] = to_base64(Signer(signing_seed).sign(digest));
+  document["signature"] = to_base64(Signer(signing_seed).sign(signed_digest(sealed)));
   std::string text = to_document(document);
   if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
     throw Error(Reason::invalid, "the sealed key would be past the limit of " + limit,
@@ -75,7 +72,11 @@ SealedKey read_sealed_key(std::string_view text) {
   const Json document = parse_json(text);
   Fields fields(document, "the sealed key");
   check_preamble(fields, FileKind::sealed_key);
-  SealedKey sealed{Parameters::read(fields), Request::read(fields.text("request")), {}};
+  SealedKey sealed{Parameters::read(fields),
+                   Request::read(fields.text("request")),
+                   fields.number("serial"),
+                   read_optional_date(fields, "expires").value_or(policy::last_day),
+                   {}};
   const auto box = from_base64(fields.text("box"));
   if (!box || box->size() <= crypto_box_SEALBYTES) {
     throw malformed("its 'box' is not valid base64, or is too short");
@@ -83,10 +84,8 @@ SealedKey read_sealed_key(std::string_view text) {
   append(sealed.box, *box);
   Signature signature;
   fields.base64("signature", signature);
-  const Json* const extension = fields.optional("ext");
-  sealed.label = read_label(extension);
   fields.finish();
-  if (!verifies(signature, signed_digest(sealed, extension), sealed.parameters.signing_key)) {
+  if (!verifies(signature, signed_digest(sealed), sealed.parameters.signing_key)) {
     throw Error(Reason::damaged, "its signature does not verify: it was edited or damaged",
                 "get the sealed key from the authority again");
   }

@@ -10,27 +10,21 @@
 namespace cpabe::format {
 
 struct SealedKey {
-  // Says in the clear which key is inside, so that a renewal can tell what it has written.
-  struct Label {
-    std::uint64_t serial;
-    policy::Day expires;
-  };
-  enum class Labelled { no, yes };
-
   Parameters parameters;
   Request request;
+  // These are in the clear, so that its authority can tell which key it has written.
+  std::uint64_t serial;
+  policy::Day expires;
   Bytes box;
-  std::optional<Label> label = {};
 
   // `request_key` is unlocked, and is that of `request`. Throws unless the box opens, and holds a
-  // user's key of the authority that signed it. The key's elements are not checked.
+  // user's key that matches the clear fields. The key's elements are not checked.
   SecretKey open(const RequestKey& request_key) const;
 };
 
 // The text of the file. Any thread may call it. Throws past the limit on size.
 std::string write_sealed_key(const SecretKey& key, const Request& request,
-                             const Secret& signing_seed,
-                             SealedKey::Labelled labelled = SealedKey::Labelled::no);
+                             const Secret& signing_seed);
 
 // From UTF-8. Throws unless the signature holds.
 SealedKey read_sealed_key(std::string_view text);

@@ -150,7 +150,8 @@ SecretKey combine_shares(std::span<const Share> shares) {
   const ShareSet& set = shares.front().set;
   const ByteView box = set.box;
   if (!std::ranges::equal(hash_of_share(set, 0, shared), box.last(sizeof(Digest)))) {
-    throw Error(Reason::damaged, "they do not combine to the master key");
+    throw Error(Reason::damaged, "they do not combine to the master key",
+                "give enough shares of one set");
   }
   return {set.parameters, std::nullopt, false,
           with_key_stream(set, shared, box.first(box.size() - sizeof(Digest)))};

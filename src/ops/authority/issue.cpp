@@ -46,6 +46,23 @@ void check_arguments(const Context& context, const format::Declarations& declare
   }
 }
 
+void check_request_owners(const Context& context, const authority::Ledger& ledger,
+                          const std::map<std::string, std::string>& names_by_request) {
+  std::set<std::string> told;
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    const auto found = names_by_request.find(key.request_text);
+    if (found == names_by_request.end() || !key.name ||
+        authority::comparable_name(*key.name) == authority::comparable_name(found->second) ||
+        !told.insert(key.request_text).second) {
+      continue;
+    }
+    context.warn({Reason::request_shared, "the request for " + in_quotes(found->second) +
+                                              " is that of " + in_quotes(*key.name) + " (serial " +
+                                              std::to_string(key.serial()) +
+                                              "), who can open this key too"});
+  }
+}
+
 Issued issue_key(const Context& context, Guard& guard, Master& master,
                  const IssueRequest& request) {
   const UseThreads use(context.threads);
@@ -55,7 +72,9 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   master.unlocked();
   const auto passphrase = request.passphrase ? request.passphrase() : std::nullopt;
   // Opening a pipe may wait for its reader, which must not happen under the lock.
-  io::OutputFile out(request.output, secret_output(context, request.output, request.replace));
+  io::OutputFile out(request.output, request.seal_to
+                                         ? io::OutputOptions{.replace = request.replace}
+                                         : secret_output(context, request.output, request.replace));
 
   authority::Authority authority = master.open(context, request.opening);
   check_holder(context, authority.state(), issued.holder);
@@ -73,7 +92,14 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
     }
   }
 
-  issued.holder = authority.issue(issued.holder, passphrase, out);
+  if (request.seal_to) {
+    authority.require_unbarred(*request.seal_to, revoking ? issued.earlier : policy::RangeSet());
+    if (request.name) {
+      check_request_owners(context, authority.ledger(), {{request.seal_to->text(), *request.name}});
+    }
+  }
+
+  issued.holder = authority.issue(issued.holder, passphrase, out, request.seal_to);
   if (revoking && !issued.earlier.empty()) {
     issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
     authority.publish(std::move(*revoking));

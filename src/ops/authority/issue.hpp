@@ -15,6 +15,7 @@ struct IssueRequest {
   bool replace = false;  // a file that has the output's name
   authority::Opening opening = {};
   ChoosePassphrase passphrase = {};
+  std::optional<format::Request> seal_to = {};
 };
 
 struct Issued {
@@ -32,6 +33,10 @@ format::Holder holder_for(const Context& context, const format::Parameters& para
 // Throws for an undeclared attribute, and warns of doubtful ones.
 void check_holder(const Context& context, const format::PublishedState& state,
                   const format::Holder& holder);
+// Each request, with the name that it is to serve. Warns if the ledger has one under another name:
+// whoever made a request can open all that is sealed to it.
+void check_request_owners(const Context& context, const authority::Ledger& ledger,
+                          const std::map<std::string, std::string>& names_by_request);
 // Warns of an argument that was probably meant as several attributes.
 void check_arguments(const Context& context, const format::Declarations& declared,
                      const Strings& arguments, const policy::Reading& reading);

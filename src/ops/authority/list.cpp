@@ -2,32 +2,25 @@
 
 #include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
-#include "format/container/ciphertext.hpp"
 #include "format/keys/key_files.hpp"
+#include "io/input_file.hpp"
 #include "io/lock.hpp"
-#include "policy/matcher.hpp"
+#include "ops/authority/readers.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 std::vector<policy::Access> access_to(const Context& context, const std::string& path,
                                       const Digest& authority) {
-  return concerning(io::InputFile::shown(path), [&] {
-    io::InputFile file(path);
-    io::Lookahead source(file);
-    const format::CiphertextReader reader(source);
-    std::vector<policy::Access> ours;
-    const auto& stanzas = reader.header().contents().stanzas;
-    for (const format::Stanza& stanza : stanzas) {
-      if (stanza.access && stanza.authority == authority) ours.push_back(*stanza.access);
-    }
-    if (ours.size() < stanzas.size()) {
+  FileAccess access = FileAccess::read(path, authority);
+  if (!access.other_authorities.empty()) {
+    concerning(io::InputFile::shown(path), [&] {
       context.warn({Reason::other_authority,
-                    std::string("the file is ") + (ours.empty() ? "" : "also ") +
+                    std::string("the file is ") + (access.ways.empty() ? "" : "also ") +
                         "for another authority, whose keys are not in this ledger"});
-    }
-    return ours;
-  });
+    });
+  }
+  return std::move(access.ways);
 }
 
 // The lock is held for this alone, so that a slow reader of the list does not hold up the
@@ -86,16 +79,7 @@ void list_keys(const Context& context, const Records& records,
   const authority::Ledger& ledger = records.ledger;
   const auto ways = can_open ? access_to(context, *can_open, published.parameters.id())
                              : std::vector<policy::Access>();
-  std::vector<policy::Matcher> matchers;
-  for (const policy::Access& way : ways) matchers.emplace_back(way.policy);
-  const auto opens = [&](const policy::Credentials& key) {
-    for (std::size_t i = 0; i < ways.size(); ++i) {
-      if (!ways[i].revokes(key) && !ways[i].outlasts(key) &&
-          matchers[i].is_satisfied_by(key.attributes))
-        return true;
-    }
-    return false;
-  };
+  Opens opens(ways);
 
   const policy::RangeSet& duplicates = ledger.duplicate_serials();
   if (!duplicates.empty()) {

@@ -33,6 +33,23 @@ void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterReque
   }
 }
 
+// Sealed keys are meant to be handed out in the open, so no plain one may lie among them.
+void check_requests(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan,
+                    const RosterRequest& request) {
+  std::map<std::string, std::string> names_by_request;
+  for (const RosterPlan::Order& order : plan.orders) {
+    const authority::Person& person = *order.person;
+    if (order.request) {
+      names_by_request.emplace(order.request->text(), person.name);
+    } else if (request.format.request_column && !request.passphrase_list) {
+      throw Error(Reason::request_missing,
+                  in_quotes(person.name) + " needs a key, and has no request")
+          .about(plan.roster->name + ", " + plan.roster->place(person.row));
+    }
+  }
+  check_request_owners(context, ledger, names_by_request);
+}
+
 }  // namespace
 
 RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
@@ -70,12 +87,13 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
       (!to_stop.empty() || authority.ledger().awaits_publication())) {
     stopping = authority.draft_unchanged();
   }
+  check_requests(context, authority.ledger(), plan, request);
   check_outputs(guard, plan, request);
   if (request.sync && !request.force) refuse_mass_revocation(context, plan, dry_run);
   listener.planned(plan);
 
   if (!dry_run) {
-    io::make_directories(request.directory, 0700);
+    io::make_directories(request.directory, request.format.request_column ? 0777 : 0700);
     if (!plan.orders.empty() && access(request.directory.c_str(), W_OK | X_OK) != 0) {
       throw io::system_failure("write in the directory", request.directory);
     }

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "io/system.hpp"
+#include "ops/keys/sources.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -44,6 +45,20 @@ void KeyDirectory::require_a_key() const {
   if (!files.empty()) return;
   if (!passed_over.empty()) throw Error(passed_over.front());
   throw Error(Reason::no_key, "holds no key").about(printable(path));
+}
+
+std::vector<std::string> key_files_in(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (!KeySource::file(path).is_directory()) {
+      files.push_back(path);
+      continue;
+    }
+    const KeyDirectory directory = KeyDirectory::read(path);
+    directory.require_a_key();
+    for (const KeyDirectory::File& file : directory.files) files.push_back(file.path);
+  }
+  return files;
 }
 
 }  // namespace cpabe::ops

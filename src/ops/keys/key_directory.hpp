@@ -25,4 +25,7 @@ struct KeyDirectory {
   std::vector<Error> passed_over;  // what seems meant as a key, and cannot serve as one
 };
 
+// The paths, with its keys' files in the place of each directory.
+std::vector<std::string> key_files_in(const std::vector<std::string>& paths);
+
 }  // namespace cpabe::ops

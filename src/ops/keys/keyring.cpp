@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "format/stanza/identities.hpp"
 #include "ops/keys/key_directory.hpp"
+#include "policy/admission.hpp"
 #include "policy/explain.hpp"
 
 namespace cpabe::ops {
@@ -29,16 +30,18 @@ std::string another_authority(const format::Header& header, const Digest& ours) 
 
 std::optional<std::string> reason_to_deny(const policy::Access& access,
                                           const policy::Credentials& credentials) {
+  const policy::Admission::Verdict verdict = policy::Admission(access).judge(credentials);
   std::vector<std::string> reasons;
-  if (access.revokes(credentials)) {
+  if (verdict.is_revoked) {
     reasons.push_back("the key (serial " + std::to_string(credentials.serial) + ") is revoked");
   }
-  if (access.outlasts(credentials)) {
+  if (verdict.has_expired) {
     reasons.push_back("the key expired after " + policy::format_date(credentials.expires) +
                       ", and the file is dated " + policy::format_date(access.date.value()));
   }
-  const policy::Holdings holdings(credentials.attributes);
-  if (!holdings.satisfies(access.policy)) reasons.push_back(holdings.shortfall(access.policy));
+  if (verdict.lacks_attributes) {
+    reasons.push_back(policy::Holdings(credentials.attributes).shortfall(access.policy));
+  }
   return reasons.empty() ? std::nullopt : std::optional(joined(reasons, "; "));
 }
 
