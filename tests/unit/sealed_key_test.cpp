@@ -20,7 +20,7 @@ TEST_CASE("no request survives a slip of one character") {
       slipped[at] = other;
       if (complaint_of([&] { Request::parse(slipped); }).empty()) CHECK(slipped == text);
     }
-    CHECK(complaint_of([&] { Request::parse(std::string(text).erase(at, 1)); }) != "");
+    CHECK_FALSE(complaint_of([&] { Request::parse(std::string(text).erase(at, 1)); }).empty());
   }
 }
 

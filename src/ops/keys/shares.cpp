@@ -67,7 +67,8 @@ format::SecretKey combine_share_files(Guard& guard, const std::vector<std::strin
   // No passphrase is asked for a share that is not needed.
   std::vector<NamedShare*> chosen;
   for (const auto& [number, one] : distinct_shares(given)) chosen.push_back(one);
-  std::ranges::stable_partition(chosen, [](const auto* one) { return !one->share.protection; });
+  std::stable_partition(chosen.begin(), chosen.end(),
+                        [](const auto* one) { return !one->share.protection; });
   chosen.resize(given.front().share.set.threshold);
 
   std::vector<format::Share> shares;
