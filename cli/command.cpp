@@ -19,6 +19,8 @@ std::vector<CommandGroup> command_groups() {
        {&encrypt_command, &decrypt_command, &inspect_command, &policy_command, &rewrap_command}},
       {"For the holder of a key",
        {&import_command, &request_command, &passphrase_command, &delegate_command}},
+      {"For a team with secrets in a directory or in Git",
+       {&edit_command, &status_command, &git_command}},
       {"For the administrator who issues keys",
        {&setup_command, &keygen_command, &list_command, &revoke_command, &renew_command,
         &declare_command, &publish_command, &split_command}},

@@ -16,7 +16,7 @@ class AgeRecipient final : public Command {
 
   int run(const Context& context) override {
     ops::Guard guard;
-    const ops::Recipients recipients = recipients_.load(context, guard, true);
+    const ops::Recipients recipients = recipients_.load(context, guard);
     const Strings followed = follow_ ? public_key_paths() : Strings();
     print(joined(make_age_recipients(context, recipients, followed), "\n") + "\n");
     if (!follow_) {

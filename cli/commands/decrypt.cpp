@@ -41,6 +41,8 @@ class Decrypt final : public Command {
     options.flag("--salvage", options_.salvage, "recover what is intact from a damaged file");
     options.value("--mode", "OCTAL", mode_, "set the outputs' permissions (default: 600)");
     files_.declare(options);
+    options.flag("--skip-denied", skip_denied_,
+                 "count the files that your keys do not open, and go on");
     declare_threads(options);
   }
 
@@ -53,14 +55,13 @@ class Decrypt final : public Command {
       throw usage_error("--test writes and removes nothing",
                         "leave out -o, -c, --output-dir, --update and --rm");
     }
-    if ((offset_ || length_ || options_.salvage) && (request.remove || request.update)) {
-      throw usage_error("--rm and --update need whole files",
-                        "leave them out with --offset, --length and --salvage");
-    }
     ops::Guard guard;
     ops::Keyring keyring = keys_.load(guard);
-    FileReport report(options_.test ? files_.style("test", "verified")
-                                    : files_.style("decrypt", "decrypted"));
+    FileReport::Style style =
+        options_.test ? files_.style("test", "verified") : files_.style("decrypt", "decrypted");
+    style.skip_denied = skip_denied_;
+    style.totals = style.totals || skip_denied_;
+    FileReport report(style);
     decrypt_files(context, guard, keyring, options_, request, report);
     return report.end();
   }
@@ -70,6 +71,7 @@ class Decrypt final : public Command {
   FileOptions files_;
   MaybeString offset_, length_, mode_;
   ops::DecryptOptions options_;
+  bool skip_denied_ = false;
 };
 
 }  // namespace

@@ -13,12 +13,13 @@ class Encrypt final : public Command {
  public:
   void declare(Options& options) override {
     recipients_.declare(options);
+    recipients_.declare_rules(options);
     options.flag_or_value("--compress", "LEVEL", std::to_string(format::default_compression_level),
                           compression_, "compress with zstd first, at level 1 to 19");
     options.flag("--armor", options_.armor, "write base64 text instead of binary");
     files_.declare(options);
     options.flag("--allow-wider", options_.allow_wider,
-                 "do not warn if a replaced file gets a wider policy");
+                 "accept that a replaced file gets a wider policy");
     declare_threads(options);
   }
 
@@ -38,9 +39,11 @@ class Encrypt final : public Command {
       }
     }
     ops::Guard guard;
-    const ops::Recipients recipients = recipients_.load(context, guard, true);
+    const ops::Audience audience = load_audience(
+        context, guard,
+        recipients_.request(guard, recipients_.rules_if_needed(true), true, request.dry_run));
     FileReport report(files_.style("encrypt", "encrypted"));
-    encrypt_files(context, guard, recipients, options_, request, report);
+    encrypt_files(context, guard, audience, options_, request, report);
     return report.end();
   }
 
@@ -55,7 +58,8 @@ class Encrypt final : public Command {
 
 const CommandInfo encrypt_command = {
     "encrypt", "encrypt files to a policy",
-    "cpabe encrypt -P PUBLIC (-p POLICY | --policy-file FILE) [OPTION]... [FILE]...",
+    "cpabe encrypt -P PUBLIC (-p POLICY | --policy-file FILE) [OPTION]... [FILE]...\n"
+    "cpabe encrypt [--rules FILE] [OPTION]... FILE...",
     "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
     "tar c records | cpabe encrypt -P acme/public.json -p audit --compress > records.tar.cpabe",
     make<Encrypt>};

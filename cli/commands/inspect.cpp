@@ -4,6 +4,7 @@
 #include "cli/options/passphrases.hpp"
 #include "cli/ui/describe.hpp"
 #include "format/stored_values.hpp"
+#include "ops/files/batch.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -42,6 +43,7 @@ class Inspect final : public Command {
  public:
   void declare(Options& options) override {
     options.operands(paths_, "FILE");
+    options.flag("-r,--recursive", recursive_, "describe the encrypted files inside directories");
     options.flag("--json", json_, "print one JSON object for each file");
     unlocker_.declare(options);
   }
@@ -53,7 +55,11 @@ class Inspect final : public Command {
     ops::Guard guard;
     const ops::AskPassphrase ask = unlocker_.has_file() ? unlocker_.asker(guard) : nullptr;
     int code = 0;
-    for (const std::string& path : paths_) {
+    const auto fail = [&](const Error& error) {
+      const int own = report(error);
+      code = code != 0 ? code : own;
+    };
+    for (const std::string& path : recursive_ ? with_files_inside(context, fail) : paths_) {
       const bool is_recipient =
           path.starts_with(format::age_recipient_start) && !io::status_of(path);
       const std::string shown = is_recipient ? in_quotes(path, 24) : io::InputFile::shown(path);
@@ -66,14 +72,25 @@ class Inspect final : public Command {
           show(path, shown, found);
         }
       } catch (const Error& error) {
-        const int own = report(error.about(shown));
-        code = code != 0 ? code : own;
+        fail(error.about(shown));
       }
     }
     return code;
   }
 
  private:
+  Strings with_files_inside(const Context& context,
+                            const std::function<void(const Error&)>& fail) const {
+    Strings all;
+    visit_inputs(context, paths_, ops::Selection::of_ciphertexts(true), [&](ops::Input input) {
+      // What is wrong with an operand is said when it is inspected.
+      const auto status = input.fault ? io::status_of(input.path) : std::nullopt;
+      status&& S_ISDIR(status->st_mode) ? fail(input.fault.value())
+                                        : all.push_back(std::move(input.path));
+    });
+    return all;
+  }
+
   void show(const std::string& path, const std::string& shown, const ops::Inspection& found) const {
     if (!json_) {
       return print(shown + ": " + std::string(name_of(found.kind)) + "\n" +
@@ -88,7 +105,7 @@ class Inspect final : public Command {
   }
 
   Strings paths_;
-  bool json_ = false;
+  bool recursive_ = false, json_ = false;
   Unlocker unlocker_;
 };
 
@@ -96,7 +113,7 @@ class Inspect final : public Command {
 
 const CommandInfo inspect_command = {
     "inspect", "describe an encrypted file, a key, a ledger or an age recipient",
-    "cpabe inspect [--json] (FILE | RECIPIENT)...",
+    "cpabe inspect [-r] [--json] (FILE | RECIPIENT)...",
     "cpabe inspect plan.pdf.cpabe ana.key\ncpabe inspect --json "
     "acme/public.json | jq -r .fingerprint",
     make<Inspect>};

@@ -107,6 +107,8 @@ class ExplainPolicy final : public Command {
     options.operands(operands_);
     options.value("--policy-file", "FILE", file_, "take the policy from FILE");
     options.value("--encoding", "NAME", encoding_, "that file's encoding, such as cp1251");
+    options.value("--path", "FILE", path_, "take the policy from the rule that this path gets");
+    rules_.declare_rules(options);
     options.values("-k,--key", "KEY", key_paths_, "try this key; may be repeated");
     options.values("--has", "ATTRIBUTE", has_, "try with this attribute; may be repeated");
     options.value("-P,--public-key", "PUBLIC", public_path_,
@@ -117,18 +119,61 @@ class ExplainPolicy final : public Command {
   }
 
   int run(const Context& context) override {
-    if (operands_.size() + (file_ ? 1 : 0) != 1) {
-      throw usage_error("give one policy, or --policy-file",
+    if (operands_.size() + (file_ ? 1 : 0) + (path_ ? 1 : 0) != 1) {
+      throw usage_error("give one policy, or --policy-file, or --path",
                         "put the policy in single quotes, as in: cpabe policy 'legal or finance'");
     }
+    if (rules_.named_rules() && !path_)
+      throw usage_error("--rules goes with --path", "name a path");
     check_policy_encoding(encoding_, file_.has_value());
     key_paths_ = ops::key_files_in(key_paths_);
     for (const std::string& path : key_paths_) keys_.push_back(format::load_secret_key(path));
+    if (path_) return explain_rule(context);
+    return explain(context, file_ ? ops::PolicyText::from_file(*file_, encoding_)
+                                  : ops::PolicyText{operands_[0]});
+  }
+
+ private:
+  // Once for each public key. A key is let in if any of them admits it.
+  int explain_rule(const Context& context) {
+    if (public_path_) throw usage_error("the rules name the public keys", "leave out -P");
+    const ops::Tree tree(rules_.required_rules());
+    const ops::Input file{path_.value()};
+    const auto side = file.path.ends_with(ops::ciphertext_suffix) ? ops::Tree::Side::encrypted
+                                                                  : ops::Tree::Side::plaintext;
+    const ops::Tree::Place place = concerning(io::InputFile::shown(file.path), [&] {
+      const auto found = tree.place_of(file, side);
+      return found && found->rule != nullptr ? *found : tree.require_policy(file, side);
+    });
+    const ops::Rule& rule = *place.rule;
+    Strings paths;
+    for (const ops::Glob& glob : rule.paths) paths.push_back(glob.text());
+    rule_facts_ = {{"rules", tree.rules_path()},
+                   {"rule_line", rule.line},
+                   {"rule_paths", paths},
+                   {"skip", rule.skip},
+                   {"encrypted", rule.skip ? Json() : Json(tree.encrypted_path(place))}};
+    if (!json_) {
+      print(printable(place.relative + " gets the rule on line " + std::to_string(rule.line) +
+                      " of " + tree.rules_path() + " (" + joined(paths, ", ") + ")") +
+            (rule.skip ? ", which skips it\n" : ":\n"));
+    }
+    if (rule.skip && json_) print_line(rule_facts_);
+    if (rule.skip) return 0;
+    const Strings public_keys = tree.public_keys();
+    int code = exit_denied;
+    for (std::size_t i = 0; i < public_keys.size(); ++i) {
+      rule_facts_["public_key"] = *(public_path_ = public_keys[i]);
+      if (!json_ && public_keys.size() > 1) print("\nunder " + printable(public_keys[i]) + ":\n");
+      code = std::min(code, explain(context, rule.policies[rule.policies.size() == 1 ? 0 : i]));
+    }
+    return code;
+  }
+
+  int explain(const Context& context, const ops::PolicyText& text) const {
     const format::PublicKey authority =
         public_path_ ? format::load_public_key(*public_path_) : stand_in();
     const format::Parameters& parameters = authority.parameters;
-    const ops::PolicyText text =
-        file_ ? ops::PolicyText::from_file(*file_, encoding_) : ops::PolicyText{operands_[0]};
     const policy::Access access = authority.state.access_for(
         text.parse(context, parameters.letter_case, authority.state.declared), context.clock);
     require_declared(authority.state.declared, access.policy);
@@ -156,6 +201,7 @@ class ExplainPolicy final : public Command {
       list_nodes(access.policy, holdings, 0, facts["tree"]);
       if (shown != nullptr) add_verdict(facts, *shown, access.policy);
       if (matrix_) add_matrix(facts, lsss);
+      facts.update(rule_facts_);
       print_line(facts);
     } else {
       std::string lines = printable(to_string(access.policy)) + "\n\n" +
@@ -171,7 +217,6 @@ class ExplainPolicy final : public Command {
     return shown != nullptr && shown->refusal ? exit_denied : 0;
   }
 
- private:
   // With no public key: the first key's authority or a default one, with nobody revoked.
   format::PublicKey stand_in() const {
     format::PublicKey key;
@@ -226,7 +271,9 @@ class ExplainPolicy final : public Command {
   }
 
   Strings operands_, key_paths_, has_;
-  MaybeString file_, encoding_, public_path_;
+  MaybeString file_, encoding_, public_path_, path_;
+  RecipientOptions rules_;
+  Json rule_facts_ = Json::object();
   bool case_sensitive_ = false, matrix_ = false, json_ = false;
   std::vector<format::SecretKey> keys_;
 };
@@ -235,7 +282,8 @@ class ExplainPolicy final : public Command {
 
 const CommandInfo policy_command = {
     "policy", "show how a policy is read, and whether a key satisfies it",
-    "cpabe policy (POLICY | --policy-file FILE) [-k KEY | --has ATTRIBUTE]... [OPTION]...",
+    "cpabe policy (POLICY | --policy-file FILE | --path FILE) [-k KEY | --has ATTRIBUTE]... "
+    "[OPTION]...",
     "cpabe policy 'dept = legal and 2 of (manager, level >= 3, auditor)' -k ana.key\n"
     "cpabe policy 'level in 3..7' --has 'level = 5' --matrix",
     make<ExplainPolicy>};

@@ -1,4 +1,7 @@
 #include "ops/files/rewrap.hpp"
+
+#include <unistd.h>
+
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
@@ -13,12 +16,16 @@ class Rewrap final : public Command {
     options.operands(request_.files, "FILE");
     keys_.declare(options);
     recipients_.declare(options);
+    recipients_.declare_rules(options);
+    options.value("-o,--output", "FILE", request_.output,
+                  "write to FILE, and leave the input as it is");
+    options.flag("-c,--stdout", to_stdout_, "write to standard output");
     options.value("--from", "POLICY", from_, "rewrap only the files that now have this policy");
     options.flag("--rekey", request_.rekey, "also encrypt the contents again, with a new file key");
     options.flag("-r,--recursive", request_.recursive,
                  "rewrap the encrypted files inside directories");
     options.flag("--allow-wider", request_.allow_wider,
-                 "do not warn about a wider policy or an added authority");
+                 "accept a wider policy or an added authority");
     options.flag("-f,--force", request_.force,
                  "allow dropping an authority, a revocation or expiry");
     options.flag("--dry-run", request_.dry_run,
@@ -28,38 +35,60 @@ class Rewrap final : public Command {
   }
 
   int run(const Context& context) override {
-    const Strings& files = request_.files;
-    if (files.empty() || std::count(files.begin(), files.end(), "-") != 0) {
-      throw usage_error("rewrap works in place, so it needs named files",
-                        "name the files, or a directory with -r");
-    }
+    choose_output();
     if (from_) request_.only_from = ops::PolicyText{*from_, "--from"};
     ops::Guard guard;
     ops::Keyring keyring = keys_.load(guard);
-    const ops::Recipients recipients = recipients_.load(context, guard, false);
+    const ops::Audience audience = load_audience(
+        context, guard,
+        recipients_.request(guard, recipients_.rules_if_needed(false), false, request_.dry_run));
     FileReport report({.verb = "rewrap",
                        .done = "rewrapped",
                        .json = json_,
                        .dry_run = request_.dry_run,
-                       .totals = true,
+                       .totals = !request_.output || request_.dry_run,
                        .forced = request_.force});
-    rewrap_files(context, keyring, recipients, request_, report);
+    rewrap_files(context, guard, keyring, audience, request_, report);
     return report.end();
   }
 
  private:
+  void choose_output() {
+    Strings& files = request_.files;
+    if (files.empty() && (request_.recursive || isatty(STDIN_FILENO) != 0)) {
+      throw usage_error("no file is named",
+                        "name the files, a directory with -r, or '-' for standard input");
+    }
+    if (to_stdout_ && request_.output)
+      throw usage_error("-o and -c exclude each other", "use one of them");
+    if (files.empty()) files = {"-"};
+    if (to_stdout_ || (!request_.output && std::ranges::count(files, "-") != 0))
+      request_.output = std::string("-");
+    if (!request_.output) return;
+    if (files.size() > 1 || request_.recursive) {
+      throw usage_error("-o, -c and standard input take one file",
+                        "leave them out to rewrap several files in place");
+    }
+    if (json_ && !request_.dry_run &&
+        (request_.output == "-" || request_.output == "/dev/stdout")) {
+      throw usage_error("--json and the file cannot both go to standard output",
+                        "name the output with -o");
+    }
+  }
+
   KeyOptions keys_;
   RecipientOptions recipients_;
   MaybeString from_;
   ops::RewrapRequest request_;
-  bool json_ = false;
+  bool to_stdout_ = false, json_ = false;
 };
 
 }  // namespace
 
 const CommandInfo rewrap_command = {
     "rewrap", "change who can open encrypted files, in place",
-    "cpabe rewrap -k KEY -P PUBLIC [-p POLICY] [OPTION]... FILE...",
+    "cpabe rewrap -k KEY -P PUBLIC [-p POLICY] [OPTION]... FILE...\n"
+    "cpabe rewrap [OPTION]... [-o FILE | -c] [-]",
     "cpabe rewrap -k acme/master.json -P acme/public.json -r archive\n"
     "cpabe rewrap -k ana.key -P acme/public.json -p 'legal or audit' plan.pdf.cpabe",
     make<Rewrap>};

@@ -8,12 +8,9 @@
 namespace cpabe::cli {
 namespace {
 
-// The XDG Base Directory Specification has a relative path ignored.
 std::optional<ops::OwnKeys> own_keys() {
-  const MaybeString config = from_environment("XDG_CONFIG_HOME"), home = from_environment("HOME");
-  if (config && config->starts_with('/')) return ops::OwnKeys{io::join(*config, "cpabe")};
-  if (home && home->starts_with('/')) return ops::OwnKeys{io::join(*home, ".config/cpabe")};
-  return std::nullopt;
+  const MaybeString directory = own_directory("XDG_CONFIG_HOME", ".config");
+  return directory ? std::optional(ops::OwnKeys{*directory}) : std::nullopt;
 }
 
 ops::KeySource require_default_keys() {

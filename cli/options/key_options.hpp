@@ -25,6 +25,9 @@ class KeyOptions {
  public:
   void declare(Options& options);
 
+  bool names_keys() const { return !paths_.empty() || !share_paths_.empty() || master_path_; }
+  void never_prompt(std::string why) { unlocker_.never_prompt(std::move(why)); }
+
   // The keyring asks this object for passphrases, so it must not outlive it.
   ops::Keyring load(ops::Guard& guard);
 

@@ -83,5 +83,7 @@ std::uint64_t read_number(const std::string& option, const std::string& text, st
 
 // An empty variable counts as unset.
 MaybeString from_environment(const char* name);
+// The directory "cpabe" in the one that an XDG variable names, or else in its default below HOME.
+MaybeString own_directory(const char* variable, const std::string& below_home);
 
 }  // namespace cpabe::cli

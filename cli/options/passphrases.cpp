@@ -26,6 +26,7 @@ ops::AskPassphrase Unlocker::asker(ops::Guard& guard) {
   return [this](const std::string& name) {
     if (file_ && !from_file_) from_file_ = ops::read_passphrase_file(*file_);
     if (from_file_) return *from_file_;
+    if (why_not_ask_) throw Error(Reason::system, *why_not_ask_);
     const SecretBytes typed = ask("Passphrase for " + name + ": ", "--passphrase-file");
     if (typed.empty()) throw ops::wrong_passphrase(name);
     return Passphrase::typed(typed);

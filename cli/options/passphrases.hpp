@@ -13,13 +13,16 @@ class Unlocker {
 
   bool has_file() const { return file_.has_value(); }
 
+  // From now on, needing to ask is an error with this text.
+  void never_prompt(std::string why) { why_not_ask_ = std::move(why); }
+
   // The results must not outlive this object.
   ops::AskPassphrase asker(ops::Guard& guard);
   // It does nothing to a key without a passphrase.
   ops::Unlock callback(ops::Guard& guard);
 
  private:
-  MaybeString file_;
+  MaybeString file_, why_not_ask_;
   std::optional<format::Passphrase> from_file_;  // a pipe can be read only once
 };
 

@@ -26,7 +26,7 @@ copyright() {
     sed '/^Format:/d' "/usr/share/doc/$package/copyright"
   done
 }
-header_libraries="libcli11-dev nlohmann-json3-dev"
+header_libraries="libcli11-dev nlohmann-json3-dev libtomlplusplus-dev"
 
 name=cpabe-$version-linux-$(uname -m)
 cmake --install . --strip --prefix "$work/$name" >/dev/null

@@ -29,13 +29,7 @@ Json access_json(const std::vector<format::Stanza>& stanzas) {
 std::string access_in_words(const char* label, const std::vector<format::Stanza>& stanzas) {
   std::string lines;
   for (const format::Stanza& stanza : stanzas) {
-    const auto& access = stanza.access;
-    lines += std::string("  ") + label + ": " +
-             (access ? printable(to_string(access->policy)) : "unknown") + "  (authority " +
-             to_hex(ByteView(stanza.authority).first(8));
-    if (access && !access->revoked.empty()) lines += "; revoked " + to_string(access->revoked);
-    if (access && access->date) lines += "; dated " + policy::format_date(*access->date);
-    lines += ")\n";
+    lines += std::string("  ") + label + ": " + format::access_in_words(stanza) + "\n";
   }
   return lines;
 }
@@ -55,6 +49,9 @@ void FileReport::discount(std::uint64_t not_needed) {
 }
 
 void FileReport::finished(const ops::FileResult& result) {
+  if (style_.skip_denied && result.error && exit_code_for(*result.error) == exit_denied) {
+    return finished({result.input, {}, Outcome::denied});
+  }
   ++counts_[result.outcome];
   if (result.error) {
     const int code = report(*result.error);
@@ -73,8 +70,8 @@ void FileReport::finished(const ops::FileResult& result) {
 }
 
 void FileReport::print_json(const ops::FileResult& result) const {
-  const std::array<std::string, 5> outcomes = {style_.done, "up-to-date", "kept", "other-policy",
-                                               "failed"};
+  const std::array<std::string, 6> outcomes = {style_.done,    "up-to-date", "kept",
+                                               "other-policy", "denied",     "failed"};
   Json object = {{"file", result.input},
                  {"output", result.output.empty() ? Json() : Json(result.output)},
                  {"result", outcomes.at(static_cast<std::size_t>(result.outcome))},
@@ -108,6 +105,7 @@ int FileReport::end() {
   if (const auto count = counts_[Outcome::kept]) line += "; " + with_commas(count) + " kept";
   if (const auto count = counts_[Outcome::other_policy])
     line += "; " + with_commas(count) + " with another policy";
+  if (const auto count = counts_[Outcome::denied]) line += "; " + with_commas(count) + " denied";
   if (const auto count = counts_[Outcome::failed]) line += "; " + with_commas(count) + " failed";
   if (const auto count = warnings_so_far()) line += "; " + counted(count, "warning");
   note(line);

@@ -16,6 +16,7 @@ class FileReport final : public ops::FileListener {
     bool progress = true;
     bool totals = false;
     bool forced = false;  // whether shut-out keys may get in without a warning, which is then noted
+    bool skip_denied = false;  // a denial is only counted
   };
 
   explicit FileReport(Style style) : style_(std::move(style)) {}

@@ -10,11 +10,7 @@ struct Treatment {
   std::string hint = {};
 };
 
-std::string for_the_shell(const std::string& text) {
-  std::string quoted = "'";
-  for (const char c : printable(text)) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
+std::string for_the_shell(const std::string& text) { return quoted_for_shell(printable(text)); }
 
 // The argument of an option such as --type, from the error's column and value.
 std::string for_column(const Error& error, const char* sign) {
@@ -88,6 +84,8 @@ Treatment treatment_of(const Error& error) {
       return {exit_failed, "add --force to replace what is out of date"};
     case output_needs_name:
       return {exit_usage, "name the output with -o"};
+    case needs_whole_file:
+      return {exit_usage, "leave out --rm and --update with --offset, --length and --salvage"};
     case input_is_directory:
       return {exit_usage, "add -r for each file in it, or pipe it through tar"};
     case binary_to_terminal:
@@ -97,9 +95,9 @@ Treatment treatment_of(const Error& error) {
     case changed_meanwhile:
       return {exit_failed, "run this again"};
     case origin_unknown:
-      return {
-          exit_failed,
-          "add --force to encrypt it again; later updates will then know whether it is current"};
+      return {exit_failed,
+              "'cpabe decrypt -u' compares the two, and marks the input if they are the same; to "
+              "replace the output all the same, give --force without --update"};
     case output_edited:
       return {exit_failed, "to replace it all the same, give --force without --update"};
     case payload_damaged:
@@ -184,6 +182,58 @@ Treatment treatment_of(const Error& error) {
               "add --force"};
     case policy_needed:
       return {exit_usage, policy_for_each(error.values())};
+
+    case rules_untrusted:
+      return {exit_failed,
+              "check what it says; then make it yours and run 'chmod o-w' on it, or name it with "
+              "--rules"};
+    case no_rule:
+      return {exit_usage,
+              "give it a rule with a policy, or one with skip = true for -r to pass it"};
+    case outside_rules:
+      return {exit_usage, "give its policy with -p"};
+    case not_of_rules:
+      return {exit_usage, "leave out -P; to do without the rules, give both -P and -p"};
+    case authorities_changed:
+      return {exit_damaged,
+              "ask the authority for its fingerprint, not by way of this tree; then confirm it "
+              "once, with 'cpabe status --fingerprint FP'"};
+    case authorities_not_remembered:
+      return {exit_failed,
+              "set XDG_STATE_HOME to a directory that you can write, or give --fingerprint"};
+    case public_key_older:
+      return {exit_failed,
+              "get the newest public key; if this one is right, confirm it with --fingerprint"};
+    case widening_refused:
+      return {exit_failed, "check who changed the rules; if you intend this, add --allow-wider"};
+    case rules_would_readmit:
+      return {exit_failed,
+              "use the authority's newest public.json, and check the clock; after 'cpabe revoke "
+              "--undo', run 'cpabe rewrap -P PUBLIC --force' first"};
+    case rules_would_drop:
+      return {exit_failed,
+              "add that authority's public key; if you intend to drop it, run 'cpabe rewrap "
+              "--force' first"};
+    case wider_than_rule:
+      return {exit_failed,
+              "anyone can plant such a file; 'cpabe rewrap' gives it its rule's access, and "
+              "--allow-wider edits it as it is"};
+    case newer_elsewhere:
+      return {exit_failed,
+              "compare them with: cpabe decrypt -c " + for_the_shell(error.values().at(0)) +
+                  " | diff - " + for_the_shell(error.values().at(1)) +
+                  "\n  then run decrypt -f to keep the first, or encrypt -f without -u "
+                  "to keep the second"};
+    case edit_keeps_policy:
+      return {exit_usage, "leave out -p and --armor; 'cpabe rewrap' changes a policy"};
+    case no_private_place:
+      return {exit_failed, "set XDG_RUNTIME_DIR to a directory outside the tree"};
+    case merge_refused:
+      return {exit_failed,
+              "the file is left as ours; choose a side with 'git checkout --ours' or '--theirs', "
+              "check it with 'cpabe status', and bring in the rest with 'cpabe edit'"};
+    case merge_conflict:
+      return {exit_failed, "resolve it with: cpabe edit " + for_the_shell(error.values().at(0))};
 
     case dash_as_policy:
       return {exit_usage, "'--policy-file -' reads one from standard input"};

@@ -1,5 +1,7 @@
 #include "cli/ui/signals.hpp"
 
+#include <poll.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -17,6 +19,7 @@ termios usual_settings, hidden_settings;
 std::string_view current_prompt;
 std::atomic<int> hidden_terminal = -1;
 struct sigaction outer_suspend_action;
+std::atomic<pid_t> running_child = 0;
 
 // A signal that the caller ignores, as nohup does, stays ignored.
 void handle(int signal_number, void (*handler)(int)) {
@@ -30,7 +33,21 @@ void restore_echo() {
     tcsetattr(terminal, TCSAFLUSH, &usual_settings);
 }
 
-void undo_and_die(int signal_number) {
+void end_child(pid_t child) {
+  constexpr int most_milliseconds = 2000;
+  kill(child, SIGTERM);
+  for (int waited = 0; waitpid(child, nullptr, WNOHANG) == 0; ++waited) {
+    if (waited == most_milliseconds) kill(child, SIGKILL);
+    poll(nullptr, 0, 1);
+  }
+}
+
+void undo_and_die(int signal_number, siginfo_t* origin, void* /*context*/) {
+  if (const pid_t child = running_child; child != 0) {
+    if (origin->si_code == SI_KERNEL && (signal_number == SIGINT || signal_number == SIGQUIT))
+      return;
+    end_child(child);
+  }
   io::remove_temporary_files();
   restore_echo();
   std::signal(signal_number, SIG_DFL);
@@ -65,7 +82,28 @@ void suspend(int signal_number) {
 }  // namespace
 
 void handle_interrupts() {
-  for (const int signal_number : io::interrupts) handle(signal_number, undo_and_die);
+  struct sigaction action = {}, outer = {};
+  action.sa_sigaction = undo_and_die;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int signal_number : io::interrupts) {
+    sigaction(signal_number, &action, &outer);
+    if (outer.sa_handler == SIG_IGN) sigaction(signal_number, &outer, nullptr);
+  }
+}
+
+WatchedChild::WatchedChild(const std::function<pid_t()>& start) {
+  std::signal(SIGCHLD, SIG_DFL);  // if our parent ignores it, the child would leave no status
+  running_child = id_ = start();
+}
+
+WatchedChild::~WatchedChild() { running_child = 0; }
+
+int WatchedChild::wait() const {
+  int status = 0;
+  while (waitpid(id_, &status, 0) < 0) {
+    if (errno != EINTR) throw io::system_failure("wait for it", "another program");
+  }
+  return status;
 }
 
 HiddenTyping::HiddenTyping(int terminal, const std::string& prompt) {

@@ -1,12 +1,31 @@
 // What the process undoes when a signal ends or suspends it.
 #pragma once
 
+#include <sys/types.h>
+
+#include <functional>
 #include <string>
 
 namespace cpabe::cli {
 
 // An interrupt then removes temporary files, and gives the terminal its echo back.
 void handle_interrupts();
+
+// A child process. While it runs, Ctrl-C and Ctrl-\ at the terminal are its business alone, since
+// editors use those keys. Any other interrupt ends the child first, so that it writes no more.
+class WatchedChild {
+ public:
+  // Call it under a HoldInterrupts.
+  explicit WatchedChild(const std::function<pid_t()>& start);
+  WatchedChild(const WatchedChild&) = delete;
+  WatchedChild& operator=(const WatchedChild&) = delete;
+  ~WatchedChild();
+
+  int wait() const;  // returns the status, as waitpid(2) gives it
+
+ private:
+  pid_t id_;
+};
 
 // Shows a prompt, and while this lives the terminal does not echo. It waits until the process is in
 // the foreground. After a suspension it hides typing again, and repeats the prompt.

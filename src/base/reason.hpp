@@ -18,6 +18,7 @@ enum class Reason {
   output_exists,
   output_outdated,
   output_needs_name,
+  needs_whole_file,
   input_is_directory,
   binary_to_terminal,
   ciphertext_to_terminal,
@@ -70,6 +71,24 @@ enum class Reason {
   update_would_readmit,
   access_unknown,
   policy_needed,
+
+  // Rules for a tree, editing and merging
+  rules_untrusted,
+  no_rule,
+  outside_rules,
+  not_of_rules,
+  authorities_changed,
+  authorities_not_remembered,
+  public_key_older,
+  widening_refused,
+  rules_would_readmit,
+  rules_would_drop,
+  wider_than_rule,
+  newer_elsewhere,  // values: the encrypted file, and the plaintext
+  edit_keeps_policy,
+  no_private_place,
+  merge_refused,
+  merge_conflict,  // values: the file
 
   // Policies and attributes
   doubtful_policy,

@@ -64,6 +64,12 @@ std::string in_quotes(std::string_view text, std::size_t longest) {
   return "'" + printable(text.substr(0, size)) + (size < text.size() ? "...'" : "'");
 }
 
+std::string quoted_for_shell(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {

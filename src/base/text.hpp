@@ -25,6 +25,9 @@ std::string printable(std::string_view text);
 // The same between quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text, std::size_t longest = 72);
 
+// As one word for sh(1).
+std::string quoted_for_shell(std::string_view text);
+
 // In terminal columns.
 std::size_t display_width(std::string_view text);
 

@@ -123,6 +123,12 @@ bool is_ciphertext(FileKind kind) {
   return kind == FileKind::ciphertext || kind == FileKind::armored_ciphertext;
 }
 
+bool is_secret(FileKind kind) {
+  return kind == FileKind::master_key || kind == FileKind::user_key || kind == FileKind::share ||
+         kind == FileKind::request_key || kind == FileKind::classic_master_key ||
+         kind == FileKind::classic_user_key;
+}
+
 std::string_view name_of(FileKind kind) { return naming_of(kind).words; }
 
 std::string_view kind_field(FileKind kind) { return naming_of(kind).field; }

@@ -43,6 +43,8 @@ inline constexpr std::size_t identifying_bytes = 4096;
 FileKind identify(ByteView start);
 FileKind identify_file(const io::Path& path);  // `unknown` for what cannot be read
 bool is_ciphertext(FileKind kind);
+// Whether it opens files, or helps to make what does.
+bool is_secret(FileKind kind);
 
 std::string_view name_of(FileKind kind);  // "a public key"
 

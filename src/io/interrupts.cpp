@@ -5,6 +5,8 @@
 
 #include <atomic>
 
+#include "io/system.hpp"
+
 namespace cpabe::io {
 namespace {
 
@@ -30,7 +32,7 @@ void remove_temporary_files() {
   dying = true;
   while (holds != 0) poll(nullptr, 0, 1);  // those are other threads': a holder takes no signal
   for (const auto& slot : registered) {
-    if (const Path* const path = slot.load()) unlinkat(path->base(), path->relative(), 0);
+    if (const Path* const path = slot.load()) remove_all(*path);
   }
 }
 

@@ -27,7 +27,7 @@ class HoldInterrupts {
   sigset_t blocked_before_;
 };
 
-// Registers a file for clean-up while this lives. Make both under a HoldInterrupts.
+// Registers a file or a directory for clean-up while this lives. Make both under a HoldInterrupts.
 class RemoveOnInterrupt {
  public:
   explicit RemoveOnInterrupt(Path path);

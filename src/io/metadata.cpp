@@ -98,6 +98,14 @@ bool copy_metadata_where_allowed(int from, int to, const std::string& subject) {
   return has_attributes && has_mode;
 }
 
+void make_time_unique(int file) {
+  const auto status = status_of(file);
+  if (!status) return;
+  const std::array<timespec, 2> times = {
+      timespec{0, UTIME_OMIT}, timespec{status->st_mtim.tv_sec, status->st_mtim.tv_nsec + 1}};
+  futimens(file, times.data());
+}
+
 std::optional<std::string> read_label(int file, const char* name) {
   std::array<char, 256> value;
   const ssize_t size = fgetxattr(file, name, value.data(), value.size());

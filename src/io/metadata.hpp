@@ -14,6 +14,10 @@ void copy_metadata(int from, int to, const std::string& subject);
 // some of those. Returns false if something is lost; nobody then gains a permission by it.
 bool copy_metadata_where_allowed(int from, int to, const std::string& subject);
 
+// Adds a nanosecond to the modification time, so that a write within the same tick of the clock
+// still changes it. A failure is ignored.
+void make_time_unique(int file);
+
 // One extended attribute, where the file system has them. A failure to write it is ignored.
 std::optional<std::string> read_label(int file, const char* name);
 void try_to_label(int file, const char* name, const std::string& value);

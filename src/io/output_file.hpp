@@ -30,6 +30,7 @@ class OutputFile final : public Sink {
   static constexpr std::string_view temporary_prefix = ".cpabe-tmp-";
 
   bool is_direct() const { return direct_; }
+  const Path& path() const { return path_; }
   bool is_terminal() const;
   int descriptor() const { return file_.get(); }
 

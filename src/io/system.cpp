@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 #include "base/text.hpp"
@@ -37,7 +38,43 @@ const char* hint_for(int code) {
   }
 }
 
+Birth birth_at(int base, const char* name) {
+  struct statx status = {};
+  if (statx(base, name, AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0) return {};
+  const bool has_time = (status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec > 0;
+  const auto seconds = static_cast<std::uint64_t>(status.stx_btime.tv_sec);
+  return {status.stx_ino, has_time ? seconds * 1'000'000'000 + status.stx_btime.tv_nsec : 0};
+}
+
+// With system calls alone: readdir(3) allocates.
+bool remove_all_at(int base, const char* name) {
+  if (unlinkat(base, name, 0) == 0 || errno == ENOENT) return true;
+  const Descriptor directory(openat(base, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!directory) return unlinkat(base, name, 0) == 0;
+  alignas(dirent64) std::array<char, 1024> entries;
+  for (ssize_t size = 0;
+       (size = getdents64(directory.get(), entries.data(), entries.size())) > 0;) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* const entry = reinterpret_cast<const dirent64*>(entries.data() + at);
+      const std::string_view inner = entry->d_name;
+      if (inner != "." && inner != "..") remove_all_at(directory.get(), entry->d_name);
+      at += entry->d_reclen;
+    }
+  }
+  return unlinkat(base, name, AT_REMOVEDIR) == 0;
+}
+
 }  // namespace
+
+Birth birth_of(int descriptor) { return birth_at(descriptor, ""); }
+Birth birth_of(const Path& path) { return birth_at(path.base(), path.relative()); }
+
+bool remove_all(const Path& path) { return remove_all_at(path.base(), path.relative()); }
+
+std::string absolute(const std::string& path) {
+  std::error_code no_working_directory;
+  return std::filesystem::absolute(path, no_working_directory).lexically_normal();
+}
 
 Error system_failure(const char* action, const std::string& subject, int code) {
   const std::string reason = std::generic_category().message(code);

@@ -48,11 +48,20 @@ std::uint64_t last_change(const Status& status);
 // Whether the two are of one file, with no change to it in between. Two absent ones are.
 bool is_unchanged(const std::optional<Status>& before, const std::optional<Status>& after);
 
+// What tells a file from every other that has had its inode. Both are zero for a missing file.
+struct Birth {
+  std::uint64_t inode = 0;
+  std::uint64_t time = 0;  // counted as above, and zero where the file system does not keep it
+};
+Birth birth_of(int descriptor);
+Birth birth_of(const Path& path);
+
 // Also waits on a descriptor that someone else has made non-blocking.
 void write_all(int descriptor, ByteView bytes, const std::string& subject);
 void wait_until_ready(int descriptor, short events);
 
 std::string resolved(const std::string& path);  // absolute, and through any links
+std::string absolute(const std::string& path);  // by its text alone
 
 std::vector<std::string> names_in(const Path& directory);  // sorted
 bool are_one_file(const Path& a, const Path& b);           // as two hard links are
@@ -65,6 +74,9 @@ void rename_without_replacing(const std::string& from, const std::string& to);
 void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes);
 
 void remove_file(const Path& path);
+// A file, or a directory with all that is in it. It follows no link, and a signal handler may call
+// it. Returns false, with errno set, if something is left.
+bool remove_all(const Path& path);
 // Returns false if `to` exists. The caller syncs its directory.
 bool rename_if_free(const Path& from, const Path& to);
 

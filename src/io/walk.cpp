@@ -62,7 +62,7 @@ void Walker::walk(const Root& root, const Visit& visit,
     const Path path = locate(root, relative);
     const auto status = link_status_of(path);
     if (!status) throw system_failure("open", path.text());
-    S_ISDIR(status->st_mode) ? list(relative + "/") : visit(path, relative, *status);
+    if (visit(path, relative, *status) && S_ISDIR(status->st_mode)) list(relative + "/");
   };
   for (pending.emplace_back(); !pending.empty();) {
     const std::string relative = std::move(pending.back());

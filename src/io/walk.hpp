@@ -21,10 +21,10 @@ struct Root {
 class Walker {
  public:
   // `relative` is to the root.
-  using Visit = std::function<void(const Path&, const std::string& relative, const Status&)>;
+  using Visit = std::function<bool(const Path&, const std::string& relative, const Status&)>;
 
-  // Visits everything but the directories, in order of name. What cannot be read is reported to
-  // `fail`, and the walk goes on.
+  // Visits everything in order of name, and enters each directory for which `visit` returns true.
+  // What cannot be read is reported to `fail`, and the walk goes on.
   void walk(const Root& root, const Visit& visit, const std::function<void(const Error&)>& fail);
 
   // Finds again what a walk has visited. The result holds its directory open.

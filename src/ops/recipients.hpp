@@ -26,7 +26,8 @@ class Recipient {
   format::PublicKey key_;
   Digest id_;
   std::optional<policy::Node> policy_;
-  mutable Pool<format::Wrapper> wrappers_;
+  // Copies share these, so that all the policies of an authority use the same tables.
+  std::shared_ptr<Pool<format::Wrapper>> wrappers_ = std::make_shared<Pool<format::Wrapper>>();
 };
 
 struct RecipientRequest {
@@ -44,6 +45,16 @@ class Recipients {
   // authority, both take on the stricter revocations and expiry. `name` is how messages call it.
   void add(const Context& context, format::PublicKey key, const std::string& name,
            std::optional<policy::Node> tree);
+
+  // The same public keys, with one policy for all or one for each.
+  Recipients with_policies(const Context& context, std::span<const PolicyText> policies) const;
+  // One for each of a file's stanzas whose authority is among these, with that stanza's policy.
+  Recipients with_policies_of(std::span<const format::Stanza> stanzas) const;
+
+  // Takes on the revocations and the expiry of other public keys, which must be of these
+  // authorities, or of a file that a key has verified.
+  void tighten_by(const Context& context, const Recipients& others);
+  void tighten_by(std::span<const format::Stanza> stanzas);
 
   const std::deque<Recipient>& all() const { return all_; }
 

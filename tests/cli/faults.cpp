@@ -184,6 +184,10 @@ int fchmod(int file, mode_t mode) noexcept { return change("fchmod", file, mode)
 int fchown(int file, uid_t user, gid_t group) noexcept {
   return change("fchown", file, user, group);
 }
+// It belongs to a decrypted file's label.
+int futimens(int file, const timespec times[2]) noexcept {
+  return change_as("label", "futimens", file, times);
+}
 int fremovexattr(int file, const char* name) noexcept { return change("fremovexattr", file, name); }
 
 int fsetxattr(int file, const char* name, const void* value, size_t size, int flags) noexcept {

@@ -11,6 +11,7 @@ from cli.harness import cpabe, encrypt, environment, need_curve, objects, write
 from machines import ROOT
 
 PAGES = sorted(path.name for path in (ROOT / "man").glob("*.[157]"))
+SPECIFICATIONS = ["cpabe-format.5", "cpabe-curves.5"]
 COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
 # An example may quote single lines of what these print, as it may of messages.
 LONG_REPORTS = r"cpabe (inspect|policy|keygen .*--dry-run)('[^']*'|[^'|])*"
@@ -26,7 +27,9 @@ def examples(page):
     for block in re.findall(
         r"^\.Bd -literal\n(\$ .*?)^\.Ed", source(page), re.MULTILINE | re.DOTALL
     ):
-        for line in block.replace("\\(ga", "`").replace("\\e", "\\").splitlines():
+        for line in (
+            block.replace("\\(ga", "`").replace("\\&", "").replace("\\e", "\\").splitlines()
+        ):
             if line.startswith("$ "):
                 found.append([line[2:], []])
             elif line.startswith("> ") or found[-1][0].endswith("\\"):
@@ -86,7 +89,7 @@ def papers():
     write("phrase.txt", "correct horse\n")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if not page.endswith(".5")])
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in SPECIFICATIONS])
 def test_manual_examples(papers, page):
     if any("bn254" in command for command, _ in examples(page)):
         need_curve("bn254")

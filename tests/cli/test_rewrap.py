@@ -144,3 +144,34 @@ def test_it_keeps_the_files_metadata_but_for_the_time():
     )
     assert {name: os.getxattr(path, name) for name in attributes} == attributes
     assert after.st_mtime > 1
+
+
+FILTER = ["rewrap", "-k", "ana.key", "-P", PUBLIC]
+
+
+@pytest.mark.parametrize("form", [[], ["--armor"], ["--compress"]], ids=str)
+@pytest.mark.parametrize("change", [["-p", "staff and level = 4"], ["--rekey"], []], ids=str)
+def test_as_a_filter(form, change):
+    data = os.urandom(200_000)
+    before = sealed("staff", *form, data=data).read_bytes()
+    after = cpabe(*FILTER, *change, "-", stdin=before).stdout
+    assert (after == before) == (not change) and decrypt(stdin=after).stdout == data
+    assert inspect(write("after", after))["armored"] == (form == ["--armor"])
+    # A download that broke off must not pass for the whole.
+    cpabe(*FILTER, *change, stdin=before[:-3000], expect=4)
+    cpabe(*FILTER, *change, "-o", "out", stdin=before[:-3000], expect=4)
+    assert not os.path.exists("out")
+
+
+def test_a_filter_has_the_checks_of_a_rewrap_in_place():
+    old = write("old.json", Path(PUBLIC).read_bytes())
+    keygen("bo", "staff"), cpabe("revoke", "-a", "acme", "bo")
+    path = sealed("staff")
+    before = path.read_bytes()
+    result = cpabe("rewrap", "-k", "ana.key", "-P", old, "-c", path, expect=1, says="back in")
+    assert result.stdout == b""
+    cpabe(*FILTER, "-p", "staff or x", "-o", "out", path, says="may widen")
+    cpabe(*FILTER, "-o", "out", path, expect=1, says="already exists")
+    cpabe(*FILTER, "-fo", path, path, expect=1, says="is an input")
+    cpabe(*FILTER, "-c", path, path, expect=2, says="take one file")
+    assert path.read_bytes() == before

@@ -82,7 +82,8 @@ def test_an_output_without_a_record_is_not_called_current():
     os.utime("a.cpabe", FUTURE)
     command = ["encrypt", "-P", "acme/public.json", "-p", "staff", "-u", "a"]
     assert objects(*command, says="nothing shows")[0]["result"] == "kept"
-    assert objects(*command, "-f")[0]["result"] == "encrypted"
+    assert objects(*command, "-f", says="nothing shows")[0]["result"] == "kept"
+    encrypt("staff", "-f", "a")
     assert objects(*command)[0]["result"] == "up-to-date"
 
 
@@ -101,7 +102,7 @@ def test_an_update_keeps_the_mode_and_the_acl():
 def test_newer_contents_from_elsewhere_are_not_replaced_by_what_was_decrypted():
     decrypt(sealed("staff", data=b"first"))
     sealed("staff", data=b"a colleague's")
-    encrypt("staff", "-uf", "file", expect=1, says="file.cpabe: has been replaced since file")
+    encrypt("staff", "-uf", "file", expect=1, says="file.cpabe: came from elsewhere after file")
     assert decrypt("-c", "file.cpabe").stdout == b"a colleague's"
 
 

@@ -154,6 +154,13 @@ def save_the_ledger_as_utf16():
     write("acme/ledger.jsonl", Path("acme/ledger.jsonl").read_text().encode("utf-16"))
 
 
+def write_rules():
+    rule = '[[rule]]\npath = "*"\npolicy = "x"\n'
+    write("docs/.cpabe.toml", f'public_key = "../{PUBLIC}"\noutput_dir = "../out"\n' + rule)
+    # The first use goes on with a warning if it cannot remember the authority.
+    cpabe("status", "--rules", "docs/.cpabe.toml", expect=1)
+
+
 ENCRYPT = f"cpabe encrypt -P {PUBLIC} -p staff"
 DECRYPT = "cpabe decrypt -k ana.key"
 REWRAP = f"cpabe rewrap -k ana.key -P {PUBLIC} -p x"
@@ -280,6 +287,12 @@ SCENARIOS = {
         removes={"docs/one": "out/docs/one.cpabe", "docs/sub/two": "out/docs/sub/two.cpabe"},
         redo="-f",
     ),
+    "encrypt-by-rules": Scenario(
+        "cpabe encrypt --rules docs/.cpabe.toml -ufr -j2 docs",
+        {"out/one.cpabe": is_ciphertext, "out/sub/two.cpabe": is_ciphertext},
+        prepare=write_rules,
+        goal=lambda: cpabe("status", "--rules", "docs/.cpabe.toml"),
+    ),
     "decrypt": Scenario(
         f"{DECRYPT} --rm file.cpabe",
         {"file": is_plaintext},
@@ -299,6 +312,12 @@ SCENARIOS = {
         f"{REWRAP} --rekey file.cpabe",
         {"file.cpabe": is_ciphertext},
         goal=lambda: has_policy("x", "file.cpabe"),
+    ),
+    "rewrap-filter": Scenario(
+        f"{REWRAP} -o other.cpabe file.cpabe",
+        {"other.cpabe": is_ciphertext},
+        redo="-f",
+        goal=lambda: has_policy("x", "other.cpabe"),
     ),
     "cpabe-setup": Scenario(
         "cpabe-setup -p docs/pub -m docs/master",

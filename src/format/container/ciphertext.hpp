@@ -36,11 +36,14 @@ struct UnverifiedHeader {
   Header header;
   bool armored;
   std::uint64_t written;  // when its contents were, as Header::written counts it
+  io::Status status;
   std::optional<std::uint64_t> payload_size;  // if it was asked for, and the file can be read whole
 };
 
 // Nothing if it is no encrypted file, or cannot be read. The size costs a read of all of any armor.
 std::optional<UnverifiedHeader> peek_header(const io::Path& path, bool with_payload_size = false);
+// The same with the size, but it throws if it cannot give both.
+UnverifiedHeader read_unverified_header(const io::Path& path);
 
 class CiphertextWriter final : public io::Sink {
  public:

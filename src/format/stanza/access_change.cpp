@@ -40,6 +40,19 @@ void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
   }
 }
 
+void compare_each_pair(const OfOneAuthority& stanzas, AccessChange& change) {
+  for (const policy::Access* before : stanzas.before) {
+    for (const policy::Access* after : stanzas.after) {
+      const policy::RetiredSerials& retired = after->retired;
+      change.revokes_more =
+          change.revokes_more ||
+          !shut_out_by(*after, retired).without(shut_out_by(*before, retired)).empty();
+      change.expiry_added = change.expiry_added || (after->date && !before->date);
+      change.expiry_dropped = change.expiry_dropped || (before->date && !after->date);
+    }
+  }
+}
+
 bool are_same(const OfOneAuthority& stanzas, bool by_dates) {
   const auto is_same = [&](const policy::Access* a, const policy::Access* b) {
     if (by_dates) return *a == *b;
@@ -55,6 +68,7 @@ bool are_same(const OfOneAuthority& stanzas, bool by_dates) {
 }  // namespace
 
 AccessChange compare_access(std::span<const Stanza> before, std::span<const Stanza> after) {
+  AccessChange change;
   std::map<Digest, OfOneAuthority> authorities;
   for (const Stanza& stanza : before) {
     OfOneAuthority& own = authorities[stanza.authority];
@@ -62,11 +76,12 @@ AccessChange compare_access(std::span<const Stanza> before, std::span<const Stan
     own.has_unknown = own.has_unknown || !stanza.access;
   }
   for (const Stanza& stanza : after) {
-    authorities[stanza.authority].after.push_back(&stanza.access.value());
+    if (stanza.access) authorities[stanza.authority].after.push_back(&*stanza.access);
+    if (!stanza.access)
+      change.added.push_back(stanza.authority);  // nothing is known of whom it admits
   }
 
-  AccessChange change;
-  change.same = change.same_but_for_dates = true;
+  change.same = change.same_but_for_dates = change.added.empty();
   for (const auto& [authority, stanzas] : authorities) {
     change.same = change.same && are_same(stanzas, true);
     change.same_but_for_dates = change.same_but_for_dates && are_same(stanzas, false);
@@ -77,6 +92,7 @@ AccessChange compare_access(std::span<const Stanza> before, std::span<const Stan
       continue;
     }
     compare_revocations(stanzas, change);
+    compare_each_pair(stanzas, change);
     policy::Node old_policy = any_policy_of(stanzas.before),
                  new_policy = any_policy_of(stanzas.after);
     if (!is_shown_to_imply(new_policy, old_policy)) {

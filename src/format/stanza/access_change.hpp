@@ -22,6 +22,10 @@ struct AccessChange {
   std::vector<Digest> added, dropped;  // authorities
   policy::RangeSet unrevoked;          // serials, of any authority that stays
   bool expiry_undone = false;          // a date is earlier, or gone
+  bool expiry_dropped = false;         // it is gone
+
+  // The other way: the new file shuts out serials that the old one did not, or has gained a date.
+  bool revokes_more = false, expiry_added = false;
 
   bool readmits() const { return !unrevoked.empty() || expiry_undone; }
   // Whether every key that opens the new file is shown to open the old one.

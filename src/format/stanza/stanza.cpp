@@ -2,6 +2,7 @@
 
 #include <sodium/crypto_aead_chacha20poly1305.h>
 
+#include "base/text.hpp"
 #include "format/stored_values.hpp"
 
 namespace cpabe::format {
@@ -38,6 +39,15 @@ Secret wrapping_key(const Secret& seed, const Digest& context, ByteView capsule,
 }
 
 }  // namespace
+
+std::string access_in_words(const Stanza& stanza) {
+  const auto& access = stanza.access;
+  std::string words = (access ? printable(to_string(access->policy)) : "unknown") +
+                      "  (authority " + to_hex(ByteView(stanza.authority).first(8));
+  if (access && !access->revoked.empty()) words += "; revoked " + to_string(access->revoked);
+  if (access && access->date) words += "; dated " + policy::format_date(*access->date);
+  return words + ")";
+}
 
 std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss,
                       Container container) {

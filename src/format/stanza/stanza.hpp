@@ -25,6 +25,9 @@ struct Stanza {
   Container container = Container::cpabe;
 };
 
+// Its policy, authority, revocations and date, on one line that is ready to print.
+std::string access_in_words(const Stanza& stanza);
+
 std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss,
                       Container container = Container::cpabe);
 

@@ -122,11 +122,13 @@ TreeReaders readers_of_tree(const std::string& path, const Digest& authority,
   ReaderGrouping grouping(keys);
   const auto visit = [&](const io::Path& file, const std::string& /*relative*/,
                          const io::Status& status) {
+    if (S_ISDIR(status.st_mode)) return true;
     if (concerning(printable(file.text()), [&] { return is_worth_reading(file, status); })) {
       grouping.add(file.text(), FileAccess::read(file, authority));
     } else {
       ++readers.other_files;
     }
+    return false;
   };
   const auto status = path == "-" ? std::nullopt : io::status_of(path);
   if (status && S_ISDIR(status->st_mode)) {

@@ -26,22 +26,23 @@ const char* reason_to_skip(const io::Path& path, const io::Status& status) {
   return reserved ? "it is named like one of cpabe's temporary files" : nullptr;
 }
 
-void gather_directory(const Context& context, const io::Root& top,
-                      const std::function<bool(const io::Path&)>& takes,
-                      std::vector<Input>& inputs) {
+void visit_directory(const Context& context, const io::Root& top, const Selection& selection,
+                     const std::function<void(Input)>& visit) {
   const auto root = std::make_shared<const io::Root>(top);
-  const auto visit = [&](const io::Path& path, const std::string& relative,
-                         const io::Status& status) {
+  const auto look = [&](const io::Path& path, const std::string& relative,
+                        const io::Status& status) {
+    Input input{path.text(), status, {}, root, relative};
+    if (selection.passes_over && selection.passes_over(input)) return false;
+    if (S_ISDIR(status.st_mode)) return true;
     if (const char* const reason = reason_to_skip(path, status)) {
       context.warn(Error(Reason::skipped_in_walk, std::string("skipped, because ") + reason)
                        .about(printable(path.text())));
-    } else if (takes(path)) {
-      inputs.push_back({path.text(), status, {}, root, relative});
+    } else if (!selection.takes || selection.takes(input, path)) {
+      visit(std::move(input));
     }
+    return false;
   };
-  io::Walker().walk(top, visit, [&](const Error& error) {
-    inputs.push_back({top.path, {}, error});
-  });
+  io::Walker().walk(top, look, [&](const Error& error) { visit({top.path, {}, error}); });
 }
 
 unsigned most_files_at_once() {
@@ -151,21 +152,32 @@ std::string Input::relative() const {
   return io::join(name == "." || name == ".." || name == "/" ? "" : name, below_root);
 }
 
-std::vector<Input> gather(const Context& context, std::span<const std::string> paths,
-                          bool recursive, const std::function<bool(const io::Path&)>& takes) {
-  std::vector<Input> inputs;
+Selection Selection::of_ciphertexts(bool recursive, PassesOver passes_over) {
+  return {recursive,
+          [](const Input&, const io::Path& path) { return claims_to_be_ciphertext(path); },
+          std::move(passes_over)};
+}
+
+void visit_inputs(const Context& context, std::span<const std::string> paths,
+                  const Selection& selection, const std::function<void(Input)>& visit) {
   for (const std::string& path : paths) {
     Input input{path, path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path)};
     if (!input.status) {
       input.fault = io::system_failure("open", io::InputFile::shown(path));
-    } else if (S_ISDIR(input.status->st_mode) && recursive && path != "-") {
-      gather_directory(context, {path, io::FileId::of(*input.status)}, takes, inputs);
+    } else if (S_ISDIR(input.status->st_mode) && selection.recursive && path != "-") {
+      visit_directory(context, {path, io::FileId::of(*input.status)}, selection, visit);
       continue;
     } else if (S_ISDIR(input.status->st_mode)) {
       input.fault = Error(Reason::input_is_directory, "is a directory");
     }
-    inputs.push_back(std::move(input));
+    visit(std::move(input));
   }
+}
+
+std::vector<Input> gather(const Context& context, std::span<const std::string> paths,
+                          const Selection& selection) {
+  std::vector<Input> inputs;
+  visit_inputs(context, paths, selection, [&](Input input) { inputs.push_back(std::move(input)); });
   return inputs;
 }
 

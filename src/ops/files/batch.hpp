@@ -25,14 +25,27 @@ struct Input {
   std::string relative() const;
 };
 
-// All of them, before anything is written. Inside directories, it takes only what `takes` accepts,
-// and warns of links and special files.
+// Whether to leave out a file, or a whole directory, that a walk has found.
+using PassesOver = std::function<bool(const Input&)>;
+
+// Which files to take from inside directories. Links and special files get a warning.
+struct Selection {
+  bool recursive = false;
+  std::function<bool(const Input&, const io::Path&)> takes = {};  // all, if it is not set
+  PassesOver passes_over = {};
+
+  static Selection of_ciphertexts(bool recursive, PassesOver passes_over = {});
+};
+
+void visit_inputs(const Context& context, std::span<const std::string> paths,
+                  const Selection& selection, const std::function<void(Input)>& visit);
+// All of them, before anything is written.
 std::vector<Input> gather(const Context& context, std::span<const std::string> paths,
-                          bool recursive, const std::function<bool(const io::Path&)>& takes);
+                          const Selection& selection);
 
 struct FileResult {
   // An output that is `kept` is not shown to be current, but replacing it might lose something.
-  enum class Outcome { done, current, kept, other_policy, failed };
+  enum class Outcome { done, current, kept, other_policy, denied, failed };
 
   std::string input, output = {};
   Outcome outcome = Outcome::done;

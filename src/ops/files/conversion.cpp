@@ -49,8 +49,8 @@ class ConversionRun {
     if (conversion_.writes_output()) guard_.check_output(path, request_.replace || existing);
 
     const auto output = std::make_shared<Destination>(path, request_.replace,
-                                                      request_.output_directory.has_value());
-    const FilePair files{context, open(), *output, result};
+                                                      !is_beside_input() && !request_.output);
+    const FilePair files{context, input, open(), *output, result};
     const std::shared_ptr<FileJob> job = conversion_.job_for(files);
     if (existing && job->is_current()) return [=, this] { skip(files, path, *existing); };
     if (existing && !request_.replace) {
@@ -80,6 +80,10 @@ class ConversionRun {
   }
 
  private:
+  bool is_beside_input() const {
+    return !request_.output && !request_.output_directory && !conversion_.has_output_directory();
+  }
+
   std::string output_for(const Input& input) const {
     if (request_.output) return *request_.output;
     if (input.path == "-") return "-";
@@ -87,6 +91,7 @@ class ConversionRun {
       throw Error(Reason::output_needs_name, "is a special file, so its output has no name");
     }
     const auto& directory = request_.output_directory;
+    if (auto own = directory ? std::nullopt : conversion_.own_output(input)) return *own;
     return conversion_.output_name(directory ? io::join(*directory, input.relative()) : input.path);
   }
 
@@ -99,8 +104,7 @@ class ConversionRun {
       if (S_ISREG(input.status.value().st_mode)) conversion_.require_kind(open());
       throw;
     }
-    const bool beside = input.root && !request_.output && !request_.output_directory;
-    return beside ? open().path().beside(path) : path;
+    return input.root && is_beside_input() ? open().path().beside(path) : path;
   }
 
   void skip(const FilePair& files, const io::Path& output, const io::Status& status) const {
@@ -144,7 +148,7 @@ class ConversionRun {
 }  // namespace
 
 io::OutputFile& Destination::open(io::OutputOptions options) {
-  if (make_directory_) {
+  if (make_directory_ && !path_.is_standard_stream()) {
     // A directory that another thread has only just made is not yet durable.
     static std::mutex making;
     const std::lock_guard lock(making);
@@ -157,8 +161,7 @@ io::OutputFile& Destination::open(io::OutputOptions options) {
 void convert_files(const Context& context, Guard& guard, const FileRequest& request,
                    const Conversion& conversion, FileListener& listener) {
   const std::vector<Input> inputs =
-      gather(context, request.inputs, request.recursive,
-             [&](const io::Path& path) { return conversion.takes(path); });
+      gather(context, request.inputs, conversion.selection(request.recursive));
   // A check of a backup must not pass because the disk is not mounted.
   if (inputs.empty() && !conversion.writes_output()) {
     throw Error(Reason::system, "found no file to test", "check the directory");

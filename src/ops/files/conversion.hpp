@@ -39,6 +39,7 @@ class Destination {
 // One input and its output. All of these outlive the job that is made for them.
 struct FilePair {
   const Context& context;
+  const Input& found;
   io::InputFile& input;
   Destination& output;
   FileResult& result;
@@ -61,8 +62,10 @@ class FileJob {
 // One direction. Any thread may call it.
 class Conversion {
  public:
-  // Whether a file that is found in a directory is one to work on.
-  virtual bool takes(const io::Path& path) const = 0;
+  virtual Selection selection(bool recursive) const = 0;
+  // Rules may put outputs in a directory of their own. The second gives an output's path there.
+  virtual bool has_output_directory() const { return false; }
+  virtual std::optional<std::string> own_output(const Input& /*input*/) const { return {}; }
   virtual bool writes_output() const { return true; }
   // `path` is the input's, or its place under the output directory. Throws if it gives no name.
   virtual std::string output_name(const std::string& path) const = 0;

@@ -1,6 +1,7 @@
 #include "ops/files/decrypt.hpp"
 
 #include "base/text.hpp"
+#include "io/metadata.hpp"
 #include "io/terminal.hpp"
 #include "ops/files/origin.hpp"
 
@@ -59,14 +60,14 @@ class DecryptJob final : public FileJob {
     if (!stored || !entry || (files_.output.path().is_anchored() && !S_ISREG(entry->st_mode)))
       return false;
     io::InputFile old(files_.output.path());
-    const OriginLabel label = OriginLabel::read(old, stored->header.payload);
-    if ((label.from_this_payload && label.unchanged) ||
-        SourceRecord::check(*stored, old.status()) == SourceRecord::Verdict::matches) {
+    const OriginLabel label = OriginLabel::read(old, stored->header);
+    if ((label.from_these_contents && label.unchanged) ||
+        SourceRecord::matches(*stored, old.status())) {
       return true;
     }
     if (has_the_same_contents(old)) {
       if (!dry_run_ && !old.has_changed())
-        OriginLabel::write(old.descriptor(), stored->header.payload);
+        OriginLabel::write(files_.context, old.descriptor(), stored->header);
       return true;
     }
     // What differs may be someone's edit, which nothing else holds.
@@ -119,7 +120,9 @@ class Decrypting final : public Conversion {
   Decrypting(Keyring& keys, const DecryptOptions& options, bool dry_run)
       : keys_(keys), options_(options), dry_run_(dry_run) {}
 
-  bool takes(const io::Path& path) const override { return claims_to_be_ciphertext(path); }
+  Selection selection(bool recursive) const override {
+    return Selection::of_ciphertexts(recursive);
+  }
   bool writes_output() const override { return !options_.test; }
 
   std::string output_name(const std::string& path) const override {
@@ -184,7 +187,8 @@ std::optional<Error> Decryption::write_file(io::OutputFile& out) {
   std::optional<Error> damage = write(out.is_terminal() ? static_cast<io::Sink&>(text) : out);
   text.finish();
   if (!damage && !out.is_direct() && options_.extent.is_everything()) {
-    OriginLabel::write(out.descriptor(), reader_.header().contents().payload);
+    io::make_time_unique(out.descriptor());
+    OriginLabel::write(context_, out.descriptor(), header());
   }
   return damage;
 }
@@ -194,9 +198,8 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
                    FileListener& listener) {
   if ((!options.extent.is_everything() || options.salvage || options.test) &&
       (request.remove || request.update)) {
-    throw Error(Reason::invalid,
-                "removing the input or updating the output needs a complete output",
-                "neither remove nor update files while testing, salvaging or taking a part");
+    throw Error(Reason::needs_whole_file,
+                "removing the input or updating the output needs whole files");
   }
   convert_files(context, guard, request, Decrypting(keys, options, request.dry_run), listener);
 }

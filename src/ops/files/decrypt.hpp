@@ -21,6 +21,9 @@ class Decryption {
   Decryption(const Context& context, Keyring& keys, io::Source& in,
              const DecryptOptions& options = {});
 
+  const format::Header& header() const { return reader_.header().contents(); }
+  bool is_armored() const { return reader_.is_armored(); }
+
   // Call one of these, once. They return the damage that salvage went past, if any. The second
   // writes only text to a terminal, and labels a whole file with where it came from.
   std::optional<Error> write(io::Sink& out);

@@ -13,36 +13,37 @@ namespace {
 class EncryptJob final : public FileJob {
  public:
   EncryptJob(const FilePair& files, const Recipients& recipients, const EncryptOptions& options,
-             const FileRequest& request)
+             const ReplacementRule& rule)
       : files_(files),
         options_(options),
-        may_replace_(request.replace),
+        rule_(rule),
         encryption_(files.context, recipients, options),
-        old_(files.output.path(),
-             {request.update ? Replacing::by_update : Replacing::whatever_is_there,
-              options.allow_wider}) {
+        old_(files.output.path(), rule) {
     files.result.new_access = join_identities(encryption_.header().stanzas);
   }
 
   bool is_current() override {
     const auto old = format::peek_header(files_.output.path(), true);
     if (!old) return false;
-    const auto verdict = SourceRecord::check(*old, files_.input.status());
-    if (verdict != SourceRecord::Verdict::matches) refuse_if_input_is_outdated(*old);
-    if (!has_the_form_and_access(*old)) return false;
-    if (verdict != SourceRecord::Verdict::absent) return verdict == SourceRecord::Verdict::matches;
-
-    // It has no record. Where it cannot be made again, the times are all that there is to go by.
-    if (may_replace_ || old->written < io::last_change(files_.input.status())) return false;
-    files_.context.warn(
-        Error(Reason::origin_unknown,
-              "is kept because it is newer than its input, but nothing shows that it came from it")
-            .about(printable(files_.result.output)));
+    looked_at_ = old->status;
+    const Standing standing = standing_of(*old, files_.output.path(), files_.input);
+    if (standing == Standing::from_elsewhere || (standing == Standing::unknown && rule_.by_rules)) {
+      throw newer_than_input("came from elsewhere after ");
+    }
+    if (!has_the_form_and_access(*old) || standing == Standing::outdated) return false;
+    if (standing == Standing::current) return true;
+    files_.context.warn(Error(Reason::origin_unknown,
+                              "is kept because it is newer than " + printable(files_.result.input) +
+                                  ", but nothing shows that it was made from that")
+                            .about(printable(files_.result.output)));
     files_.result.outcome = FileResult::Outcome::kept;
     return true;
   }
 
-  void check_replacing() override { old_.check(files_.context, files_.result); }
+  void check_replacing() override {
+    if (rule_.how == Replacing::by_update) refuse_what_has_come_meanwhile();
+    old_.check(files_.context, files_.result);
+  }
 
   std::optional<Error> convert() override {
     io::OutputFile& out = open_encrypted_output(files_.context, files_.output, options_.armor);
@@ -54,16 +55,24 @@ class EncryptJob final : public FileJob {
   }
 
  private:
-  // An input that is just as it was decrypted holds nothing new, and its output may.
-  void refuse_if_input_is_outdated(const format::UnverifiedHeader& old) const {
-    const OriginLabel label = OriginLabel::read(files_.input, old.header.payload);
-    if (!label.unchanged || label.from_this_payload ||
-        old.written < io::modification_time(files_.input.status())) {
-      return;
+  Error newer_than_input(const std::string& how) const {
+    const FileResult& result = files_.result;
+    return Error(Reason::newer_elsewhere,
+                 how + printable(result.input) + " was made, so it may hold newer contents")
+        .about(printable(result.output))
+        .with_values({result.output, result.input});
+  }
+
+  void refuse_what_has_come_meanwhile() {
+    const auto now = io::status_of(files_.output.path());
+    if (!now || io::is_unchanged(looked_at_, now)) return;
+    const auto other = format::peek_header(files_.output.path(), true);
+    if (!other) return;
+    looked_at_ = other->status;
+    const Standing standing = standing_of(*other, files_.output.path(), files_.input);
+    if (standing == Standing::from_elsewhere || standing == Standing::unknown) {
+      throw newer_than_input("was replaced during this run, after ");
     }
-    throw Error(Reason::output_edited, "has been replaced since " + printable(files_.result.input) +
-                                           " was decrypted, so it may hold newer contents")
-        .about(printable(files_.result.output));
   }
 
   // A later date alone does not count, or every file would be made again every day.
@@ -77,23 +86,35 @@ class EncryptJob final : public FileJob {
   }
 
   FilePair files_;
-  const EncryptOptions& options_;
-  bool may_replace_;
+  EncryptOptions options_;
+  ReplacementRule rule_;
+  std::optional<io::Status> looked_at_;  // the output, when its standing was found
   Encryption encryption_;
   OldOutput old_;
 };
 
 class Encrypting final : public Conversion {
  public:
-  Encrypting(const Recipients& recipients, const EncryptOptions& options,
+  Encrypting(const Context& context, const Audience& audience, const EncryptOptions& options,
              const FileRequest& request)
-      : recipients_(recipients), options_(options), request_(request) {}
+      : context_(context),
+        audience_(audience),
+        tree_(audience.tree()),
+        options_(options),
+        request_(request) {}
 
-  // A file that merely begins like an encrypted one, such as a saved first line, must not be left
-  // in the clear.
-  bool takes(const io::Path& path) const override {
-    if (!is_ciphertext(format::identify_file(path))) return true;
-    return !path.text().ends_with(ciphertext_suffix) && !format::peek_header(path);
+  Selection selection(bool recursive) const override {
+    return {recursive, std::bind_front(&Encrypting::takes, this), audience_.passes_over(context_)};
+  }
+
+  bool has_output_directory() const override {
+    return tree_ != nullptr && tree_->has_output_directory();
+  }
+
+  std::optional<std::string> own_output(const Input& input) const override {
+    const auto place =
+        has_output_directory() ? tree_->place_of(input, Tree::Side::plaintext) : std::nullopt;
+    return place ? std::optional(tree_->encrypted_path(*place)) : std::nullopt;
   }
 
   std::string output_name(const std::string& path) const override {
@@ -101,16 +122,66 @@ class Encrypting final : public Conversion {
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
-    return std::make_unique<EncryptJob>(files, recipients_, options_, request_);
+    if (audience_.is_by_rules() && tree_->is_in_output_directory(files.found)) {
+      throw Error(Reason::invalid, "lies in the rules' output directory, where no rule applies",
+                  "move it to its place among the plaintexts");
+    }
+    // A stream has no path, so it gets the rule of the file that it becomes.
+    const auto [recipients, rule] =
+        files.found.path == "-" ? audience_.for_file({files.result.output}, Tree::Side::encrypted)
+                                : audience_.for_file(files.found, Tree::Side::plaintext);
+    return std::make_unique<EncryptJob>(
+        files, recipients, options_.with(rule),
+        ReplacementRule{
+            .how = request_.update ? Replacing::by_update : Replacing::whatever_is_there,
+            .allow_wider = options_.allow_wider,
+            .by_rules = audience_.is_by_rules()});
   }
 
  private:
-  const Recipients& recipients_;
+  // A file that merely begins like an encrypted one, such as a saved first line, must not be left
+  // in the clear.
+  bool takes(const Input& input, const io::Path& path) const {
+    const bool has_suffix = path.text().ends_with(ciphertext_suffix);
+    const format::FileKind kind = format::identify_file(path);
+    if (is_ciphertext(kind) && (has_suffix || format::peek_header(path))) return false;
+    if (tree_ == nullptr) return true;
+    if (has_suffix || tree_->is_in_output_directory(input)) {
+      context_.warn(Error(Reason::skipped_in_walk,
+                          std::string("is not encrypted, and is skipped because ") +
+                              (has_suffix ? "of its name" : "it lies in the output directory"))
+                        .about(printable(input.path)));
+      return false;
+    }
+    return kind == format::FileKind::unknown ||
+           io::link_status_of(own_output(input).value_or(output_name(input.path))) ||
+           !is_skipped_as_a_key(context_, path);
+  }
+
+  const Context& context_;
+  const Audience& audience_;
+  const Tree* tree_;
   const EncryptOptions& options_;
   const FileRequest& request_;
 };
 
 }  // namespace
+
+EncryptOptions EncryptOptions::with(const Rule* rule) const {
+  if (rule == nullptr) return *this;
+  return {compression_level ? compression_level : rule->compression_level, armor || rule->armor,
+          allow_wider};
+}
+
+bool is_skipped_as_a_key(const Context& context, const io::Path& path) {
+  const format::FileKind kind = format::identify_file(path);
+  if (!is_secret(kind)) return false;
+  context.warn(Error(Reason::skipped_in_walk,
+                     "skipped, because it is " + std::string(name_of(kind)),
+                     "keep it outside the tree; to encrypt it all the same, name it")
+                   .about(printable(path.text())));
+  return true;
+}
 
 Encryption::Encryption(const Context& context, const Recipients& recipients,
                        const EncryptOptions& options)
@@ -139,12 +210,12 @@ void Encryption::write(io::Source& in, io::Sink& out) {
 }
 
 void Encryption::write_file(io::InputFile& in, io::Source& contents, io::OutputFile& out) {
-  const auto record = out.is_direct() ? std::nullopt : SourceRecord::of(context_, in);
+  const auto record = out.is_direct() ? std::nullopt : SourceRecord::of(context_, in, out.path());
   if (!record) return write(contents, out);
 
   const UseThreads use(context_.threads);
   const std::uint64_t expected_size = format::payload_size_for(in.status().st_size);
-  header_.extension = record->extension(expected_size);
+  header_.extension = record->extension(expected_size, true);
   format::CiphertextWriter writer(out, options_.armor, seal_header());
   write_payload(contents, writer);
 
@@ -152,8 +223,7 @@ void Encryption::write_file(io::InputFile& in, io::Source& contents, io::OutputF
   const bool as_expected = writer.payload_size() == expected_size;
   const bool held_still = !in.has_changed() && (as_expected || header_.payload.compressed);
   if (held_still && as_expected) return;
-  header_.extension =
-      held_still ? record->extension(writer.payload_size()) : record->void_extension();
+  header_.extension = record->extension(writer.payload_size(), held_still);
   out.overwrite_start(writer.start_with(header_.write(file_key_)));
 }
 
@@ -186,11 +256,14 @@ io::OutputFile& open_encrypted_output(const Context& context, Destination& outpu
   return out;
 }
 
-void encrypt_files(const Context& context, Guard& guard, const Recipients& recipients,
+void encrypt_files(const Context& context, Guard& guard, const Audience& audience,
                    const EncryptOptions& options, const FileRequest& request,
                    FileListener& listener) {
-  Encryption(context, recipients, options).header().checked_size();  // said once, not for each file
-  convert_files(context, guard, request, Encrypting(recipients, options, request), listener);
+  if (!audience.is_by_rules()) {
+    // Said once, not for each file.
+    Encryption(context, audience.recipients(), options).header().checked_size();
+  }
+  convert_files(context, guard, request, Encrypting(context, audience, options, request), listener);
 }
 
 }  // namespace cpabe::ops

@@ -3,7 +3,7 @@
 
 #include "ops/files/conversion.hpp"
 #include "ops/files/origin.hpp"
-#include "ops/recipients.hpp"
+#include "ops/tree/audience.hpp"
 
 namespace cpabe::ops {
 
@@ -11,6 +11,9 @@ struct EncryptOptions {
   std::optional<int> compression_level = {};
   bool armor = false;
   bool allow_wider = false;  // than the file that an output replaces
+
+  // With the armor and the compression of a rule, if there is one.
+  EncryptOptions with(const Rule* rule) const;
 };
 
 // One encrypted file, with a key of its own. Its access is fixed when this is made.
@@ -41,7 +44,12 @@ class Encryption {
 // Opens the output. One that replaces a file takes on that file's permissions.
 io::OutputFile& open_encrypted_output(const Context& context, Destination& output, bool armor);
 
-void encrypt_files(const Context& context, Guard& guard, const Recipients& recipients,
+// For a file that a walk under rules has found, and that has no encrypted copy. It warns of a
+// secret key, because a rule for all files would hand that key's access to everyone whom the rule
+// admits.
+bool is_skipped_as_a_key(const Context& context, const io::Path& path);
+
+void encrypt_files(const Context& context, Guard& guard, const Audience& audience,
                    const EncryptOptions& options, const FileRequest& request,
                    FileListener& listener);
 

@@ -7,19 +7,10 @@
 #include "ops/files/decrypt.hpp"
 #include "ops/files/encrypt.hpp"
 #include "ops/files/replacement.hpp"
+#include "ops/files/working_copy.hpp"
 
 namespace cpabe::ops {
 namespace {
-
-// Of all that is written, however it is cut into pieces.
-class DigestSink final : public io::Sink {
- public:
-  void write(ByteView bytes) override { transcript_.continued(bytes); }
-  Secret digest() { return transcript_.secret(); }
-
- private:
-  Transcript transcript_{"read-back"};
-};
 
 class InPlace {
  public:

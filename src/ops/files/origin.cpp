@@ -11,15 +11,78 @@ namespace cpabe::ops {
 namespace {
 
 using namespace std::chrono_literals;
+using Salt = SourceRecord::Salt;
 
 constexpr const char *source_field = "source", *label_name = "user.cpabe.origin";
-constexpr std::size_t digest_size = 12;
+constexpr std::size_t digest_size = 12, tag_size = 6;
 
 Transcript& absorb(Transcript& transcript, const io::Status& status) {
   return transcript.number(status.st_size)
       .number(status.st_mtim.tv_sec)
       .number(status.st_mtim.tv_nsec);
 }
+
+Bytes start_of_digest(Transcript& transcript, std::size_t size) {
+  const Digest digest = transcript.digest();
+  return {digest.begin(), digest.begin() + static_cast<std::ptrdiff_t>(size)};
+}
+
+// The device is left out of each of these, since its number may change from one mount to the next.
+Bytes state_digest(const Salt& salt, const io::Status& status, std::uint64_t payload_size) {
+  Transcript transcript("source");
+  absorb(transcript.bytes(salt).number(status.st_ino), status)
+      .number(status.st_ctim.tv_sec)
+      .number(status.st_ctim.tv_nsec);
+  return start_of_digest(transcript.number(payload_size), digest_size);
+}
+
+// The same for as long as the file is changed in place.
+Bytes file_tag(const Salt& salt, const io::InputFile& input) {
+  const io::Birth birth = io::birth_of(input.descriptor());
+  return start_of_digest(
+      Transcript("source-file").bytes(salt).number(birth.inode).number(birth.time), tag_size);
+}
+
+// The same for a new file under the old name, as most editors save. The directory tells one clone
+// from another at the same path, and keeps others from confirming a guess of that path.
+Bytes place_tag(const Salt& salt, const io::InputFile& input, const io::Path& output) {
+  const io::Birth directory = io::birth_of(output.directory());
+  return start_of_digest(Transcript("source-place")
+                             .bytes(salt)
+                             .number(directory.inode)
+                             .number(directory.time)
+                             .text(io::absolute(input.path().text())),
+                         tag_size);
+}
+
+Bytes size_tag(const Salt& salt, std::uint64_t payload_size) {
+  return start_of_digest(Transcript("source-size").bytes(salt).number(payload_size), tag_size);
+}
+
+struct StoredRecord {
+  Salt salt{};
+  Bytes state = Bytes(digest_size), file = Bytes(tag_size), place = Bytes(tag_size),
+        size = Bytes(tag_size);
+
+  static std::optional<StoredRecord> in(const format::Header& header) {
+    const Json fields = header.extension.empty() ? Json() : parse_json(header.extension);
+    if (!fields.contains(source_field) || !fields[source_field].is_string()) return std::nullopt;
+    const auto bytes = from_base64(fields[source_field].get<std::string>());
+    if (!bytes || bytes->size() != sizeof(Salt) + digest_size + 3 * tag_size) return std::nullopt;
+    StoredRecord record;
+    io::BytesSource rest(*bytes);
+    for (const MutableBytes part : std::array<MutableBytes, 5>{
+             record.salt, record.state, record.file, record.place, record.size}) {
+      rest.read(part);
+    }
+    return record;
+  }
+
+  bool matches(const format::UnverifiedHeader& encrypted, const io::Status& plaintext) const {
+    return encrypted.payload_size &&
+           state == state_digest(salt, plaintext, *encrypted.payload_size);
+  }
+};
 
 // Whether any further change would give the file another time of change.
 bool wait_until_settled(const Clock& clock, const timespec& change) {
@@ -36,76 +99,104 @@ bool wait_until_settled(const Clock& clock, const timespec& change) {
   return false;
 }
 
-std::string short_hex(Transcript& transcript) {
-  const Digest digest = transcript.digest();
-  return to_hex(ByteView(digest).first(digest_size));
+// A record's salt outlasts a change of the file key, which the nonce does not.
+std::string label_for(const format::Header& header) {
+  const auto record = StoredRecord::in(header);
+  const ByteView contents = record ? ByteView(record->salt) : ByteView(header.payload.nonce);
+  return to_hex(start_of_digest(Transcript("origin-payload").bytes(contents), digest_size));
 }
 
-std::string label_for(const format::PayloadFormat& payload) {
-  return short_hex(Transcript("origin-payload").bytes(payload.nonce));
-}
-
-// Writing the label changes the time of change, so it cannot cover that. It needs no inode, since
-// it is part of the file.
+// It needs no inode, since it is part of the file.
 std::string label_for(const io::Status& status) {
   Transcript transcript("origin-status");
-  return short_hex(absorb(transcript, status));
+  return to_hex(start_of_digest(absorb(transcript, status), digest_size));
 }
 
 }  // namespace
 
-std::optional<SourceRecord> SourceRecord::of(const Context& context, const io::InputFile& input) {
-  const io::Status& status = input.status();
-  if (!S_ISREG(status.st_mode) || input.path().is_standard_stream() ||
-      !wait_until_settled(context.clock, status.st_ctim)) {
-    return std::nullopt;
-  }
-  Salt salt;
-  fill_random(salt);
-  return SourceRecord(salt, status);
+std::optional<SourceRecord> SourceRecord::of(const Context& context, const io::InputFile& input,
+                                             const io::Path& output) {
+  if (!S_ISREG(input.status().st_mode) || input.path().is_standard_stream()) return std::nullopt;
+  SourceRecord record;
+  fill_random(record.salt_);
+  record.status_ = input.status();
+  record.is_settled_ = wait_until_settled(context.clock, input.status().st_ctim);
+  record.lineage_ = file_tag(record.salt_, input);
+  append(record.lineage_, place_tag(record.salt_, input, output));
+  return record;
 }
 
-std::string SourceRecord::text(std::uint64_t payload_size) const {
-  Transcript transcript("source");
-  // The device is left out, since its number may change from one mount to the next.
-  absorb(transcript.bytes(salt_).number(status_.st_ino), status_)
-      .number(status_.st_ctim.tv_sec)
-      .number(status_.st_ctim.tv_nsec);
-  const Digest digest = transcript.number(payload_size).digest();
-  return to_base64(salt_) + to_base64(ByteView(digest).first(digest_size));
+std::string SourceRecord::extension(std::uint64_t payload_size, bool held_still) const {
+  Bytes bytes(salt_.begin(), salt_.end());
+  append(bytes, is_settled_ && held_still ? state_digest(salt_, status_, payload_size)
+                                          : Bytes(digest_size));
+  append(bytes, lineage_);
+  append(bytes, size_tag(salt_, payload_size));
+  return to_line(Json{{source_field, to_base64(bytes)}});
 }
 
-std::string SourceRecord::extension(std::uint64_t payload_size) const {
-  return to_line(Json{{source_field, text(payload_size)}});
+bool SourceRecord::matches(const format::UnverifiedHeader& encrypted, const io::Status& plaintext) {
+  const auto record = StoredRecord::in(encrypted.header);
+  return record && record->matches(encrypted, plaintext);
 }
 
-std::string SourceRecord::void_extension() const { return extension(format::Extent::to_the_end); }
-
-SourceRecord::Verdict SourceRecord::check(const format::UnverifiedHeader& encrypted,
-                                          const io::Status& plaintext) {
-  const std::string& extension = encrypted.header.extension;
-  const Json fields = extension.empty() ? Json() : parse_json(extension);
-  if (!fields.contains(source_field) || !fields[source_field].is_string()) return Verdict::absent;
-  const auto stored = fields[source_field].get<std::string>();
-  const auto bytes = from_base64(stored);
-  Salt salt;
-  if (!bytes || bytes->size() != salt.size() + digest_size) return Verdict::absent;
-  std::copy_n(bytes->begin(), salt.size(), salt.begin());
-  const auto size = encrypted.payload_size;
-  return size && SourceRecord(salt, plaintext).text(*size) == stored ? Verdict::matches
-                                                                     : Verdict::differs;
+bool SourceRecord::is_whole(const format::UnverifiedHeader& encrypted) {
+  const auto record = StoredRecord::in(encrypted.header);
+  return encrypted.payload_size &&
+         (!record || record->size == size_tag(record->salt, *encrypted.payload_size));
 }
 
-OriginLabel OriginLabel::read(const io::InputFile& plaintext,
-                              const format::PayloadFormat& payload) {
+OriginLabel OriginLabel::read(const io::InputFile& plaintext, const format::Header& header) {
   const std::string label = io::read_label(plaintext.descriptor(), label_name).value_or("");
-  return {!label.empty(), label.starts_with(label_for(payload)),
-          label.ends_with(label_for(plaintext.status()))};
+  const std::vector<std::string_view> parts = split(label, ' ');
+  if (parts.size() != 3) return {};
+  const auto changed = static_cast<std::uint64_t>(plaintext.status().st_ctim.tv_sec);
+  return {true, parts[0] == label_for(header),
+          parts[1] == label_for(plaintext.status()) && changed <= parse_decimal(parts[2])};
 }
 
-void OriginLabel::write(int plaintext, const format::PayloadFormat& payload) {
+void OriginLabel::write(const Context& context, int plaintext, const format::Header& header) {
   const auto status = io::status_of(plaintext);
-  if (status) io::try_to_label(plaintext, label_name, label_for(payload) + label_for(*status));
+  if (!status) return;
+  // Labelling and naming the file both set its time of change, so the label can only bound that.
+  // It still shows an edit that has put the old modification time back.
+  const auto latest_change = std::chrono::floor<std::chrono::seconds>(context.clock.now()) + 5s;
+  io::try_to_label(plaintext, label_name,
+                   label_for(header) + " " + label_for(*status) + " " +
+                       std::to_string(latest_change.time_since_epoch().count()));
+}
+
+Standing standing_of(const format::UnverifiedHeader& header, const io::Path& encrypted,
+                     const io::InputFile& plaintext) {
+  const io::Status& status = plaintext.status();
+  const auto record = StoredRecord::in(header.header);
+  if (record && record->matches(header, status)) return Standing::current;
+
+  const OriginLabel label = OriginLabel::read(plaintext, header.header);
+  if (label.from_these_contents) {
+    const bool is_whole = SourceRecord::is_whole(header) &&
+                          (header.header.payload.compressed ||
+                           header.payload_size == format::payload_size_for(status.st_size));
+    return label.unchanged && is_whole ? Standing::current : Standing::outdated;
+  }
+  if (record && record->file == file_tag(record->salt, plaintext)) return Standing::outdated;
+  // A plaintext that is just as it was decrypted holds nothing new, wherever the other was made.
+  if (record && !label.unchanged &&
+      record->place == place_tag(record->salt, plaintext, encrypted)) {
+    return Standing::outdated;
+  }
+  if (!record && !label.exists) {
+    return header.written < io::last_change(status) ? Standing::outdated : Standing::unknown;
+  }
+
+  // It holds other contents than the plaintext began with. If it was here first, the plaintext may
+  // still be an edit of it, saved as a new file without the label.
+  const bool was_only_rewrapped = header.header.written && !label.exists;
+  const std::uint64_t arrived =
+      was_only_rewrapped ? header.written : io::last_change(header.status);
+  const std::uint64_t born = io::birth_of(plaintext.descriptor()).time;
+  return arrived >= (born != 0 ? born : io::last_change(status)) ? Standing::from_elsewhere
+                                                                 : Standing::outdated;
 }
 
 }  // namespace cpabe::ops

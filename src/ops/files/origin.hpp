@@ -1,7 +1,7 @@
-// Records that tie an output to its input as that was, by which an update knows what is current.
+// Records that tie an encrypted file to its plaintext, by which an update knows what is current.
 //
-// Like Git's index, they go by a file's inode, size and times all being the same, and never by
-// which of two times is later.
+// Like Git's index, they call a file current only if its inode, size and times are all the same,
+// and never because one time is later than another.
 #pragma once
 
 #include "base/context.hpp"
@@ -10,40 +10,53 @@
 namespace cpabe::ops {
 
 // An encrypted file keeps its record in its header, so that it survives rewrapping, copying and any
-// file system. It is a salted hash, and also covers the payload's size.
+// file system. It is a few salted hashes, which cpabe-format(5) lists.
 class SourceRecord {
  public:
-  // Nothing if the input's status cannot vouch for its contents. It may wait for the next tick of
-  // the clock, since a second change within one tick would leave the same times.
-  static std::optional<SourceRecord> of(const Context& context, const io::InputFile& input);
-
-  // The JSON for a header's "ext".
-  std::string extension(std::uint64_t payload_size) const;
-  // One of the same length that no file matches.
-  std::string void_extension() const;
-
-  enum class Verdict { matches, differs, absent };
-  static Verdict check(const format::UnverifiedHeader& encrypted, const io::Status& plaintext);
-
- private:
   using Salt = std::array<std::uint8_t, 12>;
 
-  SourceRecord(const Salt& salt, const io::Status& status) : salt_(salt), status_(status) {}
-  std::string text(std::uint64_t payload_size) const;
+  // Nothing for a stream. It may wait for the next tick of the clock, since a second change within
+  // one tick would leave the same times.
+  static std::optional<SourceRecord> of(const Context& context, const io::InputFile& input,
+                                        const io::Path& output);
 
-  Salt salt_;
-  io::Status status_;
+  // The JSON for a header's "ext", always of the same length. Unless the input held still while it
+  // was read, it is never found current.
+  std::string extension(std::uint64_t payload_size, bool held_still) const;
+
+  // Whether the file was made from one with this status, and its payload is whole.
+  static bool matches(const format::UnverifiedHeader& encrypted, const io::Status& plaintext);
+  // False if the file has a record, and its payload no longer has the size that it had.
+  static bool is_whole(const format::UnverifiedHeader& encrypted);
+
+ private:
+  Salt salt_{};
+  io::Status status_{};
+  bool is_settled_ = false;
+  Bytes lineage_;
 };
 
 // A decrypted file has no header, so its record is an extended attribute, where there are such.
 struct OriginLabel {
   bool exists = false;
-  bool from_this_payload = false;
+  bool from_these_contents = false;
   bool unchanged = false;  // since it was decrypted
 
-  static OriginLabel read(const io::InputFile& plaintext, const format::PayloadFormat& payload);
+  static OriginLabel read(const io::InputFile& plaintext, const format::Header& header);
   // Once all of it has been written.
-  static void write(int plaintext, const format::PayloadFormat& payload);
+  static void write(const Context& context, int plaintext, const format::Header& header);
 };
+
+// How an encrypted file stands to a plaintext. No key is used.
+enum class Standing {
+  current,
+  outdated,        // it holds nothing that the plaintext has not seen
+  from_elsewhere,  // it came later than the plaintext, and was not made from it
+  unknown,         // it is newer than the plaintext, and has no record
+};
+
+// The header must have its payload's size, where that can be read.
+Standing standing_of(const format::UnverifiedHeader& header, const io::Path& encrypted,
+                     const io::InputFile& plaintext);
 
 }  // namespace cpabe::ops

@@ -19,7 +19,32 @@ std::string quoted(const policy::Node& tree) {
   return in_quotes(to_string(tree), longest);
 }
 
+std::string widening_in_words(const format::AccessChange::Policies& policies) {
+  return "its policy may widen, from " + quoted(policies.before) + " to " + quoted(policies.after);
+}
+
+std::string addition_in_words(const Digest& authority) {
+  return "access widens: keys from another authority will open it, namely " + to_hex(authority);
+}
+
+void refuse_under_rules(const ReplacementRule& rule, const format::AccessChange& change) {
+  if (change.readmits()) {
+    throw Error(Reason::rules_would_readmit,
+                "replacing it with this public key would let " + readmitted_in_words(change));
+  }
+  if (!rule.force && !change.dropped.empty()) {
+    throw Error(Reason::rules_would_drop,
+                "replacing it would drop the authority " + to_hex(change.dropped[0]));
+  }
+  if (rule.allow_wider || change.is_no_wider()) return;
+  throw Error(Reason::widening_refused,
+              "is left as it is, because " + (change.added.empty()
+                                                  ? widening_in_words(change.maybe_wider[0])
+                                                  : addition_in_words(change.added[0])));
+}
+
 void refuse_what_is_not_allowed(const ReplacementRule& rule, const format::AccessChange& change) {
+  if (rule.by_rules) return refuse_under_rules(rule, change);
   if (rule.force || rule.how == Replacing::whatever_is_there) return;
   const bool rewrapping = rule.how == Replacing::by_rewrapping;
   if (change.readmits()) {
@@ -46,14 +71,11 @@ std::vector<Error> warnings_of(const ReplacementRule& rule, const format::Access
     }
   }
   if (rule.allow_wider) return warnings;
-  for (const auto& [authority, before, after] : change.maybe_wider) {
-    warnings.emplace_back(Reason::policy_widened,
-                          "its policy may widen, from " + quoted(before) + " to " + quoted(after));
+  for (const auto& policies : change.maybe_wider) {
+    warnings.emplace_back(Reason::policy_widened, widening_in_words(policies));
   }
   for (const Digest& authority : change.added) {
-    warnings.emplace_back(
-        Reason::authority_added,
-        "access widens: keys from another authority will open it, namely " + to_hex(authority));
+    warnings.emplace_back(Reason::authority_added, addition_in_words(authority));
   }
   return warnings;
 }
@@ -66,6 +88,34 @@ void check_access_change(const Context& context, const ReplacementRule& rule, Fi
   const std::string name = printable(result.output);
   concerning(name, [&] { refuse_what_is_not_allowed(rule, change); });
   for (const Error& warning : warnings_of(rule, change)) context.warn(warning.about(name));
+}
+
+void refuse_if_wider_than_rule(std::span<const format::Stanza> file,
+                               std::span<const format::Stanza> rule) {
+  const format::AccessChange change = compare_access(rule, file);
+  if (!change.added.empty()) {
+    throw Error(Reason::wider_than_rule,
+                "opens for an authority that the rules do not name, " + to_hex(change.added[0]));
+  }
+  if (change.maybe_wider.empty()) return;
+  throw Error(Reason::wider_than_rule, "its policy " + quoted(change.maybe_wider[0].after) +
+                                           " may be wider than its rule's, " +
+                                           quoted(change.maybe_wider[0].before));
+}
+
+void refuse_unless_same_policies(std::span<const format::Stanza> ours,
+                                 std::span<const format::Stanza> other, const std::string& name) {
+  const format::AccessChange there = compare_access(ours, other),
+                             back = compare_access(other, ours);
+  if (!there.added.empty() || !back.added.empty()) {
+    throw Error(Reason::merge_refused, "is not merged, because " + name + " has other authorities");
+  }
+  if (there.maybe_wider.empty() && back.maybe_wider.empty()) return;
+  const bool is_wider = !there.maybe_wider.empty();
+  const auto& [authority, before, after] = (is_wider ? there : back).maybe_wider[0];
+  throw Error(Reason::merge_refused, "is not merged, because " + name + " has the policy " +
+                                         quoted(is_wider ? after : before) + ", and ours has " +
+                                         quoted(is_wider ? before : after));
 }
 
 void OldOutput::check(const Context& context, FileResult& result) {
@@ -89,6 +139,12 @@ void OldOutput::check(const Context& context, FileResult& result) {
                        .about(name));
     }
     return;
+  }
+  if (rule_.by_rules && rule_.how == Replacing::by_update && now->st_size > 0) {
+    throw Error(
+        Reason::output_edited,
+        "is left as it is, because its header cannot be read and it may hold newer contents")
+        .about(name);
   }
   const format::FileKind kind = format::identify_file(followed);
   if (is_ciphertext(kind) || kind == format::FileKind::damaged ||

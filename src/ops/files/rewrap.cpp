@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/stanza/identities.hpp"
-#include "io/output_file.hpp"
+#include "ops/files/encrypt.hpp"
 #include "ops/files/replacement.hpp"
 
 namespace cpabe::ops {
@@ -26,7 +26,7 @@ class Rewrapping {
         before_(join_identities(file_.header().contents().stanzas)) {}
 
   // Gives the result its access and outcome, or throws if the change is not allowed.
-  void plan(FileResult& result) {
+  void plan(const ReplacementRule& rule, FileResult& result) {
     result.old_access = result.new_access = before_;
     const auto selected = [&](const Stanza& old) {
       return is_selected(old, opened_.parameters.letter_case);
@@ -45,10 +45,14 @@ class Rewrapping {
       planned.push_back(recipient.id());
     }
     result.new_access = join_identities(stanzas_);
-    check_access_change(context_, {Replacing::by_rewrapping, request_.allow_wider, request_.force},
-                        result);
+    check_access_change(context_, rule, result);
     if (result.change.value().same && !request_.rekey) result.outcome = Outcome::current;
   }
+
+  bool is_armored() const { return file_.is_armored(); }
+
+  // Reads the rest, and throws unless all of it is intact.
+  void verify() { verify(file_.payload()); }
 
   // `modified` is the file's time until now, as Header::written counts it.
   void write(io::Sink& out, std::uint64_t modified) {
@@ -63,6 +67,10 @@ class Rewrapping {
     if (request_.rekey) {
       format::Payload(old.payload, opened_.file_key)
           .rekey(file_.payload(), format::Payload(header.payload, file_key), writer);
+    } else if (request_.output) {
+      // A download that broke off must not pass for the whole, and then replace the only copy.
+      io::TeeSource copied(file_.payload(), writer);
+      verify(copied);
     } else {
       io::copy(file_.payload(), writer);
     }
@@ -70,6 +78,12 @@ class Rewrapping {
   }
 
  private:
+  void verify(io::Source& payload) const {
+    io::Lookahead source(payload);
+    io::NullSink nowhere;
+    format::Payload(file_.header().contents().payload, opened_.file_key).decrypt(source, nowhere);
+  }
+
   bool is_selected(const Stanza& stanza, policy::Case letter_case) const {
     if (!request_.only_from) return true;
     if (!stanza.access) return false;
@@ -138,29 +152,49 @@ class Rewrapping {
   std::vector<Stanza> before_, stanzas_;
 };
 
-}  // namespace
+// Holds what it is given, until it is told whether and where to pass it on.
+class HeldCopy final : public io::Sink {
+ public:
+  void write(ByteView bytes) override {
+    out_ != nullptr ? out_->write(bytes) : append(held_, bytes);
+  }
 
-void rewrap_files(const Context& context, Keyring& keys, const Recipients& recipients,
-                  const RewrapRequest& request, FileListener& listener) {
-  // Its errors and warnings are said once, not for each file.
-  if (request.only_from) request.only_from->parse(context, policy::Case::folded);
-  const auto rewrap = [&](const Context& own, const Input& input, const OpenInput& open,
-                          FileResult& result) -> Finish {
+  void release_to(io::Sink& out) { (out_ = &out)->write(held_); }
+  void drop() { out_ = &nowhere_; }
+
+ private:
+  Bytes held_;
+  io::NullSink nowhere_;
+  io::Sink* out_ = nullptr;
+};
+
+class RewrapRun {
+ public:
+  RewrapRun(Guard& guard, Keyring& keys, const Audience& audience, const RewrapRequest& request)
+      : guard_(guard),
+        keys_(keys),
+        audience_(audience),
+        request_(request),
+        rule_{Replacing::by_rewrapping, request.allow_wider, request.force,
+              audience.is_by_rules()} {}
+
+  Finish in_place(const Context& context, const Input& input, const OpenInput& open,
+                  FileResult& result) const {
     if (!S_ISREG(input.status.value().st_mode)) {
-      throw Error(Reason::invalid, "is a special file", "name a regular file");
+      throw Error(Reason::invalid, "is a special file", "name a regular file, or an output");
     }
     io::InputFile& file = open();
     result.output = input.path;
     const io::Path target = input.root ? file.path() : io::resolved(input.path);
     io::OutputFile::check(target, true);
-    Rewrapping rewrapping(own, file, keys, recipients, request);
-    rewrapping.plan(result);
+    Rewrapping rewrapping(context, file, keys_, recipients_for(input), request_);
+    rewrapping.plan(rule_, result);
     if (result.outcome != Outcome::done) return {};
     if (file.status().st_nlink > 1) {
-      own.warn(Error(Reason::other_hard_link, "another hard link keeps the old header")
-                   .about(printable(input.path)));
+      context.warn(Error(Reason::other_hard_link, "another hard link keeps the old header")
+                       .about(printable(input.path)));
     }
-    if (request.dry_run) return {};
+    if (request_.dry_run) return {};
 
     const auto out = std::make_shared<io::OutputFile>(
         target, io::OutputOptions{.secret = true, .replace = true});
@@ -168,10 +202,79 @@ void rewrap_files(const Context& context, Keyring& keys, const Recipients& recip
     out->take_metadata_from(file);
     out->settle();
     return [out, &file] { out->commit([&] { file.require_unchanged(); }); };
-  };
-  for_each_input(context,
-                 gather(context, request.files, request.recursive, claims_to_be_ciphertext), false,
-                 listener, rewrap);
+  }
+
+  Finish as_filter(const Context& context, const Input& input, const OpenInput& open,
+                   FileResult& result) const {
+    const std::string& path = request_.output.value();
+    guard_.add_input(input.path, input.status);
+    guard_.check_output(path, request_.force);
+    HeldCopy as_read;
+    io::TeeSource source(open(), as_read);
+    Rewrapping rewrapping(context, source, keys_, recipients_for(input), request_);
+    result.output = io::InputFile::shown(input.path);  // which the messages about access concern
+    rewrapping.plan(rule_, result);
+    result.output = path;
+
+    OldOutput old(path, {.how = Replacing::whatever_is_there,
+                         .allow_wider = request_.allow_wider,
+                         .by_rules = rule_.by_rules});
+    const auto check_output = [&] {
+      if (io::OutputFile::is_direct(path)) return;
+      guard_.check_output(path, request_.force);
+      FileResult over_old = result;
+      old.check(context, over_old);
+    };
+    check_output();
+    if (request_.dry_run) return {};
+
+    Destination output(path, request_.force, false);
+    io::OutputFile& out = open_encrypted_output(context, output, rewrapping.is_armored());
+    if (result.outcome == Outcome::done) {
+      as_read.drop();
+      rewrapping.write(out, io::modification_time(open().status()));
+    } else {
+      as_read.release_to(out);
+      rewrapping.verify();
+    }
+    out.commit(check_output);
+    return {};
+  }
+
+ private:
+  // A stream has no path. It gets the rule of the file that it becomes, or else keeps its policy.
+  const Recipients& recipients_for(const Input& input) const {
+    constexpr Tree::Side side = Tree::Side::encrypted;
+    if (S_ISREG(input.status.value().st_mode) && input.path != "-") {
+      return audience_.for_file(input, side).recipients;
+    }
+    const Input output{request_.output.value()};
+    const bool has_place = audience_.tree() != nullptr && !io::OutputFile::is_direct(output.path) &&
+                           audience_.tree()->place_of(output, side);
+    return has_place ? audience_.for_file(output, side).recipients : audience_.recipients();
+  }
+
+  Guard& guard_;
+  Keyring& keys_;
+  const Audience& audience_;
+  const RewrapRequest& request_;
+  ReplacementRule rule_;
+};
+
+}  // namespace
+
+void rewrap_files(const Context& context, Guard& guard, Keyring& keys, const Audience& audience,
+                  const RewrapRequest& request, FileListener& listener) {
+  // Its errors and warnings are said once, not for each file.
+  if (request.only_from) request.only_from->parse(context, policy::Case::folded);
+  const Tree* const tree = request.recursive ? audience.tree() : nullptr;
+  const std::vector<Input> inputs =
+      gather(context, tree != nullptr ? tree->with_encrypted_side(request.files) : request.files,
+             Selection::of_ciphertexts(request.recursive, audience.passes_over(context)));
+  const RewrapRun run(guard, keys, audience, request);
+  for_each_input(
+      context, inputs, false, listener,
+      std::bind_front(request.output ? &RewrapRun::as_filter : &RewrapRun::in_place, &run));
 }
 
 }  // namespace cpabe::ops

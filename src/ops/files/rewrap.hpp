@@ -3,21 +3,24 @@
 
 #include "ops/files/batch.hpp"
 #include "ops/keys/keyring.hpp"
-#include "ops/recipients.hpp"
+#include "ops/tree/audience.hpp"
 
 namespace cpabe::ops {
 
 struct RewrapRequest {
   Strings files;
+  // With this, the one input stays as it is and may be "-", and there is an output even if nothing
+  // has to change.
+  std::optional<std::string> output = {};
   bool recursive = false;
   std::optional<PolicyText> only_from = {};  // takes the files that have this policy
   bool rekey = false;
-  bool allow_wider = false, force = false;  // as in ReplacementRule
+  bool allow_wider = false, force = false;  // as in ReplacementRule; `force` also replaces `output`
   bool dry_run = false;
 };
 
 // A recipient with no policy keeps the one that each file has.
-void rewrap_files(const Context& context, Keyring& keys, const Recipients& recipients,
+void rewrap_files(const Context& context, Guard& guard, Keyring& keys, const Audience& audience,
                   const RewrapRequest& request, FileListener& listener);
 
 }  // namespace cpabe::ops

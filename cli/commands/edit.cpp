@@ -1,0 +1,103 @@
+#include "ops/files/edit.hpp"
+
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/options/key_options.hpp"
+#include "cli/options/recipient_options.hpp"
+#include "cli/ui/child.hpp"
+#include "cli/ui/describe.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+std::string chosen_editor() {
+  for (const char* const variable : {"VISUAL", "EDITOR"}) {
+    if (auto command = from_environment(variable)) return std::move(*command);
+  }
+  if (isatty(STDIN_FILENO) != 0) return "vi";
+  throw usage_error("no editor is set, and there is no terminal for vi", "set VISUAL or EDITOR");
+}
+
+// The setting is a command for the shell, such as "code --wait".
+void run_editor(const std::string& command, const std::string& path) {
+  // Where it can, the editor takes the shell's place, so that it gets the signals meant for it.
+  const bool is_simple = command.find_first_of(";&|(){}=\n") == command.npos;
+  const int code =
+      run_child({"/bin/sh", "-c", (is_simple ? "exec " : "") + command + " \"$@\"", "sh", path});
+  if (code == 0) return;
+  throw Error(Reason::system,
+              "is left as it was, because the editor " + in_quotes(command) + " exited with " +
+                  std::to_string(code),
+              code == 126 || code == 127 ? "set VISUAL or EDITOR to an editor that you have" : "");
+}
+
+class Edit final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.operands(operands_, "FILE");
+    keys_.declare(options);
+    recipients_.declare(options);
+    recipients_.declare_rules(options);
+    options.flag("--armor", request_.armor, "write a new file as base64 text");
+    options.flag("--allow-wider", request_.allow_wider,
+                 "edit a file although it opens for more keys than its rule");
+    options.flag("--json", json_, "print one JSON object");
+  }
+
+  int run(const Context& context) override {
+    if (operands_.size() != 1 || operands_[0] == "-") {
+      throw usage_error("edit takes one named file", "as in: cpabe edit prod.env.cpabe");
+    }
+    ops::Guard guard;
+    request_.path = operands_[0];
+    request_.audience = recipients_.request(guard, rules(), !io::link_status_of(request_.path));
+    request_.private_places = private_places();
+    request_.load_keys = [&] { return keys_.load(guard); };
+    request_.editor = std::bind_front(run_editor, chosen_editor());
+    report_on(
+        edit_file(context, guard, load_audience(context, guard, request_.audience), request_));
+    return 0;
+  }
+
+ private:
+  // A file in a tree is held to its rule, even where the public key comes from elsewhere.
+  MaybeString rules() const {
+    MaybeString found = recipients_.rules();
+    const bool is_apart = found && recipients_.has_public_key() && !recipients_.named_rules() &&
+                          !ops::Tree(*found).place_of({request_.path}, ops::Tree::Side::encrypted);
+    return is_apart ? std::nullopt : found;
+  }
+
+  void report_on(const ops::Edited& edited) const {
+    constexpr std::array results = {"edited", "created", "unchanged"};
+    if (json_) {
+      print_line({{"file", request_.path},
+                  {"result", results.at(static_cast<std::size_t>(edited.outcome))}});
+    }
+    if (edited.outcome == ops::Edited::Outcome::unchanged) {
+      note("nothing was changed, so nothing was written");
+    }
+    if (edited.outdated_plaintext) {
+      note(printable(*edited.outdated_plaintext) +
+           " is a plaintext from before this edit; remove it, or decrypt the file again");
+    }
+  }
+
+  Strings operands_;
+  KeyOptions keys_;
+  RecipientOptions recipients_;
+  ops::EditRequest request_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+const CommandInfo edit_command = {
+    "edit", "change an encrypted file in your editor", "cpabe edit [OPTION]... FILE",
+    "cpabe edit prod.env.cpabe\n"
+    "EDITOR=nano cpabe edit -k ana.key -P acme/public.json notes.cpabe",
+    make<Edit>};
+
+}  // namespace cpabe::cli

@@ -1,0 +1,135 @@
+#include "ops/tree/status.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/options/recipient_options.hpp"
+#include "cli/ui/describe.hpp"
+#include "cli/ui/hints.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+using Problem = ops::FileStatus::Problem;
+
+struct ProblemWording {
+  const char *name, *words, *remedy;
+};
+
+ProblemWording wording_of(Problem problem) {
+  constexpr const char *encrypt = "'cpabe encrypt -ufr .' encrypts what is new or has changed",
+                       *rewrap = "'cpabe rewrap -r .' gives each file the access of its rule",
+                       *decrypt = "'cpabe decrypt -uf FILE' updates a plaintext that has no edits";
+  switch (problem) {
+    case Problem::no_rule:
+      return {"no-rule", "", "add a rule for each file, with a policy or with skip = true"};
+    case Problem::not_encrypted:
+      return {"not-encrypted", "has no encrypted copy", encrypt};
+    case Problem::outdated:
+      return {"outdated", "its plaintext has changed since it was encrypted", encrypt};
+    case Problem::encrypted_is_newer:
+      return {"encrypted-is-newer", "holds newer contents than its plaintext", decrypt};
+    case Problem::origin_unknown:
+      return {"origin-unknown", "nothing shows that it was made from its plaintext", decrypt};
+    case Problem::plaintext_in_output:
+      return {"plaintext-in-output-dir", "lies in the output directory, and is not encrypted",
+              "move plaintext out of the output directory"};
+    case Problem::unreadable:
+      return {"unreadable", "", "'cpabe inspect FILE' says more about a damaged file"};
+    case Problem::policy_differs:
+      return {"policy-differs", "its policy is not that of its rule", rewrap};
+    case Problem::authority_differs:
+      return {"authority-differs", "its authorities are not those of the rules", rewrap};
+    case Problem::lags_revocation:
+      return {"lags-revocation", "still opens for revoked keys", rewrap};
+    case Problem::lags_expiry:
+      return {"lags-expiry", "opens for expired keys", rewrap};
+    case Problem::revokes_more:
+      break;
+  }
+  return {"revokes-more", "shuts out keys that the public key lets in",
+          "get the newest public key; after an undo, rewrap with -P and --force"};
+}
+
+Strings policies_in(const std::vector<format::Stanza>& stanzas) {
+  Strings policies;
+  for (const format::Stanza& stanza : stanzas) {
+    policies.push_back(stanza.access ? to_string(stanza.access->policy) : "unknown");
+  }
+  return policies;
+}
+
+Json status_json(const ops::FileStatus& status) {
+  const auto or_null = [](const std::string& path) { return path.empty() ? Json() : Json(path); };
+  Json problems = Json::array();
+  for (const Problem problem : status.problems) problems.push_back(wording_of(problem).name);
+  Json object = {{"file", status.encrypted.empty() ? status.plaintext : status.encrypted},
+                 {"plaintext", or_null(status.plaintext)},
+                 {"encrypted", or_null(status.encrypted)},
+                 {"rule_line", status.rule != nullptr ? Json(status.rule->line) : Json()},
+                 {"ok", status.problems.empty()},
+                 {"problems", std::move(problems)}};
+  if (status.error) object["error"] = status.error->what();
+  return object;
+}
+
+std::string status_in_words(const ops::FileStatus& status) {
+  const std::string name =
+      printable(status.encrypted.empty() ? status.plaintext : status.encrypted);
+  std::string lines;
+  for (const Problem problem : status.problems) {
+    const std::string_view words = wording_of(problem).words;
+    const Error error =
+        words.empty() ? status.error.value() : Error(Reason::system, std::string(words));
+    lines += error.about(name).subject() + ": " + error.what() + "\n";
+    if (problem != Problem::policy_differs) continue;
+    lines += "  file: " + printable(joined(policies_in(status.access), "; ")) + "\n" +
+             "  rule: " + printable(joined(policies_in(*status.wanted), "; ")) + "\n";
+  }
+  return lines;
+}
+
+class ShowStatus final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.operands(paths_, "FILE");
+    recipients_.declare_rules(options);
+    recipients_.declare_fingerprints(options);
+    options.flag("--json", json_, "print one JSON object for each file, also if it is in order");
+  }
+
+  int run(const Context& context) override {
+    ops::Guard guard;
+    const ops::Audience audience = load_audience(
+        context, guard, recipients_.request(guard, recipients_.required_rules(), true));
+    std::uint64_t all = 0, faulty = 0;
+    Strings remedies;
+    check_status(context, audience, paths_, [&](const ops::FileStatus& status) {
+      ++all;
+      faulty += status.problems.empty() ? 0 : 1;
+      if (json_) print_line(status_json(status));
+      if (!json_ && !status.problems.empty()) print(status_in_words(status));
+      for (const Problem problem : status.problems) {
+        const char* const remedy = wording_of(problem).remedy;
+        if (std::ranges::count(remedies, remedy) == 0) remedies.emplace_back(remedy);
+      }
+    });
+    report_the_rest();
+    note(counted(all - faulty, "file") + " in order" +
+         (faulty == 0 ? "" : "; " + with_commas(faulty) + " not"));
+    for (const std::string& remedy : remedies) note(remedy);
+    return faulty == 0 ? 0 : exit_failed;
+  }
+
+ private:
+  Strings paths_;
+  RecipientOptions recipients_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+const CommandInfo status_command = {
+    "status", "check a tree's files against its rules, with no key",
+    "cpabe status [--json] [PATH]...",
+    "cpabe status\ncpabe status --json | jq -r 'select(.ok | not) | .file'", make<ShowStatus>};
+
+}  // namespace cpabe::cli

@@ -1,0 +1,210 @@
+"""Real Git shows and merges encrypted files, and never stores their plaintext."""
+
+import os
+import subprocess
+import zlib
+from pathlib import Path
+
+import pytest
+
+from cli.harness import cpabe, environment, inspect, opens, snapshot, write
+from cli.team import ADMIN, BY_HAND, contents, enter_tree, policy_of, problems, revoke, secret
+
+FILE = "legal/prod.env.cpabe"
+LINES = "".join(f"HUSH_{name}=old\n" for name in "ABCDEFG")
+
+
+def git(*arguments, expect=0, **variables):
+    result = subprocess.run(
+        ["git", *arguments],
+        env=environment(**{"GIT_CONFIG_NOSYSTEM": "1", "GIT_EDITOR": "true", **variables}),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    assert result.returncode == expect, result.stdout.decode()
+    assert_no_plaintext_is_stored()
+    return result.stdout.decode()
+
+
+def assert_no_plaintext_is_stored():
+    top = Path(os.environ["XDG_RUNTIME_DIR"]).parent
+    for path, data in snapshot(top).items():
+        is_object = "/.git/objects/" in path and data.startswith(b"x")
+        assert b"HUSH_" not in (zlib.decompress(data) if is_object else data), path
+
+
+@pytest.fixture(autouse=True)
+def repository(acme, monkeypatch, tmp_path):
+    (tmp_path / "run").mkdir()
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path / "run"))
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    enter_tree(monkeypatch)
+    git("init", "-qb", "main")
+    git("config", "--global", "user.name", "Ana")
+    git("config", "--global", "user.email", "ana@example.com")
+    git("config", "--global", "diff.cpabe.cachetextconv", "true")
+    cpabe("git", "setup")
+    secret("legal/prod.env", LINES)
+    commit()
+    git("branch", "topic")
+
+
+def commit():
+    git("add", "-A"), git("commit", "-qm", "A change")
+
+
+def change(name, value="new", file=FILE):
+    cpabe("edit", file, env={"VISUAL": f"sed -i s/_{name}=.*/_{name}={value}/"})
+
+
+def changed(*names):
+    return "".join(f"HUSH_{n}={'new' if n in names else 'old'}\n" for n in "ABCDEFG")
+
+
+def diverge(ours, theirs):
+    git("checkout", "-q", "topic"), theirs(), commit()
+    git("checkout", "-q", "main"), ours(), commit()
+
+
+def test_setup_can_be_repeated_and_keeps_other_attributes():
+    write(".git/info/attributes", "*.png binary")
+    cpabe("git", "setup")
+    before = snapshot()
+    cpabe("git", "setup")
+    assert snapshot() == before and "binary: set" in git("check-attr", "-a", "x.png")
+    assert "merge: cpabe" in git("check-attr", "-a", FILE)
+    cpabe("git", "setup", cwd="/", expect=1, says="inside a Git repository")
+
+
+def test_a_diff_shows_plaintext_to_readers_and_the_policy_to_others():
+    change("A")
+    assert "-HUSH_A=old\n+HUSH_A=new\n" in git("diff")
+    commit()
+    assert "+HUSH_A=new" in git("log", "-p") and "HUSH_A=new" in git("blame", FILE)
+    for key in ["../bo.key", "missing.key"]:
+        shown = git("show", CPABE_KEY=key)
+        assert "HUSH" not in shown and shown.count("encrypted to staff and dept = legal") == 2
+    assert "HUSH" not in git("format-patch", "--stdout", "-1")
+
+
+def test_the_log_survives_every_kind_of_file():
+    whole = secret("big", "HUSH_\n" * 30_000).read_bytes()
+    write("big.cpabe", whole[:-1]), write("junk.cpabe", "junk"), write("empty.cpabe", "")
+    secret("binary", b"\0\1\2"), os.rename(secret("dash", "text"), "-dash.cpabe")
+    commit()
+    shown = git("log", "-p")
+    assert "contents are binary" in shown and "not readable as an encrypted file" in shown
+    assert "+HUSH_\n+HU\n+[cpabe: encrypted to staff" in shown and "+HUSH_A=old" in shown
+
+
+def test_a_passphrase_is_not_asked_for_under_the_pager():
+    protected = ["-o", "../cy.key", "--new-passphrase-file", write("../phrase", "x")]
+    cpabe("keygen", "-a", ADMIN, *protected, "staff", "dept=legal")
+    assert "under Git's pager" in git("show", CPABE_KEY="../cy.key", GIT_PAGER_IN_USE="true")
+
+
+def test_a_verbose_commit_stores_no_plaintext():
+    change("A")
+    git("commit", "-avem", "A change")
+    assert "encrypted to staff" in Path(".git/COMMIT_EDITMSG").read_text()
+
+
+@pytest.mark.parametrize("command", ["merge topic", "rebase topic", "cherry-pick topic"])
+def test_changes_to_different_lines_merge(command):
+    diverge(lambda: change("A"), lambda: change("G"))
+    git(*command.split())
+    assert contents(FILE) == changed("A", "G") and inspect(FILE)["armored"]
+    assert problems() == {} and git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("command", ["merge", "rebase"])
+def test_a_conflict_is_kept_encrypted_for_edit(command):
+    diverge(lambda: change("A", "ours"), lambda: change("A", "theirs"))
+    assert f"cpabe edit '{FILE}'" in git(command, "topic", expect=1)
+    marked = contents(FILE)
+    assert all(part in marked for part in ["<<<<<<< ours", "A=ours", "A=theirs", ">>>>>>> theirs"])
+    assert not opens("../bo.key", FILE)
+    cpabe("edit", FILE, env={"VISUAL": "sed -i -e '/^[<=>]/d' -e /theirs/d -e s/ours/new/"})
+    git("add", FILE), git(command, "--continue")
+    assert contents(FILE) == changed("A")
+
+
+def test_a_stash():
+    change("A"), git("stash")
+    assert "+HUSH_A=new" in git("stash", "show", "-p", "--textconv")
+    change("G"), commit(), git("stash", "pop")
+    assert contents(FILE) == changed("A", "G")
+
+
+def test_a_worktree(monkeypatch):
+    git("worktree", "add", "-q", "../second", "topic")
+    change("A"), commit()
+    monkeypatch.chdir("../second")
+    cpabe("git", "setup")
+    change("G")
+    assert "+HUSH_G=new" in git("diff")
+    commit(), git("merge", "main")
+    assert contents(FILE) == changed("A", "G") and problems() == {}
+
+
+def test_rules_below_the_top_of_the_repository(monkeypatch):
+    os.mkdir("sub dir"), git("mv", ".cpabe.toml", "public.json", "legal", "sub dir"), commit()
+    git("branch", "-f", "topic")
+    monkeypatch.chdir("sub dir")
+    diverge(lambda: change("A"), lambda: change("G"))
+    git("merge", "topic")
+    assert contents(FILE) == changed("A", "G")
+
+
+@pytest.mark.parametrize("data", [b"HUSH_\n", b"HUSH_\0"], ids=["text", "binary"])
+@pytest.mark.parametrize("swap", [False, True])
+def test_a_revocation_on_either_side_holds(data, swap):
+    secret("open", b"first\0"), commit(), git("branch", "-f", "topic")
+    sides = [lambda: secret("open", data), lambda: (revoke("bo"), cpabe("rewrap", "-r", "."))]
+    diverge(*(reversed(sides) if swap else sides))
+    git("merge", "topic")
+    assert contents("open.cpabe") == data.decode() and not opens("../bo.key", "open.cpabe")
+    assert problems() == {}
+
+
+def plant_policy():
+    secret("legal/prod.env", changed("G"), *BY_HAND, "-p", "staff")
+
+
+def plant_authority():
+    cpabe("setup", "../spy")
+    both = [*BY_HAND, "-P", "../spy/public.json", "-p", "staff and dept = legal"]
+    secret("legal/prod.env", changed("G"), *both)
+
+
+@pytest.mark.parametrize("plant", [plant_policy, plant_authority])
+def test_sides_with_other_access_are_not_merged(plant):
+    diverge(lambda: change("A"), plant)
+    before = Path(FILE).read_bytes()
+    assert "is not merged" in git("merge", "topic", expect=1)
+    assert Path(FILE).read_bytes() == before and f"UU {FILE}" in git("status", "--porcelain")
+    git("merge", "--abort"), git("checkout", "-q", "topic")
+    assert "is not merged" in git("merge", "main", expect=1)
+    assert contents(FILE) == changed("G")
+
+
+def test_someone_who_may_not_read_gets_a_conflict():
+    diverge(lambda: change("A"), lambda: change("G"))
+    assert "access denied" in git(
+        "merge", "topic", expect=1, CPABE_KEY=os.path.abspath("../bo.key")
+    )
+    assert contents(FILE) == changed("A")
+
+
+def test_files_that_both_sides_add():
+    def add(text):
+        return lambda: (secret("same", "x"), secret("text", text), secret("binary", f"\0{text}"))
+
+    diverge(add("ours\n"), add("theirs\n"))
+    assert "may be binary" in git("merge", "topic", expect=1)
+    assert git("diff", "--name-only", "--diff-filter=U").split() == ["binary.cpabe", "text.cpabe"]
+    assert "=======\ntheirs" in contents("text.cpabe") and policy_of("text.cpabe") == "staff"
+    assert contents("binary.cpabe") == "\0ours\n"
