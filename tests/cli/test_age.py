@@ -153,6 +153,8 @@ def test_what_does_not_fit_a_line(age):
     assert age("-d", "-i", identity(key, "--by-path"), stdin=sealed).stdout == b"plan"
     assert age("-d", "-j", "cpabe", stdin=sealed, CPABE_KEY=os.path.abspath(key)).stdout == b"plan"
     age("-d", "-j", "cpabe", stdin=sealed, CPABE_KEY=key, fails="absolute path")
+    cpabe("import", key)
+    assert age("-d", "-j", "cpabe", stdin=sealed).stdout == b"plan"
     too_long = " or ".join(f"a{i}" for i in range(6000))
     cpabe("age-recipient", "-P", PUBLIC, "-p", too_long, expect=2, says="at most 131,071")
 
