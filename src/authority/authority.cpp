@@ -154,7 +154,16 @@ void Authority::rebuild_state(std::optional<format::PublicKey> published) {
   tighten_by_ledger(context_, directory_, ledger_, *published, Mending::yes);
   if (found.revision >= state_.revision) {
     state_ = std::move(published->state);
-  } else if (state_.tighten_by(found)) {
+    return;
+  }
+  if (format::is_shorter(found.lifetime, state_.lifetime)) {
+    context_.warn(Error(Reason::ledger_disagrees, "has a shorter lifetime than the ledger; it stays")
+                      .about(printable(directory_.public_key)));
+    state_.lifetime = found.lifetime;
+  }
+  const bool revokes_more = !found.revoked.without(state_.revoked).empty();
+  state_.tighten_by(found);
+  if (revokes_more) {
     context_.warn(
         Error(Reason::ledger_disagrees,
               "lists revocations that the ledger has since undone; those keys stay revoked")

@@ -1,4 +1,4 @@
-"""The histories notice each fault in access that version 0.1.0 had, when it is put back."""
+"""The histories notice faults in access, such as those of version 0.1.0, when they are put in."""
 
 import os
 import shutil
@@ -35,13 +35,28 @@ FAULTS = {
     ),
     "a public key from a copy restores a serial": (
         "src/authority/directory.cpp",
-        "  state = std::move(stricter);",
-        "  state.expiry = stricter.expiry;",
+        "  state.tighten_by(recorded);",
+        "  state.expiry = state.expiry || recorded.expiry;",
     ),
     "merged checkouts lose expiry": (
         "src/authority/directory.cpp",
-        "  state = std::move(stricter);",
-        "  state.revoked = stricter.revoked;",
+        "  state.tighten_by(recorded);",
+        "  state.revoked.insert(recorded.revoked);",
+    ),
+    "retirement overlooks renewals": (
+        "src/authority/ledger.cpp",
+        "std::max(key.credentials.expires, held_until_);",
+        "std::min(key.credentials.expires, key.issued + longest_lifetime_);",
+    ),
+    "a ledger that lacks a line retires serials": (
+        "src/authority/drafts.cpp",
+        "next.retire(next.lifetime && is_whole",
+        "next.retire(next.lifetime",
+    ),
+    "an unsigned entry is renewed": (
+        "src/authority/renewal/plan.cpp",
+        "if (!key.is_signed) return Obstacle::unsigned_entry;",
+        "if (!key.is_signed) return std::nullopt;",
     ),
     "a policy is flattened silently": (
         "src/ops/files/replacement.cpp",

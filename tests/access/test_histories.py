@@ -3,6 +3,7 @@
 import pytest
 
 from access.history import History
+from access.ledger_history import LedgerHistory
 from machines import EXHAUSTIVE
 
 STEPS = 40
@@ -12,3 +13,9 @@ STEPS = 40
 def test_access_follows_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     History(seed).play(STEPS)
+
+
+@pytest.mark.parametrize("seed", range(100 if EXHAUSTIVE else 8))
+def test_renewal_and_retirement_follow_the_model(seed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    LedgerHistory(seed).play(STEPS)

@@ -11,3 +11,6 @@ add_custom_target(
 add_executable(versus EXCLUDE_FROM_ALL)
 add_dependencies(versus peers)
 target_link_libraries(versus PRIVATE versus_code ${peers} ${CMAKE_DL_LIBS})
+
+add_executable(decade decade.cpp)
+target_link_libraries(decade PRIVATE cpabe_authority)

@@ -1,6 +1,6 @@
 """Whole commands against their targets.
 
-usage: commands.py PROGRAM [age | threads | pipe | rows | roster | rewrap | list]...
+usage: commands.py PROGRAM [age | threads | pipe | rows | roster | rewrap | list | decade | renew]...
 """
 
 import json
@@ -13,6 +13,9 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from second import bech32
 
 PROGRAM = str(Path(sys.argv[1]).resolve())
 MIB = 1 << 20
@@ -269,6 +272,7 @@ def listing():
     cpabe("keygen", "-a", "a", "-o", "key", "x")
     ledger = Path("a/ledger.jsonl")
     issued = next(json.loads(line) for line in ledger.open() if '"issue"' in line)
+    del issued["ext"]  # with its signature
     with ledger.open("a") as file:
         for i in range(2, 100_001):
             held = [["flag", f"g{i % 10_000}"], ["text", "dept", f"d{i % 50}"], ["flag", "staff"]]
@@ -280,7 +284,55 @@ def listing():
     verdict("at most 3 s", cost.seconds <= 3)
 
 
-BENCHMARKS = {one.__name__: one for one in [age, threads, pipe, rows, roster, rewrap]}
+def decade():
+    simulation = Path(PROGRAM).parent / "tests" / "bench" / "decade"
+    months = subprocess.check_output([simulation, "big", "100000"], text=True).splitlines()
+    listed, sizes = ([int(month.split()[i]) for month in months] for i in (1, 2))
+    first, tenth = (sum(year) / len(year) for year in (sizes[:12], sizes[-12:]))
+    print(f"ten years of 100,000 people: at most {max(listed)} serials listed")
+    print(f"a header has at most {max(sizes)} bytes; year 1 {first:.0f}, year 10 {tenth:.0f}")
+    verdict("no header passes 64 KB", max(sizes) <= 64_000)
+    verdict(f"year 10 at most 1.5 times year 1: it is {tenth / first:.2f}", tenth <= 1.5 * first)
+
+    print(f"its ledger has {os.path.getsize('big/ledger.jsonl') / MIB:.0f} MiB")
+    runs = {
+        "keygen": [["-n", f"new{i}", "-o", f"new{i}.key", "staff"] for i in range(3)],
+        "revoke": [[f"new{i}"] for i in range(3)],
+        "list": [["--verify"]] * 3,
+    }
+    for command, rounds in runs.items():
+        cost = min((cpabe(command, "-a", "big", *one) for one in rounds), key=lambda c: c.seconds)
+        print(f"{command:7} {cost}  {cost.cpu:.2f} s of CPU")
+        verdict("under 2 s and 300 MiB", cost.seconds < 2 and cost.mib < 300)
+
+
+def renew():
+    """Sealed keys, of four attributes and a number. The second run finishes a killed one."""
+    count, rng = 10_000, random.Random(1)
+    lines = ["name,attributes,request"]
+    for i in range(count):
+        held = f"staff;dept=d{i % 20};site=s{i % 10};team{i % 200};level={rng.randrange(10)}"
+        request = bech32.encode("cpabe-request", rng.randbytes(31) + bytes(1))
+        lines.append(f"p{i},{held},{request}")
+    Path("roster").write_text("\n".join(lines))
+    cpabe("publish", "-a", "a", "--lifetime", "60")
+    cpabe("keygen", "-a", "a", "--roster", "roster", "--request-column", "request", "-o", "first")
+    cost = cpabe("renew", "-a", "a", "-o", "all")
+    print(f"renewing {count} keys  {cost}  {1000 * cost.cpu / count:.2f} ms of CPU a key")
+    verdict("under 3 ms of CPU a key", cost.cpu < 0.003 * count)
+
+    command = [PROGRAM, "renew", "-q", "-a", "a", "-o", "again", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as killed:
+        for _ in range(count * 9 // 10):
+            killed.stdout.readline()
+        killed.kill()
+    before = len(list(Path("again").glob("*.key")))
+    rest = len(subprocess.check_output(command).splitlines())
+    print(f"killed after {before} keys; the next run wrote {rest}")
+    verdict("a rerun finishes it", 0 < rest == count - before and len(os.listdir("again")) == count)
+
+
+BENCHMARKS = {one.__name__: one for one in [age, threads, pipe, rows, roster, rewrap, decade, renew]}
 BENCHMARKS["list"] = listing
 
 if __name__ == "__main__":
