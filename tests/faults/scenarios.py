@@ -161,6 +161,51 @@ def write_rules():
     cpabe("status", "--rules", "docs/.cpabe.toml", expect=1)
 
 
+def set_a_lifetime():
+    """Ana and Eve outlive it. Bo, with serial 3, does not."""
+    cpabe("publish", "-a", "acme", "--lifetime", "60")
+    keygen("bo", "x", faults={"days": -9})
+
+
+def renew_everybody():
+    set_a_lifetime()
+    cpabe("renew", "-a", "acme", "-o", "renewed", "--plain")
+
+
+def is_granted_key(path):
+    """The ledger has its last day, and the public key vouches for the ledger up to there."""
+    key = inspect(path)
+    entry = next(one for one in objects("list", "-a", "acme") if one["serial"] == key["serial"])
+    assert entry["expires"] == key["expires"] and entry["verified"]
+    assert inspect(PUBLIC)["revision"] != "2"
+
+
+def renewal_is_done():
+    keys = sorted(Path("new").iterdir())
+    assert [path.name.split(".")[0] for path in keys] == ["ana", "bo", "eve"]
+    cpabe("revoke", "-a", "acme", "--superseded", says="revoked serial 1..2")
+    admits(*keys, but=["ana.key"])
+
+
+def only_old_serials_are_revoked():
+    admits("renewed/ana.4.key", but=["ana.key"])
+    cpabe("renew", "-a", "acme", "-o", "renewed", "--plain", "--strict", says="3 already there")
+
+
+def bo_is_stopped_for_all_to_see():
+    ledger = Path("acme/ledger.jsonl").read_text()
+    cpabe("renew", "-a", "acme", "-o", "new", "--plain", "bo", expect=1, says="no key that")
+    write("acme/ledger.jsonl", ledger[: ledger.index('{"event":"stop"')])
+    cpabe("list", "-a", "acme", "--verify", expect=4)
+    write("acme/ledger.jsonl", ledger)
+
+
+def unsign_the_ledger():
+    lines = map(json.loads, Path("acme/ledger.jsonl").read_text().splitlines())
+    plain = [{name: value for name, value in line.items() if name != "ext"} for line in lines]
+    write("acme/ledger.jsonl", "".join(json.dumps(line) + "\n" for line in plain))
+
+
 ENCRYPT = f"cpabe encrypt -P {PUBLIC} -p staff"
 DECRYPT = "cpabe decrypt -k ana.key"
 REWRAP = f"cpabe rewrap -k ana.key -P {PUBLIC} -p x"
@@ -255,6 +300,31 @@ SCENARIOS = {
         PUBLISHED,
         prepare=lambda: cpabe("revoke", "-a", "acme", "ana"),
         goal=lambda: admits("ana.key"),
+    ),
+    "revoke-at-expiry": Scenario(
+        "cpabe revoke -a acme --at-expiry bo",
+        PUBLISHED,
+        prepare=set_a_lifetime,
+        goal=bo_is_stopped_for_all_to_see,
+    ),
+    "revoke-superseded": Scenario(
+        "cpabe revoke -a acme --superseded",
+        PUBLISHED,
+        prepare=renew_everybody,
+        goal=only_old_serials_are_revoked,
+    ),
+    "renew": Scenario(
+        "cpabe renew -a acme -o new --plain",
+        PUBLISHED,
+        may_write={"new/*.key": is_granted_key},
+        prepare=set_a_lifetime,
+        goal=renewal_is_done,
+    ),
+    "list-adopt": Scenario(
+        "cpabe list -a acme --adopt",
+        PUBLISHED,
+        prepare=unsign_the_ledger,
+        goal=lambda: cpabe("list", "-a", "acme", "--verify"),
     ),
     "declare": Scenario(
         "cpabe declare -a acme z",

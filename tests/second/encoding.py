@@ -85,7 +85,9 @@ def parse_json(data):
 
 def parse_document(data, *kinds):
     document = typed(parse_json(data), dict)
-    require(parse_count(document.get("cpabe")) == 1, "not format version 1")
+    version = parse_count(document.get("cpabe"))
+    is_later = version == 2 and document.get("kind") in ("public-key", "ledger")
+    require(version == 1 or is_later, "not format version 1")
     require(document.get("kind") in kinds, "a document of the wrong kind")
     return document
 
@@ -139,6 +141,10 @@ def parse_day(text):
         return (datetime.date.fromisoformat(text) - datetime.date(1900, 1, 1)).days
     except ValueError as error:
         raise Refused("not a date") from error
+
+
+def parse_lifetime(value):
+    return None if value is None else parse_count(value, 1, 109572)
 
 
 def parse_day_or_null(text):

@@ -19,6 +19,7 @@ from second.encoding import (
     parse_day,
     parse_day_or_null,
     parse_document,
+    parse_lifetime,
     parse_number,
     require,
     typed,
@@ -27,7 +28,7 @@ from second.encoding import (
 from second.groups import Elements
 from second.labels import MAX_PARTS, check_attribute, check_declarations, key_parts
 from second.schemes import SCHEMES, Scheme
-from second.serials import parse_revoked
+from second.serials import parse_revoked, parse_serials
 
 FIELDS = {
     "public-key": "revision date valid_until expiry revoked declared signature",
@@ -46,7 +47,8 @@ class Key(NamedTuple):
 def read_key(data, passphrase=None):
     document = parse_document(data, *FIELDS)
     kind = document["kind"]
-    expect_fields(document, "cpabe kind authority fingerprint " + FIELDS[kind], "ext")
+    later = " lifetime retired" if document["cpabe"] == 2 else ""
+    expect_fields(document, "cpabe kind authority fingerprint " + FIELDS[kind] + later, "ext")
     scheme = read_authority(document)
     signer = VerifyKey(from_base64(document["authority"]["signing_key"]))
     if kind == "public-key":
@@ -54,6 +56,8 @@ def read_key(data, passphrase=None):
         check_publication(document)
         parse_revoked(document["revoked"])
         check_declarations(document["declared"])
+        if later:
+            _check_retirement(document)
         return Key(document, scheme)
     secret = _read_secret(document, passphrase)
     if kind == "master-key":
@@ -95,6 +99,18 @@ def check_holder(fields):
         check_attribute(attribute)
     parse_day(fields["issued"])
     parse_day_or_null(fields["expires"])
+
+
+def _check_retirement(document):
+    days = []
+    for group in typed(document["retired"], list):
+        require(len(typed(group, list)) == 2, "a malformed group of retired serials")
+        days.append(parse_day(group[0]))
+        parse_serials(group[1])
+    dates = [*days, parse_day(document["date"])]
+    require(dates == sorted(set(dates)), "the last days are out of order, or too late")
+    has_lifetime = parse_lifetime(document["lifetime"]) is not None
+    require(document["expiry"] if has_lifetime else not days, "retirement without its conditions")
 
 
 def _check_signature(document, signer):

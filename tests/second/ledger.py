@@ -1,12 +1,17 @@
-"""Replaying a ledger."""
+"""Replaying a ledger that one copy of an authority has written, taking each line at its word."""
 
 from second import serials
 from second.encoding import (
     NotJson,
     expect_fields,
+    from_base64,
+    parse_day,
+    parse_day_or_null,
     parse_document,
     parse_fingerprint,
     parse_json,
+    parse_lifetime,
+    parse_number,
     require,
     typed,
     without,
@@ -18,7 +23,24 @@ EVENTS = {
     "issue": "serial name attributes issued expires",
     "deliver": "serials",
     "publish": "revision date valid_until expiry revoke restore declare undeclare sync",
+    "renew": "date expires serials",
+    "finish": "serials",
+    "stop": "date serials",
+    "resume": "date serials",
+    "hold": "date until",
 }
+OPTIONAL = {"issue": "end supersedes", "publish": "lifetime"}
+
+
+def parse_bitmap(stored):
+    found = []
+    for piece in typed(stored, list):
+        require(len(typed(piece, list)) == 2, "a malformed bitmap")
+        first, data = parse_number(piece[0]), from_base64(piece[1])
+        require(data and data[-1] and first > max(found[-1:], default=0), "a malformed bitmap")
+        found += [first + i for i in range(8 * len(data)) if data[i // 8] >> (7 - i % 8) & 1]
+        require(found[-1] < 2**64, "a malformed bitmap")
+    return found
 
 
 def _lines(data):
@@ -27,7 +49,7 @@ def _lines(data):
         parse_json(last)
     except NotJson:
         last = b""
-    return [line for line in (*lines, last) if line.strip(b" \t\r")]
+    return list(dict.fromkeys(filter(None, (line.strip() for line in (*lines, last)))))
 
 
 def _fingerprint(line):
@@ -40,6 +62,7 @@ class Ledger:
     def __init__(self, data):
         self.issued, self.delivered, self.revoked, self.declared = [], [], [], set()
         self.revision, self.date, self.valid_until, self.expiry = 0, None, None, False
+        self.stopped, self.renewed, self.lifetime, self.events = [], {}, None, []
         lines = _lines(data)
         require(lines, "an empty ledger")
         self.fingerprint = _fingerprint(lines[0])
@@ -47,20 +70,41 @@ class Ledger:
             fields = typed(parse_json(line), dict)
             if "event" in fields:
                 self._replay(fields)
+                self.events.append(line)
             else:
                 require(_fingerprint(line) == self.fingerprint, "another authority's ledger")
 
     def _replay(self, fields):
         event = typed(fields["event"], str)
         require(event in EVENTS, "an unknown event")
-        expect_fields(fields, "event " + EVENTS[event], "ext")
+        expect_fields(fields, "event " + EVENTS[event], "ext " + OPTIONAL.get(event, ""))
+        for name in {"date", "until"} & fields.keys():
+            parse_day(fields[name])
         if event == "issue":
             check_holder(fields)
+            parse_day_or_null(fields.get("end"))
+            parse_number(fields.get("supersedes", "0"))
             self.issued.append(without(fields, "event", "ext"))
         elif event == "deliver":
             self.delivered = serials.union(self.delivered, serials.parse_serials(fields["serials"]))
-        else:
+        elif event == "publish":
             self._publish(fields)
+        elif event == "renew":
+            parse_day(fields["expires"])
+            for serial in parse_bitmap(fields["serials"]):
+                self.renewed[serial] = max(fields["expires"], self.renewed.get(serial, ""))
+        elif event != "hold":
+            named = serials.parse_serials(fields["serials"])
+            if event != "finish":
+                change = serials.union if event == "stop" else serials.difference
+                self.stopped = change(self.stopped, named)
+
+    def last_day(self, entry):
+        """The latest that it was granted, or None."""
+        never = "2199-12-31"
+        end = entry.get("end", entry["expires"]) or never
+        last = max(entry["expires"] or never, min(end, self.renewed.get(int(entry["serial"]), "")))
+        return None if last == never else last
 
     def _publish(self, fields):
         check_publication(fields)
@@ -72,6 +116,7 @@ class Ledger:
         self.declared |= set(map(tuple, fields["declare"]))
         self.declared -= set(map(tuple, fields["undeclare"]))
         self.expiry |= fields["expiry"]
+        self.lifetime = parse_lifetime(fields.get("lifetime", self.lifetime))
         if int(fields["revision"]) >= self.revision:
             self.revision = int(fields["revision"])
             self.date, self.valid_until = fields["date"], fields["valid_until"]
