@@ -157,8 +157,9 @@ void Authority::rebuild_state(std::optional<format::PublicKey> published) {
     return;
   }
   if (format::is_shorter(found.lifetime, state_.lifetime)) {
-    context_.warn(Error(Reason::ledger_disagrees, "has a shorter lifetime than the ledger; it stays")
-                      .about(printable(directory_.public_key)));
+    context_.warn(
+        Error(Reason::ledger_disagrees, "has a shorter lifetime than the ledger; it stays")
+            .about(printable(directory_.public_key)));
     state_.lifetime = found.lifetime;
   }
   const bool revokes_more = !found.revoked.without(state_.revoked).empty();

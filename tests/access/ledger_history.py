@@ -162,7 +162,9 @@ class LedgerHistory(History):
         self.people += 1
         checkout, serial = self.dice.choice(self.checkouts), self.new_serial()
         limited = self.knowledge(checkout).lifetime
-        end = self.dice.choice([NEVER, NEVER, self.today + 3, self.today + 14]) if limited else NEVER
+        end = (
+            self.dice.choice([NEVER, NEVER, self.today + 3, self.today + 14]) if limited else NEVER
+        )
         last_day = min(end, self.today + LIFETIME) if limited else end
         options = ["--serial", serial, *(["--expires", day(end)] if end != NEVER else [])]
         entries = [Entry(serial, last_day, end)]
@@ -239,7 +241,9 @@ class LedgerHistory(History):
         today = self.today
         self.today += TEN_YEARS
         self.log.append("the clock is ten years ahead")
-        self.administer(self.dice.choice(self.checkouts), "publish", *self.maybe("--trust-clock", 0.5))
+        self.administer(
+            self.dice.choice(self.checkouts), "publish", *self.maybe("--trust-clock", 0.5)
+        )
         self.today = today
 
     def adopt(self):

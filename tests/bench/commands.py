@@ -332,7 +332,9 @@ def renew():
     verdict("a rerun finishes it", 0 < rest == count - before and len(os.listdir("again")) == count)
 
 
-BENCHMARKS = {one.__name__: one for one in [age, threads, pipe, rows, roster, rewrap, decade, renew]}
+BENCHMARKS = {
+    one.__name__: one for one in [age, threads, pipe, rows, roster, rewrap, decade, renew]
+}
 BENCHMARKS["list"] = listing
 
 if __name__ == "__main__":

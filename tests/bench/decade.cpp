@@ -89,9 +89,9 @@ class Decade : testing::PlainContext {
   authority::event::Issue new_entry(authority::Authority& authority) {
     const auto one_of = [&](std::uint64_t count) { return std::to_string(dice_() % count); };
     format::Holder holder{std::nullopt, {}, authority.trusted_day()};
-    for (const std::string& text : {std::string("staff"), "dept = d" + one_of(60),
-                                    "site = s" + one_of(40), "team" + one_of(5000),
-                                    "level = " + one_of(9)}) {
+    for (const std::string& text :
+         {std::string("staff"), "dept = d" + one_of(60), "site = s" + one_of(40),
+          "team" + one_of(5000), "level = " + one_of(9)}) {
       holder.credentials.attributes.push_back(policy::parse_attribute(text, {}));
     }
     holder.credentials.serial = authority.take_serial(holder);

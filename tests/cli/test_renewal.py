@@ -429,3 +429,59 @@ def test_a_copy_that_revokes_the_old_serial_stops_the_new_one_being_renewed():
     renew(0), on(0, "revoke", "ana", authority="copy")
     join("copy"), on(0, "publish", "--force")
     assert renew(30, says="that it supersedes was revoked") == ["bo.4.key"]
+
+
+# Requests
+
+
+def person(name, *arguments, **options):
+    return cpabe(*arguments, env={"XDG_CONFIG_HOME": str(Path(name).resolve())}, **options)
+
+
+def issue_to_request(name, *arguments):
+    request = person(name, "request").stdout.decode().strip()
+    keygen(name, "staff", "--to", request, *arguments, authority="corp")
+    return request
+
+
+def test_a_renewal_is_sealed_to_the_request_in_the_signed_ledger():
+    create(lifetime=None)
+    issue_to_request("ana"), on(0, "publish", "--lifetime", "60"), issue_to_request("bo")
+    on(30, "renew", "-o", "www"), on(30, "revoke", "--superseded")
+    assert (mode("www"), mode("www/bo.2.key")) == (0o755, 0o644)
+    on(30, "renew", "-o", "www", says="2 already there")
+    on(50, "renew", "-o", "www", "--strict", says="renewed 2 keys")
+    for name, key, other in [("ana", "ana.3", "bo.2"), ("bo", "bo.2", "ana.3")]:
+        assert person(name, "import", f"www/{other}.key", expect=None).returncode != 0
+        person(name, "import", f"www/{key}.key")
+        person(name, "decrypt", "--test", file_of(100))
+
+
+def test_no_line_redirects_a_renewal_to_a_thiefs_request():
+    create()
+    request, thief = issue_to_request("ana"), person("thief", "request").stdout.decode().strip()
+    issue_to_request("bo")
+    sound = lines()
+    theirs = json.loads(sound[2].replace(request, thief))
+    add_line(**theirs | {"serial": "9", "supersedes": "1"})
+    add_line(event="deliver", serials=[["9", "9"]])
+    on(0, "revoke", "--superseded"), on(0, "publish")
+    assert renew(30) == ["ana.1.key", "bo.2.key"] and having("revoked") == []
+    assert inspect("day30/ana.1.key")["request"] == request
+    set_lines(line.replace(request, thief) for line in lines())
+    assert renew(31, expect=4) == []
+
+
+def test_a_request_that_was_lost_with_one_key_gets_no_renewal_of_another():
+    create("bo")
+    issue_to_request("ana"), issue_to_request("ana")
+    assert renew(10) == ["ana.2.key", "ana.3.key", "bo.1.key"]
+    on(10, "revoke", "--serial", "2"), on(10, "revoke", "--undo", "--serial", "2")
+    assert renew(30, says="request also belongs to a revoked key") == ["bo.1.key"]
+
+
+def test_a_run_that_died_before_recording_why_it_revoked_bars_no_request():
+    create(lifetime=None)
+    issue_to_request("ana"), on(0, "publish", "--lifetime", "60"), renew(0)
+    on(0, "revoke", "--superseded"), set_lines(lines()[:-1])
+    assert renew(30, "--strict") == ["ana.2.key"] and renew(31, "--strict") == ["ana.2.key"]

@@ -29,7 +29,8 @@ std::vector<std::string> signed_lines(const std::vector<Json>& events) {
   authority::LedgerGraph graph;
   std::vector<std::string> lines;
   for (const Json& event : events) {
-    const std::string& line = lines.emplace_back(graph.sign({event}, {}, parameters.id(), signer)[0]);
+    const std::string& line =
+        lines.emplace_back(graph.sign({event}, {}, parameters.id(), signer)[0]);
     graph.add(line, parse_json(line), lines.size());
     graph.verify(parameters.id(), parameters.signing_key);
   }
@@ -68,7 +69,8 @@ const std::vector<std::string>& honest_lines() {
   return lines;
 }
 
-void check_that_added_lines_grant_nothing(const std::vector<std::string>& added, bool at_the_start) {
+void check_that_added_lines_grant_nothing(const std::vector<std::string>& added,
+                                          bool at_the_start) {
   std::vector<std::string> lines = honest_lines();
   lines.insert(at_the_start ? lines.begin() : lines.end(), added.begin(), added.end());
   const auto ledger = verified_ledger_of(lines);
@@ -88,7 +90,9 @@ void check_that_order_does_not_matter(const std::vector<std::string>& texts) {
   std::vector<Json> events;
   for (const std::string& text : texts) {
     if (events.size() == most_signed) break;
-    accepts([&] { events.push_back(authority::event::to_json(authority::event::read(parse_json(text)))); });
+    accepts([&] {
+      events.push_back(authority::event::to_json(authority::event::read(parse_json(text))));
+    });
   }
   std::vector<std::string> lines = signed_lines(events);
   const auto ledger = verified_ledger_of(lines);
