@@ -17,11 +17,12 @@ std::vector<Fault> faults_in(const Ledger& ledger) {
   std::vector<Fault> faults;
   for (const auto& [first, last] : lines.ranges()) {
     const std::size_t last_number = graph.number_of(static_cast<LedgerGraph::Line>(last));
-    faults.push_back({graph.number_of(static_cast<LedgerGraph::Line>(first)),
-                      (first == last ? "is not signed"
-                                     : "is not signed, nor are those up to line " +
-                                           std::to_string(last_number)) +
-                          ": a line was added or changed, or a run died while writing"});
+    faults.push_back(
+        {graph.number_of(static_cast<LedgerGraph::Line>(first)),
+         (first == last
+              ? "is not signed"
+              : "is not signed, nor are those up to line " + std::to_string(last_number)) +
+             ": a line was added, changed or reformatted, or a run died while writing"});
   }
   std::set<LedgerGraph::Line> followers;
   bool lacks_its_end = false;

@@ -1,4 +1,4 @@
-"""A seeded random history of lifetimes, renewals and damaged ledgers, on the product and the model."""
+"""A seeded random history of renewals and damaged ledgers, on the product and on the model."""
 
 import datetime
 import json

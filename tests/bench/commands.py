@@ -1,6 +1,6 @@
 """Whole commands against their targets.
 
-usage: commands.py PROGRAM [age | threads | pipe | rows | roster | rewrap | list | decade | renew]...
+usage: commands.py PROGRAM [NAME]...    with the names in BENCHMARKS
 """
 
 import json

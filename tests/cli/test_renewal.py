@@ -282,6 +282,14 @@ def test_two_renewals_of_one_serial_cannot_be_pooled():
     assert opens(forged("ana.key", new, expires=day(90)), path)
 
 
+def test_a_recipient_for_age_keeps_the_date_that_retirement_needs():
+    create("ana", "bo")
+    on(0, "revoke", "bo"), renew(61)
+    recipient = cpabe("age-recipient", "-P", PUBLIC, "-p", "staff").stdout.decode().strip()
+    facts = inspect(recipient)
+    assert (facts["revoked"], facts["date"], facts["expiry"]) == ([], day(61), True)
+
+
 def test_a_retired_serial_stays_listed_where_leaving_it_out_would_add_rows():
     create(*"abcdefgh")
     on(0, "revoke", "--serial", "5", "--serial", "2"), renew(30)
@@ -418,6 +426,7 @@ def test_a_key_is_not_revoked_as_superseded_before_its_successor_is_written():
     create("ana", lifetime=None)
     renew(0), set_lines(lines()[:-1])
     on(0, "revoke", "--superseded", says="has not been written")
+    sync(0, ["ana,staff,"], "--sync", says="1 unchanged")
     assert having("revoked") == [] and renew(0) == ["ana.2.key"]
     on(0, "revoke", "--superseded")
     assert having("revoked") == [1]

@@ -151,6 +151,76 @@ TEST_CASE("an authority's ledger loses only a last line that is torn") {
   CHECK(mentions(complaint_of([&] { office.ledger(); }), "fix that line"));
 }
 
+TEST_CASE("an authority lists the set of serials that takes the fewest rows") {
+  constexpr std::uint64_t serials = 14;
+  const auto set_from = [](std::uint64_t bits) {
+    policy::RangeSet set;
+    for (std::uint64_t i = 0; i < serials; ++i) {
+      if ((bits >> i & 1) != 0) set.insert(i + 1);
+    }
+    return set;
+  };
+  Dice dice(1);
+  for (int round = 0; round < 40; ++round) {
+    const std::uint64_t revoked = (dice.any() | dice.any()) % (1U << serials);
+    const std::uint64_t retired = revoked & dice.any();
+    const policy::RangeSet listed = cheapest_to_list(set_from(revoked), set_from(retired));
+    CHECK(listed.without(set_from(revoked)).empty());
+    CHECK(set_from(revoked & ~retired).without(listed).empty());
+    std::size_t fewest = rows_for_revoking(set_from(revoked));
+    for (std::uint64_t left_out = retired; left_out != 0; left_out = (left_out - 1) & retired) {
+      fewest = std::min(fewest, rows_for_revoking(set_from(revoked & ~left_out)));
+    }
+    CHECK(rows_for_revoking(listed) == fewest);
+  }
+}
+
+TEST_CASE("an authority's bitmap of serials reads back, up to the last serial") {
+  const std::vector<std::uint64_t> serials{1, 2, 9, 200, 5000, UINT64_MAX - 2, UINT64_MAX};
+  authority::SerialBitmap bitmap;
+  for (const std::uint64_t serial : serials) bitmap.append(serial);
+  std::vector<std::uint64_t> read;
+  authority::SerialBitmap::read(bitmap.to_json()).for_each([&](std::uint64_t serial) {
+    read.push_back(serial);
+  });
+  CHECK(read == serials);
+  for (const char* bad :
+       {R"([["0","gA=="]])", R"([["1","AA=="]])", R"([["1","QA=="],["2","gA=="]])",
+        R"([["18446744073709551615","QA=="]])"}) {
+    CHECK(
+        mentions(complaint_of([&] { authority::SerialBitmap::read(parse_json(bad)); }), "damaged"));
+  }
+}
+
+TEST_CASE("an authority's signature vouches for earlier ones only if its writer verified them") {
+  Office office;
+  const format::Parameters& parameters = office.master.parameters;
+  const auto graph_of = [&](const std::vector<std::string>& lines) {
+    authority::LedgerGraph graph;
+    for (const std::string& line : lines) graph.add(line, parse_json(line), 1);
+    graph.verify(parameters.id(), parameters.signing_key);
+    return graph;
+  };
+  const Json event = {{"event", "deliver"}};
+  const format::Signer own(office.master.signing_seed()), foreign(random_secret());
+  const std::string forged = graph_of({}).sign({event}, {}, parameters.id(), foreign)[0];
+  const std::string child = graph_of({forged}).sign({event}, {{0}}, parameters.id(), foreign)[0];
+
+  // An honest line follows the child, as an undo would, with the forged line there or hidden.
+  for (const std::vector<std::string>& seen : {std::vector{child, forged}, std::vector{child}}) {
+    const std::string honest = graph_of(seen).sign({event}, {{0}}, parameters.id(), own)[0];
+    const authority::LedgerGraph all = graph_of({forged, child, honest});
+    CHECK(all.ancestors_of(2).count() == 3);
+    CHECK(all.unsigned_lines() == std::vector<std::size_t>{0, 1});
+  }
+  // The same holds for a line that claims no signature, and so has no bad one.
+  Json bare = parse_json(child);
+  bare["ext"].erase("signs");
+  const std::string honest =
+      graph_of({to_line(bare)}).sign({event}, {{0}}, parameters.id(), own)[0];
+  CHECK(graph_of({forged, to_line(bare), honest}).unsigned_lines().size() == 2);
+}
+
 TEST_CASE("an authority's joined ledgers show a serial that was issued twice") {
   Office office;
   const std::string empty = office.scratch.read("ledger.jsonl");

@@ -182,9 +182,10 @@ class Planner {
   }
 
   // A key that was delivered need not be in the directory any more: it has been handed out.
-  bool was_written(const Holder& key, const std::string& path) {
+  bool was_written(const LedgerKey& key, const std::string& path) {
     const std::uint64_t serial = key.credentials.serial;
     if (ledger_.is_delivered(serial)) return true;
+    if (key.supersedes) return true;  // it is for the next renewal to write
     if (serial_in(path, authority_, key.name.value()) != serial) return false;
     plan_.found_delivered.insert(serial);
     return true;
