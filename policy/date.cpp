@@ -149,12 +149,14 @@ std::optional<Day> parse_date(std::string_view text, DateOrder order) {
 }
 
 std::optional<Day> parse_stored_date(std::string_view text) {
-  try {
-    const auto day = parse_date(text);
-    return day && format_date(*day) == text ? day : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  const auto year = parse_decimal(text.substr(0, 4)), month = parse_decimal(text.substr(5, 2)),
+             day = parse_decimal(text.substr(8));
+  if (!year || !month || !day || *year < 1900 || *year > 2199) return std::nullopt;
+  const chrono::year_month_day date =
+      chrono::year(static_cast<int>(*year)) / static_cast<int>(*month) / static_cast<int>(*day);
+  if (!date.ok()) return std::nullopt;
+  return static_cast<Day>((chrono::sys_days(date) - first_day).count());
 }
 
 bool resembles_date(std::string_view text) {

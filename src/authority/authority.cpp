@@ -81,6 +81,7 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
       master_(std::move(master)),
       lock_(lock(context, directory_)),
       ledger_(Ledger::start(directory_.ledger, {master_.parameters})) {
+  const UseThreads use(context.threads);
   const bool has_ledger = io::link_status_of(directory_.ledger).has_value();
   if (opening.serial_without_ledger && !has_ledger) {
     opening.first_serial = opening.serial_without_ledger;

@@ -2,6 +2,7 @@
 
 #include "authority/ledger_replay.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "format/stored_values.hpp"
 #include "io/input_file.hpp"
 #include "policy/limits.hpp"
@@ -20,9 +21,27 @@ Declarations without(const Declarations& all, const Declarations& some) {
   return rest;
 }
 
-Json parse_ledger_line(std::string_view text) {
-  return parse_json(text, 2 * max_json_values + 4 * policy::max_rows + 100);
-}
+struct ParsedLine {
+  std::optional<Json> heading;
+  LedgerGraph::Entry entry{};
+  event::Any event = event::Deliver();
+  std::optional<Error> fault;
+
+  void read(std::string_view text, bool must_be_heading) {
+    try {
+      Json line = parse_json(text, 2 * max_json_values + 4 * policy::max_rows + 100);
+      // Ledgers that have been joined have several headings.
+      if (must_be_heading || format::extension_field(&line, "cpabe") != nullptr) {
+        heading = std::move(line);
+        return;
+      }
+      entry = LedgerGraph::Entry::read(text, line);
+      event = event::read(line);
+    } catch (const Error& error) {
+      fault = error;
+    }
+  }
+};
 
 }  // namespace
 
@@ -102,13 +121,11 @@ Ledger Ledger::read_unverified(io::Source& file, const std::string& path) {
 }
 
 Ledger::Events Ledger::read_events(io::Source& file) {
+  constexpr std::uint64_t usual_line = 256, most_reserved = 1 << 20;
+  graph_.reserve(
+      static_cast<std::size_t>(std::min(file.remaining().value_or(0) / usual_line, most_reserved)));
   Events events;
-  file_.read(file, [&](std::string_view text, std::size_t number) {
-    const Json line = parse_ledger_line(text);
-    // Ledgers that have been joined have several headings.
-    if (version_ == 0 || line.contains("cpabe")) return read_heading(line);
-    take_line(text, line, number, events);
-  });
+  file_.read(file, [&](std::span<const LedgerFile::Line> lines) { take_lines(lines, events); });
   return events;
 }
 
@@ -123,10 +140,26 @@ void Ledger::read_heading(const Json& line) {
   fields.finish();
 }
 
-void Ledger::take_line(std::string_view text, const Json& line, std::size_t number,
-                       Events& events) {
-  if (const auto added = graph_.add(text, line, number)) {
-    events.emplace_back(*added, event::read(line));
+void Ledger::take_lines(std::span<const LedgerFile::Line> lines, Events& events) {
+  constexpr double microseconds_for_a_line = 5;
+  std::vector<ParsedLine> parsed(lines.size());
+  for_each_slice(lines.size(), microseconds_for_a_line, [&](std::size_t first, std::size_t size) {
+    for (std::size_t i = first; i < first + size; ++i) {
+      parsed[i].read(lines[i].text, i == 0 && version_ == 0);
+    }
+  });
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    ParsedLine& line = parsed[i];
+    try {
+      if (line.fault) throw Error(*line.fault);
+      if (line.heading) {
+        read_heading(*line.heading);
+      } else if (const auto added = graph_.add(std::move(line.entry), lines[i].number)) {
+        events.emplace_back(*added, std::move(line.event));
+      }
+    } catch (const Error& error) {
+      throw file_.fault_in_line(error, lines[i].number);
+    }
   }
 }
 
@@ -136,9 +169,11 @@ void Ledger::visit_unsigned_lines(
   if (lines.empty()) return;
   std::vector<std::string> texts;
   io::InputFile again(file_.path());
-  LedgerFile(file_.path()).read(again, [&](std::string_view text, std::size_t /*number*/) {
-    if (texts.size() < lines.size() && graph_.has_text(lines[texts.size()], text)) {
-      texts.emplace_back(text);
+  LedgerFile(file_.path()).read(again, [&](std::span<const LedgerFile::Line> some) {
+    for (const LedgerFile::Line& line : some) {
+      if (texts.size() < lines.size() && graph_.has_text(lines[texts.size()], line.text)) {
+        texts.emplace_back(line.text);
+      }
     }
   });
   if (texts.size() != lines.size()) {
@@ -160,12 +195,15 @@ const LedgerKey* Ledger::key_with(std::uint64_t serial) const {
 }
 
 std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
-  std::vector<std::size_t> indexes;
-  const auto [first, last] = by_name_.equal_range(comparable_name(name));
-  for (auto entry = first; entry != last; ++entry) indexes.push_back(entry->second);
-  std::sort(indexes.begin(), indexes.end());
+  const std::string wanted = comparable_name(name);
+  const std::size_t hash = std::hash<std::string>()(wanted);
   std::vector<const LedgerKey*> found;
-  for (const std::size_t index : indexes) found.push_back(&keys_[index]);
+  for (auto entry =
+           std::lower_bound(by_name_.begin(), by_name_.end(), std::pair(hash, std::size_t{0}));
+       entry != by_name_.end() && entry->first == hash; ++entry) {
+    const LedgerKey& key = keys_[entry->second];
+    if (key.name == name || comparable_name(key.name.value()) == wanted) found.push_back(&key);
+  }
   return found;
 }
 
@@ -250,9 +288,11 @@ void Ledger::record(const std::vector<event::Any>& events, const LedgerGraph::Vo
   file_.append(text);
   version_ = version;
 
-  Events written;
+  std::vector<LedgerFile::Line> numbered;
   std::size_t number = file_.lines() - lines.size();
-  for (const std::string& line : lines) take_line(line, parse_ledger_line(line), ++number, written);
+  for (const std::string& line : lines) numbered.push_back({line, ++number});
+  Events written;
+  take_lines(numbered, written);
   graph_.verify(authority_, verifying_key_);
   Replay(*this, nullptr, false).run(std::move(written));
 }

@@ -145,7 +145,7 @@ class Ledger {
 
   Events read_events(io::Source& file);
   void read_heading(const Json& line);
-  void take_line(std::string_view text, const Json& line, std::size_t number, Events& events);
+  void take_lines(std::span<const LedgerFile::Line> lines, Events& events);
   void record(const std::vector<event::Any>& events, const LedgerGraph::Vouching& vouching = {});
   std::vector<SerialEntry>::const_iterator first_entry_from(std::uint64_t serial) const;
 
@@ -159,7 +159,8 @@ class Ledger {
 
   // All below is what Replay makes of the events.
   std::deque<LedgerKey> keys_;
-  std::unordered_multimap<std::string, std::size_t> by_name_;
+  // The hash of a comparable name, and a key that has it; ascending.
+  std::vector<std::pair<std::size_t, std::size_t>> by_name_;
   std::vector<SerialEntry> by_serial_;  // ascending
   std::map<std::uint64_t, std::uint64_t> successors_;
   std::uint64_t highest_serial_ = 0;

@@ -71,32 +71,38 @@ void LedgerFile::read(io::Source& file, const Visit& visit) {
     // A run that died while appending leaves part of a line. No key was written for that line, so
     // it can be dropped.
     lacks_newline_ = !rest.empty() && (!has_text_ || is_json(rest));
-    if (lacks_newline_) visit_line(rest, visit);
+    std::vector<Line> last;
+    if (lacks_newline_) take_line(rest, last);
+    visit(last);
     if (to_write_anew_) to_write_anew_->resize(static_cast<std::size_t>(sound_size_));
   });
 }
 
 // Returns their size.
 std::size_t LedgerFile::visit_whole_lines(std::string_view text, const Visit& visit) {
+  constexpr std::size_t most_at_a_time = 4096;
+  std::vector<Line> lines;
   std::size_t start = 0;
   for (std::size_t end = text.find('\n'); end != text.npos; end = text.find('\n', start)) {
-    visit_line(text.substr(start, end + 1 - start), visit);
+    take_line(text.substr(start, end + 1 - start), lines);
     start = end + 1;
+    if (lines.size() == most_at_a_time) visit(std::exchange(lines, {}));
   }
+  visit(lines);
   return start;
 }
 
-void LedgerFile::visit_line(std::string_view line, const Visit& visit) {
+void LedgerFile::take_line(std::string_view line, std::vector<Line>& lines) {
   ++lines_;
   sound_size_ += line.size();
   if (trimmed(line).empty()) return;
   has_text_ = true;
-  try {
-    visit(trimmed(line), lines_);
-  } catch (const Error& error) {
-    throw Error(error.reason(), error.what(), "fix that line, or restore the ledger from a backup")
-        .about(place(lines_));
-  }
+  lines.push_back({trimmed(line), lines_});
+}
+
+Error LedgerFile::fault_in_line(const Error& error, std::size_t number) const {
+  return Error(error.reason(), error.what(), "fix that line, or restore the ledger from a backup")
+      .about(place(number));
 }
 
 void LedgerFile::append(const std::string& lines) {

@@ -23,16 +23,22 @@ class LedgerFile {
   std::size_t lines() const { return lines_; }
   std::string place(std::size_t number) const;  // "ledger.jsonl, line 7"
 
-  // Visits each line that is not blank, without the white space around it. Lines count from 1.
-  using Visit = std::function<void(std::string_view line, std::size_t number)>;
+  // One that is not blank, without the white space around it. They count from 1.
+  struct Line {
+    std::string_view text;
+    std::size_t number;
+  };
+  // Visits all of them in order, up to a few thousand at a time.
+  using Visit = std::function<void(std::span<const Line>)>;
   void read(io::Source& file, const Visit& visit);
+  Error fault_in_line(const Error& error, std::size_t number) const;
 
   // Whole lines. They are durable when it returns.
   void append(const std::string& lines);
 
  private:
   std::size_t visit_whole_lines(std::string_view text, const Visit& visit);
-  void visit_line(std::string_view line, const Visit& visit);
+  void take_line(std::string_view line, std::vector<Line>& lines);
 
   std::string path_;
   std::size_t lines_ = 0;

@@ -29,36 +29,38 @@ std::optional<format::Signature> signature_in(std::string_view ending) {
 
 }  // namespace
 
-std::optional<LedgerGraph::Line> LedgerGraph::add(std::string_view text, const Json& object,
-                                                  std::size_t number) {
-  const Line line = nodes_.size();
-  const Digest hash = hash_of_line(text);
-  if (!by_hash_.emplace(hash, line).second) return std::nullopt;
-  Node& node = nodes_.emplace_back(Node{hash, number, line});
-
+LedgerGraph::Entry LedgerGraph::Entry::read(std::string_view text, const Json& object) {
   const Json* const extension = format::extension_field(&object, "ext");
   const auto field = [&](const char* name) { return format::extension_field(extension, name); };
   const auto hashes = [&](const char* name) {
     const Json* const list = field(name);
     return list != nullptr ? format::read_hashes(*list, name) : std::vector<Digest>();
   };
-  node.linked = field("after") != nullptr;
-  if (!node.linked) return line;
-  Links links{hashes("after"), hashes("adopts"), hashes("awaits"), hashes("lost")};
+  Entry entry{hash_of_line(text)};
+  if (field("after") == nullptr) return entry;
+  entry.links = {hashes("after"), hashes("adopts"), hashes("awaits"), hashes("lost")};
+  if (const Json* const lines = field("signs")) {
+    const std::size_t covered = text.size() - std::min(text.size(), signature_text_size);
+    const Json* const checked = field("checked");
+    entry.end = {as_count(*lines, "signs"), checked != nullptr && *checked == true,
+                 hash_of_line(text.substr(0, covered)), signature_in(text.substr(covered))};
+  }
+  return entry;
+}
+
+std::optional<LedgerGraph::Line> LedgerGraph::add(Entry entry, std::size_t number) {
+  const Line line = nodes_.size();
+  if (!by_hash_.emplace(entry.hash, line).second) return std::nullopt;
+  Node& node = nodes_.emplace_back(Node{entry.hash, number, line, entry.links.has_value()});
+  if (!entry.links) return line;
+  Links& links = *entry.links;
   if (line > 0 && links.after.size() == 1 && links.after[0] == nodes_[line - 1].hash &&
       links.adopts.empty() && links.awaits.empty() && links.lost.empty()) {
     node.stretch_start = nodes_[line - 1].stretch_start;
   } else {
     links_.emplace(line, std::move(links));
   }
-
-  if (const Json* const lines = field("signs")) {
-    const std::size_t covered = text.size() - std::min(text.size(), signature_text_size);
-    const Json* const checked = field("checked");
-    unverified_.push_back({line, as_count(*lines, "signs"), checked != nullptr && *checked == true,
-                           hash_of_line(text.substr(0, covered)),
-                           signature_in(text.substr(covered))});
-  }
+  if (entry.end) unverified_.emplace_back(line, *entry.end);
   return line;
 }
 
@@ -93,17 +95,18 @@ policy::RangeSet LedgerGraph::ancestors_of(Line line) const {
 // those lines, signatures included, as its writer saw them.
 void LedgerGraph::verify(const Digest& authority, const format::VerifyingKey& key) {
   policy::RangeSet checked;
-  for (auto end = unverified_.rbegin(); end != unverified_.rend(); ++end) {
-    if (!checked.contains(end->line)) {
-      const std::optional<format::Signature>& signature = end->signature;
-      if (!signature ||
-          !format::verifies(*signature, batch_digest(authority, end->text_hash), key)) {
+  for (auto entry = unverified_.rbegin(); entry != unverified_.rend(); ++entry) {
+    const Line line = entry->first;
+    const BatchEnd& end = entry->second;
+    if (!checked.contains(line)) {
+      if (!end.signature ||
+          !format::verifies(*end.signature, batch_digest(authority, end.text_hash), key)) {
         flawless_ = false;
         continue;
       }
-      if (end->checked && unverified_.size() > 1) checked.insert(ancestors_of(end->line));
+      if (end.checked && unverified_.size() > 1) checked.insert(ancestors_of(line));
     }
-    mark_batch(*end);
+    mark_batch(line, end.lines);
   }
   unverified_ = {};
 
@@ -120,9 +123,9 @@ void LedgerGraph::verify(const Digest& authority, const format::VerifyingKey& ke
   std::erase_if(missing_, [&](const auto& entry) { return lost_.contains(entry.first); });
 }
 
-void LedgerGraph::mark_batch(const BatchEnd& end) {
-  std::optional<Line> next = end.line;
-  for (std::size_t count = 0; count < end.lines && next; ++count) {
+void LedgerGraph::mark_batch(Line last, std::size_t lines) {
+  std::optional<Line> next = last;
+  for (std::size_t count = 0; count < lines && next; ++count) {
     const Line line = *next;
     nodes_[line].in_batch = true;
     const auto links = links_.find(line);

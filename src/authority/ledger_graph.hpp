@@ -23,8 +23,30 @@ class LedgerGraph {
   // A position among the distinct lines that have an event.
   using Line = std::size_t;
 
+  struct Links {
+    std::vector<Digest> after, adopts, awaits, lost;
+  };
+
+  // What the last line of a batch says.
+  struct BatchEnd {
+    std::size_t lines;
+    bool checked;  // the writer had verified every signature among its ancestors
+    Digest text_hash;
+    std::optional<format::Signature> signature;
+  };
+
+  // All that the graph needs of a line. Any thread may read one.
+  struct Entry {
+    Digest hash;
+    std::optional<Links> links = {};
+    std::optional<BatchEnd> end = {};
+
+    static Entry read(std::string_view text, const Json& object);
+  };
+
   // `number` is its line's in the file. Gives nothing for a line that has come before.
-  std::optional<Line> add(std::string_view text, const Json& object, std::size_t number);
+  std::optional<Line> add(Entry entry, std::size_t number);
+  void reserve(std::size_t lines) { by_hash_.reserve(lines); }
   // Checks the signatures of the lines that were added since the last call.
   void verify(const Digest& authority, const format::VerifyingKey& key);
   // Those of a public key. It is called after `verify`.
@@ -65,22 +87,8 @@ class LedgerGraph {
     bool linked = false, in_batch = false, adopted = false, followed = false;
   };
 
-  // What the first line of a stretch names.
-  struct Links {
-    std::vector<Digest> after, adopts, awaits, lost;
-  };
-
-  // The last line of a batch.
-  struct BatchEnd {
-    Line line;
-    std::size_t lines;
-    bool checked;  // the writer had verified every signature among its ancestors
-    Digest text_hash;
-    std::optional<format::Signature> signature;
-  };
-
   struct FirstWord {
-    std::size_t operator()(const Digest& hash) const noexcept {
+    std::size_t operator()(const Digest& hash) const {
       std::size_t word = 0;
       std::memcpy(&word, hash.data(), sizeof word);
       return word;
@@ -88,14 +96,14 @@ class LedgerGraph {
   };
 
   std::optional<Line> find(const Digest& hash) const;
-  void mark_batch(const BatchEnd& end);
+  void mark_batch(Line last, std::size_t lines);
   void follow_links(Line line, const Links& links);
   void note_if_missing(const Digest& hash, std::optional<Line> follower);
 
   std::deque<Node> nodes_;
   std::unordered_map<Digest, Line, FirstWord> by_hash_;
-  std::map<Line, Links> links_;
-  std::vector<BatchEnd> unverified_;
+  std::map<Line, Links> links_;  // of the first line of each stretch
+  std::vector<std::pair<Line, BatchEnd>> unverified_;
   Line verified_size_ = 0;
 
   std::vector<Line> heads_;

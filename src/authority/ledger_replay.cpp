@@ -13,10 +13,10 @@ void append_ranges(std::vector<policy::Range>& to, const policy::RangeSet& seria
 
 void Ledger::Replay::run(Events events) {
   const std::size_t first_new = ledger_.by_serial_.size();
-  if (ledger_.by_name_.empty()) ledger_.by_name_.reserve(events.size());
   for (; !events.empty(); events.pop_front()) {
     std::visit([&](auto& event) { take(events.front().first, event); }, events.front().second);
   }
+  index_names(first_new);
   index_serials(first_new);
   ledger_.delivered_.insert(policy::RangeSet::of(std::move(delivered_)));
   ledger_.confirmed_.insert(policy::RangeSet::of(std::move(confirmed_)));
@@ -31,7 +31,6 @@ void Ledger::Replay::take(Line line, event::Issue& issue) {
   const LedgerKey& key = ledger_.keys_.emplace_back(
       LedgerKey{std::move(issue.holder), issue.end, std::move(issue.request), issue.supersedes,
                 is_signed(line), reaches_end});
-  if (key.name) ledger_.by_name_.emplace(comparable_name(*key.name), index);
   ledger_.by_serial_.push_back({key.serial(), index});
   ledger_.highest_serial_ = std::max(ledger_.highest_serial_, key.serial());
   if (key.issued <= ledger_.last_day_ + longest_pause) {
@@ -102,6 +101,17 @@ void Ledger::Replay::take(Line line, event::Stop& stop) {
 void Ledger::Replay::take(Line /*line*/, event::Hold& hold) {
   ledger_.held_until_ = std::max(ledger_.held_until_, hold.until);
   ledger_.awaits_publication_ = true;
+}
+
+void Ledger::Replay::index_names(std::size_t first_new) {
+  auto& entries = ledger_.by_name_;
+  const std::ptrdiff_t known = std::ssize(entries);
+  for (std::size_t index = first_new; index < ledger_.keys_.size(); ++index) {
+    const std::optional<std::string>& name = ledger_.keys_[index].name;
+    if (name) entries.emplace_back(std::hash<std::string>()(comparable_name(*name)), index);
+  }
+  std::sort(entries.begin() + known, entries.end());
+  std::inplace_merge(entries.begin(), entries.begin() + known, entries.end());
 }
 
 void Ledger::Replay::index_serials(std::size_t first_new) {

@@ -30,6 +30,7 @@ class Ledger::Replay {
   void take(Line line, event::Stop& stop);
   void take(Line line, event::Hold& hold);
 
+  void index_names(std::size_t first_new);
   void index_serials(std::size_t first_new);
   void apply_renewals();
   void restore(Undo undo);

@@ -1,7 +1,5 @@
 #include "authority/serial_bitmap.hpp"
 
-#include <bit>
-
 #include "base/base64.hpp"
 #include "base/contract.hpp"
 #include "base/json.hpp"

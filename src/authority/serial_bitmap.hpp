@@ -2,6 +2,7 @@
 // would take thirty times the room.
 #pragma once
 
+#include <bit>
 #include <nlohmann/json_fwd.hpp>
 
 #include "base/bytes.hpp"
@@ -20,8 +21,12 @@ class SerialBitmap {
   template <class Visit>
   void for_each(Visit&& visit) const {
     for (const Piece& piece : pieces_) {
-      for (std::size_t i = 0; i < 8 * piece.bits.size(); ++i) {
-        if ((piece.bits[i / 8] << i % 8 & 0x80) != 0) visit(piece.first + i);
+      for (std::size_t i = 0; i < piece.bits.size(); ++i) {
+        for (std::uint8_t rest = piece.bits[i]; rest != 0;) {
+          const auto bit = static_cast<unsigned>(std::countl_zero(rest));
+          visit(piece.first + 8 * i + bit);
+          rest &= 0x7f >> bit;
+        }
       }
     }
   }

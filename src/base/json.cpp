@@ -13,9 +13,13 @@ namespace {
 class StrictBuilder final : public nlohmann::json_sax<Json> {
  public:
   StrictBuilder(std::string_view text, std::size_t most_values)
-      : text_(text), most_values_(most_values) {}
+      : text_(text), most_values_(most_values) {
+    open_.reserve(8);
+    names_.reserve(16);
+    values_.reserve(32);
+  }
 
-  Json result() { return std::move(open_[0].values[0]); }
+  Json result() { return std::move(values_[0]); }
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
@@ -26,26 +30,36 @@ class StrictBuilder final : public nlohmann::json_sax<Json> {
   bool binary(binary_t& /*value*/) override { return false; }  // JSON text has none
   bool start_object(std::size_t /*size*/) override { return enter(); }
   bool start_array(std::size_t /*size*/) override { return enter(); }
-  bool end_array() override { return add(leave().values); }
+
+  bool end_array() override {
+    const auto first = values_.begin() + leave().first_value;
+    Json::array_t items(std::make_move_iterator(first), std::make_move_iterator(values_.end()));
+    values_.erase(first, values_.end());
+    return add(std::move(items));
+  }
 
   bool end_object() override {
-    Level level = leave();
+    const Level level = leave();
+    const auto first = values_.begin() + level.first_value;
     Json::object_t members;
-    members.reserve(level.names.size());
-    for (std::size_t i = 0; i < level.names.size(); ++i) {
-      members.emplace_back(std::move(level.names[i]), std::move(level.values[i]));
+    members.reserve(static_cast<std::size_t>(values_.end() - first));
+    auto name = names_.begin() + level.first_name;
+    for (auto value = first; value != values_.end(); ++value, ++name) {
+      members.emplace_back(std::move(*name), std::move(*value));
     }
+    values_.erase(first, values_.end());
+    names_.erase(names_.begin() + level.first_name, names_.end());
     return add(std::move(members));
   }
 
   bool key(string_t& name) override {
-    constexpr std::size_t most_fields = 512;  // a name is found in linear time
-    std::vector<std::string>& names = open_.back().names;
-    if (std::find(names.begin(), names.end(), name) != names.end()) {
+    constexpr std::ptrdiff_t most_fields = 512;  // a name is found in linear time
+    const auto first = names_.begin() + open_.back().first_name;
+    if (std::find(first, names_.end(), name) != names_.end()) {
       throw malformed("the field " + in_quotes(name) + " stands twice");
     }
-    if (names.size() == most_fields) throw malformed("a JSON object has too many fields");
-    names.push_back(name);
+    if (names_.end() - first == most_fields) throw malformed("a JSON object has too many fields");
+    names_.push_back(name);
     return true;
   }
 
@@ -58,36 +72,38 @@ class StrictBuilder final : public nlohmann::json_sax<Json> {
   }
 
  private:
+  // An open list or object. Its members wait at the ends of two stacks, so it is allocated once.
   struct Level {
-    std::vector<std::string> names;
-    Json::array_t values;
+    std::ptrdiff_t first_name, first_value;
   };
 
   template <class Value>
   bool add(Value&& value) {
-    if (++values_ > most_values_) {
+    if (++count_ > most_values_) {
       throw malformed("its JSON is past the limit of " + counted(most_values_, "value"));
     }
-    open_.back().values.emplace_back(std::forward<Value>(value));
+    values_.emplace_back(std::forward<Value>(value));
     return true;
   }
 
   bool enter() {
     constexpr std::size_t deepest = 32;
-    if (open_.size() > deepest) throw malformed("its JSON is nested too deeply");
-    open_.emplace_back();
+    if (open_.size() == deepest) throw malformed("its JSON is nested too deeply");
+    open_.push_back({std::ssize(names_), std::ssize(values_)});
     return true;
   }
 
   Level leave() {
-    Level level = std::move(open_.back());
+    const Level level = open_.back();
     open_.pop_back();
     return level;
   }
 
   std::string_view text_;
-  std::size_t most_values_, values_ = 0;
-  std::vector<Level> open_ = std::vector<Level>(1);  // the first holds the whole document
+  std::size_t most_values_, count_ = 0;
+  std::vector<Level> open_;
+  std::vector<std::string> names_;
+  Json::array_t values_;
 };
 
 // The library would take it for the end of the text.

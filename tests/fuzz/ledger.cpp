@@ -31,7 +31,7 @@ std::vector<std::string> signed_lines(const std::vector<Json>& events) {
   for (const Json& event : events) {
     const std::string& line =
         lines.emplace_back(graph.sign({event}, {}, parameters.id(), signer)[0]);
-    graph.add(line, parse_json(line), lines.size());
+    graph.add(authority::LedgerGraph::Entry::read(line, parse_json(line)), lines.size());
     graph.verify(parameters.id(), parameters.signing_key);
   }
   return lines;

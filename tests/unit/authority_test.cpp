@@ -197,7 +197,8 @@ TEST_CASE("an authority's signature vouches for earlier ones only if its writer 
   const format::Parameters& parameters = office.master.parameters;
   const auto graph_of = [&](const std::vector<std::string>& lines) {
     authority::LedgerGraph graph;
-    for (const std::string& line : lines) graph.add(line, parse_json(line), 1);
+    for (const std::string& line : lines)
+      graph.add(authority::LedgerGraph::Entry::read(line, parse_json(line)), 1);
     graph.verify(parameters.id(), parameters.signing_key);
     return graph;
   };

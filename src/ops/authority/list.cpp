@@ -27,6 +27,7 @@ std::vector<policy::Access> access_to(const Context& context, const std::string&
 // authority.
 Records read_unchecked(const Context& context, const authority::Directory& directory,
                        std::optional<policy::Day> as_of) {
+  const UseThreads use(context.threads);
   const io::Descriptor lock = io::lock_directory(directory.path, false, context.on_wait);
   const bool has_master =
       format::identify_file(directory.master_key) == format::FileKind::master_key;
