@@ -340,6 +340,29 @@ def test_an_update_does_not_take_a_file_that_a_retired_key_opens_for_current():
     assert not opens("bo.key", "plan.cpabe")
 
 
+def test_status_knows_which_files_a_retired_key_opens():
+    create("ana", "bo", "cy")
+    write(
+        "tree/.cpabe.toml", f'public_key = "../{PUBLIC}"\n[[rule]]\npath = "*"\npolicy = "staff"\n'
+    )
+
+    def run(days, *arguments, **options):
+        return cpabe(*arguments, cwd="tree", faults={"days": days}, **options)
+
+    def add(days, name):
+        write(f"tree/{name}", "text"), run(days, "encrypt", "--rm", name)
+
+    add(0, "before-both"), on(1, "revoke", "bo"), renew(30), on(61, "publish")
+    add(61, "between"), on(62, "revoke", "cy")
+    add(62, "listing-cy"), on(91, "publish")
+    add(91, "after-both")
+    assert listed_and_retired() == [[], [2, 3]]
+    report = run(91, "status", expect=1).stdout.decode()
+    for name in ["before-both", "between", "listing-cy", "after-both"]:
+        lags = any(opens(key, f"tree/{name}.cpabe") for key in ["bo.key", "day30/cy.3.key"])
+        assert (name in report) == lags == name.startswith("be")
+
+
 def test_a_restored_backup_retires_nothing_that_it_may_have_missed():
     create("ana", "bo")
     shutil.copytree("corp", "backup")
