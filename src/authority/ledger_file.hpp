@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/error.hpp"
 #include "io/stream.hpp"
 
 namespace cpabe::authority {
