@@ -77,7 +77,9 @@ class Edit final : public Command {
                   {"result", results.at(static_cast<std::size_t>(edited.outcome))}});
     }
     if (edited.outcome == ops::Edited::Outcome::unchanged) {
-      note("nothing was changed, so nothing was written");
+      note(
+          "nothing was changed, so nothing was written; an editor that opens a window must be told "
+          "to wait, as in 'code --wait'");
     }
     if (edited.outdated_plaintext) {
       note(printable(*edited.outdated_plaintext) +

@@ -138,7 +138,9 @@ class ExplainPolicy final : public Command {
   int explain_rule(const Context& context) {
     if (public_path_) throw usage_error("the rules name the public keys", "leave out -P");
     const ops::Tree tree(rules_.required_rules());
-    const ops::Input file{path_.value()};
+    const auto status = io::status_of(path_.value());
+    const bool is_directory = path_.value().ends_with('/') || (status && S_ISDIR(status->st_mode));
+    const ops::Input file{is_directory ? io::join(path_.value(), "FILE") : path_.value()};
     const auto side = file.path.ends_with(ops::ciphertext_suffix) ? ops::Tree::Side::encrypted
                                                                   : ops::Tree::Side::plaintext;
     const ops::Tree::Place place = concerning(io::InputFile::shown(file.path), [&] {

@@ -61,6 +61,7 @@ class Rewrap final : public Command {
     }
     if (to_stdout_ && request_.output)
       throw usage_error("-o and -c exclude each other", "use one of them");
+    request_.names_its_input = !files.empty();
     if (files.empty()) files = {"-"};
     if (to_stdout_ || (!request_.output && std::ranges::count(files, "-") != 0))
       request_.output = std::string("-");

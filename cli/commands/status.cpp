@@ -15,9 +15,10 @@ struct ProblemWording {
 };
 
 ProblemWording wording_of(Problem problem) {
-  constexpr const char *encrypt = "'cpabe encrypt -ufr .' encrypts what is new or has changed",
-                       *rewrap = "'cpabe rewrap -r .' gives each file the access of its rule",
-                       *decrypt = "'cpabe decrypt -uf FILE' updates a plaintext that has no edits";
+  constexpr const char
+      *encrypt = "'cpabe encrypt -ufr .' encrypts what is new or has changed",
+      *rewrap = "'cpabe rewrap -r .' gives each file the access of its rule",
+      *decrypt = "'cpabe decrypt -uf ENCRYPTED -o PLAINTEXT' updates a plaintext that has no edits";
   switch (problem) {
     case Problem::no_rule:
       return {"no-rule", "", "add a rule for each file, with a policy or with skip = true"};
@@ -26,7 +27,8 @@ ProblemWording wording_of(Problem problem) {
     case Problem::outdated:
       return {"outdated", "its plaintext has changed since it was encrypted", encrypt};
     case Problem::encrypted_is_newer:
-      return {"encrypted-is-newer", "holds newer contents than its plaintext", decrypt};
+      return {"encrypted-is-newer",
+              "has got other contents from elsewhere than its plaintext has seen", decrypt};
     case Problem::origin_unknown:
       return {"origin-unknown", "nothing shows that it was made from its plaintext", decrypt};
     case Problem::plaintext_in_output:
@@ -102,7 +104,7 @@ class ShowStatus final : public Command {
         context, guard, recipients_.request(guard, recipients_.required_rules(), true));
     std::uint64_t all = 0, faulty = 0;
     Strings remedies;
-    check_status(context, audience, paths_, [&](const ops::FileStatus& status) {
+    check_status(context, audience, paths_, state_directory(), [&](const ops::FileStatus& status) {
       ++all;
       faulty += status.problems.empty() ? 0 : 1;
       if (json_) print_line(status_json(status));

@@ -58,6 +58,7 @@ ops::FileRequest FileOptions::request(bool writes_output) const {
                       "name the output with -o");
   }
   ops::FileRequest request = request_;
+  request.state_directory = state_directory();
   if (to_stdout_) request.output = std::string("-");
   if (request.inputs.empty()) request.inputs = {"-"};
   return request;

@@ -85,5 +85,6 @@ std::uint64_t read_number(const std::string& option, const std::string& text, st
 MaybeString from_environment(const char* name);
 // The directory "cpabe" in the one that an XDG variable names, or else in its default below HOME.
 MaybeString own_directory(const char* variable, const std::string& below_home);
+inline MaybeString state_directory() { return own_directory("XDG_STATE_HOME", ".local/state"); }
 
 }  // namespace cpabe::cli

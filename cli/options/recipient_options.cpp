@@ -78,7 +78,7 @@ ops::AudienceRequest RecipientOptions::request(ops::Guard& guard, const MaybeStr
     throw usage_error("no policy is given",
                       "give one with -p, as in -p 'legal or finance', or with --policy-file");
   }
-  return {std::move(request), rules, own_directory("XDG_STATE_HOME", ".local/state"), dry_run};
+  return {std::move(request), rules, state_directory(), dry_run};
 }
 
 ops::Recipients RecipientOptions::load(const Context& context, ops::Guard& guard) const {

@@ -224,14 +224,22 @@ Treatment treatment_of(const Error& error) {
                   " | diff - " + for_the_shell(error.values().at(1)) +
                   "\n  then run decrypt -f to keep the first, or encrypt -f without -u "
                   "to keep the second"};
+    case encrypted_copy_gone:
+      return {exit_failed,
+              "if it was moved under a stricter rule, remove both this plaintext and its new copy"};
+    case sync_not_noted:
+      return {exit_failed,
+              "--update is less sure in this tree until XDG_STATE_HOME can be written"};
+    case rules_not_used:
+      return {exit_failed, "run this from inside that tree, or name its rules with --rules"};
     case edit_keeps_policy:
       return {exit_usage, "leave out -p and --armor; 'cpabe rewrap' changes a policy"};
     case no_private_place:
       return {exit_failed, "set XDG_RUNTIME_DIR to a directory outside the tree"};
     case merge_refused:
       return {exit_failed,
-              "the file is left as ours; choose a side with 'git checkout --ours' or '--theirs', "
-              "check it with 'cpabe status', and bring in the rest with 'cpabe edit'"};
+              "the file is as on your side, without the other's changes; read those with 'git show "
+              ":3:FILE | cpabe decrypt', and bring them in with 'cpabe edit'"};
     case merge_conflict:
       return {exit_failed, "resolve it with: cpabe edit " + for_the_shell(error.values().at(0))};
 

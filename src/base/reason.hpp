@@ -85,6 +85,9 @@ enum class Reason {
   rules_would_drop,
   wider_than_rule,
   newer_elsewhere,  // values: the encrypted file, and the plaintext
+  encrypted_copy_gone,
+  sync_not_noted,
+  rules_not_used,
   edit_keeps_policy,
   no_private_place,
   merge_refused,

@@ -36,4 +36,10 @@ std::string join(const std::string& directory, const std::string& name) {
   return directory.empty() || directory.ends_with('/') ? directory + name : directory + "/" + name;
 }
 
+std::optional<std::string> path_below(const std::string& directory, const std::string& path) {
+  const std::string start = join(directory, "");
+  if (path == directory) return "";
+  return path.starts_with(start) ? std::optional(path.substr(start.size())) : std::nullopt;
+}
+
 }  // namespace cpabe::io

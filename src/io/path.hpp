@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -53,5 +54,7 @@ class Path {
 std::string directory_of(std::string path);
 std::string name_of(std::string path);
 std::string join(const std::string& directory, const std::string& name);
+// By the text of two absolute paths. It is empty for the directory itself.
+std::optional<std::string> path_below(const std::string& directory, const std::string& path);
 
 }  // namespace cpabe::io

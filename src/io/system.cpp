@@ -147,6 +147,14 @@ std::string resolved(const std::string& path) {
   return real.get();
 }
 
+std::string resolved_as_far_as_it_exists(const std::string& path) {
+  std::error_code failure;
+  const std::string real =
+      std::filesystem::weakly_canonical(path.starts_with('/') ? path : "./" + path, failure);
+  if (failure) throw system_failure("open", path, failure.value());
+  return real.size() > 1 && real.ends_with('/') ? real.substr(0, real.size() - 1) : real;
+}
+
 std::vector<std::string> names_in(const Path& directory) {
   const int number =
       openat(directory.base(), directory.relative(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);

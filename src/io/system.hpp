@@ -61,6 +61,7 @@ void write_all(int descriptor, ByteView bytes, const std::string& subject);
 void wait_until_ready(int descriptor, short events);
 
 std::string resolved(const std::string& path);  // absolute, and through any links
+std::string resolved_as_far_as_it_exists(const std::string& path);
 std::string absolute(const std::string& path);  // by its text alone
 
 std::vector<std::string> names_in(const Path& directory);  // sorted

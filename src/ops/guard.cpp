@@ -21,7 +21,7 @@ std::optional<std::string> irreplaceable(const io::Path& path) {
     return std::string(name_of(kind));
   }
   if (kind == format::FileKind::ledger) return "an authority's ledger";
-  if (faccessat(path.base(), path.relative(), R_OK, 0) != 0)
+  if (kind == format::FileKind::unknown && faccessat(path.base(), path.relative(), R_OK, 0) != 0)
     return "unreadable, so it might be a master key";
   // A master key that is damaged may yet be mended.
   if (io::name_of(path.text()) == "master.json" && kind == format::FileKind::damaged) {
@@ -66,12 +66,14 @@ bool Guard::is_input(const std::string& path) const {
   return status && role_of(*status) == Role::input;
 }
 
-void Guard::check_output(const io::Path& path, bool force) const {
+std::optional<io::Status> Guard::check_output(const io::Path& path, bool force,
+                                              const std::optional<io::Status>& passed) const {
   const auto status =
       path.is_standard_stream() ? io::status_of(STDOUT_FILENO) : io::status_of(path);
+  const bool is_known = passed && io::is_unchanged(passed, status);
   if (status && (S_ISREG(status->st_mode) || S_ISBLK(status->st_mode))) {
     std::optional<std::string> what =
-        path.is_standard_stream() ? std::nullopt : irreplaceable(path);
+        path.is_standard_stream() || is_known ? std::nullopt : irreplaceable(path);
     if (const auto role = role_of(*status); role && !what) {
       what = role == Role::key     ? "a key or another file in use"
              : role == Role::input ? "an input"
@@ -83,7 +85,8 @@ void Guard::check_output(const io::Path& path, bool force) const {
           .about(path.is_standard_stream() ? "standard output" : io::InputFile::shown(path.text()));
     }
   }
-  io::OutputFile::check(path, force);
+  if (!is_known || !force) io::OutputFile::check(path, force);
+  return status;
 }
 
 std::optional<std::string> Guard::reason_to_keep(const io::Path& path,

@@ -20,7 +20,10 @@ class Guard {
   bool is_input(const std::string& path) const;
 
   // Throws if `path` may not be written, and for an existing file unless `force` is set.
-  void check_output(const io::Path& path, bool force) const;
+  // Returns the status of what is there. Given that again as `passed`, it does not read the file a
+  // second time unless it has changed.
+  std::optional<io::Status> check_output(const io::Path& path, bool force,
+                                         const std::optional<io::Status>& passed = {}) const;
   // Why it must stay, or nothing.
   std::optional<std::string> reason_to_keep(const io::Path& path, const io::Status& status) const;
 

@@ -5,6 +5,7 @@ usage: against.py PROGRAM EARLIER_PROGRAM [TEXT]     only the cases whose name h
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,8 @@ from pathlib import Path
 from commands import MIB, PROGRAM, cpabe, race
 
 EARLIER = str(Path(sys.argv[2]).resolve())
+# How a program came into the page cache changes its start by 5%, so both are copied afresh.
+COPIES = []
 WANTED = sys.argv[3] if len(sys.argv) > 3 else ""
 
 
@@ -23,7 +26,7 @@ def report(name, now, earlier, unit):
 
 def compare(name, rounds, *arguments):
     if WANTED in name:
-        report(name, *race(rounds, *([one, *arguments, "-q"] for one in (PROGRAM, EARLIER))), "ms")
+        report(name, *race(rounds, *([one, *arguments, "-q"] for one in COPIES)), "ms")
 
 
 def commands():
@@ -72,8 +75,13 @@ def engine():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:  # so that no disk is timed
+    with (
+        tempfile.TemporaryDirectory(dir="/dev/shm") as directory,  # so that no disk is timed
+        tempfile.TemporaryDirectory() as programs,
+    ):
         os.chdir(directory)
+        for name, program in [("now", PROGRAM), ("earlier", EARLIER)]:
+            COPIES.append(shutil.copy(program, Path(programs, name)))
         commands()
         if WANTED in "speed":
             engine()

@@ -38,7 +38,7 @@ def private(acme, monkeypatch, tmp_path):
 
 
 def editor(script):
-    path = write("../editor", f"#!/bin/sh\n{script}\n").resolve()
+    path = write(f"{os.environ['XDG_RUNTIME_DIR']}/../editor", f"#!/bin/sh\n{script}\n").resolve()
     path.chmod(0o755)
     return {"VISUAL": str(path)}
 
@@ -214,3 +214,9 @@ def test_a_stale_plaintext_is_mentioned_and_an_output_directory_is_understood():
     cpabe("encrypt", write("legal/x", "one\n"))
     edit(ADD, "legal/x", expect=2, says="did you mean 'vault/legal/x.cpabe'")
     edit(ADD, "vault/legal/x.cpabe", says="legal/x is a plaintext from before this edit")
+    edit(ADD, "legal/x.cpabe", expect=2, says="did you mean 'vault/legal/x.cpabe'")
+
+
+def test_an_edit_from_outside_a_tree_says_that_its_rules_are_not_used(monkeypatch):
+    monkeypatch.chdir("..")
+    edit(ADD, f"tree/{FILE}", "-P", "acme/public.json", says="is not checked against the rules")

@@ -24,6 +24,10 @@ def update(request):
     return lambda **options: cpabe("encrypt", "-uf", "a", *request.param, **options)
 
 
+def write_in_place(text):
+    write("a", text)
+
+
 def save_as_new_file(text):
     time.sleep(TICK)
     os.rename(write("a.new", text), "a")
@@ -59,21 +63,21 @@ def by_colleague_and_rewrapped():
     by_colleague(), revoke("bo"), cpabe("rewrap", "--rekey", "a.cpabe")
 
 
-@pytest.mark.parametrize("edited_since", [False, True])
+@pytest.mark.parametrize("edit_since", [None, write_in_place, save_as_new_file])
 @pytest.mark.parametrize("start", [written_here, decrypted_here])
 @pytest.mark.parametrize(
     "arrive", [by_edit, by_colleague, by_colleague_with_an_old_date, by_colleague_and_rewrapped]
 )
-def test_it_stops_and_names_both(update, start, arrive, edited_since):
+def test_it_stops_and_names_both(update, start, arrive, edit_since):
     start(), arrive()
-    if edited_since:
-        write("a", "mine, in ignorance of theirs")
-    update(expect=1, says="a.cpabe: came from elsewhere after a was made")
+    if edit_since:
+        edit_since("mine, in ignorance of theirs")
+    update(expect=1, says="a.cpabe: came from elsewhere, so it may hold newer contents than a\n")
     assert contents("a.cpabe") == "theirs"
     assert problems() == {"a.cpabe": ["encrypted-is-newer"]}
 
 
-@pytest.mark.parametrize("save", [lambda text: write("a", text), save_as_new_file])
+@pytest.mark.parametrize("save", [write_in_place, save_as_new_file])
 @pytest.mark.parametrize("start", [written_here, decrypted_here])
 def test_ordinary_work_is_never_stopped(update, start, save):
     start()
@@ -127,3 +131,71 @@ def test_the_hint_can_be_followed():
     hint = cpabe("encrypt", "-uf", "a", expect=1).message.split("compare them with: ")[1]
     shown = subprocess.run(hint.splitlines()[0], shell=True, env=environment(), capture_output=True)
     assert b"< theirs" in shown.stdout and b"> first" in shown.stdout
+
+
+@pytest.mark.parametrize("start", [written_here, decrypted_here])
+@pytest.mark.parametrize(
+    "arrive", [by_edit, by_colleague_with_an_old_date, by_colleague_and_rewrapped]
+)
+def test_without_the_log_an_older_plaintext_is_stopped_too(start, arrive):
+    start(), save_as_new_file("mine"), arrive()
+    os.remove(".cpabe.toml")
+    cpabe("encrypt", "-uf", "a", *BY_HAND, "-p", "staff", expect=1, says="came from elsewhere")
+
+
+def test_outside_a_tree_a_copied_pair_is_updated_and_nothing_is_noted(home):
+    os.remove(".cpabe.toml"), os.mkdir("copy")
+    command = ["encrypt", "-uf", *BY_HAND, "-p", "staff"]
+    cpabe(*command, write("a", "first"))
+    shutil.copy("a", "copy"), shutil.copy("a.cpabe", "copy"), time.sleep(TICK)
+    cpabe(*command, write("copy/a", "second"))
+    assert contents("copy/a.cpabe") == "second" and not (home / ".local").exists()
+
+
+def test_a_revert_or_another_branch_is_not_overwritten(update):
+    written_here()
+    first = Path("a.cpabe").read_bytes()
+    write("a", "second"), update()
+    write("a.cpabe", first)
+    update(expect=1, says="came from elsewhere")
+    cpabe("decrypt", "-uf", "a.cpabe")
+    assert Path("a").read_text() == "first" and problems() == {}
+
+
+def test_an_old_plaintext_that_is_copied_into_a_new_clone(update):
+    by_colleague(), time.sleep(TICK)
+    os.utime(write("a", "from last year"), (1, 1))
+    update(expect=1, says="came from elsewhere")
+
+
+@pytest.mark.parametrize("save", [write_in_place, save_as_new_file])
+@pytest.mark.parametrize("start", [written_here, decrypted_here])
+@pytest.mark.parametrize("arrive", [by_colleague, check_out_again])
+def test_decrypt_keeps_an_edit_that_was_never_encrypted(start, save, arrive):
+    start(), save("my edit"), time.sleep(TICK), arrive()
+    cpabe("decrypt", "-uf", "a.cpabe", says="may have been edited")
+    assert Path("a").read_text() == "my edit"
+
+
+def test_a_tree_needs_no_extended_attributes():
+    bare = {"faults": {"no_labels": 1}}
+    by_colleague(), cpabe("decrypt", "a.cpabe", **bare)
+    assert problems() == {}
+    by_edit(), cpabe("decrypt", "-uf", "a.cpabe", **bare)
+    assert problems() == {}
+
+
+def test_a_plaintext_whose_copy_has_moved_is_not_encrypted_again_in_silence():
+    written_here()
+    os.renames("a.cpabe", "legal/a.cpabe")
+    cpabe("encrypt", "-ufr", ".", "--strict", expect=1, says="has been moved or removed")
+    assert not os.path.exists("a.cpabe")
+
+
+def test_the_log_is_compacted_and_survives_a_torn_line(home):
+    written_here()
+    (log,) = home.glob(".local/state/cpabe/trees/*.log")
+    write(log, log.read_text() * 2000 + "\n0123")
+    by_colleague(), cpabe("decrypt", "-uf", "a.cpabe")
+    assert contents("a.cpabe") == Path("a").read_text() and len(log.read_text().split()) <= 2
+    save_as_new_file("next"), check_out_again(), cpabe("encrypt", "-uf", "a")

@@ -175,3 +175,4 @@ def test_a_filter_has_the_checks_of_a_rewrap_in_place():
     cpabe(*FILTER, "-fo", path, path, expect=1, says="is an input")
     cpabe(*FILTER, "-c", path, path, expect=2, says="take one file")
     assert path.read_bytes() == before
+    cpabe(*FILTER, expect=2, says="no file is named")

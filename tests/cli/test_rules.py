@@ -411,3 +411,7 @@ def test_a_reader_of_part_of_a_tree():
         "legal/c.tmp.cpabe",
         "public.json",
     ]
+
+
+def test_an_output_under_another_rule_gets_a_warning():
+    cpabe("encrypt", "a.txt", "-o", "legal/a.cpabe", says="not that of its own path")

@@ -102,7 +102,7 @@ def test_an_update_keeps_the_mode_and_the_acl():
 def test_newer_contents_from_elsewhere_are_not_replaced_by_what_was_decrypted():
     decrypt(sealed("staff", data=b"first"))
     sealed("staff", data=b"a colleague's")
-    encrypt("staff", "-uf", "file", expect=1, says="file.cpabe: came from elsewhere after file")
+    encrypt("staff", "-uf", "file", expect=1, says="file.cpabe: came from elsewhere")
     assert decrypt("-c", "file.cpabe").stdout == b"a colleague's"
 
 

@@ -86,7 +86,9 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
         if result.returncode == 0:
             # What has been synced is safe, whatever closing it says. After link, rename is tried.
             # A decrypted file can do without its label.
-            assert met in ("close", "link", "label") or (met is None and "-j2" in scenario.command)
+            # So can a tree without an entry in its log, after a warning.
+            harmless = met in ("close", "link", "label") or "less sure" in result.message
+            assert harmless or (met is None and "-j2" in scenario.command)
         else:
             assert result.returncode == (-faults["signal"] if "signal" in faults else 1)
             assert "signal" in faults or re.search("No space left|Input/output", result.message)

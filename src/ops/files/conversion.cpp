@@ -46,13 +46,21 @@ class ConversionRun {
     result.output = path.text();
     const bool named = conversion_.writes_output() && !io::OutputFile::is_direct(path);
     const auto existing = request_.update && named ? io::status_of(path) : std::nullopt;
-    if (conversion_.writes_output()) guard_.check_output(path, request_.replace || existing);
+    const auto passed = conversion_.writes_output()
+                            ? guard_.check_output(path, request_.replace || existing)
+                            : std::nullopt;
 
     const auto output = std::make_shared<Destination>(path, request_.replace,
                                                       !is_beside_input() && !request_.output);
     const FilePair files{context, input, open(), *output, result};
     const std::shared_ptr<FileJob> job = conversion_.job_for(files);
-    if (existing && job->is_current()) return [=, this] { skip(files, path, *existing); };
+    if (existing && job->is_current()) {
+      return [=, this] {
+        skip(files, path, *existing);
+        if (!request_.dry_run && files.result.outcome == FileResult::Outcome::current)
+          job->note_in_log();
+      };
+    }
     if (existing && !request_.replace) {
       throw Error(Reason::output_outdated, "already exists, and is out of date")
           .about(printable(path.text()));
@@ -69,13 +77,14 @@ class ConversionRun {
     return [=, this] {
       if (io::OutputFile* const out = output->opened()) {
         const io::FileId written = out->commit([&] {
-          guard_.check_output(path, request_.replace);
+          guard_.check_output(path, request_.replace, passed);
           job->check_replacing();
         });
         if (named) guard_.add_output(written);
       }
       if (loss) throw Error(*loss);
       if (request_.remove) remove_input(files.input, named);
+      if (!request_.remove && named && files.found.path != "-") job->note_in_log();
     };
   }
 

@@ -17,6 +17,7 @@ struct FileRequest {
   bool update = false;  // skips outputs that are current
   bool remove = false;  // each input, once its output is durable
   bool dry_run = false;
+  std::optional<std::string> state_directory = {};  // where this user's cpabe remembers things
 };
 
 // An output that is opened late, once there is something to write.
@@ -55,6 +56,8 @@ class FileJob {
   virtual void check_replacing() {}
   // For a dry run: throws if `convert` would fail before it wrote anything.
   virtual void rehearse() {}
+  // Once a named output is on disk or has been found current, and its input is to stay.
+  virtual void note_in_log() {}
   // An error that is returned is reported, but the output is kept.
   virtual std::optional<Error> convert() = 0;
 };

@@ -51,8 +51,9 @@ class ComparingSink final : public io::Sink {
 
 class DecryptJob final : public FileJob {
  public:
-  DecryptJob(const FilePair& files, Keyring& keys, const DecryptOptions& options, bool dry_run)
-      : files_(files), keys_(keys), options_(options), dry_run_(dry_run) {}
+  DecryptJob(const FilePair& files, Keyring& keys, const DecryptOptions& options, bool dry_run,
+             SyncLog& log)
+      : files_(files), log_(log), keys_(keys), options_(options), dry_run_(dry_run) {}
 
   bool is_current() override {
     const auto stored = format::peek_header(files_.input.path(), true);
@@ -61,19 +62,26 @@ class DecryptJob final : public FileJob {
       return false;
     io::InputFile old(files_.output.path());
     const OriginLabel label = OriginLabel::read(old, stored->header);
-    if ((label.from_these_contents && label.unchanged) ||
+    const LastSync last = log_.find(pair(), stored->header, old.status());
+    in_step_ = {stored->header, old.status()};
+    if ((last.same_contents && last.plaintext_unchanged) ||
+        (label.from_these_contents && label.unchanged) ||
         SourceRecord::matches(*stored, old.status())) {
       return true;
     }
     if (has_the_same_contents(old)) {
-      if (!dry_run_ && !old.has_changed())
-        OriginLabel::write(files_.context, old.descriptor(), stored->header);
+      if (dry_run_ || old.has_changed()) return true;
+      OriginLabel::write(files_.context, old.descriptor(), stored->header);
+      in_step_.value().second = io::status_of(old.descriptor()).value_or(old.status());
       return true;
     }
-    // What differs may be someone's edit, which nothing else holds.
+    in_step_.reset();
+    // What differs may be someone's edit, which nothing else holds. In a tree the times say
+    // nothing, because Git gives the present one to each file that it writes.
     const bool may_be_edited =
-        label.exists || io::modification_time(old.status()) >= stored->written;
-    if (label.unchanged || !may_be_edited) return false;
+        label.exists || last.is_in_tree || io::modification_time(old.status()) >= stored->written;
+    if ((last.exists && last.plaintext_unchanged) || label.unchanged || !may_be_edited)
+      return false;
     files_.context.warn(Error(Reason::output_edited,
                               "differs from the contents of " + printable(files_.result.input) +
                                   ", and is kept because it may have been edited")
@@ -90,6 +98,7 @@ class DecryptJob final : public FileJob {
     if (options_.salvage) files_.input.tolerate_bad_sectors();
     Decryption decryption(files_.context, keys_, files_.input, options_);
     if (!options_.test) {
+      if (options_.extent.is_everything()) in_step_ = {decryption.header(), {}};
       return decryption.write_file(
           files_.output.open({.secret = true, .final_mode = options_.mode}));
     }
@@ -97,7 +106,17 @@ class DecryptJob final : public FileJob {
     return decryption.write(nowhere);
   }
 
+  void note_in_log() override {
+    if (!in_step_) return;
+    const io::OutputFile* const written = files_.output.opened();
+    const auto status =
+        written != nullptr ? io::status_of(written->descriptor()) : in_step_->second;
+    if (status) log_.note(files_.context, pair(), in_step_->first, *status);
+  }
+
  private:
+  SyncLog::Pair pair() const { return {files_.result.output, files_.result.input}; }
+
   bool has_the_same_contents(io::InputFile& old) {
     io::InputFile input(files_.input.path());
     ComparingSink comparison(old);
@@ -110,6 +129,10 @@ class DecryptJob final : public FileJob {
   }
 
   FilePair files_;
+  SyncLog& log_;
+  // The input's header, once the output is known to hold all its contents, and an old output's
+  // status.
+  std::optional<std::pair<format::Header, io::Status>> in_step_;
   Keyring& keys_;
   const DecryptOptions& options_;
   bool dry_run_;
@@ -117,8 +140,8 @@ class DecryptJob final : public FileJob {
 
 class Decrypting final : public Conversion {
  public:
-  Decrypting(Keyring& keys, const DecryptOptions& options, bool dry_run)
-      : keys_(keys), options_(options), dry_run_(dry_run) {}
+  Decrypting(Keyring& keys, const DecryptOptions& options, const FileRequest& request)
+      : keys_(keys), options_(options), dry_run_(request.dry_run), log_(request.state_directory) {}
 
   Selection selection(bool recursive) const override {
     return Selection::of_ciphertexts(recursive);
@@ -140,13 +163,14 @@ class Decrypting final : public Conversion {
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
-    return std::make_unique<DecryptJob>(files, keys_, options_, dry_run_);
+    return std::make_unique<DecryptJob>(files, keys_, options_, dry_run_, log_);
   }
 
  private:
   Keyring& keys_;
   const DecryptOptions& options_;
   bool dry_run_;
+  mutable SyncLog log_;
 };
 
 }  // namespace
@@ -201,7 +225,7 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
     throw Error(Reason::needs_whole_file,
                 "removing the input or updating the output needs whole files");
   }
-  convert_files(context, guard, request, Decrypting(keys, options, request.dry_run), listener);
+  convert_files(context, guard, request, Decrypting(keys, options, request), listener);
 }
 
 }  // namespace cpabe::ops

@@ -60,8 +60,11 @@ void write_diff_text(const Context& context, const std::function<Keyring()>& loa
     const bool is_denial =
         error.reason() == Reason::denied || error.reason() == Reason::key_falls_short;
     out.write(bytes_of(std::string(text.is_in_line() ? "\n" : "") +
-                       "[cpabe: " + describe_for_diff(path) +
-                       "; not shown: " + (is_denial ? "access denied" : error.what()) + "]\n"));
+                       "[cpabe: " + describe_for_diff(path) + "; not shown: " +
+                       (is_denial                          ? "access denied"
+                        : error.reason() == Reason::no_key ? "you have no key"
+                                                           : error.what()) +
+                       "]\n"));
   }
 }
 

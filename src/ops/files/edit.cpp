@@ -27,6 +27,7 @@ class Editing {
         is_new_(!io::link_status_of(request.path)),
         target_(is_new_ ? request.path : io::resolved(request.path)) {
     check_name();
+    check_place_in_tree();
     guard.check_output(target_, !is_new_);
     if (is_new_) return;
     keys_.emplace(request.load_keys());
@@ -44,6 +45,9 @@ class Editing {
 
     const std::string plaintext = directory.path_of(plaintext_name());
     request_.editor(plaintext);
+    if (!io::link_status_of(plaintext)) {
+      throw Error(Reason::system, "is left as it was, because the editor removed its plaintext");
+    }
     if (original.has_contents(digest_of_file(plaintext))) {
       directory.remove();
       return {Edited::Outcome::unchanged};
@@ -78,6 +82,22 @@ class Editing {
                 "did you mean " + in_quotes(meant) + "?");
   }
 
+  void check_place_in_tree() const {
+    const Tree* const tree = audience_.tree();
+    const Input file{request_.path};
+    const auto place = tree != nullptr ? tree->place_of(file, Tree::Side::encrypted) : std::nullopt;
+    if (place && is_new_ && tree->has_output_directory() && !tree->is_in_output_directory(file)) {
+      throw Error(Reason::invalid, "does not exist, and lies outside the rules' output directory",
+                  "did you mean " + in_quotes(tree->encrypted_path(*place)) + "?");
+    }
+    const std::string directory = io::resolved_as_far_as_it_exists(io::directory_of(target_));
+    if (const auto root = place ? std::nullopt : nearest_directory_with_rules(directory)) {
+      context_.warn(Error(Reason::rules_not_used,
+                          "is not checked against the rules of " + in_quotes(*root, 300))
+                        .about(shown_));
+    }
+  }
+
   void check_place_to_save() const {
     std::string directory = io::directory_of(target_);
     while (!io::status_of(directory) && errno == ENOENT) directory = io::directory_of(directory);
@@ -102,11 +122,17 @@ class Editing {
       throw Error(Reason::edit_keeps_policy, "exists, so it keeps its policy and its form");
     }
     const Tree* const tree = audience.tree();
-    if (tree != nullptr && tree->place_of(file, Tree::Side::encrypted) && !request_.allow_wider) {
+    const auto place = tree != nullptr ? tree->place_of(file, Tree::Side::encrypted) : std::nullopt;
+    if (place && !request_.allow_wider) {
       const Recipients& by_rule = audience.for_file(file, Tree::Side::encrypted).recipients;
       refuse_if_wider_than_rule(old.access, join_identities(by_rule.plan(context)));
     }
     EditPlan plan{audience.recipients().with_policies_of(old.access), old.form};
+    // A file does not say at which level it was compressed.
+    if (place && place->rule != nullptr && place->rule->compression_level &&
+        plan.form.compression_level) {
+      plan.form.compression_level = place->rule->compression_level;
+    }
     FileResult result{request_.path, request_.path};
     result.old_access = old.access;
     result.new_access = join_identities(plan.recipients.plan(context));

@@ -13,8 +13,9 @@ namespace {
 class EncryptJob final : public FileJob {
  public:
   EncryptJob(const FilePair& files, const Recipients& recipients, const EncryptOptions& options,
-             const ReplacementRule& rule)
+             const ReplacementRule& rule, SyncLog& log)
       : files_(files),
+        log_(log),
         options_(options),
         rule_(rule),
         encryption_(files.context, recipients, options),
@@ -25,12 +26,12 @@ class EncryptJob final : public FileJob {
   bool is_current() override {
     const auto old = format::peek_header(files_.output.path(), true);
     if (!old) return false;
-    looked_at_ = old->status;
-    const Standing standing = standing_of(*old, files_.output.path(), files_.input);
+    const Standing standing = standing_of_output(*old);
     if (standing == Standing::from_elsewhere || (standing == Standing::unknown && rule_.by_rules)) {
-      throw newer_than_input("came from elsewhere after ");
+      throw newer_than_input("came from elsewhere");
     }
     if (!has_the_form_and_access(*old) || standing == Standing::outdated) return false;
+    if (standing == Standing::current) current_ = old->header;
     if (standing == Standing::current) return true;
     files_.context.warn(Error(Reason::origin_unknown,
                               "is kept because it is newer than " + printable(files_.result.input) +
@@ -45,7 +46,15 @@ class EncryptJob final : public FileJob {
     old_.check(files_.context, files_.result);
   }
 
+  void note_in_log() override {
+    log_.note(files_.context, pair(), current_ ? *current_ : encryption_.header(),
+              files_.input.status());
+  }
+
+  void rehearse() override { warn_if_output_has_gone(); }
+
   std::optional<Error> convert() override {
+    warn_if_output_has_gone();
     io::OutputFile& out = open_encrypted_output(files_.context, files_.output, options_.armor);
     // What is typed is not to be mixed with the armor on the screen.
     io::Lookahead contents(files_.input);
@@ -55,10 +64,30 @@ class EncryptJob final : public FileJob {
   }
 
  private:
+  SyncLog::Pair pair() const { return {files_.result.input, files_.result.output}; }
+
+  Standing standing_of_output(const format::UnverifiedHeader& old) {
+    looked_at_ = old.status;
+    return standing_of(old, files_.output.path(), files_.input,
+                       log_.find(pair(), old.header, files_.input.status()));
+  }
+
+  // Git leaves a plaintext behind when its encrypted copy moves under a stricter rule.
+  void warn_if_output_has_gone() const {
+    if (!rule_.by_rules || !files_.found.root || io::link_status_of(files_.output.path()) ||
+        !log_.find(pair(), encryption_.header(), files_.input.status()).exists) {
+      return;
+    }
+    files_.context.warn(
+        Error(Reason::encrypted_copy_gone,
+              "is encrypted anew, although its encrypted copy has been moved or removed")
+            .about(printable(files_.result.input)));
+  }
+
   Error newer_than_input(const std::string& how) const {
     const FileResult& result = files_.result;
     return Error(Reason::newer_elsewhere,
-                 how + printable(result.input) + " was made, so it may hold newer contents")
+                 how + ", so it may hold newer contents than " + printable(result.input))
         .about(printable(result.output))
         .with_values({result.output, result.input});
   }
@@ -68,10 +97,9 @@ class EncryptJob final : public FileJob {
     if (!now || io::is_unchanged(looked_at_, now)) return;
     const auto other = format::peek_header(files_.output.path(), true);
     if (!other) return;
-    looked_at_ = other->status;
-    const Standing standing = standing_of(*other, files_.output.path(), files_.input);
+    const Standing standing = standing_of_output(*other);
     if (standing == Standing::from_elsewhere || standing == Standing::unknown) {
-      throw newer_than_input("was replaced during this run, after ");
+      throw newer_than_input("was replaced during this run");
     }
   }
 
@@ -86,6 +114,8 @@ class EncryptJob final : public FileJob {
   }
 
   FilePair files_;
+  SyncLog& log_;
+  std::optional<format::Header> current_;  // of an output that stays
   EncryptOptions options_;
   ReplacementRule rule_;
   std::optional<io::Status> looked_at_;  // the output, when its standing was found
@@ -101,7 +131,8 @@ class Encrypting final : public Conversion {
         audience_(audience),
         tree_(audience.tree()),
         options_(options),
-        request_(request) {}
+        request_(request),
+        log_(request.state_directory, tree_ != nullptr ? tree_->real_root() : "") {}
 
   Selection selection(bool recursive) const override {
     return {recursive, std::bind_front(&Encrypting::takes, this), audience_.passes_over(context_)};
@@ -130,12 +161,24 @@ class Encrypting final : public Conversion {
     const auto [recipients, rule] =
         files.found.path == "-" ? audience_.for_file({files.result.output}, Tree::Side::encrypted)
                                 : audience_.for_file(files.found, Tree::Side::plaintext);
+    if (audience_.is_by_rules() && request_.output &&
+        !io::OutputFile::is_direct(*request_.output)) {
+      const auto place = tree_->place_of({*request_.output}, Tree::Side::encrypted);
+      if (place && place->rule != nullptr && !place->rule->skip && place->rule != rule) {
+        files.context.warn(Error(Reason::doubtful_policy,
+                                 "gets the rule of its input, on line " +
+                                     std::to_string(rule->line) + ", and not that of its own path",
+                                 "to use its own rule, pass the input on standard input")
+                               .about(printable(*request_.output)));
+      }
+    }
     return std::make_unique<EncryptJob>(
         files, recipients, options_.with(rule),
         ReplacementRule{
             .how = request_.update ? Replacing::by_update : Replacing::whatever_is_there,
             .allow_wider = options_.allow_wider,
-            .by_rules = audience_.is_by_rules()});
+            .by_rules = audience_.is_by_rules()},
+        log_);
   }
 
  private:
@@ -163,6 +206,7 @@ class Encrypting final : public Conversion {
   const Tree* tree_;
   const EncryptOptions& options_;
   const FileRequest& request_;
+  mutable SyncLog log_;
 };
 
 }  // namespace

@@ -99,13 +99,6 @@ bool wait_until_settled(const Clock& clock, const timespec& change) {
   return false;
 }
 
-// A record's salt outlasts a change of the file key, which the nonce does not.
-std::string label_for(const format::Header& header) {
-  const auto record = StoredRecord::in(header);
-  const ByteView contents = record ? ByteView(record->salt) : ByteView(header.payload.nonce);
-  return to_hex(start_of_digest(Transcript("origin-payload").bytes(contents), digest_size));
-}
-
 // It needs no inode, since it is part of the file.
 std::string label_for(const io::Status& status) {
   Transcript transcript("origin-status");
@@ -146,12 +139,18 @@ bool SourceRecord::is_whole(const format::UnverifiedHeader& encrypted) {
          (!record || record->size == size_tag(record->salt, *encrypted.payload_size));
 }
 
+std::string contents_id(const format::Header& header) {
+  const auto record = StoredRecord::in(header);
+  const ByteView contents = record ? ByteView(record->salt) : ByteView(header.payload.nonce);
+  return to_hex(start_of_digest(Transcript("origin-payload").bytes(contents), digest_size));
+}
+
 OriginLabel OriginLabel::read(const io::InputFile& plaintext, const format::Header& header) {
   const std::string label = io::read_label(plaintext.descriptor(), label_name).value_or("");
   const std::vector<std::string_view> parts = split(label, ' ');
   if (parts.size() != 3) return {};
   const auto changed = static_cast<std::uint64_t>(plaintext.status().st_ctim.tv_sec);
-  return {true, parts[0] == label_for(header),
+  return {true, parts[0] == contents_id(header),
           parts[1] == label_for(plaintext.status()) && changed <= parse_decimal(parts[2])};
 }
 
@@ -162,41 +161,44 @@ void OriginLabel::write(const Context& context, int plaintext, const format::Hea
   // It still shows an edit that has put the old modification time back.
   const auto latest_change = std::chrono::floor<std::chrono::seconds>(context.clock.now()) + 5s;
   io::try_to_label(plaintext, label_name,
-                   label_for(header) + " " + label_for(*status) + " " +
+                   contents_id(header) + " " + label_for(*status) + " " +
                        std::to_string(latest_change.time_since_epoch().count()));
 }
 
 Standing standing_of(const format::UnverifiedHeader& header, const io::Path& encrypted,
-                     const io::InputFile& plaintext) {
+                     const io::InputFile& plaintext, const LastSync& last) {
   const io::Status& status = plaintext.status();
   const auto record = StoredRecord::in(header.header);
   if (record && record->matches(header, status)) return Standing::current;
 
   const OriginLabel label = OriginLabel::read(plaintext, header.header);
-  if (label.from_these_contents) {
+  const bool is_by_label = label.from_these_contents && (label.unchanged || !last.exists);
+  if (last.same_contents || is_by_label) {
     const bool is_whole = SourceRecord::is_whole(header) &&
                           (header.header.payload.compressed ||
                            header.payload_size == format::payload_size_for(status.st_size));
-    return label.unchanged && is_whole ? Standing::current : Standing::outdated;
+    const bool unchanged = last.same_contents ? last.plaintext_unchanged : label.unchanged;
+    return unchanged && is_whole ? Standing::current : Standing::outdated;
   }
+  if (last.exists) return Standing::from_elsewhere;
+
+  // Without the log, there are only the two files to go by.
   if (record && record->file == file_tag(record->salt, plaintext)) return Standing::outdated;
   // A plaintext that is just as it was decrypted holds nothing new, wherever the other was made.
   if (record && !label.unchanged &&
       record->place == place_tag(record->salt, plaintext, encrypted)) {
     return Standing::outdated;
   }
+  // In a tree, a plaintext that was copied in with an old date is as old as that.
+  const std::uint64_t changed =
+      last.is_in_tree ? io::modification_time(status) : io::last_change(status);
   if (!record && !label.exists) {
-    return header.written < io::last_change(status) ? Standing::outdated : Standing::unknown;
+    return header.written < changed ? Standing::outdated : Standing::unknown;
   }
-
-  // It holds other contents than the plaintext began with. If it was here first, the plaintext may
-  // still be an edit of it, saved as a new file without the label.
-  const bool was_only_rewrapped = header.header.written && !label.exists;
-  const std::uint64_t arrived =
-      was_only_rewrapped ? header.written : io::last_change(header.status);
-  const std::uint64_t born = io::birth_of(plaintext.descriptor()).time;
-  return arrived >= (born != 0 ? born : io::last_change(status)) ? Standing::from_elsewhere
-                                                                 : Standing::outdated;
+  // One that was decrypted from other contents is of that time, however it has been edited since.
+  const std::uint64_t born = label.exists ? io::birth_of(plaintext.descriptor()).time : 0;
+  return io::last_change(header.status) >= (born != 0 ? born : changed) ? Standing::from_elsewhere
+                                                                        : Standing::outdated;
 }
 
 }  // namespace cpabe::ops

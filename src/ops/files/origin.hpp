@@ -6,6 +6,7 @@
 
 #include "base/context.hpp"
 #include "format/container/ciphertext.hpp"
+#include "ops/files/sync_log.hpp"
 
 namespace cpabe::ops {
 
@@ -36,6 +37,9 @@ class SourceRecord {
   Bytes lineage_;
 };
 
+// In hex. It stays the same through rewrapping, even with a new file key if there is a record.
+std::string contents_id(const format::Header& header);
+
 // A decrypted file has no header, so its record is an extended attribute, where there are such.
 struct OriginLabel {
   bool exists = false;
@@ -51,12 +55,12 @@ struct OriginLabel {
 enum class Standing {
   current,
   outdated,        // it holds nothing that the plaintext has not seen
-  from_elsewhere,  // it came later than the plaintext, and was not made from it
+  from_elsewhere,  // it may hold contents that the plaintext has not seen
   unknown,         // it is newer than the plaintext, and has no record
 };
 
 // The header must have its payload's size, where that can be read.
 Standing standing_of(const format::UnverifiedHeader& header, const io::Path& encrypted,
-                     const io::InputFile& plaintext);
+                     const io::InputFile& plaintext, const LastSync& last);
 
 }  // namespace cpabe::ops

@@ -210,7 +210,11 @@ class RewrapRun {
     guard_.add_input(input.path, input.status);
     guard_.check_output(path, request_.force);
     HeldCopy as_read;
-    io::TeeSource source(open(), as_read);
+    io::Lookahead in(open());
+    if (!request_.names_its_input && in.at_end()) {
+      throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");
+    }
+    io::TeeSource source(in, as_read);
     Rewrapping rewrapping(context, source, keys_, recipients_for(input), request_);
     result.output = io::InputFile::shown(input.path);  // which the messages about access concern
     rewrapping.plan(rule_, result);

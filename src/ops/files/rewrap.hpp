@@ -12,6 +12,7 @@ struct RewrapRequest {
   // With this, the one input stays as it is and may be "-", and there is an output even if nothing
   // has to change.
   std::optional<std::string> output = {};
+  bool names_its_input = true;  // if not, an empty one is taken for a mistake in the request
   bool recursive = false;
   std::optional<PolicyText> only_from = {};  // takes the files that have this policy
   bool rekey = false;

@@ -26,8 +26,7 @@ Strings places_outside(const Tree* tree, const Strings& places) {
   for (const std::string& place : places) {
     if (!io::status_of(place)) continue;
     const std::string real = io::resolved(place);
-    if (tree == nullptr || tree->real_root() == "/" ||
-        !io::join(real, "").starts_with(io::join(tree->real_root(), ""))) {
+    if (tree == nullptr || tree->real_root() == "/" || !io::path_below(tree->real_root(), real)) {
       outside.push_back(real);
     }
   }

@@ -49,7 +49,7 @@ void write_known(const std::string& path, const std::string& rules, const Known&
 // That is no first use: it is held to what was known nearest to the working directory.
 std::optional<Known> known_nearby(const std::string& directory, const Tree& tree) {
   std::string next = io::resolved(".");
-  if (!io::join(next, "").starts_with(io::join(tree.real_root(), ""))) next = tree.real_root();
+  if (!io::path_below(tree.real_root(), next)) next = tree.real_root();
   for (;; next = io::directory_of(next)) {
     auto known = read_known(record_path(directory, io::join(next, std::string(rules_file_name))));
     if (known || next == "/") return known;

@@ -76,7 +76,8 @@ class RulesReader {
       throw Error(Reason::invalid, "is not valid TOML: " + printable(error.description()),
                   !is_utf8(text) ? "save the file as UTF-8"
                   : curly        ? "use straight quotes, not curly ones"
-                                 : "text goes in straight quotes; see cpabe-rules(5)")
+                          : "write each setting as name = \"text\" on a line of its own, with "
+                            "plain spaces and LF or CRLF line endings; see cpabe-rules(5)")
           .about(place(line));
     }
   }
@@ -144,7 +145,7 @@ class RulesReader {
     const std::int64_t level = node->value_exact<std::int64_t>().value_or(0);
     if (level >= 1 && level <= format::max_compression_level) return static_cast<int>(level);
     throw fault(*node, "compress must be true, false, or a level from 1 to " +
-                           std::to_string(format::max_compression_level));
+                           std::to_string(format::max_compression_level) + ", without quotes");
   }
 
   void refuse_if_hidden(const toml::node& node, const Glob& glob) const {

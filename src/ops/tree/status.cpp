@@ -36,8 +36,8 @@ bool have_one_access(const format::Stanza& a, const format::Stanza& b) {
 
 class StatusRun {
  public:
-  StatusRun(const Context& context, const Audience& audience, const Strings& paths)
-      : context_(context), audience_(audience), tree_(*audience.tree()) {
+  StatusRun(const Context& context, const Audience& audience, const Strings& paths, SyncLog& log)
+      : context_(context), audience_(audience), tree_(*audience.tree()), log_(log) {
     for (const std::string& path : paths) {
       named_.insert(tree_.real_path({path, io::status_of(path)}));
     }
@@ -140,7 +140,11 @@ class StatusRun {
     }
     status.problems = known.problems;
     if (status.plaintext.empty()) return;
-    switch (standing_of(header, status.encrypted, io::InputFile(status.plaintext))) {
+    const io::InputFile plaintext(status.plaintext);
+    if (SourceRecord::matches(header, plaintext.status())) return;  // so the log need not be read
+    const LastSync last =
+        log_.find({status.plaintext, status.encrypted}, header.header, plaintext.status());
+    switch (standing_of(header, status.encrypted, plaintext, last)) {
       case Standing::current:
         return;
       case Standing::outdated:
@@ -155,6 +159,7 @@ class StatusRun {
   const Context& context_;
   const Audience& audience_;
   const Tree& tree_;
+  SyncLog& log_;
   std::set<std::string> named_;
   std::map<const Rule*, OfRule> of_rule_;
 };
@@ -162,10 +167,12 @@ class StatusRun {
 }  // namespace
 
 void check_status(const Context& context, const Audience& audience, const Strings& paths,
+                  const std::optional<std::string>& state_directory,
                   const std::function<void(const FileStatus&)>& report) {
   const Tree& tree = *audience.tree();
   const Strings all = tree.with_encrypted_side(paths.empty() ? Strings{tree.root()} : paths);
-  StatusRun run(context, audience, all);
+  SyncLog log(state_directory, tree.real_root());
+  StatusRun run(context, audience, all, log);
   visit_inputs(context, all, {.recursive = true, .passes_over = audience.passes_over(context)},
                [&](Input file) {
                  if (paths.empty() && file.path.starts_with("./") && file.path != "./-")

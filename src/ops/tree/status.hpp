@@ -33,6 +33,7 @@ struct FileStatus {
 // One result for a plaintext and its encrypted copy together. With no paths, of the whole tree. Its
 // memory does not grow with the number of files.
 void check_status(const Context& context, const Audience& audience, const Strings& paths,
+                  const std::optional<std::string>& state_directory,
                   const std::function<void(const FileStatus&)>& report);
 
 }  // namespace cpabe::ops

@@ -10,23 +10,11 @@
 namespace cpabe::ops {
 namespace {
 
-// Through any links, as far as the path exists.
-std::string real_form(const std::string& absolute) {
-  std::error_code failure;
-  const std::string real = std::filesystem::weakly_canonical(absolute, failure);
-  if (failure) throw io::system_failure("open", absolute, failure.value());
-  return real.size() > 1 && real.ends_with('/') ? real.substr(0, real.size() - 1) : real;
-}
+using io::path_below;
+using io::resolved_as_far_as_it_exists;
 
 std::string absolute_form(const std::string& base, const std::string& path) {
   return path.starts_with('/') ? path : io::join(base, path);
-}
-
-// Both are absolute. It is empty for the directory itself.
-std::optional<std::string> path_below(const std::string& directory, const std::string& path) {
-  const std::string start = io::join(directory, "");
-  if (path == directory) return "";
-  return path.starts_with(start) ? std::optional(path.substr(start.size())) : std::nullopt;
 }
 
 void require_trusted(const std::string& path) {
@@ -44,18 +32,21 @@ void require_trusted(const std::string& path) {
 
 }  // namespace
 
-std::optional<std::string> find_rules(const std::string& directory) {
-  const std::string here = io::resolved(".");
-  for (std::string next = real_form(absolute_form(here, directory));;
-       next = io::directory_of(next)) {
-    const std::string path = std::filesystem::path(io::join(next, std::string(rules_file_name)))
-                                 .lexically_relative(here);
-    if (io::link_status_of(path)) {
-      require_trusted(path);
-      return path;
-    }
-    if (next == "/") return std::nullopt;
+std::optional<std::string> nearest_directory_with_rules(std::string real_directory) {
+  for (;; real_directory = io::directory_of(real_directory)) {
+    if (io::link_status_of(io::join(real_directory, std::string(rules_file_name))))
+      return real_directory;
+    if (real_directory == "/") return std::nullopt;
   }
+}
+
+std::optional<std::string> find_rules(const std::string& directory) {
+  const auto root = nearest_directory_with_rules(resolved_as_far_as_it_exists(directory));
+  if (!root) return std::nullopt;
+  const std::string path = std::filesystem::path(io::join(*root, std::string(rules_file_name)))
+                               .lexically_relative(io::resolved("."));
+  require_trusted(path);
+  return path;
 }
 
 Tree::Tree(const std::string& rules_path)
@@ -75,7 +66,8 @@ Tree::Tree(const std::string& rules_path)
     if (const auto key = io::status_of(path)) own_files_.push_back(io::FileId::of(*key));
   }
   if (!rules_.output_directory) return;
-  const std::string output = real_form(absolute_form(root_, *rules_.output_directory));
+  const std::string output =
+      resolved_as_far_as_it_exists(absolute_form(root_, *rules_.output_directory));
   if (output == root_) return;
   if (path_below(output, root_)) {
     throw Error(Reason::invalid, "its output_dir contains the rules themselves",
@@ -104,15 +96,16 @@ Strings Tree::public_keys() const {
 // Where the name really is, then the path as it was written, then where a last link leads.
 Strings Tree::forms_of(const std::string& path, bool is_directory) const {
   const std::string absolute = absolute_form(working_directory_, path),
-                    target = real_form(absolute);
-  Strings forms = {is_directory
-                       ? target
-                       : io::join(real_form(io::directory_of(absolute)), io::name_of(absolute))};
+                    target = resolved_as_far_as_it_exists(absolute);
+  Strings forms = {is_directory ? target
+                                : io::join(resolved_as_far_as_it_exists(io::directory_of(absolute)),
+                                           io::name_of(absolute))};
   const std::string written = std::filesystem::path(absolute).lexically_normal();
   for (const std::string& form :
        {io::join(io::directory_of(written), io::name_of(written)), target}) {
     // After a link, ".." does not lead where the text suggests.
-    if (std::ranges::count(forms, form) == 0 && real_form(form) == target) forms.push_back(form);
+    if (std::ranges::count(forms, form) == 0 && resolved_as_far_as_it_exists(form) == target)
+      forms.push_back(form);
   }
   return forms;
 }
