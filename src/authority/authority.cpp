@@ -231,6 +231,18 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
   return serials;
 }
 
+policy::RangeSet Authority::trusted_serials_of(std::string_view name) const {
+  const bool believes_old_lines = is_unsigned_only_from_age(ledger_);
+  policy::RangeSet serials;
+  for (const LedgerKey* key : ledger_.keys_of(name)) {
+    if (key->is_signed ||
+        (believes_old_lines && !ledger_.duplicate_serials().contains(key->serial()))) {
+      serials.insert(key->serial());
+    }
+  }
+  return serials;
+}
+
 std::uint64_t Authority::take_serial(const Holder& holder) {
   if (holder.expires()) format::require_attribute_based(*master_.parameters.scheme, "expiry");
   std::uint64_t taken = last_serial_;
@@ -253,15 +265,19 @@ void Authority::update_ledger() {
   unrecorded_cause_.reset();
 }
 
+Ledger::Requests Authority::requests_not_yet_barred() const {
+  if (unrecorded_cause_ && unrecorded_cause_->by_sync) return {};
+  return ledger_.requests_of(state_.revoked.without(ledger_.state().revoked));
+}
+
 void Authority::require_unbarred(const format::Request& request,
                                  const policy::RangeSet& being_revoked) const {
+  require_dismissed_known(ledger_, state_.revoked);
   const std::string text = request.text();
-  // The ledger may not have caught up with the public key yet.
-  policy::RangeSet lost = unrecorded_cause_ && unrecorded_cause_->by_sync
-                              ? policy::RangeSet()
-                              : state_.revoked.without(ledger_.state().revoked);
-  lost.insert(being_revoked);
-  if (!ledger_.is_barred(text) && !ledger_.requests_of(lost).contains(text)) return;
+  if (!ledger_.is_barred(text) && !requests_not_yet_barred().contains(text) &&
+      !ledger_.requests_of(being_revoked).contains(text)) {
+    return;
+  }
   throw Error(Reason::request_barred,
               "the request with the check code " + request.check_code() +
                   " belongs to a revoked key, so whoever has that key may have its secret too");
@@ -355,9 +371,9 @@ void Authority::publish(Draft draft, bool by_sync) {
   if (keeps_ledger_) ledger_.record_publication(state_, cause);
 }
 
-void Authority::confirm_revocation(const policy::RangeSet& serials) {
+bool Authority::confirm_revocation(const policy::RangeSet& serials) {
   update_ledger();
-  ledger_.record_revocation_by_hand(serials);
+  return ledger_.record_revocation_by_hand(serials);
 }
 
 format::Declarations Authority::attributes_in_use() const {

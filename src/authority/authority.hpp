@@ -75,6 +75,8 @@ class Authority {
   }
 
   policy::RangeSet serials_of(std::string_view name) const;
+  // Those that may be let back in under that name: an inserted entry could give it any serial.
+  policy::RangeSet trusted_serials_of(std::string_view name) const;
   bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
   // The next serial that is neither in the ledger nor revoked. Throws if the scheme has no such
@@ -85,6 +87,8 @@ class Authority {
   // `being_revoked`. The request's secret was on the lost laptop too.
   void require_unbarred(const format::Request& request,
                         const policy::RangeSet& being_revoked = {}) const;
+  // Those of the revocations that the public key has, and the ledger has not caught up with.
+  Ledger::Requests requests_not_yet_barred() const;
 
   // Records keys in the ledger, before they are written. The first key that has a last day turns
   // expiry on. Throws for a request that is barred, and for a key that outlives the lifetime.
@@ -124,7 +128,8 @@ class Authority {
   // take those people back, and their requests stay usable.
   void publish(Draft draft, bool by_sync = false);
   // For serials that are revoked already: from now on, no roster gives their holders new keys.
-  void confirm_revocation(const policy::RangeSet& serials);
+  // Returns whether that is news. A publication must then follow, so that the line cannot be cut.
+  bool confirm_revocation(const policy::RangeSet& serials);
 
   // What the ledger's keys hold, for a first declaration.
   format::Declarations attributes_in_use() const;

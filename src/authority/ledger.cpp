@@ -204,6 +204,8 @@ std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
     const LedgerKey& key = keys_[entry->second];
     if (key.name == name || comparable_name(key.name.value()) == wanted) found.push_back(&key);
   }
+  // No signature binds the order of lines, but a key's serial is above all that its issuer knew of.
+  std::ranges::stable_sort(found, {}, &LedgerKey::serial);
   return found;
 }
 
@@ -226,17 +228,21 @@ std::optional<std::uint64_t> Ledger::successor_of(std::uint64_t serial) const {
 
 // A key supersedes a lower serial, so one pass down reaches the first of each family, and one pass
 // up all the rest.
-RangeSet Ledger::with_relatives(RangeSet serials) const {
+RangeSet Ledger::with_relatives(RangeSet serials, Entries entries) const {
   std::set<std::uint64_t> relatives;
+  const auto superseded_by = [&](const SerialEntry& entry) {
+    const LedgerKey& key = keys_[entry.key];
+    return key.is_signed || entries == Entries::all ? key.supersedes : std::nullopt;
+  };
   const auto is_in = [&](std::uint64_t serial) {
     return serials.contains(serial) || relatives.contains(serial);
   };
   for (auto entry = by_serial_.rbegin(); entry != by_serial_.rend(); ++entry) {
-    const std::optional<std::uint64_t>& earlier = keys_[entry->key].supersedes;
+    const std::optional<std::uint64_t> earlier = superseded_by(*entry);
     if (earlier && is_in(entry->serial)) relatives.insert(*earlier);
   }
   for (const SerialEntry& entry : by_serial_) {
-    const std::optional<std::uint64_t>& earlier = keys_[entry.key].supersedes;
+    const std::optional<std::uint64_t> earlier = superseded_by(entry);
     if (earlier && is_in(*earlier)) relatives.insert(entry.serial);
   }
   for (const std::uint64_t serial : relatives) serials.insert(serial);
@@ -326,14 +332,15 @@ void Ledger::record_publication(const format::PublishedState& state,
 }
 
 // An unsigned line is no reason to leave out a signed one: whoever put it in can take it out again.
-void Ledger::record_revocation_by_hand(const RangeSet& serials) {
+bool Ledger::record_revocation_by_hand(const RangeSet& serials) {
   const RangeSet recorded = revocations_.serials(
       [](const SerialMarks::Mark& mark) { return mark.by_hand && mark.is_signed; });
   RangeSet confirmed =
       serials.common_with(state_.revoked).without(recorded.common_with(ever_by_hand_));
-  if (confirmed.empty()) return;
+  if (confirmed.empty()) return false;
   record({event::Publish{state_.revision, state_.date, state_.valid_until, state_.expiry,
                          std::move(confirmed)}});
+  return true;
 }
 
 void Ledger::record_renewal(event::Renew renewal) { record({std::move(renewal)}); }

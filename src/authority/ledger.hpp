@@ -67,7 +67,7 @@ class Ledger {
   void visit_unsigned_lines(const std::function<void(std::size_t, std::string_view)>& visit) const;
 
   const std::deque<LedgerKey>& keys() const { return keys_; }
-  std::vector<const LedgerKey*> keys_of(std::string_view name) const;  // oldest first
+  std::vector<const LedgerKey*> keys_of(std::string_view name) const;  // by serial
   const LedgerKey* key_with(std::uint64_t serial) const;               // the first, or null
   std::uint64_t highest_serial() const { return highest_serial_; }
   const policy::RangeSet& issued_serials() const { return issued_; }
@@ -104,7 +104,8 @@ class Ledger {
   // The newest serial that a signed line has issued in its place.
   std::optional<std::uint64_t> successor_of(std::uint64_t serial) const;
   // With all that they supersede or are superseded by, however indirectly.
-  policy::RangeSet with_relatives(policy::RangeSet serials) const;
+  enum class Entries { all, signed_only };
+  policy::RangeSet with_relatives(policy::RangeSet serials, Entries entries = Entries::all) const;
   // Whether it may still get a later last day, unless it is revoked.
   bool is_renewable(const LedgerKey& key, policy::Day today) const;
 
@@ -121,7 +122,8 @@ class Ledger {
   void record_publication(const format::PublishedState& state,
                           const std::optional<format::RevocationCause>& cause);
   // Marks serials that are revoked already as revoked by hand, so that no roster takes them back.
-  void record_revocation_by_hand(const policy::RangeSet& serials);
+  // Returns whether any was not so marked yet.
+  bool record_revocation_by_hand(const policy::RangeSet& serials);
   void record_renewal(event::Renew renewal);
   void record_finish(const policy::RangeSet& serials);
   void record_stop(policy::Day date, const policy::RangeSet& serials);

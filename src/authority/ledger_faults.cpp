@@ -53,6 +53,19 @@ std::optional<Error> complaint_of_missing_lines(const Ledger& ledger) {
       .about(printable(ledger.file().path()));
 }
 
+void require_dismissed_known(const Ledger& ledger, const policy::RangeSet& revoked) {
+  const auto& missing = ledger.graph().missing();
+  if (std::ranges::none_of(missing, [](const auto& one) { return one.second.has_value(); })) return;
+  policy::RangeSet dismissed = ledger.stopped();
+  dismissed.insert(revoked);
+  const policy::RangeSet unknown = dismissed.without(ledger.issued_serials());
+  if (unknown.empty()) return;
+  throw Error(Reason::ledger_lines_missing,
+              "has lost lines from its middle, and no longer says whose key serial " +
+                  to_string(unknown) + " was; a new key might go to that person or request")
+      .about(printable(ledger.file().path()));
+}
+
 bool is_unsigned_only_from_age(const Ledger& ledger) {
   const LedgerGraph& graph = ledger.graph();
   const std::vector<LedgerGraph::Line> lines = graph.unsigned_lines();

@@ -7,6 +7,8 @@ namespace cpabe::authority {
 
 // "lacks lines that ...", about the ledger, if it does.
 std::optional<Error> complaint_of_missing_lines(const Ledger& ledger);
+// Throws if lines were taken out that may have named the holder of a revoked or stopped serial.
+void require_dismissed_known(const Ledger& ledger, const policy::RangeSet& revoked);
 
 // Whether the only unsigned lines are those that it began with, before ledgers were signed.
 bool is_unsigned_only_from_age(const Ledger& ledger);

@@ -1,5 +1,7 @@
 #include "authority/ledger_replay.hpp"
 
+#include "authority/ledger_faults.hpp"
+
 namespace cpabe::authority {
 namespace {
 
@@ -13,6 +15,13 @@ void append_ranges(std::vector<policy::Range>& to, const policy::RangeSet& seria
 
 void Ledger::Replay::run(Events events) {
   const std::size_t first_new = ledger_.by_serial_.size();
+  for (const auto& [line, event] : events) {
+    const auto* const publish = std::get_if<event::Publish>(&event);
+    if (publish != nullptr && publish->revision == 1 && is_signed(line) &&
+        ledger_.graph_.is_linked(line)) {
+      ledger_.was_always_signed_ = true;
+    }
+  }
   for (; !events.empty(); events.pop_front()) {
     std::visit([&](auto& event) { take(events.front().first, event); }, events.front().second);
   }
@@ -59,12 +68,10 @@ void Ledger::Replay::take(Line line, event::Publish& publish) {
   for (const format::Declaration& gone : publish.undeclare) state.declared.erase(gone);
   if (publish.sets_lifetime) ledger_.lifetimes_.emplace(line, publish.lifetime);
   ledger_.longest_lifetime_ = std::max(ledger_.longest_lifetime_, publish.lifetime.value_or(0));
-  if (is_signed(line)) {
-    ledger_.awaits_publication_ = false;
-    ledger_.was_always_signed_ =
-        ledger_.was_always_signed_ || (publish.revision == 1 && ledger_.graph_.is_linked(line));
-  }
+  if (is_signed(line)) ledger_.awaits_publication_ = false;
 
+  // A revocation that merely outdates a key lets a roster take its holder back, and so it grants.
+  if (!is_signed(line) && !believes_old_lines()) publish.cause = {};
   if (publish.found) {
     ledger_.ever_found_.insert(publish.revoke);
   } else {
@@ -101,6 +108,12 @@ void Ledger::Replay::take(Line line, event::Stop& stop) {
 void Ledger::Replay::take(Line /*line*/, event::Hold& hold) {
   ledger_.held_until_ = std::max(ledger_.held_until_, hold.until);
   ledger_.awaits_publication_ = true;
+}
+
+bool Ledger::Replay::believes_old_lines() {
+  if (!believes_old_lines_)
+    believes_old_lines_ = believes_every_undo_ || is_unsigned_only_from_age(ledger_);
+  return *believes_old_lines_;
 }
 
 void Ledger::Replay::index_names(std::size_t first_new) {
@@ -166,9 +179,9 @@ void Ledger::Replay::restore(Undo undo) {
   const bool linked = ledger_.graph_.is_linked(undo.line);
   const policy::RangeSet ancestors = ledger_.graph_.ancestors_of(undo.line);
   ledger_.revocations_.cancel(undo.serials, [&](const Mark& mark) {
-    // Without links, the revisions are all that shows an old undo after a newer revocation.
-    return linked ? ancestors.contains(mark.line)
-                  : mark.line < undo.line && mark.revision < undo.revision;
+    // Without signed links, the revisions are all that shows an old undo after a newer revocation.
+    if (!linked) return mark.line < undo.line && mark.revision < undo.revision;
+    return ancestors.contains(mark.line) && (is_signed(undo.line) || mark.revision < undo.revision);
   });
 }
 

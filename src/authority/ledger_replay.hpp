@@ -36,11 +36,13 @@ class Ledger::Replay {
   void restore(Undo undo);
   void settle_marks();
   void settle_lifetime();
+  bool believes_old_lines();  // those of the first release, if no other line is unsigned
   bool is_signed(Line line) const { return ledger_.graph_.is_signed(line); }
 
   Ledger& ledger_;
   const format::PublicKey* published_;
   bool believes_every_undo_;
+  std::optional<bool> believes_old_lines_;
 
   // What must wait until every key and mark is there.
   std::vector<event::Renew> renewals_;

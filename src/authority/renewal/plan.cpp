@@ -105,7 +105,9 @@ class RenewalPlanner {
   std::optional<Obstacle> obstacle_to(const LedgerKey& key, bool is_chosen) const {
     if (!key.is_signed) return Obstacle::unsigned_entry;
     if (ledger_.duplicate_serials().contains(key.serial())) return Obstacle::duplicate;
-    if (ledger_.is_barred(key.request_text)) return Obstacle::request_barred;
+    if (ledger_.is_barred(key.request_text) || not_yet_barred_.contains(key.request_text)) {
+      return Obstacle::request_barred;
+    }
     if (!key.supersedes) {
       if (is_chosen || ledger_.is_confirmed(key.serial())) return std::nullopt;
       return Obstacle::unconfirmed;
@@ -168,6 +170,7 @@ class RenewalPlanner {
   Digest id_;
   UnsealedForm form_;
   bool directory_exists_;
+  Ledger::Requests not_yet_barred_ = authority_.requests_not_yet_barred();
   std::map<Obstacle, policy::RangeSet> obstacles_;
   RenewalPlan plan_;
 };

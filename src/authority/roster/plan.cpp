@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
@@ -93,15 +94,14 @@ class Planner {
                          (is_revoked(*last) ? " was revoked by hand" : " was stopped at expiry") +
                          ", and gets no key from a roster"});
     } else {
-      order(person, holder, newest != keys.rend() ? *newest : nullptr);
+      order(person, holder, keys, newest != keys.rend());
     }
   }
 
   RosterPlan finish() {
-    const policy::Day today = authority_.trusted_day();
+    if (!plan_.orders.empty()) require_dismissed_known(ledger_, authority_.state().revoked);
     for (const LedgerKey& key : ledger_.keys()) {
-      if (is_revoked(key)) continue;
-      if (key.credentials.expires < today && !ledger_.is_renewable(key, today)) continue;
+      if (is_revoked(key) || has_lapsed(key)) continue;
       ++plan_.standing;
       if (is_current(key) || !key.name) continue;
       if (key.expires() && !authority_.outlives_lifetime(key)) {
@@ -116,12 +116,16 @@ class Planner {
  private:
   // A row that names no request keeps that of the person's key, so a directory that is handed out
   // in the open never gets a plain key in place of a sealed one.
-  void order(const Person& person, const Holder& holder, const LedgerKey* standing) {
+  void order(const Person& person, const Holder& holder, const std::vector<const LedgerKey*>& keys,
+             bool is_change) {
+    const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
+      return is_standing(*key) && key->is_signed;
+    });
     std::optional<format::Request> request =
-        standing != nullptr ? standing->request() : std::nullopt;
+        newest != keys.rend() ? (*newest)->request() : std::nullopt;
     if (person.request != nullptr) request = *person.request;
     if (request && !may_seal_to(*request, person)) return;
-    plan_.orders.push_back({&person, authority_.take_serial(holder), standing != nullptr,
+    plan_.orders.push_back({&person, authority_.take_serial(holder), is_change,
                             directory_exists_
                                 ? serial_in(plan_.path_of(person), authority_, person.name)
                                 : std::nullopt,
@@ -141,6 +145,7 @@ class Planner {
       authority_.require_unbarred(request);
       return true;
     } catch (const Error& error) {
+      if (error.reason() != Reason::request_barred) throw;
       context_.warn({error.reason(), plan_.roster->place(person.row) + ": " +
                                          in_quotes(person.name) + " gets no key: " + error.what()});
       return false;
@@ -153,6 +158,12 @@ class Planner {
 
   bool is_standing(const LedgerKey& key) const {
     return !is_revoked(key) && !ledger_.stopped().contains(key.serial());
+  }
+
+  // It has expired for good.
+  bool has_lapsed(const LedgerKey& key) const {
+    const policy::Day today = authority_.trusted_day();
+    return key.credentials.expires < today && !ledger_.is_renewable(key, today);
   }
 
   // A key that a renewal has superseded stays for as long as the one in its place does.
@@ -174,7 +185,10 @@ class Planner {
       std::erase_if(keys,
                     [&](const LedgerKey* key) { return !key->is_signed && !was_dismissed(key); });
     }
-    const auto stands = [&](const LedgerKey* key) { return is_standing(*key); };
+    // Nothing stops or revokes an older key that has lapsed, so it says nothing of the person.
+    const auto stands = [&](const LedgerKey* key) {
+      return is_standing(*key) && (key == keys.back() || !has_lapsed(*key));
+    };
     if (keys.empty() || std::any_of(keys.begin(), keys.end(), stands)) return nullptr;
     const std::uint64_t serial = keys.back()->serial();
     return ledger_.was_revoked_by_sync(serial) && !ledger_.stopped().contains(serial) ? nullptr

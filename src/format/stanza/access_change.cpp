@@ -11,6 +11,7 @@ using Accesses = std::vector<const policy::Access*>;
 
 struct OfOneAuthority {
   Accesses before, after;
+  std::uint64_t latest_revision_before = 0, latest_revision_after = 0;
   bool has_unknown = false;  // an old stanza, which cannot be made again
 };
 
@@ -34,8 +35,11 @@ void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
     revoked.insert(access->revoked);
     latest = std::max(latest, access->date);
   }
+  // An older public key may call a serial retired that has been renewed and revoked again since.
+  const bool is_older = stanzas.latest_revision_after < stanzas.latest_revision_before;
   for (const policy::Access* access : stanzas.after) {
-    change.unrevoked.insert(revoked.without(shut_out_by(*access, access->retired)));
+    change.unrevoked.insert(
+        revoked.without(is_older ? access->revoked : shut_out_by(*access, access->retired)));
     change.expiry_undone = change.expiry_undone || access->date < latest;
   }
 }
@@ -73,10 +77,13 @@ AccessChange compare_access(std::span<const Stanza> before, std::span<const Stan
   for (const Stanza& stanza : before) {
     OfOneAuthority& own = authorities[stanza.authority];
     if (stanza.access) own.before.push_back(&*stanza.access);
+    own.latest_revision_before = std::max(own.latest_revision_before, stanza.revision);
     own.has_unknown = own.has_unknown || !stanza.access;
   }
   for (const Stanza& stanza : after) {
-    if (stanza.access) authorities[stanza.authority].after.push_back(&*stanza.access);
+    OfOneAuthority& own = authorities[stanza.authority];
+    if (stanza.access) own.after.push_back(&*stanza.access);
+    own.latest_revision_after = std::max(own.latest_revision_after, stanza.revision);
     if (!stanza.access)
       change.added.push_back(stanza.authority);  // nothing is known of whom it admits
   }

@@ -32,8 +32,9 @@ struct AccessChange {
   bool is_no_wider() const { return maybe_wider.empty() && added.empty() && !readmits(); }
 };
 
-// It goes by policies, sets of serials and dates, and never by revisions, which copies of an
-// authority can share. Whom any of an authority's old stanzas shut out, all its new ones must.
+// It goes by policies, sets of serials and dates. No revision ever allows a change, since copies of
+// an authority can share one. Whom any of an authority's old stanzas shut out, all its new ones
+// must.
 AccessChange compare_access(std::span<const Stanza> before, std::span<const Stanza> after);
 
 }  // namespace cpabe::format

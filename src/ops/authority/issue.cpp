@@ -80,8 +80,9 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   check_holder(context, authority.state(), issued.holder);
   check_arguments(context, authority.state().declared, request.attributes,
                   {master.parameters().letter_case, request.date_order, &context.clock});
-  if (request.name)
-    issued.earlier = authority.serials_of(*request.name).without(authority.state().revoked);
+  const policy::RangeSet all_earlier =
+      request.name ? authority.serials_of(*request.name) : policy::RangeSet();
+  issued.earlier = all_earlier.without(authority.state().revoked);
   std::optional<authority::Draft> revoking;
   if (request.revoke_earlier) {
     revoking = authority.draft_revoking(issued.earlier);
@@ -93,15 +94,17 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   }
 
   if (request.seal_to) {
-    authority.require_unbarred(*request.seal_to, revoking ? issued.earlier : policy::RangeSet());
+    authority.require_unbarred(*request.seal_to, revoking ? all_earlier : policy::RangeSet());
     if (request.name) {
       check_request_owners(context, authority.ledger(), {{request.seal_to->text(), *request.name}});
     }
   }
 
   issued.holder = authority.issue(issued.holder, passphrase, out, request.seal_to);
-  if (revoking && !issued.earlier.empty()) {
-    issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
+  // Keys that a roster has revoked were on the lost laptop too, and so were their requests.
+  if (revoking && (authority.confirm_revocation(all_earlier) || !issued.earlier.empty())) {
+    if (!issued.earlier.empty())
+      issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
     authority.publish(std::move(*revoking));
   }
   issued.publication = Publication::of(authority);

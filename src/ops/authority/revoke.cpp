@@ -26,13 +26,16 @@ void warn_of_doubtful(const Context& context, const authority::Ledger& ledger,
 void revoke_now(const Context& context, authority::Authority& authority, const RangeSet& serials,
                 const RevokeRequest& request, RevokeResult& result) {
   const RangeSet standing = serials.without(authority.state().revoked);
+  std::optional<authority::Draft> draft;
   if (!standing.empty()) {
     warn_of_doubtful(context, authority.ledger(), standing);
-    authority::Draft draft = authority.draft_revoking(serials);
-    result.revocation = Revocation::of(authority, serials, draft);
-    if (!request.dry_run) authority.publish(std::move(draft), request.superseded);
+    result.revocation =
+        Revocation::of(authority, serials, draft.emplace(authority.draft_revoking(serials)));
   }
-  if (!request.dry_run && !request.superseded) authority.confirm_revocation(serials);
+  if (request.dry_run) return;
+  if (!request.superseded && authority.confirm_revocation(serials) && !draft)
+    draft = authority.draft_unchanged();
+  if (draft) authority.publish(std::move(*draft), request.superseded);
 }
 
 // A key whose successor has not been written is all that its holder has.
@@ -95,8 +98,9 @@ void undo(authority::Authority& authority, const RangeSet& serials, const Revoke
           RevokeResult& result) {
   const RangeSet revoked =
       request.at_expiry ? RangeSet() : serials.common_with(authority.state().revoked);
-  result.stops =
-      authority.ledger().with_relatives(serials).common_with(authority.ledger().stopped());
+  result.stops = authority.ledger()
+                     .with_relatives(serials, authority::Ledger::Entries::signed_only)
+                     .common_with(authority.ledger().stopped());
   if (revoked.empty() && result.stops.empty() && !authority.ledger().awaits_publication()) return;
   authority::Draft draft = authority.draft_restoring(revoked);
   result.revocation = Revocation::of(authority, serials, draft);
@@ -140,7 +144,17 @@ Revocation Revocation::of(const authority::Authority& authority, const RangeSet&
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request) {
   authority::Authority authority = master.open(context, {.dry_run = request.dry_run});
   RangeSet serials = request.serials;
-  for (const std::string& name : request.names) serials.insert(serials_named(authority, name));
+  for (const std::string& name : request.names) {
+    const RangeSet named = serials_named(authority, name);
+    const RangeSet taken = request.undo ? authority.trusted_serials_of(name) : named;
+    if (taken != named) {
+      context.warn({Reason::ledger_unsigned,
+                    "serial " + to_string(named.without(taken)) +
+                        " is left as it is, because only an unsigned line gives it to " +
+                        in_quotes(name)});
+    }
+    serials.insert(taken);
+  }
   RevokeResult result;
   if (request.superseded) {
     serials = superseded_serials(authority, result);
