@@ -1,5 +1,7 @@
 #include "authority/authority.hpp"
 
+#include <unistd.h>
+
 #include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
@@ -326,6 +328,7 @@ Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& 
 void Authority::enter_renewal(std::span<const std::uint64_t> serials) {
   update_ledger();
   if (serials.empty()) return;
+  require_publishable();
   event::Renew renewal{trusted_day_, latest_last_day(), {}};
   for (const std::uint64_t serial : serials) renewal.serials.append(serial);
   ledger_.record_renewal(std::move(renewal));
@@ -335,17 +338,26 @@ void Authority::confirm_last_renewal(const policy::RangeSet& serials) {
   ledger_.record_finish(serials);
 }
 
+// Before an event that must be published, so that a read-only directory does not get half a change.
+void Authority::require_publishable() const {
+  const std::string directory = io::directory_of(io::resolved(directory_.public_key));
+  if (access(directory.c_str(), W_OK) != 0) throw io::system_failure("write in", directory);
+}
+
 void Authority::stop(const policy::RangeSet& serials) {
+  if (!serials.empty()) require_publishable();
   update_ledger();
   ledger_.record_stop(trusted_day_, serials);
 }
 
 void Authority::resume(const policy::RangeSet& serials) {
+  require_publishable();
   update_ledger();
   ledger_.record_resumption(trusted_day_, serials);
 }
 
 void Authority::adopt() {
+  require_publishable();
   update_ledger();
   ledger_.record_adoption(trusted_day_);
   ledger_ = directory_.read_ledger({master_.parameters});

@@ -141,6 +141,7 @@ class Authority {
   void check_clock(bool trusted);
   void choose_first_serial(std::optional<std::uint64_t> serial);
   Draft checked(format::PublishedState next) const;
+  void require_publishable() const;
   void update_ledger();
 
   const Context& context_;

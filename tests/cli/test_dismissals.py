@@ -93,7 +93,7 @@ def test_nobody_gets_a_key_while_a_revoked_entry_has_been_taken_out():
     keygen("mal", "--to", request("lost"), "staff", authority="corp")
     on(0, "revoke", "mal"), on(0, "publish")
     set_lines([line for line in lines() if '"name":"mal"' not in line])
-    refused = {"expect": None, "says": "no longer says whose key serial 1 was"}
+    refused = {"expect": 4, "says": "no longer says whose key serial 1 was"}
     assert roster(0, ["mal,staff"], **refused) == []
     Path("mal.key").unlink()
     assert not Path(
@@ -109,7 +109,7 @@ def test_an_older_public_key_cannot_call_a_renewed_serial_retired():
     on(71, "revoke", "--undo", "mal"), renew(71), on(72, "revoke", "mal")
     path = file_of(72)
     arguments = ["rewrap", "-k", "corp/master.json", "-P", "old.json", path]
-    cpabe(*arguments, faults={"days": 73}, expect=2, says="revoked keys back in (serial 1)")
+    cpabe(*arguments, faults={"days": 73}, expect=1, says="revoked keys back in (serial 1)")
     assert not opens("day71/mal.1.key", path)
 
 
@@ -147,7 +147,7 @@ def test_confirming_a_rosters_revocation_is_published():
     backup = LEDGER.read_text()
     on(0, "revoke", "mal")
     write(LEDGER, backup)
-    assert roster(0, ["mal,staff", "bo,staff"], "--strict", expect=1, says="lacks lines") == []
+    assert roster(0, ["mal,staff", "bo,staff"], "--strict", expect=4, says="lacks lines") == []
 
 
 def test_an_inserted_entry_does_not_unseal_the_next_key():

@@ -148,6 +148,10 @@ def test_the_output_of_a_changed_input_is_not_taken_for_current(world):
     assert decrypt("-c", "plain.cpabe").stdout == b"second"
 
 
+def hand_over():
+    subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", ".."], check=True)
+
+
 @pytest.fixture
 def user(pristine, monkeypatch):
     """The options that run a command as someone who owns the current folder, and is not root."""
@@ -164,7 +168,7 @@ def user(pristine, monkeypatch):
             shutil.copy(program, top, follow_symlinks=False)
         monkeypatch.setattr(harness, "BUILD", Path(top))
         monkeypatch.setattr(harness, "PROGRAM", Path(top, "cpabe"))
-        subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", "."], check=True)
+        hand_over()
         options = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         if cpabe("--version", expect=None, **options).returncode == 127:
             pytest.skip("another user cannot read this build's libraries")
@@ -177,12 +181,13 @@ def set_modes_of_folders(wanted):
 
 
 @EACH_COMMAND
-def test_as_an_ordinary_user_and_in_read_only_folders(user, name):
+def test_as_an_ordinary_user_and_in_read_only_folders(user, name, monkeypatch):
     scenario = SCENARIOS[name]
+    monkeypatch.setenv("XDG_STATE_HOME", os.path.abspath("../state"))
+    scenario.prepare()
+    if user:
+        hand_over()
     before = snapshot()
-    if name == "revoke-undo":
-        cpabe("revoke", "-a", "acme", "ana", **user)
-        before = snapshot()
     set_modes_of_folders(0o555)
     scenario.run(expect=1, says="Permission denied", **user)
     assert snapshot() == before
