@@ -17,7 +17,8 @@ class Admission {
   explicit Admission(const Access& access) : access_(access), matcher_(access.policy) {}
 
   Verdict judge(const Credentials& key) {
-    return {access_.revokes(key), access_.outlasts(key), !matcher_.is_satisfied_by(key.attributes)};
+    return {access_.revokes(key), access_.outlasts(key),
+            !matcher_.is_satisfied_by(key.attributes, key.lacks)};
   }
 
  private:

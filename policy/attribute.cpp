@@ -73,6 +73,12 @@ std::vector<std::string> to_strings(std::span<const Attribute> attributes) {
   return written;
 }
 
+std::string negation_to_string(const Attribute& attribute, std::string_view prefix) {
+  if (attribute.value.kind != Kind::text)
+    return "not " + std::string(prefix) + to_string(attribute);
+  return std::string(prefix) + write_name(attribute.name) + " != " + write_value(attribute.value);
+}
+
 void remove_repeats(std::vector<Attribute>& attributes) {
   std::set<Attribute> seen;
   std::erase_if(attributes, [&](const Attribute& one) { return !seen.insert(one).second; });
@@ -94,11 +100,25 @@ std::string label_of(Kind kind, std::string_view name, const Subtree& node) {
   return label_of(kind, name, value);
 }
 
+std::string label_of_negation(const Attribute& attribute) {
+  const auto& [kind, text, number] = attribute.value;
+  std::string value = static_cast<char>(kind) + text;
+  if (kind == Kind::number || kind == Kind::date) append_number(value, number, 8);
+  return label_of(Kind::negation, attribute.name, value);
+}
+
 std::string describe_label(std::string_view label) {
   const auto kind = static_cast<Kind>(label[0]);
   const auto name_size = static_cast<std::size_t>(load_big_endian(bytes_of(label.substr(1, 2))));
   const std::string name(label.substr(3, name_size));
   const std::string_view value = label.substr(5 + name_size);
+  if (kind == Kind::negation) {
+    const auto inner = static_cast<Kind>(value[0]);
+    const std::string rest(value.substr(1));
+    return negation_to_string({name, inner == Kind::number || inner == Kind::date
+                                         ? Value{inner, {}, load_big_endian(bytes_of(rest))}
+                                         : Value{inner, rest}});
+  }
   if (kind == Kind::flag || kind == Kind::text) {
     return to_string({name, {kind, std::string(value)}});
   }
@@ -132,6 +152,7 @@ std::vector<std::string> Credentials::labels() const {
   }
   add_path(Kind::serial, "", serial);
   add_path(Kind::expiry, "", expires);
+  for (const Attribute& lacked : lacks) add(label_of_negation(lacked));
   return all;
 }
 

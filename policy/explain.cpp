@@ -41,6 +41,10 @@ class WaysInWords {
   std::vector<const Leaf*> shown_;
 };
 
+constexpr std::string_view no_part =
+    "no part to prove a negation: it is older than the declaration, or was delegated without that "
+    "part, or another key of its holder has the attribute";
+
 std::string kind_in_words(Kind kind) {
   return kind == Kind::text ? "text" : "a " + std::string(name_of(kind));
 }
@@ -67,12 +71,17 @@ void draw(const Node& node, const Holdings* holdings, const std::string& branch,
 
 }  // namespace
 
-Holdings::Holdings(std::span<const Attribute> attributes) {
+Holdings::Holdings(std::span<const Attribute> attributes, std::span<const Attribute> lacks)
+    : lacks_(lacks.begin(), lacks.end()) {
   for (const auto& [name, value] : attributes) values_[name].push_back(value);
   for (auto& [name, values] : values_) std::sort(values.begin(), values.end());
 }
 
 bool Holdings::meets(const Leaf& leaf) const {
+  return leaf.negated ? lacks_.contains(leaf.attribute()) : has_value_for(leaf);
+}
+
+bool Holdings::has_value_for(const Leaf& leaf) const {
   const auto found = values_.find(leaf.name);
   if (found == values_.end()) return false;
   const std::vector<Value>& values = found->second;
@@ -102,8 +111,15 @@ std::vector<Leaf> Holdings::missing(const Node& tree) const {
   return ways ? first_way(*ways) : std::vector<Leaf>();
 }
 
+std::string Holdings::remark_on_negation(const Leaf& leaf) const {
+  if (has_value_for(leaf)) return to_string(leaf.attribute());
+  if (leaf.kind != Kind::flag && !values_.contains(leaf.name)) return "no " + write_name(leaf.name);
+  return std::string(no_part);
+}
+
 // The key's attributes that resemble a missing condition.
 std::string Holdings::remark_on(const Leaf& leaf) const {
+  if (leaf.negated) return remark_on_negation(leaf);
   constexpr std::size_t most_shown = 4, most_compared = 64;
   const auto found = values_.find(leaf.name);
   if (found == values_.end()) {
@@ -146,7 +162,8 @@ std::string Holdings::shortfall(const Node& tree) const {
     if (remark.empty()) continue;
     // Among several conditions, a bare value would not say which one it belongs to.
     const std::string name = write_name(leaf.name);
-    if (ways.gate != Gate::none && values_.contains(leaf.name) && !remark.starts_with(name + " ")) {
+    if (ways.gate != Gate::none && !leaf.negated && values_.contains(leaf.name) &&
+        !remark.starts_with(name + " ")) {
       remark.insert(0, name + " = ");
     }
     if (std::count(remarks.begin(), remarks.end(), remark) == 0) remarks.push_back(remark);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,7 +14,8 @@ namespace cpabe::policy {
 
 class Holdings {
  public:
-  explicit Holdings(std::span<const Attribute> attributes);
+  // `lacks` are the key's negative parts.
+  explicit Holdings(std::span<const Attribute> attributes, std::span<const Attribute> lacks = {});
 
   bool meets(const Leaf& leaf) const;
   bool satisfies(const Node& node) const;
@@ -28,9 +30,12 @@ class Holdings {
 
  private:
   std::optional<Node> nearest(const Node& tree) const;
+  bool has_value_for(const Leaf& leaf) const;
   std::string remark_on(const Leaf& leaf) const;
+  std::string remark_on_negation(const Leaf& leaf) const;
 
   std::map<std::string, std::vector<Value>, std::less<>> values_;  // sorted
+  std::set<Attribute> lacks_;
 };
 
 // The tree, a node to a line, with each marked met or unmet if there are holdings.

@@ -65,9 +65,12 @@ class Circuit {
   std::vector<Unit> units;
 
  private:
-  using Key = std::tuple<Kind, std::string_view, std::string_view>;
+  using Key = std::tuple<Kind, std::string_view, std::string_view, bool, std::string_view>;
 
-  static Key key_of(const Leaf& leaf) { return {leaf.kind, leaf.name, leaf.text}; }
+  // A negated leaf is an input of its own: a key may have neither the attribute nor the part.
+  static Key key_of(const Leaf& leaf) {
+    return {leaf.kind, leaf.name, leaf.text, leaf.negated, leaf.authority};
+  }
 
   Index gate(std::size_t threshold, std::vector<Index> children) {
     if (children.size() == 1) return children[0];

@@ -59,6 +59,7 @@ Lsss::Block Lsss::insert(const Node& node) {
     for (const Node& child : node.children) block.children.push_back(insert(child));
     return block;
   }
+  if (leaf.negated) return insert_row(label_of_negation(leaf.attribute()));
   if (!leaf.is_range()) return insert_row(label_of(leaf.kind, leaf.name, leaf.text));
   Block block{Gate::any, 1, columns_};
   for (const Subtree& subtree : cover(leaf.kind, leaf.range)) {

@@ -19,7 +19,7 @@ void Matcher::add(const Node& node, std::size_t parent) {
   counters_.push_back({parent, std::max<std::size_t>(node.threshold, 1)});
   const Leaf& leaf = node.leaf;
   if (node.gate == Gate::none) {
-    conditions_[{leaf.kind, leaf.name, leaf.text}].push_back({leaf.range, own});
+    conditions_[{leaf.negated, leaf.kind, leaf.name, leaf.text}].push_back({leaf.range, own});
   }
   for (const Node& child : node.children) add(child, own);
 }
@@ -34,21 +34,25 @@ bool Matcher::meet(std::size_t counter) {
   }
 }
 
-bool Matcher::is_satisfied_by(std::span<const Attribute> attributes) {
-  ++trial_;
-  for (const Attribute& attribute : attributes) {
-    const Value& value = attribute.value;
-    const auto found = conditions_.find({value.kind, attribute.name, value.text});
-    if (found == conditions_.end()) continue;
-    const std::vector<Condition>& list = found->second;
-    auto next = std::partition_point(list.begin(), list.end(), [&](const Condition& one) {
-      return one.range.low <= value.number;
-    });
-    while (next != list.begin() && (--next)->highest >= value.number) {
-      if (next->range.contains(value.number) && meet(next->counter)) return true;
-    }
+bool Matcher::meet(const Attribute& attribute, bool negated) {
+  const Value& value = attribute.value;
+  const auto found = conditions_.find({negated, value.kind, attribute.name, value.text});
+  if (found == conditions_.end()) return false;
+  const std::vector<Condition>& list = found->second;
+  auto next = std::partition_point(list.begin(), list.end(), [&](const Condition& one) {
+    return one.range.low <= value.number;
+  });
+  while (next != list.begin() && (--next)->highest >= value.number) {
+    if (next->range.contains(value.number) && meet(next->counter)) return true;
   }
   return false;
+}
+
+bool Matcher::is_satisfied_by(std::span<const Attribute> attributes,
+                              std::span<const Attribute> lacks) {
+  ++trial_;
+  return std::ranges::any_of(attributes, [&](const Attribute& one) { return meet(one, false); }) ||
+         std::ranges::any_of(lacks, [&](const Attribute& one) { return meet(one, true); });
 }
 
 }  // namespace cpabe::policy

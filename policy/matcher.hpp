@@ -15,7 +15,9 @@ class Matcher {
   // The tree must outlive it.
   explicit Matcher(const Node& tree);
 
-  bool is_satisfied_by(std::span<const Attribute> attributes);
+  // `lacks` are the key's negative parts.
+  bool is_satisfied_by(std::span<const Attribute> attributes,
+                       std::span<const Attribute> lacks = {});
 
  private:
   struct Counter {
@@ -30,11 +32,13 @@ class Matcher {
   };
 
   void add(const Node& node, std::size_t parent);
-  bool meet(std::size_t counter);  // returns whether that satisfies the whole tree
+  // These two return whether that satisfies the whole tree.
+  bool meet(std::size_t counter);
+  bool meet(const Attribute& attribute, bool negated);
 
   std::vector<Counter> counters_;  // one for each node; the first is the root's
   // Each list is in the order of the ranges' low ends.
-  std::map<std::tuple<Kind, std::string_view, std::string_view>, std::vector<Condition>>
+  std::map<std::tuple<bool, Kind, std::string_view, std::string_view>, std::vector<Condition>>
       conditions_;
   std::size_t trial_ = 0;
 };

@@ -1,8 +1,11 @@
-// policy     = conjunction {"or" conjunction}
+// policy      = conjunction {"or" conjunction}
 // conjunction = term {"and" term}
-// term       = "(" policy ")" | number "of" "(" policy {"," policy} ")" | condition
-// condition  = atom | atom operator atom | atom "in" (item | "(" item {"," item} ")")
-// item       = atom [".." atom]
+// term        = {"not" | label "::"} factor
+// factor      = "(" policy ")" | number "of" "(" policy {"," policy} ")" | condition
+// condition   = atom | atom operator atom | atom ["not"] "in" (item | "(" item {"," item} ")")
+// item        = atom [".." atom]
+//
+// A `not` is pushed down to the leaves as the text is read, by De Morgan's laws.
 #include "policy/parser.hpp"
 
 #include <array>
@@ -36,22 +39,12 @@ constexpr std::array operators = {
     Operator{"\u2260", true, false, true},
 };
 
-constexpr const char* instead_of_negation =
-    "name what is allowed, as in 'dept in (legal, finance)', or issue an attribute such as "
-    "'contractor = no'";
-
 // For a value such as 2-5, which is how other tools write a range.
 std::string range_hint(const std::string& name, std::string_view value) {
   const std::vector<std::string_view> ends = split(value, '-');
   if (ends.size() != 2 || !is_digits(ends[0]) || !is_digits(ends[1])) return "";
   return "; for a range, write " +
          in_quotes(write_name(name) + " in " + std::string(ends[0]) + ".." + std::string(ends[1]));
-}
-
-// `a or (b or c)` is one gate.
-void join(std::vector<Node>& children, Node child, Gate gate) {
-  if (child.gate != gate) return children.push_back(std::move(child));
-  for (Node& grandchild : child.children) children.push_back(std::move(grandchild));
 }
 
 // A total order on trees, for finding repeats.
@@ -127,25 +120,80 @@ class Parser {
     return scanner_.take("&&") || scanner_.take("&") || scanner_.take_keyword("and");
   }
 
-  Node disjunction() {
+  // The gate that stands for `written` here, over the items that `read` gives while `has_more`.
+  template <class Read, class HasMore>
+  Node gate_of(Gate written, Read read, HasMore has_more) {
+    const Gate gate = (written == Gate::all) != negating_ ? Gate::all : Gate::any;
     std::vector<Node> children;
     do {
-      join(children, conjunction(), Gate::any);
-    } while (take_or());
-    return Node::any_of(std::move(children));
+      Node child = read();
+      // `uni::(a and b)` stays together, so that it is shown as it was written.
+      const bool is_labelled_group =
+          authority_.empty() && has_labels(child) && sole_authority_of(child) != nullptr;
+      is_labelled_group ? children.push_back(std::move(child))
+                        : join(children, std::move(child), gate);
+    } while (has_more());
+    return gate == Gate::all ? Node::all_of(std::move(children))
+                             : Node::any_of(std::move(children));
+  }
+
+  Node disjunction() {
+    return gate_of(
+        Gate::any, [&] { return conjunction(); }, [&] { return take_or(); });
   }
 
   Node conjunction() {
-    std::vector<Node> children;
-    do {
-      join(children, term(), Gate::all);
-    } while (take_and());
-    return Node::all_of(std::move(children));
+    return gate_of(
+        Gate::all, [&] { return term(); }, [&] { return take_and(); });
   }
 
   Node term() {
+    const bool was_negating = negating_;
+    const bool had_authority = !authority_.empty();
+    const Case case_before = reading_.letter_case;
+    while (take_not() || take_authority()) last_text_value_.reset();
+    Node node = factor();
+    negating_ = was_negating;
+    if (!had_authority) authority_.clear();
+    reading_.letter_case = case_before;
+    return node;
+  }
+
+  bool take_not() {
+    if (!scanner_.take_keyword("not") && !scanner_.take("!")) return false;
+    negating_ = !negating_;
+    return true;
+  }
+
+  bool take_authority() {
+    const std::optional<Atom> label = scanner_.take_label();
+    if (!label) return false;
+    const std::string shown = in_quotes(label->text + "::");
+    if (reading_.labels == nullptr || reading_.labels->empty()) {
+      throw scanner_.error_at(
+          label->start,
+          shown + " names an authority, but no public key of the scheme joint is given",
+          "give that authority's public key; to compare a value, write 'name = value'");
+    }
+    if (!authority_.empty()) {
+      throw scanner_.error_at(label->start,
+                              shown + " stands inside " + in_quotes(authority_ + "::"),
+                              "close the first authority's bracket before naming another");
+    }
+    const auto found = reading_.labels->find(ascii_lower(label->text));
+    if (found == reading_.labels->end()) {
+      std::vector<std::string> known;
+      for (const auto& [name, letter_case] : *reading_.labels) known.push_back(name);
+      throw scanner_.error_at(
+          label->start, "none of the public keys has the label " + in_quotes(label->text),
+          "give that authority's public key too, or use one of: " + joined(known, ", "));
+    }
+    std::tie(authority_, reading_.letter_case) = *found;
+    return true;
+  }
+
+  Node factor() {
     const std::optional<Atom> value_before = std::exchange(last_text_value_, std::nullopt);
-    refuse_negation();
     if (const auto bracket = open()) {
       Node inner = disjunction();
       close(*bracket, "'and', 'or'");
@@ -155,14 +203,21 @@ class Parser {
     if (scanner_.take_keyword("of")) return threshold(first);
     if (scanner_.take_keyword("in")) return membership(first);
     if (const Operator* const sign = take_operator()) return comparison(first, *sign);
-    refuse_negation();
+    if (scanner_.take_keyword("not")) {
+      if (!scanner_.take_keyword("in")) {
+        throw expected("'in' after 'not'",
+                       "write 'a and not b', 'site != oslo' or 'site not in (oslo, bergen)'");
+      }
+      negating_ = !negating_;  // until the end of the term
+      return membership(first);
+    }
     const Attribute attribute =
         scanner_.reading(first, [&] { return split_attribute(first.text, reading_); });
     if (!first.quoted && attribute.value.kind == Kind::flag) {
       if (const auto doubt = warning_about(attribute)) warnings_.push_back(*doubt);
       if (value_before) doubt_flag_after(*value_before, first);
     }
-    return leaf(first, Leaf::of(attribute));
+    return exactly(first, attribute);
   }
 
   // As in `dept: legal or audit`, and `dept = Research and Development`.
@@ -205,7 +260,9 @@ class Parser {
     }
     if (++thresholds_ > max_nodes) throw too_idle(count.start);
     warn_of_repeats(children);
-    return {Gate::threshold, static_cast<std::size_t>(needed), std::move(children)};
+    // Fewer than k of n hold if n - k + 1 of their negations do.
+    const auto k = static_cast<std::size_t>(needed), n = children.size();
+    return {Gate::threshold, negating_ ? n - k + 1 : k, std::move(children)};
   }
 
   void warn_of_repeats(const std::vector<Node>& items) {
@@ -241,11 +298,12 @@ class Parser {
       }
     } while (bracket && scanner_.take(","));
     if (bracket) close(*bracket, "','");
-    return Node::any_of(std::move(items));
+    return negating_ ? Node::all_of(std::move(items)) : Node::any_of(std::move(items));
   }
 
   Node range(const std::string& name, const Atom& first, const Atom& last) {
     const Value low = quantity_in(first), high = quantity_in(last);
+    refuse_negated_range(first);
     if (low.kind != high.kind) {
       throw scanner_.error_at(last.start, "this range mixes a number and a date",
                               "give two numbers, or two dates");
@@ -268,7 +326,7 @@ class Parser {
       warnings_.push_back("the '&' after " + in_quotes(value.text) +
                           " means 'and'; quote a value that holds one");
     }
-    return leaf(value, Leaf::of(attribute));
+    return exactly(value, attribute);
   }
 
   Node comparison(Atom subject, Operator sign) {
@@ -290,7 +348,10 @@ class Parser {
                               "write a range, as in 'level in 3..7'");
     }
     const std::string name = name_in(subject);
-    if (!sign.below && !sign.above) {
+    // On numbers and dates, `!=` is two ranges.
+    const bool is_negation = sign.below && sign.above && value_in(object).kind == Kind::text;
+    if (is_negation) negating_ = !negating_;  // until the end of the term
+    if (is_negation || (!sign.below && !sign.above)) {
       Node node = equality(name, object);
       if (node.leaf.kind == Kind::text && !object.quoted && !object.text.ends_with(')')) {
         last_text_value_ = std::move(object);
@@ -298,14 +359,9 @@ class Parser {
       }
       return node;
     }
-    if (sign.below && sign.above && value_in(object).kind == Kind::text) {
-      throw scanner_.error_at(object.start,
-                              "'!=' cannot take text: a key can show what it holds, but cannot "
-                              "prove that it lacks something",
-                              instead_of_negation);
-    }
 
     const Value value = quantity_in(object);
+    refuse_negated_range(subject);
     const std::uint64_t largest = largest_value(value.kind), gap = sign.at ? 0 : 1;
     std::vector<Node> sides;
     if (sign.below && value.number >= gap) {
@@ -322,7 +378,25 @@ class Parser {
     return Node::any_of(std::move(sides));
   }
 
+  Node exactly(const Atom& source, const Attribute& attribute) {
+    return leaf(source, negating_ ? Leaf::negation_of(attribute) : Leaf::of(attribute));
+  }
+
+  void refuse_negated_range(const Atom& source) const {
+    if (!negating_) return;
+    throw scanner_.error_at(
+        source.start, "'not' cannot apply to a comparison of numbers or dates",
+        "write the opposite comparison, as in 'level < 3' for 'not level >= 3'");
+  }
+
   Node leaf(const Atom& source, Leaf made) {
+    made.authority = authority_;
+    if (rows_ == 0) has_labels_ = !authority_.empty();
+    if (has_labels_ == authority_.empty()) {
+      throw scanner_.error_at(source.start, "some conditions name their authority, and some do not",
+                              "put a label before each condition or bracket, as in "
+                              "'hospital::doctor and uni::(researcher or dean)'");
+    }
     rows_ += made.rows();
     if (rows_ > max_rows) {
       throw scanner_.error_at(source.start,
@@ -359,15 +433,6 @@ class Parser {
       if (scanner_.take(candidate.sign)) return &candidate;
     }
     return nullptr;
-  }
-
-  void refuse_negation() {
-    const std::size_t position = scanner_.position();
-    if (!scanner_.take_keyword("not") && !scanner_.take("!")) return;
-    throw scanner_.error_at(position,
-                            "there is no 'not': a key can show what it holds, but cannot prove "
-                            "that it lacks something",
-                            instead_of_negation);
   }
 
   std::optional<Bracket> open() {
@@ -417,6 +482,10 @@ class Parser {
 
   Scanner scanner_;
   Reading reading_;
+  // What applies to the term that is being read.
+  bool negating_ = false;
+  std::string authority_;
+  bool has_labels_ = false;  // whether the first leaf had one
   std::size_t depth_ = 0, rows_ = 0, thresholds_ = 0;
   std::vector<std::string> warnings_, flags_after_values_;
   // If the last term was `name = word`.
@@ -427,6 +496,7 @@ class Parser {
 // The canonical form of what the text means in another tool's language, if anything.
 std::optional<std::string> translation_of(std::string_view text, const Reading& reading,
                                           Comments comments) {
+  if (reading.labels != nullptr && !reading.labels->empty()) return std::nullopt;  // `::` is ours
   const std::optional<std::string> ours = in_our_syntax(text);
   if (!ours) return std::nullopt;
   try {

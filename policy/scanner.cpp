@@ -111,6 +111,15 @@ std::optional<Atom> Scanner::take_atom(Place place) {
   return Atom{std::string(word), start, false};
 }
 
+std::optional<Atom> Scanner::take_label() {
+  const std::size_t start = at_, length = word_length(Place::name);
+  const std::size_t sign = std::min(rest().find_first_not_of(" \t", length), rest().size());
+  if (length == 0 || !rest().substr(sign).starts_with("::")) return std::nullopt;
+  std::string word(rest().substr(0, length));
+  skip(sign + 2);
+  return Atom{std::move(word), start, false};
+}
+
 bool Scanner::runs_into(const Atom& atom, char sign) const {
   return !atom.quoted && at_ == atom.start + atom.text.size() && rest().starts_with(sign) &&
          is_word_character(first_code_point(rest().substr(1)).value);

@@ -45,6 +45,7 @@ class Scanner {
   bool take(std::string_view sign);
   bool take_keyword(std::string_view keyword);
   std::optional<Atom> take_atom(Place place);
+  std::optional<Atom> take_label();  // a bare word and `::`
 
   // Whether a sign and more follow the atom with no space, as in R&D.
   bool runs_into(const Atom& atom, char sign) const;

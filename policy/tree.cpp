@@ -30,14 +30,32 @@ std::ptrdiff_t idle_surplus(const Node& node) {
   return surplus;
 }
 
+const Leaf& first_leaf_of(const Node& node) {
+  return node.gate == Gate::none ? node.leaf : first_leaf_of(node.children.at(0));
+}
+
+// The label that is written once, before the whole gate.
+const std::string* label_of_gate(const Node& node) {
+  if (node.gate == Gate::none || !has_labels(node)) return nullptr;
+  return sole_authority_of(node);
+}
+
 void write(const Node& node, bool generous, std::string& out) {
+  if (const std::string* const label = label_of_gate(node)) {
+    const bool is_infix = node.gate != Gate::threshold;
+    out += *label + (is_infix ? "::(" : "::");
+    write(with_authority(node, ""), generous, out);
+    if (is_infix) out += ')';
+    return;
+  }
   if (node.gate == Gate::none) out += to_string(node.leaf);
   if (node.gate == Gate::threshold) out += std::to_string(node.threshold) + " of (";
   for (const Node& child : node.children) {
     if (&child != node.children.data()) {
       out += node.gate == Gate::all ? " and " : node.gate == Gate::any ? " or " : ", ";
     }
-    const bool bracketed = is_bracketed(child, node.gate, generous);
+    const bool bracketed =
+        is_bracketed(child, node.gate, generous) && label_of_gate(child) == nullptr;
     if (bracketed) out += '(';
     write(child, generous, out);
     if (bracketed) out += ')';
@@ -52,13 +70,19 @@ Leaf Leaf::of(const Attribute& attribute) {
   return {value.kind, attribute.name, value.text, {value.number, value.number}};
 }
 
+Leaf Leaf::negation_of(const Attribute& attribute) {
+  Leaf leaf = of(attribute);
+  leaf.negated = true;
+  return leaf;
+}
+
 bool Leaf::is_met_by(const Attribute& attribute) const {
   const Value& value = attribute.value;
   return attribute.name == name && value.kind == kind && value.text == text &&
          range.contains(value.number);
 }
 
-std::size_t Leaf::rows() const { return is_range() ? cover(kind, range).size() : 1; }
+std::size_t Leaf::rows() const { return is_range() && !negated ? cover(kind, range).size() : 1; }
 
 Node Node::all_of(std::vector<Node> children) {
   if (children.size() == 1) return std::move(children[0]);
@@ -68,6 +92,29 @@ Node Node::all_of(std::vector<Node> children) {
 Node Node::any_of(std::vector<Node> children) {
   if (children.size() == 1) return std::move(children[0]);
   return {Gate::any, 1, std::move(children)};
+}
+
+void join(std::vector<Node>& children, Node child, Gate gate) {
+  if (child.gate != gate) return children.push_back(std::move(child));
+  for (Node& grandchild : child.children) children.push_back(std::move(grandchild));
+}
+
+bool has_negation(const Node& tree) {
+  return tree.leaf.negated || std::ranges::any_of(tree.children, has_negation);
+}
+
+bool has_labels(const Node& tree) { return !first_leaf_of(tree).authority.empty(); }
+
+const std::string* sole_authority_of(const Node& tree) {
+  const std::string& first = first_leaf_of(tree).authority;
+  bool differs = false;
+  for_each_leaf(tree, [&](const Leaf& leaf) { differs = differs || leaf.authority != first; });
+  return differs ? nullptr : &first;
+}
+
+Node with_authority(Node tree, const std::string& label) {
+  for_each_leaf(tree, [&](Leaf& leaf) { leaf.authority = label; });
+  return tree;
 }
 
 std::size_t max_tree_height() { return 3 * (max_nesting + 1); }
@@ -80,9 +127,11 @@ bool has_too_many_idle_gates(const Node& tree) {
 
 std::string to_string(const Leaf& leaf) {
   const auto [low, high] = leaf.range;
-  if (low == high) return to_string(Attribute{leaf.name, {leaf.kind, leaf.text, low}});
+  const std::string prefix = leaf.authority.empty() ? "" : leaf.authority + "::";
+  if (leaf.negated) return negation_to_string(leaf.attribute(), prefix);
+  if (low == high) return prefix + to_string(leaf.attribute());
   const auto written = [&](std::uint64_t number) { return write_value({leaf.kind, {}, number}); };
-  const std::string name = write_name(leaf.name);
+  const std::string name = prefix + write_name(leaf.name);
   if (high == largest_value(leaf.kind)) return name + " >= " + written(low);
   if (low == 0) return name + " <= " + written(high);
   return name + " in " + written(low) + ".." + written(high);

@@ -15,11 +15,17 @@ struct Leaf {
   std::string name;
   std::string text = {};
   Range range = {0, 0};  // of a number or a date
+  bool negated = false;  // then it has one value, and is met by the key's negative part for that
+  std::string authority = {};  // the label in `hospital::doctor`; no file stores it in a leaf
 
   static Leaf of(const Attribute& attribute);
+  static Leaf negation_of(const Attribute& attribute);
+
+  // With its lowest value.
+  Attribute attribute() const { return {name, {kind, text, range.low}}; }
 
   bool is_range() const { return kind != Kind::flag && kind != Kind::text; }
-  bool is_met_by(const Attribute& attribute) const;
+  bool is_met_by(const Attribute& attribute) const;  // as if it were not negated
   std::size_t rows() const;
 
   friend auto operator<=>(const Leaf&, const Leaf&) = default;
@@ -40,6 +46,9 @@ struct Node {
   friend bool operator==(const Node&, const Node&) = default;
 };
 
+// Adds a child for a gate of `and` or `or`, so that `a or (b or c)` is one gate.
+void join(std::vector<Node>& children, Node child, Gate gate);
+
 // No valid tree is taller: each bracket holds at most an `or` over an `and`, under a threshold.
 std::size_t max_tree_height();
 
@@ -49,11 +58,19 @@ std::size_t nesting_of(const Node& tree);
 // Thresholds of a single item add no row, so no other limit bounds them.
 bool has_too_many_idle_gates(const Node& tree);
 
-template <class Visit>
-void for_each_leaf(const Node& node, Visit&& visit) {
+template <class Tree, class Visit>
+void for_each_leaf(Tree&& node, Visit&& visit) {
   if (node.gate == Gate::none) visit(node.leaf);
-  for (const Node& child : node.children) for_each_leaf(child, visit);
+  for (auto& child : node.children) for_each_leaf(child, visit);
 }
+
+bool has_negation(const Node& tree);
+
+// Either every leaf of a parsed policy names its authority, or none does.
+bool has_labels(const Node& tree);
+// The label that all its leaves have, which may be empty. Null if they differ.
+const std::string* sole_authority_of(const Node& tree);
+Node with_authority(Node tree, const std::string& label);
 
 // The canonical form, which parses back to the same tree.
 std::string to_string(const Leaf& leaf);

@@ -71,8 +71,8 @@ bool is_bare_word(std::string_view text) {
 }  // namespace
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, 6> names = {"flag", "text",   "number",
-                                                     "date", "serial", "expiry"};
+  constexpr std::array<std::string_view, 7> names = {"flag",   "text",   "number", "date",
+                                                     "serial", "expiry", "not"};
   return names.at(static_cast<std::size_t>(kind) - 1);
 }
 
@@ -97,6 +97,22 @@ bool resembles_quantity(std::string_view text) {
 bool is_keyword(std::string_view word) {
   constexpr std::array<std::string_view, 5> keywords = {"and", "or", "of", "in", "not"};
   return word.size() <= 3 && std::count(keywords.begin(), keywords.end(), ascii_lower(word)) != 0;
+}
+
+bool is_authority_label(std::string_view stored) {
+  constexpr std::size_t longest = 64;
+  return !stored.empty() && stored.size() <= longest && stored[0] >= 'a' && stored[0] <= 'z' &&
+         stored.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == stored.npos &&
+         !is_keyword(stored);
+}
+
+std::string read_authority_label(std::string_view written) {
+  std::string label = ascii_lower(written);
+  if (is_authority_label(label)) return label;
+  throw Error(
+      Reason::invalid, in_quotes(written) + " cannot be an authority's label",
+      "use one word that is no keyword, such as 'hospital': an ASCII letter, and then up to "
+      "63 letters, digits, '-', '_' or '.'");
 }
 
 std::string read_name(std::string_view written, Case letter_case) {

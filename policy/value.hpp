@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -11,8 +12,16 @@
 
 namespace cpabe::policy {
 
-// The numbers are hashed, and so are part of the format. Nobody can type the last two kinds.
-enum class Kind : std::uint8_t { flag = 1, text = 2, number = 3, date = 4, serial = 5, expiry = 6 };
+// The numbers are hashed, and so are part of the format. No attribute has the last three kinds.
+enum class Kind : std::uint8_t {
+  flag = 1,
+  text = 2,
+  number = 3,
+  date = 4,
+  serial = 5,
+  expiry = 6,
+  negation = 7,
+};
 
 std::string_view name_of(Kind kind);
 
@@ -24,11 +33,15 @@ struct Value {
   friend auto operator<=>(const Value&, const Value&) = default;
 };
 
+// The labels by which a policy may name authorities, and how each treats letter case.
+using AuthorityLabels = std::map<std::string, Case, std::less<>>;
+
 // How text is to be read.
 struct Reading {
   Case letter_case = Case::folded;
   DateOrder date_order = DateOrder::unknown;
   const Clock* clock = nullptr;  // for the word "today", which is refused without one
+  const AuthorityLabels* labels = nullptr;
 };
 
 // As parse_date, and also "today".
@@ -45,6 +58,10 @@ bool reads_as_quantity(std::string_view written);
 bool resembles_quantity(std::string_view text);
 
 bool is_keyword(std::string_view word);
+
+// As it is stored. Only ASCII is allowed, so that no two labels look alike.
+std::string read_authority_label(std::string_view written);
+bool is_authority_label(std::string_view stored);
 
 // Quoted where need be, so that they read back the same.
 std::string write_name(std::string_view name);

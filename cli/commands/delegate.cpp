@@ -1,4 +1,5 @@
 #include "ops/keys/delegate.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
@@ -12,6 +13,7 @@ class Delegate final : public Command {
   void declare(Options& options) override {
     options.operands(attributes_);
     options.value("-k,--key", "KEY", key_, "the original key (default: $CPABE_KEY)");
+    options.values("--not", "ATTRIBUTE", lacks_, "copy the part that says its holder lacks this");
     options.value("-o,--output", "KEY", output_, "write the new key to this file");
     options.flag("-f,--force", force_, "replace the output if it already exists");
     unlocker_.declare(options);
@@ -20,7 +22,7 @@ class Delegate final : public Command {
   }
 
   int run(const Context& context) override {
-    if (attributes_.empty()) {
+    if (attributes_.empty() && lacks_.empty()) {
       throw usage_error("a key needs at least one attribute",
                         "name those of your key that the new one is to hold");
     }
@@ -30,8 +32,11 @@ class Delegate final : public Command {
     const format::Holder holder =
         delegate_key(context, guard,
                      {key_source(key_), attributes_, path, force_, unlocker_.callback(guard),
-                      new_passphrase_.chooser(guard)});
-    note("delegated from " + key_in_words(holder) + ": " + attributes_in_words(holder));
+                      new_passphrase_.chooser(guard), lacks_});
+    Strings parts = to_strings(holder.credentials.attributes);
+    for (const policy::Attribute& one : holder.credentials.lacks)
+      parts.push_back(negation_to_string(one));
+    note("delegated from " + key_in_words(holder) + ": " + printable(joined(parts, ", ")));
     if (!json_) return 0;
     Json object = ops::facts_about(holder);
     object["file"] = path;
@@ -40,7 +45,7 @@ class Delegate final : public Command {
   }
 
  private:
-  Strings attributes_;
+  Strings attributes_, lacks_;
   MaybeString key_, output_;
   bool force_ = false, json_ = false;
   Unlocker unlocker_;

@@ -26,9 +26,9 @@ std::string in_words(const Json& facts, const std::string& indent) {
   constexpr std::size_t column = 20;
   std::string text;
   for (const auto& [name, value] : facts.items()) {
-    if (name == "stanzas") {
-      for (const Json& stanza : value) {
-        text += indent + "stanza\n" + in_words(stanza, indent + "  ");
+    if (name == "stanzas" || name == "clauses") {
+      for (const Json& item : value) {
+        text += indent + name.substr(0, name.size() - 1) + "\n" + in_words(item, indent + "  ");
       }
       continue;
     }

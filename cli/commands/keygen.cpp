@@ -22,6 +22,7 @@ class Keygen final : public Command {
     options.operands(attributes_);
     authority_options_.declare(options);
     options.value("-n,--name", "NAME", name_, "record whose key it is");
+    options.value("--person", "ID", person_, "under the scheme joint, the person's id");
     options.flag("--replace", replace_, "revoke that name's earlier keys");
     options.value("--to", "REQUEST", to_, "seal the key to a request, or to the one in a file");
     options.value("--expires", "DATE", expires_, "the last day on which the key is valid");
@@ -56,6 +57,9 @@ class Keygen final : public Command {
     } else if (to_) {
       throw usage_error("--to cannot be used with --roster",
                         "name the column of requests with --request-column");
+    } else if (person_) {
+      throw usage_error("--person cannot be used with --roster",
+                        "name the column of ids with --person-column");
     } else if (name_ || replace_ || new_passphrase_.has_file()) {
       throw usage_error(
           "--name, --replace and --new-passphrase-file cannot be used with --roster",
@@ -92,6 +96,7 @@ class Keygen final : public Command {
     ops::IssueRequest request{
         attributes_, name_,           settings_.expires, settings_.date_order,          replace_,
         path,        settings_.force, settings_.opening, new_passphrase_.chooser(guard)};
+    request.person = person_;
     if (to_) request.seal_to = concerning("--to", [&] { return read_request(guard, *to_); });
     ops::Master master = authority_options_.load(guard);
     const ops::Issued issued = issue_key(context, guard, master, request);
@@ -113,7 +118,7 @@ class Keygen final : public Command {
 
   Strings attributes_;
   AuthorityOptions authority_options_;
-  MaybeString name_, to_, expires_, serial_, date_order_;
+  MaybeString name_, person_, to_, expires_, serial_, date_order_;
   bool replace_ = false;
   KeygenSettings settings_;
   NewPassphrase new_passphrase_;

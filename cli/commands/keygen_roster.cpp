@@ -140,6 +140,7 @@ void RosterKeygen::declare(Options& options) {
   options.value("--name-column", "C", name_column_, "the column that holds the names");
   options.value("--request-column", "C", request_column_,
                 "seal each key to the request in this column");
+  options.value("--person-column", "C", person_column_, "under joint, the column of people's ids");
   options.value("--encoding", "NAME", encoding_, "the roster's encoding, such as cp1251");
   options.value("--rows", "PATH", rows_, "in JSON, where the list of people is");
   options.values("--where", "COLUMN=VALUE", where_, "use only such rows; != leaves them out");
@@ -159,6 +160,7 @@ bool RosterKeygen::is_wanted() const {
       {"--columns", !columns_.empty()},
       {"--name-column", name_column_.has_value()},
       {"--request-column", request_column_.has_value()},
+      {"--person-column", person_column_.has_value()},
       {"--encoding", encoding_.has_value()},
       {"--rows", rows_.has_value()},
       {"--where", !where_.empty()},
@@ -181,6 +183,7 @@ authority::RosterFormat RosterKeygen::format(const policy::Reading& reading,
   authority::RosterFormat format;
   if (name_column_) format.name_column = *name_column_;
   format.request_column = request_column_;
+  format.person_column = person_column_;
   format.reading = reading;
   format.default_expiry = settings.expires;
   format.encoding = encoding_;

@@ -29,7 +29,8 @@ class RosterKeygen {
   authority::RosterFormat format(const policy::Reading& reading,
                                  const KeygenSettings& settings) const;
 
-  MaybeString roster_, name_column_, request_column_, passphrase_list_, encoding_, rows_;
+  MaybeString roster_, name_column_, request_column_, person_column_, passphrase_list_, encoding_,
+      rows_;
   Strings columns_, where_, split_, extract_, type_;
   bool sync_ = false, at_expiry_ = false, merge_ = false;
 };

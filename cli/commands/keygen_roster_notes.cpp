@@ -74,6 +74,8 @@ void note_column(const Roster& roster, const ColumnReport& column) {
     return note(start + counted(roster.requests.size(), "request") + " for " +
                 counted(roster.people.size(), "name"));
   }
+  if (column.role == ColumnReport::Role::person)
+    return note(start + "the people's ids: " + counted(roster.ids.size(), "id"));
   if (column.role == ColumnReport::Role::last_day) {
     note(start + "the keys' last days; people with each:");
     return note_last_days(roster);

@@ -54,7 +54,7 @@ ProblemWording wording_of(Problem problem) {
 Strings policies_in(const std::vector<format::Stanza>& stanzas) {
   Strings policies;
   for (const format::Stanza& stanza : stanzas) {
-    policies.push_back(stanza.access ? to_string(stanza.access->policy) : "unknown");
+    policies.push_back(stanza.is_known() ? to_string(stanza.policy()) : "unknown");
   }
   return policies;
 }

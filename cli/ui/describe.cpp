@@ -14,7 +14,8 @@ void print_line(const Json& object) {
 
 std::string key_in_words(const format::Holder& holder) {
   return "key " + std::to_string(holder.credentials.serial) +
-         (holder.name ? " (" + printable(*holder.name) + ")" : "");
+         (holder.name ? " (" + printable(*holder.name) + ")" : "") +
+         (holder.person.empty() ? "" : " of " + printable(holder.person));
 }
 
 std::string attributes_in_words(const format::Holder& holder) {

@@ -251,6 +251,29 @@ Treatment treatment_of(const Error& error) {
     case not_declared:
       return {exit_usage, "if not, the authority can add it with 'cpabe declare', as " +
                               in_quotes(error.values().at(0))};
+    case not_negatable:
+      return {exit_usage, "the authority can allow it with 'cpabe declare --negatable', as " +
+                              in_quotes(error.values().at(0)) +
+                              "; or name what is allowed, as in 'dept in (legal, finance)'"};
+    case values_needed:
+      return {exit_usage, "name each of its values, as in: cpabe declare --negatable " +
+                              for_the_shell(error.values().at(0) + " = VALUE") + " ..."};
+    case keys_contradict:
+      return {exit_usage, "revoke the earlier keys with it: add --replace, or --sync for a roster"};
+    case undo_contradicts:
+      return {exit_usage,
+              "revoke one of the two first, or issue a new key with 'cpabe keygen --replace'"};
+    case label_needed:
+      return {exit_usage, "give one with --label, as in --label hospital"};
+    case label_not_wanted:
+      return {exit_usage, "add --scheme joint, or leave out --label"};
+    case person_needed:
+      return {exit_usage,
+              "give the id that all the authorities use for that person, with 'cpabe keygen "
+              "--person ID', or --person-column for a roster"};
+    case person_not_wanted:
+      return {exit_usage,
+              "leave out --person and --person-column; -n NAME records whose key it is"};
     case no_such_declaration:
       return {exit_usage, "'cpabe inspect' lists the declarations of a public key"};
 

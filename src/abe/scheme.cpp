@@ -2,6 +2,7 @@
 
 #include "abe/bb1.hpp"
 #include "abe/bsw.hpp"
+#include "abe/joint.hpp"
 #include "abe/waters.hpp"
 
 namespace cpabe::abe {
@@ -27,7 +28,9 @@ std::span<const Scheme* const> all_schemes() {
   static constexpr Waters fabeo = Waters::sharing(unshared_fabeo);
   static constexpr Bsw bsw;
   static constexpr Bb1 bb1;
-  static constexpr std::array<const Scheme*, 5> schemes = {&waters, &waters_g2, &fabeo, &bsw, &bb1};
+  static constexpr Joint joint;
+  static constexpr std::array<const Scheme*, 6> schemes = {&waters, &waters_g2, &fabeo,
+                                                           &bsw,    &bb1,       &joint};
   return schemes;
 }
 

@@ -22,6 +22,8 @@ struct Encapsulation {
   Elements z;
 };
 
+class PersonBinding;
+
 // A scheme under one authority's public parameters. It keeps hashes and tables from call to call,
 // so each thread needs its own. `valid` is cleared if an input is malformed.
 class Kem {
@@ -41,6 +43,9 @@ class Kem {
                                Choice& valid) = 0;
   // Decapsulates with the master key, which needs only the capsule's first element.
   virtual Elements recover(Material& master, Material& capsule, Choice& valid) = 0;
+
+  // Null unless the scheme is joint.
+  virtual PersonBinding* binding() { return nullptr; }
 };
 
 struct AuthorityMaterial {
@@ -54,6 +59,10 @@ class Scheme {
   // In an identity-based scheme a capsule has one row, each part of a key is a whole attribute, and
   // keys cannot be delegated.
   virtual bool is_identity_based() const { return false; }
+
+  // In a joint scheme an authority has a label, a key is bound to a person, and one stanza may need
+  // keys of several authorities.
+  virtual bool is_joint() const { return false; }
 
   // A scheme with the same keys, in which every row has a random scalar of its own.
   virtual const Scheme& with_independent_rows() const { return *this; }
@@ -76,6 +85,11 @@ class Scheme {
   virtual AuthorityMaterial setup(const Engine& engine, const Coins& coins) const = 0;
   // The parameters must have passed has_only_generators.
   virtual std::unique_ptr<Kem> bind(const CurveInfo& curve, Material parameters) const = 0;
+  // The same, for the authority that has this id. Only a joint scheme hashes it.
+  virtual std::unique_ptr<Kem> bind_for(const CurveInfo& curve, Material parameters,
+                                        ByteView /*authority*/) const {
+    return bind(curve, std::move(parameters));
+  }
 
  protected:
   ~Scheme() = default;

@@ -16,7 +16,7 @@ std::size_t count_of(const std::vector<std::size_t>& indices) {
 
 class Waters::Instance final : public Kem {
  public:
-  Instance(const Waters& scheme, const CurveInfo& curve, Material& parameters)
+  Instance(const Waters& scheme, const CurveInfo& curve, Material& parameters, std::string domain)
       : scheme_(scheme),
         engine_(curve.engine()),
         p_(scheme.p_),
@@ -25,7 +25,7 @@ class Waters::Instance final : public Kem {
         q_group_(source_group_of(engine_, q_)),
         a_(parameters[A]),
         y_(parameters[Y]),
-        h_(p_group_, scheme.hash_domain(curve, p_)) {}
+        h_(p_group_, std::move(domain)) {}
 
   void prepare(Labels labels, std::size_t operations) override {
     a_.expect(static_cast<double>(operations * labels.size()));
@@ -127,7 +127,12 @@ AuthorityMaterial Waters::setup(const Engine& engine, const Coins& coins) const 
 }
 
 std::unique_ptr<Kem> Waters::bind(const CurveInfo& curve, Material parameters) const {
-  return std::make_unique<Instance>(*this, curve, parameters);
+  return bind_in(curve, parameters, hash_domain(curve, p_));
+}
+
+std::unique_ptr<Kem> Waters::bind_in(const CurveInfo& curve, Material& parameters,
+                                     std::string domain) const {
+  return std::make_unique<Instance>(*this, curve, parameters, std::move(domain));
 }
 
 }  // namespace cpabe::abe

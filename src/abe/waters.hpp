@@ -48,6 +48,12 @@ class Waters final : public Scheme {
 
   AuthorityMaterial setup(const Engine& engine, const Coins& coins) const override;
   std::unique_ptr<Kem> bind(const CurveInfo& curve, Material parameters) const override;
+  // The same, with this domain tag for H.
+  std::unique_ptr<Kem> bind_in(const CurveInfo& curve, Material& parameters,
+                               std::string domain) const;
+
+  // The secret s of the capsule that these coins give.
+  static Scalars secret_of(const Coins& coins) { return coins.draw("column"); }
 
  private:
   class Instance;

@@ -334,6 +334,11 @@ void Authority::enter_renewal(std::span<const std::uint64_t> serials) {
   ledger_.record_renewal(std::move(renewal));
 }
 
+void Authority::enter_negative_parts(std::span<const event::Lack> parts) {
+  update_ledger();
+  ledger_.record_negative_parts(parts);
+}
+
 void Authority::confirm_last_renewal(const policy::RangeSet& serials) {
   ledger_.record_finish(serials);
 }

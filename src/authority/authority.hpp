@@ -73,6 +73,10 @@ class Authority {
   bool outlives_lifetime(const format::Holder& key) const {
     return key.credentials.expires > latest_last_day();
   }
+  // It has expired, and will not be renewed.
+  bool has_lapsed(const LedgerKey& key) const {
+    return key.credentials.expires < trusted_day_ && !ledger_.is_renewable(key, trusted_day_);
+  }
 
   policy::RangeSet serials_of(std::string_view name) const;
   // Those that may be let back in under that name: an inserted entry could give it any serial.
@@ -104,6 +108,8 @@ class Authority {
   // Records that keys are about to be written for these serials, until `latest_last_day` or their
   // own end. They are ascending, and their holders are in good standing.
   void enter_renewal(std::span<const std::uint64_t> serials);
+  // Records that they will have negative parts which the ledger does not know of yet.
+  void enter_negative_parts(std::span<const event::Lack> parts);
   void confirm_last_renewal(const policy::RangeSet& serials);
   // Each must be followed by a publication.
   void stop(const policy::RangeSet& serials);

@@ -54,6 +54,8 @@ Draft Authority::draft_restoring(const RangeSet& serials) const {
 }
 
 Draft Authority::draft_declaring(format::Declarations declared) const {
+  if (has_negatable(declared))
+    format::require_attribute_based(*master_.parameters.scheme, "negation");
   PublishedState next = state_;
   next.declared = std::move(declared);
   return checked(std::move(next));
@@ -76,8 +78,7 @@ Draft Authority::draft_revoking(const RangeSet& serials) const {
 
   RangeSet spent, live;
   for (const LedgerKey& key : ledger_.keys()) {
-    const bool is_spent = next.expiry && key.credentials.expires < trusted_day_ &&
-                          !ledger_.is_renewable(key, trusted_day_);
+    const bool is_spent = next.expiry && has_lapsed(key);
     (is_spent ? spent : live).insert(key.serial());
   }
   spent = spent.without(live);

@@ -345,6 +345,10 @@ bool Ledger::record_revocation_by_hand(const RangeSet& serials) {
 
 void Ledger::record_renewal(event::Renew renewal) { record({std::move(renewal)}); }
 
+void Ledger::record_negative_parts(std::span<const event::Lack> parts) {
+  record({parts.begin(), parts.end()});
+}
+
 void Ledger::record_finish(const RangeSet& serials) {
   if (!serials.empty()) record({event::Finish{serials}});
 }

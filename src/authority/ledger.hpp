@@ -22,7 +22,8 @@ std::string comparable_name(std::string_view name);
 // A clock that is more days than this past the last event is not believed.
 inline constexpr policy::Day longest_pause = 366;
 
-// An entry for a key, with its renewals: its last day is the latest that it was ever granted.
+// An entry for a key, with its renewals: its last day is the latest that it was ever granted, and
+// it has, in order, every negative part that it was ever given.
 struct LedgerKey : format::Holder {
   policy::Day end = policy::last_day;  // the person's own, past which no renewal goes
   std::string request_text = {};
@@ -78,6 +79,11 @@ class Ledger {
   // The same, on the word of a signed line.
   bool is_confirmed(std::uint64_t serial) const { return confirmed_.contains(serial); }
 
+  // Whether negative parts are recorded for it that may never have been written, or signed.
+  bool has_doubtful_parts(std::uint64_t serial) const {
+    return parts_unwritten_.contains(serial) || parts_unsigned_.contains(serial);
+  }
+
   // The last public key, as replaying the events gives it, but with nothing retired.
   const format::PublishedState& state() const { return state_; }
   // The date of the last publication, or of a later key unless the clock had leapt ahead.
@@ -125,6 +131,7 @@ class Ledger {
   // Returns whether any was not so marked yet.
   bool record_revocation_by_hand(const policy::RangeSet& serials);
   void record_renewal(event::Renew renewal);
+  void record_negative_parts(std::span<const event::Lack> parts);
   void record_finish(const policy::RangeSet& serials);
   void record_stop(policy::Day date, const policy::RangeSet& serials);
   void record_resumption(policy::Day date, const policy::RangeSet& serials);
@@ -166,7 +173,7 @@ class Ledger {
   std::vector<SerialEntry> by_serial_;  // ascending
   std::map<std::uint64_t, std::uint64_t> successors_;
   std::uint64_t highest_serial_ = 0;
-  policy::RangeSet issued_, duplicates_, delivered_, confirmed_;
+  policy::RangeSet issued_, duplicates_, delivered_, confirmed_, parts_unwritten_, parts_unsigned_;
 
   SerialMarks revocations_, stops_;
   policy::RangeSet revoked_by_hand_, stopped_, dismissed_, doubted_;

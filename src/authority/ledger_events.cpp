@@ -63,6 +63,10 @@ Any read_fields(Fields& fields) {
     return Stop{read_date(fields, "date"), read_serials(fields.get("serials")), name == "resume"};
   }
   if (name == "hold") return Hold{read_date(fields, "date"), read_date(fields, "until")};
+  if (name == "lack") {
+    return Lack{read_date(fields, "date"), format::read_attribute(fields.get("attribute")),
+                SerialBitmap::read(fields.get("serials"))};
+  }
   throw malformed("its event is unknown");
 }
 
@@ -120,6 +124,13 @@ Json line_for(const Hold& hold) {
       {"event", "hold"}, {"date", date_to_json(hold.date)}, {"until", date_to_json(hold.until)}};
 }
 
+Json line_for(const Lack& lack) {
+  return {{"event", "lack"},
+          {"date", date_to_json(lack.date)},
+          {"attribute", format::to_json(lack.attribute)},
+          {"serials", lack.serials.to_json()}};
+}
+
 }  // namespace
 
 Issue Issue::of(format::Holder holder, policy::Day latest_last_day,
@@ -142,10 +153,12 @@ Json to_json(const Any& event) {
 
 std::size_t version_of(const Any& event) {
   if (const auto* const issue = std::get_if<Issue>(&event)) {
-    return issue->supersedes || issue->end != issue->holder.credentials.expires ? 2 : 1;
+    return issue->supersedes || issue->end != issue->holder.credentials.expires
+               ? 2
+               : issue->holder.version();
   }
   if (const auto* const publish = std::get_if<Publish>(&event)) {
-    return publish->sets_lifetime ? 2 : 1;
+    return publish->sets_lifetime || has_negatable(publish->declare) ? 2 : 1;
   }
   return std::holds_alternative<Deliver>(event) ? 1 : 2;
 }
@@ -156,6 +169,7 @@ std::optional<policy::Day> date_of(const Any& event) {
   if (const auto* const renew = std::get_if<Renew>(&event)) return renew->date;
   if (const auto* const stop = std::get_if<Stop>(&event)) return stop->date;
   if (const auto* const hold = std::get_if<Hold>(&event)) return hold->date;
+  if (const auto* const lack = std::get_if<Lack>(&event)) return lack->date;
   return std::nullopt;
 }
 

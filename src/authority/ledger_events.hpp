@@ -65,7 +65,14 @@ struct Hold {
   policy::Day date, until;
 };
 
-using Any = std::variant<Issue, Deliver, Publish, Renew, Finish, Stop, Hold>;
+// Renewed keys of those serials are about to be written with the negative part for an attribute.
+struct Lack {
+  policy::Day date;
+  policy::Attribute attribute;
+  SerialBitmap serials;
+};
+
+using Any = std::variant<Issue, Deliver, Publish, Renew, Finish, Stop, Hold, Lack>;
 
 Any read(const nlohmann::ordered_json& line);
 nlohmann::ordered_json to_json(const Any& event);

@@ -30,6 +30,7 @@ void Ledger::Replay::run(Events events) {
   ledger_.delivered_.insert(policy::RangeSet::of(std::move(delivered_)));
   ledger_.confirmed_.insert(policy::RangeSet::of(std::move(confirmed_)));
   apply_renewals();
+  apply_negative_parts();
   if (marks_changed_) settle_marks();
   settle_lifetime();
 }
@@ -37,6 +38,7 @@ void Ledger::Replay::run(Events events) {
 void Ledger::Replay::take(Line line, event::Issue& issue) {
   const bool reaches_end = issue.holder.credentials.expires == issue.end;
   const std::size_t index = ledger_.keys_.size();
+  std::ranges::sort(issue.holder.credentials.lacks);
   const LedgerKey& key = ledger_.keys_.emplace_back(
       LedgerKey{std::move(issue.holder), issue.end, std::move(issue.request), issue.supersedes,
                 is_signed(line), reaches_end});
@@ -55,7 +57,10 @@ void Ledger::Replay::take(Line line, event::Issue& issue) {
 void Ledger::Replay::take(Line line, event::Deliver& deliver) {
   if (deliver.serials.empty()) ledger_.awaits_publication_ = true;  // it carries an adoption
   append_ranges(delivered_, deliver.serials);
-  if (is_signed(line)) append_ranges(confirmed_, deliver.serials);
+  if (!is_signed(line)) return;
+  append_ranges(confirmed_, deliver.serials);
+  if (!ledger_.parts_unwritten_.empty())
+    ledger_.parts_unwritten_ = ledger_.parts_unwritten_.without(deliver.serials);
 }
 
 void Ledger::Replay::take(Line line, event::Publish& publish) {
@@ -107,6 +112,14 @@ void Ledger::Replay::take(Line line, event::Stop& stop) {
 
 void Ledger::Replay::take(Line /*line*/, event::Hold& hold) {
   ledger_.held_until_ = std::max(ledger_.held_until_, hold.until);
+  ledger_.awaits_publication_ = true;
+}
+
+void Ledger::Replay::take(Line line, event::Lack& lack) {
+  policy::RangeSet serials;
+  lack.serials.for_each([&](std::uint64_t serial) { serials.insert(serial); });
+  (is_signed(line) ? ledger_.parts_unwritten_ : ledger_.parts_unsigned_).insert(serials);
+  lacks_.push_back(std::move(lack));
   ledger_.awaits_publication_ = true;
 }
 
@@ -165,6 +178,19 @@ void Ledger::Replay::apply_renewals() {
     policy::Day& expires = key.credentials.expires;
     expires = std::max(expires, std::min(entry.renewed_until, key.end));
     key.reaches_end = key.reaches_end || finished.contains(entry.serial);
+  }
+}
+
+void Ledger::Replay::apply_negative_parts() {
+  for (const event::Lack& lack : lacks_) {
+    lack.serials.for_each([&](std::uint64_t serial) {
+      for (auto entry = ledger_.first_entry_from(serial);
+           entry != ledger_.by_serial_.end() && entry->serial == serial; ++entry) {
+        std::vector<policy::Attribute>& parts = ledger_.keys_[entry->key].credentials.lacks;
+        const auto place = std::ranges::lower_bound(parts, lack.attribute);
+        if (place == parts.end() || *place != lack.attribute) parts.insert(place, lack.attribute);
+      }
+    });
   }
 }
 

@@ -29,10 +29,12 @@ class Ledger::Replay {
   void take(Line line, event::Finish& finish);
   void take(Line line, event::Stop& stop);
   void take(Line line, event::Hold& hold);
+  void take(Line line, event::Lack& lack);
 
   void index_names(std::size_t first_new);
   void index_serials(std::size_t first_new);
   void apply_renewals();
+  void apply_negative_parts();
   void restore(Undo undo);
   void settle_marks();
   void settle_lifetime();
@@ -46,6 +48,7 @@ class Ledger::Replay {
 
   // What must wait until every key and mark is there.
   std::vector<event::Renew> renewals_;
+  std::vector<event::Lack> lacks_;
   std::vector<Undo> restores_, resumptions_;
   std::vector<policy::Range> finished_, delivered_, confirmed_;
   bool marks_changed_ = false;

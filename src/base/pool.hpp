@@ -18,10 +18,17 @@ class Pool {
   // Gives `work` an idle one, or else one made from the arguments. Any thread may call it.
   template <class Work, class... Arguments>
   void use(Work work, const Arguments&... arguments) {
-    std::unique_ptr<T> item = take();
-    if (!item) item = std::make_unique<T>(arguments...);
+    std::unique_ptr<T> item = borrow(arguments...);
     work(*item);
     add(std::move(item));
+  }
+
+  // The same for work that needs items of several pools at once. It is to give this back with
+  // `add`.
+  template <class... Arguments>
+  std::unique_ptr<T> borrow(const Arguments&... arguments) {
+    std::unique_ptr<T> item = take();
+    return item ? std::move(item) : std::make_unique<T>(arguments...);
   }
 
  private:

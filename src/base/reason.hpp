@@ -100,6 +100,16 @@ enum class Reason {
   expires_as_attribute,
   not_declared,
   no_such_declaration,
+  not_negatable,  // values: the name
+  values_needed,  // values: the name
+  keys_contradict,
+  undo_contradicts,
+
+  // The scheme joint
+  label_needed,
+  label_not_wanted,
+  person_needed,
+  person_not_wanted,
 
   // The authority
   not_an_authority,

@@ -61,9 +61,18 @@ policy::Leaf read_leaf(const Json& item, bool as_range) {
   throw malformed("an attribute or a gate is of an unknown form");
 }
 
+Json condition_to_json(const policy::Leaf& leaf) {
+  return leaf.negated ? negation_to_json(leaf.attribute()) : leaf_to_json(leaf, true);
+}
+
+policy::Leaf read_condition(const Json& item) {
+  const auto negated = read_negation(item);
+  return negated ? policy::Leaf::negation_of(*negated) : read_leaf(item, true);
+}
+
 void append_prefix_list(const Node& node, Json& list) {
   const std::size_t count = node.children.size();
-  list.push_back(node.gate == Gate::none  ? leaf_to_json(node.leaf, true)
+  list.push_back(node.gate == Gate::none  ? condition_to_json(node.leaf)
                  : node.gate == Gate::all ? Json::array({"and", count})
                  : node.gate == Gate::any ? Json::array({"or", count})
                                           : Json::array({"of", node.threshold, count}));
@@ -101,7 +110,7 @@ class TreeReader {
     const std::string& tag = tag_of(item);
     const bool infix = (tag == "and" || tag == "or") && item.size() == 2;
     if (!infix && (tag != "of" || item.size() != 3)) {
-      Node leaf = Node::of(read_leaf(item, true));
+      Node leaf = Node::of(read_condition(item));
       rows_ += leaf.leaf.rows();
       if (rows_ <= policy::max_rows) return leaf;
       throw too_many_rows();
@@ -122,6 +131,12 @@ class TreeReader {
   std::size_t next_ = 0, rows_ = 0;
 };
 
+std::size_t latest_version_of(FileKind kind) {
+  const bool has_one =
+      kind == FileKind::request_key || kind == FileKind::sealed_key || kind == FileKind::share;
+  return has_one ? 1 : 2;
+}
+
 }  // namespace
 
 Json document_of(FileKind kind, std::size_t version) {
@@ -129,7 +144,7 @@ Json document_of(FileKind kind, std::size_t version) {
 }
 
 std::size_t check_preamble(Fields& fields, FileKind kind) {
-  const std::size_t latest = kind == FileKind::public_key || kind == FileKind::ledger ? 2 : 1;
+  const std::size_t latest = latest_version_of(kind);
   const std::size_t version = fields.count("cpabe");
   if (version < format_version || version > latest) {
     throw Error(Reason::damaged,
@@ -139,6 +154,14 @@ std::size_t check_preamble(Fields& fields, FileKind kind) {
   }
   if (fields.text("kind") != kind_field(kind)) throw malformed("its 'kind' is wrong");
   return version;
+}
+
+void require_version(std::size_t stated, std::size_t needed) {
+  if (stated == needed) return;
+  throw Error(Reason::damaged,
+              "says that it is of format version " + std::to_string(stated) +
+                  ", but its fields are those of version " + std::to_string(needed),
+              "it was edited or damaged; get it again, or restore it from a backup");
 }
 
 const Json* extension_field(const Json* object, const char* name) {
@@ -176,6 +199,12 @@ Json to_json(const std::vector<policy::Attribute>& attributes) {
   return list;
 }
 
+Json negation_to_json(const policy::Attribute& attribute) {
+  Json item = to_json(attribute);
+  item.insert(item.begin(), name_of(Kind::negation));
+  return item;
+}
+
 Json to_json(const policy::RangeSet& serials) {
   Json list = Json::array();
   for (const auto& [low, high] : serials.ranges()) {
@@ -201,6 +230,13 @@ Node read_tree(const Json& list) { return TreeReader(list).read(); }
 policy::Attribute read_attribute(const Json& item) {
   const policy::Leaf leaf = read_leaf(item, false);
   return {leaf.name, {leaf.kind, leaf.text, leaf.range.low}};
+}
+
+std::optional<policy::Attribute> read_negation(const Json& item) {
+  if (tag_of(item) != name_of(Kind::negation)) return std::nullopt;
+  Json rest = item;
+  rest.erase(0);
+  return read_attribute(rest);
 }
 
 std::vector<policy::Attribute> read_attributes(const Json& list) {
@@ -235,6 +271,12 @@ policy::RangeSet read_revoked(Fields& fields) {
     throw malformed("its revocations are past the limit of " + counted(policy::max_rows, "row"));
   }
   return read_serials(fields.get("revoked"));
+}
+
+std::string read_label(Fields& fields) {
+  const std::string& label = fields.text("label");
+  if (!policy::is_authority_label(label)) throw malformed("an authority's label is not valid");
+  return label;
 }
 
 policy::Day read_date(Fields& fields, std::string_view name) {

@@ -8,6 +8,7 @@
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/keys/sealed_key.hpp"
+#include "format/stanza/stored_stanza.hpp"
 #include "format/stored_values.hpp"
 #include "ops/keys/requests.hpp"
 
@@ -17,19 +18,17 @@ namespace {
 using format::FileKind;
 
 Json about(const format::Parameters& parameters) {
-  return {{"fingerprint", parameters.fingerprint()},
-          {"scheme", parameters.scheme->name()},
-          {"curve", parameters.curve->name},
-          {"case_sensitive", parameters.letter_case == policy::Case::sensitive}};
+  Json facts = {{"fingerprint", parameters.fingerprint()},
+                {"scheme", parameters.scheme->name()},
+                {"curve", parameters.curve->name},
+                {"case_sensitive", parameters.letter_case == policy::Case::sensitive}};
+  if (!parameters.label.empty()) facts["label"] = parameters.label;
+  return facts;
 }
 
 Json about(const format::PublicKey& key, const Clock& clock) {
   key.parameters.require_sound();
   const format::PublishedState& state = key.state;
-  std::vector<std::string> declared;
-  for (const format::Declaration& declaration : state.declared) {
-    declared.push_back(to_string(declaration));
-  }
   Json facts = about(key.parameters);
   facts.update({{"revision", std::to_string(state.revision)},
                 {"date", format::date_to_json(state.date)},
@@ -38,7 +37,8 @@ Json about(const format::PublicKey& key, const Clock& clock) {
                 {"expiry", state.expiry},
                 {"revoked", format::to_json(state.listed())},
                 {"revocation_rows", policy::rows_for_revoking(state.listed())},
-                {"declared", declared},
+                {"declared", to_strings(state.declared, false)},
+                {"negatable", to_strings(state.declared, true)},
                 {"lifetime", format::lifetime_to_json(state.lifetime)},
                 {"retired", format::to_json(state.retired.all())}});
   return facts;
@@ -125,6 +125,14 @@ Json about(const format::AgeHeader& header) {
   return facts;
 }
 
+Json about(const format::Clause& clause) {
+  return {{"policy", to_string(clause.access.policy)},
+          {"rows", format::rows_of(clause.access)},
+          {"revision", std::to_string(clause.revision)},
+          {"revoked", format::to_json(clause.access.revoked)},
+          {"date", format::date_to_json(clause.access.date)}};
+}
+
 Inspection inspect_document(const Context& context, io::Lookahead& source,
                             const format::Document& document, const std::string& path,
                             const AskPassphrase& ask) {
@@ -140,10 +148,11 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   }
   if (kind == FileKind::public_key) {
     const format::PublicKey key = format::read_public_key(text);
-    return {kind, about(key, context.clock), key.state.version()};
+    return {kind, about(key, context.clock), key.version()};
   }
   if (kind == FileKind::master_key || kind == FileKind::user_key) {
-    return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), ask)};
+    const format::SecretKey key = format::read_secret_key(text);
+    return {kind, about(key, io::InputFile::shown(path), ask), key.version()};
   }
   if (kind == FileKind::sealed_key) return {kind, about(format::read_sealed_key(text))};
   if (kind == FileKind::request_key) return {kind, about(format::read_request_key(text))};
@@ -194,22 +203,26 @@ Inspection inspect_age_recipient(const Context& context, std::string_view text) 
     const auto& copy = std::get<format::AgeRecipient>(recipient);
     facts = {{"policy", to_string(copy.policy)}, {"follows", nullptr}};
     facts.update(about(copy.key, context.clock));
-    for (const char* const uncopied : {"declared", "lifetime", "retired"}) facts.erase(uncopied);
+    for (const char* const uncopied : {"declared", "negatable", "lifetime", "retired"})
+      facts.erase(uncopied);
   }
   return {FileKind::age_recipient, std::move(facts)};
 }
 
 Json facts_about(const format::Stanza& stanza) {
-  Json facts = {{"fingerprint", to_hex(stanza.authority)},
+  Json facts = {{"fingerprint", to_hex(stanza.authorities()[0])},
                 {"scheme", stanza.scheme},
                 {"curve", stanza.curve},
-                {"supported", stanza.access.has_value()}};
-  if (!stanza.access) return facts;
-  facts.update({{"policy", to_string(stanza.access->policy)},
-                {"rows", policy::Lsss(stanza.access->whole()).rows()},
-                {"revision", std::to_string(stanza.revision)},
-                {"revoked", format::to_json(stanza.access->revoked)},
-                {"date", format::date_to_json(stanza.access->date)}});
+                {"supported", stanza.is_known()}};
+  if (stanza.clauses.size() == 1) facts.update(about(stanza.clauses[0]));
+  if (!stanza.is_joint()) return facts;
+  if (stanza.clauses.size() > 1) facts.erase("fingerprint");
+  facts.update({{"policy", to_string(stanza.policy())}, {"rows", rows_of(stanza)}});
+  for (const format::Clause& clause : stanza.clauses) {
+    Json own = {{"label", clause.label}, {"fingerprint", to_hex(clause.authority)}};
+    own.update(about(clause));
+    facts["clauses"].push_back(std::move(own));
+  }
   return facts;
 }
 
@@ -217,6 +230,8 @@ Json facts_about(const format::Holder& holder) {
   Json facts;
   holder.add_to(facts);
   facts["attributes"] = policy::to_strings(holder.credentials.attributes);
+  if (!holder.credentials.lacks.empty())
+    facts["lacks"] = policy::to_strings(holder.credentials.lacks);
   return facts;
 }
 

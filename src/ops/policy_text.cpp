@@ -49,14 +49,15 @@ PolicyText PolicyText::as_classic() const {
 }
 
 policy::Node PolicyText::parse(const Context& context, policy::Case letter_case,
-                               const format::Declarations& declared) const {
+                               const format::Declarations& declared,
+                               const policy::AuthorityLabels& labels) const {
   if (encoding_warning) context.warn(encoding_warning->about(origin));
   // It would parse, as a flag that nobody has, but is surely meant as standard input.
   if (text == "-") throw Error(Reason::dash_as_policy, "'-' is not a policy");
-  const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context.clock};
+  const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context.clock, &labels};
   policy::Parsed parsed =
       concerning(origin, [&] { return policy::parse(text, reading, comments); });
-  if (declared.empty())
+  if (!is_closed(declared))
     std::ranges::move(parsed.flags_after_values, std::back_inserter(parsed.warnings));
   for (const std::string& warning : parsed.warnings) {
     context.warn(Error(Reason::doubtful_policy, warning).about(origin));

@@ -23,7 +23,8 @@ struct PolicyText {
 
   // Warns through the context. `declared` is what the authority has declared.
   policy::Node parse(const Context& context, policy::Case letter_case,
-                     const format::Declarations& declared = {}) const;
+                     const format::Declarations& declared = {},
+                     const policy::AuthorityLabels& labels = {}) const;
 };
 
 // One from each text, without repeats.

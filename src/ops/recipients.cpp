@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stanza/identities.hpp"
+#include "format/stanza/stored_stanza.hpp"
 #include "io/input_file.hpp"
 #include "ops/fingerprint.hpp"
 
@@ -26,7 +27,8 @@ Error stricter_key_holds() {
 
 }  // namespace
 
-Recipient::Recipient(format::PublicKey key) : key_(std::move(key)), id_(key_.parameters.id()) {
+Recipient::Recipient(format::PublicKey key, std::string name)
+    : key_(std::move(key)), id_(key_.parameters.id()), name_(std::move(name)) {
   wrappers_->add(std::make_unique<format::Wrapper>(key_.parameters));
 }
 
@@ -39,12 +41,20 @@ Recipients Recipients::load(const Context& context, Guard& guard, const Recipien
     format::PublicKey key = format::load_public_key(paths[i]);
     const std::string name = io::InputFile::shown(paths[i]);
     concerning(name, [&] { require_fingerprint(key.parameters, request.fingerprints); });
-    std::optional<policy::Node> tree;
-    if (!policies.empty()) {
-      tree = policies[policies.size() == 1 ? 0 : i].parse(context, key.parameters.letter_case,
-                                                          key.state.declared);
-    }
-    recipients.add(context, std::move(key), name, std::move(tree));
+    recipients.add(context, std::move(key), name, std::nullopt);
+  }
+  if (policies.empty()) return recipients;
+  recipients.take_policies(context, policies);
+  for (const Recipient& recipient : recipients.all_) {
+    const auto names_it = [&](const policy::Alternative& one) {
+      return one.contains(recipient.key_.parameters.label);
+    };
+    if (recipient.policy_ || std::ranges::any_of(recipients.alternatives_, names_it)) continue;
+    context.warn(
+        Error(Reason::doubtful_policy,
+              "the policy does not name this authority, so none of its keys will open the file",
+              "leave out its public key, or give one policy for each public key")
+            .about(recipient.name_));
   }
   return recipients;
 }
@@ -56,9 +66,20 @@ void Recipients::add(const Context& context, format::PublicKey key, const std::s
       throw Error(Reason::public_key_stale, "is stale: it was valid until " +
                                                 policy::format_date(key.state.valid_until.value()));
     }
-    Recipient added(std::move(key));
+    Recipient added(std::move(key), name);
     if (tree) require_declared(added.key_.state.declared, *tree);
     added.policy_ = std::move(tree);
+
+    const format::Parameters& parameters = added.key_.parameters;
+    if (parameters.scheme->is_joint() &&
+        !labels_.emplace(parameters.label, parameters.letter_case).second &&
+        find(added.id_) == nullptr) {
+      throw Error(Reason::invalid,
+                  "has the label " + in_quotes(parameters.label) +
+                      ", and so has another authority, that of " +
+                      with_label(parameters.label).name_,
+                  "one of them is not the authority that you mean; compare their fingerprints");
+    }
 
     bool differs = false;
     for (Recipient& earlier : all_) {
@@ -71,29 +92,106 @@ void Recipients::add(const Context& context, format::PublicKey key, const std::s
   });
 }
 
-Recipients Recipients::with_policies(const Context& context,
-                                     std::span<const PolicyText> policies) const {
+void Recipients::add_copy(const Context& context, format::PublicKey key, const std::string& name,
+                          policy::Node tree) {
+  add(context, std::move(key), name, std::nullopt);
+  all_.back().policy_ = std::move(tree);
+}
+
+const Recipient* Recipients::find(const Digest& authority) const {
+  const auto found = std::ranges::find(all_, authority, &Recipient::id_);
+  return found != all_.end() ? &*found : nullptr;
+}
+
+const Recipient& Recipients::with_label(const std::string& label) const {
+  const auto found = std::ranges::find_if(
+      all_, [&](const Recipient& one) { return one.key_.parameters.label == label; });
+  if (found == all_.end()) throw std::logic_error("a label without a recipient");
+  return *found;
+}
+
+bool Recipients::has_policies() const {
+  return !alternatives_.empty() ||
+         std::ranges::any_of(all_, [](const Recipient& one) { return one.policy_.has_value(); });
+}
+
+std::optional<policy::Node> Recipients::policy_alone(std::size_t index) const {
+  const Recipient& recipient = all_.at(index);
+  std::vector<policy::Node> trees;
+  if (recipient.policy_) trees.push_back(*recipient.policy_);
+  for (const policy::Alternative& one : alternatives_) {
+    if (one.size() == 1 && &with_label(one.begin()->first) == &recipient)
+      trees.push_back(one.begin()->second);
+  }
+  return trees.empty() ? std::nullopt : std::optional(policy::Node::any_of(std::move(trees)));
+}
+
+void Recipients::add_alternative(policy::Alternative alternative) {
+  const format::Parameters& first = with_label(alternative.begin()->first).key_.parameters;
+  for (const auto& [label, tree] : alternative) {
+    const Recipient& recipient = with_label(label);
+    const CurveInfo* const curve = recipient.key_.parameters.curve;
+    if (curve != first.curve) {
+      throw Error(Reason::invalid,
+                  in_quotes(first.label) + " is on the curve " + std::string(first.curve->name) +
+                      " and " + in_quotes(label) + " on " + std::string(curve->name) +
+                      ", so no policy can need both at once",
+                  "authorities that are to work together must be created with the same curve");
+    }
+    concerning(recipient.name_,
+               [&, &own = tree] { require_declared(recipient.key_.state.declared, own); });
+  }
+  if (std::ranges::count(alternatives_, alternative) == 0)
+    alternatives_.push_back(std::move(alternative));
+}
+
+void Recipients::take_policies(const Context& context, std::span<const PolicyText> policies) {
   require_one_or_each(policies.size(), all_.size());
-  Recipients result = *this;
+  alternatives_.clear();
+  for (Recipient& recipient : all_) recipient.policy_.reset();
   for (std::size_t i = 0; i < all_.size(); ++i) {
     const PolicyText& text = policies[policies.size() == 1 ? 0 : i];
     const format::PublicKey& key = all_[i].key_;
-    policy::Node tree = text.parse(context, key.parameters.letter_case, key.state.declared);
+    policy::Node tree =
+        text.parse(context, key.parameters.letter_case, key.state.declared, labels_);
+    if (!has_labels(tree)) {
+      concerning(text.origin.empty() ? all_[i].name_ : text.origin,
+                 [&] { require_declared(key.state.declared, tree); });
+      concerning(text.origin, [&] {
+        format::split_policy(*key.parameters.scheme, tree);
+      });  // throws for what the scheme lacks
+      all_[i].policy_ = std::move(tree);
+      continue;
+    }
     concerning(text.origin, [&] {
-      require_declared(key.state.declared, tree);
-      format::split_policy(*key.parameters.scheme, tree);  // throws for what the scheme lacks
+      for (policy::Alternative& one : alternatives_of(tree, format::max_stanzas))
+        add_alternative(std::move(one));
     });
-    result.all_[i].policy_ = std::move(tree);
+    if (policies.size() == 1) return;
   }
+}
+
+Recipients Recipients::with_policies(const Context& context,
+                                     std::span<const PolicyText> policies) const {
+  Recipients result = *this;
+  result.take_policies(context, policies);
   return result;
 }
 
 Recipients Recipients::with_policies_of(std::span<const format::Stanza> stanzas) const {
   Recipients result;
+  result.labels_ = labels_;
   for (const format::Stanza& stanza : stanzas) {
-    const auto recipient = std::ranges::find(all_, stanza.authority, &Recipient::id_);
-    if (recipient == all_.end() || !stanza.access) continue;
-    result.all_.emplace_back(*recipient).policy_ = stanza.access->policy;
+    const auto is_here = [&](const format::Clause& clause) {
+      const Recipient* const recipient = find(clause.authority);
+      return recipient != nullptr && recipient->key_.parameters.label == clause.label;
+    };
+    if (!stanza.is_known() || !std::ranges::all_of(stanza.clauses, is_here)) continue;
+    for (const format::Clause& clause : stanza.clauses) {
+      result.all_.emplace_back(*find(clause.authority)).policy_ =
+          stanza.is_joint() ? std::nullopt : std::optional(clause.access.policy);
+    }
+    if (stanza.is_joint()) result.alternatives_.push_back(stanza.alternative());
   }
   return result;
 }
@@ -117,12 +215,13 @@ void Recipients::tighten_by(const Context& context, const Recipients& others) {
 void Recipients::tighten_by(std::span<const format::Stanza> stanzas) {
   for (const format::Stanza& stanza : stanzas) {
     for (Recipient& own : all_) {
-      if (own.id_ != stanza.authority || !stanza.access) continue;
+      const format::Clause* const clause = stanza.clause_of(own.id_);
+      if (clause == nullptr) continue;
       format::PublishedState& state = own.key_.state;
-      state.revoked.insert(stanza.access->revoked);
-      state.revision = std::max(state.revision, stanza.revision);
-      state.expiry = state.expiry || stanza.access->date;
-      state.date = std::max(state.date, stanza.access->date.value_or(state.date));
+      state.revoked.insert(clause->access.revoked);
+      state.revision = std::max(state.revision, clause->revision);
+      state.expiry = state.expiry || clause->access.date;
+      state.date = std::max(state.date, clause->access.date.value_or(state.date));
     }
   }
 }
@@ -131,21 +230,37 @@ std::vector<format::Stanza> Recipients::plan(const Context& context,
                                              format::Container container) const {
   std::vector<format::Stanza> stanzas;
   for (const Recipient& recipient : all_) {
+    if (!recipient.policy_ && !alternatives_.empty()) continue;
     std::ranges::move(
         plan_stanzas(recipient.key_, recipient.policy_.value(), context.clock, container),
         std::back_inserter(stanzas));
   }
+  for (const policy::Alternative& one : alternatives_)
+    stanzas.push_back(plan(context, one, container));
   return stanzas;
+}
+
+format::Stanza Recipients::plan(const Context& context, const policy::Alternative& alternative,
+                                format::Container container) const {
+  std::vector<format::Clause> clauses;
+  for (const auto& [label, tree] : alternative)
+    clauses.push_back(plan_clause(with_label(label).key_, tree, context.clock));
+  return format::Stanza::blank(with_label(alternative.begin()->first).key_.parameters,
+                               std::move(clauses), container);
 }
 
 void Recipients::fill(std::span<format::Stanza> stanzas, const Secret& file_key) const {
   for (format::Stanza& stanza : stanzas) {
-    const auto recipient = std::find_if(all_.begin(), all_.end(), [&](const Recipient& one) {
-      return one.id_ == stanza.authority;
-    });
-    if (recipient == all_.end()) throw std::logic_error("a stanza without a recipient");
-    recipient->wrappers_->use([&](format::Wrapper& wrapper) { wrapper.fill(stanza, file_key); },
-                              recipient->key_.parameters);
+    std::vector<std::pair<const Recipient*, std::unique_ptr<format::Wrapper>>> borrowed;
+    std::vector<format::Wrapper*> wrappers;
+    for (const format::Clause& clause : stanza.clauses) {
+      const Recipient* const recipient = find(clause.authority);
+      if (recipient == nullptr) throw std::logic_error("a stanza without a recipient");
+      borrowed.emplace_back(recipient, recipient->wrappers_->borrow(recipient->key_.parameters));
+      wrappers.push_back(borrowed.back().second.get());
+    }
+    wrap(stanza, wrappers, file_key);
+    for (auto& [recipient, wrapper] : borrowed) recipient->wrappers_->add(std::move(wrapper));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "base/pool.hpp"
 #include "format/container/header.hpp"
 #include "format/keys/public_key.hpp"
+#include "format/stanza/wrapping.hpp"
 #include "ops/guard.hpp"
 #include "ops/policy_text.hpp"
 
@@ -16,15 +17,16 @@ class Recipient {
  public:
   const format::PublicKey& key() const { return key_; }
   const Digest& id() const { return id_; }
-  // None where each file is to keep its own.
+  // None where each file is to keep its own, and where the policy names its authorities by label.
   const std::optional<policy::Node>& policy() const { return policy_; }
 
  private:
   friend class Recipients;
-  explicit Recipient(format::PublicKey key);
+  Recipient(format::PublicKey key, std::string name);
 
   format::PublicKey key_;
   Digest id_;
+  std::string name_;  // how messages call it
   std::optional<policy::Node> policy_;
   // Copies share these, so that all the policies of an authority use the same tables.
   std::shared_ptr<Pool<format::Wrapper>> wrappers_ = std::make_shared<Pool<format::Wrapper>>();
@@ -45,10 +47,14 @@ class Recipients {
   // authority, both take on the stricter revocations and expiry. `name` is how messages call it.
   void add(const Context& context, format::PublicKey key, const std::string& name,
            std::optional<policy::Node> tree);
+  // The same for an age recipient's copy of a public key. That has no declarations, and its policy
+  // was checked against them when it was made.
+  void add_copy(const Context& context, format::PublicKey key, const std::string& name,
+                policy::Node tree);
 
   // The same public keys, with one policy for all or one for each.
   Recipients with_policies(const Context& context, std::span<const PolicyText> policies) const;
-  // One for each of a file's stanzas whose authority is among these, with that stanza's policy.
+  // With the policies of those of a file's stanzas whose authorities are all among these.
   Recipients with_policies_of(std::span<const format::Stanza> stanzas) const;
 
   // Takes on the revocations and the expiry of other public keys, which must be of these
@@ -57,15 +63,32 @@ class Recipients {
   void tighten_by(std::span<const format::Stanza> stanzas);
 
   const std::deque<Recipient>& all() const { return all_; }
+  const Recipient* find(const Digest& authority) const;  // the first, or null
+  // Of the joint authorities among them.
+  const policy::AuthorityLabels& labels() const { return labels_; }
+  // What the policies that name authorities by label come to.
+  const std::vector<policy::Alternative>& alternatives() const { return alternatives_; }
+  // Whether there are policies. Otherwise each file is to keep its own.
+  bool has_policies() const;
+  // What a key of all()[index] needs to open a file by itself, if it can.
+  std::optional<policy::Node> policy_alone(std::size_t index) const;
 
   // The stanzas of a file made now under each recipient's policy, with bodies of zeros.
   std::vector<format::Stanza> plan(const Context& context,
                                    format::Container container = format::Container::cpabe) const;
+  format::Stanza plan(const Context& context, const policy::Alternative& alternative,
+                      format::Container container = format::Container::cpabe) const;
   // Gives each of them its body.
   void fill(std::span<format::Stanza> stanzas, const Secret& file_key) const;
 
  private:
+  const Recipient& with_label(const std::string& label) const;
+  void take_policies(const Context& context, std::span<const PolicyText> policies);
+  void add_alternative(policy::Alternative alternative);
+
   std::deque<Recipient> all_;
+  policy::AuthorityLabels labels_;
+  std::vector<policy::Alternative> alternatives_;
 };
 
 }  // namespace cpabe::ops

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "abe/joint.hpp"
 #include "policy/parser.hpp"
 
 namespace cpabe::speed {
@@ -66,18 +67,21 @@ class Protocol {
       kept_ = kem();
       kept_->prepare(lsss_.labels(), endless);
     }
-    key_ = kem()->issue(authority_.master, labels_, coins_, valid_);
-    capsule_ = kem()->encapsulate(lsss_, coins_).capsule;
+    key_ = keygen_result();
+    capsule_ = encrypt_result();
   }
 
   void setup() { scheme_.setup(curve_.engine(), coins_); }
-  void keygen() { kem()->issue(authority_.master, labels_, coins_, valid_); }
-  void encrypt() { kem()->encapsulate(lsss_, coins_); }
+  void keygen() { keygen_result(); }
+  void encrypt() { encrypt_result(); }
 
   void decrypt() {
     abe::Material fresh_key = kept_ ? abe::Material() : key_;
-    kem()->decapsulate(kept_ ? key_ : fresh_key, capsule_,
-                       abe::Recombination::find(curve_.engine(), lsss_, labels_).value(), valid_);
+    const auto own = kem();
+    const Elements z =
+        own->decapsulate(kept_ ? key_ : fresh_key, capsule_,
+                         abe::Recombination::find(curve_.engine(), lsss_, labels_).value(), valid_);
+    if (own->binding() != nullptr) own->binding()->unbind(z, person_, e_, valid_);
   }
 
   void overall() {
@@ -87,6 +91,16 @@ class Protocol {
   }
 
  private:
+  abe::Material keygen_result() {
+    return issue_to(person_, *kem(), authority_.master, labels_, coins_, valid_);
+  }
+
+  abe::Material encrypt_result() {
+    const auto own = kem();
+    if (own->binding() != nullptr) e_ = own->binding()->term_of_e(coins_);
+    return own->encapsulate(lsss_, coins_).capsule;
+  }
+
   std::shared_ptr<abe::Kem> kem() const {
     return kept_ ? kept_ : scheme_.bind(curve_, authority_.parameters);
   }
@@ -99,6 +113,8 @@ class Protocol {
   std::vector<std::string> labels_;
   std::shared_ptr<abe::Kem> kept_;
   abe::Material key_, capsule_;
+  std::string person_ = "person";  // these two are for a joint scheme
+  Elements e_;
   Choice valid_ = Choice::yes();
 };
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from access.federation import Federation
 from access.history import History
 from access.ledger_history import LedgerHistory
 from machines import EXHAUSTIVE
@@ -19,3 +20,9 @@ def test_access_follows_the_model(seed, tmp_path, monkeypatch):
 def test_renewal_and_retirement_follow_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     LedgerHistory(seed).play(STEPS)
+
+
+@pytest.mark.parametrize("seed", range(100 if EXHAUSTIVE else 6))
+def test_negation_and_joint_policies_follow_the_model(seed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Federation(seed).play(STEPS)

@@ -63,7 +63,7 @@ def test_a_backend_that_cannot_run_is_refused(where):
     assert "cannot run here" in result.stderr
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", [*SCHEMES, "joint"])
 @pytest.mark.parametrize("curve", CURVES)
 def test_the_same_coins_give_the_same_bytes(curve, scheme):
     def made(where, letter):
@@ -144,7 +144,8 @@ def digests_of_traces(where, folder, curve, scheme, *leak):
 # The schemes share the engine, so the others are traced on the default curve alone.
 @pytest.mark.parametrize(
     ("curve", "scheme"),
-    [(curve, SCHEMES[0]) for curve in CURVES] + [(CURVES[0], scheme) for scheme in SCHEMES[1:]],
+    [(curve, SCHEMES[0]) for curve in CURVES]
+    + [(CURVES[0], scheme) for scheme in [*SCHEMES[1:], "joint"]],
 )
 @pytest.mark.parametrize("where", ON_ARM, ids=str)
 def test_other_secrets_leave_the_same_trace_of_branches_and_addresses(

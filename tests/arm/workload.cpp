@@ -11,6 +11,7 @@
 
 #include <iostream>
 
+#include "abe/joint.hpp"
 #include "arm/mark.hpp"
 #include "base/text.hpp"
 #include "base/transcript.hpp"
@@ -49,7 +50,8 @@ Digest run_scheme(const CurveInfo& curve, const abe::Scheme& scheme, char letter
   abe::AuthorityMaterial authority = scheme.setup(engine, coins("setup"));
   const auto kem = scheme.bind(curve, stored(authority.parameters, scheme.parameters_shape()));
   const abe::Shape key_shape = scheme.key_shape(labels.size());
-  abe::Material key = stored(kem->issue(authority.master, labels, coins("key"), valid), key_shape);
+  abe::Material key =
+      stored(issue_to("ana", *kem, authority.master, labels, coins("key"), valid), key_shape);
   if (!scheme.is_identity_based()) {
     key = stored(kem->delegate(key, parts, labels, coins("delegate"), valid), key_shape);
   }
@@ -58,7 +60,10 @@ Digest run_scheme(const CurveInfo& curve, const abe::Scheme& scheme, char letter
   const SecretBytes z = engine.gt().encode(sealed.z);
   const auto recombination = abe::Recombination::find(engine, lsss, labels).value();
   for (int use = 0; use < 2; ++use) {  // the second has the key's lines
-    const Elements opened = kem->decapsulate(key, capsule, recombination, valid);
+    Elements opened = kem->decapsulate(key, capsule, recombination, valid);
+    if (abe::PersonBinding* const binding = kem->binding()) {
+      opened = binding->unbind(opened, "ana", binding->term_of_e(coins("capsule")), valid);
+    }
     valid &= same_bytes(engine.gt().encode(opened), z);
   }
   if (!valid.reveal()) throw std::runtime_error("the key does not recover Z");

@@ -10,7 +10,7 @@
 #include "chosen_backend.hpp"
 #include "engine/field/backend.hpp"
 #include "format/keys/key_making.hpp"
-#include "format/stanza/stanza.hpp"
+#include "one_clause.hpp"
 #include "speed/stopwatch.hpp"
 #include "speed/workloads.hpp"
 
@@ -76,7 +76,7 @@ class ColdKem {
       leaves.push_back(policy::Node::of({policy::Kind::flag, name}));
       labels_.push_back(policy::label_of(policy::Kind::flag, name, ""));
     }
-    stanza_ = format::Wrapper::blank(parameters_, 1, {policy::Node::all_of(leaves)});
+    stanza_ = testing::blank_stanza(parameters_, {policy::Node::all_of(leaves)});
     keygen();
     const Digest secret = encapsulate();
     wrap();
@@ -109,19 +109,23 @@ class ColdKem {
     return Transcript("bench").bytes(engine_.gt().encode(z)).digest();
   }
 
-  void wrap() { format::Wrapper(parameters_).fill(stanza_, Secret{}); }
+  void wrap() {
+    format::Wrapper wrapper(parameters_);
+    testing::fill(wrapper, stanza_, Secret{});
+  }
 
   void unwrap() {
     const policy::Lsss rows = lsss();
     abe::Material key = split_key();
-    if (!format::Wrapper(parameters_)
-             .open(stanza_, rows, key, abe::Recombination::find(engine_, rows, labels_).value())) {
+    format::Wrapper wrapper(parameters_);
+    const auto recombination = abe::Recombination::find(engine_, rows, labels_).value();
+    if (!testing::open_with(stanza_, {wrapper, rows, key, &recombination})) {
       throw std::logic_error("refused");
     }
   }
 
  private:
-  policy::Lsss lsss() const { return policy::Lsss(stanza_.access.value().policy); }
+  policy::Lsss lsss() const { return policy::Lsss(stanza_.clauses[0].access.policy); }
   abe::Material split_key() const {
     return abe::split(engine_, parameters_.scheme->key_shape(labels_.size()), key_);
   }

@@ -7,13 +7,14 @@
 #include <valgrind/memcheck.h>
 
 #include <cstdio>
+#include <deque>
 #include <stdexcept>
 
 #include "constant_time/plain_lanes.hpp"
 #include "engine/field/backend.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/keys/share.hpp"
-#include "format/stanza/stanza.hpp"
+#include "one_clause.hpp"
 #include "policy/parser.hpp"
 
 // These take the place of base/choice.cpp.
@@ -48,17 +49,18 @@ std::vector<policy::Attribute> flags(std::string_view letters) {
 
 void open_both_ways(const SecretKey& master, const SecretKey& key, const std::string& text) {
   format::Wrapper wrapper(master.parameters);
-  format::Stanza stanza = format::Wrapper::blank(master.parameters, 1, {policy::parse(text).tree});
+  format::Stanza stanza = testing::blank_stanza(master.parameters, {policy::parse(text).tree});
   const Secret file_key = random_secret();
-  wrapper.fill(stanza, file_key);
-  const policy::Lsss lsss(stanza.access.value().policy);
+  testing::fill(wrapper, stanza, file_key);
+  const policy::Lsss lsss(stanza.clauses[0].access.policy);
   const auto recombination =
       abe::Recombination::find(master.parameters.engine(), lsss, key.labels());
   abe::Material material = key.material(), master_material = master.material();
 
   // A second use of the same key goes through its kept Miller lines.
   const auto expect = [&](const format::Stanza& candidate, bool accepted) {
-    const auto opened = wrapper.open(candidate, lsss, material, recombination.value());
+    const auto opened =
+        testing::open_with(candidate, {wrapper, lsss, material, &recombination.value()});
     require(opened.has_value() == accepted, "wrong verdict");
     require(!opened || same_bytes(*opened, file_key).reveal(), "wrong file key");
   };
@@ -69,13 +71,15 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
     })),
                    "the weights are short");
   }
-  require(wrapper.recover(stanza, lsss, master_material).has_value(), "the master key fails");
+  require(testing::open_with(stanza, {wrapper, lsss, master_material}).has_value(),
+          "the master key fails");
   // A point that is malformed or wrong, and a wrong seed.
   for (const std::size_t at : {std::size_t{20}, stanza.body.size() - 60}) {
     format::Stanza forged = stanza;
     forged.body[at] ^= 1;
     expect(forged, false);
-    require(!wrapper.recover(forged, lsss, master_material), "the master key accepts a forgery");
+    require(!testing::open_with(forged, {wrapper, lsss, master_material}),
+            "the master key accepts a forgery");
   }
 }
 
@@ -94,18 +98,65 @@ void exercise_long_batches(const Engine& engine) {
   require(valid.reveal(), "a pairing is refused");
 }
 
+// Two authorities, opened by users' keys, by one of those with a master key, and by master keys.
+void exercise_joint(const CurveInfo& curve, const abe::Scheme& scheme) {
+  struct Side {
+    SecretKey master, key;
+    format::Wrapper wrapper;
+    abe::Material master_material, material;
+  };
+  std::deque<Side> sides;
+  std::vector<format::Clause> clauses;
+  const policy::Access access{policy::parse("a and 2 of (x, b, not c)").tree};
+  for (const char* const label : {"h", "u"}) {
+    const SecretKey master = format::make_master_key(scheme, curve, policy::Case::folded, label);
+    const SecretKey parent = format::KeyMaker(master).issue(
+        {std::nullopt, {flags("abd"), 1, policy::last_day, flags("c")}, 0, "ana"});
+    const SecretKey key = delegate(parent, flags("ab"), 0, flags("c"));
+    require_tainted(key.secret);
+    sides.push_back(
+        {master, key, format::Wrapper(master.parameters), master.material(), key.material()});
+    clauses.push_back(format::Clause::of(master.parameters, 1, access));
+  }
+  format::Stanza stanza = format::Stanza::blank(sides[0].master.parameters, clauses);
+  if (stanza.clauses[0].label != "h") std::swap(sides[0], sides[1]);
+  const Secret file_key = random_secret();
+  wrap(stanza, std::array{&sides[0].wrapper, &sides[1].wrapper}, file_key);
+
+  const policy::Lsss lsss(access.policy);
+  const auto recombination =
+      abe::Recombination::find(curve.engine(), lsss, sides[0].key.labels()).value();
+  const auto opens = [&](const format::Stanza& candidate, std::size_t users,
+                         const std::string& person) {
+    std::vector<format::ClauseKey> keys;
+    for (Side& side : sides) {
+      const bool is_user = keys.size() < users;
+      keys.push_back({side.wrapper, lsss, is_user ? side.material : side.master_material,
+                      is_user ? &recombination : nullptr});
+    }
+    const auto opened = unwrap(candidate, keys, person);
+    return opened && same_bytes(*opened, file_key).reveal();
+  };
+  require(opens(stanza, 2, "ana") && opens(stanza, 1, "ana") && opens(stanza, 0, ""), "not opened");
+  require(!opens(stanza, 2, "bo"), "opened for another person");
+  stanza.body[stanza.body.size() - format::trailer_size(stanza.container) - 1] ^= 1;
+  require(!opens(stanza, 2, "ana"), "opened with a wrong E");
+}
+
 void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
+  if (scheme.is_joint()) return exercise_joint(curve, scheme);
   const SecretKey master = format::make_master_key(scheme, curve, policy::Case::folded);
   require_tainted(ByteView(master.secret).first(32));
-  const SecretKey parent = format::KeyMaker(master).issue({std::nullopt, {flags("abcdefghi"), 1}});
+  const SecretKey parent = format::KeyMaker(master).issue(
+      {std::nullopt, {flags("abcdefghi"), 1, policy::last_day, flags("n")}});
   require_tainted(parent.secret);
   if (scheme.is_identity_based()) return open_both_ways(master, parent, "a");
-  const SecretKey key = delegate(parent, flags("abcdefgh"), 0);
+  const SecretKey key = delegate(parent, flags("abcdefgh"), 0, flags("n"));
   require_tainted(key.secret);
 
   open_both_ways(master, key, "a or x");
   // The affine loop, merged rows, and weights over a denominator.
-  open_both_ways(master, key, "a and b and c and d and e and f and 2 of (g, x, a) and h");
+  open_both_ways(master, key, "a and b and c and d and e and f and 2 of (g, x, a) and h and not n");
   // Weights too long for 64 bits.
   std::string wide = "28 of (b";
   for (int i = 0; i < 27; ++i) wide += i % 9 == 0 ? ", x, x, x, x, x, x, x, x, x, x, a" : ", a";

@@ -33,7 +33,7 @@ def is_needed(backend, curve, scheme):
 
 @pytest.mark.parametrize(
     ("backend", "curve", "scheme"),
-    [case for case in itertools.product(BACKENDS, CURVES, SCHEMES) if is_needed(*case)],
+    [case for case in itertools.product(BACKENDS, CURVES, [*SCHEMES, "joint"]) if is_needed(*case)],
 )
 def test_nothing_leaks(backend, curve, scheme):
     result = valgrind(backend, curve, scheme)

@@ -68,6 +68,7 @@ ops::Keyring& sample_keys() {
   static ops::Keyring keys = [] {
     ops::Keyring all({});
     for (const abe::Scheme* scheme : abe::all_schemes()) {
+      if (scheme->is_joint()) continue;  // version 1 has none
       for (const char* name : {"/bn254/ana.key", "/bn254/master.json"}) {
         all.add(format::load_secret_key(sample_path(std::string(scheme->name()) + name)), name);
       }

@@ -17,9 +17,16 @@ std::size_t fitting_length(const Json& stanza) {
   const abe::Scheme* const scheme = abe::find_scheme(fields.text("scheme"));
   const CurveInfo* const curve = find_curve(fields.text("curve"));
   if (scheme == nullptr || curve == nullptr) return fields.count("length") % 1024;
-  const policy::Access access{format::read_tree(fields.get("policy")), format::read_revoked(fields),
-                              format::read_optional_date(fields, "date")};
-  return format::body_size(*scheme, *curve, policy::Lsss(access.whole()));
+  format::Stanza shaped{fields.text("scheme"), fields.text("curve"), {}};
+  for (const Json& clause : scheme->is_joint() ? fields.array("clauses") : Json::array({stanza})) {
+    Fields own(clause, "clause");
+    shaped.clauses.push_back({{},
+                              scheme->is_joint() ? "any" : "",
+                              0,
+                              {format::read_tree(own.get("policy")), format::read_revoked(own),
+                               format::read_optional_date(own, "date")}});
+  }
+  return body_size(shaped);
 }
 
 Bytes with_mended_header(ByteView input) {
@@ -64,7 +71,7 @@ void read_header(ByteView file) {
   std::optional<format::CiphertextReader> reader;
   if (!accepts([&] { reader.emplace(in); })) return;
   const format::Header& header = reader.value().header().contents();
-  const auto is_known = [](const format::Stanza& stanza) { return stanza.access.has_value(); };
+  const auto is_known = [](const format::Stanza& stanza) { return stanza.is_known(); };
   if (std::all_of(header.stanzas.begin(), header.stanzas.end(), is_known)) {
     const Bytes written = header.write({});
     MemorySource again(written, true);

@@ -118,12 +118,9 @@ TEST_CASE("both evaluations of a policy agree with its truth table") {
 format::Stanza stanza_of(std::uint8_t authority, const std::string& text,
                          const std::vector<std::uint64_t>& revoked = {},
                          std::optional<policy::Day> date = {}, std::uint64_t revision = 1) {
-  format::Stanza stanza;
-  stanza.authority[0] = authority;
-  stanza.revision = revision;
-  policy::Access& access = stanza.access.emplace(policy::Access{tree_of(text), {}, date});
-  for (const std::uint64_t serial : revoked) access.revoked.insert(serial);
-  return stanza;
+  format::Clause clause{{authority}, "", revision, {tree_of(text), {}, date}};
+  for (const std::uint64_t serial : revoked) clause.access.revoked.insert(serial);
+  return {"", "", {clause}};
 }
 
 std::string change_between(const std::vector<format::Stanza>& before,
@@ -147,8 +144,8 @@ TEST_CASE("the comparison of access goes by all the stanzas") {
   CHECK(change_between({a, stanza_of(2, "b")}, {b, other}) == "wider, policy");
   CHECK(change_between({a}, {a, other}) == "wider, added");
   CHECK(change_between({a, other}, {a}) == "no wider, dropped");
-  format::Stanza unknown = other;
-  unknown.access.reset();
+  format::Stanza unknown;
+  unknown.unknown_authority = other.clauses[0].authority;
   CHECK(change_between({a, unknown}, {a}) == "no wider, dropped");
 }
 
@@ -160,6 +157,44 @@ TEST_CASE("the comparison of access goes by serials and dates, and not by revisi
   CHECK(change_between({old}, {stanza_of(1, "a", {3, 4}, 99, 9)}) == "wider, expiry");
   CHECK(change_between({old}, {stanza_of(1, "a", {3, 4}, {}, 9)}) == "wider, expiry");
   CHECK(change_between({old}, {old, stanza_of(1, "a")}) == "wider, serial 3..4, expiry");
+}
+
+// Each clause is given as its authority's number, and its policy.
+format::Stanza joint_stanza(const std::map<std::uint8_t, std::string>& policies,
+                            const std::vector<std::uint64_t>& revoked = {}) {
+  format::Stanza stanza;
+  for (const auto& [authority, text] : policies) {
+    stanza.clauses.push_back(stanza_of(authority, text, revoked).clauses[0]);
+    stanza.clauses.back().label = "l" + std::to_string(authority);
+  }
+  return stanza;
+}
+
+TEST_CASE("the comparison of access takes joint clauses together") {
+  const format::Stanza both = joint_stanza({{1, "a"}, {2, "b"}}), alone = joint_stanza({{1, "a"}});
+  CHECK(change_between({both}, {both}) == "same");
+  CHECK(change_between({both}, {alone}) == "wider, policy");
+  CHECK(change_between({both}, {alone, joint_stanza({{2, "b"}})}) == "wider, policy");
+  CHECK(change_between({alone}, {both}) == "no wider");
+  CHECK(change_between({both}, {joint_stanza({{1, "b"}, {2, "a"}})}) == "wider, policy");
+  CHECK(change_between({both}, {joint_stanza({{1, "a and c"}, {2, "b"}})}) == "no wider");
+  CHECK(change_between({both}, {joint_stanza({{1, "a"}, {3, "b"}})}) ==
+        "wider, policy, added, dropped");
+  CHECK(change_between({both}, {both, joint_stanza({{3, "b"}})}) == "wider, added");
+  CHECK(change_between({both, joint_stanza({{3, "b"}})}, {both}) == "no wider, dropped");
+  const format::Stanza crossed = joint_stanza({{1, "c"}, {2, "d"}});
+  CHECK(change_between({both, crossed}, {joint_stanza({{1, "a"}, {2, "d"}}),
+                                         joint_stanza({{1, "c"}, {2, "b"}})}) == "wider, policy");
+  CHECK(change_between({joint_stanza({{1, "a"}, {2, "b"}}, {7})}, {both}) == "wider, serial 7");
+}
+
+TEST_CASE("the comparison of access takes a negation for a condition of its own") {
+  CHECK(change_between({stanza_of(1, "a and not b")}, {stanza_of(1, "a")}) == "wider, policy");
+  CHECK(change_between({stanza_of(1, "a")}, {stanza_of(1, "a and not b")}) == "no wider");
+  CHECK(change_between({stanza_of(1, "not b")}, {stanza_of(1, "b")}) == "wider, policy");
+  // A key may have both sites.
+  CHECK(change_between({stanza_of(1, "site != oslo")}, {stanza_of(1, "site = bergen")}) ==
+        "wider, policy");
 }
 
 }  // namespace

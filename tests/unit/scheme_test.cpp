@@ -1,6 +1,6 @@
 // Every scheme on every curve. The attacks go past the software's checks, straight to the pairings.
 #include "format/keys/key_making.hpp"
-#include "format/stanza/stanza.hpp"
+#include "one_clause.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {
@@ -79,6 +79,7 @@ template <class Test>
 void for_each_system(Test test, Schemes which = Schemes::with_policies) {
   for (const CurveInfo& curve : all_curves()) {
     for (const abe::Scheme* scheme : abe::all_schemes()) {
+      if (scheme->is_joint()) continue;  // joint_test.cpp has it
       if (which != Schemes::all &&
           scheme->is_identity_based() != (which == Schemes::with_identities)) {
         continue;
@@ -226,18 +227,18 @@ TEST_CASE("a stanza opens only as it was made, even in rows that the key does no
         const format::Parameters& parameters = system.master.parameters;
         format::Wrapper wrapper(parameters);
         const Secret file_key = random_secret();
-        format::Stanza stanza = format::Wrapper::blank(parameters, 1, {system.if_it_can("a or b")}),
+        format::Stanza stanza = blank_stanza(parameters, {system.if_it_can("a or b")}),
                        other = stanza;
-        wrapper.fill(stanza, file_key);
-        wrapper.fill(other, file_key);
+        fill(wrapper, stanza, file_key);
+        fill(wrapper, other, file_key);
         const SecretKey key = system.issue(holding({"a"}));
         const auto expect = [&](const format::Stanza& candidate,
                                 const std::optional<Secret>& result) {
-          const policy::Lsss lsss(candidate.access.value().whole());
+          const policy::Lsss lsss(candidate.clauses[0].access.whole());
           Material material = key.material(), master = system.master.material();
           const auto recombination = Recombination::find(system.engine, lsss, key.labels());
-          CHECK(wrapper.open(candidate, lsss, material, recombination.value()) == result);
-          CHECK(wrapper.recover(candidate, lsss, master) == result);
+          CHECK(open_with(candidate, {wrapper, lsss, material, &recombination.value()}) == result);
+          CHECK(open_with(candidate, {wrapper, lsss, master}) == result);
         };
         expect(stanza, file_key);
 
@@ -258,7 +259,8 @@ TEST_CASE("a stanza opens only as it was made, even in rows that the key does no
           at += static_cast<std::ptrdiff_t>(size);
         }
         REQUIRE(static_cast<std::size_t>(at) == stanza.body.size());
-        stanza.access = {tree_of("1 of (" + to_string(system.if_it_can("a or c")) + ")")};
+        stanza.clauses[0].access = {
+            tree_of("1 of (" + to_string(system.if_it_can("a or c")) + ")")};
         expect(stanza, std::nullopt);
       },
       Schemes::all);

@@ -2,7 +2,7 @@
 #include <pthread.h>
 
 #include "format/keys/key_making.hpp"
-#include "format/stanza/stanza.hpp"
+#include "one_clause.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {
@@ -47,15 +47,15 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
       const policy::Node tree = policy::Node::all_of(leaves);
       const policy::Lsss lsss(tree);
       format::SecretKey key;
-      format::Stanza stanza = format::Wrapper::blank(master.parameters, 1, {tree});
+      format::Stanza stanza = blank_stanza(master.parameters, {tree});
       CHECK(residue_of([&] { key = format::KeyMaker(master).issue({{}, held}); }) < harmless);
       format::Wrapper wrapper(master.parameters);
-      CHECK(residue_of([&] { wrapper.fill(stanza, random_secret()); }) < harmless);
+      CHECK(residue_of([&] { fill(wrapper, stanza, random_secret()); }) < harmless);
       const auto recombination = abe::Recombination::find(curve.engine(), lsss, key.labels());
       abe::Material material = key.material();
       bool opened = false;
       const auto open = [&] {
-        opened = wrapper.open(stanza, lsss, material, recombination.value()).has_value();
+        opened = open_with(stanza, {wrapper, lsss, material, &recombination.value()}).has_value();
       };
       CHECK(residue_of(open) < harmless);
       CHECK(opened);

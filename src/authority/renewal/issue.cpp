@@ -87,13 +87,30 @@ class RenewalWriter final : public Worker {
 void confirm_written(Authority& authority, Renewals orders) {
   policy::RangeSet first, last;
   for (const RenewalPlan::Order& order : orders) {
-    if (!authority.ledger().is_confirmed(order.serial)) first.insert(order.serial);
+    if (!authority.ledger().is_confirmed(order.serial) || order.gains_parts)
+      first.insert(order.serial);
     if (!order.supersedes() && !order.key->reaches_end && order.last_day == order.key->end) {
       last.insert(order.serial);
     }
   }
   authority.confirm_delivery(first);
   authority.confirm_last_renewal(last);
+}
+
+std::vector<event::Lack> new_negative_parts(const Ledger& ledger, const RenewalPlan& plan) {
+  std::map<policy::Attribute, SerialBitmap> serials;
+  for (const RenewalPlan::Order& order : plan.orders) {
+    if (order.supersedes() || !order.gains_parts) continue;
+    for (const policy::Attribute& part : order.lacks) {
+      if (ledger.has_doubtful_parts(order.serial) ||
+          !std::ranges::binary_search(order.key->credentials.lacks, part)) {
+        serials[part].append(order.serial);
+      }
+    }
+  }
+  std::vector<event::Lack> events;
+  for (auto& [attribute, own] : serials) events.push_back({plan.today, attribute, std::move(own)});
+  return events;
 }
 
 }  // namespace
@@ -113,6 +130,7 @@ void enter_renewal(Authority& authority, const RenewalPlan& plan) {
     }
     authority.enter(successors);
   });
+  authority.enter_negative_parts(new_negative_parts(authority.ledger(), plan));
   authority.enter_renewal(extended);
 }
 

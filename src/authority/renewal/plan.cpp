@@ -1,6 +1,7 @@
 #include "authority/renewal/plan.hpp"
 
 #include "authority/ledger_faults.hpp"
+#include "authority/negation.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
@@ -55,7 +56,10 @@ class RenewalPlanner {
     const std::uint64_t serial = key.serial();
     if (is_revoked(serial) || ledger_.successor_of(serial) || is_abandoned_successor(key)) return;
     const bool needs_serial = needs_new_serial(key);
-    const bool is_written = ledger_.is_delivered(serial) || !key.supersedes;
+    std::vector<policy::Attribute> lacks = negations_.parts_for(key);
+    const bool gains_parts =
+        ledger_.has_doubtful_parts(serial) || !std::ranges::includes(key.credentials.lacks, lacks);
+    const bool is_written = (ledger_.is_delivered(serial) || !key.supersedes) && !gains_parts;
     if (key.end < plan_.today || (key.reaches_end && is_written && !needs_serial)) {
       ++plan_.at_their_end;
     } else if (ledger_.stopped().contains(serial)) {
@@ -64,8 +68,12 @@ class RenewalPlanner {
       ++plan_.passed_over;
       obstacles_[*obstacle].insert(serial);
     } else {
-      RenewalPlan::Order order{&key, needs_serial ? authority_.take_serial(key) : serial,
-                               std::min(key.end, authority_.latest_last_day())};
+      RenewalPlan::Order order{&key,
+                               needs_serial ? authority_.take_serial(key) : serial,
+                               std::min(key.end, authority_.latest_last_day()),
+                               false,
+                               std::move(lacks),
+                               gains_parts};
       const Presence presence = directory_exists_ ? presence_of(order) : Presence::none;
       order.replaces = presence == Presence::earlier;
       (presence == Presence::current ? plan_.found : plan_.orders).push_back(order);
@@ -161,7 +169,7 @@ class RenewalPlanner {
 
   // A ledger that was restored from a backup may not know of a key that is there.
   static bool is_current(const RenewalPlan::Order& order, policy::Day last_day) {
-    return !order.supersedes() && last_day == order.last_day &&
+    return !order.supersedes() && !order.gains_parts && last_day == order.last_day &&
            order.key->credentials.expires == last_day;
   }
 
@@ -170,6 +178,7 @@ class RenewalPlanner {
   Digest id_;
   UnsealedForm form_;
   bool directory_exists_;
+  Negations negations_{authority_};
   Ledger::Requests not_yet_barred_ = authority_.requests_not_yet_barred();
   std::map<Obstacle, policy::RangeSet> obstacles_;
   RenewalPlan plan_;
@@ -178,8 +187,10 @@ class RenewalPlanner {
 }  // namespace
 
 format::Holder RenewalPlan::holder_of(const Order& order) const {
-  return {
-      order.key->name, {order.key->credentials.attributes, order.serial, order.last_day}, today};
+  return {order.key->name,
+          {order.key->credentials.attributes, order.serial, order.last_day, order.lacks},
+          today,
+          order.key->person};
 }
 
 std::string RenewalPlan::path_of(const Order& order) const {

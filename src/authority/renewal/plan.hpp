@@ -15,6 +15,8 @@ struct RenewalPlan {
     std::uint64_t serial;  // a new one, if it supersedes that key
     policy::Day last_day;
     bool replaces = false;  // an earlier renewal of the same serial, which is in the directory
+    std::vector<policy::Attribute> lacks = {};
+    bool gains_parts = false;  // some of those may be in no key that was written
 
     bool supersedes() const { return serial != key->serial(); }
     bool is_sealed() const { return !key->request_text.empty(); }

@@ -23,7 +23,7 @@ struct RowCondition {
 
 struct RosterFormat {
   std::string name_column = "name";
-  std::optional<std::string> request_column;
+  std::optional<std::string> request_column, person_column;
   // Each is COLUMN or COLUMN=NAME. Without the list, a roster that has other columns is refused.
   std::optional<std::vector<std::string>> columns;
   policy::Reading reading;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "authority/ledger_faults.hpp"
+#include "authority/negation.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
@@ -15,7 +16,7 @@ using format::Holder;
 // A row's last day is the person's own end, whatever the lifetime has made of it.
 bool holds_the_same(const LedgerKey& a, const Holder& b) {
   const auto &x = a.credentials.attributes, &y = b.credentials.attributes;
-  return a.end == b.credentials.expires &&
+  return a.end == b.credentials.expires && a.person == b.person &&
          std::set(x.begin(), x.end()) == std::set(y.begin(), y.end());
 }
 
@@ -56,12 +57,13 @@ std::optional<std::uint64_t> serial_in(const std::string& path, const Authority&
 class Planner {
  public:
   Planner(const Context& context, Authority& authority, std::shared_ptr<const Roster> roster,
-          const std::string& directory, bool at_expiry)
+          const std::string& directory, Outdating outdating)
       : context_(context),
         authority_(authority),
         ledger_(authority.ledger()),
         directory_exists_(io::status_of(directory).has_value()),
-        at_expiry_(at_expiry) {
+        outdating_(outdating),
+        negations_(authority) {
     plan_.latest_last_day = authority.latest_last_day();
     plan_.roster = std::move(roster);
     plan_.directory = directory;
@@ -71,19 +73,25 @@ class Planner {
   void consider(const Person& person) {
     const std::string& name = person.name;
     const std::string path = plan_.path_of(person);
-    const Holder holder = plan_.roster->holder_of(person);
+    Holder holder = plan_.roster->holder_of(person);
+    const std::vector<Negations::Contradiction> contradictions =
+        negations_.contradictions_of(holder);
+    holder.credentials.lacks = negative_parts_for(holder, contradictions);
     const std::vector<const LedgerKey*> keys = ledger_.keys_of(name);
     listed_.insert(keys.begin(), keys.end());
     const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
       return is_standing(*key) && (key->is_signed || !key->supersedes);
     });
 
+    const bool is_as_listed = newest != keys.rend() && holds_the_same(**newest, holder) &&
+                              !asks_for_other_request(person, **newest);
+
     if (person.attributes.empty()) {
       context_.warn({Reason::doubtful_roster, plan_.roster->place(person.row) + ": " +
                                                   in_quotes(name) +
                                                   " has no attribute, and gets no key"});
-    } else if (newest != keys.rend() && holds_the_same(**newest, holder) &&
-               !asks_for_other_request(person, **newest) && was_written(**newest, path)) {
+    } else if (is_as_listed && was_written(**newest, path) &&
+               std::ranges::includes((*newest)->credentials.lacks, holder.credentials.lacks)) {
       ++plan_.unchanged;
       current_.insert(*newest);
     } else if (const LedgerKey* const last = dismissed(keys)) {
@@ -93,19 +101,24 @@ class Planner {
                      plan_.roster->place(person.row) + ": " + in_quotes(name) +
                          (is_revoked(*last) ? " was revoked by hand" : " was stopped at expiry") +
                          ", and gets no key from a roster"});
-    } else {
-      order(person, holder, keys, newest != keys.rend());
+    } else if (order(person, holder, keys, newest != keys.rend())) {
+      for (const Negations::Contradiction& one : contradictions) {
+        if (would_be_revoked(*one.key)) continue;
+        throw Negations::refusal(one).about(plan_.roster->name + ", " +
+                                            plan_.roster->place(person.row));
+      }
+      if (is_as_listed) supersede(**newest);
     }
   }
 
   RosterPlan finish() {
     if (!plan_.orders.empty()) require_dismissed_known(ledger_, authority_.state().revoked);
     for (const LedgerKey& key : ledger_.keys()) {
-      if (is_revoked(key) || has_lapsed(key)) continue;
+      if (is_revoked(key) || authority_.has_lapsed(key)) continue;
       ++plan_.standing;
       if (is_current(key) || !key.name) continue;
-      if (key.expires() && !authority_.outlives_lifetime(key)) {
-        if (at_expiry_ && ledger_.is_dismissed(key.serial())) continue;
+      if (can_wait_for_expiry(key)) {
+        if (outdating_ == Outdating::at_expiry && ledger_.is_dismissed(key.serial())) continue;
         plan_.stoppable.insert(key.serial());
       }
       (listed_.contains(&key) ? plan_.superseded : plan_.absent).push_back(key);
@@ -114,9 +127,43 @@ class Planner {
   }
 
  private:
+  bool can_wait_for_expiry(const LedgerKey& key) const {
+    return key.expires() && !authority_.outlives_lifetime(key) &&
+           !contradicted_.contains(key.serial());
+  }
+
+  // If its row no longer says what it holds.
+  bool would_be_revoked(const LedgerKey& key) const {
+    return key.name && outdating_ != Outdating::none &&
+           (outdating_ == Outdating::at_once || !can_wait_for_expiry(key));
+  }
+
+  std::vector<policy::Attribute> negative_parts_for(
+      const Holder& holder, std::span<const Negations::Contradiction> contradictions) {
+    for (const Negations::Contradiction& one : contradictions)
+      contradicted_.insert(one.key->serial());
+    return negations_.parts_for(holder,
+                                [&](const LedgerKey& key) { return would_be_revoked(key); });
+  }
+
+  bool gains_parts(const LedgerKey& successor) const {
+    const LedgerKey* const old = ledger_.key_with(successor.supersedes.value());
+    return old != nullptr &&
+           !std::ranges::includes(old->credentials.lacks, successor.credentials.lacks);
+  }
+
+  // A key that only lacks negative parts is not outdated. It is superseded, as by a renewal.
+  void supersede(const LedgerKey& key) {
+    const LedgerKey* const old =
+        ledger_.is_delivered(key.serial()) ? &key : ledger_.key_with(key.supersedes.value_or(0));
+    if (old == nullptr || ledger_.duplicate_serials().contains(old->serial())) return;
+    plan_.orders.back().supersedes = old->serial();
+    current_.insert(old);
+  }
+
   // A row that names no request keeps that of the person's key, so a directory that is handed out
   // in the open never gets a plain key in place of a sealed one.
-  void order(const Person& person, const Holder& holder, const std::vector<const LedgerKey*>& keys,
+  bool order(const Person& person, const Holder& holder, const std::vector<const LedgerKey*>& keys,
              bool is_change) {
     const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
       return is_standing(*key) && key->is_signed;
@@ -124,12 +171,13 @@ class Planner {
     std::optional<format::Request> request =
         newest != keys.rend() ? (*newest)->request() : std::nullopt;
     if (person.request != nullptr) request = *person.request;
-    if (request && !may_seal_to(*request, person)) return;
+    if (request && !may_seal_to(*request, person)) return false;
     plan_.orders.push_back({&person, authority_.take_serial(holder), is_change,
                             directory_exists_
                                 ? serial_in(plan_.path_of(person), authority_, person.name)
                                 : std::nullopt,
-                            request});
+                            request, holder.credentials.lacks});
+    return true;
   }
 
   // A roster may still list the request of a lost laptop. That is no reason to replace the key that
@@ -160,12 +208,6 @@ class Planner {
     return !is_revoked(key) && !ledger_.stopped().contains(key.serial());
   }
 
-  // It has expired for good.
-  bool has_lapsed(const LedgerKey& key) const {
-    const policy::Day today = authority_.trusted_day();
-    return key.credentials.expires < today && !ledger_.is_renewable(key, today);
-  }
-
   // A key that a renewal has superseded stays for as long as the one in its place does.
   bool is_current(const LedgerKey& key) const {
     const LedgerKey* newest = &key;
@@ -187,7 +229,7 @@ class Planner {
     }
     // Nothing stops or revokes an older key that has lapsed, so it says nothing of the person.
     const auto stands = [&](const LedgerKey* key) {
-      return is_standing(*key) && (key == keys.back() || !has_lapsed(*key));
+      return is_standing(*key) && (key == keys.back() || !authority_.has_lapsed(*key));
     };
     if (keys.empty() || std::any_of(keys.begin(), keys.end(), stands)) return nullptr;
     const std::uint64_t serial = keys.back()->serial();
@@ -199,7 +241,7 @@ class Planner {
   bool was_written(const LedgerKey& key, const std::string& path) {
     const std::uint64_t serial = key.credentials.serial;
     if (ledger_.is_delivered(serial)) return true;
-    if (key.supersedes) return true;  // it is for the next renewal to write
+    if (key.supersedes && !gains_parts(key)) return true;  // it is for the next renewal to write
     if (serial_in(path, authority_, key.name.value()) != serial) return false;
     plan_.found_delivered.insert(serial);
     return true;
@@ -208,7 +250,10 @@ class Planner {
   const Context& context_;
   Authority& authority_;
   const Ledger& ledger_;
-  bool directory_exists_, at_expiry_;
+  bool directory_exists_;
+  Outdating outdating_;
+  Negations negations_;
+  policy::RangeSet contradicted_;  // these cannot be left to expire
   std::set<const LedgerKey*> listed_, current_;
   RosterPlan plan_;
 };
@@ -218,7 +263,10 @@ class Planner {
 event::Issue RosterPlan::entry_of(const Order& order) const {
   Holder holder = roster->holder_of(*order.person);
   holder.credentials.serial = order.serial;
-  return event::Issue::of(std::move(holder), latest_last_day, order.request);
+  holder.credentials.lacks = order.lacks;
+  event::Issue entry = event::Issue::of(std::move(holder), latest_last_day, order.request);
+  entry.supersedes = order.supersedes;
+  return entry;
 }
 
 std::string RosterPlan::path_of(const Person& person) const {
@@ -240,8 +288,8 @@ policy::RangeSet RosterPlan::outdated_serials() const {
 
 RosterPlan plan_roster(const Context& context, Authority& authority,
                        const std::shared_ptr<const Roster>& roster, const std::string& directory,
-                       bool at_expiry) {
-  Planner planner(context, authority, roster, directory, at_expiry);
+                       Outdating outdating) {
+  Planner planner(context, authority, roster, directory, outdating);
   for (const Person& person : roster->people) planner.consider(person);
   return planner.finish();
 }

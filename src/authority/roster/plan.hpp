@@ -15,6 +15,8 @@ struct RosterPlan {
     // Of the person's earlier key, if that is in the way and must be renamed first.
     std::optional<std::uint64_t> earlier_serial = {};
     std::optional<format::Request> request = {};
+    std::vector<policy::Attribute> lacks = {};
+    std::optional<std::uint64_t> supersedes = {};  // the same key, but for negative parts
   };
 
   std::shared_ptr<const Roster> roster;
@@ -38,9 +40,12 @@ struct RosterPlan {
   policy::RangeSet outdated_serials() const;
 };
 
-// Takes serials, but writes nothing. With `at_expiry`, a key that is stopped is not outdated.
+// What is to become of outdated keys. With `at_expiry`, one that is stopped is not outdated.
+enum class Outdating { none, at_once, at_expiry };
+
+// Takes serials, but writes nothing. Throws if a new key would contradict one that stays.
 RosterPlan plan_roster(const Context& context, Authority& authority,
                        const std::shared_ptr<const Roster>& roster, const std::string& directory,
-                       bool at_expiry = false);
+                       Outdating outdating = Outdating::none);
 
 }  // namespace cpabe::authority

@@ -116,7 +116,10 @@ class RosterReader {
     filter_.check_enabled(row, findings_);
     const Person person = reader_.read(row);
     Person* const earlier = builder_.add_unless_known(person);
-    if (earlier == nullptr || format_.merge) check_request(person, earlier);
+    if (earlier == nullptr || format_.merge) {
+      check_request(person, earlier);
+      check_id(person, earlier);
+    }
     if (earlier == nullptr) return;
     if (format_.merge) return merge(*earlier, person);
     repeated_.add(roster_, person, *earlier);
@@ -139,6 +142,19 @@ class RosterReader {
           .about(roster_.place(person.row));
     }
     earlier->request = person.request;
+  }
+
+  void check_id(const Person& person, const Person* earlier) const {
+    if (person.id == nullptr || (earlier != nullptr && earlier->id == person.id)) return;
+    const std::size_t first = roster_.ids.at(*person.id);
+    if (earlier == nullptr && first == person.row) return;
+    throw Error(Reason::invalid,
+                earlier != nullptr
+                    ? "the rows of " + in_quotes(person.name) + " have different ids"
+                    : in_quotes(person.name) + " has the same id as " + roster_.place(first) +
+                          ", so the two could pool their keys",
+                "give each person one name and one id")
+        .about(roster_.place(person.row));
   }
 
   // A hash keeps the memory small, and a collision costs no more than a needless warning.
@@ -220,6 +236,7 @@ class RosterReader {
 
 format::Holder Roster::holder_of(const Person& person) const {
   format::Holder holder{person.name, {{}, 0, person.expires}, today};
+  if (person.id != nullptr) holder.person = *person.id;
   holder.credentials.attributes.reserve(person.attributes.size());
   for (const AttributeId id : person.attributes) {
     holder.credentials.attributes.push_back(attributes[id].attribute);

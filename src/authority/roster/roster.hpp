@@ -28,11 +28,12 @@ struct Person {
   policy::Day expires;
   std::uint32_t row;                         // the first, if several were merged
   const format::Request* request = nullptr;  // in Roster::requests
+  const std::string* id = nullptr;           // in Roster::ids
 };
 
 // How a column was read.
 struct ColumnReport {
-  enum class Role { name, request, last_day, whole_attributes, values };
+  enum class Role { name, request, person, last_day, whole_attributes, values };
 
   std::string heading;
   Role role;
@@ -53,6 +54,7 @@ struct Roster {
   std::deque<Person> people;
   std::deque<RosterAttribute> attributes;
   std::map<format::Request, std::uint32_t> requests;  // with the first row of each
+  std::map<std::string, std::uint32_t> ids;           // of people, likewise
 
   std::vector<ColumnReport> columns;
   std::vector<std::string> unread_columns;

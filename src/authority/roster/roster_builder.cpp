@@ -73,6 +73,12 @@ const format::Request* RosterBuilder::intern(const format::Request& request, std
   return &entry->first;
 }
 
+const std::string* RosterBuilder::intern_id(std::string id, std::size_t row) {
+  const auto [entry, is_new] = roster_.ids.emplace(std::move(id), static_cast<std::uint32_t>(row));
+  if (is_new) charge(request_bytes + heap_bytes(entry->first));
+  return &entry->first;
+}
+
 Person* RosterBuilder::add_unless_known(const Person& person) {
   const std::string key = comparable_name(person.name);
   const std::size_t hash = std::hash<std::string>()(key);

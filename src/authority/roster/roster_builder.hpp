@@ -18,6 +18,7 @@ class RosterBuilder {
   AttributeId intern(policy::Attribute attribute, std::size_t row, std::size_t report);
 
   const format::Request* intern(const format::Request& request, std::size_t row);
+  const std::string* intern_id(std::string id, std::size_t row);
 
   // Adds the person and returns null, or returns the earlier person who has that name.
   Person* add_unless_known(const Person& person);

@@ -21,6 +21,8 @@ RowReader::RowReader(const Table& table, const RosterFormat& format, Columns& co
   if (format.request_column) {
     add_source(table.require_column(*format.request_column, Reason::invalid), Role::request);
   }
+  if (format.person_column)
+    add_source(table.require_column(*format.person_column, Reason::invalid), Role::person);
   std::optional<std::size_t> attributes = table.find_column("attributes"),
                              expires = table.find_column("expires");
   std::vector<std::pair<std::size_t, std::string>> valued;
@@ -113,6 +115,8 @@ Person RowReader::read(const Row& row) {
         person.name = read_name(row);
       } else if (role == Role::request) {
         person.request = read_request(row, column);
+      } else if (role == Role::person) {
+        person.id = read_id(row, column);
       } else if (role == Role::last_day) {
         person.expires = read_last_day(row, column);
       } else {
@@ -144,6 +148,25 @@ const format::Request* RowReader::read_request(const Row& row, const Column& col
   const std::vector<std::string> items = column.whole_items_of(row).items;
   if (items.empty()) return nullptr;
   return builder_.intern(format::Request::find_in(joined(items, "\n")), row.number);
+}
+
+// Two people with one id could pool their keys, so what a spreadsheet makes of an id is refused.
+const std::string* RowReader::read_id(const Row& row, const Column& column) {
+  const std::vector<std::string> items = column.whole_items_of(row).items;
+  if (items.size() != 1) {
+    throw Error(
+        Reason::invalid,
+        "it needs one person's id, and has " + (items.empty() ? "none" : with_commas(items.size())),
+        "give the id that all the authorities use for that person");
+  }
+  std::string id = format::read_person_id(items[0]);
+  const bool is_rounded = id.find("e+") != id.npos && policy::resembles_quantity(id);
+  if (is_rounded || policy::doubt_about({id}) == policy::Doubt::placeholder) {
+    throw Error(Reason::invalid,
+                in_quotes(items[0]) + " is what a spreadsheet wrote in place of an id",
+                "export the column as text");
+  }
+  return builder_.intern_id(std::move(id), row.number);
 }
 
 policy::Day RowReader::read_last_day(const Row& row, const Column& column) {

@@ -39,6 +39,7 @@ class RowReader {
   void add_source(std::size_t index, Role role, const std::string& attribute_name = {});
   std::string read_name(const Row& row) const;
   const format::Request* read_request(const Row& row, const Column& column);
+  const std::string* read_id(const Row& row, const Column& column);
   policy::Day read_last_day(const Row& row, const Column& column);
   void read_attributes(const Row& row, std::size_t source, Person& person);
   KnownItem read_item(const Row& row, std::size_t source, const std::string& item);

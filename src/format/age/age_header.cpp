@@ -45,12 +45,12 @@ void read_age_stanzas(std::string_view lines, AgeHeader& header) {
     } catch (const Error&) {
       throw malformed("a stanza of its header is not in age's format");
     }
-    if (stanza.word(0) != age_stanza_type || stanza.word(1) != age_stanza_version) {
+    if (stanza.word(0) != age_stanza_type || !is_known_age_version(stanza.word(1))) {
       header.other_types.emplace_back(stanza.word(0));
     } else if (stanza.words.size() > 2) {
       throw malformed("a stanza has too many arguments");
     } else {
-      add_within_limits(header.stanzas, rows, read_age_stanza(stanza.body));
+      add_within_limits(header.stanzas, rows, read_age_stanza(stanza.word(1), stanza.body));
     }
   }
 }
@@ -58,8 +58,7 @@ void read_age_stanzas(std::string_view lines, AgeHeader& header) {
 }  // namespace
 
 std::size_t age_header_size(std::span<const Stanza> stanzas) {
-  const std::size_t opening =
-      std::string_view("->  \n").size() + age_stanza_type.size() + age_stanza_version.size();
+  const std::size_t opening = std::string_view("->  1\n").size() + age_stanza_type.size();
   std::size_t size = age_first_line.size() + age_mac_line_size;
   for (const Stanza& stanza : stanzas) {
     const std::size_t digits = (4 * write_age_stanza(stanza).size() + 2) / 3;  // with no padding

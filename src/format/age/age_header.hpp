@@ -6,7 +6,9 @@
 
 namespace cpabe::format {
 
-inline constexpr std::string_view age_stanza_type = "cpabe", age_stanza_version = "1";
+inline constexpr std::string_view age_stanza_type = "cpabe";
+// The argument after the type is the stanza's version.
+inline bool is_known_age_version(std::string_view word) { return word == "1" || word == "2"; }
 
 // From version 1.3.2, age refuses to read a larger header, although it will write one.
 inline constexpr std::size_t max_age_header_bytes = std::size_t{2} << 20, max_age_stanzas = 1'024;

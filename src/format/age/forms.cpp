@@ -24,6 +24,12 @@ std::string encoded_recipient(Json document, const policy::Node& policy) {
   return std::string(text_of(to_bech32(recipient_prefix, bytes_of(to_line(document)))));
 }
 
+std::size_t version_for(const policy::Node& policy) { return has_negation(policy) ? 2 : 1; }
+
+std::size_t version_for(const AgeRecipient& recipient) {
+  return std::max(recipient.key.parameters.version(), version_for(recipient.policy));
+}
+
 AgeFollower read_follower(Fields& fields) {
   AgeFollower follower;
   follower.path = fields.text("follow");
@@ -40,14 +46,14 @@ AgeFollower read_follower(Fields& fields) {
 }  // namespace
 
 std::string write_age_recipient(const AgeRecipient& recipient) {
-  Json document = document_of(FileKind::age_recipient);
+  Json document = document_of(FileKind::age_recipient, version_for(recipient));
   recipient.key.parameters.add_to(document);
   recipient.key.state.add_to(document);
   return encoded_recipient(std::move(document), recipient.policy);
 }
 
 std::string write_age_recipient(const AgeFollower& follower) {
-  Json document = document_of(FileKind::age_recipient);
+  Json document = document_of(FileKind::age_recipient, version_for(follower.policy));
   document["follow"] = follower.path;
   document["fingerprint"] = to_hex(follower.fingerprint);
   return encoded_recipient(std::move(document), follower.policy);
@@ -56,14 +62,19 @@ std::string write_age_recipient(const AgeFollower& follower) {
 std::variant<AgeRecipient, AgeFollower> read_any_age_recipient(std::string_view text) {
   const Json document = parse_json(text_of(decoded(recipient_prefix, text)));
   Fields fields(document, "the recipient");
-  check_preamble(fields, FileKind::age_recipient);
-  if (document.contains("follow")) return read_follower(fields);
+  const std::size_t version = check_preamble(fields, FileKind::age_recipient);
+  if (document.contains("follow")) {
+    AgeFollower follower = read_follower(fields);
+    require_version(version, version_for(follower.policy));
+    return follower;
+  }
   AgeRecipient recipient;
   recipient.key.parameters = Parameters::read(fields);
   recipient.key.state = PublishedState::read(fields);
   recipient.policy = read_tree(fields.get("policy"));
   fields.optional("ext");
   fields.finish();
+  require_version(version, version_for(recipient));
   const PublishedState& state = recipient.key.state;
   if (recipient.key.parameters.scheme->is_identity_based() &&
       (state.expiry || !state.revoked.empty())) {
@@ -105,7 +116,7 @@ Bytes write_age_stanza(const Stanza& stanza) {
   return bytes;
 }
 
-Stanza read_age_stanza(ByteView bytes) {
+Stanza read_age_stanza(std::string_view version, ByteView bytes) {
   const std::size_t end = text_of(bytes).find('\n');
   if (end == std::string_view::npos || bytes.size() > max_document_bytes) {
     throw malformed("a stanza has no first line, or is too large");
@@ -115,7 +126,11 @@ Stanza read_age_stanza(ByteView bytes) {
   if (Fields(object, "stanza").count("length") != body.size()) {
     throw malformed("a stanza is not as long as it says");
   }
-  return read_stanza(object, body, Container::age);
+  Stanza stanza = read_stanza(object, body, Container::age);
+  if (stanza.is_known() && version != std::to_string(stanza.version())) {
+    throw malformed("a stanza's version does not fit its fields");
+  }
+  return stanza;
 }
 
 }  // namespace cpabe::format

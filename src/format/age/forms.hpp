@@ -35,6 +35,6 @@ bool holds_master_identity(const io::Path& path);  // on any of the file's lines
 
 // The stanza's line of JSON, as in a header of ours, and then its body.
 Bytes write_age_stanza(const Stanza& stanza);
-Stanza read_age_stanza(ByteView bytes);
+Stanza read_age_stanza(std::string_view version, ByteView bytes);
 
 }  // namespace cpabe::format

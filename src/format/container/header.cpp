@@ -110,7 +110,7 @@ bool checksum_holds(ByteView header) {
 
 std::size_t Header::rows() const {
   std::size_t total = 0;
-  for (const Stanza& stanza : stanzas) total += stanza.access ? rows_of(*stanza.access) : 0;
+  for (const Stanza& stanza : stanzas) total += rows_of(stanza);
   return total;
 }
 

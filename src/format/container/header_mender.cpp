@@ -63,10 +63,7 @@ Positions suspects(ByteView header, std::size_t line_size) {
   }
   for (const Stanza& stanza : stanzas) {
     const std::size_t end = at + stanza.body.size();
-    const abe::Shape shape =
-        stanza.access
-            ? abe::find_scheme(stanza.scheme)->capsule_shape(policy::Lsss(stanza.access->whole()))
-            : abe::Shape();
+    const abe::Shape shape = stanza.is_known() ? stanza.capsule_shape() : abe::Shape();
     for (const auto& [name, count] : shape) {
       const Group& group = abe::group_of(find_curve(stanza.curve)->engine(), name);
       const std::size_t size = group.encoded_size();

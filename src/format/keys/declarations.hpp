@@ -1,9 +1,10 @@
-// The attributes that an authority has declared. They guard against misspelling, not against
-// attack.
+// The attributes that an authority has declared, and those that it lets policies negate. They guard
+// against misspelling, not against attack.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
 #include <set>
+#include <tuple>
 
 #include "policy/tree.hpp"
 
@@ -12,17 +13,45 @@ namespace cpabe::format {
 struct Declaration {
   policy::Attribute attribute;
   bool any_value = false;  // `name = *`
+  // Keys get a part for lacking it. Its name then takes no values but the negatable ones.
+  bool negatable = false;
 
   static Declaration parse(std::string_view text, const policy::Reading& reading);
-  friend auto operator<=>(const Declaration&, const Declaration&) = default;
+
+  friend bool operator==(const Declaration&, const Declaration&) = default;
+  friend auto operator<=>(const Declaration& a, const Declaration& b) {
+    return std::tie(a.negatable, a.attribute, a.any_value) <=>
+           std::tie(b.negatable, b.attribute, b.any_value);
+  }
 };
 
+// The negatable ones come last.
 using Declarations = std::set<Declaration>;
 
-std::string to_string(const Declaration& declaration);
+// Whether every attribute must be declared. Negatable ones alone restrict only their own names.
+inline bool is_closed(const Declarations& declared) {
+  return !declared.empty() && !declared.begin()->negatable;
+}
+inline bool has_negatable(const Declarations& declared) {
+  return !declared.empty() && declared.rbegin()->negatable;
+}
 
-// Throws, with the nearest declared attribute, unless nothing is declared or a declared attribute
-// can meet the leaf.
+// In order: all of them, or those of one name.
+std::vector<policy::Attribute> negatable_attributes(const Declarations& declared);
+std::vector<policy::Attribute> negatable_attributes(const Declarations& declared,
+                                                    const std::string& name);
+
+// The negative parts of a key that holds `own`, for someone whose other keys hold `others`. A name
+// that takes values gives parts only if the key has one, and none is undeclared.
+std::vector<policy::Attribute> negative_parts(const Declarations& declared,
+                                              std::span<const policy::Attribute> own,
+                                              std::span<const policy::Attribute> others = {});
+
+std::string to_string(const Declaration& declaration);
+// Either the negatable ones, or the others.
+std::vector<std::string> to_strings(const Declarations& declared, bool negatable);
+
+// Throws, with the nearest declared attribute, unless the declarations allow the leaf.
 void require_declared(const Declarations& declared, const policy::Leaf& leaf);
 void require_declared(const Declarations& declared,
                       const policy::Node& tree);  // each of its leaves

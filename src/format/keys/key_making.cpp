@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "abe/joint.hpp"
 #include "base/json.hpp"
 #include "format/keys/public_key.hpp"
 
@@ -14,8 +15,17 @@ void require(Choice valid) {
 
 }  // namespace
 
+void require_label_if_joint(const abe::Scheme& scheme, bool has_label) {
+  if (scheme.is_joint() == has_label) return;
+  throw has_label
+      ? Error(Reason::label_not_wanted, "only an authority of the scheme joint has a label")
+      : Error(Reason::label_needed,
+              "an authority of the scheme joint needs a label, by which policies name it");
+}
+
 SecretKey make_master_key(const abe::Scheme& scheme, const CurveInfo& curve,
-                          policy::Case letter_case) {
+                          policy::Case letter_case, const std::string& label) {
+  require_label_if_joint(scheme, !label.empty());
   const StackWiper wiper;
   const auto made = scheme.setup(curve.engine(), abe::Coins::fresh(curve.engine()));
   const SecretBytes elements = abe::encode(made.parameters);
@@ -24,7 +34,8 @@ SecretKey make_master_key(const abe::Scheme& scheme, const CurveInfo& curve,
                  &curve,
                  letter_case,
                  {elements.begin(), elements.end()},
-                 signing_key_from(signing_seed)},
+                 signing_key_from(signing_seed),
+                 label},
                 std::nullopt,
                 false,
                 abe::encode(made.master)};
@@ -38,17 +49,18 @@ KeyMaker::KeyMaker(const SecretKey& master)
     : parameters_(master.parameters), kem_(parameters_.bind()), master_(master.material()) {}
 
 SecretKey KeyMaker::issue(Holder holder) {
+  require_person_if_joint(*parameters_.scheme, !holder.person.empty());
   const StackWiper wiper;
   Choice valid = Choice::yes();
   const abe::Material material =
-      kem_->issue(master_, parameters_.scheme->labels_of(holder.credentials),
-                  abe::Coins::fresh(parameters_.engine()), valid);
+      issue_to(holder.person, *kem_, master_, parameters_.scheme->labels_of(holder.credentials),
+               abe::Coins::fresh(parameters_.engine()), valid);
   require(valid);
   return {parameters_, std::move(holder), false, abe::encode(material)};
 }
 
 SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attributes,
-                   policy::Day today) {
+                   policy::Day today, std::vector<policy::Attribute> lacks) {
   const StackWiper wiper;
   Holder holder = parent.holder.value();
   std::unordered_map<std::string, std::size_t> part_of;
@@ -57,6 +69,7 @@ SecretKey delegate(const SecretKey& parent, std::vector<policy::Attribute> attri
   }
 
   holder.credentials.attributes = std::move(attributes);
+  holder.credentials.lacks = std::move(lacks);
   holder.issued = today;
   const std::vector<std::string> labels = holder.credentials.labels();
   std::vector<std::size_t> parts;
@@ -82,9 +95,14 @@ void check_in_full(const SecretKey& key) {
   const auto kem = parameters.bind();
   abe::Material material = key.material();
   Choice valid = abe::has_only_generators(material);
-  const auto expect_z = [&](const policy::Lsss& lsss, const auto& open) {
-    abe::Encapsulation made = kem->encapsulate(lsss, abe::Coins::fresh(engine));
-    valid &= same_bytes(engine.gt().encode(open(made.capsule)), engine.gt().encode(made.z));
+  abe::PersonBinding* const binding = kem->binding();
+  const std::string person = key.holder ? key.holder->person : "anybody";
+  const auto expect_z = [&](const policy::Lsss& lsss, bool is_bound, const auto& open) {
+    const abe::Coins coins = abe::Coins::fresh(engine);
+    abe::Encapsulation made = kem->encapsulate(lsss, coins);
+    Elements z = open(made.capsule);
+    if (is_bound) z = binding->unbind(z, person, binding->term_of_e(coins), valid);
+    valid &= same_bytes(engine.gt().encode(z), engine.gt().encode(made.z));
   };
 
   std::vector<std::string> labels = key.labels();
@@ -92,16 +110,16 @@ void check_in_full(const SecretKey& key) {
     // No policy can name these. With one alone, errors in two elements of bb1 could cancel.
     labels = {policy::label_of(policy::Kind::flag, "", ""),
               policy::label_of(policy::Kind::text, "", "")};
-    expect_z(policy::Lsss::all_of(std::span(labels).first(1)),
+    expect_z(policy::Lsss::all_of(std::span(labels).first(1)), false,
              [&](abe::Material& capsule) { return kem->recover(material, capsule, valid); });
     valid &= same_bytes(signing_key_from(key.signing_seed()), key.parameters.signing_key);
-    material = kem->issue(material, labels, abe::Coins::fresh(engine), valid);
+    material = issue_to(person, *kem, material, labels, abe::Coins::fresh(engine), valid);
   }
   const std::size_t step = parameters.scheme->is_identity_based() ? 1 : labels.size();
   for (std::size_t first = 0; first < labels.size(); first += step) {
     const auto lsss = policy::Lsss::all_of(std::span(labels).subspan(first, step));
     const auto recombination = abe::Recombination::find(engine, lsss, labels).value();
-    expect_z(lsss, [&](abe::Material& capsule) {
+    expect_z(lsss, binding != nullptr, [&](abe::Material& capsule) {
       return kem->decapsulate(material, capsule, recombination, valid);
     });
   }

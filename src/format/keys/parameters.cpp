@@ -8,11 +8,13 @@ namespace cpabe::format {
 namespace {
 
 Json fields_of(const Parameters& parameters) {
-  return {{"scheme", parameters.scheme->name()},
-          {"curve", parameters.curve->name},
-          {"case_sensitive", parameters.letter_case == policy::Case::sensitive},
-          {"parameters", to_base64(parameters.elements)},
-          {"signing_key", to_base64(parameters.signing_key)}};
+  Json fields = {{"scheme", parameters.scheme->name()},
+                 {"curve", parameters.curve->name},
+                 {"case_sensitive", parameters.letter_case == policy::Case::sensitive},
+                 {"parameters", to_base64(parameters.elements)},
+                 {"signing_key", to_base64(parameters.signing_key)}};
+  if (parameters.scheme->is_joint()) fields["label"] = parameters.label;
+  return fields;
 }
 
 }  // namespace
@@ -33,7 +35,8 @@ abe::Material Parameters::checked_material() const {
 }
 
 std::unique_ptr<abe::Kem> Parameters::bind() const {
-  return scheme->bind(*curve, checked_material());
+  if (!scheme->is_joint()) return scheme->bind(*curve, checked_material());
+  return scheme->bind_for(*curve, checked_material(), id());
 }
 
 void Parameters::add_to(Json& document) const {
@@ -52,6 +55,7 @@ Parameters Parameters::read(Fields& document) {
   read.elements = fields.base64("parameters",
                                 abe::encoded_size(read.engine(), read.scheme->parameters_shape()));
   fields.base64("signing_key", read.signing_key);
+  if (read.scheme->is_joint()) read.label = read_label(fields);
   fields.finish();
   if (document.text("fingerprint") != read.fingerprint()) {
     throw malformed("its fingerprint is not that of its authority, so one of them was edited");

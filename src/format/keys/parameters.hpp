@@ -18,8 +18,11 @@ struct Parameters {
   policy::Case letter_case = policy::Case::folded;
   Bytes elements;
   std::array<std::uint8_t, 32> signing_key{};  // Ed25519
+  std::string label = {};                      // how policies name it, if its scheme is joint
 
   const Engine& engine() const { return curve->engine(); }
+
+  std::size_t version() const { return scheme->is_joint() ? 2 : 1; }
 
   Digest id() const;
   std::string fingerprint() const;  // the id in hex

@@ -121,11 +121,11 @@ std::array<std::uint8_t, 32> signing_key_from(const Secret& seed) {
 std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   const StackWiper wiper;
   const PublishedState& state = key.state;
-  Json document = document_of(FileKind::public_key, state.version());
+  Json document = document_of(FileKind::public_key, key.version());
   key.parameters.add_to(document);
   state.add_to(document);
   document["declared"] = to_json(state.declared);
-  if (state.version() >= 2) {
+  if (key.version() >= 2) {
     document["lifetime"] = lifetime_to_json(state.lifetime);
     document["retired"] = retired_to_json(state.retired);
   }
@@ -151,6 +151,7 @@ PublicKey read_public_key(std::string_view text) {
   PublicKey key{Parameters::read(fields), PublishedState::read(fields)};
   key.state.declared = read_declarations(fields.get("declared"));
   if (version >= 2) read_lifetime_and_retired(fields, key.state);
+  require_version(version, key.version());
   Signature signature;
   fields.base64("signature", signature);
   key.ledger = read_mark(fields.optional("ext"));

@@ -20,7 +20,7 @@ struct PublishedState {
 
   // The serials that each new file lists as revoked.
   policy::RangeSet listed() const { return revoked.without(unlisted); }
-  std::size_t version() const { return lifetime ? 2 : 1; }
+  std::size_t version() const { return lifetime || has_negatable(declared) ? 2 : 1; }
   // The last day of a key that is issued on `day` to someone whose own last day is `end`.
   policy::Day last_day_for(policy::Day day, policy::Day end) const {
     return lifetime ? std::min(end, day + *lifetime) : end;
@@ -68,6 +68,8 @@ struct PublicKey {
   Parameters parameters;
   PublishedState state;
   std::optional<LedgerMark> ledger = {};
+
+  std::size_t version() const { return std::max(parameters.version(), state.version()); }
 };
 
 std::array<std::uint8_t, 32> signing_key_from(const Secret& seed);

@@ -15,7 +15,8 @@ abe::Shape shape_of(const SecretKey& key) {
 }
 
 Json clear_fields(const SecretKey& key) {
-  Json document = document_of(key.holder ? FileKind::user_key : FileKind::master_key);
+  Json document =
+      document_of(key.holder ? FileKind::user_key : FileKind::master_key, key.version());
   if (key.holder) {
     key.holder->add_to(document);
     document["delegated"] = key.delegated;
@@ -34,6 +35,8 @@ void Holder::add_to(Json& object) const {
   object["attributes"] = to_json(credentials.attributes);
   object["issued"] = date_to_json(issued);
   object["expires"] = date_to_json(expires());
+  if (!person.empty()) object["person"] = person;
+  if (!credentials.lacks.empty()) object["lacks"] = to_json(credentials.lacks);
 }
 
 Holder Holder::read(Fields& fields) {
@@ -43,7 +46,37 @@ Holder Holder::read(Fields& fields) {
                         read_optional_date(fields, "expires").value_or(policy::last_day)};
   holder.issued = read_date(fields, "issued");
   if (holder.credentials.serial == 0) throw malformed("its serial is 0");
+  if (const Json* const person = fields.optional("person")) {
+    holder.person = as_text(*person, "person");
+    if (holder.person.empty() || holder.person.size() > max_person_bytes) {
+      throw malformed("its person's id is empty or too long");
+    }
+  }
+  if (const Json* const lacks = fields.optional("lacks")) {
+    holder.credentials.lacks = read_attributes(*lacks);
+    if (holder.credentials.lacks.empty()) throw malformed("its 'lacks' is empty");
+  }
   return holder;
+}
+
+std::string read_person_id(std::string_view written) {
+  std::string id =
+      policy::normalise(written.substr(0, 16 * max_person_bytes), policy::Case::folded);
+  if (id.empty() || id.size() > max_person_bytes || written.size() > 16 * max_person_bytes) {
+    throw Error(Reason::invalid,
+                "a person's id must have 1 to " + counted(max_person_bytes, "byte"),
+                "use an id that all the authorities share, such as an ORCID or an e-mail address");
+  }
+  return id;
+}
+
+void require_person_if_joint(const abe::Scheme& scheme, bool has_person) {
+  if (scheme.is_joint() == has_person) return;
+  throw has_person
+      ? Error(Reason::person_not_wanted,
+              "only the scheme joint binds a key to a person, and this authority's is " +
+                  std::string(scheme.name()))
+      : Error(Reason::person_needed, "under the scheme joint, each key needs its person's id");
 }
 
 void SecretKey::protect(const Passphrase& passphrase) {
@@ -94,12 +127,19 @@ SecretKey read_secret_key(std::string_view text) {
   Fields fields(document, "the key");
   const bool master =
       document.contains("kind") && document["kind"] == kind_field(FileKind::master_key);
-  check_preamble(fields, master ? FileKind::master_key : FileKind::user_key);
+  const std::size_t version =
+      check_preamble(fields, master ? FileKind::master_key : FileKind::user_key);
   SecretKey key{Parameters::read(fields), std::nullopt};
   if (!master) {
     key.holder = Holder::read(fields);
     key.delegated = fields.boolean("delegated");
+    const abe::Scheme& scheme = *key.parameters.scheme;
+    if (scheme.is_joint() == key.holder->person.empty() ||
+        (scheme.is_identity_based() && !key.holder->credentials.lacks.empty())) {
+      throw malformed("its fields do not fit its scheme");
+    }
   }
+  require_version(version, key.version());
   if (const Json* const protection = fields.nullable("protection")) {
     key.protection = Protection::read(*protection);
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/text.hpp"
 #include "policy/implication.hpp"
 
 namespace cpabe::format {
@@ -69,43 +70,118 @@ bool are_same(const OfOneAuthority& stanzas, bool by_dates) {
                              stanzas.after.end(), is_same);
 }
 
+using JointStanzas = std::vector<const Stanza*>;
+
+// Anyone can choose a label, so the comparison goes by ids.
+policy::Node any_of_joint(const JointStanzas& stanzas, bool by_ids) {
+  std::vector<policy::Node> ways;
+  for (const Stanza* stanza : stanzas) {
+    policy::Alternative way;
+    for (const Clause& clause : stanza->clauses) {
+      way.emplace(by_ids ? to_hex(clause.authority) : clause.label, clause.access.policy);
+    }
+    ways.push_back(to_tree(way));
+  }
+  return policy::Node::any_of(std::move(ways));
+}
+
+bool is_within(const JointStanzas& narrow, const JointStanzas& wide) {
+  return narrow.empty() ||
+         (!wide.empty() && is_shown_to_imply(any_of_joint(narrow, true), any_of_joint(wide, true)));
+}
+
+bool has_authority(const JointStanzas& stanzas, const Digest& authority) {
+  return std::ranges::any_of(
+      stanzas, [&](const Stanza* one) { return one->clause_of(authority) != nullptr; });
+}
+
+void note_once(std::vector<Digest>& list, const Digest& authority) {
+  if (std::ranges::count(list, authority) == 0) list.push_back(authority);
+}
+
+// An authority that joins an AND lets nobody in, and one that leaves it shuts nobody out. So an
+// authority counts as added, or as dropped, only if its stanzas admit keys that the other file's do
+// not.
+void find_strangers(const JointStanzas& own, const JointStanzas& other,
+                    std::vector<Digest>& found) {
+  std::map<Digest, JointStanzas> strangers;
+  for (const Stanza* stanza : own) {
+    for (const Clause& clause : stanza->clauses) {
+      if (!has_authority(other, clause.authority)) strangers[clause.authority].push_back(stanza);
+    }
+  }
+  for (const auto& [authority, stanzas] : strangers) {
+    if (!is_within(stanzas, other)) note_once(found, authority);
+  }
+}
+
+void compare_joint(const JointStanzas& before, JointStanzas after, AccessChange& change) {
+  const auto have_same_policies = [](const Stanza* a, const Stanza* b) {
+    return a->authorities() == b->authorities() && a->alternative() == b->alternative();
+  };
+  if (std::is_permutation(before.begin(), before.end(), after.begin(), after.end(),
+                          have_same_policies))
+    return;
+  change.same = change.same_but_for_dates = false;
+  find_strangers(after, before, change.added);
+  find_strangers(before, after, change.dropped);
+  // A stanza of new authorities alone has been reported as added.
+  std::erase_if(after, [&](const Stanza* stanza) {
+    return std::ranges::none_of(
+        stanza->clauses, [&](const Clause& one) { return has_authority(before, one.authority); });
+  });
+  if (is_within(after, before)) return;
+  change.maybe_wider.push_back({any_of_joint(before, false), any_of_joint(after, false)});
+}
+
 }  // namespace
 
 AccessChange compare_access(std::span<const Stanza> before, std::span<const Stanza> after) {
   AccessChange change;
-  std::map<Digest, OfOneAuthority> authorities;
+  // A header that no key has verified may give one id to two schemes.
+  std::map<std::pair<Digest, bool>, OfOneAuthority> authorities;
+  JointStanzas joint_before, joint_after;
+  const auto take = [&](const Stanza& stanza, bool is_old) {
+    if (stanza.is_joint()) (is_old ? joint_before : joint_after).push_back(&stanza);
+    for (const Clause& clause : stanza.clauses) {
+      OfOneAuthority& own = authorities[{clause.authority, stanza.is_joint()}];
+      (is_old ? own.before : own.after).push_back(&clause.access);
+      std::uint64_t& latest = is_old ? own.latest_revision_before : own.latest_revision_after;
+      latest = std::max(latest, clause.revision);
+    }
+  };
   for (const Stanza& stanza : before) {
-    OfOneAuthority& own = authorities[stanza.authority];
-    if (stanza.access) own.before.push_back(&*stanza.access);
-    own.latest_revision_before = std::max(own.latest_revision_before, stanza.revision);
-    own.has_unknown = own.has_unknown || !stanza.access;
+    take(stanza, true);
+    if (!stanza.is_known()) authorities[{stanza.unknown_authority, false}].has_unknown = true;
   }
   for (const Stanza& stanza : after) {
-    OfOneAuthority& own = authorities[stanza.authority];
-    if (stanza.access) own.after.push_back(&*stanza.access);
-    own.latest_revision_after = std::max(own.latest_revision_after, stanza.revision);
-    if (!stanza.access)
-      change.added.push_back(stanza.authority);  // nothing is known of whom it admits
+    take(stanza, false);
+    // Nothing is known of whom it admits.
+    if (!stanza.is_known()) change.added.push_back(stanza.unknown_authority);
   }
 
   change.same = change.same_but_for_dates = change.added.empty();
-  for (const auto& [authority, stanzas] : authorities) {
+  for (const auto& [key, stanzas] : authorities) {
+    const auto& [authority, is_joint] = key;
     change.same = change.same && are_same(stanzas, true);
     change.same_but_for_dates = change.same_but_for_dates && are_same(stanzas, false);
-    if (stanzas.after.empty() || stanzas.has_unknown) change.dropped.push_back(authority);
+    if (stanzas.has_unknown || (stanzas.after.empty() && !is_joint))
+      change.dropped.push_back(authority);
     if (stanzas.after.empty()) continue;
     if (stanzas.before.empty()) {
-      change.added.push_back(authority);
+      if (!is_joint) change.added.push_back(authority);
       continue;
     }
     compare_revocations(stanzas, change);
     compare_each_pair(stanzas, change);
+    if (is_joint) continue;  // its policies are compared together with its partners'
     policy::Node old_policy = any_policy_of(stanzas.before),
                  new_policy = any_policy_of(stanzas.after);
     if (!is_shown_to_imply(new_policy, old_policy)) {
-      change.maybe_wider.push_back({authority, std::move(old_policy), std::move(new_policy)});
+      change.maybe_wider.push_back({std::move(old_policy), std::move(new_policy)});
     }
   }
+  compare_joint(joint_before, std::move(joint_after), change);
   return change;
 }
 

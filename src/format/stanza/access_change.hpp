@@ -6,9 +6,8 @@
 namespace cpabe::format {
 
 struct AccessChange {
-  // An authority's stanzas together, before and after.
+  // An authority's stanzas together, or all the joint ones, before and after.
   struct Policies {
-    Digest authority;
     policy::Node before, after;
   };
 

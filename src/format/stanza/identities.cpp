@@ -18,6 +18,7 @@ void collect(const abe::Scheme& scheme, const policy::Node& tree, std::set<std::
              std::vector<policy::Node>& identities) {
   if (tree.gate == policy::Gate::none) {
     const std::string written = to_string(tree);
+    if (tree.leaf.negated) throw lacking(scheme, "negation, such as " + in_quotes(written));
     if (!is_identity(tree)) throw lacking(scheme, "comparisons, such as " + in_quotes(written));
     if (seen.insert(written).second) identities.push_back(tree);
   } else if (tree.threshold > 1) {
@@ -33,7 +34,8 @@ void require_attribute_based(const abe::Scheme& scheme, const std::string& featu
 }
 
 bool is_identity(const policy::Node& tree) {
-  return tree.gate == policy::Gate::none && tree.leaf.range.low == tree.leaf.range.high;
+  return tree.gate == policy::Gate::none && !tree.leaf.negated &&
+         tree.leaf.range.low == tree.leaf.range.high;
 }
 
 std::vector<policy::Node> split_policy(const abe::Scheme& scheme, policy::Node tree) {
@@ -44,12 +46,18 @@ std::vector<policy::Node> split_policy(const abe::Scheme& scheme, policy::Node t
   return identities;
 }
 
+Clause plan_clause(const PublicKey& key, policy::Node policy, const Clock& clock) {
+  return Clause::of(key.parameters, key.state.revision,
+                    key.state.access_for(std::move(policy), clock));
+}
+
 std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, const Clock& clock,
                                  Container container) {
   std::vector<Stanza> stanzas;
   for (policy::Node& tree : split_policy(*key.parameters.scheme, std::move(policy))) {
-    stanzas.push_back(Wrapper::blank(key.parameters, key.state.revision,
-                                     key.state.access_for(std::move(tree), clock), container));
+    std::vector<Clause> clauses;
+    clauses.push_back(plan_clause(key, std::move(tree), clock));
+    stanzas.push_back(Stanza::blank(key.parameters, std::move(clauses), container));
   }
   return stanzas;
 }
@@ -57,20 +65,27 @@ std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, cons
 std::vector<Stanza> join_identities(std::span<const Stanza> stanzas) {
   std::vector<Stanza> whole;
   for (const Stanza& stanza : stanzas) {
+    const bool is_joinable =
+        stanza.is_known() && abe::find_scheme(stanza.scheme)->is_identity_based();
     const auto first = std::find_if(whole.begin(), whole.end(), [&](const Stanza& other) {
-      return other.access && other.authority == stanza.authority && other.scheme == stanza.scheme;
+      return is_joinable && other.scheme == stanza.scheme &&
+             other.clause_of(stanza.clauses[0].authority) != nullptr;
     });
-    if (first == whole.end() || !stanza.access ||
-        !abe::find_scheme(stanza.scheme)->is_identity_based()) {
-      whole.push_back(
-          {stanza.authority, stanza.scheme, stanza.curve, stanza.revision, stanza.access, {}});
+    if (first == whole.end()) {
+      whole.push_back({stanza.scheme,
+                       stanza.curve,
+                       stanza.clauses,
+                       {},
+                       stanza.container,
+                       stanza.unknown_authority});
       continue;
     }
-    policy::Node& tree = first->access.value().policy;
+    policy::Node& tree = first->clauses[0].access.policy;
+    const policy::Node& identity = stanza.clauses[0].access.policy;
     if (is_identity(tree)) {
-      tree = policy::Node::any_of({tree, stanza.access->policy});
+      tree = policy::Node::any_of({tree, identity});
     } else {
-      tree.children.push_back(stanza.access->policy);
+      tree.children.push_back(identity);
     }
   }
   return whole;

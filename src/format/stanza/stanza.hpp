@@ -1,10 +1,9 @@
-// One authority's way into a file: the file key, wrapped under the Fujisaki-Okamoto transform.
-//
-//   capsule, Z = encapsulate(policy, F(coins, seed, context))
-//   body       = capsule, seed xor F(mask, Z, context), AEAD(F(wrap, seed, ...), file key)
+// One way into a file: a clause for each authority whose key it takes, and a body that wraps the
+// file key. Only the scheme joint has more than one clause.
 #pragma once
 
 #include "format/keys/secret_key.hpp"
+#include "policy/alternatives.hpp"
 
 namespace cpabe::format {
 
@@ -15,56 +14,53 @@ constexpr std::size_t file_key_size(Container container) {
   return container == Container::age ? 16 : sizeof(Secret);
 }
 
-struct Stanza {
+// What a stanza demands of one authority's key.
+struct Clause {
+  static Clause of(const Parameters& parameters, std::uint64_t revision, policy::Access access) {
+    return {parameters.id(), parameters.label, revision, std::move(access)};
+  }
+
   Digest authority{};
-  std::string scheme, curve;
+  std::string label;  // empty unless the scheme is joint
   std::uint64_t revision = 0;
-  // None for a scheme or a curve that this version does not know.
-  std::optional<policy::Access> access;
-  Bytes body;
-  Container container = Container::cpabe;
+  policy::Access access;
 };
 
-// Its policy, authority, revocations and date, on one line that is ready to print.
+struct Stanza {
+  // With a body of the right size, but all zeros. `parameters` are those of any of the clauses.
+  static Stanza blank(const Parameters& parameters, std::vector<Clause> clauses,
+                      Container container = Container::cpabe);
+
+  std::string scheme, curve;
+  // In order of authority. There are none for a scheme or a curve that this version does not know.
+  std::vector<Clause> clauses;
+  Bytes body = {};
+  Container container = Container::cpabe;
+  Digest unknown_authority = {};  // of a stanza without clauses
+
+  bool is_known() const { return !clauses.empty(); }
+  bool is_joint() const { return is_known() && !clauses[0].label.empty(); }
+  // The lowest version of the format that can say it.
+  std::size_t version() const;
+
+  std::vector<Digest> authorities() const;
+  const Clause* clause_of(const Digest& authority) const;  // or null
+  // The same, if the stanza has no other clause.
+  const Clause* only_clause_of(const Digest& authority) const {
+    return clauses.size() == 1 ? clause_of(authority) : nullptr;
+  }
+
+  // These three are for a known stanza.
+  policy::Alternative alternative() const;
+  policy::Node policy() const { return to_tree(alternative()); }  // with labels, if it is joint
+  abe::Shape capsule_shape() const;
+};
+
+// Its policy, authorities, revocations and dates, on one line that is ready to print.
 std::string access_in_words(const Stanza& stanza);
 
-std::size_t body_size(const abe::Scheme& scheme, const CurveInfo& curve, const policy::Lsss& lsss,
-                      Container container = Container::cpabe);
-
-// The transform under one authority's parameters. One thread at a time.
-class Wrapper {
- public:
-  explicit Wrapper(const Parameters& parameters);
-
-  // With a body of the right size, but all zeros.
-  static Stanza blank(const Parameters& parameters, std::uint64_t revision, policy::Access access,
-                      Container container = Container::cpabe);
-
-  void fill(Stanza& stanza, const Secret& file_key);
-
-  // These give nothing, and no reason, unless every byte of the body is as `fill` would have made
-  // it. The stanza must be this authority's.
-  std::optional<Secret> open(const Stanza& stanza, const policy::Lsss& lsss, abe::Material& key,
-                             const abe::Recombination& recombination);
-  std::optional<Secret> recover(const Stanza& stanza, const policy::Lsss& lsss,
-                                abe::Material& master);
-  // For salvage: the same, whatever has become of the rows. A master key finds the seed from the
-  // capsule's first element, and only that element is compared with the one that the seed gives.
-  std::optional<Secret> recover_without_rows(const Stanza& stanza, const policy::Lsss& lsss,
-                                             abe::Material& master);
-
- private:
-  enum class Compared { whole_capsule, first_element };
-  using Decapsulate = std::function<Elements(abe::Material& capsule, Choice& valid)>;
-
-  std::optional<Secret> unwrap(const Stanza& stanza, const policy::Lsss& lsss, Compared compared,
-                               const Decapsulate& decapsulate);
-  abe::Encapsulation encapsulate(const policy::Lsss& lsss, const Secret& seed,
-                                 const Digest& context);
-  Secret masked(ByteView value, const Elements& z, const Digest& context) const;
-
-  Parameters parameters_;
-  std::unique_ptr<abe::Kem> kem_;
-};
+// What follows the capsule in a body: the masked seed, and the wrapped file key.
+std::size_t trailer_size(Container container);
+std::size_t body_size(const Stanza& stanza);
 
 }  // namespace cpabe::format

@@ -13,6 +13,7 @@ Stanza read_stanza(const Json& object, ByteView body, Container container);
 
 // Without building the matrix, which may be enormous.
 std::size_t rows_of(const policy::Access& access);
+std::size_t rows_of(const Stanza& stanza);
 
 // For a reader. `rows` counts those of all the stanzas.
 void add_within_limits(std::vector<Stanza>& stanzas, std::size_t& rows, Stanza stanza);

@@ -33,7 +33,8 @@ void add_age_recipient(const Context& context, Recipients& recipients, std::stri
                        const std::optional<std::string>& default_public_key) {
   auto given = format::read_any_age_recipient(text);
   if (auto* const copy = std::get_if<format::AgeRecipient>(&given)) {
-    return recipients.add(context, std::move(copy->key), "the recipient", std::move(copy->policy));
+    return recipients.add_copy(context, std::move(copy->key), "the recipient",
+                               std::move(copy->policy));
   }
   auto& follower = std::get<format::AgeFollower>(given);
   const std::string path = followed_file(follower, default_public_key);

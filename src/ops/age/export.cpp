@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "format/age/forms.hpp"
+#include "format/stanza/identities.hpp"
 #include "io/input_file.hpp"
 #include "ops/age/age_recipients.hpp"
 
@@ -35,12 +36,23 @@ Strings make_age_recipients(const Context& context, const Recipients& recipients
   constexpr std::size_t longest_argument = 131'071;  // Linux's
   check_age_limits(context, recipients);
   Strings texts;
-  for (const Recipient& recipient : recipients.all()) {
-    const policy::Node& tree = recipient.policy().value();
+  for (const format::Stanza& stanza : join_identities(recipients.plan(context))) {
+    if (stanza.clauses.size() > 1) {
+      throw Error(Reason::invalid,
+                  "a recipient for age is of one authority, and " +
+                      in_quotes(to_string(stanza.policy())) + " needs several at once",
+                  "encrypt without age");
+    }
+  }
+  for (std::size_t i = 0; i < recipients.all().size(); ++i) {
+    const Recipient& recipient = recipients.all()[i];
+    const std::optional<policy::Node> own = recipients.policy_alone(i);
+    if (!own) continue;
+    const policy::Node& tree = *own;
     const std::string& text = texts.emplace_back(
         followed.empty() ? write_age_recipient(format::AgeRecipient{recipient.key(), tree})
-                         : write_age_recipient(format::AgeFollower{
-                               path_to_follow(followed.at(texts.size())), recipient.id(), tree}));
+                         : write_age_recipient(format::AgeFollower{path_to_follow(followed.at(i)),
+                                                                   recipient.id(), tree}));
     const std::string size = "the recipient has " + counted(text.size(), "character");
     if (text.size() > longest_argument) {
       throw Error(Reason::invalid,

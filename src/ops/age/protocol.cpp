@@ -62,10 +62,11 @@ void send_stanzas(const Context& context, const AgeClient& client, const Recipie
     std::copy_n(file_keys[i].body.begin(), age_key_size, file_key.begin());
     std::vector<format::Stanza> stanzas = recipients.plan(context, Container::age);
     recipients.fill(stanzas, file_key);
-    const std::string line = "recipient-stanza " + std::to_string(i) + " " +
-                             std::string(format::age_stanza_type) + " " +
-                             std::string(format::age_stanza_version);
-    for (const format::Stanza& stanza : stanzas) tell(client, line, write_age_stanza(stanza));
+    const std::string line =
+        "recipient-stanza " + std::to_string(i) + " " + std::string(format::age_stanza_type) + " ";
+    for (const format::Stanza& stanza : stanzas) {
+      tell(client, line + std::to_string(stanza.version()), write_age_stanza(stanza));
+    }
   }
 }
 
@@ -97,12 +98,12 @@ void unwrap_file(const AgeClient& client, const std::string& file,
   std::size_t rows = 0;
   const bool well_formed = try_each(client, "stanza " + file, all.size(), [&](std::size_t i) {
     if (all[i]->word(2) != format::age_stanza_type || all[i]->words.size() < 4) return;
-    if (all[i]->word(3) != format::age_stanza_version) {
+    if (!format::is_known_age_version(all[i]->word(3))) {
       tell(client, "msg", bytes_of("skipped a stanza that needs a newer version of cpabe"));
       return;
     }
     if (all[i]->words.size() > 4) throw malformed("a stanza has too many arguments");
-    add_within_limits(header.stanzas, rows, format::read_age_stanza(all[i]->body));
+    add_within_limits(header.stanzas, rows, format::read_age_stanza(all[i]->word(3), all[i]->body));
   });
   if (!well_formed || header.stanzas.empty()) return;
   std::optional<Secret> file_key;

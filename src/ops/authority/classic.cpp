@@ -146,6 +146,8 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
   check_holder(context, published.state, holder);
   guard.check_output(request.output, request.replace);
   holder.credentials.serial = random_serial();
+  holder.credentials.lacks =
+      negative_parts(published.state.declared, holder.credentials.attributes);
   holder.credentials.expires =
       published.state.last_day_for(holder.issued, holder.credentials.expires);
   const SecretBytes text = write_secret_key(format::KeyMaker(master.unlocked()).issue(holder));

@@ -9,9 +9,19 @@
 namespace cpabe::ops {
 namespace {
 
+std::string label_for(const CreateRequest& request) {
+  format::require_label_if_joint(request.scheme, request.label.has_value());
+  return request.label ? policy::read_authority_label(*request.label) : "";
+}
+
+format::SecretKey new_master_key(const CreateRequest& request) {
+  return format::make_master_key(request.scheme, request.curve, request.letter_case,
+                                 label_for(request));
+}
+
 bool has_settings_of(const CreateRequest& request, const format::Parameters& found) {
   return found.scheme == &request.scheme && found.curve == &request.curve &&
-         found.letter_case == request.letter_case;
+         found.letter_case == request.letter_case && found.label == label_for(request);
 }
 
 Error has_other_settings(const std::string& path) {
@@ -65,8 +75,7 @@ Created create_with_shares(const Context& context, const authority::Directory& d
     throw has_other_settings(name);
   };
   const format::SecretKey master =
-      left ? combine_share_files(guard, split.paths(), refuse)
-           : format::make_master_key(request.scheme, request.curve, request.letter_case);
+      left ? combine_share_files(guard, split.paths(), refuse) : new_master_key(request);
   Created created{master.parameters.fingerprint(), directory.public_key, "", left.has_value()};
   create(context, directory, master, request.settings, std::nullopt, [&] {
     created.shares = left ? finish_shares(*left, split) : write_shares(master, split);
@@ -81,6 +90,7 @@ Created create_authority(const Context& context, const CreateRequest& request) {
   if (request.settings.expiry || request.settings.lifetime) {
     format::require_attribute_based(request.scheme, "expiry");
   }
+  label_for(request);  // throws before a passphrase is asked for
   const bool finishing = check_before_creating(directory);
   if (request.curve.security_bits < 112) {  // the least that NIST SP 800-131A accepts
     context.warn({Reason::weak_curve, std::string(request.curve.name) + " is weak: about " +
@@ -91,8 +101,7 @@ Created create_authority(const Context& context, const CreateRequest& request) {
   if (request.split) return create_with_shares(context, directory, request);
   const auto passphrase = request.passphrase();
   const format::SecretKey master =
-      finishing ? left_behind(directory.master_key, request, passphrase)
-                : format::make_master_key(request.scheme, request.curve, request.letter_case);
+      finishing ? left_behind(directory.master_key, request, passphrase) : new_master_key(request);
   create(context, directory, master, request.settings, passphrase);
   return {master.parameters.fingerprint(), directory.public_key, directory.master_key, finishing};
 }

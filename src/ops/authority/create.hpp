@@ -13,6 +13,7 @@ struct CreateRequest {
   authority::FirstSettings settings;
   ChoosePassphrase passphrase;
   std::optional<SplitRequest> split = {};  // the master key is then stored only as shares
+  std::optional<std::string> label = {};   // for the scheme joint
 };
 
 struct Created {

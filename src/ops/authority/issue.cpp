@@ -1,5 +1,6 @@
 #include "ops/authority/issue.hpp"
 
+#include "authority/negation.hpp"
 #include "authority/roster/roster.hpp"
 #include "base/text.hpp"
 #include "policy/doubts.hpp"
@@ -8,7 +9,9 @@ namespace cpabe::ops {
 
 format::Holder holder_for(const Context& context, const format::Parameters& parameters,
                           const IssueRequest& request) {
+  format::require_person_if_joint(*parameters.scheme, request.person.has_value());
   format::Holder holder;
+  if (request.person) holder.person = format::read_person_id(*request.person);
   if (request.name) holder.name = authority::read_key_name(*request.name);
   holder.credentials.attributes = read_attributes(
       request.attributes, {parameters.letter_case, request.date_order, &context.clock});
@@ -63,6 +66,23 @@ void check_request_owners(const Context& context, const authority::Ledger& ledge
   }
 }
 
+void check_person_ids(const Context& context, const authority::Ledger& ledger,
+                      std::map<std::string, std::string> names_by_person) {
+  if (names_by_person.empty()) return;
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    const auto found = names_by_person.find(key.person);
+    if (found == names_by_person.end() || !key.name ||
+        authority::comparable_name(*key.name) == authority::comparable_name(found->second))
+      continue;
+    context.warn({Reason::doubtful_attribute,
+                  "the id " + in_quotes(key.person) + " for " + in_quotes(found->second) +
+                      " is that of " + in_quotes(*key.name) + " (serial " +
+                      std::to_string(key.serial()) + ")",
+                  "check that they are one person: keys with one id can be used together"});
+    names_by_person.erase(found);
+  }
+}
+
 Issued issue_key(const Context& context, Guard& guard, Master& master,
                  const IssueRequest& request) {
   const UseThreads use(context.threads);
@@ -99,6 +119,11 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
       check_request_owners(context, authority.ledger(), {{request.seal_to->text(), *request.name}});
     }
   }
+
+  if (request.person && request.name)
+    check_person_ids(context, authority.ledger(), {{issued.holder.person, *request.name}});
+  authority::Negations(authority).complete(context, issued.holder,
+                                           revoking ? issued.earlier : policy::RangeSet());
 
   issued.holder = authority.issue(issued.holder, passphrase, out, request.seal_to);
   // Keys that a roster has revoked were on the lost laptop too, and so were their requests.

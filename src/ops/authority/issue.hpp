@@ -16,6 +16,7 @@ struct IssueRequest {
   authority::Opening opening = {};
   ChoosePassphrase passphrase = {};
   std::optional<format::Request> seal_to = {};
+  std::optional<std::string> person = {};  // the id, for the scheme joint
 };
 
 struct Issued {
@@ -37,6 +38,10 @@ void check_holder(const Context& context, const format::PublishedState& state,
 // whoever made a request can open all that is sealed to it.
 void check_request_owners(const Context& context, const authority::Ledger& ledger,
                           const std::map<std::string, std::string>& names_by_request);
+// Each person's id, with the name that it is to have. Warns if the ledger has one under another
+// name: whoever has had an id can combine their keys with those of its next holder.
+void check_person_ids(const Context& context, const authority::Ledger& ledger,
+                      std::map<std::string, std::string> names_by_person);
 // Warns of an argument that was probably meant as several attributes.
 void check_arguments(const Context& context, const format::Declarations& declared,
                      const Strings& arguments, const policy::Reading& reading);

@@ -20,6 +20,14 @@ std::vector<policy::Access> access_to(const Context& context, const std::string&
                         "for another authority, whose keys are not in this ledger"});
     });
   }
+  const auto needing =
+      std::ranges::find_if_not(access.partners, [](const auto& labels) { return labels.empty(); });
+  if (needing != access.partners.end()) {
+    context.warn(Error(Reason::other_authority,
+                       "a listed key may open it only together with the same person's key from " +
+                           joined(*needing, " and from "))
+                     .about(io::InputFile::shown(path)));
+  }
   return std::move(access.ways);
 }
 

@@ -1,7 +1,5 @@
 #include "ops/authority/publish.hpp"
 
-#include "base/text.hpp"
-
 namespace cpabe::ops {
 
 Published publish(const Context& context, Master& master, const PublishRequest& request) {
@@ -31,31 +29,6 @@ Published publish(const Context& context, Master& master, const PublishRequest& 
     }
   }
   return published;
-}
-
-Declared declare(const Context& context, Master& master, const Strings& attributes, bool remove) {
-  authority::Authority authority = master.open(context);
-  const format::Declarations& before = authority.state().declared;
-  const bool first = before.empty() && !remove;
-  format::Declarations declared = first ? authority.attributes_in_use() : before;
-  const std::size_t taken_in = first ? declared.size() : 0;
-
-  const policy::Reading reading{master.parameters().letter_case, policy::DateOrder::unknown,
-                                &context.clock};
-  for (const std::string& text : attributes) {
-    const auto declaration = concerning("attribute " + in_quotes(text),
-                                        [&] { return format::Declaration::parse(text, reading); });
-    if (!remove) {
-      declared.insert(declaration);
-    } else if (before.contains(declaration)) {
-      declared.erase(declaration);
-    } else {
-      throw Error(Reason::no_such_declaration,
-                  in_quotes(to_string(declaration)) + " is not declared");
-    }
-  }
-  if (declared != before) authority.publish(authority.draft_declaring(std::move(declared)));
-  return {Publication::of(authority), taken_in};
 }
 
 }  // namespace cpabe::ops

@@ -19,11 +19,4 @@ struct Published {
 
 Published publish(const Context& context, Master& master, const PublishRequest& request);
 
-struct Declared {
-  Publication publication;
-  std::size_t taken_from_ledger;  // the first declaration takes in what the keys hold
-};
-
-Declared declare(const Context& context, Master& master, const Strings& attributes, bool remove);
-
 }  // namespace cpabe::ops

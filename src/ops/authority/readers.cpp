@@ -23,6 +23,7 @@ class ReaderGrouping {
       format::absorb(transcript, {format::to_json(way.policy), format::to_json(way.revoked),
                                   format::date_to_json(way.date)});
     }
+    format::absorb(transcript, access.partners);
     for (const Digest& other : access.other_authorities) transcript.bytes(other);
     std::vector<std::string>*& files = known_[transcript.digest()];
     if (files == nullptr) files = &groups_[audience_of(access)];
@@ -53,7 +54,10 @@ class ReaderGrouping {
     Audience audience{{}, access.other_authorities, {}};
     std::vector<policy::Access> policies_alone;
     for (const policy::Access& way : access.ways) {
-      audience.policies.push_back(to_string(way.policy));
+      const std::vector<std::string>& partners = access.partners[audience.policies.size()];
+      audience.policies.push_back(
+          to_string(way.policy) +
+          (partners.empty() ? "" : "  (with a key from " + joined(partners, " and from ") + ")"));
       policies_alone.push_back({way.policy});
     }
     // A forged policy may print like another, so this goes by what is stored.
@@ -100,10 +104,16 @@ FileAccess FileAccess::read(const io::Path& path, const Digest& authority) {
     std::vector<Digest>& others = access.other_authorities;
     for (const format::Stanza& stanza :
          format::join_identities(reader.header().contents().stanzas)) {
-      if (stanza.access && stanza.authority == authority) {
-        access.ways.push_back(*stanza.access);
-      } else if (std::ranges::count(others, stanza.authority) == 0) {
-        others.push_back(stanza.authority);
+      if (const format::Clause* const own = stanza.clause_of(authority)) {
+        access.ways.push_back(own->access);
+        std::vector<std::string>& partners = access.partners.emplace_back();
+        for (const format::Clause& clause : stanza.clauses) {
+          if (&clause != own) partners.push_back(clause.label);
+        }
+        continue;
+      }
+      for (const Digest& other : stanza.authorities()) {
+        if (std::ranges::count(others, other) == 0) others.push_back(other);
       }
     }
     return access;

@@ -15,6 +15,8 @@ struct FileAccess {
 
   std::vector<policy::Access> ways;            // a key needs one of them
   std::vector<Digest> other_authorities = {};  // whose keys may open it too
+  // For each way, the labels of the authorities whose keys the same person must hold besides.
+  std::vector<std::vector<std::string>> partners = {};
 };
 
 // Tries many keys on a file.
@@ -31,7 +33,8 @@ class Opens {
 
 // Files that have the same policies, and that the same keys open.
 struct ReaderGroup {
-  std::vector<std::string> policies;  // this authority's; none if the files are not for it
+  // This authority's, each with the partners that it needs; none if the files are not for it.
+  std::vector<std::string> policies;
   std::vector<Digest> other_authorities;
   std::vector<std::size_t> keys;  // positions among those that were tried
   std::vector<std::string> files;

@@ -1,8 +1,8 @@
 #include "ops/authority/revoke.hpp"
 
+#include "authority/negation.hpp"
 #include "base/text.hpp"
 #include "format/stanza/identities.hpp"
-#include "format/stanza/stanza.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -102,6 +102,7 @@ void undo(authority::Authority& authority, const RangeSet& serials, const Revoke
                      .with_relatives(serials, authority::Ledger::Entries::signed_only)
                      .common_with(authority.ledger().stopped());
   if (revoked.empty() && result.stops.empty() && !authority.ledger().awaits_publication()) return;
+  authority::Negations(authority).check_undo(revoked, result.stops);
   authority::Draft draft = authority.draft_restoring(revoked);
   result.revocation = Revocation::of(authority, serials, draft);
   if (request.dry_run) return;
@@ -134,7 +135,8 @@ Revocation Revocation::of(const authority::Authority& authority, const RangeSet&
   const format::Parameters& parameters = authority.master().parameters;
   const auto body_size = [&](const RangeSet& revoked) {
     const policy::Access access{policy::Node::of({policy::Kind::flag, "any"}), revoked};
-    return format::body_size(*parameters.scheme, *parameters.curve, policy::Lsss(access.whole()));
+    return abe::encoded_size(parameters.engine(),
+                             parameters.scheme->capsule_shape(policy::Lsss(access.whole())));
   };
   const RangeSet listed = draft.state().listed();
   const std::size_t bytes = body_size(listed) - body_size({});

@@ -11,6 +11,7 @@
 namespace cpabe::ops {
 namespace {
 
+using authority::Outdating;
 using authority::RosterPlan;
 
 void refuse_mass_revocation(const Context& context, const RosterPlan& plan, bool dry_run) {
@@ -50,12 +51,22 @@ void check_requests(const Context& context, const authority::Ledger& ledger, con
   check_request_owners(context, ledger, names_by_request);
 }
 
+void check_people(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan) {
+  std::map<std::string, std::string> names_by_person;
+  for (const RosterPlan::Order& order : plan.orders) {
+    if (order.person->id != nullptr) names_by_person.emplace(*order.person->id, order.person->name);
+  }
+  check_person_ids(context, ledger, names_by_person);
+}
+
 }  // namespace
 
 RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
                           const RosterRequest& request, RosterListener& listener) {
   const UseThreads use(context.threads);
   const bool dry_run = request.opening.dry_run;
+  format::require_person_if_joint(*master.parameters().scheme,
+                                  request.format.person_column.has_value());
   guard.add_key(request.roster);
   authority::RosterFormat format = request.format;
   format.common_attributes = read_attributes(request.attributes, format.reading);
@@ -74,7 +85,10 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
 
   // Everything that can be refused is refused before the first key.
   RosterResult result;
-  result.plan = plan_roster(context, authority, roster, request.directory, request.at_expiry);
+  result.plan = plan_roster(context, authority, roster, request.directory,
+                            request.at_expiry ? Outdating::at_expiry
+                            : request.sync    ? Outdating::at_once
+                                              : Outdating::none);
   const RosterPlan& plan = result.plan;
   const policy::RangeSet to_stop = request.at_expiry ? plan.stoppable : policy::RangeSet();
   const policy::RangeSet to_revoke =
@@ -88,6 +102,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
     stopping = authority.draft_unchanged();
   }
   check_requests(context, authority.ledger(), plan, request);
+  check_people(context, authority.ledger(), plan);
   check_outputs(guard, plan, request);
   if (request.sync && !request.force) refuse_mass_revocation(context, plan, dry_run);
   listener.planned(plan);

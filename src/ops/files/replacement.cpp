@@ -112,7 +112,7 @@ void refuse_unless_same_policies(std::span<const format::Stanza> ours,
   }
   if (there.maybe_wider.empty() && back.maybe_wider.empty()) return;
   const bool is_wider = !there.maybe_wider.empty();
-  const auto& [authority, before, after] = (is_wider ? there : back).maybe_wider[0];
+  const auto& [before, after] = (is_wider ? there : back).maybe_wider[0];
   throw Error(Reason::merge_refused, "is not merged, because " + name + " has the policy " +
                                          quoted(is_wider ? after : before) + ", and ours has " +
                                          quoted(is_wider ? before : after));

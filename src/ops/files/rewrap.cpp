@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/stanza/identities.hpp"
+#include "format/stanza/stored_stanza.hpp"
 #include "ops/files/encrypt.hpp"
 #include "ops/files/replacement.hpp"
 
@@ -28,6 +29,7 @@ class Rewrapping {
   // Gives the result its access and outcome, or throws if the change is not allowed.
   void plan(const ReplacementRule& rule, FileResult& result) {
     result.old_access = result.new_access = before_;
+    choose_alternatives();
     const auto selected = [&](const Stanza& old) {
       return is_selected(old, opened_.parameters.letter_case);
     };
@@ -44,6 +46,7 @@ class Rewrapping {
       }
       planned.push_back(recipient.id());
     }
+    plan_joint_stanzas();
     result.new_access = join_identities(stanzas_);
     check_access_change(context_, rule, result);
     if (result.change.value().same && !request_.rekey) result.outcome = Outcome::current;
@@ -84,39 +87,87 @@ class Rewrapping {
     format::Payload(file_.header().contents().payload, opened_.file_key).decrypt(source, nowhere);
   }
 
-  bool is_selected(const Stanza& stanza, policy::Case letter_case) const {
-    if (!request_.only_from) return true;
-    if (!stanza.access) return false;
-    const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context_.clock};
-    return format::is_stored_as(*abe::find_scheme(stanza.scheme),
-                                policy::parse(request_.only_from->text, reading).tree,
-                                stanza.access->policy);
+  policy::Node parse_only_from(policy::Case letter_case) const {
+    const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context_.clock,
+                                  &recipients_.labels()};
+    return policy::parse(request_.only_from.value().text, reading).tree;
   }
 
-  // A new policy takes the place of those that are selected, and the others stay.
+  // A policy across authorities is the file's only if all of its stanzas are there.
+  void choose_alternatives() {
+    if (!request_.only_from) return;
+    const policy::Node tree = parse_only_from(opened_.parameters.letter_case);
+    if (!has_labels(tree)) return;
+    std::vector<policy::Alternative> wanted = alternatives_of(tree, format::max_stanzas);
+    const auto is_there = [&](const policy::Alternative& one) {
+      return std::ranges::any_of(before_,
+                                 [&](const Stanza& old) { return old.alternative() == one; });
+    };
+    chosen_ = std::ranges::all_of(wanted, is_there) ? std::move(wanted)
+                                                    : std::vector<policy::Alternative>();
+  }
+
+  bool is_selected(const Stanza& stanza, policy::Case letter_case) const {
+    if (!request_.only_from) return true;
+    if (chosen_) return std::ranges::count(*chosen_, stanza.alternative()) != 0;
+    return stanza.clauses.size() == 1 &&
+           format::is_stored_as(*abe::find_scheme(stanza.scheme), parse_only_from(letter_case),
+                                stanza.clauses[0].access.policy);
+  }
+
+  // Those of the stanzas that are for this authority alone. A new policy takes the place of those
+  // that are selected, and the others stay.
   std::vector<policy::Node> policies_for(const Recipient& target, bool named_before) const {
     std::vector<policy::Node> trees;
     bool is_new = true, replaces = false;
     for (const Stanza& stanza : before_) {
-      if (!stanza.access || stanza.authority != target.id()) continue;
+      const format::Clause* const clause = stanza.clause_of(target.id());
+      if (clause == nullptr) continue;
       is_new = false;
-      if (target.policy() && is_selected(stanza, target.key().parameters.letter_case)) {
+      if (recipients_.has_policies() && is_selected(stanza, target.key().parameters.letter_case)) {
         replaces = true;
-      } else if (!named_before) {
-        trees.push_back(stanza.access->policy);
+      } else if (!named_before && stanza.clauses.size() == 1) {
+        trees.push_back(clause->access.policy);
       }
     }
     if (target.policy() && (replaces || is_new)) trees.push_back(target.policy().value());
-    if (trees.empty() && !named_before) trees.push_back(policy_for_new_authority(target));
+    if (is_new && !named_before && !recipients_.has_policies())
+      trees.push_back(policy_for_new_authority(target));
     return trees;
+  }
+
+  // A stanza of several authorities is kept whole or not at all: no clause ever stands in for it.
+  void plan_joint_stanzas() {
+    std::vector<policy::Alternative> all = recipients_.alternatives();
+    const format::Clause* missing = nullptr;
+    for (const Stanza& stanza : before_) {
+      if (stanza.clauses.size() < 2 ||
+          (recipients_.has_policies() && is_selected(stanza, policy::Case::folded)))
+        continue;
+      const std::vector<policy::Alternative> kept =
+          recipients_.with_policies_of({&stanza, 1}).alternatives();
+      if (!kept.empty() && std::ranges::count(all, kept[0]) == 0) all.push_back(kept[0]);
+      for (const format::Clause& clause : stanza.clauses) {
+        if (recipients_.find(clause.authority) == nullptr) missing = &clause;
+      }
+    }
+    for (const policy::Alternative& one : all) stanzas_.push_back(recipients_.plan(context_, one));
+    if (!stanzas_.empty()) return;
+    throw Error(
+        Reason::invalid,
+        "its policy needs the public key of " +
+            (missing != nullptr ? in_quotes(missing->label) + " too, whose fingerprint is " +
+                                      to_hex(missing->authority)
+                                : "another authority"),
+        "give the public key of each authority that the policy names");
   }
 
   // It takes the file's policy, if that has one meaning.
   const policy::Node& policy_for_new_authority(const Recipient& target) const {
     const policy::Node& tree =
-        (before_.size() == 1 ? before_[0] : opened_.stanza).access.value().policy;
+        (before_.size() == 1 ? before_[0] : opened_.stanza).clauses.at(0).access.policy;
     const bool several = std::any_of(before_.begin(), before_.end(), [&](const Stanza& stanza) {
-      return !stanza.access || stanza.access->policy != tree;
+      return stanza.clauses.size() != 1 || stanza.clauses[0].access.policy != tree;
     });
     if (several || opened_.parameters.letter_case != target.key().parameters.letter_case) {
       throw Error(Reason::policy_needed,
@@ -135,8 +186,7 @@ class Rewrapping {
     for (const Recipient& recipient : recipients_.all()) {
       std::vector<policy::Node> own;
       for (const Stanza& stanza : before_) {
-        if (stanza.access && stanza.authority == recipient.id())
-          own.push_back(stanza.access->policy);
+        if (stanza.clause_of(recipient.id()) != nullptr) own.push_back(stanza.policy());
       }
       texts.push_back(own.empty() ? "" : to_string(policy::Node::any_of(std::move(own))));
     }
@@ -150,6 +200,8 @@ class Rewrapping {
   format::CiphertextReader file_;
   Keyring::Opened opened_;
   std::vector<Stanza> before_, stanzas_;
+  // Set if the policy to be replaced names authorities by label: the stanzas that it selects.
+  std::optional<std::vector<policy::Alternative>> chosen_;
 };
 
 // Holds what it is given, until it is told whether and where to pass it on.
@@ -270,7 +322,9 @@ class RewrapRun {
 void rewrap_files(const Context& context, Guard& guard, Keyring& keys, const Audience& audience,
                   const RewrapRequest& request, FileListener& listener) {
   // Its errors and warnings are said once, not for each file.
-  if (request.only_from) request.only_from->parse(context, policy::Case::folded);
+  if (request.only_from) {
+    request.only_from->parse(context, policy::Case::folded, {}, audience.recipients().labels());
+  }
   const Tree* const tree = request.recursive ? audience.tree() : nullptr;
   const std::vector<Input> inputs =
       gather(context, tree != nullptr ? tree->with_encrypted_side(request.files) : request.files,

@@ -29,6 +29,28 @@ std::vector<policy::Attribute> subset(const std::vector<policy::Attribute>& held
   return chosen;
 }
 
+// A negative part is only ever copied. Deriving it from what the new key lacks would let anybody
+// delegate an attribute away.
+std::vector<policy::Attribute> negative_subset(const policy::Credentials& parent,
+                                               const std::vector<policy::Attribute>& asked) {
+  std::vector<policy::Attribute> chosen;
+  for (const policy::Attribute& attribute : asked) {
+    const std::size_t before = chosen.size();
+    std::ranges::copy_if(
+        parent.lacks, std::back_inserter(chosen), [&](const policy::Attribute& one) {
+          return attribute.value.kind == policy::Kind::flag ? one.name == attribute.name
+                                                            : one == attribute;
+        });
+    if (chosen.size() > before) continue;
+    throw Error(Reason::attribute_not_held,
+                "a key can delegate only the parts that it has, and the new key " +
+                    policy::Holdings(parent.attributes, parent.lacks)
+                        .shortfall(policy::Node::of(policy::Leaf::negation_of(attribute))));
+  }
+  remove_repeats(chosen);
+  return chosen;
+}
+
 }  // namespace
 
 format::Holder delegate_key(const Context& context, Guard& guard, const DelegateRequest& request) {
@@ -40,9 +62,12 @@ format::Holder delegate_key(const Context& context, Guard& guard, const Delegate
         .about(name);
   }
   format::require_attribute_based(*parent.parameters.scheme, "delegation");
-  const auto asked =
-      read_attributes(request.attributes,
-                      {parent.parameters.letter_case, policy::DateOrder::unknown, &context.clock});
+  const policy::Reading reading{parent.parameters.letter_case, policy::DateOrder::unknown,
+                                &context.clock};
+  const auto asked = read_attributes(request.attributes, reading),
+             negated = read_attributes(request.lacks, reading);
+  const auto lacks =
+      concerning(name, [&] { return negative_subset(parent.holder->credentials, negated); });
   const auto attributes =
       concerning(name, [&] { return subset(parent.holder->credentials.attributes, asked); });
   const policy::Day today = policy::today(context.clock);
@@ -53,7 +78,7 @@ format::Holder delegate_key(const Context& context, Guard& guard, const Delegate
   format::SecretKey key = concerning(name, [&] {
     // Fresh randomness hides only what lies in the groups, so a bad part would mark each delegate.
     check_in_full(parent);
-    return delegate(parent, attributes, today);
+    return delegate(parent, attributes, today, lacks);
   });
   if (const auto passphrase = request.new_passphrase()) key.protect(*passphrase);
   io::write_file(request.output, write_secret_key(key), options);

@@ -13,6 +13,7 @@ struct DelegateRequest {
   bool replace = false;
   Unlock unlock;
   ChoosePassphrase new_passphrase;
+  Strings lacks = {};  // the negative parts to copy; a name alone stands for all of its own
 };
 
 format::Holder delegate_key(const Context& context, Guard& guard, const DelegateRequest& request);

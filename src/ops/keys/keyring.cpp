@@ -1,10 +1,8 @@
 #include "ops/keys/keyring.hpp"
 
 #include "base/text.hpp"
-#include "format/stanza/identities.hpp"
+#include "ops/keys/denial.hpp"
 #include "ops/keys/key_directory.hpp"
-#include "policy/admission.hpp"
-#include "policy/explain.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -14,36 +12,104 @@ Error forged() {
           "its header does not verify: the file was forged or altered, or else the key was"};
 }
 
-std::string another_authority(const format::Header& header, const Digest& ours) {
-  std::vector<std::string> theirs;
-  for (const format::Stanza& stanza : header.stanzas) {
-    const std::string fingerprint = to_hex(stanza.authority);
-    if (theirs.size() < 4 && std::count(theirs.begin(), theirs.end(), fingerprint) == 0) {
-      theirs.push_back(fingerprint);
-    }
-  }
-  return "the key is from another authority, " + to_hex(ours) + "; the file is for " +
-         joined(theirs, " or ");
-}
-
 }  // namespace
 
-std::optional<std::string> reason_to_deny(const policy::Access& access,
-                                          const policy::Credentials& credentials) {
-  const policy::Admission::Verdict verdict = policy::Admission(access).judge(credentials);
-  std::vector<std::string> reasons;
-  if (verdict.is_revoked) {
-    reasons.push_back("the key (serial " + std::to_string(credentials.serial) + ") is revoked");
+// Tries the keys on one stanza as they come. Each set of keys is tried once, when its last key
+// comes.
+class Keyring::Search {
+ public:
+  enum class Mode { usual, salvage };
+
+  Search(Keyring& keyring, const format::Stanza& stanza, Mode mode, std::optional<Error>& failure)
+      : keyring_(keyring),
+        stanza_(stanza),
+        mode_(mode),
+        failure_(failure),
+        clauses_(stanza.clauses.size()) {}
+
+  std::optional<Secret> try_key(Entry& entry,
+                                const std::function<bool(const Secret&)>& is_file_key) {
+    const format::Clause* const clause = stanza_.clause_of(entry.authority);
+    if (clause == nullptr || (mode_ == Mode::salvage && entry.key.holder)) return std::nullopt;
+    OfClause& own = clauses_[static_cast<std::size_t>(clause - stanza_.clauses.data())];
+    if (!own.lsss) own.lsss.emplace(clause->access.whole());
+    auto recombination =
+        abe::Recombination::find(entry.key.parameters.engine(), own.lsss.value(), entry.labels);
+    if (entry.key.holder && !recombination) return std::nullopt;
+    own.candidates.push_back({&entry, std::move(recombination)});
+    std::vector<const Candidate*> chosen;
+    return complete(chosen, own, person_of(entry), is_file_key);
   }
-  if (verdict.has_expired) {
-    reasons.push_back("the key expired after " + policy::format_date(credentials.expires) +
-                      ", and the file is dated " + policy::format_date(access.date.value()));
+
+ private:
+  struct OfClause {
+    std::optional<policy::Lsss> lsss;
+    std::vector<Candidate> candidates;
+  };
+
+  static std::string person_of(const Entry& entry) {
+    return entry.key.holder ? entry.key.holder->person : "";
   }
-  if (verdict.lacks_attributes) {
-    reasons.push_back(policy::Holdings(credentials.attributes).shortfall(access.policy));
+
+  // Chooses a key for each further clause: the newest for `newest`, and otherwise any that is that
+  // person's or a master key. Two people's keys would only give a wrong Z.
+  std::optional<Secret> complete(std::vector<const Candidate*>& chosen, const OfClause& newest,
+                                 const std::string& person,
+                                 const std::function<bool(const Secret&)>& is_file_key) {
+    if (chosen.size() == clauses_.size()) {
+      const std::optional<Secret> file_key = unwrap_with(chosen, person);
+      return file_key && is_file_key(*file_key) ? file_key : std::nullopt;
+    }
+    if (std::ranges::any_of(clauses_, [](const OfClause& one) { return one.candidates.empty(); }))
+      return std::nullopt;
+    const OfClause& clause = clauses_[chosen.size()];
+    const std::span<const Candidate> all = clause.candidates;
+    for (const Candidate& candidate : &clause == &newest ? all.last(1) : all) {
+      const std::string theirs = person_of(*candidate.entry);
+      if (!person.empty() && !theirs.empty() && theirs != person) continue;
+      if (clauses_.size() > 1 && sets_tried_ >= most_sets) break;
+      chosen.push_back(&candidate);
+      const auto file_key = complete(chosen, newest, person.empty() ? theirs : person, is_file_key);
+      chosen.pop_back();
+      if (file_key) return file_key;
+    }
+    return std::nullopt;
   }
-  return reasons.empty() ? std::nullopt : std::optional(joined(reasons, "; "));
-}
+
+  std::optional<Secret> unwrap_with(std::span<const Candidate* const> chosen,
+                                    const std::string& person) {
+    for (const Candidate* const candidate : chosen) {
+      if (keyring_.make_ready(*candidate->entry)) continue;
+      failure_ = candidate->entry->unusable;
+      return std::nullopt;
+    }
+    ++sets_tried_;
+    std::vector<std::unique_ptr<Opener>> openers;
+    std::vector<format::ClauseKey> keys;
+    for (const Candidate* const candidate : chosen) {
+      Opener& opener =
+          *openers.emplace_back(candidate->entry->openers.borrow(candidate->entry->key));
+      keys.push_back({opener.wrapper, clauses_[keys.size()].lsss.value(), opener.material,
+                      candidate->recombination ? &*candidate->recombination : nullptr});
+    }
+    const std::optional<Secret> file_key =
+        mode_ == Mode::salvage ? unwrap_without_rows(stanza_, keys) : unwrap(stanza_, keys, person);
+    for (std::size_t i = 0; i < chosen.size(); ++i)
+      chosen[i]->entry->openers.add(std::move(openers[i]));
+    if (mode_ == Mode::usual) failure_ = forged();
+    return file_key;
+  }
+
+  // Only forgeries fail here, so a few tries are enough, and the sets can be very many.
+  static constexpr std::size_t most_sets = 64;
+
+  Keyring& keyring_;
+  const format::Stanza& stanza_;
+  Mode mode_;
+  std::optional<Error>& failure_;
+  std::vector<OfClause> clauses_;
+  std::size_t sets_tried_ = 0;
+};
 
 void Keyring::add(format::SecretKey key, std::string name) {
   const Digest authority = key.parameters.id();
@@ -93,88 +159,46 @@ Keyring::Opened Keyring::open(const format::StoredHeader& header) {
 Keyring::Opened Keyring::open(const format::Header& header,
                               const std::function<bool(const Secret&)>& is_file_key) {
   std::optional<Error> failure;
+  std::deque<Search> searches;
+  for (const format::Stanza& stanza : header.stanzas)
+    searches.emplace_back(*this, stanza, Search::Mode::usual, failure);
   for (Entry* const entry : in_order_of_trying()) {
-    for (const format::Stanza& stanza : header.stanzas) {
-      if (!stanza.access || stanza.authority != entry->authority) continue;
-      const format::Parameters& parameters = entry->key.parameters;
-      const policy::Lsss lsss(stanza.access->whole());
-      const auto recombination = abe::Recombination::find(parameters.engine(), lsss, entry->labels);
-      if (entry->key.holder && !recombination) continue;
-      if (!make_ready(*entry)) {
-        failure = entry->unusable;
-        continue;
-      }
-      std::optional<Secret> file_key;
-      const auto try_with = [&](Opener& opener) {
-        file_key = recombination
-                       ? opener.wrapper.open(stanza, lsss, opener.material, *recombination)
-                       : opener.wrapper.recover(stanza, lsss, opener.material);
-      };
-      entry->openers.use(try_with, entry->key);
-      if (file_key && is_file_key(*file_key)) return {*file_key, stanza, parameters};
-      failure = forged();
+    for (std::size_t i = 0; i < searches.size(); ++i) {
+      const auto file_key = searches[i].try_key(*entry, is_file_key);
+      if (file_key) return {*file_key, header.stanzas[i], entry->key.parameters};
     }
   }
   throw failure ? *failure : denial(header);
 }
 
 Secret Keyring::recover_despite_damage(const format::StoredHeader& header) {
-  for (Entry* const entry : in_order_of_trying()) {
-    for (const format::Stanza& stanza : header.contents().stanzas) {
-      if (entry->key.holder || !stanza.access || stanza.authority != entry->authority) continue;
-      if (!make_ready(*entry)) throw Error(entry->unusable.value());
-      std::optional<Secret> file_key;
-      const auto try_with = [&](Opener& opener) {
-        file_key = opener.wrapper.recover_without_rows(stanza, policy::Lsss(stanza.access->whole()),
-                                                       opener.material);
-      };
-      entry->openers.use(try_with, entry->key);
-      if (file_key) return *file_key;
+  std::optional<Error> failure;
+  for (const format::Stanza& stanza : header.contents().stanzas) {
+    Search search(*this, stanza, Search::Mode::salvage, failure);
+    for (Entry* const entry : in_order_of_trying()) {
+      if (const auto file_key = search.try_key(*entry, [](const Secret&) { return true; }))
+        return *file_key;
     }
   }
+  if (failure) throw Error(*failure);
   throw Error(Reason::damaged, format::StoredHeader::wrong_checksum().what(),
               "restore it from a backup; if only the policy's rows are damaged, the master key can "
               "salvage it");
 }
 
 Error Keyring::denial(const format::Header& header) const {
-  const auto unknown = std::find_if(header.stanzas.begin(), header.stanzas.end(),
-                                    [](const format::Stanza& stanza) { return !stanza.access; });
-  const std::string skipped = unknown == header.stanzas.end()
-                                  ? ""
-                                  : "a stanza uses the scheme " + in_quotes(unknown->scheme) +
-                                        " on the curve " + in_quotes(unknown->curve) +
-                                        ", which this cpabe does not know";
-  if (header.rows() == 0) return {Reason::damaged, skipped, "install a newer cpabe"};
-
-  // Keys of the file's own authority say most, so the others are named only if there is none.
   constexpr std::size_t most_named = 8;
-  std::vector<std::string> reasons, strangers;
-  const std::vector<format::Stanza> stanzas = join_identities(header.stanzas);
+  std::vector<TriedKey> tried;
   for (const Entry& entry : entries_) {
-    const std::string prefix = entries_.size() > 1 ? entry.name + ": " : "";
-    if (strangers.size() < most_named) {
-      strangers.push_back(prefix + another_authority(header, entry.authority));
-    }
-    for (const format::Stanza& stanza : stanzas) {
-      if (!stanza.access || stanza.authority != entry.authority || reasons.size() == most_named)
-        continue;
-      const auto reason = reason_to_deny(*stanza.access, entry.key.holder.value().credentials);
-      reasons.push_back(prefix + reason.value_or("the key does not satisfy the policy"));
-    }
+    tried.push_back({entries_.size() > 1 ? entry.name : "", entry.authority,
+                     entry.key.holder ? &*entry.key.holder : nullptr});
   }
-  const bool all_strangers = reasons.empty();
-  if (all_strangers) reasons = strangers;
-  if (!skipped.empty()) reasons.push_back(skipped);
   std::string unused;
   for (const Error& error :
        std::span(passed_over_).first(std::min(passed_over_.size(), most_named))) {
     unused += "  not tried: " + error.subject() + ": " + error.what() + "\n";
   }
-  return Error(all_strangers ? Reason::denied : Reason::key_falls_short,
-               "access denied: " + joined(reasons, "; "),
-               all_strangers ? "use a key from the file's authority" : "")
-      .with_detail(unused);
+  return explain_denial(header.stanzas, tried).with_detail(unused);
 }
 
 }  // namespace cpabe::ops

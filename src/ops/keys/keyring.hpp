@@ -6,13 +6,10 @@
 #include "base/error.hpp"
 #include "base/pool.hpp"
 #include "format/container/header.hpp"
+#include "format/stanza/wrapping.hpp"
 #include "ops/keys/sources.hpp"
 
 namespace cpabe::ops {
-
-// Why the mathematics will not let this key in, ready to print; nothing if it will.
-std::optional<std::string> reason_to_deny(const policy::Access& access,
-                                          const policy::Credentials& credentials);
 
 class Keyring {
  public:
@@ -59,6 +56,13 @@ class Keyring {
     Pool<Opener> openers = {};
     std::optional<Error> unusable = {};
   };
+
+  // A key that satisfies a clause.
+  struct Candidate {
+    Entry* entry;
+    std::optional<abe::Recombination> recombination;  // none for a master key
+  };
+  class Search;
 
   std::vector<Entry*> in_order_of_trying();
   bool make_ready(Entry& entry);

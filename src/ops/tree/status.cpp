@@ -31,7 +31,9 @@ std::vector<Problem> differences_of(const Stanzas& found, const Stanzas& wanted)
 }
 
 bool have_one_access(const format::Stanza& a, const format::Stanza& b) {
-  return a.authority == b.authority && a.access == b.access;
+  return a.is_joint() == b.is_joint() && a.authorities() == b.authorities() &&
+         std::ranges::equal(a.clauses, b.clauses, {}, &format::Clause::access,
+                            &format::Clause::access);
 }
 
 class StatusRun {

@@ -1,0 +1,122 @@
+#include "authority/negation.hpp"
+
+#include "base/text.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+// An attribute of `holder` that `key` has the negative part for, or null.
+const policy::Attribute* denied_by(const LedgerKey& key, const format::Holder& holder) {
+  const auto& attributes = holder.credentials.attributes;
+  const auto found = std::ranges::find_if(attributes, [&](const policy::Attribute& one) {
+    return std::ranges::binary_search(key.credentials.lacks, one);
+  });
+  return found != attributes.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+// Parts outlive their declaration, so the ledger is asked too.
+Negations::Negations(const Authority& authority)
+    : authority_(authority),
+      is_in_use_(has_negatable(authority.state().declared) ||
+                 std::ranges::any_of(authority.ledger().keys(), [](const LedgerKey& key) {
+                   return !key.credentials.lacks.empty();
+                 })) {
+  if (!is_in_use_) return;
+  for (const LedgerKey& key : authority.ledger().keys()) {
+    if (!key.person.empty()) by_person_.emplace(key.person, &key);
+  }
+}
+
+bool Negations::stands(const LedgerKey& key) const {
+  return !authority_.state().revoked.contains(key.serial()) && !authority_.has_lapsed(key);
+}
+
+std::vector<const LedgerKey*> Negations::keys_of(const format::Holder& holder) const {
+  if (!is_in_use_) return {};
+  std::vector<const LedgerKey*> keys;
+  if (holder.name) keys = authority_.ledger().keys_of(*holder.name);
+  for (auto [entry, end] = by_person_.equal_range(holder.person); entry != end; ++entry) {
+    if (std::ranges::count(keys, entry->second) == 0) keys.push_back(entry->second);
+  }
+  return keys;
+}
+
+std::vector<policy::Attribute> Negations::parts_for(const format::Holder& holder,
+                                                    const KeyTest& is_leaving) const {
+  std::vector<policy::Attribute> others;
+  for (const LedgerKey* const key : keys_of(holder)) {
+    if (!stands(*key) || (is_leaving && is_leaving(*key))) continue;
+    others.insert(others.end(), key->credentials.attributes.begin(),
+                  key->credentials.attributes.end());
+  }
+  return negative_parts(authority_.state().declared, holder.credentials.attributes, others);
+}
+
+std::vector<Negations::Contradiction> Negations::contradictions_of(
+    const format::Holder& holder) const {
+  std::vector<Contradiction> found;
+  for (const LedgerKey* const key : keys_of(holder)) {
+    const policy::Attribute* const attribute = stands(*key) ? denied_by(*key, holder) : nullptr;
+    if (attribute != nullptr) found.push_back({key, *attribute});
+  }
+  return found;
+}
+
+Error Negations::refusal(const Contradiction& contradiction) {
+  const auto& [key, attribute] = contradiction;
+  return {Reason::keys_contradict, in_quotes(key->name.value_or(key->person)) + " would gain " +
+                                       in_quotes(to_string(attribute)) + ", but key " +
+                                       std::to_string(key->serial()) +
+                                       " of the same person would still open what needs " +
+                                       in_quotes(negation_to_string(attribute))};
+}
+
+void Negations::complete(const Context& context, format::Holder& holder,
+                         const policy::RangeSet& being_revoked) const {
+  const auto is_leaving = [&](const LedgerKey& key) {
+    return being_revoked.contains(key.serial());
+  };
+  for (const Contradiction& contradiction : contradictions_of(holder)) {
+    if (!is_leaving(*contradiction.key)) throw refusal(contradiction);
+  }
+  holder.credentials.lacks = parts_for(holder, is_leaving);
+  for (const policy::Attribute& part :
+       negative_parts(authority_.state().declared, holder.credentials.attributes)) {
+    if (std::ranges::binary_search(holder.credentials.lacks, part)) continue;
+    context.warn({Reason::doubtful_attribute,
+                  "the key will not open what needs " + in_quotes(negation_to_string(part)) +
+                      ", because of what another key of the same person holds",
+                  "if that key is out of date, revoke it with this one"});
+  }
+}
+
+void Negations::check_undo(const policy::RangeSet& restored,
+                           const policy::RangeSet& resumed) const {
+  if (!is_in_use_) return;
+  const auto will_stand = [&](const LedgerKey& key) {
+    const std::uint64_t serial = key.serial();
+    if (authority_.state().revoked.contains(serial) && !restored.contains(serial)) return false;
+    return !authority_.has_lapsed(key) ||
+           (resumed.contains(serial) && key.end >= authority_.trusted_day());
+  };
+  for (const LedgerKey& revived : authority_.ledger().keys()) {
+    if (stands(revived) || !will_stand(revived)) continue;
+    for (const LedgerKey* const other : keys_of(revived)) {
+      if (!will_stand(*other)) continue;
+      for (const auto& [lacking, holding] :
+           {std::pair(&revived, other), std::pair(other, &revived)}) {
+        const policy::Attribute* const attribute = denied_by(*lacking, *holding);
+        if (attribute == nullptr) continue;
+        throw Error(Reason::undo_contradicts,
+                    "key " + std::to_string(lacking->serial()) + " would open what needs " +
+                        in_quotes(negation_to_string(*attribute)) + ", although key " +
+                        std::to_string(holding->serial()) + " of the same person has " +
+                        in_quotes(to_string(*attribute)));
+      }
+    }
+  }
+}
+
+}  // namespace cpabe::authority
