@@ -12,6 +12,9 @@ class AgeRecipient final : public Command {
     recipients_.declare(options);
     options.also_collect("--public-key", paths_);
     options.flag("--follow", follow_, "read the public key's file again at each encryption");
+    options.explain_absence({"--sign", "--pad"},
+                            "age writes the contents itself, so a plugin cannot sign or pad them; "
+                            "use 'cpabe encrypt'");
   }
 
   int run(const Context& context) override {

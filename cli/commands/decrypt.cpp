@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/options/file_options.hpp"
 #include "cli/options/key_options.hpp"
+#include "cli/options/signer_options.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -35,6 +36,7 @@ class Decrypt final : public Command {
  public:
   void declare(Options& options) override {
     keys_.declare(options);
+    demand_.declare(options);
     options.flag("--test", options_.test, "check that the files open, and write nothing");
     options.value("--offset", "N", offset_, "start at byte N of the contents");
     options.value("--length", "N", length_, "write at most N bytes");
@@ -56,6 +58,7 @@ class Decrypt final : public Command {
                         "leave out -o, -c, --output-dir, --update and --rm");
     }
     ops::Guard guard;
+    options_.signers = demand_.load(context, guard);
     ops::Keyring keyring = keys_.load(guard);
     FileReport::Style style =
         options_.test ? files_.style("test", "verified") : files_.style("decrypt", "decrypted");
@@ -68,6 +71,7 @@ class Decrypt final : public Command {
 
  private:
   KeyOptions keys_;
+  DemandOptions demand_;
   FileOptions files_;
   MaybeString offset_, length_, mode_;
   ops::DecryptOptions options_;

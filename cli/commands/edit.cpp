@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
+#include "cli/options/signer_options.hpp"
 #include "cli/ui/child.hpp"
 #include "cli/ui/describe.hpp"
 
@@ -41,6 +42,8 @@ class Edit final : public Command {
     recipients_.declare(options);
     recipients_.declare_rules(options);
     options.flag("--armor", request_.armor, "write a new file as base64 text");
+    options.flag("--pad", request_.pad, "hide a new file's exact size");
+    sender_.declare(options);
     options.flag("--allow-wider", request_.allow_wider,
                  "edit a file although it opens for more keys than its rule");
     options.flag("--json", json_, "print one JSON object");
@@ -56,6 +59,7 @@ class Edit final : public Command {
     request_.private_places = private_places();
     request_.load_keys = [&] { return keys_.load(guard); };
     request_.editor = std::bind_front(run_editor, chosen_editor());
+    request_.sender = sender_.load(guard, keys_.asker(guard));
     report_on(
         edit_file(context, guard, load_audience(context, guard, request_.audience), request_));
     return 0;
@@ -90,6 +94,7 @@ class Edit final : public Command {
   Strings operands_;
   KeyOptions keys_;
   RecipientOptions recipients_;
+  SenderOption sender_;
   ops::EditRequest request_;
   bool json_ = false;
 };

@@ -3,7 +3,9 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/file_options.hpp"
+#include "cli/options/passphrases.hpp"
 #include "cli/options/recipient_options.hpp"
+#include "cli/options/signer_options.hpp"
 #include "format/payload/frames.hpp"
 
 namespace cpabe::cli {
@@ -17,6 +19,9 @@ class Encrypt final : public Command {
     options.flag_or_value("--compress", "LEVEL", std::to_string(format::default_compression_level),
                           compression_, "compress with zstd first, at level 1 to 19");
     options.flag("--armor", options_.armor, "write base64 text instead of binary");
+    options.flag("--pad", options_.pad, "hide the exact size, for at most 12% more");
+    sender_.declare(options);
+    unlocker_.declare(options);
     files_.declare(options);
     options.flag("--allow-wider", options_.allow_wider,
                  "accept that a replaced file gets a wider policy");
@@ -38,10 +43,14 @@ class Encrypt final : public Command {
                           "a level is written as --compress=" + first);
       }
     }
+    if (unlocker_.has_file() && !sender_.is_given()) {
+      throw usage_error("--passphrase-file goes with --sign", "only a signing key needs one here");
+    }
     ops::Guard guard;
     const ops::Audience audience = load_audience(
         context, guard,
         recipients_.request(guard, recipients_.rules_if_needed(true), true, request.dry_run));
+    options_.sender = sender_.load(guard, unlocker_.asker(guard));
     FileReport report(files_.style("encrypt", "encrypted"));
     encrypt_files(context, guard, audience, options_, request, report);
     return report.end();
@@ -49,6 +58,8 @@ class Encrypt final : public Command {
 
  private:
   RecipientOptions recipients_;
+  SenderOption sender_;
+  Unlocker unlocker_;
   FileOptions files_;
   MaybeString compression_;
   ops::EncryptOptions options_;

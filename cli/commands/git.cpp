@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
+#include "cli/options/signer_options.hpp"
 #include "cli/ui/child.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/hints.hpp"
@@ -75,6 +76,7 @@ class Git final : public Command {
     recipients_.declare_public_keys(options);
     recipients_.declare_fingerprints(options);
     recipients_.declare_rules(options);
+    sender_.declare(options);
     options.flag("--json", json_, "print one JSON object, for setup and merge");
   }
 
@@ -90,7 +92,7 @@ class Git final : public Command {
 
  private:
   int set_up() const {
-    if (keys_.names_keys() || recipients_.named_rules()) {
+    if (keys_.names_keys() || sender_.is_given() || recipients_.named_rules()) {
       throw usage_error("git setup stores no key and no rules",
                         "import your key with 'cpabe import', and name the rules .cpabe.toml");
     }
@@ -144,9 +146,9 @@ class Git final : public Command {
       const MaybeString rules = recipients_.rules(io::directory_of(path));
       const ops::Audience audience =
           load_audience(context, guard, recipients_.request(guard, rules, false));
-      return merge_files(
-          context, keyring, audience,
-          {operands_[1], operands_[2], operands_[3], private_places(), merge_with_git});
+      return merge_files(context, keyring, audience,
+                         {operands_[1], operands_[2], operands_[3], private_places(),
+                          merge_with_git, sender_.load(guard, keys_.asker(guard))});
     });
     if (json_) print_line({{"file", path}, {"conflicts", conflicts}});
     if (conflicts == 0) return 0;
@@ -159,6 +161,7 @@ class Git final : public Command {
   Strings operands_;
   KeyOptions keys_;
   RecipientOptions recipients_;
+  SenderOption sender_;
   bool json_ = false;
 };
 

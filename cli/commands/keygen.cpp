@@ -22,6 +22,7 @@ class Keygen final : public Command {
     options.operands(attributes_);
     authority_options_.declare(options);
     options.value("-n,--name", "NAME", name_, "record whose key it is");
+    options.flag("--signing", signing_, "issue a key that signs files, and opens none");
     options.flag("--replace", replace_, "revoke that name's earlier keys");
     options.value("--to", "REQUEST", to_, "seal the key to a request, or to the one in a file");
     options.value("--expires", "DATE", expires_, "the last day on which the key is valid");
@@ -53,6 +54,9 @@ class Keygen final : public Command {
     settings_.protect = new_passphrase_.is_wanted();
     if (!roster_.is_wanted()) {
       issue_one(context);
+    } else if (signing_) {
+      throw usage_error("--signing cannot be used with --roster",
+                        "issue each signing key with -n NAME; --sync still revokes them");
     } else if (to_) {
       throw usage_error("--to cannot be used with --roster",
                         "name the column of requests with --request-column");
@@ -74,6 +78,7 @@ class Keygen final : public Command {
                         "as in: cpabe keygen -a acme -o ana.key legal 'level = 3'");
     }
     if (replace_ && !name_) throw usage_error("--replace needs a name", "give it with -n NAME");
+    if (signing_ && !name_) throw usage_error("--signing needs a name", "give it with -n NAME");
     if (settings_.opening.dry_run) {
       throw usage_error("--dry-run goes with --roster",
                         "to try attributes without issuing a key, use 'cpabe policy --has'");
@@ -92,11 +97,13 @@ class Keygen final : public Command {
     ops::IssueRequest request{
         attributes_, name_,           settings_.expires, settings_.date_order,          replace_,
         path,        settings_.force, settings_.opening, new_passphrase_.chooser(guard)};
+    request.signing = signing_;
     if (to_) request.seal_to = concerning("--to", [&] { return read_request(guard, *to_); });
     ops::Master master = authority_options_.load(guard);
     const ops::Issued issued = issue_key(context, guard, master, request);
 
-    note("issued " + key_in_words(issued.holder) + ": " + attributes_in_words(issued.holder));
+    note((signing_ ? "issued signing " : "issued ") + key_in_words(issued.holder) + ": " +
+         attributes_in_words(issued.holder));
     if (request.seal_to) {
       note("sealed it to the request with the check code " + request.seal_to->check_code() +
            "; send it only if its owner has told you that code");
@@ -104,17 +111,17 @@ class Keygen final : public Command {
     note_publication(issued.publication, issued.revocation);
     if (!replace_ && !issued.earlier.empty()) {
       note("that name's earlier keys are still valid (serial " + to_string(issued.earlier) + ")" +
-           (master.parameters().scheme->is_identity_based()
+           (master.parameters().scheme->is_identity_based() && !signing_
                 ? ""
                 : "; 'cpabe revoke --serial' revokes them"));
     }
-    if (settings_.json) print_issued(issued.holder, path, request.seal_to);
+    if (settings_.json) print_issued(issued.holder, path, request.seal_to, signing_);
   }
 
   Strings attributes_;
   AuthorityOptions authority_options_;
   MaybeString name_, to_, expires_, serial_, date_order_;
-  bool replace_ = false;
+  bool replace_ = false, signing_ = false;
   KeygenSettings settings_;
   NewPassphrase new_passphrase_;
   RosterKeygen roster_;

@@ -17,14 +17,14 @@ using authority::RosterPlan;
 constexpr std::size_t most_named = 20;
 
 void note_outdated(const std::vector<format::Holder>& keys, const std::string& which,
-                   const std::string& fate) {
+                   const std::string& fate, std::string_view kind = "older key") {
   if (keys.empty()) return;
   Strings names;
   for (const auto& key : std::span(keys).first(std::min(keys.size(), most_named))) {
     names.push_back(key_in_words(key));
   }
   if (keys.size() > most_named) names.emplace_back("...");
-  note(counted(keys.size(), "older key") + " of people " + which + " " + fate + ": " +
+  note(counted(keys.size(), kind) + " of people " + which + " " + fate + ": " +
        joined(names, ", "));
 }
 
@@ -38,7 +38,11 @@ void note_summary(const RosterPlan& plan, bool sync, bool at_expiry, bool can_re
   const std::string fate = at_expiry ? "to stop at expiry" : sync ? "to revoke" : "will stay valid";
   note_outdated(plan.superseded, "whose row has changed", fate);
   note_outdated(plan.absent, "who are not in the roster", fate);
-  if (!sync && can_revoke && !plan.outdated_serials().empty()) note("--sync revokes them");
+  note_outdated(plan.outdated_signers, "who are not in the roster or whose row has changed",
+                sync ? "to revoke" : "will stay valid", "signing key");
+  if (!sync && can_revoke && (!plan.outdated_serials().empty() || !plan.outdated_signers.empty())) {
+    note("--sync revokes them");
+  }
   const policy::RangeSet lasting = plan.outdated_serials().without(plan.stoppable);
   if (at_expiry && !lasting.empty()) {
     note("serial " + to_string(lasting) + " would not expire in time, and " +

@@ -43,7 +43,7 @@ Json key_as_json(const ops::ListedKey& key) {
        {"end", key.holder.end == policy::last_day ? Json() : format::date_to_json(key.holder.end)},
        {"request", key.holder.request_text.empty() ? Json() : Json(key.holder.request_text)},
        {"verified", key.holder.is_signed},
-       {"signing", false}});
+       {"signing", key.signing}});
   return object;
 }
 
@@ -57,7 +57,7 @@ Strings cells_of(const ops::ListedKey& key) {
           printable(holder.name.value_or("-")),
           policy::format_date(holder.issued),
           holder.expires() ? policy::format_date(holder.credentials.expires) : "never",
-          state + (key.retired ? ",retired" : "") +
+          state + (key.signing ? ",signing" : "") + (key.retired ? ",retired" : "") +
               (key.stopped && !key.revoked ? ",stopped" : "") +
               (key.superseded_by ? ",superseded" : "") + (key.duplicate ? ",duplicate" : ""),
           attributes_in_words(holder)};

@@ -17,6 +17,7 @@ class Revoke final : public Command {
                  "only stop renewing the keys, which costs files nothing");
     options.flag("--superseded", request_.superseded,
                  "revoke every key that 'cpabe renew' gave a new serial");
+    options.flag("--signing", request_.signing, "revoke only signing keys");
     options.flag("--undo", request_.undo, "make the keys valid again");
     options.flag("--dry-run", request_.dry_run, "show what would change, and change nothing");
     options.flag("--json", json_, "describe the change as JSON");
@@ -27,6 +28,10 @@ class Revoke final : public Command {
     if (request_.superseded && (names_keys || request_.undo || request_.at_expiry)) {
       throw usage_error("--superseded cannot be used with a name, --serial, --undo or --at-expiry",
                         "run it by itself");
+    }
+    if (request_.signing && (request_.superseded || request_.at_expiry)) {
+      throw usage_error("--signing cannot be used with --superseded or --at-expiry",
+                        "signing keys are never renewed, so revoke them at once");
     }
     if (!names_keys && !request_.superseded) {
       throw usage_error("no key is named", "give a name from the ledger, or --serial N");
@@ -42,6 +47,7 @@ class Revoke final : public Command {
                    {"undo", request_.undo},
                    {"changed", format::to_json(result.revocation.changed)},
                    {"expired_too", format::to_json(result.revocation.joined)},
+                   {"signers", format::to_json(result.signers)},
                    {"at_expiry", request_.at_expiry},
                    {request_.undo ? "resumed" : "stopped", format::to_json(result.stops)}});
     print_line(object);
@@ -79,9 +85,17 @@ class Revoke final : public Command {
       note("serial " + to_string(result.relatives) +
            " is the same key before or after a renewal, so it is included");
     }
+    if (!result.signers_left.empty()) {
+      note("signing key " + to_string(result.signers_left) +
+           " of the same name stays valid; give the name to revoke all its keys");
+    }
     if (!result.stops.empty()) explain_stops(result);
+    if (request_.dry_run && !result.signers.empty()) {
+      note((request_.undo ? "would restore signing key " : "would revoke signing key ") +
+           to_string(result.signers));
+    }
     if (revocation.changed.empty()) {
-      if (result.stops.empty()) note(why_nothing_changed(result));
+      if (result.stops.empty() && result.signers.empty()) note(why_nothing_changed(result));
       return note_publication(publication);
     }
     if (!request_.undo && !request_.dry_run) return note_publication(publication, revocation);

@@ -27,6 +27,8 @@ class KeyOptions {
 
   bool names_keys() const { return !paths_.empty() || !share_paths_.empty() || master_path_; }
   void never_prompt(std::string why) { unlocker_.never_prompt(std::move(why)); }
+  // For a signing key. The result must not outlive this object.
+  ops::AskPassphrase asker(ops::Guard& guard) { return unlocker_.asker(guard); }
 
   // The keyring asks this object for passphrases, so it must not outlive it.
   ops::Keyring load(ops::Guard& guard);

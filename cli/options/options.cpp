@@ -169,6 +169,7 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
 
 std::string Options::hint_for_unknown(const std::string& argument,
                                       const std::string& command) const {
+  if (std::ranges::count(absent_, argument.substr(0, argument.find('='))) != 0) return why_absent_;
   Strings names;
   for (const Option& option : options_) names.push_back(option.long_name);
   const auto meant = policy::closest(argument.substr(0, argument.find('=')), names);

@@ -38,6 +38,11 @@ class Options {
   void take_as_operand_if(std::function<bool(const std::string&)> test) {
     is_operand_ = std::move(test);
   }
+  // Options that someone may expect here, and the hint for one who gives them.
+  void explain_absence(Strings long_names, std::string hint) {
+    absent_ = std::move(long_names);
+    why_absent_ = std::move(hint);
+  }
 
   // Throws an Error for bad usage. `command` is as it is typed, such as "cpabe setup".
   void parse(const Strings& arguments, const std::string& command) const;
@@ -70,7 +75,8 @@ class Options {
 
   std::vector<Option> options_;
   Strings* operands_ = nullptr;
-  std::string operand_;
+  std::string operand_, why_absent_;
+  Strings absent_;
   bool last_value_wins_ = false;
   std::function<bool(const std::string&)> is_operand_;
 };

@@ -1,5 +1,7 @@
 #include "cli/options/passphrases.hpp"
 
+#include <utility>
+
 #include "cli/ui/prompt.hpp"
 
 namespace cpabe::cli {
@@ -22,7 +24,7 @@ void Unlocker::declare(Options& options) {
 }
 
 ops::AskPassphrase Unlocker::asker(ops::Guard& guard) {
-  if (file_) guard.add_key(*file_);
+  if (file_ && std::exchange(guarded_by_, &guard) != &guard) guard.add_key(*file_);
   return [this](const std::string& name) {
     if (file_ && !from_file_) from_file_ = ops::read_passphrase_file(*file_);
     if (from_file_) return *from_file_;

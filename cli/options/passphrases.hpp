@@ -24,6 +24,7 @@ class Unlocker {
  private:
   MaybeString file_, why_not_ask_;
   std::optional<format::Passphrase> from_file_;  // a pipe can be read only once
+  const ops::Guard* guarded_by_ = nullptr;       // and claimed only once
 };
 
 // Gets the passphrase for a key that is being written.

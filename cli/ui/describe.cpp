@@ -22,9 +22,9 @@ std::string attributes_in_words(const format::Holder& holder) {
 }
 
 void print_issued(const format::Holder& holder, const std::string& path,
-                  const std::optional<format::Request>& sealed_to) {
+                  const std::optional<format::Request>& sealed_to, bool signing) {
   Json object = ops::facts_about(holder);
-  object.update({{"revoked", false}, {"file", path}});
+  object.update({{"revoked", false}, {"signing", signing}, {"file", path}});
   if (sealed_to) {
     object.update({{"request", sealed_to->text()}, {"check_code", sealed_to->check_code()}});
   }
@@ -50,6 +50,12 @@ void note_publication(const ops::Publication& publication,
     }
     note_cost_of(*revocation);
   }
+  const policy::RangeSet &barred = publication.after.revoked_signers,
+                         &barred_before = publication.before.revoked_signers;
+  const policy::RangeSet signers = barred.without(barred_before),
+                         restored = barred_before.without(barred);
+  if (!signers.empty()) note("revoked signing key " + to_string(signers));
+  if (!restored.empty()) note("restored signing key " + to_string(restored));
   const policy::RangeSet &was = publication.before.retired.all(),
                          &now = publication.after.retired.all();
   if (const policy::RangeSet retired = now.without(was); !retired.empty()) {
@@ -60,7 +66,8 @@ void note_publication(const ops::Publication& publication,
     note("serial " + to_string(back) + " is no longer retired, and is listed as revoked again");
   }
   note("hand out the new public key, " + printable(publication.path) + " (revision " +
-       std::to_string(publication.after.revision) + "), to everyone who encrypts");
+       std::to_string(publication.after.revision) + "), to everyone who encrypts" +
+       (barred != barred_before ? " or checks signatures" : ""));
   if (revocation)
     note("the revoked keys still open existing files until you run 'cpabe rewrap' on those files");
 }
@@ -69,7 +76,8 @@ Json publication_json(const ops::Publication& publication) {
   Json object = {{"public_key", publication.path}, {"published", publication.happened()}};
   publication.after.add_to(object);
   object.update({{"lifetime", format::lifetime_to_json(publication.after.lifetime)},
-                 {"retired", format::to_json(publication.after.retired.all())}});
+                 {"retired", format::to_json(publication.after.retired.all())},
+                 {"revoked_signers", format::to_json(publication.after.revoked_signers)}});
   return object;
 }
 

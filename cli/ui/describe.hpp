@@ -12,7 +12,7 @@ std::string key_in_words(const format::Holder& holder);  // "key 7 (ana)"
 std::string attributes_in_words(const format::Holder& holder);
 // As --json shows a key that has been issued.
 void print_issued(const format::Holder& holder, const std::string& path,
-                  const std::optional<format::Request>& sealed_to = {});
+                  const std::optional<format::Request>& sealed_to = {}, bool signing = false);
 
 void note_cost_of(const ops::Revocation& revocation);
 // What changed in the public key, if anything did, and what remains to be done.

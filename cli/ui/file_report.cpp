@@ -61,6 +61,10 @@ void FileReport::finished(const ops::FileResult& result) {
     readmitting_ += result.change->readmits() ? 1 : 0;
     dropping_ += result.change->dropped.empty() ? 0 : 1;
   }
+  if (result.signer && !result.error) {
+    style_.totals ? signers_.add(*result.signer)
+                  : note_signer(io::InputFile::shown(result.input), *result.signer);
+  }
   if (style_.json) return print_json(result);
   if (!style_.dry_run || result.outcome != Outcome::done) return;
   const bool renamed = !result.output.empty() && result.output != result.input;
@@ -81,6 +85,7 @@ void FileReport::print_json(const ops::FileResult& result) const {
     object["new_access"] = access_json(result.new_access);
     object["changes"] = result.change ? Json(changes_in(*result.change)) : Json();
   }
+  if (result.signer && !result.error) object["signer"] = signer_json(*result.signer);
   if (result.error)
     object.update({{"error", result.error->what()}, {"code", exit_code_for(*result.error)}});
   print_line(object);
@@ -98,6 +103,7 @@ int FileReport::end() {
          counted(dropping_, "file"));
   }
   if (!style_.totals) return code_;
+  signers_.note_all();
   if (counts_.empty()) note("found no file to work on");
   std::string line = (style_.dry_run ? "would " + style_.verb : style_.done) + " " +
                      counted(counts_[Outcome::done], "file");

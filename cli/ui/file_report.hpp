@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/ui/progress.hpp"
+#include "cli/ui/signer_notes.hpp"
 #include "ops/files/batch.hpp"
 
 namespace cpabe::cli {
@@ -38,6 +39,7 @@ class FileReport final : public ops::FileListener {
   std::optional<Progress> progress_;
   std::map<Outcome, std::uint64_t> counts_;
   std::uint64_t readmitting_ = 0, dropping_ = 0;
+  SignerTotals signers_;
   int code_ = 0;
 };
 

@@ -233,7 +233,7 @@ Treatment treatment_of(const Error& error) {
     case rules_not_used:
       return {exit_failed, "run this from inside that tree, or name its rules with --rules"};
     case edit_keeps_policy:
-      return {exit_usage, "leave out -p and --armor; 'cpabe rewrap' changes a policy"};
+      return {exit_usage, "leave out -p, --armor and --pad; 'cpabe rewrap' changes a policy"};
     case no_private_place:
       return {exit_failed, "set XDG_RUNTIME_DIR to a directory outside the tree"};
     case merge_refused:
@@ -372,6 +372,35 @@ Treatment treatment_of(const Error& error) {
               "json.dump([dict(e, dn=d) for d, e in p.all_records], sys.stdout, "
               "default=lambda b: b.decode(errors=\"replace\"))' < " +
                   into_keygen(error)};
+
+    case not_a_signing_key:
+      return {exit_usage, "name a key that 'cpabe keygen --signing' made"};
+    case signing_key_misplaced:
+      return {exit_usage,
+              "a signing key opens nothing, and needs no import; name it with 'cpabe encrypt "
+              "--sign'"};
+    case signing_key_unusable:
+      return {exit_damaged, "the authority issues a new one with 'cpabe keygen --signing'"};
+    case signature_missing:
+      return {exit_damaged, "ask its sender for a copy made with 'cpabe encrypt --sign'"};
+    case signature_forged:
+      return {exit_damaged,
+              "whoever can open a file can alter it, so get it from its signer again"};
+    case signer_unwanted:
+      return {exit_damaged,
+              "check -P, and the signer that you ask for; else do not trust the file"};
+    case signer_revoked:
+      return {exit_damaged,
+              "a thief can backdate a signature; if you know that the file is from before, add "
+              "--allow-revoked-signer"};
+    case signed_for_others:
+      return {exit_failed, "it has been rewrapped since; its signer may not have meant it for you"};
+    case signature_dropped:
+      return {exit_failed, "add --sign FILE to sign the new contents"};
+    case signing_needed:
+      return {exit_failed, "add --sign FILE; you then vouch for all of its contents"};
+    case salvage_unsigned:
+      return {exit_usage, "leave out --salvage, or else --signed-by and --signer"};
 
     case encoding_needed:
       return {exit_usage,

@@ -42,7 +42,7 @@ bool check_before_creating(const Directory& directory) {
     return false;
   }
   const Ledger ledger = Ledger::read_unverified(directory.ledger);
-  if (!ledger.keys().empty() || ledger.state().revision > 1) throw occupied(directory.ledger);
+  if (ledger.highest_serial() != 0 || ledger.state().revision > 1) throw occupied(directory.ledger);
   return has_master;
 }
 
@@ -163,7 +163,8 @@ void Authority::rebuild_state(std::optional<format::PublicKey> published) {
             .about(printable(directory_.public_key)));
     state_.lifetime = found.lifetime;
   }
-  const bool revokes_more = !found.revoked.without(state_.revoked).empty();
+  const bool revokes_more = !found.revoked.without(state_.revoked).empty() ||
+                            !found.revoked_signers.without(state_.revoked_signers).empty();
   state_.tighten_by(found);
   if (revokes_more) {
     context_.warn(
@@ -233,9 +234,19 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
 
 std::uint64_t Authority::take_serial(const Holder& holder) {
   if (holder.expires()) format::require_attribute_based(*master_.parameters.scheme, "expiry");
+  return next_serial();
+}
+
+std::uint64_t Authority::next_serial() {
   std::uint64_t taken = last_serial_;
-  for (const policy::Range& range : state_.revoked.ranges()) {
-    if (range.contains(taken + 1)) taken = range.high;
+  for (bool moved = true; moved;) {
+    const std::uint64_t before = taken;
+    for (const policy::RangeSet* revoked : {&state_.revoked, &state_.revoked_signers}) {
+      for (const policy::Range& range : revoked->ranges()) {
+        if (range.contains(taken + 1)) taken = range.high;
+      }
+    }
+    moved = taken != before;
   }
   if (taken == policy::largest_value(policy::Kind::serial)) {
     throw Error(Reason::invalid, "no serial is left that is unused and not revoked",
@@ -362,13 +373,15 @@ void Authority::confirm_revocation(const policy::RangeSet& serials) {
 
 format::Declarations Authority::attributes_in_use() const {
   format::Declarations declared;
-  for (const Holder& holder : ledger_.keys()) {
+  const auto take_in = [&](const Holder& holder) {
     for (const policy::Attribute& attribute : holder.credentials.attributes) {
       // Numbers and dates are declared with any value, since each new key may have a new one.
       const bool any_value = policy::Leaf::of(attribute).is_range();
       declared.insert({any_value ? policy::Attribute{attribute.name} : attribute, any_value});
     }
-  }
+  };
+  for (const Holder& holder : ledger_.keys()) take_in(holder);
+  for (const Signers::Entry& signer : ledger_.signers().all()) take_in(signer.holder);
   return declared;
 }
 

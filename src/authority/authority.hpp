@@ -40,6 +40,8 @@ struct Opening {
 class Draft {
  public:
   const format::PublishedState& state() const { return state_; }
+  // That costs no row, so it needs no check.
+  void revoke_signers(const policy::RangeSet& serials) { state_.revoked_signers.insert(serials); }
 
  private:
   friend class Authority;
@@ -97,6 +99,11 @@ class Authority {
   format::Holder issue(format::Holder holder, const std::optional<format::Passphrase>& passphrase,
                        io::OutputFile& out, const std::optional<format::Request>& request = {});
 
+  // The same for a signing key, whose holder has a name. The lifetime does not apply to it.
+  format::Holder issue_signing_key(format::Holder holder,
+                                   const std::optional<format::Passphrase>& passphrase,
+                                   io::OutputFile& out);
+
   // Records that keys are about to be written for these serials, until `latest_last_day` or their
   // own end. They are ascending, and their holders are in good standing.
   void enter_renewal(std::span<const std::uint64_t> serials);
@@ -112,10 +119,12 @@ class Authority {
   // Each throws if no file could be made under the result.
   // Each works out afresh which serials are retired.
   Draft draft_unchanged() const;
-  // Revokes these serials, and also any keys between two revoked ranges that have expired for good.
+  // Revokes these serials, and also any keys between two revoked ranges that have expired for good
+  // or only sign.
   Draft draft_revoking(const policy::RangeSet& serials) const;
-  // The only way to a smaller revoked set.
-  Draft draft_restoring(const policy::RangeSet& serials) const;
+  // The only way to a smaller revoked set, or to fewer revoked signers.
+  Draft draft_restoring(const policy::RangeSet& serials,
+                        const policy::RangeSet& signers = {}) const;
   Draft draft_declaring(format::Declarations declared) const;
   Draft draft_settings(std::optional<policy::Day> valid_until,
                        std::optional<policy::Day> lifetime) const;
@@ -135,6 +144,7 @@ class Authority {
   void warn_of_lost_settings() const;
   void check_clock(bool trusted);
   void choose_first_serial(std::optional<std::uint64_t> serial);
+  std::uint64_t next_serial();
   Draft checked(format::PublishedState next) const;
   void update_ledger();
 

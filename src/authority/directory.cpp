@@ -72,7 +72,10 @@ void refuse_rollback(const Directory& directory, const format::PublishedState& p
   const format::PublishedState& recorded = ledger.state();
   if (published.revision > recorded.revision) return;
   const bool older = published.revision < recorded.revision;
-  if (!older && recorded.revoked.without(published.revoked).empty()) return;
+  if (!older && recorded.revoked.without(published.revoked).empty() &&
+      recorded.revoked_signers.without(published.revoked_signers).empty()) {
+    return;
+  }
   throw Error(Reason::public_key_unusable,
               older ? "is revision " + std::to_string(published.revision) +
                           ", but the ledger knows of revision " + std::to_string(recorded.revision)
@@ -89,8 +92,9 @@ bool tighten_by_ledger(const Context& context, const Directory& directory, const
                        format::PublicKey& published, Mending mending) {
   format::PublishedState& state = published.state;
   const format::PublishedState& recorded = ledger.state();
-  const policy::RangeSet lost = recorded.revoked.without(state.revoked),
-                         doubted = retired_too_soon(state, ledger);
+  policy::RangeSet lost = recorded.revoked.without(state.revoked);
+  lost.insert(recorded.revoked_signers.without(state.revoked_signers));
+  const policy::RangeSet doubted = retired_too_soon(state, ledger);
   const bool shorter =
       format::is_shorter(recorded.lifetime, state.lifetime) && !is_next_revision(published, ledger);
   std::vector<std::string> faults;

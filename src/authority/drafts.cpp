@@ -47,9 +47,16 @@ Draft Authority::checked(PublishedState next) const {
 
 Draft Authority::draft_unchanged() const { return checked(state_); }
 
-Draft Authority::draft_restoring(const RangeSet& serials) const {
+Draft Authority::draft_restoring(const RangeSet& serials, const RangeSet& signers) const {
   PublishedState next = state_;
-  next.revoked = next.revoked.without(serials);
+  next.revoked_signers = next.revoked_signers.without(signers);
+  // A signing key's serial was listed only to join two ranges.
+  const RangeSet left = next.revoked.without(serials),
+                 fillers = ledger_.signing_serials().without(ledger_.distrusted());
+  next.revoked = {};
+  for (const policy::Range& range : left.ranges()) {
+    if (serials.empty() || !fillers.contains(range)) next.revoked.insert(range);
+  }
   return checked(std::move(next));
 }
 
@@ -80,6 +87,7 @@ Draft Authority::draft_revoking(const RangeSet& serials) const {
                           !ledger_.is_renewable(key, trusted_day_);
     (is_spent ? spent : live).insert(key.serial());
   }
+  spent.insert(ledger_.signers().serials());
   spent = spent.without(live);
   const RangeSet standing = next.revoked.complement();
   RangeSet swept;

@@ -259,6 +259,9 @@ policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& 
       }
     }
   }
+  // A copy of the authority may have given the serial to another key, and revoked that.
+  const RangeSet signing = signing_serials().common_with(serials).without(distrusted_);
+  if (!signing.empty() && held_until_ < date) expired[held_until_].insert(signing);
   return policy::RetiredSerials(std::move(expired));
 }
 
@@ -317,8 +320,13 @@ void Ledger::record_publication(const format::PublishedState& state,
   publish.undeclare = without(state_.declared, state.declared);
   publish.sets_lifetime = state.lifetime != state_.lifetime;
   publish.lifetime = state.lifetime;
+  publish.revoke_signers = state.revoked_signers.without(state_.revoked_signers);
+  publish.restore_signers = state_.revoked_signers.without(state.revoked_signers);
 
   std::vector<Line> cancelled = revocations_.unsigned_lines_marking(publish.restore);
+  for (const Line line : signers_.revocations.unsigned_lines_marking(publish.restore_signers)) {
+    if (std::ranges::count(cancelled, line) == 0) cancelled.push_back(line);
+  }
   for (const auto& [line, lifetime] : lifetimes_) {
     if (publish.sets_lifetime && !graph_.is_signed(line)) cancelled.push_back(line);
   }

@@ -11,6 +11,7 @@
 #include "authority/ledger_events.hpp"
 #include "authority/ledger_file.hpp"
 #include "authority/serial_marks.hpp"
+#include "authority/signers.hpp"
 
 namespace cpabe::authority {
 
@@ -73,6 +74,11 @@ class Ledger {
   const policy::RangeSet& issued_serials() const { return issued_; }
   const policy::RangeSet& duplicate_serials() const { return duplicates_; }
 
+  // All of the above but the highest serial are of the keys that open files.
+  const Signers& signers() const { return signers_; }
+  // The serials that signed lines gave to signing keys, and that no line gave to another.
+  policy::RangeSet signing_serials() const { return signers_.vouched_serials().without(issued_); }
+
   // A key is entered before it is written, so a run that was killed leaves some without this.
   bool is_delivered(std::uint64_t serial) const { return delivered_.contains(serial); }
   // The same, on the word of a signed line.
@@ -109,13 +115,14 @@ class Ledger {
   bool is_renewable(const LedgerKey& key, policy::Day today) const;
 
   // Those of these serials that were issued once, by a signed line, and of which no key can have a
-  // last day as late as `date`.
+  // last day as late as `date`. A signing key opens nothing, so its last day counts as the first.
   policy::RetiredSerials expired_before(policy::Day date, const policy::RangeSet& serials) const;
 
   // `master` is unlocked.
   void sign_with(const format::SecretKey& master);
 
   void record_keys(std::span<const event::Issue> keys);
+  void record_certificate(const format::Holder& holder) { record({event::Certify{holder}}); }
   void record_delivery(const policy::RangeSet& serials);
   // Without a cause, the revocations were found in a public key from elsewhere.
   void record_publication(const format::PublishedState& state,
@@ -166,6 +173,7 @@ class Ledger {
   std::uint64_t highest_serial_ = 0;
   policy::RangeSet issued_, duplicates_, delivered_, confirmed_;
 
+  Signers signers_;
   SerialMarks revocations_, stops_;
   policy::RangeSet revoked_by_hand_, stopped_, dismissed_, doubted_;
   // These only grow: serials revoked by hand, by a roster on a signed line, and for no known cause.

@@ -45,13 +45,26 @@ Publish read_publish(Fields& fields, const Json* extension) {
   publish.undeclare = format::read_declarations(fields.get("undeclare"));
   publish.sets_lifetime = fields.optional("lifetime") != nullptr;
   if (publish.sets_lifetime) publish.lifetime = format::read_lifetime(fields);
+  if (const Json* const set = fields.optional("revoke_signers")) {
+    publish.revoke_signers = read_serials(*set);
+  }
+  if (const Json* const set = fields.optional("restore_signers")) {
+    publish.restore_signers = read_serials(*set);
+  }
   return publish;
+}
+
+Certify read_certify(Fields& fields) {
+  Certify certify{format::Holder::read(fields)};
+  if (!certify.holder.name) throw malformed("its signing key has no name");
+  return certify;
 }
 
 Any read_fields(Fields& fields) {
   const std::string& name = fields.text("event");
   const Json* const extension = fields.optional("ext");
   if (name == "issue") return read_issue(fields, extension);
+  if (name == "certify") return read_certify(fields);
   if (name == "deliver") return Deliver{read_serials(fields.get("serials"))};
   if (name == "publish") return read_publish(fields, extension);
   if (name == "renew") {
@@ -77,6 +90,12 @@ Json line_for(const Issue& issue) {
   return line;
 }
 
+Json line_for(const Certify& certify) {
+  Json line = {{"event", "certify"}};
+  certify.holder.add_to(line);
+  return line;
+}
+
 Json line_for(const Deliver& deliver) {
   return {{"event", "deliver"}, {"serials", format::to_json(deliver.serials)}};
 }
@@ -93,6 +112,12 @@ Json line_for(const Publish& publish) {
                {"declare", format::to_json(publish.declare)},
                {"undeclare", format::to_json(publish.undeclare)}};
   if (publish.sets_lifetime) line["lifetime"] = format::lifetime_to_json(publish.lifetime);
+  if (!publish.revoke_signers.empty()) {
+    line["revoke_signers"] = format::to_json(publish.revoke_signers);
+  }
+  if (!publish.restore_signers.empty()) {
+    line["restore_signers"] = format::to_json(publish.restore_signers);
+  }
   if (!publish.cause.swept.empty()) line["ext"]["swept"] = format::to_json(publish.cause.swept);
   if (publish.found) line["ext"]["found"] = true;
   return line;
@@ -145,13 +170,15 @@ std::size_t version_of(const Any& event) {
     return issue->supersedes || issue->end != issue->holder.credentials.expires ? 2 : 1;
   }
   if (const auto* const publish = std::get_if<Publish>(&event)) {
-    return publish->sets_lifetime ? 2 : 1;
+    const bool has_signers = !publish->revoke_signers.empty() || !publish->restore_signers.empty();
+    return publish->sets_lifetime || has_signers ? 2 : 1;
   }
   return std::holds_alternative<Deliver>(event) ? 1 : 2;
 }
 
 std::optional<policy::Day> date_of(const Any& event) {
   if (const auto* const issue = std::get_if<Issue>(&event)) return issue->holder.issued;
+  if (const auto* const certify = std::get_if<Certify>(&event)) return certify->holder.issued;
   if (const auto* const publish = std::get_if<Publish>(&event)) return publish->date;
   if (const auto* const renew = std::get_if<Renew>(&event)) return renew->date;
   if (const auto* const stop = std::get_if<Stop>(&event)) return stop->date;

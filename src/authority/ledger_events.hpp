@@ -23,6 +23,11 @@ struct Issue {
                   const std::optional<format::Request>& request = {});
 };
 
+// A signing key is about to be written.
+struct Certify {
+  format::Holder holder;
+};
+
 // Those keys have been written.
 struct Deliver {
   policy::RangeSet serials;
@@ -40,6 +45,7 @@ struct Publish {
   format::Declarations declare = {}, undeclare = {};
   bool sets_lifetime = false;
   std::optional<policy::Day> lifetime = {};
+  policy::RangeSet revoke_signers = {}, restore_signers = {};
 };
 
 // Keys are about to be written that last until `expires`, or until their own end if it is earlier.
@@ -65,7 +71,7 @@ struct Hold {
   policy::Day date, until;
 };
 
-using Any = std::variant<Issue, Deliver, Publish, Renew, Finish, Stop, Hold>;
+using Any = std::variant<Issue, Deliver, Publish, Renew, Finish, Stop, Hold, Certify>;
 
 Any read(const nlohmann::ordered_json& line);
 nlohmann::ordered_json to_json(const Any& event);

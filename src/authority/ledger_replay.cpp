@@ -78,6 +78,21 @@ void Ledger::Replay::take(Line line, event::Publish& publish) {
   if (!publish.restore.empty()) {
     restores_.push_back({line, std::move(publish.restore), publish.revision});
   }
+  marks_changed_ =
+      marks_changed_ || !publish.revoke_signers.empty() || !publish.restore_signers.empty();
+  ledger_.signers_.revocations.add(
+      {line, is_signed(line), std::move(publish.revoke_signers), publish.date, publish.revision});
+  if (!publish.restore_signers.empty()) {
+    signer_restores_.push_back({line, std::move(publish.restore_signers), publish.revision});
+  }
+}
+
+void Ledger::Replay::take(Line line, event::Certify& certify) {
+  ledger_.highest_serial_ = std::max(ledger_.highest_serial_, certify.holder.credentials.serial);
+  if (certify.holder.issued <= ledger_.last_day_ + longest_pause) {
+    ledger_.last_day_ = std::max(ledger_.last_day_, certify.holder.issued);
+  }
+  ledger_.signers_.add(std::move(certify.holder), is_signed(line));
 }
 
 void Ledger::Replay::take(Line /*line*/, event::Renew& renew) {
@@ -155,17 +170,16 @@ void Ledger::Replay::apply_renewals() {
   }
 }
 
-void Ledger::Replay::restore(Undo undo) {
+void Ledger::Replay::restore(Undo undo, SerialMarks& marks, const policy::RangeSet* published) {
   if (!is_signed(undo.line) && !believes_every_undo_) {
-    const bool is_later = published_ != nullptr && published_->state.revision >= undo.revision;
-    const policy::RangeSet shown =
-        is_later ? undo.serials.without(published_->state.revoked) : policy::RangeSet();
-    ledger_.doubted_.insert(undo.serials.without(shown));
+    const bool is_later = published != nullptr && published_->state.revision >= undo.revision;
+    const policy::RangeSet shown = is_later ? undo.serials.without(*published) : policy::RangeSet();
+    if (&marks == &ledger_.revocations_) ledger_.doubted_.insert(undo.serials.without(shown));
     undo.serials = shown;
   }
   const bool linked = ledger_.graph_.is_linked(undo.line);
   const policy::RangeSet ancestors = ledger_.graph_.ancestors_of(undo.line);
-  ledger_.revocations_.cancel(undo.serials, [&](const Mark& mark) {
+  marks.cancel(undo.serials, [&](const Mark& mark) {
     // Without links, the revisions are all that shows an old undo after a newer revocation.
     return linked ? ancestors.contains(mark.line)
                   : mark.line < undo.line && mark.revision < undo.revision;
@@ -173,7 +187,15 @@ void Ledger::Replay::restore(Undo undo) {
 }
 
 void Ledger::Replay::settle_marks() {
-  for (Undo& undo : restores_) restore(std::move(undo));
+  const format::PublishedState* const state = published_ != nullptr ? &published_->state : nullptr;
+  for (Undo& undo : restores_) {
+    restore(std::move(undo), ledger_.revocations_, state != nullptr ? &state->revoked : nullptr);
+  }
+  for (Undo& undo : signer_restores_) {
+    restore(std::move(undo), ledger_.signers_.revocations,
+            state != nullptr ? &state->revoked_signers : nullptr);
+  }
+  ledger_.state_.revoked_signers = ledger_.signers_.revocations.serials();
   for (const Undo& undo : resumptions_) {
     const policy::RangeSet ancestors = ledger_.graph_.ancestors_of(undo.line);
     ledger_.stops_.cancel(undo.serials,

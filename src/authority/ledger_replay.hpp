@@ -29,11 +29,13 @@ class Ledger::Replay {
   void take(Line line, event::Finish& finish);
   void take(Line line, event::Stop& stop);
   void take(Line line, event::Hold& hold);
+  void take(Line line, event::Certify& certify);
 
   void index_names(std::size_t first_new);
   void index_serials(std::size_t first_new);
   void apply_renewals();
-  void restore(Undo undo);
+  // `published` is what the public key has in place of the marks, if there is one.
+  void restore(Undo undo, SerialMarks& marks, const policy::RangeSet* published);
   void settle_marks();
   void settle_lifetime();
   bool is_signed(Line line) const { return ledger_.graph_.is_signed(line); }
@@ -44,7 +46,7 @@ class Ledger::Replay {
 
   // What must wait until every key and mark is there.
   std::vector<event::Renew> renewals_;
-  std::vector<Undo> restores_, resumptions_;
+  std::vector<Undo> restores_, signer_restores_, resumptions_;
   std::vector<policy::Range> finished_, delivered_, confirmed_;
   bool marks_changed_ = false;
 };

@@ -152,6 +152,19 @@ enum class Reason {
   roster_is_xlsx,     // values: its path
   roster_is_ldif,     // values: its path
 
+  // Signatures
+  not_a_signing_key,
+  signing_key_misplaced,
+  signing_key_unusable,
+  signature_missing,
+  signature_forged,
+  signer_unwanted,
+  signer_revoked,
+  signed_for_others,
+  signature_dropped,
+  signing_needed,
+  salvage_unsigned,
+
   // Text files
   encoding_needed,
   unknown_encoding,

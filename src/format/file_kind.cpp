@@ -23,6 +23,7 @@ constexpr std::array namings = {
     Naming{FileKind::request, "request", "a request for a key"},
     Naming{FileKind::request_key, "request-key", "the secret key of a request"},
     Naming{FileKind::share, "share", "a share of a master key"},
+    Naming{FileKind::signing_key, "signing-key", "a signing key"},
     Naming{FileKind::ledger, "ledger", "a ledger"},
     Naming{FileKind::age_recipient, "age-recipient", "a recipient for age"},
     Naming{FileKind::damaged, "", "a damaged cpabe file"},
@@ -126,7 +127,7 @@ bool is_ciphertext(FileKind kind) {
 bool is_secret(FileKind kind) {
   return kind == FileKind::master_key || kind == FileKind::user_key || kind == FileKind::share ||
          kind == FileKind::request_key || kind == FileKind::classic_master_key ||
-         kind == FileKind::classic_user_key;
+         kind == FileKind::classic_user_key || kind == FileKind::signing_key;
 }
 
 std::string_view name_of(FileKind kind) { return naming_of(kind).words; }
@@ -144,6 +145,10 @@ static Error wrong_kind(FileKind found, const std::string& wanted, Reason reason
     return {Reason::invalid, "is " + words + ", whose format this cpabe does not read",
             "decrypt its files with the old toolkit, make new keys, and encrypt them again; "
             "cpabe-classic(1) has the steps"};
+  }
+  if (found == FileKind::signing_key &&
+      (reason == Reason::not_a_secret_key || reason == Reason::not_a_user_key)) {
+    reason = Reason::signing_key_misplaced;
   }
   return {found == FileKind::age_file ? Reason::file_of_age : reason,
           words.empty() ? "is not " + wanted : "is " + words + ", not " + wanted, advice};

@@ -24,6 +24,7 @@ enum class FileKind {
   request,
   request_key,
   share,
+  signing_key,
   ledger,
   age_recipient,
   damaged,  // a cpabe file, too damaged to tell of which kind
@@ -43,7 +44,7 @@ inline constexpr std::size_t identifying_bytes = 4096;
 FileKind identify(ByteView start);
 FileKind identify_file(const io::Path& path);  // `unknown` for what cannot be read
 bool is_ciphertext(FileKind kind);
-// Whether it opens files, or helps to make what does.
+// Whether it opens or signs files, or helps to make what does.
 bool is_secret(FileKind kind);
 
 std::string_view name_of(FileKind kind);  // "a public key"

@@ -129,7 +129,9 @@ Json document_of(FileKind kind, std::size_t version) {
 }
 
 std::size_t check_preamble(Fields& fields, FileKind kind) {
-  const std::size_t latest = kind == FileKind::public_key || kind == FileKind::ledger ? 2 : 1;
+  const bool has_second = kind == FileKind::public_key || kind == FileKind::ledger ||
+                          kind == FileKind::ciphertext || kind == FileKind::signing_key;
+  const std::size_t latest = has_second ? 2 : 1;
   const std::size_t version = fields.count("cpabe");
   if (version < format_version || version > latest) {
     throw Error(Reason::damaged,

@@ -40,14 +40,19 @@ Json about(const format::PublicKey& key, const Clock& clock) {
                 {"revocation_rows", policy::rows_for_revoking(state.listed())},
                 {"declared", declared},
                 {"lifetime", format::lifetime_to_json(state.lifetime)},
-                {"retired", format::to_json(state.retired.all())}});
+                {"retired", format::to_json(state.retired.all())},
+                {"revoked_signers", format::to_json(state.revoked_signers)}});
   return facts;
 }
 
 Json about(format::CiphertextReader& reader) {
   const format::Header& header = reader.header().contents();
+  const format::PayloadFormat& form = header.payload;
+  const std::uint64_t statement =
+      form.is_signed ? format::SignedStatement::stored_size_in(reader.payload()) : 0;
   const std::uint64_t payload = reader.payload().skip(format::Extent::to_the_end);
-  const auto content = format::content_size(payload);
+  const auto content = format::content_size(payload - std::min(payload, statement),
+                                            format::chunk_overhead(form.is_signed, form.padded));
   if (!content) {
     throw Error(Reason::damaged, "cut short: it ends inside its payload",
                 "copy it again, or restore it from a backup");
@@ -55,9 +60,11 @@ Json about(format::CiphertextReader& reader) {
   Json facts = {{"armored", reader.is_armored()},
                 {"cipher", format::cipher_name},
                 {"compression", header.payload.compression_name()},
+                {"signed", form.is_signed},
+                {"padded", form.padded},
                 {"header_bytes", reader.header().size()},
                 {"payload_bytes", payload},
-                {"plaintext_bytes", header.payload.compressed ? Json() : Json(*content)},
+                {"plaintext_bytes", form.compressed || form.padded ? Json() : Json(*content)},
                 {"stanzas", Json::array()}};
   for (const format::Stanza& stanza : header.stanzas)
     facts["stanzas"].push_back(facts_about(stanza));
@@ -67,6 +74,7 @@ Json about(format::CiphertextReader& reader) {
 Json about(const authority::Ledger& ledger) {
   return {{"fingerprint", ledger.fingerprint()},
           {"keys", ledger.keys().size()},
+          {"signing_keys", ledger.signers().all().size()},
           {"highest_serial", std::to_string(ledger.highest_serial())},
           {"revision", std::to_string(ledger.state().revision)},
           {"revoked", format::to_json(ledger.state().revoked)},
@@ -80,6 +88,16 @@ Json about(format::SecretKey key, const std::string& name, const AskPassphrase& 
   facts["protected"] = key.protection.has_value();
   if (ask) unlock_by(ask, key, name);
   if (!key.protection) check_in_full(key);
+  facts["verified"] = !key.protection;
+  return facts;
+}
+
+Json about(format::SigningKey key, const std::string& name, const AskPassphrase& ask) {
+  Json facts = facts_about(key.certificate.holder);
+  facts.update(about(key.parameters));
+  facts["protected"] = key.protection.has_value();
+  if (ask) unlock_by(ask, key, name);
+  if (!key.protection) key.signer();  // throws if the secret is another's
   facts["verified"] = !key.protection;
   return facts;
 }
@@ -145,6 +163,9 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   if (kind == FileKind::master_key || kind == FileKind::user_key) {
     return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), ask)};
   }
+  if (kind == FileKind::signing_key) {
+    return {kind, about(format::read_signing_key(text), io::InputFile::shown(path), ask), 2};
+  }
   if (kind == FileKind::sealed_key) return {kind, about(format::read_sealed_key(text))};
   if (kind == FileKind::request_key) return {kind, about(format::read_request_key(text))};
   if (kind == FileKind::share)
@@ -157,7 +178,7 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   if (!is_ciphertext(kind))
     throw wrong_kind(kind, "a cpabe file", "name an encrypted file, a key or a ledger");
   format::CiphertextReader reader(source);
-  return {kind, about(reader)};
+  return {kind, about(reader), reader.header().version()};
 }
 
 }  // namespace
@@ -194,7 +215,8 @@ Inspection inspect_age_recipient(const Context& context, std::string_view text) 
     const auto& copy = std::get<format::AgeRecipient>(recipient);
     facts = {{"policy", to_string(copy.policy)}, {"follows", nullptr}};
     facts.update(about(copy.key, context.clock));
-    for (const char* const uncopied : {"declared", "lifetime", "retired"}) facts.erase(uncopied);
+    for (const char* const uncopied : {"declared", "lifetime", "retired", "revoked_signers"})
+      facts.erase(uncopied);
   }
   return {FileKind::age_recipient, std::move(facts)};
 }

@@ -30,7 +30,8 @@ void fuzz_payload(ByteView input) {
     rest.remove_prefix(marks || pads ? 8 : 1);
   }
   MemorySink sealed;
-  format::ChunkWriter chunks(key, sealed);
+  const format::ChunkCipher cipher(key);
+  format::ChunkWriter chunks(cipher, sealed);
   chunks.write(bytes_of(stream));
   chunks.finish();
 

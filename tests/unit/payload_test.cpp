@@ -162,11 +162,13 @@ TEST_CASE("rekeying keeps the contents, and leaves nothing of the old key") {
   for (const bool compressed : {false, true}) {
     const Sample before(frame_size + 9, compressed);
     Sample after(0, compressed), stale = before;
-    after.sealed =
-        before
-            .run(true, [&](io::Lookahead& in,
-                           io::Sink& out) { before.payload.rekey(in, after.payload, out); })
-            .bytes;
+    const auto form = format::PayloadFormat::fresh(compressed);
+    const Secret key = random_secret();
+    after.payload = {form, key};
+    after.sealed = before
+                       .run(true, [&](io::Lookahead& in,
+                                      io::Sink& out) { before.payload.rekey(in, form, key, out); })
+                       .bytes;
     CHECK(before.is_part(after.decrypt().bytes, 0, SIZE_MAX));
     stale.sealed = after.sealed;
     CHECK(mentions(stale.decrypt().complaint, "does not verify"));

@@ -110,10 +110,29 @@ class Planner {
       }
       (listed_.contains(&key) ? plan_.superseded : plan_.absent).push_back(key);
     }
+    if (!ledger_.signers().all().empty()) find_outdated_signers();
     return std::move(plan_);
   }
 
  private:
+  // A certificate may say what the old row did, so it goes when the key of that row does.
+  void find_outdated_signers() {
+    std::set<std::string> in_order;
+    for (const Person& person : plan_.roster->people) in_order.insert(comparable_name(person.name));
+    for (const Holder& key : plan_.superseded) in_order.erase(comparable_name(key.name.value()));
+    for (const Signers::Entry& signer : ledger_.signers().all()) {
+      const policy::Credentials& credentials = signer.holder.credentials;
+      if (authority_.state().revoked_signers.contains(credentials.serial) ||
+          credentials.expires < authority_.trusted_day()) {
+        continue;
+      }
+      ++plan_.standing_signers;
+      if (!in_order.contains(signer.comparable_name)) {
+        plan_.outdated_signers.push_back(signer.holder);
+      }
+    }
+  }
+
   // A row that names no request keeps that of the person's key, so a directory that is handed out
   // in the open never gets a plain key in place of a sealed one.
   void order(const Person& person, const Holder& holder, const LedgerKey* standing) {
@@ -221,6 +240,12 @@ policy::RangeSet RosterPlan::outdated_serials() const {
   for (const auto* keys : {&superseded, &absent}) {
     for (const Holder& key : *keys) serials.insert(key.credentials.serial);
   }
+  return serials;
+}
+
+policy::RangeSet RosterPlan::outdated_signer_serials() const {
+  policy::RangeSet serials;
+  for (const Holder& key : outdated_signers) serials.insert(key.credentials.serial);
   return serials;
 }
 

@@ -29,6 +29,9 @@ struct RosterPlan {
   std::vector<format::Holder> superseded, absent;
   std::size_t standing = 0;    // all that are neither revoked nor expired for good
   policy::RangeSet stoppable;  // those of the outdated that will soon expire by themselves
+  // The valid signing keys of those people, and of names that the roster lacks.
+  std::vector<format::Holder> outdated_signers;
+  std::size_t standing_signers = 0;
 
   event::Issue entry_of(const Order& order) const;
   format::Holder holder_of(const Order& order) const { return entry_of(order).holder; }
@@ -36,6 +39,7 @@ struct RosterPlan {
   // Where the earlier key moves to, if there is one.
   std::optional<std::string> earlier_key_path(const Order& order) const;
   policy::RangeSet outdated_serials() const;
+  policy::RangeSet outdated_signer_serials() const;
 };
 
 // Takes serials, but writes nothing. With `at_expiry`, a key that is stopped is not outdated.

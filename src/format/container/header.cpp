@@ -21,9 +21,11 @@ Digest checksum_of(const Digest& digest, ByteView mac) {
 }
 
 Json first_line(const Header& header) {
-  Json document = document_of(FileKind::ciphertext);
+  Json document = document_of(FileKind::ciphertext, header.version());
   document["cipher"] = cipher_name;
   document["compression"] = header.payload.compression_name();
+  if (header.payload.is_signed) document["signed"] = true;
+  if (header.payload.padded) document["padded"] = true;
   document["nonce"] = to_base64(header.payload.nonce);
   Json& stanzas = document["stanzas"] = Json::array();
   for (const Stanza& stanza : header.stanzas) stanzas.push_back(to_json(stanza));
@@ -55,7 +57,7 @@ void check_marker(std::string_view line, std::string_view found) {
   throw malformed("the marker after its first line is wrong");
 }
 
-PayloadFormat read_payload_format(Fields& fields) {
+PayloadFormat read_payload_format(Fields& fields, std::size_t version) {
   if (fields.text("cipher") != cipher_name) throw uses_unknown("cipher", fields.text("cipher"));
   PayloadFormat format;
   format.compressed = fields.text("compression") != format.compression_name();
@@ -63,6 +65,9 @@ PayloadFormat read_payload_format(Fields& fields) {
     throw uses_unknown("compression", fields.text("compression"));
   }
   fields.base64("nonce", format.nonce);
+  if (version < 2) return format;
+  format.is_signed = fields.optional("signed") != nullptr && fields.boolean("signed");
+  format.padded = fields.optional("padded") != nullptr && fields.boolean("padded");
   return format;
 }
 
@@ -108,6 +113,8 @@ bool checksum_holds(ByteView header) {
   return text_of(trailer).ends_with(text_of(checksum));
 }
 
+std::size_t Header::version() const { return payload.version(); }
+
 std::size_t Header::rows() const {
   std::size_t total = 0;
   for (const Stanza& stanza : stanzas) total += stanza.access ? rows_of(*stanza.access) : 0;
@@ -147,7 +154,7 @@ StoredHeader::StoredHeader(io::Lookahead& source, Checksum checksum) {
   const std::string line = peek_first_line(source);
   const Json document = parse_json(line);
   Fields fields(document, "the first line");
-  check_preamble(fields, FileKind::ciphertext);
+  version_ = check_preamble(fields, FileKind::ciphertext);
   check_marker(line, text_of(source.peek(line.size() + header_marker.size())).substr(line.size()));
 
   // The lengths are needed to find the checksum. No other field is used until it matches.
@@ -163,7 +170,7 @@ StoredHeader::StoredHeader(io::Lookahead& source, Checksum checksum) {
   has_right_checksum_ = stored == checksum_of(digest_, mac_);
   if (!has_right_checksum_ && checksum == Checksum::required) throw wrong_checksum();
 
-  contents_.payload = read_payload_format(fields);
+  contents_.payload = read_payload_format(fields, version_);
   if (fields.optional("written") != nullptr) contents_.written = fields.number("written");
   if (const Json* const extension = fields.optional("ext")) {
     contents_.extension = to_line(*extension);

@@ -22,7 +22,8 @@ struct Header {
   std::optional<std::uint64_t> written = {};
   std::string extension = {};  // the JSON under "ext", which rewrapping keeps
 
-  std::size_t rows() const;  // of the stanzas that this version knows
+  std::size_t version() const;  // the lowest that can say it
+  std::size_t rows() const;     // of the stanzas that this version knows
   // In bytes. Throws past any limit, so that nothing is written that could not be read.
   std::size_t checked_size() const;
 
@@ -48,11 +49,12 @@ class StoredHeader {
   const Header& contents() const { return contents_; }
   bool has_right_checksum() const { return has_right_checksum_; }
   std::size_t size() const { return size_; }
+  std::size_t version() const { return version_; }  // that it is written in
   bool has_mac_of(const Secret& file_key) const;
 
  private:
   Header contents_;
-  std::size_t size_ = 0;
+  std::size_t size_ = 0, version_ = 0;
   bool has_right_checksum_ = false;
   Digest digest_{}, mac_{};
 };

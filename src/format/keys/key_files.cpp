@@ -97,4 +97,10 @@ Share read_share(io::Source& file) {
   throw wrong_kind(document.kind, "a share of a master key", "name a file such as share-1.json");
 }
 
+SigningKey read_signing_key(io::Source& file) {
+  const Document document = document_in(file);
+  if (may_be(document, FileKind::signing_key)) return read_signing_key(text_of(document.text));
+  throw wrong_kind(document.kind, "a signing key", Reason::not_a_signing_key);
+}
+
 }  // namespace cpabe::format

@@ -6,6 +6,7 @@
 #include "format/keys/request_key.hpp"
 #include "format/keys/secret_key.hpp"
 #include "format/keys/share.hpp"
+#include "format/keys/signing_key.hpp"
 #include "io/stream.hpp"
 
 namespace cpabe::format {
@@ -24,5 +25,6 @@ SecretKey load_secret_key(const std::string& path);
 SecretKey load_master_key(const std::string& path);
 RequestKey read_request_key(io::Source& file);
 Share read_share(io::Source& file);
+SigningKey read_signing_key(io::Source& file);
 
 }  // namespace cpabe::format

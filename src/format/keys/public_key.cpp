@@ -80,7 +80,9 @@ void PublishedState::retire(policy::RetiredSerials serials) {
 }
 
 bool PublishedState::tighten_by(const PublishedState& other) {
-  const bool tighter = !other.revoked.without(revoked).empty() || (other.expiry && !expiry);
+  const bool tighter = !other.revoked.without(revoked).empty() || (other.expiry && !expiry) ||
+                       !other.revoked_signers.without(revoked_signers).empty();
+  revoked_signers.insert(other.revoked_signers);
   revoked.insert(other.revoked);
   retired = retired.only(other.retired.all());
   unlisted = unlisted.common_with(other.unlisted);
@@ -129,6 +131,7 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
     document["lifetime"] = lifetime_to_json(state.lifetime);
     document["retired"] = retired_to_json(state.retired);
   }
+  if (!state.revoked_signers.empty()) document["revoked_signers"] = to_json(state.revoked_signers);
   if (key.ledger) document["ext"] = mark_to_json(*key.ledger);
 
   const Digest digest = signed_digest(document);
@@ -151,6 +154,9 @@ PublicKey read_public_key(std::string_view text) {
   PublicKey key{Parameters::read(fields), PublishedState::read(fields)};
   key.state.declared = read_declarations(fields.get("declared"));
   if (version >= 2) read_lifetime_and_retired(fields, key.state);
+  if (const Json* const signers = version >= 2 ? fields.optional("revoked_signers") : nullptr) {
+    key.state.revoked_signers = read_serials(*signers);
+  }
   Signature signature;
   fields.base64("signature", signature);
   key.ledger = read_mark(fields.optional("ext"));

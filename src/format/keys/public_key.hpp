@@ -16,11 +16,12 @@ struct PublishedState {
   Declarations declared;
   std::optional<policy::Day> lifetime = {};  // the most days for which a key is issued
   policy::RetiredSerials retired = {};
-  policy::RangeSet unlisted = {};  // those of the retired that files leave out
+  policy::RangeSet unlisted = {};         // those of the retired that files leave out
+  policy::RangeSet revoked_signers = {};  // which no file lists
 
   // The serials that each new file lists as revoked.
   policy::RangeSet listed() const { return revoked.without(unlisted); }
-  std::size_t version() const { return lifetime ? 2 : 1; }
+  std::size_t version() const { return lifetime || !revoked_signers.empty() ? 2 : 1; }
   // The last day of a key that is issued on `day` to someone whose own last day is `end`.
   policy::Day last_day_for(policy::Day day, policy::Day end) const {
     return lifetime ? std::min(end, day + *lifetime) : end;

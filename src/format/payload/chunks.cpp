@@ -1,11 +1,9 @@
 #include "format/payload/chunks.hpp"
 
-#include <sodium/crypto_aead_chacha20poly1305.h>
-
 #include <utility>
 
 #include "base/pipeline.hpp"
-#include "base/text.hpp"
+#include "format/payload/padding.hpp"
 
 namespace cpabe::format {
 namespace {
@@ -16,78 +14,27 @@ constexpr std::size_t chunks_per_job = 4;
 // Reads and writes are serial, so more threads would only wait.
 constexpr unsigned most_chunk_threads = 8;
 
-std::array<std::uint8_t, 12> nonce_of(std::uint64_t index, bool last) {
-  std::array<std::uint8_t, 12> nonce;
-  store_big_endian(MutableBytes(nonce).first(11), index);
-  nonce.back() = last ? 1 : 0;
-  return nonce;
-}
-
-void seal_chunk(const Secret& key, std::uint64_t index, bool last, ByteView plain,
-                std::uint8_t* out) {
-  crypto_aead_chacha20poly1305_ietf_encrypt(out, nullptr, plain.data(), plain.size(), nullptr, 0,
-                                            nullptr, nonce_of(index, last).data(), key.data());
-}
-
-struct Opened {
-  std::size_t size;
-  // A sound chunk can still show that the file ends too early or too late.
-  std::optional<PayloadDamage> wrong_end = {};
-};
-
-// With no `out`, the tag is checked and nothing is decrypted.
-bool opens_as(const Secret& key, std::uint64_t index, bool last, ByteView sealed,
-              std::uint8_t* out) {
-  return crypto_aead_chacha20poly1305_ietf_decrypt(out, nullptr, nullptr, sealed.data(),
-                                                   sealed.size(), nullptr, 0,
-                                                   nonce_of(index, last).data(), key.data()) == 0;
-}
-
-// Only an empty file has an empty chunk.
-std::size_t least_size(std::uint64_t index) { return tag_size + (index == 0 ? 0 : 1); }
-
-std::string place_of(std::uint64_t index) {
-  return "chunk " + with_commas(index + 1) + " of its payload";
-}
-
-std::optional<Opened> try_to_open(const Secret& key, std::uint64_t index, bool at_end,
-                                  ByteView sealed, std::uint8_t* out) {
-  if (sealed.size() < least_size(index)) return std::nullopt;
-  if (opens_as(key, index, at_end, sealed, out)) return Opened{sealed.size() - tag_size};
-  if (at_end && sealed.size() == sealed_chunk_size && opens_as(key, index, false, sealed, out)) {
-    return Opened{chunk_size, PayloadDamage("cut short: it ends after " + place_of(index))};
-  }
-  // Editors add a line ending, and tapes pad with zeros. A tag may end in a few such bytes too.
-  const std::size_t bare = text_of(sealed).find_last_not_of(std::string_view("\0\r\n\x1a", 4)) + 1;
-  for (std::size_t size = std::max(bare, least_size(index));
-       size <= std::min(bare + 4, sealed.size()); ++size) {
-    if (!opens_as(key, index, true, sealed.first(size), out)) continue;
-    return Opened{size - tag_size,
-                  PayloadDamage("damaged: something follows the end of its payload", true)};
-  }
-  return std::nullopt;
-}
-
-Opened open_chunk(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed,
-                  std::uint8_t* out) {
-  if (auto opened = try_to_open(key, index, at_end, sealed, out)) return std::move(*opened);
-  if (sealed.size() < least_size(index))
-    throw PayloadDamage("cut short: it ends in " + place_of(index));
-  throw PayloadDamage((at_end ? "damaged or cut short: " : "damaged: ") + place_of(index) +
-                      " does not verify");
+// How much of that chunk lies within the stream's first `real_size` bytes.
+std::size_t real_part(std::uint64_t real_size, std::uint64_t index) {
+  return static_cast<std::size_t>(
+      std::min<std::uint64_t>(real_size - std::min(real_size, index * chunk_size), chunk_size));
 }
 
 struct Stream {
-  const Secret& key;
+  const ChunkCipher& cipher;
   io::Lookahead& in;
   io::Sink& out;
   std::uint64_t next_index = 0;
+  bool in_padding = false;  // by the chunks that have been delivered
 };
 
 class ChunkWorker : public Worker {
  public:
   ChunkWorker(Stream& stream, std::size_t input_chunk_size)
-      : stream_(stream), step_(input_chunk_size), input_(chunks_per_job * step_) {}
+      : stream_(stream),
+        step_(input_chunk_size),
+        input_(chunks_per_job * step_),
+        output_(chunks_per_job * (step_ + stream.cipher.overhead())) {}
 
   bool take() override {
     const bool paused = input_.fill_until_pause(stream_.in, step_);
@@ -116,7 +63,8 @@ class ChunkWorker : public Worker {
       do {
         const ByteView chunk = rest.first(std::min(rest.size(), step_));
         rest = rest.subspan(chunk.size());
-        std::uint8_t* const out = output_.resize(size + chunk.size() + tag_size).data() + size;
+        std::uint8_t* const out =
+            output_.resize(size + chunk.size() + stream_.cipher.overhead()).data() + size;
         size += convert(index++, at_end_ && rest.empty(), chunk, out);
       } while (!rest.empty() && !damage_);
     } catch (const PayloadDamage& damage) {
@@ -141,61 +89,101 @@ class ChunkWorker : public Worker {
 
  private:
   std::size_t step_;
-  io::Buffer input_, output_{chunks_per_job * (sealed_chunk_size + tag_size)};
+  io::Buffer input_, output_;
   std::uint64_t first_index_ = 0;
   bool at_end_ = false;
 };
 
 class Sealer final : public ChunkWorker {
  public:
-  explicit Sealer(Stream& stream) : ChunkWorker(stream, chunk_size) {}
+  Sealer(Stream& stream, const PaddedSource& padded)
+      : ChunkWorker(stream, chunk_size), padded_(padded) {}
+
+  bool take() override {
+    const bool more = ChunkWorker::take();
+    real_size_ = padded_.real_size();
+    return more;
+  }
 
  private:
   std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk,
                       std::uint8_t* out) override {
-    seal_chunk(stream_.key, index, at_end, chunk, out);
-    return chunk.size() + tag_size;
+    stream_.cipher.seal(index, at_end, chunk, real_part(real_size_, index), out);
+    return chunk.size() + stream_.cipher.overhead();
   }
 
   bool shows_more_to_come(std::uint64_t /*index*/, ByteView /*chunk*/) const override {
     return false;
   }
+
+  const PaddedSource& padded_;
+  std::uint64_t real_size_ = 0;
 };
 
+// With a target, it writes each chunk under that one's key, and else its contents.
 class Opener final : public ChunkWorker {
  public:
-  explicit Opener(Stream& stream) : ChunkWorker(stream, sealed_chunk_size) {}
+  Opener(Stream& stream, const ChunkCipher* target)
+      : ChunkWorker(stream, stream.cipher.sealed_size()), target_(target) {}
+
+  void work() override {
+    has_contents_ = has_padding_ = false;
+    ChunkWorker::work();
+  }
+
+  void deliver() override {
+    if (stream_.in_padding && has_contents_) throw bad_padding();
+    stream_.in_padding = stream_.in_padding || has_padding_;
+    ChunkWorker::deliver();
+  }
 
  private:
   std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk,
                       std::uint8_t* out) override {
-    const Opened opened = open_chunk(stream_.key, index, at_end, chunk, out);
+    const ChunkCipher::Opened opened =
+        target_ != nullptr ? stream_.cipher.reseal(index, at_end, chunk, *target_, out)
+                           : stream_.cipher.open(index, at_end, chunk, out);
+    if (has_padding_ && opened.size != 0) throw bad_padding();
+    has_contents_ = has_contents_ || opened.size != 0;
+    has_padding_ = opened.has_padding;
     damage_ = opened.wrong_end;
-    return opened.size;
+    return target_ != nullptr ? chunk.size() : opened.size;
   }
 
   bool shows_more_to_come(std::uint64_t index, ByteView chunk) const override {
-    return opens_as(stream_.key, index, false, chunk, nullptr);
+    return stream_.cipher.is_inner_chunk(index, chunk);
   }
+
+  const ChunkCipher* target_;
+  bool has_contents_ = false, has_padding_ = false;  // in this job
 };
 
 }  // namespace
 
-bool chunk_verifies(const Secret& key, std::uint64_t index, bool at_end, ByteView sealed) {
-  return try_to_open(key, index, at_end, sealed, nullptr).has_value();
+void seal_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out) {
+  PaddedSource padded(in);
+  io::Lookahead source(cipher.is_padded() ? padded : in);
+  Stream stream{cipher, source, out};
+  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Sealer>(stream, padded); });
 }
 
-void seal_chunks(const Secret& key, io::Lookahead& in, io::Sink& out) {
-  Stream stream{key, in, out};
-  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Sealer>(stream); });
+void open_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out) {
+  Stream stream{cipher, in, out};
+  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Opener>(stream, nullptr); });
 }
 
-void open_chunks(const Secret& key, io::Lookahead& in, io::Sink& out) {
-  Stream stream{key, in, out};
-  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Opener>(stream); });
+void reseal_chunks(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
+                   io::Sink& out) {
+  Stream stream{cipher, in, out};
+  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Opener>(stream, &target); });
 }
 
 void ChunkWriter::write(ByteView bytes) {
+  real_size_ += bytes.size();
+  add(bytes);
+}
+
+void ChunkWriter::add(ByteView bytes) {
   while (!bytes.empty()) {
     // A full chunk waits, since it may turn out to be the last.
     if (plain_.size() == chunk_size) flush(false);
@@ -205,24 +193,39 @@ void ChunkWriter::write(ByteView bytes) {
   }
 }
 
+void ChunkWriter::finish() {
+  static constexpr std::array<std::uint8_t, 1024> zeros{};
+  for (std::uint64_t left = cipher_.is_padded() ? padded_size(real_size_) - real_size_ : 0;
+       left > 0;) {
+    const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(left, zeros.size()));
+    add(ByteView(zeros).first(count));
+    left -= count;
+  }
+  flush(true);
+}
+
 void ChunkWriter::flush(bool last) {
-  sealed_.resize(plain_.size() + tag_size);
-  seal_chunk(key_, index_++, last, plain_, sealed_.data());
+  sealed_.resize(plain_.size() + cipher_.overhead());
+  cipher_.seal(index_, last, plain_, real_part(real_size_, index_), sealed_.data());
+  ++index_;
   out_.write(sealed_);
   plain_.clear();
 }
 
 void ChunkReader::fetch() {
   sealed_.fill_from(in_);
-  const bool more_to_come = sealed_.view().size() == sealed_chunk_size && in_.pauses() &&
-                            opens_as(key_, next_index_, false, sealed_.view(), nullptr);
+  const bool more_to_come = sealed_.view().size() == cipher_.sealed_size() && in_.pauses() &&
+                            cipher_.is_inner_chunk(next_index_, sealed_.view());
   ended_ = !more_to_come && in_.at_end();
   ++next_index_;
 }
 
 void ChunkReader::open_fetched() {
-  const MutableBytes room = plain_.resize(std::min(sealed_.view().size(), chunk_size));
-  const Opened opened = open_chunk(key_, next_index_ - 1, ended_, sealed_.view(), room.data());
+  const MutableBytes room = plain_.resize(sealed_.view().size());
+  const ChunkCipher::Opened opened =
+      cipher_.open(next_index_ - 1, ended_, sealed_.view(), room.data());
+  if (in_padding_ && opened.size != 0) throw bad_padding();
+  in_padding_ = opened.has_padding;
   unread_ = room.first(opened.size);
   unread_to_chunk_end_ = chunk_size;
   wrong_end_ = opened.wrong_end;
@@ -237,11 +240,16 @@ std::size_t ChunkReader::consume(std::uint64_t count) {
 }
 
 std::size_t ChunkReader::read_some(MutableBytes out) {
-  if (unread_.empty() && !ended_) {
-    fetch();
-    open_fetched();
+  try {
+    while (unread_.empty() && !ended_) {
+      fetch();
+      open_fetched();
+    }
+    if (unread_.empty() && wrong_end_) throw *std::exchange(wrong_end_, std::nullopt);
+  } catch (PayloadDamage& damage) {
+    damage.only_surplus = damage.only_surplus || in_padding_;
+    throw;
   }
-  if (unread_.empty() && wrong_end_) throw *std::exchange(wrong_end_, std::nullopt);
   std::copy_n(unread_.begin(), std::min(out.size(), unread_.size()), out.begin());
   return consume(out.size());
 }
@@ -249,8 +257,8 @@ std::size_t ChunkReader::read_some(MutableBytes out) {
 std::uint64_t ChunkReader::skip(std::uint64_t count) {
   std::uint64_t left = count - consume(count);
   if (const auto stored = in_.remaining(); stored.value_or(0) > 0 && !ended_) {
-    const std::uint64_t chunks = std::min(left / chunk_size, (*stored - 1) / sealed_chunk_size);
-    in_.skip(chunks * sealed_chunk_size);
+    const std::uint64_t chunks = std::min(left / chunk_size, (*stored - 1) / cipher_.sealed_size());
+    in_.skip(chunks * cipher_.sealed_size());
     next_index_ += chunks;
     left -= chunks * chunk_size;
   }

@@ -19,8 +19,8 @@ constexpr std::size_t marker_size = 8, index_size = 8, length_size = 4;
 constexpr std::size_t prefix_size = marker_size + index_size + length_size;
 static_assert(ZSTD_COMPRESSBOUND(frame_size) <= max_packed_size);
 
-std::uint64_t marker_for(const Secret& key) {
-  const Secret digest = Transcript("frame-marker").bytes(key).secret();
+std::uint64_t marker_for(const ChunkCipher& cipher) {
+  const Secret digest = Transcript("frame-marker").bytes(cipher.stream_secret()).secret();
   return load_big_endian(ByteView(digest).first(marker_size));
 }
 
@@ -30,7 +30,8 @@ PayloadDamage bad_frame() {
 
 class FrameWriter {
  public:
-  FrameWriter(const Secret& key, io::Sink& out) : chunks_(key, out), marker_(marker_for(key)) {}
+  FrameWriter(const ChunkCipher& cipher, io::Sink& out)
+      : chunks_(cipher, out), marker_(marker_for(cipher)) {}
 
   void write(ByteView packed) {
     std::array<std::uint8_t, prefix_size> prefix;
@@ -114,29 +115,30 @@ class Unpacker final : public Worker {
 
 }  // namespace
 
-void compress_frames(const Secret& key, int level, io::Lookahead& in, io::Sink& out) {
-  FrameWriter frames(key, out);
+void compress_frames(const ChunkCipher& cipher, int level, io::Lookahead& in, io::Sink& out) {
+  FrameWriter frames(cipher, out);
   const unsigned threads = level > default_compression_level ? max_threads : most_frame_threads;
   run_pipeline(threads, [&] { return std::make_unique<Packer>(in, frames, level); });
   frames.finish();
 }
 
-void decompress_frames(const Secret& key, io::Lookahead& in, io::Sink& out) {
-  FrameReader frames(key, in);
+void decompress_frames(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out) {
+  FrameReader frames(cipher, in);
   std::uint64_t written = 0;
   run_pipeline(most_frame_threads,
                [&] { return std::make_unique<Unpacker>(frames, out, written); });
 }
 
-void rekey_frames(const Secret& key, io::Lookahead& in, const Secret& new_key, io::Sink& out) {
-  FrameReader reader(key, in);
-  FrameWriter writer(new_key, out);
+void rekey_frames(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
+                  io::Sink& out) {
+  FrameReader reader(cipher, in);
+  FrameWriter writer(target, out);
   for (io::Buffer packed(max_packed_size); reader.next(packed);) writer.write(packed.view());
   writer.finish();
 }
 
-FrameReader::FrameReader(const Secret& key, io::Lookahead& in)
-    : chunks_(key, in), marker_(marker_for(key)) {}
+FrameReader::FrameReader(const ChunkCipher& cipher, io::Lookahead& in)
+    : chunks_(cipher, in), marker_(marker_for(cipher)) {}
 
 void FrameReader::read_exactly(MutableBytes out) {
   if (chunks_.read(out) < out.size()) throw bad_frame();

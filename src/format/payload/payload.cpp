@@ -1,9 +1,11 @@
 #include "format/payload/payload.hpp"
 
+#include <stdexcept>
 #include <utility>
 
 #include "base/transcript.hpp"
 #include "format/payload/frames.hpp"
+#include "format/payload/padding.hpp"
 #include "format/payload/realigner.hpp"
 
 namespace cpabe::format {
@@ -18,8 +20,8 @@ struct Piece {
 // After PayloadDamage they go on with the next that is intact.
 class ChunkPieces {
  public:
-  ChunkPieces(const Secret& key, io::Lookahead& in, std::uint64_t offset)
-      : chunks_(key, in), to_skip_(offset / chunk_size * chunk_size) {}
+  ChunkPieces(const ChunkCipher& cipher, io::Lookahead& in, std::uint64_t offset)
+      : chunks_(cipher, in), to_skip_(offset / chunk_size * chunk_size) {}
 
   std::optional<Piece> next() {
     chunks_.skip(std::exchange(to_skip_, 0));
@@ -36,8 +38,8 @@ class ChunkPieces {
 
 class FramePieces {
  public:
-  FramePieces(const Secret& key, io::Lookahead& in, std::uint64_t offset)
-      : frames_(key, in), first_index_(offset / frame_size) {}
+  FramePieces(const ChunkCipher& cipher, io::Lookahead& in, std::uint64_t offset)
+      : frames_(cipher, in), first_index_(offset / frame_size) {}
 
   std::optional<Piece> next() {
     const auto index = frames_.next(packed_, first_index_);
@@ -99,43 +101,85 @@ std::uint64_t copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vect
   return position - wanted.offset;
 }
 
+Secret payload_key(const PayloadFormat& format, const Secret& file_key) {
+  Transcript transcript("payload");
+  transcript.bytes(file_key).bytes(format.nonce).text(cipher_name).text(format.compression_name());
+  if (format.version() >= 2) {
+    transcript.number(format.is_signed ? 1 : 0).number(format.padded ? 1 : 0);
+  }
+  return transcript.secret();
+}
+
+std::optional<ChunkSigning> signing_of(const std::optional<SignedStatement>& statement,
+                                       std::optional<Signer> signer) {
+  if (!statement) return std::nullopt;
+  const Certificate& certificate = statement->contents().certificate;
+  return ChunkSigning{certificate.authority, statement->digest(), certificate.key,
+                      std::move(signer)};
+}
+
 }  // namespace
 
-PayloadFormat PayloadFormat::fresh(bool compressed) {
-  PayloadFormat format{compressed};
+PayloadFormat PayloadFormat::fresh(bool compressed, bool is_signed, bool padded) {
+  PayloadFormat format{compressed, {}, is_signed, padded};
   fill_random(format.nonce);
   return format;
 }
 
-Payload::Payload(const PayloadFormat& format, const Secret& file_key)
+Payload::Payload(const Secret& key, const PayloadFormat& format,
+                 std::optional<SignedStatement> statement, std::optional<Signer> signer)
     : compressed_(format.compressed),
-      key_(Transcript("payload")
-               .bytes(file_key)
-               .bytes(format.nonce)
-               .text(cipher_name)
-               .text(format.compression_name())
-               .secret()) {}
+      key_(key),
+      statement_(std::move(statement)),
+      cipher_(key, format.padded, signing_of(statement_, std::move(signer))) {
+  if (format.is_signed != statement_.has_value()) throw std::logic_error("a statement is missing");
+  if (statement_ && (statement_->contents().compressed != format.compressed ||
+                     statement_->contents().padded != format.padded)) {
+    throw Error(Reason::signature_forged,
+                "forged: its compression or its padding is not as it was signed");
+  }
+}
+
+Payload::Payload(const PayloadFormat& format, const Secret& file_key)
+    : Payload(payload_key(format, file_key), format, std::nullopt, std::nullopt) {}
+
+Payload::Payload(const PayloadFormat& format, const Secret& file_key, SignedStatement statement,
+                 Signer signer)
+    : Payload(payload_key(format, file_key), format, std::move(statement), std::move(signer)) {}
+
+Payload Payload::open(const PayloadFormat& format, const Secret& file_key, io::Source& in) {
+  if (!format.is_signed) return {format, file_key};
+  const Secret key = payload_key(format, file_key);
+  return {key, format, SignedStatement::read(key, in), std::nullopt};
+}
+
+std::uint64_t Payload::size_for(std::uint64_t stream_size) const {
+  return (statement_ ? statement_->stored_size() : 0) +
+         payload_size_for(cipher_.is_padded() ? padded_size(stream_size) : stream_size,
+                          cipher_.overhead());
+}
 
 void Payload::encrypt(io::Source& in, io::Sink& out, int compression_level) const {
+  if (statement_) statement_->write(key_, out);
+  if (!compressed_) return seal_chunks(cipher_, in, out);
   io::Lookahead source(in);
-  if (compressed_) return compress_frames(key_, compression_level, source, out);
-  seal_chunks(key_, source, out);
+  compress_frames(cipher_, compression_level, source, out);
 }
 
 void Payload::decrypt(io::Lookahead& in, io::Sink& out) const {
-  if (compressed_) return decompress_frames(key_, in, out);
-  open_chunks(key_, in, out);
+  if (compressed_) return decompress_frames(cipher_, in, out);
+  open_chunks(cipher_, in, out);
 }
 
 std::uint64_t Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
                                std::vector<Extent>* gaps) const {
-  if (compressed_) return copy_extent(FramePieces(key_, in, wanted.offset), out, wanted, gaps);
-  return copy_extent(ChunkPieces(key_, in, wanted.offset), out, wanted, gaps);
+  if (compressed_) return copy_extent(FramePieces(cipher_, in, wanted.offset), out, wanted, gaps);
+  return copy_extent(ChunkPieces(cipher_, in, wanted.offset), out, wanted, gaps);
 }
 
 std::uint64_t Payload::salvage(io::Lookahead& in, bool from_armor, io::Sink& out, Extent wanted,
                                std::vector<Extent>& gaps) const {
-  Realigner realigner(key_, in, from_armor);
+  Realigner realigner(cipher_, in, from_armor);
   io::Lookahead realigned(realigner);
   const std::uint64_t size = extract(realigned, out, wanted, &gaps);
   if (gaps.empty() && realigner.dropped_surplus()) gaps.push_back({wanted.offset + size, 0});
@@ -144,23 +188,26 @@ std::uint64_t Payload::salvage(io::Lookahead& in, bool from_armor, io::Sink& out
   return size;
 }
 
-void Payload::rekey(io::Lookahead& in, const Payload& target, io::Sink& out) const {
-  if (compressed_) return rekey_frames(key_, in, target.key_, out);
-  ChunkReader plain(key_, in);
-  target.encrypt(plain, out, 0);
+void Payload::rekey(io::Lookahead& in, const PayloadFormat& format, const Secret& file_key,
+                    io::Sink& out) const {
+  const Payload target(payload_key(format, file_key), format, statement_, std::nullopt);
+  if (statement_) statement_->write(target.key_, out);
+  if (compressed_ && !statement_) return rekey_frames(cipher_, in, target.cipher_, out);
+  reseal_chunks(cipher_, in, target.cipher_, out);
 }
 
-std::optional<std::uint64_t> content_size(std::uint64_t payload_size) {
-  const std::uint64_t chunks = (payload_size + sealed_chunk_size - 1) / sealed_chunk_size;
+std::optional<std::uint64_t> content_size(std::uint64_t payload_size, std::size_t overhead) {
+  const std::size_t full = chunk_size + overhead;
+  const std::uint64_t chunks = (payload_size + full - 1) / full;
   if (chunks == 0) return std::nullopt;
-  const std::uint64_t last = payload_size - (chunks - 1) * sealed_chunk_size;
-  if (last < tag_size + (chunks == 1 ? 0 : 1)) return std::nullopt;
-  return payload_size - chunks * tag_size;
+  const std::uint64_t last = payload_size - (chunks - 1) * full;
+  if (last < overhead + (chunks == 1 ? 0 : 1)) return std::nullopt;
+  return payload_size - chunks * overhead;
 }
 
-std::uint64_t payload_size_for(std::uint64_t content_size) {
+std::uint64_t payload_size_for(std::uint64_t content_size, std::size_t overhead) {
   return content_size +
-         tag_size * std::max<std::uint64_t>((content_size + chunk_size - 1) / chunk_size, 1);
+         overhead * std::max<std::uint64_t>((content_size + chunk_size - 1) / chunk_size, 1);
 }
 
 }  // namespace cpabe::format

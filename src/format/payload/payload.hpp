@@ -5,7 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "io/stream.hpp"
+#include "format/payload/chunk_cipher.hpp"
+#include "format/payload/statement.hpp"
 
 namespace cpabe::format {
 
@@ -14,8 +15,12 @@ inline constexpr std::string_view cipher_name = "chacha20-poly1305";
 struct PayloadFormat {
   bool compressed = false;
   std::array<std::uint8_t, 16> nonce{};
+  bool is_signed = false, padded = false;
 
-  static PayloadFormat fresh(bool compressed);
+  static PayloadFormat fresh(bool compressed, bool is_signed = false, bool padded = false);
+  std::size_t version() const { return is_signed || padded ? 2 : 1; }
+  // Whether the size of the contents alone gives that of the payload, and the other way round.
+  bool is_bare() const { return !compressed && !is_signed && !padded; }
   std::string_view compression_name() const { return compressed ? "zstd" : "none"; }
 };
 
@@ -31,7 +36,18 @@ struct Extent {
 // A payload's key does not depend on the stanzas, so they can be replaced without touching it.
 class Payload {
  public:
+  // Of a format that is not signed.
   Payload(const PayloadFormat& format, const Secret& file_key);
+  // To write one that is. The statement must be of that format.
+  Payload(const PayloadFormat& format, const Secret& file_key, SignedStatement statement,
+          Signer signer);
+  // To read either. It takes any statement from `in`, and leaves the chunks for the calls below.
+  static Payload open(const PayloadFormat& format, const Secret& file_key, io::Source& in);
+
+  // Null unless it is signed. No byte then comes out whose signature by that key has not passed.
+  const Statement* statement() const { return statement_ ? &statement_->contents() : nullptr; }
+  // In all, for a stream of that many bytes.
+  std::uint64_t size_for(std::uint64_t stream_size) const;
 
   void encrypt(io::Source& in, io::Sink& out, int compression_level) const;
   void decrypt(io::Lookahead& in, io::Sink& out) const;
@@ -47,16 +63,23 @@ class Payload {
   std::uint64_t salvage(io::Lookahead& in, bool from_armor, io::Sink& out, Extent wanted,
                         std::vector<Extent>& gaps) const;
 
-  // Into a payload of the same compression, a chunk at a time in memory.
-  void rekey(io::Lookahead& in, const Payload& target, io::Sink& out) const;
+  // Into a format that differs only in its nonce, a chunk at a time in memory.
+  void rekey(io::Lookahead& in, const PayloadFormat& format, const Secret& file_key,
+             io::Sink& out) const;
 
  private:
+  Payload(const Secret& key, const PayloadFormat& format, std::optional<SignedStatement> statement,
+          std::optional<Signer> signer);
+
   bool compressed_;
   Secret key_;
+  std::optional<SignedStatement> statement_;
+  ChunkCipher cipher_;
 };
 
-// Of the plaintext, or of its frames if it is compressed. Nothing if no payload has that size.
-std::optional<std::uint64_t> content_size(std::uint64_t payload_size);
-std::uint64_t payload_size_for(std::uint64_t content_size);
+// Of the stream in chunks of that many bytes in all. Nothing if no chunks have that size.
+std::optional<std::uint64_t> content_size(std::uint64_t payload_size,
+                                          std::size_t overhead = tag_size);
+std::uint64_t payload_size_for(std::uint64_t content_size, std::size_t overhead = tag_size);
 
 }  // namespace cpabe::format

@@ -12,7 +12,7 @@ void Realigner::move_window() {
   window.erase(window.begin(), window.begin() + static_cast<std::ptrdiff_t>(behind));
   place_.byte -= behind;
   const std::size_t had = window.size(),
-                    wanted = place_.byte + 2 * sealed_chunk_size + max_shift + 2;
+                    wanted = place_.byte + 2 * cipher_.sealed_size() + max_shift + 2;
   if (!ended_ && had < wanted) {
     window.resize(wanted);
     window.resize(had + in_.read(MutableBytes(window).subspan(had)));
@@ -33,8 +33,8 @@ ByteView Realigner::from(Place place) {
 
 bool Realigner::holds_chunk(std::uint64_t index, Place place) {
   const ByteView rest = from(place);
-  return chunk_verifies(key_, index, rest.size() <= sealed_chunk_size,
-                        rest.first(std::min(rest.size(), sealed_chunk_size)));
+  return cipher_.is_chunk(index, rest.size() <= cipher_.sealed_size(),
+                          rest.first(std::min(rest.size(), cipher_.sealed_size())));
 }
 
 std::optional<Realigner::Place> Realigner::search(std::uint64_t index, Place expected) {
@@ -56,11 +56,12 @@ bool Realigner::recover_place() {
   if (failures_in_a_row_ > 4 && !std::has_single_bit(failures_in_a_row_)) return false;
 
   std::optional<Place> own;
-  const std::optional<Place> next = search(index_ + 1, place_.after_chunk());
-  if (next && next->byte >= sealed_chunk_size) {
-    const Place before{next->byte - sealed_chunk_size, next->bit};
+  const std::optional<Place> next =
+      search(index_ + 1, {place_.byte + cipher_.sealed_size(), place_.bit});
+  if (next && next->byte >= cipher_.sealed_size()) {
+    const Place before{next->byte - cipher_.sealed_size(), next->bit};
     if (holds_chunk(index_, before)) own = before;
-  } else if (!next && from(place_).size() <= sealed_chunk_size + max_shift) {
+  } else if (!next && from(place_).size() <= cipher_.sealed_size() + max_shift) {
     own = search(index_, place_);  // it may be the last
   }
   place_ = own.value_or(next.value_or(place_));
@@ -73,10 +74,10 @@ void Realigner::next_chunk() {
   const bool intact = from(place_).empty() || holds_chunk(index_, place_);
   if (intact) failures_in_a_row_ = 0;
   if (!intact && recover_place()) {
-    chunk_.assign(sealed_chunk_size, 0);
+    chunk_.assign(cipher_.sealed_size(), 0);
   } else {
     const ByteView rest = from(place_),
-                   chunk = rest.first(std::min(rest.size(), sealed_chunk_size));
+                   chunk = rest.first(std::min(rest.size(), cipher_.sealed_size()));
     chunk_.assign(chunk.begin(), chunk.end());
     place_.byte += chunk.size();
   }

@@ -13,8 +13,8 @@ inline constexpr std::size_t max_shift = 4096;
 class Realigner final : public io::Source {
  public:
   // A lost or surplus digit of armor moves all that follows by six bits.
-  Realigner(const Secret& key, io::Source& in, bool from_armor)
-      : key_(key), in_(in), from_armor_(from_armor) {}
+  Realigner(const ChunkCipher& cipher, io::Source& in, bool from_armor)
+      : cipher_(cipher), in_(in), from_armor_(from_armor) {}
 
   std::size_t read_some(MutableBytes out) override;
 
@@ -25,8 +25,6 @@ class Realigner final : public io::Source {
   struct Place {
     std::size_t byte;  // in the window
     unsigned bit;      // 0, 2, 4 or 6
-
-    Place after_chunk() const { return {byte + sealed_chunk_size, bit}; }
   };
 
   void next_chunk();
@@ -36,7 +34,7 @@ class Realigner final : public io::Source {
   std::optional<Place> search(std::uint64_t index, Place expected);
   bool recover_place();
 
-  Secret key_;
+  const ChunkCipher& cipher_;
   io::Source& in_;
   bool from_armor_, ended_ = false, dropped_surplus_ = false;
   std::array<Bytes, 4> windows_;  // the first as it was read, the others moved by some bits

@@ -58,7 +58,7 @@ bool was_interrupted(const Directory& directory, const format::PublishedState& f
   const format::SecretKey master = format::load_master_key(directory.master_key);
   const auto ledger = authority::Ledger::read_unverified(directory.ledger);
   return !master.protection && ledger.fingerprint() == master.parameters.fingerprint() &&
-         ledger.keys().empty() && ledger.state() == first;
+         ledger.highest_serial() == 0 && ledger.state() == first;
 }
 
 // For when there is no ledger to count from. Two copies of a master key are then unlikely to issue

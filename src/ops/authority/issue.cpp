@@ -66,6 +66,13 @@ void check_request_owners(const Context& context, const authority::Ledger& ledge
 Issued issue_key(const Context& context, Guard& guard, Master& master,
                  const IssueRequest& request) {
   const UseThreads use(context.threads);
+  if (request.signing && !request.name) {
+    throw Error(Reason::invalid, "a signing key needs a name", "name its holder");
+  }
+  if (request.signing && request.seal_to) {
+    throw Error(Reason::invalid, "a signing key cannot be sealed to a request",
+                "give it a passphrase, or encrypt its file to its holder");
+  }
   Issued issued;
   issued.holder = holder_for(context, master.parameters(), request);
   guard.check_output(request.output, request.replace);
@@ -80,11 +87,21 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   check_holder(context, authority.state(), issued.holder);
   check_arguments(context, authority.state().declared, request.attributes,
                   {master.parameters().letter_case, request.date_order, &context.clock});
-  if (request.name)
-    issued.earlier = authority.serials_of(*request.name).without(authority.state().revoked);
+  policy::RangeSet signers;
+  if (request.name) {
+    signers = authority.ledger()
+                  .signers()
+                  .serials_of(*request.name)
+                  .without(authority.state().revoked_signers);
+    issued.earlier = request.signing
+                         ? signers
+                         : authority.serials_of(*request.name).without(authority.state().revoked);
+  }
   std::optional<authority::Draft> revoking;
   if (request.revoke_earlier) {
-    revoking = authority.draft_revoking(issued.earlier);
+    revoking =
+        request.signing ? authority.draft_unchanged() : authority.draft_revoking(issued.earlier);
+    revoking->revoke_signers(signers);
     if (issued.earlier.empty()) {
       context.warn(
           {Reason::nothing_to_replace,
@@ -99,9 +116,13 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
     }
   }
 
-  issued.holder = authority.issue(issued.holder, passphrase, out, request.seal_to);
-  if (revoking && !issued.earlier.empty()) {
-    issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
+  issued.holder = request.signing
+                      ? authority.issue_signing_key(issued.holder, passphrase, out)
+                      : authority.issue(issued.holder, passphrase, out, request.seal_to);
+  if (revoking && (!issued.earlier.empty() || !signers.empty())) {
+    if (!request.signing && !issued.earlier.empty()) {
+      issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
+    }
     authority.publish(std::move(*revoking));
   }
   issued.publication = Publication::of(authority);

@@ -16,11 +16,13 @@ struct IssueRequest {
   authority::Opening opening = {};
   ChoosePassphrase passphrase = {};
   std::optional<format::Request> seal_to = {};
+  // A signing key, which needs a name. It then replaces only that name's signing keys.
+  bool signing = false;
 };
 
 struct Issued {
   format::Holder holder;
-  policy::RangeSet earlier;  // the name's keys that were not revoked before
+  policy::RangeSet earlier;  // the name's keys that were not revoked before, and are of its kind
   std::optional<Revocation> revocation;
   Publication publication;
 };

@@ -46,6 +46,42 @@ void warn_of_unsigned_lines(const Context& context, const authority::Ledger& led
                    .about(printable(ledger.file().path())));
 }
 
+// Gives a list's signing keys in their turn.
+class SignerListing {
+ public:
+  SignerListing(const Records& records, const policy::RangeSet& duplicates,
+                const std::function<void(const ListedKey&)>& visit)
+      : records_(records),
+        duplicates_(duplicates),
+        visit_(visit),
+        rest_(records.ledger.signers().all()),
+        dates_(records.ledger.signers().revocations.dates_of(records.ledger.signers().serials())) {}
+
+  void go_up_to(std::uint64_t last) {
+    const format::PublishedState& state = records_.published.state;
+    for (; !rest_.empty() && rest_[0].holder.credentials.serial <= last; rest_ = rest_.subspan(1)) {
+      const policy::Credentials& credentials = rest_[0].holder.credentials;
+      const std::uint64_t serial = credentials.serial;
+      std::optional<policy::Day> revoked_on;
+      if (state.revoked_signers.contains(serial)) {
+        revoked_on = dates_.contains(serial) ? dates_.at(serial) : state.date;
+      }
+      const authority::LedgerKey key{
+          rest_[0].holder, credentials.expires, {}, {}, rest_[0].is_signed};
+      visit_({key, revoked_on.has_value(), credentials.expires < records_.day,
+              duplicates_.contains(serial), records_.ledger.is_delivered(serial), false, false,
+              revoked_on, std::nullopt, true});
+    }
+  }
+
+ private:
+  const Records& records_;
+  const policy::RangeSet& duplicates_;
+  const std::function<void(const ListedKey&)>& visit_;
+  std::span<const authority::Signers::Entry> rest_;
+  std::map<std::uint64_t, policy::Day> dates_;
+};
+
 }  // namespace
 
 Records Records::read(const Context& context, const authority::Directory& directory,
@@ -82,7 +118,9 @@ void list_keys(const Context& context, const Records& records,
                              : std::vector<policy::Access>();
   Opens opens(ways);
 
-  const policy::RangeSet& duplicates = ledger.duplicate_serials();
+  policy::RangeSet duplicates = ledger.duplicate_serials();
+  duplicates.insert(ledger.signers().duplicate_serials());
+  duplicates.insert(ledger.signers().serials().common_with(ledger.issued_serials()));
   if (!duplicates.empty()) {
     context.warn({Reason::doubtful_serial, "duplicate serial " + to_string(duplicates) +
                                                ": revoking one of its keys revokes all; revoke it, "
@@ -90,7 +128,9 @@ void list_keys(const Context& context, const Records& records,
   }
   const format::PublishedState& state = published.state;
   const auto dates = ledger.revocations().dates_of(ledger.issued_serials());
+  SignerListing signers(records, duplicates, visit);
   for (const authority::LedgerKey& key : ledger.keys()) {
+    if (!can_open) signers.go_up_to(key.serial());
     if (can_open && !opens(key.credentials)) continue;
     const std::uint64_t serial = key.serial();
     std::optional<policy::Day> revoked_on;
@@ -102,6 +142,7 @@ void list_keys(const Context& context, const Records& records,
            state.retired.all().contains(serial), ledger.stopped().contains(serial), revoked_on,
            ledger.successor_of(serial)});
   }
+  if (!can_open) signers.go_up_to(UINT64_MAX);
 }
 
 }  // namespace cpabe::ops

@@ -24,9 +24,11 @@ struct ListedKey {
   bool retired, stopped;
   std::optional<policy::Day> revoked_on;
   std::optional<std::uint64_t> superseded_by;
+  bool signing = false;
 };
 
-// Oldest first. With `can_open`, the path of an encrypted file, only the keys that open it.
+// Oldest first, with signing keys among them by serial. With `can_open`, the path of an encrypted
+// file, only the keys that open it.
 void list_keys(const Context& context, const Records& records,
                const std::optional<std::string>& can_open,
                const std::function<void(const ListedKey&)>& visit);

@@ -26,9 +26,11 @@ void warn_of_doubtful(const Context& context, const authority::Ledger& ledger,
 void revoke_now(const Context& context, authority::Authority& authority, const RangeSet& serials,
                 const RevokeRequest& request, RevokeResult& result) {
   const RangeSet standing = serials.without(authority.state().revoked);
-  if (!standing.empty()) {
+  if (!standing.empty() || !result.signers.empty()) {
     warn_of_doubtful(context, authority.ledger(), standing);
-    authority::Draft draft = authority.draft_revoking(serials);
+    authority::Draft draft =
+        standing.empty() ? authority.draft_unchanged() : authority.draft_revoking(serials);
+    draft.revoke_signers(result.signers);
     result.revocation = Revocation::of(authority, serials, draft);
     if (!request.dry_run) authority.publish(std::move(draft), request.superseded);
   }
@@ -80,15 +82,20 @@ policy::Day check_that_they_expire(const Context& context, const authority::Auth
 
 void stop_at_expiry(const Context& context, authority::Authority& authority,
                     const RangeSet& serials, const RevokeRequest& request, RevokeResult& result) {
-  format::require_attribute_based(*authority.master().parameters.scheme, "expiry");
+  if (!serials.empty()) {
+    format::require_attribute_based(*authority.master().parameters.scheme, "expiry");
+  }
   const RangeSet standing = serials.without(authority.state().revoked);
   result.last_day = check_that_they_expire(context, authority, standing);
   result.stops = standing.without(authority.ledger().stopped());
   authority::Draft draft = authority.draft_unchanged();
+  draft.revoke_signers(result.signers);
   if (request.dry_run) return;
   // Those that a roster has revoked too, or it could take the person back.
   authority.stop(serials.common_with(authority.ledger().issued_serials()));
-  if (authority.ledger().awaits_publication()) authority.publish(std::move(draft));
+  if (authority.ledger().awaits_publication() || !result.signers.empty()) {
+    authority.publish(std::move(draft));
+  }
 }
 
 void undo(authority::Authority& authority, const RangeSet& serials, const RevokeRequest& request,
@@ -97,19 +104,55 @@ void undo(authority::Authority& authority, const RangeSet& serials, const Revoke
       request.at_expiry ? RangeSet() : serials.common_with(authority.state().revoked);
   result.stops =
       authority.ledger().with_relatives(serials).common_with(authority.ledger().stopped());
-  if (revoked.empty() && result.stops.empty() && !authority.ledger().awaits_publication()) return;
-  authority::Draft draft = authority.draft_restoring(revoked);
+  if (revoked.empty() && result.stops.empty() && result.signers.empty() &&
+      !authority.ledger().awaits_publication()) {
+    return;
+  }
+  authority::Draft draft = authority.draft_restoring(revoked, result.signers);
   result.revocation = Revocation::of(authority, serials, draft);
   if (request.dry_run) return;
   authority.resume(result.stops);
   authority.publish(std::move(draft));
 }
 
+// Those that the request means, whether they are revoked or not.
+RangeSet signers_meant(const Context& context, const authority::Authority& authority,
+                       const RevokeRequest& request) {
+  const authority::Signers& known = authority.ledger().signers();
+  RangeSet signers = request.serials;
+  if (request.signing && !request.undo) {
+    if (const RangeSet unknown = signers.without(known.serials()); !unknown.empty()) {
+      context.warn({Reason::doubtful_serial,
+                    "the ledger has no signing key with serial " + to_string(unknown)});
+    }
+  } else if (!request.undo) {
+    signers = signers.common_with(known.serials());
+  }
+  for (const std::string& name : request.names) {
+    const RangeSet own = known.serials_of(name);
+    if (request.signing && own.empty()) {
+      throw Error(Reason::no_such_name, "the ledger has no signing key named " + in_quotes(name));
+    }
+    signers.insert(own);
+  }
+  return signers;
+}
+
+RangeSet signers_of_holders(const authority::Ledger& ledger, const RangeSet& serials) {
+  RangeSet signers;
+  for (const authority::Signers::Entry& signer : ledger.signers().all()) {
+    for (const authority::LedgerKey* key : ledger.keys_of(signer.holder.name.value())) {
+      if (serials.contains(key->serial())) signers.insert(signer.holder.credentials.serial);
+    }
+  }
+  return signers;
+}
+
 }  // namespace
 
 RangeSet serials_named(const authority::Authority& authority, const std::string& name) {
   RangeSet serials = authority.serials_of(name);
-  if (!serials.empty()) return serials;
+  if (!serials.empty() || !authority.ledger().signers().serials_of(name).empty()) return serials;
   Strings names;
   for (const format::Holder& key : authority.ledger().keys()) {
     if (key.name) names.push_back(*key.name);
@@ -123,9 +166,10 @@ RangeSet serials_named(const authority::Authority& authority, const std::string&
 Revocation Revocation::of(const authority::Authority& authority, const RangeSet& asked,
                           const authority::Draft& draft) {
   const RangeSet &before = authority.state().revoked, &after = draft.state().revoked;
-  const RangeSet joined = after.without(before).without(asked);
-  RangeSet changed = after.without(before).without(joined);
-  changed.insert(before.without(after));
+  const RangeSet signing = authority.ledger().signing_serials();
+  const RangeSet joined = after.without(before).without(asked).without(signing);
+  RangeSet changed = after.without(before).common_with(asked);
+  changed.insert(before.without(after).without(signing));
 
   const format::Parameters& parameters = authority.master().parameters;
   const auto body_size = [&](const RangeSet& revoked) {
@@ -134,7 +178,8 @@ Revocation Revocation::of(const authority::Authority& authority, const RangeSet&
   };
   const RangeSet listed = draft.state().listed();
   const std::size_t bytes = body_size(listed) - body_size({});
-  return {asked, changed, joined, after.count(), policy::rows_for_revoking(listed), bytes};
+  return {asked, changed, joined, after.without(signing).count(), policy::rows_for_revoking(listed),
+          bytes};
 }
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request) {
@@ -142,13 +187,24 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
   RangeSet serials = request.serials;
   for (const std::string& name : request.names) serials.insert(serials_named(authority, name));
   RevokeResult result;
+  const RangeSet signers = signers_meant(context, authority, request),
+                 &revoked_signers = authority.state().revoked_signers;
+  // Undoing a stop undoes no revocation.
+  result.signers = !request.undo       ? signers.without(revoked_signers)
+                   : request.at_expiry ? RangeSet()
+                                       : signers.common_with(revoked_signers);
+  if (request.signing) serials = {};
+  if (!request.undo) serials = serials.without(authority.ledger().signing_serials());
+  if (!request.undo) {
+    result.signers_left =
+        signers_of_holders(authority.ledger(), serials).without(revoked_signers).without(signers);
+  }
   if (request.superseded) {
     serials = superseded_serials(authority, result);
   } else if (!request.undo) {
     result.relatives = authority.ledger().with_relatives(serials).without(serials);
     serials.insert(result.relatives);
   }
-  result.revocation.asked = serials;
   if (request.undo) {
     undo(authority, serials, request, result);
   } else if (request.at_expiry) {
@@ -156,6 +212,8 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
   } else {
     revoke_now(context, authority, serials, request, result);
   }
+  result.revocation.asked = serials;
+  result.revocation.asked.insert(signers);
   result.publication = Publication::of(authority);
   return result;
 }

@@ -12,6 +12,7 @@ struct RevokeRequest {
   bool undo = false, dry_run = false;
   bool at_expiry = false;   // stops their renewal, and revokes nothing
   bool superseded = false;  // in place of names and serials: all whose new keys have been written
+  bool signing = false;     // only signing keys, and any serial is taken for one
 };
 
 struct Revocation {
@@ -34,9 +35,12 @@ struct RevokeResult {
   policy::RangeSet stops = {};      // stopped by this, or after an undo renewable again
   policy::Day last_day = 0;         // of the keys that are stopped
   policy::RangeSet waiting = {};    // superseded, but the new key has not been written
+  policy::RangeSet signers = {};    // the signing keys that this revokes, or restores
+  policy::RangeSet signers_left = {};  // those that stay, of names whose key is given by serial
 };
 
-// The serials of every key that the name has had. Throws if there is none.
+// The serials of every key that the name has had, but for signing keys. Throws if it has had none
+// of either kind.
 policy::RangeSet serials_named(const authority::Authority& authority, const std::string& name);
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request);

@@ -14,10 +14,12 @@ namespace {
 using authority::RosterPlan;
 
 void refuse_mass_revocation(const Context& context, const RosterPlan& plan, bool dry_run) {
-  const std::size_t count = plan.superseded.size() + plan.absent.size();
-  if (10 * count <= plan.standing) return;
+  const std::size_t count =
+                        plan.superseded.size() + plan.absent.size() + plan.outdated_signers.size(),
+                    standing = plan.standing + plan.standing_signers;
+  if (10 * count <= standing) return;
   const Error error(Reason::mass_revocation, "the roster would revoke " + with_commas(count) +
-                                                 " of " + counted(plan.standing, "key") +
+                                                 " of " + counted(standing, "key") +
                                                  ", which is more than a tenth");
   if (!dry_run) throw Error(error);
   context.warn(error);
@@ -87,6 +89,14 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
       (!to_stop.empty() || authority.ledger().awaits_publication())) {
     stopping = authority.draft_unchanged();
   }
+  // These go before a stop is recorded: after that, a rerun would not find their holders outdated.
+  std::optional<authority::Draft> barring;
+  if (request.sync && !plan.outdated_signers.empty()) {
+    if (request.at_expiry || !revoking) barring = authority.draft_unchanged();
+    for (auto* const draft : {&barring, &stopping, &revoking}) {
+      if (*draft) (*draft)->revoke_signers(plan.outdated_signer_serials());
+    }
+  }
   check_requests(context, authority.ledger(), plan, request);
   check_outputs(guard, plan, request);
   if (request.sync && !request.force) refuse_mass_revocation(context, plan, dry_run);
@@ -100,6 +110,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
     io::OutputFile::sweep(request.directory);
     const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
     authority::issue_roster(authority, plan, {request.passphrase_list, request.force, on_issued});
+    if (barring) authority.publish(std::move(*barring), true);
     if (request.at_expiry) authority.stop(to_stop);
     if (stopping) authority.publish(std::move(*stopping));
     if (revoking) {

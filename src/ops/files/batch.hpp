@@ -5,6 +5,7 @@
 #include "format/stanza/access_change.hpp"
 #include "io/input_file.hpp"
 #include "io/walk.hpp"
+#include "ops/signing/demand.hpp"
 
 namespace cpabe::ops {
 
@@ -53,6 +54,7 @@ struct FileResult {
   // Of an encrypted output, and of the one that it replaces. Their bodies are left out.
   std::vector<format::Stanza> old_access = {}, new_access = {};
   std::optional<format::AccessChange> change = {};
+  std::optional<SignerReport> signer = {};  // of an input that has been decrypted
 };
 
 class FileListener {

@@ -64,9 +64,10 @@ class DecryptJob final : public FileJob {
     const OriginLabel label = OriginLabel::read(old, stored->header);
     const LastSync last = log_.find(pair(), stored->header, old.status());
     in_step_ = {stored->header, old.status()};
-    if ((last.same_contents && last.plaintext_unchanged) ||
-        (label.from_these_contents && label.unchanged) ||
-        SourceRecord::matches(*stored, old.status())) {
+    // No record says who signed the contents.
+    if (!options_.signers && ((last.same_contents && last.plaintext_unchanged) ||
+                              (label.from_these_contents && label.unchanged) ||
+                              SourceRecord::matches(*stored, old.status()))) {
       return true;
     }
     if (has_the_same_contents(old)) {
@@ -91,12 +92,13 @@ class DecryptJob final : public FileJob {
   }
 
   void rehearse() override {
-    const Decryption opened(files_.context, keys_, files_.input, options_);
+    files_.result.signer = Decryption(files_.context, keys_, files_.input, options_).signer();
   }
 
   std::optional<Error> convert() override {
     if (options_.salvage) files_.input.tolerate_bad_sectors();
     Decryption decryption(files_.context, keys_, files_.input, options_);
+    files_.result.signer = decryption.signer();
     if (!options_.test) {
       if (options_.extent.is_everything()) in_step_ = {decryption.header(), {}};
       return decryption.write_file(
@@ -120,9 +122,17 @@ class DecryptJob final : public FileJob {
   bool has_the_same_contents(io::InputFile& old) {
     io::InputFile input(files_.input.path());
     ComparingSink comparison(old);
+    // If they differ, the file is opened again, and gives its warnings then.
+    std::vector<Error> warnings;
+    Context holding = files_.context;
+    holding.on_warning = [&](const Error& warning) { warnings.push_back(warning); };
     try {
-      Decryption(files_.context, keys_, input).write(comparison);
-      return comparison.is_at_end();
+      Decryption decryption(holding, keys_, input, {.signers = options_.signers});
+      decryption.write(comparison);
+      if (!comparison.is_at_end()) return false;
+      for (const Error& warning : warnings) files_.context.warn(warning);
+      files_.result.signer = decryption.signer();
+      return true;
     } catch (const ComparingSink::Differs&) {
       return false;
     }
@@ -173,19 +183,36 @@ class Decrypting final : public Conversion {
   mutable SyncLog log_;
 };
 
+const DecryptOptions& checked(const DecryptOptions& options) {
+  if (!options.salvage || !options.signers) return options;
+  throw Error(Reason::salvage_unsigned,
+              "salvage fills gaps with zeros that nobody has signed, so it cannot demand a signer");
+}
+
 }  // namespace
 
 Decryption::Decryption(const Context& context, Keyring& keys, io::Source& in,
                        const DecryptOptions& options)
     : context_(context),
-      options_(options),
+      options_(checked(options)),
       threads_(context.threads),
       source_(in),
       reader_(source_, options.salvage ? format::Damage::salvaged : format::Damage::refused),
-      payload_(reader_.header().contents().payload,
-               reader_.header().has_right_checksum()
-                   ? keys.open(reader_.header()).file_key
-                   : keys.recover_despite_damage(reader_.header())) {}
+      payload_(format::Payload::open(reader_.header().contents().payload,
+                                     reader_.header().has_right_checksum()
+                                         ? keys.open(reader_.header()).file_key
+                                         : keys.recover_despite_damage(reader_.header()),
+                                     reader_.payload())) {
+  const format::Statement* const statement = payload_.statement();
+  if (!options.signers) {
+    if (statement != nullptr) signer_ = claim_of(header(), *statement);
+    return;
+  }
+  if (signer_.emplace(options.signers->require(context, header(), statement)).same_policies) return;
+  context.warn({Reason::signed_for_others,
+                "was signed for " + statement->addressees.in_words() + ", but is now for " +
+                    format::Addressees::of(header().stanzas).in_words()});
+}
 
 std::optional<Error> Decryption::write(io::Sink& out) {
   const Extent wanted = options_.extent;
@@ -225,7 +252,7 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
     throw Error(Reason::needs_whole_file,
                 "removing the input or updating the output needs whole files");
   }
-  convert_files(context, guard, request, Decrypting(keys, options, request), listener);
+  convert_files(context, guard, request, Decrypting(keys, checked(options), request), listener);
 }
 
 }  // namespace cpabe::ops

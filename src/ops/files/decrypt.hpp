@@ -12,17 +12,19 @@ struct DecryptOptions {
   bool salvage = false;
   bool test = false;  // writes nothing
   std::optional<mode_t> mode = {};
+  std::shared_ptr<const TrustedSigners> signers = {};  // null if no signer is demanded
 };
 
 // One encrypted file that a key has opened.
 class Decryption {
  public:
-  // Reads the header, and throws unless a key opens it.
+  // Reads the header, and throws unless a key opens it and its signer is as demanded.
   Decryption(const Context& context, Keyring& keys, io::Source& in,
              const DecryptOptions& options = {});
 
   const format::Header& header() const { return reader_.header().contents(); }
   bool is_armored() const { return reader_.is_armored(); }
+  const std::optional<SignerReport>& signer() const { return signer_; }  // if it is signed
 
   // Call one of these, once. They return the damage that salvage went past, if any. The second
   // writes only text to a terminal, and labels a whole file with where it came from.
@@ -36,6 +38,7 @@ class Decryption {
   io::Lookahead source_;
   format::CiphertextReader reader_;
   format::Payload payload_;
+  std::optional<SignerReport> signer_;
 };
 
 void decrypt_files(const Context& context, Guard& guard, Keyring& keys,

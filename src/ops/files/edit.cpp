@@ -114,11 +114,13 @@ class Editing {
       const auto [recipients, rule] = audience.for_file(file, Tree::Side::encrypted);
       EncryptOptions form;
       form.armor = request_.armor;
+      form.pad = request_.pad;
+      form.sender = request_.sender;
       EditPlan plan{recipients, form.with(rule)};
       Encryption(context, plan.recipients, plan.form).header().checked_size();
       return plan;
     }
-    if (!request_.audience.recipients.policies.empty() || request_.armor) {
+    if (!request_.audience.recipients.policies.empty() || request_.armor || request_.pad) {
       throw Error(Reason::edit_keeps_policy, "exists, so it keeps its policy and its form");
     }
     const Tree* const tree = audience.tree();
@@ -127,7 +129,9 @@ class Editing {
       const Recipients& by_rule = audience.for_file(file, Tree::Side::encrypted).recipients;
       refuse_if_wider_than_rule(old.access, join_identities(by_rule.plan(context)));
     }
+    old.require_sender(request_.sender);
     EditPlan plan{audience.recipients().with_policies_of(old.access), old.form};
+    plan.form.sender = request_.sender;
     // A file does not say at which level it was compressed.
     if (place && place->rule != nullptr && place->rule->compression_level &&
         plan.form.compression_level) {
@@ -171,6 +175,8 @@ class Editing {
     std::array<std::uint8_t, 4> random;
     fill_random(random);
     const std::string name = "edit-" + to_hex(random) + std::string(ciphertext_suffix);
+    EncryptOptions form = plan.form;
+    form.sender = nullptr;  // its key may be why saving has failed
     Strings places = {io::directory_of(target_)};
     if (const auto& state = request_.audience.state_directory) {
       places.insert(places.begin(), io::join(*state, "edits"));
@@ -180,7 +186,7 @@ class Editing {
         io::make_directories(place, 0700);
         io::InputFile in(plaintext, true);
         io::OutputFile out(io::join(place, name), {.secret = true});
-        Encryption(context_, plan.recipients, plan.form).write_file(in, in, out);
+        Encryption(context_, plan.recipients, form).write_file(in, in, out);
         out.commit();
         return "your edit is saved, encrypted, in " + printable(io::join(place, name));
       } catch (const Error&) {

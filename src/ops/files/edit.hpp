@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/keys/keyring.hpp"
+#include "ops/signing/sender.hpp"
 #include "ops/tree/audience.hpp"
 
 namespace cpabe::ops {
@@ -17,6 +18,8 @@ struct EditRequest {
   std::function<Keyring()> load_keys;
   // Gets the plaintext's path, and throws if the edit is to be dropped.
   std::function<void(const std::string&)> editor;
+  bool pad = false;    // for a new file
+  Sender sender = {};  // signs the result; a signed file needs one
 };
 
 struct Edited {

@@ -30,7 +30,10 @@ class EncryptJob final : public FileJob {
     if (standing == Standing::from_elsewhere || (standing == Standing::unknown && rule_.by_rules)) {
       throw newer_than_input("came from elsewhere");
     }
-    if (!has_the_form_and_access(*old) || standing == Standing::outdated) return false;
+    if (!has_the_form_and_access(*old) || standing == Standing::outdated) {
+      drops_signature_ = old->header.payload.is_signed && !options_.sender;
+      return false;
+    }
     if (standing == Standing::current) current_ = old->header;
     if (standing == Standing::current) return true;
     files_.context.warn(Error(Reason::origin_unknown,
@@ -44,6 +47,9 @@ class EncryptJob final : public FileJob {
   void check_replacing() override {
     if (rule_.how == Replacing::by_update) refuse_what_has_come_meanwhile();
     old_.check(files_.context, files_.result);
+    if (!std::exchange(drops_signature_, false)) return;
+    files_.context.warn(Error(Reason::signature_dropped, "is signed, and its replacement is not")
+                            .about(printable(files_.result.output)));
   }
 
   void note_in_log() override {
@@ -103,14 +109,17 @@ class EncryptJob final : public FileJob {
     }
   }
 
-  // A later date alone does not count, or every file would be made again every day.
+  // A later date alone does not count, or every file would be made again every day. Nor does a
+  // signature that is not asked for, or one person's update would strip all the others'.
   bool has_the_form_and_access(const format::UnverifiedHeader& old) {
     FileResult& result = files_.result;
     result.old_access = join_identities(old.header.stanzas);
     const auto& change =
         result.change.emplace(compare_access(result.old_access, result.new_access));
     return change.same_but_for_dates && !change.readmits() && old.armored == options_.armor &&
-           old.header.payload.compressed == options_.compression_level.has_value();
+           old.header.payload.compressed == options_.compression_level.has_value() &&
+           old.header.payload.padded == options_.pad &&
+           (old.header.payload.is_signed || !options_.sender);
   }
 
   FilePair files_;
@@ -119,6 +128,7 @@ class EncryptJob final : public FileJob {
   EncryptOptions options_;
   ReplacementRule rule_;
   std::optional<io::Status> looked_at_;  // the output, when its standing was found
+  bool drops_signature_ = false;
   Encryption encryption_;
   OldOutput old_;
 };
@@ -214,7 +224,7 @@ class Encrypting final : public Conversion {
 EncryptOptions EncryptOptions::with(const Rule* rule) const {
   if (rule == nullptr) return *this;
   return {compression_level ? compression_level : rule->compression_level, armor || rule->armor,
-          allow_wider};
+          allow_wider, pad || rule->pad, sender};
 }
 
 bool is_skipped_as_a_key(const Context& context, const io::Path& path) {
@@ -232,8 +242,12 @@ Encryption::Encryption(const Context& context, const Recipients& recipients,
     : context_(context),
       recipients_(recipients),
       options_(options),
-      header_{format::PayloadFormat::fresh(options.compression_level.has_value()),
-              recipients.plan(context)} {}
+      header_{format::PayloadFormat::fresh(options.compression_level.has_value(),
+                                           options.sender != nullptr, options.pad),
+              recipients.plan(context)},
+      payload_(new_payload(context, header_, file_key_, options.sender)) {
+  if (options.sender) check_sender(context, *options.sender, recipients);
+}
 
 Bytes Encryption::seal_header() {
   header_.checked_size();
@@ -242,8 +256,7 @@ Bytes Encryption::seal_header() {
 }
 
 void Encryption::write_payload(io::Source& in, format::CiphertextWriter& out) const {
-  format::Payload(header_.payload, file_key_)
-      .encrypt(in, out, options_.compression_level.value_or(0));
+  payload_.encrypt(in, out, options_.compression_level.value_or(0));
   out.finish();
 }
 
@@ -258,7 +271,7 @@ void Encryption::write_file(io::InputFile& in, io::Source& contents, io::OutputF
   if (!record) return write(contents, out);
 
   const UseThreads use(context_.threads);
-  const std::uint64_t expected_size = format::payload_size_for(in.status().st_size);
+  const std::uint64_t expected_size = payload_.size_for(in.status().st_size);
   header_.extension = record->extension(expected_size, true);
   format::CiphertextWriter writer(out, options_.armor, seal_header());
   write_payload(contents, writer);
@@ -276,7 +289,8 @@ void Encryption::read_back(io::Source& written, io::Sink& plain) const {
   io::Lookahead source(written);
   format::CiphertextReader reader(source);
   if (!reader.header().has_mac_of(file_key_)) throw malformed("its header does not verify");
-  format::Payload(reader.header().contents().payload, file_key_).decrypt(reader.payload(), plain);
+  format::Payload::open(reader.header().contents().payload, file_key_, reader.payload())
+      .decrypt(reader.payload(), plain);
 }
 
 io::OutputFile& open_encrypted_output(const Context& context, Destination& output, bool armor) {
@@ -306,6 +320,8 @@ void encrypt_files(const Context& context, Guard& guard, const Audience& audienc
   if (!audience.is_by_rules()) {
     // Said once, not for each file.
     Encryption(context, audience.recipients(), options).header().checked_size();
+  } else if (options.sender) {
+    check_sender(context, *options.sender, audience.recipients());
   }
   convert_files(context, guard, request, Encrypting(context, audience, options, request), listener);
 }

@@ -3,6 +3,7 @@
 
 #include "ops/files/conversion.hpp"
 #include "ops/files/origin.hpp"
+#include "ops/signing/sender.hpp"
 #include "ops/tree/audience.hpp"
 
 namespace cpabe::ops {
@@ -11,8 +12,10 @@ struct EncryptOptions {
   std::optional<int> compression_level = {};
   bool armor = false;
   bool allow_wider = false;  // than the file that an output replaces
+  bool pad = false;
+  Sender sender = {};
 
-  // With the armor and the compression of a rule, if there is one.
+  // With the armor, compression and padding of a rule, if there is one.
   EncryptOptions with(const Rule* rule) const;
 };
 
@@ -39,6 +42,7 @@ class Encryption {
   EncryptOptions options_;
   format::Header header_;
   Secret file_key_ = random_secret();
+  format::Payload payload_;
 };
 
 // Opens the output. One that replaces a file takes on that file's permissions.

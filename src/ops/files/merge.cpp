@@ -40,6 +40,12 @@ unsigned merge_files(const Context& context, Keyring& keys, const Audience& audi
     refuse_unless_same_policies(ours.opened.access, other->opened.access, other->name);
   }
 
+  ours.opened.require_sender(request.sender);
+  concerning(theirs.name, [&] { theirs.opened.require_sender(request.sender); });
+  EncryptOptions form = ours.opened.form;
+  form.pad = form.pad || theirs.opened.form.pad;
+  form.sender = request.sender;
+
   // The public key in the work tree is that of one side, which may not know the other's
   // revocations.
   Recipients recipients = audience.recipients().with_policies_of(ours.opened.access);
@@ -60,8 +66,7 @@ unsigned merge_files(const Context& context, Keyring& keys, const Audience& audi
       takes_theirs || takes_ours
           ? 0
           : request.merge_text(base.plaintext, ours.plaintext, theirs.plaintext);
-  encrypt_working_copy(context, recipients, ours.opened.form,
-                       takes_theirs ? theirs.plaintext : ours.plaintext,
+  encrypt_working_copy(context, recipients, form, takes_theirs ? theirs.plaintext : ours.plaintext,
                        {request.ours, true, false}, [&] { ours.file.require_unchanged(); });
   directory.remove();
   return conflicts;

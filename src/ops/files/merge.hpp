@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/keys/keyring.hpp"
+#include "ops/signing/sender.hpp"
 #include "ops/tree/audience.hpp"
 
 namespace cpabe::ops {
@@ -12,6 +13,7 @@ struct MergeRequest {
   // Gets the paths of the three plaintexts, and leaves its result in the second. Returns how many
   // conflicts it has marked there, or throws if it cannot merge them at all.
   std::function<unsigned(const std::string&, const std::string&, const std::string&)> merge_text;
+  Sender sender = {};  // signs the result; a signed side needs one
 };
 
 // Replaces `ours`, also where conflicts are marked, and returns their number. The result shuts out

@@ -175,7 +175,7 @@ Standing standing_of(const format::UnverifiedHeader& header, const io::Path& enc
   const bool is_by_label = label.from_these_contents && (label.unchanged || !last.exists);
   if (last.same_contents || is_by_label) {
     const bool is_whole = SourceRecord::is_whole(header) &&
-                          (header.header.payload.compressed ||
+                          (!header.header.payload.is_bare() ||
                            header.payload_size == format::payload_size_for(status.st_size));
     const bool unchanged = last.same_contents ? last.plaintext_unchanged : label.unchanged;
     return unchanged && is_whole ? Standing::current : Standing::outdated;

@@ -59,14 +59,14 @@ class Rewrapping {
     const format::Header& old = file_.header().contents();
     format::Header header{old.payload, std::move(stanzas_), old.written.value_or(modified),
                           old.extension};
-    if (request_.rekey) header.payload = format::PayloadFormat::fresh(old.payload.compressed);
+    if (request_.rekey) fill_random(header.payload.nonce);
     const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
     header.checked_size();
     recipients_.fill(header.stanzas, file_key);
     format::CiphertextWriter writer(out, file_.is_armored(), header.write(file_key));
     if (request_.rekey) {
-      format::Payload(old.payload, opened_.file_key)
-          .rekey(file_.payload(), format::Payload(header.payload, file_key), writer);
+      format::Payload::open(old.payload, opened_.file_key, file_.payload())
+          .rekey(file_.payload(), header.payload, file_key, writer);
     } else if (request_.output) {
       // A download that broke off must not pass for the whole, and then replace the only copy.
       io::TeeSource copied(file_.payload(), writer);
@@ -81,7 +81,8 @@ class Rewrapping {
   void verify(io::Source& payload) const {
     io::Lookahead source(payload);
     io::NullSink nowhere;
-    format::Payload(file_.header().contents().payload, opened_.file_key).decrypt(source, nowhere);
+    format::Payload::open(file_.header().contents().payload, opened_.file_key, source)
+        .decrypt(source, nowhere);
   }
 
   bool is_selected(const Stanza& stanza, policy::Case letter_case) const {

@@ -15,10 +15,17 @@ OpenedFile OpenedFile::read(const Context& context, Keyring& keys, io::InputFile
   decryption.write(both);
   OpenedFile opened{join_identities(decryption.header().stanzas), {}, digest.digest()};
   opened.form.armor = decryption.is_armored();
+  opened.form.pad = decryption.header().payload.padded;
+  opened.is_signed = decryption.header().payload.is_signed;
   if (decryption.header().payload.compressed) {
     opened.form.compression_level = format::default_compression_level;
   }
   return opened;
+}
+
+void OpenedFile::require_sender(const Sender& sender) const {
+  if (!is_signed || sender) return;
+  throw Error(Reason::signing_needed, "is signed, and a change would lose the signature");
 }
 
 Strings places_outside(const Tree* tree, const Strings& places) {

@@ -22,10 +22,13 @@ struct OpenedFile {
   std::vector<format::Stanza> access = {};  // without their bodies
   EncryptOptions form = {};
   Secret digest = DigestSink().digest();  // of the plaintext
+  bool is_signed = false;
 
   static OpenedFile read(const Context& context, Keyring& keys, io::InputFile& file,
                          io::Sink& plaintext);
   bool has_contents(const Secret& other) const { return same_bytes(digest, other).reveal(); }
+  // Throws if it is signed, and nobody is to sign what takes its place.
+  void require_sender(const Sender& sender) const;
 };
 
 // The places for a private directory, without those inside the tree, if there is one.

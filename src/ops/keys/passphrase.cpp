@@ -27,6 +27,9 @@ PassphraseChange change_passphrase(const std::string& path, const AskPassphrase&
                     format::write_request_key);
     case format::FileKind::share:
       return change(reading([&] { return format::read_share(original); }), format::write_share);
+    case format::FileKind::signing_key:
+      return change(reading([&] { return format::read_signing_key(original); }),
+                    format::write_signing_key);
     default:
       return change(reading([&] { return format::read_secret_key(original); }),
                     format::write_secret_key);

@@ -174,6 +174,7 @@ class RulesReader {
     }
     rule.skip = flag(table, "skip");
     rule.armor = flag(table, "armor");
+    rule.pad = flag(table, "pad");
     rule.compression_level = compression_level(table.get("compress"));
     const toml::node* const policy = table.get("policy");
     if (rule.skip ? table.size() != 2 : policy == nullptr) {
@@ -194,7 +195,7 @@ class RulesReader {
 
   const std::string& name_;
   const Strings top_keys_ = {"public_key", "fingerprint", "output_dir", "rule"},
-                rule_keys_ = {"path", "policy", "armor", "compress", "skip"};
+                rule_keys_ = {"path", "policy", "armor", "compress", "pad", "skip"};
   Rules rules_;
   std::size_t path_count_ = 0;
 };

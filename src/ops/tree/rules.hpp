@@ -17,6 +17,7 @@ struct Rule {
   std::vector<PolicyText> policies = {};  // one for all the public keys, or one for each
   bool armor = false;
   std::optional<int> compression_level = {};
+  bool pad = false;
 };
 
 struct Rules {

@@ -129,7 +129,12 @@ class StatusRun {
 
   void compare(FileStatus& status) {
     const format::UnverifiedHeader header = format::read_unverified_header(status.encrypted);
-    if (!format::content_size(header.payload_size.value()) || !SourceRecord::is_whole(header)) {
+    // The size of a signed payload's chunks is not known without that of its statement.
+    const format::PayloadFormat& form = header.header.payload;
+    const bool has_possible_size =
+        form.is_signed || format::content_size(header.payload_size.value(),
+                                               format::chunk_overhead(false, form.padded));
+    if (!has_possible_size || !SourceRecord::is_whole(header)) {
       throw Error(Reason::damaged, "is cut short, or has bytes added at its end");
     }
     status.access = join_identities(header.header.stanzas);

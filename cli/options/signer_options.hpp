@@ -1,0 +1,36 @@
+// --sign, and the options by which a reader demands a signer.
+#pragma once
+
+#include "cli/options/recipient_options.hpp"
+#include "ops/signing/demand.hpp"
+#include "ops/signing/sender.hpp"
+
+namespace cpabe::cli {
+
+class SenderOption {
+ public:
+  void declare(Options& options);
+
+  bool is_given() const { return path_.has_value(); }
+  // Null if it is not given.
+  ops::Sender load(ops::Guard& guard, const ops::AskPassphrase& ask) const;
+
+ private:
+  MaybeString path_;
+};
+
+class DemandOptions {
+ public:
+  void declare(Options& options);
+
+  // Null if no signer is demanded.
+  std::shared_ptr<const ops::TrustedSigners> load(const Context& context, ops::Guard& guard) const;
+
+ private:
+  RecipientOptions authorities_;
+  Strings trust_options_;  // the values of -P and --fingerprint
+  MaybeString policy_, name_;
+  bool allow_revoked_ = false;
+};
+
+}  // namespace cpabe::cli

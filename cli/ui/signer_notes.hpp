@@ -1,0 +1,25 @@
+// What a run over files says about those who signed them.
+#pragma once
+
+#include <map>
+
+#include "base/json.hpp"
+#include "ops/signing/demand.hpp"
+
+namespace cpabe::cli {
+
+Json signer_json(const ops::SignerReport& signer);
+void note_signer(const std::string& file, const ops::SignerReport& signer);
+
+// For many files: a line for each signer.
+class SignerTotals {
+ public:
+  void add(const ops::SignerReport& signer);
+  void note_all() const;
+
+ private:
+  std::map<std::string, std::uint64_t> files_by_signer_;
+  bool has_claims_ = false;
+};
+
+}  // namespace cpabe::cli

@@ -1,0 +1,40 @@
+#include "authority/signers.hpp"
+
+#include "authority/authority.hpp"
+#include "format/keys/signing_key.hpp"
+
+namespace cpabe::authority {
+
+void Signers::add(format::Holder holder, bool is_signed) {
+  const std::uint64_t serial = holder.credentials.serial;
+  (serials_.contains(serial) ? duplicates_ : serials_).insert(serial);
+  if (is_signed) vouched_.insert(serial);
+  std::string name = comparable_name(holder.name.value());
+  all_.push_back({std::move(holder), std::move(name), is_signed});
+}
+
+policy::RangeSet Signers::serials_of(std::string_view name) const {
+  const std::string wanted = comparable_name(name);
+  policy::RangeSet found;
+  for (const Entry& entry : all_) {
+    if (entry.comparable_name == wanted) found.insert(entry.holder.credentials.serial);
+  }
+  return found;
+}
+
+format::Holder Authority::issue_signing_key(format::Holder holder,
+                                            const std::optional<format::Passphrase>& passphrase,
+                                            io::OutputFile& out) {
+  const std::uint64_t serial = holder.credentials.serial = next_serial();
+  format::SigningKey key = format::SigningKey::issue(master_, holder);
+  if (passphrase) key.protect(*passphrase);
+  const SecretBytes text = write_signing_key(key);
+  update_ledger();
+  ledger_.record_certificate(holder);
+  out.write(text);
+  out.commit();
+  confirm_delivery(policy::RangeSet::of({{serial, serial}}));
+  return holder;
+}
+
+}  // namespace cpabe::authority
