@@ -33,7 +33,8 @@ target_link_options(faults PRIVATE -fno-sanitize=all)
 
 find_path(valgrind_headers valgrind/memcheck.h)
 if(valgrind_headers)
-  add_executable(taint constant_time/taint.cpp constant_time/plain_lanes.cpp)
+  add_executable(taint constant_time/taint.cpp constant_time/plain_lanes.cpp
+                       constant_time/signing.cpp)
   target_include_directories(taint SYSTEM PRIVATE ${valgrind_headers})
   target_link_libraries(taint PRIVATE cpabe_format)
 endif()

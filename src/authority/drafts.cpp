@@ -51,8 +51,7 @@ Draft Authority::draft_restoring(const RangeSet& serials, const RangeSet& signer
   PublishedState next = state_;
   next.revoked_signers = next.revoked_signers.without(signers);
   // A signing key's serial was listed only to join two ranges.
-  const RangeSet left = next.revoked.without(serials),
-                 fillers = ledger_.signing_serials().without(ledger_.distrusted());
+  const RangeSet left = next.revoked.without(serials), fillers = ledger_.signing_serials();
   next.revoked = {};
   for (const policy::Range& range : left.ranges()) {
     if (serials.empty() || !fillers.contains(range)) next.revoked.insert(range);

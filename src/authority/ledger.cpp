@@ -259,8 +259,7 @@ policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& 
       }
     }
   }
-  // A copy of the authority may have given the serial to another key, and revoked that.
-  const RangeSet signing = signing_serials().common_with(serials).without(distrusted_);
+  const RangeSet signing = signing_serials().common_with(serials);
   if (!signing.empty() && held_until_ < date) expired[held_until_].insert(signing);
   return policy::RetiredSerials(std::move(expired));
 }

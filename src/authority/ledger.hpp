@@ -76,8 +76,11 @@ class Ledger {
 
   // All of the above but the highest serial are of the keys that open files.
   const Signers& signers() const { return signers_; }
-  // The serials that signed lines gave to signing keys, and that no line gave to another.
-  policy::RangeSet signing_serials() const { return signers_.vouched_serials().without(issued_); }
+  // The serials that signed lines gave to signing keys, without any that another key may have: one
+  // that was issued again, or was revoked by hand in a copy of the authority.
+  policy::RangeSet signing_serials() const {
+    return signers_.vouched_serials().without(issued_).without(distrusted_);
+  }
 
   // A key is entered before it is written, so a run that was killed leaves some without this.
   bool is_delivered(std::uint64_t serial) const { return delivered_.contains(serial); }

@@ -1,8 +1,8 @@
 // Runs the product's own optimised libraries under Valgrind, with every secret marked as undefined.
 // Memcheck then reports any branch or address that depends on one.
 //
-// usage: valgrind --error-exitcode=42 taint BACKEND [CURVE SCHEME | shares | leak-branch |
-// leak-address]
+// usage: valgrind --error-exitcode=42 taint BACKEND [CURVE SCHEME | shares | signing |
+// leak-branch | leak-address]
 #include <sodium/core.h>
 #include <valgrind/memcheck.h>
 
@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "constant_time/plain_lanes.hpp"
+#include "constant_time/signing.hpp"
 #include "engine/field/backend.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/keys/share.hpp"
@@ -144,6 +145,8 @@ int main(int argc, char** argv) try {
   const bool plain_lanes = std::string_view(argv[1]) == "portable-lanes";
   assume_backend(plain_lanes ? Backend::portable : find_backend(argv[1]).value());
   if (plain_lanes) install_plain_lanes();
+  if (argc == 3 && std::string_view(argv[2]) == "signing")
+    testing::exercise_signing(require_tainted);
   if (argc == 3) std::string_view(argv[2]) == "shares" ? exercise_shares() : leak(argv[2]);
   if (argc == 4) exercise(*find_curve(argv[2]), *abe::find_scheme(argv[3]));
   std::printf("backend %s\n",

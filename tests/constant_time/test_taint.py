@@ -46,6 +46,11 @@ def test_nothing_leaks_from_shares():
     assert result.returncode == 0, result.stderr[:6000]
 
 
+def test_nothing_leaks_from_signing():
+    result = valgrind("portable", "signing")
+    assert result.returncode == 0, result.stderr[:6000]
+
+
 @EACH_BACKEND
 @pytest.mark.parametrize(
     ("leak", "report"), [("branch", "Conditional jump"), ("address", "Use of uninit")]

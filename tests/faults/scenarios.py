@@ -109,6 +109,12 @@ def can_issue(folder, *options):
     assert opens(key, "new.cpabe")
 
 
+def only_the_new_key_signs():
+    encrypt("x", "--sign", "taken")
+    encrypt("x", "--sign", "old", expect=4, says="is revoked")
+    admits("ana.key")
+
+
 def roster_is_in_force():
     admits(but=["ana.key"])
     standing = [key["name"] for key in objects("list", "-a", "acme") if not key["revoked"]]
@@ -233,6 +239,12 @@ SCENARIOS = {
         f"{KEYGEN} -n ana --replace --expires 2190-01-01 -fo taken x",
         {"taken": is_recorded_key, **PUBLISHED},
         goal=lambda: admits("taken", but=["ana.key"]),
+    ),
+    "keygen-signing": Scenario(
+        f"{KEYGEN} --signing -n ana --replace -fo taken x",
+        {"taken": is_recorded_key, **PUBLISHED},
+        prepare=lambda: cpabe(*KEYGEN.split()[1:], "--signing", "-n", "ana", "-o", "old", "x"),
+        goal=only_the_new_key_signs,
     ),
     "roster": Scenario(
         f"{KEYGEN} --roster roster --protect --sync -f -o keys",

@@ -10,6 +10,7 @@ from itertools import chain
 MAX_DOCUMENT = 16 << 20
 MAX_VALUES = 2_000_000
 MAX_LEVELS = 32
+LATER_KINDS = ("public-key", "ledger", "ciphertext", "signing-key")
 
 
 class Refused(Exception):
@@ -86,7 +87,7 @@ def parse_json(data):
 def parse_document(data, *kinds):
     document = typed(parse_json(data), dict)
     version = parse_count(document.get("cpabe"))
-    is_later = version == 2 and document.get("kind") in ("public-key", "ledger")
+    is_later = version == 2 and document.get("kind") in LATER_KINDS
     require(version == 1 or is_later, "not format version 1")
     require(document.get("kind") in kinds, "a document of the wrong kind")
     return document

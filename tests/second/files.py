@@ -4,7 +4,7 @@ import hmac
 import json
 import os
 
-from second import payload, stanzas
+from second import payload, signing, stanzas
 from second.encoding import (
     MAX_DOCUMENT,
     F,
@@ -33,21 +33,26 @@ def _unarmor(data):
 
 def payload_key(file_key, header):
     nonce = from_base64(header["nonce"], 16)
-    return F("payload", file_key, nonce, header["cipher"], header["compression"])
+    form = [int(header.get(name, False)) for name in ("signed", "padded")]
+    return F("payload", file_key, nonce, header["cipher"], header["compression"], *form * any(form))
 
 
 def _read_line(line):
     require(line.startswith(b"{"), "not an encrypted file")
     require(not line.endswith(b"\r"), "the line ends in CR LF")
     header = parse_document(line, "ciphertext")
-    expect_fields(header, "cpabe kind cipher compression nonce stanzas", "written ext")
+    later = " signed padded" if header["cpabe"] == 2 else ""
+    expect_fields(header, "cpabe kind cipher compression nonce stanzas", "written ext" + later)
+    for name in later.split():
+        typed(header.get(name, False), bool)
     require(header["cipher"] == CIPHER, "unknown cipher")
     require(header["compression"] in ("none", "zstd"), "unknown compression")
     parse_number(header.get("written", "0"))
     return header
 
 
-def decrypt(key, data):
+def open_header(key, data):
+    """The first line, the stanzas' bodies, the file key and the payload."""
     data = _unarmor(data)
     line, marker, _ = data.partition(b"\n" + MARKER)
     require(marker and b"\n" not in line, "no marker follows the first line")
@@ -60,9 +65,24 @@ def decrypt(key, data):
     require(F("header-checksum", digest, mac) == checksum, "wrong header checksum")
     file_key = stanzas.unwrap_first(key, found)
     require(hmac.compare_digest(F("header-mac", file_key, digest), mac), "wrong header MAC")
-    stream_key = payload_key(file_key, header)
-    stream = payload.unseal_stream(stream_key, data[at + 64 :])
-    return payload.decompress(stream_key, stream) if header["compression"] == "zstd" else stream
+    return header, data[len(line + marker) : at], file_key, data[at + 64 :]
+
+
+def decrypt(key, data, trusted=None):
+    """With `trusted`, a public key, the file must have a valid signer of that authority."""
+    header, _, file_key, sealed = open_header(key, data)
+    secret = stream_key = payload_key(file_key, header)
+    is_signed, is_padded = header.get("signed", False), header.get("padded", False)
+    require(is_signed or not trusted, "not signed")
+    if is_signed:
+        statement, sealed = signing.Statement.unseal(stream_key, sealed)
+        statement.check(header, trusted)
+        secret = statement.digest()
+    chunks = payload.unseal_chunks(stream_key, sealed, 64 * is_signed + 4 * is_padded)
+    if is_signed:
+        chunks = statement.verified(chunks)
+    stream = payload.unpad(chunks) if is_padded else b"".join(chunks)
+    return payload.decompress(secret, stream) if header["compression"] == "zstd" else stream
 
 
 def new_header(stanza_list):
@@ -76,13 +96,17 @@ def new_header(stanza_list):
     }
 
 
-def assemble(header, bodies, file_key, stream):
-    """It checks nothing, so that a test can make an authentic file that is malformed."""
+def write_header(header, bodies, file_key):
     front = json.dumps(header).encode() + b"\n" + MARKER + bodies
     digest = F("header", front)
     mac = F("header-mac", file_key, digest)
+    return front + mac + F("header-checksum", digest, mac)
+
+
+def assemble(header, bodies, file_key, stream):
+    """It checks nothing, so that a test can make an authentic file that is malformed."""
     sealed = payload.seal_stream(payload_key(file_key, header), stream)
-    return front + mac + F("header-checksum", digest, mac) + sealed
+    return write_header(header, bodies, file_key) + sealed
 
 
 def encrypt(public, policy, contents, alter_capsule=bytes):

@@ -48,7 +48,8 @@ def read_key(data, passphrase=None):
     document = parse_document(data, *FIELDS)
     kind = document["kind"]
     later = " lifetime retired" if document["cpabe"] == 2 else ""
-    expect_fields(document, "cpabe kind authority fingerprint " + FIELDS[kind] + later, "ext")
+    optional = "ext revoked_signers" if later else "ext"
+    expect_fields(document, "cpabe kind authority fingerprint " + FIELDS[kind] + later, optional)
     scheme = read_authority(document)
     signer = VerifyKey(from_base64(document["authority"]["signing_key"]))
     if kind == "public-key":
@@ -58,8 +59,9 @@ def read_key(data, passphrase=None):
         check_declarations(document["declared"])
         if later:
             _check_retirement(document)
+            parse_serials(document.get("revoked_signers", []))
         return Key(document, scheme)
-    secret = _read_secret(document, passphrase)
+    secret = read_secret(document, passphrase)
     if kind == "master-key":
         elements, seed = Elements(scheme.master_groups(), secret[:-32]), secret[-32:]
         require(SigningKey(seed).verify_key == signer, "the signing seed does not match")
@@ -121,7 +123,7 @@ def _check_signature(document, signer):
         raise Refused("wrong signature") from error
 
 
-def _read_secret(document, passphrase):
+def read_secret(document, passphrase):
     clear = F("key-fields", *J(without(document, "secret", "checksum")))
     stored = from_base64(document["secret"])
     checksum = from_base64(document["checksum"])

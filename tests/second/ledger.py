@@ -21,6 +21,7 @@ from second.labels import check_declarations
 
 EVENTS = {
     "issue": "serial name attributes issued expires",
+    "certify": "serial name attributes issued expires",
     "deliver": "serials",
     "publish": "revision date valid_until expiry revoke restore declare undeclare sync",
     "renew": "date expires serials",
@@ -29,7 +30,7 @@ EVENTS = {
     "resume": "date serials",
     "hold": "date until",
 }
-OPTIONAL = {"issue": "end supersedes", "publish": "lifetime"}
+OPTIONAL = {"issue": "end supersedes", "publish": "lifetime revoke_signers restore_signers"}
 
 
 def parse_bitmap(stored):
@@ -63,6 +64,7 @@ class Ledger:
         self.issued, self.delivered, self.revoked, self.declared = [], [], [], set()
         self.revision, self.date, self.valid_until, self.expiry = 0, None, None, False
         self.stopped, self.renewed, self.lifetime, self.events = [], {}, None, []
+        self.certified, self.revoked_signers = [], []
         lines = _lines(data)
         require(lines, "an empty ledger")
         self.fingerprint = _fingerprint(lines[0])
@@ -85,6 +87,10 @@ class Ledger:
             parse_day_or_null(fields.get("end"))
             parse_number(fields.get("supersedes", "0"))
             self.issued.append(without(fields, "event", "ext"))
+        elif event == "certify":
+            check_holder(fields)
+            typed(fields["name"], str)
+            self.certified.append(without(fields, "event", "ext"))
         elif event == "deliver":
             self.delivered = serials.union(self.delivered, serials.parse_serials(fields["serials"]))
         elif event == "publish":
@@ -113,6 +119,11 @@ class Ledger:
         typed(fields["sync"], bool)
         revoked = serials.union(self.revoked, serials.parse_serials(fields["revoke"]))
         self.revoked = serials.difference(revoked, serials.parse_serials(fields["restore"]))
+        added, restored = (
+            serials.parse_serials(fields.get(name, []))
+            for name in ("revoke_signers", "restore_signers")
+        )
+        self.revoked_signers = serials.difference(self.revoked_signers + added, restored)
         self.declared |= set(map(tuple, fields["declare"]))
         self.declared -= set(map(tuple, fields["undeclare"]))
         self.expiry |= fields["expiry"]
@@ -133,7 +144,7 @@ class Ledger:
         }
 
     def next_serial(self):
-        highest = max((int(key["serial"]) for key in self.issued), default=0)
-        free = serials.complement([(0, highest), *self.revoked])
+        highest = max((int(key["serial"]) for key in self.issued + self.certified), default=0)
+        free = serials.complement([(0, highest), *self.revoked, *self.revoked_signers])
         require(free, "no serial is left")
         return free[0][0]

@@ -34,10 +34,35 @@ def seal_stream(key, stream):
     return b"".join(seal(key, *chunk) for chunk in _chunks(stream, CHUNK))
 
 
-def unseal_stream(key, payload):
-    chunks = [unseal(key, *chunk) for chunk in _chunks(payload, CHUNK + TAG)]
-    require(chunks[-1] or len(chunks) == 1, "an empty last chunk")
-    return b"".join(chunks)
+def seal_chunks(key, chunks):
+    nonces = (i.to_bytes(11, "big") + bytes([i == len(chunks) - 1]) for i in range(len(chunks)))
+    return b"".join(seal(key, *chunk) for chunk in zip(chunks, nonces, strict=True))
+
+
+def unseal_chunks(key, payload, extra):
+    """`extra` is the size of a chunk's count and signature."""
+    chunks = [unseal(key, *chunk) for chunk in _chunks(payload, CHUNK + extra + TAG)]
+    require(len(chunks[-1]) >= extra + (len(chunks) > 1), "an empty last chunk")
+    return chunks
+
+
+def padded_size(size):
+    if size <= 256:
+        return 256
+    exponent = size.bit_length() - 1
+    step = 2 ** (exponent - exponent.bit_length())
+    return -(-size // step) * step
+
+
+def unpad(pieces):
+    """The stream, from each chunk's count and bytes."""
+    stream, ended = [], False
+    for piece in pieces:
+        count, rest = int.from_bytes(piece[:4], "big"), piece[4:]
+        require(count <= (0 if ended else len(rest)) and not any(rest[count:]), "wrong padding")
+        stream.append(rest[:count])
+        ended = count < len(rest)
+    return b"".join(stream)
 
 
 def _expand(frame):

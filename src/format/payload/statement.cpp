@@ -2,8 +2,11 @@
 
 #include <sodium/crypto_aead_chacha20poly1305.h>
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "format/payload/chunk_cipher.hpp"
+#include "format/stanza/stored_stanza.hpp"
 #include "format/stored_values.hpp"
 
 namespace cpabe::format {
@@ -64,6 +67,10 @@ Statement read_statement(const Json& object) {
   if (statement.time / seconds_in_a_day > policy::last_day - first_day_of_1970) {
     throw malformed("its signer's statement has an impossible time");
   }
+  if (fields.array("stanzas").size() > max_stanzas) {
+    throw malformed("its signer's statement is past the limit of " +
+                    counted(max_stanzas, "stanza"));
+  }
   for (const Json& stanza : fields.array("stanzas")) {
     auto& clauses = statement.addressees.stanzas.emplace_back();
     for (const Json& item : as_array(stanza, "stanzas")) {
@@ -98,16 +105,19 @@ bool Addressees::are_same_as(const Addressees& other) const {
 }
 
 std::string Addressees::in_words() const {
-  std::vector<std::string> ways;
+  constexpr std::size_t most_shown = 8;
+  std::string words;
+  std::size_t shown = 0;
   for (const auto& clauses : stanzas) {
-    std::vector<std::string> parts;
+    const char* separator = words.empty() ? "" : ", or ";
     for (const auto& [authority, tree] : clauses) {
-      parts.push_back((tree ? in_quotes(to_string(*tree), 300) : "an unknown policy") + " of " +
-                      to_hex(ByteView(authority).first(8)));
+      words += std::exchange(separator, " and ");
+      if (shown++ == most_shown) return words + "...";
+      words += (tree ? in_quotes(to_string(*tree), 300) : "an unknown policy") + " of " +
+               to_hex(ByteView(authority).first(8));
     }
-    ways.push_back(joined(parts, " and "));
   }
-  return joined(ways, ", or ");
+  return words;
 }
 
 std::string Statement::time_in_words() const {

@@ -193,8 +193,7 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
   result.signers = !request.undo       ? signers.without(revoked_signers)
                    : request.at_expiry ? RangeSet()
                                        : signers.common_with(revoked_signers);
-  if (request.signing) serials = {};
-  if (!request.undo) serials = serials.without(authority.ledger().signing_serials());
+  serials = request.signing ? RangeSet() : serials.without(authority.ledger().signing_serials());
   if (!request.undo) {
     result.signers_left =
         signers_of_holders(authority.ledger(), serials).without(revoked_signers).without(signers);
