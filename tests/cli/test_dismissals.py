@@ -156,3 +156,12 @@ def test_an_inserted_entry_does_not_unseal_the_next_key():
     set_lines([*lines(), entry.replace('"serial":"1"', '"serial":"9"').replace("staff", "other")])
     assert roster(0, ["ana,staff"]) == ["ana.key"]
     assert inspect("out/ana.key")["request"] == listing()[1]["request"]
+
+
+def test_an_inserted_certificate_adds_no_signer_to_an_undo():
+    for name in ["mal", "bo"]:
+        keygen(name, "--signing", "staff", authority="corp")
+    on(0, "revoke", "mal", "bo")
+    set_lines([*lines(), lines()[line_with('"name":"mal"')].replace('"mal"', '"bo"')])
+    on(0, "revoke", "--undo", "bo")
+    assert inspect(PUBLIC)["revoked_signers"] == [["1", "1"]]

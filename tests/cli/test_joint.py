@@ -265,6 +265,18 @@ def test_an_edited_person_or_header_opens_nothing(both):
             with_keys("decrypt", keys, "-c", reheaded(path, edit), expect=4)
 
 
+def test_a_joint_file_can_be_signed_and_padded(both):
+    keygen("cy", "--signing", "--person", "cy", "clerk", authority="h", expect=2)
+    path = sealed(POLICY, "--pad", "--sign", keygen("cy", "--signing", "clerk", authority="h"))
+    with_keys("rewrap", ANA, *BOTH, "--rekey", path)
+    demand = [*BOTH, "--strict", "-c", path, "--signed-by"]
+    assert with_keys("decrypt", BO, *demand, "clerk").stdout == b"x"
+    with_keys("decrypt", BO, *demand, "hospital::clerk", expect=2, says="cannot name authorities")
+    with_keys("decrypt", BO, *demand, "not guest", expect=2, says="cannot have a negation")
+    with_keys("rewrap", ANA, *BOTH[:2], "--allow-wider", "-p", "hospital::doctor", path)
+    assert with_keys("decrypt", BO, *demand, "clerk", expect=1).stdout == b""
+
+
 def test_salvage_takes_every_master_key(both):
     data = bytearray(sealed().read_bytes())
     row = data.index(b"\x1a\n") + 2 + 96

@@ -9,7 +9,12 @@ namespace cpabe::ops {
 
 format::Holder holder_for(const Context& context, const format::Parameters& parameters,
                           const IssueRequest& request) {
-  format::require_person_if_joint(*parameters.scheme, request.person.has_value());
+  if (!request.signing) {
+    format::require_person_if_joint(*parameters.scheme, request.person.has_value());
+  } else if (request.person) {
+    throw Error(Reason::person_not_wanted,
+                "a signing key has a name, and is bound to no person's id");
+  }
   format::Holder holder;
   if (request.person) holder.person = format::read_person_id(*request.person);
   if (request.name) holder.name = authority::read_key_name(*request.name);
@@ -86,6 +91,13 @@ void check_person_ids(const Context& context, const authority::Ledger& ledger,
 Issued issue_key(const Context& context, Guard& guard, Master& master,
                  const IssueRequest& request) {
   const UseThreads use(context.threads);
+  if (request.signing && !request.name) {
+    throw Error(Reason::invalid, "a signing key needs a name", "name its holder");
+  }
+  if (request.signing && request.seal_to) {
+    throw Error(Reason::invalid, "a signing key cannot be sealed to a request",
+                "give it a passphrase, or encrypt its file to its holder");
+  }
   Issued issued;
   issued.holder = holder_for(context, master.parameters(), request);
   guard.check_output(request.output, request.replace);
@@ -101,11 +113,18 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   check_arguments(context, authority.state().declared, request.attributes,
                   {master.parameters().letter_case, request.date_order, &context.clock});
   const policy::RangeSet all_earlier =
-      request.name ? authority.serials_of(*request.name) : policy::RangeSet();
-  issued.earlier = all_earlier.without(authority.state().revoked);
+      request.name && !request.signing ? authority.serials_of(*request.name) : policy::RangeSet();
+  const policy::RangeSet signers = request.name ? authority.ledger()
+                                                      .signers()
+                                                      .serials_of(*request.name)
+                                                      .without(authority.state().revoked_signers)
+                                                : policy::RangeSet();
+  issued.earlier = request.signing ? signers : all_earlier.without(authority.state().revoked);
   std::optional<authority::Draft> revoking;
   if (request.revoke_earlier) {
-    revoking = authority.draft_revoking(issued.earlier);
+    revoking =
+        request.signing ? authority.draft_unchanged() : authority.draft_revoking(issued.earlier);
+    revoking->revoke_signers(signers);
     if (issued.earlier.empty()) {
       context.warn(
           {Reason::nothing_to_replace,
@@ -122,14 +141,20 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
 
   if (request.person && request.name)
     check_person_ids(context, authority.ledger(), {{issued.holder.person, *request.name}});
-  authority::Negations(authority).complete(context, issued.holder,
-                                           revoking ? issued.earlier : policy::RangeSet());
+  if (!request.signing) {
+    authority::Negations(authority).complete(context, issued.holder,
+                                             revoking ? issued.earlier : policy::RangeSet());
+  }
 
-  issued.holder = authority.issue(issued.holder, passphrase, out, request.seal_to);
+  issued.holder = request.signing
+                      ? authority.issue_signing_key(issued.holder, passphrase, out)
+                      : authority.issue(issued.holder, passphrase, out, request.seal_to);
   // Keys that a roster has revoked were on the lost laptop too, and so were their requests.
-  if (revoking && (authority.confirm_revocation(all_earlier) || !issued.earlier.empty())) {
-    if (!issued.earlier.empty())
+  if (revoking &&
+      (authority.confirm_revocation(all_earlier) || !issued.earlier.empty() || !signers.empty())) {
+    if (!request.signing && !issued.earlier.empty()) {
       issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
+    }
     authority.publish(std::move(*revoking));
   }
   issued.publication = Publication::of(authority);

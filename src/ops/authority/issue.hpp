@@ -17,11 +17,13 @@ struct IssueRequest {
   ChoosePassphrase passphrase = {};
   std::optional<format::Request> seal_to = {};
   std::optional<std::string> person = {};  // the id, for the scheme joint
+  // A signing key, which needs a name. It then replaces only that name's signing keys.
+  bool signing = false;
 };
 
 struct Issued {
   format::Holder holder;
-  policy::RangeSet earlier;  // the name's keys that were not revoked before
+  policy::RangeSet earlier;  // the name's keys that were not revoked before, and are of its kind
   std::optional<Revocation> revocation;
   Publication publication;
 };

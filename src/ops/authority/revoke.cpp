@@ -27,10 +27,12 @@ void revoke_now(const Context& context, authority::Authority& authority, const R
                 const RevokeRequest& request, RevokeResult& result) {
   const RangeSet standing = serials.without(authority.state().revoked);
   std::optional<authority::Draft> draft;
-  if (!standing.empty()) {
+  if (!standing.empty() || !result.signers.empty()) {
     warn_of_doubtful(context, authority.ledger(), standing);
-    result.revocation =
-        Revocation::of(authority, serials, draft.emplace(authority.draft_revoking(serials)));
+    authority::Draft& next = draft.emplace(standing.empty() ? authority.draft_unchanged()
+                                                            : authority.draft_revoking(serials));
+    next.revoke_signers(result.signers);
+    result.revocation = Revocation::of(authority, serials, next);
   }
   if (request.dry_run) return;
   if (!request.superseded && authority.confirm_revocation(serials) && !draft)
@@ -83,15 +85,20 @@ policy::Day check_that_they_expire(const Context& context, const authority::Auth
 
 void stop_at_expiry(const Context& context, authority::Authority& authority,
                     const RangeSet& serials, const RevokeRequest& request, RevokeResult& result) {
-  format::require_attribute_based(*authority.master().parameters.scheme, "expiry");
+  if (!serials.empty()) {
+    format::require_attribute_based(*authority.master().parameters.scheme, "expiry");
+  }
   const RangeSet standing = serials.without(authority.state().revoked);
   result.last_day = check_that_they_expire(context, authority, standing);
   result.stops = standing.without(authority.ledger().stopped());
   authority::Draft draft = authority.draft_unchanged();
+  draft.revoke_signers(result.signers);
   if (request.dry_run) return;
   // Those that a roster has revoked too, or it could take the person back.
   authority.stop(serials.common_with(authority.ledger().issued_serials()));
-  if (authority.ledger().awaits_publication()) authority.publish(std::move(draft));
+  if (authority.ledger().awaits_publication() || !result.signers.empty()) {
+    authority.publish(std::move(draft));
+  }
 }
 
 void undo(authority::Authority& authority, const RangeSet& serials, const RevokeRequest& request,
@@ -101,20 +108,57 @@ void undo(authority::Authority& authority, const RangeSet& serials, const Revoke
   result.stops = authority.ledger()
                      .with_relatives(serials, authority::Ledger::Entries::signed_only)
                      .common_with(authority.ledger().stopped());
-  if (revoked.empty() && result.stops.empty() && !authority.ledger().awaits_publication()) return;
+  if (revoked.empty() && result.stops.empty() && result.signers.empty() &&
+      !authority.ledger().awaits_publication()) {
+    return;
+  }
   authority::Negations(authority).check_undo(revoked, result.stops);
-  authority::Draft draft = authority.draft_restoring(revoked);
+  authority::Draft draft = authority.draft_restoring(revoked, result.signers);
   result.revocation = Revocation::of(authority, serials, draft);
   if (request.dry_run) return;
   authority.resume(result.stops);
   authority.publish(std::move(draft));
 }
 
+// Those that the request means, whether they are revoked or not.
+RangeSet signers_meant(const Context& context, const authority::Authority& authority,
+                       const RevokeRequest& request) {
+  const authority::Signers& known = authority.ledger().signers();
+  RangeSet signers = request.serials;
+  if (request.signing && !request.undo) {
+    if (const RangeSet unknown = signers.without(known.serials()); !unknown.empty()) {
+      context.warn({Reason::doubtful_serial,
+                    "the ledger has no signing key with serial " + to_string(unknown)});
+    }
+  } else if (!request.undo) {
+    signers = signers.common_with(known.serials());
+  }
+  for (const std::string& name : request.names) {
+    // An inserted entry could add anybody's serial to an undo.
+    const RangeSet own = known.serials_of(name, request.undo);
+    if (request.signing && own.empty()) {
+      throw Error(Reason::no_such_name, "the ledger has no signing key named " + in_quotes(name));
+    }
+    signers.insert(own);
+  }
+  return signers;
+}
+
+RangeSet signers_of_holders(const authority::Ledger& ledger, const RangeSet& serials) {
+  RangeSet signers;
+  for (const authority::Signers::Entry& signer : ledger.signers().all()) {
+    for (const authority::LedgerKey* key : ledger.keys_of(signer.holder.name.value())) {
+      if (serials.contains(key->serial())) signers.insert(signer.holder.credentials.serial);
+    }
+  }
+  return signers;
+}
+
 }  // namespace
 
 RangeSet serials_named(const authority::Authority& authority, const std::string& name) {
   RangeSet serials = authority.serials_of(name);
-  if (!serials.empty()) return serials;
+  if (!serials.empty() || !authority.ledger().signers().serials_of(name).empty()) return serials;
   Strings names;
   for (const format::Holder& key : authority.ledger().keys()) {
     if (key.name) names.push_back(*key.name);
@@ -128,9 +172,10 @@ RangeSet serials_named(const authority::Authority& authority, const std::string&
 Revocation Revocation::of(const authority::Authority& authority, const RangeSet& asked,
                           const authority::Draft& draft) {
   const RangeSet &before = authority.state().revoked, &after = draft.state().revoked;
-  const RangeSet joined = after.without(before).without(asked);
-  RangeSet changed = after.without(before).without(joined);
-  changed.insert(before.without(after));
+  const RangeSet signing = authority.ledger().signing_serials();
+  const RangeSet joined = after.without(before).without(asked).without(signing);
+  RangeSet changed = after.without(before).common_with(asked);
+  changed.insert(before.without(after).without(signing));
 
   const format::Parameters& parameters = authority.master().parameters;
   const auto body_size = [&](const RangeSet& revoked) {
@@ -140,7 +185,8 @@ Revocation Revocation::of(const authority::Authority& authority, const RangeSet&
   };
   const RangeSet listed = draft.state().listed();
   const std::size_t bytes = body_size(listed) - body_size({});
-  return {asked, changed, joined, after.count(), policy::rows_for_revoking(listed), bytes};
+  return {asked, changed, joined, after.without(signing).count(), policy::rows_for_revoking(listed),
+          bytes};
 }
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request) {
@@ -158,13 +204,23 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
     serials.insert(taken);
   }
   RevokeResult result;
+  const RangeSet signers = signers_meant(context, authority, request),
+                 &revoked_signers = authority.state().revoked_signers;
+  // Undoing a stop undoes no revocation.
+  result.signers = !request.undo       ? signers.without(revoked_signers)
+                   : request.at_expiry ? RangeSet()
+                                       : signers.common_with(revoked_signers);
+  serials = request.signing ? RangeSet() : serials.without(authority.ledger().signing_serials());
+  if (!request.undo) {
+    result.signers_left =
+        signers_of_holders(authority.ledger(), serials).without(revoked_signers).without(signers);
+  }
   if (request.superseded) {
     serials = superseded_serials(authority, result);
   } else if (!request.undo) {
     result.relatives = authority.ledger().with_relatives(serials).without(serials);
     serials.insert(result.relatives);
   }
-  result.revocation.asked = serials;
   if (request.undo) {
     undo(authority, serials, request, result);
   } else if (request.at_expiry) {
@@ -172,6 +228,8 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
   } else {
     revoke_now(context, authority, serials, request, result);
   }
+  result.revocation.asked = serials;
+  result.revocation.asked.insert(signers);
   result.publication = Publication::of(authority);
   return result;
 }
