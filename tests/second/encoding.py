@@ -10,7 +10,15 @@ from itertools import chain
 MAX_DOCUMENT = 16 << 20
 MAX_VALUES = 2_000_000
 MAX_LEVELS = 32
-LATER_KINDS = ("public-key", "ledger", "ciphertext", "signing-key")
+LATER_KINDS = (
+    "public-key",
+    "ledger",
+    "ciphertext",
+    "signing-key",
+    "master-key",
+    "user-key",
+    "age-recipient",
+)
 
 
 class Refused(Exception):

@@ -4,7 +4,7 @@ import hmac
 import json
 import os
 
-from second import payload, signing, stanzas
+from second import joint, payload, signing, stanzas
 from second.encoding import (
     MAX_DOCUMENT,
     F,
@@ -52,7 +52,10 @@ def _read_line(line):
 
 
 def open_header(key, data):
-    """The first line, the stanzas' bodies, the file key and the payload."""
+    """The first line, the stanzas' bodies, the file key and the payload.
+
+    For the scheme joint, `key` is a list of keys.
+    """
     data = _unarmor(data)
     line, marker, _ = data.partition(b"\n" + MARKER)
     require(marker and b"\n" not in line, "no marker follows the first line")
@@ -63,7 +66,8 @@ def open_header(key, data):
     require(at + 64 <= MAX_DOCUMENT, "the header is too large")
     digest, mac, checksum = F("header", data[:at]), data[at : at + 32], data[at + 32 : at + 64]
     require(F("header-checksum", digest, mac) == checksum, "wrong header checksum")
-    file_key = stanzas.unwrap_first(key, found)
+    unwrap = joint.unwrap_first if isinstance(key, list) else stanzas.unwrap_first
+    file_key = unwrap(key, found)
     require(hmac.compare_digest(F("header-mac", file_key, digest), mac), "wrong header MAC")
     return header, data[len(line + marker) : at], file_key, data[at + 64 :]
 

@@ -79,8 +79,8 @@ def _simplified_swu(group, u):
 
 
 @lru_cache(256)
-def hash_to_curve(group, scheme, message):
-    tag = f"cpabe/1/{scheme}/{group.curve.name}/{group.name}".encode()
+def hash_to_curve(group, scheme, message, ending=None):
+    tag = f"cpabe/1/{scheme}/{group.curve.name}/{ending or group.name}".encode()
     to_curve = _simplified_swu if group.curve.name == "bls12-381" else _shallue_van_de_woestijne
     first, second = (to_curve(group, u) for u in _hash_to_field(group, tag, message))
     return group.clear_cofactor(first + second)

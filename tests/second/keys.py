@@ -27,7 +27,7 @@ from second.encoding import (
 )
 from second.groups import Elements
 from second.labels import MAX_PARTS, check_attribute, check_declarations, key_parts
-from second.schemes import SCHEMES, Scheme
+from second.schemes import SCHEMES, Joint, Scheme
 from second.serials import parse_revoked, parse_serials
 
 FIELDS = {
@@ -35,6 +35,7 @@ FIELDS = {
     "master-key": "protection secret checksum",
     "user-key": "protection secret checksum serial name attributes issued expires delegated",
 }
+LATER_FIELDS = {"public-key": "revoked_signers", "master-key": "", "user-key": "person lacks"}
 
 
 class Key(NamedTuple):
@@ -47,8 +48,8 @@ class Key(NamedTuple):
 def read_key(data, passphrase=None):
     document = parse_document(data, *FIELDS)
     kind = document["kind"]
-    later = " lifetime retired" if document["cpabe"] == 2 else ""
-    optional = "ext revoked_signers" if later else "ext"
+    later = " lifetime retired" if (document["cpabe"], kind) == (2, "public-key") else ""
+    optional = "ext " + (LATER_FIELDS[kind] if document["cpabe"] == 2 else "")
     expect_fields(document, "cpabe kind authority fingerprint " + FIELDS[kind] + later, optional)
     scheme = read_authority(document)
     signer = VerifyKey(from_base64(document["authority"]["signing_key"]))
@@ -74,13 +75,17 @@ def read_key(data, passphrase=None):
 
 def read_authority(document):
     authority = document["authority"]
-    expect_fields(authority, "scheme curve case_sensitive parameters signing_key")
+    is_joint = typed(authority, dict).get("scheme") == "joint" and document["cpabe"] == 2
+    expect_fields(
+        authority, "scheme curve case_sensitive parameters signing_key" + " label" * is_joint
+    )
     require(F("authority", *J(authority)).hex() == document["fingerprint"], "wrong fingerprint")
     name, curve = typed(authority["scheme"], str), typed(authority["curve"], str)
-    require(name in SCHEMES and curve in CURVES, "unknown scheme or curve")
+    require((name in SCHEMES or is_joint) and curve in CURVES, "unknown scheme or curve")
     typed(authority["case_sensitive"], bool)
     from_base64(authority["signing_key"], 32)
-    scheme = SCHEMES[name](name, curve_named(curve))
+    groups = curve_named(curve)
+    scheme = Joint(groups, document["fingerprint"]) if is_joint else SCHEMES[name](name, groups)
     return scheme.with_parameters(from_base64(authority["parameters"]))
 
 
@@ -97,7 +102,7 @@ def check_holder(fields):
     require(parse_number(fields["serial"]), "a serial of 0")
     typed(fields["name"], str, NoneType)
     require(len(typed(fields["attributes"], list)) <= MAX_PARTS, "too many attributes")
-    for attribute in fields["attributes"]:
+    for attribute in fields["attributes"] + typed(fields.get("lacks", []), list):
         check_attribute(attribute)
     parse_day(fields["issued"])
     parse_day_or_null(fields["expires"])

@@ -2,7 +2,7 @@
 
 from second.encoding import Refused, parse_day, parse_number, require, typed
 
-KINDS = {"flag": 1, "text": 2, "number": 3, "date": 4, "serial": 5, "expiry": 6}
+KINDS = {"flag": 1, "text": 2, "number": 3, "date": 4, "serial": 5, "expiry": 6, "not": 7}
 LAST_DAY = 109572
 LAST_NUMBER = 2**64 - 1
 MAX_ATTRIBUTE = 1024
@@ -32,6 +32,8 @@ def check_declarations(declarations):
         match declaration:
             case ["any", name]:
                 check_words(name)
+            case ["not", *attribute]:
+                check_attribute(attribute)
             case _:
                 check_attribute(declaration)
 
@@ -39,6 +41,13 @@ def check_declarations(declarations):
 def label(kind, name, value=""):
     fields = [name.encode(), value.encode() if isinstance(value, str) else value]
     return bytes([KINDS[kind]]) + b"".join(len(f).to_bytes(2, "big") + f for f in fields)
+
+
+def negation(attribute):
+    check_attribute(attribute)
+    kind, name, *rest = attribute
+    value = PARSERS[kind](*rest).to_bytes(8, "big") if kind in PARSERS else "".join(rest).encode()
+    return label("not", name, bytes([KINDS[kind]]) + value)
 
 
 def _span(kind, depth, value):
@@ -88,5 +97,6 @@ def key_parts(key):
     if not single_rows:
         parts += path("serial", "", parse_number(key["serial"]))
         parts += path("expiry", "", parse_day(key["expires"] or "2199-12-31"))
+    parts += map(negation, key.get("lacks", []))
     require(len(set(parts)) <= MAX_PARTS, "too many parts")
     return list(dict.fromkeys(parts))

@@ -17,7 +17,7 @@ from second.encoding import (
     without,
 )
 from second.keys import check_holder, check_publication
-from second.labels import check_declarations
+from second.labels import check_attribute, check_declarations
 
 EVENTS = {
     "issue": "serial name attributes issued expires",
@@ -29,8 +29,12 @@ EVENTS = {
     "stop": "date serials",
     "resume": "date serials",
     "hold": "date until",
+    "lack": "date attribute serials",
 }
-OPTIONAL = {"issue": "end supersedes", "publish": "lifetime revoke_signers restore_signers"}
+OPTIONAL = {
+    "issue": "end supersedes person lacks",
+    "publish": "lifetime revoke_signers restore_signers",
+}
 
 
 def parse_bitmap(stored):
@@ -99,6 +103,9 @@ class Ledger:
             parse_day(fields["expires"])
             for serial in parse_bitmap(fields["serials"]):
                 self.renewed[serial] = max(fields["expires"], self.renewed.get(serial, ""))
+        elif event == "lack":
+            check_attribute(fields["attribute"])
+            parse_bitmap(fields["serials"])
         elif event != "hold":
             named = serials.parse_serials(fields["serials"])
             if event != "finish":

@@ -5,7 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from second.encoding import Refused, parse_count, parse_day, require, typed
-from second.labels import LAST_DAY, PARSERS, check_words, cover, label
+from second.labels import LAST_DAY, PARSERS, check_words, cover, label, negation
 from second.serials import complement, parse_revoked
 
 MAX_ROWS = 20_000
@@ -46,6 +46,8 @@ class Tree:
             case ["flag", _] | ["text", _, _]:
                 check_words(*node[1:])
                 return self._any_of([label(*node)])
+            case ["not", *attribute]:
+                return self._any_of([negation(attribute)])
             case ["number" | "date" as kind, name, low, high]:
                 check_words(name)
                 return self._any_of(cover(kind, name, PARSERS[kind](low), PARSERS[kind](high)))

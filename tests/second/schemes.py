@@ -1,4 +1,4 @@
-"""The five schemes: making a capsule from coins, and the pairs whose product is its Z."""
+"""The schemes: making a capsule from coins, and the pairs whose product is its Z."""
 
 from collections import Counter
 
@@ -38,6 +38,10 @@ class Scheme:
 
     def recover(self, tree, capsule, secret, parts):
         """Z as it is stored. A master key has None for its parts."""
+        pairs = self.pairs(tree, capsule, secret, parts)
+        return self.curve.gt.encode(pairing_product(self.curve, pairs))
+
+    def pairs(self, tree, capsule, secret, parts):
         capsule = Elements(self.capsule_groups(tree.rows), capsule)
         if parts is None:
             pairs = self.master_pairs(capsule, secret)
@@ -47,8 +51,7 @@ class Scheme:
             require(weights, "the key does not satisfy the policy")
             used = [(row, places[tree.rows[row]], w) for row, w in weights.items()]
             pairs = self.user_pairs(tree.rows, capsule, secret, len(parts), used)
-        pairs = [pair[::-1] if self.swapped else pair for pair in pairs]
-        return self.curve.gt.encode(pairing_product(self.curve, pairs))
+        return [pair[::-1] if self.swapped else pair for pair in pairs]
 
 
 class Waters(Scheme):
@@ -95,6 +98,31 @@ class Fabeo(Waters):
             slots.append(seen[label])
             seen[label] += 1
         return slots
+
+
+class Joint(Waters):
+    """One clause. joint.py puts them together."""
+
+    def __init__(self, curve, fingerprint):
+        super().__init__("joint", curve)
+        self.fingerprint = fingerprint
+
+    def with_parameters(self, data):
+        self.parameters = Elements([self.g1, self.curve.gt, self.g2], data)
+        return self
+
+    def master_groups(self):
+        return [self.g1, self.g1]
+
+    def hash(self, label):
+        return hash_to_curve(self.g1, "joint", label, f"g1/{self.fingerprint}")
+
+    def person(self, id_):
+        return hash_to_curve(self.g1, "joint", id_.encode(), "person")
+
+    def bound_master(self, master, id_):
+        y = self.scalar(F("joint-y", self.g1.encode(master[1])), "y", 0)
+        return [master[0] + y * self.person(id_)]
 
 
 class Bsw(Scheme):
