@@ -514,8 +514,11 @@ Parsed parse(std::string_view text, const Reading& reading, Comments comments) {
   } catch (const Error& error) {
     const std::optional<std::string> ours = translation_of(text, reading, comments);
     if (!ours) throw;
+    const std::string start = text.find("::") == text.npos
+                                  ? "this looks like"
+                                  : "give that public key, if it is one; or this is";
     throw Error(error.reason(), error.what(),
-                "this looks like another tool's syntax; here it is written: " + printable(*ours))
+                start + " another tool's syntax; here it is written: " + printable(*ours))
         .with_detail(error.detail())
         .with_values(error.values());
   }

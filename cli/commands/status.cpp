@@ -40,6 +40,8 @@ ProblemWording wording_of(Problem problem) {
       return {"policy-differs", "its policy is not that of its rule", rewrap};
     case Problem::authority_differs:
       return {"authority-differs", "its authorities are not those of the rules", rewrap};
+    case Problem::not_padded:
+      return {"not-padded", "is not padded, although its rule says so", encrypt};
     case Problem::lags_revocation:
       return {"lags-revocation", "still opens for revoked keys", rewrap};
     case Problem::lags_expiry:

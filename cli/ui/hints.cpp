@@ -259,10 +259,13 @@ Treatment treatment_of(const Error& error) {
       return {exit_usage, "name each of its values, as in: cpabe declare --negatable " +
                               for_the_shell(error.values().at(0) + " = VALUE") + " ..."};
     case keys_contradict:
-      return {exit_usage, "revoke the earlier keys with it: add --replace, or --sync for a roster"};
+      return {exit_usage,
+              "revoke the earlier keys with it: add --replace, or --sync for a roster; a key with "
+              "another name or none needs 'cpabe revoke --serial' first"};
     case undo_contradicts:
       return {exit_usage,
-              "revoke one of the two first, or issue a new key with 'cpabe keygen --replace'"};
+              "only one of the two can be valid: choose it with --undo --serial once the other is "
+              "revoked, or issue a new key with 'cpabe keygen --replace'"};
     case label_needed:
       return {exit_usage, "give one with --label, as in --label hospital"};
     case label_not_wanted:

@@ -25,6 +25,26 @@ Error stricter_key_holds() {
           "give only the authority's newest public key"};
 }
 
+// `hospital:doctor and uni:dean` is a policy for each authority alone.
+void warn_of_half_label(const Context& context, const policy::Node& tree,
+                        const policy::AuthorityLabels& labels, const std::string& origin) {
+  if (labels.empty()) return;
+  const policy::Leaf* found = nullptr;
+  for_each_leaf(tree, [&](const policy::Leaf& leaf) {
+    if (found == nullptr && leaf.kind != policy::Kind::flag &&
+        labels.contains(ascii_lower(leaf.name)))
+      found = &leaf;
+  });
+  if (found == nullptr) return;
+  context.warn(
+      Error(
+          Reason::doubtful_policy,
+          in_quotes(to_string(*found)) +
+              " is an attribute, and names no authority, so each authority alone can open the file",
+          "to name the authority, write two colons after its label: " + found->name + "::")
+          .about(origin));
+}
+
 }  // namespace
 
 Recipient::Recipient(format::PublicKey key, std::string name)
@@ -155,6 +175,7 @@ void Recipients::take_policies(const Context& context, std::span<const PolicyTex
     policy::Node tree =
         text.parse(context, key.parameters.letter_case, key.state.declared, labels_);
     if (!has_labels(tree)) {
+      if (i == 0 || policies.size() > 1) warn_of_half_label(context, tree, labels_, text.origin);
       concerning(text.origin.empty() ? all_[i].name_ : text.origin,
                  [&] { require_declared(key.state.declared, tree); });
       concerning(text.origin, [&] {
@@ -176,6 +197,20 @@ Recipients Recipients::with_policies(const Context& context,
   Recipients result = *this;
   result.take_policies(context, policies);
   return result;
+}
+
+void Recipients::require_partners(std::span<const format::Stanza> stanzas) const {
+  const auto is_here = [&](const format::Clause& clause) {
+    return find(clause.authority) != nullptr;
+  };
+  for (const format::Stanza& stanza : stanzas) {
+    const auto missing = std::ranges::find_if_not(stanza.clauses, is_here);
+    if (missing == stanza.clauses.end() || std::ranges::none_of(stanza.clauses, is_here)) continue;
+    throw Error(Reason::invalid,
+                "its policy needs the public key of " + in_quotes(missing->label) +
+                    " too, whose fingerprint is " + to_hex(missing->authority),
+                "give the public key of each authority that the policy names");
+  }
 }
 
 Recipients Recipients::with_policies_of(std::span<const format::Stanza> stanzas) const {

@@ -54,6 +54,8 @@ class Recipients {
 
   // The same public keys, with one policy for all or one for each.
   Recipients with_policies(const Context& context, std::span<const PolicyText> policies) const;
+  // Throws if one of the stanzas needs some of these authorities together with another.
+  void require_partners(std::span<const format::Stanza> stanzas) const;
   // With the policies of those of a file's stanzas whose authorities are all among these.
   Recipients with_policies_of(std::span<const format::Stanza> stanzas) const;
 

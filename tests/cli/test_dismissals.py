@@ -165,3 +165,12 @@ def test_an_inserted_certificate_adds_no_signer_to_an_undo():
     set_lines([*lines(), lines()[line_with('"name":"mal"')].replace('"mal"', '"bo"')])
     on(0, "revoke", "--undo", "bo")
     assert inspect(PUBLIC)["revoked_signers"] == [["1", "1"]]
+
+
+def test_a_changed_row_revokes_the_signing_key_of_a_lapsed_key():
+    heading = {"heading": "name,attributes,expires"}
+    roster(0, [f"{name},manager,{day(5)}" for name in ["mal", "bo"]], **heading)
+    for name in ["mal", "bo"]:
+        keygen(name, "--signing", "manager", authority="corp")
+    roster(30, ["mal,clerk,", "bo,manager,"], "--sync", "--force", **heading)
+    assert inspect(PUBLIC)["revoked_signers"] == [["3", "3"]]

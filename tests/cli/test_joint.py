@@ -94,11 +94,13 @@ def test_a_label_and_a_person_go_with_the_scheme(both):
     assert not Path("x").exists()
     keygen("cy", "doctor", authority="h", expect=2, says="--person")
     keygen("cy", "--person", "cy", "staff", expect=2, says="only the scheme joint")
+    keygen("cy", "--person", "NULL", "doctor", authority="h", expect=2, says="in place of an id")
     keygen("cy", "--person", " ", "doctor", authority="h", expect=2, says="1 to 200 bytes")
     keygen("cy", "--person", "ANA@example.org", "x", authority="h", says="is that of 'ana'")
     facts = inspect("cy.key")
     assert (facts["person"], facts["label"], facts["format"]) == ("ana@example.org", "hospital", 2)
     assert objects("list", "-a", "h")[0]["person"] == "ana@example.org"
+    cpabe("revoke", "-a", "h", "ana", says="serial 3 has the same person's id")
 
 
 def test_each_authority_reads_its_own_conditions(both):
@@ -121,6 +123,8 @@ def test_what_cannot_be_meant_is_refused(both):
     create("twin", "uni")
     sealed(public=[*BOTH, "-P", "twin/public.json"], expect=2, says="so has another authority")
     sealed(public=BOTH[:2], expect=2, says="none of the public keys has the label 'uni'")
+    sealed("hospital:doctor and uni:dean", "--strict", expect=2, says="names no authority")
+    cpabe("policy", "hospital::doctor and uni::dean", expect=2, says="give that public key")
     sealed("hospital::doctor and researcher", expect=2, says="some do not")
     sealed(public=["-P", PUBLIC], expect=2, says="no public key of the scheme joint")
     sealed(POLICY, "--strict", public=[*BOTH, "-P", PUBLIC], expect=2, says="does not name")
@@ -210,7 +214,7 @@ def test_rules_edit_and_status(both, monkeypatch):
 def test_edit_never_keeps_one_clause_alone(both):
     path = sealed()
     editor = {"VISUAL": "sed -i s/x/y/"}
-    with_keys("edit", ANA, *BOTH[:2], path, env=editor, expect=1, says="would drop the authority")
+    with_keys("edit", ANA, *BOTH[:2], path, env=editor, expect=2, says="public key of 'uni' too")
     assert opens(ANA, path) and not opens(["ana.h"], path)
 
 

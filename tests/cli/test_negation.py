@@ -106,8 +106,23 @@ def test_a_negatable_name_takes_exact_values():
     admin("declare", "--negatable", "level = 4", "level = 5", "dept")
     assert "level = *" not in inspect(PUBLIC)["declared"]
     keygen("bo", "level = 5", "dept = legal"), keygen("cy", "level = 6", expect=2)
-    assert opens("bo.key", sealed("not level = 4 and level > 4"))
+    assert opens("bo.key", sealed("not level = 4 and level > 4 and level != 4"))
     assert not opens("bo.key", sealed("dept != legal"))
+
+
+def test_an_old_misspelling_earns_no_negative_part():
+    keygen("bo", "staff", "intren"), keygen("cy", "office = paris"), keygen("di", "office = pairs")
+    admin("declare", "--negatable", "--strict", "intern = x", expect=2, says="'intren' is spelled")
+    admin("declare", "--negatable", "--strict", "office", expect=2, says="pass the other's")
+    keygen("eve", "intern")
+    admin("declare", "--negatable", "intern", says="will not pass the negation")
+    admin("declare", "guest")  # which takes in what the keys hold
+    keygen("fay", "intren", expect=2, says="did you mean 'intern'")
+    admin("declare", "--negatable", "office = paris", says="'office = pairs' is no longer declared")
+    admin("renew", "-o", "renewed", "--plain")
+    for policy, expected in [("not intern", ["ana", "cy", "di"]), ("office != paris", [])]:
+        readers = objects("list", "-a", "acme", "--can-open", sealed(policy))
+        assert [key["name"] for key in readers] == expected
 
 
 def test_declare_counts_the_keys_that_need_a_new_part():

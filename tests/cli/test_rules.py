@@ -415,3 +415,11 @@ def test_a_reader_of_part_of_a_tree():
 
 def test_an_output_under_another_rule_gets_a_warning():
     cpabe("encrypt", "a.txt", "-o", "legal/a.cpabe", says="not that of its own path")
+
+
+def test_status_reports_missing_padding():
+    write("note", "x"), update()
+    rules('[[rule]]\npath = "*"\npolicy = "staff"\npad = true\n')
+    assert problems() == {"note.cpabe": ["not-padded"]}
+    update()
+    assert problems() == {}

@@ -150,3 +150,13 @@ def test_a_dry_run_of_decrypt_tries_the_key_and_writes_nothing():
     results = objects("decrypt", "-k", "ana.key", "--dry-run", *paths, expect=3)
     assert [result["result"] for result in results] == ["decrypted", "failed"]
     assert snapshot() == before
+
+
+def test_an_update_does_not_strip_padding_unannounced():
+    write("note", "x")
+    encrypt("staff", "--pad", "note")
+    padded = Path("note.cpabe").read_bytes()
+    encrypt("staff", "-uf", "--strict", "note")
+    assert Path("note.cpabe").read_bytes() == padded
+    write("note", "other")
+    encrypt("staff", "-uf", "note", says="was padded, and its new version shows its exact size")

@@ -162,10 +162,28 @@ class Planner {
     current_.insert(old);
   }
 
+  // Whether the certificate has one that the person's key had when it was issued, and the row
+  // lacks. That key may have lapsed since, and then nothing else shows that the row has changed.
+  bool has_lost_an_attribute(const Holder& signer, const Person& person) const {
+    std::vector<const LedgerKey*> keys = ledger_.keys_of(person.name);
+    std::erase_if(keys,
+                  [&](const LedgerKey* key) { return key->serial() > signer.credentials.serial; });
+    const std::vector<policy::Attribute> listed =
+        plan_.roster->holder_of(person).credentials.attributes;
+    return !keys.empty() &&
+           std::ranges::any_of(signer.credentials.attributes, [&](const policy::Attribute& one) {
+             return std::ranges::count(keys.back()->credentials.attributes, one) != 0 &&
+                    std::ranges::count(listed, one) == 0;
+           });
+  }
+
   // A certificate may say what the old row did, so it goes when the key of that row does.
   void find_outdated_signers() {
-    std::set<std::string> in_order;
-    for (const Person& person : plan_.roster->people) in_order.insert(comparable_name(person.name));
+    std::map<std::string, const Person*> in_order;
+    for (const Person& person : plan_.roster->people) {
+      if (person.attributes.empty() || person.expires < authority_.trusted_day()) continue;
+      in_order.emplace(comparable_name(person.name), &person);
+    }
     for (const Holder& key : plan_.superseded) in_order.erase(comparable_name(key.name.value()));
     for (const Signers::Entry& signer : ledger_.signers().all()) {
       const policy::Credentials& credentials = signer.holder.credentials;
@@ -174,7 +192,8 @@ class Planner {
         continue;
       }
       ++plan_.standing_signers;
-      if (!in_order.contains(signer.comparable_name)) {
+      const auto row = in_order.find(signer.comparable_name);
+      if (row == in_order.end() || has_lost_an_attribute(signer.holder, *row->second)) {
         plan_.outdated_signers.push_back(signer.holder);
       }
     }

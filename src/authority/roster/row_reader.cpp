@@ -150,7 +150,6 @@ const format::Request* RowReader::read_request(const Row& row, const Column& col
   return builder_.intern(format::Request::find_in(joined(items, "\n")), row.number);
 }
 
-// Two people with one id could pool their keys, so what a spreadsheet makes of an id is refused.
 const std::string* RowReader::read_id(const Row& row, const Column& column) {
   const std::vector<std::string> items = column.whole_items_of(row).items;
   if (items.size() != 1) {
@@ -159,14 +158,7 @@ const std::string* RowReader::read_id(const Row& row, const Column& column) {
         "it needs one person's id, and has " + (items.empty() ? "none" : with_commas(items.size())),
         "give the id that all the authorities use for that person");
   }
-  std::string id = format::read_person_id(items[0]);
-  const bool is_rounded = id.find("e+") != id.npos && policy::resembles_quantity(id);
-  if (is_rounded || policy::doubt_about({id}) == policy::Doubt::placeholder) {
-    throw Error(Reason::invalid,
-                in_quotes(items[0]) + " is what a spreadsheet wrote in place of an id",
-                "export the column as text");
-  }
-  return builder_.intern_id(std::move(id), row.number);
+  return builder_.intern_id(format::read_person_id(items[0]), row.number);
 }
 
 policy::Day RowReader::read_last_day(const Row& row, const Column& column) {

@@ -33,7 +33,12 @@ bool resembles_negatable(const Declarations& declared, const std::string& name) 
 }
 
 bool allows(const Declarations& declared, const policy::Leaf& leaf) {
-  if (is_negatable(declared, leaf.name)) return has_exactly(declared, leaf, true);
+  if (is_negatable(declared, leaf.name)) {
+    // One half of `floor != 3` may be empty.
+    const bool is_comparison = leaf.range.low != leaf.range.high;
+    const policy::Leaf any_of_its_kind{leaf.kind, leaf.name, "", {0, largest_value(leaf.kind)}};
+    return has_exactly(declared, is_comparison ? any_of_its_kind : leaf, true);
+  }
   if (!is_closed(declared)) return !resembles_negatable(declared, leaf.name);
   if (leaf.kind != policy::Kind::flag && declared.contains({{leaf.name}, true})) return true;
   return has_exactly(declared, leaf, false);
@@ -110,11 +115,15 @@ std::vector<Attribute> negative_parts(const Declarations& declared, std::span<co
   std::set<std::string_view> valued, doubtful;
   for (const Attribute& attribute : own) valued.insert(attribute.name);
   for (const Attribute& attribute : held) {
-    if (!declared.contains({attribute, false, true})) doubtful.insert(attribute.name);
+    if (!allows(declared, policy::Leaf::of(attribute))) doubtful.insert(attribute.name);
   }
   std::vector<Attribute> lacks = negatable_attributes(declared);
   std::erase_if(lacks, [&](const Attribute& one) {
-    return held.contains(one) || doubtful.contains(one.name) ||
+    const auto may_be_meant = [&](std::string_view name) {
+      return name == one.name ||
+             (!is_negatable(declared, std::string(name)) && policy::is_near_miss(name, one.name));
+    };
+    return held.contains(one) || std::ranges::any_of(doubtful, may_be_meant) ||
            (one.value.kind != policy::Kind::flag && !valued.contains(one.name));
   });
   return lacks;

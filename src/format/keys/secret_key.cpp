@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "format/keys/secret_document.hpp"
 #include "format/stored_values.hpp"
+#include "policy/doubts.hpp"
 
 namespace cpabe::format {
 namespace {
@@ -66,6 +67,16 @@ std::string read_person_id(std::string_view written) {
     throw Error(Reason::invalid,
                 "a person's id must have 1 to " + counted(max_person_bytes, "byte"),
                 "use an id that all the authorities share, such as an ORCID or an e-mail address");
+  }
+  // Everybody who was given such an id could pool their keys.
+  constexpr std::array<std::string_view, 7> blanks = {"null", "none", "nil", "undefined",
+                                                      "nan",  "n/a",  "-"};
+  const bool is_rounded = id.find("e+") != id.npos && policy::resembles_quantity(id);
+  if (is_rounded || std::ranges::count(blanks, id) != 0 ||
+      policy::doubt_about({id}) == policy::Doubt::placeholder) {
+    throw Error(Reason::invalid,
+                in_quotes(written) + " is what a spreadsheet or a script writes in place of an id",
+                "look up the person's id; in a spreadsheet, keep the column as text");
   }
   return id;
 }

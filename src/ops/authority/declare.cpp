@@ -10,8 +10,8 @@ using format::Declaration;
 
 class Declaring {
  public:
-  explicit Declaring(const authority::Authority& authority)
-      : authority_(authority), declared_(authority.state().declared) {}
+  Declaring(const Context& context, const authority::Authority& authority)
+      : context_(context), authority_(authority), declared_(authority.state().declared) {}
 
   const format::Declarations& result() const { return declared_; }
   std::size_t taken_from_ledger() const { return taken_from_ledger_; }
@@ -37,12 +37,17 @@ class Declaring {
     const bool has_bare_name = std::erase(given, Declaration{{name}}) != 0;
     const bool names_values = !given.empty();
     if (declared_.contains({{name}, true}) && !names_values) throw any_value_refused(name);
+    const bool was_negatable = is_negatable(name);
     for (const Declaration& one : declared_) {
-      if (one.attribute.name == name && !one.any_value) given.push_back({one.attribute});
+      if (has_bare_name && one.attribute.name == name && !one.any_value)
+        given.push_back({one.attribute});
     }
     if (given.empty() && has_bare_name) given = values_in_use(name);
     for (const Declaration& one : given) add_negatable_value(one);
     declared_.erase({{name}, true});
+    if (was_negatable) return;
+    drop_other_values(name);
+    warn_of_look_alikes(name, has_bare_name);
   }
 
   void end_negation(const Declaration& declaration) {
@@ -68,10 +73,63 @@ class Declaring {
         .with_values({policy::write_name(name)});
   }
 
+  // Such a name is only ever declared on purpose.
+  bool resembles_negatable(const std::string& name) const {
+    return std::ranges::any_of(negatable_attributes(declared_), [&](const policy::Attribute& one) {
+      return policy::is_near_miss(name, one.name);
+    });
+  }
+
+  void drop_other_values(const std::string& name) {
+    Strings dropped;
+    std::erase_if(declared_, [&](const Declaration& one) {
+      if (one.attribute.name != name || declared_.contains({one.attribute, false, true}))
+        return false;
+      dropped.push_back(to_string(one));
+      return true;
+    });
+    if (dropped.empty()) return;
+    context_.warn({Reason::doubtful_attribute,
+                   in_quotes(joined(dropped, ", "), 300) +
+                       " is no longer declared, and keys that hold it get no negative part for " +
+                       in_quotes(name),
+                   "name every value that is to stay"});
+  }
+
+  // A misspelling that has been declared would pass the negation of the right spelling.
+  void warn_of_look_alikes(const std::string& name, bool took_values) const {
+    std::map<std::string, bool> names;  // and whether it is declared
+    for (const Declaration& one : authority_.attributes_in_use()) names[one.attribute.name] = false;
+    for (const Declaration& one : declared_) names[one.attribute.name] = true;
+    for (const auto& [other, is_declared] : names) {
+      if (!policy::is_near_miss(name, other) || is_negatable(other)) continue;
+      context_.warn({Reason::doubtful_attribute,
+                     in_quotes(other) + " is spelled almost like " + in_quotes(name) +
+                         (is_declared ? ", and keys that hold it will pass the negation"
+                                      : ", so it is refused from now on, and keys that hold it "
+                                        "will not pass the negation"),
+                     is_declared ? "if it is a misspelling, remove its declaration"
+                                 : "if it is an attribute of its own, declare it"});
+    }
+    if (!took_values) return;
+    const std::vector<policy::Attribute> values = negatable_attributes(declared_, name);
+    for (auto one = values.begin(); one != values.end(); ++one) {
+      const auto twin = std::find_if(values.begin(), one, [&](const policy::Attribute& other) {
+        return policy::is_near_miss(other.value.text, one->value.text);
+      });
+      if (twin == one) continue;
+      context_.warn({Reason::doubtful_attribute,
+                     in_quotes(to_string(*one)) + " is spelled almost like " +
+                         in_quotes(to_string(*twin)) + ", and each will pass the other's negation",
+                     "if one is a misspelling, remove its declaration"});
+    }
+  }
+
   void close() {
     for (const Declaration& one : authority_.attributes_in_use()) {
-      if (!is_negatable(one.attribute.name))
-        taken_from_ledger_ += declared_.insert(one).second ? 1 : 0;
+      const std::string& name = one.attribute.name;
+      if (is_negatable(name) || resembles_negatable(name)) continue;
+      taken_from_ledger_ += declared_.insert(one).second ? 1 : 0;
     }
     for (const policy::Attribute& one : negatable_attributes(declared_)) declared_.insert({one});
   }
@@ -84,7 +142,7 @@ class Declaring {
         (others[0].value.kind == policy::Kind::flag) != (value.kind == policy::Kind::flag)) {
       throw Error(Reason::invalid,
                   in_quotes(name) + " cannot be negatable both as a flag and with values",
-                  "use two names");
+                  "use two names, or first stop it from being negatable");
     }
     if (is_closed(declared_)) declared_.insert({declaration.attribute});
     declared_.insert({declaration.attribute, false, true});
@@ -114,6 +172,7 @@ class Declaring {
     return {{{name}}};
   }
 
+  const Context& context_;
   const authority::Authority& authority_;
   format::Declarations declared_;
   std::size_t taken_from_ledger_ = 0;
@@ -145,7 +204,7 @@ Declared declare(const Context& context, Master& master, const DeclareRequest& r
   authority::Authority authority = master.open(context);
   const policy::Reading reading{master.parameters().letter_case, policy::DateOrder::unknown,
                                 &context.clock};
-  Declaring declaring(authority);
+  Declaring declaring(context, authority);
   std::map<std::string, std::vector<Declaration>> negatable;
   for (const std::string& text : request.attributes) {
     const auto declaration = concerning("attribute " + in_quotes(text),

@@ -125,6 +125,7 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
     revoking =
         request.signing ? authority.draft_unchanged() : authority.draft_revoking(issued.earlier);
     revoking->revoke_signers(signers);
+    warn_of_same_person(context, authority, all_earlier);
     if (issued.earlier.empty()) {
       context.warn(
           {Reason::nothing_to_replace,

@@ -156,6 +156,24 @@ RangeSet signers_of_holders(const authority::Ledger& ledger, const RangeSet& ser
 
 }  // namespace
 
+void warn_of_same_person(const Context& context, const authority::Authority& authority,
+                         const RangeSet& serials) {
+  if (!authority.master().parameters.scheme->is_joint()) return;
+  std::set<std::string_view> people;
+  for (const authority::LedgerKey& key : authority.ledger().keys()) {
+    if (serials.contains(key.serial())) people.insert(key.person);
+  }
+  RangeSet left;
+  for (const authority::LedgerKey& key : authority.ledger().keys()) {
+    if (people.contains(key.person) && !authority.has_lapsed(key)) left.insert(key.serial());
+  }
+  left = left.without(serials).without(authority.state().revoked);
+  if (left.empty()) return;
+  context.warn({Reason::doubtful_serial,
+                "serial " + to_string(left) +
+                    " has the same person's id under another name or none, and stays valid"});
+}
+
 RangeSet serials_named(const authority::Authority& authority, const std::string& name) {
   RangeSet serials = authority.serials_of(name);
   if (!serials.empty() || !authority.ledger().signers().serials_of(name).empty()) return serials;
@@ -221,6 +239,7 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
     result.relatives = authority.ledger().with_relatives(serials).without(serials);
     serials.insert(result.relatives);
   }
+  if (!request.undo && !request.names.empty()) warn_of_same_person(context, authority, serials);
   if (request.undo) {
     undo(authority, serials, request, result);
   } else if (request.at_expiry) {

@@ -45,4 +45,9 @@ policy::RangeSet serials_named(const authority::Authority& authority, const std:
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request);
 
+// Under the scheme joint: warns if the holders of these, which are all the keys of a name, have
+// others.
+void warn_of_same_person(const Context& context, const authority::Authority& authority,
+                         const policy::RangeSet& serials);
+
 }  // namespace cpabe::ops

@@ -16,10 +16,9 @@ Error list_of_damage(const std::vector<Extent>& gaps, bool in_header, bool writt
   for (const auto& [offset, length] : gaps) {
     const std::string last =
         length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1);
-    lines +=
-        length == 0
-            ? "  lost: nothing, but the file has extra bytes that are no part of its contents\n"
-            : "  lost: bytes " + std::to_string(offset) + " to " + last + "\n";
+    lines += length == 0
+                 ? "  lost: nothing; the damage is in padding or extra bytes, past the contents\n"
+                 : "  lost: bytes " + std::to_string(offset) + " to " + last + "\n";
   }
   return Error(written ? Reason::damaged : Reason::payload_damaged,
                gaps.empty() ? "damaged: its header is damaged, but all its contents were recovered"

@@ -130,6 +130,7 @@ class Editing {
       refuse_if_wider_than_rule(old.access, join_identities(by_rule.plan(context)));
     }
     old.require_sender(request_.sender);
+    audience.recipients().require_partners(old.access);
     EditPlan plan{audience.recipients().with_policies_of(old.access), old.form};
     plan.form.sender = request_.sender;
     // A file does not say at which level it was compressed.

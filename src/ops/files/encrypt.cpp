@@ -31,6 +31,7 @@ class EncryptJob final : public FileJob {
       throw newer_than_input("came from elsewhere");
     }
     if (!has_the_form_and_access(*old) || standing == Standing::outdated) {
+      drops_padding_ = old->header.payload.padded && !options_.pad;
       drops_signature_ = old->header.payload.is_signed && !options_.sender;
       return false;
     }
@@ -47,6 +48,12 @@ class EncryptJob final : public FileJob {
   void check_replacing() override {
     if (rule_.how == Replacing::by_update) refuse_what_has_come_meanwhile();
     old_.check(files_.context, files_.result);
+    if (std::exchange(drops_padding_, false)) {
+      files_.context.warn(Error(Reason::system,
+                                "was padded, and its new version shows its exact size",
+                                "pad it too, to go on hiding that")
+                              .about(printable(files_.result.output)));
+    }
     if (!std::exchange(drops_signature_, false)) return;
     files_.context.warn(Error(Reason::signature_dropped, "is signed, and its replacement is not")
                             .about(printable(files_.result.output)));
@@ -109,8 +116,9 @@ class EncryptJob final : public FileJob {
     }
   }
 
-  // A later date alone does not count, or every file would be made again every day. Nor does a
-  // signature that is not asked for, or one person's update would strip all the others'.
+  // A later date alone does not count, or every file would be made again every day. Nor does
+  // padding or a signature that is not asked for, or one person's update would strip all the
+  // others'.
   bool has_the_form_and_access(const format::UnverifiedHeader& old) {
     FileResult& result = files_.result;
     result.old_access = join_identities(old.header.stanzas);
@@ -118,7 +126,7 @@ class EncryptJob final : public FileJob {
         result.change.emplace(compare_access(result.old_access, result.new_access));
     return change.same_but_for_dates && !change.readmits() && old.armored == options_.armor &&
            old.header.payload.compressed == options_.compression_level.has_value() &&
-           old.header.payload.padded == options_.pad &&
+           (old.header.payload.padded || !options_.pad) &&
            (old.header.payload.is_signed || !options_.sender);
   }
 
@@ -128,7 +136,7 @@ class EncryptJob final : public FileJob {
   EncryptOptions options_;
   ReplacementRule rule_;
   std::optional<io::Status> looked_at_;  // the output, when its standing was found
-  bool drops_signature_ = false;
+  bool drops_signature_ = false, drops_padding_ = false;
   Encryption encryption_;
   OldOutput old_;
 };

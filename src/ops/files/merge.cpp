@@ -46,6 +46,7 @@ unsigned merge_files(const Context& context, Keyring& keys, const Audience& audi
   form.pad = form.pad || theirs.opened.form.pad;
   form.sender = request.sender;
 
+  audience.recipients().require_partners(ours.opened.access);
   // The public key in the work tree is that of one side, which may not know the other's
   // revocations.
   Recipients recipients = audience.recipients().with_policies_of(ours.opened.access);

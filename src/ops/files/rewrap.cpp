@@ -140,27 +140,17 @@ class Rewrapping {
   // A stanza of several authorities is kept whole or not at all: no clause ever stands in for it.
   void plan_joint_stanzas() {
     std::vector<policy::Alternative> all = recipients_.alternatives();
-    const format::Clause* missing = nullptr;
     for (const Stanza& stanza : before_) {
       if (stanza.clauses.size() < 2 ||
           (recipients_.has_policies() && is_selected(stanza, policy::Case::folded)))
         continue;
+      recipients_.require_partners({&stanza, 1});
       const std::vector<policy::Alternative> kept =
           recipients_.with_policies_of({&stanza, 1}).alternatives();
       if (!kept.empty() && std::ranges::count(all, kept[0]) == 0) all.push_back(kept[0]);
-      for (const format::Clause& clause : stanza.clauses) {
-        if (recipients_.find(clause.authority) == nullptr) missing = &clause;
-      }
     }
     for (const policy::Alternative& one : all) stanzas_.push_back(recipients_.plan(context_, one));
-    if (!stanzas_.empty()) return;
-    throw Error(
-        Reason::invalid,
-        "its policy needs the public key of " +
-            (missing != nullptr ? in_quotes(missing->label) + " too, whose fingerprint is " +
-                                      to_hex(missing->authority)
-                                : "another authority"),
-        "give the public key of each authority that the policy names");
+    if (stanzas_.empty()) throw malformed("an authority's label is not that of its public key");
   }
 
   // It takes the file's policy, if that has one meaning.

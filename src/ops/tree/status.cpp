@@ -146,6 +146,7 @@ class StatusRun {
       known.last = status.access;
     }
     status.problems = known.problems;
+    if (status.rule->pad && !form.padded) status.problems.push_back(Problem::not_padded);
     if (status.plaintext.empty()) return;
     const io::InputFile plaintext(status.plaintext);
     if (SourceRecord::matches(header, plaintext.status())) return;  // so the log need not be read

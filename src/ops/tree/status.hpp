@@ -16,6 +16,7 @@ struct FileStatus {
     unreadable,
     policy_differs,
     authority_differs,
+    not_padded,
     lags_revocation,
     lags_expiry,
     revokes_more,  // than the public key does
