@@ -124,15 +124,17 @@ class Parser {
   template <class Read, class HasMore>
   Node gate_of(Gate written, Read read, HasMore has_more) {
     const Gate gate = (written == Gate::all) != negating_ ? Gate::all : Gate::any;
-    std::vector<Node> children;
+    Node whole{gate};
     do {
-      Node child = read();
-      // `uni::(a and b)` stays together, so that it is shown as it was written.
-      const bool is_labelled_group =
-          authority_.empty() && has_labels(child) && sole_authority_of(child) != nullptr;
-      is_labelled_group ? children.push_back(std::move(child))
-                        : join(children, std::move(child), gate);
+      whole.children.push_back(read());
     } while (has_more());
+    // Beside another authority, `uni::(a and b)` stays together, and is shown as it was written.
+    const bool is_mixed = has_labels(whole) && sole_authority_of(whole) == nullptr;
+    std::vector<Node> children;
+    for (Node& child : whole.children) {
+      const bool stays = is_mixed && sole_authority_of(child) != nullptr;
+      stays ? children.push_back(std::move(child)) : join(children, std::move(child), gate);
+    }
     return gate == Gate::all ? Node::all_of(std::move(children))
                              : Node::any_of(std::move(children));
   }

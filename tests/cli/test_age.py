@@ -204,7 +204,7 @@ def test_the_protocol_with_several_files_and_unknown_commands():
         (body[:-1] + bytes([body[-1] ^ 1]), "msg"),
     ]:
         assert converse("identity-v1", ana, foreign, message(line, damaged))[0][0] == answer
-    assert converse("identity-v1", ana, message("recipient-stanza 0 cpabe 2"))[0][0] == "msg"
+    assert converse("identity-v1", ana, message("recipient-stanza 0 cpabe 3"))[0][0] == "msg"
     bad = message("add-identity AGE-PLUGIN-CPABE-1QQQQQQQ")
     assert [line for line, _ in converse("identity-v1", ana, bad, *given)] == [
         "error identity 1",

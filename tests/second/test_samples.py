@@ -150,7 +150,7 @@ def test_age_identity_opens_the_file():
     data = sample("age/file.age")
     assert len(age.file_key(key, data)) == 16
     with pytest.raises(Refused, match="wrong header MAC"):
-        age.file_key(key, data.replace(b"\n-> ", b"\n-> cpabe 2\n\n-> ", 1))
+        age.file_key(key, data.replace(b"\n-> ", b"\n-> cpabe 3\n\n-> ", 1))
 
 
 @pytest.mark.parametrize("path", matching("damaged/*"))
