@@ -34,7 +34,8 @@ def policies():
     for _ in range(7):
         for count, each in costs.items():
             write_rules(count)
-            shutil.rmtree("out", ignore_errors=True)
+            for folder in ["out", "cpabe"]:  # the outputs, and the log of them
+                shutil.rmtree(folder, ignore_errors=True)
             each.append(cpabe("encrypt", *RULES, "-r", "--output-dir", "out", "tree"))
     one, twenty = (min(cost.seconds for cost in each) for each in costs.values())
     cpu = [min(cost.cpu for cost in each) for each in costs.values()]
