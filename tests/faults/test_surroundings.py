@@ -183,6 +183,9 @@ def test_as_an_ordinary_user_and_in_read_only_folders(user, name):
     if name == "revoke-undo":
         cpabe("revoke", "-a", "acme", "ana", **user)
         before = snapshot()
+    if name == "keygen-signing":
+        cpabe("keygen", "-a", "acme", "--signing", "-n", "ana", "-o", "old", "x", **user)
+        before = snapshot()
     set_modes_of_folders(0o555)
     scenario.run(expect=1, says="Permission denied", **user)
     assert snapshot() == before
