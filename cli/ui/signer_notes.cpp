@@ -39,13 +39,13 @@ void SignerTotals::add(const ops::SignerReport& signer) {
 }
 
 void SignerTotals::note_all() const {
-  constexpr std::size_t most_shown = 8;
+  constexpr std::size_t most_signers = 8;
   std::size_t shown = 0;
   for (const auto& [words, files] : files_by_signer_) {
-    if (shown++ < most_shown) note(counted(files, "file") + " " + words);
+    if (shown++ < most_signers) note(counted(files, "file") + " " + words);
   }
-  if (shown > most_shown) {
-    note("and files of " + counted(shown - most_shown, "more signer") + "; --json shows each");
+  if (shown > most_signers) {
+    note("and files of " + counted(shown - most_signers, "more signer") + "; --json shows each");
   }
   if (has_claims_) note(how_to_check_a_signer);
 }
