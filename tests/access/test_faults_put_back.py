@@ -9,8 +9,6 @@ import pytest
 
 from machines import EXHAUSTIVE, ROOT
 
-pytestmark = pytest.mark.skipif(not EXHAUSTIVE, reason="slow; ./run test-all runs it")
-
 # For each fault: a file, a piece of it, and what takes that piece's place.
 FAULTS = {
     "an old public key beside a new one lets revoked keys in": (
@@ -25,13 +23,9 @@ FAULTS = {
     ),
     "a later revision is trusted to hold every revocation": (
         "src/format/stanza/access_change.cpp",
-        "  change.same = change.same_but_for_dates = true;",
-        """  change.same = change.same_but_for_dates = true;
-        if (!before.empty() && after[0].revision > before[0].revision) {
-          for (auto& entry : authorities) {
-            for (auto* old : entry.second.before) const_cast<policy::Access*>(old)->revoked = {};
-          }
-        }""",
+        "  const bool is_older =",
+        """if (stanzas.latest_revision_after > stanzas.latest_revision_before) revoked = {};
+        const bool is_older =""",
     ),
     "a public key from a copy restores a serial": (
         "src/authority/directory.cpp",
@@ -65,9 +59,10 @@ FAULTS = {
     ),
     "an output that is newer than its input counts as current": (
         "src/ops/files/encrypt.cpp",
-        "if (!has_the_form_and_access(*old)) return false;",
-        """if (!has_the_form_and_access(*old)) return false;
-        if (old->written > io::modification_time(files_.input.status())) return true;""",
+        "    const Standing standing = standing_of_output(*old);",
+        """const bool is_newer = old->written > io::modification_time(files_.input.status());
+        if (is_newer && has_the_form_and_access(*old)) return true;
+        const Standing standing = standing_of_output(*old);""",
     ),
 }
 
@@ -95,10 +90,16 @@ def copy(tmp_path_factory):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_still_has_its_place(fault):
+    name, sound, _ = FAULTS[fault]
+    assert (ROOT / name).read_text().count(sound) == 1
+
+
+@pytest.mark.skipif(not EXHAUSTIVE, reason="slow; ./run test-all runs it")
+@pytest.mark.parametrize("fault", FAULTS)
 def test_the_everyday_histories_notice(fault, copy):
     name, sound, faulty = FAULTS[fault]
     original = (ROOT / name).read_text()
-    assert original.count(sound) == 1
     try:
         (copy / name).write_text(original.replace(sound, faulty))
         assert "the model disagrees" in histories(copy).stdout
