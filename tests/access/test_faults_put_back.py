@@ -19,7 +19,7 @@ FAULTS = {
     "an update lets expired keys in": (
         "src/ops/files/replacement.cpp",
         "if (change.readmits()) {\n    throw Error(rewrapping",
-        "if (rewrapping ? change.readmits() : !change.unrevoked.empty()) {\n    throw Error(rewrapping",
+        "if (rewrapping ? change.readmits() : !change.unrevoked.empty()) { throw Error(rewrapping",
     ),
     "a later revision is trusted to hold every revocation": (
         "src/format/stanza/access_change.cpp",
