@@ -106,9 +106,9 @@ FileAccess FileAccess::read(const io::Path& path, const Digest& authority) {
          format::join_identities(reader.header().contents().stanzas)) {
       if (const format::Clause* const own = stanza.clause_of(authority)) {
         access.ways.push_back(own->access);
-        std::vector<std::string>& partners = access.partners.emplace_back();
+        std::vector<std::string>& labels = access.partners.emplace_back();
         for (const format::Clause& clause : stanza.clauses) {
-          if (&clause != own) partners.push_back(clause.label);
+          if (&clause != own) labels.push_back(clause.label);
         }
         continue;
       }

@@ -57,7 +57,7 @@ class Keyring::Search {
                                  const std::string& person,
                                  const std::function<bool(const Secret&)>& is_file_key) {
     if (chosen.size() == clauses_.size()) {
-      const std::optional<Secret> file_key = unwrap_with(chosen, person);
+      std::optional<Secret> file_key = unwrap_with(chosen, person);
       return file_key && is_file_key(*file_key) ? file_key : std::nullopt;
     }
     if (std::ranges::any_of(clauses_, [](const OfClause& one) { return one.candidates.empty(); }))
@@ -69,7 +69,7 @@ class Keyring::Search {
       if (!person.empty() && !theirs.empty() && theirs != person) continue;
       if (clauses_.size() > 1 && sets_tried_ >= most_sets) break;
       chosen.push_back(&candidate);
-      const auto file_key = complete(chosen, newest, person.empty() ? theirs : person, is_file_key);
+      auto file_key = complete(chosen, newest, person.empty() ? theirs : person, is_file_key);
       chosen.pop_back();
       if (file_key) return file_key;
     }
@@ -92,7 +92,7 @@ class Keyring::Search {
       keys.push_back({opener.wrapper, clauses_[keys.size()].lsss.value(), opener.material,
                       candidate->recombination ? &*candidate->recombination : nullptr});
     }
-    const std::optional<Secret> file_key =
+    std::optional<Secret> file_key =
         mode_ == Mode::salvage ? unwrap_without_rows(stanza_, keys) : unwrap(stanza_, keys, person);
     for (std::size_t i = 0; i < chosen.size(); ++i)
       chosen[i]->entry->openers.add(std::move(openers[i]));

@@ -78,7 +78,7 @@ Tree::Tree(const std::string& rules_path)
 }
 
 std::string Tree::from_working_directory(const std::string& absolute) const {
-  const std::string path = path_below(working_directory_, absolute).value_or("");
+  std::string path = path_below(working_directory_, absolute).value_or("");
   if (path == "-") return "./-";
   if (!path.empty()) return path;
   return std::filesystem::path(absolute).lexically_relative(working_directory_);
