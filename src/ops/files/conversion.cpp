@@ -53,7 +53,9 @@ class ConversionRun {
     const auto output = std::make_shared<Destination>(path, request_.replace,
                                                       !is_beside_input() && !request_.output);
     const FilePair files{context, input, open(), *output, result};
-    const std::shared_ptr<FileJob> job = conversion_.job_for(files);
+    // The job refers to the output, and so keeps it alive until the last step has run.
+    const std::shared_ptr<FileJob> job(conversion_.job_for(files).release(),
+                                       [output](const FileJob* own) { delete own; });
     if (existing && job->is_current()) {
       return [=, this] {
         skip(files, path, *existing);
