@@ -155,9 +155,9 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   const SecretKey key = delegate(parent, flags("abcdefgh"), 0, flags("n"));
   require_tainted(key.secret);
 
-  open_both_ways(master, key, "a or x");
+  open_both_ways(master, key, "(a and not n) or x");
   // The affine loop, merged rows, and weights over a denominator.
-  open_both_ways(master, key, "a and b and c and d and e and f and 2 of (g, x, a) and h and not n");
+  open_both_ways(master, key, "a and b and c and d and e and f and 2 of (g, x, a) and h");
   // Weights too long for 64 bits.
   std::string wide = "28 of (b";
   for (int i = 0; i < 27; ++i) wide += i % 9 == 0 ? ", x, x, x, x, x, x, x, x, x, x, a" : ", a";
