@@ -1,0 +1,74 @@
+#include "cli/commands/records.hpp"
+
+#include "cli/ui/hints.hpp"
+#include "cli/ui/report.hpp"
+#include "ops/records/json_lines.hpp"
+
+namespace cpabe::cli {
+namespace {
+
+class RecordReport final : public ops::RecordListener {
+ public:
+  void write(ByteView lines) override { print(text_of(lines)); }
+  int code_of(const Error& error) const override { return exit_code_for(error); }
+
+  void failed(const Error& error) override {
+    const int own = report(error);
+    if (code_ == 0) code_ = own;
+  }
+
+  int code() const { return code_; }
+
+ private:
+  int code_ = 0;
+};
+
+const std::string& input_of_records(ops::Guard& guard, const ops::FileRequest& request) {
+  if (request.inputs.size() > 1 || request.output.value_or("-") != "-" ||
+      request.output_directory || request.recursive || request.replace || request.update ||
+      request.remove || request.dry_run) {
+    throw usage_error("--records reads one input, and writes to standard output",
+                      "leave out -o, --output-dir, -r, -f, -u, --rm and --dry-run");
+  }
+  const std::string& path = request.inputs[0];
+  guard.add_input(path, path == "-" ? io::status_of(0) : io::status_of(path));
+  guard.check_output("-", false);
+  return path;
+}
+
+}  // namespace
+
+int encrypt_records(const Context& context, ops::Guard& guard, const RecipientOptions& recipients,
+                    const ops::EncryptOptions& options, const ops::FileRequest& request) {
+  if (recipients.named_rules() || options.armor || options.allow_wider) {
+    throw usage_error("--rules, --armor and --allow-wider are for files, and not for --records",
+                      "leave them out");
+  }
+  ops::RecipientRequest wanted = recipients.request(guard, std::nullopt, false).recipients;
+  for (const std::string& path : wanted.public_keys) guard.add_key(path);
+  io::InputFile input(input_of_records(guard, request));
+  ops::WatchedPublicKeys keys;
+  for (const std::string& path : wanted.public_keys) {
+    keys.push_back(ops::WatchedPublicKey::load(path, wanted.fingerprints));
+  }
+  ops::Encryptor encryptor(context, std::move(keys), std::move(wanted.policies), options);
+  RecordReport report;
+  encrypt_lines(context, encryptor, input, report);
+  return report.code();
+}
+
+int decrypt_records(const Context& context, ops::Guard& guard, ops::Keyring keys,
+                    const ops::DecryptOptions& options, const ops::FileRequest& request) {
+  if (!options.extent.is_everything() || options.salvage || options.test || options.mode) {
+    throw usage_error(
+        "--offset, --length, --salvage, --test and --mode are for files, and not for --records",
+        "leave them out");
+  }
+  io::InputFile input(input_of_records(guard, request));
+  ops::Decryptor decryptor(std::move(keys), ops::max_record_contents);
+  RecordReport report;
+  decrypt_lines(context, decryptor, input, report);
+  return report.code();
+}
+
+}  // namespace cpabe::cli

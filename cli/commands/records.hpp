@@ -1,0 +1,16 @@
+// The option --records of encrypt and decrypt.
+#pragma once
+
+#include "cli/options/recipient_options.hpp"
+#include "ops/files/decrypt.hpp"
+#include "ops/files/encrypt.hpp"
+
+namespace cpabe::cli {
+
+// These return the exit code of the first record that fails.
+int encrypt_records(const Context& context, ops::Guard& guard, const RecipientOptions& recipients,
+                    const ops::EncryptOptions& options, const ops::FileRequest& request);
+int decrypt_records(const Context& context, ops::Guard& guard, ops::Keyring keys,
+                    const ops::DecryptOptions& options, const ops::FileRequest& request);
+
+}  // namespace cpabe::cli

@@ -1,0 +1,30 @@
+// Decrypting many records.
+#pragma once
+
+#include "ops/files/decrypt.hpp"
+#include "ops/records/result.hpp"
+
+namespace cpabe::ops {
+
+// It keeps its tables from call to call. Any thread may call it.
+class Decryptor {
+ public:
+  // A compressed record can grow by a factor of thousands, so the contents of each have a limit.
+  Decryptor(Keyring keys, std::size_t most_bytes) : keys_(std::move(keys)), most_bytes_(most_bytes) {}
+
+  Keyring& keys() { return keys_; }
+
+  // Decrypts one group from the start of the list, and returns how many records that was. A record
+  // whose result has an error already is passed over.
+  std::size_t decrypt_some(const Context& context, std::span<const ByteView> records,
+                           std::span<RecordResult> results);
+
+  // A stream has no limit.
+  void decrypt_stream(const Context& context, io::Source& in, io::Sink& out);
+
+ private:
+  Keyring keys_;
+  std::size_t most_bytes_;
+};
+
+}  // namespace cpabe::ops

@@ -1,0 +1,57 @@
+#include "ops/records/live_recipients.hpp"
+
+namespace cpabe::ops {
+
+LiveRecipients::LiveRecipients(const Context& context, WatchedPublicKeys keys,
+                               std::vector<PolicyText> bounds)
+    : keys_(std::move(keys)), bounds_(std::move(bounds)) {
+  if (keys_.empty()) throw Error(Reason::invalid, "no public key is given");
+  refresh(context);
+}
+
+// A new day may make a public key stale, and changes what `today` means in a policy.
+void LiveRecipients::refresh(const Context& context) {
+  std::vector<std::shared_ptr<const format::PublicKey>> current;
+  for (const auto& key : keys_) current.push_back(key->current(context));
+  const policy::Day today = policy::today(context.clock);
+  if (current == seen_ && today == day_) return;
+
+  Recipients fresh;
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    fresh.add(context, *current[i], keys_[i]->name(), std::nullopt);
+  }
+  bounded_ = std::make_shared<Recipients>(has_bounds() ? fresh.with_policies(context, bounds_)
+                                                       : std::move(fresh));
+  by_policy_.clear();
+  seen_ = std::move(current);
+  day_ = today;
+}
+
+// The record's policy is parsed alone. Pasted into the bound's text, "a) or (b" would escape it.
+Recipients LiveRecipients::narrowed(const Context& context, const PolicyText& policy) const {
+  Recipients own = bounded_->with_policies(context, {&policy, 1});
+  if (!has_bounds()) return own;
+  std::vector<PolicyText> both;
+  for (std::size_t i = 0; i < own.all().size(); ++i) {
+    both.push_back({to_string(policy::Node::all_of(
+        {bounded_->all()[i].policy().value(), own.all()[i].policy().value()}))});
+  }
+  // Each half has had its warnings.
+  return own.with_policies({context.clock, context.threads, [](const Error&) {}}, both);
+}
+
+std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,
+                                                      std::optional<std::string_view> policy) {
+  constexpr std::size_t most_kept = 128, longest_kept = 4096;
+  const std::lock_guard lock(mutex_);
+  refresh(context);
+  if (!policy) return bounded_;
+  if (const auto known = by_policy_.find(*policy); known != by_policy_.end()) return known->second;
+
+  auto made = std::make_shared<Recipients>(narrowed(context, {std::string(*policy)}));
+  if (by_policy_.size() == most_kept) by_policy_.clear();
+  if (policy->size() <= longest_kept) by_policy_.emplace(*policy, made);
+  return made;
+}
+
+}  // namespace cpabe::ops
