@@ -81,26 +81,54 @@ class BatchOf {
       laned = in_lanes(results.size());
       if (laned != 0) {
         const StackWiper wiper = wiper_for_lanes();
-        each_in_lanes(results.first(laned), valid, work, packed(inputs.first(laned))...);
+        valid &= each_in_lanes(results.first(laned), work, packed(inputs.first(laned))...)
+                     .in_all_lanes();
       }
     }
     if (laned == results.size()) return;
     work(Form<Curve>(), results.subspan(laned), valid, inputs.subspan(laned)...);
   }
 
+  // The same with a verdict for each item.
+  template <class Result, class Work, class... Input>
+  static void each_apart(std::span<Result> results, std::span<Choice> valid, Work work,
+                         std::span<const Input>... inputs) {
+    std::size_t done = 0;
+    if constexpr (built_with_lanes) {
+      const StackWiper wiper = wiper_for_lanes();
+      for (const std::size_t laned = in_lanes(results.size()); done < laned;) {
+        const std::size_t size = std::min(lane_count, laned - done);
+        const Choice lanes =
+            each_in_lanes(results.subspan(done, size), work, packed(inputs.subspan(done, size))...);
+        for (std::size_t lane = 0; lane < size; ++lane) valid[done++] &= in_lane(lanes, lane);
+      }
+    }
+    for (; done < results.size(); ++done) {
+      work(Form<Curve>(), results.subspan(done, 1), valid[done], inputs.subspan(done, 1)...);
+    }
+  }
+
+  static Choice in_lane(Choice lanes, std::size_t lane) {
+    return Choice::from_bit(lanes.lanes() >> lane & 1);
+  }
+
   // SIMD code uses ten times as much stack as the ordinary entry points wipe. This depth was
   // measured, and tests/unit/stack_test.cpp checks that it is enough.
-  static StackWiper wiper_for_lanes() { return {24 * sizeof(Packed<typename Curve::Fk>)}; }
+  static StackWiper wiper_for_lanes(std::size_t target_elements = 24) {
+    if constexpr (built_with_lanes) return {target_elements * sizeof(Packed<typename Curve::Fk>)};
+    return {};
+  }
 
  private:
+  // Returns the verdict of each lane, over all passes.
   template <class Result, class Work, class... List>
-  [[gnu::noinline]] static void each_in_lanes(std::span<Result> results, Choice& valid, Work work,
-                                              const List&... inputs) {
+  [[gnu::noinline]] static Choice each_in_lanes(std::span<Result> results, Work work,
+                                                const List&... inputs) {
     SecretVector<Packed<Result>> made(passes_for(results.size()));
     Choice lanes_valid = Choice::yes();
     work(Form<Packed<Curve>>(), std::span(made), lanes_valid, std::span(inputs)...);
-    valid &= lanes_valid.in_all_lanes();
     for (std::size_t i = 0; i < made.size(); ++i) unpack(made[i], results.subspan(i * lane_count));
+    return lanes_valid;
   }
 
   template <class Input>

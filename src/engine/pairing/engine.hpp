@@ -159,6 +159,11 @@ class SourceGroup : public Group {
   virtual Elements multiply_generator(std::span<const Scalar> scalars) const = 0;
   virtual Elements hash(std::span<const std::string> messages, std::string_view domain) const = 0;
 
+  // As `decode` and `are_generators`, but for unrelated elements: each has a verdict of its own,
+  // and a bad one has no effect on the others.
+  virtual Elements decode_each(ByteView bytes, std::span<Choice> valid) const = 0;
+  virtual void check_each(const Elements& elements, std::span<Choice> valid) const = 0;
+
  protected:
   ~SourceGroup() = default;
 };
@@ -205,6 +210,8 @@ class Engine {
   // Clears `valid` unless each q generates G2, which the Miller loop checks at no extra cost. The
   // caller must ensure that each p lies in G1; it may be the identity.
   virtual Elements pair(const Pairs& pairs, Choice& valid) const = 0;
+  // The same for many unrelated products, each with a verdict of its own.
+  virtual Elements pair_each(std::span<const Pairs> products, std::span<Choice> valid) const = 0;
 
  protected:
   ~Engine() = default;

@@ -4,6 +4,7 @@
 #include "engine/field/backend_kernels.hpp"
 #include "engine/pairing/product.hpp"
 #include "engine/pairing/registry.hpp"
+#include "engine/pairing/separate_products.hpp"
 #include "engine/pairing/source_group_of.hpp"
 #include "engine/pairing/symmetric.hpp"
 #include "engine/pairing/target_group_of.hpp"
@@ -41,6 +42,11 @@ class EngineOf final : public Engine {
     CPABE_EXPECT(pairs.p.size() == pairs.q.size() && pairs.fixed_p.size() == pairs.lines.size());
     const auto value = Loop::final_exponentiation(Product::of(pairs, valid));
     return Elements(SecretVector<typename Curve::Target>{value});
+  }
+
+  Elements pair_each(std::span<const Pairs> products, std::span<Choice> valid) const override {
+    CPABE_EXPECT(products.size() == valid.size());
+    return SeparateProducts<Curve>::of(products, valid);
   }
 
  private:

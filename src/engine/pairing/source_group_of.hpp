@@ -28,6 +28,25 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
   template <class Chosen>
   using In = SourceIn<typename Chosen::Curve, number>;
 
+  struct Roots {
+    template <class Chosen>
+    void operator()(Chosen /*form*/, auto ys, Choice& ok, auto xs) const {
+      for (std::size_t i = 0; i < xs.size(); ++i) {
+        ys[i] = either_y(xs[i], In<Chosen>::Constants::b, ok);
+      }
+    }
+  };
+
+  struct Check {
+    template <class Chosen>
+    void operator()(Chosen /*form*/, auto /*nothing*/, Choice& ok, auto points) const {
+      for (const auto& point : points) {
+        ok &= ~is_identity(point) & is_on_curve(point, In<Chosen>::Constants::b) &
+              Chosen::Curve::has_order_r(point);
+      }
+    }
+  };
+
  public:
   std::size_t encoded_size() const override { return size; }
   double effort(std::size_t count) const override { return Batch::effort(count); }
@@ -45,16 +64,11 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
 
   Elements decode(ByteView bytes, Choice& valid) const override {
     if (bytes.size() % size != 0) valid = Choice::no();
-    const auto roots = []<class Chosen>(Chosen, auto ys, Choice& ok, auto xs) {
-      for (std::size_t i = 0; i < xs.size(); ++i) {
-        ys[i] = either_y(xs[i], In<Chosen>::Constants::b, ok);
-      }
-    };
     const auto slice = [&](std::size_t first, Points points, Choice& ok) {
       const auto encoded = [&](std::size_t i) { return bytes.subspan((first + i) * size, size); };
       SecretVector<F> xs(points.size()), ys(points.size());
       for (std::size_t i = 0; i < xs.size(); ++i) xs[i] = decode_x<Flags, F>(encoded(i), ok);
-      Batch::each(std::span(ys), ok, roots, std::span<const F>(xs));
+      Batch::each(std::span(ys), ok, Roots(), std::span<const F>(xs));
       for (std::size_t i = 0; i < xs.size(); ++i) {
         points[i] = G::lift({xs[i], with_encoded_sign<Flags>(encoded(i), ys[i])});
       }
@@ -63,19 +77,39 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
   }
 
   Choice are_generators(const Elements& elements) const override {
-    const auto check = []<class Chosen>(Chosen, auto /*nothing*/, Choice& ok, auto points) {
-      for (const auto& point : points) {
-        ok &= ~is_identity(point) & is_on_curve(point, In<Chosen>::Constants::b) &
-              Chosen::Curve::has_order_r(point);
-      }
-    };
     const auto slice = [&](std::size_t first, std::span<typename F::Prime> nothing, Choice& ok) {
-      Batch::each(nothing, ok, check, view(elements).subspan(first, nothing.size()));
+      Batch::each(nothing, ok, Check(), view(elements).subspan(first, nothing.size()));
     };
     Choice all = Choice::yes();
     Batch::template list<typename F::Prime>(elements.size(), cost(8 * G::Lattice::bits), all,
                                             slice);
     return all;
+  }
+
+  Elements decode_each(ByteView bytes, std::span<Choice> valid) const override {
+    CPABE_EXPECT(bytes.size() == valid.size() * size);
+    const auto slice = [&](std::size_t first, Points points, Choice& /*all*/) {
+      const auto encoded = [&](std::size_t i) { return bytes.subspan((first + i) * size, size); };
+      const std::span<Choice> ok = valid.subspan(first, points.size());
+      SecretVector<F> xs(points.size()), ys(points.size());
+      for (std::size_t i = 0; i < xs.size(); ++i) xs[i] = decode_x<Flags, F>(encoded(i), ok[i]);
+      Batch::each_apart(std::span(ys), ok, Roots(), std::span<const F>(xs));
+      for (std::size_t i = 0; i < xs.size(); ++i) {
+        points[i] = G::lift({xs[i], with_encoded_sign<Flags>(encoded(i), ys[i])});
+      }
+    };
+    Choice unused = Choice::yes();
+    return Batch::template list<Point>(valid.size(), cost(bits), unused, slice);
+  }
+
+  void check_each(const Elements& elements, std::span<Choice> valid) const override {
+    CPABE_EXPECT(elements.size() == valid.size());
+    const auto slice = [&](std::size_t first, std::span<typename F::Prime> nothing, Choice&) {
+      Batch::each_apart(nothing, valid.subspan(first, nothing.size()), Check(),
+                        view(elements).subspan(first, nothing.size()));
+    };
+    Choice unused = Choice::yes();
+    Batch::template list<typename F::Prime>(valid.size(), cost(8 * G::Lattice::bits), unused, slice);
   }
 
   Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {

@@ -5,7 +5,8 @@
 
 namespace cpabe {
 
-// A capsule involves only one element of GT, so this uses neither SIMD nor threads.
+// A capsule involves only one element of GT. So only a table's powers, which many capsules need at
+// once, use SIMD and threads.
 template <class Curve>
 class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
   using Base = GroupOf<Curve, typename Curve::Gt, Group>;
@@ -13,6 +14,8 @@ class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
   using Gt = typename Curve::Gt;
   using Target = typename Curve::Target;
   using Fk = typename Curve::Fk;
+  using Fr = typename Curve::Fr;
+  using Batch = BatchOf<Curve>;
   static constexpr std::size_t size = encoded_size_of<Fk>;
 
  public:
@@ -44,13 +47,18 @@ class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
 
   Elements multiply(const Table& base, std::span<const Scalar> scalars) const override {
     CPABE_EXPECT(base.entries.size() != 0);
-    return tabulated(scalars.size(), 0, [&](std::size_t i) {
-      const typename Curve::Fr k = Base::unwrap(scalars[i]);
-      Target power;
-      Comb<Gt>::multiply(base.entries.as<Target>().data(), base.layout,
-                         std::span<const typename Curve::Fr>(&k, 1), {&power, 1});
-      return power;
-    });
+    const auto comb = [&]<class Chosen>(Chosen, auto powers, Choice&, auto ks) {
+      Comb<typename Chosen::Curve::Gt>::multiply(base.entries.as<Target>().data(), base.layout, ks,
+                                                 powers);
+    };
+    const auto slice = [&](std::size_t first, std::span<Target> powers, Choice& ok) {
+      SecretVector<Fr> ks(powers.size());
+      for (std::size_t i = 0; i < ks.size(); ++i) ks[i] = Base::unwrap(scalars[first + i]);
+      Batch::each(powers, ok, comb, std::span<const Fr>(ks));
+    };
+    Choice unused = Choice::yes();
+    return Batch::template list<Target>(scalars.size(), Base::cost(4 * Fr::Modulus::bits), unused,
+                                        slice);
   }
 
   Choice are_generators(const Elements& elements) const override {
