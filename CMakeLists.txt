@@ -73,14 +73,22 @@ function(add_layer target directory)
   add_library(${target} STATIC ${units})
 endfunction()
 
+# Lazy binding would save the vector registers, with whatever they hold, on the stack.
+set(link_hardening LINKER:-z,now,-z,relro,--as-needed,--gc-sections)
+
+# The command and libcpabe share their objects. With hidden symbols, that costs the command nothing.
+add_compile_options(-fPIC)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_subdirectory(src)
 add_subdirectory(policy)
 add_subdirectory(cli)
+add_subdirectory(src/api)
+unset(CMAKE_CXX_VISIBILITY_PRESET)
 
 # Most units would spend more time in parsing these than in their own code.
 if(NOT CMAKE_UNITY_BUILD)
   target_precompile_headers(cpabe_io PRIVATE <nlohmann/json.hpp> <chrono> <deque> <mutex> <span>)
-  foreach(target cpabe_policy cpabe_abe cpabe_format cpabe_authority cpabe_ops cpabe)
+  foreach(target cpabe_policy cpabe_abe cpabe_format cpabe_authority cpabe_ops cpabe_api cpabe)
     target_precompile_headers(${target} REUSE_FROM cpabe_io)
   endforeach()
 endif()

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE units CONFIGURE_DEPENDS *.cpp)
+list(FILTER units EXCLUDE REGEX "/package/[^/]*$")
 add_executable(cpabe ${units})
 target_compile_definitions(cpabe PRIVATE CPABE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cpabe PRIVATE cpabe_ops cpabe_speed CLI11::CLI11)
@@ -10,25 +11,24 @@ option(CPABE_STATIC_RUNTIME "Link the C++ library into the program" ${has_static
 if(CPABE_STATIC_RUNTIME)
   target_link_options(cpabe PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-# Lazy binding would save the vector registers, with whatever they hold, on the stack.
-set(link_hardening LINKER:-z,now,-z,relro,--as-needed,--gc-sections)
 target_link_options(cpabe PRIVATE ${link_hardening})
 
-# The same objects for the tarball, with every library but glibc and libgcc linked in, because
-# distributions have different versions of them. A static glibc could not load iconv's encodings,
-# and a static libgcc would raise the oldest usable glibc from 2.34 to 2.35.
+# The same objects for the tarball, with every library but glibc linked in, because distributions
+# have different versions of them. A static glibc could not load iconv's encodings.
 foreach(library sodium zstd utf8proc)
   find_library(${library}_archive lib${library}.a HINTS ${${library}_LIBRARY_DIRS})
 endforeach()
 if(sodium_archive AND zstd_archive AND utf8proc_archive AND has_static_runtime)
+  add_library(cpabe_portable_runtime OBJECT EXCLUDE_FROM_ALL package/find_object.cpp)
+  # The archives come first, so the shared libraries that follow are not needed, and are left out.
+  target_link_options(
+    cpabe_portable_runtime INTERFACE ${link_hardening} -static-libstdc++ -static-libgcc
+    LINKER:--exclude-libs,ALL,--wrap=_dl_find_object
+    LINKER:--whole-archive,${sodium_archive},${zstd_archive},${utf8proc_archive},--no-whole-archive)
   add_executable(cpabe_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:cpabe>)
   set_target_properties(cpabe_portable PROPERTIES LINKER_LANGUAGE CXX)
   add_dependencies(cpabe_portable cpabe)
-  target_link_libraries(cpabe_portable PRIVATE cpabe_ops cpabe_speed)
-  # The archives come first, so the shared libraries that follow are not needed, and are left out.
-  target_link_options(
-    cpabe_portable PRIVATE ${link_hardening} -static-libstdc++ LINKER:--exclude-libs,ALL
-    LINKER:--whole-archive,${sodium_archive},${zstd_archive},${utf8proc_archive},--no-whole-archive)
+  target_link_libraries(cpabe_portable PRIVATE cpabe_ops cpabe_speed cpabe_portable_runtime)
 endif()
 
 set_target_properties(cpabe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -41,7 +41,7 @@ endif()
 add_test(NAME unit COMMAND unit_tests)
 add_test(NAME unit-portable COMMAND unit_tests)
 set_tests_properties(unit-portable PROPERTIES ENVIRONMENT CPABE_BACKEND=portable)
-foreach(suite engine faults cli access layout second frozen)
+foreach(suite engine faults cli access layout second frozen library)
   add_test(NAME ${suite} COMMAND Python3::Interpreter -B -m pytest -q
                                  ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT CPABE_BUILD=${PROJECT_BINARY_DIR})

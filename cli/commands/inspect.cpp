@@ -96,10 +96,7 @@ class Inspect final : public Command {
       return print(shown + ": " + std::string(name_of(found.kind)) + "\n" +
                    in_words(found.facts, "  "));
     }
-    const std::string_view kind =
-        found.kind == format::FileKind::age_file ? "age-file" : kind_field(found.kind);
-    Json all = {{"kind", kind}, {"format", found.version}};
-    all.update(found.facts);
+    Json all = found.with_kind();
     all["file"] = path;
     print_line(all);
   }

@@ -162,11 +162,23 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
 
 }  // namespace
 
+Json Inspection::with_kind() const {
+  const std::string_view name = kind == FileKind::age_file ? "age-file" : kind_field(kind);
+  Json all = {{"kind", name}, {"format", version}};
+  all.update(facts);
+  return all;
+}
+
 std::vector<Inspection> inspect(const Context& context, const std::string& path,
                                 const AskPassphrase& ask) {
-  const UseThreads use(context.threads);
   if (is_request_text(path)) return {{FileKind::request, about(format::Request::parse(path))}};
   io::InputFile file(path);
+  return inspect(context, file, path, ask);
+}
+
+std::vector<Inspection> inspect(const Context& context, io::Source& file, const std::string& path,
+                                const AskPassphrase& ask) {
+  const UseThreads use(context.threads);
   io::Lookahead source(file);
   if (const auto header = format::peek_age_header(source)) {
     return {{FileKind::age_file, about(*header)}};

@@ -1,6 +1,6 @@
 // Our engine and scheme beside their peers, interleaved on one thread, against the speed targets.
 //
-// usage: versus (kem | bls12-381 | bn254 | curves) [SECONDS]
+// usage: versus (kem | bls12-381 | bn254 | curves | unit) [SECONDS]
 #include <sodium.h>
 
 #include <cstdio>
@@ -231,13 +231,21 @@ void race_curves(double seconds) {
   }
 }
 
+// For the benchmarks that run other programs.
+void print_unit(double seconds) {
+  Race race;
+  race.add_peer("blst", "pairing");
+  std::printf("%.1f\n", race.run(seconds).at("blst pairing"));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(double)> races = {{"kem", race_kems},
                                                          {"bls12-381", race_bls12_381},
                                                          {"bn254", race_bn254},
-                                                         {"curves", race_curves}};
+                                                         {"curves", race_curves},
+                                                         {"unit", print_unit}};
   if (argc < 2 || !races.contains(argv[1]) || sodium_init() < 0) return 2;
   testing::use_backend_from_environment();
   races.at(argv[1])(argc > 2 ? std::stod(argv[2]) : 15);

@@ -19,6 +19,13 @@ def test_the_program(program):
     assert re.search(r"__(?!stack)\w+_chk@GLIBC", listing)
 
 
+@pytest.mark.parametrize("library", ["libcpabe.so", "src/api/portable/libcpabe.so"])
+def test_the_library(library):
+    listing = run("readelf", "--wide", "--segments", "--dynamic", "--dyn-syms", BUILD / library)
+    assert all(mark in listing for mark in ["GNU_RELRO", "BIND_NOW", "__stack_chk_fail"])
+    assert re.search(r"GNU_STACK .* RW  ", listing) and "TEXTREL" not in listing
+
+
 def test_lintian_is_not_told_to_overlook_hardening():
     assert "hardening" not in (ROOT / "cli/package/lintian-overrides").read_text()
 

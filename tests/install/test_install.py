@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from library.test_c import compile_against, manual_example
 from machines import BUILD, ROOT
 
 DIST = BUILD / "dist"
@@ -70,15 +71,45 @@ def test_the_tarball(unpacked, tmp_path):
     do_the_main_job(unpacked, tmp_path)
 
 
-def test_the_tarball_needs_only_glibc_and_libgcc(unpacked):
-    dynamic = run("readelf", "--dynamic", "--version-info", unpacked / "bin/cpabe")
+@pytest.mark.parametrize("binary", ["bin/cpabe", "lib*/libcpabe.so"])
+def test_the_tarball_needs_only_glibc(unpacked, binary):
+    dynamic = run("readelf", "--dynamic", "--version-info", *unpacked.glob(binary))
     needed = set(re.findall(r"Shared library: \[([a-z_0-9+]+)", dynamic))
-    assert "libc" in needed and needed <= {"libc", "libm", "libgcc_s", "ld"}
+    assert "libc" in needed and needed <= {"libc", "libm", "ld"}
     assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", dynamic))) <= 34
 
 
+def test_the_tarball_in_a_root_with_nothing_but_glibc(unpacked, tmp_path):
+    def inside(*command):
+        command = [*AS_ROOT, "/usr/sbin/chroot", unpacked, *command]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    (tmp_path / "example.c").write_text(manual_example())
+    compile_against(unpacked, tmp_path / "example.c", unpacked / "example", "-Wl,-rpath,/lib")
+    glibc = re.findall(r"/\S*/(?:ld-|libc\.|libm\.)\S*", run("ldd", BUILD / "cpabe"))
+    run("cp", "--parents", *glibc, unpacked)
+    (unpacked / "file").write_text("minutes\n")
+    try:
+        for line in [
+            "setup acme",
+            "keygen -a acme -o ana.key légal",
+            "encrypt -P acme/public.json -p légal --compress file",
+        ]:
+            assert inside("/bin/cpabe", *line.split()).returncode == 0
+        assert inside("/bin/cpabe", "decrypt", "-k", "ana.key", "-c", "file.cpabe").stdout == (
+            "minutes\n"
+        )
+        assert inside("/example").stdout == "The merger is on.\n"
+        # A failure unwinds the stack, which libgcc has to do.
+        assert inside("/bin/cpabe", "decrypt", "-k", "ana.key", "file").returncode == 2
+        again = inside("/example")
+        assert again.returncode == 1 and "already" in again.stderr
+    finally:
+        run(*AS_ROOT, "chown", "-R", os.geteuid(), unpacked)
+
+
 def test_the_licences_of_what_is_compiled_in_are_there(unpacked, tmp_path):
-    (package,) = DIST.glob("*.deb")
+    (package,) = DIST.glob("cpabe_*.deb")
     run("dpkg-deb", "--extract", package, tmp_path / "deb")
     in_package = (tmp_path / "deb/usr/share/doc/cpabe/copyright").read_text()
     in_tarball = (unpacked / "share/doc/cpabe/copyright").read_text()
@@ -95,14 +126,15 @@ def test_the_licences_of_what_is_compiled_in_are_there(unpacked, tmp_path):
 
 
 def test_lintian_finds_nothing():
-    (package,) = DIST.glob("*.deb")
-    assert run("lintian", "--fail-on", "error,warning,info", "--display-info", package) == ""
+    packages = list(DIST.glob("*.deb"))
+    assert len(packages) == 3
+    assert run("lintian", "--fail-on", "error,warning,info", "--display-info", *packages) == ""
 
 
 def test_the_package(tmp_path):
     if Path("/usr/bin/cpabe").exists():
         pytest.skip("a cpabe is installed already, and is left alone")
-    (package,) = DIST.glob("*.deb")
+    (package,) = DIST.glob("cpabe_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
     assert all(library in depends for library in ("libc6", "libsodium", "libzstd", "libutf8proc"))
     run(*AS_ROOT, "dpkg", "--install", package)
@@ -111,6 +143,18 @@ def test_the_package(tmp_path):
     finally:
         run(*AS_ROOT, "dpkg", "--purge", "cpabe")
     assert not os.path.lexists("/usr/bin/cpabe-enc")
+
+
+def test_the_packages_of_the_library(tmp_path):
+    if Path("/usr/include/cpabe.h").exists():
+        pytest.skip("a libcpabe is installed already, and is left alone")
+    (tmp_path / "example.c").write_text(manual_example())
+    run(*AS_ROOT, "dpkg", "--install", *DIST.glob("libcpabe*.deb"))
+    try:
+        run("sh", "-c", "cc example.c $(pkg-config --cflags --libs cpabe)", cwd=tmp_path)
+        assert run("./a.out", cwd=tmp_path) == "The merger is on.\n"
+    finally:
+        run(*AS_ROOT, "dpkg", "--purge", "libcpabe-dev", "libcpabe1")
 
 
 @pytest.mark.skipif("CPABE_FROM_CLONE" not in os.environ, reason="./run test-toolchain builds it")

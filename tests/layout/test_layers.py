@@ -24,7 +24,10 @@ BELOW = {
     "authority": ["format"],
     "ops": ["authority"],
     "cli": ["ops", "speed"],
+    "api": ["ops"],
 }
+# The library's statuses are the command's exit codes, and come from the same table.
+SHARED_BY_FRONT_ENDS = [(Path("src/api/errors.cpp"), "cli/ui/hints.hpp")]
 
 ONLY_IN_CLI = {
     "names an option": r'"[^"\n]*(--[a-z]{2}|[ \'(]-[a-zA-Z][ ,;\'")])',
@@ -67,7 +70,7 @@ def test_includes_point_down():
     assert {layer_of(path) for path in found} == set(BELOW)
     assert [
         (path, name) for path in found for name in includes_pointing_up(path, found[path])
-    ] == []
+    ] == SHARED_BY_FRONT_ENDS
 
 
 def test_an_include_that_points_up_is_noticed():
@@ -81,12 +84,15 @@ def test_nothing_below_the_command_line(habit):
         pattern = ONLY_IN_CLI[habit]
         return [str(path) for path, code in sources(*directories) if re.search(pattern, code)]
 
-    assert places("src", "policy", "asm", "neon") == []
+    # The library is a front end too, and supplies the clock and the choice of backend.
+    in_library = habit in ("names a variable", "reads the environment", "reads the clock")
+    assert places("src", "policy", "asm", "neon") == ["src/api/call.cpp"] * in_library
     assert habit == "prints" or places("cli")  # so the pattern can match
 
 
-def test_the_command_line_goes_through_the_operations():
-    assert [path for path, code in sources("cli") if re.search(ONLY_IN_OPERATIONS, code)] == []
+def test_each_front_end_goes_through_the_operations():
+    front_ends = sources("cli", "src/api")
+    assert [path for path, code in front_ends if re.search(ONLY_IN_OPERATIONS, code)] == []
     assert [path for path, code in sources("src/ops") if re.search(ONLY_IN_OPERATIONS, code)]
 
 

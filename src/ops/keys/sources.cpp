@@ -26,6 +26,13 @@ KeySource KeySource::file_or_text(std::string_view value, const std::string& nam
   return source;
 }
 
+KeySource KeySource::loaded(format::SecretKey key, const std::string& name) {
+  KeySource source;
+  source.name_ = name;
+  source.key_ = std::move(key);
+  return source;
+}
+
 bool KeySource::is_directory() const {
   const auto status = path_ && path_ != "-" ? io::status_of(*path_) : std::nullopt;
   return status && S_ISDIR(status->st_mode);
@@ -43,6 +50,7 @@ KeySource KeySource::single() const {
 }
 
 format::SecretKey KeySource::load() const {
+  if (key_) return *key_;
   if (path_) return format::load_secret_key(*path_);
   io::BytesSource text(text_);
   return concerning(name_, [&] { return format::read_secret_key(text); });

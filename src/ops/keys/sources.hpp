@@ -14,6 +14,7 @@ class KeySource {
   static KeySource file(const std::string& path);
   // For a setting that may hold either. `name` is how messages call its text.
   static KeySource file_or_text(std::string_view value, const std::string& name);
+  static KeySource loaded(format::SecretKey key, const std::string& name);
 
   const std::string& name() const { return name_; }
   const std::optional<std::string>& path() const { return path_; }
@@ -29,6 +30,7 @@ class KeySource {
   std::string name_;
   std::optional<std::string> path_;
   SecretBytes text_;
+  std::optional<format::SecretKey> key_;
 };
 
 // Unlocks a key that has a passphrase, or throws. `name` is how messages call it.

@@ -12,7 +12,7 @@ class Decryptor {
   // A compressed record can grow by a factor of thousands, so the contents of each have a limit.
   Decryptor(Keyring keys, std::size_t most_bytes) : keys_(std::move(keys)), most_bytes_(most_bytes) {}
 
-  Keyring& keys() { return keys_; }
+  std::size_t most_bytes() const { return most_bytes_; }
 
   // Decrypts one group from the start of the list, and returns how many records that was. A record
   // whose result has an error already is passed over.

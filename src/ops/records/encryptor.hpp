@@ -19,8 +19,6 @@ class Encryptor {
   Encryptor(const Context& context, WatchedPublicKeys keys, std::vector<PolicyText> bounds,
             EncryptOptions options);
 
-  LiveRecipients& recipients() { return recipients_; }
-
   // Encrypts one group from the start of the list, and returns how many records that was. A record
   // whose result has an error already is passed over.
   std::size_t encrypt_some(const Context& context, std::span<const Plaintext> records,

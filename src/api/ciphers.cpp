@@ -1,0 +1,196 @@
+// Encrypting and decrypting buffers, batches and streams.
+#include "api/keys.hpp"
+#include "format/payload/frames.hpp"
+#include "ops/records/decryptor.hpp"
+#include "ops/records/encryptor.hpp"
+
+using namespace cpabe;
+using namespace cpabe::api;
+
+struct cpabe_encryptor {
+  CommonOptions options;
+  ops::Encryptor operation;
+};
+
+struct cpabe_decryptor {
+  CommonOptions options;
+  ops::Decryptor operation;
+};
+
+namespace {
+
+using format::FileKind;
+
+// Gives the caller's record its result, or its error.
+void hand_over_result(ops::RecordResult result, cpabe_record& record) {
+  if (result.error) {
+    record.error = error_from(*result.error).release();
+    return;
+  }
+  OutputBuffer(result.bytes).hand_over(&record.output);
+}
+
+// convert_some(operation, context, inputs, results) is as Encryptor::encrypt_some.
+template <class Input, class Handle, class ConvertSome>
+cpabe_status run_batch(Handle* handle, cpabe_record* first, std::size_t count,
+                       Input (*input_of)(const cpabe_record&), ConvertSome convert_some) {
+  if (first == nullptr && count != 0) return CPABE_INVALID;
+  const std::span records(first, count);
+  for (cpabe_record& record : records) {
+    record.output = record.facts = {};
+    record.error = nullptr;
+  }
+  cpabe_error* of_all = nullptr;
+  Call::run(&of_all, [&](Call& call) {
+    const Context& context = call.begin(required(handle, "handle").options);
+    const UseThreads use(context.threads);
+    constexpr double microseconds = 200;
+    for_each_slice(count, microseconds, [&](std::size_t start, std::size_t size) {
+      std::vector<Input> inputs(size);
+      std::vector<ops::RecordResult> results(size);
+      for (std::size_t i = 0; i < size; ++i) {
+        results[i].attempt([&] { inputs[i] = input_of(records[start + i]); });
+      }
+      for (std::size_t done = 0; done < size;) {
+        const std::size_t end =
+            done + std::invoke(convert_some, handle->operation, context,
+                               std::span(inputs).subspan(done), std::span(results).subspan(done));
+        for (; done < end; ++done) {
+          for (const Error& warning : results[done].warnings) {
+            context.warn(warning.within("record " + std::to_string(start + done)));
+          }
+          hand_over_result(std::move(results[done]), records[start + done]);
+        }
+      }
+    });
+  });
+
+  if (const OwnedError failure{of_all}) {
+    cpabe_records_clear(first, count);
+    for (cpabe_record& record : records) record.error = copy_of(*failure).release();
+    return failure->status;
+  }
+  for (const cpabe_record& record : records) {
+    if (record.error != nullptr) return record.error->status;
+  }
+  return CPABE_OK;
+}
+
+ops::Plaintext plaintext_of(const cpabe_record& record) {
+  return {bytes_at(record.data, record.size), optional_text(record.policy)};
+}
+
+ByteView ciphertext_of(const cpabe_record& record) { return bytes_at(record.data, record.size); }
+
+}  // namespace
+
+void cpabe_records_clear(cpabe_record* records, std::size_t count) {
+  for (cpabe_record& record : std::span(records, records != nullptr ? count : 0)) {
+    cpabe_buffer_free(&record.output);
+    cpabe_buffer_free(&record.facts);
+    cpabe_error_free(std::exchange(record.error, nullptr));
+  }
+}
+
+cpabe_status cpabe_encryptor_new(cpabe_key* const* keys, std::size_t count,
+                                 const cpabe_options* options, cpabe_encryptor** encryptor,
+                                 cpabe_error** error) {
+  clear_output(encryptor);
+  return Call::run(error, [&](Call& call) {
+    const GivenOptions given(options, {"policy", "armor", "compress"});
+    const CommonOptions common = given.common();
+    const Context& context = call.begin(common);
+    cpabe_encryptor*& result = required(encryptor, "encryptor");
+    const GivenKeys sorted(keys, count, {FileKind::public_key}, "a public key");
+    std::vector<ops::PolicyText> bounds;
+    for (std::string& text : given.texts("policy")) bounds.push_back({std::move(text)});
+    ops::EncryptOptions form;
+    form.armor = given.flag("armor");
+    form.compression_level = given.number("compress", 1, format::max_compression_level,
+                                          format::default_compression_level);
+    result = new cpabe_encryptor{common, {context, sorted.public_keys, std::move(bounds), form}};
+  });
+}
+
+void cpabe_encryptor_free(cpabe_encryptor* encryptor) { delete encryptor; }
+
+cpabe_status cpabe_encrypt(cpabe_encryptor* encryptor, const char* policy, const void* data,
+                           std::size_t size, cpabe_buffer* output, cpabe_error** error) {
+  clear_output(output);
+  return Call::run(error, [&](Call& call) {
+    const Context& context = call.begin(required(encryptor, "encryptor").options);
+    required(output, "output");
+    io::BytesSource in(bytes_at(data, size));
+    constexpr std::size_t usual_header = 4096;
+    OutputBuffer out(size + size / 1024 + usual_header);
+    encryptor->operation.encrypt_stream(context, optional_text(policy), in, out);
+    out.hand_over(output);
+  });
+}
+
+cpabe_status cpabe_encrypt_batch(cpabe_encryptor* encryptor, cpabe_record* records,
+                                 std::size_t count) {
+  return run_batch(encryptor, records, count, plaintext_of, &ops::Encryptor::encrypt_some);
+}
+
+cpabe_status cpabe_encrypt_stream(cpabe_encryptor* encryptor, const char* policy,
+                                  cpabe_read_fn* reader, void* source, cpabe_write_fn* writer,
+                                  void* sink, cpabe_error** error) {
+  const auto work = [&](Call& call) {
+    const Context& context = call.begin(required(encryptor, "encryptor").options);
+    CallbackSource in(call, reader, source);
+    CallbackSink out(call, writer, sink);
+    encryptor->operation.encrypt_stream(context, optional_text(policy), in, out);
+  };
+  return Call::run(error, work, Streams::yes);
+}
+
+cpabe_status cpabe_decryptor_new(cpabe_key* const* keys, std::size_t count,
+                                 const cpabe_options* options, cpabe_decryptor** decryptor,
+                                 cpabe_error** error) {
+  clear_output(decryptor);
+  return Call::run(error, [&](Call& call) {
+    const GivenOptions given(options, {"max-size"});
+    const CommonOptions common = given.common();
+    call.begin(common);
+    cpabe_decryptor*& result = required(decryptor, "decryptor");
+    const GivenKeys sorted(keys, count, {FileKind::user_key, FileKind::master_key}, "a secret key");
+    const auto most_bytes =
+        static_cast<std::size_t>(given.number("max-size", 0, SIZE_MAX).value_or(1 << 30));
+    result = new cpabe_decryptor{common, {sorted.keyring(), most_bytes}};
+  });
+}
+
+void cpabe_decryptor_free(cpabe_decryptor* decryptor) { delete decryptor; }
+
+cpabe_status cpabe_decrypt(cpabe_decryptor* decryptor, const void* data, std::size_t size,
+                           cpabe_buffer* output, cpabe_buffer* facts, cpabe_error** error) {
+  clear_output(output);
+  clear_output(facts);
+  return Call::run(error, [&](Call& call) {
+    const Context& context = call.begin(required(decryptor, "decryptor").options);
+    required(output, "output");
+    io::BytesSource in(bytes_at(data, size));
+    OutputBuffer out(size, decryptor->operation.most_bytes());
+    decryptor->operation.decrypt_stream(context, in, out);
+    out.hand_over(output);
+  });
+}
+
+cpabe_status cpabe_decrypt_batch(cpabe_decryptor* decryptor, cpabe_record* records,
+                                 std::size_t count) {
+  return run_batch(decryptor, records, count, ciphertext_of, &ops::Decryptor::decrypt_some);
+}
+
+cpabe_status cpabe_decrypt_stream(cpabe_decryptor* decryptor, cpabe_read_fn* reader, void* source,
+                                  cpabe_write_fn* writer, void* sink, cpabe_buffer* facts,
+                                  cpabe_error** error) {
+  clear_output(facts);
+  const auto work = [&](Call& call) {
+    const Context& context = call.begin(required(decryptor, "decryptor").options);
+    CallbackSource in(call, reader, source);
+    CallbackSink out(call, writer, sink);
+    decryptor->operation.decrypt_stream(context, in, out);
+  };
+  return Call::run(error, work, Streams::yes);
+}

@@ -1,0 +1,108 @@
+#include "api/errors.hpp"
+
+#include <system_error>
+
+#include "base/text.hpp"
+#include "cli/ui/hints.hpp"
+
+namespace cpabe::api {
+namespace {
+
+static_assert(CPABE_FAILED == int{cli::exit_failed} && CPABE_INVALID == int{cli::exit_usage} &&
+              CPABE_DENIED == int{cli::exit_denied} && CPABE_DAMAGED == int{cli::exit_damaged});
+
+// Its message is short enough to need no memory.
+cpabe_error* out_of_memory() {
+  static cpabe_error error{CPABE_FAILED, CPABE_REASON_MEMORY, "out of memory"};
+  return &error;
+}
+
+template <class Make>
+OwnedError allocated(Make make) noexcept {
+  try {
+    return OwnedError(new cpabe_error(make()));
+  } catch (const std::exception&) {
+    return OwnedError(out_of_memory());
+  }
+}
+
+// Reason is free to change, so only those that a program can act on get a number.
+cpabe_reason public_reason(Reason reason) {
+  switch (reason) {
+    using enum Reason;
+    case public_key_stale:
+      return CPABE_REASON_STALE_PUBLIC_KEY;
+    case fingerprint_differs:
+      return CPABE_REASON_FINGERPRINT;
+    case not_declared:
+      return CPABE_REASON_NOT_DECLARED;
+    case policy_widened:
+    case authority_added:
+    case dropping_refused:
+    case readmitting_refused:
+      return CPABE_REASON_ACCESS_CHANGE;
+    default:
+      return CPABE_REASON_OTHER;
+  }
+}
+
+cpabe_error described(const Error& error, cpabe_reason reason) {
+  std::string message = (error.subject().empty() ? "" : error.subject() + ": ") + error.what();
+  if (!error.advice().empty()) message += "; " + error.advice();
+  if (!error.detail().empty()) message += "\n" + error.detail();
+  return {static_cast<cpabe_status>(cli::exit_code_for(error)), reason,
+          std::string(trimmed(message))};
+}
+
+OwnedError failure(cpabe_reason reason, const char* message) noexcept {
+  return allocated([&] { return cpabe_error{CPABE_FAILED, reason, message}; });
+}
+
+}  // namespace
+
+OwnedError error_from(const Error& error) noexcept {
+  return allocated([&] { return described(error, public_reason(error.reason())); });
+}
+
+OwnedError error_from_current_exception() noexcept {
+  try {
+    throw;
+  } catch (const PassphraseError& error) {
+    return allocated([&] { return described(error, CPABE_REASON_PASSPHRASE); });
+  } catch (const Error& error) {
+    return error_from(error);
+  } catch (const CallbackFailed& failed) {
+    return failure(CPABE_REASON_CALLBACK, failed.message);
+  } catch (const std::bad_alloc&) {
+    return OwnedError(out_of_memory());
+  } catch (const std::length_error&) {
+    return OwnedError(out_of_memory());
+  } catch (const std::system_error&) {
+    return failure(CPABE_REASON_OTHER, "cannot start a thread");
+  } catch (...) {
+    // Its text is not shown, because a library's may quote a key file.
+    return failure(CPABE_REASON_OTHER, "internal error; please report this bug");
+  }
+}
+
+OwnedError copy_of(const cpabe_error& error) noexcept {
+  return allocated([&] { return error; });
+}
+
+}  // namespace cpabe::api
+
+cpabe_status cpabe_error_status(const cpabe_error* error) {
+  return error != nullptr ? error->status : CPABE_OK;
+}
+
+cpabe_reason cpabe_error_reason(const cpabe_error* error) {
+  return error != nullptr ? error->reason : CPABE_REASON_OTHER;
+}
+
+const char* cpabe_error_message(const cpabe_error* error) {
+  return error != nullptr ? error->message.c_str() : "";
+}
+
+void cpabe_error_free(cpabe_error* error) {
+  if (error != cpabe::api::out_of_memory()) delete error;
+}

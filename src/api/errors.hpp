@@ -1,0 +1,38 @@
+// Exceptions as the C interface's errors.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "api/cpabe.h"
+#include "base/error.hpp"
+
+struct cpabe_error {
+  cpabe_status status;
+  cpabe_reason reason;
+  std::string message;
+};
+
+namespace cpabe::api {
+
+struct FreeError {
+  void operator()(cpabe_error* error) const { cpabe_error_free(error); }
+};
+using OwnedError = std::unique_ptr<cpabe_error, FreeError>;
+
+// An Error whose reason only this front end knows.
+struct PassphraseError : Error {
+  explicit PassphraseError(const Error& error) : Error(error) {}
+};
+
+// It is no Error, so that nothing below takes it for damage or for one record's failure.
+struct CallbackFailed {
+  const char* message;
+};
+
+// These never fail: without memory, they return an error that says so.
+OwnedError error_from(const Error& error) noexcept;
+OwnedError error_from_current_exception() noexcept;
+OwnedError copy_of(const cpabe_error& error) noexcept;
+
+}  // namespace cpabe::api

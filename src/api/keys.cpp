@@ -1,0 +1,106 @@
+#include "api/keys.hpp"
+
+#include "format/keys/key_files.hpp"
+#include "ops/fingerprint.hpp"
+
+namespace cpabe::api {
+namespace {
+
+using format::FileKind;
+using Origin = ops::WatchedPublicKey::Origin;
+
+template <class Protected>
+void unlock_with(const GivenOptions& given, Protected& key, const std::string& name) {
+  const ops::AskPassphrase ask = given.ask_passphrase();
+  try {
+    ops::unlock_by(ask, key, name);
+  } catch (const Error& error) {
+    throw PassphraseError(error);
+  }
+}
+
+cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOptions& given) {
+  io::Lookahead source(file);
+  const format::Document document = format::read_document(source);
+  const std::string_view text = text_of(document.text);
+  const ops::Strings fingerprints = given.texts("fingerprint");
+  cpabe_key key{document.kind, origin.name};
+  if (key.kind == FileKind::public_key) {
+    key.public_key = std::make_shared<ops::WatchedPublicKey>(origin, format::read_public_key(text),
+                                                             fingerprints);
+  } else if (key.kind == FileKind::user_key || key.kind == FileKind::master_key ||
+             key.kind == FileKind::damaged) {  // the reader says what is wrong with it
+    format::SecretKey& secret = key.secret_key.emplace(format::read_secret_key(text));
+    key.kind = secret.holder ? FileKind::user_key : FileKind::master_key;
+    ops::require_fingerprint(secret.parameters, fingerprints);
+    unlock_with(given, secret, key.name);
+  } else {
+    throw wrong_kind(key.kind, "a cpabe key", "");
+  }
+  return key;
+}
+
+template <class Read>
+cpabe_status make_key(const cpabe_options* options, cpabe_key** key, cpabe_error** error,
+                      Read read) {
+  clear_output(key);
+  return Call::run(error, [&](Call& call) {
+    const GivenOptions given(options, {"passphrase", "fingerprint"});
+    call.begin(given.common());
+    cpabe_key*& result = required(key, "key");
+    result = std::make_unique<cpabe_key>(read(given)).release();
+  });
+}
+
+}  // namespace
+
+GivenKeys::GivenKeys(const cpabe_key* const* keys, std::size_t count,
+                     std::initializer_list<FileKind> kinds, const std::string& wanted) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const cpabe_key& key = required((&required(keys, "keys"))[i], "key");
+    if (std::ranges::count(kinds, key.kind) == 0) {
+      throw wrong_kind(key.kind, wanted, "").about(key.name);
+    }
+    if (key.public_key) public_keys.push_back(key.public_key);
+    if (key.secret_key) secret_keys.push_back(&key);
+  }
+}
+
+ops::Keyring GivenKeys::keyring() const {
+  if (secret_keys.empty()) throw invalid_argument("no secret key is given");
+  ops::Keyring keyring(already_unlocked);
+  for (const cpabe_key* const key : secret_keys) keyring.add(key->secret_key.value(), key->name);
+  return keyring;
+}
+
+void already_unlocked(format::SecretKey& key, const std::string& /*name*/) {
+  if (key.protection) throw std::logic_error("a locked key");
+}
+
+}  // namespace cpabe::api
+
+using namespace cpabe;
+using namespace cpabe::api;
+
+cpabe_status cpabe_key_load(const char* path, const cpabe_options* options, cpabe_key** key,
+                            cpabe_error** error) {
+  return make_key(options, key, error, [&](const GivenOptions& given) {
+    const std::string name = path_at(path, "path");
+    const Origin origin = Origin::of_file(name);
+    return concerning(origin.name, [&] {
+      io::InputFile file(name);
+      return read_any_key(file, origin, given);
+    });
+  });
+}
+
+cpabe_status cpabe_key_parse(const void* data, std::size_t size, const cpabe_options* options,
+                             cpabe_key** key, cpabe_error** error) {
+  return make_key(options, key, error, [&](const GivenOptions& given) {
+    io::BytesSource bytes(bytes_at(data, size));
+    const Origin origin{"the key in memory"};
+    return concerning(origin.name, [&] { return read_any_key(bytes, origin, given); });
+  });
+}
+
+void cpabe_key_free(cpabe_key* key) { delete key; }

@@ -1,0 +1,181 @@
+"""Keys, and the authority that issues them."""
+
+import ctypes
+import datetime
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ._library import Handle, c, call, contents_of, encoded_path, options, output, texts
+from ._streams import Bytes, Callbacks, Readable, as_bytes
+
+FilePath = str | os.PathLike[str]
+
+
+def inspect(data: Bytes | Readable, *, passphrase: str | None = None) -> dict[str, Any]:
+    """Describes an encrypted file or a key, with the fields of `cpabe inspect --json`."""
+    with output() as facts, Callbacks() as callbacks:
+        settings = options(passphrase=passphrase)
+        call(c.cpabe_inspect, *callbacks.reader(data), settings, ctypes.byref(facts))
+        described: dict[str, Any] = json.loads(contents_of(facts))
+        return described
+
+
+class Key:
+    """A public key, a user's key, a master key or a signing key. Threads may share one."""
+
+    def __init__(
+        self,
+        source: FilePath | Bytes,
+        *,
+        passphrase: str | None = None,
+        fingerprint: str | None = None,
+    ) -> None:
+        """Reads a key from a path, or from the bytes of its file.
+
+        A public key that is given by its path is read again whenever the file changes.
+        """
+        self._handle = Handle(c.cpabe_key_free)
+        self._source: Path | bytes
+        settings = options(passphrase=passphrase, fingerprint=fingerprint)
+        if isinstance(source, str | os.PathLike):
+            call(c.cpabe_key_load, encoded_path(source), settings, self._handle.out)
+            self._source = Path(source).absolute()
+        else:
+            self._source = as_bytes(source)
+            call(c.cpabe_key_parse, self._source, len(self._source), settings, self._handle.out)
+
+    def to_bytes(self) -> bytes:
+        """The key's file, under its passphrase if it has one."""
+        return self._source.read_bytes() if isinstance(self._source, Path) else self._source
+
+    def save(self, path: FilePath) -> None:
+        """Writes the key to a new file that only its owner can read."""
+        contents = self.to_bytes()
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def inspect(self) -> dict[str, Any]:
+        """Its fingerprint, attributes and so on, as `cpabe inspect --json` gives them."""
+        return inspect(self.to_bytes())
+
+    def delegate(
+        self, *attributes: str, lacks: Iterable[str] = (), passphrase: str | None = None
+    ) -> "Key":
+        """Makes a key with only these attributes. `lacks` is the command's --not."""
+        with output() as key:
+            settings = options(not_=lacks, new_passphrase=passphrase)
+            call(c.cpabe_delegate, self._handle, *texts(attributes), settings, ctypes.byref(key))
+            return Key(contents_of(key), passphrase=passphrase)
+
+
+KeyLike = Key | FilePath | Bytes
+"""A key, its path, or the bytes of its file."""
+Keys = KeyLike | Iterable[KeyLike]
+
+
+def handles_of(*groups: Keys | None) -> list[Handle]:
+    found = []
+    for group in groups:
+        is_one = isinstance(group, Key | str | os.PathLike | bytes | bytearray | memoryview)
+        each: Any = [] if group is None else [group] if is_one else group
+        found += [(key if isinstance(key, Key) else Key(key))._handle for key in each]
+    return found
+
+
+class Authority:
+    """An authority's directory, as `cpabe setup` makes it. The command can use it at the same time."""
+
+    def __init__(
+        self,
+        directory: FilePath,
+        *,
+        master_key: FilePath | Bytes | None = None,
+        passphrase: str | None = None,
+        strict: bool = False,
+    ) -> None:
+        """The master key is the one in the directory, unless another place is given."""
+        self.directory = Path(directory).absolute()
+        source = self.directory / "master.json" if master_key is None else master_key
+        self.master_key = Key(source, passphrase=passphrase)
+        self._strict = strict
+
+    @classmethod
+    def create(
+        cls,
+        directory: FilePath,
+        *,
+        scheme: str | None = None,
+        curve: str | None = None,
+        label: str | None = None,
+        case_sensitive: bool = False,
+        expiry: bool = False,
+        lifetime: int | None = None,
+        passphrase: str | None = None,
+        strict: bool = False,
+    ) -> "Authority":
+        """Creates a new one. The options are those of cpabe-setup(1)."""
+        settings = options(
+            scheme=scheme,
+            curve=curve,
+            label=label,
+            case_sensitive=case_sensitive,
+            expiry=expiry,
+            lifetime=lifetime,
+            new_passphrase=passphrase,
+            strict=strict,
+        )
+        call(c.cpabe_setup, encoded_path(directory), settings)
+        return cls(directory, passphrase=passphrase, strict=strict)
+
+    @property
+    def public_key(self) -> Key:
+        """It follows the file, and so every later revocation."""
+        return Key(self.directory / "public.json")
+
+    def _opened(self) -> tuple[bytes, Handle]:
+        return encoded_path(self.directory), self.master_key._handle
+
+    def issue(
+        self,
+        *attributes: str,
+        name: str | None = None,
+        person: str | None = None,
+        expires: datetime.date | str | None = None,
+        replace: bool = False,
+        signing: bool = False,
+        passphrase: str | None = None,
+    ) -> Key:
+        """Issues a key, and records it in the ledger. The options are those of cpabe-keygen(1)."""
+        if isinstance(expires, datetime.date):
+            expires = expires.isoformat()[:10]
+        settings = options(
+            name=name,
+            person=person,
+            expires=expires,
+            replace=replace,
+            signing=signing,
+            new_passphrase=passphrase,
+            strict=self._strict,
+        )
+        with output() as key:
+            call(c.cpabe_issue, *self._opened(), *texts(attributes), settings, ctypes.byref(key))
+            return Key(contents_of(key), passphrase=passphrase)
+
+    def revoke(
+        self, *names: str, serials: Iterable[int] = (), at_expiry: bool = False, undo: bool = False
+    ) -> None:
+        """Revokes keys, and publishes that. The options are those of cpabe-revoke(1)."""
+        settings = options(
+            name=names, serial=serials, at_expiry=at_expiry, undo=undo, strict=self._strict
+        )
+        call(c.cpabe_revoke, *self._opened(), settings)
+
+    def declare(self, *attributes: str, negatable: bool = False, remove: bool = False) -> None:
+        """Declares attributes, and publishes that. The options are those of cpabe-declare(1)."""
+        settings = options(negatable=negatable, remove=remove, strict=self._strict)
+        call(c.cpabe_declare, *self._opened(), *texts(attributes), settings)

@@ -1,0 +1,105 @@
+"""File objects as the library's callbacks."""
+
+import ctypes
+import errno
+import io
+import sys
+import threading
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any, Protocol
+
+from ._library import Transfer
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes | None: ...
+
+
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
+Bytes = bytes | bytearray | memoryview
+
+
+def as_bytes(data: Bytes) -> bytes:
+    """bytes(5) would be five zeros, so this takes only what has a buffer."""
+    return data if isinstance(data, bytes) else memoryview(data).tobytes()
+
+
+def as_file(data: Bytes | Readable) -> Readable:
+    if isinstance(data, bytes | bytearray | memoryview):
+        return io.BytesIO(data)
+    if not hasattr(data, "read"):
+        raise TypeError(f"expected bytes or a binary file, not {type(data).__name__}")
+    return data
+
+
+class Callbacks:
+    """An exception cannot pass through C. This keeps it, and raises it at the end of the block."""
+
+    def __init__(self) -> None:
+        self._raised: BaseException | None = None
+        self._is_main = threading.current_thread() is threading.main_thread()
+        self._outer_hook = sys.unraisablehook
+
+    def __enter__(self) -> "Callbacks":
+        if self._is_main:
+            sys.unraisablehook = self._keep_interrupt
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if self._is_main:
+            sys.unraisablehook = self._outer_hook
+        if self._raised is not None:
+            raise self._raised from self._raised.__cause__
+
+    def _keep_interrupt(self, lost: Any) -> None:
+        """A signal's handler runs as a callback begins, where no `try` can catch what it raises."""
+        is_ours = threading.current_thread() is threading.main_thread()
+        if is_ours and "ctypes callback" in (lost.err_msg or ""):
+            self._raised = lost.exc_value
+        else:
+            self._outer_hook(lost)
+
+    def _callback(self, transfer: Callable[[int, int], int]) -> tuple[object, None]:
+        def run(_user: int, data: int, size: int, count: Any) -> int:
+            try:
+                count[0] = transfer(data, size)
+            except BaseException as error:
+                self._raised = error
+                return 1
+            return 0
+
+        return Transfer(run), None
+
+    def reader(self, source: Bytes | Readable) -> tuple[object, None]:
+        file = as_file(source)
+
+        def read(data: int, size: int) -> int:
+            piece = file.read(size)
+            if piece is None:
+                raise BlockingIOError(errno.EAGAIN, "the input is not a blocking file")
+            if isinstance(piece, str):
+                raise TypeError("the input must be opened in binary mode")
+            piece = as_bytes(piece)
+            if len(piece) > size:
+                raise ValueError("the input gave more bytes than were asked for")
+            ctypes.memmove(data, piece, len(piece))
+            return len(piece)
+
+        return self._callback(read)
+
+    def writer(self, file: Writable) -> tuple[object, None]:
+        def write(data: int, size: int) -> int:
+            count = file.write(ctypes.string_at(data, size))
+            if not isinstance(file, io.RawIOBase):
+                return size
+            if not isinstance(count, int):
+                raise BlockingIOError(errno.EAGAIN, "the output is not a blocking file")
+            return count
+
+        return self._callback(write)
