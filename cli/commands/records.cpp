@@ -1,5 +1,7 @@
 #include "cli/commands/records.hpp"
 
+#include "cli/options/file_options.hpp"
+#include "cli/options/key_options.hpp"
 #include "cli/ui/hints.hpp"
 #include "cli/ui/report.hpp"
 #include "ops/records/json_lines.hpp"
@@ -36,7 +38,56 @@ const std::string& input_of_records(ops::Guard& guard, const ops::FileRequest& r
   return path;
 }
 
+class EncryptRecords final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.flag("--records", records_, "read and write JSON Lines");
+    recipients_.declare(options);
+    options.flag("--compress", compress_, "compress with zstd first");
+    files_.declare(options);
+    declare_threads(options);
+  }
+
+  int run(const Context& context) override {
+    ops::Guard guard;
+    return encrypt_records(context, guard, recipients_,
+                           {compress_ ? std::optional(3) : std::nullopt}, files_.request());
+  }
+
+ private:
+  RecipientOptions recipients_;
+  FileOptions files_;
+  bool records_ = false, compress_ = false;
+};
+
+class DecryptRecords final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.flag("--records", records_, "read and write JSON Lines");
+    keys_.declare(options);
+    files_.declare(options);
+    declare_threads(options);
+  }
+
+  int run(const Context& context) override {
+    ops::Guard guard;
+    return decrypt_records(context, guard, keys_.load(guard), {}, files_.request());
+  }
+
+ private:
+  KeyOptions keys_;
+  FileOptions files_;
+  bool records_ = false;
+};
+
 }  // namespace
+
+CommandInfo with_records(CommandInfo info, const Strings& arguments) {
+  if (std::ranges::count(arguments, "--records") == 0) return info;
+  if (info.name == "encrypt") info.make = make<EncryptRecords>;
+  if (info.name == "decrypt") info.make = make<DecryptRecords>;
+  return info;
+}
 
 int encrypt_records(const Context& context, ops::Guard& guard, const RecipientOptions& recipients,
                     const ops::EncryptOptions& options, const ops::FileRequest& request) {

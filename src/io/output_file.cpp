@@ -162,6 +162,7 @@ bool OutputFile::link_as(const Path& path) const {
 bool OutputFile::is_terminal() const { return isatty(file_.get()) != 0; }
 
 void OutputFile::write(ByteView bytes) {
+  if (elsewhere_ != nullptr) return elsewhere_->write(bytes);
   write_all(file_.get(), bytes, shown_);
   written_ += bytes.size();
   // Lets the disk work meanwhile, so that little is left for the final sync, which reports errors.
@@ -213,6 +214,7 @@ void OutputFile::take_name_over() {
 }
 
 FileId OutputFile::commit(const std::function<void()>& last_look) {
+  if (elsewhere_ != nullptr) return {};
   const auto status = status_of(file_.get());
   if (!status) throw system_failure("write", shown_);
   if (direct_) {

@@ -18,6 +18,8 @@ class OutputFile final : public Sink {
  public:
   // Standard output ("-"), a pipe and a device are written directly.
   OutputFile(Path path, const OutputOptions& options);
+  // A direct output that is no file at all, for a program that wants the bytes.
+  explicit OutputFile(Sink& elsewhere) : path_(""), direct_(true), elsewhere_(&elsewhere) {}
   ~OutputFile() override;
 
   // Throws what the constructor would for something in the way, and removes what a killed run left.
@@ -64,6 +66,7 @@ class OutputFile final : public Sink {
   OutputOptions options_;
   Descriptor file_;
   bool direct_, settled_ = false;
+  Sink* elsewhere_ = nullptr;
   std::optional<RemoveOnInterrupt> temporary_;
   std::uint64_t written_ = 0, flushed_ = 0;
 };

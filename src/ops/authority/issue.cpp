@@ -68,13 +68,17 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   const UseThreads use(context.threads);
   Issued issued;
   issued.holder = holder_for(context, master.parameters(), request);
-  guard.check_output(request.output, request.replace);
+  if (request.sink == nullptr) guard.check_output(request.output, request.replace);
   master.unlocked();
   const auto passphrase = request.passphrase ? request.passphrase() : std::nullopt;
   // Opening a pipe may wait for its reader, which must not happen under the lock.
-  io::OutputFile out(request.output, request.seal_to
-                                         ? io::OutputOptions{.replace = request.replace}
-                                         : secret_output(context, request.output, request.replace));
+  io::OutputFile out =
+      request.sink != nullptr
+          ? io::OutputFile(*request.sink)
+          : io::OutputFile(request.output,
+                           request.seal_to
+                               ? io::OutputOptions{.replace = request.replace}
+                               : secret_output(context, request.output, request.replace));
 
   authority::Authority authority = master.open(context, request.opening);
   check_holder(context, authority.state(), issued.holder);

@@ -16,6 +16,7 @@ struct IssueRequest {
   authority::Opening opening = {};
   ChoosePassphrase passphrase = {};
   std::optional<format::Request> seal_to = {};
+  io::Sink* sink = nullptr;  // takes the place of the output
 };
 
 struct Issued {

@@ -46,7 +46,7 @@ format::Holder delegate_key(const Context& context, Guard& guard, const Delegate
   const auto attributes =
       concerning(name, [&] { return subset(parent.holder->credentials.attributes, asked); });
   const policy::Day today = policy::today(context.clock);
-  guard.check_output(request.output, request.replace);
+  if (request.sink == nullptr) guard.check_output(request.output, request.replace);
   const io::OutputOptions options = secret_output(context, request.output, request.replace);
 
   request.unlock(parent, name);
@@ -56,7 +56,9 @@ format::Holder delegate_key(const Context& context, Guard& guard, const Delegate
     return delegate(parent, attributes, today);
   });
   if (const auto passphrase = request.new_passphrase()) key.protect(*passphrase);
-  io::write_file(request.output, write_secret_key(key), options);
+  const SecretBytes text = write_secret_key(key);
+  request.sink != nullptr ? request.sink->write(text)
+                          : io::write_file(request.output, text, options);
   return key.holder.value();
 }
 

@@ -13,6 +13,7 @@ struct DelegateRequest {
   bool replace = false;
   Unlock unlock;
   ChoosePassphrase new_passphrase;
+  io::Sink* sink = nullptr;  // takes the place of the output
 };
 
 format::Holder delegate_key(const Context& context, Guard& guard, const DelegateRequest& request);
