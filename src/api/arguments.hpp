@@ -8,7 +8,8 @@ namespace cpabe::api {
 // Throws if it is null. `name` is the parameter's.
 template <class T>
 T& required(T* pointer, const char* name) {
-  if (pointer == nullptr) throw invalid_argument("the argument '" + std::string(name) + "' is null");
+  if (pointer == nullptr)
+    throw invalid_argument("the argument '" + std::string(name) + "' is null");
   return *pointer;
 }
 

@@ -135,13 +135,12 @@ cpabe_status cpabe_delegate(const cpabe_key* parent, const char* const* attribut
     required(key, "key");
     const cpabe_key& original = key_of_kind(parent, format::FileKind::user_key);
     OutputBuffer file;
-    ops::DelegateRequest request{
-        ops::KeySource::loaded(original.secret_key.value(), original.name),
-        some_attributes(attributes, count),
-        {},
-        false,
-        already_unlocked,
-        given.new_passphrase()};
+    ops::DelegateRequest request{ops::KeySource::loaded(original.secret_key.value(), original.name),
+                                 some_attributes(attributes, count),
+                                 {},
+                                 false,
+                                 already_unlocked,
+                                 given.new_passphrase()};
     request.sink = &file;
     ops::Guard guard;
     delegate_key(context, guard, request);

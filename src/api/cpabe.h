@@ -1,8 +1,8 @@
 /* libcpabe: encrypt to a policy over attributes. cpabe(3) is the reference.
  *
  * Text is UTF-8 and ends in a NUL. Threads may share every handle, except that options must not be
- * changed while they are in use. Callbacks run on the thread that made the call. Wherever `options`,
- * `facts` or `error` is a parameter, it may be null.
+ * changed while they are in use. Callbacks run on the thread that made the call. Wherever
+ * `options`, `facts` or `error` is a parameter, it may be null.
  *
  * No structure here will change. Later versions add functions, names of options, reasons, and
  * fields in JSON.
@@ -154,7 +154,8 @@ cpabe_status cpabe_decrypt_stream(cpabe_decryptor* decryptor, cpabe_read_fn* rea
 
 /* Policies and existing files */
 
-/* If there are secret keys among the keys, it returns CPABE_DENIED unless they satisfy the policy. */
+/* If there are secret keys among the keys, it returns CPABE_DENIED unless they satisfy the policy.
+ */
 cpabe_status cpabe_check_policy(const char* policy, cpabe_key* const* keys, size_t count,
                                 const cpabe_options* options, cpabe_buffer* facts,
                                 cpabe_error** error);

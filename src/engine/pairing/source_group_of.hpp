@@ -109,7 +109,8 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
                         view(elements).subspan(first, nothing.size()));
     };
     Choice unused = Choice::yes();
-    Batch::template list<typename F::Prime>(valid.size(), cost(8 * G::Lattice::bits), unused, slice);
+    Batch::template list<typename F::Prime>(valid.size(), cost(8 * G::Lattice::bits), unused,
+                                            slice);
   }
 
   Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {

@@ -10,7 +10,8 @@ namespace cpabe::ops {
 class Decryptor {
  public:
   // A compressed record can grow by a factor of thousands, so the contents of each have a limit.
-  Decryptor(Keyring keys, std::size_t most_bytes) : keys_(std::move(keys)), most_bytes_(most_bytes) {}
+  Decryptor(Keyring keys, std::size_t most_bytes)
+      : keys_(std::move(keys)), most_bytes_(most_bytes) {}
 
   std::size_t most_bytes() const { return most_bytes_; }
 

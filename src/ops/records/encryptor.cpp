@@ -33,8 +33,9 @@ std::size_t Encryptor::encrypt_some(const Context& context, std::span<const Plai
     PlannedRecord& planned = group.emplace_back(PlannedRecord{result.context_within(context)});
     result.attempt([&] {
       planned.recipients = recipients_for(planned.context, record.policy);
-      rows +=
-          planned.encryption.emplace(planned.context, *planned.recipients, options_).header().rows();
+      rows += planned.encryption.emplace(planned.context, *planned.recipients, options_)
+                  .header()
+                  .rows();
       bytes += record.contents.size();
     });
   }

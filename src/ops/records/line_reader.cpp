@@ -19,7 +19,8 @@ void LineReader::extend(ByteView piece) {
   if (line_.is_too_long) return;
   if (piece.size() <= longest_ - line_.text.size()) return append(line_.text, piece);
   constexpr std::size_t kept = 4096;  // enough for an id that comes first
-  line_.text = SecretBytes(line_.text.data(), line_.text.data() + std::min(kept, line_.text.size()));
+  line_.text =
+      SecretBytes(line_.text.data(), line_.text.data() + std::min(kept, line_.text.size()));
   line_.is_too_long = true;
 }
 

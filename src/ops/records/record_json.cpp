@@ -162,9 +162,9 @@ std::string_view RecordFields::id() const { return find("id").value_or("null"); 
 void RecordFields::require_only(std::initializer_list<std::string_view> names) const {
   for (const auto& [name, value] : fields_) {
     if (name == "id" || std::ranges::count(names, name) != 0) continue;
-    throw Error(
-        Reason::invalid, "the record has an unknown field, " + in_quotes(name, 24),
-        "its fields can be id, " + joined(std::vector<std::string>(names.begin(), names.end()), ", "));
+    throw Error(Reason::invalid, "the record has an unknown field, " + in_quotes(name, 24),
+                "its fields can be id, " +
+                    joined(std::vector<std::string>(names.begin(), names.end()), ", "));
   }
 }
 
