@@ -17,14 +17,14 @@ using authority::RosterPlan;
 constexpr std::size_t most_named = 20;
 
 void note_outdated(const std::vector<format::Holder>& keys, const std::string& which,
-                   const std::string& fate) {
+                   const std::string& fate, std::string_view kind = "older key") {
   if (keys.empty()) return;
   Strings names;
   for (const auto& key : std::span(keys).first(std::min(keys.size(), most_named))) {
     names.push_back(key_in_words(key));
   }
   if (keys.size() > most_named) names.emplace_back("...");
-  note(counted(keys.size(), "older key") + " of people " + which + " " + fate + ": " +
+  note(counted(keys.size(), kind) + " of people " + which + " " + fate + ": " +
        joined(names, ", "));
 }
 
@@ -38,7 +38,11 @@ void note_summary(const RosterPlan& plan, bool sync, bool at_expiry, bool can_re
   const std::string fate = at_expiry ? "to stop at expiry" : sync ? "to revoke" : "will stay valid";
   note_outdated(plan.superseded, "whose row has changed", fate);
   note_outdated(plan.absent, "who are not in the roster", fate);
-  if (!sync && can_revoke && !plan.outdated_serials().empty()) note("--sync revokes them");
+  note_outdated(plan.outdated_signers, "who are not in the roster or whose row has changed",
+                sync ? "to revoke" : "will stay valid", "signing key");
+  if (!sync && can_revoke && (!plan.outdated_serials().empty() || !plan.outdated_signers.empty())) {
+    note("--sync revokes them");
+  }
   const policy::RangeSet lasting = plan.outdated_serials().without(plan.stoppable);
   if (at_expiry && !lasting.empty()) {
     note("serial " + to_string(lasting) + " would not expire in time, and " +
@@ -140,6 +144,7 @@ void RosterKeygen::declare(Options& options) {
   options.value("--name-column", "C", name_column_, "the column that holds the names");
   options.value("--request-column", "C", request_column_,
                 "seal each key to the request in this column");
+  options.value("--person-column", "C", person_column_, "under joint, the column of people's ids");
   options.value("--encoding", "NAME", encoding_, "the roster's encoding, such as cp1251");
   options.value("--rows", "PATH", rows_, "in JSON, where the list of people is");
   options.values("--where", "COLUMN=VALUE", where_, "use only such rows; != leaves them out");
@@ -159,6 +164,7 @@ bool RosterKeygen::is_wanted() const {
       {"--columns", !columns_.empty()},
       {"--name-column", name_column_.has_value()},
       {"--request-column", request_column_.has_value()},
+      {"--person-column", person_column_.has_value()},
       {"--encoding", encoding_.has_value()},
       {"--rows", rows_.has_value()},
       {"--where", !where_.empty()},
@@ -181,6 +187,7 @@ authority::RosterFormat RosterKeygen::format(const policy::Reading& reading,
   authority::RosterFormat format;
   if (name_column_) format.name_column = *name_column_;
   format.request_column = request_column_;
+  format.person_column = person_column_;
   format.reading = reading;
   format.default_expiry = settings.expires;
   format.encoding = encoding_;

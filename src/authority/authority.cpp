@@ -1,5 +1,7 @@
 #include "authority/authority.hpp"
 
+#include <unistd.h>
+
 #include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
@@ -42,7 +44,7 @@ bool check_before_creating(const Directory& directory) {
     return false;
   }
   const Ledger ledger = Ledger::read_unverified(directory.ledger);
-  if (!ledger.keys().empty() || ledger.state().revision > 1) throw occupied(directory.ledger);
+  if (ledger.highest_serial() != 0 || ledger.state().revision > 1) throw occupied(directory.ledger);
   return has_master;
 }
 
@@ -163,7 +165,8 @@ void Authority::rebuild_state(std::optional<format::PublicKey> published) {
             .about(printable(directory_.public_key)));
     state_.lifetime = found.lifetime;
   }
-  const bool revokes_more = !found.revoked.without(state_.revoked).empty();
+  const bool revokes_more = !found.revoked.without(state_.revoked).empty() ||
+                            !found.revoked_signers.without(state_.revoked_signers).empty();
   state_.tighten_by(found);
   if (revokes_more) {
     context_.warn(
@@ -231,11 +234,33 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
   return serials;
 }
 
+policy::RangeSet Authority::trusted_serials_of(std::string_view name) const {
+  const bool believes_old_lines = is_unsigned_only_from_age(ledger_);
+  policy::RangeSet serials;
+  for (const LedgerKey* key : ledger_.keys_of(name)) {
+    if (key->is_signed ||
+        (believes_old_lines && !ledger_.duplicate_serials().contains(key->serial()))) {
+      serials.insert(key->serial());
+    }
+  }
+  return serials;
+}
+
 std::uint64_t Authority::take_serial(const Holder& holder) {
   if (holder.expires()) format::require_attribute_based(*master_.parameters.scheme, "expiry");
+  return next_serial();
+}
+
+std::uint64_t Authority::next_serial() {
   std::uint64_t taken = last_serial_;
-  for (const policy::Range& range : state_.revoked.ranges()) {
-    if (range.contains(taken + 1)) taken = range.high;
+  for (bool moved = true; moved;) {
+    const std::uint64_t before = taken;
+    for (const policy::RangeSet* revoked : {&state_.revoked, &state_.revoked_signers}) {
+      for (const policy::Range& range : revoked->ranges()) {
+        if (range.contains(taken + 1)) taken = range.high;
+      }
+    }
+    moved = taken != before;
   }
   if (taken == policy::largest_value(policy::Kind::serial)) {
     throw Error(Reason::invalid, "no serial is left that is unused and not revoked",
@@ -253,15 +278,19 @@ void Authority::update_ledger() {
   unrecorded_cause_.reset();
 }
 
+Ledger::Requests Authority::requests_not_yet_barred() const {
+  if (unrecorded_cause_ && unrecorded_cause_->by_sync) return {};
+  return ledger_.requests_of(state_.revoked.without(ledger_.state().revoked));
+}
+
 void Authority::require_unbarred(const format::Request& request,
                                  const policy::RangeSet& being_revoked) const {
+  require_dismissed_known(ledger_, state_.revoked);
   const std::string text = request.text();
-  // The ledger may not have caught up with the public key yet.
-  policy::RangeSet lost = unrecorded_cause_ && unrecorded_cause_->by_sync
-                              ? policy::RangeSet()
-                              : state_.revoked.without(ledger_.state().revoked);
-  lost.insert(being_revoked);
-  if (!ledger_.is_barred(text) && !ledger_.requests_of(lost).contains(text)) return;
+  if (!ledger_.is_barred(text) && !requests_not_yet_barred().contains(text) &&
+      !ledger_.requests_of(being_revoked).contains(text)) {
+    return;
+  }
   throw Error(Reason::request_barred,
               "the request with the check code " + request.check_code() +
                   " belongs to a revoked key, so whoever has that key may have its secret too");
@@ -310,26 +339,41 @@ Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& 
 void Authority::enter_renewal(std::span<const std::uint64_t> serials) {
   update_ledger();
   if (serials.empty()) return;
+  require_publishable();
   event::Renew renewal{trusted_day_, latest_last_day(), {}};
   for (const std::uint64_t serial : serials) renewal.serials.append(serial);
   ledger_.record_renewal(std::move(renewal));
+}
+
+void Authority::enter_negative_parts(std::span<const event::Lack> parts) {
+  update_ledger();
+  ledger_.record_negative_parts(parts);
 }
 
 void Authority::confirm_last_renewal(const policy::RangeSet& serials) {
   ledger_.record_finish(serials);
 }
 
+// Before an event that must be published, so that a read-only directory does not get half a change.
+void Authority::require_publishable() const {
+  const std::string directory = io::directory_of(io::resolved(directory_.public_key));
+  if (access(directory.c_str(), W_OK) != 0) throw io::system_failure("write in", directory);
+}
+
 void Authority::stop(const policy::RangeSet& serials) {
+  if (!serials.empty()) require_publishable();
   update_ledger();
   ledger_.record_stop(trusted_day_, serials);
 }
 
 void Authority::resume(const policy::RangeSet& serials) {
+  require_publishable();
   update_ledger();
   ledger_.record_resumption(trusted_day_, serials);
 }
 
 void Authority::adopt() {
+  require_publishable();
   update_ledger();
   ledger_.record_adoption(trusted_day_);
   ledger_ = directory_.read_ledger({master_.parameters});
@@ -355,20 +399,22 @@ void Authority::publish(Draft draft, bool by_sync) {
   if (keeps_ledger_) ledger_.record_publication(state_, cause);
 }
 
-void Authority::confirm_revocation(const policy::RangeSet& serials) {
+bool Authority::confirm_revocation(const policy::RangeSet& serials) {
   update_ledger();
-  ledger_.record_revocation_by_hand(serials);
+  return ledger_.record_revocation_by_hand(serials);
 }
 
 format::Declarations Authority::attributes_in_use() const {
   format::Declarations declared;
-  for (const Holder& holder : ledger_.keys()) {
+  const auto take_in = [&](const Holder& holder) {
     for (const policy::Attribute& attribute : holder.credentials.attributes) {
       // Numbers and dates are declared with any value, since each new key may have a new one.
       const bool any_value = policy::Leaf::of(attribute).is_range();
       declared.insert({any_value ? policy::Attribute{attribute.name} : attribute, any_value});
     }
-  }
+  };
+  for (const Holder& holder : ledger_.keys()) take_in(holder);
+  for (const Signers::Entry& signer : ledger_.signers().all()) take_in(signer.holder);
   return declared;
 }
 

@@ -40,6 +40,8 @@ struct Opening {
 class Draft {
  public:
   const format::PublishedState& state() const { return state_; }
+  // That costs no row, so it needs no check.
+  void revoke_signers(const policy::RangeSet& serials) { state_.revoked_signers.insert(serials); }
 
  private:
   friend class Authority;
@@ -73,8 +75,14 @@ class Authority {
   bool outlives_lifetime(const format::Holder& key) const {
     return key.credentials.expires > latest_last_day();
   }
+  // It has expired, and will not be renewed.
+  bool has_lapsed(const LedgerKey& key) const {
+    return key.credentials.expires < trusted_day_ && !ledger_.is_renewable(key, trusted_day_);
+  }
 
   policy::RangeSet serials_of(std::string_view name) const;
+  // Those that may be let back in under that name: an inserted entry could give it any serial.
+  policy::RangeSet trusted_serials_of(std::string_view name) const;
   bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
   // The next serial that is neither in the ledger nor revoked. Throws if the scheme has no such
@@ -85,6 +93,8 @@ class Authority {
   // `being_revoked`. The request's secret was on the lost laptop too.
   void require_unbarred(const format::Request& request,
                         const policy::RangeSet& being_revoked = {}) const;
+  // Those of the revocations that the public key has, and the ledger has not caught up with.
+  Ledger::Requests requests_not_yet_barred() const;
 
   // Records keys in the ledger, before they are written. The first key that has a last day turns
   // expiry on. Throws for a request that is barred, and for a key that outlives the lifetime.
@@ -97,9 +107,16 @@ class Authority {
   format::Holder issue(format::Holder holder, const std::optional<format::Passphrase>& passphrase,
                        io::OutputFile& out, const std::optional<format::Request>& request = {});
 
+  // The same for a signing key, whose holder has a name. The lifetime does not apply to it.
+  format::Holder issue_signing_key(format::Holder holder,
+                                   const std::optional<format::Passphrase>& passphrase,
+                                   io::OutputFile& out);
+
   // Records that keys are about to be written for these serials, until `latest_last_day` or their
   // own end. They are ascending, and their holders are in good standing.
   void enter_renewal(std::span<const std::uint64_t> serials);
+  // Records that they will have negative parts which the ledger does not know of yet.
+  void enter_negative_parts(std::span<const event::Lack> parts);
   void confirm_last_renewal(const policy::RangeSet& serials);
   // Each must be followed by a publication.
   void stop(const policy::RangeSet& serials);
@@ -112,10 +129,12 @@ class Authority {
   // Each throws if no file could be made under the result.
   // Each works out afresh which serials are retired.
   Draft draft_unchanged() const;
-  // Revokes these serials, and also any keys between two revoked ranges that have expired for good.
+  // Revokes these serials, and also any keys between two revoked ranges that have expired for good
+  // or only sign.
   Draft draft_revoking(const policy::RangeSet& serials) const;
-  // The only way to a smaller revoked set.
-  Draft draft_restoring(const policy::RangeSet& serials) const;
+  // The only way to a smaller revoked set, or to fewer revoked signers.
+  Draft draft_restoring(const policy::RangeSet& serials,
+                        const policy::RangeSet& signers = {}) const;
   Draft draft_declaring(format::Declarations declared) const;
   Draft draft_settings(std::optional<policy::Day> valid_until,
                        std::optional<policy::Day> lifetime) const;
@@ -124,7 +143,8 @@ class Authority {
   // take those people back, and their requests stay usable.
   void publish(Draft draft, bool by_sync = false);
   // For serials that are revoked already: from now on, no roster gives their holders new keys.
-  void confirm_revocation(const policy::RangeSet& serials);
+  // Returns whether that is news. A publication must then follow, so that the line cannot be cut.
+  bool confirm_revocation(const policy::RangeSet& serials);
 
   // What the ledger's keys hold, for a first declaration.
   format::Declarations attributes_in_use() const;
@@ -135,7 +155,9 @@ class Authority {
   void warn_of_lost_settings() const;
   void check_clock(bool trusted);
   void choose_first_serial(std::optional<std::uint64_t> serial);
+  std::uint64_t next_serial();
   Draft checked(format::PublishedState next) const;
+  void require_publishable() const;
   void update_ledger();
 
   const Context& context_;

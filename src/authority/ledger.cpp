@@ -204,6 +204,8 @@ std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
     const LedgerKey& key = keys_[entry->second];
     if (key.name == name || comparable_name(key.name.value()) == wanted) found.push_back(&key);
   }
+  // No signature binds the order of lines, but a key's serial is above all that its issuer knew of.
+  std::ranges::stable_sort(found, {}, &LedgerKey::serial);
   return found;
 }
 
@@ -226,17 +228,21 @@ std::optional<std::uint64_t> Ledger::successor_of(std::uint64_t serial) const {
 
 // A key supersedes a lower serial, so one pass down reaches the first of each family, and one pass
 // up all the rest.
-RangeSet Ledger::with_relatives(RangeSet serials) const {
+RangeSet Ledger::with_relatives(RangeSet serials, Entries entries) const {
   std::set<std::uint64_t> relatives;
+  const auto superseded_by = [&](const SerialEntry& entry) {
+    const LedgerKey& key = keys_[entry.key];
+    return key.is_signed || entries == Entries::all ? key.supersedes : std::nullopt;
+  };
   const auto is_in = [&](std::uint64_t serial) {
     return serials.contains(serial) || relatives.contains(serial);
   };
   for (auto entry = by_serial_.rbegin(); entry != by_serial_.rend(); ++entry) {
-    const std::optional<std::uint64_t>& earlier = keys_[entry->key].supersedes;
+    const std::optional<std::uint64_t> earlier = superseded_by(*entry);
     if (earlier && is_in(entry->serial)) relatives.insert(*earlier);
   }
   for (const SerialEntry& entry : by_serial_) {
-    const std::optional<std::uint64_t>& earlier = keys_[entry.key].supersedes;
+    const std::optional<std::uint64_t> earlier = superseded_by(entry);
     if (earlier && is_in(*earlier)) relatives.insert(entry.serial);
   }
   for (const std::uint64_t serial : relatives) serials.insert(serial);
@@ -259,6 +265,8 @@ policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& 
       }
     }
   }
+  const RangeSet signing = signing_serials().common_with(serials);
+  if (!signing.empty() && held_until_ < date) expired[held_until_].insert(signing);
   return policy::RetiredSerials(std::move(expired));
 }
 
@@ -317,8 +325,13 @@ void Ledger::record_publication(const format::PublishedState& state,
   publish.undeclare = without(state_.declared, state.declared);
   publish.sets_lifetime = state.lifetime != state_.lifetime;
   publish.lifetime = state.lifetime;
+  publish.revoke_signers = state.revoked_signers.without(state_.revoked_signers);
+  publish.restore_signers = state_.revoked_signers.without(state.revoked_signers);
 
   std::vector<Line> cancelled = revocations_.unsigned_lines_marking(publish.restore);
+  for (const Line line : signers_.revocations.unsigned_lines_marking(publish.restore_signers)) {
+    if (std::ranges::count(cancelled, line) == 0) cancelled.push_back(line);
+  }
   for (const auto& [line, lifetime] : lifetimes_) {
     if (publish.sets_lifetime && !graph_.is_signed(line)) cancelled.push_back(line);
   }
@@ -326,17 +339,22 @@ void Ledger::record_publication(const format::PublishedState& state,
 }
 
 // An unsigned line is no reason to leave out a signed one: whoever put it in can take it out again.
-void Ledger::record_revocation_by_hand(const RangeSet& serials) {
+bool Ledger::record_revocation_by_hand(const RangeSet& serials) {
   const RangeSet recorded = revocations_.serials(
       [](const SerialMarks::Mark& mark) { return mark.by_hand && mark.is_signed; });
   RangeSet confirmed =
       serials.common_with(state_.revoked).without(recorded.common_with(ever_by_hand_));
-  if (confirmed.empty()) return;
+  if (confirmed.empty()) return false;
   record({event::Publish{state_.revision, state_.date, state_.valid_until, state_.expiry,
                          std::move(confirmed)}});
+  return true;
 }
 
 void Ledger::record_renewal(event::Renew renewal) { record({std::move(renewal)}); }
+
+void Ledger::record_negative_parts(std::span<const event::Lack> parts) {
+  record({parts.begin(), parts.end()});
+}
 
 void Ledger::record_finish(const RangeSet& serials) {
   if (!serials.empty()) record({event::Finish{serials}});

@@ -11,6 +11,7 @@
 #include "authority/ledger_events.hpp"
 #include "authority/ledger_file.hpp"
 #include "authority/serial_marks.hpp"
+#include "authority/signers.hpp"
 
 namespace cpabe::authority {
 
@@ -22,7 +23,8 @@ std::string comparable_name(std::string_view name);
 // A clock that is more days than this past the last event is not believed.
 inline constexpr policy::Day longest_pause = 366;
 
-// An entry for a key, with its renewals: its last day is the latest that it was ever granted.
+// An entry for a key, with its renewals: its last day is the latest that it was ever granted, and
+// it has, in order, every negative part that it was ever given.
 struct LedgerKey : format::Holder {
   policy::Day end = policy::last_day;  // the person's own, past which no renewal goes
   std::string request_text = {};
@@ -67,16 +69,29 @@ class Ledger {
   void visit_unsigned_lines(const std::function<void(std::size_t, std::string_view)>& visit) const;
 
   const std::deque<LedgerKey>& keys() const { return keys_; }
-  std::vector<const LedgerKey*> keys_of(std::string_view name) const;  // oldest first
+  std::vector<const LedgerKey*> keys_of(std::string_view name) const;  // by serial
   const LedgerKey* key_with(std::uint64_t serial) const;               // the first, or null
   std::uint64_t highest_serial() const { return highest_serial_; }
   const policy::RangeSet& issued_serials() const { return issued_; }
   const policy::RangeSet& duplicate_serials() const { return duplicates_; }
 
+  // All of the above but the highest serial are of the keys that open files.
+  const Signers& signers() const { return signers_; }
+  // The serials that signed lines gave to signing keys, without any that another key may have: one
+  // that was issued again, or was revoked by hand in a copy of the authority.
+  policy::RangeSet signing_serials() const {
+    return signers_.vouched_serials().without(issued_).without(distrusted_);
+  }
+
   // A key is entered before it is written, so a run that was killed leaves some without this.
   bool is_delivered(std::uint64_t serial) const { return delivered_.contains(serial); }
   // The same, on the word of a signed line.
   bool is_confirmed(std::uint64_t serial) const { return confirmed_.contains(serial); }
+
+  // Whether negative parts are recorded for it that may never have been written, or signed.
+  bool has_doubtful_parts(std::uint64_t serial) const {
+    return parts_unwritten_.contains(serial) || parts_unsigned_.contains(serial);
+  }
 
   // The last public key, as replaying the events gives it, but with nothing retired.
   const format::PublishedState& state() const { return state_; }
@@ -104,25 +119,29 @@ class Ledger {
   // The newest serial that a signed line has issued in its place.
   std::optional<std::uint64_t> successor_of(std::uint64_t serial) const;
   // With all that they supersede or are superseded by, however indirectly.
-  policy::RangeSet with_relatives(policy::RangeSet serials) const;
+  enum class Entries { all, signed_only };
+  policy::RangeSet with_relatives(policy::RangeSet serials, Entries entries = Entries::all) const;
   // Whether it may still get a later last day, unless it is revoked.
   bool is_renewable(const LedgerKey& key, policy::Day today) const;
 
   // Those of these serials that were issued once, by a signed line, and of which no key can have a
-  // last day as late as `date`.
+  // last day as late as `date`. A signing key opens nothing, so its last day counts as the first.
   policy::RetiredSerials expired_before(policy::Day date, const policy::RangeSet& serials) const;
 
   // `master` is unlocked.
   void sign_with(const format::SecretKey& master);
 
   void record_keys(std::span<const event::Issue> keys);
+  void record_certificate(const format::Holder& holder) { record({event::Certify{holder}}); }
   void record_delivery(const policy::RangeSet& serials);
   // Without a cause, the revocations were found in a public key from elsewhere.
   void record_publication(const format::PublishedState& state,
                           const std::optional<format::RevocationCause>& cause);
   // Marks serials that are revoked already as revoked by hand, so that no roster takes them back.
-  void record_revocation_by_hand(const policy::RangeSet& serials);
+  // Returns whether any was not so marked yet.
+  bool record_revocation_by_hand(const policy::RangeSet& serials);
   void record_renewal(event::Renew renewal);
+  void record_negative_parts(std::span<const event::Lack> parts);
   void record_finish(const policy::RangeSet& serials);
   void record_stop(policy::Day date, const policy::RangeSet& serials);
   void record_resumption(policy::Day date, const policy::RangeSet& serials);
@@ -164,8 +183,9 @@ class Ledger {
   std::vector<SerialEntry> by_serial_;  // ascending
   std::map<std::uint64_t, std::uint64_t> successors_;
   std::uint64_t highest_serial_ = 0;
-  policy::RangeSet issued_, duplicates_, delivered_, confirmed_;
+  policy::RangeSet issued_, duplicates_, delivered_, confirmed_, parts_unwritten_, parts_unsigned_;
 
+  Signers signers_;
   SerialMarks revocations_, stops_;
   policy::RangeSet revoked_by_hand_, stopped_, dismissed_, doubted_;
   // These only grow: serials revoked by hand, by a roster on a signed line, and for no known cause.

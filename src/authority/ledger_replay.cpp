@@ -1,5 +1,7 @@
 #include "authority/ledger_replay.hpp"
 
+#include "authority/ledger_faults.hpp"
+
 namespace cpabe::authority {
 namespace {
 
@@ -13,6 +15,13 @@ void append_ranges(std::vector<policy::Range>& to, const policy::RangeSet& seria
 
 void Ledger::Replay::run(Events events) {
   const std::size_t first_new = ledger_.by_serial_.size();
+  for (const auto& [line, event] : events) {
+    const auto* const publish = std::get_if<event::Publish>(&event);
+    if (publish != nullptr && publish->revision == 1 && is_signed(line) &&
+        ledger_.graph_.is_linked(line)) {
+      ledger_.was_always_signed_ = true;
+    }
+  }
   for (; !events.empty(); events.pop_front()) {
     std::visit([&](auto& event) { take(events.front().first, event); }, events.front().second);
   }
@@ -21,6 +30,7 @@ void Ledger::Replay::run(Events events) {
   ledger_.delivered_.insert(policy::RangeSet::of(std::move(delivered_)));
   ledger_.confirmed_.insert(policy::RangeSet::of(std::move(confirmed_)));
   apply_renewals();
+  apply_negative_parts();
   if (marks_changed_) settle_marks();
   settle_lifetime();
 }
@@ -28,6 +38,7 @@ void Ledger::Replay::run(Events events) {
 void Ledger::Replay::take(Line line, event::Issue& issue) {
   const bool reaches_end = issue.holder.credentials.expires == issue.end;
   const std::size_t index = ledger_.keys_.size();
+  std::ranges::sort(issue.holder.credentials.lacks);
   const LedgerKey& key = ledger_.keys_.emplace_back(
       LedgerKey{std::move(issue.holder), issue.end, std::move(issue.request), issue.supersedes,
                 is_signed(line), reaches_end});
@@ -46,7 +57,10 @@ void Ledger::Replay::take(Line line, event::Issue& issue) {
 void Ledger::Replay::take(Line line, event::Deliver& deliver) {
   if (deliver.serials.empty()) ledger_.awaits_publication_ = true;  // it carries an adoption
   append_ranges(delivered_, deliver.serials);
-  if (is_signed(line)) append_ranges(confirmed_, deliver.serials);
+  if (!is_signed(line)) return;
+  append_ranges(confirmed_, deliver.serials);
+  if (!ledger_.parts_unwritten_.empty())
+    ledger_.parts_unwritten_ = ledger_.parts_unwritten_.without(deliver.serials);
 }
 
 void Ledger::Replay::take(Line line, event::Publish& publish) {
@@ -59,12 +73,10 @@ void Ledger::Replay::take(Line line, event::Publish& publish) {
   for (const format::Declaration& gone : publish.undeclare) state.declared.erase(gone);
   if (publish.sets_lifetime) ledger_.lifetimes_.emplace(line, publish.lifetime);
   ledger_.longest_lifetime_ = std::max(ledger_.longest_lifetime_, publish.lifetime.value_or(0));
-  if (is_signed(line)) {
-    ledger_.awaits_publication_ = false;
-    ledger_.was_always_signed_ =
-        ledger_.was_always_signed_ || (publish.revision == 1 && ledger_.graph_.is_linked(line));
-  }
+  if (is_signed(line)) ledger_.awaits_publication_ = false;
 
+  // A revocation that merely outdates a key lets a roster take its holder back, and so it grants.
+  if (!is_signed(line) && !believes_old_lines()) publish.cause = {};
   if (publish.found) {
     ledger_.ever_found_.insert(publish.revoke);
   } else {
@@ -78,6 +90,21 @@ void Ledger::Replay::take(Line line, event::Publish& publish) {
   if (!publish.restore.empty()) {
     restores_.push_back({line, std::move(publish.restore), publish.revision});
   }
+  marks_changed_ =
+      marks_changed_ || !publish.revoke_signers.empty() || !publish.restore_signers.empty();
+  ledger_.signers_.revocations.add(
+      {line, is_signed(line), std::move(publish.revoke_signers), publish.date, publish.revision});
+  if (!publish.restore_signers.empty()) {
+    signer_restores_.push_back({line, std::move(publish.restore_signers), publish.revision});
+  }
+}
+
+void Ledger::Replay::take(Line line, event::Certify& certify) {
+  ledger_.highest_serial_ = std::max(ledger_.highest_serial_, certify.holder.credentials.serial);
+  if (certify.holder.issued <= ledger_.last_day_ + longest_pause) {
+    ledger_.last_day_ = std::max(ledger_.last_day_, certify.holder.issued);
+  }
+  ledger_.signers_.add(std::move(certify.holder), is_signed(line));
 }
 
 void Ledger::Replay::take(Line /*line*/, event::Renew& renew) {
@@ -101,6 +128,20 @@ void Ledger::Replay::take(Line line, event::Stop& stop) {
 void Ledger::Replay::take(Line /*line*/, event::Hold& hold) {
   ledger_.held_until_ = std::max(ledger_.held_until_, hold.until);
   ledger_.awaits_publication_ = true;
+}
+
+void Ledger::Replay::take(Line line, event::Lack& lack) {
+  policy::RangeSet serials;
+  lack.serials.for_each([&](std::uint64_t serial) { serials.insert(serial); });
+  (is_signed(line) ? ledger_.parts_unwritten_ : ledger_.parts_unsigned_).insert(serials);
+  lacks_.push_back(std::move(lack));
+  ledger_.awaits_publication_ = true;
+}
+
+bool Ledger::Replay::believes_old_lines() {
+  if (!believes_old_lines_)
+    believes_old_lines_ = believes_every_undo_ || is_unsigned_only_from_age(ledger_);
+  return *believes_old_lines_;
 }
 
 void Ledger::Replay::index_names(std::size_t first_new) {
@@ -155,25 +196,45 @@ void Ledger::Replay::apply_renewals() {
   }
 }
 
-void Ledger::Replay::restore(Undo undo) {
+void Ledger::Replay::apply_negative_parts() {
+  for (const event::Lack& lack : lacks_) {
+    lack.serials.for_each([&](std::uint64_t serial) {
+      for (auto entry = ledger_.first_entry_from(serial);
+           entry != ledger_.by_serial_.end() && entry->serial == serial; ++entry) {
+        std::vector<policy::Attribute>& parts = ledger_.keys_[entry->key].credentials.lacks;
+        const auto place = std::ranges::lower_bound(parts, lack.attribute);
+        if (place == parts.end() || *place != lack.attribute) parts.insert(place, lack.attribute);
+      }
+    });
+  }
+}
+
+void Ledger::Replay::restore(Undo undo, SerialMarks& marks, const policy::RangeSet* published) {
   if (!is_signed(undo.line) && !believes_every_undo_) {
-    const bool is_later = published_ != nullptr && published_->state.revision >= undo.revision;
-    const policy::RangeSet shown =
-        is_later ? undo.serials.without(published_->state.revoked) : policy::RangeSet();
-    ledger_.doubted_.insert(undo.serials.without(shown));
+    const bool is_later = published != nullptr && published_->state.revision >= undo.revision;
+    const policy::RangeSet shown = is_later ? undo.serials.without(*published) : policy::RangeSet();
+    if (&marks == &ledger_.revocations_) ledger_.doubted_.insert(undo.serials.without(shown));
     undo.serials = shown;
   }
   const bool linked = ledger_.graph_.is_linked(undo.line);
   const policy::RangeSet ancestors = ledger_.graph_.ancestors_of(undo.line);
-  ledger_.revocations_.cancel(undo.serials, [&](const Mark& mark) {
-    // Without links, the revisions are all that shows an old undo after a newer revocation.
-    return linked ? ancestors.contains(mark.line)
-                  : mark.line < undo.line && mark.revision < undo.revision;
+  marks.cancel(undo.serials, [&](const Mark& mark) {
+    // Without signed links, the revisions are all that shows an old undo after a newer revocation.
+    if (!linked) return mark.line < undo.line && mark.revision < undo.revision;
+    return ancestors.contains(mark.line) && (is_signed(undo.line) || mark.revision < undo.revision);
   });
 }
 
 void Ledger::Replay::settle_marks() {
-  for (Undo& undo : restores_) restore(std::move(undo));
+  const format::PublishedState* const state = published_ != nullptr ? &published_->state : nullptr;
+  for (Undo& undo : restores_) {
+    restore(std::move(undo), ledger_.revocations_, state != nullptr ? &state->revoked : nullptr);
+  }
+  for (Undo& undo : signer_restores_) {
+    restore(std::move(undo), ledger_.signers_.revocations,
+            state != nullptr ? &state->revoked_signers : nullptr);
+  }
+  ledger_.state_.revoked_signers = ledger_.signers_.revocations.serials();
   for (const Undo& undo : resumptions_) {
     const policy::RangeSet ancestors = ledger_.graph_.ancestors_of(undo.line);
     ledger_.stops_.cancel(undo.serials,

@@ -100,6 +100,16 @@ enum class Reason {
   expires_as_attribute,
   not_declared,
   no_such_declaration,
+  not_negatable,  // values: the name
+  values_needed,  // values: the name
+  keys_contradict,
+  undo_contradicts,
+
+  // The scheme joint
+  label_needed,
+  label_not_wanted,
+  person_needed,
+  person_not_wanted,
 
   // The authority
   not_an_authority,
@@ -151,6 +161,19 @@ enum class Reason {
   type_needed,        // values: the column, and the type to suggest
   roster_is_xlsx,     // values: its path
   roster_is_ldif,     // values: its path
+
+  // Signatures
+  not_a_signing_key,
+  signing_key_misplaced,
+  signing_key_unusable,
+  signature_missing,
+  signature_forged,
+  signer_unwanted,
+  signer_revoked,
+  signed_for_others,
+  signature_dropped,
+  signing_needed,
+  salvage_unsigned,
 
   // Text files
   encoding_needed,

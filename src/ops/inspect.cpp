@@ -8,6 +8,7 @@
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/keys/sealed_key.hpp"
+#include "format/stanza/stored_stanza.hpp"
 #include "format/stored_values.hpp"
 #include "ops/keys/requests.hpp"
 
@@ -17,19 +18,17 @@ namespace {
 using format::FileKind;
 
 Json about(const format::Parameters& parameters) {
-  return {{"fingerprint", parameters.fingerprint()},
-          {"scheme", parameters.scheme->name()},
-          {"curve", parameters.curve->name},
-          {"case_sensitive", parameters.letter_case == policy::Case::sensitive}};
+  Json facts = {{"fingerprint", parameters.fingerprint()},
+                {"scheme", parameters.scheme->name()},
+                {"curve", parameters.curve->name},
+                {"case_sensitive", parameters.letter_case == policy::Case::sensitive}};
+  if (!parameters.label.empty()) facts["label"] = parameters.label;
+  return facts;
 }
 
 Json about(const format::PublicKey& key, const Clock& clock) {
   key.parameters.require_sound();
   const format::PublishedState& state = key.state;
-  std::vector<std::string> declared;
-  for (const format::Declaration& declaration : state.declared) {
-    declared.push_back(to_string(declaration));
-  }
   Json facts = about(key.parameters);
   facts.update({{"revision", std::to_string(state.revision)},
                 {"date", format::date_to_json(state.date)},
@@ -38,16 +37,22 @@ Json about(const format::PublicKey& key, const Clock& clock) {
                 {"expiry", state.expiry},
                 {"revoked", format::to_json(state.listed())},
                 {"revocation_rows", policy::rows_for_revoking(state.listed())},
-                {"declared", declared},
+                {"declared", to_strings(state.declared, false)},
+                {"negatable", to_strings(state.declared, true)},
                 {"lifetime", format::lifetime_to_json(state.lifetime)},
-                {"retired", format::to_json(state.retired.all())}});
+                {"retired", format::to_json(state.retired.all())},
+                {"revoked_signers", format::to_json(state.revoked_signers)}});
   return facts;
 }
 
 Json about(format::CiphertextReader& reader) {
   const format::Header& header = reader.header().contents();
+  const format::PayloadFormat& form = header.payload;
+  const std::uint64_t statement =
+      form.is_signed ? format::SignedStatement::stored_size_in(reader.payload()) : 0;
   const std::uint64_t payload = reader.payload().skip(format::Extent::to_the_end);
-  const auto content = format::content_size(payload);
+  const auto content = format::content_size(payload - std::min(payload, statement),
+                                            format::chunk_overhead(form.is_signed, form.padded));
   if (!content) {
     throw Error(Reason::damaged, "cut short: it ends inside its payload",
                 "copy it again, or restore it from a backup");
@@ -55,9 +60,11 @@ Json about(format::CiphertextReader& reader) {
   Json facts = {{"armored", reader.is_armored()},
                 {"cipher", format::cipher_name},
                 {"compression", header.payload.compression_name()},
+                {"signed", form.is_signed},
+                {"padded", form.padded},
                 {"header_bytes", reader.header().size()},
                 {"payload_bytes", payload},
-                {"plaintext_bytes", header.payload.compressed ? Json() : Json(*content)},
+                {"plaintext_bytes", form.compressed || form.padded ? Json() : Json(*content)},
                 {"stanzas", Json::array()}};
   for (const format::Stanza& stanza : header.stanzas)
     facts["stanzas"].push_back(facts_about(stanza));
@@ -67,6 +74,7 @@ Json about(format::CiphertextReader& reader) {
 Json about(const authority::Ledger& ledger) {
   return {{"fingerprint", ledger.fingerprint()},
           {"keys", ledger.keys().size()},
+          {"signing_keys", ledger.signers().all().size()},
           {"highest_serial", std::to_string(ledger.highest_serial())},
           {"revision", std::to_string(ledger.state().revision)},
           {"revoked", format::to_json(ledger.state().revoked)},
@@ -80,6 +88,16 @@ Json about(format::SecretKey key, const std::string& name, const AskPassphrase& 
   facts["protected"] = key.protection.has_value();
   if (ask) unlock_by(ask, key, name);
   if (!key.protection) check_in_full(key);
+  facts["verified"] = !key.protection;
+  return facts;
+}
+
+Json about(format::SigningKey key, const std::string& name, const AskPassphrase& ask) {
+  Json facts = facts_about(key.certificate.holder);
+  facts.update(about(key.parameters));
+  facts["protected"] = key.protection.has_value();
+  if (ask) unlock_by(ask, key, name);
+  if (!key.protection) key.signer();  // throws if the secret is another's
   facts["verified"] = !key.protection;
   return facts;
 }
@@ -125,6 +143,14 @@ Json about(const format::AgeHeader& header) {
   return facts;
 }
 
+Json about(const format::Clause& clause) {
+  return {{"policy", to_string(clause.access.policy)},
+          {"rows", format::rows_of(clause.access)},
+          {"revision", std::to_string(clause.revision)},
+          {"revoked", format::to_json(clause.access.revoked)},
+          {"date", format::date_to_json(clause.access.date)}};
+}
+
 Inspection inspect_document(const Context& context, io::Lookahead& source,
                             const format::Document& document, const std::string& path,
                             const AskPassphrase& ask) {
@@ -140,10 +166,14 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   }
   if (kind == FileKind::public_key) {
     const format::PublicKey key = format::read_public_key(text);
-    return {kind, about(key, context.clock), key.state.version()};
+    return {kind, about(key, context.clock), key.version()};
   }
   if (kind == FileKind::master_key || kind == FileKind::user_key) {
-    return {kind, about(format::read_secret_key(text), io::InputFile::shown(path), ask)};
+    const format::SecretKey key = format::read_secret_key(text);
+    return {kind, about(key, io::InputFile::shown(path), ask), key.version()};
+  }
+  if (kind == FileKind::signing_key) {
+    return {kind, about(format::read_signing_key(text), io::InputFile::shown(path), ask), 2};
   }
   if (kind == FileKind::sealed_key) return {kind, about(format::read_sealed_key(text))};
   if (kind == FileKind::request_key) return {kind, about(format::read_request_key(text))};
@@ -157,7 +187,7 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   if (!is_ciphertext(kind))
     throw wrong_kind(kind, "a cpabe file", "name an encrypted file, a key or a ledger");
   format::CiphertextReader reader(source);
-  return {kind, about(reader)};
+  return {kind, about(reader), reader.header().version()};
 }
 
 }  // namespace
@@ -206,22 +236,27 @@ Inspection inspect_age_recipient(const Context& context, std::string_view text) 
     const auto& copy = std::get<format::AgeRecipient>(recipient);
     facts = {{"policy", to_string(copy.policy)}, {"follows", nullptr}};
     facts.update(about(copy.key, context.clock));
-    for (const char* const uncopied : {"declared", "lifetime", "retired"}) facts.erase(uncopied);
+    for (const char* const uncopied :
+         {"declared", "negatable", "lifetime", "retired", "revoked_signers"})
+      facts.erase(uncopied);
   }
   return {FileKind::age_recipient, std::move(facts)};
 }
 
 Json facts_about(const format::Stanza& stanza) {
-  Json facts = {{"fingerprint", to_hex(stanza.authority)},
+  Json facts = {{"fingerprint", to_hex(stanza.authorities()[0])},
                 {"scheme", stanza.scheme},
                 {"curve", stanza.curve},
-                {"supported", stanza.access.has_value()}};
-  if (!stanza.access) return facts;
-  facts.update({{"policy", to_string(stanza.access->policy)},
-                {"rows", policy::Lsss(stanza.access->whole()).rows()},
-                {"revision", std::to_string(stanza.revision)},
-                {"revoked", format::to_json(stanza.access->revoked)},
-                {"date", format::date_to_json(stanza.access->date)}});
+                {"supported", stanza.is_known()}};
+  if (stanza.clauses.size() == 1) facts.update(about(stanza.clauses[0]));
+  if (!stanza.is_joint()) return facts;
+  if (stanza.clauses.size() > 1) facts.erase("fingerprint");
+  facts.update({{"policy", to_string(stanza.policy())}, {"rows", rows_of(stanza)}});
+  for (const format::Clause& clause : stanza.clauses) {
+    Json own = {{"label", clause.label}, {"fingerprint", to_hex(clause.authority)}};
+    own.update(about(clause));
+    facts["clauses"].push_back(std::move(own));
+  }
   return facts;
 }
 
@@ -229,6 +264,8 @@ Json facts_about(const format::Holder& holder) {
   Json facts;
   holder.add_to(facts);
   facts["attributes"] = policy::to_strings(holder.credentials.attributes);
+  if (!holder.credentials.lacks.empty())
+    facts["lacks"] = policy::to_strings(holder.credentials.lacks);
   return facts;
 }
 

@@ -15,6 +15,8 @@ struct RosterPlan {
     // Of the person's earlier key, if that is in the way and must be renamed first.
     std::optional<std::uint64_t> earlier_serial = {};
     std::optional<format::Request> request = {};
+    std::vector<policy::Attribute> lacks = {};
+    std::optional<std::uint64_t> supersedes = {};  // the same key, but for negative parts
   };
 
   std::shared_ptr<const Roster> roster;
@@ -29,6 +31,9 @@ struct RosterPlan {
   std::vector<format::Holder> superseded, absent;
   std::size_t standing = 0;    // all that are neither revoked nor expired for good
   policy::RangeSet stoppable;  // those of the outdated that will soon expire by themselves
+  // The valid signing keys of those people, and of names that the roster lacks.
+  std::vector<format::Holder> outdated_signers;
+  std::size_t standing_signers = 0;
 
   event::Issue entry_of(const Order& order) const;
   format::Holder holder_of(const Order& order) const { return entry_of(order).holder; }
@@ -36,11 +41,15 @@ struct RosterPlan {
   // Where the earlier key moves to, if there is one.
   std::optional<std::string> earlier_key_path(const Order& order) const;
   policy::RangeSet outdated_serials() const;
+  policy::RangeSet outdated_signer_serials() const;
 };
 
-// Takes serials, but writes nothing. With `at_expiry`, a key that is stopped is not outdated.
+// What is to become of outdated keys. With `at_expiry`, one that is stopped is not outdated.
+enum class Outdating { none, at_once, at_expiry };
+
+// Takes serials, but writes nothing. Throws if a new key would contradict one that stays.
 RosterPlan plan_roster(const Context& context, Authority& authority,
                        const std::shared_ptr<const Roster>& roster, const std::string& directory,
-                       bool at_expiry = false);
+                       Outdating outdating = Outdating::none);
 
 }  // namespace cpabe::authority

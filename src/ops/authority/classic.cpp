@@ -58,7 +58,7 @@ bool was_interrupted(const Directory& directory, const format::PublishedState& f
   const format::SecretKey master = format::load_master_key(directory.master_key);
   const auto ledger = authority::Ledger::read_unverified(directory.ledger);
   return !master.protection && ledger.fingerprint() == master.parameters.fingerprint() &&
-         ledger.keys().empty() && ledger.state() == first;
+         ledger.highest_serial() == 0 && ledger.state() == first;
 }
 
 // For when there is no ledger to count from. Two copies of a master key are then unlikely to issue
@@ -146,6 +146,8 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
   check_holder(context, published.state, holder);
   guard.check_output(request.output, request.replace);
   holder.credentials.serial = random_serial();
+  holder.credentials.lacks =
+      negative_parts(published.state.declared, holder.credentials.attributes);
   holder.credentials.expires =
       published.state.last_day_for(holder.issued, holder.credentials.expires);
   const SecretBytes text = write_secret_key(format::KeyMaker(master.unlocked()).issue(holder));

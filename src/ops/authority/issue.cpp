@@ -1,5 +1,6 @@
 #include "ops/authority/issue.hpp"
 
+#include "authority/negation.hpp"
 #include "authority/roster/roster.hpp"
 #include "base/text.hpp"
 #include "policy/doubts.hpp"
@@ -8,7 +9,14 @@ namespace cpabe::ops {
 
 format::Holder holder_for(const Context& context, const format::Parameters& parameters,
                           const IssueRequest& request) {
+  if (!request.signing) {
+    format::require_person_if_joint(*parameters.scheme, request.person.has_value());
+  } else if (request.person) {
+    throw Error(Reason::person_not_wanted,
+                "a signing key has a name, and is bound to no person's id");
+  }
   format::Holder holder;
+  if (request.person) holder.person = format::read_person_id(*request.person);
   if (request.name) holder.name = authority::read_key_name(*request.name);
   holder.credentials.attributes = read_attributes(
       request.attributes, {parameters.letter_case, request.date_order, &context.clock});
@@ -63,9 +71,33 @@ void check_request_owners(const Context& context, const authority::Ledger& ledge
   }
 }
 
+void check_person_ids(const Context& context, const authority::Ledger& ledger,
+                      std::map<std::string, std::string> names_by_person) {
+  if (names_by_person.empty()) return;
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    const auto found = names_by_person.find(key.person);
+    if (found == names_by_person.end() || !key.name ||
+        authority::comparable_name(*key.name) == authority::comparable_name(found->second))
+      continue;
+    context.warn({Reason::doubtful_attribute,
+                  "the id " + in_quotes(key.person) + " for " + in_quotes(found->second) +
+                      " is that of " + in_quotes(*key.name) + " (serial " +
+                      std::to_string(key.serial()) + ")",
+                  "check that they are one person: keys with one id can be used together"});
+    names_by_person.erase(found);
+  }
+}
+
 Issued issue_key(const Context& context, Guard& guard, Master& master,
                  const IssueRequest& request) {
   const UseThreads use(context.threads);
+  if (request.signing && !request.name) {
+    throw Error(Reason::invalid, "a signing key needs a name", "name its holder");
+  }
+  if (request.signing && request.seal_to) {
+    throw Error(Reason::invalid, "a signing key cannot be sealed to a request",
+                "give it a passphrase, or encrypt its file to its holder");
+  }
   Issued issued;
   issued.holder = holder_for(context, master.parameters(), request);
   if (request.sink == nullptr) guard.check_output(request.output, request.replace);
@@ -84,11 +116,19 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   check_holder(context, authority.state(), issued.holder);
   check_arguments(context, authority.state().declared, request.attributes,
                   {master.parameters().letter_case, request.date_order, &context.clock});
-  if (request.name)
-    issued.earlier = authority.serials_of(*request.name).without(authority.state().revoked);
+  const policy::RangeSet all_earlier =
+      request.name && !request.signing ? authority.serials_of(*request.name) : policy::RangeSet();
+  const policy::RangeSet signers = request.name ? authority.ledger()
+                                                      .signers()
+                                                      .serials_of(*request.name)
+                                                      .without(authority.state().revoked_signers)
+                                                : policy::RangeSet();
+  issued.earlier = request.signing ? signers : all_earlier.without(authority.state().revoked);
   std::optional<authority::Draft> revoking;
   if (request.revoke_earlier) {
-    revoking = authority.draft_revoking(issued.earlier);
+    revoking =
+        request.signing ? authority.draft_unchanged() : authority.draft_revoking(issued.earlier);
+    revoking->revoke_signers(signers);
     if (issued.earlier.empty()) {
       context.warn(
           {Reason::nothing_to_replace,
@@ -97,15 +137,28 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   }
 
   if (request.seal_to) {
-    authority.require_unbarred(*request.seal_to, revoking ? issued.earlier : policy::RangeSet());
+    authority.require_unbarred(*request.seal_to, revoking ? all_earlier : policy::RangeSet());
     if (request.name) {
       check_request_owners(context, authority.ledger(), {{request.seal_to->text(), *request.name}});
     }
   }
 
-  issued.holder = authority.issue(issued.holder, passphrase, out, request.seal_to);
-  if (revoking && !issued.earlier.empty()) {
-    issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
+  if (request.person && request.name)
+    check_person_ids(context, authority.ledger(), {{issued.holder.person, *request.name}});
+  if (!request.signing) {
+    authority::Negations(authority).complete(context, issued.holder,
+                                             revoking ? issued.earlier : policy::RangeSet());
+  }
+
+  issued.holder = request.signing
+                      ? authority.issue_signing_key(issued.holder, passphrase, out)
+                      : authority.issue(issued.holder, passphrase, out, request.seal_to);
+  // Keys that a roster has revoked were on the lost laptop too, and so were their requests.
+  if (revoking &&
+      (authority.confirm_revocation(all_earlier) || !issued.earlier.empty() || !signers.empty())) {
+    if (!request.signing && !issued.earlier.empty()) {
+      issued.revocation = Revocation::of(authority, issued.earlier, *revoking);
+    }
     authority.publish(std::move(*revoking));
   }
   issued.publication = Publication::of(authority);

@@ -11,13 +11,16 @@
 namespace cpabe::ops {
 namespace {
 
+using authority::Outdating;
 using authority::RosterPlan;
 
 void refuse_mass_revocation(const Context& context, const RosterPlan& plan, bool dry_run) {
-  const std::size_t count = plan.superseded.size() + plan.absent.size();
-  if (10 * count <= plan.standing) return;
+  const std::size_t count =
+                        plan.superseded.size() + plan.absent.size() + plan.outdated_signers.size(),
+                    standing = plan.standing + plan.standing_signers;
+  if (10 * count <= standing) return;
   const Error error(Reason::mass_revocation, "the roster would revoke " + with_commas(count) +
-                                                 " of " + counted(plan.standing, "key") +
+                                                 " of " + counted(standing, "key") +
                                                  ", which is more than a tenth");
   if (!dry_run) throw Error(error);
   context.warn(error);
@@ -50,12 +53,22 @@ void check_requests(const Context& context, const authority::Ledger& ledger, con
   check_request_owners(context, ledger, names_by_request);
 }
 
+void check_people(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan) {
+  std::map<std::string, std::string> names_by_person;
+  for (const RosterPlan::Order& order : plan.orders) {
+    if (order.person->id != nullptr) names_by_person.emplace(*order.person->id, order.person->name);
+  }
+  check_person_ids(context, ledger, names_by_person);
+}
+
 }  // namespace
 
 RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
                           const RosterRequest& request, RosterListener& listener) {
   const UseThreads use(context.threads);
   const bool dry_run = request.opening.dry_run;
+  format::require_person_if_joint(*master.parameters().scheme,
+                                  request.format.person_column.has_value());
   guard.add_key(request.roster);
   authority::RosterFormat format = request.format;
   format.common_attributes = read_attributes(request.attributes, format.reading);
@@ -74,7 +87,10 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
 
   // Everything that can be refused is refused before the first key.
   RosterResult result;
-  result.plan = plan_roster(context, authority, roster, request.directory, request.at_expiry);
+  result.plan = plan_roster(context, authority, roster, request.directory,
+                            request.at_expiry ? Outdating::at_expiry
+                            : request.sync    ? Outdating::at_once
+                                              : Outdating::none);
   const RosterPlan& plan = result.plan;
   const policy::RangeSet to_stop = request.at_expiry ? plan.stoppable : policy::RangeSet();
   const policy::RangeSet to_revoke =
@@ -87,7 +103,16 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
       (!to_stop.empty() || authority.ledger().awaits_publication())) {
     stopping = authority.draft_unchanged();
   }
+  // These go before a stop is recorded: after that, a rerun would not find their holders outdated.
+  std::optional<authority::Draft> barring;
+  if (request.sync && !plan.outdated_signers.empty()) {
+    if (request.at_expiry || !revoking) barring = authority.draft_unchanged();
+    for (auto* const draft : {&barring, &stopping, &revoking}) {
+      if (*draft) (*draft)->revoke_signers(plan.outdated_signer_serials());
+    }
+  }
   check_requests(context, authority.ledger(), plan, request);
+  check_people(context, authority.ledger(), plan);
   check_outputs(guard, plan, request);
   if (request.sync && !request.force) refuse_mass_revocation(context, plan, dry_run);
   listener.planned(plan);
@@ -100,6 +125,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
     io::OutputFile::sweep(request.directory);
     const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
     authority::issue_roster(authority, plan, {request.passphrase_list, request.force, on_issued});
+    if (barring) authority.publish(std::move(*barring), true);
     if (request.at_expiry) authority.stop(to_stop);
     if (stopping) authority.publish(std::move(*stopping));
     if (revoking) {

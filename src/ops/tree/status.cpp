@@ -31,7 +31,9 @@ std::vector<Problem> differences_of(const Stanzas& found, const Stanzas& wanted)
 }
 
 bool have_one_access(const format::Stanza& a, const format::Stanza& b) {
-  return a.authority == b.authority && a.access == b.access;
+  return a.is_joint() == b.is_joint() && a.authorities() == b.authorities() &&
+         std::ranges::equal(a.clauses, b.clauses, {}, &format::Clause::access,
+                            &format::Clause::access);
 }
 
 class StatusRun {
@@ -129,7 +131,12 @@ class StatusRun {
 
   void compare(FileStatus& status) {
     const format::UnverifiedHeader header = format::read_unverified_header(status.encrypted);
-    if (!format::content_size(header.payload_size.value()) || !SourceRecord::is_whole(header)) {
+    // The size of a signed payload's chunks is not known without that of its statement.
+    const format::PayloadFormat& form = header.header.payload;
+    const bool has_possible_size =
+        form.is_signed || format::content_size(header.payload_size.value(),
+                                               format::chunk_overhead(false, form.padded));
+    if (!has_possible_size || !SourceRecord::is_whole(header)) {
       throw Error(Reason::damaged, "is cut short, or has bytes added at its end");
     }
     status.access = join_identities(header.header.stanzas);
