@@ -11,7 +11,6 @@
 #include "base/secret_text.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "cli/commands/records.hpp"
 #include "cli/complete.hpp"
 #include "cli/ui/hints.hpp"
 #include "cli/ui/signals.hpp"
@@ -145,7 +144,7 @@ int dispatch(const Strings& arguments) {
   } else if (first == "__complete") {
     print(completions_for(rest));
   } else if (first != "help" && first != "--help" && first != "-h") {
-    return run_command(with_records(find_command(first), rest), rest);
+    return run_command(find_command(first), rest);
   } else if (!rest.empty()) {
     return run_command(find_command(rest[0]), {"--help"});
   } else {

@@ -1,6 +1,7 @@
 #include "ops/files/decrypt.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/records.hpp"
 #include "cli/options/file_options.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/signer_options.hpp"
@@ -42,6 +43,7 @@ class Decrypt final : public Command {
     options.value("--length", "N", length_, "write at most N bytes");
     options.flag("--salvage", options_.salvage, "recover what is intact from a damaged file");
     options.value("--mode", "OCTAL", mode_, "set the outputs' permissions (default: 600)");
+    options.flag("--records", records_, "decrypt JSON Lines; see cpabe-records(7)");
     files_.declare(options);
     options.flag("--skip-denied", skip_denied_,
                  "count the files that your keys do not open, and go on");
@@ -58,6 +60,13 @@ class Decrypt final : public Command {
                         "leave out -o, -c, --output-dir, --update and --rm");
     }
     ops::Guard guard;
+    if (records_) {
+      if (skip_denied_) {
+        throw usage_error("--skip-denied is for files, and not for --records",
+                          "leave it out; a record that is denied does not stop the others");
+      }
+      return decrypt_records(context, guard, keys_.load(guard), demand_, options_, request);
+    }
     options_.signers = demand_.load(context, guard);
     ops::Keyring keyring = keys_.load(guard);
     FileReport::Style style =
@@ -75,7 +84,7 @@ class Decrypt final : public Command {
   FileOptions files_;
   MaybeString offset_, length_, mode_;
   ops::DecryptOptions options_;
-  bool skip_denied_ = false;
+  bool skip_denied_ = false, records_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/records.hpp"
 #include "cli/options/file_options.hpp"
 #include "cli/options/passphrases.hpp"
 #include "cli/options/recipient_options.hpp"
@@ -22,6 +23,7 @@ class Encrypt final : public Command {
     options.flag("--pad", options_.pad, "hide the exact size, for at most 12% more");
     sender_.declare(options);
     unlocker_.declare(options);
+    options.flag("--records", records_, "encrypt JSON Lines; see cpabe-records(7)");
     files_.declare(options);
     options.flag("--allow-wider", options_.allow_wider,
                  "accept that a replaced file gets a wider policy");
@@ -47,6 +49,10 @@ class Encrypt final : public Command {
       throw usage_error("--passphrase-file goes with --sign", "only a signing key needs one here");
     }
     ops::Guard guard;
+    if (records_) {
+      options_.sender = sender_.load(guard, unlocker_.asker(guard));
+      return encrypt_records(context, guard, recipients_, options_, request);
+    }
     const ops::Audience audience = load_audience(
         context, guard,
         recipients_.request(guard, recipients_.rules_if_needed(true), true, request.dry_run));
@@ -63,6 +69,7 @@ class Encrypt final : public Command {
   FileOptions files_;
   MaybeString compression_;
   ops::EncryptOptions options_;
+  bool records_ = false;
 };
 
 }  // namespace

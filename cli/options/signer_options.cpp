@@ -22,21 +22,36 @@ void DemandOptions::declare(Options& options) {
                "accept a signer who is revoked or has expired");
 }
 
-std::shared_ptr<const ops::TrustedSigners> DemandOptions::load(const Context& context,
-                                                               ops::Guard& guard) const {
+std::optional<ops::SignerDemand> DemandOptions::demand() const {
   if (!policy_ && !name_) {
-    if (trust_options_.empty() && !allow_revoked_) return nullptr;
+    if (trust_options_.empty() && !allow_revoked_) return std::nullopt;
     throw usage_error("-P, --fingerprint and --allow-revoked-signer check nothing by themselves",
                       "say whose signature you expect, with --signed-by POLICY or --signer NAME");
   }
   if (policy_ && name_) {
     throw usage_error("--signed-by and --signer exclude each other", "use one of them");
   }
-  ops::SignerDemand demand{{}, name_, allow_revoked_};
-  if (policy_) demand.policy = ops::PolicyText{*policy_, "--signed-by"};
+  ops::SignerDemand wanted{{}, name_, allow_revoked_};
+  if (policy_) wanted.policy = ops::PolicyText{*policy_, "--signed-by"};
+  return wanted;
+}
+
+std::shared_ptr<const ops::TrustedSigners> DemandOptions::load(const Context& context,
+                                                               ops::Guard& guard) const {
+  auto wanted = demand();
+  if (!wanted) return nullptr;
   const ops::Recipients authorities =
       ops::Recipients::load(context, guard, authorities_.request(guard, {}, false).recipients);
-  return std::make_shared<const ops::TrustedSigners>(context, authorities, std::move(demand));
+  return std::make_shared<const ops::TrustedSigners>(context, authorities, std::move(*wanted));
+}
+
+std::unique_ptr<ops::LiveSigners> DemandOptions::load_live(const Context& context,
+                                                           ops::Guard& guard) const {
+  auto wanted = demand();
+  if (!wanted) return nullptr;
+  return std::make_unique<ops::LiveSigners>(
+      context, watch_public_keys(guard, authorities_.request(guard, {}, false).recipients),
+      std::move(*wanted));
 }
 
 }  // namespace cpabe::cli

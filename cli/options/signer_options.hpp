@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options/recipient_options.hpp"
+#include "ops/records/live_signers.hpp"
 #include "ops/signing/demand.hpp"
 #include "ops/signing/sender.hpp"
 
@@ -25,8 +26,12 @@ class DemandOptions {
 
   // Null if no signer is demanded.
   std::shared_ptr<const ops::TrustedSigners> load(const Context& context, ops::Guard& guard) const;
+  // The same for records.
+  std::unique_ptr<ops::LiveSigners> load_live(const Context& context, ops::Guard& guard) const;
 
  private:
+  std::optional<ops::SignerDemand> demand() const;
+
   RecipientOptions authorities_;
   Strings trust_options_;  // the values of -P and --fingerprint
   MaybeString policy_, name_;

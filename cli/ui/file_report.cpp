@@ -85,7 +85,7 @@ void FileReport::print_json(const ops::FileResult& result) const {
     object["new_access"] = access_json(result.new_access);
     object["changes"] = result.change ? Json(changes_in(*result.change)) : Json();
   }
-  if (result.signer && !result.error) object["signer"] = signer_json(*result.signer);
+  if (result.signer && !result.error) object["signer"] = ops::facts_about(*result.signer);
   if (result.error)
     object.update({{"error", result.error->what()}, {"code", exit_code_for(*result.error)}});
   print_line(object);

@@ -50,6 +50,7 @@ Treatment treatment_of(const Error& error) {
   switch (error.reason()) {
     using enum Reason;
     case system:
+    case passphrase_wrong:
     case skipped_in_walk:
     case input_kept:
     case other_hard_link:

@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "cli/ui/report.hpp"
-#include "ops/inspect.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -16,16 +15,6 @@ std::string who_signed(const ops::SignerReport& signer) {
 }
 
 }  // namespace
-
-Json signer_json(const ops::SignerReport& signer) {
-  Json object = {{"verified", signer.verified}};
-  object.update(ops::facts_about(signer.holder));
-  object.update({{"fingerprint", to_hex(signer.authority)},
-                 {"time", signer.time},
-                 {"same_policies", signer.same_policies},
-                 {"lapsed", signer.verified ? Json(signer.lapse.has_value()) : Json()}});
-  return object;
-}
 
 void note_signer(const std::string& file, const ops::SignerReport& signer) {
   note(file + ": " + who_signed(signer) + ", dated " + signer.time +

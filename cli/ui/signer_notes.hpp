@@ -3,12 +3,10 @@
 
 #include <map>
 
-#include "base/json.hpp"
 #include "ops/signing/demand.hpp"
 
 namespace cpabe::cli {
 
-Json signer_json(const ops::SignerReport& signer);
 void note_signer(const std::string& file, const ops::SignerReport& signer);
 
 // For many files: a line for each signer.

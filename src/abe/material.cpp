@@ -48,6 +48,35 @@ Elements Strip::all(Choice& valid) {
   return pick(indices, valid);
 }
 
+void Strip::decode_together(std::span<const Wanted> all) {
+  if (all.empty()) return;
+  const SourceGroup& group = source_group_of(*all[0].strip.engine_, all[0].strip.name_);
+  const std::size_t size = group.encoded_size();
+  SecretBytes bytes;
+  for (const auto& [strip, indices] : all) {
+    CPABE_EXPECT(&strip.group() == &group && strip.decoded_.size() == 0);
+    for (const std::size_t index : indices) {
+      append(bytes, ByteView(strip.encoded_).subspan(index * size, size));
+    }
+  }
+  SecretVector<Choice> valid(bytes.size() / size, Choice::yes());
+  const Elements decoded = group.decode_each(bytes, valid);
+  std::size_t next = 0;
+  for (const auto& [strip, indices] : all) {
+    for (const std::size_t index : indices) {
+      strip.slots_.at(index) = strip.decoded_.size();
+      strip.decoded_.push_back(decoded, next);
+      strip.valid_ &= valid[next++];
+    }
+  }
+}
+
+void Strip::extend(const Strip& other) {
+  CPABE_EXPECT(encoded_.empty() && other.encoded_.empty() && name_ == other.name_);
+  decoded_.append(other.decoded_);
+  while (slots_.size() < decoded_.size()) slots_.push_back(slots_.size());
+}
+
 void Strip::add(const Elements& terms, Choice& valid) {
   *this = {*engine_, name_, group().add(all(valid), terms)};
 }

@@ -30,6 +30,16 @@ class Strip {
   Elements pick(std::span<const std::size_t> indices, Choice& valid);
   Elements all(Choice& valid);
 
+  // Decodes some elements of each of many strips at once. The strips are of one group, and nothing
+  // in them has been decoded yet. A malformed element spoils only its own strip.
+  struct Wanted {
+    Strip& strip;
+    std::span<const std::size_t> indices;  // without repeats
+  };
+  static void decode_together(std::span<const Wanted> all);
+
+  // Appends the other's elements. Neither was read from bytes.
+  void extend(const Strip& other);
   // Adds terms[i] to element i.
   void add(const Elements& terms, Choice& valid);
 

@@ -5,7 +5,7 @@ namespace cpabe::abe {
 void PairingProduct::add(GroupName key_group, const Elements& from_key,
                          const Elements& from_capsule) {
   const bool key_first = key_group == GroupName::g1;
-  if (!key_first) valid_ &= engine_.g1().are_generators(from_capsule);
+  if (!key_first) unchecked_.append(from_capsule);
   pairs_.p.append(key_first ? from_key : from_capsule);
   pairs_.q.append(key_first ? from_capsule : from_key);
 }
@@ -23,7 +23,7 @@ void PairingProduct::add(Strip& key, std::span<const std::size_t> indices,
       variable.push_back(from_capsule, i);
     }
   }
-  valid_ &= engine_.g1().are_generators(fixed);
+  unchecked_.append(fixed);
   pairs_.fixed_p.append(fixed);
   add(key.group_name(), key.pick(variable_indices, valid_), variable);
 }
@@ -61,8 +61,26 @@ void PairingProduct::add_rows(const Recombination& recombination, Strip& key,
 }
 
 Elements PairingProduct::evaluate(Choice& valid) const {
-  valid &= valid_;
+  valid &= valid_ & engine_.g1().are_generators(unchecked_);
   return engine_.pair(pairs_, valid);
+}
+
+Elements PairingProduct::evaluate_each(std::span<PairingProduct> products,
+                                       std::span<Choice> valid) {
+  if (products.empty()) return {};
+  const Engine& engine = products[0].engine_;
+  Elements unchecked;
+  for (const PairingProduct& product : products) unchecked.append(product.unchecked_);
+  SecretVector<Choice> in_g1(unchecked.size(), Choice::yes());
+  engine.g1().check_each(unchecked, in_g1);
+
+  std::vector<Pairs> pairs;
+  for (std::size_t i = 0, next = 0; i < products.size(); ++i) {
+    valid[i] &= products[i].valid_;
+    for (std::size_t j = 0; j < products[i].unchecked_.size(); ++j) valid[i] &= in_g1[next++];
+    pairs.push_back(std::move(products[i].pairs_));
+  }
+  return engine.pair_each(pairs, valid);
 }
 
 }  // namespace cpabe::abe

@@ -26,10 +26,13 @@ class PairingProduct {
 
   // Clears `valid` if any check failed.
   Elements evaluate(Choice& valid) const;
+  // The same for many, on one curve, which are used up. Each has a verdict of its own.
+  static Elements evaluate_each(std::span<PairingProduct> products, std::span<Choice> valid);
 
  private:
   const Engine& engine_;
   Pairs pairs_;
+  Elements unchecked_;  // the capsule's points in G1
   Choice valid_ = Choice::yes();
 };
 

@@ -22,6 +22,16 @@ struct Encapsulation {
   Elements z;
 };
 
+// One capsule of a batch.
+struct CapsuleOrder {
+  const policy::Lsss& lsss;
+  Coins coins;
+};
+struct CapsuleToOpen {
+  Material capsule;  // as `split` has made it
+  const Recombination& recombination;
+};
+
 class PersonBinding;
 
 // A scheme under one authority's public parameters. It keeps hashes and tables from call to call,
@@ -43,6 +53,12 @@ class Kem {
                                Choice& valid) = 0;
   // Decapsulates with the master key, which needs only the capsule's first element.
   virtual Elements recover(Material& master, Material& capsule, Choice& valid) = 0;
+
+  // The same for one or more unrelated capsules, which can then share SIMD passes and inversions.
+  // Each strip of the result holds those of all the capsules, in order, and so does its Z.
+  virtual Encapsulation encapsulate_each(std::span<const CapsuleOrder> orders);
+  virtual Elements decapsulate_each(Material& key, std::span<CapsuleToOpen> capsules,
+                                    std::span<Choice> valid);
 
   // Null unless the scheme is joint.
   virtual PersonBinding* binding() { return nullptr; }

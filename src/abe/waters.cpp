@@ -47,23 +47,73 @@ class Waters::Instance final : public Kem {
   }
 
   Encapsulation encapsulate(const policy::Lsss& lsss, const Coins& coins) override {
-    const std::vector<std::size_t> which = scheme_.randomness_of(lsss);
-    const Scalars column = coins.draw("column", lsss.columns());
-    const Scalars r = coins.draw("row", count_of(which));
-    Scalars r_of_row;
-    for (const std::size_t j : which) r_of_row.push_back(r[j]);
-    const auto s = std::span(column).first(1);
-    const Elements shares = a_.multiply(lsss.shares(engine_.scalars(), column));
-    const Elements masks = h_.multiply(lsss.labels(), r_of_row);
+    return encapsulate_each(std::array{CapsuleOrder{lsss, coins}});
+  }
+
+  Encapsulation encapsulate_each(std::span<const CapsuleOrder> orders) override {
+    Scalars s, lambda, r, r_of_row;
+    std::vector<std::string> labels;
+    const auto extend = [](auto& list, const auto& more) {
+      list.insert(list.end(), more.begin(), more.end());
+    };
+    for (const auto& [lsss, coins] : orders) {
+      const std::vector<std::size_t> which = scheme_.randomness_of(lsss);
+      const Scalars column = coins.draw("column", lsss.columns());
+      const Scalars own_r = coins.draw("row", count_of(which));
+      s.push_back(column[0]);
+      extend(lambda, lsss.shares(engine_.scalars(), column));
+      extend(r, own_r);
+      extend(labels, lsss.labels());
+      for (const std::size_t j : which) r_of_row.push_back(own_r[j]);
+    }
+    const Elements shares = a_.multiply(lambda), masks = h_.multiply(labels, r_of_row);
     return {{{engine_, q_, q_group_.multiply_generator(s)},
              {engine_, p_, p_group_.add(shares, p_group_.negate(masks))},
              {engine_, q_, q_group_.multiply_generator(r)}},
             y_.multiply(s)};
   }
 
-  // Z^-Delta = e(K, -[Delta]C') e(sum of [n_i]C_i, L) prod e(K_rho(i), D_i)^n_i, with n = Delta w.
   Elements decapsulate(Material& key, Material& capsule, const Recombination& recombination,
                        Choice& valid) override {
+    return z_from(pairings_of(key, capsule, recombination, valid).evaluate(valid), recombination);
+  }
+
+  Elements decapsulate_each(Material& key, std::span<CapsuleToOpen> capsules,
+                            std::span<Choice> valid) override {
+    static constexpr std::array<std::size_t, 1> first = {0};
+    std::vector<Strip::Wanted> in_p, in_q;
+    for (auto& [capsule, recombination] : capsules) {
+      in_p.push_back({capsule[C_i], recombination.rows()});
+      in_q.push_back({capsule[C_prime], first});
+      in_q.push_back({capsule[D_i], scheme_.shares_randomness() ? recombination.by_repeat().names
+                                                                : recombination.rows()});
+    }
+    Strip::decode_together(in_p);
+    Strip::decode_together(in_q);
+
+    std::vector<PairingProduct> products;
+    products.reserve(capsules.size());
+    for (auto& [capsule, recombination] : capsules) {
+      products.push_back(pairings_of(key, capsule, recombination, valid[products.size()]));
+    }
+    const Elements values = PairingProduct::evaluate_each(products, valid);
+    Elements z;
+    for (std::size_t i = 0; i < capsules.size(); ++i) {
+      z.append(z_from(values.at(i), capsules[i].recombination));
+    }
+    return z;
+  }
+
+  Elements recover(Material& master, Material& capsule, Choice& valid) override {
+    PairingProduct product(engine_);
+    product.add(master[0], capsule[C_prime].all(valid));
+    return product.evaluate(valid);
+  }
+
+ private:
+  // Z^-Delta = e(K, -[Delta]C') e(sum of [n_i]C_i, L) prod e(K_rho(i), D_i)^n_i, with n = Delta w.
+  PairingProduct pairings_of(Material& key, Material& capsule, const Recombination& recombination,
+                             Choice& valid) const {
     const Elements c = capsule[C_i].pick(recombination.rows(), valid);
     PairingProduct product(engine_);
     product.add(key[K], q_group_.multiply_short_vartime(capsule[C_prime].all(valid),
@@ -78,16 +128,13 @@ class Waters::Instance final : public Kem {
       const Recombination::Classes& classes = recombination.by_repeat();
       product.add(p_, classes.sums(p_group_, weighed), capsule[D_i].pick(classes.names, valid));
     }
-    return recombination.divide_by_delta(engine_.gt().negate(product.evaluate(valid)));
+    return product;
   }
 
-  Elements recover(Material& master, Material& capsule, Choice& valid) override {
-    PairingProduct product(engine_);
-    product.add(master[0], capsule[C_prime].all(valid));
-    return product.evaluate(valid);
+  Elements z_from(const Elements& product, const Recombination& recombination) const {
+    return recombination.divide_by_delta(engine_.gt().negate(product));
   }
 
- private:
   // (start + [t]A, [t]Q, [t]H(x)) for a fresh t.
   Material blinding(const Elements& start, Labels labels, const Coins& coins) {
     const Scalars t = coins.draw("t");

@@ -3,8 +3,8 @@
 #include "authority/roster/dates.hpp"
 #include "base/text.hpp"
 #include "ops/authority/create.hpp"
+#include "ops/authority/declare.hpp"
 #include "ops/authority/issue.hpp"
-#include "ops/authority/publish.hpp"
 #include "ops/keys/delegate.hpp"
 
 using namespace cpabe;
@@ -58,8 +58,8 @@ policy::RangeSet serials_in(const ops::Strings& texts) {
 
 cpabe_status cpabe_setup(const char* directory, const cpabe_options* options, cpabe_error** error) {
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(
-        options, {"scheme", "curve", "case-sensitive", "expiry", "lifetime", "new-passphrase"});
+    const GivenOptions given(options, {"scheme", "curve", "label", "case-sensitive", "expiry",
+                                       "lifetime", "new-passphrase"});
     const Context& context = call.begin(given.common());
     const ops::CreateRequest request{
         path_at(directory, "directory"),
@@ -67,7 +67,9 @@ cpabe_status cpabe_setup(const char* directory, const cpabe_options* options, cp
         curve_named(given.text("curve")),
         given.flag("case-sensitive") ? policy::Case::sensitive : policy::Case::folded,
         {given.flag("expiry"), given.number("lifetime", 1, policy::last_day)},
-        given.new_passphrase()};
+        given.new_passphrase(),
+        std::nullopt,
+        given.text("label")};
     create_authority(context, request);
   });
 }
@@ -77,7 +79,8 @@ cpabe_status cpabe_issue(const char* directory, const cpabe_key* master,
                          const cpabe_options* options, cpabe_buffer* key, cpabe_error** error) {
   clear_output(key);
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"name", "expires", "replace", "new-passphrase"});
+    const GivenOptions given(options,
+                             {"name", "person", "expires", "replace", "signing", "new-passphrase"});
     const Context& context = call.begin(given.common());
     required(key, "key");
     OutputBuffer file;
@@ -88,6 +91,8 @@ cpabe_status cpabe_issue(const char* directory, const cpabe_key* master,
     }
     request.revoke_earlier = given.flag("replace");
     if (request.revoke_earlier && !request.name) throw invalid_argument("replacing needs a name");
+    request.person = given.text("person");
+    request.signing = given.flag("signing");
     request.passphrase = given.new_passphrase();
     request.sink = &file;
     ops::Guard guard;
@@ -117,11 +122,12 @@ cpabe_status cpabe_declare(const char* directory, const cpabe_key* master,
                            const char* const* attributes, std::size_t count,
                            const cpabe_options* options, cpabe_error** error) {
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"remove"});
+    const GivenOptions given(options, {"negatable", "remove"});
     const Context& context = call.begin(given.common());
     ops::Guard guard;
     ops::Master opened = master_at(guard, directory, master);
-    declare(context, opened, some_attributes(attributes, count), given.flag("remove"));
+    declare(context, opened,
+            {some_attributes(attributes, count), given.flag("remove"), given.flag("negatable")});
   });
 }
 
@@ -130,18 +136,21 @@ cpabe_status cpabe_delegate(const cpabe_key* parent, const char* const* attribut
                             cpabe_error** error) {
   clear_output(key);
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"new-passphrase"});
+    const GivenOptions given(options, {"not", "new-passphrase"});
     const Context& context = call.begin(given.common());
     required(key, "key");
     const cpabe_key& original = key_of_kind(parent, format::FileKind::user_key);
     OutputBuffer file;
-    ops::DelegateRequest request{ops::KeySource::loaded(original.secret_key.value(), original.name),
-                                 some_attributes(attributes, count),
-                                 {},
-                                 false,
-                                 already_unlocked,
-                                 given.new_passphrase()};
-    request.sink = &file;
+    const ops::Strings lacks = given.texts("not");
+    const ops::DelegateRequest request{
+        .parent = ops::KeySource::loaded(original.secret_key.value(), original.name),
+        .attributes =
+            lacks.empty() ? some_attributes(attributes, count) : texts_at(attributes, count),
+        .output = {},
+        .unlock = already_unlocked,
+        .new_passphrase = given.new_passphrase(),
+        .lacks = lacks,
+        .sink = &file};
     ops::Guard guard;
     delegate_key(context, guard, request);
     file.hand_over(key);

@@ -1,6 +1,7 @@
 // Encrypting and decrypting buffers, batches and streams.
 #include "api/keys.hpp"
 #include "format/payload/frames.hpp"
+#include "ops/inspect.hpp"
 #include "ops/records/decryptor.hpp"
 #include "ops/records/encryptor.hpp"
 
@@ -21,6 +22,23 @@ namespace {
 
 using format::FileKind;
 
+void hand_over_signer(const std::optional<ops::SignerReport>& signer, cpabe_buffer* facts) {
+  if (!signer) return;
+  OutputBuffer(bytes_of(to_line({{"signer", facts_about(*signer)}}))).hand_over(facts);
+}
+
+std::unique_ptr<ops::LiveSigners> signers_for(const Context& context, const GivenOptions& given,
+                                              const ops::WatchedPublicKeys& trusted) {
+  ops::SignerDemand demand{{}, given.text("signer"), given.flag("allow-revoked-signer")};
+  if (auto text = given.text("signed-by")) demand.policy = ops::PolicyText{std::move(*text)};
+  if (demand.policy || demand.name) {
+    return std::make_unique<ops::LiveSigners>(context, trusted, std::move(demand));
+  }
+  if (trusted.empty() && !demand.allow_revoked) return nullptr;
+  throw Error(Reason::invalid, "a public key checks nothing unless a signer is demanded",
+              "say whose signature you expect, by a policy or a name");
+}
+
 // Gives the caller's record its result, or its error.
 void hand_over_result(ops::RecordResult result, cpabe_record& record) {
   if (result.error) {
@@ -28,6 +46,7 @@ void hand_over_result(ops::RecordResult result, cpabe_record& record) {
     return;
   }
   OutputBuffer(result.bytes).hand_over(&record.output);
+  hand_over_signer(result.signer, &record.facts);
 }
 
 // convert_some(operation, context, inputs, results) is as Encryptor::encrypt_some.
@@ -97,14 +116,20 @@ cpabe_status cpabe_encryptor_new(cpabe_key* const* keys, std::size_t count,
                                  cpabe_error** error) {
   clear_output(encryptor);
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"policy", "armor", "compress"});
+    const GivenOptions given(options, {"policy", "armor", "compress", "pad", "sign"});
     const CommonOptions common = given.common();
     const Context& context = call.begin(common);
     cpabe_encryptor*& result = required(encryptor, "encryptor");
-    const GivenKeys sorted(keys, count, {FileKind::public_key}, "a public key");
+    const GivenKeys sorted(keys, count, {FileKind::public_key, FileKind::signing_key},
+                           "a public key or a signing key");
+    if (sorted.signing_keys.size() != (given.flag("sign") ? 1 : 0)) {
+      throw invalid_argument("signing takes the option 'sign' and exactly one signing key");
+    }
     std::vector<ops::PolicyText> bounds;
     for (std::string& text : given.texts("policy")) bounds.push_back({std::move(text)});
     ops::EncryptOptions form;
+    if (!sorted.signing_keys.empty()) form.sender = sorted.signing_keys[0];
+    form.pad = given.flag("pad");
     form.armor = given.flag("armor");
     form.compression_level = given.number("compress", 1, format::max_compression_level,
                                           format::default_compression_level);
@@ -150,14 +175,17 @@ cpabe_status cpabe_decryptor_new(cpabe_key* const* keys, std::size_t count,
                                  cpabe_error** error) {
   clear_output(decryptor);
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"max-size"});
+    const GivenOptions given(options, {"signed-by", "signer", "allow-revoked-signer", "max-size"});
     const CommonOptions common = given.common();
-    call.begin(common);
+    const Context& context = call.begin(common);
     cpabe_decryptor*& result = required(decryptor, "decryptor");
-    const GivenKeys sorted(keys, count, {FileKind::user_key, FileKind::master_key}, "a secret key");
+    const GivenKeys sorted(keys, count,
+                           {FileKind::user_key, FileKind::master_key, FileKind::public_key},
+                           "a key that decrypts");
+    auto signers = signers_for(context, given, sorted.public_keys);
     const auto most_bytes =
         static_cast<std::size_t>(given.number("max-size", 0, SIZE_MAX).value_or(1 << 30));
-    result = new cpabe_decryptor{common, {sorted.keyring(), most_bytes}};
+    result = new cpabe_decryptor{common, {sorted.keyring(), std::move(signers), most_bytes}};
   });
 }
 
@@ -172,7 +200,7 @@ cpabe_status cpabe_decrypt(cpabe_decryptor* decryptor, const void* data, std::si
     required(output, "output");
     io::BytesSource in(bytes_at(data, size));
     OutputBuffer out(size, decryptor->operation.most_bytes());
-    decryptor->operation.decrypt_stream(context, in, out);
+    hand_over_signer(decryptor->operation.decrypt_stream(context, in, out), facts);
     out.hand_over(output);
   });
 }
@@ -190,7 +218,7 @@ cpabe_status cpabe_decrypt_stream(cpabe_decryptor* decryptor, cpabe_read_fn* rea
     const Context& context = call.begin(required(decryptor, "decryptor").options);
     CallbackSource in(call, reader, source);
     CallbackSink out(call, writer, sink);
-    decryptor->operation.decrypt_stream(context, in, out);
+    hand_over_signer(decryptor->operation.decrypt_stream(context, in, out), facts);
   };
   return Call::run(error, work, Streams::yes);
 }

@@ -30,6 +30,13 @@ OwnedError allocated(Make make) noexcept {
 cpabe_reason public_reason(Reason reason) {
   switch (reason) {
     using enum Reason;
+    case passphrase_wrong:
+      return CPABE_REASON_PASSPHRASE;
+    case signature_missing:
+    case signature_forged:
+    case signer_unwanted:
+    case signer_revoked:
+      return CPABE_REASON_SIGNER;
     case public_key_stale:
       return CPABE_REASON_STALE_PUBLIC_KEY;
     case fingerprint_differs:
@@ -46,11 +53,11 @@ cpabe_reason public_reason(Reason reason) {
   }
 }
 
-cpabe_error described(const Error& error, cpabe_reason reason) {
+cpabe_error described(const Error& error) {
   std::string message = (error.subject().empty() ? "" : error.subject() + ": ") + error.what();
   if (!error.advice().empty()) message += "; " + error.advice();
   if (!error.detail().empty()) message += "\n" + error.detail();
-  return {static_cast<cpabe_status>(cli::exit_code_for(error)), reason,
+  return {static_cast<cpabe_status>(cli::exit_code_for(error)), public_reason(error.reason()),
           std::string(trimmed(message))};
 }
 
@@ -61,14 +68,12 @@ OwnedError failure(cpabe_reason reason, const char* message) noexcept {
 }  // namespace
 
 OwnedError error_from(const Error& error) noexcept {
-  return allocated([&] { return described(error, public_reason(error.reason())); });
+  return allocated([&] { return described(error); });
 }
 
 OwnedError error_from_current_exception() noexcept {
   try {
     throw;
-  } catch (const PassphraseError& error) {
-    return allocated([&] { return described(error, CPABE_REASON_PASSPHRASE); });
   } catch (const Error& error) {
     return error_from(error);
   } catch (const CallbackFailed& failed) {

@@ -20,11 +20,6 @@ struct FreeError {
 };
 using OwnedError = std::unique_ptr<cpabe_error, FreeError>;
 
-// An Error whose reason only this front end knows.
-struct PassphraseError : Error {
-  explicit PassphraseError(const Error& error) : Error(error) {}
-};
-
 // It is no Error, so that nothing below takes it for damage or for one record's failure.
 struct CallbackFailed {
   const char* message;

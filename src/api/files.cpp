@@ -33,6 +33,27 @@ cpabe_status cpabe_check_policy(const char* policy, cpabe_key* const* keys, std:
   });
 }
 
+cpabe_status cpabe_rewrap(const char* policy, cpabe_key* const* keys, std::size_t count,
+                          const cpabe_options* options, cpabe_read_fn* reader, void* source,
+                          cpabe_write_fn* writer, void* sink, cpabe_error** error) {
+  const auto work = [&](Call& call) {
+    const GivenOptions given(options, {"rekey", "allow-wider", "force"});
+    const Context& context = call.begin(given.common());
+    ops::RewrapRequest request;
+    request.rekey = given.flag("rekey");
+    request.allow_wider = given.flag("allow-wider");
+    request.force = given.flag("force");
+    const GivenKeys sorted = public_and_secret(keys, count);
+    ops::Keyring keyring = sorted.keyring();
+    const auto recipients =
+        ops::LiveRecipients(context, sorted.public_keys, {}).now(context, optional_text(policy));
+    CallbackSource in(call, reader, source);
+    CallbackSink out(call, writer, sink);
+    rewrap_stream(context, keyring, *recipients, std::move(request), in, out);
+  };
+  return Call::run(error, work, Streams::yes);
+}
+
 cpabe_status cpabe_inspect(cpabe_read_fn* reader, void* source, const cpabe_options* options,
                            cpabe_buffer* facts, cpabe_error** error) {
   clear_output(facts);

@@ -9,16 +9,6 @@ namespace {
 using format::FileKind;
 using Origin = ops::WatchedPublicKey::Origin;
 
-template <class Protected>
-void unlock_with(const GivenOptions& given, Protected& key, const std::string& name) {
-  const ops::AskPassphrase ask = given.ask_passphrase();
-  try {
-    ops::unlock_by(ask, key, name);
-  } catch (const Error& error) {
-    throw PassphraseError(error);
-  }
-}
-
 cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOptions& given) {
   io::Lookahead source(file);
   const format::Document document = format::read_document(source);
@@ -33,7 +23,11 @@ cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOption
     format::SecretKey& secret = key.secret_key.emplace(format::read_secret_key(text));
     key.kind = secret.holder ? FileKind::user_key : FileKind::master_key;
     ops::require_fingerprint(secret.parameters, fingerprints);
-    unlock_with(given, secret, key.name);
+    ops::unlock_by(given.ask_passphrase(), secret, key.name);
+  } else if (key.kind == FileKind::signing_key) {
+    io::BytesSource bytes(document.text);
+    key.signing_key = ops::read_sender(bytes, key.name, given.ask_passphrase());
+    ops::require_fingerprint(key.signing_key->parameters, fingerprints);
   } else {
     throw wrong_kind(key.kind, "a cpabe key", "");
   }
@@ -63,6 +57,7 @@ GivenKeys::GivenKeys(const cpabe_key* const* keys, std::size_t count,
     }
     if (key.public_key) public_keys.push_back(key.public_key);
     if (key.secret_key) secret_keys.push_back(&key);
+    if (key.signing_key) signing_keys.push_back(key.signing_key);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "format/file_kind.hpp"
 #include "ops/keys/keyring.hpp"
 #include "ops/records/watched_public_key.hpp"
+#include "ops/signing/sender.hpp"
 
 // Of its three keys, it has the one that `kind` says.
 struct cpabe_key {
@@ -12,6 +13,7 @@ struct cpabe_key {
   std::string name;  // how messages call it
   std::shared_ptr<cpabe::ops::WatchedPublicKey> public_key = {};
   std::optional<cpabe::format::SecretKey> secret_key = {};  // unlocked
+  cpabe::ops::Sender signing_key = {};
 };
 
 namespace cpabe::api {
@@ -27,6 +29,7 @@ struct GivenKeys {
 
   ops::WatchedPublicKeys public_keys;
   std::vector<const cpabe_key*> secret_keys;
+  std::vector<ops::Sender> signing_keys;
 };
 
 // For an operation that asks how to unlock a key, which a cpabe_key never needs.

@@ -91,7 +91,8 @@ std::optional<std::uint64_t> GivenOptions::number(std::string_view name, std::ui
 
 ops::AskPassphrase GivenOptions::ask_passphrase() const {
   return [setting = single("passphrase")](const std::string& /*name*/) {
-    if (setting == nullptr) throw Error(Reason::system, "has a passphrase, and none is given");
+    if (setting == nullptr)
+      throw Error(Reason::passphrase_wrong, "has a passphrase, and none is given");
     return format::Passphrase::typed(value_of(*setting));
   };
 }

@@ -42,6 +42,7 @@ enum class Reason {
   header_forged,
   attribute_not_held,
   key_readable_by_others,
+  passphrase_wrong,  // or not given
 
   // The keyring, requests and shares
   no_key,

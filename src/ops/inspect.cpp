@@ -260,6 +260,16 @@ Json facts_about(const format::Stanza& stanza) {
   return facts;
 }
 
+Json facts_about(const SignerReport& signer) {
+  Json object = {{"verified", signer.verified}};
+  object.update(facts_about(signer.holder));
+  object.update({{"fingerprint", to_hex(signer.authority)},
+                 {"time", signer.time},
+                 {"same_policies", signer.same_policies},
+                 {"lapsed", signer.verified ? Json(signer.lapse.has_value()) : Json()}});
+  return object;
+}
+
 Json facts_about(const format::Holder& holder) {
   Json facts;
   holder.add_to(facts);

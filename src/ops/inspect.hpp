@@ -6,6 +6,7 @@
 #include "format/file_kind.hpp"
 #include "format/stanza/stanza.hpp"
 #include "ops/keys/sources.hpp"
+#include "ops/signing/demand.hpp"
 
 namespace cpabe::ops {
 
@@ -27,6 +28,7 @@ std::vector<Inspection> inspect(const Context& context, io::Source& file, const 
 Inspection inspect_age_recipient(const Context& context, std::string_view text);
 
 Json facts_about(const format::Stanza& stanza);
+Json facts_about(const SignerReport& signer);
 // Its serial, name, attributes, issued and expires.
 Json facts_about(const format::Holder& holder);
 

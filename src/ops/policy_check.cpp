@@ -2,6 +2,7 @@
 
 #include "ops/files/decrypt.hpp"
 #include "ops/files/encrypt.hpp"
+#include "ops/keys/denial.hpp"
 #include "ops/records/live_recipients.hpp"
 #include "ops/records/result.hpp"
 
@@ -42,7 +43,10 @@ policy::Node check_policy(const Context& context, const PolicyText& text,
     io::BytesSource source(file);
     const Decryption opened(context, keyring, source);
   }
-  return recipients->all()[0].policy().value();
+  if (recipients->alternatives().empty()) return recipients->all()[0].policy().value();
+  std::vector<policy::Node> ways;
+  for (const policy::Alternative& one : recipients->alternatives()) ways.push_back(to_tree(one));
+  return policy::Node::any_of(std::move(ways));
 }
 
 }  // namespace cpabe::ops

@@ -54,6 +54,8 @@ class Recipients {
 
   // The same public keys, with one policy for all or one for each.
   Recipients with_policies(const Context& context, std::span<const PolicyText> policies) const;
+  // The same, but a key must satisfy the policies that they have already as well as this one.
+  Recipients narrowed_by(const Context& context, const PolicyText& policy) const;
   // With the policies of those of a file's stanzas whose authorities are all among these.
   Recipients with_policies_of(std::span<const format::Stanza> stanzas) const;
 
@@ -80,10 +82,18 @@ class Recipients {
                       format::Container container = format::Container::cpabe) const;
   // Gives each of them its body.
   void fill(std::span<format::Stanza> stanzas, const Secret& file_key) const;
+  // The same for many files at once, which is faster.
+  struct Unfilled {
+    const Recipients& recipients;
+    std::span<format::Stanza> stanzas;
+    const Secret& file_key;
+  };
+  static void fill_each(std::span<const Unfilled> files);
 
  private:
   const Recipient& with_label(const std::string& label) const;
   void take_policies(const Context& context, std::span<const PolicyText> policies);
+  std::vector<policy::Node> ways_by_label() const;
   void add_alternative(policy::Alternative alternative);
 
   std::deque<Recipient> all_;

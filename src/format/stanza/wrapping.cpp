@@ -2,6 +2,7 @@
 
 #include <sodium/crypto_aead_chacha20poly1305.h>
 
+#include <deque>
 #include <stdexcept>
 
 #include "abe/joint.hpp"
@@ -46,6 +47,40 @@ Secret masked(const Engine& engine, ByteView value, const Elements& z, const Dig
   return result;
 }
 
+void write_body(const Engine& engine, Stanza& stanza, const Digest& context, const Secret& seed,
+                ByteView capsule, const Elements& z, const Secret& file_key) {
+  const Body<MutableBytes> body(stanza.body, stanza.container);
+  std::copy_n(capsule.begin(), body.capsule.size(), body.capsule.begin());
+  std::copy_n(masked(engine, seed, z, context).begin(), body.masked.size(), body.masked.begin());
+  crypto_aead_chacha20poly1305_ietf_encrypt(
+      body.wrapped.data(), nullptr, file_key.data(), file_key_size(stanza.container), nullptr, 0,
+      nullptr, zero_nonce.data(), wrapping_key(seed, context, body.capsule, body.masked).data());
+  mark_public(stanza.body);
+}
+
+// The capsule is honest, so its maker knows this key, and libsodium may branch on the tag.
+std::optional<Secret> file_key_in(const Body<ByteView>& body, const Digest& context,
+                                  const Secret& seed, ByteView honest) {
+  const Secret key = wrapping_key(seed, context, honest, body.masked);
+  mark_public(key);
+  Secret file_key{};
+  if (crypto_aead_chacha20poly1305_ietf_decrypt(file_key.data(), nullptr, nullptr,
+                                                body.wrapped.data(), body.wrapped.size(), nullptr,
+                                                0, zero_nonce.data(), key.data()) != 0) {
+    return std::nullopt;
+  }
+  return file_key;
+}
+
+// `clause` is its place in a joint stanza.
+abe::Coins coins_from(const Engine& engine, const Secret& seed, const Digest& context,
+                      std::optional<std::size_t> clause = {}) {
+  Transcript transcript(clause ? "clause-coins" : "coins");
+  transcript.bytes(seed).bytes(context);
+  if (clause) transcript.number(*clause);
+  return {engine, transcript.secret()};
+}
+
 void accumulate(const Group& group, Elements& sum, Elements term) {
   sum = sum.size() == 0 ? std::move(term) : group.add(sum, term);
 }
@@ -58,10 +93,8 @@ class HonestCapsule {
 
   void add(abe::Kem& kem, const policy::Lsss& lsss) {
     abe::PersonBinding* const binding = kem.binding();
-    Transcript transcript(binding != nullptr ? "clause-coins" : "coins");
-    transcript.bytes(seed_).bytes(context_);
-    if (binding != nullptr) transcript.number(clauses_++);
-    const abe::Coins coins(engine_, transcript.secret());
+    const abe::Coins coins = coins_from(
+        engine_, seed_, context_, binding != nullptr ? std::optional(clauses_++) : std::nullopt);
     abe::Encapsulation made = kem.encapsulate(lsss, coins);
     append(bytes_, abe::encode(made.capsule));
     accumulate(engine_.gt(), z_, std::move(made.z));
@@ -157,18 +190,45 @@ std::optional<Secret> unwrap(const Stanza& stanza, std::span<const ClauseKey> ke
     }
   }
   if (!valid.reveal()) return std::nullopt;
-
-  // The capsule is honest, so its maker knows this key, and libsodium may branch on the tag.
-  const Secret key = wrapping_key(seed, context, honest, body.masked);
-  mark_public(key);
-  Secret file_key{};
-  if (crypto_aead_chacha20poly1305_ietf_decrypt(file_key.data(), nullptr, nullptr,
-                                                body.wrapped.data(), body.wrapped.size(), nullptr,
-                                                0, zero_nonce.data(), key.data()) != 0) {
-    return std::nullopt;
-  }
-  return file_key;
+  return file_key_in(body, context, seed, honest);
 }
+
+// The same as HonestCapsule, for many stanzas of one clause each.
+class HonestCapsules {
+ public:
+  explicit HonestCapsules(Wrapper& wrapper) : wrapper_(wrapper) {
+    if (wrapper.kem().binding() != nullptr) throw std::logic_error("a batch of joint stanzas");
+  }
+
+  // `lsss` must outlive this.
+  void add(const policy::Lsss& lsss, const Secret& seed, const Digest& context) {
+    orders_.push_back({lsss, coins_from(wrapper_.parameters().engine(), seed, context)});
+  }
+
+  const Elements& z() const { return z_; }
+  std::vector<SecretBytes> finish() {
+    std::vector<SecretBytes> capsules(orders_.size());
+    if (orders_.empty()) return capsules;
+    abe::Encapsulation made = wrapper_.kem().encapsulate_each(orders_);
+    z_ = std::move(made.z);
+    std::vector<SecretBytes> strips;
+    for (const abe::Strip& strip : made.capsule) strips.push_back(strip.encode());
+    std::vector<ByteView> rests(strips.begin(), strips.end());
+    for (std::size_t i = 0; i < orders_.size(); ++i) {
+      const abe::Shape shape = wrapper_.parameters().scheme->capsule_shape(orders_[i].lsss);
+      for (std::size_t j = 0; j < shape.size(); ++j) {
+        const std::size_t size = shape[j].count * made.capsule[j].group().encoded_size();
+        append(capsules[i], std::exchange(rests[j], rests[j].subspan(size)).first(size));
+      }
+    }
+    return capsules;
+  }
+
+ private:
+  Wrapper& wrapper_;
+  std::vector<abe::CapsuleOrder> orders_;
+  Elements z_;
+};
 
 }  // namespace
 
@@ -183,15 +243,62 @@ void wrap(Stanza& stanza, std::span<Wrapper* const> wrappers, const Secret& file
   for (std::size_t i = 0; i < wrappers.size(); ++i) {
     made.add(wrappers[i]->kem(), policy::Lsss(stanza.clauses[i].access.whole()));
   }
+  write_body(engine, stanza, context, seed, made.finish(), made.z(), file_key);
+}
 
-  const Body<MutableBytes> body(stanza.body, stanza.container);
-  std::copy_n(made.finish().begin(), body.capsule.size(), body.capsule.begin());
-  std::copy_n(masked(engine, seed, made.z(), context).begin(), body.masked.size(),
-              body.masked.begin());
-  crypto_aead_chacha20poly1305_ietf_encrypt(
-      body.wrapped.data(), nullptr, file_key.data(), file_key_size(stanza.container), nullptr, 0,
-      nullptr, zero_nonce.data(), wrapping_key(seed, context, body.capsule, body.masked).data());
-  mark_public(stanza.body);
+void wrap_each(std::span<const StanzaToWrap> stanzas, Wrapper& wrapper) {
+  const StackWiper wiper;
+  std::deque<policy::Lsss> matrices;
+  std::vector<Digest> contexts;
+  std::vector<Secret> seeds;
+  HonestCapsules made(wrapper);
+  for (const auto& [stanza, file_key] : stanzas) {
+    made.add(matrices.emplace_back(stanza.clauses.at(0).access.whole()),
+             seeds.emplace_back(random_secret()), contexts.emplace_back(context_of(stanza)));
+  }
+  const std::vector<SecretBytes> capsules = made.finish();
+  for (std::size_t i = 0; i < stanzas.size(); ++i) {
+    write_body(wrapper.parameters().engine(), stanzas[i].stanza, contexts[i], seeds[i], capsules[i],
+               made.z().at(i), stanzas[i].file_key);
+  }
+}
+
+std::vector<std::optional<Secret>> unwrap_each(std::span<const StanzaToUnwrap> stanzas,
+                                               Wrapper& wrapper, abe::Material& key) {
+  const StackWiper wiper;
+  const Engine& engine = wrapper.parameters().engine();
+  std::vector<std::size_t> places;  // of the stanzas that are made for this key
+  std::vector<abe::CapsuleToOpen> capsules;
+  for (std::size_t i = 0; i < stanzas.size(); ++i) {
+    const auto& [stanza, lsss, recombination] = stanzas[i];
+    const auto encoded = split_capsule(stanza, std::array{ClauseKey{wrapper, lsss, key}});
+    if (!encoded) continue;
+    const abe::Shape shape = wrapper.parameters().scheme->capsule_shape(lsss);
+    capsules.push_back({abe::split(engine, shape, encoded->at(0)), recombination});
+    places.push_back(i);
+  }
+
+  // As in `unwrap`, every stanza takes every step up to its verdict.
+  SecretVector<Choice> valid(capsules.size(), Choice::yes());
+  const Elements z = wrapper.kem().decapsulate_each(key, capsules, valid);
+  std::vector<Body<ByteView>> bodies;
+  std::vector<Digest> contexts;
+  std::vector<Secret> seeds;
+  HonestCapsules made(wrapper);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const auto& [stanza, lsss, recombination] = stanzas[places[i]];
+    bodies.emplace_back(stanza.body, stanza.container);
+    contexts.push_back(context_of(stanza));
+    seeds.push_back(masked(engine, bodies[i].masked, z.at(i), contexts[i]));
+    made.add(lsss, seeds[i], contexts[i]);
+  }
+  const std::vector<SecretBytes> honest = made.finish();
+  std::vector<std::optional<Secret>> file_keys(stanzas.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (!(valid[i] & same_bytes(honest[i], bodies[i].capsule)).reveal()) continue;
+    file_keys[places[i]] = file_key_in(bodies[i], contexts[i], seeds[i], honest[i]);
+  }
+  return file_keys;
 }
 
 std::optional<Secret> unwrap(const Stanza& stanza, std::span<const ClauseKey> keys,

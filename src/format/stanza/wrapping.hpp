@@ -46,4 +46,20 @@ std::optional<Secret> unwrap(const Stanza& stanza, std::span<const ClauseKey> ke
 // each clause's first element, and only those are compared with the ones that the seed gives.
 std::optional<Secret> unwrap_without_rows(const Stanza& stanza, std::span<const ClauseKey> masters);
 
+// `wrap` and `unwrap` for many unrelated stanzas at once, which is faster. They are all of the
+// wrapper's authority, whose scheme is not joint. A forged one has no effect on the others.
+struct StanzaToWrap {
+  Stanza& stanza;
+  const Secret& file_key;
+};
+void wrap_each(std::span<const StanzaToWrap> stanzas, Wrapper& wrapper);
+
+struct StanzaToUnwrap {
+  const Stanza& stanza;
+  policy::Lsss lsss;
+  abe::Recombination recombination;
+};
+std::vector<std::optional<Secret>> unwrap_each(std::span<const StanzaToUnwrap> stanzas,
+                                               Wrapper& wrapper, abe::Material& key);
+
 }  // namespace cpabe::format

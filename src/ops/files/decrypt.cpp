@@ -189,20 +189,32 @@ const DecryptOptions& checked(const DecryptOptions& options) {
               "salvage fills gaps with zeros that nobody has signed, so it cannot demand a signer");
 }
 
+format::Damage damage_under(const DecryptOptions& options) {
+  return checked(options).salvage ? format::Damage::salvaged : format::Damage::refused;
+}
+
+Secret file_key_of(const UnopenedFile& file, Keyring& keys) {
+  if (file.file_key) return *file.file_key;
+  const format::StoredHeader& header = file.reader.header();
+  return header.has_right_checksum() ? keys.open(header).file_key
+                                     : keys.recover_despite_damage(header);
+}
+
 }  // namespace
 
 Decryption::Decryption(const Context& context, Keyring& keys, io::Source& in,
                        const DecryptOptions& options)
+    : Decryption(context, keys, std::make_unique<UnopenedFile>(in, damage_under(options)),
+                 options) {}
+
+Decryption::Decryption(const Context& context, Keyring& keys, std::unique_ptr<UnopenedFile> file,
+                       const DecryptOptions& options)
     : context_(context),
       options_(checked(options)),
       threads_(context.threads),
-      source_(in),
-      reader_(source_, options.salvage ? format::Damage::salvaged : format::Damage::refused),
-      payload_(format::Payload::open(reader_.header().contents().payload,
-                                     reader_.header().has_right_checksum()
-                                         ? keys.open(reader_.header()).file_key
-                                         : keys.recover_despite_damage(reader_.header()),
-                                     reader_.payload())) {
+      file_(std::move(file)),
+      payload_(
+          format::Payload::open(header().payload, file_key_of(*file_, keys), reader_.payload())) {
   const format::Statement* const statement = payload_.statement();
   if (!options.signers) {
     if (statement != nullptr) signer_ = claim_of(header(), *statement);

@@ -15,12 +15,24 @@ struct DecryptOptions {
   std::shared_ptr<const TrustedSigners> signers = {};  // null if no signer is demanded
 };
 
+// An encrypted file of which only the header has been read.
+struct UnopenedFile {
+  explicit UnopenedFile(io::Source& in, format::Damage damage = format::Damage::refused)
+      : source(in), reader(source, damage) {}
+
+  io::Lookahead source;
+  format::CiphertextReader reader;
+  std::optional<Secret> file_key = {};  // if Keyring::open_each has found it
+};
+
 // One encrypted file that a key has opened.
 class Decryption {
  public:
   // Reads the header, and throws unless a key opens it and its signer is as demanded.
   Decryption(const Context& context, Keyring& keys, io::Source& in,
              const DecryptOptions& options = {});
+  Decryption(const Context& context, Keyring& keys, std::unique_ptr<UnopenedFile> file,
+             const DecryptOptions& options);
 
   const format::Header& header() const { return reader_.header().contents(); }
   bool is_armored() const { return reader_.is_armored(); }
@@ -35,8 +47,8 @@ class Decryption {
   const Context& context_;
   DecryptOptions options_;
   UseThreads threads_;
-  io::Lookahead source_;
-  format::CiphertextReader reader_;
+  std::unique_ptr<UnopenedFile> file_;
+  format::CiphertextReader& reader_ = file_->reader;
   format::Payload payload_;
   std::optional<SignerReport> signer_;
 };

@@ -26,6 +26,10 @@ class Encryption {
 
   const format::Header& header() const { return header_; }
 
+  // Makes the stanzas of many at once, which is faster than leaving that to `write`. Each header
+  // must have passed its checked_size.
+  static void fill_together(std::span<Encryption* const> all);
+
   // Call one of these, once. The second also records in the header which file it came from.
   void write(io::Source& in, io::Sink& out);
   void write_file(io::InputFile& in, io::Source& contents, io::OutputFile& out);
@@ -43,6 +47,7 @@ class Encryption {
   format::Header header_;
   Secret file_key_ = random_secret();
   format::Payload payload_;
+  bool is_filled_ = false;
 };
 
 // Opens the output. One that replaces a file takes on that file's permissions.

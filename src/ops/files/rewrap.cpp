@@ -221,6 +221,18 @@ class HeldCopy final : public io::Sink {
   io::Sink* out_ = nullptr;
 };
 
+// A filter has an output even if nothing has to change.
+void write_or_copy(Rewrapping& rewrapping, const FileResult& result, HeldCopy& as_read,
+                   io::Sink& out, std::uint64_t modified) {
+  if (result.outcome == Outcome::done) {
+    as_read.drop();
+    rewrapping.write(out, modified);
+  } else {
+    as_read.release_to(out);
+    rewrapping.verify();
+  }
+}
+
 class RewrapRun {
  public:
   RewrapRun(Guard& guard, Keyring& keys, const Audience& audience, const RewrapRequest& request)
@@ -287,13 +299,7 @@ class RewrapRun {
 
     Destination output(path, request_.force, false);
     io::OutputFile& out = open_encrypted_output(context, output, rewrapping.is_armored());
-    if (result.outcome == Outcome::done) {
-      as_read.drop();
-      rewrapping.write(out, io::modification_time(open().status()));
-    } else {
-      as_read.release_to(out);
-      rewrapping.verify();
-    }
+    write_or_copy(rewrapping, result, as_read, out, io::modification_time(open().status()));
     out.commit(check_output);
     return {};
   }
@@ -334,6 +340,19 @@ void rewrap_files(const Context& context, Guard& guard, Keyring& keys, const Aud
   for_each_input(
       context, inputs, false, listener,
       std::bind_front(request.output ? &RewrapRun::as_filter : &RewrapRun::in_place, &run));
+}
+
+void rewrap_stream(const Context& context, Keyring& keys, const Recipients& recipients,
+                   RewrapRequest request, io::Source& in, io::Sink& out) {
+  const UseThreads use(context.threads);
+  request.output = std::string("-");  // so that the payload is verified as it is copied
+  HeldCopy as_read;
+  io::TeeSource source(in, as_read);
+  Rewrapping rewrapping(context, source, keys, recipients, request);
+  FileResult result;
+  rewrapping.plan({Replacing::by_rewrapping, request.allow_wider, request.force}, result);
+  const auto now = std::max<std::int64_t>(context.clock.now().time_since_epoch().count(), 0);
+  write_or_copy(rewrapping, result, as_read, out, static_cast<std::uint64_t>(now));
 }
 
 }  // namespace cpabe::ops

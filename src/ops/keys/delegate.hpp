@@ -13,7 +13,7 @@ struct DelegateRequest {
   bool replace = false;
   Unlock unlock;
   ChoosePassphrase new_passphrase;
-  Strings lacks = {};  // the negative parts to copy; a name alone stands for all of its own
+  Strings lacks = {};        // the negative parts to copy; a name alone stands for all of its own
   io::Sink* sink = nullptr;  // takes the place of the output
 };
 

@@ -33,6 +33,11 @@ class Keyring {
   Opened open(const format::StoredHeader& header);
   // The same for stanzas from anywhere, with the caller's own check of the file key.
   Opened open(const format::Header& header, const std::function<bool(const Secret&)>& is_file_key);
+  // A faster way to the file keys of many headers, for which their MACs hold. It tries only the
+  // first key that `open` would, and only a user's key on stanzas of one authority. Where it gives
+  // nothing, ask `open`, which also says why. A header may be null.
+  std::vector<std::optional<Secret>> open_each(
+      std::span<const format::StoredHeader* const> headers);
   // For salvage of a header whose checksum is wrong. Only a master key can do without the rows; a
   // user's key is never tried, because each of its checks would have to be skipped.
   Secret recover_despite_damage(const format::StoredHeader& header);

@@ -62,7 +62,8 @@ format::SecretKey KeySource::load(Guard& guard) const {
 }
 
 Error wrong_passphrase(const std::string& name) {
-  return Error(Reason::system, "wrong passphrase", "try again; letter case and spaces count")
+  return Error(Reason::passphrase_wrong, "wrong passphrase",
+               "try again; letter case and spaces count")
       .about(name);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/files/decrypt.hpp"
+#include "ops/records/live_signers.hpp"
 #include "ops/records/result.hpp"
 
 namespace cpabe::ops {
@@ -9,9 +10,10 @@ namespace cpabe::ops {
 // It keeps its tables from call to call. Any thread may call it.
 class Decryptor {
  public:
-  // A compressed record can grow by a factor of thousands, so the contents of each have a limit.
-  Decryptor(Keyring keys, std::size_t most_bytes)
-      : keys_(std::move(keys)), most_bytes_(most_bytes) {}
+  // `signers` is null if none is demanded. A compressed record can grow by a factor of thousands,
+  // so the contents of each have a limit.
+  Decryptor(Keyring keys, std::unique_ptr<LiveSigners> signers, std::size_t most_bytes)
+      : keys_(std::move(keys)), signers_(std::move(signers)), most_bytes_(most_bytes) {}
 
   std::size_t most_bytes() const { return most_bytes_; }
 
@@ -21,10 +23,13 @@ class Decryptor {
                            std::span<RecordResult> results);
 
   // A stream has no limit.
-  void decrypt_stream(const Context& context, io::Source& in, io::Sink& out);
+  std::optional<SignerReport> decrypt_stream(const Context& context, io::Source& in, io::Sink& out);
 
  private:
+  DecryptOptions options_now(const Context& context) const;
+
   Keyring keys_;
+  std::unique_ptr<LiveSigners> signers_;
   std::size_t most_bytes_;
 };
 

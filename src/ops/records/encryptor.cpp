@@ -13,7 +13,9 @@ struct PlannedRecord {
 
 Encryptor::Encryptor(const Context& context, WatchedPublicKeys keys, std::vector<PolicyText> bounds,
                      EncryptOptions options)
-    : recipients_(context, std::move(keys), std::move(bounds)), options_(options) {}
+    : recipients_(context, std::move(keys), std::move(bounds)), options_(std::move(options)) {
+  if (options_.sender) check_sender(context, *options_.sender, *recipients_.now(context, {}));
+}
 
 std::shared_ptr<const Recipients> Encryptor::recipients_for(
     const Context& context, std::optional<std::string_view> policy) {
@@ -26,20 +28,22 @@ std::size_t Encryptor::encrypt_some(const Context& context, std::span<const Plai
                                     std::span<RecordResult> results) {
   const UseThreads use(context.threads);
   std::deque<PlannedRecord> group;
-  for (std::size_t rows = 0, bytes = 0; group.size() < std::min(records.size(), records_in_group) &&
-                                        rows < rows_in_group && bytes < bytes_in_group;) {
-    const Plaintext& record = records[group.size()];
-    RecordResult& result = results[group.size()];
+  std::vector<Encryption*> unfilled;
+  for (GroupSize size; group.size() < records.size() && size.has_room(); ++size.records) {
+    const Plaintext& record = records[size.records];
+    RecordResult& result = results[size.records];
     PlannedRecord& planned = group.emplace_back(PlannedRecord{result.context_within(context)});
     result.attempt([&] {
       planned.recipients = recipients_for(planned.context, record.policy);
-      rows += planned.encryption.emplace(planned.context, *planned.recipients, options_)
-                  .header()
-                  .rows();
-      bytes += record.contents.size();
+      Encryption& encryption =
+          planned.encryption.emplace(planned.context, *planned.recipients, options_);
+      size.bytes += encryption.header().checked_size() + record.contents.size();
+      size.rows += encryption.header().rows();
+      unfilled.push_back(&encryption);
     });
   }
 
+  Encryption::fill_together(unfilled);
   for (std::size_t i = 0; i < group.size(); ++i) {
     results[i].attempt([&] {
       io::BytesSource in(records[i].contents);

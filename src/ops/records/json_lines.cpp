@@ -3,6 +3,7 @@
 #include "base/base64.hpp"
 #include "base/pipeline.hpp"
 #include "base/text.hpp"
+#include "ops/inspect.hpp"
 #include "ops/records/line_reader.hpp"
 #include "ops/records/record_json.hpp"
 
@@ -98,9 +99,13 @@ class DecryptingLines final : public RecordDirection {
   }
 
   void answer(const RecordResult& result, SecretBytes& out) const override {
-    if (!is_utf8(text_of(result.bytes))) return append_base64_field(out, "base64", result.bytes);
-    append(out, bytes_of(",\"text\":"));
-    append_json_string(out, text_of(result.bytes));
+    if (is_utf8(text_of(result.bytes))) {
+      append(out, bytes_of(",\"text\":"));
+      append_json_string(out, text_of(result.bytes));
+    } else {
+      append_base64_field(out, "base64", result.bytes);
+    }
+    if (result.signer) append(out, bytes_of(",\"signer\":" + to_line(facts_about(*result.signer))));
   }
 
  private:

@@ -27,19 +27,6 @@ void LiveRecipients::refresh(const Context& context) {
   day_ = today;
 }
 
-// The record's policy is parsed alone. Pasted into the bound's text, "a) or (b" would escape it.
-Recipients LiveRecipients::narrowed(const Context& context, const PolicyText& policy) const {
-  Recipients own = bounded_->with_policies(context, {&policy, 1});
-  if (!has_bounds()) return own;
-  std::vector<PolicyText> both;
-  for (std::size_t i = 0; i < own.all().size(); ++i) {
-    both.push_back({to_string(policy::Node::all_of(
-        {bounded_->all()[i].policy().value(), own.all()[i].policy().value()}))});
-  }
-  // Each half has had its warnings.
-  return own.with_policies({context.clock, context.threads, [](const Error&) {}}, both);
-}
-
 std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,
                                                       std::optional<std::string_view> policy) {
   constexpr std::size_t most_kept = 128, longest_kept = 4096;
@@ -48,7 +35,7 @@ std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,
   if (!policy) return bounded_;
   if (const auto known = by_policy_.find(*policy); known != by_policy_.end()) return known->second;
 
-  auto made = std::make_shared<Recipients>(narrowed(context, {std::string(*policy)}));
+  auto made = std::make_shared<Recipients>(bounded_->narrowed_by(context, {std::string(*policy)}));
   if (by_policy_.size() == most_kept) by_policy_.clear();
   if (policy->size() <= longest_kept) by_policy_.emplace(*policy, made);
   return made;

@@ -23,7 +23,6 @@ class LiveRecipients {
 
  private:
   void refresh(const Context& context);
-  Recipients narrowed(const Context& context, const PolicyText& policy) const;
 
   WatchedPublicKeys keys_;
   std::vector<PolicyText> bounds_;

@@ -6,6 +6,7 @@
 #include "base/bytes.hpp"
 #include "base/context.hpp"
 #include "io/stream.hpp"
+#include "ops/signing/demand.hpp"
 
 namespace cpabe::ops {
 
@@ -14,8 +15,17 @@ namespace cpabe::ops {
 inline constexpr std::size_t records_in_group = 256, rows_in_group = 2048;
 inline constexpr std::size_t bytes_in_group = std::size_t{4} << 20;
 
+struct GroupSize {
+  std::size_t records = 0, rows = 0, bytes = 0;
+
+  bool has_room() const {
+    return records < records_in_group && rows < rows_in_group && bytes < bytes_in_group;
+  }
+};
+
 struct RecordResult {
   SecretBytes bytes;  // empty if there is an error
+  std::optional<SignerReport> signer;
   std::optional<Error> error;
   std::vector<Error> warnings;
 

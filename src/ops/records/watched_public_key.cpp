@@ -20,13 +20,6 @@ WatchedPublicKey::WatchedPublicKey(Origin origin, format::PublicKey key,
   concerning(origin_.name, [&] { require_fingerprint(key_->parameters, fingerprints); });
 }
 
-std::shared_ptr<WatchedPublicKey> WatchedPublicKey::load(const std::string& path,
-                                                         const Strings& fingerprints) {
-  Origin origin = Origin::of_file(path);
-  return std::make_shared<WatchedPublicKey>(std::move(origin), format::load_public_key(path),
-                                            fingerprints);
-}
-
 std::shared_ptr<const format::PublicKey> WatchedPublicKey::current(const Context& context) {
   const std::lock_guard lock(mutex_);
   if (origin_.path.empty()) return key_;
@@ -50,6 +43,17 @@ std::shared_ptr<const format::PublicKey> WatchedPublicKey::current(const Context
   key_ = std::make_shared<format::PublicKey>(std::move(next));
   origin_.status = status;
   return key_;
+}
+
+WatchedPublicKeys watch_public_keys(Guard& guard, const RecipientRequest& request) {
+  WatchedPublicKeys keys;
+  for (const std::string& path : request.public_keys) {
+    guard.add_key(path);
+    const auto origin = WatchedPublicKey::Origin::of_file(path);
+    keys.push_back(std::make_shared<WatchedPublicKey>(origin, format::load_public_key(path),
+                                                      request.fingerprints));
+  }
+  return keys;
 }
 
 }  // namespace cpabe::ops

@@ -5,7 +5,7 @@
 
 #include "format/keys/public_key.hpp"
 #include "io/system.hpp"
-#include "ops/policy_text.hpp"
+#include "ops/recipients.hpp"
 
 namespace cpabe::ops {
 
@@ -23,8 +23,6 @@ class WatchedPublicKey {
 
   // If there are any fingerprints, the key must have one of them.
   WatchedPublicKey(Origin origin, format::PublicKey key, const Strings& fingerprints);
-  static std::shared_ptr<WatchedPublicKey> load(const std::string& path,
-                                                const Strings& fingerprints);
 
   const std::string& name() const { return origin_.name; }
 
@@ -40,5 +38,8 @@ class WatchedPublicKey {
 };
 
 using WatchedPublicKeys = std::vector<std::shared_ptr<WatchedPublicKey>>;
+
+// It takes no notice of the policies.
+WatchedPublicKeys watch_public_keys(Guard& guard, const RecipientRequest& request);
 
 }  // namespace cpabe::ops
