@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import random
+import re
 import select
 import shutil
 import subprocess
@@ -336,3 +337,41 @@ def test_order_is_kept_across_threads_and_keys():
     expected = [{"id": i, "text": str(i)} for i in range(700)]
     assert decrypted(answers, "-k", "bo.key", "-j4") == expected
     assert decrypted(answers[:20], key=MASTER) == expected[:20]
+
+
+def test_signed_records_and_a_signer_who_is_revoked_meanwhile():
+    cpabe("keygen", "-a", "acme", "--signing", "-n", "bo", "-o", "bo.sign", "payroll")
+    signed = encrypted([{"text": "x"}, {"text": "x" * 40}], "-p", "staff", "--sign=bo.sign", "--pad")
+    assert len(signed[0]["ciphertext"]) == len(signed[1]["ciphertext"])
+    (unsigned,) = encrypted([{"text": "x"}], "-p", "staff")
+    assert [one["signer"]["verified"] for one in decrypted(signed)] == [False, False]
+    demand = ["-P", PUBLIC, "--signed-by", "payroll"]
+    answers = decrypted([unsigned, *signed], *demand, expect=4)
+    assert codes(answers) == [4, 0, 0] and "text" not in answers[0]
+    assert (answers[1]["signer"]["name"], answers[1]["signer"]["verified"]) == ("bo", True)
+    with Conversation("decrypt", "-k", "ana.key", *demand) as talk:
+        assert talk.ask(signed[0])["text"] == "x"
+        cpabe("revoke", "-a", "acme", "bo")
+        assert "revoked" in talk.ask(signed[0])["error"]
+
+
+@pytest.mark.parametrize(
+    ("bound", "own", "ways"),
+    [
+        ("h::a", "u::b", ["h::a and u::b"]),
+        ("h::a or u::b", "h::c", ["h::(a and c)", "h::c and u::b"]),
+        ("h::a", "c", ["h::(a and c)", "h::a and u::c"]),
+        ("a", "c", ["h::(a and c)", "u::(a and c)"]),
+    ],
+)
+def test_a_policy_across_authorities_can_only_narrow(bound, own, ways):
+    def policies_in(path):
+        each = (stanza["policy"] for stanza in inspect(path)["stanzas"])
+        return sorted(sorted(re.findall(r"\w::\(.*?\)|\w::\w", policy)) for policy in each)
+
+    for label in "hu":
+        cpabe("setup", label, "--scheme", "joint", "--label", label)
+    keys = ["-P", "h/public.json", "-P", "u/public.json"]
+    (answer,) = run("encrypt", [{"text": "x", "policy": own}], *keys, "-p", bound)
+    cpabe("encrypt", *keys, "-p", " or ".join(f"({way})" for way in ways), "-o", "expected")
+    assert policies_in(as_file(answer)) == policies_in("expected") != [[]] * len(ways)

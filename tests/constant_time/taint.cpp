@@ -84,6 +84,34 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
   }
 }
 
+// Records: a full pass of lanes, a part of one, and a stanza of another shape. One is forged.
+void open_together(const SecretKey& master, const SecretKey& key) {
+  constexpr std::size_t count = 14, forged = 3;
+  format::Wrapper wrapper(master.parameters);
+  const Secret file_key = random_secret();
+  std::deque<format::Stanza> stanzas;
+  std::vector<format::StanzaToWrap> blanks;
+  std::vector<format::StanzaToUnwrap> made;
+  for (std::size_t i = 0; i < count; ++i) {
+    const policy::Node tree = policy::parse(i == 5 ? "2 of (a, x, b)" : "a").tree;
+    format::Stanza& stanza = stanzas.emplace_back(testing::blank_stanza(master.parameters, {tree}));
+    blanks.push_back({stanza, file_key});
+    const policy::Lsss lsss(tree);
+    made.push_back(
+        {stanza, lsss,
+         abe::Recombination::find(master.parameters.engine(), lsss, key.labels()).value()});
+  }
+  wrap_each(blanks, wrapper);
+  stanzas[forged].body[20] ^= 1;
+  abe::Material material = key.material();
+  const auto opened = unwrap_each(made, wrapper, material);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::optional<Secret>& found = opened[i];
+    require(found.has_value() == (i != forged), "wrong verdict in a batch");
+    require(!found || same_bytes(*found, file_key).reveal(), "wrong file key in a batch");
+  }
+}
+
 // Long enough for lanes to share their inversions, and to take prepared lines.
 void exercise_long_batches(const Engine& engine) {
   const abe::Coins coins = abe::Coins::fresh(engine);
@@ -156,6 +184,7 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   require_tainted(key.secret);
 
   open_both_ways(master, key, "a or x");
+  open_together(master, key);
   // The affine loop, merged rows, and weights over a denominator.
   open_both_ways(master, key, "a and b and c and d and e and f and 2 of (g, x, a) and h and not n");
   // Weights too long for 64 bits.

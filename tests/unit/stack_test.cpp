@@ -59,6 +59,20 @@ TEST_CASE("no entry point leaves a secret on the stack", "[stack]") {
       };
       CHECK(residue_of(open) < harmless);
       CHECK(opened);
+      const policy::Lsss one_row(leaves[0]);
+      std::vector<format::Stanza> records(10, blank_stanza(master.parameters, {leaves[0]}));
+      std::vector<format::StanzaToWrap> blanks;
+      std::vector<format::StanzaToUnwrap> made;
+      const Secret file_key = random_secret();
+      for (format::Stanza& record : records) {
+        blanks.push_back({record, file_key});
+        made.push_back({record, one_row,
+                        abe::Recombination::find(curve.engine(), one_row, key.labels()).value()});
+      }
+      CHECK(residue_of([&] { wrap_each(blanks, wrapper); }) < harmless);
+      const auto open_all = [&] { opened = unwrap_each(made, wrapper, material)[9].has_value(); };
+      CHECK(residue_of(open_all) < harmless);
+      CHECK(opened);
       CHECK(residue_of([&] { format::check_in_full(master); }) < harmless);
       CHECK(residue_of([&] { format::delegate(key, {held.attributes[0]}, 0); }) < harmless);
       const auto found = [&] { format::make_master_key(*master.parameters.scheme, curve, {}); };
