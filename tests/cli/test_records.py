@@ -65,7 +65,7 @@ class Conversation:
     """Sends a line, and waits for its answer with the input still open."""
 
     def __init__(self, *arguments, **variables):
-        pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         command = [PROGRAM, *arguments, "--records"]
         self.process = subprocess.Popen(command, env=environment(**variables), bufsize=0, **pipes)
 
@@ -341,7 +341,9 @@ def test_order_is_kept_across_threads_and_keys():
 
 def test_signed_records_and_a_signer_who_is_revoked_meanwhile():
     cpabe("keygen", "-a", "acme", "--signing", "-n", "bo", "-o", "bo.sign", "payroll")
-    signed = encrypted([{"text": "x"}, {"text": "x" * 40}], "-p", "staff", "--sign=bo.sign", "--pad")
+    signed = encrypted(
+        [{"text": "x"}, {"text": "x" * 40}], "-p", "staff", "--sign=bo.sign", "--pad"
+    )
     assert len(signed[0]["ciphertext"]) == len(signed[1]["ciphertext"])
     (unsigned,) = encrypted([{"text": "x"}], "-p", "staff")
     assert [one["signer"]["verified"] for one in decrypted(signed)] == [False, False]

@@ -88,7 +88,7 @@ def handles_of(*groups: Keys | None) -> list[Handle]:
 
 
 class Authority:
-    """An authority's directory, as `cpabe setup` makes it. The command can use it at the same time."""
+    """An authority's directory, as `cpabe setup` makes it. The command can use it too."""
 
     def __init__(
         self,
