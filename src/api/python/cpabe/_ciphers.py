@@ -44,7 +44,7 @@ def _run_batch(
     inputs: list[tuple[bytes, bytes | None]],
     result_of: Callable[[Record], T],
 ) -> list[T | Error]:
-    records = (Record * len(inputs))(*((data, len(data), policy) for data, policy in inputs))
+    records = (Record * len(inputs))(*(Record(data, len(data), text) for data, text in inputs))
     try:
         function(handle, records, len(records))
         issue_warnings()
