@@ -182,10 +182,11 @@ cpabe_status cpabe_decryptor_new(cpabe_key* const* keys, std::size_t count,
     const GivenKeys sorted(keys, count,
                            {FileKind::user_key, FileKind::master_key, FileKind::public_key},
                            "a key that decrypts");
+    ops::Keyring keyring = sorted.keyring();
     auto signers = signers_for(context, given, sorted.public_keys);
     const auto most_bytes =
         static_cast<std::size_t>(given.number("max-size", 0, SIZE_MAX).value_or(1 << 30));
-    result = new cpabe_decryptor{common, {sorted.keyring(), std::move(signers), most_bytes}};
+    result = new cpabe_decryptor{common, {std::move(keyring), std::move(signers), most_bytes}};
   });
 }
 

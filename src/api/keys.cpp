@@ -62,6 +62,9 @@ GivenKeys::GivenKeys(const cpabe_key* const* keys, std::size_t count,
 }
 
 ops::Keyring GivenKeys::keyring() const {
+  if (secret_keys.empty() && !public_keys.empty()) {
+    throw wrong_kind(FileKind::public_key, "a key that decrypts", "").about(public_keys[0]->name());
+  }
   if (secret_keys.empty()) throw invalid_argument("no secret key is given");
   ops::Keyring keyring(already_unlocked);
   for (const cpabe_key* const key : secret_keys) keyring.add(key->secret_key.value(), key->name);

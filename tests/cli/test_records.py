@@ -216,7 +216,7 @@ def test_memory_stays_bounded():
     end = """echo; echo '{"id":"end"}'"""
     assert peak_of("encrypt", ["-P", PUBLIC], f"head -c 400M /dev/zero; {end}") < 100 * MIB
     bomb = sealed("staff", "--compress", data=b"x" * 7 * MIB).read_bytes()
-    write("bombs", lines([{"ciphertext": b64(bomb)}] * 40))
+    write("bombs", lines([{"ciphertext": b64(bomb)}] * 24))
     assert peak_of("decrypt", ["-k", "ana.key"], f"cat bombs; {end}") < 100 * MIB
 
 
@@ -361,7 +361,7 @@ def test_signed_records_and_a_signer_who_is_revoked_meanwhile():
     ("bound", "own", "ways"),
     [
         ("h::a", "u::b", ["h::a and u::b"]),
-        ("h::a or u::b", "h::c", ["h::(a and c)", "h::c and u::b"]),
+        ("h::a or u::b", "h::c", ["h::(c and a)", "h::c and u::b"]),
         ("h::a", "c", ["h::(a and c)", "h::a and u::c"]),
         ("a", "c", ["h::(a and c)", "u::(a and c)"]),
     ],

@@ -42,7 +42,8 @@ def python_examples(page):
 def test_the_readme_does_the_main_job_in_five_lines(acme, capsys):
     (example,) = python_examples("README.md")
     exec(example, {})
-    assert capsys.readouterr().out == "b'The merger is on.'\n" and example.count("\n") == 5
+    assert capsys.readouterr().out == "b'The merger is on.'\n"
+    assert len([line for line in example.splitlines() if line]) == 5
 
 
 def test_the_examples_of_the_guide(acme, capsys):

@@ -177,7 +177,12 @@ std::optional<SecretBytes> RecordFields::text(std::string_view name) const {
 
 void append_json_string(SecretBytes& out, std::string_view text) {
   out.push_back('"');
+  const auto is_plain_ascii = [](char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; };
   while (!text.empty()) {
+    const auto plain = std::ranges::find_if_not(text, is_plain_ascii) - text.begin();
+    append(out, bytes_of(text.substr(0, static_cast<std::size_t>(plain))));
+    text.remove_prefix(static_cast<std::size_t>(plain));
+    if (text.empty()) break;
     const auto [c, size] = first_code_point(text);
     // Some readers end a line at U+0085, U+2028 or U+2029, and a terminal obeys control characters.
     const bool is_control = c < ' ' || (c >= 0x7f && c < 0xa0) || c == 0x2028 || c == 0x2029;
