@@ -141,7 +141,8 @@ static void batches(void) {
   CHECK(cpabe_decrypt_batch(decryptor, sealed, count) == CPABE_DENIED);
   for (i = 0; i < count; ++i) {
     const cpabe_status status = cpabe_error_status(sealed[i].error);
-    CHECK(status == (i == 7 || i == 9 ? CPABE_INVALID : i % 5 == 0 ? CPABE_DENIED : CPABE_OK));
+    const cpabe_status of_whole_record = i % 5 == 0 ? CPABE_DENIED : CPABE_OK;
+    CHECK(status == (i == 7 ? CPABE_DAMAGED : i == 9 ? CPABE_INVALID : of_whole_record));
     CHECK(sealed[i].output.size == (status == CPABE_OK ? (size_t)i : 0));
     CHECK(status != CPABE_OK || memcmp(sealed[i].output.data, plain[i].data, (size_t)i) == 0);
   }
