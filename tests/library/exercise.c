@@ -307,7 +307,7 @@ static void misuse(void) {
 
   CHECK(cpabe_key_load("-", NULL, &key, NULL) == CPABE_FAILED);
   CHECK(cpabe_key_load(NULL, NULL, &key, NULL) == CPABE_INVALID);
-  CHECK(cpabe_key_parse(NULL, 0, NULL, &key, NULL) == CPABE_INVALID);
+  CHECK(cpabe_key_parse(NULL, 0, NULL, &key, NULL) == CPABE_DAMAGED);
   CHECK(cpabe_encryptor_new(NULL, 0, NULL, &writer, NULL) == CPABE_INVALID);
   CHECK(cpabe_encryptor_new(&none, 1, NULL, &writer, NULL) == CPABE_INVALID);
   CHECK(cpabe_encrypt(NULL, "a", "", 0, &out, NULL) == CPABE_INVALID);
