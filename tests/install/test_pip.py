@@ -8,14 +8,17 @@ from install.test_install import run
 from machines import EXHAUSTIVE, ROOT
 
 # What is tested is the packaging, so the build is the quickest there is.
-QUICKLY = "-DCPABE_CURVES=bls12-381 -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O0"
+QUICKLY = {
+    "SKBUILD_CMAKE_BUILD_TYPE": "None",
+    "CMAKE_ARGS": "-DCPABE_CURVES=bls12-381 -DCMAKE_CXX_FLAGS=-O0",
+}
 
 
 def test_from_a_git_url(tmp_path):
     """Of the last commit, since pip makes a clone, and then installs that as a directory."""
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     tools = tmp_path / "venv/bin"
-    variables = os.environ | ({} if EXHAUSTIVE else {"CMAKE_ARGS": QUICKLY})
+    variables = os.environ | ({} if EXHAUSTIVE else QUICKLY)
     run(tools / "pip", "install", "--no-cache-dir", f"git+file://{ROOT}", env=variables)
 
     readme = (ROOT / "README.md").read_text()

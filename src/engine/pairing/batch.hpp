@@ -114,7 +114,7 @@ class BatchOf {
 
   // SIMD code uses ten times as much stack as the ordinary entry points wipe. This depth was
   // measured, and tests/unit/stack_test.cpp checks that it is enough.
-  static StackWiper wiper_for_lanes(std::size_t target_elements = 24) {
+  static StackWiper wiper_for_lanes([[maybe_unused]] std::size_t target_elements = 24) {
     if constexpr (built_with_lanes) return {target_elements * sizeof(Packed<typename Curve::Fk>)};
     return {};
   }
