@@ -19,6 +19,7 @@ struct IssueRequest {
   std::optional<std::string> person = {};  // the id, for the scheme joint
   // A signing key, which needs a name. It then replaces only that name's signing keys.
   bool signing = false;
+  io::Sink* sink = nullptr;  // takes the place of the output
 };
 
 struct Issued {

@@ -13,7 +13,8 @@ struct DelegateRequest {
   bool replace = false;
   Unlock unlock;
   ChoosePassphrase new_passphrase;
-  Strings lacks = {};  // the negative parts to copy; a name alone stands for all of its own
+  Strings lacks = {};        // the negative parts to copy; a name alone stands for all of its own
+  io::Sink* sink = nullptr;  // takes the place of the output
 };
 
 format::Holder delegate_key(const Context& context, Guard& guard, const DelegateRequest& request);
