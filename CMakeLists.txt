@@ -8,6 +8,9 @@ option(BUILD_TESTING "Build the tests, which need Catch2 and pytest" ON)
 option(CPABE_WERROR "Treat compiler warnings as errors" OFF)
 option(CPABE_CHECK_CONTRACTS "Check preconditions, for tests only: it is not constant-time" OFF)
 option(CPABE_HARDEN "Use stack protectors, fortified C functions and control-flow protection" ON)
+option(CPABE_OPTIMISE_COMMANDS "Optimise the upper layers too; a build for tests may not" ON)
+option(CMAKE_UNITY_BUILD "Compile each layer as one unit: half the time, unless you are editing" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "How many files make one such unit; 0 for all")
 set(CPABE_CURVES "" CACHE STRING "Build only these curves, to save time in tests; empty for all")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -84,6 +87,12 @@ add_subdirectory(policy)
 add_subdirectory(cli)
 add_subdirectory(src/api)
 unset(CMAKE_CXX_VISIBILITY_PRESET)
+
+if(NOT CPABE_OPTIMISE_COMMANDS)
+  foreach(target cpabe_authority cpabe_ops cpabe_api cpabe)
+    target_compile_options(${target} PRIVATE -O0 ${without_fortify})
+  endforeach()
+endif()
 
 # Most units would spend more time in parsing these than in their own code.
 if(NOT CMAKE_UNITY_BUILD)

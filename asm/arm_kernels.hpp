@@ -30,7 +30,7 @@ struct ArmKernels;
     static constexpr std::size_t n = curve::BaseModulus::value.size(); \
     CPABE_FOR_EACH_ARM_KERNEL(CPABE_MEMBER, curve)                     \
   };
-CPABE_FOR_EACH_CURVE(CPABE_BIND)
+CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(CPABE_BIND)
 #undef CPABE_BIND
 #undef CPABE_MEMBER
 #undef CPABE_DECLARE

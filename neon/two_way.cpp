@@ -130,6 +130,6 @@ Kernels neon_kernels() {
 }
 
 #define INSTANTIATE(curve) template Kernels neon_kernels<curve::BaseModulus>();
-CPABE_FOR_EACH_CURVE(INSTANTIATE)
+CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(INSTANTIATE)
 
 }  // namespace cpabe

@@ -26,7 +26,7 @@ endforeach()
 target_link_libraries(cpabe_speed PUBLIC cpabe_abe)
 
 add_layer(cpabe_format format)
-target_link_libraries(cpabe_format PUBLIC cpabe_abe cpabe_io PRIVATE PkgConfig::zstd)
+target_link_libraries(cpabe_format PUBLIC cpabe_abe cpabe_io PRIVATE PkgConfig::zstd ${CMAKE_DL_LIBS})
 
 add_layer(cpabe_authority authority)
 target_link_libraries(cpabe_authority PUBLIC cpabe_format)

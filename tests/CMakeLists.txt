@@ -23,7 +23,7 @@ add_executable(unit_tests ${units})
 set_property(SOURCE unit/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE unit/main.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all)  # it is all Catch2
 target_compile_options(unit_tests PRIVATE -O1)  # Catch2 is slow to optimise
-target_link_libraries(unit_tests PRIVATE cpabe_ops PkgConfig::utf8proc Catch2::Catch2)
+target_link_libraries(unit_tests PRIVATE cpabe_ops cpabe_speed PkgConfig::utf8proc Catch2::Catch2)
 
 add_library(faults MODULE cli/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
@@ -34,7 +34,7 @@ target_link_options(faults PRIVATE -fno-sanitize=all)
 find_path(valgrind_headers valgrind/memcheck.h)
 if(valgrind_headers)
   add_executable(taint constant_time/taint.cpp constant_time/plain_lanes.cpp
-                       constant_time/signing.cpp)
+                       constant_time/engine.cpp constant_time/signing.cpp)
   target_include_directories(taint SYSTEM PRIVATE ${valgrind_headers})
   target_link_libraries(taint PRIVATE cpabe_format)
 endif()
@@ -48,7 +48,7 @@ foreach(suite engine faults cli access layout second frozen library)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT CPABE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
-set_tests_properties(engine faults cli PROPERTIES COST 1000)  # the longest start first
+set_tests_properties(engine faults cli access PROPERTIES COST 1000)  # the longest start first
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)

@@ -12,6 +12,9 @@ EXHAUSTIVE = "CPABE_EXHAUSTIVE" in os.environ  # as ./run test-all sets it
 SANITIZED = "ASAN_OPTIONS" in os.environ  # as ./run test-sanitizers sets it
 ON_X86 = os.uname().machine == "x86_64"
 SCHEMES = ["waters", "waters-g2", "fabeo", "bsw", "bb1"]
+# They have no SIMD or ARM kernels.
+PAPERS_CURVES = ["kss18-511", "bls24-637", "cp-80", "mnt-80", "type-a"]
+INSECURE_CURVES = ["cp-80", "mnt-80", "type-a"]
 WITH_LANES = ["avx2", "avx512", "avx512-ifma"]
 BACKENDS = ["portable", "adx", *WITH_LANES, "aarch64", "neon"]
 
@@ -60,6 +63,11 @@ ON_ARM = [ARMV7.on("portable"), ARMV7.on("neon")] + [
 def native_backends():
     candidates = (NATIVE.on(backend) for backend in BACKENDS)
     return [one for one in candidates if one.run("cpabe", "--version").returncode == 0]
+
+
+def has_kernels(machine, curve):
+    """Otherwise the backend would only run another's code again."""
+    return curve not in PAPERS_CURVES or machine.backend in ("portable", "adx")
 
 
 @functools.cache

@@ -10,6 +10,6 @@ Kernels assembly_kernels() {
 }
 
 #define INSTANTIATE(curve) template Kernels assembly_kernels<curve::BaseModulus>();
-CPABE_FOR_EACH_CURVE(INSTANTIATE)
+CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(INSTANTIATE)
 
 }  // namespace cpabe

@@ -11,7 +11,12 @@
 #define B %rbx    // in products, where mulx needs rdx; in sums b stays in rdx
 #define LOW %rax  // a product's lower word, and scratch
 
-#if WORDS == 4
+#if WORDS == 3
+#define SUM %r8, %r9, %r10
+#define SAVED_IN_SUMS
+#define ACCUMULATOR %rcx, %r8, %r9, %r10
+#define SAVED %rbx
+#elif WORDS == 4
 #define SUM %r8, %r9, %r10, %r11
 #define SAVED_IN_SUMS
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11
@@ -26,6 +31,11 @@
 #define SAVED_IN_SUMS %rbp, %r12, %r13
 #define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12, %r13, %r14
 #define SAVED %rbx, %rbp, %r12, %r13, %r14
+#elif WORDS == 9
+#define SUM %r8, %r9, %r10, %r11, %rcx, %rbp, %r12, %r13, %r14
+#define SAVED_IN_SUMS %rbp, %r12, %r13, %r14
+#define ACCUMULATOR %rcx, %r8, %r9, %r10, %r11, %rbp, %r12, %r13, %r14, %r15
+#define SAVED %rbx, %rbp, %r12, %r13, %r14, %r15
 #elif WORDS == 10
 #define SUM %r8, %r9, %r10, %r11, %rcx, %rbp, %r12, %r13, %r14, %r15
 #define SAVED_IN_SUMS %rbp, %r12, %r13, %r14, %r15

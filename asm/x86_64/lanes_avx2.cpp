@@ -13,6 +13,6 @@ const LaneKernels* avx2_lanes() {
 }
 
 #define INSTANTIATE(curve) template const LaneKernels* avx2_lanes<curve::BaseModulus>();
-CPABE_FOR_EACH_CURVE(INSTANTIATE)
+CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(INSTANTIATE)
 
 }  // namespace cpabe

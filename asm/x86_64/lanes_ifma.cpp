@@ -82,6 +82,6 @@ const LaneKernels* ifma_lanes() {
 }
 
 #define INSTANTIATE(curve) template const LaneKernels* ifma_lanes<curve::BaseModulus>();
-CPABE_FOR_EACH_CURVE(INSTANTIATE)
+CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(INSTANTIATE)
 
 }  // namespace cpabe

@@ -17,10 +17,9 @@ class ClassicDec final : public ClassicCommand {
     const std::string public_path = classic_path(operands_[0]), input = classic_path(operands_[2]);
     guard_.add_key(public_path);
     // Decryption does not need the public key. Loading it catches arguments in the wrong order.
-    format::load_public_key(public_path);
-    const auto key = ops::KeySource::file(classic_path(operands_[1]));
+    format::require_new_or_old_public_key(public_path);
     ops::Keyring keyring(unlocker_.callback(guard_));
-    keyring.add(key.load(guard_), key.name());
+    keyring.add_file(classic_path(operands_[1]), guard_);
     const std::string_view suffix = ops::ciphertext_suffix;
     const bool has_suffix = input.ends_with(suffix) && io::name_of(input) != suffix;
     const std::string output = input.substr(0, input.size() - (has_suffix ? suffix.size() : 0));

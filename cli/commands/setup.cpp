@@ -13,6 +13,7 @@ class Setup final : public Command {
   void declare(Options& options) override {
     options.operands(operands_, "DIR");
     declare_scheme_and_curve(options, scheme_, curve_);
+    options.flag("--insecure", insecure_, "allow a curve of 80 bits, for experiments");
     options.value("--label", "LABEL", label_, "with --scheme joint, its name in policies");
     options.flag("--expiry", expiry_, "make files exclude expired keys from the start");
     options.value("--lifetime", "DAYS", lifetime_, "issue no key for longer than DAYS days");
@@ -39,7 +40,7 @@ class Setup final : public Command {
     const ops::Created created = ops::create_authority(
         context, {operands_[0], choose_scheme(scheme_), choose_curve(curve_),
                   case_sensitive_ ? policy::Case::sensitive : policy::Case::folded, settings,
-                  new_passphrase_.chooser(guard), split, label_});
+                  new_passphrase_.chooser(guard), split, label_, insecure_});
     if (created.was_interrupted) note("finishing an authority whose setup was interrupted");
     note("created the authority " + created.fingerprint);
     Json object = {{"fingerprint", created.fingerprint},
@@ -60,7 +61,7 @@ class Setup final : public Command {
  private:
   Strings operands_;
   MaybeString scheme_, curve_, lifetime_, label_;
-  bool expiry_ = false, case_sensitive_ = false, json_ = false;
+  bool expiry_ = false, case_sensitive_ = false, insecure_ = false, json_ = false;
   NewPassphrase new_passphrase_;
   SplitOptions split_options_;
 };

@@ -1,84 +1,130 @@
 #include <cmath>
 #include <cstdio>
+#include <fstream>
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "engine/field/backend.hpp"
+#include "format/stanza/identities.hpp"
+#include "ops/policy_text.hpp"
 #include "speed/stopwatch.hpp"
 #include "speed/workloads.hpp"
 
 namespace cpabe::cli {
 namespace {
 
+// Linux gives no name for most ARM processors, only the number of their design.
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const std::string value(trimmed(std::string_view(line).substr(line.find(':') + 1)));
+    if (line.starts_with("model name")) return printable(value);
+    if (line.starts_with("CPU part")) return "CPU part " + printable(value);
+  }
+  return "unknown";
+}
+
 class Speed final : public Command {
  public:
   void declare(Options& options) override {
     options.operands(wanted_);
     declare_scheme_and_curve(options, scheme_, curve_);
+    options.value("-p,--policy", "POLICY", policy_, "time the scheme's steps for this policy");
+    options.value("--seconds", "N", seconds_, "go on sampling for N seconds");
     options.flag("--json", json_, "print one JSON object for each operation");
   }
 
-  int run(const Context& /*context*/) override {
+  int run(const Context& context) override {
     const CurveInfo& curve = choose_curve(curve_);
     const abe::Scheme& scheme = choose_scheme(scheme_);
-    for (const auto& [title, techniques] : speed::all_workloads(curve, scheme))
-      add(title, techniques);
+    if (policy_) add(speed::policy_workloads(curve, scheme, read_policy(context, scheme)));
+    if (!policy_ || !wanted_.empty()) {
+      for (const speed::Workloads& table : speed::all_workloads(curve, scheme)) add(table);
+    }
+    require_known_operations();
+    const double seconds = seconds_
+                               ? static_cast<double>(read_number("--seconds", *seconds_, 0, 3600))
+                               : 0.3 + 0.05 * static_cast<double>(chosen_.size());
+    const std::vector<speed::Timing> timings = speed::measure(chosen_, seconds);
+
+    const Json setting = {{"curve", curve.name},
+                          {"scheme", scheme.name()},
+                          {"backend", name_of(active_backend())},
+                          {"processor", processor_name()}};
+    json_ ? print_json(setting, timings) : print_tables(setting, timings);
+    return 0;
+  }
+
+ private:
+  policy::Node read_policy(const Context& context, const abe::Scheme& scheme) const {
+    policy::Node tree = ops::PolicyText{policy_.value()}.parse(context, policy::Case::folded);
+    if (!format::is_identity(tree)) format::require_attribute_based(scheme, "policies");
+    return tree;
+  }
+
+  void add(const speed::Workloads& table) {
+    for (const speed::Technique& technique : table.techniques) {
+      known_.push_back(technique.name);
+      if (!wanted_.empty() && std::ranges::count(wanted_, technique.name) == 0) continue;
+      chosen_.push_back(technique);
+      titles_.push_back(table.title);
+    }
+  }
+
+  void require_known_operations() const {
     for (const std::string& name : wanted_) {
-      if (std::count(known_.begin(), known_.end(), name) != 0) continue;
+      if (std::ranges::count(known_, name) != 0) continue;
       const auto meant = policy::closest(name, known_);
       throw usage_error(
           "there is no operation " + in_quotes(name),
           meant ? "did you mean " + in_quotes(*meant) + "?" : "'cpabe speed' shows them all");
     }
-
-    const std::string backend(name_of(active_backend()));
-    const std::vector<double> times =
-        speed::measure(chosen_, 0.3 + 0.05 * static_cast<double>(chosen_.size()));
-    if (!json_) {
-      print(std::string(scheme.name()) + " on " + std::string(curve.name) + ", backend " + backend +
-            ": least microseconds on one thread\n");
-    }
-    for (std::size_t i = 0; i < chosen_.size(); ++i) {
-      if (json_) {
-        print_line({{"curve", curve.name},
-                    {"scheme", scheme.name()},
-                    {"backend", backend},
-                    {"operation", chosen_[i].name},
-                    {"microseconds", std::round(times[i] * 1e4) / 1e4}});
-        continue;
-      }
-      std::array<char, 80> line;
-      std::snprintf(line.data(), line.size(), "  %-26s %12.3f\n", chosen_[i].name.c_str(),
-                    times[i]);
-      print((i == 0 || titles_[i] != titles_[i - 1] ? "\n" + titles_[i] + "\n" : "") + line.data());
-    }
-    return 0;
   }
 
- private:
-  void add(const std::string& title, const std::vector<speed::Technique>& techniques) {
-    for (const speed::Technique& technique : techniques) {
-      known_.push_back(technique.name);
-      if (!wanted_.empty() && std::count(wanted_.begin(), wanted_.end(), technique.name) == 0) {
-        continue;
+  void print_json(Json object, std::span<const speed::Timing> timings) const {
+    const auto rounded = [](double microseconds) { return std::round(microseconds * 1e4) / 1e4; };
+    for (std::size_t i = 0; i < chosen_.size(); ++i) {
+      object.update({{"operation", chosen_[i].name},
+                     {"microseconds", rounded(timings[i].least)},
+                     {"median", rounded(timings[i].median)},
+                     {"spread", rounded(timings[i].spread)},
+                     {"samples", timings[i].samples}});
+      print_line(object);
+    }
+  }
+
+  void print_tables(const Json& setting, std::span<const speed::Timing> timings) const {
+    const auto text = [&](const char* name) { return setting[name].get<std::string>(); };
+    print(text("scheme") + " on " + text("curve") + ", backend " + text("backend") +
+          ", processor " + text("processor") + "\nMicroseconds on one thread, over " +
+          counted(timings[0].samples, "sample") + "; the spread is the interquartile range.\n");
+    std::array<char, 100> line;
+    for (std::size_t i = 0; i < chosen_.size(); ++i) {
+      if (i == 0 || titles_[i] != titles_[i - 1]) {
+        std::snprintf(line.data(), line.size(), "%41s %12s %12s\n", "least", "median", "spread");
+        print("\n" + titles_[i] + "\n" + line.data());
       }
-      chosen_.push_back(technique);
-      titles_.push_back(title);
+      std::snprintf(line.data(), line.size(), "  %-26s %12.3f %12.3f %12.3f\n",
+                    chosen_[i].name.c_str(), timings[i].least, timings[i].median,
+                    timings[i].spread);
+      print(line.data());
     }
   }
 
   Strings wanted_, known_, titles_;
   std::vector<speed::Technique> chosen_;
-  MaybeString scheme_, curve_;
+  MaybeString scheme_, curve_, policy_, seconds_;
   bool json_ = false;
 };
 
 }  // namespace
 
-const CommandInfo speed_command = {"speed", "measure the speed of the cryptography on this machine",
-                                   "cpabe speed [--curve C] [--scheme S] [--json] [OPERATION]...",
-                                   "cpabe speed\ncpabe speed --curve bn254 pairing", make<Speed>};
+const CommandInfo speed_command = {
+    "speed", "measure the speed of the cryptography on this machine",
+    "cpabe speed [--curve C] [--scheme S] [-p POLICY] [--json] [OPERATION]...",
+    "cpabe speed\ncpabe speed --curve bn254 pairing\ncpabe speed -p 'legal and level >= 3'",
+    make<Speed>};
 
 }  // namespace cpabe::cli

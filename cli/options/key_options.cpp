@@ -69,7 +69,10 @@ ops::Keyring KeyOptions::load(ops::Guard& guard) {
   if (paths_.empty() && !master_path_ && share_paths_.empty()) {
     keyring.add(require_default_keys(), guard);
   }
-  for (const std::string& path : paths_) keyring.add(ops::KeySource::file(path), guard);
+  for (const std::string& path : paths_) {
+    const auto source = ops::KeySource::file(path);
+    source.is_directory() ? keyring.add(source, guard) : keyring.add_file(path, guard);
+  }
   if (!share_paths_.empty()) {
     keyring.add(ops::combine_share_files(guard, share_paths_, ask), "the master key");
   }

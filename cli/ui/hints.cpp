@@ -184,6 +184,19 @@ Treatment treatment_of(const Error& error) {
     case policy_needed:
       return {exit_usage, policy_for_each(error.values())};
 
+    case insecure_curve:
+      return {exit_usage, "leave out --curve; for an experiment, add --insecure"};
+    case old_key_needed:
+      return {exit_usage,
+              "'cpabe decrypt' and 'cpabe rewrap' open it if -k names the file of one of its old "
+              "keys; cpabe-classic(1) has the steps"};
+    case old_key_misplaced:
+      return {exit_usage,
+              "old keys only open old files, and only when -k names them; to make new keys and "
+              "move the files, cpabe-classic(1) has the steps"};
+    case old_policy_untrusted:
+      return {exit_usage, "give its new policy with -p or by a rule, and leave out --from"};
+
     case rules_untrusted:
       return {exit_failed,
               "check what it says; then make it yours and run 'chmod o-w' on it, or name it with "

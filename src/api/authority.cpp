@@ -59,7 +59,7 @@ policy::RangeSet serials_in(const ops::Strings& texts) {
 cpabe_status cpabe_setup(const char* directory, const cpabe_options* options, cpabe_error** error) {
   return Call::run(error, [&](Call& call) {
     const GivenOptions given(options, {"scheme", "curve", "label", "case-sensitive", "expiry",
-                                       "lifetime", "new-passphrase"});
+                                       "lifetime", "insecure", "new-passphrase"});
     const Context& context = call.begin(given.common());
     const ops::CreateRequest request{
         path_at(directory, "directory"),
@@ -69,7 +69,8 @@ cpabe_status cpabe_setup(const char* directory, const cpabe_options* options, cp
         {given.flag("expiry"), given.number("lifetime", 1, policy::last_day)},
         given.new_passphrase(),
         std::nullopt,
-        given.text("label")};
+        given.text("label"),
+        given.flag("insecure")};
     create_authority(context, request);
   });
 }

@@ -130,6 +130,7 @@ enum class Reason {
   revocations_costly,
   last_day_removed,
   weak_curve,
+  insecure_curve,
   other_authority,
 
   // The signed ledger, and renewal
@@ -175,6 +176,11 @@ enum class Reason {
   signature_dropped,
   signing_needed,
   salvage_unsigned,
+
+  // The files of Bethencourt's toolkit
+  old_key_needed,
+  old_key_misplaced,
+  old_policy_untrusted,
 
   // Text files
   encoding_needed,

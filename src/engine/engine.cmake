@@ -1,5 +1,7 @@
 # The library cpabe_engine: each curve with its derived constants, and this processor's kernels.
-set(curves bls12_381 bls12_461 bls24_509 kss18_638 bn254)  # the default comes first
+set(with_all_kernels bls12_381 bls12_461 bls24_509 kss18_638 bn254)  # the default comes first
+# The others only reproduce the papers. They have x86-64 assembly, but no SIMD and no ARM kernels.
+set(curves ${with_all_kernels} kss18_511 bls24_637 cp_80 mnt_80 type_a)
 if(CPABE_CURVES)
   string(REPLACE "-" "_" curves "${CPABE_CURVES}")
 endif()
@@ -64,16 +66,21 @@ set_source_files_properties(${neon_sources} PROPERTIES COMPILE_OPTIONS "${neon_o
 file(GLOB derivation CONFIGURE_DEPENDS engine/pairing/derive/*.py)
 foreach(curve ${curves})
   set(stem ${derived}/${curve})
+  set(kernels few)
+  if(curve IN_LIST with_all_kernels)
+    set(kernels all)
+    string(APPEND each_with_all " X(${curve})")
+  endif()
   add_custom_command(
     OUTPUT ${stem}_moduli.hpp ${stem}_constants.hpp ${stem}_tables.cpp ${stem}_kernels.S
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/pairing/derive/generate.py
-            ${curve} ${derived}
+            ${curve} ${kernels} ${derived}
     DEPENDS ${derivation}
     COMMENT "Deriving the constants and tables of ${curve}")
   target_sources(cpabe_engine PRIVATE engine/pairing/curves/${curve}.cpp ${stem}_constants.hpp
                                       ${stem}_tables.cpp)
   set_property(SOURCE engine/pairing/curves/${curve}.cpp PROPERTY COMPILE_OPTIONS ${curve_options})
-  if(kernel_folder)
+  if(kernel_folder MATCHES "x86_64$" OR (kernel_folder AND kernels STREQUAL all))
     target_sources(cpabe_engine PRIVATE ${stem}_kernels.S)
   endif()
   list(APPEND constants ${stem}_constants.hpp)
@@ -84,7 +91,8 @@ endforeach()
 add_custom_target(cpabe_constants DEPENDS ${constants})
 add_dependencies(cpabe_engine cpabe_constants)
 file(CONFIGURE OUTPUT ${derived}/built_curves.hpp
-     CONTENT "#pragma once\n${moduli}#define CPABE_FOR_EACH_CURVE(X)${each}\n")
+     CONTENT "#pragma once\n${moduli}#define CPABE_FOR_EACH_CURVE(X)${each}
+#define CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(X)${each_with_all}\n")
 # For the tests that reach below the Engine interface.
 file(CONFIGURE OUTPUT ${derived}/built_curve_types.hpp
      CONTENT "#pragma once\n#include \"built_curves.hpp\"\n${declarations}")

@@ -51,9 +51,11 @@ std::string_view kind_in(std::string_view text) {
   return {};
 }
 
+}  // namespace
+
 // The old toolkit's files have no magic number. Its public key begins with the curve's parameters
 // as text, and its other files are runs of fields, each after its length in four bytes.
-FileKind classic_kind(ByteView start) {
+FileKind old_kind_of(ByteView start) {
   if (start.size() < 24) return FileKind::unknown;
   const auto length_at = [&](std::size_t at) {
     return at + 4 <= start.size() ? load_big_endian(start.subspan(at, 4)) : UINT64_MAX;
@@ -67,10 +69,8 @@ FileKind classic_kind(ByteView start) {
   return FileKind::unknown;
 }
 
-}  // namespace
-
 FileKind identify(ByteView start) {
-  if (const FileKind kind = classic_kind(start); kind != FileKind::unknown) return kind;
+  if (const FileKind kind = old_kind_of(start); kind != FileKind::unknown) return kind;
   const SecretBytes decoded = io::decode_text(start);
   const std::string_view text = trimmed(text_of(decoded));
   if (start.empty()) return FileKind::empty;
@@ -124,6 +124,10 @@ bool is_ciphertext(FileKind kind) {
   return kind == FileKind::ciphertext || kind == FileKind::armored_ciphertext;
 }
 
+bool is_of_old_toolkit(FileKind kind) {
+  return kind >= FileKind::classic_public_key && kind <= FileKind::classic_ciphertext;
+}
+
 bool is_secret(FileKind kind) {
   return kind == FileKind::master_key || kind == FileKind::user_key || kind == FileKind::share ||
          kind == FileKind::request_key || kind == FileKind::classic_master_key ||
@@ -141,10 +145,10 @@ static Error wrong_kind(FileKind found, const std::string& wanted, Reason reason
     return {Reason::damaged, "is empty: it was cut short, or never was " + wanted,
             "check its name, or restore it from a backup"};
   }
-  if (found >= FileKind::classic_public_key && found <= FileKind::classic_ciphertext) {
-    return {Reason::invalid, "is " + words + ", whose format this cpabe does not read",
-            "decrypt its files with the old toolkit, make new keys, and encrypt them again; "
-            "cpabe-classic(1) has the steps"};
+  if (is_of_old_toolkit(found)) {
+    return {
+        found == FileKind::classic_ciphertext ? Reason::old_key_needed : Reason::old_key_misplaced,
+        "is " + words + ", not " + wanted};
   }
   if (found == FileKind::signing_key &&
       (reason == Reason::not_a_secret_key || reason == Reason::not_a_user_key)) {

@@ -42,8 +42,10 @@ enum class FileKind {
 inline constexpr std::size_t identifying_bytes = 4096;
 
 FileKind identify(ByteView start);
+FileKind old_kind_of(ByteView start);          // the same, among the old toolkit's kinds alone
 FileKind identify_file(const io::Path& path);  // `unknown` for what cannot be read
 bool is_ciphertext(FileKind kind);
+bool is_of_old_toolkit(FileKind kind);
 // Whether it opens or signs files, or helps to make what does.
 bool is_secret(FileKind kind);
 

@@ -87,6 +87,10 @@ std::optional<std::uint64_t> InputFile::remaining() const {
   return size_ ? std::optional(*size_ - std::min(*size_, position_)) : std::nullopt;
 }
 
+std::size_t InputFile::read_ahead(std::uint64_t offset, MutableBytes out) const {
+  return read_at(number_, position_ + offset, out, shown(path_.text()));
+}
+
 std::uint64_t InputFile::skip(std::uint64_t count) {
   const auto left = remaining();
   if (!left) return Source::skip(count);

@@ -34,6 +34,7 @@ class InputFile final : public Source {
   bool pauses() override;
   std::optional<std::uint64_t> remaining() const override;
   std::uint64_t skip(std::uint64_t count) override;
+  std::size_t read_ahead(std::uint64_t offset, MutableBytes out) const override;
 
  private:
   std::size_t read_one_sector(MutableBytes out);

@@ -26,6 +26,10 @@ std::uint64_t Source::skip(std::uint64_t count) {
   return skipped;
 }
 
+std::size_t Source::read_ahead(std::uint64_t /*offset*/, MutableBytes /*out*/) const {
+  throw std::logic_error("a stream cannot be read out of order");
+}
+
 ByteView Lookahead::peek(std::size_t count) {
   if (held() < count && !ended_) {
     buffer_.erase(buffer_.begin(), buffer_.begin() + static_cast<std::ptrdiff_t>(start_));
@@ -63,6 +67,14 @@ std::uint64_t Lookahead::skip(std::uint64_t count) {
   const auto dropped = static_cast<std::size_t>(std::min<std::uint64_t>(count, held()));
   start_ += dropped;
   return dropped + (ended_ || dropped == count ? 0 : inner_.skip(count - dropped));
+}
+
+std::size_t Lookahead::read_ahead(std::uint64_t offset, MutableBytes out) const {
+  if (offset >= held()) return inner_.read_ahead(offset - held(), out);
+  const ByteView own = ByteView(buffer_).subspan(start_ + static_cast<std::size_t>(offset));
+  const std::size_t count = std::min(own.size(), out.size());
+  std::copy_n(own.begin(), count, out.begin());
+  return count + inner_.read_ahead(0, out.subspan(count));
 }
 
 std::size_t BytesSource::read_some(MutableBytes out) {

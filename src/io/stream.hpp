@@ -21,6 +21,10 @@ class Source {
   // Returns less than `count` only at the end.
   virtual std::uint64_t skip(std::uint64_t count);
 
+  // Only where `remaining` is known: reads what lies that far ahead, and takes nothing. Returns
+  // less than was asked for only at the end.
+  virtual std::size_t read_ahead(std::uint64_t offset, MutableBytes out) const;
+
   // Returns less than was asked for only at the end.
   std::size_t read(MutableBytes out);
 };
@@ -46,6 +50,7 @@ class Lookahead final : public Source {
   bool pauses() override { return held() == 0 && !ended_ && inner_.pauses(); }
   std::optional<std::uint64_t> remaining() const override;
   std::uint64_t skip(std::uint64_t count) override;
+  std::size_t read_ahead(std::uint64_t offset, MutableBytes out) const override;
 
  private:
   std::size_t held() const { return buffer_.size() - start_; }

@@ -121,6 +121,19 @@ bool is_unchanged(const std::optional<Status>& before, const std::optional<Statu
          nanoseconds(before->st_ctim) == nanoseconds(after->st_ctim);
 }
 
+std::size_t read_at(int descriptor, std::uint64_t offset, MutableBytes out,
+                    const std::string& subject) {
+  std::size_t filled = 0;
+  while (filled < out.size()) {
+    const ssize_t count =
+        pread(descriptor, &out[filled], out.size() - filled, static_cast<off_t>(offset + filled));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw system_failure("read", subject);
+    if (count > 0) filled += static_cast<std::size_t>(count);
+  }
+  return filled;
+}
+
 void wait_until_ready(int descriptor, short events) {
   pollfd wanted{descriptor, events, 0};
   poll(&wanted, 1, -1);

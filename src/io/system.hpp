@@ -59,6 +59,9 @@ Birth birth_of(const Path& path);
 // Also waits on a descriptor that someone else has made non-blocking.
 void write_all(int descriptor, ByteView bytes, const std::string& subject);
 void wait_until_ready(int descriptor, short events);
+// Of a regular file. Returns less than was asked for only at its end.
+std::size_t read_at(int descriptor, std::uint64_t offset, MutableBytes out,
+                    const std::string& subject);
 
 std::string resolved(const std::string& path);  // absolute, and through any links
 std::string resolved_as_far_as_it_exists(const std::string& path);

@@ -8,6 +8,7 @@
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/keys/sealed_key.hpp"
+#include "format/legacy/file.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "format/stored_values.hpp"
 #include "ops/keys/requests.hpp"
@@ -151,6 +152,45 @@ Json about(const format::Clause& clause) {
           {"date", format::date_to_json(clause.access.date)}};
 }
 
+Json about_old_file(FileKind kind, io::Lookahead& source) {
+  namespace legacy = format::legacy;
+  Json facts = {{"scheme", "bsw"}, {"curve", "type-a"}};
+  if (kind == FileKind::classic_ciphertext) {
+    const legacy::File file(source);
+    facts.update({{"authenticated", false},
+                  {"plaintext_bytes", file.contents_size()},
+                  {"policy", file.capsule().policy()},
+                  {"rows", file.capsule().leaves()}});
+  } else if (kind == FileKind::classic_user_key) {
+    const legacy::Key key = legacy::read_user_key(format::peek_old_key(source));
+    Strings attributes = key.attributes();
+    for (std::string& attribute : attributes) attribute = printable(attribute);
+    facts.update({{"attributes", attributes}, {"parts", key.names.size()}});
+  } else if (kind == FileKind::classic_master_key) {
+    legacy::read_master_key(format::peek_old_key(source));
+  } else {
+    legacy::check_public_key(format::peek_old_key(source));
+  }
+  return facts;
+}
+
+std::string kind_in_json(FileKind kind) {
+  switch (kind) {
+    case FileKind::age_file:
+      return "age-file";
+    case FileKind::classic_public_key:
+      return "old-public-key";
+    case FileKind::classic_master_key:
+      return "old-master-key";
+    case FileKind::classic_user_key:
+      return "old-user-key";
+    case FileKind::classic_ciphertext:
+      return "old-ciphertext";
+    default:
+      return std::string(kind_field(kind));
+  }
+}
+
 Inspection inspect_document(const Context& context, io::Lookahead& source,
                             const format::Document& document, const std::string& path,
                             const AskPassphrase& ask) {
@@ -193,8 +233,7 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
 }  // namespace
 
 Json Inspection::with_kind() const {
-  const std::string_view name = kind == FileKind::age_file ? "age-file" : kind_field(kind);
-  Json all = {{"kind", name}, {"format", version}};
+  Json all = {{"kind", kind_in_json(kind)}, {"format", version}};
   all.update(facts);
   return all;
 }
@@ -213,6 +252,8 @@ std::vector<Inspection> inspect(const Context& context, io::Source& file, const 
   if (const auto header = format::peek_age_header(source)) {
     return {{FileKind::age_file, about(*header)}};
   }
+  const FileKind old_kind = format::old_kind_of(source.peek(format::identifying_bytes));
+  if (old_kind != FileKind::unknown) return {{old_kind, about_old_file(old_kind, source), 0}};
   const format::Document document = format::read_document(source);
   std::vector<Inspection> found;
   if (document.kind == FileKind::age_recipient) {

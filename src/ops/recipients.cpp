@@ -101,6 +101,14 @@ void Recipients::add(const Context& context, format::PublicKey key, const std::s
                   "one of them is not the authority that you mean; compare their fingerprints");
     }
 
+    if (parameters.curve->is_insecure() && find(added.id_) == nullptr) {
+      context.warn(Error(Reason::weak_curve,
+                         "is on the curve " + std::string(parameters.curve->name) +
+                             ", which gives at most 80 bits of security",
+                         "encrypt real secrets to an authority on the default curve")
+                       .about(name));
+    }
+
     bool differs = false;
     for (Recipient& earlier : all_) {
       if (earlier.id_ != added.id_) continue;

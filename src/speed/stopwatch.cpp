@@ -1,7 +1,8 @@
 #include "speed/stopwatch.hpp"
 
+#include <algorithm>
 #include <chrono>
-#include <limits>
+#include <cmath>
 
 namespace cpabe::speed {
 namespace {
@@ -9,45 +10,58 @@ namespace {
 // Repeats a short operation until the clock's own cost is negligible.
 class Stopwatch {
  public:
+  // The first pass also brings back the tables that other techniques have pushed out of the cache,
+  // and may make the inputs, so only the second is a sample.
   void time(const std::function<void()>& operation) {
-    constexpr double shortest_round = 100;  // microseconds
-    const auto start = std::chrono::steady_clock::now();
-    for (std::size_t i = 0; i < repeats_; ++i) operation();
-    const std::chrono::duration<double, std::micro> taken =
-        std::chrono::steady_clock::now() - start;
-    least_ = std::min(least_, taken.count() / static_cast<double>(repeats_));
-    if (taken.count() < shortest_round) repeats_ *= 2;
+    constexpr double shortest_pass = 100;  // microseconds
+    while (pass(operation) < shortest_pass) repeats_ *= 2;
+    const double taken = pass(operation);
+    samples_.push_back(taken / static_cast<double>(repeats_));
   }
 
-  double least() const { return least_; }
+  Timing timing() {
+    if (samples_.empty()) return {};
+    std::ranges::sort(samples_);
+    const auto quartile = [&](std::size_t which) {
+      const std::size_t at = (samples_.size() - 1) * which;
+      return std::lerp(samples_[at / 4], samples_[(at + 3) / 4], static_cast<double>(at % 4) / 4);
+    };
+    return {samples_[0], quartile(2), quartile(3) - quartile(1), samples_.size()};
+  }
 
  private:
+  double pass(const std::function<void()>& operation) const {
+    const auto start = std::chrono::steady_clock::now();
+    for (std::size_t i = 0; i < repeats_; ++i) operation();
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+        .count();
+  }
+
   std::size_t repeats_ = 1;
-  double least_ = std::numeric_limits<double>::infinity();
+  std::vector<double> samples_;
 };
 
 }  // namespace
 
-std::vector<double> measure(std::span<const Technique> techniques, double seconds) {
+std::vector<Timing> measure(std::span<const Technique> techniques, double seconds) {
   constexpr std::size_t fewest_rounds = 3;
   std::vector<Stopwatch> runs(techniques.size()), baselines(techniques.size());
   const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   for (std::size_t round = 0; round < fewest_rounds || std::chrono::steady_clock::now() < end;
        ++round) {
     for (std::size_t i = 0; i < techniques.size(); ++i) {
-      // Twice, because the others have pushed its tables out of the cache.
-      for (int pass = 0; pass < 2; ++pass) runs[i].time(techniques[i].run);
-      for (int pass = 0; pass < 2 && techniques[i].baseline; ++pass) {
-        baselines[i].time(techniques[i].baseline);
-      }
+      runs[i].time(techniques[i].run);
+      if (techniques[i].baseline) baselines[i].time(techniques[i].baseline);
     }
   }
-  std::vector<double> microseconds;
+  std::vector<Timing> timings;
   for (std::size_t i = 0; i < techniques.size(); ++i) {
-    const double baseline = techniques[i].baseline ? baselines[i].least() : 0;
-    microseconds.push_back((runs[i].least() - baseline) / static_cast<double>(techniques[i].times));
+    const Timing run = runs[i].timing(), baseline = baselines[i].timing();
+    const auto times = static_cast<double>(techniques[i].times);
+    timings.push_back({(run.least - baseline.least) / times, (run.median - baseline.median) / times,
+                       run.spread / times, run.samples});
   }
-  return microseconds;
+  return timings;
 }
 
 }  // namespace cpabe::speed

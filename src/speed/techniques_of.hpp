@@ -5,7 +5,7 @@
 
 #include "engine/field/packing.hpp"
 #include "engine/field/roots.hpp"
-#include "engine/pairing/miller.hpp"
+#include "engine/pairing/merged_lines.hpp"
 #include "speed/technique.hpp"
 
 namespace cpabe::speed {
@@ -23,6 +23,19 @@ struct TechniqueInputs {
     return Loop::loop(pairs);
   }
 
+  static typename Loop::Lines lines_of(const Affine<Fq>& q) {
+    typename Loop::Lines lines;
+    Choice unused = Choice::yes();
+    Loop::precompute(q, lines, unused);
+    return lines;
+  }
+
+  typename Curve::Fk fixed_miller() const {
+    const std::array one{&lines};
+    typename Loop::FixedPairs pairs({ps.data(), 1}, one);
+    return Loop::loop(pairs);
+  }
+
   typename Curve::Point1 p = twice(Curve::G1::generator());
   typename Curve::Point2 q = twice(Curve::G2::generator());
   std::vector<typename Curve::Point1> points{many, p};
@@ -30,7 +43,8 @@ struct TechniqueInputs {
   std::vector<Affine<Fq>> qs{many, to_affine<Fq>({&q, 1})[0]};
   typename Curve::Fk f = miller<typename Loop::ProjectivePairs>(1);
   typename Curve::Target unitary = Loop::final_exponentiation(f);
-  Compressed<Fq> compressed = Compressed<Fq>::of(unitary.value);
+  typename Loop::Lines lines = lines_of(qs[0]);
+  MergedLines<Curve> merged{lines};
   Line<Fq> line{q.x, q.y, q.z};
   UnitLine<Fq> unit_line{q.x, q.y};
   UnitPoint<Prime> unit_point{p.x, p.y};
@@ -71,12 +85,8 @@ std::vector<Technique> techniques_of() {
       {"target-field-square", timed([](const In& in) { return square(in.f); })},
       {"sparse-line-product",
        timed([](const In& in) { return times_line<m_twist>(in.f, in.line, in.ps[0]); })},
-      {"sparser-line-product",
-       timed([](const In& in) { return line_times_line<m_twist>(in.line, in.line, in.ps[0]); })},
       {"unit-line-product",
        timed([](const In& in) { return times_line<m_twist>(in.f, in.unit_line, in.unit_point); })},
-      {"granger-scott-square", timed([](const In& in) { return twice(in.unitary); })},
-      {"karabina-square", timed([](const In& in) { return square(in.compressed); })},
       {"g1-normalise", timed([](const In& in) {
          return to_affine<typename In::Prime>({&in.p, 1});
        })},
@@ -84,9 +94,12 @@ std::vector<Technique> techniques_of() {
        timed([](const In& in) { return to_affine<typename In::Prime>(in.points); }),
        {},
        In::many},
-      {"g2-clear-cofactor", timed([](const In& in) { return Curve::clear_cofactor(in.q); })},
+      {"g2-clear-cofactor",
+       timed([](const In& in) { return Curve::clear_cofactor(typename Curve::G2(), in.q); })},
       {"affine-miller-loop", affine(1)},
       {"projective-miller-loop", projective(1)},
+      {"fixed-miller-loop", timed([](const In& in) { return in.fixed_miller(); })},
+      {"merged-miller-loop", timed([](const In& in) { return in.merged.loop(in.ps[0]); })},
       {"final-exponentiation",
        timed([](const In& in) { return Loop::final_exponentiation(in.f); })},
       {"affine-pairing", timed([](const In& in) {
@@ -98,7 +111,23 @@ std::vector<Technique> techniques_of() {
       {"affine-one-more-pair", affine(In::many), affine(1), In::many - 1},
       {"projective-one-more-pair", projective(In::many), projective(1), In::many - 1},
   };
-  if constexpr (built_with_lanes) {
+  if constexpr (Curve::Constants::sextic_twist) {
+    using Fq = typename In::Fq;
+    const auto compressed = Compressed<Fq>::of(inputs->unitary.value);
+    const std::vector<Technique> of_sextic = {
+        {"chung-hasan-square", timed([](const In& in) { return chung_hasan_square(in.f); })},
+        {"cubic-multiply", timed([](const In& in) { return in.f.c0 * in.f.c1; })},
+        {"cubic-square", timed([](const In& in) { return reduce(square_wide(in.f.c0)); })},
+        {"granger-scott-square", timed([](const In& in) { return twice(in.unitary); })},
+        {"karabina-square", timed([compressed](const In& /*in*/) { return square(compressed); })},
+        {"sparser-line-product",
+         timed([](const In& in) { return line_times_line<m_twist>(in.line, in.line, in.ps[0]); })},
+        {"sparser-unit-line-product", timed([](const In& in) {
+           return line_times_line<m_twist>(in.unit_line, in.unit_line, in.unit_point);
+         })}};
+    all.insert(all.end(), of_sextic.begin(), of_sextic.end());
+  }
+  if constexpr (has_lanes<typename In::Prime::Modulus>) {
     if (lane_kernels<typename In::Prime::Modulus> == nullptr) return all;
     const auto packed = pack_all<Affine<typename In::Prime>>(inputs->ps);
     const auto product = [packed](const In& /*in*/) { return packed[0].x * packed[0].y; };

@@ -1,9 +1,11 @@
 #include "speed/workloads.hpp"
 
+#include <set>
 #include <stdexcept>
 
-#include "abe/joint.hpp"
+#include "base/text.hpp"
 #include "policy/parser.hpp"
+#include "speed/protocol.hpp"
 
 namespace cpabe::speed {
 namespace {
@@ -50,85 +52,34 @@ void add_group(std::vector<Technique>& all, const std::string& name, const Group
   all.push_back({name + "-check", [=, &group] { group.are_generators(base); }});
 }
 
-// An authority, a key and a capsule, with each step ready to be repeated.
-class Protocol {
+// The steps of one Protocol, which the first of them to run makes.
+class Steps {
  public:
-  // `prepared` builds tables and keeps hashes and lines. Without it every step starts afresh, but
-  // for the generators' tables.
-  Protocol(const CurveInfo& curve, const abe::Scheme& scheme, const std::string& policy,
-           const std::string& held, bool prepared)
-      : curve_(curve),
-        scheme_(scheme),
-        coins_(abe::Coins::fresh(curve.engine())),
-        authority_(scheme.setup(curve.engine(), coins_)),
-        lsss_(policy::parse(policy).tree),
-        labels_(policy::Lsss(policy::parse(held).tree).labels()) {
-    if (prepared) {
-      kept_ = kem();
-      kept_->prepare(lsss_.labels(), endless);
-    }
-    key_ = keygen_result();
-    capsule_ = encrypt_result();
+  explicit Steps(std::function<std::unique_ptr<Protocol>()> make) : make_(std::move(make)) {}
+
+  Steps(const CurveInfo& curve, const abe::Scheme& scheme, const std::string& policy,
+        const std::string& held, bool prepared)
+      : Steps([=, &curve, &scheme] {
+          return protocol_of(curve, scheme, policy::parse(policy).tree, labels_in(held), prepared);
+        }) {}
+
+  static std::vector<std::string> labels_in(const std::string& policy) {
+    return policy::Lsss(policy::parse(policy).tree).labels();
   }
 
-  void setup() { scheme_.setup(curve_.engine(), coins_); }
-  void keygen() { keygen_result(); }
-  void encrypt() { encrypt_result(); }
-
-  void decrypt() {
-    abe::Material fresh_key = kept_ ? abe::Material() : key_;
-    const auto own = kem();
-    const Elements z =
-        own->decapsulate(kept_ ? key_ : fresh_key, capsule_,
-                         abe::Recombination::find(curve_.engine(), lsss_, labels_).value(), valid_);
-    if (own->binding() != nullptr) own->binding()->unbind(z, person_, e_, valid_);
-  }
-
-  void overall() {
-    encrypt();
-    keygen();
-    decrypt();
+  // Runs these steps in turn.
+  template <class... Step>
+  std::function<void()> operator()(Step... steps) const {
+    return [make = make_, made = made_, steps...] {
+      if (!*made) *made = make();
+      ((**made.*steps)(), ...);
+    };
   }
 
  private:
-  abe::Material keygen_result() {
-    return issue_to(person_, *kem(), authority_.master, labels_, coins_, valid_);
-  }
-
-  abe::Material encrypt_result() {
-    const auto own = kem();
-    if (own->binding() != nullptr) e_ = own->binding()->term_of_e(coins_);
-    return own->encapsulate(lsss_, coins_).capsule;
-  }
-
-  std::shared_ptr<abe::Kem> kem() const {
-    return kept_ ? kept_ : scheme_.bind(curve_, authority_.parameters);
-  }
-
-  const CurveInfo& curve_;
-  const abe::Scheme& scheme_;
-  abe::Coins coins_;
-  abe::AuthorityMaterial authority_;
-  policy::Lsss lsss_;
-  std::vector<std::string> labels_;
-  std::shared_ptr<abe::Kem> kept_;
-  abe::Material key_, capsule_;
-  std::string person_ = "person";  // these two are for a joint scheme
-  Elements e_;
-  Choice valid_ = Choice::yes();
+  std::function<std::unique_ptr<Protocol>()> make_;
+  std::shared_ptr<std::unique_ptr<Protocol>> made_ = std::make_shared<std::unique_ptr<Protocol>>();
 };
-
-// Gives the steps of one Protocol, which the first of them to run makes.
-auto steps_of(const CurveInfo& curve, const abe::Scheme& scheme, const std::string& policy,
-              const std::string& held, bool prepared) {
-  const auto protocol = std::make_shared<std::optional<Protocol>>();
-  return [=, &curve, &scheme](void (Protocol::*step)()) -> std::function<void()> {
-    return [=, &curve, &scheme] {
-      if (!*protocol) protocol->emplace(curve, scheme, policy, held, prepared);
-      (**protocol.*step)();
-    };
-  };
-}
 
 // The attributes a1, a2, ... with this between them.
 std::string attributes(std::size_t count, const std::string& joint = " and ") {
@@ -156,10 +107,11 @@ std::vector<Technique> building_blocks(const Engine& engine) {
   const std::vector<std::string> message = {"attribute"};
   all.push_back({"g1-hash", [=, &engine] { engine.g1().hash(message, "cpabe/speed"); }});
   all.push_back({"g2-hash", [=, &engine] { engine.g2().hash(message, "cpabe/speed"); }});
-  const SymmetricPairing& symmetric = engine.symmetric();
-  all.push_back({"symmetric-pairing", [valid, &symmetric, g = symmetric.generator()]() mutable {
-                   symmetric.pair(g, g, valid);
-                 }});
+  if (const SymmetricPairing* const symmetric = engine.symmetric()) {
+    all.push_back({"symmetric-pairing", [valid, symmetric, g = symmetric->generator()]() mutable {
+                     symmetric->pair(g, g, valid);
+                   }});
+  }
   return all;
 }
 
@@ -195,44 +147,49 @@ std::vector<Technique> batched_blocks(const Engine& engine) {
 std::vector<Technique> zavattoni_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::vector<Technique> all;
   for (const std::size_t count : {6, 20}) {
-    const auto step = steps_of(curve, scheme, attributes(count), attributes(count), true);
+    const Steps step(curve, scheme, attributes(count), attributes(count), true);
     const std::string suffix = "-" + std::to_string(count);
     all.push_back({"encrypt" + suffix, step(&Protocol::encrypt)});
     all.push_back({"keygen" + suffix, step(&Protocol::keygen)});
     all.push_back({"decrypt" + suffix, step(&Protocol::decrypt)});
-    all.push_back({"overall" + suffix, step(&Protocol::overall)});
+    all.push_back(
+        {"overall" + suffix, step(&Protocol::encrypt, &Protocol::keygen, &Protocol::decrypt)});
     const auto [pairs, fixed] = scheme.pairings_for(count);
     all.push_back({"pairings" + suffix, pairing_of(curve.engine(), pairs, fixed)});
   }
   // The points 1 to 5 and 7 give weights with a denominator, the papers' Delta > 1.
   const std::string threshold = "6 of (" + attributes(5, ", ") + ", other, a6)";
-  const auto step = steps_of(curve, scheme, threshold, attributes(6), true);
+  const Steps step(curve, scheme, threshold, attributes(6), true);
   all.push_back({"decrypt-threshold-6", step(&Protocol::decrypt)});
   return all;
 }
 
-// The paper gives its policy's size alone: 14 rows over 12 attributes, met by 6 or by 7.
+// The policy and the first key are those of MIRACL's example, which the paper timed: 14 rows over
+// 12 attributes. The second key needs seven attributes.
 std::vector<Technique> scott_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
-  const std::string six = "a and b and c and d and e and f";
-  const std::string most = "a and g and h and i and j and k and ";
-  const std::string policy = six + " or " + most + "(b or l)";
-  const auto step = steps_of(curve, scheme, policy, six, true);
-  return {
-      {"scott-encrypt", step(&Protocol::encrypt)},
-      {"scott-keygen", step(&Protocol::keygen)},
-      {"scott-decrypt-6", step(&Protocol::decrypt)},
-      {"scott-decrypt-7", steps_of(curve, scheme, policy, most + "l", true)(&Protocol::decrypt)}};
+  const std::string policy =
+      "3 of (1 of (2 of (b, 1 of (a, c)), 2 of (c, d, e)), 3 of (e, f, g, h), "
+      "1 of (i, 2 of (j, 1 of (k, l))))";
+  const Steps six(curve, scheme, policy, "d and e and f and g and j and k", true);
+  const Steps seven(curve, scheme, policy, "a and b and f and g and h and j and k", true);
+  return {{"scott-encrypt", six(&Protocol::encrypt)},
+          {"scott-keygen", six(&Protocol::keygen)},
+          {"scott-decrypt-6", six(&Protocol::decrypt)},
+          {"scott-decrypt-7", seven(&Protocol::decrypt)}};
 }
 
-std::vector<Technique> anh_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
+std::vector<Technique> anh_steps(const std::string& prefix,
+                                 const std::function<Steps(const std::string&)>& steps_for) {
   std::vector<Technique> all;
   for (const std::size_t count : {2, 5, 10, 15, 20}) {
-    const auto step = steps_of(curve, scheme, attributes(count), attributes(count), false);
+    const Steps step = steps_for(attributes(count));
     const std::string suffix = "-" + std::to_string(count);
-    if (all.empty()) all.push_back({"anh-setup", step(&Protocol::setup)});
-    all.push_back({"anh-keygen" + suffix, step(&Protocol::keygen)});
-    all.push_back({"anh-encrypt" + suffix, step(&Protocol::encrypt)});
-    all.push_back({"anh-decrypt" + suffix, step(&Protocol::decrypt)});
+    if (all.empty()) all.push_back({prefix + "-setup", step(&Protocol::setup)});
+    all.push_back({prefix + "-keygen" + suffix, step(&Protocol::keygen)});
+    all.push_back({prefix + "-encrypt" + suffix, step(&Protocol::encrypt)});
+    all.push_back({prefix + "-decrypt" + suffix, step(&Protocol::decrypt)});
+    all.push_back({prefix + "-total" + suffix, step(&Protocol::setup, &Protocol::keygen,
+                                                    &Protocol::encrypt, &Protocol::decrypt)});
   }
   return all;
 }
@@ -240,12 +197,13 @@ std::vector<Technique> anh_steps(const CurveInfo& curve, const abe::Scheme& sche
 std::vector<Technique> identity_steps(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::vector<Technique> all;
   for (const bool prepared : {true, false}) {
-    const auto step = steps_of(curve, scheme, "alice", "alice", prepared);
+    const Steps step(curve, scheme, "alice", "alice", prepared);
     const auto pairing = pairing_of(curve.engine(), 1, prepared ? 1 : 0);
     const std::string suffix = prepared ? "-fixed" : "";
     all.push_back({"extract" + suffix, step(&Protocol::keygen)});
     all.push_back({"encrypt" + suffix, step(&Protocol::encrypt)});
     all.push_back({"two-pairings" + suffix, [pairing] { pairing(), pairing(); }});
+    all.push_back({"multi-pairing" + suffix, pairing_of(curve.engine(), 2, prepared ? 2 : 0)});
     all.push_back({"decrypt" + suffix, step(&Protocol::decrypt)});
   }
   return all;
@@ -265,9 +223,40 @@ std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& 
   all.push_back({"The scheme, with tables built and points decoded (Zavattoni et al., Table IV)",
                  zavattoni_steps(curve, scheme)});
   all.push_back({"The same, for a policy of 14 rows (Scott, Table 3)", scott_steps(curve, scheme)});
-  all.push_back({"The scheme, with nothing kept (Anh et al., Table 3 and Figures 5 to 7)",
-                 anh_steps(curve, scheme)});
+  all.push_back({"The scheme, with nothing kept (Anh et al., Table 3 and Figures 5 to 8)",
+                 anh_steps("anh", [&](const std::string& policy) {
+                   return Steps(curve, scheme, policy, policy, false);
+                 })});
+  if (scheme.name() != "bsw" || curve.engine().symmetric() == nullptr) return all;
+  all.push_back({"The same over Shirase's symmetric pairing",
+                 anh_steps("symmetric", [&](const std::string& policy) {
+                   return Steps([=, &curve] {
+                     return symmetric_bsw(curve, policy::parse(policy).tree,
+                                          Steps::labels_in(policy));
+                   });
+                 })});
   return all;
+}
+
+Workloads policy_workloads(const CurveInfo& curve, const abe::Scheme& scheme,
+                           const policy::Node& policy) {
+  const policy::Lsss lsss(policy);
+  const auto selection = lsss.select([](std::size_t /*row*/) { return true; }).value();
+  std::set<std::string> held;
+  for (const std::size_t row : selection.rows()) held.insert(lsss.labels()[row]);
+  Workloads table{"The policy, of " + counted(lsss.rows(), "row") + ", with a key of " +
+                      counted(held.size(), "part"),
+                  {}};
+  for (const bool prepared : {false, true}) {
+    const Steps step([=, &curve, &scheme] {
+      return protocol_of(curve, scheme, policy, {held.begin(), held.end()}, prepared);
+    });
+    const std::string suffix = prepared ? "-fixed" : "";
+    table.techniques.push_back({"policy-keygen" + suffix, step(&Protocol::keygen)});
+    table.techniques.push_back({"policy-encrypt" + suffix, step(&Protocol::encrypt)});
+    table.techniques.push_back({"policy-decrypt" + suffix, step(&Protocol::decrypt)});
+  }
+  return table;
 }
 
 Technique find_workload(std::span<const Workloads> all, std::string_view name) {

@@ -15,6 +15,10 @@ struct Workloads {
 // run, so those that are not run cost nothing.
 std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& scheme);
 
+// The scheme's steps for this policy, with the smallest key that satisfies it.
+Workloads policy_workloads(const CurveInfo& curve, const abe::Scheme& scheme,
+                           const policy::Node& policy);
+
 // Throws std::invalid_argument if there is none.
 Technique find_workload(std::span<const Workloads> all, std::string_view name);
 

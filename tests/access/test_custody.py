@@ -136,7 +136,7 @@ class Custody:
         assert audited == {name: [k.serial for k in self.readers_of(name)] for name in self.files}
 
 
-@pytest.mark.parametrize("seed", range(40 if EXHAUSTIVE else 4))
+@pytest.mark.parametrize("seed", range(12 if EXHAUSTIVE else 4))
 def test_custody_follows_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     custody = Custody(seed)

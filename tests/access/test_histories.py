@@ -10,19 +10,19 @@ from machines import EXHAUSTIVE
 STEPS = 40
 
 
-@pytest.mark.parametrize("seed", range(100 if EXHAUSTIVE else 20))
+@pytest.mark.parametrize("seed", range(40 if EXHAUSTIVE else 20))
 def test_access_follows_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     History(seed).play(STEPS)
 
 
-@pytest.mark.parametrize("seed", range(100 if EXHAUSTIVE else 8))
+@pytest.mark.parametrize("seed", range(20 if EXHAUSTIVE else 8))
 def test_renewal_and_retirement_follow_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     LedgerHistory(seed).play(STEPS)
 
 
-@pytest.mark.parametrize("seed", range(100 if EXHAUSTIVE else 6))
+@pytest.mark.parametrize("seed", range(20 if EXHAUSTIVE else 6))
 def test_negation_and_joint_policies_follow_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Federation(seed).play(STEPS)

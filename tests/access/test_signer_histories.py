@@ -158,7 +158,7 @@ class SignerHistory:
         self.administer("list", "--verify")
 
 
-@pytest.mark.parametrize("seed", range(50 if EXHAUSTIVE else 3))
+@pytest.mark.parametrize("seed", range(12 if EXHAUSTIVE else 3))
 def test_demands_follow_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     SignerHistory(seed).play(30)

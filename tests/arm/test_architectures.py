@@ -16,6 +16,7 @@ from machines import (
     ON_X86,
     SCHEMES,
     curves_of,
+    has_kernels,
     native_backends,
     trace,
 )
@@ -26,6 +27,12 @@ POLICY = "legal and 2 of (manager, level >= 3, auditor)"
 NEEDS_X86 = pytest.mark.skipif(not ON_X86, reason="needs an x86-64 build")
 NEHALEM = type(NATIVE)("nehalem", NATIVE.build, ("qemu-x86_64", "-cpu", "Nehalem"))
 WITHOUT_NEON = ARMV7.with_cpu("cortex-a15,neon=off")
+# The schemes share the engine, so the others are run on the default curve alone.
+EACH_CURVE_AND_EACH_SCHEME = pytest.mark.parametrize(
+    ("curve", "scheme"),
+    [(curve, SCHEMES[0]) for curve in CURVES]
+    + [(CURVES[0], scheme) for scheme in [*SCHEMES[1:], "joint"]],
+)
 
 
 @pytest.mark.parametrize(
@@ -63,8 +70,7 @@ def test_a_backend_that_cannot_run_is_refused(where):
     assert "cannot run here" in result.stderr
 
 
-@pytest.mark.parametrize("scheme", [*SCHEMES, "joint"])
-@pytest.mark.parametrize("curve", CURVES)
+@EACH_CURVE_AND_EACH_SCHEME
 def test_the_same_coins_give_the_same_bytes(curve, scheme):
     def made(where, letter):
         printed = where.output("tests/workload", curve, scheme, "coins", letter, text=True)
@@ -72,7 +78,8 @@ def test_the_same_coins_give_the_same_bytes(curve, scheme):
         assert backend == where.backend
         return digest
 
-    digests = {made(where, "a") for where in [*native_backends(), *ON_ARM]}
+    everywhere = [where for where in [*native_backends(), *ON_ARM] if has_kernels(where, curve)]
+    digests = {made(where, "a") for where in everywhere}
     assert len(digests) == 1
     assert made(native_backends()[0], "b") not in digests
 
@@ -83,7 +90,7 @@ def test_keys_and_files_of_each_architecture_work_on_the_others(tmp_path, curve)
     for first, second, third in itertools.permutations(ARCHITECTURES):
         folder = tmp_path / f"{first}-{second}"
         key = folder / "ana.key"
-        first.output("cpabe", "setup", folder, "--curve", curve, "--expiry")
+        first.output("cpabe", "setup", folder, "--curve", curve, "--expiry", "--insecure")
         second.output("cpabe", "keygen", "-a", folder, "-o", key, "legal", "manager", "level=4")
         public = ["-P", folder / "public.json", "-p", POLICY, "--compress"]
         sealed = third.output("cpabe", "encrypt", *public, input=contents)
@@ -141,16 +148,13 @@ def digests_of_traces(where, folder, curve, scheme, *leak):
     }
 
 
-# The schemes share the engine, so the others are traced on the default curve alone.
-@pytest.mark.parametrize(
-    ("curve", "scheme"),
-    [(curve, SCHEMES[0]) for curve in CURVES]
-    + [(CURVES[0], scheme) for scheme in [*SCHEMES[1:], "joint"]],
-)
+@EACH_CURVE_AND_EACH_SCHEME
 @pytest.mark.parametrize("where", ON_ARM, ids=str)
 def test_other_secrets_leave_the_same_trace_of_branches_and_addresses(
     tmp_path, where, curve, scheme
 ):
+    if not has_kernels(where, curve):
+        pytest.skip("this backend has no kernels of its own for the curve")
     assert len(digests_of_traces(where, tmp_path, curve, scheme)) == 1
 
 

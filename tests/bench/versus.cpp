@@ -44,9 +44,9 @@ class Race {
   }
 
   std::map<std::string, double> run(double seconds) const {
-    const std::vector<double> times = speed::measure(entrants_, seconds);
+    const std::vector<speed::Timing> times = speed::measure(entrants_, seconds);
     std::map<std::string, double> by_name;
-    for (std::size_t i = 0; i < times.size(); ++i) by_name[entrants_[i].name] = times[i];
+    for (std::size_t i = 0; i < times.size(); ++i) by_name[entrants_[i].name] = times[i].least;
     return by_name;
   }
 
@@ -223,7 +223,7 @@ void race_bn254(double seconds) {
 
 void race_curves(double seconds) {
   const std::map<std::string, double> targets = {
-      {"bls12-461", 2.4}, {"bls24-509", 4.9}, {"kss18-638", 10.6}};
+      {"bls12-461", 2.4}, {"bls24-509", 4.9}, {"kss18-638", 10.6}, {"type-a", 1.5}};
   Race race;
   race.add_peer("blst", "pairing");
   for (const auto& [curve, target] : targets)

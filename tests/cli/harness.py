@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from machines import BUILD
+from machines import BUILD, ROOT
 
 PROGRAM = Path(os.environ.get("CPABE_PROGRAM", BUILD / "cpabe")).resolve()
 PUBLIC = "acme/public.json"
@@ -60,9 +60,9 @@ def cpabe(
 
 
 def need_curve(name):
-    """The quick build has only the default curve."""
+    """Only the main build has them all."""
     if name not in cpabe("__complete", "cpabe", "setup", "--curve", "").stdout.decode().split():
-        assert BUILD.name == "build-quick"
+        assert BUILD != ROOT / "build" or "build-toolchain" in BUILD.parts
         pytest.skip(f"this build leaves out {name}")
 
 

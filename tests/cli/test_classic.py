@@ -206,14 +206,13 @@ def test_the_old_toolkit_s_files_are_recognised():
     steps = {"expect": 1, "says": "cpabe-classic(1) has the steps"}
     classic("enc", "old_pub", "report", "a", **steps)
     classic("keygen", "pub_key", "old_master", "a", **steps)
-    classic("dec", "pub_key", "old_priv", "report", **steps)
     classic("setup", "-m", "old_master", "-p", "new", expect=1, says="is a master key")
     encrypt("a", "-fo", "old_master", "report", expect=1, says="is a master key")
     for size in (0, 12, 20, 128, 5000):
         padded = field(random.randbytes((size + 4 + 15) // 16 * 16))
         write("old.cpabe", struct.pack(">I", size) + padded + point)
         decrypt("old.cpabe", expect=2, says="a file encrypted by the old cpabe toolkit")
-    cpabe("inspect", "old_priv", expect=2, says="a user's key of the old cpabe toolkit")
+    cpabe("delegate", "-k", "old_priv", "a", expect=2, says="a user's key of the old cpabe toolkit")
 
 
 def test_a_second_authority_is_not_founded_in_silence():

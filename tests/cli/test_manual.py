@@ -91,8 +91,8 @@ def papers():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page not in SPECIFICATIONS])
 def test_manual_examples(papers, page):
-    if any("bn254" in command for command, _ in examples(page)):
-        need_curve("bn254")
+    for curve in re.findall(r"--curve (\S+)", " ".join(command for command, _ in examples(page))):
+        need_curve(curve)
     run_in_one_shell(["rm -r acme ana.key", "cpabe setup acme"])
     cpabe("keygen", "-a", "acme", "-n", "ana", "-o", "ana.key", "manager", "dept=legal", "level=4")
     encrypt("dept = legal and level >= 3", "plan.pdf")

@@ -420,6 +420,6 @@ def test_an_output_under_another_rule_gets_a_warning():
 def test_status_reports_missing_padding():
     write("note", "x"), update()
     rules('[[rule]]\npath = "*"\npolicy = "staff"\npad = true\n')
-    assert problems() == {"note.cpabe": ["not-padded"]}
-    update()
-    assert problems() == {}
+    assert problems()["note.cpabe"] == ["not-padded"]
+    cpabe("encrypt", "-uf", "note")
+    assert "note.cpabe" not in problems()

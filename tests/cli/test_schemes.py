@@ -1,6 +1,7 @@
 """One suite for every scheme on every curve. tests/unit/scheme_test.cpp has the attacks."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ from cli.harness import (
     snapshot,
     write,
 )
-from machines import NATIVE, SCHEMES, curves_of
+from machines import INSECURE_CURVES, NATIVE, ROOT, SCHEMES, curves_of
 
 EVERY_CURVE = pytest.mark.parametrize("curve", curves_of(NATIVE))
 WITH_POLICIES = pytest.mark.parametrize("scheme", [name for name in SCHEMES if name != "bb1"])
@@ -26,8 +27,9 @@ PUBLIC, MASTER = "club/public.json", "club/master.json"
 
 
 def create(scheme, curve="bls12-381", **holders):
-    creating = cpabe("setup", "club", "--scheme", scheme, "--curve", curve)
-    assert ("weak" in creating.message) == (curve == "bn254")
+    insecure = ["--insecure"] * (curve in INSECURE_CURVES)
+    creating = cpabe("setup", "club", "--scheme", scheme, "--curve", curve, *insecure)
+    assert ("weak" in creating.message) == (curve in ["bn254", *INSECURE_CURVES])
     return [keygen(name, *attributes, authority="club") for name, attributes in holders.items()]
 
 
@@ -70,6 +72,19 @@ def test_delegation_and_revocation(scheme, curve):
     cpabe("revoke", "-a", "club", "bo")
     cpabe("rewrap", "-k", MASTER, "-P", PUBLIC, file)
     assert [opens(key, file) for key in (bo, "laptop.key", cy)] == [False, False, True]
+
+
+@EVERY_CURVE
+def test_what_a_curve_asks_for_and_the_version_of_its_files(curve):
+    insecure = curve in INSECURE_CURVES
+    if insecure:
+        cpabe("setup", "club", "--curve", curve, expect=2, says="add --insecure")
+        assert not Path("club").exists()
+    (key,) = create("waters", curve, bo=["legal"])
+    command = ["encrypt", "-P", PUBLIC, "-p", "legal", "-o", "file.cpabe"]
+    cpabe(*command, "--strict", expect=int(insecure))
+    assert ("at most 80 bits" in cpabe(*command, "-f").message) == insecure
+    assert {inspect(path)["format"] for path in [PUBLIC, MASTER, key, "file.cpabe"]} == {1}
 
 
 def test_authorities_of_different_schemes_and_curves_share_a_file():
@@ -167,10 +182,34 @@ def test_a_bb1_stanza_for_more_than_an_identity_is_refused(edit):
     [
         ("bb1", ["extract", "extract-fixed", "encrypt", "two-pairings", "decrypt-fixed"]),
         ("waters-g2", ["scott-encrypt", "scott-keygen", "scott-decrypt-6", "scott-decrypt-7"]),
-        ("bsw", ["symmetric-pairing", "anh-setup", "anh-keygen-2", "anh-decrypt-20"]),
+        ("bsw", ["symmetric-pairing", "anh-setup", "anh-total-2", "symmetric-decrypt-5"]),
     ],
 )
 def test_speed_has_the_tables_of_scott_and_anh(scheme, operations):
     need_curve("bn254")
     rows = objects("speed", "--curve", "bn254", "--scheme", scheme, *operations)
     assert {row["operation"] for row in rows if row["microseconds"] > 0} == set(operations)
+
+
+def test_speed_gives_figures_that_can_be_cited():
+    rows = objects("speed", "--seconds", "0", "-p", "legal and 2 of (a, b, level >= 3)")
+    steps = [f"policy-{step}" for step in ("keygen", "encrypt", "decrypt")]
+    assert [row["operation"] for row in rows] == steps + [f"{step}-fixed" for step in steps]
+    for row in rows:
+        assert 0 < row["microseconds"] <= row["median"] and row["spread"] >= 0
+        assert row["samples"] == 3
+        assert row["processor"].removeprefix("CPU part ") in Path("/proc/cpuinfo").read_text()
+    table = cpabe("speed", "--seconds", "0", "-p", "a or b", "policy-decrypt", "pairing").stdout
+    assert f"processor {row['processor']}".encode() in table
+    assert b"of 2 rows, with a key of 1 part" in table and b"median" in table
+    cpabe("speed", "-p", "a and", expect=2)
+    cpabe("speed", "--scheme", "bb1", "-p", "a and b", expect=2, says="bb1")
+
+
+@pytest.mark.parametrize("scheme", ["bsw", "bb1"])
+def test_the_page_of_speed_defines_every_operation(scheme):
+    page = (ROOT / "man/cpabe-speed.1").read_text()
+    items = " ".join(re.findall(r"^\.It Cm (.*)", page, re.MULTILINE))
+    defined = [name.replace("G", "g[12]").replace("N", r"\d+") for name in items.split()]
+    for row in objects("speed", "--seconds", "0", "--scheme", scheme):
+        assert any(re.fullmatch(name, row["operation"]) for name in defined), row["operation"]

@@ -43,7 +43,7 @@ void install() {
 void install_plain_lanes() {
   for (const CurveInfo& curve : all_curves()) curve.engine();  // which installs its own, once
 #define INSTALL(curve) install<curve::BaseModulus>();
-  CPABE_FOR_EACH_CURVE(INSTALL)
+  CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(INSTALL)
 }
 
 }  // namespace cpabe::testing

@@ -1,7 +1,7 @@
 // Runs the product's own optimised libraries under Valgrind, with every secret marked as undefined.
 // Memcheck then reports any branch or address that depends on one.
 //
-// usage: valgrind --error-exitcode=42 taint BACKEND [CURVE SCHEME | shares | signing |
+// usage: valgrind --error-exitcode=42 taint BACKEND [CURVE (SCHEME | engine) | shares | signing |
 // leak-branch | leak-address]
 #include <sodium/core.h>
 #include <valgrind/memcheck.h>
@@ -10,6 +10,7 @@
 #include <deque>
 #include <stdexcept>
 
+#include "constant_time/engine.hpp"
 #include "constant_time/plain_lanes.hpp"
 #include "constant_time/signing.hpp"
 #include "engine/field/backend.hpp"
@@ -112,21 +113,6 @@ void open_together(const SecretKey& master, const SecretKey& key) {
   }
 }
 
-// Long enough for lanes to share their inversions, and to take prepared lines.
-void exercise_long_batches(const Engine& engine) {
-  const abe::Coins coins = abe::Coins::fresh(engine);
-  const bool has_lanes = engine.g1().effort(8) < 8;
-  Pairs pairs{engine.g1().multiply_generator(coins.draw("p", has_lanes ? 200 : 16)), {}, {}, {}};
-  pairs.q = engine.g2().multiply_generator(coins.draw("q", has_lanes ? 128 : 16));
-  Choice valid = Choice::yes();
-  const Elements lines = engine.precompute_lines(pairs.q.at(0), valid);
-  pairs.lines.assign(8, &lines);
-  pairs.fixed_p = pairs.p.at(0).repeated(8);
-  pairs.p = pairs.p.at(1).repeated(pairs.q.size());
-  require_tainted(engine.gt().encode(engine.pair(pairs, valid)));
-  require(valid.reveal(), "a pairing is refused");
-}
-
 // Two authorities, opened by users' keys, by one of those with a master key, and by master keys.
 void exercise_joint(const CurveInfo& curve, const abe::Scheme& scheme) {
   struct Side {
@@ -184,6 +170,7 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   require_tainted(key.secret);
 
   open_both_ways(master, key, "(a and not n) or x");
+  if (&curve != all_curves().data()) return;  // the rest is the same code on every curve
   open_together(master, key);
   // The affine loop, merged rows, and weights over a denominator.
   open_both_ways(master, key, "a and b and c and d and e and f and 2 of (g, x, a) and h");
@@ -191,7 +178,6 @@ void exercise(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::string wide = "28 of (b";
   for (int i = 0; i < 27; ++i) wide += i % 9 == 0 ? ", x, x, x, x, x, x, x, x, x, x, a" : ", a";
   open_both_ways(master, key, wide + ")");
-  if (&scheme == abe::all_schemes()[0]) exercise_long_batches(curve.engine());
 }
 
 // Shares take a master key's secret as plain bytes, so any will do.
@@ -228,7 +214,11 @@ int main(int argc, char** argv) try {
   if (argc == 3 && std::string_view(argv[2]) == "signing")
     testing::exercise_signing(require_tainted);
   if (argc == 3) std::string_view(argv[2]) == "shares" ? exercise_shares() : leak(argv[2]);
-  if (argc == 4) exercise(*find_curve(argv[2]), *abe::find_scheme(argv[3]));
+  if (argc == 4 && std::string_view(argv[3]) == "engine") {
+    testing::exercise_engine(find_curve(argv[2])->engine(), require_tainted);
+  } else if (argc == 4) {
+    exercise(*find_curve(argv[2]), *abe::find_scheme(argv[3]));
+  }
   std::printf("backend %s\n",
               plain_lanes ? argv[1] : std::string(name_of(active_backend())).c_str());
   return 0;

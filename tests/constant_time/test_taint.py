@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from machines import BUILD, EXHAUSTIVE, ON_X86, SCHEMES, native_backends
+from machines import BUILD, EXHAUSTIVE, NATIVE, ON_X86, SCHEMES, has_kernels, native_backends
 from reference.curves import CURVES
 
 CAUGHT = 42
@@ -23,20 +23,23 @@ BACKENDS += ["portable-lanes"] * ON_X86
 EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS)
 
 
-def is_needed(backend, curve, scheme):
+def is_needed(backend, curve, subject):
     """A scheme has no code for any curve or backend. BN254 has the other map and encoding."""
     on_one_backend = backend == BACKENDS[1 % len(BACKENDS)]
-    if scheme != SCHEMES[0]:
-        return on_one_backend and (EXHAUSTIVE or curve == "bls12-381")
-    return EXHAUSTIVE or curve == "bls12-381" or (curve == "bn254" and on_one_backend)
+    if subject != "engine":
+        on_each_curve = subject == SCHEMES[0] and EXHAUSTIVE
+        return on_one_backend and (on_each_curve or curve == "bls12-381")
+    if curve == "bls12-381" or (on_one_backend and curve in ("bn254", "type-a")):
+        return True
+    return EXHAUSTIVE and has_kernels(NATIVE.on(backend), curve)
 
 
-@pytest.mark.parametrize(
-    ("backend", "curve", "scheme"),
-    [case for case in itertools.product(BACKENDS, CURVES, [*SCHEMES, "joint"]) if is_needed(*case)],
-)
-def test_nothing_leaks(backend, curve, scheme):
-    result = valgrind(backend, curve, scheme)
+CASES = itertools.product(BACKENDS, CURVES, ["engine", *SCHEMES, "joint"])
+
+
+@pytest.mark.parametrize(("backend", "curve", "subject"), [c for c in CASES if is_needed(*c)])
+def test_nothing_leaks(backend, curve, subject):
+    result = valgrind(backend, curve, subject)
     assert result.returncode == 0, result.stderr[:6000]
     assert result.stdout == f"backend {backend}\n"
 

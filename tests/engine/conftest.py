@@ -3,13 +3,15 @@ import random
 import pytest
 
 from engine.probe import Probe
-from machines import curves_of
+from machines import curves_of, has_kernels
 from reference.curves import CURVES
 
 
 def running(name, machine):
     if name not in curves_of(machine):
         pytest.skip("a rarer curve, which this build leaves out")
+    if not has_kernels(machine, name):
+        pytest.skip("this backend has no kernels of its own for the curve")
     probe = Probe(machine, name)
     yield probe
     probe.close()

@@ -1,7 +1,7 @@
 // Lets the Python tests call the engine: a request to a line, and its answer on the next.
 //
 // usage: probe (CURVE | curves)
-// Elements are in hex, as the format encodes them. A point is x and y, both zero at infinity.
+// Elements are in hex, as the format encodes them. A point is x and y, or "infinity".
 // After "batch N", an operand of G1 or G2 is worked among N - 1 others, in a new place each time.
 #include <sodium.h>
 
@@ -12,7 +12,7 @@
 #include "built_curve_types.hpp"
 #include "chosen_backend.hpp"
 #include "engine/field/backend.hpp"
-#include "engine/pairing/lines.hpp"
+#include "engine/pairing/merged_lines.hpp"
 #include "engine/pairing/registry.hpp"
 #include "engine/pairing/source_group_of.hpp"
 
@@ -38,7 +38,9 @@ class Probe {
     if (subject == "batch") return std::to_string(std::exchange(wanted_batch_, std::stoul(verb)));
     batch_ = subject == "gt" ? 1 : wanted_batch_;
     place_ = ++turn_ % batch_;
-    if (subject == "lanes") return lane_kernel(verb);
+    if constexpr (has_lanes<Modulus>) {
+      if (subject == "lanes") return lane_kernel(verb);
+    }
     if (subject == "backend") return std::string(name_of(active_backend()));
     if (subject == "kernel") return kernel(verb);
     if (subject == "expand") return expand(std::stoul(verb));
@@ -52,6 +54,7 @@ class Probe {
           verb, engine_.gt(), {}, [&] { return target(); }, show_target);
     }
     if (subject == "lines") return lines(verb);
+    if (subject == "merged") return pair_by_merged_lines();
     if (subject == "pair") return pair(std::stoul(verb));
     throw std::invalid_argument(line);
   }
@@ -98,6 +101,7 @@ class Probe {
 
   template <class F>
   static std::string show(const Jacobian<F>& point) {
+    if (is_identity(point).reveal()) return "infinity";
     const Affine<F> affine = to_affine<F>({&point, 1})[0];
     return show(affine.x) + " " + show(affine.y);
   }
@@ -106,11 +110,14 @@ class Probe {
   template <class G>
   Elements point() {
     using F = typename G::Field;
+    if ((words_ >> std::ws).peek() == 'i') {
+      word();
+      return Elements(std::vector{Jacobian<F>::identity()});
+    }
     const F x = element<F>(), y = element<F>(),
             z = G::generator().x + F::one() + F::one() + F::one();
     const Affine<F> scaled = rescale(x, y, z);
-    const Jacobian<F> read =
-        is_zero(scaled).reveal() ? Jacobian<F>::identity() : Jacobian<F>{scaled.x, scaled.y, z};
+    const Jacobian<F> read{scaled.x, scaled.y, z};
     require(is_on_curve(read, G::Constants::b));
     return Elements(std::vector{read});
   }
@@ -210,6 +217,9 @@ class Probe {
     if (verb == "inverse") return show(inverse(a));
     if constexpr (std::is_same_v<F, Fk>) {
       if (verb == "frobenius") return show(frobenius(a, Curve::Constants::frobenius_factors));
+      if constexpr (Curve::Constants::sextic_twist) {
+        if (verb == "chung_hasan") return show(chung_hasan_square(a));
+      }
     } else if (verb == "sqrt") {
       const Root<F> root = sqrt(a);
       require(root.exists);
@@ -252,6 +262,12 @@ class Probe {
     using F = typename G::Field;
     const auto show_one = [](const Elements& one) { return show(one.as<Jacobian<F>>()[0]); };
     if (verb == "generator") return show_one(in.multiply_generator(scalars()).at(place_));
+    if (verb == "uncompressed") {
+      Choice valid = Choice::yes();
+      const Elements decoded = in.decode_uncompressed(bytes(), valid);
+      require(valid);
+      return show_one(decoded);
+    }
     if (verb == "map") {
       const auto map = []<class Chosen>(Chosen, auto points, Choice&, auto us) {
         using Map = typename Curve::template Map<
@@ -278,18 +294,33 @@ class Probe {
     return show(first) + " " + show(second);
   }
 
-  // Two lines at a point, multiplied in one of the three ways.
+  // Two lines at a point, multiplied in one of four ways.
   std::string lines(const std::string& way) {
     constexpr bool m_twist = Curve::Constants::m_twist;
     const Affine<Prime> p{element<Prime>(), element<Prime>()};
     const auto line = [&] { return Line<Fq>{element<Fq>(), element<Fq>(), element<Fq>()}; };
     const Line<Fq> a = line(), b = line();
-    if (way == "sparser") return show(line_times_line<m_twist>(a, b, p));
+    const auto unit = [](const Line<Fq>& one) {
+      const Fq scale = inverse(one.by_y);
+      return UnitLine<Fq>{-one.by_x * scale, one.constant * scale};
+    };
+    const UnitPoint<Prime> unit_point = to_unit_points<Prime>({&p, 1})[0];
+    if constexpr (Curve::Constants::sextic_twist) {
+      if (way == "sparser") return show(line_times_line<m_twist>(a, b, p));
+      if (way == "units") return show(line_times_line<m_twist>(unit(a), unit(b), unit_point));
+    }
     const Fk first = times_line<m_twist>(Fk::one(), a, p);
     if (way == "sparse") return show(times_line<m_twist>(first, b, p));
-    const Fq scale = inverse(b.by_y);
-    const UnitLine<Fq> unit{-b.by_x * scale, b.constant * scale};
-    return show(times_line<m_twist>(first, unit, to_unit_points<Prime>({&p, 1})[0]));
+    return show(times_line<m_twist>(first, unit(b), unit_point));
+  }
+
+  std::string pair_by_merged_lines() {
+    const Elements p = point<typename Curve::G1>(), q = point<typename Curve::G2>();
+    typename Miller<Curve>::Lines lines;
+    Choice valid = Choice::yes();
+    Miller<Curve>::precompute(to_affine(q.as<Jacobian<Fq>>())[0], lines, valid);
+    const Fk f = MergedLines<Curve>(lines).loop(to_affine(p.as<Jacobian<Prime>>())[0]);
+    return show(Miller<Curve>::final_exponentiation(f).value);
   }
 
   // The first `fixed` pairs go through precomputed lines.

@@ -35,6 +35,8 @@ class Probe:
         return b"".join(c.to_bytes(self.size, "big") for c in reversed(coefficients)).hex()
 
     def write(self, value):
+        if value is None:
+            return "infinity"
         if isinstance(value, str):
             return value
         if isinstance(value, bytes):
@@ -66,12 +68,10 @@ class Probe:
 
     def __call__(self, request, *operands):
         """An element, or a point. None stands for infinity both ways."""
-        field = self.curve.fq if request.startswith("g2") else self.curve.fp
-        operands = [(field(0), field(0)) if value is None else value for value in operands]
-        values = tuple(map(self.read, self.ask(request, *operands)))
-        if len(values) == 1:
-            return values[0]
-        return None if values[0] == 0 and values[1] == 0 else values
+        words = self.ask(request, *operands)
+        if words == ["infinity"]:
+            return None
+        return self.read(words[0]) if len(words) == 1 else tuple(map(self.read, words))
 
     @contextlib.contextmanager
     def in_batches_of(self, size):

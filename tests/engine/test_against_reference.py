@@ -31,11 +31,13 @@ def test_field(probe, rng, name):
         assert probe(f"{name} mul", a, b) == a * b
         assert probe(f"{name} square", a) == a * a
         assert probe(f"{name} inverse", a) == a.inverse()
+        if name == "fk" and probe.curve.k >= 12:
+            assert probe("fk chung_hasan", a) == a * a
 
 
 def test_inversion_of_values_with_long_runs_of_bits(probe):
     fp = probe.curve.fp
-    radix = fp(2) ** (-(-fp.p.bit_length() // 64) * 64)
+    radix = fp(2) ** (-(-(5 * fp.p).bit_length() // 64) * 64)
     for bits in range(fp.p.bit_length()):
         for stored in (2**bits, 2**bits - 1, -(2**bits)):
             a = fp(stored) / radix
@@ -68,9 +70,12 @@ def test_square_roots(probe, rng, name):
 def test_addition_has_no_exceptional_input(probe, rng, name):
     group = getattr(probe.curve, name)
     p, q = group.random_point(rng), group.random_point(rng)
-    cube_root = ((group.field(-3)).sqrt() - 1) / 2
-    # The last two have p's y, or its negative, at another x.
-    points = [None, p, negate(p), q, (p[0] * cube_root, p[1]), (p[0] * cube_root, -p[1])]
+    while (root := (p[0] * p[0] * -3 - 4 * group.field.curve_a).sqrt()) is None:
+        p = group.random_point(rng)
+    other_x = (root - p[0]) / 2  # at which the curve has p's y too
+    points = [None, p, negate(p), q, (other_x, p[1]), (other_x, -p[1])]
+    if group.b == 0:
+        points.append((group.field(0), group.field(0)))
     for a in points:
         for b in points:
             assert probe(f"{name} add", a, b) == add(a, b)
@@ -121,8 +126,8 @@ def outsiders(probe, name, rng):
     if group.order == probe.curve.r:
         return []
     small = list(group.small_order_points(probe.curve.r, rng))
-    # That one cofactor has no prime factor so small.
-    assert small or (probe.name, name) == ("bls24-509", "g2")
+    # Those cofactors have no prime factor so small.
+    assert small or (probe.name, name) in [("bls24-509", "g2")]
     beside = [add(point, probe.generator(name)) for point in small]
     return [
         *small,
@@ -134,9 +139,8 @@ def outsiders(probe, name, rng):
 
 @GROUPS
 def test_group_check(probe, rng, name):
-    field = getattr(probe.curve, name).field
     assert probe.generates(name, probe(f"{name} generator", rng.randrange(probe.curve.r)))
-    assert not probe.generates(name, (field(0), field(0)))
+    assert not probe.generates(name, None)
     for point in outsiders(probe, name, rng):
         assert not probe.generates(name, point)
 
@@ -144,8 +148,8 @@ def test_group_check(probe, rng, name):
 def test_gt_check(probe, rng):
     curve = probe.curve
     member = probe.pair([(probe.generator("g1"), probe.generator("g2"))])
-    unitary = curve.fk.random(rng) ** (curve.fq.order**3 - 1)
-    cyclotomic = unitary ** (curve.fq.order + 1)
+    unitary = curve.fk.random(rng) ** (curve.p ** (curve.k // 2) - 1)
+    cyclotomic = unitary ** (curve.p ** (curve.k // 6) + 1)
     assert probe.generates("gt", member)
     for other in [
         curve.fk(0),
@@ -153,6 +157,7 @@ def test_gt_check(probe, rng):
         -member,
         member * 2,
         unitary,
+        unitary**curve.r,
         cyclotomic,
         cyclotomic**curve.r,
     ]:
@@ -161,7 +166,7 @@ def test_gt_check(probe, rng):
 
 def test_every_miller_loop_refuses_points_outside_g2(probe, rng):
     p, q = probe.generator("g1"), probe.generator("g2")
-    points = [*outsiders(probe, "g2", rng), (probe.curve.fq(0), probe.curve.fq(0))]
+    points = [*outsiders(probe, "g2", rng), None]
     for point in points:
         # Projective, precomputed, in lanes, and affine.
         shapes = [
@@ -194,8 +199,11 @@ def test_line_products(probe, rng):
 
     expected = dense(*first) * dense(*second)
     assert probe("lines sparse", (x, y), first, second) == expected
-    assert probe("lines sparser", (x, y), first, second) == expected
-    assert probe("lines unit", (x, y), first, second) == expected / curve.embed(second[0] * y.c[0])
+    first_scale, second_scale = (curve.embed(line[0] * y.c[0]) for line in (first, second))
+    assert probe("lines unit", (x, y), first, second) == expected / second_scale
+    if curve.k >= 12:
+        assert probe("lines sparser", (x, y), first, second) == expected
+        assert probe("lines units", (x, y), first, second) == expected / first_scale / second_scale
 
 
 def test_pairing(probe, rng):
@@ -205,6 +213,7 @@ def test_pairing(probe, rng):
     assert expected != 1 and expected**r == 1
     assert probe.pair([(p, q)]) == expected
     assert probe.pair([(p, q)], fixed=1) == expected
+    assert probe("merged lines", p, q) == expected
 
 
 @pytest.mark.parametrize(
@@ -245,7 +254,11 @@ def check_hashing(probe, name, to_curve, exceptional, rng):
 def test_hashing_by_svdw(other, rng, name):
     group = getattr(other.curve, name)
     # Where u^2 g(z) = +-1, for the z that could be chosen.
-    roots = ((group.field(sign) / (group.b + z**3)).sqrt() for sign in (1, -1) for z in (1, -1))
+    roots = (
+        (group.field(sign) / group.y_squared(group.field(z))).sqrt()
+        for sign in (1, -1)
+        for z in (1, -1)
+    )
     check_hashing(other, name, hashing.svdw(group), [u for u in roots if u is not None], rng)
 
 
@@ -272,19 +285,35 @@ def test_hashes_of_rfc_9380_appendix_j(bls):
 
 @GROUPS
 def test_parity_encoding(other, rng, name):
+    flag_byte = "00" if other.curve.p.bit_length() % 8 == 0 else ""
     for _ in range(6):
         x, y = point = other(f"{name} generator", rng.randrange(other.curve.r))
-        encoded = bytearray.fromhex(other.write(x))
+        encoded = bytearray.fromhex(flag_byte + other.write(x))
         encoded[0] |= y.sgn0() << 7
         assert other.ask(f"{name} encode", point) == [encoded.hex()]
         assert other(f"{name} decode", bytes(encoded)) == point
-        encoded[0] |= 0x40
+        encoded[0] |= 0x7F
         with pytest.raises(Refused):
             other(f"{name} decode", bytes(encoded))
-    with pytest.raises(Refused):
-        other(f"{name} decode", other.hex([x.c[0] + other.curve.p, *x.c[1:]]))
-    with pytest.raises(Refused):
-        other(f"{name} decode", *other.ask(f"{name} encode", (x * 0, x * 0)))
+    group = getattr(other.curve, name)
+    small_x = next(x for n in range(99) if group.y_squared(x := group.field(n + 1)).is_square())
+    assert other(f"{name} decode", flag_byte + other.write(small_x))[0] == small_x
+    for refused in [
+        flag_byte + other.hex([small_x.c[0] + other.curve.p, *small_x.c[1:]]),
+        *other.ask(f"{name} encode", None),
+        *(["01" + other.write(x)] if flag_byte else []),
+    ]:
+        with pytest.raises(Refused):
+            other(f"{name} decode", refused)
+
+
+@GROUPS
+def test_uncompressed_points(probe, rng, name):
+    x, y = point = probe(f"{name} generator", rng.randrange(probe.curve.r))
+    assert probe(f"{name} uncompressed", probe.write(x) + probe.write(y)) == point
+    for refused in [probe.write(x) + probe.write(y + 1), probe.write(x)]:
+        with pytest.raises(Refused):
+            probe(f"{name} uncompressed", refused)
 
 
 @GROUPS

@@ -3,6 +3,7 @@
 import pytest
 
 from engine.probe import Refused
+from machines import PAPERS_CURVES
 from reference import hashing
 
 GROUPS = pytest.mark.parametrize("name", ["g1", "g2"])
@@ -21,6 +22,9 @@ def target(curve, coefficients):
 
 
 def test_curve_parameters(probe, vectors):
+    if probe.name in PAPERS_CURVES:
+        check_a_curve_of_the_papers(probe, vectors("more_curves.json")["curves"][probe.name])
+        return
     listed = {"bn254": "BN254-Nogami", "bls12-461": "BLS12-461-mcl"}.get(
         probe.name, probe.name.upper()
     )
@@ -150,3 +154,16 @@ def test_eip_2537(bls, vectors, operation):
         framing = "length" in case["ExpectedError"] or "top bytes" in case["ExpectedError"]
         with pytest.raises(BadFraming if framing else Refused):
             eip_call(bls, operation, bytes.fromhex(case["Input"]))
+
+
+def check_a_curve_of_the_papers(probe, published):
+    def numbers(value):
+        return [int(n, 16) if isinstance(n, str) else n for n in value]
+
+    curve = probe.curve
+    assert [curve.p, curve.r] == numbers([published["p"], published["r"]])
+    p, q = probe.generator("g1"), probe.generator("g2")
+    for point, name in [(p, "g1"), (q, "g2" if "g2" in published else "g1")]:
+        assert [c.c for c in point] == [numbers(c) for c in published[name]]
+    if curve.k == 2:
+        assert probe.pair([(p, q)]).c == numbers(published["pairing_of_generators"])

@@ -24,7 +24,7 @@ FAULTS = {
     "sigint-after": lambda step: {"kill_at": step, "signal": int(signal.SIGINT), "after": 1},
 }
 FILE_SYSTEMS = {"ext4": 0, "no-tmpfile": 1, "nfs": 2, "no-links": 3}
-# All pairs take long. These meet each fault, and kill each way of naming a file.
+# These meet each fault, and kill each way of naming a file.
 USUAL = [
     ("ext4", "full-disk"),
     ("ext4", "sigkill"),
@@ -33,9 +33,14 @@ USUAL = [
     ("no-tmpfile", "sigint"),
     ("nfs", "sigkill"),
 ]
-CASES = list(itertools.product(FILE_SYSTEMS, FAULTS)) if EXHAUSTIVE else USUAL
-if SANITIZED:
-    CASES = [("ext4", "io-error")]  # a signal leaves nothing to unwind
+RARER = [pair for pair in itertools.product(FILE_SYSTEMS, FAULTS) if pair not in USUAL]
+
+
+def cases_for(turn):
+    """All pairs for all commands would take long, so the commands take turns at most of them."""
+    if SANITIZED:
+        return [("ext4", "io-error")]  # a signal leaves nothing to unwind
+    return USUAL + RARER[turn % 7 :: 7] if EXHAUSTIVE else USUAL[:2] + [USUAL[2 + turn % 4]]
 
 
 def restore(files):
@@ -58,8 +63,10 @@ def finish(scenario, before, after, faults):
         scenario.run(scenario.redo if named else "", faults=faults)
 
 
-@pytest.mark.parametrize(("system", "fault"), CASES)
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize(
+    ("name", "system", "fault"),
+    [(name, *case) for turn, name in enumerate(SCENARIOS) for case in cases_for(turn)],
+)
 def test_a_fault_at_each_step(world, name, system, fault, record_property):
     scenario, lacking = SCENARIOS[name], {"no_tmpfile": FILE_SYSTEMS[system]}
     scenario.prepare()

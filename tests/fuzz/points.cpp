@@ -6,7 +6,8 @@ namespace cpabe::fuzz {
 
 void fuzz_points(ByteView input) {
   if (input.empty()) return;
-  constexpr std::array curves = {"bls12-381", "bn254", "bls12-461", "bls24-509", "kss18-638"};
+  constexpr std::array curves = {"bls12-381", "bn254",     "bls12-461", "bls24-509", "kss18-638",
+                                 "kss18-511", "bls24-637", "cp-80",     "mnt-80",    "type-a"};
   const CurveInfo* const curve = find_curve(curves[input[0] / 3 % curves.size()]);
   if (curve == nullptr) return;  // a build for tests may leave it out
   const Engine& engine = curve->engine();

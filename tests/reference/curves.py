@@ -1,15 +1,17 @@
-"""Affine points, None at infinity, and the optimal ate pairing by its definition."""
+"""Affine points, None at infinity, and the pairings by their definitions."""
 
 from math import isqrt
 
-from .fields import Field, Quartic, remembered
+from .fields import Field, Quadratic, Quartic, remembered
 
 
 def slope(p, q):
-    """Of the line through two points of y^2 = x^3 + b; None if it is vertical."""
+    """Of the line through two points of a curve; None if it is vertical."""
     if p[0] != q[0]:
         return (q[1] - p[1]) / (q[0] - p[0])
-    return p[0] * p[0] * 3 / (p[1] * 2) if p[1] == q[1] and p[1] != 0 else None
+    if p[1] != q[1] or p[1] == 0:
+        return None
+    return (p[0] * p[0] * 3 + p[0].field.curve_a) / (p[1] * 2)
 
 
 def negate(p):
@@ -49,15 +51,18 @@ def in_sixth_powers(coefficients):
 
 
 class Group:
-    """The curve y^2 = x^3 + b that holds G1 or G2."""
+    """The curve y^2 = x^3 + a x + b that holds G1 or G2."""
 
     def __init__(self, b, order):
         self.field, self.b, self.order = b.field, b, order
 
+    def y_squared(self, x):
+        return x * x * x + x * self.field.curve_a + self.b
+
     def random_point(self, rng):
         while True:
             x = self.field.random(rng)
-            if (y := (x * x * x + self.b).sqrt()) is not None:
+            if (y := self.y_squared(x).sqrt()) is not None:
                 return x, y
 
     def small_order_points(self, r, rng):
@@ -80,16 +85,24 @@ class Group:
 class Curve:
     """The target field is Fp[w], where w^6 = xi generates the twist's field Fq."""
 
-    def __init__(self, x, p, r, b, twist, pairing_power, k=12):
+    def __init__(self, x, p, r, b, twist, pairing_power, k=12, tower=None):
         self.x, self.p, self.r, self.pairing_power, self.k = x, p, r, pairing_power, k
         self.security = 128 if k == 12 else 192
         self.fp = Field(p, [0])
         # Fq, xi, the lower coefficients of xi's minimal polynomial, and Fq's basis in powers of xi.
-        self.fq, xi, minimal, basis = {
-            12: (Field(p, [1, 0]), [1, 1], [2, -2], [[1], [-1, 1]]),
-            18: (Field(p, [-3, 0, 0]), [8, 1], [-515, 192, -24], [[1], [-8, 1], [64, -16, 1]]),
-            24: (Quartic(p), [0, 0, 1], [2, 0, -2, 0], [[1], [-1, 0, 1], [0, 1], [0, -1, 0, 1]]),
-        }[k]
+        self.fq, xi, minimal, basis = (
+            tower
+            or {
+                12: (Field(p, [1, 0]), [1, 1], [2, -2], [[1], [-1, 1]]),
+                18: (Field(p, [-3, 0, 0]), [8, 1], [-515, 192, -24], [[1], [-8, 1], [64, -16, 1]]),
+                24: (
+                    Quartic(p),
+                    [0, 0, 1],
+                    [2, 0, -2, 0],
+                    [[1], [-1, 0, 1], [0, 1], [0, -1, 0, 1]],
+                ),
+            }[k]
+        )
         self.xi = self.fq(*xi)
         self.fk = Field(p, in_sixth_powers(minimal))
         self.basis = [self.fk(*in_sixth_powers(element)) for element in basis]
@@ -143,7 +156,8 @@ class Curve:
 
 
 def line(a, b, p):
-    return p[1] - a[1] - slope(a, b) * (p[0] - a[0])
+    m = slope(a, b)
+    return p[0] - a[0] if m is None else p[1] - a[1] - m * (p[0] - a[0])
 
 
 class Bls(Curve):
@@ -183,10 +197,13 @@ class Bn(Curve):
 
 
 class Kss18(Curve):
-    def __init__(self, x, b, twist):
+    def __init__(self, x, b, twist, u_cubed=None):
+        """With `u_cubed`, xi is u."""
         p = x**8 + 5 * x**7 + 7 * x**6 + 37 * x**5 + 188 * x**4 + 259 * x**3 + 343 * x * x
         p, r = (p + 1763 * x + 2401) // 21, (x**6 + 37 * x**3 + 343) // 343
-        super().__init__(x, p, r, b, twist, 3 * x * x // 49, 18)
+        cubic = u_cubed and [-u_cubed, 0, 0]
+        tower = cubic and (Field(p, cubic), [0, 1], cubic, [[1], [0, 1], [0, 0, 1]])
+        super().__init__(x, p, r, b, twist, 3 * x * x // 49, 18, tower)
         self.g1.h_eff = self.g1.order // r * 3
         polynomial = [5 * x + 18, x**3 + 3 * x * x + 1, -3 * x * x - 8 * x, 3 * x + 1]
         self.g2.h_eff = self.multiple_of_g2_cofactor([*polynomial, -x * x - 2, x * x + 5 * x])
@@ -199,10 +216,70 @@ class Kss18(Curve):
         return f * g**self.p * line(xq, (three_q[0] ** self.p, three_q[1] ** self.p), p)
 
 
+class WithQuadraticTwist(Curve):
+    """The target field is Fq[w] / (w^2 - xi), for an integer xi."""
+
+    def __init__(self, x, r, a, b, fq, xi, orders):
+        self.x, self.p, self.r, self.k = x, fq.p, r, 2 * fq.degree
+        self.pairing_power, self.security = 1, 128
+        self.fp, self.fq, self.fk = Field(fq.p, [0]), fq, Quadratic(fq(xi))
+        self.fp.curve_a, self.fq.curve_a, self.fk.curve_a = a, a * xi * xi, a
+        self.w = self.fk(*[0] * fq.degree, 1)
+        self.untwist_by = self.w.inverse()
+        self.g1, self.g2 = Group(self.fp(b), orders[0]), Group(fq(b * xi**3), orders[1])
+        self.g1.h_eff, self.g2.h_eff = (order // r for order in orders)
+
+    def embed(self, a):
+        return self.fk(*a.c)
+
+    def from_tower(self, coefficients):
+        return self.fk(*coefficients)
+
+    def to_tower(self, a):
+        return a.c
+
+
+class Mnt6(WithQuadraticTwist):
+    def __init__(self, x, a, b):
+        p, trace = x * x + 1, x + 1
+        orders = p - x, p**3 + 1 + trace**3 - 3 * p * trace
+        super().__init__(x, p - x, a, b, Field(p, [-3, 0, 0]), 2, orders)
+
+    def ate(self, q, p):
+        return self.miller(self.x, q, p)[0]
+
+
+class Tate(WithQuadraticTwist):
+    def __init__(self, p, r, trace, a, b):
+        super().__init__(isqrt(r), r, a, b, Field(p, [0]), -1, (p + 1 - trace, p + 1 + trace))
+
+    def exact_pairing(self, p, q):
+        """Walks over Q on the twist, whose a is that of the curve."""
+        p, q = (-self.embed(p[0]), self.embed(p[1]) * self.w), tuple(map(self.embed, q))
+        return self.miller(self.r, q, p)[0] ** ((self.p**2 - 1) // self.r)
+
+
 CURVES = {
     "bls12-381": Bls(-0xD201000000010000, 4, "M"),
     "bls12-461": Bls(-0x1FFFFFFBFFFE00000000, 4, "M"),
     "bls24-509": Bls(-0x800000FFFF801, 1, "D", k=24),
     "kss18-638": Kss18(0x12FFFDFDFFFFFFFFFC000, 6, "M"),
     "bn254": Bn(-(2**62 + 2**55 + 1), 2, "D"),
+    "kss18-511": Kss18(0x15000000007004210, 2, "D", u_cubed=-2),
+    "bls24-637": Bls(0xE000000000058400, 6, "D", k=24),
+    "cp-80": Tate(
+        p=0x8D5006492B424C09D2FEBE717EE382A57EBE3A352FC383E1AC79F21DDB43706CFB192333A7E9CF644636332E83D90A1E56EFBAE8715AA07883483F8267E80ED3,
+        r=2**159 + 2**17 + 1,
+        trace=0x17C666113EE993E8ACB114FFD000000000005F19C7D1C7C8CD75DA95AD6169FFA,
+        a=-3,
+        b=0x609993837367998001C95B87A6BA872135E26906DB4C192D6E038486177A3EDF6C50B9BB20DF881F2BD05842F598F3E037B362DBF89F0A62E5871D41D951BF8E,
+    ),
+    "mnt-80": Mnt6(-0xD285DA0CFEF02F06F812, -3, 0x77479D33943B5B1F590B54258B72F316B3261D45),
+    "type-a": Tate(
+        p=0xA7A73868E95FBA886EDEF8CE96E7217E364BB946F5ED839628D1F80010940622A7AFDAF9B049744A459E54DAB7BA5BE92539E8FF9B4F30A3CF6230C28E284D97,
+        r=2**159 + 2**107 + 1,
+        trace=0,
+        a=1,
+        b=0,
+    ),
 }

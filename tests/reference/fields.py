@@ -10,7 +10,7 @@ def remembered(function):
     @functools.wraps(function)
     def lookup(first, *others):
         element = first[0] if isinstance(first, tuple) else first
-        key = getattr(element, "field", None), repr((first, others))
+        key = getattr(element, "field", None), repr(first), others
         if key not in results:
             results[key] = function(first, *others)
         return results[key]
@@ -23,6 +23,7 @@ class Field:
         """`modulus` lists the lower coefficients of the monic polynomial, lowest first."""
         self.p, self.modulus, self.degree = p, modulus, len(modulus)
         self.order = p**self.degree
+        self.curve_a = 0  # of y^2 = x^3 + a x + b, for points with their coordinates here
 
     def __call__(self, *coefficients):
         remainder = list(coefficients) + [0] * self.degree
@@ -55,6 +56,19 @@ class Quartic(Field):
         powers = ([x[0] - x[1], x[2] - x[3], x[1], x[3]] for x in (a, b))
         c = self.in_powers.multiply(*powers).c
         return self(c[0] + c[2], c[2], c[1] + c[3], c[3])
+
+
+class Quadratic(Field):
+    """Pairs c0 + c1 w over another field, with w^2 = xi."""
+
+    def __init__(self, xi):
+        super().__init__(xi.field.p, [0] * 2 * xi.field.degree)
+        self.xi = xi
+
+    def multiply(self, a, b):
+        base, half = self.xi.field, self.degree // 2
+        (a0, a1), (b0, b1) = ((base(*x[:half]), base(*x[half:])) for x in (a, b))
+        return self(*(a0 * b0 + a1 * b1 * self.xi).c, *(a0 * b1 + a1 * b0).c)
 
 
 class Element:

@@ -57,21 +57,20 @@ def sswu(field, suite):
 
 
 def svdw(group):
-    def g(x):
-        return x**3 + group.b
-
+    g, a = group.y_squared, group.field.curve_a
     for z in (group.field(n * sign) for n in itertools.count(1) for sign in (1, -1)):
-        h = -(z * z * 3) / (g(z) * 4)
+        rise = z * z * 3 + 4 * a
+        h = -rise / (g(z) * 4)
         if h != 0 and h.is_square() and (g(z).is_square() or g(-z / 2).is_square()):
             break
-    root = (-g(z) * z * z * 3).sqrt()
+    root = (-g(z) * rise).sqrt()
     root = -root if root.sgn0() else root
 
     def to_curve(u):
         plus, minus = u * u * g(z) + 1, -u * u * g(z) + 1
         inverse = (plus * minus).inverse()
         step = u * minus * inverse * root
-        third = z - g(z) * 4 / (z * z * 3) * (plus * plus * inverse) ** 2
+        third = z - g(z) * 4 / rise * (plus * plus * inverse) ** 2
         return first_on_curve([-z / 2 - step, -z / 2 + step, third], g, u)
 
     return to_curve

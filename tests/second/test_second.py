@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
-from machines import BUILD, NATIVE, curves_of
+from machines import BUILD, NATIVE, PAPERS_CURVES, curves_of
 from second import files, payload
 from second.encoding import Refused
 from second.keys import read_key
 from second.schemes import SCHEMES
 
-CURVES = curves_of(NATIVE)
+CURVES = [curve for curve in curves_of(NATIVE) if curve not in PAPERS_CURVES]
 RICH_CURVES = [curve for curve in CURVES if curve in ("bn254", "bls12-381")]
 TEXT = b"attack at dawn\n"
 

@@ -1,5 +1,5 @@
 // Shirase's symmetric pairing, and BSW over it as Anh et al. run it.
-#include "abe/scheme.hpp"
+#include "speed/protocol.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {
@@ -8,7 +8,7 @@ namespace {
 class Symmetric {
  public:
   explicit Symmetric(const CurveInfo& curve)
-      : engine(curve.engine()), field(engine.scalars()), group(engine.symmetric()) {}
+      : engine(curve.engine()), field(engine.scalars()), group(*engine.symmetric()) {}
 
   Elements of_g(const Scalar& k) const { return group.multiply(group.generator(), k); }
 
@@ -34,6 +34,7 @@ class Symmetric {
 
 TEST_CASE("the symmetric pairing is symmetric, bilinear and not degenerate") {
   for (const CurveInfo& curve : all_curves()) {
+    if (curve.engine().symmetric() == nullptr) continue;
     INFO(curve.name);
     const Symmetric s(curve);
     const Scalars k = abe::Coins::fresh(s.engine).draw("k", 2);
@@ -48,49 +49,49 @@ TEST_CASE("the symmetric pairing is symmetric, bilinear and not degenerate") {
     CHECK(s.same(value, s.power(unit, s.field.multiply(k[0], k[1]))));
     CHECK(s.same(s.pair(s.group.add(a, g), b), s.engine.gt().add(value, s.power(unit, k[1]))));
 
+    // Sums are made over the target field, and multiples by way of the components.
+    const Elements five = s.group.add(s.group.add(s.group.add(a, a), s.group.add(a, a)), a);
+    CHECK(s.same(s.pair(five, five),
+                 s.power(s.pair(a, s.group.multiply(a, s.field.from_integer_vartime(5))),
+                         s.field.from_integer_vartime(5))));
+
     Choice valid = Choice::yes();
     s.group.pair(g, s.group.from_g1(g1.generator()), valid);
     CHECK_FALSE(valid.reveal());
   }
 }
 
-TEST_CASE("BSW over the symmetric pairing recovers the Z of the asymmetric scheme") {
-  const abe::Scheme& bsw = *abe::find_scheme("bsw");
+TEST_CASE("what is timed recovers its secret: each scheme, and BSW over the symmetric pairing") {
+  const policy::Node policy = tree_of("a and 2 of (b, other, c)");
+  const std::vector<std::string> held = policy::Lsss(tree_of("c and b and a")).labels();
   for (const CurveInfo& curve : all_curves()) {
-    if (curve.security_bits > 150) continue;  // the paper's degree is 12
     INFO(curve.name);
-    const Symmetric s(curve);
-    const abe::Coins coins = abe::Coins::fresh(s.engine);
-    const policy::Lsss lsss(tree_of("professor and engineering"));
-
-    abe::AuthorityMaterial authority = bsw.setup(s.engine, coins);
-    const auto kem = bsw.bind(curve, authority.parameters);
-    Choice valid = Choice::yes();
-    abe::Material key = kem->issue(authority.master, lsss.labels(), coins, valid);
-    abe::Encapsulation made = kem->encapsulate(lsss, coins);
-    const Elements z = kem->decapsulate(
-        key, made.capsule, abe::Recombination::find(s.engine, lsss, lsss.labels()).value(), valid);
-
-    // The same scalars, with g in the place of both P and Q. The attributes stay in G1.
-    const Scalar alpha = coins.draw("alpha")[0], beta = coins.draw("beta")[0];
-    const Scalar t = coins.draw("t")[0];
-    const Scalars t_x = coins.draw("part", 2), column = coins.draw("column", 2);
-    const Scalars shares = lsss.shares(s.field, column);
-    const Elements hashed =
-        s.engine.g1().hash(lsss.labels(), "cpabe/1/bsw/" + std::string(curve.name) + "/g1");
-    const Elements d = s.of_g(s.field.multiply(s.field.add(alpha, t), s.field.invert(beta)));
-    Elements found = s.pair(s.of_g(s.field.multiply(column[0], beta)), d);
-    for (std::size_t i = 0; i < 2; ++i) {
-      const Elements h = s.group.from_g1(hashed.at(i));
-      const Elements d_x = s.group.add(s.of_g(t), s.group.multiply(h, t_x[i]));
-      const Group& gt = s.engine.gt();
-      found = gt.add(found, s.pair(s.group.multiply(h, shares[i]), s.of_g(t_x[i])));
-      found = gt.add(found, gt.negate(s.pair(d_x, s.of_g(shares[i]))));
+    const auto check = [&](const std::unique_ptr<speed::Protocol>& protocol) {
+      const Group& gt = curve.engine().gt();
+      CHECK(gt.are_generators(protocol->encapsulated()).reveal());
+      CHECK(gt.encode(protocol->decrypt()) == gt.encode(protocol->encapsulated()));
+    };
+    if (curve.engine().symmetric() != nullptr) check(speed::symmetric_bsw(curve, policy, held));
+    if (&curve != all_curves().data()) continue;
+    for (const abe::Scheme* const scheme : abe::all_schemes()) {
+      if (scheme->is_identity_based()) continue;
+      for (const bool prepared : {false, true}) {
+        check(speed::protocol_of(curve, *scheme, policy, held, prepared));
+      }
     }
-    CHECK(valid.reveal());
-    CHECK(s.same(found, z));
-    CHECK(s.same(found, made.z));
   }
+}
+
+TEST_CASE("the pairing of type-a is symmetric") {
+  const CurveInfo* const curve = find_curve("type-a");
+  if (curve == nullptr) return;  // a build for tests may leave it out
+  const Engine& engine = curve->engine();
+  const Elements points = engine.g1().hash(std::vector<std::string>{"one", "two"}, "cpabe/test");
+  Choice valid = Choice::yes();
+  const Elements value = engine.pair({points.at(0), points.at(1), {}, {}}, valid);
+  CHECK(engine.gt().encode(value) ==
+        engine.gt().encode(engine.pair({points.at(1), points.at(0), {}, {}}, valid)));
+  CHECK((valid & engine.gt().are_generators(value)).reveal());
 }
 
 }  // namespace

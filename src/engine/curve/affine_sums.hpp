@@ -27,7 +27,7 @@ class AffineSums {
     for (std::size_t i = 0; i < sums_.size(); ++i) {
       Affine<F>& sum = sums_[i];
       const F rise = terms[i].y - sum.y;
-      const F slope = select(same_x_[i], times<3>(square(sum.x)), rise) * runs_[i];
+      const F slope = select(same_x_[i], tangent_rise(sum.x), rise) * runs_[i];
       sum = select(at_infinity_[i], terms[i], third_point(sum, terms[i].x, slope));
       at_infinity_[i] = ~at_infinity_[i] & same_x_[i] & ~is_zero(rise);
     }
@@ -38,7 +38,7 @@ class AffineSums {
     inverter_.invert(runs_);
     for (std::size_t i = 0; i < sums_.size(); ++i) {
       Affine<F>& sum = sums_[i];
-      sum = third_point(sum, sum.x, times<3>(square(sum.x)) * runs_[i]);
+      sum = third_point(sum, sum.x, tangent_rise(sum.x) * runs_[i]);
     }
   }
 

@@ -54,7 +54,7 @@ class Comb {
   }
 
   // The base has order r. So has every entry, because no block's signed sum of powers is a vector
-  // of the lattice: it is too short.
+  // of the lattice: it is too short. In one dimension it need not be, and derive/groups.py checks.
   static SecretVector<Entry> build(const Element& base, const CombLayout& layout) {
     SecretVector<Element> bases{base};
     for (std::size_t i = 1; i < layout.strands * dimensions; ++i) {

@@ -35,6 +35,7 @@ F decode_element(ByteView bytes, Choice& valid) {
 
 // The first byte's spare bits, as ZCash sets them for BLS12-381: compressed, infinity, sign.
 struct ZcashFlags {
+  static constexpr std::size_t own_bytes = 0;
   static constexpr std::uint8_t all = 0xe0, finite = 0x80, infinity = 0xc0, sign = 0x20;
 
   // Whether y is larger than -y, comparing from the highest coefficient.
@@ -48,9 +49,10 @@ struct ZcashFlags {
   }
 };
 
-// For every other curve: sgn0(y) in the top bit. Infinity has no encoding, so it is written as an
+// For other curves: sgn0(y) in the top bit. Infinity has no encoding, so it is written as an
 // x that is out of range.
 struct ParityFlag {
+  static constexpr std::size_t own_bytes = 0;
   static constexpr std::uint8_t all = 0x80, finite = 0x00, infinity = 0x7f, sign = 0x80;
 
   template <class F>
@@ -59,9 +61,19 @@ struct ParityFlag {
   }
 };
 
+// The same in a byte of its own, before x, where p leaves no bit to spare.
+struct ParityByte : ParityFlag {
+  static constexpr std::size_t own_bytes = 1;
+  static constexpr std::uint8_t all = 0xff;
+};
+
+template <class Flags, class F>
+inline constexpr std::size_t encoded_point_size = Flags::own_bytes + encoded_size_of<F>;
+
 template <class Flags, class F>
 void encode_point(const Affine<F>& point, MutableBytes out) {
-  encode_element(point.x, out);
+  out[0] = 0;
+  encode_element(point.x, out.subspan(Flags::own_bytes));
   out[0] |= Flags::finite | (is_zero(point).template mask<std::uint8_t>() & Flags::infinity) |
             (Flags::sign_of(point.y).template mask<std::uint8_t>() & Flags::sign);
 }
@@ -71,16 +83,16 @@ void encode_point(const Affine<F>& point, MutableBytes out) {
 // lies in the group is not checked.
 template <class Flags, class F>
 F decode_x(ByteView bytes, Choice& valid) {
-  std::array<std::uint8_t, encoded_size_of<F>> bare;
+  std::array<std::uint8_t, encoded_point_size<Flags, F>> bare{};
   std::copy(bytes.begin(), bytes.end(), bare.begin());
   bare[0] &= static_cast<std::uint8_t>(~Flags::all);
   valid &= Choice::is_zero((bytes[0] & Flags::all & ~Flags::sign) ^ Flags::finite);
-  return decode_element<F>(bare, valid);
+  return decode_element<F>(ByteView(bare).subspan(Flags::own_bytes), valid);
 }
 
 template <class F>
 F either_y(const F& x, const F& b, Choice& valid) {
-  const Root<F> y = sqrt(square(x) * x + b);
+  const Root<F> y = sqrt(y_squared(x, b));
   valid &= y.exists & ~is_zero(y.value);
   return y.value;
 }

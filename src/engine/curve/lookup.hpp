@@ -14,7 +14,7 @@ template <MadeOfLimbs Entry>
 Entry scan_table(std::span<const Entry> table, unsigned index) {
   using Vector = std::uint32_t __attribute__((vector_size(16)));
   constexpr std::size_t vectors = sizeof(Entry) / sizeof(Vector);
-  constexpr std::size_t stripe = vectors % 6 == 0 ? 6 : vectors % 4 == 0 ? 4 : 2;
+  constexpr std::size_t stripe = vectors % 6 == 0 ? 6 : vectors % 4 == 0 ? 4 : 2 + vectors % 2;
   static_assert(sizeof(Entry) % (stripe * sizeof(Vector)) == 0);
 
   Entry found;

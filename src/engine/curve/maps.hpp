@@ -70,7 +70,7 @@ struct Svdw {
   static F denominator(const F& u) { return F::one() - square(square(u) * K::c1); }
 
   static Jacobian<F> map(const F& u, const F& inverse_denominator) {
-    const auto g = [](const F& x) { return square(x) * x + Constants::b; };
+    const auto g = [](const F& x) { return y_squared(x, Constants::b); };
     const F t = square(u) * K::c1;
     const F offset = u * (F::one() - t) * inverse_denominator * K::c3;
     const F x1 = K::c2 - offset, x2 = K::c2 + offset;

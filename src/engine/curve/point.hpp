@@ -1,4 +1,5 @@
-// Points of y^2 = x^3 + b in Jacobian coordinates: x = X / Z^2, y = Y / Z^3, and Z = 0 at infinity.
+// Points of y^2 = x^3 + a x + b in Jacobian coordinates: x = X / Z^2 and y = Y / Z^3, and Z = 0 at
+// infinity.
 //
 // No formula here uses b, and none has an exceptional input. M and S are a product and a square.
 // Products go in pairs wherever two are ready, as in Sanchez and Rodriguez-Henriquez, section 4.
@@ -11,7 +12,39 @@
 
 namespace cpabe {
 
-// Never the point at infinity, except as to_affine writes it: (0, 0), which is on no such curve.
+// A small integer, and zero on all but the papers' small curves. Over Fp the curve and its twist
+// have the same one.
+template <class F>
+inline constexpr int curve_a = F::degree == 1 ? F::Prime::Modulus::a : F::Prime::Modulus::twist_a;
+
+// Adds a Z^4, which is what the curve's a becomes for points with that Z.
+template <class F>
+decltype(auto) plus_a(const F& value, const F& z) {
+  if constexpr (curve_a<F> == 0) {
+    return value;  // by reference, at no cost
+  } else {
+    return add_times<curve_a<F>>(value, square(square(z)));
+  }
+}
+
+// x^3 + a x + b.
+template <class F>
+F y_squared(const F& x, const F& b) {
+  return add_times<curve_a<F>>(square(x) * x + b, x);
+}
+
+// 3 x^2 + a, the numerator of a tangent's slope.
+template <class F>
+F tangent_rise(const F& x) {
+  if constexpr (curve_a<F> == 0) {
+    return times<3>(square(x));
+  } else {
+    return add_times<curve_a<F>>(times<3>(square(x)), F::one());
+  }
+}
+
+// Never the point at infinity, except as to_affine writes it: (0, 0), which is in no group. If b is
+// zero, that is also a point of order 2, and every formula here takes it as such.
 template <class F>
 struct Affine {
   F x, y;
@@ -29,11 +62,13 @@ struct Jacobian {
   friend Choice is_identity(const Jacobian& p) { return is_zero(p.z); }
   friend Jacobian operator-(const Jacobian& p) { return {p.x, -p.y, p.z}; }
 
-  // 3 M + 4 S. The usual result is scaled by 1/2, which spares most of its additions.
+  // 3 M + 4 S, and 2 S more unless a is zero. The usual result is scaled by 1/2, which spares most
+  // of its additions.
   friend Jacobian twice(const Jacobian& p) {
     const auto [xx, yy] = two_squares(p.x, p.y);
     const auto [s, z3] = two_products(p.x, yy, p.y, p.z);
-    const F slope = xx + half(xx), x3 = square(slope) - twice(s);
+    const F slope = xx + half(plus_a(xx, p.z));
+    const F x3 = square(slope) - twice(s);
     return {x3, product_minus_square(slope, s - x3, yy), z3};
   }
 
@@ -60,17 +95,17 @@ struct Jacobian {
 
   friend Choice is_on_curve(const Jacobian& p, const F& b) {
     const F zzz = square(p.z) * p.z;
-    return equal(square(p.y), square(p.x) * p.x + square(zzz) * b);
+    return equal(square(p.y), plus_a(square(p.x), p.z) * p.x + square(zzz) * b);
   }
 
  private:
-  // Of two finite points that share z. The slope (x1^2 + x1 x2 + x2^2) / (y1 + y2) of Brier and
+  // Of two finite points that share z. The slope (x1^2 + x1 x2 + x2^2 + a) / (y1 + y2) of Brier and
   // Joye (PKC 2002) serves for equal points too. Where y1 = -y2 it is 0 / 0 or infinite, and the
   // chord's (y1 - y2) / (x1 - x2) takes over; that gives Z = 0 for opposite points.
   static Jacobian sum(const F& x1, const F& y1, const F& x2, const F& y2, const F& z) {
     const F x_sum = x1 + x2, y_sum = y1 + y2;
     const Choice chord = is_zero(y_sum);
-    const F rise = select(chord, twice(y1), square_minus_product(x_sum, x1, x2));
+    const F rise = select(chord, twice(y1), plus_a(square_minus_product(x_sum, x1, x2), z));
     const F run = select(chord, x1 - x2, y_sum);
     const auto [rise_squared, run_squared] = two_squares(rise, run);
     const auto [scaled_sum, z3] = two_products(x_sum, run_squared, z, run);

@@ -33,7 +33,8 @@ struct PointGroup {
     return to_affine(elements);
   }
 
-  // (beta x, y) in G1. In G2, psi: the Frobenius map, carried over to the twist.
+  // (beta x, y) in G1. In G2, psi: the Frobenius map, carried over to the twist. A group that has
+  // neither has a lattice of one dimension, and never calls this.
   static Entry endomorphism(const Entry& p) {
     if constexpr (Field::degree == 1) {
       return {p.x * Constants::endomorphism_x, p.y};
@@ -53,7 +54,8 @@ struct PointGroup {
   // `restore` brings a sum of them back. Z lies in Fp, so the endomorphism keeps it.
   // P has order r or is the identity, which gives Z = 0.
   template <std::size_t count>
-  static Field odd_multiples(const Element& p, std::array<Entry, count>& multiples) {
+  requires(curve_a<Field> == 0) static Field
+      odd_multiples(const Element& p, std::array<Entry, count>& multiples) {
     const Element doubled = twice(p);
     Entry step{doubled.x, doubled.y};
     Field z = doubled.z;
@@ -77,6 +79,16 @@ struct PointGroup {
       if (i > 0) factor *= growth[i];
     }
     return z;
+  }
+
+  // An isomorphic curve would have another a, so here the multiples are made affine.
+  template <std::size_t count>
+  static Field odd_multiples(const Element& p, std::array<Entry, count>& multiples) {
+    const Element doubled = twice(p);
+    SecretVector<Element> sums{p};
+    while (sums.size() < count) sums.push_back(sums.back() + doubled);
+    std::ranges::copy(to_entries(sums), multiples.begin());
+    return select(is_identity(p), Field::zero(), Field::one());
   }
 
   static Element restore(const Element& sum, const Field& shared_z) {

@@ -6,7 +6,7 @@
 
 namespace cpabe {
 
-// asm/ and neon/ define these for each curve of the build.
+// asm/ and neon/ define these for each curve of the build that has them.
 template <class Modulus>
 Kernels assembly_kernels();
 template <class Modulus>
@@ -23,23 +23,25 @@ Kernels kernels_for([[maybe_unused]] Backend backend) {
 #ifdef CPABE_HAS_ADX
   if (backend != Backend::portable && backend != Backend::avx2) return assembly_kernels<Modulus>();
 #endif
+  if constexpr (Modulus::has_all_kernels) {
 #ifdef CPABE_HAS_AARCH64
-  if (backend == Backend::aarch64) return assembly_kernels<Modulus>();
+    if (backend == Backend::aarch64) return assembly_kernels<Modulus>();
 #endif
 #ifdef CPABE_HAS_NEON
-  if (backend == Backend::neon) return neon_kernels<Modulus>();
+    if (backend == Backend::neon) return neon_kernels<Modulus>();
 #endif
+  }
   return portable_kernels<Modulus>;
 }
 
 // The SIMD kernels, or null if the backend has none.
 template <class Modulus>
 const LaneKernels* lanes_for([[maybe_unused]] Backend backend) {
-#ifdef CPABE_HAS_LANES
-  if (backend == Backend::avx2) return avx2_lanes<Modulus>();
-  if (backend == Backend::avx512) return avx512_lanes<Modulus>();
-  if (backend == Backend::avx512_ifma) return ifma_lanes<Modulus>();
-#endif
+  if constexpr (has_lanes<Modulus>) {
+    if (backend == Backend::avx2) return avx2_lanes<Modulus>();
+    if (backend == Backend::avx512) return avx512_lanes<Modulus>();
+    if (backend == Backend::avx512_ifma) return ifma_lanes<Modulus>();
+  }
   return nullptr;
 }
 

@@ -48,6 +48,19 @@ WideCubic<F> mul_wide(const Cubic<F>& a, const Cubic<F>& b) {
           mul_wide(a.c0 + a.c2, b.c0 + b.c2) - v0 - v2 + v1};
 }
 
+// Chung and Hasan's SQR3 ("Asymmetric squaring formulae", 2007): M + 4 S. It takes the values at 1
+// and -1 halved, since a wide value cannot be halved afterwards.
+template <class F>
+WideCubic<F> square_wide(const Cubic<F>& a) {
+  const F at_one = half(a.c0 + a.c1 + a.c2);
+  const auto lowest = square_wide(a.c0), highest = square_wide(a.c2);
+  const auto cubed = mul_wide(twice(a.c1), a.c2);
+  const auto plus = square_wide(at_one), minus = square_wide(at_one - a.c1);
+  const auto half_even = plus + minus, half_odd = plus - minus;
+  return {lowest + times_xi(cubed), half_odd + half_odd - cubed + times_xi(highest),
+          half_even + half_even - lowest - highest};
+}
+
 template <class F>
 Cubic<F> operator*(const Cubic<F>& a, const Cubic<F>& b) {
   return reduce(mul_wide(a, b));

@@ -19,6 +19,37 @@ constinit inline Kernels kernels = portable_kernels<Modulus>;
 template <class Modulus>
 constinit inline Kernels kernels<Lanes<Modulus>>{};
 
+// Multiplies an element or a wide value by a small public constant, using additions.
+template <int factor, class F>
+F times(const F& value) {
+  static_assert(factor != 0);
+  if constexpr (factor < 0) {
+    return F{} - times<-factor>(value);
+  } else if constexpr (factor == 1) {
+    return value;
+  } else if constexpr (factor == 2) {
+    return value + value;
+  } else if constexpr (factor % 2 == 0) {
+    return times<2>(times<factor / 2>(value));
+  } else {
+    return times<factor - 1>(value) + value;
+  }
+}
+
+// a + factor b, for a small public constant.
+template <int factor, class F>
+F add_times(const F& a, const F& b) {
+  if constexpr (factor == 0) {
+    return a;
+  } else if constexpr (factor == 1) {
+    return a + b;
+  } else if constexpr (factor < 0) {
+    return a - times<-factor>(b);
+  } else {
+    return a + times<factor>(b);
+  }
+}
+
 template <class M>
 struct Fp {
   using Modulus = M;
@@ -41,6 +72,7 @@ struct Fp {
     friend Wide operator-(const Wide& a, const Wide& b) {
       return run_kernel<Wide>(kernels<M>.wide_sub, a, b);
     }
+    friend Wide times_xi(const Wide& a) { return times<M::xi[0]>(a); }
     friend bool is_in_range(const Wide& a) { return top_is_in_range(a.limbs.data() + limb_count); }
     friend Fp reduce(const Wide& a) { return run_kernel<Fp>(kernels<M>.reduce, a); }
   };
@@ -90,6 +122,7 @@ struct Fp {
   friend Fp square(const Fp& a) { return run_kernel<Fp>(kernels<M>.square, a); }
   friend Fp half(const Fp& a) { return run_kernel<Fp>(kernels<M>.half, a); }
   friend Fp twice(const Fp& a) { return a + a; }
+  friend Fp times_xi(const Fp& a) { return times<M::xi[0]>(a); }  // where the twist lies over Fp
 
   friend Fp operator-(const Fp& a) {
     static constexpr Fp nothing{};
@@ -156,18 +189,6 @@ Coefficients<F> coefficients_of(const F& value) {
 template <class F>
 F negate_if(Choice choice, const F& value) {
   return select(choice, -value, value);
-}
-
-// Multiplies by a small public constant, using additions.
-template <unsigned factor, class F>
-F times(const F& value) {
-  if constexpr (factor == 2) {
-    return value + value;
-  } else if constexpr (factor % 2 == 0) {
-    return times<2>(times<factor / 2>(value));
-  } else {
-    return times<factor - 1>(value) + value;
-  }
 }
 
 // sgn0 of RFC 9380: whether the first coefficient that is not zero is odd.

@@ -25,6 +25,11 @@ inline constexpr bool built_with_lanes = true;
 inline constexpr bool built_with_lanes = false;
 #endif
 
+// The curves that only reproduce the papers have no SIMD or ARM kernels, which keeps the build
+// short.
+template <class Modulus>
+inline constexpr bool has_lanes = built_with_lanes&& Modulus::has_all_kernels;
+
 // A small number for each lane, in a byte each.
 using LaneBytes = std::uint64_t;
 inline constexpr LaneBytes one_in_each_lane = ~LaneBytes{0} / 255;

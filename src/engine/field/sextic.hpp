@@ -5,17 +5,24 @@
 #include <array>
 
 #include "engine/field/cubic.hpp"
+#include "engine/field/quadratic.hpp"
 
 namespace cpabe {
 
 template <class F>
 struct Sextic {
   using Prime = typename F::Prime;
-  static constexpr std::size_t degree = 6 * F::degree;
+  static constexpr std::size_t relative_degree = 6, degree = 6 * F::degree;
 
   Cubic<F> c0, c1;  // the even and the odd powers of w
 
   static constexpr Sextic one() { return {{F::one(), F::zero(), F::zero()}, {}}; }
+
+  // The coefficient of w^power.
+  F& operator[](std::size_t power) {
+    Cubic<F>& part = power % 2 == 0 ? c0 : c1;
+    return power / 2 == 0 ? part.c0 : power / 2 == 1 ? part.c1 : part.c2;
+  }
 
   // Karatsuba, 18 M, with each coefficient reduced once.
   friend Sextic operator*(const Sextic& a, const Sextic& b) {
@@ -30,12 +37,19 @@ struct Sextic {
     return {subtract_times_v(mixed - cross, cross), cross + cross};
   }
 
+  // As a cubic over Fq[w^3], by Chung and Hasan's formula: 3 M + 12 S, as Aranha et al. square.
+  // Its extra sums cost what its products save, so only `cpabe speed` uses it.
+  friend Sextic chung_hasan_square(const Sextic& a) {
+    const auto [b0, b1, b2] = reduce(square_wide(
+        Cubic<Quadratic<F>>{{a.c0.c0, a.c1.c1}, {a.c1.c0, a.c0.c2}, {a.c0.c1, a.c1.c2}}));
+    return {{b0.c0, b2.c0, b1.c1}, {b1.c0, b0.c1, b2.c1}};
+  }
+
   // a^(q^3), which in the cyclotomic subgroup is the inverse.
   friend Sextic conjugate(const Sextic& a) { return {a.c0, -a.c1}; }
 
   friend Sextic inverse(const Sextic& a) {
-    const Cubic<F> scale =
-        inverse(reduce(subtract_times_v(mul_wide(a.c0, a.c0), mul_wide(a.c1, a.c1))));
+    const Cubic<F> scale = inverse(reduce(subtract_times_v(square_wide(a.c0), square_wide(a.c1))));
     return {a.c0 * scale, -(a.c1 * scale)};
   }
 

@@ -77,7 +77,7 @@ class BatchOf {
   static void each(std::span<Result> results, Choice& valid, Work work,
                    std::span<const Input>... inputs) {
     std::size_t laned = 0;
-    if constexpr (built_with_lanes) {
+    if constexpr (has_lanes<Modulus>) {
       laned = in_lanes(results.size());
       if (laned != 0) {
         const StackWiper wiper = wiper_for_lanes();
@@ -94,7 +94,7 @@ class BatchOf {
   static void each_apart(std::span<Result> results, std::span<Choice> valid, Work work,
                          std::span<const Input>... inputs) {
     std::size_t done = 0;
-    if constexpr (built_with_lanes) {
+    if constexpr (has_lanes<Modulus>) {
       const StackWiper wiper = wiper_for_lanes();
       for (const std::size_t laned = in_lanes(results.size()); done < laned;) {
         const std::size_t size = std::min(lane_count, laned - done);
@@ -115,7 +115,7 @@ class BatchOf {
   // SIMD code uses ten times as much stack as the ordinary entry points wipe. This depth was
   // measured, and tests/unit/stack_test.cpp checks that it is enough.
   static StackWiper wiper_for_lanes([[maybe_unused]] std::size_t target_elements = 24) {
-    if constexpr (built_with_lanes) return {target_elements * sizeof(Packed<typename Curve::Fk>)};
+    if constexpr (has_lanes<Modulus>) return {target_elements * sizeof(Packed<typename Curve::Fk>)};
     return {};
   }
 

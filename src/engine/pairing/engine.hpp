@@ -159,6 +159,9 @@ class SourceGroup : public Group {
   virtual Elements multiply_generator(std::span<const Scalar> scalars) const = 0;
   virtual Elements hash(std::span<const std::string> messages, std::string_view domain) const = 0;
 
+  // As `decode`, for points that are stored as x and then y, with no flags.
+  virtual Elements decode_uncompressed(ByteView bytes, Choice& valid) const = 0;
+
   // As `decode` and `are_generators`, but for unrelated elements: each has a verdict of its own,
   // and a bad one has no effect on the others.
   virtual Elements decode_each(ByteView bytes, std::span<Choice> valid) const = 0;
@@ -177,7 +180,7 @@ struct Pairs {
 
 // Shirase's symmetric pairing, as Anh et al. use it, on the r-torsion of the curve over the target
 // field. That holds G1 and G2, and is symmetric on the multiples of g = P + Q. Each argument is one
-// element. No scheme's files use it: it gives the same values at many times the cost.
+// element. No scheme's files use it: it gives the same values at a higher cost.
 class SymmetricPairing {
  public:
   virtual Elements generator() const = 0;
@@ -202,7 +205,7 @@ class Engine {
   virtual const SourceGroup& g1() const = 0;
   virtual const SourceGroup& g2() const = 0;
   virtual const Group& gt() const = 0;
-  virtual const SymmetricPairing& symmetric() const = 0;
+  virtual const SymmetricPairing* symmetric() const = 0;  // null unless the twist is sextic
 
   // For one point of G2 that is paired many times. Clears `valid` unless it generates G2.
   virtual Elements precompute_lines(const Elements& q, Choice& valid) const = 0;

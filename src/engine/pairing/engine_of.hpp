@@ -27,7 +27,14 @@ class EngineOf final : public Engine {
   const SourceGroup& g1() const override { return g1_; }
   const SourceGroup& g2() const override { return g2_; }
   const Group& gt() const override { return gt_; }
-  const SymmetricPairing& symmetric() const override { return symmetric_; }
+
+  const SymmetricPairing* symmetric() const override {
+    if constexpr (Curve::Constants::sextic_twist) {
+      static const SymmetricPairingOf<Curve> pairing(*this);
+      return &pairing;
+    }
+    return nullptr;
+  }
 
   Elements precompute_lines(const Elements& q, Choice& valid) const override {
     CPABE_EXPECT(q.size() == 1);
@@ -54,7 +61,6 @@ class EngineOf final : public Engine {
   SourceGroupOf<Curve, 1> g1_;
   SourceGroupOf<Curve, 2> g2_;
   TargetGroupOf<Curve> gt_;
-  SymmetricPairingOf<Curve> symmetric_{*this};
 };
 
 template <class Curve>

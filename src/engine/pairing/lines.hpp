@@ -2,7 +2,8 @@
 //
 // A line through points of the twist, evaluated at P, is  by_y yP + by_x xP w + constant w^3  on a
 // D-type twist, and  constant + by_x xP w^2 + by_y yP w^3  on an M-type one. Factors from proper
-// subfields vanish in the final exponentiation, so by_y yP can be scaled to 1.
+// subfields vanish in the final exponentiation, so by_y yP can be scaled to 1. A quadratic twist
+// counts as one of M type, with w^2 = xi.
 #pragma once
 
 #include "engine/curve/point.hpp"
@@ -79,6 +80,21 @@ Sextic<F> times_line(const Sextic<F>& f, const UnitLine<F>& line,
   }
 }
 
+// On a quadratic twist: 3 M, and 2 products of Fq by Fp.
+template <bool m_twist, class F>
+Quadratic<F> times_line(const Quadratic<F>& f, const Line<F>& line,
+                        const Affine<typename F::Prime>& p) {
+  return f * Quadratic<F>{line.constant + times_xi(line.by_x * p.x), times_xi(line.by_y * p.y)};
+}
+
+// The same with a unit line, which is g + xi w: 2 M, and 2 products of Fq by Fp.
+template <bool m_twist, class F>
+Quadratic<F> times_line(const Quadratic<F>& f, const UnitLine<F>& line,
+                        const UnitPoint<typename F::Prime>& p) {
+  const F g = line.constant * p.inverse_y + times_xi(line.slope * p.minus_x_over_y);
+  return {f.c0 * g + times_xi(times_xi(f.c1)), f.c1 * g + times_xi(f.c0)};
+}
+
 // The product of two lines, from Aranha et al.: 6 M. It must be followed by a full product, and the
 // two together measured slower than two sparse products, so the Miller loop does not use it.
 template <bool m_twist, class F>
@@ -94,6 +110,21 @@ Sextic<F> line_times_line(const Line<F>& a, const Line<F>& b, const Affine<typen
   const F w3k = reduce(mul_wide(a_x + a_high, b_x + b_high) - xx - high);
   if constexpr (m_twist) return {{w0, wk, w2k}, {F::zero(), w3, w3k}};
   return {{w0, w2k, w3k}, {wk, w3, F::zero()}};
+}
+
+// The same for two unit lines, as in their affine loop: 3 M. It too measured slower.
+template <bool m_twist, class F>
+Sextic<F> line_times_line(const UnitLine<F>& a, const UnitLine<F>& b,
+                          const UnitPoint<typename F::Prime>& p) {
+  // Each is c + x w^2 + w^3 on an M-type twist, and 1 + x w + c w^3 on a D-type one.
+  const F a_x = a.slope * p.minus_x_over_y, a_c = a.constant * p.inverse_y;
+  const F b_x = b.slope * p.minus_x_over_y, b_c = b.constant * p.inverse_y;
+  const auto cc = mul_wide(a_c, b_c), xx = mul_wide(a_x, b_x);
+  const F cross = reduce(mul_wide(a_c + a_x, b_c + b_x) - cc - xx);
+  if constexpr (m_twist) {
+    return {{reduce(cc) + times_xi(F::one()), cross, reduce(xx)}, {{}, a_c + b_c, a_x + b_x}};
+  }
+  return {{F::one() + times_xi(reduce(cc)), reduce(xx), cross}, {a_x + b_x, a_c + b_c, {}}};
 }
 
 // The Miller loop's running point in homogeneous coordinates, x = X / Z and y = Y / Z, with the
@@ -113,6 +144,18 @@ struct Homogeneous {
     x = half(x * y) * (three_e - yy);
     y = reduce(ee + ee + ee - square_wide(half(yy + three_e)));
     z = yy * tangent.by_y;
+    return tangent;
+  }
+
+  // Where a is not zero: 8 M + 6 S, by Bernstein and Lange's doubling (Asiacrypt 2007).
+  Line<F> double_in_place() {
+    const F xx = square(x), rise = add_times<curve_a<F>>(times<3>(xx), square(z));
+    const F run = twice(y * z), run_y = run * y, run_y_squared = square(run_y);
+    Line<F> tangent{run * z, -(rise * z), rise * x - run_y};
+    const F g = square(x + run_y) - xx - run_y_squared, h = square(rise) - twice(g);
+    x = h * run;
+    y = rise * (g - h) - twice(run_y_squared);
+    z = square(run) * run;
     return tangent;
   }
 

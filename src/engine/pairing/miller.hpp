@@ -1,4 +1,4 @@
-// The optimal ate pairing, as a product over many pairs that share their squarings.
+// The optimal ate or the Tate pairing, as a product over many pairs that share their squarings.
 //
 // Each class of pairs multiplies one step's lines into f. The loop leaves [ate](Q) behind, and
 // comparing that with the point that Q would give in G2 is a complete group check.
@@ -40,8 +40,12 @@ struct Miller {
     }
 
     Line<Fq> advance(const MillerStep& step) {
-      if (step.sign == 0) return t_.double_in_place(Curve::times_3_twist_b);
-      return t_.add_in_place(addend(step, q_));
+      if (step.sign != 0) return t_.add_in_place(addend(step, q_));
+      if constexpr (curve_a<Fq> == 0) {
+        return t_.double_in_place(Curve::times_3_twist_b);
+      } else {
+        return t_.double_in_place();
+      }
     }
 
     Choice ended_in_group() const { return t_.is(addend(Constants::miller_end, q_)); }
@@ -108,7 +112,7 @@ struct Miller {
       for (std::size_t i = 0; i < ts_.size(); ++i) {
         Affine<Fq>& t = ts_[i];
         const Affine<Fq>& other = doubling ? t : addends_[i];
-        const Fq slope = (doubling ? times<3>(square(t.x)) : other.y - t.y) * runs_[i];
+        const Fq slope = (doubling ? tangent_rise(t.x) : other.y - t.y) * runs_[i];
         const UnitLine<Fq> line{slope, slope * t.x - t.y};
         t.x = square(slope) - t.x - other.x;
         t.y = line.constant - slope * t.x;

@@ -54,12 +54,12 @@ class MillerProduct {
   }
 
   // The Miller loop's subgroup check is valid only for points on the twist, so check that first.
-  // The identity becomes (0, 0), which fails.
+  // The identity becomes (0, 0), which fails here, or in the loop if the curve has that point.
   static SecretVector<Affine<Fq>> on_twist(std::span<const typename Curve::Point2> points,
                                            Choice& valid) {
     auto affine = to_affine(points);
     for (const auto& [x, y] : affine) {
-      valid &= equal(square(y), square(x) * x + Curve::Constants::G2::b);
+      valid &= equal(square(y), y_squared(x, Curve::Constants::G2::b));
     }
     return affine;
   }
@@ -68,7 +68,7 @@ class MillerProduct {
   // The first of `ps` are paired with `qs`, and the rest with `prepared`.
   static Fk of_slice(SecretVector<Affine<Prime>> ps, SecretVector<Affine<Fq>> qs,
                      std::span<const Prepared* const> prepared, Choice& valid) {
-    if constexpr (built_with_lanes) {
+    if constexpr (has_lanes<typename Prime::Modulus>) {
       if (Batch::in_lanes(ps.size()) != 0) {
         // Precomputed lines are used only in full groups of lane_count. The remaining points go
         // through the ordinary Miller loop.

@@ -10,8 +10,11 @@ namespace cpabe {
 
 struct CurveInfo {
   std::string_view name;
-  unsigned security_bits;     // as Guillevic and Singh estimate it (ePrint 2019/885)
+  unsigned security_bits;     // cpabe-curves(5) gives the source of each estimate
   const Engine& (*engine)();  // does no work until it is called
+
+  // Within reach of a determined attacker today.
+  bool is_insecure() const { return security_bits <= 80; }
 };
 
 // The default comes first.

@@ -53,7 +53,7 @@ class SeparateProducts {
     SecretVector<Fk> values(products.size());
     for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
       while (end < order.size() && shape(order[end]) == shape(order[first])) ++end;
-      if constexpr (built_with_lanes) {
+      if constexpr (has_lanes<typename Fk::Prime::Modulus>) {
         const std::size_t laned = Batch::in_lanes(end - first);
         SideBySide(products).run(std::span(order).subspan(first, laned), values, valid);
         first += laned;

@@ -22,7 +22,7 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
   using Fr = typename Curve::Fr;
   using Flags = typename Curve::Flags;
   using Batch = BatchOf<Curve>;
-  static constexpr std::size_t size = encoded_size_of<F>, bits = F::Prime::Modulus::bits;
+  static constexpr std::size_t size = encoded_point_size<Flags, F>, bits = F::Prime::Modulus::bits;
 
   // This group, in the Form that BatchOf has chosen.
   template <class Chosen>
@@ -74,6 +74,17 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
       }
     };
     return Batch::template list<Point>(bytes.size() / size, cost(bits), valid, slice);
+  }
+
+  Elements decode_uncompressed(ByteView bytes, Choice& valid) const override {
+    constexpr std::size_t each = encoded_size_of<F>;
+    if (bytes.size() % (2 * each) != 0) valid = Choice::no();
+    return tabulated(bytes.size() / (2 * each), 0, [&](std::size_t i) {
+      const F x = decode_element<F>(bytes.subspan(2 * i * each, each), valid);
+      const F y = decode_element<F>(bytes.subspan((2 * i + 1) * each, each), valid);
+      valid &= equal(square(y), y_squared(x, G::Constants::b));
+      return G::lift({x, y});
+    });
   }
 
   Choice are_generators(const Elements& elements) const override {
@@ -143,7 +154,7 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
     const auto map = []<class Chosen>(Chosen, auto points, Choice&, auto inputs) {
       using Map = typename Curve::template Map<typename In<Chosen>::Constants>;
       map_to_curve<Map>(inputs, points);
-      for (auto& point : points) point = Chosen::Curve::clear_cofactor(point);
+      for (auto& point : points) point = Chosen::Curve::clear_cofactor(In<Chosen>(), point);
     };
     const auto slice = [&](std::size_t first, Points points, Choice& ok) {
       std::vector<std::array<F, 2>> inputs;

@@ -2,6 +2,7 @@
 //
 // The Frobenius map pi fixes G1 and multiplies G2 by p. So with l = 1 / (p - 1) modulo r,
 //   ext2 = (pi - 1) l   and   ext1 = (p - pi) l = 1 - ext2.
+// A multiplication is fastest on the two components, each in its own group.
 #pragma once
 
 #include "engine/curve/point.hpp"
@@ -13,6 +14,7 @@ namespace cpabe {
 // The target field, in the shape that a point's coordinates need. It has no lazy reduction.
 template <class Fq>
 struct Coordinate {
+  using Prime = typename Fq::Prime;
   static constexpr std::size_t degree = Sextic<Fq>::degree;
   using Wide = Coordinate;
   using Self = const Coordinate&;
@@ -22,15 +24,9 @@ struct Coordinate {
   static constexpr Coordinate zero() { return {}; }
   static constexpr Coordinate one() { return {Sextic<Fq>::one()}; }
 
-  // The coefficient of w^power.
-  Fq& operator[](std::size_t power) {
-    Cubic<Fq>& part = power % 2 == 0 ? value.c0 : value.c1;
-    return power / 2 == 0 ? part.c0 : power / 2 == 1 ? part.c1 : part.c2;
-  }
-
   static Coordinate monomial(const Fq& coefficient, std::size_t power) {
     Coordinate result{};
-    result[power] = coefficient;
+    result.value[power] = coefficient;
     return result;
   }
 
@@ -47,7 +43,7 @@ struct Coordinate {
   friend Coordinate reduce(Self a) { return a; }
 
   friend Coordinate half(Coordinate a) {
-    for (std::size_t power = 0; power < 6; ++power) a[power] = half(a[power]);
+    for (std::size_t power = 0; power < 6; ++power) a.value[power] = half(a.value[power]);
     return a;
   }
 };
@@ -62,14 +58,14 @@ class SymmetricPairingOf final : public SymmetricPairing {
   static constexpr bool m_twist = Curve::Constants::m_twist;
 
  public:
-  explicit SymmetricPairingOf(const Engine& engine) : engine_(engine) {}
+  explicit SymmetricPairingOf(const Engine& engine) : engine_(engine) {
+    std::array<std::uint8_t, sizeof(Prime)> p;
+    limbs_to_bytes(Prime::Modulus::value, p);
+    l_ = {ScalarFieldOf<Fr>::wrap(inverse(Fr::from_bytes(p) - Fr::one()))};
+  }
 
   Elements generator() const override {
-    // The twist maps into the curve by (x / w^2, y / w^3) if it is of M type, else (x w^2, y w^3).
-    const auto [x, y, z] = Curve::G2::generator();
-    const Point q{F::monomial(x, m_twist ? 0 : 2), F::monomial(y, m_twist ? 0 : 3),
-                  F::monomial(z, m_twist ? 1 : 0)};
-    return add(from_g1(engine_.g1().generator()), boxed(q));
+    return add(from_g1(engine_.g1().generator()), boxed(from_g2(engine_.g2().generator())));
   }
 
   Elements from_g1(const Elements& point) const override {
@@ -83,20 +79,23 @@ class SymmetricPairingOf final : public SymmetricPairing {
   }
 
   Elements multiply(const Elements& point, const Scalar& scalar) const override {
-    return boxed(times(unboxed(point), ScalarFieldOf<Fr>::unwrap(scalar)));
+    const Elements in_g2 = ext2(point);
+    return add(from_g1(engine_.g1().multiply(rest_in_g1(point, in_g2), {&scalar, 1})),
+               boxed(from_g2(engine_.g2().multiply(in_g2, {&scalar, 1}))));
   }
 
-  Elements ext1(const Elements& point) const override {
-    const auto [x, y, z] = descend(unboxed(point) - part_in_g2(unboxed(point)), 0, 0);
-    const auto lowest = [](const Fq& a) { return coefficients_of(a)[0]; };
-    return boxed(typename Curve::Point1{lowest(x), lowest(y), lowest(z)});
-  }
+  Elements ext1(const Elements& point) const override { return rest_in_g1(point, ext2(point)); }
 
   Elements ext2(const Elements& point) const override {
-    const Point part = part_in_g2(unboxed(point));
-    if constexpr (!m_twist) return boxed(descend(part, 2, 3));
-    return boxed(descend(
-        {part.x * F::monomial(Fq::one(), 2), part.y * F::monomial(Fq::one(), 3), part.z}, 0, 0));
+    const auto pi = [](const F& a) {
+      return F{frobenius(a.value, Curve::Constants::frobenius_factors)};
+    };
+    const Point& whole = unboxed(point);
+    Point part = Point{pi(whole.x), pi(whole.y), pi(whole.z)} - whole;
+    if constexpr (m_twist) {
+      part = {part.x * F::monomial(Fq::one(), 2), part.y * F::monomial(Fq::one(), 3), part.z};
+    }
+    return engine_.g2().multiply(boxed(descend(part, m_twist ? 0 : 2, m_twist ? 0 : 3)), l_);
   }
 
   Elements pair(const Elements& a, const Elements& b, Choice& valid) const override {
@@ -110,24 +109,17 @@ class SymmetricPairingOf final : public SymmetricPairing {
   }
   static const Point& unboxed(const Elements& one) { return one.as<Point>()[0]; }
 
-  static Point times(const Point& point, const Fr& scalar) {
-    const auto bits = scalar.to_integer();
-    Point sum = Point::identity();
-    for (std::size_t i = Fr::Modulus::bits; i-- > 0;) {
-      sum = twice(sum);
-      sum = select(Choice::from_bit(bit_of(bits, i)), sum + point, sum);
-    }
-    return sum;
+  // The twist maps into the curve by (x / w^2, y / w^3) if it is of M type, else (x w^2, y w^3).
+  static Point from_g2(const Elements& one) {
+    const auto [x, y, z] = one.as<typename Curve::Point2>()[0];
+    return {F::monomial(x, m_twist ? 0 : 2), F::monomial(y, m_twist ? 0 : 3),
+            F::monomial(z, m_twist ? 1 : 0)};
   }
 
-  static Point part_in_g2(const Point& point) {
-    std::array<std::uint8_t, sizeof(Prime)> p;
-    limbs_to_bytes(Prime::Modulus::value, p);
-    const auto pi = [](const F& a) {
-      return F{frobenius(a.value, Curve::Constants::frobenius_factors)};
-    };
-    const Point scaled = times(point, inverse(Fr::from_bytes(p) - Fr::one()));
-    return Point{pi(scaled.x), pi(scaled.y), pi(scaled.z)} - scaled;
+  static Elements rest_in_g1(const Elements& point, const Elements& in_g2) {
+    const auto [x, y, z] = descend(unboxed(point) - from_g2(in_g2), 0, 0);
+    const auto lowest = [](const Fq& a) { return coefficients_of(a)[0]; };
+    return boxed(typename Curve::Point1{lowest(x), lowest(y), lowest(z)});
   }
 
   // Maps a point back, by taking the coefficients of these powers of w in its affine x and y. All
@@ -135,10 +127,11 @@ class SymmetricPairingOf final : public SymmetricPairing {
   static Jacobian<Fq> descend(const Point& point, std::size_t x_power, std::size_t y_power) {
     Affine<F> affine = rescale(point.x, point.y, F{inverse(point.z.value)});
     return select(is_identity(point), Jacobian<Fq>::identity(),
-                  Jacobian<Fq>::from({affine.x[x_power], affine.y[y_power]}));
+                  Jacobian<Fq>::from({affine.x.value[x_power], affine.y.value[y_power]}));
   }
 
   const Engine& engine_;
+  Scalars l_;
 };
 
 }  // namespace cpabe

@@ -7,11 +7,15 @@
 
 namespace cpabe {
 
-template <class F>
-struct Unitary {
-  Sextic<F> value;
+// Fq[w] / (w^6 - xi) or Fq[w] / (w^2 - xi), as the degree of the twist is 6 or 2.
+template <class Constants, class Fq = typename Constants::G2::Field>
+using TargetField = std::conditional_t<Constants::sextic_twist, Sextic<Fq>, Quadratic<Fq>>;
 
-  static constexpr Unitary identity() { return {Sextic<F>::one()}; }
+template <class Fk>
+struct Unitary {
+  Fk value;
+
+  static constexpr Unitary identity() { return {Fk::one()}; }
 
   friend Unitary operator+(const Unitary& a, const Unitary& b) { return {a.value * b.value}; }
   friend Unitary operator-(const Unitary& a) { return {conjugate(a.value)}; }
@@ -26,12 +30,14 @@ template <class CurveConstants>
 struct TargetGroup {
   using Field = typename CurveConstants::G2::Field;
   using Lattice = typename CurveConstants::G2::Lattice;  // the Frobenius map has psi's eigenvalue
-  using Element = Unitary<Field>;
+  using Element = Unitary<TargetField<CurveConstants>>;
   using Entry = Element;
 
   static constexpr std::size_t window_bits = 4;
   // Rough costs in products of Field, by which a comb chooses its layout.
-  static constexpr std::size_t doubling_cost = 8, addition_cost = 20, entry_cost = 20;
+  static constexpr std::size_t doubling_cost = CurveConstants::sextic_twist ? 8 : 2,
+                               addition_cost = CurveConstants::sextic_twist ? 20 : 4,
+                               entry_cost = addition_cost;
 
   static const Element& lift(const Entry& entry) { return entry; }
 

@@ -20,9 +20,25 @@ auto load(const std::string& path, Read read) {
   });
 }
 
+// All that is left, or a little more than `limit`.
+ByteView peek_whole(io::Lookahead& source, std::size_t limit) {
+  std::size_t wanted = identifying_bytes;
+  while (source.peek(wanted).size() == wanted && wanted <= limit) {
+    wanted = std::min(4 * wanted, limit + 4);
+  }
+  return source.peek(wanted);
+}
+
 Document document_in(io::Source& file) {
   io::Lookahead source(file);
   return read_document(source);
+}
+
+PublicKey public_key_in(io::Source& file) {
+  const Document document = document_in(file);
+  if (may_be(document, FileKind::public_key)) return read_public_key(text_of(document.text));
+  throw wrong_kind(document.kind, "a cpabe public key",
+                   "name the authority's public key, such as public.json");
 }
 
 }  // namespace
@@ -31,13 +47,7 @@ Document read_document(io::Lookahead& source) {
   const FileKind first_look = identify(source.peek(identifying_bytes));
   if (is_ciphertext(first_look) || first_look == FileKind::ledger) return {first_look, {}};
   // The limit is on UTF-8, and a key saved as UTF-16 is twice the size.
-  const ByteView bytes = [&] {
-    std::size_t wanted = identifying_bytes;
-    while (source.peek(wanted).size() == wanted && wanted <= 2 * max_document_bytes) {
-      wanted = std::min(4 * wanted, 2 * max_document_bytes + 4);
-    }
-    return source.peek(wanted);
-  }();
+  const ByteView bytes = peek_whole(source, 2 * max_document_bytes);
   Document document{identify(bytes), io::decode_text(bytes)};
   const bool too_large = document.text.size() > max_document_bytes;
   if (too_large && (document.kind == FileKind::damaged || !kind_field(document.kind).empty())) {
@@ -48,12 +58,15 @@ Document read_document(io::Lookahead& source) {
   return document;
 }
 
-PublicKey load_public_key(const std::string& path) {
-  return load(path, [](io::Source& file) {
-    const Document document = document_in(file);
-    if (may_be(document, FileKind::public_key)) return read_public_key(text_of(document.text));
-    throw wrong_kind(document.kind, "a cpabe public key",
-                     "name the authority's public key, such as public.json");
+PublicKey load_public_key(const std::string& path) { return load(path, public_key_in); }
+
+void require_new_or_old_public_key(const std::string& path) {
+  load(path, [](io::Source& file) {
+    io::Lookahead source(file);
+    if (old_kind_of(source.peek(identifying_bytes)) == FileKind::classic_public_key) {
+      return legacy::check_public_key(peek_old_key(source));
+    }
+    public_key_in(source);
   });
 }
 
@@ -70,6 +83,24 @@ SecretKey read_secret_key(io::Source& file) {
 
 SecretKey load_secret_key(const std::string& path) {
   return load(path, [](io::Source& file) { return read_secret_key(file); });
+}
+
+ByteView peek_old_key(io::Lookahead& source) {
+  return peek_whole(source, max_document_bytes);  // the reader refuses whatever is longer
+}
+
+std::variant<SecretKey, legacy::Key> load_new_or_old_key(const std::string& path) {
+  return load(path, [](io::Source& file) -> std::variant<SecretKey, legacy::Key> {
+    io::Lookahead source(file);
+    switch (old_kind_of(source.peek(identifying_bytes))) {
+      case FileKind::classic_user_key:
+        return legacy::read_user_key(peek_old_key(source));
+      case FileKind::classic_master_key:
+        return legacy::read_master_key(peek_old_key(source));
+      default:
+        return read_secret_key(source);
+    }
+  });
 }
 
 SecretKey load_master_key(const std::string& path) {

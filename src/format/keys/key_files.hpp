@@ -1,12 +1,15 @@
 // Keys from files or pipes, in whatever encoding they were saved. Errors name the file.
 #pragma once
 
+#include <variant>
+
 #include "format/file_kind.hpp"
 #include "format/keys/public_key.hpp"
 #include "format/keys/request_key.hpp"
 #include "format/keys/secret_key.hpp"
 #include "format/keys/share.hpp"
 #include "format/keys/signing_key.hpp"
+#include "format/legacy/keys.hpp"
 #include "io/stream.hpp"
 
 namespace cpabe::format {
@@ -18,10 +21,16 @@ struct Document {
 
 Document read_document(io::Lookahead& source);
 
+// All the bytes of a key of the old toolkit. The view lasts until the source is next used.
+ByteView peek_old_key(io::Lookahead& source);
+
 PublicKey load_public_key(const std::string& path);
+void require_new_or_old_public_key(const std::string& path);
 // A user's key or a master key.
 SecretKey read_secret_key(io::Source& file);
 SecretKey load_secret_key(const std::string& path);
+// The same, or such a key of the old toolkit.
+std::variant<SecretKey, legacy::Key> load_new_or_old_key(const std::string& path);
 SecretKey load_master_key(const std::string& path);
 RequestKey read_request_key(io::Source& file);
 Share read_share(io::Source& file);

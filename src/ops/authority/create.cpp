@@ -91,6 +91,11 @@ Created create_authority(const Context& context, const CreateRequest& request) {
     format::require_attribute_based(request.scheme, "expiry");
   }
   label_for(request);  // throws before a passphrase is asked for
+  if (request.curve.is_insecure() && !request.allow_insecure) {
+    throw Error(Reason::insecure_curve, std::string(request.curve.name) +
+                                            " gives at most 80 bits of security, and is "
+                                            "here only to reproduce the papers");
+  }
   const bool finishing = check_before_creating(directory);
   if (request.curve.security_bits < 112) {  // the least that NIST SP 800-131A accepts
     context.warn({Reason::weak_curve, std::string(request.curve.name) + " is weak: about " +

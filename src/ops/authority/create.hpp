@@ -14,6 +14,7 @@ struct CreateRequest {
   ChoosePassphrase passphrase;
   std::optional<SplitRequest> split = {};  // the master key is then stored only as shares
   std::optional<std::string> label = {};   // for the scheme joint
+  bool allow_insecure = false;             // a curve of 80 bits
 };
 
 struct Created {

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "io/metadata.hpp"
 #include "io/terminal.hpp"
+#include "ops/files/old_toolkit.hpp"
 #include "ops/files/origin.hpp"
 
 namespace cpabe::ops {
@@ -48,6 +49,16 @@ class ComparingSink final : public io::Sink {
   io::Lookahead file_;
 };
 
+bool holds_what_is_written(io::Source& file, const std::function<void(io::Sink&)>& write) {
+  ComparingSink comparison(file);
+  try {
+    write(comparison);
+    return comparison.is_at_end();
+  } catch (const ComparingSink::Differs&) {
+    return false;
+  }
+}
+
 class DecryptJob final : public FileJob {
  public:
   DecryptJob(const FilePair& files, Keyring& keys, const DecryptOptions& options, bool dry_run,
@@ -55,6 +66,7 @@ class DecryptJob final : public FileJob {
       : files_(files), log_(log), keys_(keys), options_(options), dry_run_(dry_run) {}
 
   bool is_current() override {
+    if (is_for_old_keys(keys_, source_)) return is_current_with_old_file();
     const auto stored = format::peek_header(files_.input.path(), true);
     const auto entry = io::link_status_of(files_.output.path());
     if (!stored || !entry || (files_.output.path().is_anchored() && !S_ISREG(entry->st_mode)))
@@ -82,26 +94,29 @@ class DecryptJob final : public FileJob {
         label.exists || last.is_in_tree || io::modification_time(old.status()) >= stored->written;
     if ((last.exists && last.plaintext_unchanged) || label.unchanged || !may_be_edited)
       return false;
-    files_.context.warn(Error(Reason::output_edited,
-                              "differs from the contents of " + printable(files_.result.input) +
-                                  ", and is kept because it may have been edited")
-                            .about(printable(files_.result.output)));
-    files_.result.outcome = FileResult::Outcome::kept;
+    keep_as_edited();
     return true;
   }
 
   void rehearse() override {
-    files_.result.signer = Decryption(files_.context, keys_, files_.input, options_).signer();
+    if (is_for_old_keys(keys_, source_)) {
+      open_old_file();
+    } else {
+      files_.result.signer = Decryption(files_.context, keys_, source_, options_).signer();
+    }
   }
 
   std::optional<Error> convert() override {
     if (options_.salvage) files_.input.tolerate_bad_sectors();
-    Decryption decryption(files_.context, keys_, files_.input, options_);
+    if (is_for_old_keys(keys_, source_)) {
+      convert_old_file();
+      return std::nullopt;
+    }
+    Decryption decryption(files_.context, keys_, source_, options_);
     files_.result.signer = decryption.signer();
     if (!options_.test) {
       if (options_.extent.is_everything()) in_step_ = {decryption.header(), {}};
-      return decryption.write_file(
-          files_.output.open({.secret = true, .final_mode = options_.mode}));
+      return decryption.write_file(open_output());
     }
     io::NullSink nowhere;
     return decryption.write(nowhere);
@@ -118,26 +133,58 @@ class DecryptJob final : public FileJob {
  private:
   SyncLog::Pair pair() const { return {files_.result.output, files_.result.input}; }
 
+  io::OutputFile& open_output() {
+    return files_.output.open({.secret = true, .final_mode = options_.mode});
+  }
+
+  void keep_as_edited() {
+    files_.context.warn(Error(Reason::output_edited,
+                              "differs from the contents of " + printable(files_.result.input) +
+                                  ", and is kept because it may have been edited")
+                            .about(printable(files_.result.output)));
+    files_.result.outcome = FileResult::Outcome::kept;
+  }
+
+  OldDecryption open_old_file() {
+    return {files_.context, keys_, source_, io::InputFile::shown(files_.result.input), options_};
+  }
+
+  void convert_old_file() {
+    OldDecryption contents = open_old_file();
+    if (options_.test) {
+      contents.skip(Extent::to_the_end);
+      return;
+    }
+    io::OutputFile& out = open_output();
+    io::TextOnlySink text(out);
+    io::copy(contents, out.is_terminal() ? static_cast<io::Sink&>(text) : out);
+    text.finish();
+  }
+
+  // Such a file says nothing of when it was written, so an output that differs is always kept.
+  bool is_current_with_old_file() {
+    OldDecryption contents = open_old_file();
+    io::InputFile old(files_.output.path());
+    if (!holds_what_is_written(old, [&](io::Sink& out) { io::copy(contents, out); }))
+      keep_as_edited();
+    return true;
+  }
+
   bool has_the_same_contents(io::InputFile& old) {
     io::InputFile input(files_.input.path());
-    ComparingSink comparison(old);
     // If they differ, the file is opened again, and gives its warnings then.
     std::vector<Error> warnings;
     Context holding = files_.context;
     holding.on_warning = [&](const Error& warning) { warnings.push_back(warning); };
-    try {
-      Decryption decryption(holding, keys_, input, {.signers = options_.signers});
-      decryption.write(comparison);
-      if (!comparison.is_at_end()) return false;
-      for (const Error& warning : warnings) files_.context.warn(warning);
-      files_.result.signer = decryption.signer();
-      return true;
-    } catch (const ComparingSink::Differs&) {
-      return false;
-    }
+    Decryption decryption(holding, keys_, input, {.signers = options_.signers});
+    if (!holds_what_is_written(old, [&](io::Sink& out) { decryption.write(out); })) return false;
+    for (const Error& warning : warnings) files_.context.warn(warning);
+    files_.result.signer = decryption.signer();
+    return true;
   }
 
   FilePair files_;
+  io::Lookahead source_{files_.input};
   SyncLog& log_;
   // The input's header, once the output is known to hold all its contents, and an old output's
   // status.
@@ -168,6 +215,7 @@ class Decrypting final : public Conversion {
 
   void require_kind(io::InputFile& input) const override {
     io::Lookahead source(input);
+    if (is_for_old_keys(keys_, source)) return;
     const format::CiphertextReader reader(source);
   }
 

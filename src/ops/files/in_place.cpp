@@ -6,6 +6,7 @@
 #include "io/terminal.hpp"
 #include "ops/files/decrypt.hpp"
 #include "ops/files/encrypt.hpp"
+#include "ops/files/old_toolkit.hpp"
 #include "ops/files/replacement.hpp"
 #include "ops/files/working_copy.hpp"
 
@@ -107,13 +108,21 @@ void encrypt_in_place(const Context& context, Guard& guard, const Recipients& re
 void decrypt_in_place(const Context& context, Guard& guard, Keyring& keys,
                       const InPlaceRequest& request) {
   InPlace files(context, guard, request);
-  concerning(printable(request.input), [&] {
-    Decryption decryption(context, keys, files.input);
+  const auto write_output = [&](const std::function<void(io::Sink&)>& write) {
     io::OutputFile& out = files.output.open({.secret = true});
     io::TextOnlySink text(out);
     io::TeeSink both(out.is_terminal() ? static_cast<io::Sink&>(text) : out, files.plaintext);
-    decryption.write(both);
+    write(both);
     text.finish();
+  };
+  concerning(printable(request.input), [&] {
+    io::Lookahead in(files.input);
+    if (is_for_old_keys(keys, in)) {
+      OldDecryption contents(context, keys, in, printable(request.input));
+      return write_output([&](io::Sink& out) { io::copy(contents, out); });
+    }
+    Decryption decryption(context, keys, in);
+    write_output([&](io::Sink& out) { decryption.write(out); });
   });
   files.finish(io::copy, {});
 }

@@ -1,198 +1,41 @@
 #include "ops/files/rewrap.hpp"
 
 #include "base/text.hpp"
-#include "format/container/ciphertext.hpp"
-#include "format/stanza/identities.hpp"
-#include "format/stanza/stored_stanza.hpp"
 #include "ops/files/encrypt.hpp"
-#include "ops/files/replacement.hpp"
+#include "ops/files/old_toolkit.hpp"
+#include "ops/files/rewrapping.hpp"
 
 namespace cpabe::ops {
 namespace {
 
-using format::Stanza;
 using Outcome = FileResult::Outcome;
 
-class Rewrapping {
+// Moves a file of the old toolkit into our format, through memory alone.
+class Migration {
  public:
-  // Opens a stanza and checks the MAC before it believes anything in the header.
-  Rewrapping(const Context& context, io::Source& in, Keyring& keys, const Recipients& recipients,
-             const RewrapRequest& request)
-      : context_(context),
-        recipients_(recipients),
-        request_(request),
-        source_(in),
-        file_(source_),
-        opened_(keys.open(file_.header())),
-        before_(join_identities(file_.header().contents().stanzas)) {}
-
-  // Gives the result its access and outcome, or throws if the change is not allowed.
-  void plan(const ReplacementRule& rule, FileResult& result) {
-    result.old_access = result.new_access = before_;
-    choose_alternatives();
-    const auto selected = [&](const Stanza& old) {
-      return is_selected(old, opened_.parameters.letter_case);
-    };
-    if (std::none_of(before_.begin(), before_.end(), selected)) {
-      result.outcome = Outcome::other_policy;
-      return;
-    }
-    std::vector<Digest> planned;
-    for (const Recipient& recipient : recipients_.all()) {
-      const bool named_before = std::count(planned.begin(), planned.end(), recipient.id()) != 0;
-      for (policy::Node& tree : policies_for(recipient, named_before)) {
-        std::ranges::move(plan_stanzas(recipient.key(), std::move(tree), context_.clock),
-                          std::back_inserter(stanzas_));
-      }
-      planned.push_back(recipient.id());
-    }
-    plan_joint_stanzas();
-    result.new_access = join_identities(stanzas_);
-    check_access_change(context_, rule, result);
-    if (result.change.value().same && !request_.rekey) result.outcome = Outcome::current;
+  Migration(const Context& context, io::Source& in, const Keyring& keys,
+            const Audience::Choice& choice, const RewrapRequest& request, FileResult& result)
+      : options_(EncryptOptions().with(choice.rule)),
+        encryption_(context, with_own_policy(choice.recipients, request), options_),
+        contents_(context, keys, in, io::InputFile::shown(result.input)) {
+    result.new_access = join_identities(encryption_.header().stanzas);
   }
 
-  bool is_armored() const { return file_.is_armored(); }
-
-  // Reads the rest, and throws unless all of it is intact.
-  void verify() { verify(file_.payload()); }
-
-  // `modified` is the file's time until now, as Header::written counts it.
-  void write(io::Sink& out, std::uint64_t modified) {
-    const format::Header& old = file_.header().contents();
-    format::Header header{old.payload, std::move(stanzas_), old.written.value_or(modified),
-                          old.extension};
-    if (request_.rekey) fill_random(header.payload.nonce);
-    const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
-    header.checked_size();
-    recipients_.fill(header.stanzas, file_key);
-    format::CiphertextWriter writer(out, file_.is_armored(), header.write(file_key));
-    if (request_.rekey) {
-      format::Payload::open(old.payload, opened_.file_key, file_.payload())
-          .rekey(file_.payload(), header.payload, file_key, writer);
-    } else if (request_.output) {
-      // A download that broke off must not pass for the whole, and then replace the only copy.
-      io::TeeSource copied(file_.payload(), writer);
-      verify(copied);
-    } else {
-      io::copy(file_.payload(), writer);
-    }
-    writer.finish();
-  }
+  bool is_armored() const { return options_.armor; }
+  void write(io::Sink& out) { encryption_.write(contents_, out); }
 
  private:
-  void verify(io::Source& payload) const {
-    io::Lookahead source(payload);
-    io::NullSink nowhere;
-    format::Payload::open(file_.header().contents().payload, opened_.file_key, source)
-        .decrypt(source, nowhere);
+  static const Recipients& with_own_policy(const Recipients& recipients,
+                                           const RewrapRequest& request) {
+    if (recipients.has_policies() && !request.only_from) return recipients;
+    throw Error(Reason::old_policy_untrusted,
+                "is a file of the old toolkit, whose policy anyone can widen, so that policy "
+                "counts for nothing here");
   }
 
-  policy::Node parse_only_from(policy::Case letter_case) const {
-    const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context_.clock,
-                                  &recipients_.labels()};
-    return policy::parse(request_.only_from.value().text, reading).tree;
-  }
-
-  // A policy across authorities is the file's only if all of its stanzas are there.
-  void choose_alternatives() {
-    if (!request_.only_from) return;
-    const policy::Node tree = parse_only_from(opened_.parameters.letter_case);
-    if (!has_labels(tree)) return;
-    std::vector<policy::Alternative> wanted = alternatives_of(tree, format::max_stanzas);
-    const auto is_there = [&](const policy::Alternative& one) {
-      return std::ranges::any_of(before_,
-                                 [&](const Stanza& old) { return old.alternative() == one; });
-    };
-    chosen_ = std::ranges::all_of(wanted, is_there) ? std::move(wanted)
-                                                    : std::vector<policy::Alternative>();
-  }
-
-  bool is_selected(const Stanza& stanza, policy::Case letter_case) const {
-    if (!request_.only_from) return true;
-    if (chosen_) return std::ranges::count(*chosen_, stanza.alternative()) != 0;
-    return stanza.clauses.size() == 1 &&
-           format::is_stored_as(*abe::find_scheme(stanza.scheme), parse_only_from(letter_case),
-                                stanza.clauses[0].access.policy);
-  }
-
-  // Those of the stanzas that are for this authority alone. A new policy takes the place of those
-  // that are selected, and the others stay.
-  std::vector<policy::Node> policies_for(const Recipient& target, bool named_before) const {
-    std::vector<policy::Node> trees;
-    bool is_new = true, replaces = false;
-    for (const Stanza& stanza : before_) {
-      const format::Clause* const clause = stanza.clause_of(target.id());
-      if (clause == nullptr) continue;
-      is_new = false;
-      if (recipients_.has_policies() && is_selected(stanza, target.key().parameters.letter_case)) {
-        replaces = true;
-      } else if (!named_before && stanza.clauses.size() == 1) {
-        trees.push_back(clause->access.policy);
-      }
-    }
-    if (target.policy() && (replaces || is_new)) trees.push_back(target.policy().value());
-    if (is_new && !named_before && !recipients_.has_policies())
-      trees.push_back(policy_for_new_authority(target));
-    return trees;
-  }
-
-  // A stanza of several authorities is kept whole or not at all: no clause ever stands in for it.
-  void plan_joint_stanzas() {
-    std::vector<policy::Alternative> all = recipients_.alternatives();
-    for (const Stanza& stanza : before_) {
-      if (stanza.clauses.size() < 2 ||
-          (recipients_.has_policies() && is_selected(stanza, policy::Case::folded)))
-        continue;
-      recipients_.require_partners({&stanza, 1});
-      const std::vector<policy::Alternative> kept =
-          recipients_.with_policies_of({&stanza, 1}).alternatives();
-      if (!kept.empty() && std::ranges::count(all, kept[0]) == 0) all.push_back(kept[0]);
-    }
-    for (const policy::Alternative& one : all) stanzas_.push_back(recipients_.plan(context_, one));
-    if (stanzas_.empty()) throw malformed("an authority's label is not that of its public key");
-  }
-
-  // It takes the file's policy, if that has one meaning.
-  const policy::Node& policy_for_new_authority(const Recipient& target) const {
-    const policy::Node& tree =
-        (before_.size() == 1 ? before_[0] : opened_.stanza).clauses.at(0).access.policy;
-    const bool several = std::any_of(before_.begin(), before_.end(), [&](const Stanza& stanza) {
-      return stanza.clauses.size() != 1 || stanza.clauses[0].access.policy != tree;
-    });
-    if (several || opened_.parameters.letter_case != target.key().parameters.letter_case) {
-      throw Error(Reason::policy_needed,
-                  several
-                      ? "it has several policies, so it is not clear which the new authority gets"
-                      : "its authority and the new one treat letter case differently")
-          .with_values(present_policies());
-    }
-    require_declared(target.key().state.declared, tree);
-    return tree;
-  }
-
-  // One for each recipient; it is empty for one that is new to the file.
-  Strings present_policies() const {
-    Strings texts;
-    for (const Recipient& recipient : recipients_.all()) {
-      std::vector<policy::Node> own;
-      for (const Stanza& stanza : before_) {
-        if (stanza.clause_of(recipient.id()) != nullptr) own.push_back(stanza.policy());
-      }
-      texts.push_back(own.empty() ? "" : to_string(policy::Node::any_of(std::move(own))));
-    }
-    return texts;
-  }
-
-  const Context& context_;
-  const Recipients& recipients_;
-  const RewrapRequest& request_;
-  io::Lookahead source_;
-  format::CiphertextReader file_;
-  Keyring::Opened opened_;
-  std::vector<Stanza> before_, stanzas_;
-  // Set if the policy to be replaced names authorities by label: the stanzas that it selects.
-  std::optional<std::vector<policy::Alternative>> chosen_;
+  EncryptOptions options_;
+  Encryption encryption_;
+  OldDecryption contents_;
 };
 
 // Holds what it is given, until it is told whether and where to pass it on.
@@ -242,9 +85,51 @@ class RewrapRun {
     result.output = input.path;
     const io::Path target = input.root ? file.path() : io::resolved(input.path);
     io::OutputFile::check(target, true);
-    Rewrapping rewrapping(context, file, keys_, recipients_for(input), request_);
+    io::Lookahead in(file);
+    if (is_for_old_keys(keys_, in)) {
+      Migration migration(context, in, keys_, choice_for(input), request_, result);
+      return replace(context, input, file, target, [&](io::Sink& out) { migration.write(out); });
+    }
+    if (is_already_migrated(context, input, file)) {
+      result.outcome = Outcome::current;
+      return {};
+    }
+    Rewrapping rewrapping(context, in, keys_, choice_for(input).recipients, request_);
     rewrapping.plan(rule_, result);
     if (result.outcome != Outcome::done) return {};
+    return replace(context, input, file, target, [&](io::Sink& out) {
+      rewrapping.write(out, io::modification_time(file.status()));
+    });
+  }
+
+  Finish as_filter(const Context& context, const Input& input, const OpenInput& open,
+                   FileResult& result) const {
+    guard_.add_input(input.path, input.status);
+    guard_.check_output(request_.output.value(), request_.force);
+    io::Lookahead in(open());
+    if (!request_.names_its_input && in.at_end()) {
+      throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");
+    }
+    if (is_for_old_keys(keys_, in)) {
+      Migration migration(context, in, keys_, choice_for(input), request_, result);
+      write_to_output(context, result, migration.is_armored(),
+                      [&](io::Sink& out) { migration.write(out); });
+      return {};
+    }
+    HeldCopy as_read;
+    io::TeeSource source(in, as_read);
+    Rewrapping rewrapping(context, source, keys_, choice_for(input).recipients, request_);
+    result.output = io::InputFile::shown(input.path);  // which the messages about access concern
+    rewrapping.plan(rule_, result);
+    write_to_output(context, result, rewrapping.is_armored(), [&](io::Sink& out) {
+      write_or_copy(rewrapping, result, as_read, out, io::modification_time(open().status()));
+    });
+    return {};
+  }
+
+ private:
+  Finish replace(const Context& context, const Input& input, io::InputFile& file,
+                 const io::Path& target, const std::function<void(io::Sink&)>& write) const {
     if (file.status().st_nlink > 1) {
       context.warn(Error(Reason::other_hard_link, "another hard link keeps the old header")
                        .about(printable(input.path)));
@@ -253,28 +138,15 @@ class RewrapRun {
 
     const auto out = std::make_shared<io::OutputFile>(
         target, io::OutputOptions{.secret = true, .replace = true});
-    rewrapping.write(*out, io::modification_time(file.status()));
+    write(*out);
     out->take_metadata_from(file);
     out->settle();
     return [out, &file] { out->commit([&] { file.require_unchanged(); }); };
   }
 
-  Finish as_filter(const Context& context, const Input& input, const OpenInput& open,
-                   FileResult& result) const {
-    const std::string& path = request_.output.value();
-    guard_.add_input(input.path, input.status);
-    guard_.check_output(path, request_.force);
-    HeldCopy as_read;
-    io::Lookahead in(open());
-    if (!request_.names_its_input && in.at_end()) {
-      throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");
-    }
-    io::TeeSource source(in, as_read);
-    Rewrapping rewrapping(context, source, keys_, recipients_for(input), request_);
-    result.output = io::InputFile::shown(input.path);  // which the messages about access concern
-    rewrapping.plan(rule_, result);
-    result.output = path;
-
+  void write_to_output(const Context& context, FileResult& result, bool armored,
+                       const std::function<void(io::Sink&)>& write) const {
+    const std::string& path = result.output = request_.output.value();
     OldOutput old(path, {.how = Replacing::whatever_is_there,
                          .allow_wider = request_.allow_wider,
                          .by_rules = rule_.by_rules});
@@ -285,26 +157,38 @@ class RewrapRun {
       old.check(context, over_old);
     };
     check_output();
-    if (request_.dry_run) return {};
+    if (request_.dry_run) return;
 
     Destination output(path, request_.force, false);
-    io::OutputFile& out = open_encrypted_output(context, output, rewrapping.is_armored());
-    write_or_copy(rewrapping, result, as_read, out, io::modification_time(open().status()));
+    io::OutputFile& out = open_encrypted_output(context, output, armored);
+    write(out);
     out.commit(check_output);
-    return {};
   }
 
- private:
+  // So that a migration can be run again. Old keys cannot open such a file, so its header is taken
+  // at its word, which changes nothing.
+  bool is_already_migrated(const Context& context, const Input& input,
+                           const io::InputFile& file) const {
+    if (!keys_.empty() || request_.rekey) return false;
+    const Recipients& recipients = choice_for(input).recipients;
+    const auto stored = format::peek_header(file.path());
+    return stored && recipients.has_policies() &&
+           compare_access(join_identities(stored->header.stanzas),
+                          join_identities(recipients.plan(context)))
+               .same;
+  }
+
   // A stream has no path. It gets the rule of the file that it becomes, or else keeps its policy.
-  const Recipients& recipients_for(const Input& input) const {
+  Audience::Choice choice_for(const Input& input) const {
     constexpr Tree::Side side = Tree::Side::encrypted;
     if (S_ISREG(input.status.value().st_mode) && input.path != "-") {
-      return audience_.for_file(input, side).recipients;
+      return audience_.for_file(input, side);
     }
     const Input output{request_.output.value()};
     const bool has_place = audience_.tree() != nullptr && !io::OutputFile::is_direct(output.path) &&
                            audience_.tree()->place_of(output, side);
-    return has_place ? audience_.for_file(output, side).recipients : audience_.recipients();
+    return has_place ? audience_.for_file(output, side)
+                     : Audience::Choice{audience_.recipients(), nullptr};
   }
 
   Guard& guard_;

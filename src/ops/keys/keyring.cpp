@@ -1,6 +1,7 @@
 #include "ops/keys/keyring.hpp"
 
 #include "base/text.hpp"
+#include "format/keys/key_files.hpp"
 #include "ops/keys/denial.hpp"
 #include "ops/keys/key_directory.hpp"
 
@@ -129,6 +130,16 @@ void Keyring::add(const KeySource& source, Guard& guard) {
                       directory.passed_over.end());
 }
 
+void Keyring::add_file(const std::string& path, Guard& guard) {
+  const std::string name = io::InputFile::shown(path);
+  guard.add_key(path);
+  auto key = format::load_new_or_old_key(path);
+  if (auto* const ours = std::get_if<format::SecretKey>(&key)) {
+    return add(std::move(*ours), name);
+  }
+  old_keys_.push_back({std::get<format::legacy::Key>(std::move(key)), name});
+}
+
 // A key that needs a passphrase is the last resort.
 std::vector<Keyring::Entry*> Keyring::in_order_of_trying() {
   const std::lock_guard lock(*unlocking_);
@@ -187,6 +198,10 @@ Secret Keyring::recover_despite_damage(const format::StoredHeader& header) {
 }
 
 Error Keyring::denial(const format::Header& header) const {
+  if (entries_.empty() && !old_keys_.empty()) {
+    return {Reason::invalid, "is in today's format, which the old toolkit's keys do not open",
+            "name a key that its authority has issued"};
+  }
   constexpr std::size_t most_named = 8;
   std::vector<TriedKey> tried;
   for (const Entry& entry : entries_) {

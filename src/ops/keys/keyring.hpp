@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/pool.hpp"
 #include "format/container/header.hpp"
+#include "format/legacy/keys.hpp"
 #include "format/stanza/wrapping.hpp"
 #include "ops/keys/sources.hpp"
 
@@ -20,7 +21,15 @@ class Keyring {
   void add(format::SecretKey key, std::string name);
   // A file in a directory that cannot serve as a key stops nothing, but a denial names it.
   void add(const KeySource& source, Guard& guard);
-  bool empty() const { return entries_.empty(); }
+  // For one file that the user has named. Only here does a key of the old toolkit count.
+  void add_file(const std::string& path, Guard& guard);
+  bool empty() const { return entries_.empty(); }  // of keys for our own files
+
+  struct OldKey {
+    format::legacy::Key key;
+    std::string name;
+  };
+  std::span<const OldKey> old_keys() const { return old_keys_; }
 
   struct Opened {
     Secret file_key;
@@ -75,6 +84,7 @@ class Keyring {
 
   Unlock unlock_;
   std::deque<Entry> entries_;
+  std::vector<OldKey> old_keys_;
   std::vector<Error> passed_over_;
   std::unique_ptr<std::mutex> unlocking_ = std::make_unique<std::mutex>();
 };

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from families import Parameters, bls12, bls24, bn, kss18, mnt6, tate
+
 Coefficients = tuple[int, ...]  # of an element of a field, as algebra.Field lists them
 
 
@@ -21,21 +23,24 @@ class Isogeny:
 
 @dataclass(frozen=True)
 class Group:
-    # Where no generator is published, it is the hash of GENERATOR_LABEL.
+    # Where no generator is published, it is the hash of GENERATOR_LABEL. With `first_point`, it is
+    # the cofactor times the first point with x = n or x = n + u, n = 1, 2, ..., and sgn0(y) = 0.
     x: Coefficients | None = None
     y: Coefficients | None = None
     isogeny: Isogeny | None = None  # without one, hashing takes the Shallue-van de Woestijne map
+    first_point: bool = False
 
 
 @dataclass(frozen=True)
 class Declaration:
-    family: str
-    seed: int
+    numbers: Parameters
     b: int
-    twist: str  # "m": the twist's b is b xi; "d": it is b / xi
+    # With w^6 or w^2 equal to xi: "m" if the twist has a w^4 and b w^6, and "d" if it has b / xi.
+    twist: str
     g1: Group
     g2: Group
     security: int = 128  # RFC 9380's k. Hashing takes SHA-256 for 128 and SHA-512 for 192.
+    a: int = 0
 
 
 GENERATOR_LABEL = b"generator"
@@ -44,8 +49,7 @@ GENERATOR_DOMAIN = "cpabe/1/generator/{curve}/{group}"
 CURVES = {
     # draft-irtf-cfrg-pairing-friendly-curves, section 4.2.1.
     "bls12_381": Declaration(
-        family="bls12",
-        seed=-(2**63 + 2**62 + 2**60 + 2**57 + 2**48 + 2**16),
+        numbers=bls12(-(2**63 + 2**62 + 2**60 + 2**57 + 2**48 + 2**16)),
         b=4,
         twist="m",
         g1=Group(
@@ -83,8 +87,7 @@ CURVES = {
     ),
     # The curve of Nogami et al. (Pairing 2008), with the generators of ate-pairing and mcl.
     "bn254": Declaration(
-        family="bn",
-        seed=-(2**62 + 2**55 + 1),
+        numbers=bn(-(2**62 + 2**55 + 1)),
         b=2,
         twist="d",
         g1=Group(x=(-1,), y=(1,)),
@@ -101,8 +104,7 @@ CURVES = {
     ),
     # Barbulescu and Duquesne's seed (J. Cryptology 32), with b = 4.
     "bls12_461": Declaration(
-        family="bls12",
-        seed=-(2**77) + 2**50 + 2**33,
+        numbers=bls12(-(2**77) + 2**50 + 2**33),
         b=4,
         twist="m",
         g1=Group(),
@@ -110,8 +112,7 @@ CURVES = {
     ),
     # The seeds and the generators of these two are RELIC's B24_P509 and K18_P638.
     "bls24_509": Declaration(
-        family="bls24",
-        seed=-(2**51) - 2**28 + 2**11 - 1,
+        numbers=bls24(-(2**51) - 2**28 + 2**11 - 1),
         b=1,
         twist="d",
         g1=Group(
@@ -139,8 +140,7 @@ CURVES = {
         security=192,
     ),
     "kss18_638": Declaration(
-        family="kss18",
-        seed=2**80 + 2**77 + 2**76 - 2**61 - 2**53 - 2**14,
+        numbers=kss18(2**80 + 2**77 + 2**76 - 2**61 - 2**53 - 2**14, u_cubed=3, xi=(8, 1)),
         b=6,
         twist="m",
         g1=Group(
@@ -164,5 +164,56 @@ CURVES = {
             ),
         ),
         security=192,
+    ),
+    # Those of Scott, "On the efficient implementation of pairing-based protocols". The paper gives
+    # their sizes, and MIRACL, which it cites, gives these numbers.
+    "kss18_511": Declaration(
+        numbers=kss18(0x15000000007004210, u_cubed=-2, xi=(0, 1)),
+        b=2,
+        twist="d",
+        g1=Group(first_point=True),
+        g2=Group(first_point=True),
+        security=192,
+    ),
+    "bls24_637": Declaration(
+        numbers=bls24(0xE000000000058400),
+        b=6,
+        twist="d",
+        g1=Group(first_point=True),
+        g2=Group(first_point=True),
+        security=192,
+    ),
+    "cp_80": Declaration(
+        numbers=tate(
+            p=0x8D5006492B424C09D2FEBE717EE382A57EBE3A352FC383E1AC79F21DDB43706CFB192333A7E9CF644636332E83D90A1E56EFBAE8715AA07883483F8267E80ED3,
+            r=2**159 + 2**17 + 1,
+            trace=0x17C666113EE993E8ACB114FFD000000000005F19C7D1C7C8CD75DA95AD6169FFA,
+        ),
+        a=-3,
+        b=0x609993837367998001C95B87A6BA872135E26906DB4C192D6E038486177A3EDF6C50B9BB20DF881F2BD05842F598F3E037B362DBF89F0A62E5871D41D951BF8E,
+        twist="m",
+        g1=Group(first_point=True),
+        g2=Group(first_point=True),
+    ),
+    "mnt_80": Declaration(
+        numbers=mnt6(-0xD285DA0CFEF02F06F812, u_cubed=3, xi=2),
+        a=-3,
+        b=0x77479D33943B5B1F590B54258B72F316B3261D45,
+        twist="m",
+        g1=Group(first_point=True),
+        g2=Group(first_point=True),
+    ),
+    # PBC's param/a.param, which Bethencourt's toolkit and Anh et al. use.
+    "type_a": Declaration(
+        numbers=tate(
+            p=0xA7A73868E95FBA886EDEF8CE96E7217E364BB946F5ED839628D1F80010940622A7AFDAF9B049744A459E54DAB7BA5BE92539E8FF9B4F30A3CF6230C28E284D97,
+            r=2**159 + 2**107 + 1,
+            trace=0,
+        ),
+        a=1,
+        b=0,
+        twist="m",
+        g1=Group(first_point=True),
+        g2=Group(first_point=True),
     ),
 }

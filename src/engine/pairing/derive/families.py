@@ -12,14 +12,15 @@ Step = tuple[int, int]  # (0, 0) doubles; (sign, k) adds sign psi^k(Q)
 class Parameters:
     r: int
     trace: int
-    xi: Element  # of the twist's field Fq; the target field is Fq[w] / (w^6 - xi)
-    g1_eigenvalue: int  # of (x, y) -> (beta x, y)
+    xi: Element  # of the twist's field Fq; the target field is Fq[w] / (w^twist_degree - xi)
+    g1_eigenvalue: int  # of (x, y) -> (beta x, y), and 1 if the curve has no such map
     # Polynomials in the Frobenius map, lowest power first, that vanish on G2 and GT:
     ate: list[int]  # the one that the Miller loop walks (Vercauteren, "Optimal pairings")
     membership: list[int]  # the one that the group check evaluates
     multipliers: dict[str, int]  # the public scalars of the family's formulas, by name
     # RFC 9380's h_eff of each group, as a fraction of its cofactor, for hashing a generator.
     clearing: dict[str, tuple[int, int]] = field(default_factory=dict)
+    twist_degree: int = 6
 
     @property
     def p(self) -> int:
@@ -27,16 +28,19 @@ class Parameters:
 
     @property
     def twist_order(self) -> int:
-        """Of the sextic twist over Fq that holds G2."""
+        """Of the twist over Fq that holds G2."""
         q, before, trace = self.xi.field.order, 2, self.trace
         for _ in range(self.xi.field.degree - 1):
             before, trace = trace, self.trace * trace - self.p * before
+        if self.twist_degree == 2:
+            return q + 1 + trace
         v = _exact_sqrt((4 * q - trace**2) // 3)
         orders = (q + 1 - (trace + sign * 3 * v) // 2 for sign in (1, -1))
         return next(order for order in orders if order % self.r == 0)
 
     def assert_checks_are_exact(self) -> None:
         """Nothing outside G2 or GT may satisfy the relations that stand for membership."""
+        assert self.twist_order % self.r**2 != 0
         for relation in (self.ate, self.membership):
             # psi^2 = t psi - p turns the relation into a + b psi, whose kernel has this size.
             a, b = 0, 0
@@ -46,7 +50,7 @@ class Parameters:
             assert gcd(kernel, self.twist_order) == self.r
         exponent = sum(c * self.p**i for i, c in enumerate(self.membership))
         q = self.xi.field.order
-        assert gcd(exponent, q * q - q + 1) == self.r
+        assert gcd(exponent, q * q - q + 1 if self.twist_degree == 6 else q + 1) == self.r
 
 
 def _exact_sqrt(square: int) -> int:
@@ -99,7 +103,7 @@ def bn(x: int) -> Parameters:
     )
 
 
-def kss18(x: int) -> Parameters:
+def kss18(x: int, u_cubed: int, xi: tuple[int, int]) -> Parameters:
     """Kachisa, Schaefer and Scott, Pairing 2008, example 4.3."""
     p = sum(c * x**i for i, c in enumerate([2401, 1763, 343, 259, 188, 37, 7, 5, 1])) // 21
     r, cube = (x**6 + 37 * x**3 + 343) // 343, (x // 7) ** 3
@@ -108,7 +112,7 @@ def kss18(x: int) -> Parameters:
     return Parameters(
         r=r,
         trace=(x**4 + 16 * x + 7) // 7,
-        xi=Field(p).extend(3, 3)(8, 1),
+        xi=Field(p).extend(3, u_cubed)(*xi),
         g1_eigenvalue=-(19 * cube + 1) * pow(cube, -1, r) % r,
         ate=[x, 3, 0, 0, -1],
         membership=[x, 3, 0, 0, -1],
@@ -116,22 +120,53 @@ def kss18(x: int) -> Parameters:
     )
 
 
-FAMILIES = {"bls12": bls12, "bls24": bls24, "bn": bn, "kss18": kss18}
+def mnt6(x: int, u_cubed: int, xi: int) -> Parameters:
+    p = x * x + 1
+    r = p - x
+    twist_order = p**3 + 1 + (x + 1) ** 3 - 3 * p * (x + 1)
+    return Parameters(
+        r=r,
+        trace=x + 1,
+        xi=Field(p).extend(3, u_cubed)(xi),
+        g1_eigenvalue=1,
+        ate=[x, -1],
+        membership=[x, -1],
+        multipliers={"seed": x, "g2_cofactor": twist_order // r},
+        twist_degree=2,
+    )
 
 
-def signed_digits(value: int) -> list[int]:
+def tate(p: int, r: int, trace: int) -> Parameters:
+    """Embedding degree 2, over Fp[i] / (i^2 + 1)."""
+    assert (p + 1) % r == trace % r == 0
+    orders = {"g1_cofactor": p + 1 - trace, "g2_cofactor": p + 1 + trace, "gt_cofactor": p + 1}
+    return Parameters(
+        r=r,
+        trace=trace,
+        xi=Field(p)(-1),
+        g1_eigenvalue=1,
+        ate=[r],
+        membership=[r],
+        multipliers={"r": r} | {name: order // r for name, order in orders.items()},
+        twist_degree=2,
+    )
+
+
+def signed_digits(value: int, width: int = 2) -> list[int]:
     """Lowest first: the binary or the non-adjacent form, whichever has fewer nonzero digits."""
     binary = [int(bit) for bit in reversed(bin(abs(value))[2:])]
-    non_adjacent, rest = [], abs(value)
+    non_adjacent, rest, largest = [], abs(value), 1 << (width - 1)
     while rest:
-        non_adjacent.append(2 - rest % 4 if rest % 2 else 0)
+        non_adjacent.append((rest + largest) % (2 * largest) - largest if rest % 2 else 0)
         rest = (rest - non_adjacent[-1]) // 2
-    digits = min(binary, non_adjacent, key=lambda form: sum(map(abs, form)))
+    digits = min(binary, non_adjacent, key=lambda form: len(form) - form.count(0))
     return [-digit if value < 0 else digit for digit in digits]
 
 
 def miller_walk(ate: list[int]) -> tuple[Step, list[Step], Step]:
     """Where the Miller loop starts, its steps, and where it ends if Q lies in G2."""
+    if len(ate) == 1:  # Tate's loop stops at -Q, because its last line would be vertical
+        return (*miller_walk([ate[0] - 1, 1])[:2], (-1, 0))
     first, *digits = reversed(signed_digits(ate[0]))
     steps: list[Step] = []
     for digit in digits:

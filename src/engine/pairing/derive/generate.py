@@ -1,6 +1,7 @@
 """Writes a curve's constants and tables as C++.
 
-usage: generate.py CURVE DIRECTORY
+usage: generate.py CURVE (all | few) DIRECTORY
+The second argument says whether the curve has SIMD and ARM kernels.
 """
 
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import groups
 from algebra import Element, Field
 from declarations import CURVES
-from families import FAMILIES, Step, miller_walk, signed_digits
+from families import Step, miller_walk, signed_digits
 from lattice import splitting
 
 # A seventh tooth would save a seventh of the additions, but push the G2 table out of the cache.
@@ -21,6 +22,11 @@ BANNER = "// Written by src/engine/pairing/derive/generate.py."
 
 def words_for(bits: int) -> int:
     return -(-bits // 64)
+
+
+def words_for_modulus(p: int) -> int:
+    """The kernels leave sums unreduced: up to 5p in asm/x86_64."""
+    return words_for((5 * p).bit_length())
 
 
 def word_list(value: int, words: int) -> str:
@@ -36,14 +42,14 @@ def integer(value: int, words: int) -> str:
     return "{{" + word_list(value, words) + "}}"
 
 
-def montgomery(value: Element) -> list[str]:
+def montgomery(value: Element, words: int = 0) -> list[str]:
     p = value.field.p
-    words = words_for(p.bit_length())
+    words = words or words_for_modulus(p)
     return [word_list((c << 64 * words) % p, words) for c in value.coefficients]
 
 
-def element(value: Element, prime_field: str = "Fp") -> str:
-    parts = [prime_field + "::constant({{" + words + "}})" for words in montgomery(value)]
+def element(value: Element, prime_field: str = "Fp", words: int = 0) -> str:
+    parts = [prime_field + "::constant({{" + limbs + "}})" for limbs in montgomery(value, words)]
     if len(parts) == 4:
         parts = [braces(parts[:2]), braces(parts[2:])]
     return parts[0] if len(parts) == 1 else braces(parts)
@@ -61,8 +67,7 @@ def struct(name: str, lines: list[str]) -> list[str]:
     return [f"struct {name} {{", *("  " + line for line in lines), "};"]
 
 
-def modulus(name: str, p: int, more: Iterable[str] = ()) -> list[str]:
-    words = words_for(p.bit_length())
+def modulus(name: str, p: int, words: int, more: Iterable[str] = ()) -> list[str]:
     radix = 1 << 64 * words
     values = {
         "value": p,
@@ -87,13 +92,23 @@ def minus_inverse(p: int) -> int:
     return -pow(p, -1, 2**64) % (1 << 64)
 
 
-def twist_frobenius(fq: Field) -> list[str]:
-    """What the Frobenius map multiplies by: u and u^2 in Fp3, and v in Fp4. Fp2 needs nothing."""
-    words = words_for(fq.p.bit_length())
-    images = [montgomery(image) for image in fq.frobenius_of_basis]
-    factors = {2: [], 3: [images[1][1], images[-1][-1]], 4: images[-2][2:]}[fq.degree]
-    listed = ["{{" + factor + "}}" for factor in factors]
-    return [array(f"Words<{words}>", "twist_frobenius", listed)] if factors else []
+def small(value: Element) -> list[str]:
+    return [str(min(c, c - value.field.p, key=abs)) for c in value.coefficients]
+
+
+def tower(xi: Element) -> list[str]:
+    """The constants of the twist's field. Fp2 has none, and Fp4 has xi = v built in."""
+    fq, words = xi.field, words_for_modulus(xi.field.p)
+    lines = [array("int", "xi", small(xi)[:2])] if fq.degree % 2 else []
+    if fq.degree == 3:
+        lines.append(constant("int", "u_cubed", small(fq.basis[1] ** 3)[0]))
+    if fq.degree >= 3:
+        # What the Frobenius map multiplies by: u and u^2 in Fp3, and v in Fp4.
+        images = [montgomery(image) for image in fq.frobenius_of_basis]
+        factors = [images[1][1], images[2][2]] if fq.degree == 3 else images[2][2:]
+        listed = ["{{" + factor + "}}" for factor in factors]
+        lines.append(array(f"Words<{words}>", "twist_frobenius", listed))
+    return lines
 
 
 def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple[list[str], str]:
@@ -109,7 +124,11 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
         constant("std::size_t", "dimensions", group.dimensions),
         constant("std::size_t", "bits", split.bits),
         constant("std::size_t", "padding", padding),
-        constant("Fr", "sum_of_eigenvalue_powers", element(Field(r)(ones), "Fr")),
+        constant(
+            "Fr",
+            "sum_of_eigenvalue_powers",
+            element(Field(r)(ones), "Fr", words_for(r.bit_length())),
+        ),
         array(
             f"Words<{rounding_words}>",
             "rounding",
@@ -149,27 +168,40 @@ def step(value: Step) -> str:
     return braces(map(str, value))
 
 
-def main(name: str, directory: Path) -> None:
+def digit_list(name: str, value: int) -> str:
+    """A cofactor is long and dense, so it repays a table of odd multiples."""
+    digits = signed_digits(value, 4 if name.endswith("cofactor") else 2)
+    return array("std::int8_t", name, [str(digit) for digit in digits])
+
+
+def main(name: str, kernels: str, directory: Path) -> None:
     declared = CURVES[name]
-    numbers = FAMILIES[declared.family](declared.seed)
+    numbers = declared.numbers
     numbers.assert_checks_are_exact()
     p, r = numbers.p, numbers.r
-    # The kernels leave sums unreduced: up to 5p in asm/x86_64, and 2r in the portable code.
-    assert all(k * n < 1 << 64 * words_for(n.bit_length()) for k, n in [(5, p), (2, r)])
-    g1, g1_table = group_constants("G1", "Fp", groups.g1(declared, numbers), r)
-    g2, g2_table = group_constants("G2", "Fq", groups.g2(declared, numbers), r)
+    words, scalar_words = words_for_modulus(p), words_for(r.bit_length())
+    assert 2 * r < 1 << 64 * scalar_words  # the portable kernels need that
+    twist = groups.g2(name)
+    g1, g1_table = group_constants("G1", "Fp", groups.g1(name), r)
+    g2, g2_table = group_constants("G2", "Fq", twist, r)
     start, steps, end = miller_walk(numbers.ate)
-    gamma = groups.sixth_root_frobenius(numbers)
+    gamma = groups.frobenius_factor(numbers)
+    of_curve = [
+        constant("bool", "has_all_kernels", str(kernels == "all").lower()),
+        constant("int", "a", declared.a),
+        constant("int", "twist_a", small(twist.curve.a)[0]),
+        *tower(numbers.xi),
+    ]
     members = [
         "using Fp = typename Fq::Prime;",
         "using Fr = ScalarField;",
+        constant("bool", "sextic_twist", str(numbers.twist_degree == 6).lower()),
         constant("bool", "m_twist", str(declared.twist == "m").lower()),
         constant("std::size_t", "hash_security", declared.security),
-        *(
-            array("std::int8_t", key, [str(digit) for digit in signed_digits(value)])
-            for key, value in numbers.multipliers.items()
+        *(digit_list(key, value) for key, value in numbers.multipliers.items()),
+        array(
+            "Fq", "frobenius_factors", [element(gamma**i) for i in range(1, numbers.twist_degree)]
         ),
-        array("Fq", "frobenius_factors", [element(gamma**i) for i in range(1, 6)]),
         constant("MillerStep", "miller_start", step(start)),
         array("MillerStep", "miller_steps", [step(s) for s in steps]),
         constant("MillerStep", "miller_end", step(end)),
@@ -179,8 +211,8 @@ def main(name: str, directory: Path) -> None:
         "#pragma once",
         '#include "engine/field/limbs.hpp"',
         f"namespace cpabe::{name} {{",
-        *modulus("BaseModulus", p, twist_frobenius(numbers.xi.field)),
-        *modulus("ScalarModulus", r),
+        *modulus("BaseModulus", p, words, of_curve),
+        *modulus("ScalarModulus", r, scalar_words),
         "}",
     ]
     header = [
@@ -202,7 +234,6 @@ def main(name: str, directory: Path) -> None:
         g2_table,
         "}",
     ]
-    words = words_for(p.bit_length())
     assembly = [
         BANNER,
         f"#define FIELD {name}",
@@ -223,4 +254,4 @@ def main(name: str, directory: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

@@ -77,18 +77,21 @@ def sswu(target: Curve, isogeny: Isogeny, order: int) -> Constants:
 def svdw(curve: Curve) -> dict[str, Element]:
     """Section 6.6.1, with the first z of 1, -1, 2, -2, ... that appendix H.1 accepts."""
 
+    def rise(z: Element) -> Element:
+        return z * z * 3 + curve.a * 4
+
     def suits(z: Element) -> bool:
         g = curve.y_squared(z)
-        if not g or not (-z * z * 3 / (g * 4)).is_square():
+        if not g or not rise(z) or not (-rise(z) / (g * 4)).is_square():
             return False
         return g.is_square() or curve.y_squared(-z / 2).is_square()
 
     z = next(filter(suits, (curve.b.field(sign * n) for n in count(1) for sign in (1, -1))))
-    g, three_z_squared = curve.y_squared(z), z * z * 3
+    g = curve.y_squared(z)
     return {
         "z": z,
         "c1": g,
         "c2": -z / 2,
-        "c3": (-g * three_z_squared).sqrt(),
-        "c4": -g * 4 / three_z_squared,
+        "c3": (-g * rise(z)).sqrt(),
+        "c4": -g * 4 / rise(z),
     }

@@ -9,6 +9,7 @@ template <class Constants>
 struct Bls : Family<Constants> {
   using Base = Family<Constants>;
   using Base::psi, Base::times_seed;
+  using typename Base::G1, typename Base::G2;
   using typename Base::Point1, typename Base::Point2, typename Base::Target;
   static constexpr std::size_t d = Base::twist_degree;
 
@@ -19,10 +20,10 @@ struct Bls : Family<Constants> {
   }
 
   // 1 - x (Wahby and Boneh, TCHES 2019).
-  static Point1 clear_cofactor(const Point1& p) { return p - times_seed(p); }
+  static Point1 clear_cofactor(G1 /*group*/, const Point1& p) { return p - times_seed(p); }
 
   // (x - 1)(x^(d-1) + x^(d-2) psi + ... + psi^(d-1)) + 2 psi^d - 1 (Budroni and Pintore, 2017).
-  static Point2 clear_cofactor(const Point2& p) {
+  static Point2 clear_cofactor(G2 /*group*/, const Point2& p) {
     Point2 term = times_seed(p) - p, sum = psi(twice(p)) + term;
     for (std::size_t i = 1; i < d; ++i) {
       term = times_seed(term);
@@ -33,7 +34,7 @@ struct Bls : Family<Constants> {
 
   // The three checks are Scott's ("A note on group membership tests", 2021).
   static Choice has_order_r(const Point1& p) {
-    return same(Base::G1::endomorphism(p), -times_seed(p, d));
+    return same(G1::endomorphism(p), -times_seed(p, d));
   }
 
   template <class Element>

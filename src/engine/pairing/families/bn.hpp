@@ -9,14 +9,15 @@ template <class Constants>
 struct Bn : Family<Constants> {
   using Base = Family<Constants>;
   using Base::psi, Base::times_seed;
+  using typename Base::G1, typename Base::G2;
   using typename Base::Point1, typename Base::Point2, typename Base::Target;
 
   // The curve has prime order.
-  static Point1 clear_cofactor(const Point1& p) { return p; }
+  static Point1 clear_cofactor(G1 /*group*/, const Point1& p) { return p; }
   static Choice has_order_r(const Point1& /*p*/) { return Choice::yes(); }
 
   // x + 3 x psi + x psi^2 + psi^3 (Fuentes-Castaneda, Knapp and Rodriguez-Henriquez, SAC 2011).
-  static Point2 clear_cofactor(const Point2& p) {
+  static Point2 clear_cofactor(G2 /*group*/, const Point2& p) {
     const Point2 xp = times_seed(p);
     return xp + psi(twice(xp) + xp + psi(xp + psi(p)));
   }

@@ -20,7 +20,7 @@ struct Family {
   using Point1 = typename G1::Element;
   using Point2 = typename G2::Element;
   using Target = typename Gt::Element;
-  using Fk = Sextic<typename G2::Field>;
+  using Fk = TargetField<Constants>;
 
   // G2 lies over Fq, with q = p^twist_degree.
   static constexpr std::size_t twist_degree = G2::Field::degree;
@@ -29,7 +29,13 @@ struct Family {
   static Jacobian<F> times_seed(const Jacobian<F>& p) {
     return multiply_by_digits_vartime(p, Constants::seed);
   }
-  static Target times_seed(const Target& a) { return Gt::times_seed(a); }
+  static Target times_seed(const Target& a) {
+    if constexpr (Constants::sextic_twist) {
+      return Gt::times_seed(a);
+    } else {
+      return multiply_by_digits_vartime(a, Constants::seed);
+    }
+  }
 
   static Point2 psi(const Point2& p) { return G2::endomorphism(p); }
   static Target psi(const Target& a) { return Gt::endomorphism(a); }
@@ -40,16 +46,22 @@ struct Family {
     return a;
   }
 
-  // Whether a^(q^2 - q + 1) = 1, for any element of the field.
+  // For any element of the field, whether a^(q^2 - q + 1) = 1, or a^(q + 1) = 1 if the twist is
+  // quadratic.
   static Choice is_cyclotomic(const Target& a) {
-    const Target to_the_q = psi(a, twist_degree);
-    return ~is_zero(a) & same(psi(to_the_q, twist_degree) + a, to_the_q);
+    if constexpr (Constants::sextic_twist) {
+      const Target to_the_q = psi(a, twist_degree);
+      return ~is_zero(a) & same(psi(to_the_q, twist_degree) + a, to_the_q);
+    } else {
+      return is_identity(a - a);
+    }
   }
 
-  // f^((q^3 - 1)(q + 1)).
+  // Maps into that subgroup: f^((q^3 - 1)(q + 1)), or f^(q - 1).
   static Target easy_part(const Fk& f) {
     const Target unitary{conjugate(f) * inverse(f)};
-    return psi(unitary, twist_degree) + unitary;
+    if constexpr (Constants::sextic_twist) return psi(unitary, twist_degree) + unitary;
+    return unitary;
   }
 };
 

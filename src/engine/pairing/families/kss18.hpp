@@ -9,6 +9,7 @@ template <class Constants>
 struct Kss18 : Family<Constants> {
   using Base = Family<Constants>;
   using Base::psi, Base::times_seed;
+  using typename Base::G1, typename Base::G2;
   using typename Base::Point1, typename Base::Point2, typename Base::Target;
 
   template <class Element>
@@ -33,11 +34,11 @@ struct Kss18 : Family<Constants> {
   }
 
   // 49 c, which is three times the cofactor.
-  static Point1 clear_cofactor(const Point1& p) { return by(49, times_c(p)); }
+  static Point1 clear_cofactor(G1 /*group*/, const Point1& p) { return by(49, times_c(p)); }
 
   // (5 x + 18) + (x^3 + 3 x^2 + 1) psi - (3 x^2 + 8 x) psi^2 + (3 x + 1) psi^3 - (x^2 + 2) psi^4
   // + (x^2 + 5 x) psi^5 (Fuentes-Castaneda, Knapp and Rodriguez-Henriquez, SAC 2011).
-  static Point2 clear_cofactor(const Point2& p) {
+  static Point2 clear_cofactor(G2 /*group*/, const Point2& p) {
     const Point2 x = times_seed(p), xx = times_seed(x);
     const Point2 three_x = by(3, x), five_x = by(5, x), three_xx = by(3, xx);
     return in_powers_of_psi(five_x + by(18, p), times_seed(xx) + three_xx + p,
@@ -49,7 +50,7 @@ struct Kss18 : Family<Constants> {
   static Choice has_order_r(const Point1& p) {
     Point1 y = p;
     for (int i = 0; i < 3; ++i) y = multiply_by_digits_vartime(y, Constants::seventh_of_seed);
-    return same(by(19, y) + p, -Base::G1::endomorphism(y));
+    return same(by(19, y) + p, -G1::endomorphism(y));
   }
 
   // x + 3 psi = psi^4.

@@ -1,0 +1,32 @@
+#include "io/spool.hpp"
+
+#include "io/system.hpp"
+
+namespace cpabe::io {
+namespace {
+
+constexpr const char* spool_name = "a temporary copy of the input";
+
+}  // namespace
+
+Spool::Spool(Source& stream, std::uint64_t limit) : file_(std::tmpfile(), std::fclose) {
+  if (!file_) throw system_failure("create", spool_name);
+  Buffer buffer(std::size_t{256} << 10);
+  do {
+    buffer.fill_from(stream);
+    write_all(fileno(file_.get()), buffer.view(), spool_name);
+    size_ += buffer.view().size();
+  } while (!buffer.view().empty() && size_ <= limit);
+}
+
+std::size_t Spool::read_some(MutableBytes out) {
+  const std::size_t count = read_ahead(0, out);
+  position_ += count;
+  return count;
+}
+
+std::size_t Spool::read_ahead(std::uint64_t offset, MutableBytes out) const {
+  return read_at(fileno(file_.get()), position_ + offset, out, spool_name);
+}
+
+}  // namespace cpabe::io
