@@ -70,6 +70,7 @@ void FileReport::finished(const ops::FileResult& result) {
   const bool renamed = !result.output.empty() && result.output != result.input;
   print(io::InputFile::shown(result.input) + (renamed ? " -> " + printable(result.output) : "") +
         (result.change ? ": " + joined(changes_in(*result.change), ", ") : "") + "\n" +
+        (result.old_policy ? "  old: " + *result.old_policy + "\n" : "") +
         access_in_words("old", result.old_access) + access_in_words("new", result.new_access));
 }
 
@@ -85,6 +86,7 @@ void FileReport::print_json(const ops::FileResult& result) const {
     object["new_access"] = access_json(result.new_access);
     object["changes"] = result.change ? Json(changes_in(*result.change)) : Json();
   }
+  if (result.old_policy) object["old_policy"] = *result.old_policy;
   if (result.signer && !result.error) object["signer"] = ops::facts_about(*result.signer);
   if (result.error)
     object.update({{"error", result.error->what()}, {"code", exit_code_for(*result.error)}});

@@ -9,14 +9,13 @@ constexpr const char* spool_name = "a temporary copy of the input";
 
 }  // namespace
 
-Spool::Spool(Source& stream, std::uint64_t limit) : file_(std::tmpfile(), std::fclose) {
+Spool::Spool() : file_(std::tmpfile(), std::fclose) {
   if (!file_) throw system_failure("create", spool_name);
-  Buffer buffer(std::size_t{256} << 10);
-  do {
-    buffer.fill_from(stream);
-    write_all(fileno(file_.get()), buffer.view(), spool_name);
-    size_ += buffer.view().size();
-  } while (!buffer.view().empty() && size_ <= limit);
+}
+
+void Spool::write(ByteView bytes) {
+  write_all(fileno(file_.get()), bytes, spool_name);
+  size_ += bytes.size();
 }
 
 std::size_t Spool::read_some(MutableBytes out) {

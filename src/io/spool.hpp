@@ -1,4 +1,4 @@
-// A stream copied to an unnamed temporary file, so that it can be read out of order. It is for
+// An unnamed temporary file, which keeps a copy of a stream so that it can be read again. It is for
 // bytes that are no secret.
 #pragma once
 
@@ -8,10 +8,11 @@
 
 namespace cpabe::io {
 
-class Spool final : public Source {
+class Spool final : public Source, public Sink {
  public:
-  // Stops soon after `limit` bytes, so the caller can tell that there are too many.
-  Spool(Source& stream, std::uint64_t limit);
+  Spool();
+
+  void write(ByteView bytes) override;
 
   std::size_t read_some(MutableBytes out) override;
   std::optional<std::uint64_t> remaining() const override { return size_ - position_; }

@@ -156,11 +156,11 @@ Json about_old_file(FileKind kind, io::Lookahead& source) {
   namespace legacy = format::legacy;
   Json facts = {{"scheme", "bsw"}, {"curve", "type-a"}};
   if (kind == FileKind::classic_ciphertext) {
-    const legacy::File file(source);
+    const auto file = legacy::Outline::read(source);
     facts.update({{"authenticated", false},
-                  {"plaintext_bytes", file.contents_size()},
-                  {"policy", file.capsule().policy()},
-                  {"rows", file.capsule().leaves()}});
+                  {"plaintext_bytes", file.contents_size},
+                  {"policy", to_string(file.capsule.claimed_policy())},
+                  {"rows", file.capsule.leaves()}});
   } else if (kind == FileKind::classic_user_key) {
     const legacy::Key key = legacy::read_user_key(format::peek_old_key(source));
     Strings attributes = key.attributes();

@@ -65,18 +65,22 @@ Recipients Recipients::load(const Context& context, Guard& guard, const Recipien
   }
   if (policies.empty()) return recipients;
   recipients.take_policies(context, policies);
-  for (const Recipient& recipient : recipients.all_) {
+  recipients.warn_of_unnamed(context);
+  return recipients;
+}
+
+void Recipients::warn_of_unnamed(const Context& context) const {
+  for (const Recipient& recipient : all_) {
     const auto names_it = [&](const policy::Alternative& one) {
       return one.contains(recipient.key_.parameters.label);
     };
-    if (recipient.policy_ || std::ranges::any_of(recipients.alternatives_, names_it)) continue;
+    if (recipient.policy_ || std::ranges::any_of(alternatives_, names_it)) continue;
     context.warn(
         Error(Reason::doubtful_policy,
               "the policy does not name this authority, so none of its keys will open the file",
               "leave out its public key, or give one policy for each public key")
             .about(recipient.name_));
   }
-  return recipients;
 }
 
 void Recipients::add(const Context& context, format::PublicKey key, const std::string& name,

@@ -56,6 +56,8 @@ class Recipients {
   Recipients with_policies(const Context& context, std::span<const PolicyText> policies) const;
   // The same, but a key must satisfy the policies that they have already as well as this one.
   Recipients narrowed_by(const Context& context, const PolicyText& policy) const;
+  // Of each authority that the policies leave out.
+  void warn_of_unnamed(const Context& context) const;
   // Throws if one of the stanzas needs some of these authorities together with another.
   void require_partners(std::span<const format::Stanza> stanzas) const;
   // With the policies of those of a file's stanzas whose authorities are all among these.

@@ -2,9 +2,11 @@
 
 import functools
 import hashlib
+import json
 import os
 import random
 import resource
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from cli.harness import (
     PUBLIC,
     cpabe,
     decrypt,
+    environment,
     inspect,
     keygen,
     mode,
@@ -156,7 +159,10 @@ def test_moving_takes_its_policy_from_the_user_alone():
     before = snapshot()
     move("old.cpabe", expect=2, says="anyone can widen")
     move("-p", "staff", "--from", "staff", "short.cpabe", expect=2, says="anyone can widen")
-    move("-p", "board", "--dry-run", "old.cpabe")
+    shown = move("-p", "board", "--dry-run", "old.cpabe", says="its policy may widen").stdout
+    assert b"policy-may-be-wider" in shown and b"old: staff and 2 of (absent," in shown
+    narrower = json.loads(move("-p", "staff and b", "--dry-run", "--json", "short.cpabe").stdout)
+    assert (narrower["changes"], narrower["old_policy"]) == (["no-wider"], "staff")
     assert snapshot() == before
     os.chmod("old.cpabe", 0o640)
     move("-p", "board", "old.cpabe", says=WARNING)
@@ -182,6 +188,8 @@ def test_moving_a_tree_by_rules_can_be_run_again():
     write("tree/note.cpabe", old_files()["short.cpabe"])
     broken = write("tree/broken.cpabe", old_files()["old.cpabe"][:-1])
     command = ["rewrap", "-k", "../priv_key", "-r", "."]
+    cpabe(*command, "--dry-run", cwd="tree", expect=1, says="its policy may widen")
+    command.append("--allow-wider")
     cpabe(*command, cwd="tree", expect=4, says="rewrapped 2 files; 0 up to date; 1 failed")
     assert broken.read_bytes() == old_files()["old.cpabe"][:-1]
     write(broken, old_files()["old.cpabe"])
@@ -189,6 +197,28 @@ def test_moving_a_tree_by_rules_can_be_run_again():
     plan = inspect("tree/board/plan.cpabe")
     assert plan["armored"] and plan["stanzas"][0]["policy"] == "board"
     assert decrypt("-c", "tree/note.cpabe", "tree/broken.cpabe").stdout == b"short" + DATA
+
+
+def test_moving_finds_files_of_any_name_and_can_be_finished_on_another_day():
+    cpabe("publish", "-a", "acme", "--expiry")
+    write("folder/short.enc", old_files()["short.cpabe"])
+    move("-p", "staff", "-r", "folder", says="rewrapped 1 file")
+    move("-p", "staff", "-r", "folder", faults={"days": 1}, says="1 up to date")
+    assert decrypt("-c", "folder/short.enc").stdout == b"short"
+
+
+def test_a_name_that_looks_like_part_of_a_number_is_shown_as_it_is():
+    key = write("key", Authority().key("age_ge_18", "n_flexint_2", "n_lt_2^02", "n_flexint_x0"))
+    assert inspect(key)["attributes"] == ["age_ge_18", "n = 2"]
+
+
+@pytest.mark.parametrize("command", [["inspect", "-"], ["decrypt", "-k", "priv_key"]])
+def test_a_stream_is_read_no_further_than_its_lengths_say(command):
+    script = '{ cat short.cpabe; cat /dev/zero; } | cpabe "$@"'
+    result = subprocess.run(
+        ["sh", "-c", script, "sh", *command], env=environment(), capture_output=True, timeout=60
+    )
+    assert result.returncode == 4 and b"after its end" in result.stderr
 
 
 def test_without_libcrypto_only_these_files_fail():

@@ -377,3 +377,27 @@ def test_a_policy_across_authorities_can_only_narrow(bound, own, ways):
     (answer,) = run("encrypt", [{"text": "x", "policy": own}], *keys, "-p", bound)
     cpabe("encrypt", *keys, "-p", " or ".join(f"({way})" for way in ways), "-o", "expected")
     assert policies_in(as_file(answer)) == policies_in("expected") != [[]] * len(ways)
+
+
+def test_an_authority_that_the_policy_leaves_out_is_warned_of():
+    for label in "hu":
+        cpabe("setup", label, "--scheme", "joint", "--label", label)
+    both = {"public": "h/public.json", "expect": 2}
+    arguments = ["--strict", "-P", "u/public.json"]
+    encrypted([{"text": "x"}], *arguments, "-p", "h::a", says="does not name this", **both)
+    (answer,) = encrypted([{"text": "x", "policy": "h::a"}], *arguments, **both)
+    assert "does not name this" in answer["error"]
+
+
+def test_a_retirement_is_followed():
+    cpabe("setup", "short", "--lifetime", "2")
+    keygen("bo", "staff", authority="short")
+    cpabe("revoke", "-a", "short", "bo")
+
+    def revoked(talk):
+        return inspect(as_file(talk.ask({"text": "x"})))["stanzas"][0]["revoked"]
+
+    with Conversation("encrypt", "-P", "short/public.json", "-p", "staff") as talk:
+        assert revoked(talk) == [["1", "1"]]
+        cpabe("publish", "-a", "short", faults={"days": 4})
+        assert revoked(talk) == []

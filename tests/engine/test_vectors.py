@@ -88,8 +88,7 @@ def test_hash_to_curve(bls, vectors, name):
 @GROUPS
 def test_compressed_multiples(bls, vectors, name):
     infinity, *finite = vectors("encoding/compressed_multiples.json")[name.upper()]
-    zero = getattr(bls.curve, name).field(0)
-    assert bls.ask(f"{name} encode", (zero, zero)) == [infinity]
+    assert bls.ask(f"{name} encode", None) == [infinity]
     assert len(finite) == 99
     for k, encoded in enumerate(finite, start=1):
         multiple = bls(f"{name} generator", k)
@@ -129,7 +128,7 @@ def eip_call(bls, operation, data):
     points = []
     for name in names:
         text = " ".join(bls.hex([numbers.pop(0) for _ in range(int(name[1]))]) for _ in "xy")
-        points.append(bls(f"{name} add", text, None))
+        points.append(bls(f"{name} add", text if text.strip("0 ") else None, None))
         if points[-1] and not operation.startswith("add") and not bls.generates(name, points[-1]):
             raise Refused
 

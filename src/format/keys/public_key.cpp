@@ -92,6 +92,16 @@ bool PublishedState::tighten_by(const PublishedState& other) {
   return tighter;
 }
 
+bool PublishedState::take_over_from(const PublishedState& replaced) {
+  const PublishedState own = *this;
+  const bool tighter = tighten_by(replaced);
+  if (own.revision > replaced.revision && own.date >= replaced.date) {
+    retired = own.retired;
+    unlisted = own.unlisted;
+  }
+  return tighter;
+}
+
 policy::Access PublishedState::access_for(policy::Node policy, const Clock& clock) const {
   std::optional<policy::Day> day;
   // Retirement rests on this: no file is dated before the public key.

@@ -39,6 +39,8 @@ struct PublishedState {
   // serial stays retired only if both have retired it.
   // Returns whether this now shuts out a key that it let in.
   bool tighten_by(const PublishedState& other);
+  // The same for the state that this one has replaced. If this is the later, its retirements stand.
+  bool take_over_from(const PublishedState& replaced);
 
   // What a file made today under this policy demands.
   policy::Access access_for(policy::Node policy, const Clock& clock) const;

@@ -43,14 +43,15 @@ Capsule::Node Capsule::read_node(Reader& reader, SecretBytes& c_l, SecretBytes& 
   return node;
 }
 
-std::string Capsule::in_words(const Node& node, bool in_brackets) const {
-  if (node.children.empty()) return printable(names_[node.leaf]);
-  const bool is_plain = node.threshold == 1 || node.threshold == node.children.size();
-  std::vector<std::string> items;
-  for (const Node& child : node.children) items.push_back(in_words(child, is_plain));
-  if (!is_plain) return std::to_string(node.threshold) + " of (" + joined(items, ", ") + ")";
-  const std::string text = joined(items, node.threshold == 1 ? " or " : " and ");
-  return in_brackets ? "(" + text + ")" : text;
+policy::Node Capsule::tree_of(const Node& node) const {
+  using policy::Gate;
+  if (node.children.empty()) return policy::Node::of({.name = printable(names_[node.leaf])});
+  policy::Node gate{node.threshold == 1                      ? Gate::any
+                    : node.threshold == node.children.size() ? Gate::all
+                                                             : Gate::threshold,
+                    node.threshold};
+  for (const Node& child : node.children) gate.children.push_back(tree_of(child));
+  return gate;
 }
 
 // The toolkit shares by a polynomial at every gate, so each counts as a threshold.

@@ -11,7 +11,8 @@ class Capsule {
   explicit Capsule(ByteView bytes);  // checks every element
 
   std::size_t leaves() const { return names_.size(); }
-  std::string policy() const { return in_words(root_, false); }
+  // Over flags that have the leaves' names, made safe to print.
+  policy::Node claimed_policy() const { return tree_of(root_); }
 
   // The AES key, or nothing if the key's attributes do not satisfy the policy. Another authority's
   // key gives a wrong one, which only the payload can show.
@@ -25,7 +26,7 @@ class Capsule {
   using Entries = std::vector<std::optional<std::size_t>>;  // of the key, for each leaf
 
   Node read_node(Reader& reader, SecretBytes& c_l, SecretBytes& b_l, std::size_t depth);
-  std::string in_words(const Node& node, bool in_brackets) const;
+  policy::Node tree_of(const Node& node) const;
   static std::optional<policy::Selection> select(const Node& node, const Entries& entries);
 
   Elements k_, c_;  // M Y^s, and [s]h

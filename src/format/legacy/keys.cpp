@@ -8,7 +8,8 @@
 namespace cpabe::format::legacy {
 namespace {
 
-// "N_flexint_V" or "N_expintWW_V", or the same with a pattern of one bit in the place of V.
+// "N_flexint_V" or "N_expintWW_V", or the same with a pattern of one bit in the place of V, or
+// "N_lt_2^KK" or "N_ge_2^KK".
 struct NumberEntry {
   std::string name, width, value;
 
@@ -19,7 +20,8 @@ struct NumberEntry {
     if (before == entry.npos) return std::nullopt;
     const std::string kind = entry.substr(before + 1, last - before - 1);
     const auto width = kind.starts_with("expint") ? parse_decimal(kind.substr(6)) : std::nullopt;
-    if (!width && kind != "flexint" && kind != "lt" && kind != "ge") return std::nullopt;
+    const bool is_size = (kind == "lt" || kind == "ge") && entry.substr(last + 1).starts_with("2^");
+    if (!width && kind != "flexint" && !is_size) return std::nullopt;
     return NumberEntry{entry.substr(0, before), width ? "#" + std::to_string(*width) : "",
                        entry.substr(last + 1)};
   }

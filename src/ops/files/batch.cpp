@@ -158,6 +158,14 @@ Selection Selection::of_ciphertexts(bool recursive, PassesOver passes_over) {
           std::move(passes_over)};
 }
 
+Selection Selection::with_old_files_if(bool expected) const {
+  if (!expected) return *this;
+  const auto either = [ours = takes](const Input& input, const io::Path& path) {
+    return ours(input, path) || format::identify_file(path) == format::FileKind::classic_ciphertext;
+  };
+  return {recursive, either, passes_over};
+}
+
 void visit_inputs(const Context& context, std::span<const std::string> paths,
                   const Selection& selection, const std::function<void(Input)>& visit) {
   for (const std::string& path : paths) {

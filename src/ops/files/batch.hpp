@@ -36,6 +36,9 @@ struct Selection {
   PassesOver passes_over = {};
 
   static Selection of_ciphertexts(bool recursive, PassesOver passes_over = {});
+  // The old toolkit's files have no magic number, so their contents count only where they are
+  // expected.
+  Selection with_old_files_if(bool expected) const;
 };
 
 void visit_inputs(const Context& context, std::span<const std::string> paths,
@@ -53,6 +56,7 @@ struct FileResult {
   std::optional<Error> error = {};
   // Of an encrypted output, and of the one that it replaces. Their bodies are left out.
   std::vector<format::Stanza> old_access = {}, new_access = {};
+  std::optional<std::string> old_policy = {};  // that a file of the old toolkit claimed
   std::optional<format::AccessChange> change = {};
   std::optional<SignerReport> signer = {};  // of an input that has been decrypted
 };

@@ -200,7 +200,7 @@ class Decrypting final : public Conversion {
       : keys_(keys), options_(options), dry_run_(request.dry_run), log_(request.state_directory) {}
 
   Selection selection(bool recursive) const override {
-    return Selection::of_ciphertexts(recursive);
+    return Selection::of_ciphertexts(recursive).with_old_files_if(!keys_.old_keys().empty());
   }
   bool writes_output() const override { return !options_.test; }
 

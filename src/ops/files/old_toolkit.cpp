@@ -19,7 +19,7 @@ const format::Extent& extent_if_possible(const DecryptOptions& options) {
 
 Error old_denial(const format::legacy::Capsule& capsule, std::span<const Keyring::OldKey> keys) {
   constexpr std::size_t longest = 400;
-  std::string lines = "  policy: " + in_quotes(capsule.policy(), longest) + "\n";
+  std::string lines = "  policy: " + in_quotes(to_string(capsule.claimed_policy()), longest) + "\n";
   for (const auto& [key, name] : keys) {
     lines += "  " + name + " has: " + in_quotes(joined(key.attributes(), ", "), longest) + "\n";
   }

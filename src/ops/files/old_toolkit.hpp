@@ -18,6 +18,8 @@ class OldDecryption final : public io::Source {
   OldDecryption(const Context& context, const Keyring& keys, io::Source& in,
                 const std::string& name, const DecryptOptions& options = {});
 
+  policy::Node claimed_policy() const { return file_.capsule().claimed_policy(); }
+
   std::size_t read_some(MutableBytes out) override;
 
  private:

@@ -4,6 +4,7 @@
 #include "format/container/ciphertext.hpp"
 #include "format/file_kind.hpp"
 #include "format/stanza/identities.hpp"
+#include "policy/implication.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -80,14 +81,29 @@ std::vector<Error> warnings_of(const ReplacementRule& rule, const format::Access
   return warnings;
 }
 
-}  // namespace
-
-void check_access_change(const Context& context, const ReplacementRule& rule, FileResult& result) {
-  const format::AccessChange& change =
-      result.change.emplace(compare_access(result.old_access, result.new_access));
+void act_on_change(const Context& context, const ReplacementRule& rule, const FileResult& result) {
+  const format::AccessChange& change = result.change.value();
   const std::string name = printable(result.output);
   concerning(name, [&] { refuse_what_is_not_allowed(rule, change); });
   for (const Error& warning : warnings_of(rule, change)) context.warn(warning.about(name));
+}
+
+}  // namespace
+
+void check_access_change(const Context& context, const ReplacementRule& rule, FileResult& result) {
+  result.change = compare_access(result.old_access, result.new_access);
+  act_on_change(context, rule, result);
+}
+
+void check_move_from_old_toolkit(const Context& context, const ReplacementRule& rule,
+                                 const policy::Node& claimed, FileResult& result) {
+  result.old_policy = to_string(claimed);
+  format::AccessChange& change = result.change.emplace();
+  for (const format::Stanza& stanza : result.new_access) {
+    policy::Node now = stanza.policy();
+    if (!is_shown_to_imply(now, claimed)) change.maybe_wider.push_back({claimed, std::move(now)});
+  }
+  act_on_change(context, rule, result);
 }
 
 void refuse_if_wider_than_rule(std::span<const format::Stanza> file,

@@ -21,6 +21,11 @@ struct ReplacementRule {
 // warns or does nothing, as the rule says. Messages are about the result's output.
 void check_access_change(const Context& context, const ReplacementRule& rule, FileResult& result);
 
+// The same for a file of the old toolkit. The policy that it claims can cause a warning or a
+// refusal, but never lets a key in.
+void check_move_from_old_toolkit(const Context& context, const ReplacementRule& rule,
+                                 const policy::Node& claimed, FileResult& result);
+
 // Anyone can plant an encrypted file, so these are asked before new secrets go under its policy.
 void refuse_if_wider_than_rule(std::span<const format::Stanza> file,
                                std::span<const format::Stanza> rule);

@@ -14,11 +14,14 @@ using Outcome = FileResult::Outcome;
 class Migration {
  public:
   Migration(const Context& context, io::Source& in, const Keyring& keys,
-            const Audience::Choice& choice, const RewrapRequest& request, FileResult& result)
+            const Audience::Choice& choice, const RewrapRequest& request, const FileResult& result)
       : options_(EncryptOptions().with(choice.rule)),
         encryption_(context, with_own_policy(choice.recipients, request), options_),
-        contents_(context, keys, in, io::InputFile::shown(result.input)) {
+        contents_(context, keys, in, io::InputFile::shown(result.input)) {}
+
+  void plan(const Context& context, const ReplacementRule& rule, FileResult& result) const {
     result.new_access = join_identities(encryption_.header().stanzas);
+    check_move_from_old_toolkit(context, rule, contents_.claimed_policy(), result);
   }
 
   bool is_armored() const { return options_.armor; }
@@ -30,7 +33,7 @@ class Migration {
     if (recipients.has_policies() && !request.only_from) return recipients;
     throw Error(Reason::old_policy_untrusted,
                 "is a file of the old toolkit, whose policy anyone can widen, so that policy "
-                "counts for nothing here");
+                "is never taken over");
   }
 
   EncryptOptions options_;
@@ -88,6 +91,7 @@ class RewrapRun {
     io::Lookahead in(file);
     if (is_for_old_keys(keys_, in)) {
       Migration migration(context, in, keys_, choice_for(input), request_, result);
+      migration.plan(context, rule_, result);
       return replace(context, input, file, target, [&](io::Sink& out) { migration.write(out); });
     }
     if (is_already_migrated(context, input, file)) {
@@ -110,8 +114,10 @@ class RewrapRun {
     if (!request_.names_its_input && in.at_end()) {
       throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");
     }
+    result.output = io::InputFile::shown(input.path);  // which the messages about access concern
     if (is_for_old_keys(keys_, in)) {
       Migration migration(context, in, keys_, choice_for(input), request_, result);
+      migration.plan(context, rule_, result);
       write_to_output(context, result, migration.is_armored(),
                       [&](io::Sink& out) { migration.write(out); });
       return {};
@@ -119,7 +125,6 @@ class RewrapRun {
     HeldCopy as_read;
     io::TeeSource source(in, as_read);
     Rewrapping rewrapping(context, source, keys_, choice_for(input).recipients, request_);
-    result.output = io::InputFile::shown(input.path);  // which the messages about access concern
     rewrapping.plan(rule_, result);
     write_to_output(context, result, rewrapping.is_armored(), [&](io::Sink& out) {
       write_or_copy(rewrapping, result, as_read, out, io::modification_time(open().status()));
@@ -175,7 +180,7 @@ class RewrapRun {
     return stored && recipients.has_policies() &&
            compare_access(join_identities(stored->header.stanzas),
                           join_identities(recipients.plan(context)))
-               .same;
+               .same_but_for_dates;
   }
 
   // A stream has no path. It gets the rule of the file that it becomes, or else keeps its policy.
@@ -209,7 +214,8 @@ void rewrap_files(const Context& context, Guard& guard, Keyring& keys, const Aud
   const Tree* const tree = request.recursive ? audience.tree() : nullptr;
   const std::vector<Input> inputs =
       gather(context, tree != nullptr ? tree->with_encrypted_side(request.files) : request.files,
-             Selection::of_ciphertexts(request.recursive, audience.passes_over(context)));
+             Selection::of_ciphertexts(request.recursive, audience.passes_over(context))
+                 .with_old_files_if(!keys.old_keys().empty()));
   const RewrapRun run(guard, keys, audience, request);
   for_each_input(
       context, inputs, false, listener,

@@ -20,8 +20,11 @@ void LiveRecipients::refresh(const Context& context) {
   for (std::size_t i = 0; i < keys_.size(); ++i) {
     fresh.add(context, *current[i], keys_[i]->name(), std::nullopt);
   }
-  bounded_ = std::make_shared<Recipients>(has_bounds() ? fresh.with_policies(context, bounds_)
-                                                       : std::move(fresh));
+  if (has_bounds()) {
+    fresh = fresh.with_policies(context, bounds_);
+    fresh.warn_of_unnamed(context);
+  }
+  bounded_ = std::make_shared<Recipients>(std::move(fresh));
   by_policy_.clear();
   seen_ = std::move(current);
   day_ = today;
@@ -36,6 +39,7 @@ std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,
   if (const auto known = by_policy_.find(*policy); known != by_policy_.end()) return known->second;
 
   auto made = std::make_shared<Recipients>(bounded_->narrowed_by(context, {std::string(*policy)}));
+  if (!has_bounds()) made->warn_of_unnamed(context);
   if (by_policy_.size() == most_kept) by_policy_.clear();
   if (policy->size() <= longest_kept) by_policy_.emplace(*policy, made);
   return made;

@@ -34,7 +34,7 @@ std::shared_ptr<const format::PublicKey> WatchedPublicKey::current(const Context
                 "if that is intended, start the program again")
         .about(name());
   }
-  if (next.state.tighten_by(key_->state)) {
+  if (next.state.take_over_from(key_->state)) {
     context.warn(Error(Reason::public_keys_differ,
                        "now lets in keys that it shut out as revoked or expired; they stay out",
                        "if the revocation was undone on purpose, start the program again")
