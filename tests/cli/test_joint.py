@@ -71,7 +71,7 @@ def policies(path):
 
 @pytest.mark.parametrize("curve", curves_of(NATIVE))
 def test_one_person_needs_both_keys(curve):
-    federate("--curve", curve)
+    federate("--curve", curve, "--insecure")
     path = sealed()
     assert inspect(path)["format"] == 2 and policies(path) == [POLICY]
     for keys in [ANA, BO[::-1], ["bo.h", "ana.key", *ANA], MASTERS, [MASTERS[0], "bo.u"]]:

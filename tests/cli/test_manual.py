@@ -11,7 +11,7 @@ from cli.harness import cpabe, encrypt, environment, need_curve, objects, write
 from machines import ROOT
 
 PAGES = sorted(path.name for path in (ROOT / "man").glob("*.[157]"))
-SPECIFICATIONS = ["cpabe-format.5", "cpabe-curves.5"]
+SPECIFICATIONS = ["cpabe-format.5", "cpabe-curves.5", "cpabe-old-format.5"]
 COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
 # An example may quote single lines of what these print, as it may of messages.
 LONG_REPORTS = r"cpabe (inspect|policy|keygen .*--dry-run)('[^']*'|[^'|])*"

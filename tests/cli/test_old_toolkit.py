@@ -200,7 +200,7 @@ def test_moving_a_tree_by_rules_can_be_run_again():
 
 
 def test_moving_finds_files_of_any_name_and_can_be_finished_on_another_day():
-    cpabe("publish", "-a", "acme", "--expiry")
+    cpabe("publish", "-a", "acme", "--lifetime", "30")
     write("folder/short.enc", old_files()["short.cpabe"])
     move("-p", "staff", "-r", "folder", says="rewrapped 1 file")
     move("-p", "staff", "-r", "folder", faults={"days": 1}, says="1 up to date")

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from cli.harness import CHUNK, MASTER, decrypt, inspect, reheaded, sealed, snapshot, write
-from machines import SANITIZED
+from machines import EXHAUSTIVE, SANITIZED
 
 SEALED_CHUNK = CHUNK + 16
 PLAIN = random.Random(1).randbytes(6 * CHUNK + 100)
@@ -48,7 +48,8 @@ def test_one_flipped_bit_anywhere_in_a_header_is_mended(form):
     path = sealed("staff", *form)
     data, size = path.read_bytes(), inspect(path)["header_bytes"]
     end = 37 + size * 65 // 48 - 3 if form else size
-    places = range(0, end, 13 if SANITIZED else 1)  # each costs a sanitizer a tenth of a second
+    # Each costs a sanitizer a tenth of a second, and armor costs far more than binary.
+    places = range(0, end, 13 if SANITIZED else 5 if form and not EXHAUSTIVE else 1)
     for at in places:
         write(f"hurt/{at}.cpabe", flipped(data, at, at % 8))
     decrypt("--salvage", "-r", "hurt", "--output-dir", "out", expect=4)

@@ -10,7 +10,7 @@ import pytest
 
 from cli.harness import PUBLIC, cpabe, decrypt, sealed, snapshot, write
 from faults.checks import is_temporary
-from faults.test_every_step import CASES, FAULTS, FILE_SYSTEMS
+from faults.test_every_step import FAULTS, FILE_SYSTEMS, cases_for
 
 OLD, NEW = b"HUSH 1\n2\n3\n4\n", b"HUSH 1\n2\n3\nfour\n"
 KEYS = ["-k", "ana.key", "-P", PUBLIC]
@@ -49,7 +49,7 @@ def no_plaintext_in(*directories):
     return not any(b"HUSH" in data for one in directories for data in snapshot(one).values())
 
 
-@pytest.mark.parametrize(("system", "fault"), CASES)
+@pytest.mark.parametrize(("system", "fault"), cases_for(0))
 def test_edit(private, home, system, fault):
     original = sealed("staff", data=OLD, name="e").read_bytes()
     rescued = 0
@@ -73,7 +73,7 @@ def test_edit(private, home, system, fault):
     assert no_plaintext_in(private)
 
 
-@pytest.mark.parametrize(("system", "fault"), CASES)
+@pytest.mark.parametrize(("system", "fault"), cases_for(1))
 def test_merge(private, system, fault):
     sides = {"base": OLD, "ours": OLD.replace(b"1", b"one"), "theirs": NEW}
     paths = [sealed("staff", data=data, name=name) for name, data in sides.items()]
@@ -87,7 +87,7 @@ def test_merge(private, system, fault):
     assert no_plaintext_in(private)
 
 
-@pytest.mark.parametrize(("system", "fault"), CASES)
+@pytest.mark.parametrize(("system", "fault"), cases_for(2))
 def test_git_setup(world, system, fault):
     subprocess.run(["git", "init", "-q"], check=True)
     path, mine = Path(".git/info/attributes"), "*.png binary\n"

@@ -11,12 +11,16 @@ import pytest
 
 from cli.harness import cpabe, environment
 from frozen.freeze import TEXT
-from machines import NATIVE, SCHEMES, curves_of
+from machines import NATIVE, PAPERS_CURVES, SCHEMES, curves_of
 from reference.curves import CURVES
 
 SAMPLES = Path(__file__).parent / "1"
 CASES = [json.loads(line) for line in (SAMPLES / "cases.jsonl").read_text().splitlines()]
 LEFT_OUT = set(CURVES) - set(curves_of(NATIVE))
+
+
+def frozen_curves_of(machine):
+    return [curve for curve in curves_of(machine) if curve not in PAPERS_CURVES]
 
 
 def test_the_samples_are_as_they_were_frozen():
@@ -52,13 +56,13 @@ def test_a_command_does_what_it_did(case):
 
 
 def test_each_backend_opens_them(machine):
-    for curve in curves_of(machine):
+    for curve in frozen_curves_of(machine):
         for scheme in SCHEMES:
             command = ["decrypt", "-k", "ana.key", "-c", "simple.cpabe"]
             assert machine.output("cpabe", *command, cwd=SAMPLES / scheme / curve) == TEXT
 
 
-@pytest.mark.parametrize("curve", curves_of(NATIVE))
+@pytest.mark.parametrize("curve", frozen_curves_of(NATIVE))
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_an_authority_carries_on(scheme, curve, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(SAMPLES / scheme / curve, tmp_path / "copy"))

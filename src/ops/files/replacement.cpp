@@ -4,7 +4,6 @@
 #include "format/container/ciphertext.hpp"
 #include "format/file_kind.hpp"
 #include "format/stanza/identities.hpp"
-#include "policy/implication.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -98,11 +97,12 @@ void check_access_change(const Context& context, const ReplacementRule& rule, Fi
 void check_move_from_old_toolkit(const Context& context, const ReplacementRule& rule,
                                  const policy::Node& claimed, FileResult& result) {
   result.old_policy = to_string(claimed);
-  format::AccessChange& change = result.change.emplace();
-  for (const format::Stanza& stanza : result.new_access) {
-    policy::Node now = stanza.policy();
-    if (!is_shown_to_imply(now, claimed)) change.maybe_wider.push_back({claimed, std::move(now)});
+  // The authority changes by design, so the old policy is compared as if it were the new one's.
+  std::vector<format::Stanza> as_claimed = result.new_access;
+  for (format::Stanza& stanza : as_claimed) {
+    for (format::Clause& clause : stanza.clauses) clause.access.policy = claimed;
   }
+  result.change = compare_access(as_claimed, result.new_access);
   act_on_change(context, rule, result);
 }
 
