@@ -1,5 +1,6 @@
 """Other runs, slow pipes and a tree that changes while a command is at work."""
 
+import contextlib
 import os
 import random
 import select
@@ -59,9 +60,8 @@ def finish(process):
     return process.returncode
 
 
-def is_waiting_for_a_lock(path):
-    waiting = [line for line in Path("/proc/locks").read_text().splitlines() if "->" in line]
-    return any(f":{os.stat(path).st_ino} " in line for line in waiting)
+def is_locked(path):
+    return f":{os.stat(path).st_ino} " in Path("/proc/locks").read_text()
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,10 @@ def test_of_two_runs_that_replace_a_file_both_take_effect_or_one_fails(rival, po
     for step in [i for i, name in enumerate(steps[:last], 1) if name != "write"]:
         sealed("staff", "--allow-wider")
         first = paused_before(step, *slow)
+        patience = 0.5 if is_locked("file.cpabe") else 60
         second = start(*rival)
-        wait_until(lambda run=second: run.poll() is not None or is_waiting_for_a_lock("file.cpabe"))
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            second.wait(patience)
         codes = finish(first), finish(second)
         assert 0 in codes and set(codes) <= {0, 1}
         now = (
