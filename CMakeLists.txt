@@ -88,12 +88,6 @@ add_subdirectory(cli)
 add_subdirectory(src/api)
 unset(CMAKE_CXX_VISIBILITY_PRESET)
 
-if(NOT CPABE_OPTIMISE_COMMANDS)
-  foreach(target cpabe_authority cpabe_ops cpabe_api cpabe)
-    target_compile_options(${target} PRIVATE -O0 ${without_fortify})
-  endforeach()
-endif()
-
 # Most units would spend more time in parsing these than in their own code.
 if(NOT CMAKE_UNITY_BUILD)
   target_precompile_headers(cpabe_io PRIVATE <nlohmann/json.hpp> <chrono> <deque> <mutex> <span>)
@@ -109,4 +103,12 @@ if(BUILD_TESTING)
     # It defines the very functions that _FORTIFY_SOURCE would wrap.
     target_compile_options(faults PRIVATE ${without_fortify})
   endif()
+endif()
+
+if(NOT CPABE_OPTIMISE_COMMANDS)
+  foreach(target cpabe_authority cpabe_ops cpabe_api cpabe unit_tests fuzz_targets probe)
+    if(TARGET ${target})
+      target_compile_options(${target} PRIVATE -O0 ${without_fortify})
+    endif()
+  endforeach()
 endif()

@@ -73,7 +73,7 @@ def has_kernels(machine, curve):
 @functools.cache
 def curves_of(machine):
     """A build for tests may leave some out."""
-    return machine.output("tests/probe", "curves", text=True).split()
+    return machine.output("cpabe", "__complete", "cpabe", "setup", "--curve", "", text=True).split()
 
 
 def trace(machine, folder, *arguments, addresses=False):

@@ -1,6 +1,6 @@
 // Lets the Python tests call the engine: a request to a line, and its answer on the next.
 //
-// usage: probe (CURVE | curves)
+// usage: probe CURVE
 // Elements are in hex, as the format encodes them. A point is x and y, or "infinity".
 // After "batch N", an operand of G1 or G2 is worked among N - 1 others, in a new place each time.
 #include <sodium.h>
@@ -363,10 +363,6 @@ void serve(const Engine& engine) {
 
 int main(int argc, char** argv) try {
   testing::use_backend_from_environment();
-  if (argc == 2 && std::string_view(argv[1]) == "curves") {
-    for (const CurveInfo& curve : all_curves()) std::cout << curve.name << '\n';
-    return 0;
-  }
   const CurveInfo* const curve = argc == 2 ? find_curve(argv[1]) : nullptr;
   if (curve == nullptr || sodium_init() < 0) return 2;
 #define SERVER(name) serve<name::Curve<>>,
