@@ -73,7 +73,8 @@ def has_kernels(machine, curve):
 @functools.cache
 def curves_of(machine):
     """A build for tests may leave some out."""
-    return machine.output("cpabe", "__complete", "cpabe", "setup", "--curve", "", text=True).split()
+    completion = machine.output("cpabe", "__complete", "cpabe", "setup", "--curve", "", text=True)
+    return completion.split()[1:]  # after the kind of completion
 
 
 def trace(machine, folder, *arguments, addresses=False):

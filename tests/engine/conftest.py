@@ -7,11 +7,21 @@ from machines import curves_of, has_kernels
 from reference.curves import CURVES
 
 
+def pytest_collection_modifyitems(config, items):
+    """Skipping these instead would leave one worker with all the real work."""
+
+    def is_idle(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        curve, machine = given.get("probe") or given.get("other"), given.get("machine")
+        return curve and not (curve in curves_of(machine) and has_kernels(machine, curve))
+
+    config.hook.pytest_deselected(items=list(filter(is_idle, items)))
+    items[:] = [item for item in items if not is_idle(item)]
+
+
 def running(name, machine):
     if name not in curves_of(machine):
         pytest.skip("a rarer curve, which this build leaves out")
-    if not has_kernels(machine, name):
-        pytest.skip("this backend has no kernels of its own for the curve")
     probe = Probe(machine, name)
     yield probe
     probe.close()
