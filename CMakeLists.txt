@@ -106,7 +106,8 @@ if(BUILD_TESTING)
 endif()
 
 if(NOT CPABE_OPTIMISE_COMMANDS)
-  foreach(target cpabe_authority cpabe_ops cpabe_api cpabe unit_tests fuzz_targets probe)
+  foreach(target cpabe_policy cpabe_format cpabe_authority cpabe_ops cpabe_api cpabe unit_tests
+                 fuzz_targets)
     if(TARGET ${target})
       target_compile_options(${target} PRIVATE -O0 ${without_fortify})
     endif()

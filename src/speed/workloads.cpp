@@ -183,13 +183,13 @@ std::vector<Technique> anh_steps(const std::string& prefix,
   std::vector<Technique> all;
   for (const std::size_t count : {2, 5, 10, 15, 20}) {
     const Steps step = steps_for(attributes(count));
-    const std::string suffix = "-" + std::to_string(count);
+    const auto name = [&](const char* of) { return prefix + of + std::to_string(count); };
     if (all.empty()) all.push_back({prefix + "-setup", step(&Protocol::setup)});
-    all.push_back({prefix + "-keygen" + suffix, step(&Protocol::keygen)});
-    all.push_back({prefix + "-encrypt" + suffix, step(&Protocol::encrypt)});
-    all.push_back({prefix + "-decrypt" + suffix, step(&Protocol::decrypt)});
-    all.push_back({prefix + "-total" + suffix, step(&Protocol::setup, &Protocol::keygen,
-                                                    &Protocol::encrypt, &Protocol::decrypt)});
+    all.push_back({name("-keygen-"), step(&Protocol::keygen)});
+    all.push_back({name("-encrypt-"), step(&Protocol::encrypt)});
+    all.push_back({name("-decrypt-"), step(&Protocol::decrypt)});
+    all.push_back({name("-total-"), step(&Protocol::setup, &Protocol::keygen, &Protocol::encrypt,
+                                         &Protocol::decrypt)});
   }
   return all;
 }

@@ -3,8 +3,20 @@ import random
 import pytest
 
 from engine.probe import Probe
-from machines import curves_of, has_kernels
+from machines import EXHAUSTIVE, curves_of, has_kernels
 from reference.curves import CURVES
+
+
+# The reference takes many seconds for each of these on the largest fields.
+SLOW = ["hashing_by_svdw", "every_miller_loop", "gt_check", "powers_in_gt", "group_check"]
+
+
+def is_left_to_test_all(item, curve, machine):
+    """Each of these runs the same formulas as a case that stays."""
+    if curve in ("kss18-511", "bls24-637"):
+        return any(name in item.name for name in SLOW)
+    is_rarer = curve not in ("bls12-381", "bn254")
+    return is_rarer and machine.backend in ("avx2", "avx512") and item.path.stem != "test_kernels"
 
 
 def pytest_collection_modifyitems(config, items):
@@ -13,7 +25,10 @@ def pytest_collection_modifyitems(config, items):
     def is_idle(item):
         given = item.callspec.params if hasattr(item, "callspec") else {}
         curve, machine = given.get("probe") or given.get("other"), given.get("machine")
-        return curve and not (curve in curves_of(machine) and has_kernels(machine, curve))
+        if not curve:
+            return False
+        is_there = curve in curves_of(machine) and has_kernels(machine, curve)
+        return not is_there or (not EXHAUSTIVE and is_left_to_test_all(item, curve, machine))
 
     config.hook.pytest_deselected(items=list(filter(is_idle, items)))
     items[:] = [item for item in items if not is_idle(item)]

@@ -53,7 +53,7 @@ struct Family {
       const Target to_the_q = psi(a, twist_degree);
       return ~is_zero(a) & same(psi(to_the_q, twist_degree) + a, to_the_q);
     } else {
-      return is_identity(a - a);
+      return is_identity(a + -a);  // the negative is the conjugate, so this is the norm
     }
   }
 
