@@ -109,5 +109,12 @@ sed -i '1a * Build-Depends-Package: libcpabe-dev' "$root/DEBIAN/symbols"
 end_package "$depends" control-library
 
 begin_package libcpabe-dev development
+if [ -d "$root/usr/lib/pkgconfig" ]; then
+  # Debian looks for it under the architecture's name, one level deeper.
+  own=$root/usr/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)
+  mkdir "$own"
+  mv "$root/usr/lib/pkgconfig" "$own"
+  sed -i 's|{pcfiledir}|&/..|' "$own/pkgconfig/cpabe.pc"
+fi
 end_package "libcpabe1 (= $version)" control-development
 ls "$PWD"/dist/*

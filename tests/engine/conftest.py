@@ -6,7 +6,6 @@ from engine.probe import Probe
 from machines import EXHAUSTIVE, curves_of, has_kernels
 from reference.curves import CURVES
 
-
 # The reference takes many seconds for each of these on the largest fields.
 SLOW = ["hashing_by_svdw", "every_miller_loop", "gt_check", "powers_in_gt", "group_check"]
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from install.test_install import run
-from machines import BUILD, ROOT
+from machines import BUILD, PAPERS_CURVES, ROOT
 
 
 @pytest.mark.parametrize("program", ["cpabe", "cli/cpabe_portable"])
@@ -49,6 +49,9 @@ def test_every_kernel_has_a_landing_pad_whatever_the_flags(tmp_path, processor, 
     if not shutil.which(tools + "gcc"):
         pytest.skip(f"there is no compiler for {processor}")
     sources = list((BUILD / "src/derived").glob("*_kernels.S"))
+    if processor != "x86_64":
+        without = tuple(name.replace("-", "_") for name in PAPERS_CURVES)
+        sources = [source for source in sources if not source.name.startswith(without)]
     assert sources
     for source in sources:
         run(tools + "gcc", "-c", "-I", ROOT / "asm" / processor, source, "-o", out)
