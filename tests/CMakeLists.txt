@@ -1,7 +1,7 @@
 include_directories(.)
 
 add_executable(probe engine/probe.cpp)
-target_compile_options(probe PRIVATE -O0 ${without_fortify})  # the work is in the library
+target_compile_options(probe PRIVATE -O1 ${without_fortify})  # the work is in the library
 target_link_libraries(probe PRIVATE cpabe_engine)
 
 add_executable(workload arm/workload.cpp)
