@@ -1,8 +1,8 @@
-// The neon backend: two products at a time, one in each lane (Sanchez and Rodriguez-Henriquez,
-// "NEON implementation of an attribute-based encryption scheme", ACNS 2013), in a smaller radix
-// than theirs. Operands and results keep the form of every other backend, and sums and lone
-// products are left to the integer unit.
-#include "asm/arm_kernels.hpp"
+// The neon backend on AArch64: two products at a time, one in each lane (Sanchez and
+// Rodriguez-Henriquez, "NEON implementation of an attribute-based encryption scheme", ACNS 2013),
+// in a smaller radix than theirs. Operands and results keep the form of every other backend, and
+// sums and lone products are left to the integer unit.
+#include "asm/aarch64/kernels.hpp"
 #include "engine/field/backend_kernels.hpp"
 #include "engine/field/columns.hpp"
 #include "neon/unit.hpp"

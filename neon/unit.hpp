@@ -1,4 +1,4 @@
-// NEON as the Unit of engine/field/columns.hpp: two lanes, with the same code on ARMv7 and AArch64.
+// NEON as the Unit of engine/field/columns.hpp, with two lanes.
 #pragma once
 
 #include <arm_neon.h>

@@ -1,4 +1,4 @@
-// The AArch64 kernels of one prime field, with mul and umulh (AAPCS64). ../arm_kernels.hpp lists
+// The AArch64 kernels of one prime field, with mul and umulh (AAPCS64). kernels.hpp lists
 // them. The including file defines FIELD, WORDS, MODULUS_WORDS and MINUS_INVERSE; 4 p < R.
 //
 // Every kernel is  void name(Limb* out, const Limb* a[, const Limb* b]).

@@ -1,5 +1,5 @@
 // The aarch64 backend: kernels.S, and the rest composed from it.
-#include "asm/arm_kernels.hpp"
+#include "asm/aarch64/kernels.hpp"
 #include "engine/field/backend_kernels.hpp"
 
 namespace cpabe {

@@ -8,7 +8,7 @@
 namespace cpabe {
 namespace {
 
-// In the shape of ByDigits. A column takes at most 4 n terms of 52 bits.
+// In the shape of ByDigits. A column takes 2 n terms of 52 bits from each product.
 template <class M>
 struct ByWholeVectors {
   static constexpr std::size_t n = Lanes<M>::vectors;
@@ -18,6 +18,11 @@ struct ByWholeVectors {
 
   [[gnu::always_inline]] static void multiply(Product& out, const Vectors& a, const Vectors& b) {
     out = {};
+    multiply_onto(out, a, b);
+  }
+
+  [[gnu::always_inline]] static void multiply_onto(Product& out, const Vectors& a,
+                                                   const Vectors& b) {
     CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
       CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) add_product(out, i + j, a[i], b[j]);
     }

@@ -19,6 +19,9 @@ struct VectorUnit {
     return Vector(_mm512_maskz_mul_epu32(0xff, __m512i(a), __m512i(b)));
   }
   static unsigned top_bits(Vector a) { return _mm512_cmplt_epi64_mask(__m512i(a), __m512i{}); }
+  static Vector permute(Vector low, Vector high, Vector from) {
+    return Vector(_mm512_permutex2var_epi64(__m512i(low), __m512i(from), __m512i(high)));
+  }
 #else
   using Vector = std::uint64_t __attribute__((vector_size(32)));
 

@@ -6,6 +6,7 @@
 #include "engine/field/packing.hpp"
 #include "engine/field/roots.hpp"
 #include "engine/pairing/merged_lines.hpp"
+#include "engine/pairing/spread_pairing.hpp"
 #include "speed/technique.hpp"
 
 namespace cpabe::speed {
@@ -132,6 +133,18 @@ std::vector<Technique> techniques_of() {
     const auto packed = pack_all<Affine<typename In::Prime>>(inputs->ps);
     const auto product = [packed](const In& /*in*/) { return packed[0].x * packed[0].y; };
     all.push_back({"fp-multiply-lanes", timed(product), {}, lane_count});
+  }
+  if constexpr (can_spread<Curve>) {
+    using Spreading = SpreadPairing<Curve>;
+    all.push_back({"spread-miller-loop", timed([](const In& in) {
+                     Choice unused = Choice::yes();
+                     return Spreading::product({in.ps.data(), 1}, {in.qs.data(), 1}, unused);
+                   })});
+    all.push_back({"spread-final-exponentiation",
+                   timed([](const In& in) { return Spreading::final_exponentiation(in.f); })});
+    all.push_back({"spread-gt-power", timed([](const In& in) {
+                     return Spreading::power(in.unitary, -Curve::Fr::one());
+                   })});
   }
   return all;
 }

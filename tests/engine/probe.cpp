@@ -11,10 +11,11 @@
 #include "base/text.hpp"
 #include "built_curve_types.hpp"
 #include "chosen_backend.hpp"
-#include "engine/field/backend.hpp"
+#include "engine/field/backend_kernels.hpp"
 #include "engine/pairing/merged_lines.hpp"
 #include "engine/pairing/registry.hpp"
 #include "engine/pairing/source_group_of.hpp"
+#include "engine/pairing/spread_pairing.hpp"
 
 namespace {
 
@@ -41,7 +42,11 @@ class Probe {
     if constexpr (has_lanes<Modulus>) {
       if (subject == "lanes") return lane_kernel(verb);
     }
+    if constexpr (can_spread<Curve>) {
+      if (subject == "spread") return spread(verb);
+    }
     if (subject == "backend") return std::string(name_of(active_backend()));
+    if (subject == "digits") return digits();
     if (subject == "kernel") return kernel(verb);
     if (subject == "expand") return expand(std::stoul(verb));
     if (subject == "fp") return field<Prime>(verb);
@@ -142,6 +147,12 @@ class Probe {
     CPABE_FOR_EACH_KERNEL(RUN_IF_NAMED, )
     RUN_IF_NAMED(, , mul_two)
     RUN_IF_NAMED(, , mul_two_wide)
+  }
+
+  // The width and number of the digits in an element, where the backend stores it so.
+  static std::string digits() {
+    if (!InDigits<Modulus>) throw Refused();
+    return std::to_string(Modulus::digit_bits) + " " + std::to_string(Modulus::digit_count);
   }
 
   // Operands and result are raw limbs: four elements' worth, as one big-endian number.
@@ -323,6 +334,25 @@ class Probe {
     return show(Miller<Curve>::final_exponentiation(f).value);
   }
 
+  // Whether or not the backend would choose it.
+  std::string spread(const std::string& verb) {
+    using Spreading = SpreadPairing<Curve>;
+    if (verb == "power") {
+      const typename Curve::Target base{element<Fk>()};
+      return show(Spreading::power(base, Curve::Fr::from_bytes(bytes())).value);
+    }
+    Elements ps, qs;
+    while (has_more()) {
+      ps.append(point<typename Curve::G1>());
+      qs.append(point<typename Curve::G2>());
+    }
+    Choice valid = Choice::yes();
+    const Fk f = Spreading::product(to_affine<Prime>(ps.as<Jacobian<Prime>>()),
+                                    to_affine<Fq>(qs.as<Jacobian<Fq>>()), valid);
+    require(valid);
+    return show(Spreading::final_exponentiation(f).value);
+  }
+
   // The first `fixed` pairs go through precomputed lines.
   std::string pair(std::size_t fixed) {
     Pairs pairs;
@@ -359,13 +389,19 @@ void serve(const Engine& engine) {
   }
 }
 
+template <class Curve>
+void serve_in_active_form(const Engine& engine) {
+  in_active_form(std::type_identity<Curve>(),
+                 [&](auto form) { serve<typename decltype(form)::type>(engine); });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   testing::use_backend_from_environment();
   const CurveInfo* const curve = argc == 2 ? find_curve(argv[1]) : nullptr;
   if (curve == nullptr || sodium_init() < 0) return 2;
-#define SERVER(name) serve<name::Curve<>>,
+#define SERVER(name) serve_in_active_form<name::Curve<>>,
   const std::array servers = {CPABE_FOR_EACH_CURVE(SERVER)};
   servers.at(curve - all_curves().data())(curve->engine());
   return 0;

@@ -234,6 +234,23 @@ def test_pairings_that_cancel_or_have_infinity_give_one(probe, count, fixed):
     assert probe.pair([(p, q), (negate(p), q)] * count, fixed) == 1
 
 
+def test_values_that_are_spread_over_the_lanes(probe, rng):
+    """On every backend that has lanes, though only the fastest chooses them."""
+    if probe.backend not in WITH_LANES or probe.curve.k != 12:
+        pytest.skip("only Fp12 is spread, and only over lanes")
+    r = probe.curve.r
+    p, q = probe("g1 generator", rng.randrange(r)), probe("g2 generator", rng.randrange(r))
+    expected = probe.curve.pairing(p, q)
+    assert probe("spread pair", p, q) == expected
+    assert probe("spread pair", p, q, None, q, p, q) == expected**2
+    assert probe("spread pair", p, q, negate(p), q) == 1
+    for exponent in [0, 1, 2, r - 1, rng.randrange(r), rng.randrange(r)]:
+        assert probe("spread power", expected, exponent) == expected**exponent
+    for point in outsiders(probe, "g2", rng):
+        with pytest.raises(Refused):
+            probe("spread pair", p, q, p, point)
+
+
 def check_hashing(probe, name, to_curve, exceptional, rng):
     group = getattr(probe.curve, name)
     for u in [

@@ -1,5 +1,6 @@
 """Each kernel against big integers, on operands that make long carries and borrows."""
 
+import contextlib
 import itertools
 
 import pytest
@@ -14,25 +15,38 @@ class Kernels:
     def __init__(self, probe, rng):
         self.probe, self.rng, self.p = probe, rng, probe.curve.p
         self.kind, self.bits = ("lanes", 52) if probe.backend in WITH_LANES else ("kernel", 64)
-        self.words = -(-(self.p.bit_length() + 2) // self.bits)
+        self.words = self.slots = -(-(self.p.bit_length() + 2) // self.bits)
+        self.slot_bits, self.has_wide = 64, True
+        with contextlib.suppress(Refused):
+            self.bits, self.words = map(int, probe.ask("digits"))
+            self.slots, self.slot_bits, self.has_wide = self.words + self.words % 2, 32, False
         self.radix = 1 << self.bits * self.words
+        # Without wide values, a wide product is an ordinary one.
+        self.wide_radix = self.radix**2 if self.has_wide else self.radix
+        self.wide_bound = self.p * self.wide_radix // self.radix
+        self.wide_factor = pow(self.radix, -1, self.p) if self.has_wide else 1
+        # Where each word of four elements is stored.
+        self.places = [
+            (element * self.slots + i) * self.slot_bits
+            for element in range(4)
+            for i in range(self.words)
+        ]
+
+    def widened(self, product):
+        return product if self.has_wide else product * pow(self.radix, -1, self.p) % self.p
 
     def run(self, name, a, b=0):
-        words = self.probe.ask(f"{self.kind} {name}", self.write(a), self.write(b))
-        return self.read(words[0])
+        (word,) = self.probe.ask(f"{self.kind} {name}", self.write(a), self.write(b))
+        stored = int(word, 16)
+        mask = (1 << self.bits) - 1
+        value = sum((stored >> at & mask) << self.bits * i for i, at in enumerate(self.places))
+        assert self.write(value).hex() == word, "a spare bit is set"
+        return value
 
     def write(self, value):
-        if self.bits == 64:
-            return value.to_bytes(32 * self.words, "big")
-        digits = f"{value:0{52 * self.words}x}"
-        return "".join("000" + digits[i : i + 13] for i in range(0, len(digits), 13))
-
-    def read(self, digits):
-        if self.bits == 64:
-            return int(digits, 16)
-        rows = [digits[i : i + 16] for i in range(0, len(digits), 16)]
-        assert all(row.startswith("000") for row in rows)
-        return int("".join(row[3:] for row in rows), 16)
+        mask = (1 << self.bits) - 1
+        stored = sum((value >> self.bits * i & mask) << at for i, at in enumerate(self.places))
+        return stored.to_bytes(self.slots * self.slot_bits // 2, "big")
 
     def extremes(self, bound):
         bits = range(self.bits, bound.bit_length(), self.bits * (self.words // 5 + 1))
@@ -72,8 +86,8 @@ def test_narrow_kernels(k):
         assert k.run("half", a) == a * (p + 1) // 2 % p
         assert k.run("mul", a, b) == a * b * over_radix % p
         assert k.run("square", a) == a * a * over_radix % p
-        assert k.run("mul_wide", a, b) == a * b
-        assert k.run("square_wide", a) == a * a
+        assert k.run("mul_wide", a, b) == k.widened(a * b)
+        assert k.run("square_wide", a) == k.widened(a * a)
         times = 1 + b % 7
         assert (
             k.run("square_repeatedly", a, times) == pow(a * over_radix, 2**times, p) * k.radix % p
@@ -81,16 +95,18 @@ def test_narrow_kernels(k):
 
 
 def test_wide_kernels(k):
-    bound = k.p * k.radix
+    bound = k.wide_bound
     for a, b in k.pairs(bound):
         assert k.run("wide_add", a, b) == (a + b) % bound
         assert k.run("wide_sub", a, b) == (a - b) % bound
-        assert k.run("reduce", a) == a * pow(k.radix, -1, k.p) % k.p
+        assert k.run("reduce", a) == a * k.wide_factor % k.p
 
 
 @pytest.mark.parametrize("wide", [False, True])
 def test_linear_fp2_kernels(k, wide):
-    prefix, step, bound = ("fp2_wide", k.radix**2, k.p * k.radix) if wide else ("fp2", k.radix, k.p)
+    prefix, step, bound = (
+        ("fp2_wide", k.wide_radix, k.wide_bound) if wide else ("fp2", k.radix, k.p)
+    )
     pairs = k.pairs(bound)
     for (a0, b0), (a1, b1) in zip(pairs, k.rng.sample(pairs, len(pairs)), strict=True):
         a, b = a0 + a1 * step, b0 + b1 * step
@@ -105,7 +121,7 @@ def test_linear_fp2_kernels(k, wide):
                 expected = ((3 * a1 + 2 * sign * b1) % bound, (3 * a0 + 2 * sign * b0) % bound)
                 assert divmod(k.run(name, a, b), step) == expected
         else:
-            expected = tuple(c * pow(k.radix, -1, k.p) % k.p for c in (a1, a0))
+            expected = tuple(c * k.wide_factor % k.p for c in (a1, a0))
             assert divmod(k.run("fp2_reduce", a), k.radix) == expected
 
 
@@ -124,9 +140,9 @@ def test_fp2_products(k):
             assert divmod(k.run(f"fp2_{name}", a, b), k.radix) == tuple(
                 c * over_radix % p for c in exact
             )
-            wide = divmod(k.run(f"fp2_{name}_wide", a, b), k.radix**2)
-            assert [c % p for c in wide] == [c % p for c in exact]
-            assert max(wide) < p * k.radix
+            wide = divmod(k.run(f"fp2_{name}_wide", a, b), k.wide_radix)
+            assert [c % p for c in wide] == [k.widened(c) % p for c in exact]
+            assert max(wide) < k.wide_bound
 
 
 def test_two_way_products(k):
@@ -140,4 +156,5 @@ def test_two_way_products(k):
         left, right = a + c * k.radix, b + d * k.radix
         expected = c * d * over_radix % k.p, a * b * over_radix % k.p
         assert divmod(k.run("mul_two", left, right), k.radix) == expected
-        assert divmod(k.run("mul_two_wide", left, right), k.radix**2) == (c * d, a * b)
+        wide = divmod(k.run("mul_two_wide", left, right), k.wide_radix)
+        assert wide == (k.widened(c * d), k.widened(a * b))

@@ -20,7 +20,8 @@ def read(tool, build, source):
     ("build", "unit"),
     [
         *[(BUILD, unit) for unit in ["lanes_avx2", *AVX512_UNITS] if ON_X86],
-        *[(machine.build, "two_way") for machine in (ARMV7, AARCH64)],
+        (ARMV7.build, "digits"),
+        (AARCH64.build, "two_way"),
     ],
     ids=lambda value: getattr(value, "name", value),
 )
@@ -31,7 +32,9 @@ def test_no_wide_instruction_can_stand_in_for_baseline_code(build, unit, pytestc
     listing = read(["nm", "--demangle", "--defined-only"], build, unit)
     shared = re.findall(r"^\w+ [TW] (.*)", listing, re.M)
     assert shared
-    assert [name for name in shared if not re.search(r"_lanes<|neon_kernels<", name)] == []
+    assert [
+        name for name in shared if not re.search(r"_lanes<|neon_kernels<|scan_digits", name)
+    ] == []
 
 
 @pytest.mark.skipif(not ON_X86, reason="they are built for x86-64 alone")
@@ -56,6 +59,8 @@ def test_the_avx512_field_kernels_have_no_branch_and_no_computed_address(unit):
         assert "zero_lanes" in name or not re.search(exits, code), name
         # A masked load or store need not touch what its mask leaves out.
         assert not re.search(r"\(%.*\{%k", code), name
-    # These loop over rows, entries or squarings, whose numbers are public.
-    assert [name for name in loops if not re.search("LaneMovesOf|square_repeatedly", name)] == []
+    # These loop over vectors, entries, squarings or terms, whose numbers are public.
+    assert [
+        name for name in loops if not re.search("LaneMovesOf|square_repeatedly|::dot", name)
+    ] == []
     assert 0 < len(loops) < len(functions) / 4

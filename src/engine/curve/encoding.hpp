@@ -25,7 +25,7 @@ F decode_element(ByteView bytes, Choice& valid) {
   using Prime = typename F::Prime;
   Coefficients<F> coefficients;
   for (std::size_t i = 0; i < F::degree; ++i) {
-    const auto integer = limbs_from_bytes<Prime::limb_count>(
+    const auto integer = limbs_from_bytes<Prime::Modulus::value.size()>(
         bytes.subspan(i * Prime::byte_count, Prime::byte_count));
     valid &= less_than(integer, Prime::Modulus::value);
     coefficients[F::degree - 1 - i] = Prime::from_integer(integer);

@@ -41,6 +41,24 @@ Entry scan_table(std::span<const Entry> table, unsigned index) {
   return found;
 }
 
+// The curve's own code is compiled for a processor without NEON.
+template <MadeOfLimbs Entry>
+requires is_over_digits<Entry> Entry scan_table(std::span<const Entry> table, unsigned index) {
+  Entry found;
+  scan_digits(limbs_of(found), limbs_of(table[0]), limbs_in<Entry>, table.size(), index);
+  return found;
+}
+
+// For an entry that is spread over the lanes.
+template <MadeOfWords Entry>
+requires(!MadeOfLimbs<Entry>) Entry scan_table(std::span<const Entry> table, unsigned index) {
+  Entry found;
+  lane_moves.load()->scan(limbs_of(found), limbs_of(table[0]),
+                          sizeof(Entry) / (limbs_in_vector * sizeof(Limb)), table.size(),
+                          index * one_in_each_lane);
+  return found;
+}
+
 // Looks up each lane's entry in that lane's own table.
 template <HoldsLanes Entry>
 Entry scan_lanes(std::span<const Entry> table, LaneBytes indices) {

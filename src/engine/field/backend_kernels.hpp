@@ -27,11 +27,21 @@ Kernels kernels_for([[maybe_unused]] Backend backend) {
 #ifdef CPABE_HAS_AARCH64
     if (backend == Backend::aarch64) return assembly_kernels<Modulus>();
 #endif
-#ifdef CPABE_HAS_NEON
+#if defined(CPABE_HAS_NEON) && !defined(CPABE_HAS_DIGITS)
     if (backend == Backend::neon) return neon_kernels<Modulus>();
 #endif
   }
   return portable_kernels<Modulus>;
+}
+
+// Calls use(curve), where `curve` is the type Curve<M> or Curve<Digits<M>>, as the active backend
+// stores its elements.
+template <template <class> class Curve, class M, class Use>
+decltype(auto) in_active_form(std::type_identity<Curve<M>> curve, Use use) {
+  if constexpr (has_digits<M>) {
+    if (active_backend() == Backend::neon) return use(std::type_identity<Curve<Digits<M>>>());
+  }
+  return use(curve);
 }
 
 // The SIMD kernels, or null if the backend has none.

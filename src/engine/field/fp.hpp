@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstring>
 
+#include "engine/field/digits.hpp"
 #include "engine/field/inverse.hpp"
-#include "engine/field/lanes.hpp"
 #include "engine/field/portable.hpp"
 
 namespace cpabe {
@@ -18,6 +18,8 @@ template <class Modulus>
 constinit inline Kernels kernels = portable_kernels<Modulus>;
 template <class Modulus>
 constinit inline Kernels kernels<Lanes<Modulus>>{};
+template <class Modulus>
+constinit inline Kernels kernels<Digits<Modulus>>{};
 
 // Multiplies an element or a wide value by a small public constant, using additions.
 template <int factor, class F>
@@ -57,14 +59,14 @@ struct Fp {
   static constexpr std::size_t degree = 1;
   static constexpr std::size_t limb_count = M::radix.size();
   static constexpr std::size_t byte_count = (M::bits + 7) / 8;
-  using Integer = Limbs<limb_count>;
+  using Integer = std::remove_const_t<decltype(M::value)>;
 
   static constexpr std::size_t alignment = InLanes<M> ? 64 : alignof(Limb);
 
-  alignas(alignment) Integer limbs;
+  alignas(alignment) Limbs<limb_count> limbs;
 
   struct Wide {
-    alignas(alignment) Limbs<2 * limb_count> limbs;
+    alignas(alignment) Limbs<(InDigits<M> ? 1 : 2) * limb_count> limbs;
 
     friend Wide operator+(const Wide& a, const Wide& b) {
       return run_kernel<Wide>(kernels<M>.wide_add, a, b);
@@ -73,7 +75,9 @@ struct Fp {
       return run_kernel<Wide>(kernels<M>.wide_sub, a, b);
     }
     friend Wide times_xi(const Wide& a) { return times<M::xi[0]>(a); }
-    friend bool is_in_range(const Wide& a) { return top_is_in_range(a.limbs.data() + limb_count); }
+    friend bool is_in_range(const Wide& a) {
+      return top_is_in_range(a.limbs.data() + a.limbs.size() - limb_count);
+    }
     friend Fp reduce(const Wide& a) { return run_kernel<Fp>(kernels<M>.reduce, a); }
   };
 
@@ -81,38 +85,53 @@ struct Fp {
   static constexpr Fp one() { return {M::radix}; }
 
   // Takes a value in Montgomery form, as the build's generator script writes it.
-  static constexpr Fp constant(const decltype(M::value)& stored) {
+  static constexpr Fp constant(const Integer& stored) {
     if constexpr (InLanes<M>) {
       return {lanes::in_every_lane<M>(lanes::change_radix<M>(stored))};
+    } else if constexpr (InDigits<M>) {
+      return {M::cut(M::change_radix(stored))};
     } else {
       return {stored};
     }
   }
 
   // Any integer of this many limbs, modulo p.
-  static Fp from_integer(const Integer& value) { return over_radix(value) * Fp{M::radix_cubed}; }
+  static Fp from_integer(const Integer& value) {
+    if constexpr (InDigits<M>) {
+      return to_digits(Fp<typename M::Plain>::from_integer(value));
+    } else {
+      return over_radix(value) * Fp{M::radix_cubed};
+    }
+  }
 
   // Big-endian bytes of any length, modulo p.
   static Fp from_bytes(ByteView bytes) {
+    constexpr std::size_t n = M::value.size();
+    static constexpr Fp shift = constant(M::radix_squared);
     const std::size_t head = bytes.size() % sizeof(Integer);
-    Fp value = from_integer(limbs_from_bytes<limb_count>(bytes.first(head)));
+    Fp value = from_integer(limbs_from_bytes<n>(bytes.first(head)));
     for (std::size_t at = head; at < bytes.size(); at += sizeof(Integer)) {
-      const Integer piece = limbs_from_bytes<limb_count>(bytes.subspan(at, sizeof(Integer)));
-      value = value * Fp{M::radix_squared} + from_integer(piece);
+      value = value * shift + from_integer(limbs_from_bytes<n>(bytes.subspan(at, sizeof(Integer))));
     }
     return value;
   }
 
-  Integer to_integer() const { return over_radix(limbs).limbs; }
+  Integer to_integer() const {
+    if constexpr (InDigits<M>) {
+      return M::join((*this * Fp{{1}}).limbs);
+    } else {
+      return over_radix(limbs).limbs;
+    }
+  }
 
   Choice lowest_bit() const {
-    const Integer integer = to_integer();
     if constexpr (InLanes<M>) {
+      const auto integer = over_radix(limbs).limbs;
       unsigned odd = 0;
       for (std::size_t i = 0; i < lane_count; ++i) odd |= (integer[i * 64 / limb_bits] & 1) << i;
       return Choice::of_lanes(odd);
     } else {
-      return Choice::from_bit(integer[0] & 1);
+      return Choice::from_bit(to_integer()[0] & 1);
     }
   }
 
@@ -154,13 +173,15 @@ struct Fp {
       std::array<std::uint64_t, lane_count> tops;
       std::memcpy(tops.data(), number + limb_count - limbs_in_vector, sizeof tops);
       return *std::max_element(tops.begin(), tops.end()) <= top;
+    } else if constexpr (InDigits<M>) {
+      return number[M::digit_count - 1] <= M::cut(M::value)[M::digit_count - 1];
     } else {
       return number[limb_count - 1] <= M::value.back();
     }
   }
 
  private:
-  static Fp over_radix(const Integer& value) {
+  static Fp over_radix(const Limbs<limb_count>& value) {
     Wide wide{};
     std::copy(value.begin(), value.end(), wide.limbs.begin());
     return reduce(wide);
@@ -175,6 +196,19 @@ Fp<M> inverse(const Fp<M>& a) {
   const Choice negated = Divsteps<M>::divide(quotient.limbs, M::radix_cubed, a.limbs);
   const Fp<M> magnitude = reduce(quotient);
   return select(negated, -magnitude, magnitude);
+}
+
+// A product changes the radix.
+template <class M>
+Fp<Digits<M>> to_digits(const Fp<M>& a) {
+  static constexpr auto factor = Fp<Digits<M>>::constant(Digits<M>::change_radix(M::radix));
+  return Fp<Digits<M>>{Digits<M>::cut(a.limbs)} * factor;
+}
+
+template <class M>
+Fp<Digits<M>> inverse(const Fp<Digits<M>>& a) {
+  static constexpr Fp<Digits<M>> plain_radix{Digits<M>::cut(M::radix)};
+  return to_digits(inverse(Fp<M>{Digits<M>::join((a * plain_radix).limbs)}));
 }
 
 // An element's coefficients over the prime field, lowest power first and innermost field first.

@@ -1,9 +1,9 @@
 // The kernels of engine/field/lanes.hpp, once for every vector unit.
 //
 // The Unit is that of engine/field/columns.hpp, with top_bits(Vector), a bit for each lane, and
-// conceal(Vector), which hides a value from the optimiser. If its Vector has fewer than eight
-// lanes, a kernel goes over its operands in several passes. Only a unit that is compiled for it may
-// include this.
+// conceal(Vector), which hides a value from the optimiser. If its Vector has eight lanes, it also
+// has permute(low, high, from). If it has fewer, a kernel goes over its operands in passes. Only a
+// unit that is compiled for it may include this.
 #pragma once
 
 #include "engine/field/columns.hpp"
@@ -83,7 +83,33 @@ struct LaneMovesOf {
     }
   }
 
-  static constexpr LaneMoves moves = {select, zero_lanes, scan<false>, scan<true>};
+  // The pass of a vector that starts at limb `at`, as `gather` makes it.
+  [[gnu::always_inline]] static Vector gathered(LanePool pool, std::size_t vector, LaneBytes from,
+                                                std::size_t at) {
+    if constexpr (width == lane_count) {
+      return Unit::permute(load(pool.low, vector), load(pool.high, vector), spread<8>(from, at));
+    } else {
+      Vector value;
+      CPABE_UNROLLED for (std::size_t i = 0; i < width; ++i) {
+        const std::size_t lane = from >> 8 * (at / pass_limbs * width + i) & 0xff;
+        const Limb* const source = lane < lane_count ? pool.low : pool.high;
+        std::uint64_t word;
+        __builtin_memcpy(&word,
+                         source + vector * limbs_in_vector + lane % lane_count * 64 / limb_bits,
+                         sizeof word);
+        value[i] = word;
+      }
+      return value;
+    }
+  }
+
+  static void gather(Limb* out, LanePool pool, std::size_t vectors, LaneBytes from) {
+    for (std::size_t at = 0; at < limbs_in_vector; at += pass_limbs) {
+      for (std::size_t i = 0; i < vectors; ++i) store(out + at, i, gathered(pool, i, from, at));
+    }
+  }
+
+  static constexpr LaneMoves moves = {select, zero_lanes, scan<false>, scan<true>, gather};
 
  private:
   template <bool shared, std::size_t stripe>
@@ -122,6 +148,14 @@ struct ByDigits {
   [[gnu::always_inline]] static void multiply(Product& out, const Vectors<n>& a,
                                               const Vectors<n>& b) {
     C::multiply(out, digits_of(a), digits_of(b));
+  }
+
+  [[gnu::always_inline]] static void multiply_onto(Vectors<2 * n>& sum, const Vectors<n>& a,
+                                                   const Vectors<n>& b) {
+    Product product;
+    multiply(product, a, b);
+    const Vectors<2 * n> term = to_vectors(product);
+    CPABE_UNROLLED for (std::size_t i = 0; i < 2 * n; ++i) sum[i] += term[i];
   }
 
   [[gnu::always_inline]] static void square(Product& out, const Vectors<n>& a) {
@@ -247,6 +281,42 @@ class LaneFp {
     }
   }
 
+  // The wide sum of the terms, not reduced at all.
+  [[gnu::noinline]] static void dot(Limb* out, LanePool a, LanePool b, const DotTerm* terms,
+                                    std::size_t count) {
+    CPABE_EACH_PASS {
+      Vectors<2 * vectors> sum{};
+      for (const DotTerm* term = terms; term != terms + count; ++term) {
+        Vectors<vectors> first, second;
+        CPABE_UNROLLED for (std::size_t i = 0; i < vectors; ++i) {
+          first[i] = Moves::gathered(a, i, term->a, at);
+          second[i] = Moves::gathered(b, i, term->b, at);
+        }
+        Multiplier::multiply_onto(sum, first, second);
+      }
+      pass_carries(sum);
+      store(out + at, sum);
+    }
+  }
+
+  // Karatsuba's method, on the three sums. Those of six terms leave coefficients below 12 p^2.
+  static void fp2_dot(Limb* out, LanePool a, LanePool b, const DotTerm* terms, std::size_t count) {
+    static_assert(M::bits + 4 <= vectors * lane_bits);
+    alignas(64) Limb sums[4][n], first[2 * n], last[2 * n], middle[2 * n];
+    plain_add(sums[0], a.low, a.low + n);
+    plain_add(sums[1], a.high, a.high + n);
+    plain_add(sums[2], b.low, b.low + n);
+    plain_add(sums[3], b.high, b.high + n);
+    dot(first, a, b, terms, count);
+    dot(last, {a.low + n, a.high + n}, {b.low + n, b.high + n}, terms, count);
+    dot(middle, {sums[0], sums[1]}, {sums[2], sums[3]}, terms, count);
+    plain_wide_sub(middle, middle, first);
+    plain_wide_sub(middle, middle, last);
+    wide_sub(first, first, last);
+    reduce(out, first);
+    reduce(out + n, middle);
+  }
+
   static void from_words(Limb* out, const Limb* a) {
     using lanes::change_radix;
     alignas(64) static constexpr auto factor =
@@ -317,8 +387,12 @@ class LaneFp {
 template <class Unit, class M, class Multiplier = ByDigits<Unit, M>>
 constexpr LaneKernels lane_kernels_from(double cost) {
   using Base = LaneFp<Unit, M, Multiplier>;
-  return {kernels_from<WithFp2<Base, 64>>(), Base::from_words, Base::to_words,
-          LaneMovesOf<Unit>::moves, cost};
+  return {kernels_from<WithFp2<Base, 64>>(),
+          Base::from_words,
+          Base::to_words,
+          Base::fp2_dot,
+          LaneMovesOf<Unit>::moves,
+          cost};
 }
 
 }  // namespace cpabe

@@ -45,17 +45,10 @@ constexpr std::array<std::uint64_t, count> pieces_of(const Limbs<n>& value) {
   return pieces;
 }
 
-namespace lanes {
-
-template <class M>
-inline constexpr std::size_t vectors =
-    (M::bits + 2 + lane_bits - 1) / lane_bits;  // so that 4 p < R
-
-// Converts a constant from the ordinary Montgomery form to that of the lanes, whose R differs.
+// Converts a constant from the ordinary Montgomery form to the one with R = 2^to.
 template <class M, class Integer>
-constexpr Integer change_radix(Integer value) {
-  constexpr std::size_t from = 8 * sizeof(Integer), to = lane_bits * vectors<M>,
-                        n = sizeof(Integer) / sizeof(Limb);
+constexpr Integer change_radix(Integer value, std::size_t to) {
+  constexpr std::size_t from = 8 * sizeof(Integer), n = sizeof(Integer) / sizeof(Limb);
   for (std::size_t bits = from; bits < to; ++bits) {
     Integer less{};
     add_limbs<n>(value.data(), value.data(), value.data());
@@ -68,6 +61,17 @@ constexpr Integer change_radix(Integer value) {
     }
   }
   return value;
+}
+
+namespace lanes {
+
+template <class M>
+inline constexpr std::size_t vectors =
+    (M::bits + 2 + lane_bits - 1) / lane_bits;  // so that 4 p < R
+
+template <class M, class Integer>
+constexpr Integer change_radix(const Integer& value) {
+  return cpabe::change_radix<M>(value, lane_bits * vectors<M>);
 }
 
 template <class M, class Integer>
@@ -110,6 +114,16 @@ concept HoldsLanes = MadeOfWords<T> && is_over_lanes<std::remove_cv_t<T>>;
 template <HoldsLanes T>
 inline constexpr std::size_t vectors_in = sizeof(T) / (limbs_in_vector * sizeof(Limb));
 
+// Two values, whose sixteen lanes are numbered from those of `low` up.
+struct LanePool {
+  const Limb *low, *high;
+};
+
+// One product of a sum. For each lane, it has the numbers of the lanes that hold its factors.
+struct DotTerm {
+  LaneBytes a, b;
+};
+
 // The SIMD routines that do not depend on the field. A set of lanes is a mask with a bit for each.
 struct LaneMoves {
   void (*select)(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t vectors,
@@ -121,12 +135,16 @@ struct LaneMoves {
   using Scan = void(Limb* out, const Limb* table, std::size_t vectors, std::size_t count,
                     LaneBytes indices);
   Scan *scan, *scan_shared;
+  // Gives each lane the one whose number it has in `from`, which is public.
+  void (*gather)(Limb* out, LanePool pool, std::size_t vectors, LaneBytes from);
 };
 
 struct LaneKernels {
   Kernels field;
   // Convert from and to the ordinary Montgomery form, held as one vector for each 64-bit word.
   UnaryKernel *from_words, *to_words;
+  // A sum of up to six products in Fp2, reduced once. The terms are public.
+  void (*fp2_dot)(Limb* out, LanePool a, LanePool b, const DotTerm* terms, std::size_t count);
   LaneMoves moves;
   // The measured cost of an operation on all lanes, relative to the same on a single element.
   double cost;

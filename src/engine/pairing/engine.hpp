@@ -63,6 +63,14 @@ class Elements {
 
   Elements at(std::size_t index) const { return pick({&index, 1}); }
 
+  // Removes the last `count` elements, and returns them.
+  Elements split_off(std::size_t count) {
+    Elements tail;
+    for (std::size_t i = size() - count; i < size(); ++i) tail.push_back(*this, i);
+    limbs_.resize(limbs_.size() - tail.limbs_.size());
+    return tail;
+  }
+
   // For the engine, which knows the type.
   template <MadeOfLimbs T>
   static Elements blank(std::size_t count) {
@@ -123,9 +131,18 @@ class Group {
  public:
   virtual std::size_t encoded_size() const = 0;
   virtual SecretBytes encode(const Elements& elements) const = 0;
-  // Clears `valid` unless each is the canonical encoding of a finite point of the curve, or of an
-  // element of the target field. That does not yet make it a member of the group.
-  virtual Elements decode(ByteView bytes, Choice& valid) const = 0;
+  // Clears valid[i] unless element i is the canonical encoding of a finite point of the curve, or
+  // of an element of the target field. That does not yet make it a member of the group. A bad one
+  // has no effect on the others.
+  virtual Elements decode_each(ByteView bytes, std::span<Choice> valid) const = 0;
+  // The same with one verdict for all, which also fails if bytes are left over.
+  Elements decode(ByteView bytes, Choice& valid) const {
+    SecretVector<Choice> each(bytes.size() / encoded_size(), Choice::yes());
+    if (bytes.size() % encoded_size() != 0) valid = Choice::no();
+    Elements decoded = decode_each(bytes.first(each.size() * encoded_size()), each);
+    for (const Choice verdict : each) valid &= verdict;
+    return decoded;
+  }
   // Whether each lies in the group and is not the identity.
   virtual Choice are_generators(const Elements& elements) const = 0;
 
@@ -162,9 +179,7 @@ class SourceGroup : public Group {
   // As `decode`, for points that are stored as x and then y, with no flags.
   virtual Elements decode_uncompressed(ByteView bytes, Choice& valid) const = 0;
 
-  // As `decode` and `are_generators`, but for unrelated elements: each has a verdict of its own,
-  // and a bad one has no effect on the others.
-  virtual Elements decode_each(ByteView bytes, std::span<Choice> valid) const = 0;
+  // As `are_generators`, with a verdict for each.
   virtual void check_each(const Elements& elements, std::span<Choice> valid) const = 0;
 
  protected:

@@ -19,8 +19,12 @@ class EngineOf final : public Engine {
 
  public:
   EngineOf() {
-    kernels<Modulus> = kernels_for<Modulus>(active_backend());
-    install_lanes<Modulus>(lanes_for<Modulus>(active_backend()));
+    if constexpr (InDigits<Modulus>) {
+      kernels<Modulus> = neon_kernels<typename Modulus::Plain>();
+    } else {
+      kernels<Modulus> = kernels_for<Modulus>(active_backend());
+      install_lanes<Modulus>(lanes_for<Modulus>(active_backend()));
+    }
   }
 
   const ScalarField& scalars() const override { return scalars_; }
@@ -47,7 +51,7 @@ class EngineOf final : public Engine {
 
   Elements pair(const Pairs& pairs, Choice& valid) const override {
     CPABE_EXPECT(pairs.p.size() == pairs.q.size() && pairs.fixed_p.size() == pairs.lines.size());
-    const auto value = Loop::final_exponentiation(Product::of(pairs, valid));
+    const auto value = Product::final_exponentiation(Product::of(pairs, valid));
     return Elements(SecretVector<typename Curve::Target>{value});
   }
 
@@ -65,8 +69,10 @@ class EngineOf final : public Engine {
 
 template <class Curve>
 const Engine& engine_of() {
-  static const EngineOf<Curve> engine;
-  return engine;
+  return in_active_form(std::type_identity<Curve>(), [](auto form) -> const Engine& {
+    static const EngineOf<typename decltype(form)::type> engine;
+    return engine;
+  });
 }
 
 }  // namespace cpabe

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/pairing/batch.hpp"
-#include "engine/pairing/miller.hpp"
+#include "engine/pairing/spread_pairing.hpp"
 
 namespace cpabe {
 
@@ -53,6 +53,13 @@ class MillerProduct {
     return f;
   }
 
+  static typename Curve::Target final_exponentiation(const Fk& f) {
+    if constexpr (can_spread<Curve>) {
+      if (spreading_pays<Curve>()) return SpreadPairing<Curve>::final_exponentiation(f);
+    }
+    return Loop::final_exponentiation(f);
+  }
+
   // The Miller loop's subgroup check is valid only for points on the twist, so check that first.
   // The identity becomes (0, 0), which fails here, or in the loop if the curve has that point.
   static SecretVector<Affine<Fq>> on_twist(std::span<const typename Curve::Point2> points,
@@ -68,6 +75,14 @@ class MillerProduct {
   // The first of `ps` are paired with `qs`, and the rest with `prepared`.
   static Fk of_slice(SecretVector<Affine<Prime>> ps, SecretVector<Affine<Fq>> qs,
                      std::span<const Prepared* const> prepared, Choice& valid) {
+    if constexpr (can_spread<Curve>) {
+      // More pairs than this take less time with a lane for each.
+      constexpr std::size_t most_spread_pairs = 3;
+      if (ps.size() <= most_spread_pairs && spreading_pays<Curve>()) {
+        for (const Prepared* one : prepared) qs.push_back(one->q);
+        return SpreadPairing<Curve>::product(ps, qs, valid);
+      }
+    }
     if constexpr (has_lanes<typename Prime::Modulus>) {
       if (Batch::in_lanes(ps.size()) != 0) {
         // Precomputed lines are used only in full groups of lane_count. The remaining points go
@@ -84,10 +99,29 @@ class MillerProduct {
                Loop::product(std::span(ps).first(alone), std::span(qs).first(alone), {}, {}, valid);
       }
     }
+    // Two loops square twice as often as one does, which from this many pairs a thread repays.
+    constexpr std::size_t fewest_to_halve = 4;
+    if (prepared.empty() && qs.size() >= fewest_to_halve && qs.size() <= slice_granule &&
+        has_spare_thread()) {
+      return in_halves(ps, qs, valid);
+    }
     std::vector<const Lines*> lines;
     for (const Prepared* one : prepared) lines.push_back(&one->lines);
     return Loop::product(std::span(ps).first(qs.size()), qs, std::span(ps).subspan(qs.size()),
                          lines, valid);
+  }
+
+  static Fk in_halves(std::span<const Affine<Prime>> ps, std::span<const Affine<Fq>> qs,
+                      Choice& valid) {
+    const std::size_t half = qs.size() / 2;
+    Fk first, second;
+    Choice second_valid = Choice::yes();
+    side_by_side(
+        half,
+        {[&] { first = Loop::product(ps.subspan(half), qs.subspan(half), {}, {}, valid); },
+         [&] { second = Loop::product(ps.first(half), qs.first(half), {}, {}, second_valid); }});
+    valid &= second_valid;
+    return first * second;
   }
 
   // Each lane computes a separate Miller value. Unused lanes get the identity as their P.

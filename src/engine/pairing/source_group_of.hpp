@@ -62,20 +62,6 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
     return bytes;
   }
 
-  Elements decode(ByteView bytes, Choice& valid) const override {
-    if (bytes.size() % size != 0) valid = Choice::no();
-    const auto slice = [&](std::size_t first, Points points, Choice& ok) {
-      const auto encoded = [&](std::size_t i) { return bytes.subspan((first + i) * size, size); };
-      SecretVector<F> xs(points.size()), ys(points.size());
-      for (std::size_t i = 0; i < xs.size(); ++i) xs[i] = decode_x<Flags, F>(encoded(i), ok);
-      Batch::each(std::span(ys), ok, Roots(), std::span<const F>(xs));
-      for (std::size_t i = 0; i < xs.size(); ++i) {
-        points[i] = G::lift({xs[i], with_encoded_sign<Flags>(encoded(i), ys[i])});
-      }
-    };
-    return Batch::template list<Point>(bytes.size() / size, cost(bits), valid, slice);
-  }
-
   Elements decode_uncompressed(ByteView bytes, Choice& valid) const override {
     constexpr std::size_t each = encoded_size_of<F>;
     if (bytes.size() % (2 * each) != 0) valid = Choice::no();
@@ -146,8 +132,11 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
   Elements generator() const override { return Elements(std::vector{G::generator()}); }
 
   Elements multiply_generator(std::span<const Scalar> scalars) const override {
-    const auto* const table = reinterpret_cast<const Affine<F>*>(G::Constants::generator_table);
-    return multiply_by_comb(table, {G::Lattice::bits, 1, G::Constants::generator_teeth}, scalars);
+    using Constants = typename G::Constants;
+    constexpr const Limb* table =
+        is_over_digits<F> ? Constants::generator_digits : Constants::generator_table;
+    return multiply_by_comb(reinterpret_cast<const Affine<F>*>(table),
+                            {G::Lattice::bits, 1, Constants::generator_teeth}, scalars);
   }
 
   Elements hash(std::span<const std::string> messages, std::string_view domain) const override {

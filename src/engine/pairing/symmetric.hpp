@@ -59,7 +59,7 @@ class SymmetricPairingOf final : public SymmetricPairing {
 
  public:
   explicit SymmetricPairingOf(const Engine& engine) : engine_(engine) {
-    std::array<std::uint8_t, sizeof(Prime)> p;
+    std::array<std::uint8_t, sizeof(typename Prime::Integer)> p;
     limbs_to_bytes(Prime::Modulus::value, p);
     l_ = {ScalarFieldOf<Fr>::wrap(inverse(Fr::from_bytes(p) - Fr::one()))};
   }

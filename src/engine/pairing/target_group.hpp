@@ -4,6 +4,7 @@
 
 #include "engine/curve/wnaf.hpp"
 #include "engine/field/cyclotomic.hpp"
+#include "engine/field/spread.hpp"
 
 namespace cpabe {
 
@@ -25,33 +26,16 @@ struct Unitary {
   friend Choice is_identity(const Unitary& a) { return equal(a, identity()); }
 };
 
-// The counterpart of PointGroup.
-template <class CurveConstants>
-struct TargetGroup {
-  using Field = typename CurveConstants::G2::Field;
+// What the window method needs of GT, however its elements are stored.
+template <class CurveConstants, class Fk>
+struct TargetWindows {
   using Lattice = typename CurveConstants::G2::Lattice;  // the Frobenius map has psi's eigenvalue
-  using Element = Unitary<TargetField<CurveConstants>>;
+  using Element = Unitary<Fk>;
   using Entry = Element;
 
   static constexpr std::size_t window_bits = 4;
-  // Rough costs in products of Field, by which a comb chooses its layout.
-  static constexpr std::size_t doubling_cost = CurveConstants::sextic_twist ? 8 : 2,
-                               addition_cost = CurveConstants::sextic_twist ? 20 : 4,
-                               entry_cost = addition_cost;
 
   static const Element& lift(const Entry& entry) { return entry; }
-
-  static Entry negate_entry_if(Choice choice, const Entry& entry) {
-    return {{entry.value.c0, negate_if(choice, entry.value.c1)}};
-  }
-
-  static SecretVector<Entry> to_entries(std::span<const Element> elements) {
-    return {elements.begin(), elements.end()};
-  }
-
-  static Element endomorphism(const Element& a) {
-    return {frobenius(a.value, CurveConstants::frobenius_factors)};
-  }
 
   struct Unscaled {};
 
@@ -64,6 +48,46 @@ struct TargetGroup {
   }
 
   static const Element& restore(const Element& sum, Unscaled /*scale*/) { return sum; }
+};
+
+template <class CurveConstants, class Fq = typename CurveConstants::G2::Field>
+struct SpreadTargetGroup : TargetWindows<CurveConstants, Spread<Fq>> {
+  using Element = Unitary<Spread<Fq>>;
+
+  static Element negate_entry_if(Choice choice, const Element& a) {
+    return {conjugate_if(choice, a.value)};
+  }
+
+  static Element endomorphism(const Element& a) {
+    constexpr auto& by = CurveConstants::frobenius_factors;
+    static const auto factors = Spread<Fq>::of({{Fq::one(), by[1], by[3]}, {by[0], by[2], by[4]}});
+    return {frobenius(a.value, factors)};
+  }
+};
+
+// The counterpart of PointGroup.
+template <class CurveConstants>
+struct TargetGroup : TargetWindows<CurveConstants, TargetField<CurveConstants>> {
+  using Field = typename CurveConstants::G2::Field;
+  using Element = Unitary<TargetField<CurveConstants>>;
+  using Entry = Element;
+
+  // Rough costs in products of Field, by which a comb chooses its layout.
+  static constexpr std::size_t doubling_cost = CurveConstants::sextic_twist ? 8 : 2,
+                               addition_cost = CurveConstants::sextic_twist ? 20 : 4,
+                               entry_cost = addition_cost;
+
+  static Entry negate_entry_if(Choice choice, const Entry& entry) {
+    return {{entry.value.c0, negate_if(choice, entry.value.c1)}};
+  }
+
+  static SecretVector<Entry> to_entries(std::span<const Element> elements) {
+    return {elements.begin(), elements.end()};
+  }
+
+  static Element endomorphism(const Element& a) {
+    return {frobenius(a.value, CurveConstants::frobenius_factors)};
+  }
 
   // a^x for the curve's seed x. It uses compressed squarings while the nonzero digits are far
   // enough apart to save more than decompressing costs.

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "engine/pairing/group_of.hpp"
+#include "engine/pairing/spread_pairing.hpp"
 
 namespace cpabe {
 
 // A capsule involves only one element of GT. So only a table's powers, which many capsules need at
-// once, use SIMD and threads.
+// once, take a lane each and use threads.
 template <class Curve>
 class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
   using Base = GroupOf<Curve, typename Curve::Gt, Group>;
@@ -29,10 +30,10 @@ class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
     return bytes;
   }
 
-  Elements decode(ByteView bytes, Choice& valid) const override {
-    if (bytes.size() % size != 0) valid = Choice::no();
-    return tabulated(bytes.size() / size, 0, [&](std::size_t i) {
-      return Target{decode_element<Fk>(bytes.subspan(i * size, size), valid)};
+  Elements decode_each(ByteView bytes, std::span<Choice> valid) const override {
+    CPABE_EXPECT(bytes.size() == valid.size() * size);
+    return tabulated(valid.size(), 0, [&](std::size_t i) {
+      return Target{decode_element<Fk>(bytes.subspan(i * size, size), valid[i])};
     });
   }
 
@@ -41,7 +42,11 @@ class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
   Elements multiply(const Elements& bases, std::span<const Scalar> scalars) const override {
     CPABE_EXPECT(bases.size() == scalars.size());
     return tabulated(scalars.size(), 0, [&](std::size_t i) {
-      return multiply_by_windows<Gt>(view(bases)[i], Base::unwrap(scalars[i]));
+      const Fr exponent = Base::unwrap(scalars[i]);
+      if constexpr (can_spread<Curve>) {
+        if (spreading_pays<Curve>()) return SpreadPairing<Curve>::power(view(bases)[i], exponent);
+      }
+      return multiply_by_windows<Gt>(view(bases)[i], exponent);
     });
   }
 

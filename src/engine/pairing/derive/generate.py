@@ -29,6 +29,22 @@ def words_for_modulus(p: int) -> int:
     return words_for((5 * p).bit_length())
 
 
+def digits_for(p: int) -> tuple[int, int]:
+    """The width and number of NEON's digits. neon/digits.cpp needs 6 p < R, and room in 63 bits for
+    two and a half products for each digit."""
+    counts = {width: -(-(6 * p).bit_length() // width) for width in (29, 28)}
+    return next((w, n) for w, n in counts.items() if 5 * n < 1 << 64 - 2 * w)
+
+
+def in_digits(value: Element) -> list[str]:
+    """As engine/field/digits.hpp stores it."""
+    p = value.field.p
+    width, count = digits_for(p)
+    numbers = [(c << width * count) % p for c in value.coefficients]
+    shifts = range(0, width * (count + count % 2), width)
+    return [", ".join(hex((number >> at) % 2**width) for at in shifts) for number in numbers]
+
+
 def word_list(value: int, words: int) -> str:
     """Two's complement, lowest word first."""
     return ", ".join(f"CPABE_WORD({(value >> 64 * i) % 2**64:#x}ULL)" for i in range(words))
@@ -92,6 +108,17 @@ def minus_inverse(p: int) -> int:
     return -pow(p, -1, 2**64) % (1 << 64)
 
 
+def root_of_unity(r: int, words: int) -> list[str]:
+    """One of order 2^16, which engine/field/convolution.hpp needs, if there is one."""
+    exists = r % 2**16 == 1
+    lines = [constant("bool", "has_root_of_unity", str(exists).lower())]
+    if exists:
+        non_square = next(g for g in range(2, r) if pow(g, r // 2, r) != 1)
+        root = (pow(non_square, r >> 16, r) << 64 * words) % r
+        lines.append(constant(f"Words<{words}>", "root_of_unity", integer(root, words)))
+    return lines
+
+
 def small(value: Element) -> list[str]:
     return [str(min(c, c - value.field.p, key=abs)) for c in value.coefficients]
 
@@ -111,8 +138,12 @@ def tower(xi: Element) -> list[str]:
     return lines
 
 
+def limb_table(name: str, rows: Iterable[str]) -> str:
+    return f"alignas(64) const Limb {name}[] = {{\n" + ",\n".join(rows) + "};"
+
+
 def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple[list[str], str]:
-    """The group's struct, and the definition of its generator table."""
+    """The group's struct, and the definitions of its generator tables."""
     group.assert_consistent(r)
     rounding_words = words_for(r.bit_length()) + 1
     split = splitting(r, group.eigenvalue, group.dimensions, 64 * rounding_words)
@@ -143,7 +174,7 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
         for key, value in group.map_constants().items()
     ]
     teeth = GENERATOR_TEETH if group.curve.b.field.degree <= 2 else TEETH_FOR_LARGE_POINTS
-    table = f"{name.lower()}_generator_table"
+    table, digit_table = f"{name.lower()}_generator_table", f"{name.lower()}_generator_digits"
     elements = {
         "b": group.curve.b,
         "generator_x": group.generator[0],
@@ -156,12 +187,18 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
         *(constant(field, key, element(value)) for key, value in elements.items()),
         constant("std::size_t", "generator_teeth", teeth),
         constant("const Limb*", "generator_table", table),
+        constant("const Limb*", "generator_digits", digit_table),
         *struct("Lattice", lattice),
         *struct("Map", hashing),
     ]
-    points = filter(None, group.comb_table(split.bits, teeth))
-    words = ",\n".join(w for point in points for c in point for w in montgomery(c))
-    return struct(name, lines), f"alignas(64) const Limb {table}[] = {{\n{words}}};"
+    coordinates = [c for point in filter(None, group.comb_table(split.bits, teeth)) for c in point]
+    definitions = [
+        limb_table(table, (limbs for c in coordinates for limbs in montgomery(c))),
+        "#ifdef CPABE_HAS_DIGITS",
+        limb_table(digit_table, (limbs for c in coordinates for limbs in in_digits(c))),
+        "#endif",
+    ]
+    return struct(name, lines), "\n".join(definitions)
 
 
 def step(value: Step) -> str:
@@ -188,6 +225,8 @@ def main(name: str, kernels: str, directory: Path) -> None:
     gamma = groups.frobenius_factor(numbers)
     of_curve = [
         constant("bool", "has_all_kernels", str(kernels == "all").lower()),
+        constant("std::size_t", "digit_bits", digits_for(p)[0]),
+        constant("std::size_t", "digit_count", digits_for(p)[1]),
         constant("int", "a", declared.a),
         constant("int", "twist_a", small(twist.curve.a)[0]),
         *tower(numbers.xi),
@@ -212,7 +251,7 @@ def main(name: str, kernels: str, directory: Path) -> None:
         '#include "engine/field/limbs.hpp"',
         f"namespace cpabe::{name} {{",
         *modulus("BaseModulus", p, words, of_curve),
-        *modulus("ScalarModulus", r, scalar_words),
+        *modulus("ScalarModulus", r, scalar_words, root_of_unity(r, scalar_words)),
         "}",
     ]
     header = [
@@ -222,6 +261,7 @@ def main(name: str, kernels: str, directory: Path) -> None:
         '#include "engine/pairing/miller_step.hpp"',
         f"namespace cpabe::{name} {{",
         "extern const Limb g1_generator_table[], g2_generator_table[];",
+        "extern const Limb g1_generator_digits[], g2_generator_digits[];",
         "template <class Fq, class ScalarField>",
         *struct("Constants", members + g1 + g2),
         "}",

@@ -10,7 +10,7 @@ struct Bls : Family<Constants> {
   using Base = Family<Constants>;
   using Base::psi, Base::times_seed;
   using typename Base::G1, typename Base::G2;
-  using typename Base::Point1, typename Base::Point2, typename Base::Target;
+  using typename Base::Point1, typename Base::Point2;
   static constexpr std::size_t d = Base::twist_degree;
 
   template <class Element>
@@ -45,8 +45,9 @@ struct Bls : Family<Constants> {
   // Three times the exponent (Hayashida, Hayasaka and Teruya, 2020):
   //   (x - 1)^2 (x + p)(x^2 + p^2 - 1) + 3              for d = 2
   //   (x - 1)^2 (x + p)(x^2 + p^2)(x^4 + p^4 - 1) + 3   for d = 4
-  static Target hard_part(const Target& f) {
-    Target a = times_seed(f) - f;
+  template <class Element>
+  static Element hard_part(const Element& f) {
+    Element a = times_seed(f) - f;
     a = times_seed(a) - a;
     for (std::size_t power = 1; power < d; power *= 2) a = times_seed(a, power) + psi(a, power);
     return times_seed(a, d) + psi(a, d) - a + twice(f) + f;

@@ -10,7 +10,7 @@ struct Bn : Family<Constants> {
   using Base = Family<Constants>;
   using Base::psi, Base::times_seed;
   using typename Base::G1, typename Base::G2;
-  using typename Base::Point1, typename Base::Point2, typename Base::Target;
+  using typename Base::Point1, typename Base::Point2;
 
   // The curve has prime order.
   static Point1 clear_cofactor(G1 /*group*/, const Point1& p) { return p; }
@@ -30,10 +30,11 @@ struct Bn : Family<Constants> {
   }
 
   // 2 x (6 x^2 + 3 x + 1) times the exponent (Fuentes-Castaneda et al., as above).
-  static Target hard_part(const Target& f) {
-    const Target f_2x = twice(times_seed(f)), f_6x = twice(f_2x) + f_2x;
-    const Target f_6xx = times_seed(f_6x);
-    const Target a = times_seed(twice(f_6xx)) + f_6xx + f_6x, b = a - f_2x;
+  template <class Element>
+  static Element hard_part(const Element& f) {
+    const Element f_2x = twice(times_seed(f)), f_6x = twice(f_2x) + f_2x;
+    const Element f_6xx = times_seed(f_6x);
+    const Element a = times_seed(twice(f_6xx)) + f_6xx + f_6x, b = a - f_2x;
     return a + f_6xx + f + psi(b + psi(a + psi(b - f)));
   }
 };

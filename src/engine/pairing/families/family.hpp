@@ -37,6 +37,16 @@ struct Family {
     }
   }
 
+  // Compressed squarings would only leave more lanes idle.
+  template <class F>
+  static Unitary<Spread<F>> times_seed(const Unitary<Spread<F>>& a) {
+    return multiply_by_digits_vartime(a, Constants::seed);
+  }
+
+  template <class F>
+  static Unitary<Spread<F>> psi(const Unitary<Spread<F>>& a) {
+    return SpreadTargetGroup<Constants>::endomorphism(a);
+  }
   static Point2 psi(const Point2& p) { return G2::endomorphism(p); }
   static Target psi(const Target& a) { return Gt::endomorphism(a); }
 

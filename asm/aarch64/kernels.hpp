@@ -1,4 +1,4 @@
-// The routines of aarch64/kernels.S and armv7/kernels.S, as static members of ArmKernels<Modulus>.
+// The routines of aarch64/kernels.S, as static members of ArmKernels<Modulus>.
 #pragma once
 
 #include "built_curves.hpp"
