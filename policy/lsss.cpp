@@ -40,6 +40,25 @@ std::vector<std::size_t> Lsss::repeats() const {
   return counts;
 }
 
+std::vector<std::size_t> Lsss::first_equals() const {
+  std::vector<std::size_t> firsts(rows());
+  std::optional<std::size_t> none;
+  find_equals(root_, none, firsts);
+  return firsts;
+}
+
+// `first` is the first row so far that equals the one that the block was handed.
+void Lsss::find_equals(const Block& block, std::optional<std::size_t>& first,
+                       std::vector<std::size_t>& firsts) {
+  if (block.gate == Gate::none) {
+    first = firsts[block.first] = first.value_or(block.first);
+  }
+  for (const Block& child : block.children) {
+    std::optional<std::size_t> none;
+    find_equals(child, block.gate == Gate::any ? first : none, firsts);
+  }
+}
+
 Lsss::Block Lsss::insert_row(std::string label) {
   if (labels_.size() == max_rows) {
     throw Error(

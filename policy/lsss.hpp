@@ -47,6 +47,8 @@ class Lsss {
   const std::vector<std::string>& labels() const { return labels_; }
   // For each row, how many before it have its attribute.
   std::vector<std::size_t> repeats() const;
+  // For each row, the first one that is equal to it, as the conditions of an `or` are.
+  std::vector<std::size_t> first_equals() const;
   std::size_t rows() const { return labels_.size(); }
   std::size_t columns() const { return columns_; }
 
@@ -77,6 +79,8 @@ class Lsss {
 
   Block insert(const Node& node);
   Block insert_row(std::string label);
+  static void find_equals(const Block& block, std::optional<std::size_t>& first,
+                          std::vector<std::size_t>& firsts);
   static void visit_rows(const Block& block, std::vector<MatrixEntry> row, const RowVisitor& visit);
   static std::size_t select(const Block& block, const std::function<bool(std::size_t)>& is_held,
                             Selection& chosen);

@@ -27,17 +27,9 @@ Strip::Strip(const Engine& engine, GroupName group, ByteView encoded)
 SecretBytes Strip::encode() const { return encoded_.empty() ? group().encode(decoded_) : encoded_; }
 
 Elements Strip::pick(std::span<const std::size_t> indices, Choice& valid) {
-  const std::size_t size = group().encoded_size();
-  SecretBytes wanted;
+  decode_together(std::array{Wanted{*this, indices}});
   std::vector<std::size_t> slots;
-  for (const std::size_t index : indices) {
-    if (slots_.at(index) == not_decoded) {
-      slots_[index] = decoded_.size() + wanted.size() / size;
-      append(wanted, ByteView(encoded_).subspan(index * size, size));
-    }
-    slots.push_back(slots_[index]);
-  }
-  if (!wanted.empty()) decoded_.append(group().decode(wanted, valid_));
+  for (const std::size_t index : indices) slots.push_back(slots_[index]);
   valid &= valid_;
   return decoded_.pick(slots);
 }
@@ -49,25 +41,29 @@ Elements Strip::all(Choice& valid) {
 }
 
 void Strip::decode_together(std::span<const Wanted> all) {
-  if (all.empty()) return;
-  const SourceGroup& group = source_group_of(*all[0].strip.engine_, all[0].strip.name_);
-  const std::size_t size = group.encoded_size();
-  SecretBytes bytes;
+  std::vector<std::pair<Strip*, std::size_t>> places;
   for (const auto& [strip, indices] : all) {
-    CPABE_EXPECT(&strip.group() == &group && strip.decoded_.size() == 0);
     for (const std::size_t index : indices) {
-      append(bytes, ByteView(strip.encoded_).subspan(index * size, size));
+      if (strip.slots_.at(index) == not_decoded) places.emplace_back(&strip, index);
     }
   }
-  SecretVector<Choice> valid(bytes.size() / size, Choice::yes());
+  if (places.empty()) return;
+  std::ranges::sort(places);
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+
+  const Group& group = all[0].strip.group();
+  const std::size_t size = group.encoded_size();
+  SecretBytes bytes;
+  for (const auto& [strip, index] : places) {
+    CPABE_EXPECT(&strip->group() == &group);
+    append(bytes, ByteView(strip->encoded_).subspan(index * size, size));
+  }
+  SecretVector<Choice> valid(places.size(), Choice::yes());
   const Elements decoded = group.decode_each(bytes, valid);
-  std::size_t next = 0;
-  for (const auto& [strip, indices] : all) {
-    for (const std::size_t index : indices) {
-      strip.slots_.at(index) = strip.decoded_.size();
-      strip.decoded_.push_back(decoded, next);
-      strip.valid_ &= valid[next++];
-    }
+  for (std::size_t i = 0; const auto& [strip, index] : places) {
+    strip->decoded_.push_back(decoded, i);
+    strip->slots_[index] = strip->decoded_.size() - 1;
+    strip->valid_ &= valid[i++];
   }
 }
 

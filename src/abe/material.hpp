@@ -30,11 +30,11 @@ class Strip {
   Elements pick(std::span<const std::size_t> indices, Choice& valid);
   Elements all(Choice& valid);
 
-  // Decodes some elements of each of many strips at once. The strips are of one group, and nothing
-  // in them has been decoded yet. A malformed element spoils only its own strip.
+  // Decodes some elements of each of many strips at once. The strips are of one group. A malformed
+  // element spoils only its own strip.
   struct Wanted {
     Strip& strip;
-    std::span<const std::size_t> indices;  // without repeats
+    std::span<const std::size_t> indices;
   };
   static void decode_together(std::span<const Wanted> all);
 

@@ -40,7 +40,8 @@ class Kem {
  public:
   virtual ~Kem() = default;
 
-  // Precomputes the tables that are worth building for this many operations on these labels.
+  // Precomputes the tables that are worth building for this many operations on these labels. It
+  // may run while another thread decapsulates.
   virtual void prepare(Labels labels, std::size_t operations) = 0;
 
   virtual Material issue(Material& master, Labels labels, const Coins& coins, Choice& valid) = 0;

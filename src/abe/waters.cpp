@@ -4,6 +4,7 @@
 
 #include "abe/bases.hpp"
 #include "abe/pairing_product.hpp"
+#include "base/threads.hpp"
 
 namespace cpabe::abe {
 namespace {
@@ -53,6 +54,7 @@ class Waters::Instance final : public Kem {
   Encapsulation encapsulate_each(std::span<const CapsuleOrder> orders) override {
     Scalars s, lambda, r, r_of_row;
     std::vector<std::string> labels;
+    std::vector<std::size_t> share_of_row;  // equal rows have one share, and so one product
     const auto extend = [](auto& list, const auto& more) {
       list.insert(list.end(), more.begin(), more.end());
     };
@@ -60,36 +62,44 @@ class Waters::Instance final : public Kem {
       const std::vector<std::size_t> which = scheme_.randomness_of(lsss);
       const Scalars column = coins.draw("column", lsss.columns());
       const Scalars own_r = coins.draw("row", count_of(which));
+      const Scalars own_lambda = lsss.shares(engine_.scalars(), column);
+      const std::size_t start = share_of_row.size();
+      for (std::size_t row = 0; const std::size_t first : lsss.first_equals()) {
+        share_of_row.push_back(first == row ? lambda.size() : share_of_row[start + first]);
+        if (first == row++) lambda.push_back(own_lambda[first]);
+      }
       s.push_back(column[0]);
-      extend(lambda, lsss.shares(engine_.scalars(), column));
       extend(r, own_r);
       extend(labels, lsss.labels());
       for (const std::size_t j : which) r_of_row.push_back(own_r[j]);
     }
-    const Elements shares = a_.multiply(lambda), masks = h_.multiply(labels, r_of_row);
-    return {{{engine_, q_, q_group_.multiply_generator(s)},
+    // One list for both, so that a short policy's fill a single pass of SIMD.
+    extend(r, s);
+    Elements masks, d, shares, z;
+    side_by_side(labels.size(), {[&] { masks = h_.multiply(labels, r_of_row); },
+                                 [&] { d = q_group_.multiply_generator(r); },
+                                 [&] { shares = a_.multiply(lambda).pick(share_of_row); },
+                                 [&] { z = y_.multiply(s); }});
+    Elements c_prime = d.split_off(s.size());
+    return {{{engine_, q_, std::move(c_prime)},
              {engine_, p_, p_group_.add(shares, p_group_.negate(masks))},
-             {engine_, q_, q_group_.multiply_generator(r)}},
-            y_.multiply(s)};
+             {engine_, q_, std::move(d)}},
+            std::move(z)};
   }
 
   Elements decapsulate(Material& key, Material& capsule, const Recombination& recombination,
                        Choice& valid) override {
+    Wanted wanted;
+    add_wanted(wanted, key, capsule, recombination);
+    decode(wanted);
     return z_from(pairings_of(key, capsule, recombination, valid).evaluate(valid), recombination);
   }
 
   Elements decapsulate_each(Material& key, std::span<CapsuleToOpen> capsules,
                             std::span<Choice> valid) override {
-    static constexpr std::array<std::size_t, 1> first = {0};
-    std::vector<Strip::Wanted> in_p, in_q;
-    for (auto& [capsule, recombination] : capsules) {
-      in_p.push_back({capsule[C_i], recombination.rows()});
-      in_q.push_back({capsule[C_prime], first});
-      in_q.push_back({capsule[D_i], scheme_.shares_randomness() ? recombination.by_repeat().names
-                                                                : recombination.rows()});
-    }
-    Strip::decode_together(in_p);
-    Strip::decode_together(in_q);
+    Wanted wanted;
+    for (auto& [capsule, recombination] : capsules) add_wanted(wanted, key, capsule, recombination);
+    decode(wanted);
 
     std::vector<PairingProduct> products;
     products.reserve(capsules.size());
@@ -111,6 +121,30 @@ class Waters::Instance final : public Kem {
   }
 
  private:
+  // The elements of both groups that the pairings need. Their square roots can share passes of
+  // SIMD.
+  struct Wanted {
+    std::vector<Strip::Wanted> in_p, in_q;
+  };
+
+  void add_wanted(Wanted& wanted, Material& key, Material& capsule,
+                  const Recombination& recombination) const {
+    static constexpr std::array<std::size_t, 1> only = {0};
+    wanted.in_p.push_back({key[K], only});
+    wanted.in_p.push_back({key[K_x], recombination.parts()});
+    wanted.in_p.push_back({capsule[C_i], recombination.rows()});
+    wanted.in_q.push_back({key[L], only});
+    wanted.in_q.push_back({capsule[C_prime], only});
+    wanted.in_q.push_back({capsule[D_i], scheme_.shares_randomness()
+                                             ? recombination.by_repeat().names
+                                             : recombination.rows()});
+  }
+
+  static void decode(const Wanted& wanted) {
+    Strip::decode_together(wanted.in_p);
+    Strip::decode_together(wanted.in_q);
+  }
+
   // Z^-Delta = e(K, -[Delta]C') e(sum of [n_i]C_i, L) prod e(K_rho(i), D_i)^n_i, with n = Delta w.
   PairingProduct pairings_of(Material& key, Material& capsule, const Recombination& recombination,
                              Choice& valid) const {

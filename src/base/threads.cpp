@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "base/bytes.hpp"
@@ -28,43 +29,46 @@ void move_off_this_processor(pthread_t thread) {
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
-class Slices {
- public:
-  Slices(std::size_t items, std::size_t threads, const SliceWork& work)
-      : items_(items), threads_(threads), work_(work) {}
+// Long slices share their inversions better. Among threads they shrink towards the end, so that
+// all finish together.
+std::size_t slice_size(std::size_t rest, std::size_t threads) {
+  constexpr std::size_t longest = 256;
+  const std::size_t slices = std::max(divide_up(rest, longest), 2 * threads - 1);
+  return std::min(rest, slice_granule * divide_up(rest, slice_granule * slices));
+}
 
-  void serve() {
+// Calls serve(threads) on this thread, and on as many of the `useful` others as the budget has.
+void on_threads(std::size_t useful, const std::function<void(std::size_t)>& serve) {
+  ThreadBudget* const budget = budget_in_use;
+  std::size_t threads = 1;
+  while (budget != nullptr && threads < useful && budget->try_take()) ++threads;
+
+  std::mutex mutex;
+  std::exception_ptr failure;
+  const auto serve_and_catch = [&] {
     try {
-      for (std::size_t first = next_; first < items_; first = next_) {
-        const std::size_t size = size_from(first);
-        if (next_.compare_exchange_strong(first, first + size)) work_(first, size);
-      }
+      serve(threads);
     } catch (...) {
-      const std::lock_guard lock(mutex_);
-      failure_ = std::current_exception();
+      const std::lock_guard lock(mutex);
+      failure = std::current_exception();
+    }
+  };
+  std::list<Thread> helpers;
+  for (std::size_t i = 1; i < threads; ++i) {
+    try {
+      helpers.emplace_back([&] {
+        const StackWiper wiper;
+        serve_and_catch();
+        budget->give_back();
+      });
+    } catch (const std::exception&) {
+      budget->give_back();  // the running threads finish the work without it
     }
   }
-
-  void finish() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  // Long slices share their inversions better. Among threads they shrink towards the end, so that
-  // all finish together.
-  std::size_t size_from(std::size_t first) const {
-    constexpr std::size_t longest = 256;
-    const std::size_t rest = items_ - first;
-    const std::size_t slices = std::max(divide_up(rest, longest), 2 * threads_ - 1);
-    return std::min(rest, slice_granule * divide_up(rest, slice_granule * slices));
-  }
-
-  std::size_t items_, threads_;
-  const SliceWork& work_;
-  std::atomic<std::size_t> next_ = 0;
-  std::mutex mutex_;
-  std::exception_ptr failure_;
-};
+  serve_and_catch();
+  helpers.clear();
+  if (failure) std::rethrow_exception(failure);
+}
 
 }  // namespace
 
@@ -115,28 +119,28 @@ void for_each_slice(std::size_t items, double microseconds, const SliceWork& wor
   constexpr double least_share = 250;
   const auto repaid =
       static_cast<std::size_t>(static_cast<double>(items) * microseconds / least_share);
-  ThreadBudget* const budget = budget_in_use;
-  const std::size_t useful =
-      budget == nullptr ? 1 : std::min(repaid, divide_up(items, slice_granule));
-  std::size_t threads = 1;
-  while (threads < useful && budget->try_take()) ++threads;
-
-  Slices slices(items, threads, work);
-  std::list<Thread> helpers;
-  for (std::size_t i = 1; i < threads; ++i) {
-    try {
-      helpers.emplace_back([&] {
-        const StackWiper wiper;
-        slices.serve();
-      });
-    } catch (const std::exception&) {
-      break;  // the running threads finish the work without it
+  std::atomic<std::size_t> next = 0;
+  on_threads(std::min(repaid, divide_up(items, slice_granule)), [&](std::size_t threads) {
+    for (std::size_t first = next; first < items; first = next) {
+      const std::size_t size = slice_size(items - first, threads);
+      if (next.compare_exchange_strong(first, first + size)) work(first, size);
     }
-  }
-  slices.serve();
-  helpers.clear();
-  for (std::size_t i = 1; i < threads; ++i) budget->give_back();
-  slices.finish();
+  });
+}
+
+bool has_spare_thread() {
+  if (budget_in_use == nullptr || !budget_in_use->try_take()) return false;
+  budget_in_use->give_back();
+  return true;
+}
+
+void side_by_side(std::size_t items, std::initializer_list<std::function<void()>> steps) {
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<std::size_t> next = 1;
+  on_threads(items <= 2 * slice_granule ? 2 : 1, [&](std::size_t /*threads*/) {
+    if (std::this_thread::get_id() == caller) steps.begin()[0]();
+    for (std::size_t i = next++; i < steps.size(); i = next++) steps.begin()[i]();
+  });
 }
 
 }  // namespace cpabe

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <initializer_list>
 #include <mutex>
 
 namespace cpabe {
@@ -72,5 +73,14 @@ inline constexpr std::size_t slice_granule = 8;
 // granule, and none has more than 256 items, which bounds the memory of its work.
 using SliceWork = std::function<void(std::size_t first, std::size_t size)>;
 void for_each_slice(std::size_t items, double microseconds, const SliceWork& work);
+
+// Whether work that started now would probably get a second thread.
+bool has_spare_thread();
+
+// Runs independent steps, each of which works on at most `items` items and takes a few hundred
+// microseconds. Lists that are too short to be sliced still keep two threads busy this way. Longer
+// ones leave the threads to their slices, and so their steps run one after the other. The first step
+// runs on the calling thread.
+void side_by_side(std::size_t items, std::initializer_list<std::function<void()>> steps);
 
 }  // namespace cpabe

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "abe/joint.hpp"
+#include "base/threads.hpp"
 #include "format/stored_values.hpp"
 
 namespace cpabe::format {
@@ -169,7 +170,11 @@ std::optional<Secret> unwrap(const Stanza& stanza, std::span<const ClauseKey> ke
   Choice valid = Choice::yes();
   Elements z;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    accumulate(engine.gt(), z, open_clause(keys[i], (*capsules)[i], person, valid));
+    // Encapsulating again begins by hashing the labels, which does not wait for the seed.
+    const ClauseKey& key = keys[i];
+    side_by_side(key.lsss.rows(),
+                 {[&] { accumulate(engine.gt(), z, open_clause(key, (*capsules)[i], person, valid)); },
+                  [&] { key.wrapper.kem().prepare(key.lsss.labels(), 0); }});
   }
   if (stanza.is_joint() && !person.empty()) {
     const Elements e = engine.g2().decode(body.capsule.last(engine.g2().encoded_size()), valid);
