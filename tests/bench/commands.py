@@ -18,6 +18,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from second import bech32
 
 PROGRAM = str(Path(sys.argv[1]).resolve())
+BUILD = Path(PROGRAM).parent
+FIRST_RELEASE = Path(__file__).resolve().parents[2] / "build-release/source/build/cpabe"
 MIB = 1 << 20
 
 
@@ -84,7 +86,10 @@ def age():
     encrypt = ["encrypt", "-P", "a/public.json", "-p", " and ".join("abcdef")]
     Path("1 KB").write_bytes(os.urandom(1000))
     write_a_gibibyte("1 GiB")
-    for name, rounds, bounds in [("1 KB", 500, [1.1, 1.8]), ("1 GiB", 7, [1 / 1.3, 1 / 1.8])]:
+    for name, rounds, bounds in [
+        ("1 KB", 500, [1 / 1.05, 1 / 0.8]),
+        ("1 GiB", 7, [1 / 1.3, 1 / 1.8]),
+    ]:
         cpabe(*encrypt, name)
         run("age", "-r", recipient, "-o", f"{name}.age", name)
         os.sync()
@@ -102,6 +107,47 @@ def age():
             print(f"{name} {ours[0]}: {both:.2f} ms ({alone:.2f} on one thread), {peak:.1f} MiB;")
             print(f"  age {peer:.2f} ms, so {both / peer:.2f} of its time")
             verdict(f"at most {bound:.2f}, under 32 MiB", both <= bound * peer and peak < 32)
+
+
+def synced():
+    """Each output is new, so that none pays for freeing the one before."""
+    write_a_gibibyte("plain")
+    cpabe("keygen", "-a", "a", "-o", "key", "x")
+    encrypt = [PROGRAM, "encrypt", "-q", "-P", "a/public.json", "-p", "x"]
+    run(*encrypt, "plain")
+    commands = {
+        "dd": ["dd", "if=plain", "of=out", "bs=1M", "conv=fsync", "status=none"],
+        "encrypt": [*encrypt, "-o", "out", "plain"],
+        "decrypt": [PROGRAM, "decrypt", "-q", "-k", "key", "-o", "out", "plain.cpabe"],
+    }
+    least = dict.fromkeys(commands, float("inf"))
+    for _ in range(7):
+        for name, command in commands.items():
+            os.sync()
+            least[name] = min(least[name], *race(1, command))
+            os.unlink("out")
+    cipher = float(subprocess.check_output([BUILD / "tests/bench/versus", "cipher", "3"]))
+    copy = least.pop("dd")
+    print(f"1 GiB: dd conv=fsync {copy:.0f} ms; the cipher on two cores {cipher:.0f} ms")
+    for name, ours in least.items():
+        ratio = ours / max(copy, cipher)
+        print(f"{name} to a synced file: {ours:.0f} ms, {ratio:.2f} times the slower")
+        verdict("at most 1.15", ratio <= 1.15)
+
+
+def revoked():
+    """Serials need not have been issued to be revoked."""
+    cpabe("setup", "b", "--expiry")
+    cpabe("keygen", "-a", "b", "-o", "key", *"abcdef")
+    serials = random.Random(1).sample(range(2, 10_001), 100)
+    cpabe("revoke", "-a", "b", *(f"--serial={n}" for n in serials))
+    Path("plain").write_bytes(bytes(1000))
+    cpabe("encrypt", "-P", "b/public.json", "-p", " and ".join("abcdef"), "plain")
+    decrypt = ["decrypt", "-k", "key", "-c", "plain.cpabe"]
+    now, earlier = race(60, [PROGRAM, *decrypt], [str(FIRST_RELEASE), *decrypt])
+    print(f"1 KB with expiry and 100 revoked of 10,000, decrypt: {now:.1f} ms;")
+    print(f"  version 0.1.0 {earlier:.1f} ms, so {now / earlier:.2f} of its time")
+    verdict("at most 0.6", now <= 0.6 * earlier)
 
 
 def threads():
@@ -165,7 +211,7 @@ def pipe():
 
 def rows():
     Path("plain").write_bytes(bytes(1024))
-    peak = 0
+    peak, seconds = 0, {}
     for count in (200, 2_000, 20_000):
         names = [f"a{i}" for i in range(count)]
         # A key's serial and last day take parts too, so the largest AND repeats 100 attributes.
@@ -196,7 +242,11 @@ def rows():
             opened = cpabe("decrypt", "-k", "key", "--test", "plain.cpabe", rounds=rounds)
             peak = max(peak, made.mib, opened.mib)
             print(f"{count:6} rows, {shape:4}  encrypt {made}   decrypt {opened}")
+            seconds[shape] = made.seconds, opened.seconds
     verdict("within 256 MiB", peak <= 256)
+    ratios = [one / other for one, other in zip(seconds["all"], seconds["AND"], strict=True)]
+    print("a threshold of all 20,000 takes {:.2f} and {:.2f} times an AND".format(*ratios))
+    verdict("at most 3", max(ratios) <= 3)
 
 
 def roster():
@@ -285,7 +335,7 @@ def listing():
 
 
 def decade():
-    simulation = Path(PROGRAM).parent / "tests" / "bench" / "decade"
+    simulation = BUILD / "tests/bench/decade"
     months = subprocess.check_output([simulation, "big", "100000"], text=True).splitlines()
     listed, sizes = ([int(month.split()[i]) for month in months] for i in (1, 2))
     first, tenth = (sum(year) / len(year) for year in (sizes[:12], sizes[-12:]))
@@ -333,14 +383,15 @@ def renew():
 
 
 BENCHMARKS = {
-    one.__name__: one for one in [age, threads, pipe, rows, roster, rewrap, decade, renew]
+    one.__name__: one
+    for one in [age, synced, revoked, threads, pipe, rows, roster, rewrap, decade, renew]
 }
 BENCHMARKS["list"] = listing
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or BENCHMARKS:
         # Beside the program, because /tmp may be memory.
-        with tempfile.TemporaryDirectory(dir=Path(PROGRAM).parent) as folder:
+        with tempfile.TemporaryDirectory(dir=BUILD) as folder:
             os.chdir(folder)
             print()
             cpabe("setup", "a")

@@ -1,11 +1,12 @@
 // Our engine and scheme beside their peers, interleaved on one thread, against the speed targets.
 //
-// usage: versus (kem | bls12-381 | bn254 | curves | unit) [SECONDS]
+// usage: versus (kem | bls12-381 | bn254 | curves | unit | cipher) [SECONDS]
 #include <sodium.h>
 
 #include <cstdio>
 #include <map>
 #include <stdexcept>
+#include <thread>
 
 #include "chosen_backend.hpp"
 #include "engine/field/backend.hpp"
@@ -167,7 +168,8 @@ void race_kems(double seconds) {
           1 / std::max(1.0, share * targets.at(count).at(step)));
     }
     row("  with FO: encapsulate", times["wrap"], times["baseline encapsulate" + suffix]);
-    row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix]);
+    row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix],
+        count == 6 ? 1 / 2.2 : 0);
     row("  fabeo: encapsulate", times["fabeo encapsulate"], times["baseline encapsulate" + suffix]);
     row("  fabeo: decapsulate", times["fabeo decapsulate"], times["baseline decapsulate" + suffix],
         count == 100 ? 1.0 / 8 : 0);
@@ -186,9 +188,10 @@ void race_bls12_381(double seconds) {
   for (const std::string& name : against_blst) race.add_peer("blst", name);
   auto times = race.run(seconds);
   heading("bls12-381", "peer");
+  const bool has_ifma = active_backend() == Backend::avx512_ifma;
   for (const std::string peer : {"blst", "mcl"}) {
     const double one = times[peer + " pairing"];
-    row("pairing / " + peer, times["pairing"], one, 1);
+    row("pairing / " + peer, times["pairing"], one, peer == "blst" && has_ifma ? 0.7 : 1);
     row("one-more-pair / " + peer, times["one-more-pair"], (times[peer + " pairing-20"] - one) / 19,
         0.85);
   }
@@ -242,14 +245,31 @@ void print_unit(double seconds) {
   std::printf("%.1f\n", race.run(seconds).at("blst pairing"));
 }
 
+// The least milliseconds in which libsodium encrypts 1 GiB on two threads, each within its cache.
+void print_cipher(double seconds) {
+  constexpr std::size_t chunk = 64 << 10, share = 32;  // of a GiB, in each round
+  const auto encrypt_half = [] {
+    Bytes data(chunk), key(32), nonce(12), tag(16);
+    for (std::size_t done = 0; done < (1 << 30) / share / 2; done += chunk) {
+      crypto_aead_chacha20poly1305_ietf_encrypt_detached(data.data(), tag.data(), nullptr,
+                                                         data.data(), chunk, nullptr, 0, nullptr,
+                                                         nonce.data(), key.data());
+    }
+  };
+  Race race;
+  race.add("both", [&] {
+    const std::jthread other(encrypt_half);
+    encrypt_half();
+  });
+  std::printf("%.1f\n", race.run(seconds).at("both") * share / 1000);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)(double)> races = {{"kem", race_kems},
-                                                         {"bls12-381", race_bls12_381},
-                                                         {"bn254", race_bn254},
-                                                         {"curves", race_curves},
-                                                         {"unit", print_unit}};
+  const std::map<std::string, void (*)(double)> races = {
+      {"kem", race_kems},      {"bls12-381", race_bls12_381}, {"bn254", race_bn254},
+      {"curves", race_curves}, {"unit", print_unit},          {"cipher", print_cipher}};
   if (argc < 2 || !races.contains(argv[1]) || sodium_init() < 0) return 2;
   testing::use_backend_from_environment();
   races.at(argv[1])(argc > 2 ? std::stod(argv[2]) : 15);
