@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from cli.harness import cpabe, keygen, objects, opens
+from cli.harness import cpabe, inspect, keygen, objects, opens
 
 LEDGER = Path("corp/ledger.jsonl")
 PUBLIC = "corp/public.json"
@@ -36,6 +36,14 @@ def listing(days=0, *arguments, authority="corp"):
 
 def having(field, days=0, *arguments):
     return [serial for serial, key in listing(days, *arguments).items() if key[field]]
+
+
+def listed_and_retired(path=PUBLIC):
+    facts = inspect(path)
+    return [
+        [n for low, high in facts[name] for n in range(int(low), int(high) + 1)]
+        for name in ["revoked", "retired"]
+    ]
 
 
 def file_of(days, public=PUBLIC, name="file"):

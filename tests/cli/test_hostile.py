@@ -5,12 +5,12 @@ Each is refused or handled in 400 MiB of address space and 20 seconds of process
 
 import json
 import random
-import resource
 from pathlib import Path
 
 import pytest
 import zstandard
 
+from cli.confinement import MIB, confined, refused
 from cli.harness import MASTER, PUBLIC, cpabe, reheaded, sealed, write
 from machines import EXHAUSTIVE, SANITIZED
 from reference.curves import CURVES
@@ -18,26 +18,8 @@ from second import payload, stanzas
 from second.encoding import F, J, from_base64, to_base64, without
 from second.keys import SigningKey, read_key
 
-MIB = 1 << 20
 LAST = str(2**64 - 1)
 ESCAPES = "\x1b]0;title\x07\x9b2J\u202e\r\n\0"
-
-
-def confine():
-    resource.setrlimit(resource.RLIMIT_CPU, (200 if SANITIZED else 20,) * 2)
-    if not SANITIZED:  # ASan reserves terabytes
-        resource.setrlimit(resource.RLIMIT_AS, (400 * MIB,) * 2)
-
-
-def confined(*arguments, **options):
-    result = cpabe(*arguments, preexec_fn=confine, **options)
-    assert all(byte >= 32 or byte == 10 for byte in result.stderr) and len(result.stderr) < 9999
-    return result
-
-
-def refused(path, says, code=4):
-    confined("inspect", path, expect=code, says=says)
-    confined("decrypt", "-k", "ana.key", "-c", path, expect=code, says=says)
 
 
 def with_text_under_ext(path, text):

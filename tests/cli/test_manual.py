@@ -3,14 +3,15 @@
 import os
 import random
 import re
-import subprocess
 
 import pytest
 
-from cli.harness import cpabe, encrypt, environment, need_curve, objects, write
+from cli.harness import cpabe, encrypt, need_curve, objects, write
+from cli.manual import examples, run_in_one_shell
 from machines import ROOT
 
-PAGES = sorted(path.name for path in (ROOT / "man").glob("*.[157]"))
+MANUAL = ROOT / "man"
+PAGES = sorted(path.name for path in MANUAL.glob("*.[157]"))
 SPECIFICATIONS = ["cpabe-format.5", "cpabe-curves.5", "cpabe-old-format.5"]
 COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
 # An example may quote single lines of what these print, as it may of messages.
@@ -18,40 +19,7 @@ LONG_REPORTS = r"cpabe (inspect|policy|keygen .*--dry-run)('[^']*'|[^'|])*"
 
 
 def source(page):
-    return (ROOT / "man" / page).read_text()
-
-
-def examples(page):
-    """Each is a command, and the lines of output that are shown after it."""
-    found = []
-    for block in re.findall(
-        r"^\.Bd -literal\n(\$ .*?)^\.Ed", source(page), re.MULTILINE | re.DOTALL
-    ):
-        for line in (
-            block.replace("\\(ga", "`").replace("\\&", "").replace("\\e", "\\").splitlines()
-        ):
-            if line.startswith("$ "):
-                found.append([line[2:], []])
-            elif line.startswith("> ") or found[-1][0].endswith("\\"):
-                found[-1][0] += "\n" + line.removeprefix("> ")
-            else:
-                found[-1][1].append(line)
-    return found
-
-
-def run_in_one_shell(commands):
-    """The exit code, the standard output and the standard error of each."""
-    script = "".join(f'{command}\necho "@@$?@@"; echo @@@ >&2\n' for command in commands)
-    result = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", script],
-        stdin=subprocess.DEVNULL,
-        env=environment(HOME=os.getcwd()),
-        capture_output=True,
-        start_new_session=True,
-    )
-    pieces = re.split(r"@@(\d+)@@\n", result.stdout.decode())
-    messages = result.stderr.decode().split("@@@\n")[:-1]
-    return list(zip(map(int, pieces[1::2]), pieces[:-1:2], messages, strict=True))
+    return (MANUAL / page).read_text()
 
 
 def pattern_for(line):
@@ -91,12 +59,14 @@ def papers():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page not in SPECIFICATIONS])
 def test_manual_examples(papers, page):
-    for curve in re.findall(r"--curve (\S+)", " ".join(command for command, _ in examples(page))):
+    for curve in re.findall(
+        r"--curve (\S+)", " ".join(command for command, _ in examples(MANUAL / page))
+    ):
         need_curve(curve)
     run_in_one_shell(["rm -r acme ana.key", "cpabe setup acme"])
     cpabe("keygen", "-a", "acme", "-n", "ana", "-o", "ana.key", "manager", "dept=legal", "level=4")
     encrypt("dept = legal and level >= 3", "plan.pdf")
-    listed = examples(page)
+    listed = examples(MANUAL / page)
     assert listed
     results = run_in_one_shell(command for command, _ in listed)
     for (command, shown), (code, output, messages) in zip(listed, results, strict=True):
@@ -110,7 +80,7 @@ def test_manual_examples(papers, page):
 def test_the_tutorial_needs_only_an_empty_directory(monkeypatch):
     os.mkdir("empty")
     monkeypatch.chdir("empty")
-    listed = examples("cpabe-tutorial.7")
+    listed = examples(MANUAL / "cpabe-tutorial.7")
     results = run_in_one_shell(command for command, _ in listed)
     for (_, shown), (_, output, messages) in zip(listed, results, strict=True):
         check_shown(shown, output, messages)
@@ -135,9 +105,9 @@ def test_readme_examples():
 
 
 def test_references_lead_somewhere():
-    for page in (ROOT / "man").iterdir():
+    for page in MANUAL.iterdir():
         for name, section in re.findall(r"Xr (\S*cpabe\S*) (\d)", page.read_text()):
-            assert (ROOT / "man" / f"{name}.{section}").exists(), (page.name, name)
+            assert (MANUAL / f"{name}.{section}").exists(), (page.name, name)
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cli import old_toolkit
 from cli.harness import (
     CHUNK,
     MASTER,
@@ -18,6 +19,7 @@ from cli.harness import (
     encrypt,
     inspect,
     keygen,
+    need_curve,
     objects,
     opens,
     sealed,
@@ -158,6 +160,13 @@ def tear_the_ledger():
 
 def save_the_ledger_as_utf16():
     write("acme/ledger.jsonl", Path("acme/ledger.jsonl").read_text().encode("utf-16"))
+
+
+def write_the_old_toolkits_files():
+    need_curve("type-a")
+    old = old_toolkit.Authority()
+    write("old.key", old.key("staff"))
+    write("old.cpabe", old.encrypt("staff", PLAIN))
 
 
 def write_rules():
@@ -346,6 +355,11 @@ SCENARIOS = {
     "publish": Scenario(
         "cpabe publish -a acme --valid-for 9", PUBLISHED, goal=lambda: admits("ana.key")
     ),
+    "publish-lifetime": Scenario(
+        "cpabe publish -a acme --lifetime 60",
+        PUBLISHED,
+        goal=lambda: holds(PUBLIC, "lifetime", 60),
+    ),
     "passphrase": Scenario(
         "cpabe passphrase --remove --passphrase-file phrase keys/eve.key",
         {"keys/eve.key": is_recorded_key},
@@ -359,6 +373,14 @@ SCENARIOS = {
         {"plain.cpabe": is_ciphertext},
         removes={"plain": "plain.cpabe"},
         redo="-f",
+    ),
+    "encrypt-signed": Scenario(
+        f"{ENCRYPT} --sign signer --pad --rm plain",
+        {"plain.cpabe": is_ciphertext},
+        removes={"plain": "plain.cpabe"},
+        redo="-f",
+        prepare=lambda: cpabe("keygen", "-a", "acme", "--signing", "-n", "al", "-o", "signer", "x"),
+        goal=lambda: holds("plain.cpabe", "signed", True),
     ),
     "encrypt-over": Scenario(
         f"{ENCRYPT} --compress --armor -fo taken plain", {"taken": is_ciphertext}
@@ -400,6 +422,12 @@ SCENARIOS = {
         {"other.cpabe": is_ciphertext},
         redo="-f",
         goal=lambda: has_policy("x", "other.cpabe"),
+    ),
+    "rewrap-old-toolkit": Scenario(
+        f"cpabe rewrap -k old.key -P {PUBLIC} -p x old.cpabe",
+        {"old.cpabe": is_ciphertext},
+        prepare=write_the_old_toolkits_files,
+        goal=lambda: has_policy("x", "old.cpabe"),
     ),
     "cpabe-setup": Scenario(
         "cpabe-setup -p docs/pub -m docs/master",

@@ -1,8 +1,7 @@
-"""Files of format version 1 open for good. If one of these fails, mend the code, not the sample."""
+"""Files of each format version open for good. If a test fails, mend the code, not the sample."""
 
 import hashlib
 import json
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from cli.harness import cpabe, environment
-from frozen.freeze import TEXT
+from frozen.recording import TEXT, cases_in, replay
 from machines import NATIVE, PAPERS_CURVES, SCHEMES, curves_of
 from reference.curves import CURVES
 
-SAMPLES = Path(__file__).parent / "1"
-CASES = [json.loads(line) for line in (SAMPLES / "cases.jsonl").read_text().splitlines()]
+HERE = Path(__file__).parent
+SAMPLES = HERE / "1"
 LEFT_OUT = set(CURVES) - set(curves_of(NATIVE))
 
 
@@ -23,36 +22,31 @@ def frozen_curves_of(machine):
     return [curve for curve in curves_of(machine) if curve not in PAPERS_CURVES]
 
 
-def test_the_samples_are_as_they_were_frozen():
-    state = hashlib.sha256()
-    for name in sorted(
-        str(path.relative_to(SAMPLES)) for path in SAMPLES.rglob("*") if path.is_file()
-    ):
-        state.update(name.encode() + b"\0" + hashlib.sha256((SAMPLES / name).read_bytes()).digest())
-    assert state.hexdigest() == "42ea7db67cc7f330eb361647ced9415e7187a2b5123ac4b1ca06a6c1b3e9a540"
-
-
-def includes(found, frozen):
-    """A later version may add fields."""
-    if isinstance(frozen, dict):
-        return all(name in found and includes(found[name], frozen[name]) for name in frozen)
-    if isinstance(frozen, list):
-        return len(found) == len(frozen) and all(map(includes, found, frozen))
-    return type(found) is type(frozen) and found == frozen
+@pytest.mark.parametrize(
+    ("version", "digest"),
+    [
+        ("1", "42ea7db67cc7f330eb361647ced9415e7187a2b5123ac4b1ca06a6c1b3e9a540"),
+        ("2", "@@DIGEST@@"),
+    ],
+)
+def test_the_samples_are_as_they_were_frozen(version, digest):
+    state, top = hashlib.sha256(), HERE / version
+    for name in sorted(str(path.relative_to(top)) for path in top.rglob("*") if path.is_file()):
+        state.update(name.encode() + b"\0" + hashlib.sha256((top / name).read_bytes()).digest())
+    assert state.hexdigest() == digest
 
 
 @pytest.mark.parametrize(
-    "case",
-    [case for case in CASES if not any(curve in case["command"] for curve in LEFT_OUT)],
-    ids=lambda case: case["command"],
+    ("version", "case"),
+    [
+        pytest.param(version, case, id=f"{version}: {case['command']}")
+        for version in "12"
+        for case in cases_in(HERE / version)
+        if not any(curve in case["command"] for curve in LEFT_OUT)
+    ],
 )
-def test_a_command_does_what_it_did(case):
-    program, *arguments = shlex.split(case["command"])
-    printed = cpabe(*arguments, program=program, expect=case["exit"], cwd=SAMPLES).stdout
-    if "json" in case:
-        assert includes([json.loads(line) for line in printed.splitlines()], case["json"])
-    else:
-        assert hashlib.sha256(printed).hexdigest() == case["sha256"]
+def test_a_command_does_what_it_did(version, case):
+    replay(case, HERE / version)
 
 
 def test_each_backend_opens_them(machine):
@@ -80,3 +74,25 @@ def test_age_opens_its_file_and_takes_its_recipient():
 
     assert age("-d", "-i", "identity.txt", "file.age") == TEXT
     assert age("-d", "-i", "identity.txt", given=age("-R", "recipient.txt", given=b"new")) == b"new"
+
+
+@pytest.fixture
+def version_2(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(HERE / "2", tmp_path / "copy"))
+
+
+def test_an_authority_of_version_2_carries_on_with_its_shares_and_requests(version_2, home):
+    authority = ["-a", "corp", "--share", "shares/share-1.json", "--share", "shares/share-3.json"]
+    cpabe("publish", *authority, "--trust-clock")
+    cpabe("renew", *authority, "-o", "renewed", "ana")
+    shutil.copytree("home/cpabe/requests", home / ".config/cpabe/requests")
+    cpabe("import", "renewed/ana.1.key")
+    sealed = cpabe("encrypt", "-P", "corp/public.json", "-p", "staff", stdin=b"new").stdout
+    assert cpabe("decrypt", stdin=sealed).stdout == b"new"
+    cpabe("list", "-a", "corp", "--verify")
+
+
+def test_a_signature_of_version_2_survives_a_new_file_key(version_2):
+    path, trust = "signed/zstd-padded.cpabe", ["-P", "signed/public.json"]
+    cpabe("rewrap", "-k", "signed/bo.key", *trust, "--rekey", path)
+    cpabe("decrypt", "-k", "signed/bo.key", *trust, "--signer", "ana", "--test", path)

@@ -1,52 +1,21 @@
-"""Made the samples in 1/, once. It is here to say how, and for the samples of a later version.
+"""Made the samples in 1/, once. tests/release/ runs it again, to compare two releases.
 
-usage, from tests/: python3 -m frozen.freeze NEW_FOLDER
+usage, from tests/: python3 -m frozen.freeze_1 NEW_FOLDER
 """
 
 import hashlib
-import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
-from cli.harness import CHUNK, cpabe, environment, inspect, reheaded, write
-from machines import NATIVE, SCHEMES, curves_of
+from cli.harness import CHUNK, environment, inspect, reheaded, write
+from frozen.recording import TEXT, case, flipped, opened, record_in, refused, run, seal
+from machines import SCHEMES
 
-TEXT = b"Sealed in format version 1.\n"
 ANA = "legal 'dept = Büro' 'level = 4' 'hired = 2019-03-01' ana@example.org"
 RICH = "dept = büro and 2 of (legal, level >= 3, hired < 2020-01-01) and (legal or audit)"
-cases = []
-
-
-def run(command, **options):
-    program, *arguments = shlex.split(command)
-    return cpabe(*arguments, program=program, **options).stdout
-
-
-def case(command, code=0, gives=b""):
-    """Records what a command must do for good, having seen it do so."""
-    printed = run(command, expect=code)
-    recorded = {"command": command, "exit": code}
-    if "--json" in command:
-        recorded["json"] = [json.loads(line) for line in printed.splitlines()]
-    else:
-        assert printed == gives
-        recorded["sha256"] = hashlib.sha256(gives).hexdigest()
-    cases.append(recorded)
-
-
-def opened(key, path, gives=TEXT):
-    case(f"cpabe decrypt -k {key} -c {path}", gives=gives)
-
-
-def refused(key, path, code, gives=b""):
-    case(f"cpabe decrypt -k {key} -c {path}", code, gives)
-
-
-def seal(authority, policy, path, options="", data=TEXT):
-    run(f"cpabe encrypt -P {authority}/public.json -p '{policy}' -o {path} {options}", stdin=data)
+CURVES = ["bls12-381", "bls12-461", "bls24-509", "kss18-638", "bn254"]
 
 
 def freeze_authority(scheme, curve):
@@ -142,10 +111,6 @@ def freeze_age(at):
     subprocess.run(command, input=TEXT, env=environment(), check=True)
 
 
-def flipped(data, at):
-    return data[:at] + bytes([data[at] ^ 1]) + data[at:][1:]
-
-
 def freeze_damage(at, noise):
     sound = Path(f"{at}/simple.cpabe")
     data, size = sound.read_bytes(), inspect(sound)["header_bytes"]
@@ -190,18 +155,15 @@ def freeze_damage(at, noise):
     case("cpabe encrypt -P stale/public.json -p legal", 4)
 
 
-def main(folder):
-    os.mkdir(folder)
-    os.chdir(folder)
+def freeze():
     for scheme in SCHEMES:
-        for curve in curves_of(NATIVE):
+        for curve in CURVES:
             freeze_authority(scheme, curve)
     default = "waters/bls12-381"
     freeze_administration()
     freeze_age(default)
     freeze_damage(default, freeze_payloads(default))
-    write("cases.jsonl", "".join(json.dumps(one) + "\n" for one in cases))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    record_in(sys.argv[1], freeze)
