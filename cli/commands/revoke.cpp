@@ -107,8 +107,9 @@ class Revoke final : public Command {
     if (request_.dry_run) return;
     note_publication(publication);
     note(
-        "files encrypted while those keys were revoked stay closed to them until you run 'cpabe "
-        "rewrap --force'");
+        "files that list those serials as revoked stay closed to them until you run 'cpabe "
+        "rewrap --force'; files made while a serial was retired do not list it, and open for its "
+        "next renewal");
   }
 
   ops::RevokeRequest request_;

@@ -265,7 +265,11 @@ void Recipients::tighten_by(std::span<const format::Stanza> stanzas) {
       const format::Clause* const clause = stanza.clause_of(own.id_);
       if (clause == nullptr) continue;
       format::PublishedState& state = own.key_.state;
-      state.revoked.insert(clause->access.revoked);
+      const policy::RangeSet& listed = clause->access.revoked;
+      state.revoked.insert(listed);
+      // A serial that this public key has retired may have been renewed and revoked again since.
+      state.retired = state.retired.only(listed.complement());
+      state.unlisted = state.unlisted.without(listed);
       state.revision = std::max(state.revision, clause->revision);
       state.expiry = state.expiry || clause->access.date;
       state.date = std::max(state.date, clause->access.date.value_or(state.date));

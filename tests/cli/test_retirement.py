@@ -214,3 +214,14 @@ def test_a_wrong_clock_that_was_trusted_is_recovered_from():
     assert renew(1) == ["ana.3.key"]
     on(1, "revoke", "--superseded"), on(100, "publish")
     assert listed_and_retired() == [[1], [2]] and admitted(100, "day3650/ana.1.key") == []
+
+
+def test_a_merge_with_an_old_public_key_keeps_out_a_serial_that_is_no_longer_retired():
+    create("ana", "bo")
+    on(1, "revoke", "bo"), renew(61), shutil.copy(PUBLIC, "old.json")
+    assert listed_and_retired("old.json") == [[], [2]]
+    on(62, "revoke", "--undo", "bo", says="open for its next renewal"), renew(62)
+    on(63, "revoke", "bo")
+    sides = [file_of(63, name=name) for name in ["base", "ours", "theirs"]]
+    cpabe("git", "merge", "-k", "day62/ana.1.key", "-P", "old.json", *sides, faults={"days": 63})
+    assert opens("day62/ana.1.key", "ours.cpabe") and not opens("day62/bo.2.key", "ours.cpabe")
