@@ -25,6 +25,9 @@ void Ledger::Replay::run(Events events) {
   for (; !events.empty(); events.pop_front()) {
     std::visit([&](auto& event) { take(events.front().first, event); }, events.front().second);
   }
+  // A signature covers a line's revision, but not its place in the file.
+  std::ranges::stable_sort(linked_settings_, {}, &Settings::revision);
+  for (const Settings& settings : linked_settings_) apply_settings(settings);
   index_names(first_new);
   index_serials(first_new);
   ledger_.delivered_.insert(policy::RangeSet::of(std::move(delivered_)));
@@ -66,11 +69,18 @@ void Ledger::Replay::take(Line line, event::Deliver& deliver) {
 void Ledger::Replay::take(Line line, event::Publish& publish) {
   format::PublishedState& state = ledger_.state_;
   state.revision = std::max(state.revision, publish.revision);
-  ledger_.last_day_ = state.date = publish.date;
-  state.valid_until = publish.valid_until;
+  ledger_.last_day_ = publish.date;
   state.expiry = state.expiry || publish.expiry || publish.lifetime.has_value();
-  state.declared.merge(publish.declare);
-  for (const format::Declaration& gone : publish.undeclare) state.declared.erase(gone);
+  // A declaration can grant: whoever holds a misspelt attribute lacks the right one.
+  const bool is_linked = ledger_.graph_.is_linked(line);
+  const bool is_from_before_signing = !is_linked && linked_settings_.empty() &&
+                                      !ledger_.was_always_signed_ && !ledger_.graph_.has_adopted();
+  Settings settings{publish.revision, publish.date, publish.valid_until};
+  if (is_signed(line) || believes_every_undo_ || is_from_before_signing) {
+    settings.declare = std::move(publish.declare);
+    settings.undeclare = std::move(publish.undeclare);
+  }
+  is_linked ? linked_settings_.push_back(std::move(settings)) : apply_settings(settings);
   if (publish.sets_lifetime) ledger_.lifetimes_.emplace(line, publish.lifetime);
   ledger_.longest_lifetime_ = std::max(ledger_.longest_lifetime_, publish.lifetime.value_or(0));
   if (is_signed(line)) ledger_.awaits_publication_ = false;
@@ -97,6 +107,14 @@ void Ledger::Replay::take(Line line, event::Publish& publish) {
   if (!publish.restore_signers.empty()) {
     signer_restores_.push_back({line, std::move(publish.restore_signers), publish.revision});
   }
+}
+
+void Ledger::Replay::apply_settings(const Settings& settings) {
+  format::PublishedState& state = ledger_.state_;
+  state.date = settings.date;
+  state.valid_until = settings.valid_until;
+  state.declared.insert(settings.declare.begin(), settings.declare.end());
+  for (const format::Declaration& gone : settings.undeclare) state.declared.erase(gone);
 }
 
 void Ledger::Replay::take(Line line, event::Certify& certify) {

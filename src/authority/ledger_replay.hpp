@@ -22,6 +22,14 @@ class Ledger::Replay {
     std::uint64_t revision;
   };
 
+  // What a publication replaces, so that the order of publications matters.
+  struct Settings {
+    std::uint64_t revision;
+    policy::Day date;
+    std::optional<policy::Day> valid_until;
+    format::Declarations declare = {}, undeclare = {};
+  };
+
   void take(Line line, event::Issue& issue);
   void take(Line line, event::Deliver& deliver);
   void take(Line line, event::Publish& publish);
@@ -32,6 +40,7 @@ class Ledger::Replay {
   void take(Line line, event::Lack& lack);
   void take(Line line, event::Certify& certify);
 
+  void apply_settings(const Settings& settings);
   void index_names(std::size_t first_new);
   void index_serials(std::size_t first_new);
   void apply_renewals();
@@ -49,6 +58,7 @@ class Ledger::Replay {
   std::optional<bool> believes_old_lines_;
 
   // What must wait until every key and mark is there.
+  std::vector<Settings> linked_settings_;
   std::vector<event::Renew> renewals_;
   std::vector<event::Lack> lacks_;
   std::vector<Undo> restores_, signer_restores_, resumptions_;

@@ -29,8 +29,14 @@ Negations::Negations(const Authority& authority)
   }
 }
 
+// A stop that is not signed can be taken out of the ledger again, and the key then renewed.
 bool Negations::stands(const LedgerKey& key) const {
-  return !authority_.state().revoked.contains(key.serial()) && !authority_.has_lapsed(key);
+  const std::uint64_t serial = key.serial();
+  const Ledger& ledger = authority_.ledger();
+  const bool may_return = ledger.stopped().contains(serial) && !ledger.is_dismissed(serial) &&
+                          key.end >= authority_.trusted_day();
+  return !authority_.state().revoked.contains(serial) &&
+         (may_return || !authority_.has_lapsed(key));
 }
 
 std::vector<const LedgerKey*> Negations::keys_of(const format::Holder& holder) const {

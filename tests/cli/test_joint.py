@@ -324,3 +324,14 @@ def test_age_takes_one_authority_at_a_time(both):
     ]:
         cpabe("age-identity", "-k", os.path.abspath(key), "-fo", "identity")
         assert age("-d", "-i", "identity", given=file).stdout == expected
+
+
+@pytest.mark.parametrize("how", [[], ["--at-expiry"]])
+def test_a_roster_takes_no_leaver_back_under_another_spelling(tmp_path, monkeypatch, how):
+    monkeypatch.chdir(tmp_path)
+    create("h", "hospital", "--lifetime", "30")
+    issue("di", "h", "doctor"), cpabe("revoke", "-a", "h", *how, "di")
+    write("staff.csv", "name,id,attributes\nDi Dahl,di@example.org,doctor\n")
+    roster = ["--roster", "staff.csv", "--person-column", "id", "-o", "keys"]
+    cpabe("keygen", "-a", "h", *roster, says="gets no key from a roster")
+    assert os.listdir("keys") == []

@@ -1,5 +1,6 @@
 """Negation, from the declaration to the denial. Ana's key is from before the declaration."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -244,3 +245,38 @@ def test_policy_tries_attributes_as_a_new_key_would_hold_them():
     keygen("bo", "staff", "site = bergen")
     cpabe("policy", POLICY, "-k", "bo.key")
     cpabe("policy", POLICY, "-k", "bo.key", "--has", "contractor", expect=3)
+
+
+def test_an_unsigned_stop_earns_no_negative_part():
+    admin("publish", "--lifetime", "30")
+    admin("keygen", "-n", "bo", "-o", "first.key", "contractor")
+    admin("keygen", "-n", "bo", "-o", "second.key", "staff")
+    stop = {"event": "stop", "date": day(0), "serials": [["2", "2"]]}
+    with open("acme/ledger.jsonl", "a") as ledger:
+        print(json.dumps(stop), file=ledger)
+    admin("renew", "-o", "renewed", "--plain", "--serial", "3", days=40)
+    assert not opens("renewed/bo.3.key", sealed("not contractor", faults={"days": 40}))
+
+
+def rebuilt_declarations(edit):
+    ledger = Path("acme/ledger.jsonl")
+    ledger.write_text("".join(edit(ledger.read_text().splitlines(True))))
+    Path(PUBLIC).unlink(), admin("publish", "--force")
+    return inspect(PUBLIC)["declared"]
+
+
+def test_an_unsigned_line_declares_nothing():
+    def planted(lines):
+        event = json.loads(lines[-1].replace("typo", "planted"))
+        del event["ext"]
+        return [*lines, json.dumps(event | {"revision": "99"}) + "\n"]
+
+    admin("declare", "typo")
+    declared = rebuilt_declarations(planted)
+    assert "typo" in declared and "planted" not in declared
+
+
+def test_swapping_signed_lines_brings_no_declaration_back():
+    admin("declare", "typo"), admin("declare", "--remove", "typo")
+    declared = rebuilt_declarations(lambda lines: [*lines[:-2], lines[-1], lines[-2]])
+    assert "contractor" in declared and "typo" not in declared

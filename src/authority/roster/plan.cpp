@@ -68,6 +68,9 @@ class Planner {
     plan_.roster = std::move(roster);
     plan_.directory = directory;
     plan_.orders.reserve(plan_.roster->people.size());
+    for (const LedgerKey& key : ledger_.keys()) {
+      if (!key.person.empty()) by_person_.emplace(key.person, &key);
+    }
   }
 
   void consider(const Person& person) {
@@ -94,7 +97,7 @@ class Planner {
                std::ranges::includes((*newest)->credentials.lacks, holder.credentials.lacks)) {
       ++plan_.unchanged;
       current_.insert(*newest);
-    } else if (const LedgerKey* const last = dismissed(keys)) {
+    } else if (const LedgerKey* const last = dismissed(with_same_id(keys, holder))) {
       // A roster that lags behind a departure must not undo it.
       if (!is_revoked(*last) && holds_the_same(*last, holder)) current_.insert(last);
       context_.warn({Reason::revoked_by_hand,
@@ -204,7 +207,7 @@ class Planner {
   bool order(const Person& person, const Holder& holder, const std::vector<const LedgerKey*>& keys,
              bool is_change) {
     const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
-      return is_standing(*key) && key->is_signed;
+      return key->is_signed && !is_revoked(*key) && !ledger_.is_dismissed(key->serial());
     });
     std::optional<format::Request> request =
         newest != keys.rend() ? (*newest)->request() : std::nullopt;
@@ -255,6 +258,16 @@ class Planner {
     return current_.contains(&key) || current_.contains(newest);
   }
 
+  // A name may be spelt differently in a later roster, but a person's id stays.
+  std::vector<const LedgerKey*> with_same_id(std::vector<const LedgerKey*> keys,
+                                             const Holder& holder) const {
+    for (auto [entry, end] = by_person_.equal_range(holder.person); entry != end; ++entry) {
+      if (std::ranges::count(keys, entry->second) == 0) keys.push_back(entry->second);
+    }
+    std::ranges::stable_sort(keys, {}, &LedgerKey::serial);
+    return keys;
+  }
+
   // The person's last key, if they have none left and it was not a roster that revoked it. Once a
   // signed line has dismissed one of their keys, no unsigned entry can bring them back.
   const LedgerKey* dismissed(std::vector<const LedgerKey*> keys) const {
@@ -293,6 +306,7 @@ class Planner {
   Negations negations_;
   policy::RangeSet contradicted_;  // these cannot be left to expire
   std::set<const LedgerKey*> listed_, current_;
+  std::multimap<std::string_view, const LedgerKey*> by_person_;
   RosterPlan plan_;
 };
 
