@@ -85,10 +85,6 @@ class Revoke final : public Command {
       note("serial " + to_string(result.relatives) +
            " is the same key before or after a renewal, so it is included");
     }
-    if (!result.signers_left.empty()) {
-      note("signing key " + to_string(result.signers_left) +
-           " of the same name stays valid; give the name to revoke all its keys");
-    }
     if (!result.stops.empty()) explain_stops(result);
     if (request_.dry_run && !result.signers.empty()) {
       note((request_.undo ? "would restore signing key " : "would revoke signing key ") +

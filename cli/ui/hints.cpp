@@ -68,6 +68,8 @@ Treatment treatment_of(const Error& error) {
     case other_authority:
       return {exit_failed};
     case invalid:
+    case bad_argument:
+    case record_too_large:
     case doubtful_policy:
     case doubtful_attribute:
     case doubtful_roster:
@@ -144,7 +146,10 @@ Treatment treatment_of(const Error& error) {
       return {exit_usage, "each person makes their own with 'cpabe request'"};
     case request_missing:
       return {exit_usage,
-              "add --protect to give such keys a passphrase, or leave those rows out with --where"};
+              "name the column of requests with --request-column; add --protect to give keys "
+              "without one a passphrase, or leave those rows out with --where"};
+    case key_no_longer_sealed:
+      return {exit_failed, "seal it with --to or --request-column, or add --protect"};
     case shares_needed:
       return {exit_denied, "name each with --share FILE"};
     case share_as_key:
@@ -325,6 +330,10 @@ Treatment treatment_of(const Error& error) {
       return {exit_usage, "leave out --serial, or give a larger one"};
     case no_such_name:
       return {exit_usage, "'cpabe list' shows the keys; choose one that has no name with --serial"};
+    case end_dropped:
+      return {exit_failed, "give the new key's end with --expires"};
+    case signer_left:
+      return {exit_failed, "give the name, to revoke all its keys"};
     case last_day_removed:
       return {exit_failed, "add --valid-for DAYS to give the public key a last day"};
 

@@ -13,6 +13,8 @@ enum class Reason {
   damaged,  // or forged, past a limit, or of a later version
 
   backend_unavailable,
+  bad_argument,  // of a function of the C library
+  record_too_large,
 
   // Files
   output_exists,
@@ -51,6 +53,7 @@ enum class Reason {
   request_unknown,
   request_shared,
   request_missing,
+  key_no_longer_sealed,
   shares_needed,
   share_as_key,
   shares_differ,
@@ -127,6 +130,8 @@ enum class Reason {
   no_such_name,
   doubtful_serial,
   nothing_to_replace,
+  end_dropped,
+  signer_left,
   revocations_costly,
   last_day_removed,
   weak_curve,

@@ -335,3 +335,9 @@ def test_a_roster_takes_no_leaver_back_under_another_spelling(tmp_path, monkeypa
     roster = ["--roster", "staff.csv", "--person-column", "id", "-o", "keys"]
     cpabe("keygen", "-a", "h", *roster, says="gets no key from a roster")
     assert os.listdir("keys") == []
+
+
+def test_replacing_notices_a_wrong_name_or_id(both):
+    replace = ["keygen", "-a", "h", "--replace", "-o", "new.key", "doctor"]
+    cpabe(*replace, "-n", "Bo Berg", "--person", "bo@example.org", expect=2, says="mean 'bo'?")
+    cpabe(*replace, "-n", "bo", "--person", "b@example.org", says="has another id")

@@ -245,3 +245,33 @@ def test_an_authority_of_the_first_release_seals_in_place(scheme):
     cpabe("import", "--fingerprint", held["fingerprint"], key, "old/bo.key")
     decrypt("--test", "old/simple.cpabe", key=keyring())
     assert json.loads(Path("old/public.json").read_text())["cpabe"] == 1
+
+
+def test_a_forgotten_option_writes_no_plain_key_in_silence(acme):
+    def from_roster(text, *arguments, **options):
+        write("plain.csv", text)
+        cpabe("keygen", "-a", "acme", "--roster", "plain.csv", "-o", "out", *arguments, **options)
+
+    from_roster(f"name,attributes,to\nbo,staff,{Laptop('bo').request}\n", "--request-column", "to")
+    from_roster("name,attributes\nbo,staff\ned,staff\n", expect=2, says="has no request")
+    assert os.listdir("out") == ["bo.key"]
+    keygen("bo", "--replace", "--strict", "staff", expect=1, says="had a sealed key")
+
+
+def test_an_unsigned_stop_does_not_make_a_roster_forget_a_request(acme):
+    keygen("bo", "--to", Laptop("bo").request, "staff")
+    ledger = Path("acme/ledger.jsonl")
+    issued = json.loads(next(line for line in ledger.open() if '"bo"' in line))
+    planted = {name: value for name, value in issued.items() if name != "ext"} | {"serial": "3"}
+    stop = {"event": "stop", "date": day(0), "serials": [["2", "2"]]}
+    with ledger.open("a") as file:
+        print(json.dumps(planted), json.dumps(stop), sep="\n", file=file)
+    write("plain.csv", "name,attributes\nbo,staff;legal\n")
+    cpabe("keygen", "-a", "acme", "--roster", "plain.csv", "-o", "out")
+    assert inspect("out/bo.key")["kind"] == "sealed-key"
+
+
+def test_replacing_a_key_drops_no_end_in_silence(acme):
+    keygen("cy", "--expires", day(20), "staff")
+    keygen("cy", "--replace", "--strict", "staff", expect=1, says=f"ends on {day(20)}")
+    keygen("cy", "--replace", "--strict", "--expires", day(20), "staff")

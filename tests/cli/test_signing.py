@@ -386,6 +386,7 @@ def test_revoking_a_name_or_one_kind_of_its_keys():
     assert revoked_signers() == []
     certify("ana", "--replace", "manager")
     assert revoked_signers() == [2] and inspect(PUBLIC)["revocation_rows"] == 0
+    revoke("--serial", "1", "--strict", expect=1, says="stays valid")
     revoke("--serial", "1", says="signing key 3 of the same name stays valid")
     assert revoked_signers() == [2]
     revoke("ana", says="revoked signing key 3")

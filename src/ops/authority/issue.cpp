@@ -6,6 +6,43 @@
 #include "policy/doubts.hpp"
 
 namespace cpabe::ops {
+namespace {
+
+// A replacement is meant for the same person, on the same terms.
+void check_replacement(const Context& context, const authority::Authority& authority,
+                       const format::Holder& holder, const policy::RangeSet& replaced) {
+  const authority::LedgerKey* newest = nullptr;
+  for (const authority::LedgerKey& key : authority.ledger().keys()) {
+    if (replaced.contains(key.serial())) newest = &key;
+    if (!replaced.empty() || key.person.empty() || key.person != holder.person ||
+        authority.state().revoked.contains(key.serial()) || authority.has_lapsed(key)) {
+      continue;
+    }
+    throw Error(Reason::invalid,
+                "that name has no key to replace, but the same person's id has serial " +
+                    std::to_string(key.serial()) + ", which would stay valid",
+                key.name ? "did you mean " + in_quotes(*key.name) + "?" : "revoke that first");
+  }
+  if (newest == nullptr) return;
+  if (newest->person != holder.person) {
+    context.warn({Reason::doubtful_attribute,
+                  "the key that is replaced has another id, " + in_quotes(newest->person),
+                  "check the id: a key works together only with those of the same one"});
+  }
+  if (newest->end != policy::last_day && !holder.expires()) {
+    context.warn({Reason::end_dropped, "the key that is replaced ends on " +
+                                           policy::format_date(newest->end) +
+                                           ", but the new one has no end of its own"});
+  }
+}
+
+}  // namespace
+
+bool was_ever_sealed(const authority::Ledger& ledger, const std::string& name) {
+  return std::ranges::any_of(ledger.keys_of(name), [](const authority::LedgerKey* key) {
+    return !key->request_text.empty();
+  });
+}
 
 format::Holder holder_for(const Context& context, const format::Parameters& parameters,
                           const IssueRequest& request) {
@@ -71,6 +108,13 @@ void check_request_owners(const Context& context, const authority::Ledger& ledge
   }
 }
 
+void warn_if_sealed_before(const Context& context, const authority::Ledger& ledger,
+                           const std::string& name) {
+  if (!was_ever_sealed(ledger, name)) return;
+  context.warn({Reason::key_no_longer_sealed,
+                in_quotes(name) + " had a sealed key, but whoever sees the new one can use it"});
+}
+
 void check_person_ids(const Context& context, const authority::Ledger& ledger,
                       std::map<std::string, std::string> names_by_person) {
   if (names_by_person.empty()) return;
@@ -130,6 +174,7 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
         request.signing ? authority.draft_unchanged() : authority.draft_revoking(issued.earlier);
     revoking->revoke_signers(signers);
     warn_of_same_person(context, authority, all_earlier);
+    if (!request.signing) check_replacement(context, authority, issued.holder, issued.earlier);
     if (issued.earlier.empty()) {
       context.warn(
           {Reason::nothing_to_replace,
@@ -142,6 +187,8 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
     if (request.name) {
       check_request_owners(context, authority.ledger(), {{request.seal_to->text(), *request.name}});
     }
+  } else if (request.name && !request.signing && !passphrase) {
+    warn_if_sealed_before(context, authority.ledger(), *request.name);
   }
 
   if (request.person && request.name)

@@ -41,6 +41,10 @@ void check_holder(const Context& context, const format::PublishedState& state,
 // whoever made a request can open all that is sealed to it.
 void check_request_owners(const Context& context, const authority::Ledger& ledger,
                           const std::map<std::string, std::string>& names_by_request);
+bool was_ever_sealed(const authority::Ledger& ledger, const std::string& name);
+// For a key that is about to be written with neither a seal nor a passphrase.
+void warn_if_sealed_before(const Context& context, const authority::Ledger& ledger,
+                           const std::string& name);
 // Each person's id, with the name that it is to have. Warns if the ledger has one under another
 // name: whoever has had an id can combine their keys with those of its next holder.
 void check_person_ids(const Context& context, const authority::Ledger& ledger,

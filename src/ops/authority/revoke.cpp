@@ -229,9 +229,11 @@ RevokeResult revoke_keys(const Context& context, Master& master, const RevokeReq
                    : request.at_expiry ? RangeSet()
                                        : signers.common_with(revoked_signers);
   serials = request.signing ? RangeSet() : serials.without(authority.ledger().signing_serials());
-  if (!request.undo) {
-    result.signers_left =
-        signers_of_holders(authority.ledger(), serials).without(revoked_signers).without(signers);
+  const RangeSet left =
+      signers_of_holders(authority.ledger(), serials).without(revoked_signers).without(signers);
+  if (!request.undo && !left.empty()) {
+    context.warn(
+        {Reason::signer_left, "signing key " + to_string(left) + " of the same name stays valid"});
   }
   if (request.superseded) {
     serials = superseded_serials(authority, result);

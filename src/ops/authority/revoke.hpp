@@ -36,7 +36,6 @@ struct RevokeResult {
   policy::Day last_day = 0;         // of the keys that are stopped
   policy::RangeSet waiting = {};    // superseded, but the new key has not been written
   policy::RangeSet signers = {};    // the signing keys that this revokes, or restores
-  policy::RangeSet signers_left = {};  // those that stay, of names whose key is given by serial
 };
 
 // The serials of every key that the name has had, but for signing keys. Throws if it has had none

@@ -5,6 +5,7 @@
 #include "authority/passphrase_list.hpp"
 #include "authority/roster/issue.hpp"
 #include "base/text.hpp"
+#include "format/file_kind.hpp"
 #include "ops/authority/issue.hpp"
 #include "policy/doubts.hpp"
 
@@ -39,16 +40,23 @@ void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterReque
 // Sealed keys are meant to be handed out in the open, so no plain one may lie among them.
 void check_requests(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan,
                     const RosterRequest& request) {
+  const auto has_sealed_file = [&](const authority::Person& person) {
+    return was_ever_sealed(ledger, person.name) &&
+           format::identify_file(plan.path_of(person)) == format::FileKind::sealed_key;
+  };
+  const bool is_in_the_open =
+      request.format.request_column || std::ranges::any_of(plan.roster->people, has_sealed_file);
   std::map<std::string, std::string> names_by_request;
   for (const RosterPlan::Order& order : plan.orders) {
     const authority::Person& person = *order.person;
-    if (order.request) {
-      names_by_request.emplace(order.request->text(), person.name);
-    } else if (request.format.request_column && !request.passphrase_list) {
+    if (order.request) names_by_request.emplace(order.request->text(), person.name);
+    if (order.request || request.passphrase_list) continue;
+    if (is_in_the_open) {
       throw Error(Reason::request_missing,
                   in_quotes(person.name) + " needs a key, and has no request")
           .about(plan.roster->name + ", " + plan.roster->place(person.row));
     }
+    warn_if_sealed_before(context, ledger, person.name);
   }
   check_request_owners(context, ledger, names_by_request);
 }
