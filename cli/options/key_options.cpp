@@ -74,7 +74,9 @@ ops::Keyring KeyOptions::load(ops::Guard& guard) {
     source.is_directory() ? keyring.add(source, guard) : keyring.add_file(path, guard);
   }
   if (!share_paths_.empty()) {
-    keyring.add(ops::combine_share_files(guard, share_paths_, ask), "the master key");
+    for (format::SecretKey& master : ops::combine_by_authority(guard, share_paths_, ask)) {
+      keyring.add(std::move(master), "the master key");
+    }
   }
   if (master_path_) {
     guard.add_key(*master_path_);

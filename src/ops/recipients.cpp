@@ -66,6 +66,7 @@ Recipients Recipients::load(const Context& context, Guard& guard, const Recipien
   if (policies.empty()) return recipients;
   recipients.take_policies(context, policies);
   recipients.warn_of_unnamed(context);
+  recipients.warn_if_each_suffices(context, policies.size());
   return recipients;
 }
 
@@ -81,6 +82,17 @@ void Recipients::warn_of_unnamed(const Context& context) const {
               "leave out its public key, or give one policy for each public key")
             .about(recipient.name_));
   }
+}
+
+// Authorities of the scheme joint are usually meant to be needed together.
+void Recipients::warn_if_each_suffices(const Context& context, std::size_t policies) const {
+  const auto is_shared = [](const policy::Alternative& one) { return one.size() > 1; };
+  const bool says_or = policies == 1 && !alternatives_.empty();
+  if (labels_.size() < 2 || says_or || std::ranges::any_of(alternatives_, is_shared)) return;
+  const std::string &first = labels_.begin()->first, &last = labels_.rbegin()->first;
+  context.warn({Reason::doubtful_policy, "a key from one of these authorities alone opens the file",
+                "write one policy that says what you mean: '" + first + "::A and " + last +
+                    "::B' needs both, and '" + first + "::A or " + last + "::B' either"});
 }
 
 void Recipients::add(const Context& context, format::PublicKey key, const std::string& name,

@@ -58,6 +58,7 @@ class Recipients {
   Recipients narrowed_by(const Context& context, const PolicyText& policy) const;
   // Of each authority that the policies leave out.
   void warn_of_unnamed(const Context& context) const;
+  void warn_if_each_suffices(const Context& context, std::size_t policies) const;
   // Throws if one of the stanzas needs some of these authorities together with another.
   void require_partners(std::span<const format::Stanza> stanzas) const;
   // With the policies of those of a file's stanzas whose authorities are all among these.

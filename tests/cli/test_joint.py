@@ -341,3 +341,19 @@ def test_replacing_notices_a_wrong_name_or_id(both):
     replace = ["keygen", "-a", "h", "--replace", "-o", "new.key", "doctor"]
     cpabe(*replace, "-n", "Bo Berg", "--person", "bo@example.org", expect=2, says="mean 'bo'?")
     cpabe(*replace, "-n", "bo", "--person", "b@example.org", says="has another id")
+
+
+@pytest.mark.parametrize("policies", [["doctor"], ["hospital::doctor", "uni::researcher"]])
+def test_either_authority_does_not_suffice_by_a_slip(both, policies):
+    options = [f"--policy={policy}" for policy in policies]
+    cpabe("encrypt", *BOTH, *options, "--strict", expect=2, says="alone opens the file")
+    cpabe("encrypt", *BOTH, "-p", "hospital::doctor or uni::researcher", "--strict")
+
+
+def test_the_shares_of_both_authorities_open_a_file(both):
+    for folder in "hu":
+        cpabe("split", "-a", folder, "--threshold", "2", "--shares", "2", "-o", f"{folder}s")
+    shares = [f"--share={folder}s/share-{n}.json" for n in (1, 2) for folder in "hu"]
+    file = cpabe("encrypt", *BOTH, "-p", POLICY, stdin=b"secret").stdout
+    assert cpabe("decrypt", *shares, stdin=file).stdout == b"secret"
+    cpabe("decrypt", *shares[:3], stdin=file, expect=4, says="us/share-1.json: is a share of")

@@ -225,3 +225,8 @@ def test_a_merge_with_an_old_public_key_keeps_out_a_serial_that_is_no_longer_ret
     sides = [file_of(63, name=name) for name in ["base", "ours", "theirs"]]
     cpabe("git", "merge", "-k", "day62/ana.1.key", "-P", "old.json", *sides, faults={"days": 63})
     assert opens("day62/ana.1.key", "ours.cpabe") and not opens("day62/bo.2.key", "ours.cpabe")
+
+
+def test_an_audit_says_when_a_file_is_younger_than_the_day_asked_about():
+    create("ana")
+    on(70, "list", "--as-of", day(1), "--can-open", file_of(70), says=f"is dated {day(70)}")

@@ -1,5 +1,7 @@
 #include "ops/authority/list.hpp"
 
+#include <set>
+
 #include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
@@ -20,12 +22,14 @@ std::vector<policy::Access> access_to(const Context& context, const std::string&
                         "for another authority, whose keys are not in this ledger"});
     });
   }
-  const auto needing =
-      std::ranges::find_if_not(access.partners, [](const auto& labels) { return labels.empty(); });
-  if (needing != access.partners.end()) {
+  std::set<std::string> partners;
+  for (const std::vector<std::string>& labels : access.partners) {
+    if (!labels.empty()) partners.insert(joined(labels, " and from "));
+  }
+  if (!partners.empty()) {
     context.warn(Error(Reason::other_authority,
                        "a listed key may open it only together with the same person's key from " +
-                           joined(*needing, " and from "))
+                           joined(std::vector(partners.begin(), partners.end()), ", or from "))
                      .about(io::InputFile::shown(path)));
   }
   return std::move(access.ways);
@@ -42,7 +46,8 @@ Records read_unchecked(const Context& context, const authority::Directory& direc
   format::PublicKey published = directory.read_public_key(
       has_master ? format::load_master_key(directory.master_key).parameters.fingerprint() : "");
   authority::Ledger ledger = directory.read_ledger({published.parameters, &published, as_of});
-  return {std::move(published), std::move(ledger), as_of.value_or(policy::today(context.clock))};
+  return {std::move(published), std::move(ledger), as_of.value_or(policy::today(context.clock)),
+          as_of.has_value()};
 }
 
 void warn_of_unsigned_lines(const Context& context, const authority::Ledger& ledger,
@@ -125,6 +130,15 @@ void list_keys(const Context& context, const Records& records,
   const auto ways = can_open ? access_to(context, *can_open, published.parameters.id())
                              : std::vector<policy::Access>();
   Opens opens(ways);
+  for (const policy::Access& way : ways) {
+    if (!records.is_audit || way.date <= records.day) continue;
+    context.warn(Error(Reason::system,
+                       "is dated " + policy::format_date(way.date.value()) +
+                           ", so keys that opened an earlier version of it may not be listed",
+                       "ask about a copy of the file from that day")
+                     .about(io::InputFile::shown(can_open.value())));
+    break;
+  }
 
   policy::RangeSet duplicates = ledger.duplicate_serials();
   duplicates.insert(ledger.signers().duplicate_serials());

@@ -9,7 +9,8 @@ namespace cpabe::ops {
 struct Records {
   format::PublicKey published;
   authority::Ledger ledger;
-  policy::Day day;  // on which things stood so: today, unless another was asked for
+  policy::Day day;        // on which things stood so: today, unless another was asked for
+  bool is_audit = false;  // that day was asked for
 
   // With `as_of`, the revocations and last days are those at the end of that day.
   static Records read(const Context& context, const authority::Directory& directory,

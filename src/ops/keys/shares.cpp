@@ -50,10 +50,7 @@ std::map<std::size_t, NamedShare*> distinct_shares(std::vector<NamedShare>& give
                                          repeats);
 }
 
-}  // namespace
-
-format::SecretKey combine_share_files(Guard& guard, const std::vector<std::string>& paths,
-                                      const AskPassphrase& ask) {
+std::vector<NamedShare> read_share_files(Guard& guard, const std::vector<std::string>& paths) {
   CPABE_EXPECT(!paths.empty());
   std::vector<NamedShare> given;
   for (const std::string& path : paths) {
@@ -62,6 +59,10 @@ format::SecretKey combine_share_files(Guard& guard, const std::vector<std::strin
     io::InputFile file(path);
     given.push_back({name, concerning(name, [&] { return format::read_share(file); })});
   }
+  return given;
+}
+
+format::SecretKey combine_named(std::vector<NamedShare> given, const AskPassphrase& ask) {
   require_one_set(given);
 
   // No passphrase is asked for a share that is not needed.
@@ -81,6 +82,28 @@ format::SecretKey combine_share_files(Guard& guard, const std::vector<std::strin
     check_in_full(master);
     return master;
   });
+}
+
+}  // namespace
+
+format::SecretKey combine_share_files(Guard& guard, const std::vector<std::string>& paths,
+                                      const AskPassphrase& ask) {
+  return combine_named(read_share_files(guard, paths), ask);
+}
+
+std::vector<format::SecretKey> combine_by_authority(Guard& guard,
+                                                    const std::vector<std::string>& paths,
+                                                    const AskPassphrase& ask) {
+  const std::vector<NamedShare> given = read_share_files(guard, paths);
+  std::map<Digest, std::vector<NamedShare>> groups;
+  for (const NamedShare& one : given) groups[one.share.set.parameters.id()].push_back(one);
+  std::vector<format::SecretKey> masters;
+  for (auto& [authority, own] : groups) {
+    // Too few of one authority are more likely a stray share, which is then named.
+    if (own.size() < own.front().share.set.threshold) require_one_set(given);
+    masters.push_back(combine_named(std::move(own), ask));
+  }
+  return masters;
 }
 
 }  // namespace cpabe::ops

@@ -10,4 +10,9 @@ namespace cpabe::ops {
 format::SecretKey combine_share_files(Guard& guard, const std::vector<std::string>& paths,
                                       const AskPassphrase& ask);
 
+// The same for the shares of one authority or of several, as a joint file may need.
+std::vector<format::SecretKey> combine_by_authority(Guard& guard,
+                                                    const std::vector<std::string>& paths,
+                                                    const AskPassphrase& ask);
+
 }  // namespace cpabe::ops

@@ -37,10 +37,8 @@ TrustedSigners::TrustedSigners(const Context& context, const Recipients& authori
     if (demand_.policy) {
       policy::Node tree = demand_.policy->parse(context, key.parameters.letter_case,
                                                 key.state.declared, authorities.labels());
-      concerning(demand_.policy->origin, [&] {
-        refuse_what_no_certificate_shows(tree);
-        require_declared(key.state.declared, tree);
-      });
+      concerning(demand_.policy->origin, [&] { refuse_what_no_certificate_shows(tree); });
+      concerning(trusted.name(), [&] { require_declared(key.state.declared, tree); });
       voucher.policy = std::move(tree);
     }
     vouchers_.push_back(std::move(voucher));
