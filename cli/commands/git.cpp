@@ -120,7 +120,7 @@ class Git final : public Command {
       // 'git commit --verbose' saves its diff in .git. It exports the date in this form.
       if (from_environment("GIT_AUTHOR_DATE").value_or("").starts_with('@') &&
           from_environment("GIT_AUTHOR_NAME")) {
-        throw Error(Reason::denied, "a commit's message is kept in .git");
+        throw Error(Reason::system, "Git would save it in .git, with the commit's message");
       }
       if (from_environment("GIT_PAGER_IN_USE")) {
         keys_.never_prompt("the key has a passphrase, which cannot be typed under Git's pager");

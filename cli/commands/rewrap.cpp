@@ -37,6 +37,7 @@ class Rewrap final : public Command {
   int run(const Context& context) override {
     choose_output();
     if (from_) request_.only_from = ops::PolicyText{*from_, "--from"};
+    recipients_.warn_if_variable_hides_rules(context);
     ops::Guard guard;
     ops::Keyring keyring = keys_.load(guard);
     const ops::Audience audience = load_audience(

@@ -24,11 +24,14 @@ ProblemWording wording_of(Problem problem) {
       return {"no-rule", "", "add a rule for each file, with a policy or with skip = true"};
     case Problem::not_encrypted:
       return {"not-encrypted", "has no encrypted copy", encrypt};
+    case Problem::encrypted_copy_gone:
+      return {"encrypted-copy-gone", "its encrypted copy has been moved or removed",
+              "remove a plaintext that is left behind, or encrypt it again by naming it"};
     case Problem::outdated:
       return {"outdated", "its plaintext has changed since it was encrypted", encrypt};
     case Problem::encrypted_is_newer:
       return {"encrypted-is-newer",
-              "has got other contents from elsewhere than its plaintext has seen", decrypt};
+              "has been edited, merged or checked out since it agreed with its plaintext", decrypt};
     case Problem::origin_unknown:
       return {"origin-unknown", "nothing shows that it was made from its plaintext", decrypt};
     case Problem::plaintext_in_output:

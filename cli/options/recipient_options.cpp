@@ -54,6 +54,16 @@ MaybeString RecipientOptions::rules_if_needed(bool needs_policy) const {
   return has_public_key() && (has_policy() || !needs_policy) ? rules_ : rules();
 }
 
+void RecipientOptions::warn_if_variable_hides_rules(const Context& context) const {
+  if (!paths_.empty() || !has_public_key() || has_policy() || rules_) return;
+  if (const auto root = ops::nearest_directory_with_rules(io::resolved("."))) {
+    context.warn({Reason::rules_not_used,
+                  "CPABE_PUBLIC_KEY is set, so each file keeps its policy, and the rules of " +
+                      in_quotes(*root, 300) + " are not used",
+                  "unset it"});
+  }
+}
+
 ops::AudienceRequest RecipientOptions::request(ops::Guard& guard, const MaybeString& rules,
                                                bool needs_policy, bool dry_run) const {
   ops::RecipientRequest request{paths_, {}, fingerprints_};

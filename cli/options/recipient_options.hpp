@@ -29,6 +29,8 @@ class RecipientOptions {
   std::string required_rules() const;
   // Rules are sought only where the command would otherwise lack a public key or a policy.
   MaybeString rules_if_needed(bool needs_policy) const;
+  // For a command that needs no policy, and so needs no rules once it has a public key.
+  void warn_if_variable_hides_rules(const Context& context) const;
 
   ops::AudienceRequest request(ops::Guard& guard, const MaybeString& rules, bool needs_policy,
                                bool dry_run = false) const;

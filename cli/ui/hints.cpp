@@ -224,7 +224,9 @@ Treatment treatment_of(const Error& error) {
       return {exit_failed,
               "get the newest public key; if this one is right, confirm it with --fingerprint"};
     case widening_refused:
-      return {exit_failed, "check who changed the rules; if you intend this, add --allow-wider"};
+      return {exit_failed,
+              "the file was moved or its rule has changed, so check who did that; if you intend "
+              "this, add --allow-wider"};
     case rules_would_readmit:
       return {exit_failed,
               "use the authority's newest public.json, and check the clock; after 'cpabe revoke "
@@ -245,7 +247,8 @@ Treatment treatment_of(const Error& error) {
                   "to keep the second"};
     case encrypted_copy_gone:
       return {exit_failed,
-              "if it was moved under a stricter rule, remove both this plaintext and its new copy"};
+              "it may be under a stricter rule now, so remove this plaintext; to encrypt it all "
+              "the same, name it"};
     case sync_not_noted:
       return {exit_failed,
               "--update is less sure in this tree until XDG_STATE_HOME can be written"};
@@ -257,8 +260,9 @@ Treatment treatment_of(const Error& error) {
       return {exit_failed, "set XDG_RUNTIME_DIR to a directory outside the tree"};
     case merge_refused:
       return {exit_failed,
-              "the file is as on your side, without the other's changes; read those with 'git show "
-              ":3:FILE | cpabe decrypt', and bring them in with 'cpabe edit'"};
+              "the file is as in HEAD, which in a rebase is upstream; read the other side with "
+              "'git show :3:FILE | cpabe decrypt', give the file its rule's policy with 'cpabe "
+              "rewrap', and bring the changes in with 'cpabe edit'"};
     case merge_conflict:
       return {exit_failed, "resolve it with: cpabe edit " + for_the_shell(error.values().at(0))};
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cli.harness import cpabe, environment, write
-from cli.team import BY_HAND, contents, enter_tree, problems, revoke
+from cli.team import BY_HAND, contents, enter_tree, problems, revoke, secret
 
 TICK = 0.012  # of the clock that dates files
 
@@ -188,8 +188,21 @@ def test_a_tree_needs_no_extended_attributes():
 def test_a_plaintext_whose_copy_has_moved_is_not_encrypted_again_in_silence():
     written_here()
     os.renames("a.cpabe", "legal/a.cpabe")
-    cpabe("encrypt", "-ufr", ".", "--strict", expect=1, says="has been moved or removed")
-    assert not os.path.exists("a.cpabe")
+    cpabe("encrypt", "-ufr", ".", expect=1, says="has been moved or removed")
+    assert not os.path.exists("a.cpabe") and problems()["a"] == ["encrypted-copy-gone"]
+    cpabe("encrypt", "a")
+
+
+@pytest.mark.parametrize("arrive", [by_edit, by_colleague, lambda: secret("a", "theirs")])
+def test_a_line_appended_to_a_plaintext_that_was_never_decrypted_replaces_nothing(update, arrive):
+    arrive(), time.sleep(TICK), write("a", "appended")
+    update(expect=1, says="may hold newer contents")
+    assert contents("a.cpabe") == "theirs" and problems() == {"a.cpabe": ["origin-unknown"]}
+
+
+def test_rewrap_says_when_a_variable_keeps_it_from_the_rules():
+    written_here()
+    cpabe("rewrap", "-r", ".", env={"CPABE_PUBLIC_KEY": "public.json"}, says="are not used")
 
 
 def test_the_log_is_compacted_and_survives_a_torn_line(home):

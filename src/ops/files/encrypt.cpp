@@ -27,7 +27,7 @@ class EncryptJob final : public FileJob {
     const auto old = format::peek_header(files_.output.path(), true);
     if (!old) return false;
     const Standing standing = standing_of_output(*old);
-    if (standing == Standing::from_elsewhere || (standing == Standing::unknown && rule_.by_rules)) {
+    if (standing == Standing::from_elsewhere || (standing == Standing::unknown && is_in_tree_)) {
       throw newer_than_input("came from elsewhere");
     }
     if (!has_the_form_and_access(*old) || standing == Standing::outdated) {
@@ -64,10 +64,10 @@ class EncryptJob final : public FileJob {
               files_.input.status());
   }
 
-  void rehearse() override { warn_if_output_has_gone(); }
+  void rehearse() override { refuse_if_output_has_gone(); }
 
   std::optional<Error> convert() override {
-    warn_if_output_has_gone();
+    refuse_if_output_has_gone();
     io::OutputFile& out = open_encrypted_output(files_.context, files_.output, options_.armor);
     // What is typed is not to be mixed with the armor on the screen.
     io::Lookahead contents(files_.input);
@@ -81,20 +81,20 @@ class EncryptJob final : public FileJob {
 
   Standing standing_of_output(const format::UnverifiedHeader& old) {
     looked_at_ = old.status;
-    return standing_of(old, files_.output.path(), files_.input,
-                       log_.find(pair(), old.header, files_.input.status()));
+    const LastSync last = log_.find(pair(), old.header, files_.input.status());
+    is_in_tree_ = last.is_in_tree || rule_.by_rules;
+    return standing_of(old, files_.output.path(), files_.input, last);
   }
 
   // Git leaves a plaintext behind when its encrypted copy moves under a stricter rule.
-  void warn_if_output_has_gone() const {
+  void refuse_if_output_has_gone() const {
     if (!rule_.by_rules || !files_.found.root || io::link_status_of(files_.output.path()) ||
         !log_.find(pair(), encryption_.header(), files_.input.status()).exists) {
       return;
     }
-    files_.context.warn(
-        Error(Reason::encrypted_copy_gone,
-              "is encrypted anew, although its encrypted copy has been moved or removed")
-            .about(printable(files_.result.input)));
+    throw Error(Reason::encrypted_copy_gone,
+                "is not encrypted anew, because its encrypted copy has been moved or removed")
+        .about(printable(files_.result.input));
   }
 
   Error newer_than_input(const std::string& how) const {
@@ -136,7 +136,7 @@ class EncryptJob final : public FileJob {
   EncryptOptions options_;
   ReplacementRule rule_;
   std::optional<io::Status> looked_at_;  // the output, when its standing was found
-  bool drops_signature_ = false, drops_padding_ = false;
+  bool is_in_tree_ = false, drops_signature_ = false, drops_padding_ = false;
   Encryption encryption_;
   OldOutput old_;
 };

@@ -189,9 +189,9 @@ Standing standing_of(const format::UnverifiedHeader& header, const io::Path& enc
       record->place == place_tag(record->salt, plaintext, encrypted)) {
     return Standing::outdated;
   }
-  // In a tree, a plaintext that was copied in with an old date is as old as that.
-  const std::uint64_t changed =
-      last.is_in_tree ? io::modification_time(status) : io::last_change(status);
+  // In a tree, dates say nothing: a new plaintext may be one line that was meant to be appended.
+  if (last.is_in_tree) return label.exists ? Standing::from_elsewhere : Standing::unknown;
+  const std::uint64_t changed = io::last_change(status);
   if (!record && !label.exists) {
     return header.written < changed ? Standing::outdated : Standing::unknown;
   }

@@ -56,7 +56,7 @@ enum class Standing {
   current,
   outdated,        // it holds nothing that the plaintext has not seen
   from_elsewhere,  // it may hold contents that the plaintext has not seen
-  unknown,         // it is newer than the plaintext, and has no record
+  unknown,         // nothing shows which of the two is the newer
 };
 
 // The header must have its payload's size, where that can be read.

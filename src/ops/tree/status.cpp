@@ -109,9 +109,10 @@ class StatusRun {
 
   // Returns false for a file that is not to be encrypted.
   bool add_encrypted(const Input& plaintext, FileStatus& status) {
+    std::string path;
     if (!tree_.is_in_output_directory(plaintext)) {
       const auto place = tree_.place_of(plaintext, Tree::Side::plaintext);
-      const std::string path = place ? tree_.encrypted_path(*place) : "";
+      if (place) path = tree_.encrypted_path(*place);
       if (io::link_status_of(path)) status.encrypted = path;
     }
     if (status.encrypted.empty() && format::peek_header(plaintext.path)) {
@@ -124,7 +125,9 @@ class StatusRun {
       return false;
     } else {
       take_rule(plaintext, Tree::Side::plaintext, status);
-      if (status.encrypted.empty()) status.problems.push_back(Problem::not_encrypted);
+      if (!status.encrypted.empty()) return true;
+      const bool had_a_copy = log_.find({plaintext.path, path}, {}, {}).exists;
+      status.problems.push_back(had_a_copy ? Problem::encrypted_copy_gone : Problem::not_encrypted);
     }
     return true;
   }

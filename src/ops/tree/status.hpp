@@ -9,6 +9,7 @@ struct FileStatus {
   enum class Problem {
     no_rule,
     not_encrypted,
+    encrypted_copy_gone,
     outdated,            // the plaintext has changed since
     encrypted_is_newer,  // it came from elsewhere, after the plaintext
     origin_unknown,      // nothing shows that it came from the plaintext
