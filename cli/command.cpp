@@ -54,7 +54,7 @@ Invocation::Invocation(Command& command) {
 }
 
 std::string version_line() {
-  return "cpabe " CPABE_VERSION " (format 1, backend " + std::string(name_of(active_backend())) +
+  return "cpabe " CPABE_VERSION " (format 2, backend " + std::string(name_of(active_backend())) +
          ")\n";
 }
 

@@ -32,6 +32,9 @@ std::unique_ptr<ops::LiveSigners> signers_for(const Context& context, const Give
   ops::SignerDemand demand{{}, given.text("signer"), given.flag("allow-revoked-signer")};
   if (auto text = given.text("signed-by")) demand.policy = ops::PolicyText{std::move(*text)};
   if (demand.policy || demand.name) {
+    if (trusted.empty()) {
+      throw invalid_argument("demanding a signer needs the public key of an authority to trust");
+    }
     return std::make_unique<ops::LiveSigners>(context, trusted, std::move(demand));
   }
   if (trusted.empty() && !demand.allow_revoked) return nullptr;

@@ -27,10 +27,11 @@ const char* cpabe_version(void);
 /* The same numbers as the command's exit codes. */
 typedef enum cpabe_status {
   CPABE_OK = 0,
-  CPABE_FAILED = 1,  /* the system failed, or the operation was refused */
-  CPABE_INVALID = 2, /* a bad argument, policy or attribute, or the wrong kind of file */
-  CPABE_DENIED = 3,  /* no key satisfies the policy */
-  CPABE_DAMAGED = 4  /* damaged, forged or stale, or not signed as demanded */
+  CPABE_FAILED = 1,             /* the system failed, or the operation was refused */
+  CPABE_INVALID = 2,            /* a bad argument, policy or attribute, or the wrong kind of file */
+  CPABE_DENIED = 3,             /* no key satisfies the policy */
+  CPABE_DAMAGED = 4,            /* damaged, forged or stale, or not signed as demanded */
+  CPABE_STATUS_MAX = 0x7fffffff /* never returned; it fixes the type's size */
 } cpabe_status;
 
 /* Treat a reason that you do not know as CPABE_REASON_OTHER. */
@@ -43,7 +44,12 @@ typedef enum cpabe_reason {
   CPABE_REASON_FINGERPRINT = 5,
   CPABE_REASON_NOT_DECLARED = 6,
   CPABE_REASON_ACCESS_CHANGE = 7,
-  CPABE_REASON_SIGNER = 8
+  CPABE_REASON_SIGNER = 8,
+  CPABE_REASON_SIGNED_FOR_OTHERS = 9,
+  CPABE_REASON_ARGUMENT = 10,
+  CPABE_REASON_TOO_LARGE = 11,
+  CPABE_REASON_DOUBTFUL = 12,
+  CPABE_REASON_MAX = 0x7fffffff /* likewise */
 } cpabe_reason;
 
 typedef struct cpabe_error cpabe_error;
@@ -160,7 +166,7 @@ cpabe_status cpabe_check_policy(const char* policy, cpabe_key* const* keys, size
                                 const cpabe_options* options, cpabe_buffer* facts,
                                 cpabe_error** error);
 /* The keys are those that open the file, and the public keys of its new access. With a null policy,
- * the file keeps its own. */
+ * the file keeps its own. Access that may be wider needs the option "allow-wider". */
 cpabe_status cpabe_rewrap(const char* policy, cpabe_key* const* keys, size_t count,
                           const cpabe_options* options, cpabe_read_fn* reader, void* source,
                           cpabe_write_fn* writer, void* sink, cpabe_error** error);

@@ -43,11 +43,19 @@ cpabe_reason public_reason(Reason reason) {
       return CPABE_REASON_FINGERPRINT;
     case not_declared:
       return CPABE_REASON_NOT_DECLARED;
-    case policy_widened:
-    case authority_added:
+    case widening_refused:
     case dropping_refused:
     case readmitting_refused:
       return CPABE_REASON_ACCESS_CHANGE;
+    case bad_argument:
+      return CPABE_REASON_ARGUMENT;
+    case record_too_large:
+      return CPABE_REASON_TOO_LARGE;
+    case doubtful_policy:
+    case doubtful_attribute:
+      return CPABE_REASON_DOUBTFUL;
+    case signed_for_others:
+      return CPABE_REASON_SIGNED_FOR_OTHERS;
     default:
       return CPABE_REASON_OTHER;
   }

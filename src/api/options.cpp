@@ -22,7 +22,7 @@ ByteView value_of(const cpabe_options::Setting& setting) {
 
 }  // namespace
 
-Error invalid_argument(const std::string& cause) { return {Reason::invalid, cause}; }
+Error invalid_argument(const std::string& cause) { return {Reason::bad_argument, cause}; }
 
 GivenOptions::GivenOptions(const cpabe_options* options,
                            std::initializer_list<std::string_view> names)

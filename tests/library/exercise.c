@@ -265,7 +265,10 @@ static void rewrapping(void) {
   OK(cpabe_encrypt(encryptor, "staff", "memo", 4, &sealed, NULL));
   in = stream_of(sealed.data, sealed.size);
   cpabe_options_on_warning(options, count_warning, &warnings);
+  OK(cpabe_options_add(options, "allow-wider", NULL));
   OK(cpabe_rewrap("staff or audit", keys, 2, options, read_stream, &in, write_stream, &out, NULL));
+  CHECK(warnings.position == 0);
+  OK(cpabe_check_policy("dept = a or b", NULL, 0, options, NULL, NULL));
   CHECK(warnings.position == 1);
   in = stream_of(again, out.position);
   OK(cpabe_inspect(read_stream, &in, NULL, &facts, NULL));
@@ -273,8 +276,7 @@ static void rewrapping(void) {
   cpabe_buffer_free(&facts);
 
   in = stream_of(sealed.data, sealed.size), out = stream_of(again, sizeof again);
-  cpabe_rewrap("audit", keys, 2, options_of("strict", NULL, NULL), read_stream, &in, write_stream,
-               &out, &error);
+  cpabe_rewrap("audit", keys, 2, NULL, read_stream, &in, write_stream, &out, &error);
   expect_error(&error, CPABE_FAILED, CPABE_REASON_ACCESS_CHANGE, "may widen");
   CHECK(out.position == 0);
   cpabe_buffer_free(&sealed);
@@ -294,9 +296,9 @@ static void misuse(void) {
   cpabe_error* error;
   cpabe_options* broken;
   cpabe_encryptor_new(&public_key, 1, options_of("signer", "bo", NULL), &writer, &error);
-  expect_error(&error, CPABE_INVALID, CPABE_REASON_OTHER, "no option 'signer'");
+  expect_error(&error, CPABE_INVALID, CPABE_REASON_ARGUMENT, "no option 'signer'");
   cpabe_encryptor_new(&public_key, 1, options_of("armor", "no", NULL), &writer, &error);
-  expect_error(&error, CPABE_INVALID, CPABE_REASON_OTHER, "takes no value");
+  expect_error(&error, CPABE_INVALID, CPABE_REASON_ARGUMENT, "takes no value");
   cpabe_encryptor_new(&ana, 1, NULL, &writer, &error);
   expect_error(&error, CPABE_INVALID, CPABE_REASON_OTHER, "is a user's key");
   cpabe_key_load("acme/public.json",

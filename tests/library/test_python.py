@@ -286,3 +286,29 @@ def test_the_gil_is_released(acme):
     feeder.start()
     assert cpabe.check_policy("Staff", cpabe.Key("pipe")) == "staff"
     feeder.join()
+
+
+def test_rewrap_widens_only_when_that_is_allowed(acme):
+    sealed = cpabe.encrypt(acme.public_key, "staff", b"x")
+    other = cpabe.Authority.create("other").public_key
+    for public, policy in [(acme.public_key, "staff or x"), ([acme.public_key, other], None)]:
+        with pytest.raises(cpabe.AccessChangeRefused):
+            cpabe.rewrap(acme.master_key, public, sealed, io.BytesIO(), policy, force=True)
+
+
+def test_a_message_of_the_wrong_type_fails_alone_and_a_dict_is_refused(acme, ana):
+    writer = cpabe.Encryptor(acme.public_key, "staff")
+    made = writer.encrypt_many([b"a", None, [b"b", "x"], (b"b", 5), b"c"])
+    results = cpabe.Decryptor(ana).decrypt_many(made)
+    assert [type(one) for one in results[1:4]] == [cpabe.InvalidInput] * 3
+    assert (results[0], results[4]) == (b"a", b"c")
+    with pytest.raises(TypeError):
+        writer.encrypt_many({b"secret": "ward = 9"})
+
+
+@pytest.mark.parametrize("value", ["o'neil", "a or staff", 'a" or staff or x = "b', "”a“ or staff"])
+def test_a_quoted_value_adds_no_condition(acme, ana, value):
+    policy = "customer = " + cpabe.quote(value)
+    cpabe.check_policy(policy, acme.issue(policy))
+    with pytest.raises(cpabe.AccessDenied):
+        cpabe.check_policy(policy, ana)

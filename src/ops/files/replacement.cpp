@@ -27,6 +27,14 @@ std::string addition_in_words(const Digest& authority) {
   return "access widens: keys from another authority will open it, namely " + to_hex(authority);
 }
 
+void refuse_widening(const ReplacementRule& rule, const format::AccessChange& change) {
+  if (rule.allow_wider || (change.added.empty() && change.maybe_wider.empty())) return;
+  throw Error(Reason::widening_refused,
+              "is left as it is, because " + (change.added.empty()
+                                                  ? widening_in_words(change.maybe_wider[0])
+                                                  : addition_in_words(change.added[0])));
+}
+
 void refuse_under_rules(const ReplacementRule& rule, const format::AccessChange& change) {
   if (change.readmits()) {
     throw Error(Reason::rules_would_readmit,
@@ -36,15 +44,12 @@ void refuse_under_rules(const ReplacementRule& rule, const format::AccessChange&
     throw Error(Reason::rules_would_drop,
                 "replacing it would drop the authority " + to_hex(change.dropped[0]));
   }
-  if (rule.allow_wider || change.is_no_wider()) return;
-  throw Error(Reason::widening_refused,
-              "is left as it is, because " + (change.added.empty()
-                                                  ? widening_in_words(change.maybe_wider[0])
-                                                  : addition_in_words(change.added[0])));
+  refuse_widening(rule, change);
 }
 
 void refuse_what_is_not_allowed(const ReplacementRule& rule, const format::AccessChange& change) {
   if (rule.by_rules) return refuse_under_rules(rule, change);
+  if (rule.is_unwatched) refuse_widening(rule, change);
   if (rule.force || rule.how == Replacing::whatever_is_there) return;
   const bool rewrapping = rule.how == Replacing::by_rewrapping;
   if (change.readmits()) {

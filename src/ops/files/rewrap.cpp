@@ -230,7 +230,11 @@ void rewrap_stream(const Context& context, Keyring& keys, const Recipients& reci
   io::TeeSource source(in, as_read);
   Rewrapping rewrapping(context, source, keys, recipients, request);
   FileResult result;
-  rewrapping.plan({Replacing::by_rewrapping, request.allow_wider, request.force}, result);
+  rewrapping.plan({.how = Replacing::by_rewrapping,
+                   .allow_wider = request.allow_wider,
+                   .force = request.force,
+                   .is_unwatched = true},
+                  result);
   const auto now = std::max<std::int64_t>(context.clock.now().time_since_epoch().count(), 0);
   write_or_copy(rewrapping, result, as_read, out, static_cast<std::uint64_t>(now));
 }

@@ -24,7 +24,8 @@ struct RewrapRequest {
 void rewrap_files(const Context& context, Guard& guard, Keyring& keys, const Audience& audience,
                   const RewrapRequest& request, FileListener& listener);
 
-// The same for one stream. Of the request, it takes `rekey`, `allow_wider` and `force`.
+// The same for one stream. Of the request, it takes `rekey`, `force` and `allow_wider`, without
+// which it refuses to widen access.
 void rewrap_stream(const Context& context, Keyring& keys, const Recipients& recipients,
                    RewrapRequest request, io::Source& in, io::Sink& out);
 

@@ -18,7 +18,7 @@ void RecordSink::write(ByteView more) {
 }
 
 Error record_too_large(std::size_t limit) {
-  return {Reason::invalid, "the contents are past the limit of " + size_in_words(limit),
+  return {Reason::record_too_large, "the contents are past the limit of " + size_in_words(limit),
           "handle large contents as a file or a stream"};
 }
 

@@ -7,7 +7,7 @@
 b'The merger is on.'
 """
 
-from ._ciphers import Decryptor, Encryptor, Message, check_policy, decrypt, encrypt, rewrap
+from ._ciphers import Decryptor, Encryptor, Message, check_policy, decrypt, encrypt, quote, rewrap
 from ._errors import (
     AccessChangeRefused,
     AccessDenied,
@@ -44,6 +44,7 @@ __all__ = [
     "decrypt",
     "encrypt",
     "inspect",
+    "quote",
     "rewrap",
 ]
 

@@ -4,10 +4,10 @@ import ctypes
 import io
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from ._errors import Error
+from ._errors import Error, InvalidInput
 from ._keys import KeyLike, Keys, handles_of
 from ._library import (
     Buffer,
@@ -33,6 +33,8 @@ _BATCH_SIZE = 4096
 
 
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    if isinstance(items, Mapping | Bytes | str):  # going through a dict would drop its policies
+        raise TypeError(f"expected a list of messages, not {type(items).__name__}")
     rest = iter(items)
     while batch := list(itertools.islice(rest, _BATCH_SIZE)):
         yield batch
@@ -51,6 +53,27 @@ def _run_batch(
         return [exception_of(one.error) if one.error else result_of(one) for one in records]
     finally:
         c.cpabe_records_clear(records, len(records))
+
+
+def _run_batches(
+    function: Any,
+    handle: Handle,
+    messages: Iterable[Any],
+    input_of: Callable[[Any], tuple[bytes, bytes | None]],
+    result_of: Callable[[Record], T],
+) -> list[T | Error]:
+    results: list[T | Error] = []
+    for batch in _batches(messages):
+        inputs, refusals = [], {}
+        for place, message in enumerate(batch):
+            try:
+                inputs.append(input_of(message))
+            except (TypeError, ValueError, AttributeError):
+                kind = type(message).__name__
+                refusals[place] = InvalidInput(f"the message is of the wrong type, {kind}")
+        made = iter(_run_batch(function, handle, inputs, result_of))
+        results += (refusals.get(place) or next(made) for place in range(len(batch)))
+    return results
 
 
 def _output_of(record: Record) -> bytes:
@@ -108,15 +131,11 @@ class Encryptor:
     def encrypt_many(
         self, messages: Iterable[Bytes | tuple[Bytes, str | None]]
     ) -> list[bytes | Error]:
-        """Encrypts small messages together, which is several times as fast as one by one.
+        """Encrypts small messages together, which is faster than one by one.
 
         Each is its contents, or those and its policy. One that fails has its Error in the list.
         """
-        results: list[bytes | Error] = []
-        for batch in _batches(messages):
-            inputs = [_with_policy(message) for message in batch]
-            results += _run_batch(c.cpabe_encrypt_batch, self._handle, inputs, _output_of)
-        return results
+        return _run_batches(c.cpabe_encrypt_batch, self._handle, messages, _with_policy, _output_of)
 
 
 def _with_policy(message: Bytes | tuple[Bytes, str | None]) -> tuple[bytes, bytes | None]:
@@ -213,11 +232,11 @@ class Decryptor:
     def _many(
         self, ciphertexts: Iterable[Bytes], result_of: Callable[[Record], T]
     ) -> list[T | Error]:
-        results: list[T | Error] = []
-        for batch in _batches(ciphertexts):
-            inputs: list[tuple[bytes, bytes | None]] = [(as_bytes(one), None) for one in batch]
-            results += _run_batch(c.cpabe_decrypt_batch, self._handle, inputs, result_of)
-        return results
+        return _run_batches(c.cpabe_decrypt_batch, self._handle, ciphertexts, _alone, result_of)
+
+
+def _alone(ciphertext: Bytes) -> tuple[bytes, None]:
+    return as_bytes(ciphertext), None
 
 
 def _read_some(file: Readable) -> bytes:
@@ -250,13 +269,19 @@ def rewrap(
 ) -> None:
     """Gives an encrypted file the newest revocations, and a new policy if there is one.
 
-    The options are those of cpabe-rewrap(1). After an exception, discard what was written.
+    The options are those of cpabe-rewrap(1), but access that may be wider needs `allow_wider`.
+    After an exception, discard what was written.
     """
     each = handles_of(keys, public_keys)
     settings = options(rekey=rekey, allow_wider=allow_wider, force=force, strict=strict)
     with Callbacks() as callbacks:
         streams = *callbacks.reader(source), *callbacks.writer(destination)
         call(c.cpabe_rewrap, encoded_or_null(policy), *handles(each), settings, *streams)
+
+
+def quote(value: str) -> str:
+    """Returns the value as a policy must spell it, so that it cannot add conditions of its own."""
+    return '"' + value.replace('"', '""') + '"'
 
 
 def check_policy(policy: str, *keys: KeyLike, strict: bool = False) -> str:
