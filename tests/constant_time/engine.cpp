@@ -45,6 +45,10 @@ void exercise_engine(const Engine& engine, void (*require_tainted)(ByteView)) {
   const Scalars inverse{engine.scalars().invert(ks[0])};
   require_tainted(engine.gt().encode(use_group(engine.gt(), values.at(0), inverse, valid)));
 
+  // Enough coefficients for the number-theoretic transform.
+  const Scalars shares = engine.scalars().evaluate(coins.draw("threshold", 2100), 2200);
+  require_tainted(engine.g1().encode(engine.g1().multiply_generator({&shares.back(), 1})));
+
   for (const Choice verdict : each) valid &= verdict;
   if (!valid.reveal()) throw std::runtime_error("an element is refused");
 }

@@ -1,7 +1,7 @@
 add_library(
   fuzz_targets STATIC
   armor.cpp fuzz.cpp header.cpp keys.cpp ledger.cpp payload.cpp plugin.cpp points.cpp policy.cpp
-  legacy.cpp mending.cpp requests.cpp shares.cpp signing.cpp
+  legacy.cpp mending.cpp records.cpp requests.cpp shares.cpp signing.cpp
   roster.cpp rules.cpp ${PROJECT_SOURCE_DIR}/cli/ui/hints.cpp)
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzz_targets PUBLIC ..)

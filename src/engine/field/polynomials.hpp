@@ -37,7 +37,7 @@ class Polynomials {
  private:
   static constexpr double step_microseconds = 0.02;        // of one Montgomery step, roughly
   static constexpr std::size_t per_limb = limb_bits / 16;  // factors of 16 bits
-  static constexpr std::size_t most_by_horner = 256;       // in a piece of a longer one; measured
+  static constexpr std::size_t most_by_horner = 256;       // in a piece of a longer one
   using Portable = PortableFp<typename F::Modulus>;
 
   // n! and its inverse, for each n up to `last`.
