@@ -54,8 +54,8 @@ Invocation::Invocation(Command& command) {
 }
 
 std::string version_line() {
-  return "cpabe " CPABE_VERSION " (format 2, backend " + std::string(name_of(active_backend())) +
-         ")\n";
+  return "cpabe " CPABE_VERSION " (format 1 and 2, backend " +
+         std::string(name_of(active_backend())) + ")\n";
 }
 
 }  // namespace cpabe::cli

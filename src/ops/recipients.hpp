@@ -17,6 +17,7 @@ class Recipient {
  public:
   const format::PublicKey& key() const { return key_; }
   const Digest& id() const { return id_; }
+  const std::string& name() const { return name_; }  // ready to print
   // None where each file is to keep its own, and where the policy names its authorities by label.
   const std::optional<policy::Node>& policy() const { return policy_; }
 
