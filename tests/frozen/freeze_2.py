@@ -131,6 +131,7 @@ def freeze_lifetimes():
     on(2, "revoke -a corp --undo ed")
     on(2, "declare -a corp --negatable contractor")
     on(30, "renew -a corp -o corp/renewed --plain")
+    on(31, "publish -a corp")
     lines = Path("corp/ledger.jsonl").read_text().splitlines(True)
     on(31, "publish -a corp")
     write("corp/ledger.jsonl", "".join(lines[:-1]))

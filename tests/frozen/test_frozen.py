@@ -26,7 +26,7 @@ def frozen_curves_of(machine):
     ("version", "digest"),
     [
         ("1", "42ea7db67cc7f330eb361647ced9415e7187a2b5123ac4b1ca06a6c1b3e9a540"),
-        ("2", "@@DIGEST@@"),
+        ("2", "b6bb411c4173914c18805998da740a396283a77fac47d516c93211c81d091dbc"),
     ],
 )
 def test_the_samples_are_as_they_were_frozen(version, digest):
