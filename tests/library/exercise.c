@@ -268,6 +268,7 @@ static void rewrapping(void) {
   OK(cpabe_options_add(options, "allow-wider", NULL));
   OK(cpabe_rewrap("staff or audit", keys, 2, options, read_stream, &in, write_stream, &out, NULL));
   CHECK(warnings.position == 0);
+  cpabe_options_on_warning(options = options_of(NULL), count_warning, &warnings);
   OK(cpabe_check_policy("dept = a or b", NULL, 0, options, NULL, NULL));
   CHECK(warnings.position == 1);
   in = stream_of(again, out.position);

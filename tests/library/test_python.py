@@ -166,7 +166,8 @@ def test_expiry_declarations_negation_and_delegation(acme):
 def test_two_authorities_at_once(acme):
     hospital, uni = (cpabe.Authority.create(n, scheme="joint", label=n) for n in ("h", "u"))
     doctor, researcher = hospital.issue("doctor", person="ana"), uni.issue("lab", person="ana")
-    writer = cpabe.Encryptor([hospital.public_key, uni.public_key], "h::doctor")
+    with pytest.warns(cpabe.CpabeWarning, match="does not name this authority"):
+        writer = cpabe.Encryptor([hospital.public_key, uni.public_key], "h::doctor")
     sealed = writer.encrypt_many([(b"x", "u::lab")] * 9)
     assert cpabe.Decryptor([doctor, researcher]).decrypt_many(sealed) == [b"x"] * 9
     for keys in [doctor, researcher, [doctor, uni.issue("lab", person="bo")]]:
