@@ -22,8 +22,8 @@ class Element:
         self.c = [c % p for c in coefficients]
 
     @classmethod
-    def over(cls, p):
-        return type(cls.__name__, (cls,), {"p": p, "__slots__": ()})
+    def over(cls, p, **constants):
+        return type(cls.__name__, (cls,), {"p": p, "__slots__": (), **constants})
 
     @classmethod
     def of(cls, *first):
@@ -144,19 +144,19 @@ class Fp2(Element):
 
 
 class Fp3(Element):
-    """u^3 = 3"""
+    """u^3 = cube"""
 
     degree = 3
 
     def __mul__(self, other):
-        (a, b, c), (d, e, f) = self.c, other.c
+        (a, b, c), (d, e, f), n = self.c, other.c, self.cube
         return type(self)(
-            a * d + 3 * (b * f + c * e), a * e + b * d + 3 * c * f, a * f + b * e + c * d
+            a * d + n * (b * f + c * e), a * e + b * d + n * c * f, a * f + b * e + c * d
         )
 
     def conjugates(self):
-        a, b, c = self.c
-        return type(self)(a * a - 3 * b * c, 3 * c * c - a * b, b * b - a * c)
+        (a, b, c), n = self.c, self.cube
+        return type(self)(a * a - n * b * c, n * c * c - a * b, b * b - a * c)
 
 
 class Fp4(Element):

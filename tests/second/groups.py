@@ -1,6 +1,7 @@
 """G1, G2 and GT as they are stored. Whatever is decoded has been shown to lie in its group."""
 
 from functools import cached_property, lru_cache
+from itertools import count
 
 from second import hashing
 from second.encoding import require
@@ -20,11 +21,12 @@ def _load(curve, data):
 
 
 class PointGroup:
-    def __init__(self, curve, name, b, cofactor):
-        """The cofactor is a polynomial in psi, from its constant term up."""
-        self.curve, self.name, self.b, self.cofactor = curve, name, b, cofactor
-        self.field = type(b)
-        self.size = curve.width * b.degree
+    def __init__(self, curve, name, a, b, h, whole_cofactor):
+        """h is a polynomial in psi, from its constant term up."""
+        self.curve, self.name, self.a, self.b = curve, name, a, b
+        self.h, self.whole_cofactor, self.field = h, whole_cofactor, type(b)
+        self.flag_byte = bytes(curve.p.bit_length() == 8 * curve.width)
+        self.size = len(self.flag_byte) + curve.width * b.degree
         self.zcash = curve.name == "bls12-381"
         self.decode = lru_cache(256)(self._decode)
 
@@ -32,14 +34,23 @@ class PointGroup:
     def generator(self):
         if self.curve.name == "bls12-461":
             return hashing.hash_to_curve(self, "generator", b"generator")
-        return self.decode(bytes.fromhex(GENERATORS[self.curve.name, self.name]))
+        if stored := GENERATORS.get((self.curve.name, self.name)):
+            return self.decode(bytes.fromhex(stored))
+        return next(filter(None, (self.whole_cofactor * point for point in self._first_points())))
+
+    def _first_points(self):
+        for n in count(1):
+            x = self.field.of(*[n, 1][: self.field.degree])
+            if self.y_squared(x).is_square():
+                y = self.y_squared(x).sqrt()
+                yield Point(x, -y if y.sgn0() else y, self.a)
 
     def y_squared(self, x):
-        return x * x * x + self.b
+        return (x * x + self.a) * x + self.b
 
     def clear_cofactor(self, point):
-        total = Point()
-        for coefficient in reversed(self.cofactor):
+        total = self.h[-1] * point
+        for coefficient in reversed(self.h[:-1]):
             total = self.curve.psi(total) + coefficient * point
         return total
 
@@ -50,23 +61,23 @@ class PointGroup:
 
     def encode(self, point):
         require(point, "the point at infinity")
-        data = _store(self.curve, point.x.c)
+        data = self.flag_byte + _store(self.curve, point.x.c)
         return bytes([data[0] | self._flags(point.y)]) + data[1:]
 
     def _decode(self, data):
         flags = data[0] & (0xE0 if self.zcash else 0x80)
-        x = self.field(*_load(self.curve, bytes([data[0] ^ flags]) + data[1:]))
+        bare = bytes([data[0] ^ flags]) + data[1:]
+        require(bare.startswith(self.flag_byte), "a point has wrong flags")
+        x = self.field(*_load(self.curve, bare[len(self.flag_byte) :]))
         require(self.y_squared(x).is_square(), "a point is not on the curve")
         y = self.y_squared(x).sqrt()
-        point = Point(x, y if self._flags(y) == flags else -y)
+        point = Point(x, y if self._flags(y) == flags else -y, self.a)
         require(self._flags(point.y) == flags, "a point has wrong flags")
         require(not self.curve.r * point, "a point is not in its group")
         return point
 
 
 class TargetGroup:
-    ORDER = (0, 2, 4, 1, 3, 5)
-
     def __init__(self, curve):
         self.curve = curve
         self.size = curve.width * curve.target.degree
@@ -74,12 +85,12 @@ class TargetGroup:
 
     def encode(self, element):
         terms = element.split()
-        return _store(self.curve, [c for i in self.ORDER for c in terms[i].c])
+        return _store(self.curve, [c for i in element.ORDER for c in terms[i].c])
 
     def _decode(self, data):
         field, flat = self.curve.target, _load(self.curve, data)
         n = field.base.degree
-        terms = {i: field.base(*flat[at * n : at * n + n]) for at, i in enumerate(self.ORDER)}
+        terms = {i: field.base(*flat[at * n : at * n + n]) for at, i in enumerate(field.ORDER)}
         element, one = field.join(terms), field.of(1)
         require(element != one and element**self.curve.r == one, "an element is not in GT")
         return element

@@ -38,7 +38,7 @@ def _first_point(candidates, g, u):
 def _svdw_constants(group):
     g = group.y_squared
     for z in (group.field.of(sign * n) for n in count(1) for sign in (1, -1)):
-        slope, middle = (z * z).times(3), -z / z.of(2)
+        slope, middle = (z * z).times(3) + group.a.times(4), -z / z.of(2)
         radicand = -g(z) * slope
         if radicand and radicand.is_square() and (g(z).is_square() or g(middle).is_square()):
             break
@@ -53,7 +53,7 @@ def _shallue_van_de_woestijne(group, u):
     inverse = (plus * minus).inverse()
     offset = u * minus * inverse * root
     candidates = middle - offset, middle + offset, z + factor * (plus * plus * inverse) ** 2
-    return Point(*_first_point(candidates, group.y_squared, u))
+    return Point(*_first_point(candidates, group.y_squared, u), group.a)
 
 
 def _simplified_swu(group, u):

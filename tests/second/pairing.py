@@ -1,12 +1,21 @@
-"""The optimal ate pairings, with the Miller loop on the twist.
+"""The pairings, with the Miller loop on the twist.
 
 Vertical lines and factors in proper subfields are left out: the final exponent removes them.
 """
 
 
+def _quadratic_line(curve, s, slope, p):
+    """P is taken to the twist: to (x w^2, y w^3) for the ate pairing, to (-x, w y) for Tate's."""
+    xi = curve.target.xi
+    x, y = slope.of(xi * p.x.c[0]), slope.of(p.y.c[0] * (xi if curve.z else 1))
+    return curve.target.join([slope * (s.x - x) - s.y, y])
+
+
 def _line(curve, s, t, p):
     """l(S, T) at P, and S + T."""
     slope = s.slope(t)
+    if curve.twist == "quadratic":
+        return _quadratic_line(curve, s, slope, p), s.add_along(t, slope)
     terms = slope.of(p.y.c[0]), slope.times(-p.x.c[0]), slope * s.x - s.y
     powers = (0, 1, 3) if curve.twist == "D" else (3, 2, 0)
     return curve.target.join(dict(zip(powers, terms, strict=True))), s.add_along(t, slope)
@@ -26,6 +35,9 @@ def _miller_function(curve, n, p, q):
 
 
 def _miller_value(curve, p, q):
+    if not curve.z:
+        # f(r) is f(r - 1) times a vertical line.
+        return _miller_function(curve, curve.r - 1, p, q)[0]
     if curve.name.startswith("bn"):
         value, t = _miller_function(curve, 6 * curve.z + 2, p, q)
         first, t = _line(curve, t, curve.psi(q), p)
@@ -44,9 +56,11 @@ def pairing_product(curve, pairs):
     for p, q in pairs:
         if p and q:
             value *= _miller_value(curve, p, q)
+    value = value.mirror() / value
+    if curve.twist == "quadratic":
+        return value ** ((curve.q + 1) // curve.r)
     # q^6 - 1 = (q^3 - 1)(q + 1)(q^2 - q + 1)
     degree = curve.target.base.degree
-    value = value.mirror() / value
     value *= value.orbit(degree + 1)[-1]
     order = curve.p ** (2 * degree) - curve.p**degree + 1
     return value.long_power(curve.m * (order // curve.r) % order)

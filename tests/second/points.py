@@ -1,26 +1,27 @@
-"""Affine points of y^2 = x^3 + b over any field."""
+"""Affine points of y^2 = x^3 + a x + b over any field."""
 
 from functools import cached_property
 
 
 class Point:
-    def __init__(self, x=None, y=None):
-        self.x, self.y = x, y
+    def __init__(self, x=None, y=None, a=None):
+        self.x, self.y, self.a = x, y, a
 
     def __bool__(self):
         return self.x is not None
 
     def __neg__(self):
-        return Point(self.x, -self.y) if self else self
+        return Point(self.x, -self.y, self.a) if self else self
 
     def slope(self, other):
         if self.x == other.x:
-            return (self.x * self.x).times(3) / self.y.times(2)
+            rise = (self.x * self.x).times(3)
+            return (rise + self.a if self.a else rise) / self.y.times(2)
         return (other.y - self.y) / (other.x - self.x)
 
     def add_along(self, other, slope):
         x = slope * slope - self.x - other.x
-        return Point(x, slope * (self.x - x) - self.y)
+        return Point(x, slope * (self.x - x) - self.y, self.a)
 
     def __add__(self, other):
         if not (self and other):

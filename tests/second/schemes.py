@@ -23,7 +23,7 @@ class Scheme:
         return hash_to_curve(self.g1, self.name, label)
 
     def scalar(self, coins, purpose, i):
-        blocks = range(2 if self.curve.wide else 1)
+        blocks = range(2 if self.curve.wide_scalars else 1)
         data = b"".join(F("scalar", coins, purpose, i, block, size=64) for block in blocks)
         return int.from_bytes(data, "big") % self.curve.r
 
@@ -33,13 +33,23 @@ class Scheme:
         groups = self.capsule_groups(tree.rows)
         return b"".join(group.encode(point) for group, point in zip(groups, points, strict=True))
 
+    def public_y(self):
+        return self.parameters[-1]
+
     def hidden(self, coins):
-        return self.curve.gt.encode(self.parameters[-1] ** self.scalar(coins, "column", 0))
+        return self.curve.gt.encode(self.public_y() ** self.scalar(coins, "column", 0))
 
     def recover(self, tree, capsule, secret, parts):
         """Z as it is stored. A master key has None for its parts."""
         pairs = self.pairs(tree, capsule, secret, parts)
         return self.curve.gt.encode(pairing_product(self.curve, pairs))
+
+    def check_master(self, master):
+        """It must find Y in what a capsule would be with s = 1."""
+        capsule = self.capsule_points([b""], 1, [1], bytes(32))
+        [pair] = self.master_pairs([next(capsule)], master)
+        found = pairing_product(self.curve, [pair[::-1] if self.swapped else pair])
+        require(found == self.public_y(), "the master key does not fit the parameters")
 
     def pairs(self, tree, capsule, secret, parts):
         capsule = Elements(self.capsule_groups(tree.rows), capsule)
@@ -110,6 +120,9 @@ class Joint(Waters):
     def with_parameters(self, data):
         self.parameters = Elements([self.g1, self.curve.gt, self.g2], data)
         return self
+
+    def public_y(self):
+        return self.parameters[1]
 
     def master_groups(self):
         return [self.g1, self.g1]

@@ -27,6 +27,8 @@ def _apply(matrix, vector):
 
 
 class Target(Element):
+    ORDER = (0, 2, 4, 1, 3, 5)  # of the powers of w in the basis
+
     @classmethod
     def above(cls, xi):
         field, p = cls.over(xi.p), xi.p

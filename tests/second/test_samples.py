@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from machines import EXHAUSTIVE, SCHEMES
+from machines import EXHAUSTIVE, PAPERS_CURVES, SCHEMES
 from second import age, files, serials, stanzas
 from second.curves import CURVES
 from second.encoding import Refused, parse_document
@@ -17,6 +17,7 @@ from second.samples import QUICK_CURVE, SAMPLES, program, sample, sample_key
 
 CASES = {case["command"]: case for case in map(json.loads, sample("cases.jsonl").splitlines())}
 ANA = "waters/bls12-381/ana.key"  # whom payloads/, damaged/ and age/ are for
+FIRST_CURVES = [curve for curve in CURVES if curve not in PAPERS_CURVES]
 DAMAGE = {
     "ana.key": "wrong checksum",
     "armor-cut.cpabe": "the armor is cut short",
@@ -61,7 +62,7 @@ def check_case(key, file, phrase=None):
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-@pytest.mark.parametrize("curve", CURVES if EXHAUSTIVE else ["bn254"])
+@pytest.mark.parametrize("curve", FIRST_CURVES if EXHAUSTIVE else ["bn254"])
 def test_rich_policy(curve, scheme):
     shut_out = ["bo"] if scheme == "bb1" else ["bo", "expired", "revoked"]
     for name in ["ana", *shut_out]:

@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
-from machines import BUILD, NATIVE, PAPERS_CURVES, curves_of
+from machines import BUILD, EXHAUSTIVE, NATIVE, PAPERS_CURVES, curves_of
 from second import files, payload
 from second.encoding import Refused
 from second.keys import read_key
 from second.schemes import SCHEMES
 
-CURVES = [curve for curve in curves_of(NATIVE) if curve not in PAPERS_CURVES]
+CURVES = [curve for curve in curves_of(NATIVE) if EXHAUSTIVE or curve not in PAPERS_CURVES]
 RICH_CURVES = [curve for curve in CURVES if curve in ("bn254", "bls12-381")]
 TEXT = b"attack at dawn\n"
 
@@ -51,7 +51,7 @@ class Authority:
 @pytest.mark.parametrize("scheme", SCHEMES)
 @pytest.mark.parametrize("curve", CURVES)
 def test_every_scheme_on_every_curve(tmp_path, curve, scheme):
-    acme = Authority(tmp_path, curve, "--scheme", scheme)
+    acme = Authority(tmp_path, curve, "--scheme", scheme, "--insecure")
     assert acme.key("acme/public.json").scheme.name == scheme
     file = acme.encrypt("legal")
     assert files.decrypt(acme.issue("ana", "audit", "legal"), file) == TEXT
