@@ -4,7 +4,7 @@ import hmac
 import json
 import os
 
-from second import joint, payload, signing, stanzas
+from second import payload, signing, stanzas
 from second.encoding import (
     MAX_DOCUMENT,
     F,
@@ -66,8 +66,7 @@ def open_header(key, data):
     require(at + 64 <= MAX_DOCUMENT, "the header is too large")
     digest, mac, checksum = F("header", data[:at]), data[at : at + 32], data[at + 32 : at + 64]
     require(F("header-checksum", digest, mac) == checksum, "wrong header checksum")
-    unwrap = joint.unwrap_first if isinstance(key, list) else stanzas.unwrap_first
-    file_key = unwrap(key, found)
+    file_key = stanzas.unwrap_first(key, found, version=header["cpabe"])
     require(hmac.compare_digest(F("header-mac", file_key, digest), mac), "wrong header MAC")
     return header, data[len(line + marker) : at], file_key, data[at + 64 :]
 
@@ -117,4 +116,21 @@ def encrypt(public, policy, contents, alter_capsule=bytes):
     """The policy is in its stored form."""
     file_key = os.urandom(32)
     stanza, body = stanzas.wrap(public, policy, file_key, alter_capsule)
-    return assemble(new_header([stanza]), body, file_key, contents)
+    return write([(stanza, body)], file_key, contents)
+
+
+def write(wrapped, file_key, contents, signer=None, padded=False, compressed=False):
+    """`wrapped` has each stanza and its body."""
+    header = new_header([stanza for stanza, _ in wrapped])
+    form = {name: True for name, wanted in [("signed", signer), ("padded", padded)] if wanted}
+    header["cpabe"] = 2 if form else max(map(stanzas.version_of, header["stanzas"]))
+    header |= form | {"compression": "zstd" if compressed else "none"}
+    key = payload_key(file_key, header)
+    statement = signer and signer.statement(header)
+    if compressed:
+        contents = payload.compress(statement.digest() if signer else key, contents)
+    chunks = payload.pad(contents) if padded else payload.split(contents)
+    front = write_header(header, b"".join(body for _, body in wrapped), file_key)
+    if signer:
+        front, chunks = front + statement.seal(key), statement.signed(chunks, signer.key)
+    return front + payload.seal_chunks(key, chunks)

@@ -1,69 +1,72 @@
-"""Opening a stanza of the scheme joint, with a key for each of its clauses."""
+"""A stanza of the scheme joint: its clauses, and the capsule that they make together."""
 
-import hmac
-import math
+import re
+from functools import reduce
+from operator import add, mul
 
-from second.encoding import F, J, Refused, expect_fields, require
+from second.encoding import F, expect_fields, parse_fingerprint, require, typed
 from second.pairing import pairing_product
-from second.payload import unseal
-from second.policy import Tree
-from second.stanzas import TRAILERS
+from second.schemes import Joint
+
+KEYWORDS = ("and", "or", "of", "in", "not")
 
 
-def unwrap_first(keys, stanzas):
-    """The keys are one person's, or master keys, and at most one is of each authority."""
-    by_authority = {key.document["fingerprint"]: key for key in keys}
-    for stanza, body in stanzas:
-        expect_fields(stanza, "authority scheme curve length clauses", "ext")
-        ids = [clause["authority"] for clause in stanza["clauses"]]
-        require(ids == sorted(set(ids)) and ids[0] == stanza["authority"], "clauses out of order")
-        if by_authority.keys() >= set(ids):
-            return _unwrap([by_authority[id_] for id_ in ids], stanza["clauses"], body)
-    raise Refused("no stanza is of the keys' authorities")
+def check_label(label):
+    is_word = re.fullmatch("[a-z][a-z0-9._-]{0,63}", typed(label, str))
+    require(is_word and label not in KEYWORDS, "a malformed label")
 
 
-def _context(clauses):
-    fields = []
-    for one in clauses:
-        expect_fields(one, "authority label revision policy revoked date")
-        fields += [
-            bytes.fromhex(one["authority"]),
-            *J(one["policy"]),
-            *J(one["revoked"]),
-            *J(one["date"]),
-        ]
-    return F("joint-context", "cpabe", len(clauses), *fields)
+def read_clauses(stanza):
+    expect_fields(stanza, "authority scheme curve length clauses", "ext")
+    clauses = typed(stanza["clauses"], list)
+    for clause in clauses:
+        expect_fields(clause, "authority label revision policy revoked date")
+        parse_fingerprint(clause["authority"])
+        check_label(clause["label"])
+    ids = [clause["authority"] for clause in clauses]
+    require(ids == sorted(set(ids)) and ids[:1] == [stanza["authority"]], "clauses out of order")
+    require(len({clause["label"] for clause in clauses}) == len(clauses), "a repeated label")
+    return clauses
 
 
-def _recover(keys, trees, capsule):
-    person = next((key.document["person"] for key in keys if key.parts), "anybody")
+def _clause_size(curve, tree):
+    return sum(group.size for group in Joint(curve, None).capsule_groups(tree.rows))
+
+
+def capsule_size(curve, trees):
+    return sum(_clause_size(curve, tree) for tree in trees) + curve.g2.size
+
+
+def _clauses(schemes, seed, context):
+    for j, scheme in enumerate(schemes):
+        coins = F("clause-coins", seed, context, j)
+        yield scheme, coins, scheme.scalar(coins, "column", 0)
+
+
+def capsule(schemes, trees, seed, context):
+    capsules, terms = [], []
+    for (scheme, coins, s), tree in zip(_clauses(schemes, seed, context), trees, strict=True):
+        capsules.append(scheme.capsule(tree, coins))
+        terms.append(s * scheme.parameters[2])
+    return b"".join(capsules) + scheme.g2.encode(reduce(add, terms))
+
+
+def hidden(schemes, seed, context):
+    factors = (scheme.public_y() ** s for scheme, _, s in _clauses(schemes, seed, context))
+    return schemes[0].curve.gt.encode(reduce(mul, factors))
+
+
+def recover(keys, trees, data):
+    """Z as it is stored. The keys are one person's, or master keys."""
+    person = next((key.document["person"] for key in keys if key.parts), None)
     pairs = []
     for key, tree in zip(keys, trees, strict=True):
-        scheme = key.scheme
-        size = sum(group.size for group in scheme.capsule_groups(tree.rows))
-        secret = key.secret if key.parts else scheme.bound_master(key.secret, person)
-        pairs += scheme.pairs(tree, capsule[:size], secret, key.parts)
-        capsule = capsule[size:]
-    pairs.append((-scheme.person(person), scheme.g2.decode(capsule)))
-    return pairing_product(scheme.curve, pairs)
-
-
-def _unwrap(keys, clauses, body):
-    labels = [key.document["authority"]["label"] for key in keys]
-    require(labels == [one["label"] for one in clauses], "wrong label")
-    curve, context, trees = keys[0].scheme.curve, _context(clauses), [Tree(one) for one in clauses]
-    capsule, trailer = body[: -TRAILERS["cpabe"]], body[-TRAILERS["cpabe"] :]
-    masked, wrapped, z = trailer[:32], trailer[32:], _recover(keys, trees, capsule)
-    seed = bytes(a ^ b for a, b in zip(masked, F("mask", curve.gt.encode(z), context), strict=True))
-
-    again, terms, secrets = b"", [], []
-    for j, (key, tree) in enumerate(zip(keys, trees, strict=True)):
-        coins = F("clause-coins", seed, context, j)
-        s = key.scheme.scalar(coins, "column", 0)
-        again += key.scheme.capsule(tree, coins)
-        terms.append(s * key.scheme.parameters[2])
-        secrets.append(key.scheme.parameters[1] ** s)
-    again += curve.g2.encode(sum(terms[1:], terms[0]))
-    require(hmac.compare_digest(again, capsule), "the capsule was not made from its seed")
-    require(math.prod(secrets[1:], start=secrets[0]) == z, "Z is not the product of the clauses'")
-    return unseal(F("wrap", seed, context, capsule, masked), wrapped)
+        scheme, secret = key.scheme, key.secret
+        if person and not key.parts:
+            secret = scheme.bound_master(secret, person)
+        size = _clause_size(scheme.curve, tree)
+        pairs += scheme.pairs(tree, data[:size], secret, key.parts)
+        data = data[size:]
+    if person:
+        pairs.append((-scheme.person(person), scheme.g2.decode(data)))
+    return scheme.curve.gt.encode(pairing_product(scheme.curve, pairs))

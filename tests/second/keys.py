@@ -26,7 +26,9 @@ from second.encoding import (
     without,
 )
 from second.groups import Elements
+from second.joint import check_label
 from second.labels import MAX_PARTS, check_attribute, check_declarations, key_parts
+from second.policy import has_negation
 from second.schemes import SCHEMES, Joint, Scheme
 from second.serials import parse_revoked, parse_serials
 
@@ -52,30 +54,47 @@ def read_key(data, passphrase=None):
     optional = "ext " + (LATER_FIELDS[kind] if document["cpabe"] == 2 else "")
     expect_fields(document, "cpabe kind authority fingerprint " + FIELDS[kind] + later, optional)
     scheme = read_authority(document)
-    signer = VerifyKey(from_base64(document["authority"]["signing_key"]))
     if kind == "public-key":
-        _check_signature(document, signer)
+        _check_signature(document, F("public-key", *J(without(document, "signature"))))
         check_publication(document)
         parse_revoked(document["revoked"])
         check_declarations(document["declared"])
         if later:
             _check_retirement(document)
             parse_serials(document.get("revoked_signers", []))
+        _check_version(document)
         return Key(document, scheme)
     secret = read_secret(document, passphrase)
+    _check_version(document)
     if kind == "master-key":
-        elements, seed = Elements(scheme.master_groups(), secret[:-32]), secret[-32:]
-        require(SigningKey(seed).verify_key == signer, "the signing seed does not match")
-        return Key(document, scheme, elements)
+        return master_key(document, secret)
     check_holder(document)
+    require(("person" in document) == (scheme.name == "joint"), "a person goes with joint")
     typed(document["delegated"], bool)
     parts = key_parts(document)
     return Key(document, scheme, Elements(scheme.key_groups(len(parts)), secret), parts)
 
 
+def master_key(document, secret):
+    scheme = read_authority(document)
+    elements, seed = Elements(scheme.master_groups(), secret[:-32]), secret[-32:]
+    signer = from_base64(document["authority"]["signing_key"])
+    require(bytes(SigningKey(seed).verify_key) == signer, "the signing seed does not match")
+    return Key(document, scheme, elements)
+
+
+def _check_version(document):
+    is_later = (
+        document["authority"]["scheme"] == "joint"
+        or any(document.get(name) for name in ("lifetime", "revoked_signers", "lacks"))
+        or has_negation(document.get("declared", []))
+    )
+    require(document["cpabe"] == 1 + is_later, "not the version that it needs")
+
+
 def read_authority(document):
     authority = document["authority"]
-    is_joint = typed(authority, dict).get("scheme") == "joint" and document["cpabe"] == 2
+    is_joint = typed(authority, dict).get("scheme") == "joint"
     expect_fields(
         authority, "scheme curve case_sensitive parameters signing_key" + " label" * is_joint
     )
@@ -83,6 +102,8 @@ def read_authority(document):
     name, curve = typed(authority["scheme"], str), typed(authority["curve"], str)
     require((name in SCHEMES or is_joint) and curve in CURVES, "unknown scheme or curve")
     typed(authority["case_sensitive"], bool)
+    if is_joint:
+        check_label(authority["label"])
     from_base64(authority["signing_key"], 32)
     groups = curve_named(curve)
     scheme = Joint(groups, document["fingerprint"]) if is_joint else SCHEMES[name](name, groups)
@@ -104,6 +125,9 @@ def check_holder(fields):
     require(len(typed(fields["attributes"], list)) <= MAX_PARTS, "too many attributes")
     for attribute in fields["attributes"] + typed(fields.get("lacks", []), list):
         check_attribute(attribute)
+    require(fields.get("lacks") != [], "an empty list of what it lacks")
+    if "person" in fields:
+        require(1 <= len(typed(fields["person"], str).encode()) <= 200, "a malformed person")
     parse_day(fields["issued"])
     parse_day_or_null(fields["expires"])
 
@@ -120,8 +144,12 @@ def _check_retirement(document):
     require(document["expiry"] if has_lifetime else not days, "retirement without its conditions")
 
 
-def _check_signature(document, signer):
-    message = F("public-key", *J(without(document, "signature")))
+def check_signed(document, label, *fields):
+    _check_signature(document, F(label, bytes.fromhex(document["fingerprint"]), *fields))
+
+
+def _check_signature(document, message):
+    signer = VerifyKey(from_base64(document["authority"]["signing_key"]))
     try:
         signer.verify(message, from_base64(document["signature"], 64))
     except CryptoError as error:

@@ -54,6 +54,17 @@ def padded_size(size):
     return -(-size // step) * step
 
 
+def split(stream):
+    return [piece for piece, _ in _chunks(stream, CHUNK)]
+
+
+def pad(stream):
+    """Each chunk's count and bytes."""
+    pieces = split(stream.ljust(padded_size(len(stream)), b"\0"))
+    counts = (min(max(len(stream) - i * CHUNK, 0), CHUNK) for i in range(len(pieces)))
+    return [count.to_bytes(4, "big") + piece for count, piece in zip(counts, pieces, strict=True)]
+
+
 def unpad(pieces):
     """The stream, from each chunk's count and bytes."""
     stream, ended = [], False
@@ -63,6 +74,14 @@ def unpad(pieces):
         stream.append(rest[:count])
         ended = count < len(rest)
     return b"".join(stream)
+
+
+def compress(key, contents):
+    marker, stream = F("frame-marker", key)[:8], b""
+    for index, start in enumerate(range(0, len(contents), FRAME)):
+        frame = zstandard.compress(contents[start : start + FRAME])
+        stream += marker + index.to_bytes(8, "big") + len(frame).to_bytes(4, "big") + frame
+    return stream
 
 
 def _expand(frame):

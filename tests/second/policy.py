@@ -14,6 +14,10 @@ MAX_SPARE_THRESHOLDS = 256
 BRACKETED = {("and", "and"), ("and", "or"), ("or", "or")}  # a parent and its child
 
 
+def has_negation(nodes):
+    return any(node[0] == "not" for node in nodes)
+
+
 class Gate(NamedTuple):
     kind: str
     needed: int

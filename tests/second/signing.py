@@ -3,12 +3,13 @@
 import datetime
 import json
 import os
+import time
 from typing import NamedTuple
 
 from nacl.exceptions import CryptoError
 from nacl.signing import SigningKey, VerifyKey
 
-from second import payload, serials
+from second import payload, serials, stanzas
 from second.encoding import (
     F,
     J,
@@ -24,9 +25,11 @@ from second.encoding import (
     typed,
 )
 from second.keys import check_holder, read_authority, read_secret
+from second.policy import Tree
 
 MAX_STATEMENT = 1 << 20
 NEVER = "2199-12-31"
+YEAR_2200 = 7_258_118_400
 
 
 def _verify(key, message, signature, what):
@@ -58,6 +61,14 @@ def _check_certificate(certificate, document):
     _verify(document["authority"]["signing_key"], message, signature, "the certificate")
 
 
+def _check_audience(audience):
+    for clauses in typed(audience, list):
+        for clause in typed(clauses, list):
+            expect_fields(clause, "authority policy")
+            parse_fingerprint(clause["authority"])
+            Tree(clause | {"revoked": [], "date": None})
+
+
 class Signer(NamedTuple):
     certificate: dict
     key: SigningKey
@@ -74,6 +85,20 @@ class Signer(NamedTuple):
         _check_certificate(certificate, document)
         require(bytes(key.verify_key) == from_base64(certificate["key"]), "another key's seed")
         return cls(certificate, key)
+
+    def statement(self, header):
+        audience = [
+            [{"authority": one["authority"], "policy": one["policy"]} for one in clauses]
+            for clauses in map(stanzas.clauses_of, header["stanzas"])
+        ]
+        fields = {
+            "certificate": self.certificate,
+            "time": str(int(time.time())),
+            "compression": header["compression"],
+            "padded": header.get("padded", False),
+            "stanzas": audience,
+        }
+        return Statement.of(fields, self.key)
 
 
 class Statement(NamedTuple):
@@ -115,7 +140,9 @@ class Statement(NamedTuple):
         expect_fields(fields, "certificate time compression padded stanzas")
         certificate = fields["certificate"]
         certified(certificate)
-        parse_number(fields["time"])
+        require(parse_number(fields["time"]) < YEAR_2200, "signed too late")
+        typed(fields["padded"], bool)
+        _check_audience(fields["stanzas"])
         _verify(certificate["key"], self._message(), self.signature, "the statement")
         form = header["compression"], header.get("padded", False)
         require((fields["compression"], fields["padded"]) == form, "signed in another form")
