@@ -1,4 +1,10 @@
-"""Replaying a ledger that one copy of an authority has written, taking each line at its word."""
+"""Replaying a ledger.
+
+Revocations, stops and lifetimes apply in the order of their lines, and at their word. That is right
+only for a ledger that one copy of an authority has written.
+"""
+
+from itertools import takewhile
 
 from second import serials
 from second.encoding import (
@@ -18,6 +24,7 @@ from second.encoding import (
 )
 from second.keys import check_holder, check_publication
 from second.labels import check_attribute, check_declarations
+from second.ledger_graph import Graph, is_linked
 
 EVENTS = {
     "issue": "serial name attributes issued expires",
@@ -63,22 +70,41 @@ def _fingerprint(line):
     return parse_fingerprint(heading["fingerprint"]).hex()
 
 
+def _check_renewal(fields):
+    if parse_day_or_null(fields.get("end")) is not None:
+        require(fields["end"] >= (fields["expires"] or "2199-12-31"), "a key outlasts its end")
+    if "supersedes" in fields:
+        require(
+            0 < parse_number(fields["supersedes"]) < int(fields["serial"]), "not a lower serial"
+        )
+
+
 class Ledger:
-    def __init__(self, data):
+    def __init__(self, data, public=None):
+        """Without the document of a public key, every line passes for signed."""
         self.issued, self.delivered, self.revoked, self.declared = [], [], [], set()
         self.revision, self.date, self.valid_until, self.expiry = 0, None, None, False
         self.stopped, self.renewed, self.lifetime, self.events = [], {}, None, []
-        self.certified, self.revoked_signers = [], []
+        self.certified, self.revoked_signers, self.finished = [], [], []
+        self.lacks, self.held_until = {}, None
         lines = _lines(data)
         require(lines, "an empty ledger")
         self.fingerprint = _fingerprint(lines[0])
+        publications = {}
         for line in lines[1:]:
             fields = typed(parse_json(line), dict)
             if "event" in fields:
                 self._replay(fields)
                 self.events.append(line)
+                if fields["event"] == "publish":
+                    publications[line] = fields
             else:
                 require(_fingerprint(line) == self.fingerprint, "another authority's ledger")
+        self.graph = None
+        if public:
+            require(public["fingerprint"] == self.fingerprint, "another authority's ledger")
+            self.graph = Graph(self.events, public)
+        self._apply_dates_and_declarations(publications)
 
     def _replay(self, fields):
         event = typed(fields["event"], str)
@@ -88,8 +114,7 @@ class Ledger:
             parse_day(fields[name])
         if event == "issue":
             check_holder(fields)
-            parse_day_or_null(fields.get("end"))
-            parse_number(fields.get("supersedes", "0"))
+            _check_renewal(fields)
             self.issued.append(without(fields, "event", "ext"))
         elif event == "certify":
             check_holder(fields)
@@ -105,12 +130,15 @@ class Ledger:
                 self.renewed[serial] = max(fields["expires"], self.renewed.get(serial, ""))
         elif event == "lack":
             check_attribute(fields["attribute"])
-            parse_bitmap(fields["serials"])
-        elif event != "hold":
-            named = serials.parse_serials(fields["serials"])
-            if event != "finish":
-                change = serials.union if event == "stop" else serials.difference
-                self.stopped = change(self.stopped, named)
+            for serial in parse_bitmap(fields["serials"]):
+                self.lacks.setdefault(serial, []).append(fields["attribute"])
+        elif event == "hold":
+            self.held_until = max(fields["until"], self.held_until or "")
+        elif event == "finish":
+            self.finished = serials.union(self.finished, serials.parse_serials(fields["serials"]))
+        else:
+            change = serials.union if event == "stop" else serials.difference
+            self.stopped = change(self.stopped, serials.parse_serials(fields["serials"]))
 
     def last_day(self, entry):
         """The latest that it was granted, or None."""
@@ -131,13 +159,32 @@ class Ledger:
             for name in ("revoke_signers", "restore_signers")
         )
         self.revoked_signers = serials.difference(self.revoked_signers + added, restored)
-        self.declared |= set(map(tuple, fields["declare"]))
-        self.declared -= set(map(tuple, fields["undeclare"]))
         self.expiry |= fields["expiry"]
         self.lifetime = parse_lifetime(fields.get("lifetime", self.lifetime))
-        if int(fields["revision"]) >= self.revision:
-            self.revision = int(fields["revision"])
+        self.revision = max(self.revision, int(fields["revision"]))
+
+    def _apply_dates_and_declarations(self, publications):
+        unlinked = [line for line, fields in publications.items() if not is_linked(fields)]
+        linked = [line for line, fields in publications.items() if is_linked(fields)]
+        believed = self._may_declare(publications)
+        for line in unlinked + sorted(linked, key=lambda one: int(publications[one]["revision"])):
+            fields = publications[line]
             self.date, self.valid_until = fields["date"], fields["valid_until"]
+            if line in believed:
+                self.declared |= set(map(tuple, fields["declare"]))
+                self.declared -= set(map(tuple, fields["undeclare"]))
+
+    def _may_declare(self, publications):
+        if not self.graph:
+            return set(publications)
+        signed = set(filter(self.graph.is_signed, publications))
+        began_signed = any(
+            is_linked(publications[line]) and publications[line]["revision"] == "1"
+            for line in signed
+        )
+        if began_signed or self.graph.adopted:
+            return signed
+        return signed.union(takewhile(lambda line: not is_linked(publications[line]), publications))
 
     def public_fields(self):
         """As the latest public key has them. Its declarations may come in any order."""
@@ -151,7 +198,9 @@ class Ledger:
         }
 
     def next_serial(self):
-        highest = max((int(key["serial"]) for key in self.issued + self.certified), default=0)
+        highest = max(
+            [0, *(int(key["serial"]) for key in self.issued + self.certified), *self.renewed]
+        )
         free = serials.complement([(0, highest), *self.revoked, *self.revoked_signers])
         require(free, "no serial is left")
         return free[0][0]

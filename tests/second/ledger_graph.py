@@ -3,13 +3,17 @@
 from nacl.exceptions import CryptoError
 from nacl.signing import VerifyKey
 
-from second.encoding import F, Refused, from_base64, parse_count, parse_json, typed
+from second.encoding import F, Refused, from_base64, parse_count, parse_json, require, typed
 
 ENDING = len(',"signature":""}}') + 88
 
 
 def _hashes(extension, name):
     return [from_base64(text, 32) for text in typed(extension.get(name, []), list)]
+
+
+def is_linked(fields):
+    return isinstance(fields.get("ext"), dict) and "after" in fields["ext"]
 
 
 class Graph:
@@ -19,19 +23,26 @@ class Graph:
         self.texts = {F("ledger-line", line): line for line in lines}
         self.links = {}
         for name, text in self.texts.items():
-            extension = parse_json(text).get("ext")
-            if isinstance(extension, dict) and "after" in extension:
-                self.links[name] = extension
+            if is_linked(fields := parse_json(text)):
+                self.links[name] = fields["ext"]
         in_batches = {one for name in self.links for one in self._batch(name, public)}
 
         def named(*fields):
             links = [self.links[name] for name in in_batches if name in self.links]
             return {one for each in links for field in fields for one in _hashes(each, field)}
 
-        self.signed = in_batches | (named("adopts") & self.texts.keys())
+        self.adopted = named("adopts")
+        self.signed = in_batches | (self.adopted & self.texts.keys())
         expected = named("after", "adopts", "awaits") | set(_hashes(public.get("ext", {}), "heads"))
         self.missing = expected - self.texts.keys() - named("lost")
         self.heads = (in_batches - named("after", "adopts")) | self.missing
+
+    def is_signed(self, line):
+        return F("ledger-line", line) in self.signed
+
+    def verify(self):
+        require(self.signed == self.texts.keys(), "a line is not signed")
+        require(not self.missing, "a line is missing")
 
     def _batch(self, name, public):
         """The lines that this one's signature covers."""
