@@ -137,7 +137,8 @@ bool has_spare_thread() {
 void side_by_side(std::size_t items, std::initializer_list<std::function<void()>> steps) {
   const std::thread::id caller = std::this_thread::get_id();
   std::atomic<std::size_t> next = 1;
-  on_threads(items <= 2 * slice_granule ? 2 : 1, [&](std::size_t /*threads*/) {
+  // A single item's steps are over too soon to repay a thread.
+  on_threads(items >= 2 && items <= 2 * slice_granule ? 2 : 1, [&](std::size_t /*threads*/) {
     if (std::this_thread::get_id() == caller) steps.begin()[0]();
     for (std::size_t i = next++; i < steps.size(); i = next++) steps.begin()[i]();
   });
