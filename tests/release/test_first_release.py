@@ -84,7 +84,7 @@ def results_of(commands, programs, folder, monkeypatch):
 
 def json_in(output):
     lines = output.splitlines()
-    return fields_of([json.loads(line) for line in lines if re.match(r'[{\["\d]', line)])
+    return fields_of([json.loads(line) for line in lines if re.match(r'[{\["]|\d+$', line)])
 
 
 @pytest.mark.parametrize("page", sorted(path.name for path in SOURCE.glob("man/*.[17]")))
@@ -122,7 +122,9 @@ SOUND = [
 def test_it_never_misreads_what_is_new(path):
     old = cpabe("inspect", "--json", path, program=OLD / "cpabe", expect=None)
     if version_of(path) == 2:
-        assert old.returncode == 4 and "version 2" in old.message
+        # It looks at the kind first, and has no signing keys.
+        reason = "of which kind" if path.suffix == ".sign" else "version 2"
+        assert old.returncode == 4 and reason in old.message
     if old.returncode == 0:
         facts = json.loads(cpabe("inspect", "--json", path).stdout)
         assert facts["format"] == 1
