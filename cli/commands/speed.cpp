@@ -1,4 +1,4 @@
-#include <cmath>
+#include <chrono>
 #include <cstdio>
 #include <fstream>
 
@@ -84,7 +84,11 @@ class Speed final : public Command {
   }
 
   void print_json(Json object, std::span<const speed::Timing> timings) const {
-    const auto rounded = [](double microseconds) { return std::round(microseconds * 1e4) / 1e4; };
+    // std::round would make every command load the maths library.
+    const auto rounded = [](double microseconds) {
+      const std::chrono::duration<double> scaled(microseconds * 1e4);
+      return static_cast<double>(std::chrono::round<std::chrono::seconds>(scaled).count()) / 1e4;
+    };
     for (std::size_t i = 0; i < chosen_.size(); ++i) {
       object.update({{"operation", chosen_[i].name},
                      {"microseconds", rounded(timings[i].least)},
