@@ -97,9 +97,14 @@ class StatusRun {
       const bool is_its_copy =
           !tree_.has_output_directory() || tree_.is_in_output_directory(encrypted);
       if (entry && S_ISREG(entry->st_mode) && is_its_copy) {
-        if (is_walked(*place) && !tree_.passes_over(context_, {path, entry})) {
-          return false;
+        Input plaintext{path, entry};
+        if (encrypted.root && !tree_.has_output_directory()) {
+          // As the walk finds it, which saves resolving its path again.
+          plaintext.root = encrypted.root;
+          plaintext.below_root = encrypted.below_root;
+          plaintext.below_root.resize(encrypted.below_root.size() - ciphertext_suffix.size());
         }
+        if (is_walked(*place) && !tree_.passes_over(context_, plaintext)) return false;
         status.plaintext = path;
       }
     }
