@@ -79,8 +79,8 @@ bool has_spare_thread();
 
 // Runs independent steps, each of which works on at most `items` items and takes a few hundred
 // microseconds. Lists that are too short to be sliced still keep two threads busy this way. Longer
-// ones leave the threads to their slices, and so their steps run one after the other. The first step
-// runs on the calling thread.
+// ones leave the threads to their slices, and so their steps run one after the other. The first
+// step runs on the calling thread.
 void side_by_side(std::size_t items, std::initializer_list<std::function<void()>> steps);
 
 }  // namespace cpabe

@@ -18,7 +18,8 @@ void fuzz_records(ByteView input) {
   if (!accepted || !text) return;
   SecretBytes written;
   ops::append_json_string(written, text_of(*text));
-  promise(Json::parse(written, nullptr, false) == text_of(*text), "a text is written as it was read");
+  promise(Json::parse(written, nullptr, false) == text_of(*text),
+          "a text is written as it was read");
   // The library refuses a number that is too large for a double, which an id may be.
   const Json whole = Json::parse(input, nullptr, false);
   promise(whole.is_discarded() || whole.at("text") == text_of(*text), "both read the same text");

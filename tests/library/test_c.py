@@ -91,4 +91,6 @@ def test_it_has_no_way_to_exit_or_to_handle_a_signal(prefix):
 def test_the_manual_has_every_function_and_constant():
     header, page = (ROOT / "src/api/cpabe.h").read_text(), (ROOT / "man/cpabe.3").read_text()
     assert set(re.findall(r"Fn (cpabe_\w+)", page)) == FUNCTIONS
-    assert set(re.findall(r"It Dv (CPABE_\w+)", page)) == set(re.findall(r"(CPABE_\w+) = \d+\b", header))
+    assert set(re.findall(r"It Dv (CPABE_\w+)", page)) == set(
+        re.findall(r"(CPABE_\w+) = \d+\b", header)
+    )

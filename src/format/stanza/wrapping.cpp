@@ -172,9 +172,10 @@ std::optional<Secret> unwrap(const Stanza& stanza, std::span<const ClauseKey> ke
   for (std::size_t i = 0; i < keys.size(); ++i) {
     // Encapsulating again begins by hashing the labels, which does not wait for the seed.
     const ClauseKey& key = keys[i];
-    side_by_side(key.lsss.rows(),
-                 {[&] { accumulate(engine.gt(), z, open_clause(key, (*capsules)[i], person, valid)); },
-                  [&] { key.wrapper.kem().prepare(key.lsss.labels(), 0); }});
+    side_by_side(
+        key.lsss.rows(),
+        {[&] { accumulate(engine.gt(), z, open_clause(key, (*capsules)[i], person, valid)); },
+         [&] { key.wrapper.kem().prepare(key.lsss.labels(), 0); }});
   }
   if (stanza.is_joint() && !person.empty()) {
     const Elements e = engine.g2().decode(body.capsule.last(engine.g2().encoded_size()), valid);
