@@ -149,7 +149,8 @@ std::size_t check_preamble(Fields& fields, FileKind kind) {
   if (version < format_version || version > latest) {
     throw Error(Reason::damaged,
                 "is of format version " + std::to_string(version) + ", and this cpabe reads " +
-                    (latest == 1 ? "version 1" : "versions 1 to " + std::to_string(latest)),
+                    (latest == 1 ? "only version 1 of its kind"
+                                 : "versions 1 to " + std::to_string(latest)),
                 "install a newer cpabe; if there is none, the file is damaged");
   }
   if (fields.text("kind") != kind_field(kind)) throw malformed("its 'kind' is wrong");

@@ -91,18 +91,11 @@ void require_person_if_joint(const abe::Scheme& scheme, bool has_person) {
 }
 
 void SecretKey::protect(const Passphrase& passphrase) {
-  if (protection) throw std::logic_error("protected twice");
-  protection = Protection::fresh_for(passphrase);
-  secret = protection->encrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
+  protect_secret(*this, passphrase, clear_fields);
 }
 
 bool SecretKey::unlock(const Passphrase& passphrase) {
-  auto opened =
-      protection.value().decrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
-  if (!opened) return false;
-  secret = std::move(*opened);
-  protection.reset();
-  return true;
+  return unlock_secret(*this, passphrase, clear_fields);
 }
 
 std::vector<std::string> SecretKey::labels() const {

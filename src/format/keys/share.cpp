@@ -90,17 +90,11 @@ Digest ShareSet::digest() const {
 }
 
 void Share::protect(const Passphrase& passphrase) {
-  if (protection) throw std::logic_error("protected twice");
-  protection = Protection::fresh_for(passphrase);
-  secret = protection->encrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
+  protect_secret(*this, passphrase, clear_fields);
 }
 
 bool Share::unlock(const Passphrase& passphrase) {
-  auto opened =
-      protection.value().decrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
-  if (!opened) return false;
-  secret = std::move(*opened);
-  protection.reset();
+  if (!unlock_secret(*this, passphrase, clear_fields)) return false;
   require_its_hash(*this);
   return true;
 }

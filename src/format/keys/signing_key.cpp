@@ -31,18 +31,11 @@ SigningKey SigningKey::issue(const SecretKey& master, Holder holder) {
 }
 
 void SigningKey::protect(const Passphrase& passphrase) {
-  if (protection) throw std::logic_error("protected twice");
-  protection = Protection::fresh_for(passphrase);
-  secret = protection->encrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
+  protect_secret(*this, passphrase, clear_fields);
 }
 
 bool SigningKey::unlock(const Passphrase& passphrase) {
-  auto opened =
-      protection.value().decrypt(passphrase, secret, digest_of_clear_fields(clear_fields(*this)));
-  if (!opened) return false;
-  secret = std::move(*opened);
-  protection.reset();
-  return true;
+  return unlock_secret(*this, passphrase, clear_fields);
 }
 
 Signer SigningKey::signer() const {
