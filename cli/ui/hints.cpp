@@ -248,7 +248,7 @@ Treatment treatment_of(const Error& error) {
     case encrypted_copy_gone:
       return {exit_failed,
               "it may be under a stricter rule now, so remove this plaintext; to encrypt it all "
-              "the same, name it"};
+              "the same, name it or add --allow-wider"};
     case sync_not_noted:
       return {exit_failed,
               "--update is less sure in this tree until XDG_STATE_HOME can be written"};

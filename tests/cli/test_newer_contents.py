@@ -190,7 +190,9 @@ def test_a_plaintext_whose_copy_has_moved_is_not_encrypted_again_in_silence():
     os.renames("a.cpabe", "legal/a.cpabe")
     cpabe("encrypt", "-ufr", ".", expect=1, says="has been moved or removed")
     assert not os.path.exists("a.cpabe") and problems()["a"] == ["encrypted-copy-gone"]
-    cpabe("encrypt", "a")
+    cpabe("encrypt", "a"), os.unlink("a.cpabe")
+    cpabe("encrypt", "-ufr", ".", "--allow-wider")
+    assert contents("a.cpabe") == "first"
 
 
 @pytest.mark.parametrize("arrive", [by_edit, by_colleague, lambda: secret("a", "theirs")])

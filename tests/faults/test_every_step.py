@@ -49,6 +49,8 @@ def restore(files):
             os.unlink(path)
     for folder in ["new", "out"]:
         shutil.rmtree(folder, ignore_errors=True)
+    for log in Path(os.environ["XDG_STATE_HOME"]).glob("cpabe/trees/*.log"):
+        log.unlink()  # or the outputs would count as moved
     for path in files:
         if not os.path.exists(path):
             shutil.copy2(Path("../before", path), path)

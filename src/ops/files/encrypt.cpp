@@ -88,7 +88,8 @@ class EncryptJob final : public FileJob {
 
   // Git leaves a plaintext behind when its encrypted copy moves under a stricter rule.
   void refuse_if_output_has_gone() const {
-    if (!rule_.by_rules || !files_.found.root || io::link_status_of(files_.output.path()) ||
+    if (!rule_.by_rules || rule_.allow_wider || !files_.found.root ||
+        io::link_status_of(files_.output.path()) ||
         !log_.find(pair(), encryption_.header(), files_.input.status()).exists) {
       return;
     }
