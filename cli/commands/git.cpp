@@ -8,6 +8,7 @@
 #include "cli/ui/child.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/hints.hpp"
+#include "io/interrupts.hpp"
 #include "io/text_file.hpp"
 #include "ops/files/diff_text.hpp"
 #include "ops/files/merge.hpp"
@@ -22,6 +23,8 @@ std::string run_git(Strings arguments) {
   const std::string command = "git " + arguments[0];
   arguments.insert(arguments.begin(), "git");
   std::string output;
+  // Git is let finish: a signal just as it takes a lock would leave that lock in the repository.
+  const io::HoldInterrupts hold;
   if (run_child(arguments, &output) != 0) {
     throw Error(Reason::system, "'" + command + "' failed",
                 "run this inside a Git repository that you may change");

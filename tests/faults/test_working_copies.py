@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -94,6 +95,15 @@ def test_git_setup(world, system, fault):
     for result in each_faulty_run(["git", "setup"], system, fault, lambda: write(path, mine)):
         done = path.read_text() == mine + "*.cpabe -text diff=cpabe merge=cpabe\n"
         assert done or (result.returncode != 0 and path.read_text() == mine)
+
+
+def test_git_is_not_interrupted_while_it_holds_a_lock(world, tmp_path):
+    subprocess.run(["git", "init", "-q"], check=True)
+    script = "#!/bin/sh\n: >lock; kill -TERM $PPID; sleep 0.3; rm lock; : >finished\n"
+    write(tmp_path / "bin/git", script).chmod(0o755)
+    env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    cpabe("git", "setup", env=env, expect=-signal.SIGTERM)
+    assert os.path.exists("finished") and not os.path.exists("lock")
 
 
 def test_an_edit_that_no_disk_takes_is_left_in_memory_and_never_swept(private):
