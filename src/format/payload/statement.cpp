@@ -119,7 +119,7 @@ std::string Addressees::in_words() const {
                to_hex(ByteView(authority).first(8));
     }
   }
-  return words;
+  return words.empty() ? "nobody" : words;
 }
 
 std::string Statement::time_in_words() const {
