@@ -1,5 +1,7 @@
 #include "ops/recipients.hpp"
 
+#include <set>
+
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stanza/identities.hpp"
@@ -66,7 +68,7 @@ Recipients Recipients::load(const Context& context, Guard& guard, const Recipien
   if (policies.empty()) return recipients;
   recipients.take_policies(context, policies);
   recipients.warn_of_unnamed(context);
-  recipients.warn_if_each_suffices(context, policies.size());
+  recipients.warn_if_each_suffices(context);
   return recipients;
 }
 
@@ -85,14 +87,21 @@ void Recipients::warn_of_unnamed(const Context& context) const {
 }
 
 // Authorities of the scheme joint are usually meant to be needed together.
-void Recipients::warn_if_each_suffices(const Context& context, std::size_t policies) const {
-  const auto is_shared = [](const policy::Alternative& one) { return one.size() > 1; };
-  const bool says_or = policies == 1 && !alternatives_.empty();
-  if (labels_.size() < 2 || says_or || std::ranges::any_of(alternatives_, is_shared)) return;
-  const std::string &first = labels_.begin()->first, &last = labels_.rbegin()->first;
-  context.warn({Reason::doubtful_policy, "a key from one of these authorities alone opens the file",
-                "write one policy that says what you mean: '" + first + "::A and " + last +
-                    "::B' needs both, and '" + first + "::A or " + last + "::B' either"});
+void Recipients::warn_if_each_suffices(const Context& context, const std::string& origin) const {
+  if (a_policy_names_several_) return;
+  std::set<std::string> sufficient;
+  for (const policy::Alternative& one : alternatives_) sufficient.insert(one.begin()->first);
+  for (const Recipient& recipient : all_) {
+    const std::string& label = recipient.key_.parameters.label;
+    if (recipient.policy_ && labels_.contains(label)) sufficient.insert(label);
+  }
+  if (sufficient.size() < 2) return;
+  const std::string &first = *sufficient.begin(), &last = *sufficient.rbegin();
+  context.warn(Error(Reason::doubtful_policy,
+                     "a key from one of these authorities alone opens the file",
+                     "write one policy that says what you mean: '" + first + "::A and " + last +
+                         "::B' needs both, and '" + first + "::A or " + last + "::B' either")
+                   .about(origin));
 }
 
 void Recipients::add(const Context& context, format::PublicKey key, const std::string& name,
@@ -192,6 +201,7 @@ void Recipients::add_alternative(policy::Alternative alternative) {
 void Recipients::take_policies(const Context& context, std::span<const PolicyText> policies) {
   require_one_or_each(policies.size(), all_.size());
   alternatives_.clear();
+  a_policy_names_several_ = false;
   for (Recipient& recipient : all_) recipient.policy_.reset();
   for (std::size_t i = 0; i < all_.size(); ++i) {
     const PolicyText& text = policies[policies.size() == 1 ? 0 : i];
@@ -208,10 +218,14 @@ void Recipients::take_policies(const Context& context, std::span<const PolicyTex
       all_[i].policy_ = std::move(tree);
       continue;
     }
+    std::set<std::string> named;
     concerning(text.origin, [&] {
-      for (policy::Alternative& one : alternatives_of(tree, format::max_stanzas))
+      for (policy::Alternative& one : alternatives_of(tree, format::max_stanzas)) {
+        for (const auto& clause : one) named.insert(clause.first);
         add_alternative(std::move(one));
+      }
     });
+    if (named.size() > 1) a_policy_names_several_ = true;
     if (policies.size() == 1) return;
   }
 }

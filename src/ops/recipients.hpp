@@ -59,7 +59,8 @@ class Recipients {
   Recipients narrowed_by(const Context& context, const PolicyText& policy) const;
   // Of each authority that the policies leave out.
   void warn_of_unnamed(const Context& context) const;
-  void warn_if_each_suffices(const Context& context, std::size_t policies) const;
+  // If each of several joint authorities opens the file alone, and no policy says so with `or`.
+  void warn_if_each_suffices(const Context& context, const std::string& origin = {}) const;
   // Throws if one of the stanzas needs some of these authorities together with another.
   void require_partners(std::span<const format::Stanza> stanzas) const;
   // With the policies of those of a file's stanzas whose authorities are all among these.
@@ -105,6 +106,7 @@ class Recipients {
   std::deque<Recipient> all_;
   policy::AuthorityLabels labels_;
   std::vector<policy::Alternative> alternatives_;
+  bool a_policy_names_several_ = false;  // of the authorities, by their labels
 };
 
 }  // namespace cpabe::ops

@@ -350,6 +350,22 @@ def test_either_authority_does_not_suffice_by_a_slip(both, policies):
     cpabe("encrypt", *BOTH, "-p", "hospital::doctor or uni::researcher", "--strict")
 
 
+def test_a_policy_for_each_may_say_or_beside_an_ordinary_authority(both):
+    cpabe("setup", "plain")
+    either = "--policy=hospital::doctor or uni::researcher"
+    cpabe("encrypt", *BOTH, "-P", "plain/public.json", either, either, "-p", "staff", "--strict")
+
+
+def test_either_authority_does_not_suffice_by_a_slip_in_the_rules(both):
+    rules = 'public_key = ["h/public.json", "u/public.json"]\n[[rule]]\npath = "note"\n'
+    write("note", "x"), write(".cpabe.toml", f'{rules}policy = "doctor"\n')
+    result = cpabe("encrypt", "--strict", "note", expect=2, says="alone opens the file")
+    assert ".cpabe.toml" in result.message and not os.path.exists("note.cpabe")
+    for policy in ["hospital::doctor", "hospital::doctor or uni::researcher"]:
+        write(".cpabe.toml", f'{rules}policy = "{policy}"\n')
+        cpabe("encrypt", "--strict", "-c", "note")
+
+
 def test_the_shares_of_both_authorities_open_a_file(both):
     for folder in "hu":
         cpabe("split", "-a", folder, "--threshold", "2", "--shares", "2", "-o", f"{folder}s")

@@ -389,6 +389,17 @@ def test_an_authority_that_the_policy_leaves_out_is_warned_of():
     assert "does not name this" in answer["error"]
 
 
+def test_it_is_warned_of_if_either_authority_suffices_unasked():
+    for label in "hu":
+        cpabe("setup", label, "--scheme", "joint", "--label", label)
+    both = {"public": "h/public.json", "expect": 2}
+    arguments = ["--strict", "-P", "u/public.json"]
+    encrypted([{"text": "x"}], *arguments, "-p", "a", says="alone opens the file", **both)
+    records = [{"text": "x", "policy": policy} for policy in ["a", "h::a or u::a"]]
+    slip, meant = encrypted(records, *arguments, **both)
+    assert "alone opens the file" in slip["error"] and "error" not in meant
+
+
 def test_a_retirement_is_followed():
     cpabe("setup", "short", "--lifetime", "2")
     keygen("bo", "staff", authority="short")

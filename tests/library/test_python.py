@@ -166,6 +166,8 @@ def test_expiry_declarations_negation_and_delegation(acme):
 def test_two_authorities_at_once(acme):
     hospital, uni = (cpabe.Authority.create(n, scheme="joint", label=n) for n in ("h", "u"))
     doctor, researcher = hospital.issue("doctor", person="ana"), uni.issue("lab", person="ana")
+    with pytest.warns(cpabe.CpabeWarning, match="alone opens the file"):
+        cpabe.Encryptor([hospital.public_key, uni.public_key], "doctor")
     with pytest.warns(cpabe.CpabeWarning, match="does not name this authority"):
         writer = cpabe.Encryptor([hospital.public_key, uni.public_key], "h::doctor")
     sealed = writer.encrypt_many([(b"x", "u::lab")] * 9)
