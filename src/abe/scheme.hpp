@@ -1,7 +1,7 @@
 // An attribute-based scheme, as a key encapsulation mechanism (KEM) that takes its randomness as an
 // argument.
 //
-// The schemes resist only chosen-plaintext attacks. format/stanza/stanza.hpp adds the
+// The schemes resist only chosen-plaintext attacks. format/stanza/wrapping.hpp adds the
 // Fujisaki-Okamoto transform, which makes them safe to use.
 #pragma once
 

@@ -73,7 +73,7 @@ class Waters::Instance final : public Kem {
       extend(labels, lsss.labels());
       for (const std::size_t j : which) r_of_row.push_back(own_r[j]);
     }
-    // One list for both, so that a short policy's fill a single pass of SIMD.
+    // [r]Q and [s]Q go in one batch, so that a short policy needs only one SIMD pass for both.
     extend(r, s);
     Elements masks, d, shares, z;
     side_by_side(labels.size(), {[&] { masks = h_.multiply(labels, r_of_row); },

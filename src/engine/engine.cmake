@@ -82,6 +82,8 @@ foreach(curve ${curves})
   if(kernel_folder MATCHES "x86_64$" OR (kernel_folder AND kernels STREQUAL all))
     target_sources(cpabe_engine PRIVATE ${stem}_kernels.S)
   endif()
+  # So that the linker drops the tables in digits of a curve that has no NEON kernels.
+  set_property(SOURCE ${stem}_tables.cpp PROPERTY COMPILE_OPTIONS -fdata-sections)
   list(APPEND constants ${stem}_constants.hpp)
   string(APPEND moduli "#include \"${curve}_moduli.hpp\"\n")
   string(APPEND declarations "#include \"engine/pairing/curves/${curve}.hpp\"\n")

@@ -3,7 +3,7 @@
 // Fp<Digits<M>> has the kernels of kernels.hpp, but each 32-bit limb holds a digit of 28 or 29
 // bits, and with n digits R = 2^(n digit_bits). An element is still below p and has only one form,
 // so it is compared and selected like any other. A wide value is simply a reduced element: a sum of
-// wide values would cost as much more as putting off the reductions would save.
+// double-width values would add as much time as lazy reduction would save.
 #pragma once
 
 #include "engine/field/lanes.hpp"

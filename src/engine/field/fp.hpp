@@ -198,7 +198,7 @@ Fp<M> inverse(const Fp<M>& a) {
   return select(negated, -magnitude, magnitude);
 }
 
-// A product changes the radix.
+// Cuts an element into digits, and multiplies by a constant to change its Montgomery radix.
 template <class M>
 Fp<Digits<M>> to_digits(const Fp<M>& a) {
   static constexpr auto factor = Fp<Digits<M>>::constant(Digits<M>::change_radix(M::radix));

@@ -40,7 +40,7 @@ struct Fp2 {
   friend Fp2 operator*(const Fp2& a, const Fp2& b) {
     return run_kernel<Fp2>(kernels<M>.fp2_mul, a, b);
   }
-  friend Fp2 operator*(const Fp2& a, const Prime& b) { return side_by_side<Fp2>(a.c0, b, a.c1, b); }
+  friend Fp2 operator*(const Fp2& a, const Prime& b) { return products_as<Fp2>(a.c0, b, a.c1, b); }
   friend bool is_in_range(const Fp2& a) { return is_in_range(a.c0) && is_in_range(a.c1); }
   friend Fp2 square(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_square, a); }
   friend Fp2 times_xi(const Fp2& a) { return run_kernel<Fp2>(kernels<M>.fp2_times_xi, a); }

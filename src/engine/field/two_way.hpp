@@ -24,13 +24,13 @@ Result two_way(const F& a, const F& b, const F& c, const F& d, OneByOne one_by_o
 
 // a b and c d, as the two members of a Result.
 template <class Result, class F>
-Result side_by_side(const F& a, const F& b, const F& c, const F& d) {
+Result products_as(const F& a, const F& b, const F& c, const F& d) {
   return two_way<Result, &Kernels::mul_two>(a, b, c, d, [&] { return Result{a * b, c * d}; });
 }
 
 template <class F>
 Two<F> two_products(const F& a, const F& b, const F& c, const F& d) {
-  return side_by_side<Two<F>>(a, b, c, d);
+  return products_as<Two<F>>(a, b, c, d);
 }
 
 template <class F>

@@ -99,7 +99,7 @@ class MillerProduct {
                Loop::product(std::span(ps).first(alone), std::span(qs).first(alone), {}, {}, valid);
       }
     }
-    // Two loops square twice as often as one does, which from this many pairs a thread repays.
+    // Two loops repeat the squarings, so a second thread is faster only from this many pairs on.
     constexpr std::size_t fewest_to_halve = 4;
     if (prepared.empty() && qs.size() >= fewest_to_halve && qs.size() <= slice_granule &&
         has_spare_thread()) {

@@ -29,8 +29,9 @@ class SpreadPairing {
     for (const MillerStep& step : Loop::steps) {
       if (&step != Loop::steps.data() && step.sign == 0) f = square(f);
       for (Pair& pair : pairs) {
-        f = f.template times_sparse < 0, m_twist ? 2 : 1,
-        3 > (step.sign == 0 ? pair.double_in_place() : pair.add(step));
+        constexpr std::size_t power_of_x = m_twist ? 2 : 1;
+        const auto line = step.sign == 0 ? pair.double_in_place() : pair.add(step);
+        f = f.template times_sparse<0, power_of_x, 3>(line);
       }
     }
     for (const Pair& pair : pairs) in_group &= pair.ended_in_group();

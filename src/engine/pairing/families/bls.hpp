@@ -11,7 +11,7 @@ struct Bls : Family<Constants> {
   using Base::psi, Base::times_seed;
   using typename Base::G1, typename Base::G2;
   using typename Base::Point1, typename Base::Point2;
-  static constexpr std::size_t d = Base::twist_degree;
+  static constexpr std::size_t d = Base::fq_degree;
 
   template <class Element>
   static Element times_seed(Element a, std::size_t times) {

@@ -22,8 +22,8 @@ struct Family {
   using Target = typename Gt::Element;
   using Fk = TargetField<Constants>;
 
-  // G2 lies over Fq, with q = p^twist_degree.
-  static constexpr std::size_t twist_degree = G2::Field::degree;
+  // G2 lies over Fq, with q = p^fq_degree.
+  static constexpr std::size_t fq_degree = G2::Field::degree;
 
   template <class F>
   static Jacobian<F> times_seed(const Jacobian<F>& p) {
@@ -60,8 +60,8 @@ struct Family {
   // quadratic.
   static Choice is_cyclotomic(const Target& a) {
     if constexpr (Constants::sextic_twist) {
-      const Target to_the_q = psi(a, twist_degree);
-      return ~is_zero(a) & same(psi(to_the_q, twist_degree) + a, to_the_q);
+      const Target to_the_q = psi(a, fq_degree);
+      return ~is_zero(a) & same(psi(to_the_q, fq_degree) + a, to_the_q);
     } else {
       return is_identity(a + -a);  // the negative is the conjugate, so this is the norm
     }
@@ -70,7 +70,7 @@ struct Family {
   // Maps into that subgroup: f^((q^3 - 1)(q + 1)), or f^(q - 1).
   static Target easy_part(const Fk& f) {
     const Target unitary{conjugate(f) * inverse(f)};
-    if constexpr (Constants::sextic_twist) return psi(unitary, twist_degree) + unitary;
+    if constexpr (Constants::sextic_twist) return psi(unitary, fq_degree) + unitary;
     return unitary;
   }
 };
