@@ -17,7 +17,7 @@ class Offer {
 
   // What is wanted is known by its placeholder in the help.
   std::string finish(const std::string& placeholder = {}) {
-    if (placeholder == "DIR") return "directories\n";
+    if (placeholder.ends_with("DIR")) return "directories\n";
     if (placeholder == "FILE" || placeholder == "KEY" || placeholder == "PUBLIC" ||
         placeholder == "REQUEST")
       return "files\n";

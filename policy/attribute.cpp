@@ -16,11 +16,7 @@ std::string_view after_separator(std::string_view text) {
   return text.substr(text.starts_with("==") ? 2 : 1);
 }
 
-std::string unquoted(std::string_view text) {
-  text = without_outer_space(text);
-  const auto quotation = read_quotation(text);
-  return quotation && quotation->size == text.size() ? quotation->content : std::string(text);
-}
+std::string unquoted(std::string_view text) { return without_quotes(without_outer_space(text)); }
 
 Attribute from_pieces(std::string_view name, std::string_view value, const Reading& reading) {
   std::string checked_name = read_name(name, reading.letter_case);

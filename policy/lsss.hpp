@@ -43,7 +43,7 @@ class Lsss {
   // One row for each label, all of them needed.
   static Lsss all_of(std::span<const std::string> labels);
 
-  // The attribute of each row.
+  // The label of each row.
   const std::vector<std::string>& labels() const { return labels_; }
   // For each row, how many before it have its attribute.
   std::vector<std::size_t> repeats() const;

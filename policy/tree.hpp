@@ -55,7 +55,7 @@ std::size_t max_tree_height();
 // The depth of brackets that it takes to write the tree.
 std::size_t nesting_of(const Node& tree);
 
-// Thresholds of a single item add no row, so no other limit bounds them.
+// An idle gate has one child, as in "1 of (a)". It adds no row, so it has a limit of its own.
 bool has_too_many_idle_gates(const Node& tree);
 
 template <class Tree, class Visit>

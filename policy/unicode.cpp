@@ -198,4 +198,9 @@ bool is_near_miss(std::string_view a, std::string_view b) {
   return edit_distance(a, b) <= slips;
 }
 
+std::string without_quotes(std::string_view text) {
+  const auto quotation = read_quotation(text);
+  return quotation && quotation->size == text.size() ? quotation->content : std::string(text);
+}
+
 }  // namespace cpabe::policy

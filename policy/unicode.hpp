@@ -31,6 +31,8 @@ bool is_quote(char32_t c);
 
 // Nothing if `text` does not start with a quote, or if that is never closed.
 std::optional<Quotation> read_quotation(std::string_view text);
+// What is inside the quotes if they enclose the whole text, and otherwise the text.
+std::string without_quotes(std::string_view text);
 
 // Whether a slip of the finger or of the shift key would turn one into the other.
 bool is_near_miss(std::string_view a, std::string_view b);

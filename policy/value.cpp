@@ -24,9 +24,7 @@ std::optional<std::uint64_t> read_number(std::string_view text) {
 std::optional<std::string> forced_text(std::string_view written) {
   written = without_outer_space(written);
   if (ascii_lower(written.substr(0, 5)) != "text(" || !written.ends_with(')')) return std::nullopt;
-  const std::string_view inner = without_outer_space(written.substr(5, written.size() - 6));
-  const auto quotation = read_quotation(inner);
-  return quotation && quotation->size == inner.size() ? quotation->content : std::string(inner);
+  return without_quotes(without_outer_space(written.substr(5, written.size() - 6)));
 }
 
 std::string normalised_within_limit(std::string_view written, Case letter_case) {

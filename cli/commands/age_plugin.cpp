@@ -26,8 +26,7 @@ std::string hint_for_age_user(const Error& error) {
 
 std::string on_one_line(const Error& error) {
   const std::string hint = hint_for_age_user(error);
-  return (error.subject().empty() ? "" : error.subject() + ": ") + error.what() +
-         (hint.empty() ? "" : "; " + hint);
+  return error.message() + (hint.empty() ? "" : "; " + hint);
 }
 
 // sops hides a plugin's messages and discards its standard error, and an "error" would keep sops

@@ -10,7 +10,6 @@ class AgeRecipient final : public Command {
  public:
   void declare(Options& options) override {
     recipients_.declare(options);
-    options.also_collect("--public-key", paths_);
     options.flag("--follow", follow_, "read the public key's file again at each encryption");
     options.explain_absence({"--sign", "--pad"},
                             "age writes the contents itself, so a plugin cannot sign or pad them; "
@@ -19,8 +18,9 @@ class AgeRecipient final : public Command {
 
   int run(const Context& context) override {
     ops::Guard guard;
-    const ops::Recipients recipients = recipients_.load(context, guard);
-    const Strings followed = follow_ ? public_key_paths() : Strings();
+    const ops::RecipientRequest request = recipients_.request(guard, {}, true).recipients;
+    const ops::Recipients recipients = ops::Recipients::load(context, guard, request);
+    const Strings followed = follow_ ? request.public_keys : Strings();
     print(joined(make_age_recipients(context, recipients, followed), "\n") + "\n");
     if (!follow_) {
       note(
@@ -31,11 +31,6 @@ class AgeRecipient final : public Command {
   }
 
  private:
-  Strings public_key_paths() const {
-    return paths_.empty() ? Strings{from_environment("CPABE_PUBLIC_KEY").value()} : paths_;
-  }
-
-  Strings paths_;
   RecipientOptions recipients_;
   bool follow_ = false;
 };

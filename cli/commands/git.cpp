@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
@@ -23,7 +21,7 @@ std::string run_git(Strings arguments) {
   const std::string command = "git " + arguments[0];
   arguments.insert(arguments.begin(), "git");
   std::string output;
-  // Git is let finish: a signal just as it takes a lock would leave that lock in the repository.
+  // Signals wait until Git ends: killing it could leave its lock file in the repository.
   const io::HoldInterrupts hold;
   if (run_child(arguments, &output) != 0) {
     throw Error(Reason::system, "'" + command + "' failed",

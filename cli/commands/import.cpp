@@ -1,6 +1,5 @@
 #include "ops/keys/import.hpp"
 
-#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
@@ -36,8 +35,7 @@ class Import final : public Command {
       try {
         show(path, importer.import_file(path), policy::today(context.clock));
       } catch (const Error& error) {
-        const int own = report(error);
-        code = code != 0 ? code : own;
+        report(error, code);
       }
     }
     return code;

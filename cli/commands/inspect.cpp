@@ -55,10 +55,7 @@ class Inspect final : public Command {
     ops::Guard guard;
     const ops::AskPassphrase ask = unlocker_.has_file() ? unlocker_.asker(guard) : nullptr;
     int code = 0;
-    const auto fail = [&](const Error& error) {
-      const int own = report(error);
-      code = code != 0 ? code : own;
-    };
+    const auto fail = [&](const Error& error) { report(error, code); };
     for (const std::string& path : recursive_ ? with_files_inside(context, fail) : paths_) {
       const bool is_recipient =
           path.starts_with(format::age_recipient_start) && !io::status_of(path);
@@ -85,8 +82,8 @@ class Inspect final : public Command {
     visit_inputs(context, paths_, ops::Selection::of_ciphertexts(true), [&](ops::Input input) {
       // What is wrong with an operand is said when it is inspected.
       const auto status = input.fault ? io::status_of(input.path) : std::nullopt;
-      status&& S_ISDIR(status->st_mode) ? fail(input.fault.value())
-                                        : all.push_back(std::move(input.path));
+      if (status && S_ISDIR(status->st_mode)) return fail(input.fault.value());
+      all.push_back(std::move(input.path));
     });
     return all;
   }

@@ -125,7 +125,7 @@ class List final : public Command {
   int list(const Context& context) const {
     std::optional<policy::Day> day;
     if (as_of_) day = read_day(*as_of_, context.clock);
-    const auto records = ops::Records::read(context, authority_.directory(), day);
+    const auto records = ops::LedgerView::read(context, authority_.directory(), day);
     int code = 0;
     if (recursive_) {
       code = print_readers(context, records, can_open_.value(), json_ ? key_as_json : nullptr);
@@ -139,7 +139,7 @@ class List final : public Command {
     return code;
   }
 
-  void print_keys(const Context& context, const ops::Records& records) const {
+  void print_keys(const Context& context, const ops::LedgerView& records) const {
     std::vector<Strings> rows{{"SERIAL", "NAME", "ISSUED", "EXPIRES", "STATE", "ATTRIBUTES"}};
     ops::list_keys(context, records, can_open_, [&](const ops::ListedKey& key) {
       json_ ? print_line(key_as_json(key)) : rows.push_back(cells_of(key));

@@ -41,11 +41,12 @@ std::string group_in_words(const ops::ReaderGroup& group, std::span<const ops::L
 
 }  // namespace
 
-int print_readers(const Context& context, const ops::Records& records, const std::string& path,
+int print_readers(const Context& context, const ops::LedgerView& records, const std::string& path,
                   const std::function<Json(const ops::ListedKey&)>& in_json) {
   std::vector<ops::ListedKey> keys;
   std::vector<const policy::Credentials*> credentials;
   ops::list_keys(context, records, std::nullopt, [&](const ops::ListedKey& key) {
+    if (key.signing) return;  // it opens nothing
     keys.push_back(key);
     credentials.push_back(&key.holder.credentials);
   });
@@ -53,8 +54,8 @@ int print_readers(const Context& context, const ops::Records& records, const std
   std::size_t failures = 0, files = 0, shared = 0;
   const ops::TreeReaders readers = ops::readers_of_tree(path, records.published.parameters.id(),
                                                         credentials, [&](const Error& error) {
-                                                          const int own = report(error);
-                                                          if (failures++ == 0) code = own;
+                                                          report(error, code);
+                                                          ++failures;
                                                         });
   report_the_rest();
 

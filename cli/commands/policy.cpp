@@ -8,7 +8,7 @@
 #include "cli/ui/policy_view.hpp"
 #include "format/container/header.hpp"
 #include "format/keys/key_files.hpp"
-#include "format/stanza/identities.hpp"
+#include "format/stanza/planning.hpp"
 #include "ops/keys/denial.hpp"
 #include "ops/keys/key_directory.hpp"
 #include "ops/policy_text.hpp"
@@ -107,6 +107,7 @@ class ExplainPolicy final : public Command {
     std::vector<NamedPublicKey> authorities;
     for (const std::string& path : public_paths_)
       authorities.push_back({io::InputFile::shown(path), format::load_public_key(path)});
+    warn_if_each_suffices(context, texts, authorities);
     int code = exit_denied;
     for (std::size_t i = 0; i < authorities.size(); ++i) {
       const ops::PolicyText& text = texts[texts.size() == 1 ? 0 : i];

@@ -159,6 +159,19 @@ bool names_authorities(const Context& context, const ops::PolicyText& text,
   return !labels.empty() && has_labels(parse_quietly(context, text, labels));
 }
 
+void warn_if_each_suffices(const Context& context, std::span<const ops::PolicyText> texts,
+                           std::span<const NamedPublicKey> authorities) {
+  const auto is_joint = [](const NamedPublicKey& one) {
+    return one.key.parameters.scheme->is_joint();
+  };
+  if (std::ranges::count_if(authorities, is_joint) < 2) return;
+  // The policy's own warnings come when it is explained.
+  const Context quiet{context.clock, context.threads, [](const Error& /*warning*/) {}};
+  ops::Recipients recipients;
+  for (const auto& [name, key] : authorities) recipients.add(quiet, key, name, std::nullopt);
+  recipients.with_policies(quiet, texts).warn_if_each_suffices(context, texts[0].origin);
+}
+
 void add_attributes(policy::Credentials& key, std::span<const policy::Attribute> added,
                     const format::Declarations& declared) {
   key.attributes.insert(key.attributes.end(), added.begin(), added.end());

@@ -17,6 +17,10 @@ struct NamedPublicKey {
 bool names_authorities(const Context& context, const ops::PolicyText& text,
                        std::span<const NamedPublicKey> authorities);
 
+// Gives the warning of Recipients::warn_if_each_suffices, as encrypting would.
+void warn_if_each_suffices(const Context& context, std::span<const ops::PolicyText> texts,
+                           std::span<const NamedPublicKey> authorities);
+
 // For --has. A key loses the negative parts that they contradict; attributes alone (serial 0) get
 // those of a new key.
 void add_attributes(policy::Credentials& key, std::span<const policy::Attribute> added,

@@ -12,10 +12,7 @@ class RecordReport final : public ops::RecordListener {
   void write(ByteView lines) override { print(text_of(lines)); }
   int code_of(const Error& error) const override { return exit_code_for(error); }
 
-  void failed(const Error& error) override {
-    const int own = report(error);
-    if (code_ == 0) code_ = own;
-  }
+  void failed(const Error& error) override { report(error, code_); }
 
   int code() const { return code_; }
 

@@ -15,7 +15,6 @@ class FileOptions {
   ops::FileRequest request(bool writes_output = true) const;
   FileReport::Style style(const std::string& verb, const std::string& done) const;
 
-  const Strings& operands() const { return request_.inputs; }
   bool has_output_options() const;
   // Whether the outputs of several inputs would all go to standard output.
   bool concatenates() const { return takes_several() && names_standard_output(); }

@@ -56,16 +56,6 @@ void Options::flag_or_value(const std::string& name, const std::string& placehol
   options_.back().when_bare = when_bare;
 }
 
-void Options::also_collect(const std::string& long_name, Strings& target) {
-  for (Option& option : options_) {
-    if (option.long_name != long_name) continue;
-    option.store = [store = option.store, &target](const std::string& text) {
-      store(text);
-      target.push_back(text);
-    };
-  }
-}
-
 std::vector<const Options::Description*> Options::described() const {
   std::vector<const Description*> all;
   for (const Option& option : options_) all.push_back(&option);

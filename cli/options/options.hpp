@@ -30,8 +30,6 @@ class Options {
     operand_ = placeholder;
   }
 
-  // Also gives `target` the values of an option that is already declared.
-  void also_collect(const std::string& long_name, Strings& target);
   // Otherwise it is an error to repeat an option that takes one value.
   void let_last_value_win() { last_value_wins_ = true; }
   // `test` is asked about each argument that begins with '-' and is not exactly an option's name.

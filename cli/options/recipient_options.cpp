@@ -91,10 +91,6 @@ ops::AudienceRequest RecipientOptions::request(ops::Guard& guard, const MaybeStr
   return {std::move(request), rules, state_directory(), dry_run};
 }
 
-ops::Recipients RecipientOptions::load(const Context& context, ops::Guard& guard) const {
-  return ops::Recipients::load(context, guard, request(guard, {}, true).recipients);
-}
-
 ops::Audience load_audience(const Context& context, ops::Guard& guard,
                             const ops::AudienceRequest& request) {
   ops::Audience audience(context, guard, request);

@@ -16,11 +16,10 @@ class RecipientOptions {
   // All but the rules.
   void declare(Options& options);
 
-  ops::Recipients load(const Context& context, ops::Guard& guard) const;
-
   // Whether -P or CPABE_PUBLIC_KEY gives one.
   bool has_public_key() const;
   bool has_policy() const { return !policies_.empty() || !policy_files_.empty(); }
+  bool has_key_options() const { return !paths_.empty() || !fingerprints_.empty(); }
   const MaybeString& named_rules() const { return rules_; }
 
   // The rules that are named, or else the nearest from that directory upwards.

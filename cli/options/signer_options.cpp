@@ -16,15 +16,13 @@ void DemandOptions::declare(Options& options) {
   options.value("--signer", "NAME", name_, "refuse files that NAME has not signed");
   authorities_.declare_public_keys(options);
   authorities_.declare_fingerprints(options);
-  options.also_collect("--public-key", trust_options_);
-  options.also_collect("--fingerprint", trust_options_);
   options.flag("--allow-revoked-signer", allow_revoked_,
                "accept a signer who is revoked or has expired");
 }
 
 std::optional<ops::SignerDemand> DemandOptions::demand() const {
   if (!policy_ && !name_) {
-    if (trust_options_.empty() && !allow_revoked_) return std::nullopt;
+    if (!authorities_.has_key_options() && !allow_revoked_) return std::nullopt;
     throw usage_error("-P, --fingerprint and --allow-revoked-signer check nothing by themselves",
                       "say whose signature you expect, with --signed-by POLICY or --signer NAME");
   }

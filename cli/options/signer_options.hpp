@@ -33,7 +33,6 @@ class DemandOptions {
   std::optional<ops::SignerDemand> demand() const;
 
   RecipientOptions authorities_;
-  Strings trust_options_;  // the values of -P and --fingerprint
   MaybeString policy_, name_;
   bool allow_revoked_ = false;
 };

@@ -54,8 +54,7 @@ void FileReport::finished(const ops::FileResult& result) {
   }
   ++counts_[result.outcome];
   if (result.error) {
-    const int code = report(*result.error);
-    code_ = code_ != 0 ? code_ : code;
+    report(*result.error, code_);
   }
   if (style_.forced && result.outcome == Outcome::done && result.change) {
     readmitting_ += result.change->readmits() ? 1 : 0;

@@ -47,9 +47,7 @@ std::string styled(int stream, const char* code, const std::string& text) {
 void say(const char* colour, const std::string& label, const Error& error,
          const std::string& hint) {
   write_over_progress(
-      styled(STDERR_FILENO, colour, label) + " " +
-      (error.subject().empty() ? "" : error.subject() + ": ") + error.what() + "\n" +
-      error.detail() +
+      styled(STDERR_FILENO, colour, label) + " " + error.message() + "\n" + error.detail() +
       (hint.empty() ? "" : styled(STDERR_FILENO, cyan, "hint:") + " " + hint + "\n"));
 }
 
@@ -100,6 +98,11 @@ int report(const Error& error) {
                                : strictly + ("; " + hint));
   }
   return exit_code_for(error);
+}
+
+void report(const Error& error, int& code) {
+  const int own = report(error);
+  if (code == 0) code = own;
 }
 
 void report_the_rest() {

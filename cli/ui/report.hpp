@@ -27,6 +27,8 @@ void note(const std::string& line);
 // Of those with the same reason, the first few are shown and the rest are counted.
 void warn(const Error& warning);
 int report(const Error& error);  // returns its exit code
+// The same, for a run that goes on. `code` keeps the exit code of the first failure.
+void report(const Error& error, int& code);
 // Says how many were not shown since the last call.
 void report_the_rest();
 std::uint64_t warnings_so_far();

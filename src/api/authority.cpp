@@ -91,7 +91,6 @@ cpabe_status cpabe_issue(const char* directory, const cpabe_key* master,
           *date, {policy::Case::folded, policy::DateOrder::unknown, &context.clock});
     }
     request.revoke_earlier = given.flag("replace");
-    if (request.revoke_earlier && !request.name) throw invalid_argument("replacing needs a name");
     request.person = given.text("person");
     request.signing = given.flag("signing");
     request.passphrase = given.new_passphrase();

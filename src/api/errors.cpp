@@ -62,7 +62,7 @@ cpabe_reason public_reason(Reason reason) {
 }
 
 cpabe_error described(const Error& error) {
-  std::string message = (error.subject().empty() ? "" : error.subject() + ": ") + error.what();
+  std::string message = error.message();
   if (!error.advice().empty()) message += "; " + error.advice();
   if (!error.detail().empty()) message += "\n" + error.detail();
   return {static_cast<cpabe_status>(cli::exit_code_for(error)), public_reason(error.reason()),

@@ -235,7 +235,7 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
 }
 
 policy::RangeSet Authority::trusted_serials_of(std::string_view name) const {
-  const bool believes_old_lines = is_unsigned_only_from_age(ledger_);
+  const bool believes_old_lines = has_only_old_unsigned_lines(ledger_);
   policy::RangeSet serials;
   for (const LedgerKey* key : ledger_.keys_of(name)) {
     if (key->is_signed ||

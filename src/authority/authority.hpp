@@ -40,7 +40,7 @@ struct Opening {
 class Draft {
  public:
   const format::PublishedState& state() const { return state_; }
-  // That costs no row, so it needs no check.
+  // Files do not list revoked signers, so this cannot pass the limit on rows.
   void revoke_signers(const policy::RangeSet& serials) { state_.revoked_signers.insert(serials); }
 
  private:
@@ -143,7 +143,8 @@ class Authority {
   // take those people back, and their requests stay usable.
   void publish(Draft draft, bool by_sync = false);
   // For serials that are revoked already: from now on, no roster gives their holders new keys.
-  // Returns whether that is news. A publication must then follow, so that the line cannot be cut.
+  // Returns whether it recorded anything. A publication must then follow, so that the line cannot
+  // be cut.
   bool confirm_revocation(const policy::RangeSet& serials);
 
   // What the ledger's keys hold, for a first declaration.

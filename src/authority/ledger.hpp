@@ -8,17 +8,13 @@
 
 #include <span>
 
+#include "authority/key_name.hpp"
 #include "authority/ledger_events.hpp"
 #include "authority/ledger_file.hpp"
 #include "authority/serial_marks.hpp"
 #include "authority/signers.hpp"
 
 namespace cpabe::authority {
-
-// As it is stored: checked, trimmed and in NFC.
-std::string read_key_name(std::string_view written);
-// Two names are the same person's if these are equal.
-std::string comparable_name(std::string_view name);
 
 // A clock that is more days than this past the last event is not believed.
 inline constexpr policy::Day longest_pause = 366;
@@ -75,7 +71,7 @@ class Ledger {
   const policy::RangeSet& issued_serials() const { return issued_; }
   const policy::RangeSet& duplicate_serials() const { return duplicates_; }
 
-  // All of the above but the highest serial are of the keys that open files.
+  // The signing keys. Of the functions above, only highest_serial counts them.
   const Signers& signers() const { return signers_; }
   // The serials that signed lines gave to signing keys, without any that another key may have: one
   // that was issued again, or was revoked by hand in a copy of the authority.

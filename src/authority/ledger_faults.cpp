@@ -66,7 +66,7 @@ void require_dismissed_known(const Ledger& ledger, const policy::RangeSet& revok
       .about(printable(ledger.file().path()));
 }
 
-bool is_unsigned_only_from_age(const Ledger& ledger) {
+bool has_only_old_unsigned_lines(const Ledger& ledger) {
   const LedgerGraph& graph = ledger.graph();
   const std::vector<LedgerGraph::Line> lines = graph.unsigned_lines();
   const auto is_linked = [&](LedgerGraph::Line line) { return graph.is_linked(line); };
@@ -77,7 +77,7 @@ bool is_unsigned_only_from_age(const Ledger& ledger) {
 void require_verified(const Ledger& ledger) {
   const std::vector<Fault> faults = faults_in(ledger);
   if (faults.empty()) return;
-  if (ledger.graph().missing().empty() && is_unsigned_only_from_age(ledger)) {
+  if (ledger.graph().missing().empty() && has_only_old_unsigned_lines(ledger)) {
     throw Error(Reason::ledger_unsigned,
                 "cannot be verified: it begins with " +
                     counted(ledger.graph().unsigned_lines().size(), "event") +

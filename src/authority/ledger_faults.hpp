@@ -11,7 +11,7 @@ std::optional<Error> complaint_of_missing_lines(const Ledger& ledger);
 void require_dismissed_known(const Ledger& ledger, const policy::RangeSet& revoked);
 
 // Whether the only unsigned lines are those that it began with, before ledgers were signed.
-bool is_unsigned_only_from_age(const Ledger& ledger);
+bool has_only_old_unsigned_lines(const Ledger& ledger);
 
 // Throws unless every line is signed and none is missing. The error names the first faulty line.
 void require_verified(const Ledger& ledger);

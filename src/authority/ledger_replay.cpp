@@ -47,9 +47,7 @@ void Ledger::Replay::take(Line line, event::Issue& issue) {
                 is_signed(line), reaches_end});
   ledger_.by_serial_.push_back({key.serial(), index});
   ledger_.highest_serial_ = std::max(ledger_.highest_serial_, key.serial());
-  if (key.issued <= ledger_.last_day_ + longest_pause) {
-    ledger_.last_day_ = std::max(ledger_.last_day_, key.issued);
-  }
+  note_issue_date(key.issued);
   if (key.supersedes && key.is_signed) {
     std::uint64_t& successor = ledger_.successors_[*key.supersedes];
     successor = std::max(successor, key.serial());
@@ -109,6 +107,11 @@ void Ledger::Replay::take(Line line, event::Publish& publish) {
   }
 }
 
+void Ledger::Replay::note_issue_date(policy::Day issued) {
+  if (issued > ledger_.last_day_ + longest_pause) return;  // the clock had leapt ahead
+  ledger_.last_day_ = std::max(ledger_.last_day_, issued);
+}
+
 void Ledger::Replay::apply_settings(const Settings& settings) {
   format::PublishedState& state = ledger_.state_;
   state.date = settings.date;
@@ -119,9 +122,7 @@ void Ledger::Replay::apply_settings(const Settings& settings) {
 
 void Ledger::Replay::take(Line line, event::Certify& certify) {
   ledger_.highest_serial_ = std::max(ledger_.highest_serial_, certify.holder.credentials.serial);
-  if (certify.holder.issued <= ledger_.last_day_ + longest_pause) {
-    ledger_.last_day_ = std::max(ledger_.last_day_, certify.holder.issued);
-  }
+  note_issue_date(certify.holder.issued);
   ledger_.signers_.add(std::move(certify.holder), is_signed(line));
 }
 
@@ -158,7 +159,7 @@ void Ledger::Replay::take(Line line, event::Lack& lack) {
 
 bool Ledger::Replay::believes_old_lines() {
   if (!believes_old_lines_)
-    believes_old_lines_ = believes_every_undo_ || is_unsigned_only_from_age(ledger_);
+    believes_old_lines_ = believes_every_undo_ || has_only_old_unsigned_lines(ledger_);
   return *believes_old_lines_;
 }
 

@@ -40,6 +40,7 @@ class Ledger::Replay {
   void take(Line line, event::Lack& lack);
   void take(Line line, event::Certify& certify);
 
+  void note_issue_date(policy::Day issued);
   void apply_settings(const Settings& settings);
   void index_names(std::size_t first_new);
   void index_serials(std::size_t first_new);

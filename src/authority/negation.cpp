@@ -17,36 +17,27 @@ const policy::Attribute* denied_by(const LedgerKey& key, const format::Holder& h
 }  // namespace
 
 // Parts outlive their declaration, so the ledger is asked too.
-Negations::Negations(const Authority& authority)
-    : authority_(authority),
-      is_in_use_(has_negatable(authority.state().declared) ||
-                 std::ranges::any_of(authority.ledger().keys(), [](const LedgerKey& key) {
-                   return !key.credentials.lacks.empty();
-                 })) {
-  if (!is_in_use_) return;
-  for (const LedgerKey& key : authority.ledger().keys()) {
-    if (!key.person.empty()) by_person_.emplace(key.person, &key);
+Negations::Negations(const Authority& authority) : authority_(authority) {
+  const auto has_parts = [](const LedgerKey& key) { return !key.credentials.lacks.empty(); };
+  if (has_negatable(authority.state().declared) ||
+      std::ranges::any_of(authority.ledger().keys(), has_parts)) {
+    by_person_.emplace(authority.ledger());
   }
 }
 
 // A stop that is not signed can be taken out of the ledger again, and the key then renewed.
-bool Negations::stands(const LedgerKey& key) const {
+bool Negations::stands(const LedgerKey& key, const policy::RangeSet& restored,
+                       const policy::RangeSet& resumed) const {
   const std::uint64_t serial = key.serial();
+  if (authority_.state().revoked.contains(serial) && !restored.contains(serial)) return false;
   const Ledger& ledger = authority_.ledger();
-  const bool may_return = ledger.stopped().contains(serial) && !ledger.is_dismissed(serial) &&
-                          key.end >= authority_.trusted_day();
-  return !authority_.state().revoked.contains(serial) &&
-         (may_return || !authority_.has_lapsed(key));
+  const bool may_return = resumed.contains(serial) ||
+                          (ledger.stopped().contains(serial) && !ledger.is_dismissed(serial));
+  return !authority_.has_lapsed(key) || (may_return && key.end >= authority_.trusted_day());
 }
 
 std::vector<const LedgerKey*> Negations::keys_of(const format::Holder& holder) const {
-  if (!is_in_use_) return {};
-  std::vector<const LedgerKey*> keys;
-  if (holder.name) keys = authority_.ledger().keys_of(*holder.name);
-  for (auto [entry, end] = by_person_.equal_range(holder.person); entry != end; ++entry) {
-    if (std::ranges::count(keys, entry->second) == 0) keys.push_back(entry->second);
-  }
-  return keys;
+  return by_person_ ? by_person_->of(holder) : std::vector<const LedgerKey*>();
 }
 
 std::vector<policy::Attribute> Negations::parts_for(const format::Holder& holder,
@@ -100,13 +91,8 @@ void Negations::complete(const Context& context, format::Holder& holder,
 
 void Negations::check_undo(const policy::RangeSet& restored,
                            const policy::RangeSet& resumed) const {
-  if (!is_in_use_) return;
-  const auto will_stand = [&](const LedgerKey& key) {
-    const std::uint64_t serial = key.serial();
-    if (authority_.state().revoked.contains(serial) && !restored.contains(serial)) return false;
-    return !authority_.has_lapsed(key) ||
-           (resumed.contains(serial) && key.end >= authority_.trusted_day());
-  };
+  if (!by_person_) return;
+  const auto will_stand = [&](const LedgerKey& key) { return stands(key, restored, resumed); };
   for (const LedgerKey& revived : authority_.ledger().keys()) {
     if (stands(revived) || !will_stand(revived)) continue;
     for (const LedgerKey* const other : keys_of(revived)) {

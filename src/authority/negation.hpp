@@ -1,11 +1,11 @@
 // Negative parts, and the rule that keeps them true of a person: among someone's standing keys,
 // none has the part for lacking what another holds.
 //
-// Keys are one person's if they have the same name or the same person's id. A key stands unless it
-// is revoked or has expired for good.
+// A key stands unless it is revoked or has expired for good.
 #pragma once
 
 #include "authority/authority.hpp"
+#include "authority/keys_by_person.hpp"
 
 namespace cpabe::authority {
 
@@ -16,7 +16,9 @@ class Negations {
   // It reads the authority as that is at each call.
   explicit Negations(const Authority& authority);
 
-  bool stands(const LedgerKey& key) const;
+  // As it would be once those serials are restored and resumed.
+  bool stands(const LedgerKey& key, const policy::RangeSet& restored = {},
+              const policy::RangeSet& resumed = {}) const;
 
   // The negative parts, in order, of a key that is made now. Keys that are being revoked with it do
   // not count.
@@ -43,8 +45,7 @@ class Negations {
   std::vector<const LedgerKey*> keys_of(const format::Holder& holder) const;
 
   const Authority& authority_;
-  bool is_in_use_;
-  std::multimap<std::string_view, const LedgerKey*> by_person_;
+  std::optional<KeysByPerson> by_person_;  // only if negation is in use
 };
 
 }  // namespace cpabe::authority

@@ -9,7 +9,7 @@
 
 namespace cpabe {
 
-// Whatever looks like a part of a secret key is taken out of every text that goes in.
+// Whatever looks like part of a secret key is removed from each text, except from the values.
 class Error : public std::runtime_error {
  public:
   // `cause` is one line. `advice` names a next step that suits every front end, so it mentions no
@@ -24,6 +24,8 @@ class Error : public std::runtime_error {
   const std::string& detail() const { return detail_; }
   // What a front end needs to word its hint. The code that throws a reason says what they are.
   const std::vector<std::string>& values() const { return values_; }
+  // The subject, if there is one, and the cause.
+  std::string message() const { return (subject_.empty() ? "" : subject_ + ": ") + what(); }
 
   bool was_a_warning() const { return was_a_warning_; }
 

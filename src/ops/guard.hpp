@@ -13,7 +13,7 @@ namespace cpabe::ops {
 class Guard {
  public:
   // Each is a path, or "-" for standard input.
-  void add_key(const std::string& path);  // or anything else that the run is told how to work by
+  void add_key(const std::string& path);  // also a policy, roster, rules or passphrase file
   void add_input(const std::string& path, const std::optional<io::Status>& status);
   void add_output(const io::FileId& written);
 

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stanza/identities.hpp"
+#include "format/stanza/planning.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "io/input_file.hpp"
 #include "ops/fingerprint.hpp"

@@ -11,7 +11,7 @@
 #include "authority/renewal/issue.hpp"
 #include "format/container/header.hpp"
 #include "format/keys/key_making.hpp"
-#include "format/stanza/identities.hpp"
+#include "format/stanza/planning.hpp"
 #include "plain_context.hpp"
 #include "policy/parser.hpp"
 

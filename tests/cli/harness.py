@@ -49,7 +49,7 @@ def cpabe(
         input=stdin,
         env=environment(faults, **(env or {})),
         start_new_session=True,  # so that there is no terminal to ask on
-        timeout=120,
+        timeout=600,  # only against a hang; confinement.py limits processor time
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
     )
     result.message = result.stderr.decode()
@@ -171,3 +171,11 @@ class Terminal:
         while self._read():
             pass
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+def flipped(data, at, bit=0):
+    return data[:at] + bytes([data[at] ^ 1 << bit]) + data[at + 1 :]
+
+
+def policies_of(path):
+    return [stanza["policy"] for stanza in inspect(path)["stanzas"]]

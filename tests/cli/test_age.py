@@ -132,7 +132,7 @@ def test_a_protected_key_asks_through_the_client(age):
         terminal = Terminal(
             *command, program=age.client, PINENTRY_PROGRAM="", PATH=str(PROGRAM.parent)
         )
-        assert terminal.answer("Passphrase for the cpabe key 2", typed + "\n").finish() == code
+        assert terminal.answer("Passphrase for key 2 (cpabe)", typed + "\n").finish() == code
     assert Path("file").read_bytes() == b"plan"
     assert age("-d", "-i", bo, "-i", identity("ana.key"), "file.age").stdout == b"plan"
 

@@ -174,6 +174,7 @@ def test_keygen_needs_no_ledger_and_setup_keeps_an_old_one():
     piped = {"stdin": Path("master_key").read_bytes(), "says": "no ledger can be kept"}
     classic("keygen", "pub_key", "/dev/stdin", "a", **piped)
     assert inspect("priv_key")["verified"]
+    assert "not several" in classic("keygen", "pub_key", "/dev/stdin", "red,green", **piped).message
 
     ledger, fingerprint = Path("master_key.ledger").read_bytes(), inspect("pub_key")["fingerprint"]
     os.remove("master_key")

@@ -16,6 +16,7 @@ from cli.harness import (
     keygen,
     need_curve,
     objects,
+    policies_of,
     reheaded,
     write,
 )
@@ -65,15 +66,11 @@ def opens(keys, path):
     return result.returncode == 0
 
 
-def policies(path):
-    return [stanza["policy"] for stanza in inspect(path)["stanzas"]]
-
-
 @pytest.mark.parametrize("curve", curves_of(NATIVE))
 def test_one_person_needs_both_keys(curve):
     federate("--curve", curve, "--insecure")
     path = sealed()
-    assert inspect(path)["format"] == 2 and policies(path) == [POLICY]
+    assert inspect(path)["format"] == 2 and policies_of(path) == [POLICY]
     for keys in [ANA, BO[::-1], ["bo.h", "ana.key", *ANA], MASTERS, [MASTERS[0], "bo.u"]]:
         assert opens(keys, path)
     for keys, reason in [
@@ -141,19 +138,19 @@ def test_a_stanza_is_on_one_curve(both):
 
 def test_alternatives_and_other_authorities(both):
     path = sealed("2 of (hospital::doctor, hospital::chief, uni::researcher)")
-    assert sorted(policies(path)) == [
+    assert sorted(policies_of(path)) == [
         "hospital::(doctor and chief)",
         "hospital::(doctor or chief) and uni::researcher",
     ]
     assert opens(BO, path) and opens([issue("cy", "h", "doctor", "chief")], path)
     assert not opens(["bo.h"], path)
-    assert opens(["bo.h"], sealed("doctor")) and policies(path) == [
+    assert opens(["bo.h"], sealed("doctor")) and policies_of(path) == [
         "hospital::doctor",
         "uni::doctor",
     ]
     path.unlink()
     path = sealed(POLICY, "-p", POLICY, "-p", "staff", "--strict", public=[*BOTH, "-P", PUBLIC])
-    assert policies(path) == ["staff", POLICY] and opens(["ana.key"], path) and opens(BO, path)
+    assert policies_of(path) == ["staff", POLICY] and opens(["ana.key"], path) and opens(BO, path)
 
 
 def test_each_clause_has_its_own_revocations_and_date(both):
@@ -184,7 +181,7 @@ def test_dropping_a_clause_is_widening_and_adding_one_is_not(both):
     narrower = f"{POLICY} and uni::dean"
     for only, expected in [("doctor", POLICY), ("hospital::doctor", POLICY), (POLICY, None)]:
         with_keys("rewrap", ANA, *BOTH, "--from", only, "-p", narrower, path)
-        assert policies(path) == [
+        assert policies_of(path) == [
             expected or "hospital::doctor and uni::(researcher and year >= 2 and dean)"
         ]
 
@@ -197,7 +194,7 @@ def test_rules_edit_and_status(both, monkeypatch):
     monkeypatch.chdir("tree")
     cpabe("encrypt", "-ufr", "--strict", "--rm", "."), cpabe("status")
     cpabe("edit", "note.cpabe", env={"VISUAL": "sed -i s/x/y/"})
-    assert cpabe("decrypt", "-c", "note.cpabe").stdout == b"y" and policies("note.cpabe") == [
+    assert cpabe("decrypt", "-c", "note.cpabe").stdout == b"y" and policies_of("note.cpabe") == [
         POLICY
     ]
     assert objects("policy", "--path", "note")[0]["policy"] == POLICY
@@ -208,7 +205,7 @@ def test_rules_edit_and_status(both, monkeypatch):
     assert objects("status", expect=1)[0]["problems"] == ["policy-differs"]
     cpabe("rewrap", "-r", ".", expect=1, says="may widen")
     cpabe("rewrap", "-r", "--allow-wider", ".")
-    assert policies("note.cpabe") == ["hospital::doctor"]
+    assert policies_of("note.cpabe") == ["hospital::doctor"]
 
 
 def test_edit_never_keeps_one_clause_alone(both):
@@ -348,6 +345,11 @@ def test_either_authority_does_not_suffice_by_a_slip(both, policies):
     options = [f"--policy={policy}" for policy in policies]
     cpabe("encrypt", *BOTH, *options, "--strict", expect=2, says="alone opens the file")
     cpabe("encrypt", *BOTH, "-p", "hospital::doctor or uni::researcher", "--strict")
+
+
+def test_checking_a_policy_warns_of_that_slip_too(both):
+    cpabe("policy", *BOTH, "--strict", "doctor", expect=2, says="alone opens the file")
+    cpabe("policy", *BOTH, "--strict", "hospital::doctor or uni::researcher")
 
 
 def test_a_policy_for_each_may_say_or_beside_an_ordinary_authority(both):

@@ -6,7 +6,6 @@ import random
 import select
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -32,13 +31,6 @@ REWRAP = ["rewrap", "-k", MASTER, "-P", PUBLIC]
 def start(*arguments, faults=None, **options):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     return subprocess.Popen([PROGRAM, *arguments], env=environment(faults), **pipes | options)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def steps_of(*arguments):

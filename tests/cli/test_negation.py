@@ -258,6 +258,17 @@ def test_an_unsigned_stop_earns_no_negative_part():
     assert not opens("renewed/bo.3.key", sealed("not contractor", faults={"days": 40}))
 
 
+def test_an_unsigned_stop_allows_no_undo_that_contradicts():
+    admin("publish", "--lifetime", "30")
+    admin("keygen", "-n", "bo", "-o", "first.key", "contractor"), admin("revoke", "bo")
+    admin("publish", "--lifetime", "2")
+    admin("keygen", "-n", "bo", "-o", "second.key", "staff")
+    stop = {"event": "stop", "date": day(0), "serials": [["3", "3"]]}
+    with open("acme/ledger.jsonl", "a") as ledger:
+        print(json.dumps(stop), file=ledger)
+    admin("revoke", "--undo", "--serial", "2", days=10, expect=2, says="key 3 would open")
+
+
 def rebuilt_declarations(edit):
     ledger = Path("acme/ledger.jsonl")
     ledger.write_text("".join(edit(ledger.read_text().splitlines(True))))

@@ -16,6 +16,7 @@ from cli.harness import (
     cpabe,
     decrypt,
     environment,
+    flipped,
     inspect,
     keygen,
     mode,
@@ -238,10 +239,6 @@ def test_a_large_file_streams():
     assert opened("-j1", stdin=large.read_bytes(), preexec_fn=limit).stdout == data
     move("-j1", "-p", "staff", large, preexec_fn=limit)
     assert inspect(large)["plaintext_bytes"] == len(data)
-
-
-def flipped(data, at):
-    return data[:at] + bytes([data[at] ^ 1]) + data[at:][1:]
 
 
 def with_root(root):

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from cli.harness import cpabe
 from cli.test_roster import issue, issued, people, revoked
 
 LDAP_NAMES = '"CN=Legal,CN=Users,DC=x;CN=Sales | Tools,OU=Groups,DC=x"'
@@ -225,6 +226,13 @@ def test_merge():
     assert values(text, "--merge") == [["a", "b"], ["a", "c"]]
     dated = "name,attributes,expires\nbo,a,never\nbo,b,2150-01-01\nbo,c,2160-01-01\n"
     assert issued(dated, "--merge", says="the earliest") == [("bo", ["a", "b", "c"], "2150-01-01")]
+
+
+def test_a_nested_request_is_found_past_the_limit_on_paths():
+    request = cpabe("request").stdout.decode().strip()
+    crowds = {name: {f"id{i}": "x" for i in range(400)} for name in "abc"}
+    text = json.dumps([{"name": "bo", "v": "x"} | crowds | {"profile": {"request": request}}])
+    assert values(text, "--request-column", "profile.request") == [["x"]]
 
 
 def test_attributes_for_everybody():

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from cli.harness import CHUNK, MASTER, decrypt, inspect, reheaded, sealed, snapshot, write
+from cli.harness import CHUNK, MASTER, decrypt, flipped, inspect, reheaded, sealed, snapshot, write
 from machines import EXHAUSTIVE, SANITIZED
 
 SEALED_CHUNK = CHUNK + 16
@@ -13,10 +13,6 @@ PLAIN = random.Random(1).randbytes(6 * CHUNK + 100)
 
 def salvage(data, expect=4, **options):
     return decrypt("--salvage", "-c", write("hurt.cpabe", data), expect=expect, **options).stdout
-
-
-def flipped(data, at, bit=0):
-    return data[:at] + bytes([data[at] ^ 1 << bit]) + data[at + 1 :]
 
 
 def with_line(data, number, edit):

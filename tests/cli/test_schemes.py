@@ -15,6 +15,7 @@ from cli.harness import (
     need_curve,
     objects,
     opens,
+    policies_of,
     reheaded,
     snapshot,
     write,
@@ -37,10 +38,6 @@ def seal(policy, name="file", **options):
     path = Path(f"{name}.cpabe")
     cpabe("encrypt", "-P", PUBLIC, "-p", policy, "-f", "-o", path, stdin=b"minutes", **options)
     return path
-
-
-def policies_of(path):
-    return [stanza["policy"] for stanza in inspect(path)["stanzas"]]
 
 
 @EVERY_CURVE

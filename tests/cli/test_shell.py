@@ -40,6 +40,7 @@ COMPLETED = {
     "cpabe setup --scheme fa": "cpabe setup --scheme fabeo",
     "cpabe setup --curve=bls12-3": "cpabe setup --curve=bls12-381",
     "cpabe keygen -a a": "cpabe keygen -a acme",
+    "cpabe renew -o a": "cpabe renew -o acme",
     "cpabe keygen --date-order d": "cpabe keygen --date-order dmy",
     "cpabe keygen an": "cpabe keygen an",
     "cpabe encrypt -p an": "cpabe encrypt -p an",

@@ -26,7 +26,7 @@ from cli.harness import (
     write,
 )
 from cli.key_files import edited
-from machines import BUILD
+from machines import SANITIZED
 
 SIGN = ["--sign", "ana.sign"]
 BY_ANA = ["-P", PUBLIC, "--signer", "ana"]
@@ -128,7 +128,7 @@ def test_salvage_of_a_signed_and_padded_file():
         cpabe("inspect", "-", stdin=whole[: start + size], expect=4, says="cut short")
 
 
-@pytest.mark.skipif("san" in BUILD.name, reason="a sanitizer has memory of its own")
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer has memory of its own")
 @pytest.mark.parametrize("form", ["--pad", "--pad --compress"])
 def test_memory_does_not_grow_with_the_file(form):
     timed = "/usr/bin/time -f %M -ao peaks cpabe"
@@ -325,6 +325,8 @@ def test_a_signing_key_is_no_other_key():
     encrypt("staff", "--sign", "ana.key", expect=2, says="not a signing key")
     encrypt("staff", *SIGN, "-fo", "ana.sign", expect=1, says="never overwritten")
     assert objects("list", "-a", "acme", "--can-open", file) == []
+    (group,) = objects("list", "-a", "acme", "--can-open", file, "-r")
+    assert group["keys"] == []
     os.mkdir("keys")
     shutil.copy("ana.sign", "keys/a.key"), shutil.copy("ana.key", "keys/b.key")
     assert opens("keys", sealed("staff"))

@@ -1,4 +1,4 @@
-"""Threads change nothing but the time. `./run test-sanitizers` runs these under ThreadSanitizer."""
+"""Threads change nothing but the time. `./run test-races` runs these under ThreadSanitizer."""
 
 import os
 import random

@@ -17,6 +17,7 @@ from cli.harness import (
     keygen,
     objects,
     opens,
+    policies_of,
     sealed,
     snapshot,
     write,
@@ -27,10 +28,6 @@ REWRAP = ["rewrap", "-k", MASTER]
 
 def copy_of_public_key():
     return write("old.json", Path(PUBLIC).read_bytes())
-
-
-def policies_of(path):
-    return [stanza["policy"] for stanza in inspect(path)["stanzas"]]
 
 
 def revoked(authority="acme"):

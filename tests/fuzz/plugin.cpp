@@ -51,7 +51,13 @@ std::vector<SecretBytes> file_keys_from(ByteView stanza, ByteView rest = {}) {
 void encrypt_to(ByteView inside) {
   const std::string text(text_of(to_bech32("age1cpabe", inside)));
   format::AgeRecipient recipient;
-  if (accepts([&] { recipient = format::read_age_recipient(text); }) &&
+  bool has_copy = false;
+  accepts([&] {
+    const auto read = format::read_any_age_recipient(text);
+    has_copy = std::holds_alternative<format::AgeRecipient>(read);
+    if (has_copy) recipient = std::get<format::AgeRecipient>(read);
+  });
+  if (has_copy &&
       format::rows_of(recipient.key.state.access_for(recipient.policy, context().clock)) > 60) {
     return;  // too slow
   }

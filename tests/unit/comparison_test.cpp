@@ -126,7 +126,8 @@ format::Stanza stanza_of(std::uint8_t authority, const std::string& text,
 std::string change_between(const std::vector<format::Stanza>& before,
                            const std::vector<format::Stanza>& after) {
   const format::AccessChange change = compare_access(before, after);
-  std::string words = change.same ? "same" : change.is_no_wider() ? "no wider" : "wider";
+  const bool is_no_wider = change.maybe_wider.empty() && change.added.empty() && !change.readmits();
+  std::string words = change.same ? "same" : is_no_wider ? "no wider" : "wider";
   if (!change.maybe_wider.empty()) words += ", policy";
   if (!change.added.empty()) words += ", added";
   if (!change.dropped.empty()) words += ", dropped";

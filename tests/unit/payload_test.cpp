@@ -10,7 +10,7 @@ namespace {
 using format::chunk_size;
 using format::Extent;
 using format::frame_size;
-using format::sealed_chunk_size;
+constexpr std::size_t sealed_chunk_size = chunk_size + format::tag_size;
 
 struct Sample {
   Sample(std::size_t size, bool compressed)

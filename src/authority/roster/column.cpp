@@ -83,13 +83,9 @@ std::vector<std::string> first_groups(const Regex& pattern, const std::vector<st
 
 }  // namespace
 
-std::string without_quotes(std::string_view item) {
-  const auto quotation = policy::read_quotation(item);
-  return quotation && quotation->size == item.size() ? quotation->content : std::string(item);
-}
-
 bool is_quoted_item(std::string_view item) {
-  return without_quotes(item).size() != item.size() || ascii_lower(item.substr(0, 5)) == "text(";
+  return policy::without_quotes(item).size() != item.size() ||
+         ascii_lower(item.substr(0, 5)) == "text(";
 }
 
 std::optional<std::string_view> whole_number_in(std::string_view text) {
@@ -129,10 +125,10 @@ std::string Column::date_text_of(std::string_view item) const {
 policy::Attribute Column::attribute_of(const std::string& name, std::string_view item,
                                        const policy::Reading& reading) const {
   if (!type) {
-    return policy::make_attribute(name,
-                                  policy::read_value(without_quotes(without_time(item)), reading));
+    return policy::make_attribute(
+        name, policy::read_value(policy::without_quotes(without_time(item)), reading));
   }
-  const std::string text = without_quotes(item);
+  const std::string text = policy::without_quotes(item);
   if (type == policy::Kind::text) {
     return policy::make_attribute(name, policy::read_text(text, reading.letter_case));
   }

@@ -70,8 +70,6 @@ class Columns {
   std::map<std::size_t, Column> columns_;
 };
 
-std::string without_quotes(std::string_view item);
-
 // Whether the item is in quotes as a whole, or is written as text( ).
 bool is_quoted_item(std::string_view item);
 

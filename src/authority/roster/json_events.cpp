@@ -10,11 +10,6 @@
 namespace cpabe::authority {
 namespace {
 
-Error bad_json(const std::string& cause) {
-  return {Reason::invalid, cause,
-          "a JSON roster is a list of objects, or has one object on each line"};
-}
-
 // The library copies all that it reads since the last string or number, twice. This iterator stops
 // it when that passes a limit.
 struct BoundedInput {
@@ -128,6 +123,11 @@ class JsonWalker final : public nlohmann::json_sax<Json> {
 };
 
 }  // namespace
+
+Error bad_json(const std::string& cause) {
+  return {Reason::invalid, cause,
+          "a JSON roster is a list of objects, or has one object on each line"};
+}
 
 void walk_json(std::string_view text, JsonListener& listener) {
   // The library would take it for the end of the text.

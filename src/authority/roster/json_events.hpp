@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.hpp"
+
 namespace cpabe::authority {
 
 class JsonListener {
@@ -17,6 +19,8 @@ class JsonListener {
  protected:
   ~JsonListener() = default;
 };
+
+Error bad_json(const std::string& cause);
 
 // Throws for bad syntax, a field that an object has twice, and input that is past a limit.
 void walk_json(std::string_view text, JsonListener& listener);

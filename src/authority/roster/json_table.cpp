@@ -13,11 +13,6 @@
 namespace cpabe::authority {
 namespace {
 
-Error bad_json_table(const std::string& cause) {
-  return {Reason::invalid, cause,
-          "a JSON roster is a list of objects, or has one object on each line"};
-}
-
 // Every path that occurs in the rows. The root is the row itself.
 struct Field {
   std::string path = {};
@@ -78,7 +73,7 @@ class RowFinder final : public JsonListener {
   bool is_in_list() const { return !outer_.empty() && !outer_.back().is_object; }
 
   [[noreturn]] void refuse_row() const {
-    throw bad_json_table("item " + std::to_string(row_count_ + 1) + " is not an object");
+    throw bad_json("item " + std::to_string(row_count_ + 1) + " is not an object");
   }
 
   const std::string& path_;
@@ -163,7 +158,7 @@ class FieldSurvey final : public FieldTracker {
     if (is_new) headings_.push_back({path, is_nested});
     if ((is_new && !is_nested && ++top_fields_ > max_json_fields) ||
         fields_.size() > 4 * max_json_fields) {
-      throw bad_json_table("it has more than " + counted(max_json_fields, "different field"));
+      throw bad_json("it has more than " + counted(max_json_fields, "different field"));
     }
     fields_.push_back(
         {path, entry->second, parent.depth + 1, false, !is_nested && key == "attributes"});
@@ -232,7 +227,7 @@ class RowBuilder final : public FieldTracker {
       // As with "Dept" and "dept" in one object.
       const Field* const earlier = std::exchange(sources_[current_->column], current_);
       if (earlier != nullptr && earlier != current_) {
-        throw bad_json_table("the field " + in_quotes(current_->path) + " appears twice");
+        throw bad_json("the field " + in_quotes(current_->path) + " appears twice");
       }
       cell->is_list = cell->is_list || is_in_list();
       add(*cell, std::string(text));
@@ -261,7 +256,7 @@ class RowBuilder final : public FieldTracker {
     bytes_ += item.size();
     if (bytes_ > max_row_bytes) throw row_too_large();
     if (++values_ > max_row_values) {
-      throw bad_json_table("a row may have at most " + counted(max_row_values, "value"));
+      throw bad_json("a row may have at most " + counted(max_row_values, "value"));
     }
     cell.items.push_back(std::move(item));
   }
@@ -297,6 +292,8 @@ bool is_json_lines(std::string_view text) {
 
 std::vector<std::string> columns_asked_for(const RosterFormat& format) {
   std::vector<std::string> keys{column_key(format.name_column)};
+  if (format.request_column) keys.push_back(column_key(*format.request_column));
+  if (format.person_column) keys.push_back(column_key(*format.person_column));
   for (const RowCondition& condition : format.conditions)
     keys.push_back(column_key(condition.column));
   for (const std::string& choice : format.columns.value_or(std::vector<std::string>())) {

@@ -68,9 +68,6 @@ class Planner {
     plan_.roster = std::move(roster);
     plan_.directory = directory;
     plan_.orders.reserve(plan_.roster->people.size());
-    for (const LedgerKey& key : ledger_.keys()) {
-      if (!key.person.empty()) by_person_.emplace(key.person, &key);
-    }
   }
 
   void consider(const Person& person) {
@@ -83,7 +80,7 @@ class Planner {
     const std::vector<const LedgerKey*> keys = ledger_.keys_of(name);
     listed_.insert(keys.begin(), keys.end());
     const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
-      return is_standing(*key) && (key->is_signed || !key->supersedes);
+      return is_unrevoked_and_unstopped(*key) && (key->is_signed || !key->supersedes);
     });
 
     const bool is_as_listed = newest != keys.rend() && holds_the_same(**newest, holder) &&
@@ -97,7 +94,7 @@ class Planner {
                std::ranges::includes((*newest)->credentials.lacks, holder.credentials.lacks)) {
       ++plan_.unchanged;
       current_.insert(*newest);
-    } else if (const LedgerKey* const last = dismissed(with_same_id(keys, holder))) {
+    } else if (const LedgerKey* const last = dismissed(by_person_.of(holder))) {
       // A roster that lags behind a departure must not undo it.
       if (!is_revoked(*last) && holds_the_same(*last, holder)) current_.insert(last);
       context_.warn({Reason::revoked_by_hand,
@@ -245,7 +242,7 @@ class Planner {
     return authority_.state().revoked.contains(key.serial());
   }
 
-  bool is_standing(const LedgerKey& key) const {
+  bool is_unrevoked_and_unstopped(const LedgerKey& key) const {
     return !is_revoked(key) && !ledger_.stopped().contains(key.serial());
   }
 
@@ -256,16 +253,6 @@ class Planner {
       newest = ledger_.key_with(*serial);
     }
     return current_.contains(&key) || current_.contains(newest);
-  }
-
-  // A name may be spelt differently in a later roster, but a person's id stays.
-  std::vector<const LedgerKey*> with_same_id(std::vector<const LedgerKey*> keys,
-                                             const Holder& holder) const {
-    for (auto [entry, end] = by_person_.equal_range(holder.person); entry != end; ++entry) {
-      if (std::ranges::count(keys, entry->second) == 0) keys.push_back(entry->second);
-    }
-    std::ranges::stable_sort(keys, {}, &LedgerKey::serial);
-    return keys;
   }
 
   // The person's last key, if they have none left and it was not a roster that revoked it. Once a
@@ -280,7 +267,8 @@ class Planner {
     }
     // Nothing stops or revokes an older key that has lapsed, so it says nothing of the person.
     const auto stands = [&](const LedgerKey* key) {
-      return is_standing(*key) && (key == keys.back() || !authority_.has_lapsed(*key));
+      return is_unrevoked_and_unstopped(*key) &&
+             (key == keys.back() || !authority_.has_lapsed(*key));
     };
     if (keys.empty() || std::any_of(keys.begin(), keys.end(), stands)) return nullptr;
     const std::uint64_t serial = keys.back()->serial();
@@ -306,7 +294,7 @@ class Planner {
   Negations negations_;
   policy::RangeSet contradicted_;  // these cannot be left to expire
   std::set<const LedgerKey*> listed_, current_;
-  std::multimap<std::string_view, const LedgerKey*> by_person_;
+  KeysByPerson by_person_{ledger_};
   RosterPlan plan_;
 };
 

@@ -57,7 +57,7 @@ bool has_between_signs(std::string_view text, std::string_view value) {
 bool reads_as(const std::string& item, const std::string& key) {
   const auto number = parse_decimal(item);
   if (number) return number == parse_decimal(key);
-  const std::string plain = without_quotes(without_time(item));
+  const std::string plain = policy::without_quotes(without_time(item));
   return plain.size() != item.size() && column_key(plain) == key;
 }
 

@@ -83,12 +83,6 @@ std::variant<AgeRecipient, AgeFollower> read_any_age_recipient(std::string_view 
   return recipient;
 }
 
-AgeRecipient read_age_recipient(std::string_view text) {
-  auto recipient = read_any_age_recipient(text);
-  if (auto* const copy = std::get_if<AgeRecipient>(&recipient)) return std::move(*copy);
-  throw Error(Reason::invalid, "the recipient names a public key's file, and holds no copy of it");
-}
-
 SecretBytes write_age_identity(ByteView contents) { return to_bech32(identity_prefix, contents); }
 
 SecretBytes read_age_identity(std::string_view text) { return decoded(identity_prefix, text); }

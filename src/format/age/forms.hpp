@@ -25,8 +25,6 @@ struct AgeFollower {
 std::string write_age_recipient(const AgeRecipient& recipient);
 std::string write_age_recipient(const AgeFollower& follower);
 std::variant<AgeRecipient, AgeFollower> read_any_age_recipient(std::string_view text);
-// Throws for a recipient that follows a file.
-AgeRecipient read_age_recipient(std::string_view text);
 
 // An identity holds a key file, or the absolute path of one, or nothing.
 SecretBytes write_age_identity(ByteView contents);

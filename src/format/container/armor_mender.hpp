@@ -14,7 +14,7 @@ bool begins_nearly_as_armor(ByteView start);
 // they are.
 class ArmorMender final : public io::Source {
  public:
-  // White space in a digit's place may be harmless, and counts as damage only for the `suspicious`.
+  // White space in a digit's place is damage only if `suspicious`: the start is known to be bad.
   ArmorMender(io::Lookahead& in, bool suspicious);
 
   std::size_t read_some(MutableBytes out) override;

@@ -1,7 +1,6 @@
 #include "format/container/header_mender.hpp"
 
 #include <atomic>
-#include <numeric>
 
 #include "base/threads.hpp"
 #include "format/container/header.hpp"

@@ -1,4 +1,4 @@
-// The parameters of an authority, which never change. Every key file embeds it.
+// The parameters of an authority, which never change. Each of its key files embeds them.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

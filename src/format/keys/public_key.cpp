@@ -1,24 +1,11 @@
 #include "format/keys/public_key.hpp"
 
-#include <sodium/crypto_sign_ed25519.h>
-
 #include "base/base64.hpp"
-#include "base/text.hpp"
+#include "format/keys/signature.hpp"
 #include "format/stored_values.hpp"
 
 namespace cpabe::format {
 namespace {
-
-using Signature = std::array<std::uint8_t, crypto_sign_ed25519_BYTES>;
-
-struct SigningPair {
-  explicit SigningPair(const Secret& seed) {
-    crypto_sign_ed25519_seed_keypair(public_key.data(), secret_key.data(), seed.data());
-  }
-
-  std::array<std::uint8_t, crypto_sign_ed25519_PUBLICKEYBYTES> public_key;
-  SecretBytes secret_key = SecretBytes(crypto_sign_ed25519_SECRETKEYBYTES);
-};
 
 Digest signed_digest(Json document) {
   document.erase("signature");
@@ -127,7 +114,7 @@ PublishedState PublishedState::read(Fields& fields) {
 }
 
 std::array<std::uint8_t, 32> signing_key_from(const Secret& seed) {
-  return SigningPair(seed).public_key;
+  return Signer(seed).verifying_key();
 }
 
 std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
@@ -144,10 +131,7 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   if (!state.revoked_signers.empty()) document["revoked_signers"] = to_json(state.revoked_signers);
   if (key.ledger) document["ext"] = mark_to_json(*key.ledger);
 
-  const Digest digest = signed_digest(document);
-  Signature signature;
-  crypto_sign_ed25519_detached(signature.data(), nullptr, digest.data(), digest.size(),
-                               SigningPair(signing_seed).secret_key.data());
+  const Signature signature = Signer(signing_seed).sign(signed_digest(document));
   document["signature"] = to_base64(signature);
   std::string text = to_document(document);
   if (const std::string limit = limit_passed_by(document, text.size()); !limit.empty()) {
@@ -173,9 +157,7 @@ PublicKey read_public_key(std::string_view text) {
   key.ledger = read_mark(fields.optional("ext"));
   fields.finish();
 
-  const Digest digest = signed_digest(document);
-  if (crypto_sign_ed25519_verify_detached(signature.data(), digest.data(), digest.size(),
-                                          key.parameters.signing_key.data()) != 0) {
+  if (!verifies(signature, signed_digest(document), key.parameters.signing_key)) {
     throw Error(Reason::damaged, "its signature does not verify: it was edited or damaged",
                 "get public.json from the authority again; only its commands can change it");
   }

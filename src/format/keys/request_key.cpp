@@ -2,8 +2,6 @@
 
 #include <sodium/crypto_scalarmult_curve25519.h>
 
-#include <stdexcept>
-
 #include "format/keys/secret_document.hpp"
 #include "format/stored_values.hpp"
 
@@ -13,7 +11,7 @@ namespace {
 Json clear_fields(const RequestKey& key) {
   Json document = document_of(FileKind::request_key);
   document["request"] = key.request.text();
-  document["protection"] = key.protection ? key.protection->to_json() : Json();
+  document["protection"] = protection_to_json(key.protection);
   return document;
 }
 
@@ -45,9 +43,7 @@ RequestKey read_request_key(std::string_view text) {
   Fields fields(document.json, "the request key");
   check_preamble(fields, FileKind::request_key);
   RequestKey key{Request::read(fields.text("request")), {}};
-  if (const Json* const protection = fields.nullable("protection")) {
-    key.protection = Protection::read(*protection);
-  }
+  key.protection = read_protection(fields);
   key.secret = document.finish(fields);
   if (key.secret.size() !=
       crypto_scalarmult_curve25519_SCALARBYTES + (key.protection ? Protection::overhead : 0)) {

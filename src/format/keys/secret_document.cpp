@@ -18,6 +18,15 @@ Digest checksum_of(const Json& clear, ByteView stored_secret) {
 
 }  // namespace
 
+Json protection_to_json(const std::optional<Protection>& protection) {
+  return protection ? protection->to_json() : Json();
+}
+
+std::optional<Protection> read_protection(Fields& fields) {
+  const Json* const stored = fields.nullable("protection");
+  return stored != nullptr ? std::optional(Protection::read(*stored)) : std::nullopt;
+}
+
 Digest digest_of_clear_fields(const Json& clear) {
   Transcript transcript("key-fields");
   return absorb(transcript, clear).digest();

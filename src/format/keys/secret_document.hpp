@@ -9,6 +9,10 @@
 
 namespace cpabe::format {
 
+// The field "protection", which is null without a passphrase.
+Json protection_to_json(const std::optional<Protection>& protection);
+std::optional<Protection> read_protection(Fields& fields);
+
 // A passphrase's encryption is bound to this.
 Digest digest_of_clear_fields(const Json& clear);
 

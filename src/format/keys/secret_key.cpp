@@ -23,7 +23,7 @@ Json clear_fields(const SecretKey& key) {
     document["delegated"] = key.delegated;
   }
   key.parameters.add_to(document);
-  document["protection"] = key.protection ? key.protection->to_json() : Json();
+  document["protection"] = protection_to_json(key.protection);
   if (!key.extension.empty()) document["ext"] = parse_json(key.extension);
   return document;
 }
@@ -144,9 +144,7 @@ SecretKey read_secret_key(std::string_view text) {
     }
   }
   require_version(version, key.version());
-  if (const Json* const protection = fields.nullable("protection")) {
-    key.protection = Protection::read(*protection);
-  }
+  key.protection = read_protection(fields);
   if (const Json* const extension = fields.optional("ext")) key.extension = to_line(*extension);
   key.secret = stored.finish(fields);
 

@@ -47,8 +47,8 @@ struct SecretKey {
   void protect(const Passphrase& passphrase);
   bool unlock(const Passphrase& passphrase);  // false for a wrong one
 
-  // These need the key to be unlocked.
   std::vector<std::string> labels() const;  // of its parts; a master key has none
+  // These need the key to be unlocked.
   abe::Material material() const;
   Secret signing_seed() const;
 };

@@ -32,16 +32,15 @@ SecretBytes with_key_stream(const ShareSet& set, const Secret& shared, ByteView 
 
 Json clear_fields(const Share& share) {
   const ShareSet& set = share.set;
-  Json document = document_of(FileKind::share), hashes = Json::array();
-  for (const Digest& hash : set.hashes) hashes.push_back(to_base64(hash));
+  Json document = document_of(FileKind::share);
   document["number"] = share.number;
   document["threshold"] = set.threshold;
   document["set"] = to_hex(set.id);
   set.parameters.add_to(document);
-  document["hashes"] = std::move(hashes);
+  document["hashes"] = hashes_to_json(set.hashes);
   document["box"] = to_base64(set.box);
   document["signature"] = to_base64(set.signature);
-  document["protection"] = share.protection ? share.protection->to_json() : Json();
+  document["protection"] = protection_to_json(share.protection);
   return document;
 }
 
@@ -56,11 +55,7 @@ ShareSet read_share_set(Fields& fields) {
   if (!is_sharing(set.threshold, fields.array("hashes").size())) {
     throw malformed("its threshold does not suit its number of shares");
   }
-  for (const Json& item : fields.array("hashes")) {
-    const auto hash = from_base64(as_text(item, "hashes"));
-    if (!hash || hash->size() != sizeof(Digest)) throw malformed("a share's hash is not valid");
-    std::ranges::copy(*hash, set.hashes.emplace_back().begin());
-  }
+  set.hashes = read_hashes(fields.get("hashes"), "hashes");
   const Parameters& parameters = set.parameters;
   set.box = fields.base64(
       "box", abe::encoded_size(parameters.engine(), parameters.scheme->master_shape()) +
@@ -161,9 +156,7 @@ Share read_share(std::string_view text) {
   Fields fields(document.json, "the share");
   check_preamble(fields, FileKind::share);
   Share share{read_share_set(fields), fields.count("number")};
-  if (const Json* const protection = fields.nullable("protection")) {
-    share.protection = Protection::read(*protection);
-  }
+  share.protection = read_protection(fields);
   share.secret = document.finish(fields);
   if (share.secret.size() != sizeof(Secret) + (share.protection ? Protection::overhead : 0)) {
     throw malformed("its secret has the wrong size");

@@ -16,7 +16,7 @@ Json clear_fields(const SigningKey& key) {
   Json document = document_of(FileKind::signing_key, 2);
   document["certificate"] = key.certificate.to_json();
   key.parameters.add_to(document);
-  document["protection"] = key.protection ? key.protection->to_json() : Json();
+  document["protection"] = protection_to_json(key.protection);
   return document;
 }
 
@@ -68,9 +68,7 @@ SigningKey read_signing_key(std::string_view text) {
     throw malformed("format version 1 has no signing keys");
   }
   SigningKey key{Parameters::read(fields), Certificate::read(fields.get("certificate")), {}};
-  if (const Json* const protection = fields.nullable("protection")) {
-    key.protection = Protection::read(*protection);
-  }
+  key.protection = read_protection(fields);
   key.secret = document.finish(fields);
   if (key.secret.size() != sizeof(Secret) + (key.protection ? Protection::overhead : 0)) {
     throw malformed("its secret has the wrong size");

@@ -12,8 +12,6 @@
 namespace cpabe::format {
 
 inline constexpr std::size_t chunk_size = std::size_t{64} << 10, tag_size = 16;
-// Of a payload that is neither signed nor padded.
-inline constexpr std::size_t sealed_chunk_size = chunk_size + tag_size;
 
 // What a chunk takes besides its bytes of the stream.
 std::size_t chunk_overhead(bool is_signed, bool padded);

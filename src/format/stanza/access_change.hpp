@@ -27,8 +27,6 @@ struct AccessChange {
   bool revokes_more = false, expiry_added = false;
 
   bool readmits() const { return !unrevoked.empty() || expiry_undone; }
-  // Whether every key that opens the new file is shown to open the old one.
-  bool is_no_wider() const { return maybe_wider.empty() && added.empty() && !readmits(); }
 };
 
 // It goes by policies, sets of serials and dates. No revision ever allows a change, since copies of

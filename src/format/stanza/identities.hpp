@@ -16,13 +16,6 @@ bool is_identity(const policy::Node& tree);
 // The policies of the stanzas that it takes: the tree itself, or each of its identities.
 std::vector<policy::Node> split_policy(const abe::Scheme& scheme, policy::Node tree);
 
-// What a file made now demands of this authority's keys.
-Clause plan_clause(const PublicKey& key, policy::Node policy, const Clock& clock);
-
-// The stanzas of a file made now, with bodies of zeros.
-std::vector<Stanza> plan_stanzas(const PublicKey& key, policy::Node policy, const Clock& clock,
-                                 Container container = Container::cpabe);
-
 // Without their bodies, and with the identities of each authority joined again.
 std::vector<Stanza> join_identities(std::span<const Stanza> stanzas);
 

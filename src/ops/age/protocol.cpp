@@ -154,7 +154,7 @@ void unwrap_for_age(const Context& context, const AgeClient& client,
   Requests requests = listen(client);
   Keyring keyring([&](format::SecretKey& key, const std::string& name) {
     const AgeMessage reply =
-        tell(client, "request-secret", bytes_of("Passphrase for the cpabe " + name + ":"));
+        tell(client, "request-secret", bytes_of("Passphrase for " + name + " (cpabe):"));
     if (reply.word(0) == "ok" && !reply.body.empty() &&
         key.unlock(format::Passphrase::typed(reply.body))) {
       return;

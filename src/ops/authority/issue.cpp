@@ -138,6 +138,9 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   if (request.signing && !request.name) {
     throw Error(Reason::invalid, "a signing key needs a name", "name its holder");
   }
+  if (request.revoke_earlier && !request.name) {
+    throw Error(Reason::bad_argument, "replacing needs a name");
+  }
   if (request.signing && request.seal_to) {
     throw Error(Reason::invalid, "a signing key cannot be sealed to a request",
                 "give it a passphrase, or encrypt its file to its holder");
@@ -201,7 +204,7 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   issued.holder = request.signing
                       ? authority.issue_signing_key(issued.holder, passphrase, out)
                       : authority.issue(issued.holder, passphrase, out, request.seal_to);
-  // Keys that a roster has revoked were on the lost laptop too, and so were their requests.
+  // Replacing assumes a lost device, so keys that a roster revoked now count as revoked by hand.
   if (revoking &&
       (authority.confirm_revocation(all_earlier) || !issued.earlier.empty() || !signers.empty())) {
     if (!request.signing && !issued.earlier.empty()) {

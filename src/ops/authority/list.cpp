@@ -37,8 +37,8 @@ std::vector<policy::Access> access_to(const Context& context, const std::string&
 
 // The lock is held for this alone, so that a slow reader of the list does not hold up the
 // authority.
-Records read_unchecked(const Context& context, const authority::Directory& directory,
-                       std::optional<policy::Day> as_of) {
+LedgerView read_unchecked(const Context& context, const authority::Directory& directory,
+                          std::optional<policy::Day> as_of) {
   const UseThreads use(context.threads);
   const io::Descriptor lock = io::lock_directory(directory.path, false, context.on_wait);
   const bool has_master =
@@ -53,7 +53,7 @@ Records read_unchecked(const Context& context, const authority::Directory& direc
 void warn_of_unsigned_lines(const Context& context, const authority::Ledger& ledger,
                             bool is_audit) {
   const std::size_t count = ledger.graph().unsigned_lines().size();
-  if (count == 0 || (!is_audit && is_unsigned_only_from_age(ledger))) return;
+  if (count == 0 || (!is_audit && has_only_old_unsigned_lines(ledger))) return;
   context.warn(Error(Reason::ledger_unsigned,
                      "has " + counted(count, "unsigned line") + ", which anyone may have written")
                    .about(printable(ledger.file().path())));
@@ -62,7 +62,7 @@ void warn_of_unsigned_lines(const Context& context, const authority::Ledger& led
 // Gives a list's signing keys in their turn.
 class SignerListing {
  public:
-  SignerListing(const Records& records, const policy::RangeSet& duplicates,
+  SignerListing(const LedgerView& records, const policy::RangeSet& duplicates,
                 const std::function<void(const ListedKey&)>& visit)
       : records_(records),
         duplicates_(duplicates),
@@ -88,7 +88,7 @@ class SignerListing {
   }
 
  private:
-  const Records& records_;
+  const LedgerView& records_;
   const policy::RangeSet& duplicates_;
   const std::function<void(const ListedKey&)>& visit_;
   std::span<const authority::Signers::Entry> rest_;
@@ -97,9 +97,9 @@ class SignerListing {
 
 }  // namespace
 
-Records Records::read(const Context& context, const authority::Directory& directory,
-                      std::optional<policy::Day> as_of) {
-  Records records = read_unchecked(context, directory, as_of);
+LedgerView LedgerView::read(const Context& context, const authority::Directory& directory,
+                            std::optional<policy::Day> as_of) {
+  LedgerView records = read_unchecked(context, directory, as_of);
   const authority::Ledger& ledger = records.ledger;
   format::PublishedState& state = records.published.state;
   if (records.day < state.date && as_of) {
@@ -115,14 +115,14 @@ Records Records::read(const Context& context, const authority::Directory& direct
 }
 
 std::size_t verify_ledger(const Context& context, const authority::Directory& directory) {
-  Records records = read_unchecked(context, directory, std::nullopt);
+  LedgerView records = read_unchecked(context, directory, std::nullopt);
   require_verified(records.ledger);
   refuse_rollback(directory, records.published.state, records.ledger);
   tighten_by_ledger(context, directory, records.ledger, records.published);
   return records.ledger.graph().size();
 }
 
-void list_keys(const Context& context, const Records& records,
+void list_keys(const Context& context, const LedgerView& records,
                const std::optional<std::string>& can_open,
                const std::function<void(const ListedKey&)>& visit) {
   const format::PublicKey& published = records.published;

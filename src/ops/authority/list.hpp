@@ -6,19 +6,19 @@
 namespace cpabe::ops {
 
 // An authority's public key and ledger, checked against each other.
-struct Records {
+struct LedgerView {
   format::PublicKey published;
   authority::Ledger ledger;
   policy::Day day;        // on which things stood so: today, unless another was asked for
   bool is_audit = false;  // that day was asked for
 
   // With `as_of`, the revocations and last days are those at the end of that day.
-  static Records read(const Context& context, const authority::Directory& directory,
-                      std::optional<policy::Day> as_of = {});
+  static LedgerView read(const Context& context, const authority::Directory& directory,
+                         std::optional<policy::Day> as_of = {});
 };
 
 struct ListedKey {
-  const authority::LedgerKey& holder;
+  const authority::LedgerKey& holder;  // for a signing key, valid only during the visit
   bool revoked, expired;
   bool duplicate;  // another key has its serial
   bool delivered;
@@ -30,7 +30,7 @@ struct ListedKey {
 
 // Oldest first, with signing keys among them by serial. With `can_open`, the path of an encrypted
 // file, only the keys that open it.
-void list_keys(const Context& context, const Records& records,
+void list_keys(const Context& context, const LedgerView& records,
                const std::optional<std::string>& can_open,
                const std::function<void(const ListedKey&)>& visit);
 

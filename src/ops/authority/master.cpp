@@ -1,6 +1,5 @@
 #include "ops/authority/master.hpp"
 
-#include "base/text.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::ops {

@@ -26,15 +26,14 @@ class ReaderGrouping {
     format::absorb(transcript, access.partners);
     for (const Digest& other : access.other_authorities) transcript.bytes(other);
     std::vector<std::string>*& files = known_[transcript.digest()];
-    if (files == nullptr) files = &groups_[audience_of(access)];
+    if (files == nullptr) files = &groups_[group_key_of(access)];
     files->push_back(file);
   }
 
   std::vector<ReaderGroup> finish() {
     std::vector<ReaderGroup> all;
-    for (auto& [audience, files] : groups_) {
-      all.push_back(
-          {audience.policies, audience.other_authorities, audience.keys, std::move(files)});
+    for (auto& [group, files] : groups_) {
+      all.push_back({group.policies, group.other_authorities, group.keys, std::move(files)});
     }
     return all;
   }
@@ -42,20 +41,20 @@ class ReaderGrouping {
  private:
   using Positions = std::vector<std::size_t>;
 
-  struct Audience {
+  struct GroupKey {
     std::vector<std::string> policies;
     std::vector<Digest> other_authorities;
     Positions keys;
 
-    friend auto operator<=>(const Audience&, const Audience&) = default;
+    friend auto operator<=>(const GroupKey&, const GroupKey&) = default;
   };
 
-  Audience audience_of(const FileAccess& access) {
-    Audience audience{{}, access.other_authorities, {}};
+  GroupKey group_key_of(const FileAccess& access) {
+    GroupKey group{{}, access.other_authorities, {}};
     std::vector<policy::Access> policies_alone;
     for (const policy::Access& way : access.ways) {
-      const std::vector<std::string>& partners = access.partners[audience.policies.size()];
-      audience.policies.push_back(
+      const std::vector<std::string>& partners = access.partners[group.policies.size()];
+      group.policies.push_back(
           to_string(way.policy) +
           (partners.empty() ? "" : "  (with a key from " + joined(partners, " and from ") + ")"));
       policies_alone.push_back({way.policy});
@@ -72,14 +71,14 @@ class ReaderGrouping {
     }
     Opens opens(access.ways);
     for (const std::size_t i : satisfying->second) {
-      if (opens(*keys_[i])) audience.keys.push_back(i);
+      if (opens(*keys_[i])) group.keys.push_back(i);
     }
-    return audience;
+    return group;
   }
 
   std::span<const policy::Credentials* const> keys_;
   std::map<std::string, Positions> satisfying_;
-  std::map<Audience, std::vector<std::string>> groups_;
+  std::map<GroupKey, std::vector<std::string>> groups_;
   std::map<Digest, std::vector<std::string>*> known_;
 };
 

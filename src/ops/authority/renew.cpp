@@ -1,7 +1,5 @@
 #include "ops/authority/renew.hpp"
 
-#include <unistd.h>
-
 #include "authority/passphrase_list.hpp"
 #include "authority/renewal/issue.hpp"
 #include "base/text.hpp"
@@ -79,11 +77,7 @@ Publication renew_keys(const Context& context, Guard& guard, Master& master,
     draft = authority.draft_unchanged();
   }
   if (!request.dry_run) {
-    io::make_directories(request.directory, has_secrets ? 0700 : 0777);
-    if (!plan.orders.empty() && access(request.directory.c_str(), W_OK | X_OK) != 0) {
-      throw io::system_failure("write in the directory", request.directory);
-    }
-    io::OutputFile::sweep(request.directory);
+    prepare_key_directory(request.directory, has_secrets ? 0700 : 0777, !plan.orders.empty());
   }
   listener.planned(plan);
   if (request.dry_run) return Publication::of(authority);

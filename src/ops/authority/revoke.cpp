@@ -94,7 +94,7 @@ void stop_at_expiry(const Context& context, authority::Authority& authority,
   authority::Draft draft = authority.draft_unchanged();
   draft.revoke_signers(result.signers);
   if (request.dry_run) return;
-  // Those that a roster has revoked too, or it could take the person back.
+  // Keys that a roster has revoked are stopped too, or a later roster could issue new ones.
   authority.stop(serials.common_with(authority.ledger().issued_serials()));
   if (authority.ledger().awaits_publication() || !result.signers.empty()) {
     authority.publish(std::move(draft));

@@ -1,7 +1,5 @@
 #include "ops/authority/roster.hpp"
 
-#include <unistd.h>
-
 #include "authority/passphrase_list.hpp"
 #include "authority/roster/issue.hpp"
 #include "base/text.hpp"
@@ -126,11 +124,8 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   listener.planned(plan);
 
   if (!dry_run) {
-    io::make_directories(request.directory, request.format.request_column ? 0777 : 0700);
-    if (!plan.orders.empty() && access(request.directory.c_str(), W_OK | X_OK) != 0) {
-      throw io::system_failure("write in the directory", request.directory);
-    }
-    io::OutputFile::sweep(request.directory);
+    prepare_key_directory(request.directory, request.format.request_column ? 0777 : 0700,
+                          !plan.orders.empty());
     const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
     authority::issue_roster(authority, plan, {request.passphrase_list, request.force, on_issued});
     if (barring) authority.publish(std::move(*barring), true);

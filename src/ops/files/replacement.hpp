@@ -15,7 +15,7 @@ struct ReplacementRule {
   // Nobody has typed the new policy. What would be a warning is then refused, and `force` lets no
   // revoked or expired key in.
   bool by_rules = false;
-  bool is_unwatched = false;  // nobody may read a warning, so widening is refused
+  bool is_unwatched = false;  // a warning might go unread, so widening is refused
 };
 
 // Compares the result's old access with its new one and notes the change there. Then it throws,

@@ -1,6 +1,6 @@
 #include "ops/files/rewrapping.hpp"
 
-#include "base/text.hpp"
+#include "format/stanza/planning.hpp"
 #include "format/stanza/stored_stanza.hpp"
 
 namespace cpabe::ops {

@@ -27,7 +27,7 @@ struct LastSync {
 // Any thread may call it.
 class SyncLog {
  public:
-  // `root` is that of rules that were named, and so need not be found by their file's name.
+  // `root` is the directory of the rules in use, for when their file is not called .cpabe.toml.
   explicit SyncLog(std::optional<std::string> state_directory, std::string root = {})
       : state_directory_(std::move(state_directory)), named_root_(std::move(root)) {}
 

@@ -1,6 +1,5 @@
 #include "ops/files/working_copy.hpp"
 
-#include "base/text.hpp"
 #include "format/payload/frames.hpp"
 #include "format/stanza/identities.hpp"
 #include "ops/files/decrypt.hpp"

@@ -211,7 +211,7 @@ Error Keyring::denial(const format::Header& header) const {
   std::string unused;
   for (const Error& error :
        std::span(passed_over_).first(std::min(passed_over_.size(), most_named))) {
-    unused += "  not tried: " + error.subject() + ": " + error.what() + "\n";
+    unused += "  not tried: " + error.message() + "\n";
   }
   return explain_denial(header.stanzas, tried).with_detail(unused);
 }

@@ -1,4 +1,4 @@
-// Adds, changes or removes the passphrase of a key, a request's key or a share.
+// Adds, changes or removes the passphrase of a key, a signing key, a request's key or a share.
 #pragma once
 
 #include "ops/keys/sources.hpp"

@@ -103,4 +103,12 @@ io::OutputOptions secret_output(const Context& context, const std::string& path,
   return {.secret = true, .replace = replace};
 }
 
+void prepare_key_directory(const std::string& path, mode_t mode, bool keys_are_due) {
+  io::make_directories(path, mode);
+  if (keys_are_due && access(path.c_str(), W_OK | X_OK) != 0) {
+    throw io::system_failure("write in the directory", path);
+  }
+  io::OutputFile::sweep(path);
+}
+
 }  // namespace cpabe::ops

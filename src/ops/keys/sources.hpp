@@ -52,8 +52,8 @@ std::optional<format::Passphrase> unlock_by(const AskPassphrase& ask, Protected&
 
 Unlock unlocker_by(AskPassphrase ask);
 
-// Gives the passphrase for a new key, if it is to have one. It is asked only once all else is
-// checked.
+// Gives the passphrase for a new key, if it is to have one. It is asked before the authority
+// is locked, so a later check may still refuse the key.
 using ChoosePassphrase = std::function<std::optional<format::Passphrase>()>;
 
 // The one line that the file holds. Spaces count.
@@ -61,5 +61,8 @@ format::Passphrase read_passphrase_file(const std::string& path);
 
 // For a new key. Warns if it goes to a file that the shell has made readable by others.
 io::OutputOptions secret_output(const Context& context, const std::string& path, bool replace);
+
+// Creates it and removes leftovers. If keys are due, it throws unless they can be written there.
+void prepare_key_directory(const std::string& path, mode_t mode, bool keys_are_due);
 
 }  // namespace cpabe::ops

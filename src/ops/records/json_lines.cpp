@@ -186,8 +186,7 @@ class LineWorker final : public Worker {
     append(answers_, bytes_of("{\"id\":"));
     append(answers_, bytes_of(record.fields.id()));
     if (const auto& error = result.error) {
-      const std::string subject = error->subject().empty() ? "" : error->subject() + ": ";
-      append(answers_, bytes_of(",\"error\":" + to_line(subject + error->what()) +
+      append(answers_, bytes_of(",\"error\":" + to_line(error->message()) +
                                 ",\"code\":" + std::to_string(run_.out.code_of(*error)) +
                                 ",\"line\":" + std::to_string(record.line.number)));
     } else {

@@ -142,7 +142,7 @@ void RecordFields::read(std::string_view line) {
     if (name == "id" && value.size() > longest_id) {
       throw Error(Reason::invalid, "the id is past the limit of " + size_in_words(longest_id));
     }
-    // The library passes over a byte order mark, which would spoil the answer's line.
+    // The JSON library skips a byte order mark, which would spoil the answer's line.
     if (name == "id" && (value.starts_with('\xef') || !is_json(value))) throw bad_record_syntax();
     fields_.emplace_back(std::move(name), value);
   } while (scanner.take(','));

@@ -115,7 +115,7 @@ bool check_known_authorities(const Context& context, const Tree& tree, const Rec
   try {
     write_known(path, rules, now);
   } catch (const Error& error) {
-    return cannot_remember(error.subject() + ": " + error.what());
+    return cannot_remember(error.message());
   }
   return !stored;
 }

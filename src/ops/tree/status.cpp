@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "base/text.hpp"
 #include "format/stanza/identities.hpp"
 #include "ops/files/encrypt.hpp"
 

@@ -32,8 +32,8 @@ struct FileStatus {
   const std::vector<format::Stanza>* wanted = nullptr;
 };
 
-// One result for a plaintext and its encrypted copy together. With no paths, of the whole tree. Its
-// memory does not grow with the number of files.
+// One result for a plaintext and its encrypted copy together. With no paths, of the whole tree.
+// Each is reported as it is found, and none is kept.
 void check_status(const Context& context, const Audience& audience, const Strings& paths,
                   const std::optional<std::string>& state_directory,
                   const std::function<void(const FileStatus&)>& report);

@@ -9,7 +9,7 @@
 
 namespace cpabe::ops {
 
-// From that one upwards. Both are absolute and through any links.
+// Searches from that directory upwards. Both paths are absolute, with links resolved.
 std::optional<std::string> nearest_directory_with_rules(std::string real_directory);
 // The nearest file of rules, from that directory upwards. It throws for one that another user could
 // have written, rather than go on to the next.
