@@ -15,6 +15,7 @@ from cli.harness import cpabe, environment
 
 SCRIPT = Path(__file__).parent / "script.sh"
 PROGRAMS = ["cpabe-setup", "cpabe-keygen", "cpabe-enc", "cpabe-dec", "age-plugin-cpabe"]
+DAYS_AHEAD = [0, 1, 2, 3, 150, 1111]  # the number of rows that a date takes depends on its bits
 
 
 def options_of(command):
@@ -36,10 +37,11 @@ def fields_of(value, path=""):
 
 
 def run(line, directory, days=0):
+    own = {"XDG_CONFIG_HOME": f"{directory}/config", "XDG_STATE_HOME": f"{directory}/state"}
     result = subprocess.run(
         ["sh", "-c", line],
         cwd=directory,
-        env=environment({"days": days} if days else None),
+        env=environment({"days": days} if days else None, **own),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         start_new_session=True,
@@ -56,16 +58,21 @@ def kind_of(value):
 
 
 def record():
-    """A value that differs between two runs on different days is recorded by its type."""
+    """A value that differs between runs on different days is recorded by its type."""
     commands = re.findall(r"^  ([a-z-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
     options = {name: options_of(name) for name in [f"cpabe {c}" for c in commands] + PROGRAMS}
     steps = []
-    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+    with tempfile.TemporaryDirectory() as top:
+        directories = {days: tempfile.mkdtemp(dir=top) for days in DAYS_AHEAD}
         for line in SCRIPT.read_text().splitlines():
-            if not line.startswith("#"):
-                (code, fields), (_, again) = run(line, first), run(line, second, days=1)
-                kept = {path: v if again[path] == v else kind_of(v) for path, v in fields.items()}
-                steps.append([line, code, kept])
+            if line.startswith("#"):
+                continue
+            (code, fields), *others = (run(line, one, days) for days, one in directories.items())
+            kept = {
+                path: value if all(again[path] == value for _, again in others) else kind_of(value)
+                for path, value in fields.items()
+            }
+            steps.append([line, code, kept])
     return {"options": options, "steps": steps}
 
 

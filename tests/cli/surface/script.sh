@@ -108,3 +108,42 @@ cpabe-dec -k pub_key priv_key report.cpabe && cmp report plain
 cpabe-enc -k -o closed.cpabe pub_key report guest
 cpabe-dec pub_key priv_key closed.cpabe
 cpabe-enc pub_key report 'staff and'
+# From here on, what needs a version later than 0.1.0.
+cpabe setup --lifetime 30 firm
+cpabe declare -a firm --negatable contractor
+cpabe request > fay.request
+cpabe request --json
+cpabe keygen -a firm -n fay --to "$(cat fay.request)" -o fay.sealed --json staff
+cpabe keygen -a firm -n gus -o gus.key --json staff contractor
+cpabe keygen -a firm -n gus -o gus.key --replace -f --json staff
+cpabe keygen -a firm -n pay -o pay.sign --signing --json payroll
+cpabe import --json fay.sealed
+cpabe inspect --json fay.sealed gus.key pay.sign firm/public.json
+cpabe encrypt -P firm/public.json -p 'staff and not contractor' --sign pay.sign --pad -o signed.cpabe < plain
+cpabe inspect --json signed.cpabe
+cpabe decrypt -k gus.key -P firm/public.json --signed-by payroll --test --json signed.cpabe
+cpabe decrypt -k gus.key -P firm/public.json --signer nobody --test signed.cpabe
+cpabe rewrap -k gus.key -P firm/public.json -p staff --dry-run --json signed.cpabe
+cpabe rewrap -k gus.key -P firm/public.json -p 'staff or guest' --strict signed.cpabe
+cpabe renew -a firm -o renewed --plain --dry-run --json
+cpabe revoke -a firm --at-expiry --json fay
+cpabe list -a firm --json
+cpabe list -a firm --json --can-open signed.cpabe -r
+cpabe split -a firm --threshold 2 --shares 3 -o shares
+cpabe inspect --json shares/share-1.json
+cpabe decrypt --share shares/share-1.json --share shares/share-3.json --test signed.cpabe
+cpabe decrypt --share shares/share-1.json --test signed.cpabe
+echo '{"id": 1, "text": "x"}' | cpabe encrypt --records -P firm/public.json -p staff | cpabe decrypt --records -k gus.key | grep '"text":"x"'
+mkdir tree; cp plain tree/note; printf 'public_key = "../firm/public.json"\n[[rule]]\npath = "*"\npolicy = "staff"\n' > tree/.cpabe.toml
+cd tree && cpabe status --json
+cd tree && cpabe encrypt -ufr --rm --json .
+cd tree && VISUAL='sed -i s/secret/edited/' cpabe edit -k ../gus.key note.cpabe
+cd tree && cpabe status --json
+cpabe setup --scheme joint --label h h && cpabe setup --scheme joint --label u u
+cpabe keygen -a h --person ana@example.org -o h.key --json doctor
+cpabe keygen -a u --person ana@example.org -o u.key --json dean
+cpabe encrypt -P h/public.json -P u/public.json -p 'h::doctor and u::dean' -o joint.cpabe < plain
+cpabe inspect --json h.key
+cpabe policy --json -P h/public.json -P u/public.json -k h.key h::doctor
+cpabe decrypt -k h.key --test joint.cpabe
+cpabe decrypt -k h.key -k u.key --test joint.cpabe
