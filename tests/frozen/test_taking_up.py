@@ -12,7 +12,7 @@ import pytest
 
 from cli.harness import cpabe, inspect, keygen, opens, write
 from cli.ledgers import PUBLIC, admitted, having, lines, listing, on, renew, set_lines
-from machines import EXHAUSTIVE
+from machines import EXHAUSTIVE, SANITIZED
 
 HERE = Path(__file__).parent
 OLD = ["corp/ana.key", "corp/delegated.key", "corp/expired.key", "corp/revoked.key"]
@@ -96,7 +96,7 @@ def test_an_authority_at_the_row_limit_can_still_renew():
     assert inspect(PUBLIC)["revocation_rows"] < 19_899
 
 
-@pytest.mark.skipif(not EXHAUSTIVE, reason="it makes 19,927 keys; ./run test-all runs it")
+@pytest.mark.skipif(SANITIZED or not EXHAUSTIVE, reason="19,927 keys; ./run test-all runs it")
 def test_an_authority_at_the_row_limit_is_rescued():
     take_the_authority_at_the_limit()
     assert len(renew(0)) == 19_927

@@ -152,7 +152,7 @@ class Statement(NamedTuple):
         _check_certificate(certificate, public)
         revoked = serials.parse_serials(public.get("revoked_signers", []))
         require(not serials.holds(revoked, int(certificate["serial"])), "a revoked signer")
-        today = max(datetime.datetime.now(datetime.UTC).date().isoformat(), public["date"])
+        today = max(datetime.datetime.now(datetime.timezone.utc).date().isoformat(), public["date"])
         require((certificate["expires"] or NEVER) >= today, "an expired signer")
 
     def _chunk_messages(self, pieces):

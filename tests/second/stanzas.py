@@ -119,7 +119,7 @@ def _mask(data, z, context):
 
 def _clause(public, policy):
     document = public.document
-    today = datetime.datetime.now(datetime.UTC).date().isoformat()
+    today = datetime.datetime.now(datetime.timezone.utc).date().isoformat()
     require(today <= (document["valid_until"] or today), "the public key is stale")
     return {
         "authority": document["fingerprint"],
