@@ -148,6 +148,8 @@ def rule(path, rest='policy = "staff"'):
         (rule("a", 'skip = true\npolicy = "x"'), 3, "only a path"),
         (rule("a", 'skip = "true"'), 5, "without quotes"),
         (rule("a", "policy = staff"), 5, "not valid TOML"),
+        (rule("a", "policy = \u00f8konomi"), 5, "not valid TOML"),
+        ("n\u00f8kkel = 1\n" + rule("a"), 3, "not valid TOML"),
         (rule("a", "policy = \u201cstaff\u201d"), 5, "curly"),
         (rule("a", 'policy = "staff and"'), 5, "staff and"),
         (rule("a", 'policy = ["x", "y"]'), 5, "one for each public key"),

@@ -140,7 +140,8 @@ void RecordFields::read(std::string_view line) {
     if (find(name)) throw not_a_record("the field " + in_quotes(name, 24) + " is there twice");
     if (fields_.size() == most_fields) throw not_a_record("the record has too many fields");
     if (name == "id" && value.size() > longest_id) {
-      throw Error(Reason::invalid, "the id is past the limit of " + size_in_words(longest_id));
+      throw Error(Reason::invalid, "the id is past the limit of " + size_in_words(longest_id),
+                  "use a short id, such as a row's number");
     }
     // The JSON library skips a byte order mark, which would spoil the answer's line.
     if (name == "id" && (value.starts_with('\xef') || !is_json(value))) throw bad_record_syntax();
@@ -171,7 +172,7 @@ void RecordFields::require_only(std::initializer_list<std::string_view> names) c
 std::optional<SecretBytes> RecordFields::text(std::string_view name) const {
   const std::string_view value = find(name).value_or("null");
   if (value == "null") return std::nullopt;
-  if (!is_json_string(value)) throw Error(Reason::invalid, in_quotes(name) + " is not a string");
+  if (!is_json_string(value)) throw not_a_record(in_quotes(name) + " is not a string");
   return contents_of_json_string(value);
 }
 

@@ -1,19 +1,11 @@
 #include "ops/tree/rules.hpp"
 
-// As a header, because loading one more shared library would slow the start of every command. Some
-// of its assertions fail on malformed text, for which it goes on to report an error. So they must
-// neither abort nor, as under NDEBUG, become assumptions for the optimiser.
-#undef NDEBUG
-#define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
-
 #include "base/text.hpp"
 #include "format/file_kind.hpp"
 #include "format/payload/frames.hpp"
 #include "io/text_file.hpp"
 #include "ops/fingerprint.hpp"
+#include "ops/tree/toml.hpp"
 #include "policy/unicode.hpp"
 
 namespace cpabe::ops {
