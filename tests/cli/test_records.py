@@ -180,6 +180,12 @@ def test_a_bad_line_fails_alone_and_is_not_quoted():
     assert codes(map(json.loads, result.stdout.splitlines())) == [2, 0] * len(BAD_LINES)
 
 
+def test_a_record_without_its_contents_gets_a_hint():
+    for record in ({"id": 1}, {"text": "x", "base64": "eA=="}):
+        encrypted([record], "-p", "x", expect=2, says="hint: give exactly one")
+    decrypted([{"id": 1, "error": "x"}], expect=2, says="without those that failed")
+
+
 def test_the_exit_code_is_that_of_the_first_failure():
     good, denied = encrypted([{"text": "x", "policy": policy} for policy in ("staff", "audit")])
     whole = base64.b64decode(good["ciphertext"])

@@ -356,6 +356,13 @@ def test_a_last_day_is_never_dropped():
     issue(text, "--columns", "d,end=expires,other=expires", expect=2, says="two columns")
     options = ["--columns", "d,end=expires", "--extract", "end=([0-9]{4}-[0-9-]+)"]
     issue(text, *options, expect=2, says="finds no last day in '31 Dec 2099'")
+    options = ["--columns", "d,end=expires", "--type", "end=text"]
+    issue(text, *options, expect=2, says="must be date\nhint: give it that type")
+
+
+def test_a_cell_with_too_many_values_gets_a_hint():
+    text = "name,d\nbo," + "x;" * 100_001 + "\n"
+    issue(text, "--columns", "d", "--split", "d=;", expect=2, says="values\nhint: check which")
 
 
 @pytest.mark.parametrize("hours_east", [-11, -5, 0, 1, 12])

@@ -13,7 +13,8 @@ void add_cell_item(std::vector<std::string>& items, std::string_view item) {
   item = policy::without_outer_space(item);
   if (item.empty()) return;
   if (items.size() == max_row_values) {
-    throw Error(Reason::invalid, "a cell may have at most " + counted(max_row_values, "value"));
+    throw Error(Reason::invalid, "a cell may have at most " + counted(max_row_values, "value"),
+                "check which characters separate the values of that column");
   }
   items.emplace_back(item);
 }

@@ -70,8 +70,10 @@ void RowReader::check_types() const {
                   "to keep one value as text, write it as in 'code = text(0100)'");
     }
     if (column.type && role == Role::last_day && column.type != policy::Kind::date) {
-      throw Error(Reason::invalid, "the column " + in_quotes(column.heading) +
-                                       " gives the last day, so its type must be date");
+      throw Error(Reason::invalid,
+                  "the column " + in_quotes(column.heading) +
+                      " gives the last day, so its type must be date",
+                  "give it that type, or take the last day from another column");
     }
   }
 }

@@ -53,7 +53,8 @@ class EncryptingLines final : public RecordDirection {
     record.fields.require_only({"text", "base64", "policy"});
     auto text = record.fields.text("text"), base64 = record.fields.text("base64");
     if (text.has_value() == base64.has_value()) {
-      throw Error(Reason::invalid, "the record needs either 'text' or 'base64'");
+      throw Error(Reason::invalid, "the record needs either 'text' or 'base64'",
+                  "give exactly one: 'text' for UTF-8, or 'base64' for any bytes");
     }
     record.bytes = text ? std::move(*text) : decode_field(*base64, "base64", Reason::invalid);
     if (record.bytes.size() > max_record_contents) throw record_too_large(max_record_contents);
@@ -86,7 +87,10 @@ class DecryptingLines final : public RecordDirection {
 
   void read(LineRecord& record) const override {
     const auto base64 = record.fields.text("ciphertext");
-    if (!base64) throw Error(Reason::invalid, "the record has no 'ciphertext'");
+    if (!base64) {
+      throw Error(Reason::invalid, "the record has no 'ciphertext'",
+                  "pass the lines that 'cpabe encrypt --records' wrote, without those that failed");
+    }
     record.fields.require_only({"ciphertext"});
     record.bytes = decode_field(*base64, "ciphertext", Reason::damaged);
   }
