@@ -89,7 +89,7 @@ class DecryptingLines final : public RecordDirection {
     const auto base64 = record.fields.text("ciphertext");
     if (!base64) {
       throw Error(Reason::invalid, "the record has no 'ciphertext'",
-                  "pass the lines that 'cpabe encrypt --records' wrote, without those that failed");
+                  "pass the lines that encrypting the records gave, without those that failed");
     }
     record.fields.require_only({"ciphertext"});
     record.bytes = decode_field(*base64, "ciphertext", Reason::damaged);
