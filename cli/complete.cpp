@@ -2,7 +2,7 @@
 
 #include "abe/scheme.hpp"
 #include "cli/command.hpp"
-#include "io/system.hpp"
+#include "platform/files.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -13,7 +13,7 @@
 #include "cli/command.hpp"
 #include "cli/complete.hpp"
 #include "cli/ui/hints.hpp"
-#include "cli/ui/signals.hpp"
+#include "platform/signals.hpp"
 #include "engine/field/backend.hpp"
 #include "policy/unicode.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/regex.hpp"
+#include "platform/regex.hpp"
 #include "base/text.hpp"
 
 namespace cpabe::policy {

@@ -34,7 +34,7 @@ target_link_libraries(cpabe_authority PUBLIC cpabe_format)
 add_layer(cpabe_ops ops)
 # It sets macros for toml++ that no other unit should see.
 set_source_files_properties(
-  ops/tree/rules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+  files/tree/rules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 # After the system's own, which a cross compiler must find first.
 target_compile_options(cpabe_ops PRIVATE -idirafter${CPABE_TOML_HEADERS})
 target_link_libraries(cpabe_ops PUBLIC cpabe_authority)

@@ -1,7 +1,7 @@
 #include "cli/classic/habits.hpp"
 #include "cli/options/passphrases.hpp"
 #include "format/keys/key_files.hpp"
-#include "ops/files/batch.hpp"
+#include "files/batch.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/classic/habits.hpp"
-#include "ops/files/batch.hpp"
+#include "files/batch.hpp"
 
 namespace cpabe::cli {
 namespace {

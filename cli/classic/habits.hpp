@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "ops/files/in_place.hpp"
+#include "files/in_place.hpp"
 
 namespace cpabe::cli {
 

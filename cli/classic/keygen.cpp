@@ -1,6 +1,6 @@
 #include "cli/classic/habits.hpp"
 #include "cli/options/passphrases.hpp"
-#include "ops/authority/classic.hpp"
+#include "admin/classic.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/classic/habits.hpp"
-#include "ops/authority/classic.hpp"
+#include "admin/classic.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "ops/age/export.hpp"
+#include "files/age/export.hpp"
 
 namespace cpabe::cli {
 namespace {

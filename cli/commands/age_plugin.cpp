@@ -7,8 +7,8 @@
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/hints.hpp"
-#include "io/input_file.hpp"
-#include "ops/age/protocol.hpp"
+#include "files/io/input_file.hpp"
+#include "files/age/protocol.hpp"
 
 namespace cpabe::cli {
 namespace {

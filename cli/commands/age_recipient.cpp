@@ -1,7 +1,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/recipient_options.hpp"
-#include "ops/age/export.hpp"
+#include "files/age/export.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/authority/declare.hpp"
+#include "admin/declare.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"

@@ -1,4 +1,4 @@
-#include "ops/files/decrypt.hpp"
+#include "files/decrypt.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/records.hpp"

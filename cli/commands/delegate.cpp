@@ -1,9 +1,9 @@
-#include "ops/keys/delegate.hpp"
+#include "files/keys/delegate.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "ops/inspect.hpp"
+#include "core/inspect.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/files/edit.hpp"
+#include "files/edit.hpp"
 
 #include <unistd.h>
 

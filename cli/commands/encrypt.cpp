@@ -1,4 +1,4 @@
-#include "ops/files/encrypt.hpp"
+#include "files/encrypt.hpp"
 
 #include "base/text.hpp"
 #include "cli/command.hpp"

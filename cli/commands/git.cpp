@@ -6,10 +6,10 @@
 #include "cli/ui/child.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/hints.hpp"
-#include "io/interrupts.hpp"
+#include "platform/interrupts.hpp"
 #include "io/text_file.hpp"
-#include "ops/files/diff_text.hpp"
-#include "ops/files/merge.hpp"
+#include "files/diff_text.hpp"
+#include "files/merge.hpp"
 
 namespace cpabe::cli {
 namespace {

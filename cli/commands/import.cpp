@@ -1,9 +1,9 @@
-#include "ops/keys/import.hpp"
+#include "files/keys/import.hpp"
 
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "ops/inspect.hpp"
+#include "core/inspect.hpp"
 
 namespace cpabe::cli {
 namespace {

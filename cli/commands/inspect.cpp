@@ -1,10 +1,10 @@
-#include "ops/inspect.hpp"
+#include "core/inspect.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/passphrases.hpp"
 #include "cli/ui/describe.hpp"
 #include "format/stored_values.hpp"
-#include "ops/files/batch.hpp"
+#include "files/batch.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "authority/roster/dates.hpp"
+#include "roster/dates.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/keygen_roster.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "ops/authority/issue.hpp"
-#include "ops/keys/requests.hpp"
+#include "admin/issue.hpp"
+#include "files/keys/requests.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/ui/hints.hpp"
 #include "cli/ui/progress.hpp"
 #include "cli/ui/report.hpp"
-#include "ops/authority/roster.hpp"
+#include "admin/roster.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,7 +1,7 @@
 // keygen --roster.
 #pragma once
 
-#include "authority/roster/roster.hpp"
+#include "roster/roster.hpp"
 #include "cli/options/authority_options.hpp"
 
 namespace cpabe::cli {

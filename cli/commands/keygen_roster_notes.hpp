@@ -1,7 +1,7 @@
 // Tells the user how a roster was read.
 #pragma once
 
-#include "authority/roster/roster.hpp"
+#include "roster/roster.hpp"
 
 namespace cpabe::cli {
 

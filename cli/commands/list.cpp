@@ -1,12 +1,12 @@
-#include "ops/authority/list.hpp"
+#include "admin/list.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/list_readers.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "format/stored_values.hpp"
-#include "ops/authority/adopt.hpp"
-#include "ops/inspect.hpp"
+#include "admin/adopt.hpp"
+#include "core/inspect.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/options/options.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/report.hpp"
-#include "ops/authority/readers.hpp"
+#include "admin/readers.hpp"
 
 namespace cpabe::cli {
 namespace {

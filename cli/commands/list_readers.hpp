@@ -1,7 +1,7 @@
 // list --can-open PATH -r.
 #pragma once
 
-#include "ops/authority/list.hpp"
+#include "admin/list.hpp"
 
 namespace cpabe::cli {
 

@@ -1,4 +1,4 @@
-#include "ops/keys/passphrase.hpp"
+#include "files/keys/passphrase.hpp"
 
 #include "cli/command.hpp"
 #include "cli/options/passphrases.hpp"

@@ -9,9 +9,9 @@
 #include "format/container/header.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stanza/planning.hpp"
-#include "ops/keys/denial.hpp"
-#include "ops/keys/key_directory.hpp"
-#include "ops/policy_text.hpp"
+#include "core/keys/denial.hpp"
+#include "files/keys/key_directory.hpp"
+#include "core/policy_text.hpp"
 #include "policy/explain.hpp"
 
 namespace cpabe::cli {

@@ -7,9 +7,9 @@
 #include "cli/ui/policy_view.hpp"
 #include "cli/ui/report.hpp"
 #include "format/stanza/stored_stanza.hpp"
-#include "io/input_file.hpp"
-#include "ops/keys/denial.hpp"
-#include "ops/recipients.hpp"
+#include "files/io/input_file.hpp"
+#include "core/keys/denial.hpp"
+#include "core/recipients.hpp"
 
 namespace cpabe::cli {
 namespace {

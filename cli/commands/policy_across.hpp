@@ -4,7 +4,7 @@
 #include "base/json.hpp"
 #include "format/keys/public_key.hpp"
 #include "format/keys/secret_key.hpp"
-#include "ops/policy_text.hpp"
+#include "core/policy_text.hpp"
 
 namespace cpabe::cli {
 

@@ -1,4 +1,4 @@
-#include "ops/authority/publish.hpp"
+#include "admin/publish.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"

@@ -2,7 +2,7 @@
 
 #include "cli/ui/hints.hpp"
 #include "cli/ui/report.hpp"
-#include "ops/records/json_lines.hpp"
+#include "core/records/json_lines.hpp"
 
 namespace cpabe::cli {
 namespace {

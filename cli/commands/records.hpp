@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options/signer_options.hpp"
-#include "ops/files/decrypt.hpp"
-#include "ops/files/encrypt.hpp"
+#include "files/decrypt.hpp"
+#include "files/encrypt.hpp"
 
 namespace cpabe::cli {
 

@@ -1,4 +1,4 @@
-#include "ops/authority/renew.hpp"
+#include "admin/renew.hpp"
 
 #include "authority/passphrase_list.hpp"
 #include "base/text.hpp"
@@ -6,7 +6,7 @@
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/progress.hpp"
-#include "ops/inspect.hpp"
+#include "core/inspect.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "ops/keys/requests.hpp"
+#include "files/keys/requests.hpp"
 
 namespace cpabe::cli {
 namespace {

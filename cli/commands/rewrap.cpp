@@ -1,4 +1,4 @@
-#include "ops/files/rewrap.hpp"
+#include "files/rewrap.hpp"
 
 #include <unistd.h>
 

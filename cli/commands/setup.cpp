@@ -3,7 +3,7 @@
 #include "cli/options/authority_options.hpp"
 #include "cli/options/share_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "ops/authority/create.hpp"
+#include "admin/create.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/ui/describe.hpp"
 #include "engine/field/backend.hpp"
 #include "format/stanza/identities.hpp"
-#include "ops/policy_text.hpp"
+#include "core/policy_text.hpp"
 #include "speed/stopwatch.hpp"
 #include "speed/workloads.hpp"
 

@@ -1,4 +1,4 @@
-#include "ops/tree/status.hpp"
+#include "files/tree/status.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/recipient_options.hpp"

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "cli/options/key_options.hpp"
-#include "ops/keys/shares.hpp"
+#include "files/keys/shares.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options/passphrases.hpp"
-#include "ops/authority/master.hpp"
+#include "admin/master.hpp"
 
 namespace cpabe::cli {
 

@@ -3,7 +3,7 @@
 
 #include "cli/options/options.hpp"
 #include "cli/ui/file_report.hpp"
-#include "ops/files/conversion.hpp"
+#include "files/conversion.hpp"
 
 namespace cpabe::cli {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "format/keys/key_files.hpp"
-#include "ops/keys/shares.hpp"
+#include "files/keys/shares.hpp"
 
 namespace cpabe::cli {
 namespace {

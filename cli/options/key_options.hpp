@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options/passphrases.hpp"
-#include "ops/keys/keyring.hpp"
-#include "ops/keys/own_keys.hpp"
+#include "core/keys/keyring.hpp"
+#include "files/keys/own_keys.hpp"
 
 namespace cpabe::cli {
 

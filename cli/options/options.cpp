@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
-#include "io/path.hpp"
+#include "platform/path.hpp"
 #include "policy/unicode.hpp"
 
 namespace cpabe::cli {

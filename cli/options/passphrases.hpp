@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options/options.hpp"
-#include "ops/keys/sources.hpp"
+#include "files/keys/sources.hpp"
 
 namespace cpabe::cli {
 

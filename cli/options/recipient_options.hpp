@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options/options.hpp"
-#include "ops/tree/audience.hpp"
+#include "files/tree/audience.hpp"
 
 namespace cpabe::cli {
 

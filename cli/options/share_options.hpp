@@ -3,7 +3,7 @@
 
 #include "base/json.hpp"
 #include "cli/options/options.hpp"
-#include "ops/authority/split.hpp"
+#include "admin/split.hpp"
 
 namespace cpabe::cli {
 

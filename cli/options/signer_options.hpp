@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/options/recipient_options.hpp"
-#include "ops/records/live_signers.hpp"
-#include "ops/signing/demand.hpp"
-#include "ops/signing/sender.hpp"
+#include "core/records/live_signers.hpp"
+#include "core/signing/demand.hpp"
+#include "core/signing/sender.hpp"
 
 namespace cpabe::cli {
 

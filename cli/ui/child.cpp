@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "cli/ui/signals.hpp"
-#include "io/interrupts.hpp"
-#include "io/system.hpp"
+#include "platform/signals.hpp"
+#include "platform/interrupts.hpp"
+#include "platform/files.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "cli/ui/report.hpp"
 #include "format/stored_values.hpp"
-#include "ops/inspect.hpp"
+#include "core/inspect.hpp"
 
 namespace cpabe::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.hpp"
-#include "ops/authority/revoke.hpp"
+#include "admin/revoke.hpp"
 
 namespace cpabe::cli {
 

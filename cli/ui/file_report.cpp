@@ -4,7 +4,7 @@
 #include "cli/ui/describe.hpp"
 #include "cli/ui/hints.hpp"
 #include "cli/ui/report.hpp"
-#include "ops/inspect.hpp"
+#include "core/inspect.hpp"
 
 namespace cpabe::cli {
 namespace {

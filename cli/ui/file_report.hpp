@@ -5,7 +5,7 @@
 
 #include "cli/ui/progress.hpp"
 #include "cli/ui/signer_notes.hpp"
-#include "ops/files/batch.hpp"
+#include "files/batch.hpp"
 
 namespace cpabe::cli {
 

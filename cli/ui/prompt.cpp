@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/ui/report.hpp"
-#include "cli/ui/signals.hpp"
-#include "io/system.hpp"
+#include "platform/signals.hpp"
+#include "platform/files.hpp"
 
 namespace cpabe::cli {
 

@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "cli/options/options.hpp"
 #include "cli/ui/hints.hpp"
-#include "io/system.hpp"
+#include "platform/files.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "ops/signing/demand.hpp"
+#include "core/signing/demand.hpp"
 
 namespace cpabe::cli {
 

@@ -1,6 +1,6 @@
 #include "api/arguments.hpp"
 
-#include "ops/records/result.hpp"
+#include "core/records/result.hpp"
 
 namespace cpabe::api {
 

@@ -1,11 +1,11 @@
 // Creating an authority, issuing, revoking, declaring and delegating.
 #include "api/keys.hpp"
-#include "authority/roster/dates.hpp"
+#include "roster/dates.hpp"
 #include "base/text.hpp"
-#include "ops/authority/create.hpp"
-#include "ops/authority/declare.hpp"
-#include "ops/authority/issue.hpp"
-#include "ops/keys/delegate.hpp"
+#include "admin/create.hpp"
+#include "admin/declare.hpp"
+#include "admin/issue.hpp"
+#include "files/keys/delegate.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;

@@ -1,9 +1,9 @@
 // Encrypting and decrypting buffers, batches and streams.
 #include "api/keys.hpp"
 #include "format/payload/frames.hpp"
-#include "ops/inspect.hpp"
-#include "ops/records/decryptor.hpp"
-#include "ops/records/encryptor.hpp"
+#include "core/inspect.hpp"
+#include "core/records/decryptor.hpp"
+#include "core/records/encryptor.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;

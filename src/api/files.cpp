@@ -1,9 +1,9 @@
 // Checking a policy, and rewrapping and inspecting what is already encrypted.
 #include "api/keys.hpp"
-#include "ops/files/rewrap.hpp"
-#include "ops/inspect.hpp"
-#include "ops/policy_check.hpp"
-#include "ops/records/live_recipients.hpp"
+#include "files/rewrap.hpp"
+#include "core/inspect.hpp"
+#include "core/policy_check.hpp"
+#include "core/records/live_recipients.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;

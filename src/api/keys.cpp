@@ -1,7 +1,7 @@
 #include "api/keys.hpp"
 
 #include "format/keys/key_files.hpp"
-#include "ops/fingerprint.hpp"
+#include "core/fingerprint.hpp"
 
 namespace cpabe::api {
 namespace {

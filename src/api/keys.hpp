@@ -3,9 +3,9 @@
 
 #include "api/arguments.hpp"
 #include "format/file_kind.hpp"
-#include "ops/keys/keyring.hpp"
-#include "ops/records/watched_public_key.hpp"
-#include "ops/signing/sender.hpp"
+#include "core/keys/keyring.hpp"
+#include "core/records/watched_public_key.hpp"
+#include "core/signing/sender.hpp"
 
 // Of its three keys, it has the one that `kind` says.
 struct cpabe_key {

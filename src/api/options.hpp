@@ -6,8 +6,8 @@
 
 #include "api/cpabe.h"
 #include "base/threads.hpp"
-#include "ops/keys/sources.hpp"
-#include "ops/policy_text.hpp"
+#include "files/keys/sources.hpp"
+#include "core/policy_text.hpp"
 
 struct cpabe_options {
   struct Setting {

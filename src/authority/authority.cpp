@@ -8,7 +8,7 @@
 #include "format/keys/key_making.hpp"
 #include "format/keys/sealed_key.hpp"
 #include "format/stanza/identities.hpp"
-#include "io/lock.hpp"
+#include "platform/locks.hpp"
 
 namespace cpabe::authority {
 namespace {

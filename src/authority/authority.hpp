@@ -6,7 +6,7 @@
 #pragma once
 
 #include "authority/directory.hpp"
-#include "io/output_file.hpp"
+#include "files/io/output_file.hpp"
 
 namespace cpabe::authority {
 

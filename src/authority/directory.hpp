@@ -3,7 +3,7 @@
 
 #include "authority/ledger.hpp"
 #include "base/context.hpp"
-#include "io/system.hpp"
+#include "platform/files.hpp"
 
 namespace cpabe::authority {
 

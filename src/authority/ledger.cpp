@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "base/threads.hpp"
 #include "format/stored_values.hpp"
-#include "io/input_file.hpp"
+#include "files/io/input_file.hpp"
 #include "policy/limits.hpp"
 
 namespace cpabe::authority {

@@ -8,7 +8,7 @@
 
 #include <span>
 
-#include "authority/key_name.hpp"
+#include "format/keys/key_name.hpp"
 #include "authority/ledger_events.hpp"
 #include "authority/ledger_file.hpp"
 #include "authority/serial_marks.hpp"

@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "format/file_kind.hpp"
-#include "io/output_file.hpp"
+#include "files/io/output_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::authority {

@@ -1,7 +1,7 @@
 #include "authority/passphrase_list.hpp"
 
 #include "base/text.hpp"
-#include "io/output_file.hpp"
+#include "files/io/output_file.hpp"
 #include "policy/value.hpp"
 
 namespace cpabe::authority {

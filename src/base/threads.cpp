@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/bytes.hpp"
-#include "base/resources.hpp"
+#include "platform/resources.hpp"
 
 namespace cpabe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "format/container/armor.hpp"
-#include "io/input_file.hpp"
+#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::format {

@@ -3,7 +3,7 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
-#include "io/path.hpp"
+#include "platform/path.hpp"
 
 namespace cpabe::format {
 

@@ -12,12 +12,12 @@ from machines import EXHAUSTIVE, ROOT
 # For each fault: a file, a piece of it, and what takes that piece's place.
 FAULTS = {
     "an old public key beside a new one lets revoked keys in": (
-        "src/ops/recipients.cpp",
+        "src/core/recipients.cpp",
         "if (earlier.id_ != added.id_) continue;",
         "continue;",
     ),
     "an update lets expired keys in": (
-        "src/ops/files/replacement.cpp",
+        "src/core/replacement.cpp",
         "if (change.readmits()) {\n    throw Error(rewrapping",
         "if (rewrapping ? change.readmits() : !change.unrevoked.empty()) { throw Error(rewrapping",
     ),
@@ -53,12 +53,12 @@ FAULTS = {
         "if (!key.is_signed) return std::nullopt;",
     ),
     "a policy is flattened silently": (
-        "src/ops/files/replacement.cpp",
+        "src/core/replacement.cpp",
         "if (rule.allow_wider) return warnings;",
         "return warnings;",
     ),
     "an output that is newer than its input counts as current": (
-        "src/ops/files/encrypt.cpp",
+        "src/files/encrypt.cpp",
         "    const Standing standing = standing_of_output(*old);",
         """const bool is_newer = old->written > io::modification_time(files_.input.status());
         if (is_newer && has_the_form_and_access(*old)) return true;

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "cli/ui/hints.hpp"
 #include "format/keys/key_files.hpp"
-#include "io/input_file.hpp"
+#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::fuzz {

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "memory_streams.hpp"
-#include "ops/keys/keyring.hpp"
+#include "core/keys/keyring.hpp"
 #include "plain_context.hpp"
 
 namespace cpabe::fuzz {

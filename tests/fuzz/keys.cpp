@@ -4,7 +4,7 @@
 #include "format/keys/key_making.hpp"
 #include "fuzz/fuzz.hpp"
 #include "fuzz/mending.hpp"
-#include "ops/recipients.hpp"
+#include "core/recipients.hpp"
 
 namespace cpabe::fuzz {
 namespace {

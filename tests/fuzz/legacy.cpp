@@ -1,10 +1,10 @@
 // A key or an encrypted file of Bethencourt's toolkit.
 #include "format/keys/key_files.hpp"
 #include "fuzz/fuzz.hpp"
-#include "io/input_file.hpp"
+#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
-#include "ops/files/old_toolkit.hpp"
-#include "ops/inspect.hpp"
+#include "core/old_toolkit.hpp"
+#include "core/inspect.hpp"
 
 namespace cpabe::fuzz {
 

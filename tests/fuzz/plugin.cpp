@@ -4,7 +4,7 @@
 #include "format/age/forms.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "fuzz/fuzz.hpp"
-#include "ops/age/protocol.hpp"
+#include "files/age/protocol.hpp"
 
 namespace cpabe::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 // A line of --records, beside the JSON library's reading of it.
 #include "base/json.hpp"
 #include "fuzz/fuzz.hpp"
-#include "ops/records/record_json.hpp"
+#include "core/records/record_json.hpp"
 
 namespace cpabe::fuzz {
 

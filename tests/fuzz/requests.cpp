@@ -1,5 +1,5 @@
 // A request in any text, a request's key, and a sealed key.
-#include "ops/keys/requests.hpp"
+#include "files/keys/requests.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
 #include "format/stored_values.hpp"

@@ -1,5 +1,5 @@
 // A roster, in any of its forms and encodings.
-#include "authority/roster/roster.hpp"
+#include "roster/roster.hpp"
 
 #include "authority/ledger.hpp"
 #include "base/json.hpp"

@@ -1,5 +1,5 @@
 // A file of rules. Its patterns are also tried on one another's text, as paths.
-#include "ops/tree/rules.hpp"
+#include "files/tree/rules.hpp"
 
 #include "fuzz/fuzz.hpp"
 

@@ -7,7 +7,7 @@
 #include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 #include "fuzz/mending.hpp"
-#include "ops/signing/demand.hpp"
+#include "core/signing/demand.hpp"
 
 namespace cpabe::fuzz {
 namespace {

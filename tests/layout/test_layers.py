@@ -74,8 +74,8 @@ def test_includes_point_down():
 
 
 def test_an_include_that_points_up_is_noticed():
-    code = '#include "io/stream.hpp"\n#include "ops/guard.hpp"\n'
-    assert includes_pointing_up(Path("src/format/keys/new.cpp"), code) == ["ops/guard.hpp"]
+    code = '#include "io/stream.hpp"\n#include "files/guard.hpp"\n'
+    assert includes_pointing_up(Path("src/format/keys/new.cpp"), code) == ["files/guard.hpp"]
 
 
 @pytest.mark.parametrize("habit", ONLY_IN_CLI)

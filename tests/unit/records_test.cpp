@@ -2,7 +2,7 @@
 #include "abe/pairing_product.hpp"
 #include "format/keys/key_making.hpp"
 #include "one_clause.hpp"
-#include "ops/records/encryptor.hpp"
+#include "core/records/encryptor.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {

@@ -1,5 +1,5 @@
 // The limits of control groups, read from a made-up /proc and /sys.
-#include "base/resources.hpp"
+#include "platform/resources.hpp"
 
 #include "unit/scratch_directory.hpp"
 

@@ -5,7 +5,7 @@
 #include "format/file_kind.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "format/stored_values.hpp"
-#include "io/input_file.hpp"
+#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::format {

@@ -5,7 +5,7 @@
 
 #include "format/keys/public_key.hpp"
 #include "format/stanza/stanza.hpp"
-#include "io/path.hpp"
+#include "platform/path.hpp"
 
 namespace cpabe::format {
 

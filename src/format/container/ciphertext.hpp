@@ -4,7 +4,7 @@
 #include "format/container/armor.hpp"
 #include "format/container/armor_mender.hpp"
 #include "format/container/header.hpp"
-#include "io/input_file.hpp"
+#include "files/io/input_file.hpp"
 
 namespace cpabe::format {
 

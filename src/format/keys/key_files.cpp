@@ -1,7 +1,7 @@
 #include "format/keys/key_files.hpp"
 
 #include "base/text.hpp"
-#include "io/input_file.hpp"
+#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::format {

@@ -4,7 +4,7 @@
 
 #include "format/legacy/aes_cbc.hpp"
 #include "format/legacy/capsule.hpp"
-#include "io/spool.hpp"
+#include "platform/spool.hpp"
 
 namespace cpabe::format::legacy {
 

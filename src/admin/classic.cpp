@@ -1,0 +1,162 @@
+#include "admin/classic.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/key_making.hpp"
+#include "platform/locks.hpp"
+#include "policy/classic.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+using authority::Directory;
+
+// A ledger of another authority, whose keys have been deleted, is moved aside.
+void make_room_for_ledger(const Context& context, const Directory& directory,
+                          const std::string& fingerprint) {
+  if (!io::status_of(directory.ledger)) return;
+  const std::string owner = authority::Ledger::read_unverified(directory.ledger).fingerprint();
+  if (owner == fingerprint) return;
+  const std::string aside = directory.ledger + "." + owner.substr(0, 16);
+  context.warn(
+      Error(Reason::other_authority, "is another authority's, and is moved to " + printable(aside) +
+                                         "; that authority's keys do not open this one's files")
+          .about(printable(directory.ledger)));
+  io::rename_without_replacing(directory.ledger, aside);
+}
+
+void refuse_clashing_names(const Directory& directory) {
+  const auto place = [](const std::string& given) {
+    const std::string path = through_links(given);
+    return io::join(io::resolved(io::directory_of(path)), io::name_of(path));
+  };
+  if (place(directory.public_key) == place(directory.master_key) ||
+      place(directory.public_key) == place(directory.ledger)) {
+    throw Error(Reason::invalid, "the public key has the name of the master key or of its ledger",
+                "give the public key another name");
+  }
+  const Directory present = Directory::at(directory.path);
+  if (io::name_of(directory.master_key) == "master_key" &&
+      io::name_of(present.master_key) != "master_key" && io::link_status_of(present.ledger)) {
+    throw Error(Reason::invalid, "the directory already holds an authority",
+                "run this in another directory")
+        .about(printable(directory.path));
+  }
+}
+
+// Whether an earlier run stopped before writing the public key, which is its last step. Nothing can
+// have been encrypted to that authority, so it is safe to finish creating it.
+bool was_interrupted(const Directory& directory, const format::PublishedState& first) {
+  if (io::status_of(directory.public_key) || !io::status_of(directory.ledger) ||
+      format::identify_file(directory.master_key) != format::FileKind::master_key) {
+    return false;
+  }
+  const format::SecretKey master = format::load_master_key(directory.master_key);
+  const auto ledger = authority::Ledger::read_unverified(directory.ledger);
+  return !master.protection && ledger.fingerprint() == master.parameters.fingerprint() &&
+         ledger.highest_serial() == 0 && ledger.state() == first;
+}
+
+// For when there is no ledger to count from. Two copies of a master key are then unlikely to issue
+// the same serial.
+std::uint64_t random_serial() {
+  std::array<std::uint8_t, 5> bytes;
+  fill_random(bytes);
+  return (std::uint64_t{1} << 40) + load_big_endian(bytes);
+}
+
+bool can_keep_a_ledger(const Directory& directory) {
+  const auto is_file = [](const std::string& path) {
+    const auto status = io::status_of(path);
+    return status && S_ISREG(status->st_mode) && !path.starts_with("/dev/fd/") &&
+           path != "/dev/stdin" && !path.starts_with("/proc/");
+  };
+  return is_file(directory.public_key) && is_file(directory.master_key) &&
+         access((is_file(directory.ledger) ? directory.ledger : directory.path).c_str(), W_OK) == 0;
+}
+
+}  // namespace
+
+std::string through_links(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (io::OutputFile::is_direct(path) || !fs::is_symlink(path, error)) return path;
+  // The kernel refuses a loop, and another user's link in a directory such as /tmp.
+  if (!io::status_of(path) && errno != ENOENT) throw io::system_failure("create", path);
+  const fs::path target = fs::read_symlink(path, error);
+  if (error) throw io::system_failure("create", path, error.value());
+  const std::string next = (fs::path(path).parent_path() / target).string();
+  return through_links(next == "-" ? "./-" : next);
+}
+
+void create_classic_authority(const Context& context, const ClassicAuthority& files) {
+  const Directory directory = Directory::of_files(files.public_key, files.master_key);
+  refuse_clashing_names(directory);
+  format::PublishedState first;
+  first.revision = 1;
+  first.date = policy::today(context.clock);
+
+  const io::Descriptor lock = io::lock_directory(directory.path, true, context.on_wait);
+  io::OutputFile::sweep(directory.path);
+  const Guard guard;
+  guard.check_output(files.public_key, true);
+  const bool finishing = was_interrupted(directory, first);
+  if (!finishing) guard.check_output(files.master_key, true);
+  const format::SecretKey master =
+      finishing ? format::load_master_key(files.master_key)
+                : format::make_master_key(*abe::all_schemes().front(), all_curves().front(),
+                                          policy::Case::sensitive);
+  if (!io::OutputFile::is_direct(files.master_key)) {
+    const std::string fingerprint = master.parameters.fingerprint();
+    make_room_for_ledger(context, directory, fingerprint);
+    authority::Ledger::create(directory.ledger, master, first);
+  }
+  if (!finishing)
+    io::write_file(through_links(files.master_key), write_secret_key(master),
+                   {.secret = true, .replace = true});
+  const std::string text =
+      format::write_public_key({master.parameters, first}, master.signing_seed());
+  io::write_file(through_links(files.public_key), bytes_of(text), {.replace = true});
+}
+
+void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthority& files,
+                       const Unlock& unlock, IssueRequest request) {
+  for (std::string& attribute : request.attributes) {
+    attribute = policy::attribute_from_classic(attribute);
+  }
+  request.output = through_links(request.output);
+  const Directory directory = Directory::of_files(files.public_key, files.master_key);
+  const format::PublicKey published = format::load_public_key(files.public_key);
+  Master master(guard, directory, files.master_key, unlock);
+  if (published.parameters.id() != master.parameters().id()) {
+    throw Error(Reason::invalid, "the public key and the master key are of different authorities",
+                "name the two that were made together");
+  }
+  if (can_keep_a_ledger(directory)) {
+    make_room_for_ledger(context, directory, master.parameters().fingerprint());
+    request.opening.serial_without_ledger = random_serial();
+    issue_key(context, guard, master, request);
+    return;
+  }
+  format::Holder holder = holder_for(context, master.parameters(), request);
+  check_holder(context, published.state, holder);
+  check_arguments(context, published.state.declared, request.attributes,
+                  {master.parameters().letter_case, request.date_order, &context.clock});
+  guard.check_output(request.output, request.replace);
+  holder.credentials.serial = random_serial();
+  holder.credentials.lacks =
+      negative_parts(published.state.declared, holder.credentials.attributes);
+  holder.credentials.expires =
+      published.state.last_day_for(holder.issued, holder.credentials.expires);
+  const SecretBytes text = write_secret_key(format::KeyMaker(master.unlocked()).issue(holder));
+  context.warn({Reason::ledger_not_kept,
+                "no ledger can be kept beside the master key; this key's serial is " +
+                    std::to_string(holder.credentials.serial)});
+  io::write_file(request.output, text, secret_output(context, request.output, request.replace));
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,43 @@
+// Bringing an authority in line with a roster.
+#pragma once
+
+#include "roster/plan.hpp"
+#include "admin/revoke.hpp"
+
+namespace cpabe::ops {
+
+struct RosterRequest {
+  std::string roster, directory;  // paths: of the roster, and for the keys
+  authority::RosterFormat format;
+  bool sync = false;   // revokes the keys that the roster outdates
+  bool force = false;  // replaces files, and lets `sync` revoke more than a tenth of the keys
+  std::optional<std::string> passphrase_list = {};  // each key then has a passphrase
+  authority::Opening opening = {};
+  Strings attributes = {};  // for everybody
+  bool at_expiry = false;   // `sync` stops a key that will soon expire, and does not revoke it
+};
+
+class RosterListener {
+ public:
+  // Once the roster is read, and before the authority is locked.
+  virtual void read(const authority::Roster& roster) = 0;
+  // Once everything is checked, and before the first key. A dry run ends here.
+  virtual void planned(const authority::RosterPlan& plan) = 0;
+  // In order, once the key is durable.
+  virtual void issued(const authority::RosterPlan& plan,
+                      const authority::RosterPlan::Order& order) = 0;
+
+ protected:
+  ~RosterListener() = default;
+};
+
+struct RosterResult {
+  authority::RosterPlan plan;
+  std::optional<Revocation> revocation;
+  Publication publication;
+};
+
+RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
+                          const RosterRequest& request, RosterListener& listener);
+
+}  // namespace cpabe::ops

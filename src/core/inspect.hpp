@@ -1,0 +1,35 @@
+// Describes an encrypted file, a key, a request, a share, a ledger, an age file or an age
+// recipient.
+#pragma once
+
+#include "base/json.hpp"
+#include "format/file_kind.hpp"
+#include "format/stanza/stanza.hpp"
+#include "files/keys/sources.hpp"
+#include "core/signing/demand.hpp"
+
+namespace cpabe::ops {
+
+struct Inspection {
+  format::FileKind kind;
+  Json facts;  // as cpabe-inspect(1) lists them
+  std::size_t version = format::format_version;
+
+  Json with_kind() const;  // the facts, after "kind" and "format"
+};
+
+// One result, or for a file of age recipients one for each that is ours. A key is checked in full,
+// unless it has a passphrase and `ask` is not set.
+std::vector<Inspection> inspect(const Context& context, const std::string& path,
+                                const AskPassphrase& ask);
+// The same for a stream, which messages call by this path.
+std::vector<Inspection> inspect(const Context& context, io::Source& file, const std::string& path,
+                                const AskPassphrase& ask);
+Inspection inspect_age_recipient(const Context& context, std::string_view text);
+
+Json facts_about(const format::Stanza& stanza);
+Json facts_about(const SignerReport& signer);
+// Its serial, name, attributes, issued and expires.
+Json facts_about(const format::Holder& holder);
+
+}  // namespace cpabe::ops

@@ -1,0 +1,219 @@
+#include "core/keys/keyring.hpp"
+
+#include "base/text.hpp"
+#include "format/keys/key_files.hpp"
+#include "core/keys/denial.hpp"
+#include "files/keys/key_directory.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+Error forged() {
+  return {Reason::header_forged,
+          "its header does not verify: the file was forged or altered, or else the key was"};
+}
+
+}  // namespace
+
+// Tries the keys on one stanza as they come. Each set of keys is tried once, when its last key
+// comes.
+class Keyring::Search {
+ public:
+  enum class Mode { usual, salvage };
+
+  Search(Keyring& keyring, const format::Stanza& stanza, Mode mode, std::optional<Error>& failure)
+      : keyring_(keyring),
+        stanza_(stanza),
+        mode_(mode),
+        failure_(failure),
+        clauses_(stanza.clauses.size()) {}
+
+  std::optional<Secret> try_key(Entry& entry,
+                                const std::function<bool(const Secret&)>& is_file_key) {
+    const format::Clause* const clause = stanza_.clause_of(entry.authority);
+    if (clause == nullptr || (mode_ == Mode::salvage && entry.key.holder)) return std::nullopt;
+    OfClause& own = clauses_[static_cast<std::size_t>(clause - stanza_.clauses.data())];
+    if (!own.lsss) own.lsss.emplace(clause->access.whole());
+    auto recombination =
+        abe::Recombination::find(entry.key.parameters.engine(), own.lsss.value(), entry.labels);
+    if (entry.key.holder && !recombination) return std::nullopt;
+    own.candidates.push_back({&entry, std::move(recombination)});
+    std::vector<const Candidate*> chosen;
+    return complete(chosen, own, person_of(entry), is_file_key);
+  }
+
+ private:
+  struct OfClause {
+    std::optional<policy::Lsss> lsss;
+    std::vector<Candidate> candidates;
+  };
+
+  static std::string person_of(const Entry& entry) {
+    return entry.key.holder ? entry.key.holder->person : "";
+  }
+
+  // Chooses a key for each further clause: the newest for `newest`, and otherwise any that is that
+  // person's or a master key. Two people's keys would only give a wrong Z.
+  std::optional<Secret> complete(std::vector<const Candidate*>& chosen, const OfClause& newest,
+                                 const std::string& person,
+                                 const std::function<bool(const Secret&)>& is_file_key) {
+    if (chosen.size() == clauses_.size()) {
+      std::optional<Secret> file_key = unwrap_with(chosen, person);
+      return file_key && is_file_key(*file_key) ? file_key : std::nullopt;
+    }
+    if (std::ranges::any_of(clauses_, [](const OfClause& one) { return one.candidates.empty(); }))
+      return std::nullopt;
+    const OfClause& clause = clauses_[chosen.size()];
+    const std::span<const Candidate> all = clause.candidates;
+    for (const Candidate& candidate : &clause == &newest ? all.last(1) : all) {
+      const std::string theirs = person_of(*candidate.entry);
+      if (!person.empty() && !theirs.empty() && theirs != person) continue;
+      if (clauses_.size() > 1 && sets_tried_ >= most_sets) break;
+      chosen.push_back(&candidate);
+      auto file_key = complete(chosen, newest, person.empty() ? theirs : person, is_file_key);
+      chosen.pop_back();
+      if (file_key) return file_key;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Secret> unwrap_with(std::span<const Candidate* const> chosen,
+                                    const std::string& person) {
+    for (const Candidate* const candidate : chosen) {
+      if (keyring_.make_ready(*candidate->entry)) continue;
+      failure_ = candidate->entry->unusable;
+      return std::nullopt;
+    }
+    ++sets_tried_;
+    std::vector<std::unique_ptr<Opener>> openers;
+    std::vector<format::ClauseKey> keys;
+    for (const Candidate* const candidate : chosen) {
+      Opener& opener =
+          *openers.emplace_back(candidate->entry->openers.borrow(candidate->entry->key));
+      keys.push_back({opener.wrapper, clauses_[keys.size()].lsss.value(), opener.material,
+                      candidate->recombination ? &*candidate->recombination : nullptr});
+    }
+    std::optional<Secret> file_key =
+        mode_ == Mode::salvage ? unwrap_without_rows(stanza_, keys) : unwrap(stanza_, keys, person);
+    for (std::size_t i = 0; i < chosen.size(); ++i)
+      chosen[i]->entry->openers.add(std::move(openers[i]));
+    if (mode_ == Mode::usual) failure_ = forged();
+    return file_key;
+  }
+
+  // Only forgeries fail here, so a few tries are enough, and the sets can be very many.
+  static constexpr std::size_t most_sets = 64;
+
+  Keyring& keyring_;
+  const format::Stanza& stanza_;
+  Mode mode_;
+  std::optional<Error>& failure_;
+  std::vector<OfClause> clauses_;
+  std::size_t sets_tried_ = 0;
+};
+
+void Keyring::add(format::SecretKey key, std::string name) {
+  const Digest authority = key.parameters.id();
+  auto labels = key.labels();
+  entries_.push_back({std::move(key), std::move(name), authority, std::move(labels)});
+}
+
+void Keyring::add(const KeySource& source, Guard& guard) {
+  if (!source.is_directory()) return add(source.load(guard), source.name());
+  KeyDirectory directory = KeyDirectory::read(source.path().value());
+  directory.require_a_key();
+  for (auto& [path, key] : directory.files) {
+    guard.add_key(path);
+    add(std::move(key), printable(path));
+  }
+  passed_over_.insert(passed_over_.end(), directory.passed_over.begin(),
+                      directory.passed_over.end());
+}
+
+void Keyring::add_file(const std::string& path, Guard& guard) {
+  const std::string name = io::InputFile::shown(path);
+  guard.add_key(path);
+  auto key = format::load_new_or_old_key(path);
+  if (auto* const ours = std::get_if<format::SecretKey>(&key)) {
+    return add(std::move(*ours), name);
+  }
+  old_keys_.push_back({std::get<format::legacy::Key>(std::move(key)), name});
+}
+
+// A key that needs a passphrase is the last resort.
+std::vector<Keyring::Entry*> Keyring::in_order_of_trying() {
+  const std::lock_guard lock(*unlocking_);
+  std::vector<Entry*> candidates;
+  for (Entry& entry : entries_) candidates.push_back(&entry);
+  std::stable_partition(candidates.begin(), candidates.end(),
+                        [](const Entry* entry) { return !entry->key.protection; });
+  return candidates;
+}
+
+bool Keyring::make_ready(Entry& entry) {
+  const std::lock_guard lock(*unlocking_);
+  if (entry.ready || entry.unusable) return entry.ready;
+  try {
+    if (entry.key.protection) unlock_(entry.key, entry.name);
+    entry.openers.add(std::make_unique<Opener>(entry.key));
+    entry.ready = true;
+  } catch (const Error& error) {
+    entry.unusable = error.about(entry.name);
+  }
+  return entry.ready;
+}
+
+Keyring::Opened Keyring::open(const format::StoredHeader& header) {
+  return open(header.contents(), [&](const Secret& key) { return header.has_mac_of(key); });
+}
+
+Keyring::Opened Keyring::open(const format::Header& header,
+                              const std::function<bool(const Secret&)>& is_file_key) {
+  std::optional<Error> failure;
+  std::deque<Search> searches;
+  for (const format::Stanza& stanza : header.stanzas)
+    searches.emplace_back(*this, stanza, Search::Mode::usual, failure);
+  for (Entry* const entry : in_order_of_trying()) {
+    for (std::size_t i = 0; i < searches.size(); ++i) {
+      const auto file_key = searches[i].try_key(*entry, is_file_key);
+      if (file_key) return {*file_key, header.stanzas[i], entry->key.parameters};
+    }
+  }
+  throw failure ? *failure : denial(header);
+}
+
+Secret Keyring::recover_despite_damage(const format::StoredHeader& header) {
+  std::optional<Error> failure;
+  for (const format::Stanza& stanza : header.contents().stanzas) {
+    Search search(*this, stanza, Search::Mode::salvage, failure);
+    for (Entry* const entry : in_order_of_trying()) {
+      if (const auto file_key = search.try_key(*entry, [](const Secret&) { return true; }))
+        return *file_key;
+    }
+  }
+  if (failure) throw Error(*failure);
+  throw Error(Reason::damaged, format::StoredHeader::wrong_checksum().what(),
+              "restore it from a backup; if only the policy's rows are damaged, the master key can "
+              "salvage it");
+}
+
+Error Keyring::denial(const format::Header& header) const {
+  if (entries_.empty() && !old_keys_.empty()) {
+    return {Reason::invalid, "is in today's format, which the old toolkit's keys do not open",
+            "name a key that its authority has issued"};
+  }
+  constexpr std::size_t most_named = 8;
+  std::vector<TriedKey> tried;
+  for (const Entry& entry : entries_) {
+    tried.push_back({entries_.size() > 1 ? entry.name : "", entry.authority,
+                     entry.key.holder ? &*entry.key.holder : nullptr});
+  }
+  std::string unused;
+  for (const Error& error :
+       std::span(passed_over_).first(std::min(passed_over_.size(), most_named))) {
+    unused += "  not tried: " + error.message() + "\n";
+  }
+  return explain_denial(header.stanzas, tried).with_detail(unused);
+}
+
+}  // namespace cpabe::ops

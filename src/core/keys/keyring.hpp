@@ -1,0 +1,92 @@
+// The keys that a run may open files with.
+#pragma once
+
+#include <deque>
+
+#include "base/error.hpp"
+#include "base/pool.hpp"
+#include "format/container/header.hpp"
+#include "format/legacy/keys.hpp"
+#include "format/stanza/wrapping.hpp"
+#include "files/keys/sources.hpp"
+
+namespace cpabe::ops {
+
+class Keyring {
+ public:
+  // Only a key that is needed is unlocked, and then once.
+  explicit Keyring(Unlock unlock) : unlock_(std::move(unlock)) {}
+
+  // `name` is how messages call it.
+  void add(format::SecretKey key, std::string name);
+  // A file in a directory that cannot serve as a key stops nothing, but a denial names it.
+  void add(const KeySource& source, Guard& guard);
+  // For one file that the user has named. Only here does a key of the old toolkit count.
+  void add_file(const std::string& path, Guard& guard);
+  bool empty() const { return entries_.empty(); }  // of keys for our own files
+
+  struct OldKey {
+    format::legacy::Key key;
+    std::string name;
+  };
+  std::span<const OldKey> old_keys() const { return old_keys_; }
+
+  struct Opened {
+    Secret file_key;
+    const format::Stanza& stanza;
+    const format::Parameters& parameters;
+  };
+
+  // The header's MAC holds for the key that comes back. A denial is thrown with its explanation.
+  // Any thread may call it.
+  Opened open(const format::StoredHeader& header);
+  // The same for stanzas from anywhere, with the caller's own check of the file key.
+  Opened open(const format::Header& header, const std::function<bool(const Secret&)>& is_file_key);
+  // A faster way to the file keys of many headers, for which their MACs hold. It tries only the
+  // first key that `open` would, and only a user's key on stanzas of one authority. Where it gives
+  // nothing, ask `open`, which also says why. A header may be null.
+  std::vector<std::optional<Secret>> open_each(
+      std::span<const format::StoredHeader* const> headers);
+  // For salvage of a header whose checksum is wrong. Only a master key can do without the rows; a
+  // user's key is never tried, because each of its checks would have to be skipped.
+  Secret recover_despite_damage(const format::StoredHeader& header);
+
+ private:
+  // What a key keeps from file to file: hashes, tables, decoded parts and Miller lines.
+  struct Opener {
+    explicit Opener(const format::SecretKey& key)
+        : wrapper(key.parameters), material(key.material()) {}
+
+    format::Wrapper wrapper;
+    abe::Material material;
+  };
+
+  struct Entry {
+    format::SecretKey key;
+    std::string name;
+    Digest authority;
+    std::vector<std::string> labels;
+    bool ready = false;
+    Pool<Opener> openers = {};
+    std::optional<Error> unusable = {};
+  };
+
+  // A key that satisfies a clause.
+  struct Candidate {
+    Entry* entry;
+    std::optional<abe::Recombination> recombination;  // none for a master key
+  };
+  class Search;
+
+  std::vector<Entry*> in_order_of_trying();
+  bool make_ready(Entry& entry);
+  Error denial(const format::Header& header) const;
+
+  Unlock unlock_;
+  std::deque<Entry> entries_;
+  std::vector<OldKey> old_keys_;
+  std::vector<Error> passed_over_;
+  std::unique_ptr<std::mutex> unlocking_ = std::make_unique<std::mutex>();
+};
+
+}  // namespace cpabe::ops

@@ -1,0 +1,27 @@
+// Records as JSON Lines, in and out, as cpabe-records(7) describes them.
+#pragma once
+
+#include "core/records/decryptor.hpp"
+#include "core/records/encryptor.hpp"
+
+namespace cpabe::ops {
+
+inline constexpr std::size_t max_record_line = std::size_t{32} << 20;
+inline constexpr std::size_t max_record_contents = std::size_t{8} << 20;
+
+class RecordListener : public io::Sink {
+ public:
+  // The number that stands for the error in a record's answer. Any thread may call it.
+  virtual int code_of(const Error& error) const = 0;
+  // One at a time and in the order of the records, as the answers are written.
+  virtual void failed(const Error& error) = 0;
+};
+
+// Each returns at the end of the input. Every line that has come is answered before they wait for
+// another.
+void encrypt_lines(const Context& context, Encryptor& encryptor, io::InputFile& in,
+                   RecordListener& out);
+void decrypt_lines(const Context& context, Decryptor& decryptor, io::InputFile& in,
+                   RecordListener& out);
+
+}  // namespace cpabe::ops

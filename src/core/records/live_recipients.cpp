@@ -1,0 +1,52 @@
+#include "core/records/live_recipients.hpp"
+
+namespace cpabe::ops {
+
+LiveRecipients::LiveRecipients(const Context& context, WatchedPublicKeys keys,
+                               std::vector<PolicyText> bounds)
+    : keys_(std::move(keys)), bounds_(std::move(bounds)) {
+  if (keys_.empty()) throw Error(Reason::invalid, "no public key is given");
+  refresh(context);
+}
+
+// A new day may make a public key stale, and changes what `today` means in a policy.
+void LiveRecipients::refresh(const Context& context) {
+  std::vector<std::shared_ptr<const format::PublicKey>> current;
+  for (const auto& key : keys_) current.push_back(key->current(context));
+  const policy::Day today = policy::today(context.clock);
+  if (current == seen_ && today == day_) return;
+
+  Recipients fresh;
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    fresh.add(context, *current[i], keys_[i]->name(), std::nullopt);
+  }
+  if (has_bounds()) {
+    fresh = fresh.with_policies(context, bounds_);
+    fresh.warn_of_unnamed(context);
+    fresh.warn_if_each_suffices(context);
+  }
+  bounded_ = std::make_shared<Recipients>(std::move(fresh));
+  by_policy_.clear();
+  seen_ = std::move(current);
+  day_ = today;
+}
+
+std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,
+                                                      std::optional<std::string_view> policy) {
+  constexpr std::size_t most_kept = 128, longest_kept = 4096;
+  const std::lock_guard lock(mutex_);
+  refresh(context);
+  if (!policy) return bounded_;
+  if (const auto known = by_policy_.find(*policy); known != by_policy_.end()) return known->second;
+
+  auto made = std::make_shared<Recipients>(bounded_->narrowed_by(context, {std::string(*policy)}));
+  if (!has_bounds()) {
+    made->warn_of_unnamed(context);
+    made->warn_if_each_suffices(context);
+  }
+  if (by_policy_.size() == most_kept) by_policy_.clear();
+  if (policy->size() <= longest_kept) by_policy_.emplace(*policy, made);
+  return made;
+}
+
+}  // namespace cpabe::ops

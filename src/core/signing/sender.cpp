@@ -1,0 +1,52 @@
+#include "core/signing/sender.hpp"
+
+#include "format/keys/key_files.hpp"
+#include "files/io/input_file.hpp"
+#include "core/signing/demand.hpp"
+
+namespace cpabe::ops {
+
+Sender load_sender(Guard& guard, const std::string& path, const AskPassphrase& ask) {
+  guard.add_key(path);
+  const std::string name = io::InputFile::shown(path);
+  return concerning(name, [&] {
+    io::InputFile file(path);
+    return read_sender(file, name, ask);
+  });
+}
+
+Sender read_sender(io::Source& file, const std::string& name, const AskPassphrase& ask) {
+  return concerning(name, [&] {
+    auto key = std::make_shared<format::SigningKey>(format::read_signing_key(file));
+    unlock_by(ask, *key, name);
+    key->signer();  // throws if the secret is another's
+    return Sender(std::move(key));
+  });
+}
+
+void check_sender(const Context& context, const format::SigningKey& key,
+                  const Recipients& recipients) {
+  const format::Certificate& certificate = key.certificate;
+  std::optional<std::string> lapse = lapse_of(certificate.holder, {}, context.clock);
+  for (const Recipient& recipient : recipients.all()) {
+    if (lapse || recipient.id() != certificate.authority) continue;
+    lapse = lapse_of(certificate.holder, recipient.key().state, context.clock);
+  }
+  if (!lapse) return;
+  throw Error(Reason::signing_key_unusable, signer_in_words(certificate.holder) + " " + *lapse);
+}
+
+format::Payload new_payload(const Context& context, const format::Header& header,
+                            const Secret& file_key, const Sender& sender) {
+  if (!sender) return {header.payload, file_key};
+  const auto now = std::chrono::floor<std::chrono::seconds>(context.clock.now());
+  const auto seconds = std::max<std::int64_t>(now.time_since_epoch().count(), 0);
+  format::Signer signer = sender->signer();
+  format::SignedStatement statement(
+      {sender->certificate, static_cast<std::uint64_t>(seconds), header.payload.compressed,
+       header.payload.padded, format::Addressees::of(header.stanzas)},
+      signer);
+  return {header.payload, file_key, std::move(statement), std::move(signer)};
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,217 @@
+#include "files/batch.hpp"
+
+#include <unistd.h>
+
+#include <set>
+
+#include "base/pipeline.hpp"
+#include "platform/resources.hpp"
+#include "base/text.hpp"
+#include "format/file_kind.hpp"
+#include "files/io/output_file.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+std::optional<std::uint64_t> size_of(const Input& input) {
+  if (!input.status || input.fault) return 0;
+  if (!S_ISREG(input.status->st_mode)) return std::nullopt;
+  return input.status->st_size;
+}
+
+const char* reason_to_skip(const io::Path& path, const io::Status& status) {
+  if (S_ISLNK(status.st_mode)) return "it is a symbolic link";
+  if (!S_ISREG(status.st_mode)) return "it is a special file";
+  const bool reserved = io::name_of(path.text()).starts_with(io::OutputFile::temporary_prefix);
+  return reserved ? "it is named like one of cpabe's temporary files" : nullptr;
+}
+
+void visit_directory(const Context& context, const io::Root& top, const Selection& selection,
+                     const std::function<void(Input)>& visit) {
+  const auto root = std::make_shared<const io::Root>(top);
+  const auto look = [&](const io::Path& path, const std::string& relative,
+                        const io::Status& status) {
+    Input input{path.text(), status, {}, root, relative};
+    if (selection.passes_over && selection.passes_over(input)) return false;
+    if (S_ISDIR(status.st_mode)) return true;
+    if (const char* const reason = reason_to_skip(path, status)) {
+      context.warn(Error(Reason::skipped_in_walk, std::string("skipped, because ") + reason)
+                       .about(printable(path.text())));
+    } else if (!selection.takes || selection.takes(input, path)) {
+      visit(std::move(input));
+    }
+    return false;
+  };
+  io::Walker().walk(top, look, [&](const Error& error) { visit({top.path, {}, error}); });
+}
+
+unsigned most_files_at_once() {
+  // A file in work has its input, its output, their directory and a look at the old output open.
+  // It also takes room on the disk for its whole output.
+  constexpr std::uint64_t for_each_file = 6, for_the_rest = 12, most = 16;
+  const std::uint64_t spare = std::max(descriptor_limit(), for_the_rest) - for_the_rest;
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(spare / for_each_file, 1, most));
+}
+
+// How many of the first may be in work together. A large one is alone, with threads of its own.
+std::size_t next_group(std::span<const Input> inputs) {
+  constexpr std::uint64_t most_bytes = 256 << 20;
+  std::size_t count = 0;
+  for (std::uint64_t bytes = 0; count < inputs.size(); ++count) {
+    bytes += size_of(inputs[count]).value_or(0);
+    if (bytes > most_bytes) break;
+  }
+  return std::max<std::size_t>(count, 1);
+}
+
+struct Run {
+  const Context& context;
+  FileListener& listener;
+  const FileWork& work;
+  std::span<const Input> rest = {};
+  bool side_by_side = false;
+  io::Walker walker = {};
+};
+
+class FileWorker final : public Worker {
+ public:
+  explicit FileWorker(Run& run) : run_(run), context_(run.context) {
+    context_.on_warning = [this](const Error& warning) {
+      holds_warnings_ ? held_.push_back(warning) : run_.context.on_warning(warning);
+    };
+  }
+
+  bool take() override {
+    input_ = run_.rest.data();
+    run_.rest = run_.rest.subspan(1);
+    return !run_.rest.empty();
+  }
+
+  void work() override {
+    result_ = {input_->path};
+    holds_warnings_ = run_.side_by_side;
+    attempt([&] {
+      if (input_->fault) throw Error(*input_->fault);
+      finish_ = run_.work(
+          context_, *input_, [this]() -> io::InputFile& { return open(); }, result_);
+    });
+  }
+
+  void deliver() override {
+    holds_warnings_ = false;
+    for (const Error& warning : std::exchange(held_, {})) run_.context.on_warning(warning);
+    if (finish_) attempt(std::exchange(finish_, {}));
+    run_.listener.discount(std::max(size_of(*input_).value_or(0), read_) - read_);
+    file_.reset();
+    read_ = 0;
+    run_.listener.finished(result_);
+  }
+
+ private:
+  void attempt(const Finish& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      result_.outcome = FileResult::Outcome::failed;
+      result_.error = error.about(io::InputFile::shown(input_->path));
+    }
+  }
+
+  io::InputFile& open() {
+    if (file_) return *file_;
+    file_.emplace(input_->root ? run_.walker.locate(*input_->root, input_->below_root)
+                               : input_->path);
+    const bool typed = isatty(file_->descriptor()) != 0;
+    file_->observe([this, typed](std::uint64_t count) {
+      read_ += count;
+      if (!typed) run_.listener.advance(count);
+    });
+    return *file_;
+  }
+
+  Run& run_;
+  Context context_;
+  const Input* input_ = nullptr;
+  std::optional<io::InputFile> file_;
+  std::uint64_t read_ = 0;
+  bool holds_warnings_ = false;
+  std::vector<Error> held_;
+  FileResult result_;
+  Finish finish_;
+};
+
+}  // namespace
+
+bool claims_to_be_ciphertext(const io::Path& path) {
+  return path.text().ends_with(ciphertext_suffix) || is_ciphertext(format::identify_file(path));
+}
+
+std::string Input::relative() const {
+  if (!root) return io::name_of(path);
+  const std::string name = io::name_of(root->path);
+  return io::join(name == "." || name == ".." || name == "/" ? "" : name, below_root);
+}
+
+Selection Selection::of_ciphertexts(bool recursive, PassesOver passes_over) {
+  return {recursive,
+          [](const Input&, const io::Path& path) { return claims_to_be_ciphertext(path); },
+          std::move(passes_over)};
+}
+
+Selection Selection::with_old_files_if(bool expected) const {
+  if (!expected) return *this;
+  const auto either = [ours = takes](const Input& input, const io::Path& path) {
+    return ours(input, path) || format::identify_file(path) == format::FileKind::classic_ciphertext;
+  };
+  return {recursive, either, passes_over};
+}
+
+void visit_inputs(const Context& context, std::span<const std::string> paths,
+                  const Selection& selection, const std::function<void(Input)>& visit) {
+  for (const std::string& path : paths) {
+    Input input{path, path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path)};
+    if (!input.status) {
+      input.fault = io::system_failure("open", io::InputFile::shown(path));
+    } else if (S_ISDIR(input.status->st_mode) && selection.recursive && path != "-") {
+      visit_directory(context, {path, io::FileId::of(*input.status)}, selection, visit);
+      continue;
+    } else if (S_ISDIR(input.status->st_mode)) {
+      input.fault = Error(Reason::input_is_directory, "is a directory");
+    }
+    visit(std::move(input));
+  }
+}
+
+std::vector<Input> gather(const Context& context, std::span<const std::string> paths,
+                          const Selection& selection) {
+  std::vector<Input> inputs;
+  visit_inputs(context, paths, selection, [&](Input input) { inputs.push_back(std::move(input)); });
+  return inputs;
+}
+
+void for_each_input(const Context& context, const std::vector<Input>& inputs, bool one_by_one,
+                    FileListener& listener, const FileWork& work) {
+  const UseThreads use(context.threads);
+  std::optional<std::uint64_t> total = 0;
+  std::set<io::FileId> seen;
+  for (const Input& input : inputs) {
+    const auto size = size_of(input);
+    total = total && size ? std::optional(*total + *size) : std::nullopt;
+    // A file that is named twice must find the first's work done, and pipes may feed one another.
+    if (!size || (input.status && !seen.insert(io::FileId::of(*input.status)).second)) {
+      one_by_one = true;
+    }
+  }
+  listener.begin(total);
+  const unsigned threads = one_by_one || inputs.size() <= 1 ? 1 : most_files_at_once();
+  Run run{context, listener, work};
+  for (std::span rest = inputs; !rest.empty();) {
+    run.rest = rest.first(next_group(rest));
+    rest = rest.subspan(run.rest.size());
+    run.side_by_side = threads > 1 && run.rest.size() > 1;
+    run_pipeline(
+        threads, [&] { return std::make_unique<FileWorker>(run); }, Jobs::uneven);
+  }
+}
+
+}  // namespace cpabe::ops

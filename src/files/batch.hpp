@@ -1,0 +1,88 @@
+// Work on many files: finding them, and doing them side by side with the result of one by one.
+#pragma once
+
+#include "base/context.hpp"
+#include "format/stanza/access_change.hpp"
+#include "files/io/input_file.hpp"
+#include "files/io/walk.hpp"
+#include "core/signing/demand.hpp"
+
+namespace cpabe::ops {
+
+inline constexpr std::string_view ciphertext_suffix = ".cpabe";
+
+// By its contents, or by a name that promises it: a damaged one must be reported, not passed over.
+bool claims_to_be_ciphertext(const io::Path& path);
+
+struct Input {
+  std::string path;
+  std::optional<io::Status> status = {};
+  std::optional<Error> fault = {};  // why it cannot be worked on
+  // For a file that was found in a directory.
+  std::shared_ptr<const io::Root> root = {};
+  std::string below_root = {};
+
+  // Where it goes under another directory: with the root's own name, as `cp -r` does it.
+  std::string relative() const;
+};
+
+// Whether to leave out a file, or a whole directory, that a walk has found.
+using PassesOver = std::function<bool(const Input&)>;
+
+// Which files to take from inside directories. Links and special files get a warning.
+struct Selection {
+  bool recursive = false;
+  std::function<bool(const Input&, const io::Path&)> takes = {};  // all, if it is not set
+  PassesOver passes_over = {};
+
+  static Selection of_ciphertexts(bool recursive, PassesOver passes_over = {});
+  // The old toolkit's files have no magic number, so their contents count only where they are
+  // expected.
+  Selection with_old_files_if(bool expected) const;
+};
+
+void visit_inputs(const Context& context, std::span<const std::string> paths,
+                  const Selection& selection, const std::function<void(Input)>& visit);
+// All of them, before anything is written.
+std::vector<Input> gather(const Context& context, std::span<const std::string> paths,
+                          const Selection& selection);
+
+struct FileResult {
+  // An output that is `kept` is not shown to be current, but replacing it might lose something.
+  enum class Outcome { done, current, kept, other_policy, denied, failed };
+
+  std::string input, output = {};
+  Outcome outcome = Outcome::done;
+  std::optional<Error> error = {};
+  // Of an encrypted output, and of the one that it replaces. Their bodies are left out.
+  std::vector<format::Stanza> old_access = {}, new_access = {};
+  std::optional<std::string> old_policy = {};  // that a file of the old toolkit claimed
+  std::optional<format::AccessChange> change = {};
+  std::optional<SignerReport> signer = {};  // of an input that has been decrypted
+};
+
+class FileListener {
+ public:
+  // Progress, in bytes. The last two come from any thread.
+  virtual void begin(std::optional<std::uint64_t> /*total*/) {}
+  virtual void advance(std::uint64_t /*read*/) {}
+  virtual void discount(std::uint64_t /*not_needed*/) {}
+  // One at a time and in the order of the inputs, each after its file's warnings.
+  virtual void finished(const FileResult& result) = 0;
+
+ protected:
+  ~FileListener() = default;
+};
+
+// A file's work has two parts. The first may run beside that of other files, and gives nothing but
+// directories a name. It returns the second, if there is one, and those run one by one, in the
+// order of the inputs. Its arguments last until then. An Error from either fails that file alone.
+using Finish = std::function<void()>;
+using OpenInput = std::function<io::InputFile&()>;
+using FileWork = std::function<Finish(const Context&, const Input&, const OpenInput&, FileResult&)>;
+
+// `one_by_one` is for outputs that bear on one another.
+void for_each_input(const Context& context, const std::vector<Input>& inputs, bool one_by_one,
+                    FileListener& listener, const FileWork& work);
+
+}  // namespace cpabe::ops

@@ -1,0 +1,98 @@
+#include "files/guard.hpp"
+
+#include <unistd.h>
+
+#include "format/age/forms.hpp"
+#include "format/file_kind.hpp"
+#include "files/io/output_file.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+// Nothing can make these again.
+std::optional<std::string> irreplaceable(const io::Path& path) {
+  const format::FileKind kind = format::identify_file(path);
+  if (kind == format::FileKind::master_key || kind == format::FileKind::classic_master_key)
+    return "a master key";
+  if (kind == format::FileKind::age_file && format::holds_master_identity(path)) {
+    return "a master key, as an identity for age";
+  }
+  if (kind == format::FileKind::share || kind == format::FileKind::request_key) {
+    return std::string(name_of(kind));
+  }
+  if (kind == format::FileKind::ledger) return "an authority's ledger";
+  if (kind == format::FileKind::unknown && faccessat(path.base(), path.relative(), R_OK, 0) != 0)
+    return "unreadable, so it might be a master key";
+  // A master key that is damaged may yet be mended.
+  if (io::name_of(path.text()) == "master.json" && kind == format::FileKind::damaged) {
+    return "a master key";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Guard::claim_if_standard_input(const std::string& path) {
+  if ((path == "-" || path == "/dev/stdin") && std::exchange(input_stream_taken_, true)) {
+    throw Error(Reason::invalid, "two arguments both need standard input",
+                "give one of them as a file");
+  }
+}
+
+void Guard::add_key(const std::string& path) {
+  claim_if_standard_input(path);
+  const auto status = path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path);
+  if (status) roles_[io::FileId::of(*status)] = Role::key;
+}
+
+void Guard::add_input(const std::string& path, const std::optional<io::Status>& status) {
+  claim_if_standard_input(path);
+  if (status) roles_.emplace(io::FileId::of(*status), Role::input);
+}
+
+void Guard::add_output(const io::FileId& written) {
+  const std::lock_guard lock(mutex_);
+  roles_[written] = Role::output;
+}
+
+std::optional<Guard::Role> Guard::role_of(const io::Status& status) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = roles_.find(io::FileId::of(status));
+  return found == roles_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Guard::is_input(const std::string& path) const {
+  const auto status = io::status_of(path);
+  return status && role_of(*status) == Role::input;
+}
+
+std::optional<io::Status> Guard::check_output(const io::Path& path, bool force,
+                                              const std::optional<io::Status>& passed) const {
+  const auto status =
+      path.is_standard_stream() ? io::status_of(STDOUT_FILENO) : io::status_of(path);
+  const bool is_known = passed && io::is_unchanged(passed, status);
+  if (status && (S_ISREG(status->st_mode) || S_ISBLK(status->st_mode))) {
+    std::optional<std::string> what =
+        path.is_standard_stream() || is_known ? std::nullopt : irreplaceable(path);
+    if (const auto role = role_of(*status); role && !what) {
+      what = role == Role::key     ? "a key or another file in use"
+             : role == Role::input ? "an input"
+                                   : "the output of another input";
+    }
+    if (what) {
+      throw Error(Reason::system, "is " + *what + ", and is never overwritten",
+                  "choose another name for the output")
+          .about(path.is_standard_stream() ? "standard output" : io::InputFile::shown(path.text()));
+    }
+  }
+  if (!is_known || !force) io::OutputFile::check(path, force);
+  return status;
+}
+
+std::optional<std::string> Guard::reason_to_keep(const io::Path& path,
+                                                 const io::Status& status) const {
+  if (role_of(status) == Role::key) return "a key or another file in use";
+  return irreplaceable(path);
+}
+
+}  // namespace cpabe::ops

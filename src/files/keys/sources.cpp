@@ -1,0 +1,114 @@
+#include "files/keys/sources.hpp"
+
+#include <unistd.h>
+
+#include "base/secret_text.hpp"
+#include "base/text.hpp"
+#include "format/keys/key_files.hpp"
+#include "io/text_file.hpp"
+#include "files/keys/key_directory.hpp"
+
+namespace cpabe::ops {
+
+KeySource KeySource::file(const std::string& path) {
+  KeySource source;
+  source.name_ = io::InputFile::shown(path);
+  source.path_ = path;
+  return source;
+}
+
+KeySource KeySource::file_or_text(std::string_view value, const std::string& name) {
+  const bool is_ours = value.find('{') != value.npos && value.find("\"cpabe\"") != value.npos;
+  if (!is_ours && !holds_secret_key(value)) return file(std::string(value));
+  KeySource source;
+  source.name_ = name;
+  append(source.text_, bytes_of(value));
+  return source;
+}
+
+KeySource KeySource::loaded(format::SecretKey key, const std::string& name) {
+  KeySource source;
+  source.name_ = name;
+  source.key_ = std::move(key);
+  return source;
+}
+
+bool KeySource::is_directory() const {
+  const auto status = path_ && path_ != "-" ? io::status_of(*path_) : std::nullopt;
+  return status && S_ISDIR(status->st_mode);
+}
+
+KeySource KeySource::single() const {
+  if (!is_directory()) return *this;
+  const KeyDirectory directory = KeyDirectory::read(path_.value());
+  directory.require_a_key();
+  if (directory.files.size() == 1) return file(directory.files[0].path);
+  throw Error(Reason::invalid,
+              "holds " + counted(directory.files.size(), "key") + ", and only one can be used here",
+              "name its file, such as " + printable(directory.files[0].path))
+      .about(name_);
+}
+
+format::SecretKey KeySource::load() const {
+  if (key_) return *key_;
+  if (path_) return format::load_secret_key(*path_);
+  io::BytesSource text(text_);
+  return concerning(name_, [&] { return format::read_secret_key(text); });
+}
+
+format::SecretKey KeySource::load(Guard& guard) const {
+  if (path_) guard.add_key(*path_);
+  return load();
+}
+
+Error wrong_passphrase(const std::string& name) {
+  return Error(Reason::passphrase_wrong, "wrong passphrase",
+               "try again; letter case and spaces count")
+      .about(name);
+}
+
+Unlock unlocker_by(AskPassphrase ask) {
+  return [ask = std::move(ask)](format::SecretKey& key, const std::string& name) {
+    unlock_by(ask, key, name);
+  };
+}
+
+format::Passphrase read_passphrase_file(const std::string& path) {
+  // A name that leads nowhere may be the passphrase itself, so it is not shown.
+  if (path != "-" && !io::status_of(path)) throw io::system_failure("open", "the passphrase file");
+  return concerning(io::InputFile::shown(path), [&] {
+    constexpr std::size_t longest = 4096;
+    io::InputFile file(path);
+    const SecretBytes bytes = io::read_up_to(file, 4 * longest), decoded = io::decode_text(bytes);
+    const std::string advice = "name a file that holds the passphrase alone, on one line";
+    const format::FileKind kind = format::identify(bytes);
+    if (!kind_field(kind).empty()) throw wrong_kind(kind, "a passphrase", advice);
+    std::string_view line = text_of(decoded);
+    while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
+    while (line.starts_with('\n') || line.starts_with('\r')) line.remove_prefix(1);
+    const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
+    if (line.size() > longest || std::any_of(line.begin(), line.end(), is_break)) {
+      throw Error(Reason::invalid, "has several lines, or is too long for a passphrase", advice);
+    }
+    return format::Passphrase::typed(bytes_of(line));
+  });
+}
+
+io::OutputOptions secret_output(const Context& context, const std::string& path, bool replace) {
+  const auto status = path == "-" ? io::status_of(STDOUT_FILENO) : std::nullopt;
+  if (status && S_ISREG(status->st_mode) && (status->st_mode & (S_IRGRP | S_IROTH)) != 0) {
+    context.warn(
+        {Reason::key_readable_by_others, "standard output is a file that others can read"});
+  }
+  return {.secret = true, .replace = replace};
+}
+
+void prepare_key_directory(const std::string& path, mode_t mode, bool keys_are_due) {
+  io::make_directories(path, mode);
+  if (keys_are_due && access(path.c_str(), W_OK | X_OK) != 0) {
+    throw io::system_failure("write in the directory", path);
+  }
+  io::OutputFile::sweep(path);
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,24 @@
+// A three-way merge of encrypted files.
+#pragma once
+
+#include "core/keys/keyring.hpp"
+#include "core/signing/sender.hpp"
+#include "files/tree/audience.hpp"
+
+namespace cpabe::ops {
+
+struct MergeRequest {
+  std::string base, ours, theirs;  // paths; the base is empty if both sides have added the file
+  Strings private_places;          // for the plaintexts, in order of preference
+  // Gets the paths of the three plaintexts, and leaves its result in the second. Returns how many
+  // conflicts it has marked there, or throws if it cannot merge them at all.
+  std::function<unsigned(const std::string&, const std::string&, const std::string&)> merge_text;
+  Sender sender = {};  // signs the result; a signed side needs one
+};
+
+// Replaces `ours`, also where conflicts are marked, and returns their number. The result shuts out
+// every key that either side or the public key shuts out. If it throws, `ours` is as it was.
+unsigned merge_files(const Context& context, Keyring& keys, const Audience& audience,
+                     const MergeRequest& request);
+
+}  // namespace cpabe::ops

@@ -1,0 +1,95 @@
+#include "platform/resources.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+
+#include "base/text.hpp"
+
+namespace cpabe {
+namespace {
+
+// Reads a small file of the kernel's. The result is empty if there is no such file.
+std::string contents_of(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::array<char, 4096> text;
+  return {text.data(), file ? std::fread(text.data(), 1, text.size(), file.get()) : 0};
+}
+
+// Words such as "max" and "-1" mean that there is no limit.
+std::uint64_t limit_in(std::string_view word) {
+  return parse_decimal(trimmed(word)).value_or(Allowance::unlimited);
+}
+
+std::uint64_t processors_for(std::uint64_t quota, std::uint64_t period) {
+  if (quota == Allowance::unlimited || period == 0) return Allowance::unlimited;
+  return quota / period + (quota % period != 0 ? 1 : 0);
+}
+
+// `controller` is empty in version 2.
+void apply_limits(const std::string& group, std::string_view controller, Allowance& allowance) {
+  const auto limit = [&](const char* file) { return limit_in(contents_of(group + file)); };
+  Allowance own;
+  if (controller == "cpu") {
+    own.processors = processors_for(limit("/cpu.cfs_quota_us"), limit("/cpu.cfs_period_us"));
+  } else if (controller == "memory") {
+    own.memory = limit("/memory.limit_in_bytes");
+  } else {
+    const std::string both = contents_of(group + "/cpu.max");
+    const std::size_t space = std::min(both.find(' '), both.size());
+    own = {processors_for(limit_in(both.substr(0, space)), limit_in(both.substr(space))),
+           limit("/memory.max")};
+  }
+  allowance = {std::min(allowance.processors, own.processors),
+               std::min(allowance.memory, own.memory)};
+}
+
+std::uint64_t soft_limit(int resource) {
+  rlimit limit{};
+  const bool limited = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  return limited ? limit.rlim_cur : Allowance::unlimited;
+}
+
+}  // namespace
+
+Allowance control_group_allowance(const std::string& root) {
+  Allowance allowance;
+  const std::string membership = contents_of(root + "/proc/self/cgroup");
+  // Each line is ID:CONTROLLER,CONTROLLER:PATH, as cgroups(7) describes.
+  for (const std::string_view line : split(membership, '\n')) {
+    const std::size_t first = line.find(':'), second = line.find(':', first + 1);
+    if (second == line.npos) continue;
+    for (const std::string_view controller :
+         split(line.substr(first + 1, second - first - 1), ',')) {
+      if (!controller.empty() && controller != "cpu" && controller != "memory") continue;
+      const std::string mount = root + "/sys/fs/cgroup/" + std::string(controller);
+      std::string_view path = line.substr(second + 1);
+      for (; path.size() > 1 && path[0] == '/'; path = path.substr(0, path.rfind('/'))) {
+        apply_limits(mount + std::string(path), controller, allowance);
+      }
+      apply_limits(mount, controller, allowance);
+    }
+  }
+  return allowance;
+}
+
+Allowance process_allowance() {
+  const Allowance group = control_group_allowance();
+  cpu_set_t allowed;
+  const long processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                              ? CPU_COUNT(&allowed)
+                              : sysconf(_SC_NPROCESSORS_ONLN);
+  const auto physical = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) *
+                        static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  return {std::min(group.processors, static_cast<std::uint64_t>(processors)),
+          std::min({group.memory, physical, soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)})};
+}
+
+std::uint64_t descriptor_limit() { return soft_limit(RLIMIT_NOFILE); }
+
+}  // namespace cpabe

@@ -1,0 +1,119 @@
+#include "platform/metadata.hpp"
+
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "platform/files.hpp"
+
+namespace cpabe::io {
+namespace {
+
+std::map<std::string, std::string> extended_attributes(int file, const std::string& subject) {
+  std::map<std::string, std::string> attributes;
+  if (flistxattr(file, nullptr, 0) == 0) return attributes;
+  std::string list(XATTR_LIST_MAX, '\0'), value(XATTR_SIZE_MAX, '\0');
+  const ssize_t list_size = flistxattr(file, list.data(), list.size());
+  if (list_size < 0 && errno != ENOTSUP) throw system_failure("read its attributes", subject);
+  for (ssize_t at = 0; at < list_size;) {
+    const std::string name(list.c_str() + at);
+    at += static_cast<ssize_t>(name.size()) + 1;
+    // These two are the kernel's own digests of the old contents.
+    if (name == "security.ima" || name == "security.evm") continue;
+    const ssize_t size = fgetxattr(file, name.c_str(), value.data(), value.size());
+    if (size < 0) throw system_failure("read its attributes", subject);
+    attributes[name] = value.substr(0, static_cast<std::size_t>(size));
+  }
+  return attributes;
+}
+
+// For a file system, or a user, that cannot do it at all. Any other error is a fault.
+bool is_refusal(int code) {
+  return code == EPERM || code == EACCES || code == ENOTSUP || code == EINVAL;
+}
+
+// Each returns false, with errno set, if it fails. A change of owner clears other things, so it
+// comes first.
+bool copy_owner(const Status& original, const Status& copy, int to) {
+  return (original.st_uid == copy.st_uid && original.st_gid == copy.st_gid) ||
+         fchown(to, original.st_uid, original.st_gid) == 0;
+}
+
+bool copy_attributes(int from, int to, const std::string& subject) {
+  // The new file may have inherited its directory's default ACL, or have the right label already.
+  auto wanted = extended_attributes(from, subject);
+  for (const auto& [name, value] : extended_attributes(to, subject)) {
+    const auto same_name = wanted.find(name);
+    if (same_name != wanted.end()) {
+      if (same_name->second == value) wanted.erase(same_name);
+    } else if (!name.starts_with("security.") && fremovexattr(to, name.c_str()) != 0) {
+      return false;
+    }
+  }
+  // Backwards, so that user.* are set before an ACL can take away the right to write them.
+  for (auto entry = wanted.rbegin(); entry != wanted.rend(); ++entry) {
+    if (fsetxattr(to, entry->first.c_str(), entry->second.data(), entry->second.size(), 0) != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::pair<Status, Status> status_of_both(int from, int to, const std::string& subject) {
+  const auto original = status_of(from), copy = status_of(to);
+  if (!original || !copy) throw system_failure("read its attributes", subject);
+  return {*original, *copy};
+}
+
+}  // namespace
+
+void copy_metadata(int from, int to, const std::string& subject) {
+  const auto [original, copy] = status_of_both(from, to, subject);
+  if (!copy_owner(original, copy, to)) {
+    throw Error(Reason::system, system_failure("keep its owner and group", subject).what(),
+                "run this as the file's owner, or as root");
+  }
+  if (!copy_attributes(from, to, subject)) throw system_failure("keep its attributes", subject);
+  if (fchmod(to, original.st_mode & 07777) != 0) throw system_failure("keep its mode", subject);
+}
+
+bool copy_metadata_where_allowed(int from, int to, const std::string& subject) {
+  const auto allowed = [&](bool done) {
+    if (!done && !is_refusal(errno)) throw system_failure("keep its permissions", subject);
+    return done;
+  };
+  const auto [original, copy] = status_of_both(from, to, subject);
+  const bool has_group = allowed(copy_owner(original, copy, to)) ||
+                         original.st_gid == copy.st_gid ||
+                         allowed(fchown(to, copy.st_uid, original.st_gid) == 0);
+  const bool has_attributes = has_group && allowed(copy_attributes(from, to, subject));
+  // Otherwise the group's bits would be for other people, and those that an ACL or the group shut
+  // out would count as others. So only what everyone had is kept.
+  const mode_t for_all = original.st_mode & (original.st_mode >> 3) & 07;
+  const mode_t mode = has_attributes ? original.st_mode & 0777
+                                     : (original.st_mode & 0700) | (has_group ? 0 : for_all * 011);
+  const bool has_mode = allowed(fchmod(to, mode) == 0) || (copy.st_mode & 0777) == mode;
+  return has_attributes && has_mode;
+}
+
+void make_time_unique(int file) {
+  const auto status = status_of(file);
+  if (!status) return;
+  const std::array<timespec, 2> times = {
+      timespec{0, UTIME_OMIT}, timespec{status->st_mtim.tv_sec, status->st_mtim.tv_nsec + 1}};
+  futimens(file, times.data());
+}
+
+std::optional<std::string> read_label(int file, const char* name) {
+  std::array<char, 256> value;
+  const ssize_t size = fgetxattr(file, name, value.data(), value.size());
+  return size < 0 ? std::nullopt : std::optional(std::string(value.data(), size));
+}
+
+void try_to_label(int file, const char* name, const std::string& value) {
+  fsetxattr(file, name, value.data(), value.size(), 0);
+}
+
+}  // namespace cpabe::io

@@ -1,0 +1,343 @@
+#include "roster/plan.hpp"
+
+#include <set>
+
+#include "authority/ledger_faults.hpp"
+#include "authority/negation.hpp"
+#include "base/text.hpp"
+#include "format/keys/key_files.hpp"
+#include "format/keys/sealed_key.hpp"
+
+namespace cpabe::authority {
+namespace {
+
+using format::Holder;
+
+// A row's last day is the person's own end, whatever the lifetime has made of it.
+bool holds_the_same(const LedgerKey& a, const Holder& b) {
+  const auto &x = a.credentials.attributes, &y = b.credentials.attributes;
+  return a.end == b.credentials.expires && a.person == b.person &&
+         std::set(x.begin(), x.end()) == std::set(y.begin(), y.end());
+}
+
+// A sealed key shows no name, so the ledger must tell whose it is.
+std::optional<std::uint64_t> sealed_serial_in(const std::string& path, const Authority& authority,
+                                              const std::string& name) {
+  io::InputFile file(path);
+  io::Lookahead source(file);
+  const format::SealedKey sealed =
+      format::read_sealed_key(text_of(format::read_document(source).text));
+  const auto is_it = [&](const LedgerKey* key) {
+    return key->serial() == sealed.serial && key->request_text == sealed.request.text();
+  };
+  const bool is_theirs = sealed.parameters.id() == authority.master().parameters.id() &&
+                         std::ranges::any_of(authority.ledger().keys_of(name), is_it);
+  return is_theirs ? std::optional(sealed.serial) : std::nullopt;
+}
+
+// The serial of the key in that file, if it is this authority's key for that person.
+std::optional<std::uint64_t> serial_in(const std::string& path, const Authority& authority,
+                                       const std::string& name) {
+  const format::FileKind kind = format::identify_file(path);
+  try {
+    if (kind == format::FileKind::sealed_key) return sealed_serial_in(path, authority, name);
+    if (kind != format::FileKind::user_key) return std::nullopt;
+    const format::SecretKey key = format::load_secret_key(path);
+    if (!key.holder || !key.holder->name || key.delegated ||
+        key.parameters.id() != authority.master().parameters.id() ||
+        comparable_name(*key.holder->name) != comparable_name(name)) {
+      return std::nullopt;
+    }
+    return key.holder->credentials.serial;
+  } catch (const Error&) {
+    return std::nullopt;  // then it is just a file in the way
+  }
+}
+
+class Planner {
+ public:
+  Planner(const Context& context, Authority& authority, std::shared_ptr<const Roster> roster,
+          const std::string& directory, Outdating outdating)
+      : context_(context),
+        authority_(authority),
+        ledger_(authority.ledger()),
+        directory_exists_(io::status_of(directory).has_value()),
+        outdating_(outdating),
+        negations_(authority) {
+    plan_.latest_last_day = authority.latest_last_day();
+    plan_.roster = std::move(roster);
+    plan_.directory = directory;
+    plan_.orders.reserve(plan_.roster->people.size());
+  }
+
+  void consider(const Person& person) {
+    const std::string& name = person.name;
+    const std::string path = plan_.path_of(person);
+    Holder holder = plan_.roster->holder_of(person);
+    const std::vector<Negations::Contradiction> contradictions =
+        negations_.contradictions_of(holder);
+    holder.credentials.lacks = negative_parts_for(holder, contradictions);
+    const std::vector<const LedgerKey*> keys = ledger_.keys_of(name);
+    listed_.insert(keys.begin(), keys.end());
+    const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
+      return is_unrevoked_and_unstopped(*key) && (key->is_signed || !key->supersedes);
+    });
+
+    const bool is_as_listed = newest != keys.rend() && holds_the_same(**newest, holder) &&
+                              !asks_for_other_request(person, **newest);
+
+    if (person.attributes.empty()) {
+      context_.warn({Reason::doubtful_roster, plan_.roster->place(person.row) + ": " +
+                                                  in_quotes(name) +
+                                                  " has no attribute, and gets no key"});
+    } else if (is_as_listed && was_written(**newest, path) &&
+               std::ranges::includes((*newest)->credentials.lacks, holder.credentials.lacks)) {
+      ++plan_.unchanged;
+      current_.insert(*newest);
+    } else if (const LedgerKey* const last = dismissed(by_person_.of(holder))) {
+      // A roster that lags behind a departure must not undo it.
+      if (!is_revoked(*last) && holds_the_same(*last, holder)) current_.insert(last);
+      context_.warn({Reason::revoked_by_hand,
+                     plan_.roster->place(person.row) + ": " + in_quotes(name) +
+                         (is_revoked(*last) ? " was revoked by hand" : " was stopped at expiry") +
+                         ", and gets no key from a roster"});
+    } else if (order(person, holder, keys, newest != keys.rend())) {
+      for (const Negations::Contradiction& one : contradictions) {
+        if (would_be_revoked(*one.key)) continue;
+        throw Negations::refusal(one).about(plan_.roster->name + ", " +
+                                            plan_.roster->place(person.row));
+      }
+      if (is_as_listed) supersede(**newest);
+    }
+  }
+
+  RosterPlan finish() {
+    if (!plan_.orders.empty()) require_dismissed_known(ledger_, authority_.state().revoked);
+    for (const LedgerKey& key : ledger_.keys()) {
+      if (is_revoked(key) || authority_.has_lapsed(key)) continue;
+      ++plan_.standing;
+      if (is_current(key) || !key.name) continue;
+      if (can_wait_for_expiry(key)) {
+        if (outdating_ == Outdating::at_expiry && ledger_.is_dismissed(key.serial())) continue;
+        plan_.stoppable.insert(key.serial());
+      }
+      (listed_.contains(&key) ? plan_.superseded : plan_.absent).push_back(key);
+    }
+    if (!ledger_.signers().all().empty()) find_outdated_signers();
+    return std::move(plan_);
+  }
+
+ private:
+  bool can_wait_for_expiry(const LedgerKey& key) const {
+    return key.expires() && !authority_.outlives_lifetime(key) &&
+           !contradicted_.contains(key.serial());
+  }
+
+  // If its row no longer says what it holds.
+  bool would_be_revoked(const LedgerKey& key) const {
+    return key.name && outdating_ != Outdating::none &&
+           (outdating_ == Outdating::at_once || !can_wait_for_expiry(key));
+  }
+
+  std::vector<policy::Attribute> negative_parts_for(
+      const Holder& holder, std::span<const Negations::Contradiction> contradictions) {
+    for (const Negations::Contradiction& one : contradictions)
+      contradicted_.insert(one.key->serial());
+    return negations_.parts_for(holder,
+                                [&](const LedgerKey& key) { return would_be_revoked(key); });
+  }
+
+  bool gains_parts(const LedgerKey& successor) const {
+    const LedgerKey* const old = ledger_.key_with(successor.supersedes.value());
+    return old != nullptr &&
+           !std::ranges::includes(old->credentials.lacks, successor.credentials.lacks);
+  }
+
+  // A key that only lacks negative parts is not outdated. It is superseded, as by a renewal.
+  void supersede(const LedgerKey& key) {
+    const LedgerKey* const old =
+        ledger_.is_delivered(key.serial()) ? &key : ledger_.key_with(key.supersedes.value_or(0));
+    if (old == nullptr || ledger_.duplicate_serials().contains(old->serial())) return;
+    plan_.orders.back().supersedes = old->serial();
+    current_.insert(old);
+  }
+
+  // Whether the certificate has one that the person's key had when it was issued, and the row
+  // lacks. That key may have lapsed since, and then nothing else shows that the row has changed.
+  bool has_lost_an_attribute(const Holder& signer, const Person& person) const {
+    std::vector<const LedgerKey*> keys = ledger_.keys_of(person.name);
+    std::erase_if(keys,
+                  [&](const LedgerKey* key) { return key->serial() > signer.credentials.serial; });
+    const std::vector<policy::Attribute> listed =
+        plan_.roster->holder_of(person).credentials.attributes;
+    return !keys.empty() &&
+           std::ranges::any_of(signer.credentials.attributes, [&](const policy::Attribute& one) {
+             return std::ranges::count(keys.back()->credentials.attributes, one) != 0 &&
+                    std::ranges::count(listed, one) == 0;
+           });
+  }
+
+  // A certificate may say what the old row did, so it goes when the key of that row does.
+  void find_outdated_signers() {
+    std::map<std::string, const Person*> in_order;
+    for (const Person& person : plan_.roster->people) {
+      if (person.attributes.empty() || person.expires < authority_.trusted_day()) continue;
+      in_order.emplace(comparable_name(person.name), &person);
+    }
+    for (const Holder& key : plan_.superseded) in_order.erase(comparable_name(key.name.value()));
+    for (const Signers::Entry& signer : ledger_.signers().all()) {
+      const policy::Credentials& credentials = signer.holder.credentials;
+      if (authority_.state().revoked_signers.contains(credentials.serial) ||
+          credentials.expires < authority_.trusted_day()) {
+        continue;
+      }
+      ++plan_.standing_signers;
+      const auto row = in_order.find(signer.comparable_name);
+      if (row == in_order.end() || has_lost_an_attribute(signer.holder, *row->second)) {
+        plan_.outdated_signers.push_back(signer.holder);
+      }
+    }
+  }
+
+  // A row that names no request keeps that of the person's key, so a directory that is handed out
+  // in the open never gets a plain key in place of a sealed one.
+  bool order(const Person& person, const Holder& holder, const std::vector<const LedgerKey*>& keys,
+             bool is_change) {
+    const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
+      return key->is_signed && !is_revoked(*key) && !ledger_.is_dismissed(key->serial());
+    });
+    std::optional<format::Request> request =
+        newest != keys.rend() ? (*newest)->request() : std::nullopt;
+    if (person.request != nullptr) request = *person.request;
+    if (request && !may_seal_to(*request, person)) return false;
+    plan_.orders.push_back({&person, authority_.take_serial(holder), is_change,
+                            directory_exists_
+                                ? serial_in(plan_.path_of(person), authority_, person.name)
+                                : std::nullopt,
+                            request, holder.credentials.lacks});
+    return true;
+  }
+
+  // A roster may still list the request of a lost laptop. That is no reason to replace the key that
+  // was issued by hand since.
+  bool asks_for_other_request(const Person& person, const LedgerKey& key) const {
+    if (person.request == nullptr) return false;
+    const std::string text = person.request->text();
+    return text != key.request_text && !ledger_.is_barred(text);
+  }
+
+  bool may_seal_to(const format::Request& request, const Person& person) const {
+    try {
+      authority_.require_unbarred(request);
+      return true;
+    } catch (const Error& error) {
+      if (error.reason() != Reason::request_barred) throw;
+      context_.warn({error.reason(), plan_.roster->place(person.row) + ": " +
+                                         in_quotes(person.name) + " gets no key: " + error.what()});
+      return false;
+    }
+  }
+
+  bool is_revoked(const LedgerKey& key) const {
+    return authority_.state().revoked.contains(key.serial());
+  }
+
+  bool is_unrevoked_and_unstopped(const LedgerKey& key) const {
+    return !is_revoked(key) && !ledger_.stopped().contains(key.serial());
+  }
+
+  // A key that a renewal has superseded stays for as long as the one in its place does.
+  bool is_current(const LedgerKey& key) const {
+    const LedgerKey* newest = &key;
+    while (const auto serial = ledger_.successor_of(newest->serial())) {
+      newest = ledger_.key_with(*serial);
+    }
+    return current_.contains(&key) || current_.contains(newest);
+  }
+
+  // The person's last key, if they have none left and it was not a roster that revoked it. Once a
+  // signed line has dismissed one of their keys, no unsigned entry can bring them back.
+  const LedgerKey* dismissed(std::vector<const LedgerKey*> keys) const {
+    const auto was_dismissed = [&](const LedgerKey* key) {
+      return ledger_.is_dismissed(key->serial());
+    };
+    if (std::any_of(keys.begin(), keys.end(), was_dismissed)) {
+      std::erase_if(keys,
+                    [&](const LedgerKey* key) { return !key->is_signed && !was_dismissed(key); });
+    }
+    // Nothing stops or revokes an older key that has lapsed, so it says nothing of the person.
+    const auto stands = [&](const LedgerKey* key) {
+      return is_unrevoked_and_unstopped(*key) &&
+             (key == keys.back() || !authority_.has_lapsed(*key));
+    };
+    if (keys.empty() || std::any_of(keys.begin(), keys.end(), stands)) return nullptr;
+    const std::uint64_t serial = keys.back()->serial();
+    return ledger_.was_revoked_by_sync(serial) && !ledger_.stopped().contains(serial) ? nullptr
+                                                                                      : keys.back();
+  }
+
+  // A key that was delivered need not be in the directory any more: it has been handed out.
+  bool was_written(const LedgerKey& key, const std::string& path) {
+    const std::uint64_t serial = key.credentials.serial;
+    if (ledger_.is_delivered(serial)) return true;
+    if (key.supersedes && !gains_parts(key)) return true;  // it is for the next renewal to write
+    if (serial_in(path, authority_, key.name.value()) != serial) return false;
+    plan_.found_delivered.insert(serial);
+    return true;
+  }
+
+  const Context& context_;
+  Authority& authority_;
+  const Ledger& ledger_;
+  bool directory_exists_;
+  Outdating outdating_;
+  Negations negations_;
+  policy::RangeSet contradicted_;  // these cannot be left to expire
+  std::set<const LedgerKey*> listed_, current_;
+  KeysByPerson by_person_{ledger_};
+  RosterPlan plan_;
+};
+
+}  // namespace
+
+event::Issue RosterPlan::entry_of(const Order& order) const {
+  Holder holder = roster->holder_of(*order.person);
+  holder.credentials.serial = order.serial;
+  holder.credentials.lacks = order.lacks;
+  event::Issue entry = event::Issue::of(std::move(holder), latest_last_day, order.request);
+  entry.supersedes = order.supersedes;
+  return entry;
+}
+
+std::string RosterPlan::path_of(const Person& person) const {
+  return io::join(directory, person.name + ".key");
+}
+
+std::optional<std::string> RosterPlan::earlier_key_path(const Order& order) const {
+  if (!order.earlier_serial) return std::nullopt;
+  return path_of(*order.person) + "." + std::to_string(*order.earlier_serial);
+}
+
+policy::RangeSet RosterPlan::outdated_serials() const {
+  policy::RangeSet serials;
+  for (const auto* keys : {&superseded, &absent}) {
+    for (const Holder& key : *keys) serials.insert(key.credentials.serial);
+  }
+  return serials;
+}
+
+policy::RangeSet RosterPlan::outdated_signer_serials() const {
+  policy::RangeSet serials;
+  for (const Holder& key : outdated_signers) serials.insert(key.credentials.serial);
+  return serials;
+}
+
+RosterPlan plan_roster(const Context& context, Authority& authority,
+                       const std::shared_ptr<const Roster>& roster, const std::string& directory,
+                       Outdating outdating) {
+  Planner planner(context, authority, roster, directory, outdating);
+  for (const Person& person : roster->people) planner.consider(person);
+  return planner.finish();
+}
+
+}  // namespace cpabe::authority
