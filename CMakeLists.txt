@@ -9,6 +9,7 @@ option(CPABE_WERROR "Treat compiler warnings as errors" OFF)
 option(CPABE_CHECK_CONTRACTS "Check preconditions, for tests only: it is not constant-time" OFF)
 option(CPABE_HARDEN "Use stack protectors, fortified C functions and control-flow protection" ON)
 option(CPABE_OPTIMISE_COMMANDS "Optimise the upper layers too; a build for tests may not" ON)
+option(CPABE_TIME_TECHNIQUES "Let `cpabe speed` time inside the pairing, which is slow to build" ON)
 option(CMAKE_UNITY_BUILD "Compile each layer as one unit: half the time, unless you are editing" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "How many files make one such unit; 0 for all")
 set(CPABE_CURVES "" CACHE STRING "Build only these curves, to save time in tests; empty for all")
@@ -88,10 +89,13 @@ add_subdirectory(cli)
 add_subdirectory(src/api)
 unset(CMAKE_CXX_VISIBILITY_PRESET)
 
+set(upper_layers cpabe_policy cpabe_format cpabe_core cpabe_files cpabe_authority cpabe_roster
+                 cpabe_admin cpabe_api cpabe)
+
 # Most units would spend more time in parsing these than in their own code.
-if(NOT CMAKE_UNITY_BUILD)
+if(NOT CMAKE_UNITY_BUILD AND CPABE_OPTIMISE_COMMANDS)
   target_precompile_headers(cpabe_io PRIVATE <nlohmann/json.hpp> <chrono> <deque> <mutex> <span>)
-  foreach(target cpabe_policy cpabe_abe cpabe_format cpabe_authority cpabe_ops cpabe_api cpabe)
+  foreach(target ${upper_layers} cpabe_abe)
     target_precompile_headers(${target} REUSE_FROM cpabe_io)
   endforeach()
 endif()
@@ -106,8 +110,7 @@ if(BUILD_TESTING)
 endif()
 
 if(NOT CPABE_OPTIMISE_COMMANDS)
-  foreach(target cpabe_policy cpabe_format cpabe_authority cpabe_ops cpabe_api cpabe unit_tests
-                 fuzz_targets)
+  foreach(target ${upper_layers} core_test_code unit_tests fuzz_targets)
     if(TARGET ${target})
       target_compile_options(${target} PRIVATE -O0 ${without_fortify})
     endif()

@@ -2,7 +2,7 @@ file(GLOB_RECURSE units CONFIGURE_DEPENDS *.cpp)
 list(FILTER units EXCLUDE REGEX "/package/[^/]*$")
 add_executable(cpabe ${units})
 target_compile_definitions(cpabe PRIVATE CPABE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cpabe PRIVATE cpabe_ops cpabe_speed CLI11::CLI11)
+target_link_libraries(cpabe PRIVATE cpabe_admin cpabe_platform cpabe_speed CLI11::CLI11)
 
 # Loading and linking the shared C++ library takes as long as encrypting a small file does.
 include(CheckLinkerFlag)
@@ -28,7 +28,7 @@ if(sodium_archive AND zstd_archive AND utf8proc_archive AND has_static_runtime)
   add_executable(cpabe_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:cpabe>)
   set_target_properties(cpabe_portable PROPERTIES LINKER_LANGUAGE CXX)
   add_dependencies(cpabe_portable cpabe)
-  target_link_libraries(cpabe_portable PRIVATE cpabe_ops cpabe_speed cpabe_portable_runtime)
+  target_link_libraries(cpabe_portable PRIVATE cpabe_admin cpabe_platform cpabe_speed cpabe_portable_runtime)
 endif()
 
 set_target_properties(cpabe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

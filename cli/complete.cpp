@@ -66,7 +66,7 @@ std::string within(const CommandInfo& info, std::span<const std::string> before,
 std::string completions_for(const Strings& typed) {
   if (typed.size() < 2) return "words\n";
   const auto before = std::span(typed).subspan(1, typed.size() - 2);
-  if (const CommandInfo* const program = find_program(io::name_of(typed[0]))) {
+  if (const CommandInfo* const program = find_program(os::name_of(typed[0]))) {
     return within(*program, before, typed.back());
   }
   Offer offer(typed.back());

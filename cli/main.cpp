@@ -1,38 +1,22 @@
-#include <fcntl.h>
-#include <malloc.h>
 #include <sodium/core.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <ctime>
 
 #include "base/secret_text.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/complete.hpp"
-#include "cli/ui/hints.hpp"
-#include "platform/signals.hpp"
+#include "cli/hints/hints.hpp"
 #include "engine/field/backend.hpp"
+#include "platform/files.hpp"
+#include "platform/process.hpp"
 #include "policy/unicode.hpp"
 
 namespace cpabe::cli {
 namespace {
 
-class SystemClock final : public Clock {
- public:
-  Time now() const override {
-    timespec time{};
-    clock_gettime(CLOCK_REALTIME_COARSE, &time);
-    return Time(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
-  }
-};
-
 // Every command checks CPABE_BACKEND, so that a backend that this processor lacks is always
 // noticed.
 void choose_backend() {
-  const auto name = from_environment("CPABE_BACKEND");
+  const auto name = os::from_environment("CPABE_BACKEND");
   if (name) concerning("CPABE_BACKEND", [&] { require_backend(*name); });
 }
 
@@ -45,17 +29,7 @@ void refuse_key_text(const Strings& arguments) {
 }
 
 void prepare_process() {
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
-  prctl(PR_SET_DUMPABLE, 0);  // a core that is piped to a program ignores the limit
-  // These become errors, which are reported and cleaned up after.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  // A file must not take the place of a closed standard stream. The stand-in fails when it is used.
-  for (int stream = 0; stream <= 2; ++stream) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == 0 ? O_WRONLY : O_RDONLY);
-  }
-  handle_interrupts();
+  os::prepare_process();
   if (sodium_init() < 0) {
     throw Error(Reason::system, "libsodium cannot start",
                 "check that the system has a source of randomness");
@@ -122,14 +96,16 @@ int run_command(const CommandInfo& info, const Strings& arguments) {
     return 0;
   }
   set_verbosity(invocation.verbosity);
-  const SystemClock clock;
+  const os::SystemClock clock;
   ThreadBudget threads(command->most_threads());
   const auto on_wait = [] {
-    if (isatty(STDERR_FILENO) != 0) note("waiting for another run to finish with the authority");
+    if (os::is_terminal(os::standard_error))
+      note("waiting for another run to finish with the authority");
   };
-  const bool strict = invocation.strict || from_environment("CPABE_STRICT").value_or("0") != "0";
+  const bool strict =
+      invocation.strict || os::from_environment("CPABE_STRICT").value_or("0") != "0";
   choose_backend();
-  const int code = command->run({clock, threads, warn, on_wait, strict});
+  const int code = command->run({clock, threads, warn, on_wait, strict, note});
   report_the_rest();
   return code;
 }
@@ -176,8 +152,7 @@ int run(const CommandInfo* program, char** first_argument, char** end) {
 
 // The engine's frames and the deepest policies need more stack than `ulimit -s` may allow.
 int run_with_enough_stack(const std::function<int()>& work) {
-  rlimit stack{};
-  if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur >= Thread::stack_size) return work();
+  if (os::has_enough_stack_at_start()) return work();
   int code = exit_failed;
   try {
     const Thread roomy([&] { code = work(); });
@@ -193,9 +168,6 @@ int run_with_enough_stack(const std::function<int()>& work) {
 
 int main(int argc, char** argv) {
   using namespace cpabe::cli;
-  // Each file's buffers would otherwise go back to the kernel, and fault in again for the next.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   const std::string_view path = argc > 0 ? argv[0] : "";
   const CommandInfo* program = find_program(path.substr(path.rfind('/') + 1));
   // rage resolves the plugin's link before it starts it, so only the argument tells what is wanted.

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "platform/regex.hpp"
 #include "base/text.hpp"
+#include "platform/regex.hpp"
 
 namespace cpabe::policy {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 // In `replacement`, $1 to $5 stand for the groups.
 std::string rewritten(const std::string& text, const std::string& pattern,
                       std::string_view replacement) {
-  const Regex regex(pattern, true);
+  const os::Regex regex(pattern, true);
   std::string result;
   std::size_t from = 0;
   while (const auto match = regex.find(text, from)) {
@@ -27,7 +27,7 @@ std::string rewritten(const std::string& text, const std::string& pattern,
 }
 
 std::optional<std::string> from_postfix(const std::string& text) {
-  const Regex gate("^([0-9]+)of([0-9]+)$", true);
+  const os::Regex gate("^([0-9]+)of([0-9]+)$", true);
   std::vector<std::string> stack;
   for (const std::string_view piece : split(text, ' ')) {
     const std::string word(trimmed(piece));

@@ -10,13 +10,22 @@ target_link_libraries(
 add_layer(cpabe_io io)
 target_link_libraries(cpabe_io PUBLIC cpabe_base)
 
+# Every layer calls the platform through its headers alone, and a program links in one back end.
+file(GLOB units CONFIGURE_DEPENDS platform/*.cpp platform/posix/*.cpp platform/linux/*.cpp)
+add_library(cpabe_platform OBJECT ${units})
+target_link_libraries(cpabe_platform PUBLIC cpabe_io Threads::Threads ${CMAKE_DL_LIBS})
+
 include(engine/engine.cmake)
 
 add_layer(cpabe_abe abe)
 target_link_libraries(cpabe_abe PUBLIC cpabe_engine cpabe_policy)
 
 add_layer(cpabe_speed speed)
-foreach(curve ${curves})
+if(CPABE_TIME_TECHNIQUES)
+  target_compile_definitions(cpabe_speed PRIVATE CPABE_TIME_TECHNIQUES)
+  set(timed_curves ${curves})
+endif()
+foreach(curve ${timed_curves})
   set(unit ${derived}/${curve}_techniques.cpp)
   configure_file(speed/curve_techniques.cpp.in ${unit} @ONLY)
   target_sources(cpabe_speed PRIVATE ${unit})
@@ -26,15 +35,24 @@ endforeach()
 target_link_libraries(cpabe_speed PUBLIC cpabe_abe)
 
 add_layer(cpabe_format format)
-target_link_libraries(cpabe_format PUBLIC cpabe_abe cpabe_io PRIVATE PkgConfig::zstd ${CMAKE_DL_LIBS})
+target_link_libraries(cpabe_format PUBLIC cpabe_abe cpabe_io PRIVATE PkgConfig::zstd)
 
-add_layer(cpabe_authority authority)
-target_link_libraries(cpabe_authority PUBLIC cpabe_format)
+add_layer(cpabe_core core)
+target_link_libraries(cpabe_core PUBLIC cpabe_format)
 
-add_layer(cpabe_ops ops)
+add_layer(cpabe_files files)
 # It sets macros for toml++ that no other unit should see.
 set_source_files_properties(
   files/tree/rules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 # After the system's own, which a cross compiler must find first.
-target_compile_options(cpabe_ops PRIVATE -idirafter${CPABE_TOML_HEADERS})
-target_link_libraries(cpabe_ops PUBLIC cpabe_authority)
+target_compile_options(cpabe_files PRIVATE -idirafter${CPABE_TOML_HEADERS})
+target_link_libraries(cpabe_files PUBLIC cpabe_core)
+
+add_layer(cpabe_authority authority)
+target_link_libraries(cpabe_authority PUBLIC cpabe_files)
+
+add_layer(cpabe_roster roster)
+target_link_libraries(cpabe_roster PUBLIC cpabe_authority)
+
+add_layer(cpabe_admin admin)
+target_link_libraries(cpabe_admin PUBLIC cpabe_roster)

@@ -1,7 +1,7 @@
 #include "cli/classic/habits.hpp"
 #include "cli/options/passphrases.hpp"
-#include "format/keys/key_files.hpp"
 #include "files/batch.hpp"
+#include "format/keys/key_files.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -17,11 +17,11 @@ class ClassicDec final : public ClassicCommand {
     const std::string public_path = classic_path(operands_[0]), input = classic_path(operands_[2]);
     guard_.add_key(public_path);
     // Decryption does not need the public key. Loading it catches arguments in the wrong order.
-    format::require_new_or_old_public_key(public_path);
+    ops::load(public_path, format::require_new_or_old_public_key);
     ops::Keyring keyring(unlocker_.callback(guard_));
-    keyring.add_file(classic_path(operands_[1]), guard_);
+    add_named_key(keyring, classic_path(operands_[1]), guard_);
     const std::string_view suffix = ops::ciphertext_suffix;
-    const bool has_suffix = input.ends_with(suffix) && io::name_of(input) != suffix;
+    const bool has_suffix = input.ends_with(suffix) && os::name_of(input) != suffix;
     const std::string output = input.substr(0, input.size() - (has_suffix ? suffix.size() : 0));
     decrypt_in_place(context, guard_, keyring, files_.request(input, output));
   }

@@ -1,5 +1,7 @@
 #include "cli/classic/habits.hpp"
 #include "files/batch.hpp"
+#include "files/loading.hpp"
+#include "files/public_keys.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -13,7 +15,7 @@ class ClassicEnc final : public ClassicCommand {
     const ops::PolicyText text =
         operands_.size() == 3 ? ops::PolicyText{operands_[2]} : typed_policy(input);
     const auto recipients =
-        ops::Recipients::load(context, guard_, {{classic_path(operands_[0])}, {text.as_classic()}});
+        ops::load_recipients(context, guard_, {{classic_path(operands_[0])}, {text.as_classic()}});
     encrypt_in_place(context, guard_, recipients,
                      files_.request(input, input + std::string(ops::ciphertext_suffix)));
   }
@@ -21,10 +23,10 @@ class ClassicEnc final : public ClassicCommand {
   // A mistyped name is reported before anyone types a policy.
   ops::PolicyText typed_policy(const std::string& input) {
     for (const std::string& path : {classic_path(operands_[0]), input}) {
-      if (!io::status_of(path)) throw io::system_failure("open", path);
+      if (!os::status_of(path)) throw os::system_failure("open", path);
     }
     guard_.add_key("-");
-    return ops::PolicyText::from_file("-");
+    return ops::load_policy("-");
   }
 
   InPlaceOptions files_;

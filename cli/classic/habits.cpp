@@ -10,7 +10,7 @@ void ClassicCommand::declare(Options& options) {
   // The toolkit takes any unknown option for a file's name. Here the file must exist, so that a
   // mistyped option is never taken for a policy or an attribute.
   options.take_as_operand_if(
-      [](const std::string& argument) { return io::link_status_of(argument).has_value(); });
+      [](const std::string& argument) { return os::link_status_of(argument).has_value(); });
   declare_own(options);
   options.flag("-v,--version", version_, "show the version");
   options.flag("-d,--deterministic", deterministic_,

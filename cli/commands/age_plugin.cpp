@@ -1,14 +1,12 @@
-#include <fcntl.h>
-#include <unistd.h>
 
-#include <fstream>
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/options/key_options.hpp"
-#include "cli/ui/hints.hpp"
-#include "files/io/input_file.hpp"
 #include "files/age/protocol.hpp"
+#include "files/io/input_file.hpp"
+#include "platform/process.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -32,17 +30,10 @@ std::string on_one_line(const Error& error) {
 // sops hides a plugin's messages and discards its standard error, and an "error" would keep sops
 // from trying the user's other identities. So messages go to the standard error of sops itself.
 void show_if_client_is_sops(const std::string& message) {
-  const std::string parent = "/proc/" + std::to_string(getppid());
-  std::string name;
-  std::getline(std::ifstream(parent + "/comm"), name);
+  const auto above = os::ancestors();
+  const std::string name = above.empty() ? "" : os::name_of(above[0].at(0));
   if (name != "sops" && !name.starts_with("sops-")) return;
-  // A regular file would be opened at a position of its own, and the two writers would collide.
-  const auto status = io::status_of(parent + "/fd/2");
-  if (!status || !(S_ISCHR(status->st_mode) || S_ISFIFO(status->st_mode))) return;
-  const io::Descriptor errors = io::open_file(parent + "/fd/2", O_WRONLY | O_NOCTTY | O_NONBLOCK);
-  const std::string line = "age-plugin-cpabe: " + message + "\n";
-  // A message that cannot be shown must not change the outcome.
-  [[maybe_unused]] const auto written = write(errors.get(), line.data(), line.size());
+  os::write_to_standard_error_of_parent("age-plugin-cpabe: " + message + "\n");
 }
 
 class AgePlugin final : public Command {
@@ -62,7 +53,7 @@ class AgePlugin final : public Command {
     format::AgeChannel channel(in, out);
     const ops::AgeClient client{channel, on_one_line, show_if_client_is_sops};
     if (machine_ == "recipient-v1") {
-      wrap_for_age(context, client, from_environment("CPABE_PUBLIC_KEY"));
+      wrap_for_age(context, client, os::from_environment("CPABE_PUBLIC_KEY"));
     } else {
       unwrap_for_age(context, client, default_keys());
     }

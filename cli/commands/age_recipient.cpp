@@ -2,6 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "files/age/export.hpp"
+#include "files/public_keys.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -19,7 +20,7 @@ class AgeRecipient final : public Command {
   int run(const Context& context) override {
     ops::Guard guard;
     const ops::RecipientRequest request = recipients_.request(guard, {}, true).recipients;
-    const ops::Recipients recipients = ops::Recipients::load(context, guard, request);
+    const ops::Recipients recipients = ops::load_recipients(context, guard, request);
     const Strings followed = follow_ ? request.public_keys : Strings();
     print(joined(make_age_recipients(context, recipients, followed), "\n") + "\n");
     if (!follow_) {

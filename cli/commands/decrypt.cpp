@@ -24,9 +24,9 @@ std::uint64_t read_size(const std::string& option, const std::string& text) {
                     "give a number of bytes, such as 4096 or 64M");
 }
 
-mode_t read_mode(const std::string& text) {
+unsigned read_mode(const std::string& text) {
   if (!text.empty() && text.size() <= 4 && text.find_first_not_of("01234567") == text.npos) {
-    const auto mode = static_cast<mode_t>(std::stoul(text, nullptr, 8));
+    const auto mode = static_cast<unsigned>(std::stoul(text, nullptr, 8));
     if (mode <= 0777) return mode;
   }
   throw usage_error("--mode cannot be " + in_quotes(text),

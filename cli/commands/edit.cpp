@@ -1,32 +1,28 @@
 #include "files/edit.hpp"
 
-#include <unistd.h>
-
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/options/signer_options.hpp"
-#include "cli/ui/child.hpp"
 #include "cli/ui/describe.hpp"
+#include "platform/files.hpp"
+#include "platform/process.hpp"
 
 namespace cpabe::cli {
 namespace {
 
 std::string chosen_editor() {
   for (const char* const variable : {"VISUAL", "EDITOR"}) {
-    if (auto command = from_environment(variable)) return std::move(*command);
+    if (auto command = os::from_environment(variable)) return std::move(*command);
   }
-  if (isatty(STDIN_FILENO) != 0) return "vi";
+  if (os::is_terminal(os::standard_input)) return "vi";
   throw usage_error("no editor is set, and there is no terminal for vi", "set VISUAL or EDITOR");
 }
 
 // The setting is a command for the shell, such as "code --wait".
 void run_editor(const std::string& command, const std::string& path) {
-  // Where it can, the editor takes the shell's place, so that it gets the signals meant for it.
-  const bool is_simple = command.find_first_of(";&|(){}=\n") == command.npos;
-  const int code =
-      run_child({"/bin/sh", "-c", (is_simple ? "exec " : "") + command + " \"$@\"", "sh", path});
+  const int code = os::run_typed_command(command, path);
   if (code == 0) return;
   throw Error(Reason::system,
               "is left as it was, because the editor " + in_quotes(command) + " exited with " +
@@ -55,8 +51,8 @@ class Edit final : public Command {
     }
     ops::Guard guard;
     request_.path = operands_[0];
-    request_.audience = recipients_.request(guard, rules(), !io::link_status_of(request_.path));
-    request_.private_places = private_places();
+    request_.audience = recipients_.request(guard, rules(), !os::link_status_of(request_.path));
+    request_.private_places = os::private_places();
     request_.load_keys = [&] { return keys_.load(guard); };
     request_.editor = std::bind_front(run_editor, chosen_editor());
     request_.sender = sender_.load(guard, keys_.asker(guard));

@@ -40,7 +40,7 @@ class Encrypt final : public Command {
       options_.compression_level =
           read_number("--compress", *compression_, 1, format::max_compression_level);
       const std::string& first = request.inputs[0];
-      if (is_digits(first) && !io::status_of(first)) {
+      if (is_digits(first) && !os::status_of(first)) {
         throw usage_error("there is no file " + in_quotes(first),
                           "a level is written as --compress=" + first);
       }

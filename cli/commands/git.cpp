@@ -1,15 +1,15 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/options/signer_options.hpp"
-#include "cli/ui/child.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/hints.hpp"
-#include "platform/interrupts.hpp"
-#include "io/text_file.hpp"
 #include "files/diff_text.hpp"
 #include "files/merge.hpp"
+#include "io/text_file.hpp"
+#include "platform/interrupts.hpp"
+#include "platform/process.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -22,8 +22,8 @@ std::string run_git(Strings arguments) {
   arguments.insert(arguments.begin(), "git");
   std::string output;
   // Signals wait until Git ends: killing it could leave its lock file in the repository.
-  const io::HoldInterrupts hold;
-  if (run_child(arguments, &output) != 0) {
+  const os::HoldInterrupts hold;
+  if (os::run_child(arguments, &output) != 0) {
     throw Error(Reason::system, "'" + command + "' failed",
                 "run this inside a Git repository that you may change");
   }
@@ -32,12 +32,9 @@ std::string run_git(Strings arguments) {
 
 // By name if that finds this program, which then survives being installed somewhere else.
 std::string own_command() {
-  const std::string self = io::resolved("/proc/self/exe");
-  std::string found;
-  run_child({"/bin/sh", "-c", "command -v cpabe"}, &found);
-  found = std::string(trimmed(found));
-  const bool is_on_path =
-      found.starts_with('/') && io::status_of(found) && io::resolved(found) == self;
+  const std::string self = os::own_program();
+  const auto found = os::find_program("cpabe");
+  const bool is_on_path = found && os::status_of(*found) && os::resolved(*found) == self;
   return is_on_path ? "cpabe" : quoted_for_shell(self);
 }
 
@@ -45,8 +42,8 @@ std::string own_command() {
 std::string add_git_attributes() {
   std::string path = run_git({"rev-parse", "--git-path", "info/attributes"});
   const std::string line = std::string(git_attributes).append(1, '\n');
-  if (!io::status_of(path)) {
-    io::make_directories(io::directory_of(path));
+  if (!os::status_of(path)) {
+    os::make_directories(os::directory_of(path));
     io::write_file(path, bytes_of(line), {});
     return path;
   }
@@ -62,8 +59,8 @@ std::string add_git_attributes() {
 
 unsigned merge_with_git(const std::string& base, const std::string& ours,
                         const std::string& theirs) {
-  const int code = run_child({"git", "merge-file", "--quiet", "-L", "ours", "-L", "base", "-L",
-                              "theirs", "--", ours, base, theirs});
+  const int code = os::run_child({"git", "merge-file", "--quiet", "-L", "ours", "-L", "base", "-L",
+                                  "theirs", "--", ours, base, theirs});
   if (code < 128) return static_cast<unsigned>(code);
   throw Error(Reason::merge_refused,
               "both sides changed it, and Git cannot merge the contents, which may be binary");
@@ -119,11 +116,11 @@ class Git final : public Command {
   int diff(const Context& context) {
     const auto load_keys = [&] {
       // 'git commit --verbose' saves its diff in .git. It exports the date in this form.
-      if (from_environment("GIT_AUTHOR_DATE").value_or("").starts_with('@') &&
-          from_environment("GIT_AUTHOR_NAME")) {
+      if (os::from_environment("GIT_AUTHOR_DATE").value_or("").starts_with('@') &&
+          os::from_environment("GIT_AUTHOR_NAME")) {
         throw Error(Reason::system, "Git would save it in .git, with the commit's message");
       }
-      if (from_environment("GIT_PAGER_IN_USE")) {
+      if (os::from_environment("GIT_PAGER_IN_USE")) {
         keys_.never_prompt("the key has a passphrase, which cannot be typed under Git's pager");
       }
       ops::Guard guard;
@@ -132,7 +129,7 @@ class Git final : public Command {
     io::OutputFile out("-", {});
     try {
       ops::write_diff_text(context, load_keys, operands_[1], out);
-    } catch (const io::BrokenPipe&) {
+    } catch (const os::BrokenPipe&) {
       throw ReaderGone();
     }
     return 0;
@@ -144,11 +141,11 @@ class Git final : public Command {
       ops::Guard guard;
       ops::Keyring keyring = keys_.load(guard);
       // Git runs this at the top of the work tree, and the rules may lie further down.
-      const MaybeString rules = recipients_.rules(io::directory_of(path));
+      const MaybeString rules = recipients_.rules(os::directory_of(path));
       const ops::Audience audience =
           load_audience(context, guard, recipients_.request(guard, rules, false));
       return merge_files(context, keyring, audience,
-                         {operands_[1], operands_[2], operands_[3], private_places(),
+                         {operands_[1], operands_[2], operands_[3], os::private_places(),
                           merge_with_git, sender_.load(guard, keys_.asker(guard))});
     });
     if (json_) print_line({{"file", path}, {"conflicts", conflicts}});

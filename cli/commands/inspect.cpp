@@ -1,10 +1,11 @@
 #include "core/inspect.hpp"
+#include "admin/inspect.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/passphrases.hpp"
 #include "cli/ui/describe.hpp"
-#include "format/stored_values.hpp"
 #include "files/batch.hpp"
+#include "format/stored_values.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -58,7 +59,7 @@ class Inspect final : public Command {
     const auto fail = [&](const Error& error) { report(error, code); };
     for (const std::string& path : recursive_ ? with_files_inside(context, fail) : paths_) {
       const bool is_recipient =
-          path.starts_with(format::age_recipient_start) && !io::status_of(path);
+          path.starts_with(format::age_recipient_start) && !os::status_of(path);
       const std::string shown = is_recipient ? in_quotes(path, 24) : io::InputFile::shown(path);
       try {
         if (is_recipient) {
@@ -81,8 +82,8 @@ class Inspect final : public Command {
     Strings all;
     visit_inputs(context, paths_, ops::Selection::of_ciphertexts(true), [&](ops::Input input) {
       // What is wrong with an operand is said when it is inspected.
-      const auto status = input.fault ? io::status_of(input.path) : std::nullopt;
-      if (status && S_ISDIR(status->st_mode)) return fail(input.fault.value());
+      const auto status = input.fault ? os::status_of(input.path) : std::nullopt;
+      if (status && status->is_directory()) return fail(input.fault.value());
       all.push_back(std::move(input.path));
     });
     return all;

@@ -1,13 +1,13 @@
 #include "cli/commands/keygen_roster.hpp"
 
+#include "admin/roster.hpp"
 #include "authority/passphrase_list.hpp"
 #include "base/text.hpp"
 #include "cli/commands/keygen_roster_notes.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/hints.hpp"
 #include "cli/ui/progress.hpp"
 #include "cli/ui/report.hpp"
-#include "admin/roster.hpp"
 
 namespace cpabe::cli {
 namespace {

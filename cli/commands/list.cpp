@@ -1,12 +1,12 @@
 #include "admin/list.hpp"
+#include "admin/adopt.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/list_readers.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "format/stored_values.hpp"
-#include "admin/adopt.hpp"
 #include "core/inspect.hpp"
+#include "format/stored_values.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -76,8 +76,8 @@ policy::Day read_day(const std::string& text, const Clock& clock) {
 }
 
 bool is_directory(const std::string& path) {
-  const auto status = path == "-" ? std::nullopt : io::status_of(path);
-  return status && S_ISDIR(status->st_mode);
+  const auto status = path == "-" ? std::nullopt : os::status_of(path);
+  return status && status->is_directory();
 }
 
 class List final : public Command {

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/options/passphrases.hpp"
 #include "cli/ui/describe.hpp"
+#include "files/keys/sources.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,17 +1,18 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/policy_across.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/hints.hpp"
 #include "cli/ui/policy_view.hpp"
+#include "core/keys/denial.hpp"
+#include "core/policy_text.hpp"
+#include "files/keys/key_directory.hpp"
+#include "files/loading.hpp"
 #include "format/container/header.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stanza/planning.hpp"
-#include "core/keys/denial.hpp"
-#include "files/keys/key_directory.hpp"
-#include "core/policy_text.hpp"
 #include "policy/explain.hpp"
 
 namespace cpabe::cli {
@@ -61,10 +62,10 @@ class ExplainPolicy final : public Command {
       throw usage_error("--rules goes with --path", "name a path");
     check_policy_encoding(encoding_, file_.has_value());
     key_paths_ = ops::key_files_in(key_paths_);
-    for (const std::string& path : key_paths_) keys_.push_back(format::load_secret_key(path));
+    for (const std::string& path : key_paths_) keys_.push_back(ops::load_secret_key(path));
     if (path_) return explain_rule(context);
     const ops::PolicyText text =
-        file_ ? ops::PolicyText::from_file(*file_, encoding_) : ops::PolicyText{operands_[0]};
+        file_ ? ops::load_policy(*file_, encoding_) : ops::PolicyText{operands_[0]};
     return public_paths_.empty() ? explain(context, text, stand_in())
                                  : explain_under_each(context, {&text, 1});
   }
@@ -73,9 +74,9 @@ class ExplainPolicy final : public Command {
   int explain_rule(const Context& context) {
     if (!public_paths_.empty()) throw usage_error("the rules name the public keys", "leave out -P");
     const ops::Tree tree(rules_.required_rules());
-    const auto status = io::status_of(path_.value());
-    const bool is_directory = path_.value().ends_with('/') || (status && S_ISDIR(status->st_mode));
-    const ops::Input file{is_directory ? io::join(path_.value(), "FILE") : path_.value()};
+    const auto status = os::status_of(path_.value());
+    const bool is_directory = path_.value().ends_with('/') || (status && status->is_directory());
+    const ops::Input file{is_directory ? os::join(path_.value(), "FILE") : path_.value()};
     const auto side = file.path.ends_with(ops::ciphertext_suffix) ? ops::Tree::Side::encrypted
                                                                   : ops::Tree::Side::plaintext;
     const ops::Tree::Place place = concerning(io::InputFile::shown(file.path), [&] {
@@ -106,7 +107,7 @@ class ExplainPolicy final : public Command {
   int explain_under_each(const Context& context, std::span<const ops::PolicyText> texts) {
     std::vector<NamedPublicKey> authorities;
     for (const std::string& path : public_paths_)
-      authorities.push_back({io::InputFile::shown(path), format::load_public_key(path)});
+      authorities.push_back({io::InputFile::shown(path), ops::load_public_key(path)});
     warn_if_each_suffices(context, texts, authorities);
     int code = exit_denied;
     for (std::size_t i = 0; i < authorities.size(); ++i) {

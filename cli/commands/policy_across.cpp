@@ -1,15 +1,15 @@
 #include "cli/commands/policy_across.hpp"
 
 #include "base/text.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/options/options.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/hints.hpp"
 #include "cli/ui/policy_view.hpp"
 #include "cli/ui/report.hpp"
-#include "format/stanza/stored_stanza.hpp"
-#include "files/io/input_file.hpp"
 #include "core/keys/denial.hpp"
 #include "core/recipients.hpp"
+#include "files/io/input_file.hpp"
+#include "format/stanza/stored_stanza.hpp"
 
 namespace cpabe::cli {
 namespace {

@@ -1,8 +1,9 @@
 #include "cli/commands/records.hpp"
 
-#include "cli/ui/hints.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/ui/report.hpp"
 #include "core/records/json_lines.hpp"
+#include "files/public_keys.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -28,7 +29,7 @@ const std::string& input_of_records(ops::Guard& guard, const ops::FileRequest& r
                       "leave out -o, --output-dir, -r, -f, -u, --rm and --dry-run");
   }
   const std::string& path = request.inputs[0];
-  guard.add_input(path, path == "-" ? io::status_of(0) : io::status_of(path));
+  guard.add_input(path, os::status_of_input(path));
   guard.check_output("-", false);
   return path;
 }

@@ -1,11 +1,10 @@
 #include "files/rewrap.hpp"
 
-#include <unistd.h>
-
 #include "cli/command.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/ui/file_report.hpp"
+#include "platform/files.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -56,7 +55,7 @@ class Rewrap final : public Command {
  private:
   void choose_output() {
     Strings& files = request_.files;
-    if (files.empty() && (request_.recursive || isatty(STDIN_FILENO) != 0)) {
+    if (files.empty() && (request_.recursive || os::is_terminal(os::standard_input))) {
       throw usage_error("no file is named",
                         "name the files, a directory with -r, or '-' for standard input");
     }

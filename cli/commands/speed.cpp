@@ -1,30 +1,18 @@
 #include <chrono>
 #include <cstdio>
-#include <fstream>
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
+#include "core/policy_text.hpp"
 #include "engine/field/backend.hpp"
 #include "format/stanza/identities.hpp"
-#include "core/policy_text.hpp"
 #include "speed/stopwatch.hpp"
 #include "speed/workloads.hpp"
 
 namespace cpabe::cli {
 namespace {
-
-// Linux gives no name for most ARM processors, only the number of their design.
-std::string processor_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    const std::string value(trimmed(std::string_view(line).substr(line.find(':') + 1)));
-    if (line.starts_with("model name")) return printable(value);
-    if (line.starts_with("CPU part")) return "CPU part " + printable(value);
-  }
-  return "unknown";
-}
 
 class Speed final : public Command {
  public:
@@ -52,7 +40,7 @@ class Speed final : public Command {
     const Json setting = {{"curve", curve.name},
                           {"scheme", scheme.name()},
                           {"backend", name_of(active_backend())},
-                          {"processor", processor_name()}};
+                          {"processor", os::processor_name()}};
     json_ ? print_json(setting, timings) : print_tables(setting, timings);
     return 0;
   }

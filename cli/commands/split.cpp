@@ -23,7 +23,7 @@ class Split final : public Command {
 
     note_shares(request, written);
     const std::string& master_path = master.directory().master_key;
-    if (io::status_of(master_path)) {
+    if (os::status_of(master_path)) {
       note(printable(master_path) +
            " still opens every file on its own; remove it once you have tried the shares");
     }

@@ -1,9 +1,9 @@
 #include "files/tree/status.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/hints.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -109,16 +109,17 @@ class ShowStatus final : public Command {
         context, guard, recipients_.request(guard, recipients_.required_rules(), true));
     std::uint64_t all = 0, faulty = 0;
     Strings remedies;
-    check_status(context, audience, paths_, state_directory(), [&](const ops::FileStatus& status) {
-      ++all;
-      faulty += status.problems.empty() ? 0 : 1;
-      if (json_) print_line(status_json(status));
-      if (!json_ && !status.problems.empty()) print(status_in_words(status));
-      for (const Problem problem : status.problems) {
-        const char* const remedy = wording_of(problem).remedy;
-        if (std::ranges::count(remedies, remedy) == 0) remedies.emplace_back(remedy);
-      }
-    });
+    check_status(context, audience, paths_, os::state_directory(),
+                 [&](const ops::FileStatus& status) {
+                   ++all;
+                   faulty += status.problems.empty() ? 0 : 1;
+                   if (json_) print_line(status_json(status));
+                   if (!json_ && !status.problems.empty()) print(status_in_words(status));
+                   for (const Problem problem : status.problems) {
+                     const char* const remedy = wording_of(problem).remedy;
+                     if (std::ranges::count(remedies, remedy) == 0) remedies.emplace_back(remedy);
+                   }
+                 });
     report_the_rest();
     note(counted(all - faulty, "file") + " in order" +
          (faulty == 0 ? "" : "; " + with_commas(faulty) + " not"));

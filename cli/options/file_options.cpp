@@ -1,6 +1,5 @@
 #include "cli/options/file_options.hpp"
-
-#include <unistd.h>
+#include "platform/files.hpp"
 
 namespace cpabe::cli {
 
@@ -58,14 +57,15 @@ ops::FileRequest FileOptions::request(bool writes_output) const {
                       "name the output with -o");
   }
   ops::FileRequest request = request_;
-  request.state_directory = state_directory();
+  request.state_directory = os::state_directory();
   if (to_stdout_) request.output = std::string("-");
   if (request.inputs.empty()) request.inputs = {"-"};
   return request;
 }
 
 FileReport::Style FileOptions::style(const std::string& verb, const std::string& done) const {
-  const bool to_terminal = verb != "test" && writes_standard_output() && isatty(STDOUT_FILENO) != 0;
+  const bool to_terminal =
+      verb != "test" && writes_standard_output() && os::is_terminal(os::standard_output);
   return {verb, done, json_, request_.dry_run, !to_terminal, takes_several() || request_.dry_run};
 }
 

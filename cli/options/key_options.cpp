@@ -1,15 +1,15 @@
 #include "cli/options/key_options.hpp"
 
-#include <cstdlib>
-
-#include "format/keys/key_files.hpp"
 #include "files/keys/shares.hpp"
+#include "files/keys/sources.hpp"
+#include "files/loading.hpp"
+#include "format/keys/key_files.hpp"
 
 namespace cpabe::cli {
 namespace {
 
 std::optional<ops::OwnKeys> own_keys() {
-  const MaybeString directory = own_directory("XDG_CONFIG_HOME", ".config");
+  const MaybeString directory = os::configuration_directory();
   return directory ? std::optional(ops::OwnKeys{*directory}) : std::nullopt;
 }
 
@@ -28,10 +28,10 @@ ops::OwnKeys require_own_keys() {
 
 // The variable is read in place, so that no copy of a key's text is left unwiped.
 std::optional<ops::KeySource> default_keys() {
-  const char* const value = std::getenv("CPABE_KEY");
+  const char* const value = os::variable("CPABE_KEY");
   if (value != nullptr && *value != '\0') return ops::KeySource::file_or_text(value, "CPABE_KEY");
   const auto own = own_keys();
-  if (!own || !io::link_status_of(own->keyring())) return std::nullopt;
+  if (!own || !os::link_status_of(own->keyring())) return std::nullopt;
   return ops::KeySource::file(own->keyring());
 }
 
@@ -67,11 +67,11 @@ ops::Keyring KeyOptions::load(ops::Guard& guard) {
   const ops::AskPassphrase ask = unlocker_.asker(guard);
   ops::Keyring keyring(ops::unlocker_by(ask));
   if (paths_.empty() && !master_path_ && share_paths_.empty()) {
-    keyring.add(require_default_keys(), guard);
+    add_keys(keyring, require_default_keys(), guard);
   }
   for (const std::string& path : paths_) {
     const auto source = ops::KeySource::file(path);
-    source.is_directory() ? keyring.add(source, guard) : keyring.add_file(path, guard);
+    source.is_directory() ? add_keys(keyring, source, guard) : add_named_key(keyring, path, guard);
   }
   if (!share_paths_.empty()) {
     for (format::SecretKey& master : ops::combine_by_authority(guard, share_paths_, ask)) {
@@ -80,7 +80,7 @@ ops::Keyring KeyOptions::load(ops::Guard& guard) {
   }
   if (master_path_) {
     guard.add_key(*master_path_);
-    keyring.add(format::load_master_key(*master_path_), io::InputFile::shown(*master_path_));
+    keyring.add(ops::load_master_key(*master_path_), io::InputFile::shown(*master_path_));
   }
   return keyring;
 }

@@ -4,6 +4,7 @@
 #include "cli/options/passphrases.hpp"
 #include "core/keys/keyring.hpp"
 #include "files/keys/own_keys.hpp"
+#include "files/keys/sources.hpp"
 
 namespace cpabe::cli {
 

@@ -195,17 +195,4 @@ std::uint64_t read_number(const std::string& option, const std::string& text, st
       "give a whole number from " + std::to_string(least) + " to " + std::to_string(most));
 }
 
-MaybeString from_environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? MaybeString(value) : std::nullopt;
-}
-
-// The XDG Base Directory Specification has a relative path ignored.
-MaybeString own_directory(const char* variable, const std::string& below_home) {
-  const MaybeString base = from_environment(variable), home = from_environment("HOME");
-  if (base && base->starts_with('/')) return io::join(*base, "cpabe");
-  if (home && home->starts_with('/')) return io::join(*home, below_home + "/cpabe");
-  return std::nullopt;
-}
-
 }  // namespace cpabe::cli

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "platform/environment.hpp"
 
 namespace cpabe::cli {
 
@@ -84,11 +85,5 @@ Error usage_error(const std::string& cause, const std::string& hint);
 // Decimal, and within the bounds.
 std::uint64_t read_number(const std::string& option, const std::string& text, std::uint64_t least,
                           std::uint64_t most);
-
-// An empty variable counts as unset.
-MaybeString from_environment(const char* name);
-// The directory "cpabe" in the one that an XDG variable names, or else in its default below HOME.
-MaybeString own_directory(const char* variable, const std::string& below_home);
-inline MaybeString state_directory() { return own_directory("XDG_STATE_HOME", ".local/state"); }
 
 }  // namespace cpabe::cli

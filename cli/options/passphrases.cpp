@@ -2,7 +2,9 @@
 
 #include <utility>
 
-#include "cli/ui/prompt.hpp"
+#include "cli/ui/report.hpp"
+#include "files/keys/sources.hpp"
+#include "platform/process.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -10,7 +12,8 @@ namespace {
 using format::Passphrase;
 
 SecretBytes ask(const std::string& prompt, const std::string& option) {
-  auto line = ask_in_secret(prompt);
+  clear_progress();
+  auto line = os::ask_in_secret(prompt);
   if (line) return std::move(*line);
   throw Error(Reason::system, "a passphrase is needed, and there is no terminal to ask on",
               "give it in a file, with " + option);

@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "cli/ui/report.hpp"
+#include "files/loading.hpp"
+#include "files/public_keys.hpp"
 
 namespace cpabe::cli {
 
@@ -37,7 +39,7 @@ void RecipientOptions::declare(Options& options) {
 }
 
 bool RecipientOptions::has_public_key() const {
-  return !paths_.empty() || from_environment("CPABE_PUBLIC_KEY");
+  return !paths_.empty() || os::from_environment("CPABE_PUBLIC_KEY");
 }
 
 MaybeString RecipientOptions::rules(const std::string& directory) const {
@@ -56,7 +58,7 @@ MaybeString RecipientOptions::rules_if_needed(bool needs_policy) const {
 
 void RecipientOptions::warn_if_variable_hides_rules(const Context& context) const {
   if (!paths_.empty() || !has_public_key() || has_policy() || rules_) return;
-  if (const auto root = ops::nearest_directory_with_rules(io::resolved("."))) {
+  if (const auto root = ops::nearest_directory_with_rules(os::resolved("."))) {
     context.warn({Reason::rules_not_used,
                   "CPABE_PUBLIC_KEY is set, so each file keeps its policy, and the rules of " +
                       in_quotes(*root, 300) + " are not used",
@@ -68,7 +70,7 @@ ops::AudienceRequest RecipientOptions::request(ops::Guard& guard, const MaybeStr
                                                bool needs_policy, bool dry_run) const {
   ops::RecipientRequest request{paths_, {}, fingerprints_};
   if (paths_.empty() && !rules) {
-    const auto path = from_environment("CPABE_PUBLIC_KEY");
+    const auto path = os::from_environment("CPABE_PUBLIC_KEY");
     if (!path) {
       throw usage_error("no public key is given",
                         "name one with -P PUBLIC, or set CPABE_PUBLIC_KEY");
@@ -82,13 +84,13 @@ ops::AudienceRequest RecipientOptions::request(ops::Guard& guard, const MaybeStr
   for (const std::string& text : policies_) request.policies.push_back({text});
   for (const std::string& path : policy_files_) {
     guard.add_key(path);
-    request.policies.push_back(ops::PolicyText::from_file(path, encoding_));
+    request.policies.push_back(ops::load_policy(path, encoding_));
   }
   if (request.policies.empty() && needs_policy && !rules) {
     throw usage_error("no policy is given",
                       "give one with -p, as in -p 'legal or finance', or with --policy-file");
   }
-  return {std::move(request), rules, state_directory(), dry_run};
+  return {std::move(request), rules, os::state_directory(), dry_run};
 }
 
 ops::Audience load_audience(const Context& context, ops::Guard& guard,

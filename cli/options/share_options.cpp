@@ -28,7 +28,7 @@ ops::SplitRequest SplitOptions::request(const MaybeString& default_directory) co
 
 void note_shares(const ops::SplitRequest& request, const ops::WrittenShares& written) {
   note("wrote " + printable(written.paths.front()) + " to " +
-       printable(io::name_of(written.paths.back())) + "; any " + std::to_string(request.threshold) +
+       printable(os::name_of(written.paths.back())) + "; any " + std::to_string(request.threshold) +
        " of them open every file, so give each to another person and keep no copy");
   if (request.threshold == request.shares) {
     note("all the shares are needed, so the loss of one loses the master key");

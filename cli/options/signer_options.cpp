@@ -1,4 +1,6 @@
 #include "cli/options/signer_options.hpp"
+#include "files/keys/sources.hpp"
+#include "files/public_keys.hpp"
 
 namespace cpabe::cli {
 
@@ -39,7 +41,7 @@ std::shared_ptr<const ops::TrustedSigners> DemandOptions::load(const Context& co
   auto wanted = demand();
   if (!wanted) return nullptr;
   const ops::Recipients authorities =
-      ops::Recipients::load(context, guard, authorities_.request(guard, {}, false).recipients);
+      ops::load_recipients(context, guard, authorities_.request(guard, {}, false).recipients);
   return std::make_shared<const ops::TrustedSigners>(context, authorities, std::move(*wanted));
 }
 

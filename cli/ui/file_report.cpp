@@ -1,8 +1,8 @@
 #include "cli/ui/file_report.hpp"
 
 #include "base/text.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/ui/describe.hpp"
-#include "cli/ui/hints.hpp"
 #include "cli/ui/report.hpp"
 #include "core/inspect.hpp"
 

@@ -1,9 +1,8 @@
 #include "cli/ui/progress.hpp"
 
-#include <unistd.h>
-
 #include "base/text.hpp"
 #include "cli/ui/report.hpp"
+#include "platform/files.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -17,7 +16,7 @@ std::string duration_in_words(std::uint64_t seconds) {
 }  // namespace
 
 Progress::Progress(Unit unit, std::optional<std::uint64_t> total)
-    : unit_(unit), total_(total), enabled_(!is_quiet() && isatty(STDERR_FILENO) != 0) {}
+    : unit_(unit), total_(total), enabled_(!is_quiet() && os::is_terminal(os::standard_error)) {}
 
 Progress::~Progress() { clear_progress(); }
 

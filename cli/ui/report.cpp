@@ -1,15 +1,13 @@
 #include "cli/ui/report.hpp"
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <map>
 #include <mutex>
 
 #include "base/secret_text.hpp"
 #include "base/text.hpp"
+#include "cli/hints/hints.hpp"
 #include "cli/options/options.hpp"
-#include "cli/ui/hints.hpp"
 #include "platform/files.hpp"
 
 namespace cpabe::cli {
@@ -37,8 +35,8 @@ void write_over_progress(const std::string& text, bool is_progress = false) {
 constexpr const char *bold = "1", *red = "1;31", *yellow = "1;33", *cyan = "36";
 
 std::string styled(int stream, const char* code, const std::string& text) {
-  if (isatty(stream) == 0 || from_environment("NO_COLOR") ||
-      from_environment("TERM").value_or("dumb") == "dumb") {
+  if (!os::is_terminal(stream) || os::from_environment("NO_COLOR") ||
+      os::from_environment("TERM").value_or("dumb") == "dumb") {
     return text;
   }
   return "\x1b[" + std::string(code) + "m" + text + "\x1b[0m";
@@ -47,8 +45,8 @@ std::string styled(int stream, const char* code, const std::string& text) {
 void say(const char* colour, const std::string& label, const Error& error,
          const std::string& hint) {
   write_over_progress(
-      styled(STDERR_FILENO, colour, label) + " " + error.message() + "\n" + error.detail() +
-      (hint.empty() ? "" : styled(STDERR_FILENO, cyan, "hint:") + " " + hint + "\n"));
+      styled(os::standard_error, colour, label) + " " + error.message() + "\n" + error.detail() +
+      (hint.empty() ? "" : styled(os::standard_error, cyan, "hint:") + " " + hint + "\n"));
 }
 
 void report_the_rest(std::map<Reason, std::uint64_t>& counts, const char* colour,
@@ -66,13 +64,13 @@ void report_the_rest(std::map<Reason, std::uint64_t>& counts, const char* colour
 void print(std::string_view text) {
   clear_progress();
   try {
-    io::write_all(STDOUT_FILENO, bytes_of(text), "standard output");
-  } catch (const io::BrokenPipe&) {
+    os::write_all(os::standard_output, bytes_of(text), "standard output");
+  } catch (const os::BrokenPipe&) {
     throw ReaderGone();
   }
 }
 
-std::string heading(const std::string& text) { return styled(STDOUT_FILENO, bold, text); }
+std::string heading(const std::string& text) { return styled(os::standard_output, bold, text); }
 
 void set_verbosity(const Verbosity& chosen) { verbosity = chosen; }
 bool is_quiet() { return verbosity.quiet; }

@@ -1,10 +1,8 @@
 #include "admin/classic.hpp"
 
-#include <unistd.h>
-
-#include <filesystem>
-
 #include "base/text.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "platform/locks.hpp"
@@ -18,7 +16,7 @@ using authority::Directory;
 // A ledger of another authority, whose keys have been deleted, is moved aside.
 void make_room_for_ledger(const Context& context, const Directory& directory,
                           const std::string& fingerprint) {
-  if (!io::status_of(directory.ledger)) return;
+  if (!os::status_of(directory.ledger)) return;
   const std::string owner = authority::Ledger::read_unverified(directory.ledger).fingerprint();
   if (owner == fingerprint) return;
   const std::string aside = directory.ledger + "." + owner.substr(0, 16);
@@ -26,13 +24,13 @@ void make_room_for_ledger(const Context& context, const Directory& directory,
       Error(Reason::other_authority, "is another authority's, and is moved to " + printable(aside) +
                                          "; that authority's keys do not open this one's files")
           .about(printable(directory.ledger)));
-  io::rename_without_replacing(directory.ledger, aside);
+  os::rename_without_replacing(directory.ledger, aside);
 }
 
 void refuse_clashing_names(const Directory& directory) {
   const auto place = [](const std::string& given) {
     const std::string path = through_links(given);
-    return io::join(io::resolved(io::directory_of(path)), io::name_of(path));
+    return os::join(os::resolved(os::directory_of(path)), os::name_of(path));
   };
   if (place(directory.public_key) == place(directory.master_key) ||
       place(directory.public_key) == place(directory.ledger)) {
@@ -40,8 +38,8 @@ void refuse_clashing_names(const Directory& directory) {
                 "give the public key another name");
   }
   const Directory present = Directory::at(directory.path);
-  if (io::name_of(directory.master_key) == "master_key" &&
-      io::name_of(present.master_key) != "master_key" && io::link_status_of(present.ledger)) {
+  if (os::name_of(directory.master_key) == "master_key" &&
+      os::name_of(present.master_key) != "master_key" && os::link_status_of(present.ledger)) {
     throw Error(Reason::invalid, "the directory already holds an authority",
                 "run this in another directory")
         .about(printable(directory.path));
@@ -51,11 +49,11 @@ void refuse_clashing_names(const Directory& directory) {
 // Whether an earlier run stopped before writing the public key, which is its last step. Nothing can
 // have been encrypted to that authority, so it is safe to finish creating it.
 bool was_interrupted(const Directory& directory, const format::PublishedState& first) {
-  if (io::status_of(directory.public_key) || !io::status_of(directory.ledger) ||
-      format::identify_file(directory.master_key) != format::FileKind::master_key) {
+  if (os::status_of(directory.public_key) || !os::status_of(directory.ledger) ||
+      identify_file(directory.master_key) != format::FileKind::master_key) {
     return false;
   }
-  const format::SecretKey master = format::load_master_key(directory.master_key);
+  const format::SecretKey master = load_master_key(directory.master_key);
   const auto ledger = authority::Ledger::read_unverified(directory.ledger);
   return !master.protection && ledger.fingerprint() == master.parameters.fingerprint() &&
          ledger.highest_serial() == 0 && ledger.state() == first;
@@ -70,26 +68,19 @@ std::uint64_t random_serial() {
 }
 
 bool can_keep_a_ledger(const Directory& directory) {
-  const auto is_file = [](const std::string& path) {
-    const auto status = io::status_of(path);
-    return status && S_ISREG(status->st_mode) && !path.starts_with("/dev/fd/") &&
-           path != "/dev/stdin" && !path.starts_with("/proc/");
-  };
-  return is_file(directory.public_key) && is_file(directory.master_key) &&
-         access((is_file(directory.ledger) ? directory.ledger : directory.path).c_str(), W_OK) == 0;
+  return os::is_regular_file(directory.public_key) && os::is_regular_file(directory.master_key) &&
+         os::may_write(os::is_regular_file(directory.ledger) ? directory.ledger : directory.path);
 }
 
 }  // namespace
 
 std::string through_links(const std::string& path) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (io::OutputFile::is_direct(path) || !fs::is_symlink(path, error)) return path;
+  const auto target = io::OutputFile::is_direct(path) ? std::nullopt : os::target_of_link(path);
+  if (!target) return path;
   // The kernel refuses a loop, and another user's link in a directory such as /tmp.
-  if (!io::status_of(path) && errno != ENOENT) throw io::system_failure("create", path);
-  const fs::path target = fs::read_symlink(path, error);
-  if (error) throw io::system_failure("create", path, error.value());
-  const std::string next = (fs::path(path).parent_path() / target).string();
+  if (!os::status_of(path) && errno != ENOENT) throw os::system_failure("create", path);
+  const std::string next =
+      target->starts_with('/') ? *target : path.substr(0, path.rfind('/') + 1) + *target;
   return through_links(next == "-" ? "./-" : next);
 }
 
@@ -100,14 +91,14 @@ void create_classic_authority(const Context& context, const ClassicAuthority& fi
   first.revision = 1;
   first.date = policy::today(context.clock);
 
-  const io::Descriptor lock = io::lock_directory(directory.path, true, context.on_wait);
-  io::OutputFile::sweep(directory.path);
+  const os::Descriptor lock = os::lock_directory(directory.path, true, context.on_wait);
+  os::NewFile::sweep(directory.path);
   const Guard guard;
   guard.check_output(files.public_key, true);
   const bool finishing = was_interrupted(directory, first);
   if (!finishing) guard.check_output(files.master_key, true);
   const format::SecretKey master =
-      finishing ? format::load_master_key(files.master_key)
+      finishing ? load_master_key(files.master_key)
                 : format::make_master_key(*abe::all_schemes().front(), all_curves().front(),
                                           policy::Case::sensitive);
   if (!io::OutputFile::is_direct(files.master_key)) {
@@ -130,7 +121,7 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
   }
   request.output = through_links(request.output);
   const Directory directory = Directory::of_files(files.public_key, files.master_key);
-  const format::PublicKey published = format::load_public_key(files.public_key);
+  const format::PublicKey published = load_public_key(files.public_key);
   Master master(guard, directory, files.master_key, unlock);
   if (published.parameters.id() != master.parameters().id()) {
     throw Error(Reason::invalid, "the public key and the master key are of different authorities",

@@ -1,10 +1,12 @@
 #include "admin/create.hpp"
 
 #include "base/text.hpp"
+#include "files/keys/shares.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/stanza/identities.hpp"
-#include "files/keys/shares.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -33,7 +35,7 @@ Error has_other_settings(const std::string& path) {
 // A master key is never replaced. One from an interrupted run is used, if it is what is asked for.
 format::SecretKey left_behind(const std::string& path, const CreateRequest& request,
                               const std::optional<format::Passphrase>& passphrase) {
-  format::SecretKey master = format::load_master_key(path);
+  format::SecretKey master = load_master_key(path);
   if (!has_settings_of(request, master.parameters) ||
       master.protection.has_value() != passphrase.has_value() ||
       (passphrase && !master.unlock(*passphrase))) {
@@ -48,7 +50,7 @@ std::optional<format::ShareSet> shares_left_behind(const authority::Directory& d
                                                    const CreateRequest& request) {
   const SplitRequest& split = request.split.value();
   const std::string last = split.paths().back();
-  if (!io::status_of(directory.ledger) || format::identify_file(last) != format::FileKind::share) {
+  if (!os::status_of(directory.ledger) || identify_file(last) != format::FileKind::share) {
     return std::nullopt;
   }
   io::InputFile file(last);

@@ -1,9 +1,9 @@
 #include "admin/issue.hpp"
 
 #include "authority/negation.hpp"
-#include "roster/roster.hpp"
 #include "base/text.hpp"
 #include "policy/doubts.hpp"
+#include "roster/roster.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -54,7 +54,7 @@ format::Holder holder_for(const Context& context, const format::Parameters& para
   }
   format::Holder holder;
   if (request.person) holder.person = format::read_person_id(*request.person);
-  if (request.name) holder.name = authority::read_key_name(*request.name);
+  if (request.name) holder.name = format::read_key_name(*request.name);
   holder.credentials.attributes = read_attributes(
       request.attributes, {parameters.letter_case, request.date_order, &context.clock});
   holder.credentials.expires = request.expires;
@@ -97,7 +97,7 @@ void check_request_owners(const Context& context, const authority::Ledger& ledge
   for (const authority::LedgerKey& key : ledger.keys()) {
     const auto found = names_by_request.find(key.request_text);
     if (found == names_by_request.end() || !key.name ||
-        authority::comparable_name(*key.name) == authority::comparable_name(found->second) ||
+        format::comparable_name(*key.name) == format::comparable_name(found->second) ||
         !told.insert(key.request_text).second) {
       continue;
     }
@@ -121,7 +121,7 @@ void check_person_ids(const Context& context, const authority::Ledger& ledger,
   for (const authority::LedgerKey& key : ledger.keys()) {
     const auto found = names_by_person.find(key.person);
     if (found == names_by_person.end() || !key.name ||
-        authority::comparable_name(*key.name) == authority::comparable_name(found->second))
+        format::comparable_name(*key.name) == format::comparable_name(found->second))
       continue;
     context.warn({Reason::doubtful_attribute,
                   "the id " + in_quotes(key.person) + " for " + in_quotes(found->second) +

@@ -2,12 +2,14 @@
 
 #include <set>
 
+#include "admin/readers.hpp"
 #include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
-#include "format/keys/key_files.hpp"
 #include "files/io/input_file.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
+#include "format/keys/key_files.hpp"
 #include "platform/locks.hpp"
-#include "admin/readers.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -40,11 +42,10 @@ std::vector<policy::Access> access_to(const Context& context, const std::string&
 LedgerView read_unchecked(const Context& context, const authority::Directory& directory,
                           std::optional<policy::Day> as_of) {
   const UseThreads use(context.threads);
-  const io::Descriptor lock = io::lock_directory(directory.path, false, context.on_wait);
-  const bool has_master =
-      format::identify_file(directory.master_key) == format::FileKind::master_key;
+  const os::Descriptor lock = os::lock_directory(directory.path, false, context.on_wait);
+  const bool has_master = identify_file(directory.master_key) == format::FileKind::master_key;
   format::PublicKey published = directory.read_public_key(
-      has_master ? format::load_master_key(directory.master_key).parameters.fingerprint() : "");
+      has_master ? load_master_key(directory.master_key).parameters.fingerprint() : "");
   authority::Ledger ledger = directory.read_ledger({published.parameters, &published, as_of});
   return {std::move(published), std::move(ledger), as_of.value_or(policy::today(context.clock)),
           as_of.has_value()};

@@ -1,5 +1,6 @@
 #include "admin/master.hpp"
 
+#include "files/loading.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::ops {
@@ -9,12 +10,12 @@ Master::Master(Guard& guard, authority::Directory directory, const std::optional
     : directory_(std::move(directory)), unlock_(std::move(unlock)) {
   const std::string source = path.value_or(directory_.master_key);
   name_ = io::InputFile::shown(source);
-  if (!path && !io::status_of(source) && errno == ENOENT) {
+  if (!path && os::is_missing(source)) {
     throw Error(Reason::master_key_missing, "is missing").about(name_);
   }
   for (const std::string& used : {source, directory_.public_key, directory_.ledger})
     guard.add_key(used);
-  key_ = format::load_master_key(source);
+  key_ = load_master_key(source);
 }
 
 Master::Master(Guard& guard, authority::Directory directory, format::SecretKey key)

@@ -3,10 +3,11 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "files/io/input_file.hpp"
+#include "files/io/walk.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/stanza/identities.hpp"
 #include "format/stored_values.hpp"
-#include "files/io/walk.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -84,8 +85,8 @@ class ReaderGrouping {
 
 // By its contents, since an encrypted file may have any name. One that is named like ours but is
 // not, or that cannot be read, is tried as well, so that it is reported.
-bool is_worth_reading(const io::Path& path, const io::Status& status) {
-  if (!S_ISREG(status.st_mode)) return false;
+bool is_worth_reading(const os::Path& path, const os::Status& status) {
+  if (!status.is_regular()) return false;
   if (path.text().ends_with(".cpabe")) return true;
   io::InputFile file(path);
   io::Lookahead source(file);
@@ -94,7 +95,7 @@ bool is_worth_reading(const io::Path& path, const io::Status& status) {
 
 }  // namespace
 
-FileAccess FileAccess::read(const io::Path& path, const Digest& authority) {
+FileAccess FileAccess::read(const os::Path& path, const Digest& authority) {
   return concerning(io::InputFile::shown(path.text()), [&] {
     io::InputFile file(path);
     io::Lookahead source(file);
@@ -129,9 +130,9 @@ TreeReaders readers_of_tree(const std::string& path, const Digest& authority,
                             const std::function<void(const Error&)>& fail) {
   TreeReaders readers;
   ReaderGrouping grouping(keys);
-  const auto visit = [&](const io::Path& file, const std::string& /*relative*/,
-                         const io::Status& status) {
-    if (S_ISDIR(status.st_mode)) return true;
+  const auto visit = [&](const os::Path& file, const std::string& /*relative*/,
+                         const os::Status& status) {
+    if (status.is_directory()) return true;
     if (concerning(printable(file.text()), [&] { return is_worth_reading(file, status); })) {
       grouping.add(file.text(), FileAccess::read(file, authority));
     } else {
@@ -139,9 +140,9 @@ TreeReaders readers_of_tree(const std::string& path, const Digest& authority,
     }
     return false;
   };
-  const auto status = path == "-" ? std::nullopt : io::status_of(path);
-  if (status && S_ISDIR(status->st_mode)) {
-    io::Walker().walk({path, io::FileId::of(*status)}, visit, fail);
+  const auto status = path == "-" ? std::nullopt : os::status_of(path);
+  if (status && status->is_directory()) {
+    io::Walker().walk({path, status->id}, visit, fail);
   } else {
     grouping.add(path, FileAccess::read(path, authority));
   }

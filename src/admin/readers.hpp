@@ -11,7 +11,7 @@ namespace cpabe::ops {
 // A file's access, as far as one authority's ledger can judge it.
 struct FileAccess {
   // No key has verified the header that it comes from.
-  static FileAccess read(const io::Path& path, const Digest& authority);
+  static FileAccess read(const os::Path& path, const Digest& authority);
 
   std::vector<policy::Access> ways;            // a key needs one of them
   std::vector<Digest> other_authorities = {};  // whose keys may open it too

@@ -1,11 +1,12 @@
 #include "admin/roster.hpp"
 
-#include "authority/passphrase_list.hpp"
-#include "roster/issue.hpp"
-#include "base/text.hpp"
-#include "format/file_kind.hpp"
 #include "admin/issue.hpp"
+#include "authority/passphrase_list.hpp"
+#include "base/text.hpp"
+#include "files/peek.hpp"
+#include "format/file_kind.hpp"
 #include "policy/doubts.hpp"
+#include "roster/issue.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -31,7 +32,7 @@ void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterReque
     const std::string path = plan.path_of(*order.person);
     const std::optional<std::string> aside = plan.earlier_key_path(order);
     guard.check_output(path, request.force || aside);
-    if (aside && !io::are_one_file(path, *aside)) io::OutputFile::check(*aside, false);
+    if (aside && !os::are_one_file(path, *aside)) io::OutputFile::check(*aside, false);
   }
 }
 
@@ -40,7 +41,7 @@ void check_requests(const Context& context, const authority::Ledger& ledger, con
                     const RosterRequest& request) {
   const auto has_sealed_file = [&](const authority::Person& person) {
     return was_ever_sealed(ledger, person.name) &&
-           format::identify_file(plan.path_of(person)) == format::FileKind::sealed_key;
+           identify_file(plan.path_of(person)) == format::FileKind::sealed_key;
   };
   const bool is_in_the_open =
       request.format.request_column || std::ranges::any_of(plan.roster->people, has_sealed_file);

@@ -1,33 +1,34 @@
 #include "admin/split.hpp"
 
 #include "base/text.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
-#include "platform/locks.hpp"
 #include "io/text_file.hpp"
+#include "platform/locks.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 std::string share_path(const std::string& directory, std::size_t number) {
-  return io::join(directory, "share-" + std::to_string(number) + ".json");
+  return os::join(directory, "share-" + std::to_string(number) + ".json");
 }
 
 // What is left of a set that has been partly handed out looks like a set that was never finished.
 // So this file holds a set's id for as long as it is being written.
 std::string unfinished_mark(const std::string& directory) {
-  return io::join(directory, ".cpabe-unfinished-split");
+  return os::join(directory, ".cpabe-unfinished-split");
 }
 
 // The shares that a run which died has left, unless it had written them all.
 std::vector<std::string> unfinished_shares(const std::string& directory) {
-  if (!io::status_of(unfinished_mark(directory))) return {};
+  if (!os::status_of(unfinished_mark(directory))) return {};
   io::InputFile mark(unfinished_mark(directory), true);
   const SecretBytes id = io::read_up_to(mark, 256);
   std::vector<std::string> paths;
   for (std::size_t number = 1; number <= format::most_shares; ++number) {
     const std::string path = share_path(directory, number);
-    if (format::identify_file(path) != format::FileKind::share) continue;
+    if (identify_file(path) != format::FileKind::share) continue;
     io::InputFile file(path);
     const format::Share share =
         concerning(printable(path), [&] { return format::read_share(file); });
@@ -50,12 +51,12 @@ std::vector<std::string> SplitRequest::paths() const {
 
 void check_share_outputs(const SplitRequest& request) {
   format::check_sharing(request.threshold, request.shares);
-  io::OutputFile::sweep(request.directory);
+  os::NewFile::sweep(request.directory);
   const std::vector<std::string> unfinished = unfinished_shares(request.directory);
   // Any number counts, so that the shares of two sets never lie together.
   for (std::size_t number = 1; number <= format::most_shares; ++number) {
     const std::string path = share_path(request.directory, number);
-    if (!io::link_status_of(path) || std::ranges::count(unfinished, path) != 0) continue;
+    if (!os::link_status_of(path) || std::ranges::count(unfinished, path) != 0) continue;
     throw Error(Reason::system, "already exists, and a share is never overwritten",
                 "choose another directory")
         .about(printable(path));
@@ -66,11 +67,11 @@ WrittenShares write_shares(const format::SecretKey& master, const SplitRequest& 
   const std::vector<format::Share> shares =
       format::split_into_shares(master, request.threshold, request.shares);
   const format::ShareSet& set = shares.front().set;
-  io::make_directories(request.directory, 0700);
+  os::make_directories(request.directory, 0700);
   check_share_outputs(request);
   for (const std::string& path : unfinished_shares(request.directory)) {
-    io::remove_file(path);
-    io::sync_directory(request.directory);
+    os::remove_file(path);
+    os::sync_directory(request.directory);
   }
   io::write_file(unfinished_mark(request.directory), bytes_of(to_hex(set.id) + "\n"),
                  {.replace = true});
@@ -83,8 +84,8 @@ WrittenShares write_shares(const format::SecretKey& master, const SplitRequest& 
 
 WrittenShares finish_shares(const format::ShareSet& set, const SplitRequest& request) {
   const std::string mark = unfinished_mark(request.directory);
-  if (io::link_status_of(mark)) io::remove_file(mark);
-  io::sync_directory(request.directory);
+  if (os::link_status_of(mark)) os::remove_file(mark);
+  os::sync_directory(request.directory);
   return {to_hex(set.id), request.paths()};
 }
 
@@ -97,7 +98,7 @@ WrittenShares split_master_key(const Context& context, Master& master,
   // The shares may become the only copy.
   concerning("the master key", [&] { check_in_full(master.unlocked()); });
   // Another run would take this one's shares for unfinished ones.
-  const io::Descriptor lock = io::lock_directory(directory.path, true, context.on_wait);
+  const os::Descriptor lock = os::lock_directory(directory.path, true, context.on_wait);
   return write_shares(master.unlocked(), request);
 }
 

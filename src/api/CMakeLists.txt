@@ -1,16 +1,15 @@
 # libcpabe, from the same objects as the command.
 file(GLOB units CONFIGURE_DEPENDS *.cpp)
-# A status is the command's exit code, so both take it from one table.
-add_library(cpabe_api OBJECT ${units} ${PROJECT_SOURCE_DIR}/cli/ui/hints.cpp)
+add_library(cpabe_api OBJECT ${units})
 target_compile_definitions(cpabe_api PRIVATE CPABE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cpabe_api PRIVATE cpabe_ops)
+target_link_libraries(cpabe_api PRIVATE cpabe_admin)
 
 set(abi 1)  # it would change only if cpabe.h broke its promise
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/package/cpabe.map)
 
 function(add_c_library target directory)
   add_library(${target} SHARED ${ARGN} $<TARGET_OBJECTS:cpabe_api>)
-  target_link_libraries(${target} PRIVATE cpabe_ops)
+  target_link_libraries(${target} PRIVATE cpabe_admin cpabe_platform)
   target_link_options(${target} PRIVATE ${link_hardening} LINKER:--version-script=${exports})
   set_target_properties(
     ${target} PROPERTIES OUTPUT_NAME cpabe SOVERSION ${abi} VERSION ${abi}.${PROJECT_VERSION}

@@ -1,11 +1,12 @@
 // Creating an authority, issuing, revoking, declaring and delegating.
-#include "api/keys.hpp"
-#include "roster/dates.hpp"
-#include "base/text.hpp"
 #include "admin/create.hpp"
 #include "admin/declare.hpp"
 #include "admin/issue.hpp"
+#include "api/keys.hpp"
+#include "base/text.hpp"
 #include "files/keys/delegate.hpp"
+#include "files/keys/sources.hpp"
+#include "roster/dates.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;

@@ -3,67 +3,24 @@
 #include <cxxabi.h>
 #include <sodium/core.h>
 
-#include <cstdlib>
-#include <ctime>
-
 #include "engine/field/backend.hpp"
+#include "platform/environment.hpp"
 
 namespace cpabe::api {
 namespace {
 
-class LibraryClock final : public Clock {
- public:
-  Time now() const override {
-    timespec time{};
-    clock_gettime(CLOCK_REALTIME_COARSE, &time);
-    return Time(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
-  }
-};
-
-constinit const LibraryClock library_clock;
+constinit const os::SystemClock library_clock;
 
 // If it throws, the next call tries again.
 void prepare_library() {
   [[maybe_unused]] static const bool prepared = [] {
     if (sodium_init() < 0) throw Error(Reason::system, "libsodium cannot start");
-    const char* const backend = secure_getenv("CPABE_BACKEND");
-    if (backend != nullptr && *backend != '\0') {
-      concerning("CPABE_BACKEND", [&] { require_backend(backend); });
+    if (const auto backend = os::from_environment("CPABE_BACKEND")) {
+      concerning("CPABE_BACKEND", [&] { require_backend(*backend); });
     }
     return true;
   }();
 }
-
-// The engine's frames and the deepest policies need megabytes. A coroutine's stack lies outside
-// the thread's, and so counts as too small.
-bool has_enough_stack() {
-  struct Bounds {
-    std::uintptr_t lowest = 0;
-    std::size_t size = 0;
-  };
-  thread_local const Bounds stack = [] {
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return Bounds();
-    void* lowest = nullptr;
-    std::size_t size = 0;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    return Bounds{reinterpret_cast<std::uintptr_t>(lowest), size};
-  }();
-  const auto left = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - stack.lowest;
-  return left <= stack.size && left >= Thread::stack_size / 8 * 7;
-}
-
-// A cancellation would unwind through frames that hold locks and threads.
-class WithoutCancellation {
- public:
-  WithoutCancellation() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
-  WithoutCancellation(const WithoutCancellation&) = delete;
-  ~WithoutCancellation() { pthread_setcancelstate(before_, nullptr); }
-
- private:
-  int before_ = 0;
-};
 
 // The program's code may throw, if it is C++, or may end its thread, as Python's does at exit.
 template <class Callback>
@@ -133,8 +90,9 @@ void Call::serve_callbacks() {
 
 cpabe_status Call::complete(cpabe_error** error, const std::function<void(Call&)>& work,
                             Streams streams) {
-  const WithoutCancellation uninterrupted;
-  if (streams == Streams::no && has_enough_stack()) {
+  // A cancellation would unwind through frames that hold locks and threads.
+  const os::WithoutCancellation uninterrupted;
+  if (streams == Streams::no && os::has_enough_stack()) {
     attempt(work);
   } else {
     std::optional<Thread> roomy;

@@ -3,13 +3,12 @@
 #include <system_error>
 
 #include "base/text.hpp"
-#include "cli/ui/hints.hpp"
 
 namespace cpabe::api {
 namespace {
 
-static_assert(CPABE_FAILED == int{cli::exit_failed} && CPABE_INVALID == int{cli::exit_usage} &&
-              CPABE_DENIED == int{cli::exit_denied} && CPABE_DAMAGED == int{cli::exit_damaged});
+static_assert(CPABE_FAILED == int{exit_failed} && CPABE_INVALID == int{exit_usage} &&
+              CPABE_DENIED == int{exit_denied} && CPABE_DAMAGED == int{exit_damaged});
 
 // Its message is short enough to need no memory.
 cpabe_error* out_of_memory() {
@@ -28,44 +27,19 @@ OwnedError allocated(Make make) noexcept {
 
 // Reason is free to change, so only those that a program can act on get a number.
 cpabe_reason public_reason(Reason reason) {
-  switch (reason) {
-    using enum Reason;
-    case passphrase_wrong:
-      return CPABE_REASON_PASSPHRASE;
-    case signature_missing:
-    case signature_forged:
-    case signer_unwanted:
-    case signer_revoked:
-      return CPABE_REASON_SIGNER;
-    case public_key_stale:
-      return CPABE_REASON_STALE_PUBLIC_KEY;
-    case fingerprint_differs:
-      return CPABE_REASON_FINGERPRINT;
-    case not_declared:
-      return CPABE_REASON_NOT_DECLARED;
-    case widening_refused:
-    case dropping_refused:
-    case readmitting_refused:
-      return CPABE_REASON_ACCESS_CHANGE;
-    case bad_argument:
-      return CPABE_REASON_ARGUMENT;
-    case record_too_large:
-      return CPABE_REASON_TOO_LARGE;
-    case doubtful_policy:
-    case doubtful_attribute:
-      return CPABE_REASON_DOUBTFUL;
-    case signed_for_others:
-      return CPABE_REASON_SIGNED_FOR_OTHERS;
-    default:
-      return CPABE_REASON_OTHER;
-  }
+  constexpr std::array in_c = {
+#define CPABE_REASON(name, code, in_c) CPABE_REASON_##in_c,
+#include "base/reasons.inc"
+#undef CPABE_REASON
+  };
+  return in_c.at(static_cast<std::size_t>(reason));
 }
 
 cpabe_error described(const Error& error) {
   std::string message = error.message();
   if (!error.advice().empty()) message += "; " + error.advice();
   if (!error.detail().empty()) message += "\n" + error.detail();
-  return {static_cast<cpabe_status>(cli::exit_code_for(error)), public_reason(error.reason()),
+  return {static_cast<cpabe_status>(exit_code_for(error)), public_reason(error.reason()),
           std::string(trimmed(message))};
 }
 

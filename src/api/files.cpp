@@ -1,9 +1,10 @@
 // Checking a policy, and rewrapping and inspecting what is already encrypted.
+#include "admin/inspect.hpp"
 #include "api/keys.hpp"
-#include "files/rewrap.hpp"
 #include "core/inspect.hpp"
 #include "core/policy_check.hpp"
 #include "core/records/live_recipients.hpp"
+#include "files/rewrap.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;

@@ -1,7 +1,9 @@
 #include "api/keys.hpp"
 
-#include "format/keys/key_files.hpp"
 #include "core/fingerprint.hpp"
+#include "files/io/input_file.hpp"
+#include "files/public_keys.hpp"
+#include "format/keys/key_files.hpp"
 
 namespace cpabe::api {
 namespace {
@@ -84,7 +86,7 @@ cpabe_status cpabe_key_load(const char* path, const cpabe_options* options, cpab
                             cpabe_error** error) {
   return make_key(options, key, error, [&](const GivenOptions& given) {
     const std::string name = path_at(path, "path");
-    const Origin origin = Origin::of_file(name);
+    const Origin origin = Origin{io::InputFile::shown(name), ops::watch_file(name)};
     return concerning(origin.name, [&] {
       io::InputFile file(name);
       return read_any_key(file, origin, given);

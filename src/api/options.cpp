@@ -2,6 +2,7 @@
 
 #include "api/errors.hpp"
 #include "base/text.hpp"
+#include "files/keys/sources.hpp"
 
 namespace cpabe::api {
 namespace {

@@ -1,9 +1,9 @@
 #include "authority/authority.hpp"
 
-#include <unistd.h>
-
 #include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/keys/sealed_key.hpp"
@@ -22,10 +22,10 @@ Error occupied(const std::string& path) {
       .about(printable(path));
 }
 
-io::Descriptor lock(const Context& context, const Directory& directory) {
+os::Descriptor lock(const Context& context, const Directory& directory) {
   directory.require();
-  io::Descriptor held = io::lock_directory(directory.path, true, context.on_wait);
-  io::OutputFile::sweep(directory.path);
+  os::Descriptor held = os::lock_directory(directory.path, true, context.on_wait);
+  os::NewFile::sweep(directory.path);
   return held;
 }
 
@@ -34,12 +34,12 @@ io::Descriptor lock(const Context& context, const Directory& directory) {
 // `create` writes the ledger, the master key and the public key, in that order. So nothing can be
 // encrypted to an authority before it is whole.
 bool check_before_creating(const Directory& directory) {
-  io::OutputFile::sweep(directory.path);
-  const bool has_master = io::link_status_of(directory.master_key).has_value();
-  if (io::link_status_of(directory.public_key)) {
+  os::NewFile::sweep(directory.path);
+  const bool has_master = os::link_status_of(directory.master_key).has_value();
+  if (os::link_status_of(directory.public_key)) {
     throw occupied(has_master ? directory.master_key : directory.public_key);
   }
-  if (!io::link_status_of(directory.ledger)) {
+  if (!os::link_status_of(directory.ledger)) {
     if (has_master) throw occupied(directory.master_key);
     return false;
   }
@@ -54,15 +54,15 @@ void create(const Context& context, const Directory& directory, const format::Se
   const policy::Day today = policy::today(context.clock);
   format::SecretKey stored = master;
   if (passphrase) stored.protect(*passphrase);
-  io::make_directories(directory.path);
-  const io::Descriptor held = lock(context, directory);
+  os::make_directories(directory.path);
+  const os::Descriptor held = lock(context, directory);
 
   const bool expiry = settings.expiry || settings.lifetime;
   const PublishedState first{1, today, std::nullopt, expiry, {}, {}, settings.lifetime};
   const std::string fingerprint = master.parameters.fingerprint();
   const bool finishing = check_before_creating(directory);
   if (finishing &&
-      format::load_master_key(directory.master_key).parameters.fingerprint() != fingerprint) {
+      ops::load_master_key(directory.master_key).parameters.fingerprint() != fingerprint) {
     throw occupied(directory.master_key);
   }
   Ledger::create(directory.ledger, master, first);
@@ -84,7 +84,7 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
       lock_(lock(context, directory_)),
       ledger_(Ledger::start(directory_.ledger, {master_.parameters})) {
   const UseThreads use(context.threads);
-  const bool has_ledger = io::link_status_of(directory_.ledger).has_value();
+  const bool has_ledger = os::link_status_of(directory_.ledger).has_value();
   if (opening.serial_without_ledger && !has_ledger) {
     opening.first_serial = opening.serial_without_ledger;
   }
@@ -130,14 +130,14 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
 }
 
 std::optional<format::PublicKey> Authority::read_surviving_public_key() const {
-  if (format::identify_file(directory_.public_key) == format::FileKind::master_key) {
+  if (ops::identify_file(directory_.public_key) == format::FileKind::master_key) {
     throw occupied(directory_.public_key);
   }
   try {
     return directory_.read_public_key(master_.parameters.fingerprint());
   } catch (const Error& error) {
     // A public key that exists but cannot be read may be the only record of a revocation.
-    if (error.reason() == Reason::system && io::link_status_of(directory_.public_key)) throw;
+    if (error.reason() == Reason::system && os::link_status_of(directory_.public_key)) throw;
     return std::nullopt;
   }
 }
@@ -356,8 +356,8 @@ void Authority::confirm_last_renewal(const policy::RangeSet& serials) {
 
 // Before an event that must be published, so that a read-only directory does not get half a change.
 void Authority::require_publishable() const {
-  const std::string directory = io::directory_of(io::resolved(directory_.public_key));
-  if (access(directory.c_str(), W_OK) != 0) throw io::system_failure("write in", directory);
+  const std::string directory = os::directory_of(os::resolved(directory_.public_key));
+  if (!os::may_write(directory)) throw os::system_failure("write in", directory);
 }
 
 void Authority::stop(const policy::RangeSet& serials) {
@@ -390,7 +390,7 @@ void Authority::publish(Draft draft, bool by_sync) {
   next.state.expiry = next.state.expiry || state_.expiry;
   next.state.revision = state_.revision + 1;
   const std::string text = format::write_public_key(next, master_.signing_seed());
-  if (format::identify_file(directory_.public_key) == format::FileKind::public_key) {
+  if (ops::identify_file(directory_.public_key) == format::FileKind::public_key) {
     io::replace_contents(io::InputFile(directory_.public_key), bytes_of(text));
   } else {
     io::write_file(directory_.public_key, bytes_of(text), {.replace = true});

@@ -164,7 +164,7 @@ class Authority {
   const Context& context_;
   Directory directory_;
   format::SecretKey master_;
-  io::Descriptor lock_;
+  os::Descriptor lock_;
   Ledger ledger_;
   bool keeps_ledger_ = true;
   format::PublishedState state_, state_as_found_;

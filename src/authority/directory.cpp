@@ -1,12 +1,14 @@
 #include "authority/directory.hpp"
 
 #include "base/text.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::authority {
 namespace {
 
-bool is_missing(const std::string& path) { return !io::status_of(path) && errno == ENOENT; }
+bool is_missing(const std::string& path) { return os::is_missing(path); }
 
 // The serials that the public key retires, though the ledger has a key of theirs that may be valid.
 policy::RangeSet retired_too_soon(const format::PublishedState& state, const Ledger& ledger) {
@@ -17,29 +19,29 @@ policy::RangeSet retired_too_soon(const format::PublishedState& state, const Led
 }  // namespace
 
 Directory Directory::at(const std::string& path) {
-  const Directory ours = of_files(io::join(path, "public.json"), io::join(path, "master.json"));
-  const Directory classic = of_files(io::join(path, "pub_key"), io::join(path, "master_key"));
-  const bool has_ours = io::link_status_of(ours.public_key) ||
-                        io::link_status_of(ours.master_key) || io::link_status_of(ours.ledger);
+  const Directory ours = of_files(os::join(path, "public.json"), os::join(path, "master.json"));
+  const Directory classic = of_files(os::join(path, "pub_key"), os::join(path, "master_key"));
+  const bool has_ours = os::link_status_of(ours.public_key) ||
+                        os::link_status_of(ours.master_key) || os::link_status_of(ours.ledger);
   const bool has_classic =
-      io::link_status_of(classic.public_key) || io::link_status_of(classic.master_key);
+      os::link_status_of(classic.public_key) || os::link_status_of(classic.master_key);
   Directory found = has_classic && !has_ours ? classic : ours;
   found.path = path;
   return found;
 }
 
 Directory Directory::of_files(const std::string& public_key, const std::string& master_key) {
-  const std::string name = io::name_of(master_key);
+  const std::string name = os::name_of(master_key);
   const std::string start = master_key.substr(0, master_key.size() - name.size());
-  return {io::directory_of(master_key), public_key, master_key,
+  return {os::directory_of(master_key), public_key, master_key,
           name == "master.json" ? start + "ledger.jsonl" : master_key + ".ledger"};
 }
 
 void Directory::require() const {
-  const auto status = io::status_of(path);
-  if (!status) throw io::system_failure("open the authority's directory", path);
-  if (!S_ISDIR(status->st_mode)) {
-    throw format::wrong_kind(format::identify_file(path), "an authority's directory",
+  const auto status = os::status_of(path);
+  if (!status) throw os::system_failure("open the authority's directory", path);
+  if (!status->is_directory()) {
+    throw format::wrong_kind(ops::identify_file(path), "an authority's directory",
                              Reason::not_an_authority)
         .about(printable(path));
   }
@@ -49,7 +51,7 @@ format::PublicKey Directory::read_public_key(const std::string& fingerprint) con
   if (is_missing(public_key)) {
     throw Error(Reason::public_key_missing, "is missing").about(printable(public_key));
   }
-  format::PublicKey key = format::load_public_key(public_key);
+  format::PublicKey key = ops::load_public_key(public_key);
   if (!fingerprint.empty() && key.parameters.fingerprint() != fingerprint) {
     throw Error(Reason::public_key_unusable,
                 "is not this authority's own: its fingerprint is " + key.parameters.fingerprint() +

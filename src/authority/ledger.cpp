@@ -3,8 +3,8 @@
 #include "authority/ledger_replay.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
-#include "format/stored_values.hpp"
 #include "files/io/input_file.hpp"
+#include "format/stored_values.hpp"
 #include "policy/limits.hpp"
 
 namespace cpabe::authority {
@@ -177,14 +177,15 @@ const LedgerKey* Ledger::key_with(std::uint64_t serial) const {
 }
 
 std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
-  const std::string wanted = comparable_name(name);
+  const std::string wanted = format::comparable_name(name);
   const std::size_t hash = std::hash<std::string>()(wanted);
   std::vector<const LedgerKey*> found;
   for (auto entry =
            std::lower_bound(by_name_.begin(), by_name_.end(), std::pair(hash, std::size_t{0}));
        entry != by_name_.end() && entry->first == hash; ++entry) {
     const LedgerKey& key = keys_[entry->second];
-    if (key.name == name || comparable_name(key.name.value()) == wanted) found.push_back(&key);
+    if (key.name == name || format::comparable_name(key.name.value()) == wanted)
+      found.push_back(&key);
   }
   // No signature binds the order of lines, but a key's serial is above all that its issuer knew of.
   std::ranges::stable_sort(found, {}, &LedgerKey::serial);

@@ -2,8 +2,8 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "format/file_kind.hpp"
 #include "files/io/output_file.hpp"
+#include "format/file_kind.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::authority {
@@ -108,8 +108,8 @@ Error LedgerFile::fault_in_line(const Error& error, std::size_t number) const {
 void LedgerFile::append(const std::string& lines) {
   const std::string text = to_write_anew_.value_or("") + (lacks_newline_ ? "\n" : "") + lines;
   if (!to_write_anew_) {
-    io::append_to_file(path_, sound_size_, bytes_of(text));
-  } else if (io::status_of(path_)) {
+    os::append_to_file(path_, sound_size_, bytes_of(text));
+  } else if (os::status_of(path_)) {
     io::replace_contents(io::InputFile(path_), bytes_of(text));
   } else {
     io::write_file(path_, bytes_of(text), {});

@@ -168,7 +168,7 @@ void Ledger::Replay::index_names(std::size_t first_new) {
   const std::ptrdiff_t known = std::ssize(entries);
   for (std::size_t index = first_new; index < ledger_.keys_.size(); ++index) {
     const std::optional<std::string>& name = ledger_.keys_[index].name;
-    if (name) entries.emplace_back(std::hash<std::string>()(comparable_name(*name)), index);
+    if (name) entries.emplace_back(std::hash<std::string>()(format::comparable_name(*name)), index);
   }
   std::sort(entries.begin() + known, entries.end());
   std::inplace_merge(entries.begin(), entries.begin() + known, entries.end());

@@ -12,15 +12,15 @@ constexpr std::string_view passphrase_heading = "name,serial,passphrase\n";
 }  // namespace
 
 std::string passphrase_list_beside(const std::string& directory) {
-  const std::string path = io::status_of(directory) && io::name_of(directory).starts_with('.')
-                               ? io::resolved(directory)
+  const std::string path = os::status_of(directory) && os::name_of(directory).starts_with('.')
+                               ? os::resolved(directory)
                                : directory;
   return path.substr(0, path.find_last_not_of('/') + 1) + ".passphrases.csv";
 }
 
 void check_passphrase_file(const std::string& path) {
   io::OutputFile::check(path, true);
-  if (!io::link_status_of(path)) return;
+  if (!os::link_status_of(path)) return;
   io::InputFile file(path, true);
   Bytes start(passphrase_heading.size() - 1);
   if (file.read(start) == start.size() && passphrase_heading.starts_with(text_of(start))) return;
@@ -30,9 +30,9 @@ void check_passphrase_file(const std::string& path) {
 
 void store_passphrases(const std::string& path, std::span<const PassphraseOwner> owners,
                        std::span<const format::Passphrase> passphrases) {
-  if (!io::status_of(path)) io::write_file(path, bytes_of(passphrase_heading), {.secret = true});
+  if (!os::status_of(path)) io::write_file(path, bytes_of(passphrase_heading), {.secret = true});
   io::InputFile file(path);
-  const auto size = static_cast<std::uint64_t>(file.status().st_size);
+  const auto size = static_cast<std::uint64_t>(file.status().size);
   std::array<std::uint8_t, 1> last{};
   file.skip(size - 1);
   file.read(last);
@@ -45,7 +45,7 @@ void store_passphrases(const std::string& path, std::span<const PassphraseOwner>
     append(text, passphrases[i].text);
     text.push_back('\n');
   }
-  io::append_to_file(path, size, text);
+  os::append_to_file(path, size, text);
 }
 
 }  // namespace cpabe::authority

@@ -9,12 +9,12 @@ void Signers::add(format::Holder holder, bool is_signed) {
   const std::uint64_t serial = holder.credentials.serial;
   (serials_.contains(serial) ? duplicates_ : serials_).insert(serial);
   if (is_signed) vouched_.insert(serial);
-  std::string name = comparable_name(holder.name.value());
+  std::string name = format::comparable_name(holder.name.value());
   all_.push_back({std::move(holder), std::move(name), is_signed});
 }
 
 policy::RangeSet Signers::serials_of(std::string_view name, bool signed_only) const {
-  const std::string wanted = comparable_name(name);
+  const std::string wanted = format::comparable_name(name);
   policy::RangeSet found;
   for (const Entry& entry : all_) {
     if (entry.comparable_name != wanted || (signed_only && !entry.is_signed)) continue;

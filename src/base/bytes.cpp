@@ -1,6 +1,5 @@
 #include "base/bytes.hpp"
 
-#include <alloca.h>
 #include <sodium.h>
 
 #include "base/choice.hpp"
@@ -9,7 +8,7 @@ namespace cpabe {
 
 void wipe(void* data, std::size_t size) { sodium_memzero(data, size); }
 
-[[gnu::noinline]] StackWiper::~StackWiper() { wipe(alloca(depth), depth); }
+[[gnu::noinline]] StackWiper::~StackWiper() { wipe(__builtin_alloca(depth), depth); }
 
 void fill_random(MutableBytes out) { randombytes_buf(out.data(), out.size()); }
 

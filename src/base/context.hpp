@@ -9,6 +9,10 @@
 
 namespace cpabe {
 
+namespace ops {
+class Memory;
+}
+
 class Clock {
  public:
   using Time = std::chrono::sys_time<std::chrono::nanoseconds>;
@@ -28,6 +32,14 @@ struct Context {
   // Is called before a wait for another process that may be long.
   std::function<void()> on_wait = {};
   bool strict = false;
+  // For what is worth saying about a result that is right. Any thread may call it.
+  std::function<void(const std::string&)> on_note = {};
+  ops::Memory* memory =
+      nullptr;  // what this user remembers of authorities, if there is a place for it
+
+  void note(const std::string& line) const {
+    if (on_note) on_note(line);
+  }
 
   // Throws the warning if the context is strict. So call it before the output that it concerns
   // gets its name.

@@ -45,6 +45,8 @@ class Error : public std::runtime_error {
   std::vector<std::string> values_;
 };
 
+inline ExitCode exit_code_for(const Error& error) { return exit_code_for(error.reason()); }
+
 // Runs `work`, and names `subject` in any error of its that has none.
 template <class Work>
 auto concerning(const std::string& subject, Work&& work) {

@@ -1,9 +1,8 @@
 #include "base/secret_text.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <array>
+#include "platform/services.hpp"
 
 namespace cpabe {
 namespace {
@@ -68,8 +67,7 @@ std::string name_without_secrets(const std::string& name) {
   // Each of our keys is longer than this in any encoding, and few paths are.
   constexpr std::size_t longest = 400;
   std::string safe = name.size() > longest ? std::string(withheld) : without_secrets(name);
-  struct stat status;
-  return safe == name || lstat(name.c_str(), &status) == 0 ? name : safe;
+  return safe == name || os::names_something(name) ? name : safe;
 }
 
 }  // namespace cpabe

@@ -1,7 +1,5 @@
 #include "base/threads.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <list>
 #include <system_error>
@@ -9,23 +7,11 @@
 #include <utility>
 
 #include "base/bytes.hpp"
-#include "platform/resources.hpp"
 
 namespace cpabe {
 namespace {
 
 thread_local ThreadBudget* budget_in_use = nullptr;
-
-// Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
-void move_off_this_processor(pthread_t thread) {
-  cpu_set_t allowed;
-  const int here = sched_getcpu();
-  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(here, &others);
-  if (pthread_setaffinity_np(thread, sizeof others, &others) != 0) return;
-  pthread_setaffinity_np(thread, sizeof allowed, &allowed);
-}
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
@@ -77,7 +63,7 @@ unsigned ThreadBudget::limit() {
   constexpr std::uint64_t memory_of_a_thread = std::uint64_t{128} << 20;
   std::call_once(asked_, [this] {
     if (limit_ <= 1) return;
-    const Allowance allowed = process_allowance();
+    const os::Allowance allowed = os::process_allowance();
     const std::uint64_t most = std::min(allowed.processors, allowed.memory / memory_of_a_thread);
     limit_ = static_cast<unsigned>(std::clamp<std::uint64_t>(most, 1, limit_));
   });
@@ -96,22 +82,11 @@ UseThreads::UseThreads(ThreadBudget& budget) : outer_(std::exchange(budget_in_us
 UseThreads::~UseThreads() { budget_in_use = outer_; }
 ThreadBudget* UseThreads::current() { return budget_in_use; }
 
-Thread::Thread(std::function<void()> work) : work_(std::move(work)), budget_(budget_in_use) {
-  const auto run = [](void* thread) -> void* {
-    budget_in_use = static_cast<Thread*>(thread)->budget_;
-    static_cast<Thread*>(thread)->work_();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_size);
-  const int code = pthread_create(&handle_, &attributes, run, this);
-  pthread_attr_destroy(&attributes);
-  if (code != 0) throw std::system_error(code, std::generic_category());
-  move_off_this_processor(handle_);
-}
-
-Thread::~Thread() { pthread_join(handle_, nullptr); }
+Thread::Thread(std::function<void()> work)
+    : thread_([work = std::move(work), budget = budget_in_use] {
+        budget_in_use = budget;
+        work();
+      }) {}
 
 void for_each_slice(std::size_t items, double microseconds, const SliceWork& work) {
   if (items == 0) return;

@@ -1,13 +1,13 @@
 // Threads, and the budget of them that files, chunks and a policy's rows share.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
 #include <mutex>
+
+#include "platform/threads.hpp"
 
 namespace cpabe {
 
@@ -49,21 +49,14 @@ class UseThreads {
   ThreadBudget* outer_;
 };
 
-// Unlike std::thread, it has a stack of a known size, whatever `ulimit -s` says.
+// A thread that draws on the budget of the one that starts it.
 class Thread {
  public:
-  static constexpr std::size_t stack_size = std::size_t{8} << 20;
-
   // `work` must not throw. Throws std::system_error if no thread can start.
   explicit Thread(std::function<void()> work);
-  Thread(const Thread&) = delete;
-  Thread& operator=(const Thread&) = delete;
-  ~Thread();  // waits for it to end
 
  private:
-  std::function<void()> work_;
-  ThreadBudget* budget_;
-  pthread_t handle_{};
+  os::Thread thread_;
 };
 
 inline constexpr std::size_t slice_granule = 8;

@@ -1,6 +1,5 @@
 #include "core/inspect.hpp"
 
-#include "authority/ledger.hpp"
 #include "base/text.hpp"
 #include "format/age/age_header.hpp"
 #include "format/age/forms.hpp"
@@ -11,7 +10,6 @@
 #include "format/legacy/file.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "format/stored_values.hpp"
-#include "files/keys/requests.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -70,16 +68,6 @@ Json about(format::CiphertextReader& reader) {
   for (const format::Stanza& stanza : header.stanzas)
     facts["stanzas"].push_back(facts_about(stanza));
   return facts;
-}
-
-Json about(const authority::Ledger& ledger) {
-  return {{"fingerprint", ledger.fingerprint()},
-          {"keys", ledger.keys().size()},
-          {"signing_keys", ledger.signers().all().size()},
-          {"highest_serial", std::to_string(ledger.highest_serial())},
-          {"revision", std::to_string(ledger.state().revision)},
-          {"revoked", format::to_json(ledger.state().revoked)},
-          {"duplicates", format::to_json(ledger.duplicate_serials())}};
 }
 
 Json about(format::SecretKey key, const std::string& name, const AskPassphrase& ask) {
@@ -192,7 +180,7 @@ std::string kind_in_json(FileKind kind) {
 }
 
 Inspection inspect_document(const Context& context, io::Lookahead& source,
-                            const format::Document& document, const std::string& path,
+                            const format::Document& document, const std::string& name,
                             const AskPassphrase& ask) {
   const FileKind kind = document.kind;
   const std::string_view text = text_of(document.text);
@@ -200,25 +188,21 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
     throw Error(Reason::invalid, "holds identities for age, and is not an encrypted file",
                 "name the key that the identity was made from");
   }
-  if (kind == FileKind::ledger) {
-    const auto ledger = authority::Ledger::read_unverified(source, path);
-    return {kind, about(ledger), ledger.version()};
-  }
+  if (kind == FileKind::ledger) return {kind, {}};
   if (kind == FileKind::public_key) {
     const format::PublicKey key = format::read_public_key(text);
     return {kind, about(key, context.clock), key.version()};
   }
   if (kind == FileKind::master_key || kind == FileKind::user_key) {
     const format::SecretKey key = format::read_secret_key(text);
-    return {kind, about(key, io::InputFile::shown(path), ask), key.version()};
+    return {kind, about(key, name, ask), key.version()};
   }
   if (kind == FileKind::signing_key) {
-    return {kind, about(format::read_signing_key(text), io::InputFile::shown(path), ask), 2};
+    return {kind, about(format::read_signing_key(text), name, ask), 2};
   }
   if (kind == FileKind::sealed_key) return {kind, about(format::read_sealed_key(text))};
   if (kind == FileKind::request_key) return {kind, about(format::read_request_key(text))};
-  if (kind == FileKind::share)
-    return {kind, about(format::read_share(text), io::InputFile::shown(path), ask)};
+  if (kind == FileKind::share) return {kind, about(format::read_share(text), name, ask)};
   if (kind == FileKind::request || (kind == FileKind::unknown && format::Request::is_in(text))) {
     return {FileKind::request, about(format::Request::find_in(text))};
   }
@@ -238,17 +222,13 @@ Json Inspection::with_kind() const {
   return all;
 }
 
-std::vector<Inspection> inspect(const Context& context, const std::string& path,
-                                const AskPassphrase& ask) {
-  if (is_request_text(path)) return {{FileKind::request, about(format::Request::parse(path))}};
-  io::InputFile file(path);
-  return inspect(context, file, path, ask);
+Inspection inspect_request(std::string_view text) {
+  return {FileKind::request, about(format::Request::parse(text))};
 }
 
-std::vector<Inspection> inspect(const Context& context, io::Source& file, const std::string& path,
-                                const AskPassphrase& ask) {
+std::vector<Inspection> inspect_stream(const Context& context, io::Lookahead& source,
+                                       const std::string& name, const AskPassphrase& ask) {
   const UseThreads use(context.threads);
-  io::Lookahead source(file);
   if (const auto header = format::peek_age_header(source)) {
     return {{FileKind::age_file, about(*header)}};
   }
@@ -262,7 +242,7 @@ std::vector<Inspection> inspect(const Context& context, io::Source& file, const 
       found.push_back(inspect_age_recipient(context, trimmed(line)));
     }
   }
-  if (found.empty()) found.push_back(inspect_document(context, source, document, path, ask));
+  if (found.empty()) found.push_back(inspect_document(context, source, document, name, ask));
   return found;
 }
 

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/json.hpp"
+#include "core/keys/unlocking.hpp"
+#include "core/signing/demand.hpp"
 #include "format/file_kind.hpp"
 #include "format/stanza/stanza.hpp"
-#include "files/keys/sources.hpp"
-#include "core/signing/demand.hpp"
 
 namespace cpabe::ops {
 
@@ -20,11 +20,10 @@ struct Inspection {
 
 // One result, or for a file of age recipients one for each that is ours. A key is checked in full,
 // unless it has a passphrase and `ask` is not set.
-std::vector<Inspection> inspect(const Context& context, const std::string& path,
-                                const AskPassphrase& ask);
-// The same for a stream, which messages call by this path.
-std::vector<Inspection> inspect(const Context& context, io::Source& file, const std::string& path,
-                                const AskPassphrase& ask);
+// A ledger is only recognised, and is left unread.
+std::vector<Inspection> inspect_stream(const Context& context, io::Lookahead& source,
+                                       const std::string& name, const AskPassphrase& ask);
+Inspection inspect_request(std::string_view text);
 Inspection inspect_age_recipient(const Context& context, std::string_view text);
 
 Json facts_about(const format::Stanza& stanza);

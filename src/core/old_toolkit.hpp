@@ -2,8 +2,8 @@
 // is taken only with an old key that the user has named: nothing can be downgraded to it.
 #pragma once
 
+#include "core/decryption.hpp"
 #include "format/legacy/file.hpp"
-#include "files/decrypt.hpp"
 
 namespace cpabe::ops {
 

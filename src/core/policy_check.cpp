@@ -1,7 +1,7 @@
 #include "core/policy_check.hpp"
 
-#include "files/decrypt.hpp"
-#include "files/encrypt.hpp"
+#include "core/decryption.hpp"
+#include "core/encryption.hpp"
 #include "core/keys/denial.hpp"
 #include "core/records/live_recipients.hpp"
 #include "core/records/result.hpp"

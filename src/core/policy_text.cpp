@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "format/file_kind.hpp"
-#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 #include "policy/classic.hpp"
 
@@ -25,12 +24,10 @@ void refuse_unless_policy_file(ByteView bytes) {
 
 }  // namespace
 
-PolicyText PolicyText::from_file(const std::string& path,
-                                 const std::optional<std::string>& encoding) {
-  const std::string shown = io::InputFile::shown(path);
-  return concerning(shown, [&] {
+PolicyText PolicyText::read(io::Source& file, const std::string& name,
+                            const std::optional<std::string>& encoding) {
+  return concerning(name, [&] {
     constexpr std::size_t largest = 4 * format::max_document_bytes;
-    io::InputFile file(path);
     const SecretBytes bytes = io::read_up_to(file, largest);
     refuse_unless_policy_file(bytes);
     if (bytes.size() > largest) {
@@ -39,7 +36,7 @@ PolicyText PolicyText::from_file(const std::string& path,
     }
     io::DecodedText decoded =
         io::decode_document(std::string(text_of(bytes)), encoding, 2 * largest);
-    return PolicyText{std::move(decoded.text), shown, policy::Comments::allowed,
+    return PolicyText{std::move(decoded.text), name, policy::Comments::allowed,
                       std::move(decoded.warning)};
   });
 }

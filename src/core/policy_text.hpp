@@ -3,6 +3,7 @@
 
 #include "base/context.hpp"
 #include "format/keys/declarations.hpp"
+#include "io/stream.hpp"
 #include "policy/parser.hpp"
 
 namespace cpabe::ops {
@@ -15,8 +16,8 @@ struct PolicyText {
   policy::Comments comments = policy::Comments::allowed;
   std::optional<Error> encoding_warning = {};  // which `parse` reports
 
-  static PolicyText from_file(const std::string& path,
-                              const std::optional<std::string>& encoding = {});
+  static PolicyText read(io::Source& file, const std::string& name,
+                         const std::optional<std::string>& encoding = {});
 
   // The same, read as Bethencourt's toolkit would where it can be.
   PolicyText as_classic() const;

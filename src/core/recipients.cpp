@@ -3,12 +3,9 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "format/keys/key_files.hpp"
 #include "format/stanza/identities.hpp"
 #include "format/stanza/planning.hpp"
 #include "format/stanza/stored_stanza.hpp"
-#include "files/io/input_file.hpp"
-#include "core/fingerprint.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -53,24 +50,6 @@ void warn_of_half_label(const Context& context, const policy::Node& tree,
 Recipient::Recipient(format::PublicKey key, std::string name)
     : key_(std::move(key)), id_(key_.parameters.id()), name_(std::move(name)) {
   wrappers_->add(std::make_unique<format::Wrapper>(key_.parameters));
-}
-
-Recipients Recipients::load(const Context& context, Guard& guard, const RecipientRequest& request) {
-  const auto& [paths, policies, fingerprints] = request;
-  require_one_or_each(policies.size(), paths.size());
-  Recipients recipients;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    guard.add_key(paths[i]);
-    format::PublicKey key = format::load_public_key(paths[i]);
-    const std::string name = io::InputFile::shown(paths[i]);
-    concerning(name, [&] { require_fingerprint(key.parameters, request.fingerprints); });
-    recipients.add(context, std::move(key), name, std::nullopt);
-  }
-  if (policies.empty()) return recipients;
-  recipients.take_policies(context, policies);
-  recipients.warn_of_unnamed(context);
-  recipients.warn_if_each_suffices(context);
-  return recipients;
 }
 
 void Recipients::warn_of_unnamed(const Context& context) const {

@@ -5,11 +5,10 @@
 #include <deque>
 
 #include "base/pool.hpp"
+#include "core/policy_text.hpp"
 #include "format/container/header.hpp"
 #include "format/keys/public_key.hpp"
 #include "format/stanza/wrapping.hpp"
-#include "files/guard.hpp"
-#include "core/policy_text.hpp"
 
 namespace cpabe::ops {
 
@@ -33,17 +32,9 @@ class Recipient {
   std::shared_ptr<Pool<format::Wrapper>> wrappers_ = std::make_shared<Pool<format::Wrapper>>();
 };
 
-struct RecipientRequest {
-  Strings public_keys;               // their paths
-  std::vector<PolicyText> policies;  // none, one for all, or one for each
-  Strings fingerprints = {};         // if there are any, each key must have one of them
-};
-
 // Once all are added, any thread may call it.
 class Recipients {
  public:
-  static Recipients load(const Context& context, Guard& guard, const RecipientRequest& request);
-
   // Refuses a key that is stale or unsound, and an undeclared attribute. Of two public keys of one
   // authority, both take on the stricter revocations and expiry. `name` is how messages call it.
   void add(const Context& context, format::PublicKey key, const std::string& name,

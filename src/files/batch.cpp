@@ -1,39 +1,39 @@
 #include "files/batch.hpp"
 
-#include <unistd.h>
-
 #include <set>
 
 #include "base/pipeline.hpp"
-#include "platform/resources.hpp"
 #include "base/text.hpp"
-#include "format/file_kind.hpp"
 #include "files/io/output_file.hpp"
+#include "files/peek.hpp"
+#include "format/file_kind.hpp"
+#include "platform/files.hpp"
+#include "platform/threads.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 std::optional<std::uint64_t> size_of(const Input& input) {
   if (!input.status || input.fault) return 0;
-  if (!S_ISREG(input.status->st_mode)) return std::nullopt;
-  return input.status->st_size;
+  if (!input.status->is_regular()) return std::nullopt;
+  return input.status->size;
 }
 
-const char* reason_to_skip(const io::Path& path, const io::Status& status) {
-  if (S_ISLNK(status.st_mode)) return "it is a symbolic link";
-  if (!S_ISREG(status.st_mode)) return "it is a special file";
-  const bool reserved = io::name_of(path.text()).starts_with(io::OutputFile::temporary_prefix);
+const char* reason_to_skip(const os::Path& path, const os::Status& status) {
+  if (status.is_link()) return "it is a symbolic link";
+  if (!status.is_regular()) return "it is a special file";
+  const bool reserved = os::name_of(path.text()).starts_with(".cpabe-tmp-");
   return reserved ? "it is named like one of cpabe's temporary files" : nullptr;
 }
 
 void visit_directory(const Context& context, const io::Root& top, const Selection& selection,
                      const std::function<void(Input)>& visit) {
   const auto root = std::make_shared<const io::Root>(top);
-  const auto look = [&](const io::Path& path, const std::string& relative,
-                        const io::Status& status) {
+  const auto look = [&](const os::Path& path, const std::string& relative,
+                        const os::Status& status) {
     Input input{path.text(), status, {}, root, relative};
     if (selection.passes_over && selection.passes_over(input)) return false;
-    if (S_ISDIR(status.st_mode)) return true;
+    if (status.is_directory()) return true;
     if (const char* const reason = reason_to_skip(path, status)) {
       context.warn(Error(Reason::skipped_in_walk, std::string("skipped, because ") + reason)
                        .about(printable(path.text())));
@@ -49,7 +49,7 @@ unsigned most_files_at_once() {
   // A file in work has its input, its output, their directory and a look at the old output open.
   // It also takes room on the disk for its whole output.
   constexpr std::uint64_t for_each_file = 6, for_the_rest = 12, most = 16;
-  const std::uint64_t spare = std::max(descriptor_limit(), for_the_rest) - for_the_rest;
+  const std::uint64_t spare = std::max(os::descriptor_limit(), for_the_rest) - for_the_rest;
   return static_cast<unsigned>(std::clamp<std::uint64_t>(spare / for_each_file, 1, most));
 }
 
@@ -121,7 +121,7 @@ class FileWorker final : public Worker {
     if (file_) return *file_;
     file_.emplace(input_->root ? run_.walker.locate(*input_->root, input_->below_root)
                                : input_->path);
-    const bool typed = isatty(file_->descriptor()) != 0;
+    const bool typed = os::is_terminal(file_->descriptor());
     file_->observe([this, typed](std::uint64_t count) {
       read_ += count;
       if (!typed) run_.listener.advance(count);
@@ -142,26 +142,26 @@ class FileWorker final : public Worker {
 
 }  // namespace
 
-bool claims_to_be_ciphertext(const io::Path& path) {
-  return path.text().ends_with(ciphertext_suffix) || is_ciphertext(format::identify_file(path));
+bool claims_to_be_ciphertext(const os::Path& path) {
+  return path.text().ends_with(ciphertext_suffix) || is_ciphertext(identify_file(path));
 }
 
 std::string Input::relative() const {
-  if (!root) return io::name_of(path);
-  const std::string name = io::name_of(root->path);
-  return io::join(name == "." || name == ".." || name == "/" ? "" : name, below_root);
+  if (!root) return os::name_of(path);
+  const std::string name = os::name_of(root->path);
+  return os::join(name == "." || name == ".." || name == "/" ? "" : name, below_root);
 }
 
 Selection Selection::of_ciphertexts(bool recursive, PassesOver passes_over) {
   return {recursive,
-          [](const Input&, const io::Path& path) { return claims_to_be_ciphertext(path); },
+          [](const Input&, const os::Path& path) { return claims_to_be_ciphertext(path); },
           std::move(passes_over)};
 }
 
 Selection Selection::with_old_files_if(bool expected) const {
   if (!expected) return *this;
-  const auto either = [ours = takes](const Input& input, const io::Path& path) {
-    return ours(input, path) || format::identify_file(path) == format::FileKind::classic_ciphertext;
+  const auto either = [ours = takes](const Input& input, const os::Path& path) {
+    return ours(input, path) || identify_file(path) == format::FileKind::classic_ciphertext;
   };
   return {recursive, either, passes_over};
 }
@@ -169,13 +169,13 @@ Selection Selection::with_old_files_if(bool expected) const {
 void visit_inputs(const Context& context, std::span<const std::string> paths,
                   const Selection& selection, const std::function<void(Input)>& visit) {
   for (const std::string& path : paths) {
-    Input input{path, path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path)};
+    Input input{path, os::status_of_input(path)};
     if (!input.status) {
-      input.fault = io::system_failure("open", io::InputFile::shown(path));
-    } else if (S_ISDIR(input.status->st_mode) && selection.recursive && path != "-") {
-      visit_directory(context, {path, io::FileId::of(*input.status)}, selection, visit);
+      input.fault = os::system_failure("open", io::InputFile::shown(path));
+    } else if (input.status->is_directory() && selection.recursive && path != "-") {
+      visit_directory(context, {path, input.status->id}, selection, visit);
       continue;
-    } else if (S_ISDIR(input.status->st_mode)) {
+    } else if (input.status->is_directory()) {
       input.fault = Error(Reason::input_is_directory, "is a directory");
     }
     visit(std::move(input));
@@ -193,12 +193,12 @@ void for_each_input(const Context& context, const std::vector<Input>& inputs, bo
                     FileListener& listener, const FileWork& work) {
   const UseThreads use(context.threads);
   std::optional<std::uint64_t> total = 0;
-  std::set<io::FileId> seen;
+  std::set<os::FileId> seen;
   for (const Input& input : inputs) {
     const auto size = size_of(input);
     total = total && size ? std::optional(*total + *size) : std::nullopt;
     // A file that is named twice must find the first's work done, and pipes may feed one another.
-    if (!size || (input.status && !seen.insert(io::FileId::of(*input.status)).second)) {
+    if (!size || (input.status && !seen.insert(input.status->id).second)) {
       one_by_one = true;
     }
   }

@@ -2,21 +2,21 @@
 #pragma once
 
 #include "base/context.hpp"
-#include "format/stanza/access_change.hpp"
+#include "core/signing/demand.hpp"
 #include "files/io/input_file.hpp"
 #include "files/io/walk.hpp"
-#include "core/signing/demand.hpp"
+#include "format/stanza/access_change.hpp"
 
 namespace cpabe::ops {
 
 inline constexpr std::string_view ciphertext_suffix = ".cpabe";
 
 // By its contents, or by a name that promises it: a damaged one must be reported, not passed over.
-bool claims_to_be_ciphertext(const io::Path& path);
+bool claims_to_be_ciphertext(const os::Path& path);
 
 struct Input {
   std::string path;
-  std::optional<io::Status> status = {};
+  std::optional<os::Status> status = {};
   std::optional<Error> fault = {};  // why it cannot be worked on
   // For a file that was found in a directory.
   std::shared_ptr<const io::Root> root = {};
@@ -32,7 +32,7 @@ using PassesOver = std::function<bool(const Input&)>;
 // Which files to take from inside directories. Links and special files get a warning.
 struct Selection {
   bool recursive = false;
-  std::function<bool(const Input&, const io::Path&)> takes = {};  // all, if it is not set
+  std::function<bool(const Input&, const os::Path&)> takes = {};  // all, if it is not set
   PassesOver passes_over = {};
 
   static Selection of_ciphertexts(bool recursive, PassesOver passes_over = {});

@@ -32,7 +32,7 @@ class ConversionRun {
       }
       if (io::OutputFile::is_direct(path) || guard_.is_input(path)) return true;
       outputs.insert(path);
-      while (directories.insert(path = io::directory_of(path)).second) continue;
+      while (directories.insert(path = os::directory_of(path)).second) continue;
     }
     return std::any_of(directories.begin(), directories.end(),
                        [&](const std::string& directory) { return outputs.contains(directory); });
@@ -42,10 +42,10 @@ class ConversionRun {
   // again before anything is named or counted as done.
   Finish convert(const Context& context, const Input& input, const OpenInput& open,
                  FileResult& result) const {
-    const io::Path path = locate_output(input, open);
+    const os::Path path = locate_output(input, open);
     result.output = path.text();
     const bool named = conversion_.writes_output() && !io::OutputFile::is_direct(path);
-    const auto existing = request_.update && named ? io::status_of(path) : std::nullopt;
+    const auto existing = request_.update && named ? os::status_of(path) : std::nullopt;
     const auto passed = conversion_.writes_output()
                             ? guard_.check_output(path, request_.replace || existing)
                             : std::nullopt;
@@ -78,7 +78,7 @@ class ConversionRun {
     if (io::OutputFile* const out = output->opened()) out->settle();
     return [=, this] {
       if (io::OutputFile* const out = output->opened()) {
-        const io::FileId written = out->commit([&] {
+        const os::FileId written = out->commit([&] {
           guard_.check_output(path, request_.replace, passed);
           job->check_replacing();
         });
@@ -98,29 +98,29 @@ class ConversionRun {
   std::string output_for(const Input& input) const {
     if (request_.output) return *request_.output;
     if (input.path == "-") return "-";
-    if (!S_ISREG(input.status.value().st_mode)) {
+    if (!input.status.value().is_regular()) {
       throw Error(Reason::output_needs_name, "is a special file, so its output has no name");
     }
     const auto& directory = request_.output_directory;
     if (auto own = directory ? std::nullopt : conversion_.own_output(input)) return *own;
-    return conversion_.output_name(directory ? io::join(*directory, input.relative()) : input.path);
+    return conversion_.output_name(directory ? os::join(*directory, input.relative()) : input.path);
   }
 
-  io::Path locate_output(const Input& input, const OpenInput& open) const {
+  os::Path locate_output(const Input& input, const OpenInput& open) const {
     if (!conversion_.writes_output()) return "";
     std::string path;
     try {
       path = output_for(input);
     } catch (const Error&) {
-      if (S_ISREG(input.status.value().st_mode)) conversion_.require_kind(open());
+      if (input.status.value().is_regular()) conversion_.require_kind(open());
       throw;
     }
     return input.root && is_beside_input() ? open().path().beside(path) : path;
   }
 
-  void skip(const FilePair& files, const io::Path& output, const io::Status& status) const {
+  void skip(const FilePair& files, const os::Path& output, const os::Status& status) const {
     guard_.check_output(output, true);
-    guard_.add_output(io::FileId::of(status));
+    guard_.add_output(status.id);
     using Outcome = FileResult::Outcome;
     if (files.result.outcome != Outcome::kept) files.result.outcome = Outcome::current;
     if (!request_.remove) return;
@@ -134,7 +134,7 @@ class ConversionRun {
     if (!request_.remove && files.input.has_changed()) {
       files.context.warn(Error(Reason::changed_meanwhile, "changed while it was read").about(name));
     }
-    if (request_.remove && files.input.status().st_nlink > 1) {
+    if (request_.remove && files.input.status().links > 1) {
       files.context.warn(
           Error(Reason::other_hard_link, "has another hard link, under which its contents remain")
               .about(name));
@@ -142,9 +142,9 @@ class ConversionRun {
   }
 
   void remove_input(const io::InputFile& input, bool output_is_a_file) const {
-    const auto entry = io::link_status_of(input.path());
+    const auto entry = os::link_status_of(input.path());
     if (!output_is_a_file) throw not_removed("its output is a pipe or a device");
-    if (entry && !S_ISREG(entry->st_mode)) throw not_removed("it is a link or a special file");
+    if (entry && !entry->is_regular()) throw not_removed("it is a link or a special file");
     if (const auto reason = guard_.reason_to_keep(input.path(), input.status())) {
       throw not_removed("it is " + *reason);
     }
@@ -159,11 +159,11 @@ class ConversionRun {
 }  // namespace
 
 io::OutputFile& Destination::open(io::OutputOptions options) {
-  if (make_directory_ && !path_.is_standard_stream()) {
+  if (make_directory_ && !path_.is_stream()) {
     // A directory that another thread has only just made is not yet durable.
     static std::mutex making;
     const std::lock_guard lock(making);
-    io::make_directories(io::directory_of(path_.text()));
+    os::make_directories(os::directory_of(path_.text()));
   }
   options.replace = replace_;
   return file_.emplace(path_, options);
@@ -184,9 +184,9 @@ void convert_files(const Context& context, Guard& guard, const FileRequest& requ
 }
 
 void remove_if_unchanged(const io::InputFile& input) {
-  const io::Descriptor lock = io::lock_name(input.path());
+  const os::Descriptor lock = os::lock_name(input.path());
   if (input.has_changed()) throw not_removed("it changed while it was read");
-  io::remove_file(input.path());
+  os::remove_file(input.path());
 }
 
 }  // namespace cpabe::ops

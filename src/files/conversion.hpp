@@ -2,9 +2,9 @@
 // way.
 #pragma once
 
-#include "files/io/output_file.hpp"
 #include "files/batch.hpp"
 #include "files/guard.hpp"
+#include "files/io/output_file.hpp"
 
 namespace cpabe::ops {
 
@@ -23,16 +23,16 @@ struct FileRequest {
 // An output that is opened late, once there is something to write.
 class Destination {
  public:
-  Destination(io::Path path, bool replace, bool make_directory)
+  Destination(os::Path path, bool replace, bool make_directory)
       : path_(std::move(path)), replace_(replace), make_directory_(make_directory) {}
 
-  const io::Path& path() const { return path_; }
+  const os::Path& path() const { return path_; }
 
   io::OutputFile& open(io::OutputOptions options);
   io::OutputFile* opened() { return file_ ? &*file_ : nullptr; }
 
  private:
-  io::Path path_;
+  os::Path path_;
   bool replace_, make_directory_;
   std::optional<io::OutputFile> file_;
 };

@@ -1,35 +1,16 @@
 #include "files/decrypt.hpp"
 
 #include "base/text.hpp"
-#include "platform/metadata.hpp"
-#include "io/terminal.hpp"
 #include "core/old_toolkit.hpp"
 #include "files/origin.hpp"
+#include "files/peek.hpp"
+#include "io/terminal.hpp"
+#include "platform/metadata.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 using format::Extent;
-
-Error list_of_damage(const std::vector<Extent>& gaps, bool in_header, bool written) {
-  std::string lines =
-      in_header ? "  lost: nothing; the header was damaged, but could still be read\n" : "";
-  for (const auto& [offset, length] : gaps) {
-    const std::string last =
-        length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1);
-    lines += length == 0
-                 ? "  lost: nothing; the damage is in padding or extra bytes, past the contents\n"
-                 : "  lost: bytes " + std::to_string(offset) + " to " + last + "\n";
-  }
-  return Error(written ? Reason::damaged : Reason::payload_damaged,
-               gaps.empty() ? "damaged: its header is damaged, but all its contents were recovered"
-                            : "damaged: its contents have " + counted(gaps.size(), "gap"),
-               !written       ? ""
-               : gaps.empty() ? "the output is complete; encrypt it again, and check the disk"
-                              : "everything else was recovered, and gaps before the end are filled "
-                                "with zeros; a backup may have more")
-      .with_detail(lines);
-}
 
 // Throws Differs as soon as what is written is not what the file holds.
 class ComparingSink final : public io::Sink {
@@ -67,9 +48,9 @@ class DecryptJob final : public FileJob {
 
   bool is_current() override {
     if (is_for_old_keys(keys_, source_)) return is_current_with_old_file();
-    const auto stored = format::peek_header(files_.input.path(), true);
-    const auto entry = io::link_status_of(files_.output.path());
-    if (!stored || !entry || (files_.output.path().is_anchored() && !S_ISREG(entry->st_mode)))
+    const auto stored = peek_header(files_.input.path(), true);
+    const auto entry = os::link_status_of(files_.output.path());
+    if (!stored || !entry || (files_.output.path().anchor() != nullptr && !entry->is_regular()))
       return false;
     io::InputFile old(files_.output.path());
     const OriginLabel label = OriginLabel::read(old, stored->header);
@@ -84,14 +65,14 @@ class DecryptJob final : public FileJob {
     if (has_the_same_contents(old)) {
       if (dry_run_ || old.has_changed()) return true;
       OriginLabel::write(files_.context, old.descriptor(), stored->header);
-      in_step_.value().second = io::status_of(old.descriptor()).value_or(old.status());
+      in_step_.value().second = os::status_of(old.descriptor()).value_or(old.status());
       return true;
     }
     in_step_.reset();
     // What differs may be someone's edit, which nothing else holds. In a tree the times say
     // nothing, because Git gives the present one to each file that it writes.
     const bool may_be_edited =
-        label.exists || last.is_in_tree || io::modification_time(old.status()) >= stored->written;
+        label.exists || last.is_in_tree || old.status().modified.count() >= stored->written;
     if ((last.exists && last.plaintext_unchanged) || label.unchanged || !may_be_edited)
       return false;
     keep_as_edited();
@@ -116,7 +97,16 @@ class DecryptJob final : public FileJob {
     files_.result.signer = decryption.signer();
     if (!options_.test) {
       if (options_.extent.is_everything()) in_step_ = {decryption.header(), {}};
-      return decryption.write_file(open_output());
+      io::OutputFile& out = open_output();
+      io::TextOnlySink text(out);
+      std::optional<Error> damage =
+          decryption.write(out.is_terminal() ? static_cast<io::Sink&>(text) : out);
+      text.finish();
+      if (!damage && !out.is_direct() && options_.extent.is_everything()) {
+        os::make_time_unique(out.descriptor());
+        OriginLabel::write(files_.context, out.descriptor(), decryption.header());
+      }
+      return damage;
     }
     io::NullSink nowhere;
     return decryption.write(nowhere);
@@ -126,7 +116,7 @@ class DecryptJob final : public FileJob {
     if (!in_step_) return;
     const io::OutputFile* const written = files_.output.opened();
     const auto status =
-        written != nullptr ? io::status_of(written->descriptor()) : in_step_->second;
+        written != nullptr ? os::status_of(written->descriptor()) : in_step_->second;
     if (status) log_.note(files_.context, pair(), in_step_->first, *status);
   }
 
@@ -188,7 +178,7 @@ class DecryptJob final : public FileJob {
   SyncLog& log_;
   // The input's header, once the output is known to hold all its contents, and an old output's
   // status.
-  std::optional<std::pair<format::Header, io::Status>> in_step_;
+  std::optional<std::pair<format::Header, os::Status>> in_step_;
   Keyring& keys_;
   const DecryptOptions& options_;
   bool dry_run_;
@@ -205,7 +195,7 @@ class Decrypting final : public Conversion {
   bool writes_output() const override { return !options_.test; }
 
   std::string output_name(const std::string& path) const override {
-    const std::string name = io::name_of(path);
+    const std::string name = os::name_of(path);
     if (name.size() > ciphertext_suffix.size() && ascii_lower(name).ends_with(ciphertext_suffix)) {
       return path.substr(0, path.size() - ciphertext_suffix.size());
     }
@@ -230,78 +220,7 @@ class Decrypting final : public Conversion {
   mutable SyncLog log_;
 };
 
-const DecryptOptions& checked(const DecryptOptions& options) {
-  if (!options.salvage || !options.signers) return options;
-  throw Error(Reason::salvage_unsigned,
-              "salvage fills gaps with zeros that nobody has signed, so it cannot demand a signer");
-}
-
-format::Damage damage_under(const DecryptOptions& options) {
-  return checked(options).salvage ? format::Damage::salvaged : format::Damage::refused;
-}
-
-Secret file_key_of(const UnopenedFile& file, Keyring& keys) {
-  if (file.file_key) return *file.file_key;
-  const format::StoredHeader& header = file.reader.header();
-  return header.has_right_checksum() ? keys.open(header).file_key
-                                     : keys.recover_despite_damage(header);
-}
-
 }  // namespace
-
-Decryption::Decryption(const Context& context, Keyring& keys, io::Source& in,
-                       const DecryptOptions& options)
-    : Decryption(context, keys, std::make_unique<UnopenedFile>(in, damage_under(options)),
-                 options) {}
-
-Decryption::Decryption(const Context& context, Keyring& keys, std::unique_ptr<UnopenedFile> file,
-                       const DecryptOptions& options)
-    : context_(context),
-      options_(checked(options)),
-      threads_(context.threads),
-      file_(std::move(file)),
-      payload_(
-          format::Payload::open(header().payload, file_key_of(*file_, keys), reader_.payload())) {
-  const format::Statement* const statement = payload_.statement();
-  if (!options.signers) {
-    if (statement != nullptr) signer_ = claim_of(header(), *statement);
-    return;
-  }
-  if (signer_.emplace(options.signers->require(context, header(), statement)).same_policies) return;
-  context.warn({Reason::signed_for_others,
-                "was signed for " + statement->addressees.in_words() + ", but is now for " +
-                    format::Addressees::of(header().stanzas).in_words()});
-}
-
-std::optional<Error> Decryption::write(io::Sink& out) {
-  const Extent wanted = options_.extent;
-  if (wanted.is_everything() && !options_.salvage) {
-    payload_.decrypt(reader_.payload(), out);
-    return std::nullopt;
-  }
-  std::vector<Extent> gaps;
-  const std::uint64_t size =
-      options_.salvage
-          ? payload_.salvage(reader_.payload(), reader_.is_armored(), out, wanted, gaps)
-          : payload_.extract(reader_.payload(), out, wanted, nullptr);
-  if (size == 0 && wanted.offset != 0 && wanted.length != 0 && gaps.empty()) {
-    context_.warn({Reason::offset_past_end, "the offset is at or past the end of the contents"});
-  }
-  const bool in_header = reader_.header_was_mended() || !reader_.header().has_right_checksum();
-  if (gaps.empty() && !in_header) return std::nullopt;
-  return list_of_damage(gaps, in_header, !options_.test);
-}
-
-std::optional<Error> Decryption::write_file(io::OutputFile& out) {
-  io::TextOnlySink text(out);
-  std::optional<Error> damage = write(out.is_terminal() ? static_cast<io::Sink&>(text) : out);
-  text.finish();
-  if (!damage && !out.is_direct() && options_.extent.is_everything()) {
-    io::make_time_unique(out.descriptor());
-    OriginLabel::write(context_, out.descriptor(), header());
-  }
-  return damage;
-}
 
 void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
                    const DecryptOptions& options, const FileRequest& request,

@@ -1,9 +1,10 @@
 #include "files/diff_text.hpp"
 
 #include "base/text.hpp"
-#include "format/stanza/identities.hpp"
 #include "files/decrypt.hpp"
+#include "files/peek.hpp"
 #include "files/working_copy.hpp"
+#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -32,7 +33,7 @@ class DiffSink final : public io::Sink {
 };
 
 std::string describe_for_diff(const std::string& path) {
-  const auto found = format::peek_header(path);
+  const auto found = peek_header(path);
   if (!found)
     return "not readable as an encrypted file; checksum " +
            to_hex(ByteView(digest_of_file(path)).first(8));
@@ -49,12 +50,12 @@ std::string describe_for_diff(const std::string& path) {
 void write_diff_text(const Context& context, const std::function<Keyring()>& load_keys,
                      const std::string& path, io::Sink& out) {
   io::InputFile file(path);
-  if (file.status().st_size == 0) return;
+  if (file.status().size == 0) return;
   DiffSink text(out);
   try {
     Keyring keys = load_keys();
     Decryption(context, keys, file).write(text);
-  } catch (const io::BrokenPipe&) {
+  } catch (const os::BrokenPipe&) {
     throw;
   } catch (const Error& error) {
     const bool is_denial =

@@ -1,6 +1,7 @@
 // An encrypted file as text to compare: its plaintext, or else one line about it.
 #pragma once
 
+#include "base/context.hpp"
 #include "core/keys/keyring.hpp"
 
 namespace cpabe::ops {

@@ -1,11 +1,9 @@
 #include "files/edit.hpp"
 
-#include <unistd.h>
-
 #include "base/text.hpp"
-#include "format/stanza/identities.hpp"
-#include "core/replacement.hpp"
+#include "files/replacement.hpp"
 #include "files/working_copy.hpp"
+#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -24,8 +22,8 @@ class Editing {
         audience_(audience),
         request_(request),
         shown_(printable(request.path)),
-        is_new_(!io::link_status_of(request.path)),
-        target_(is_new_ ? request.path : io::resolved(request.path)) {
+        is_new_(!os::link_status_of(request.path)),
+        target_(is_new_ ? request.path : os::resolved(request.path)) {
     check_name();
     check_place_in_tree();
     guard.check_output(target_, !is_new_);
@@ -35,7 +33,7 @@ class Editing {
   }
 
   Edited run() {
-    io::PrivateDirectory directory(places_outside(audience_.tree(), request_.private_places));
+    os::PrivateDirectory directory(places_outside(audience_.tree(), request_.private_places));
     io::OutputFile copy(directory.path_of(plaintext_name()), {.secret = true});
     const OpenedFile original =
         is_new_ ? OpenedFile() : OpenedFile::read(context_, keys_.value(), file_.value(), copy);
@@ -45,7 +43,7 @@ class Editing {
 
     const std::string plaintext = directory.path_of(plaintext_name());
     request_.editor(plaintext);
-    if (!io::link_status_of(plaintext)) {
+    if (!os::link_status_of(plaintext)) {
       throw Error(Reason::system, "is left as it was, because the editor removed its plaintext");
     }
     if (original.has_contents(digest_of_file(plaintext))) {
@@ -64,7 +62,7 @@ class Editing {
  private:
   // Editors choose their syntax by it.
   std::string plaintext_name() const {
-    std::string name = io::name_of(request_.path);
+    std::string name = os::name_of(request_.path);
     if (name.ends_with(ciphertext_suffix)) name.resize(name.size() - ciphertext_suffix.size());
     return name.find_first_not_of('.') == name.npos ? "contents" : name;
   }
@@ -90,7 +88,7 @@ class Editing {
       throw Error(Reason::invalid, "does not exist, and lies outside the rules' output directory",
                   "did you mean " + in_quotes(tree->encrypted_path(*place)) + "?");
     }
-    const std::string directory = io::resolved_as_far_as_it_exists(io::directory_of(target_));
+    const std::string directory = os::resolved_as_far_as_it_exists(os::directory_of(target_));
     if (const auto root = place ? std::nullopt : nearest_directory_with_rules(directory)) {
       context_.warn(Error(Reason::rules_not_used,
                           "is not checked against the rules of " + in_quotes(*root, 300))
@@ -99,10 +97,10 @@ class Editing {
   }
 
   void check_place_to_save() const {
-    std::string directory = io::directory_of(target_);
-    while (!io::status_of(directory) && errno == ENOENT) directory = io::directory_of(directory);
-    if (access(directory.c_str(), W_OK) != 0) throw io::system_failure("write in", directory);
-    if (!is_new_ && file_.value().status().st_nlink > 1) {
+    std::string directory = os::directory_of(target_);
+    while (os::is_missing(directory)) directory = os::directory_of(directory);
+    if (!os::may_write(directory)) throw os::system_failure("write in", directory);
+    if (!is_new_ && file_.value().status().links > 1) {
       context_.warn(
           Error(Reason::other_hard_link, "another hard link keeps the old contents").about(shown_));
     }
@@ -116,7 +114,7 @@ class Editing {
       form.armor = request_.armor;
       form.pad = request_.pad;
       form.sender = request_.sender;
-      EditPlan plan{recipients, form.with(rule)};
+      EditPlan plan{recipients, with_form_of(rule, form)};
       Encryption(context, plan.recipients, plan.form).header().checked_size();
       return plan;
     }
@@ -154,7 +152,7 @@ class Editing {
       old = OpenedFile::read(context_, keys_.value(), file_.emplace(target_, true), nowhere);
       if (!old.has_contents(before)) throw changed_meanwhile();
     }
-    if (is_new_ && io::link_status_of(target_)) throw changed_meanwhile();
+    if (is_new_ && os::link_status_of(target_)) throw changed_meanwhile();
     std::optional<Audience> fresh;
     if (Guard guard; audience_.has_changed()) fresh.emplace(context_, guard, request_.audience);
     const EditPlan plan = plan_for(context_, fresh ? *fresh : audience_, old);
@@ -171,25 +169,25 @@ class Editing {
 
   // The plan's access may have been tightened meanwhile, so the copy is for this user alone, and
   // goes outside the tree where that is possible.
-  std::string rescue(const EditPlan& plan, io::PrivateDirectory& directory) const {
+  std::string rescue(const EditPlan& plan, os::PrivateDirectory& directory) const {
     const std::string plaintext = directory.path_of(plaintext_name());
     std::array<std::uint8_t, 4> random;
     fill_random(random);
     const std::string name = "edit-" + to_hex(random) + std::string(ciphertext_suffix);
     EncryptOptions form = plan.form;
     form.sender = nullptr;  // its key may be why saving has failed
-    Strings places = {io::directory_of(target_)};
+    Strings places = {os::directory_of(target_)};
     if (const auto& state = request_.audience.state_directory) {
-      places.insert(places.begin(), io::join(*state, "edits"));
+      places.insert(places.begin(), os::join(*state, "edits"));
     }
     for (const std::string& place : places) {
       try {
-        io::make_directories(place, 0700);
+        os::make_directories(place, 0700);
         io::InputFile in(plaintext, true);
-        io::OutputFile out(io::join(place, name), {.secret = true});
-        Encryption(context_, plan.recipients, form).write_file(in, in, out);
+        io::OutputFile out(os::join(place, name), {.secret = true});
+        Encryption(context_, plan.recipients, form).write(in, out);
         out.commit();
-        return "your edit is saved, encrypted, in " + printable(io::join(place, name));
+        return "your edit is saved, encrypted, in " + printable(os::join(place, name));
       } catch (const Error&) {
         continue;  // the last resort below needs no disk
       }
@@ -204,10 +202,9 @@ class Editing {
     const auto place =
         tree != nullptr ? tree->place_of({request_.path}, Tree::Side::encrypted) : std::nullopt;
     const std::string path = place ? tree->plaintext_path(*place) : "";
-    const auto status = io::status_of(path);
-    return status && S_ISREG(status->st_mode) && !claims_to_be_ciphertext(path)
-               ? std::optional(path)
-               : std::nullopt;
+    const auto status = os::status_of(path);
+    return status && status->is_regular() && !claims_to_be_ciphertext(path) ? std::optional(path)
+                                                                            : std::nullopt;
   }
 
   const Context& context_;

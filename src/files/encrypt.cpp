@@ -2,10 +2,11 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "files/peek.hpp"
+#include "files/replacement.hpp"
 #include "format/file_kind.hpp"
 #include "format/payload/frames.hpp"
 #include "platform/metadata.hpp"
-#include "core/replacement.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -24,7 +25,7 @@ class EncryptJob final : public FileJob {
   }
 
   bool is_current() override {
-    const auto old = format::peek_header(files_.output.path(), true);
+    const auto old = peek_header(files_.output.path(), true);
     if (!old) return false;
     const Standing standing = standing_of_output(*old);
     if (standing == Standing::from_elsewhere || (standing == Standing::unknown && is_in_tree_)) {
@@ -72,14 +73,14 @@ class EncryptJob final : public FileJob {
     // What is typed is not to be mixed with the armor on the screen.
     io::Lookahead contents(files_.input);
     if (out.is_terminal()) contents.peek(format::frame_size);
-    encryption_.write_file(files_.input, contents, out);
+    write_encrypted(files_.context, encryption_, files_.input, contents, out);
     return std::nullopt;
   }
 
  private:
   SyncLog::Pair pair() const { return {files_.result.input, files_.result.output}; }
 
-  Standing standing_of_output(const format::UnverifiedHeader& old) {
+  Standing standing_of_output(const UnverifiedHeader& old) {
     looked_at_ = old.status;
     const LastSync last = log_.find(pair(), old.header, files_.input.status());
     is_in_tree_ = last.is_in_tree || rule_.by_rules;
@@ -89,7 +90,7 @@ class EncryptJob final : public FileJob {
   // Git leaves a plaintext behind when its encrypted copy moves under a stricter rule.
   void refuse_if_output_has_gone() const {
     if (!rule_.by_rules || rule_.allow_wider || !files_.found.root ||
-        io::link_status_of(files_.output.path()) ||
+        os::link_status_of(files_.output.path()) ||
         !log_.find(pair(), encryption_.header(), files_.input.status()).exists) {
       return;
     }
@@ -107,9 +108,9 @@ class EncryptJob final : public FileJob {
   }
 
   void refuse_what_has_come_meanwhile() {
-    const auto now = io::status_of(files_.output.path());
-    if (!now || io::is_unchanged(looked_at_, now)) return;
-    const auto other = format::peek_header(files_.output.path(), true);
+    const auto now = os::status_of(files_.output.path());
+    if (!now || os::is_unchanged(looked_at_, now)) return;
+    const auto other = peek_header(files_.output.path(), true);
     if (!other) return;
     const Standing standing = standing_of_output(*other);
     if (standing == Standing::from_elsewhere || standing == Standing::unknown) {
@@ -120,7 +121,7 @@ class EncryptJob final : public FileJob {
   // A later date alone does not count, or every file would be made again every day. Nor does
   // padding or a signature that is not asked for, or one person's update would strip all the
   // others'.
-  bool has_the_form_and_access(const format::UnverifiedHeader& old) {
+  bool has_the_form_and_access(const UnverifiedHeader& old) {
     FileResult& result = files_.result;
     result.old_access = join_identities(old.header.stanzas);
     const auto& change =
@@ -136,7 +137,7 @@ class EncryptJob final : public FileJob {
   std::optional<format::Header> current_;  // of an output that stays
   EncryptOptions options_;
   ReplacementRule rule_;
-  std::optional<io::Status> looked_at_;  // the output, when its standing was found
+  std::optional<os::Status> looked_at_;  // the output, when its standing was found
   bool is_in_tree_ = false, drops_signature_ = false, drops_padding_ = false;
   Encryption encryption_;
   OldOutput old_;
@@ -192,7 +193,7 @@ class Encrypting final : public Conversion {
       }
     }
     return std::make_unique<EncryptJob>(
-        files, recipients, options_.with(rule),
+        files, recipients, with_form_of(rule, options_),
         ReplacementRule{
             .how = request_.update ? Replacing::by_update : Replacing::whatever_is_there,
             .allow_wider = options_.allow_wider,
@@ -203,10 +204,10 @@ class Encrypting final : public Conversion {
  private:
   // A file that merely begins like an encrypted one, such as a saved first line, must not be left
   // in the clear.
-  bool takes(const Input& input, const io::Path& path) const {
+  bool takes(const Input& input, const os::Path& path) const {
     const bool has_suffix = path.text().ends_with(ciphertext_suffix);
-    const format::FileKind kind = format::identify_file(path);
-    if (is_ciphertext(kind) && (has_suffix || format::peek_header(path))) return false;
+    const format::FileKind kind = identify_file(path);
+    if (is_ciphertext(kind) && (has_suffix || peek_header(path))) return false;
     if (tree_ == nullptr) return true;
     if (has_suffix || tree_->is_in_output_directory(input)) {
       context_.warn(Error(Reason::skipped_in_walk,
@@ -216,7 +217,7 @@ class Encrypting final : public Conversion {
       return false;
     }
     return kind == format::FileKind::unknown ||
-           io::link_status_of(own_output(input).value_or(output_name(input.path))) ||
+           os::link_status_of(own_output(input).value_or(output_name(input.path))) ||
            !is_skipped_as_a_key(context_, path);
   }
 
@@ -230,14 +231,15 @@ class Encrypting final : public Conversion {
 
 }  // namespace
 
-EncryptOptions EncryptOptions::with(const Rule* rule) const {
-  if (rule == nullptr) return *this;
-  return {compression_level ? compression_level : rule->compression_level, armor || rule->armor,
-          allow_wider, pad || rule->pad, sender};
+EncryptOptions with_form_of(const Rule* rule, const EncryptOptions& options) {
+  if (rule == nullptr) return options;
+  return {options.compression_level ? options.compression_level : rule->compression_level,
+          options.armor || rule->armor, options.allow_wider, options.pad || rule->pad,
+          options.sender};
 }
 
-bool is_skipped_as_a_key(const Context& context, const io::Path& path) {
-  const format::FileKind kind = format::identify_file(path);
+bool is_skipped_as_a_key(const Context& context, const os::Path& path) {
+  const format::FileKind kind = identify_file(path);
   if (!is_secret(kind)) return false;
   context.warn(Error(Reason::skipped_in_walk,
                      "skipped, because it is " + std::string(name_of(kind)),
@@ -246,86 +248,33 @@ bool is_skipped_as_a_key(const Context& context, const io::Path& path) {
   return true;
 }
 
-Encryption::Encryption(const Context& context, const Recipients& recipients,
-                       const EncryptOptions& options)
-    : context_(context),
-      recipients_(recipients),
-      options_(options),
-      header_{format::PayloadFormat::fresh(options.compression_level.has_value(),
-                                           options.sender != nullptr, options.pad),
-              recipients.plan(context)},
-      payload_(new_payload(context, header_, file_key_, options.sender)) {
-  if (options.sender) check_sender(context, *options.sender, recipients);
-}
-
-void Encryption::fill_together(std::span<Encryption* const> all) {
-  std::vector<Recipients::Unfilled> files;
-  for (Encryption* const one : all) {
-    files.push_back({one->recipients_, one->header_.stanzas, one->file_key_});
-  }
-  Recipients::fill_each(files);
-  for (Encryption* const one : all) one->is_filled_ = true;
-}
-
-Bytes Encryption::seal_header() {
-  if (!is_filled_) {
-    header_.checked_size();
-    recipients_.fill(header_.stanzas, file_key_);
-  }
-  return header_.write(file_key_);
-}
-
-void Encryption::write_payload(io::Source& in, format::CiphertextWriter& out) const {
-  payload_.encrypt(in, out, options_.compression_level.value_or(0));
-  out.finish();
-}
-
-void Encryption::write(io::Source& in, io::Sink& out) {
-  const UseThreads use(context_.threads);
-  format::CiphertextWriter writer(out, options_.armor, seal_header());
-  write_payload(in, writer);
-}
-
-void Encryption::write_file(io::InputFile& in, io::Source& contents, io::OutputFile& out) {
-  const auto record = out.is_direct() ? std::nullopt : SourceRecord::of(context_, in, out.path());
-  if (!record) return write(contents, out);
-
-  const UseThreads use(context_.threads);
-  const std::uint64_t expected_size = payload_.size_for(in.status().st_size);
-  header_.extension = record->extension(expected_size, true);
-  format::CiphertextWriter writer(out, options_.armor, seal_header());
-  write_payload(contents, writer);
-
-  // Only now is it known how large compressed contents are, and whether the input held still.
-  const bool as_expected = writer.payload_size() == expected_size;
-  const bool held_still = !in.has_changed() && (as_expected || header_.payload.compressed);
+void write_encrypted(const Context& context, Encryption& encryption, io::InputFile& in,
+                     io::Source& contents, io::OutputFile& out) {
+  const auto record = out.is_direct() ? std::nullopt : SourceRecord::of(context, in, out.path());
+  if (!record) return encryption.write(contents, out);
+  const std::uint64_t expected_size = encryption.payload_size_for(in.status().size);
+  encryption.write(contents, out, record->extension(expected_size, true));
+  const bool as_expected = encryption.payload_size() == expected_size;
+  const bool held_still =
+      !in.has_changed() && (as_expected || encryption.header().payload.compressed);
   if (held_still && as_expected) return;
-  header_.extension = record->extension(writer.payload_size(), held_still);
-  out.overwrite_start(writer.start_with(header_.write(file_key_)));
-}
-
-void Encryption::read_back(io::Source& written, io::Sink& plain) const {
-  const UseThreads use(context_.threads);
-  io::Lookahead source(written);
-  format::CiphertextReader reader(source);
-  if (!reader.header().has_mac_of(file_key_)) throw malformed("its header does not verify");
-  format::Payload::open(reader.header().contents().payload, file_key_, reader.payload())
-      .decrypt(reader.payload(), plain);
+  out.overwrite_start(
+      encryption.start_with(record->extension(encryption.payload_size(), held_still)));
 }
 
 io::OutputFile& open_encrypted_output(const Context& context, Destination& output, bool armor) {
   const auto old =
-      io::OutputFile::is_direct(output.path()) ? std::nullopt : io::link_status_of(output.path());
-  const bool replaces_a_file = old && S_ISREG(old->st_mode);
+      io::OutputFile::is_direct(output.path()) ? std::nullopt : os::link_status_of(output.path());
+  const bool replaces_a_file = old && old->is_regular();
   // What replaces a link takes nothing from its target, but is no easier to read.
-  const auto target = old && S_ISLNK(old->st_mode) ? io::status_of(output.path()) : std::nullopt;
-  const bool was_private = target && (target->st_mode & S_IROTH) == 0;
+  const auto target = old && old->is_link() ? os::status_of(output.path()) : std::nullopt;
+  const bool was_private = target && (target->mode & 0004) == 0;
   io::OutputFile& out = output.open({.secret = replaces_a_file || was_private});
   if (out.is_terminal() && !armor) {
     throw Error(Reason::ciphertext_to_terminal, "binary data is not written to a terminal");
   }
   const std::string& path = output.path().text();
-  if (replaces_a_file && !io::copy_metadata_where_allowed(io::InputFile(output.path()).descriptor(),
+  if (replaces_a_file && !os::copy_metadata_where_allowed(io::InputFile(output.path()).descriptor(),
                                                           out.descriptor(), path)) {
     context.warn(Error(Reason::metadata_lost,
                        "its group, ACLs or mode cannot be kept, so fewer users may read it")

@@ -1,30 +1,30 @@
 #include "files/guard.hpp"
 
-#include <unistd.h>
-
+#include "files/io/output_file.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/age/forms.hpp"
 #include "format/file_kind.hpp"
-#include "files/io/output_file.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 // Nothing can make these again.
-std::optional<std::string> irreplaceable(const io::Path& path) {
-  const format::FileKind kind = format::identify_file(path);
+std::optional<std::string> irreplaceable(const os::Path& path) {
+  const format::FileKind kind = identify_file(path);
   if (kind == format::FileKind::master_key || kind == format::FileKind::classic_master_key)
     return "a master key";
-  if (kind == format::FileKind::age_file && format::holds_master_identity(path)) {
+  if (kind == format::FileKind::age_file && load(path.text(), format::holds_master_identity)) {
     return "a master key, as an identity for age";
   }
   if (kind == format::FileKind::share || kind == format::FileKind::request_key) {
     return std::string(name_of(kind));
   }
   if (kind == format::FileKind::ledger) return "an authority's ledger";
-  if (kind == format::FileKind::unknown && faccessat(path.base(), path.relative(), R_OK, 0) != 0)
+  if (kind == format::FileKind::unknown && !may_read(path))
     return "unreadable, so it might be a master key";
   // A master key that is damaged may yet be mended.
-  if (io::name_of(path.text()) == "master.json" && kind == format::FileKind::damaged) {
+  if (os::name_of(path.text()) == "master.json" && kind == format::FileKind::damaged) {
     return "a master key";
   }
   return std::nullopt;
@@ -33,7 +33,8 @@ std::optional<std::string> irreplaceable(const io::Path& path) {
 }  // namespace
 
 void Guard::claim_if_standard_input(const std::string& path) {
-  if ((path == "-" || path == "/dev/stdin") && std::exchange(input_stream_taken_, true)) {
+  if (os::Path(path).input_stream() == os::standard_input &&
+      std::exchange(input_stream_taken_, true)) {
     throw Error(Reason::invalid, "two arguments both need standard input",
                 "give one of them as a file");
   }
@@ -41,39 +42,38 @@ void Guard::claim_if_standard_input(const std::string& path) {
 
 void Guard::add_key(const std::string& path) {
   claim_if_standard_input(path);
-  const auto status = path == "-" ? io::status_of(STDIN_FILENO) : io::status_of(path);
-  if (status) roles_[io::FileId::of(*status)] = Role::key;
+  const auto status = os::status_of_input(path);
+  if (status) roles_[status->id] = Role::key;
 }
 
-void Guard::add_input(const std::string& path, const std::optional<io::Status>& status) {
+void Guard::add_input(const std::string& path, const std::optional<os::Status>& status) {
   claim_if_standard_input(path);
-  if (status) roles_.emplace(io::FileId::of(*status), Role::input);
+  if (status) roles_.emplace(status->id, Role::input);
 }
 
-void Guard::add_output(const io::FileId& written) {
+void Guard::add_output(const os::FileId& written) {
   const std::lock_guard lock(mutex_);
   roles_[written] = Role::output;
 }
 
-std::optional<Guard::Role> Guard::role_of(const io::Status& status) const {
+std::optional<Guard::Role> Guard::role_of(const os::Status& status) const {
   const std::lock_guard lock(mutex_);
-  const auto found = roles_.find(io::FileId::of(status));
+  const auto found = roles_.find(status.id);
   return found == roles_.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool Guard::is_input(const std::string& path) const {
-  const auto status = io::status_of(path);
+  const auto status = os::status_of(path);
   return status && role_of(*status) == Role::input;
 }
 
-std::optional<io::Status> Guard::check_output(const io::Path& path, bool force,
-                                              const std::optional<io::Status>& passed) const {
-  const auto status =
-      path.is_standard_stream() ? io::status_of(STDOUT_FILENO) : io::status_of(path);
-  const bool is_known = passed && io::is_unchanged(passed, status);
-  if (status && (S_ISREG(status->st_mode) || S_ISBLK(status->st_mode))) {
+std::optional<os::Status> Guard::check_output(const os::Path& path, bool force,
+                                              const std::optional<os::Status>& passed) const {
+  const auto status = status_of_output(path);
+  const bool is_known = passed && os::is_unchanged(passed, status);
+  if (status && (status->is_regular() || status->type == os::Status::Type::disk)) {
     std::optional<std::string> what =
-        path.is_standard_stream() || is_known ? std::nullopt : irreplaceable(path);
+        path.is_stream() || is_known ? std::nullopt : irreplaceable(path);
     if (const auto role = role_of(*status); role && !what) {
       what = role == Role::key     ? "a key or another file in use"
              : role == Role::input ? "an input"
@@ -82,15 +82,15 @@ std::optional<io::Status> Guard::check_output(const io::Path& path, bool force,
     if (what) {
       throw Error(Reason::system, "is " + *what + ", and is never overwritten",
                   "choose another name for the output")
-          .about(path.is_standard_stream() ? "standard output" : io::InputFile::shown(path.text()));
+          .about(path.is_stream() ? "standard output" : io::InputFile::shown(path.text()));
     }
   }
   if (!is_known || !force) io::OutputFile::check(path, force);
   return status;
 }
 
-std::optional<std::string> Guard::reason_to_keep(const io::Path& path,
-                                                 const io::Status& status) const {
+std::optional<std::string> Guard::reason_to_keep(const os::Path& path,
+                                                 const os::Status& status) const {
   if (role_of(status) == Role::key) return "a key or another file in use";
   return irreplaceable(path);
 }

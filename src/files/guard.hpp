@@ -14,27 +14,27 @@ class Guard {
  public:
   // Each is a path, or "-" for standard input.
   void add_key(const std::string& path);  // also a policy, roster, rules or passphrase file
-  void add_input(const std::string& path, const std::optional<io::Status>& status);
-  void add_output(const io::FileId& written);
+  void add_input(const std::string& path, const std::optional<os::Status>& status);
+  void add_output(const os::FileId& written);
 
   bool is_input(const std::string& path) const;
 
   // Throws if `path` may not be written, and for an existing file unless `force` is set.
   // Returns the status of what is there. Given that again as `passed`, it does not read the file a
   // second time unless it has changed.
-  std::optional<io::Status> check_output(const io::Path& path, bool force,
-                                         const std::optional<io::Status>& passed = {}) const;
+  std::optional<os::Status> check_output(const os::Path& path, bool force,
+                                         const std::optional<os::Status>& passed = {}) const;
   // Why it must stay, or nothing.
-  std::optional<std::string> reason_to_keep(const io::Path& path, const io::Status& status) const;
+  std::optional<std::string> reason_to_keep(const os::Path& path, const os::Status& status) const;
 
  private:
   enum class Role { key, input, output };
 
-  std::optional<Role> role_of(const io::Status& status) const;
+  std::optional<Role> role_of(const os::Status& status) const;
   void claim_if_standard_input(const std::string& path);
 
   mutable std::mutex mutex_;
-  std::map<io::FileId, Role> roles_;
+  std::map<os::FileId, Role> roles_;
   bool input_stream_taken_ = false;
 };
 

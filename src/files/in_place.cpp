@@ -1,14 +1,12 @@
 #include "files/in_place.hpp"
 
-#include <fcntl.h>
-
 #include "base/text.hpp"
-#include "io/terminal.hpp"
+#include "core/old_toolkit.hpp"
 #include "files/decrypt.hpp"
 #include "files/encrypt.hpp"
-#include "core/old_toolkit.hpp"
-#include "core/replacement.hpp"
+#include "files/replacement.hpp"
 #include "files/working_copy.hpp"
+#include "io/terminal.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -21,15 +19,15 @@ class InPlace {
         context_(context),
         name_(printable(request.input)) {
     const bool direct = io::OutputFile::is_direct(request.output);
-    const auto existing = direct ? std::nullopt : io::status_of(request.output);
-    same_file = existing && io::FileId::of(*existing) == io::FileId::of(input.status());
+    const auto existing = direct ? std::nullopt : os::status_of(request.output);
+    same_file = existing && existing->id == input.status().id;
     if (same_file && request.keep_input) {
       throw Error(Reason::output_needs_name,
                   "the input cannot be kept when the output takes its name");
     }
     if (!same_file) guard.add_input(request.input, input.status());
     guard.check_output(request.output, true);
-    gives_up_input_ = !request.keep_input && S_ISREG(input.status().st_mode) &&
+    gives_up_input_ = !request.keep_input && input.status().is_regular() &&
                       !io::OutputFile::is_direct(request.input);
     if (!gives_up_input_ || same_file) return;
 
@@ -37,11 +35,11 @@ class InPlace {
     reason = direct   ? "its output cannot be read back"
              : reason ? std::optional("it is " + *reason)
                       : std::nullopt;
-    const auto entry = io::link_status_of(request.input);
+    const auto entry = os::link_status_of(request.input);
     gives_up_input_ = !reason;
     if (reason) {
       warn("is kept, because " + *reason);
-    } else if (entry && S_ISLNK(entry->st_mode)) {
+    } else if (entry && entry->is_link()) {
       warn("was a symbolic link, and the file that it led to stays");
     }
   }
@@ -53,7 +51,7 @@ class InPlace {
     if (gives_up_input_) {
       out.settle();
       io::InputFile again(out.path_until_committed());
-      posix_fadvise(again.descriptor(), 0, 0, POSIX_FADV_DONTNEED);  // so that the disk answers
+      os::drop_from_cache(again.descriptor());
       DigestSink stored;
       concerning(printable(output.path().text()), [&] { read_back(again, stored); });
       if (!same_bytes(plaintext.digest(), stored.digest()).reveal()) {
@@ -101,7 +99,8 @@ void encrypt_in_place(const Context& context, Guard& guard, const Recipients& re
   check_replacing();
   io::OutputFile& out = open_encrypted_output(context, files.output, false);
   io::TeeSource contents(files.input, files.plaintext);
-  concerning(printable(request.input), [&] { encryption.write_file(files.input, contents, out); });
+  concerning(printable(request.input),
+             [&] { write_encrypted(context, encryption, files.input, contents, out); });
   files.finish(std::bind_front(&Encryption::read_back, &encryption), check_replacing);
 }
 

@@ -1,8 +1,8 @@
 #include "files/merge.hpp"
 
-#include "format/stanza/identities.hpp"
-#include "core/replacement.hpp"
+#include "files/replacement.hpp"
 #include "files/working_copy.hpp"
+#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -12,12 +12,12 @@ struct MergeSide {
   io::InputFile file;
   OpenedFile opened = {};
 
-  MergeSide(const std::string& side, const std::string& path, const io::PrivateDirectory& directory)
+  MergeSide(const std::string& side, const std::string& path, const os::PrivateDirectory& directory)
       : name("the version '" + side + "'"), plaintext(directory.path_of(side)), file(path, true) {}
 
   void open(const Context& context, Keyring& keys, bool may_be_absent = false) {
     io::OutputFile copy(plaintext, {.secret = true});
-    if (!may_be_absent || file.status().st_size != 0) {
+    if (!may_be_absent || file.status().size != 0) {
       opened = concerning(name, [&] { return OpenedFile::read(context, keys, file, copy); });
     }
     copy.commit();
@@ -28,7 +28,7 @@ struct MergeSide {
 
 unsigned merge_files(const Context& context, Keyring& keys, const Audience& audience,
                      const MergeRequest& request) {
-  io::PrivateDirectory directory(places_outside(audience.tree(), request.private_places));
+  os::PrivateDirectory directory(places_outside(audience.tree(), request.private_places));
   MergeSide base("base", request.base, directory), ours("ours", request.ours, directory),
       theirs("theirs", request.theirs, directory);
   ours.open(context, keys);

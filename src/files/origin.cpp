@@ -5,6 +5,7 @@
 #include "base/base64.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "files/peek.hpp"
 #include "platform/metadata.hpp"
 
 namespace cpabe::ops {
@@ -16,10 +17,10 @@ using Salt = SourceRecord::Salt;
 constexpr const char *source_field = "source", *label_name = "user.cpabe.origin";
 constexpr std::size_t digest_size = 12, tag_size = 6;
 
-Transcript& absorb(Transcript& transcript, const io::Status& status) {
-  return transcript.number(status.st_size)
-      .number(status.st_mtim.tv_sec)
-      .number(status.st_mtim.tv_nsec);
+Transcript& absorb(Transcript& transcript, const os::Status& status) {
+  return transcript.number(status.size)
+      .number(status.modified.seconds)
+      .number(status.modified.nanoseconds);
 }
 
 Bytes start_of_digest(Transcript& transcript, std::size_t size) {
@@ -28,30 +29,30 @@ Bytes start_of_digest(Transcript& transcript, std::size_t size) {
 }
 
 // The device is left out of each of these, since its number may change from one mount to the next.
-Bytes state_digest(const Salt& salt, const io::Status& status, std::uint64_t payload_size) {
+Bytes state_digest(const Salt& salt, const os::Status& status, std::uint64_t payload_size) {
   Transcript transcript("source");
-  absorb(transcript.bytes(salt).number(status.st_ino), status)
-      .number(status.st_ctim.tv_sec)
-      .number(status.st_ctim.tv_nsec);
+  absorb(transcript.bytes(salt).number(status.id.inode), status)
+      .number(status.changed.seconds)
+      .number(status.changed.nanoseconds);
   return start_of_digest(transcript.number(payload_size), digest_size);
 }
 
 // The same for as long as the file is changed in place.
 Bytes file_tag(const Salt& salt, const io::InputFile& input) {
-  const io::Birth birth = io::birth_of(input.descriptor());
+  const os::Birth birth = os::birth_of(input.descriptor());
   return start_of_digest(
       Transcript("source-file").bytes(salt).number(birth.inode).number(birth.time), tag_size);
 }
 
 // The same for a new file under the old name, as most editors save. The directory tells one clone
 // from another at the same path, and keeps others from confirming a guess of that path.
-Bytes place_tag(const Salt& salt, const io::InputFile& input, const io::Path& output) {
-  const io::Birth directory = io::birth_of(output.directory());
+Bytes place_tag(const Salt& salt, const io::InputFile& input, const os::Path& output) {
+  const os::Birth directory = os::birth_of(output.directory());
   return start_of_digest(Transcript("source-place")
                              .bytes(salt)
                              .number(directory.inode)
                              .number(directory.time)
-                             .text(io::absolute(input.path().text())),
+                             .text(os::absolute(input.path().text())),
                          tag_size);
 }
 
@@ -78,18 +79,18 @@ struct StoredRecord {
     return record;
   }
 
-  bool matches(const format::UnverifiedHeader& encrypted, const io::Status& plaintext) const {
+  bool matches(const UnverifiedHeader& encrypted, const os::Status& plaintext) const {
     return encrypted.payload_size &&
            state == state_digest(salt, plaintext, *encrypted.payload_size);
   }
 };
 
 // Whether any further change would give the file another time of change.
-bool wait_until_settled(const Clock& clock, const timespec& change) {
-  const Clock::Time changed(std::chrono::seconds(change.tv_sec) +
-                            std::chrono::nanoseconds(change.tv_nsec));
+bool wait_until_settled(const Clock& clock, const os::FileTime& change) {
+  const Clock::Time changed(std::chrono::seconds(change.seconds) +
+                            std::chrono::nanoseconds(change.nanoseconds));
   // Some file systems keep whole seconds, and FAT only every other one. That is too long to wait.
-  if (change.tv_nsec == 0) return clock.now() > changed + 2s;
+  if (change.nanoseconds == 0) return clock.now() > changed + 2s;
   constexpr auto longest_tick = 20ms;
   for (auto waited = 0ms; waited <= 2 * longest_tick; waited += 1ms) {
     const Clock::Time now = clock.now();
@@ -100,7 +101,7 @@ bool wait_until_settled(const Clock& clock, const timespec& change) {
 }
 
 // It needs no inode, since it is part of the file.
-std::string label_for(const io::Status& status) {
+std::string label_for(const os::Status& status) {
   Transcript transcript("origin-status");
   return to_hex(start_of_digest(absorb(transcript, status), digest_size));
 }
@@ -108,12 +109,12 @@ std::string label_for(const io::Status& status) {
 }  // namespace
 
 std::optional<SourceRecord> SourceRecord::of(const Context& context, const io::InputFile& input,
-                                             const io::Path& output) {
-  if (!S_ISREG(input.status().st_mode) || input.path().is_standard_stream()) return std::nullopt;
+                                             const os::Path& output) {
+  if (!input.status().is_regular() || input.path().is_stream()) return std::nullopt;
   SourceRecord record;
   fill_random(record.salt_);
   record.status_ = input.status();
-  record.is_settled_ = wait_until_settled(context.clock, input.status().st_ctim);
+  record.is_settled_ = wait_until_settled(context.clock, input.status().changed);
   record.lineage_ = file_tag(record.salt_, input);
   append(record.lineage_, place_tag(record.salt_, input, output));
   return record;
@@ -128,12 +129,12 @@ std::string SourceRecord::extension(std::uint64_t payload_size, bool held_still)
   return to_line(Json{{source_field, to_base64(bytes)}});
 }
 
-bool SourceRecord::matches(const format::UnverifiedHeader& encrypted, const io::Status& plaintext) {
+bool SourceRecord::matches(const UnverifiedHeader& encrypted, const os::Status& plaintext) {
   const auto record = StoredRecord::in(encrypted.header);
   return record && record->matches(encrypted, plaintext);
 }
 
-bool SourceRecord::is_whole(const format::UnverifiedHeader& encrypted) {
+bool SourceRecord::is_whole(const UnverifiedHeader& encrypted) {
   const auto record = StoredRecord::in(encrypted.header);
   return encrypted.payload_size &&
          (!record || record->size == size_tag(record->salt, *encrypted.payload_size));
@@ -146,28 +147,28 @@ std::string contents_id(const format::Header& header) {
 }
 
 OriginLabel OriginLabel::read(const io::InputFile& plaintext, const format::Header& header) {
-  const std::string label = io::read_label(plaintext.descriptor(), label_name).value_or("");
+  const std::string label = os::read_label(plaintext.descriptor(), label_name).value_or("");
   const std::vector<std::string_view> parts = split(label, ' ');
   if (parts.size() != 3) return {};
-  const auto changed = static_cast<std::uint64_t>(plaintext.status().st_ctim.tv_sec);
+  const auto changed = static_cast<std::uint64_t>(plaintext.status().changed.seconds);
   return {true, parts[0] == contents_id(header),
           parts[1] == label_for(plaintext.status()) && changed <= parse_decimal(parts[2])};
 }
 
 void OriginLabel::write(const Context& context, int plaintext, const format::Header& header) {
-  const auto status = io::status_of(plaintext);
+  const auto status = os::status_of(plaintext);
   if (!status) return;
   // Labelling and naming the file both set its time of change, so the label can only bound that.
   // It still shows an edit that has put the old modification time back.
   const auto latest_change = std::chrono::floor<std::chrono::seconds>(context.clock.now()) + 5s;
-  io::try_to_label(plaintext, label_name,
+  os::try_to_label(plaintext, label_name,
                    contents_id(header) + " " + label_for(*status) + " " +
                        std::to_string(latest_change.time_since_epoch().count()));
 }
 
-Standing standing_of(const format::UnverifiedHeader& header, const io::Path& encrypted,
+Standing standing_of(const UnverifiedHeader& header, const os::Path& encrypted,
                      const io::InputFile& plaintext, const LastSync& last) {
-  const io::Status& status = plaintext.status();
+  const os::Status& status = plaintext.status();
   const auto record = StoredRecord::in(header.header);
   if (record && record->matches(header, status)) return Standing::current;
 
@@ -176,7 +177,7 @@ Standing standing_of(const format::UnverifiedHeader& header, const io::Path& enc
   if (last.same_contents || is_by_label) {
     const bool is_whole = SourceRecord::is_whole(header) &&
                           (!header.header.payload.is_bare() ||
-                           header.payload_size == format::payload_size_for(status.st_size));
+                           header.payload_size == format::payload_size_for(status.size));
     const bool unchanged = last.same_contents ? last.plaintext_unchanged : label.unchanged;
     return unchanged && is_whole ? Standing::current : Standing::outdated;
   }
@@ -191,14 +192,14 @@ Standing standing_of(const format::UnverifiedHeader& header, const io::Path& enc
   }
   // In a tree, dates say nothing: a new plaintext may be one line that was meant to be appended.
   if (last.is_in_tree) return label.exists ? Standing::from_elsewhere : Standing::unknown;
-  const std::uint64_t changed = io::last_change(status);
+  const std::uint64_t changed = status.changed.count();
   if (!record && !label.exists) {
     return header.written < changed ? Standing::outdated : Standing::unknown;
   }
   // One that was decrypted from other contents is of that time, however it has been edited since.
-  const std::uint64_t born = label.exists ? io::birth_of(plaintext.descriptor()).time : 0;
-  return io::last_change(header.status) >= (born != 0 ? born : changed) ? Standing::from_elsewhere
-                                                                        : Standing::outdated;
+  const std::uint64_t born = label.exists ? os::birth_of(plaintext.descriptor()).time : 0;
+  return header.status.changed.count() >= (born != 0 ? born : changed) ? Standing::from_elsewhere
+                                                                       : Standing::outdated;
 }
 
 }  // namespace cpabe::ops

@@ -5,8 +5,9 @@
 #pragma once
 
 #include "base/context.hpp"
-#include "format/container/ciphertext.hpp"
+#include "files/peek.hpp"
 #include "files/sync_log.hpp"
+#include "format/container/ciphertext.hpp"
 
 namespace cpabe::ops {
 
@@ -19,20 +20,20 @@ class SourceRecord {
   // Nothing for a stream. It may wait for the next tick of the clock, since a second change within
   // one tick would leave the same times.
   static std::optional<SourceRecord> of(const Context& context, const io::InputFile& input,
-                                        const io::Path& output);
+                                        const os::Path& output);
 
   // The JSON for a header's "ext", always of the same length. Unless the input held still while it
   // was read, it is never found current.
   std::string extension(std::uint64_t payload_size, bool held_still) const;
 
   // Whether the file was made from one with this status, and its payload is whole.
-  static bool matches(const format::UnverifiedHeader& encrypted, const io::Status& plaintext);
+  static bool matches(const UnverifiedHeader& encrypted, const os::Status& plaintext);
   // False if the file has a record, and its payload no longer has the size that it had.
-  static bool is_whole(const format::UnverifiedHeader& encrypted);
+  static bool is_whole(const UnverifiedHeader& encrypted);
 
  private:
   Salt salt_{};
-  io::Status status_{};
+  os::Status status_{};
   bool is_settled_ = false;
   Bytes lineage_;
 };
@@ -60,7 +61,7 @@ enum class Standing {
 };
 
 // The header must have its payload's size, where that can be read.
-Standing standing_of(const format::UnverifiedHeader& header, const io::Path& encrypted,
+Standing standing_of(const UnverifiedHeader& header, const os::Path& encrypted,
                      const io::InputFile& plaintext, const LastSync& last);
 
 }  // namespace cpabe::ops

@@ -1,9 +1,10 @@
 #include "files/rewrap.hpp"
 
 #include "base/text.hpp"
-#include "files/encrypt.hpp"
 #include "core/old_toolkit.hpp"
-#include "core/rewrapping.hpp"
+#include "files/encrypt.hpp"
+#include "files/peek.hpp"
+#include "files/rewrapping.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -15,7 +16,7 @@ class Migration {
  public:
   Migration(const Context& context, io::Source& in, const Keyring& keys,
             const Audience::Choice& choice, const RewrapRequest& request, const FileResult& result)
-      : options_(EncryptOptions().with(choice.rule)),
+      : options_(with_form_of(choice.rule, {})),
         encryption_(context, with_own_policy(choice.recipients, request), options_),
         contents_(context, keys, in, io::InputFile::shown(result.input)) {}
 
@@ -81,12 +82,12 @@ class RewrapRun {
 
   Finish in_place(const Context& context, const Input& input, const OpenInput& open,
                   FileResult& result) const {
-    if (!S_ISREG(input.status.value().st_mode)) {
+    if (!input.status.value().is_regular()) {
       throw Error(Reason::invalid, "is a special file", "name a regular file, or an output");
     }
     io::InputFile& file = open();
     result.output = input.path;
-    const io::Path target = input.root ? file.path() : io::resolved(input.path);
+    const os::Path target = input.root ? file.path() : os::resolved(input.path);
     io::OutputFile::check(target, true);
     io::Lookahead in(file);
     if (is_for_old_keys(keys_, in)) {
@@ -101,9 +102,8 @@ class RewrapRun {
     Rewrapping rewrapping(context, in, keys_, choice_for(input).recipients, request_);
     rewrapping.plan(rule_, result);
     if (result.outcome != Outcome::done) return {};
-    return replace(context, input, file, target, [&](io::Sink& out) {
-      rewrapping.write(out, io::modification_time(file.status()));
-    });
+    return replace(context, input, file, target,
+                   [&](io::Sink& out) { rewrapping.write(out, file.status().modified.count()); });
   }
 
   Finish as_filter(const Context& context, const Input& input, const OpenInput& open,
@@ -127,15 +127,15 @@ class RewrapRun {
     Rewrapping rewrapping(context, source, keys_, choice_for(input).recipients, request_);
     rewrapping.plan(rule_, result);
     write_to_output(context, result, rewrapping.is_armored(), [&](io::Sink& out) {
-      write_or_copy(rewrapping, result, as_read, out, io::modification_time(open().status()));
+      write_or_copy(rewrapping, result, as_read, out, open().status().modified.count());
     });
     return {};
   }
 
  private:
   Finish replace(const Context& context, const Input& input, io::InputFile& file,
-                 const io::Path& target, const std::function<void(io::Sink&)>& write) const {
-    if (file.status().st_nlink > 1) {
+                 const os::Path& target, const std::function<void(io::Sink&)>& write) const {
+    if (file.status().links > 1) {
       context.warn(Error(Reason::other_hard_link, "another hard link keeps the old header")
                        .about(printable(input.path)));
     }
@@ -176,7 +176,7 @@ class RewrapRun {
                            const io::InputFile& file) const {
     if (!keys_.empty() || request_.rekey) return false;
     const Recipients& recipients = choice_for(input).recipients;
-    const auto stored = format::peek_header(file.path());
+    const auto stored = peek_header(file.path());
     return stored && recipients.has_policies() &&
            compare_access(join_identities(stored->header.stanzas),
                           join_identities(recipients.plan(context)))
@@ -186,7 +186,7 @@ class RewrapRun {
   // A stream has no path. It gets the rule of the file that it becomes, or else keeps its policy.
   Audience::Choice choice_for(const Input& input) const {
     constexpr Tree::Side side = Tree::Side::encrypted;
-    if (S_ISREG(input.status.value().st_mode) && input.path != "-") {
+    if (input.status.value().is_regular() && input.path != "-") {
       return audience_.for_file(input, side);
     }
     const Input output{request_.output.value()};

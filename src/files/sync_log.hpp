@@ -35,10 +35,10 @@ class SyncLog {
     const std::string &plaintext, &encrypted;  // paths of regular files
   };
 
-  LastSync find(const Pair& pair, const format::Header& header, const io::Status& plaintext);
+  LastSync find(const Pair& pair, const format::Header& header, const os::Status& plaintext);
   // Once both are on disk. It is not synced: without it, an update is only more careful.
   void note(const Context& context, const Pair& pair, const format::Header& header,
-            const io::Status& plaintext);
+            const os::Status& plaintext);
 
  private:
   using Tag = std::array<char, 24>;  // in hex
@@ -50,7 +50,7 @@ class SyncLog {
     std::string path;
     std::optional<std::map<Tag, Entry>> entries = {};  // once they are read
     std::size_t lines = 0;
-    io::Descriptor appending = io::Descriptor();
+    os::Descriptor appending = os::Descriptor();
     bool has_failed = false;
   };
   struct Directory {
@@ -60,7 +60,7 @@ class SyncLog {
 
   const Directory& directory_of(const std::string& file);
   Tag key_of(const Pair& pair);
-  static Entry entry_for(const format::Header& header, const io::Status& plaintext);
+  static Entry entry_for(const format::Header& header, const os::Status& plaintext);
   static std::string line_for(const Tag& key, const Entry& entry);
   static void read(OfTree& tree);
   static void open_for_appending(OfTree& tree);

@@ -1,8 +1,8 @@
 #include "files/working_copy.hpp"
 
+#include "files/decrypt.hpp"
 #include "format/payload/frames.hpp"
 #include "format/stanza/identities.hpp"
-#include "files/decrypt.hpp"
 
 namespace cpabe::ops {
 
@@ -30,9 +30,9 @@ void OpenedFile::require_sender(const Sender& sender) const {
 Strings places_outside(const Tree* tree, const Strings& places) {
   Strings outside;
   for (const std::string& place : places) {
-    if (!io::status_of(place)) continue;
-    const std::string real = io::resolved(place);
-    if (tree == nullptr || tree->real_root() == "/" || !io::path_below(tree->real_root(), real)) {
+    if (!os::status_of(place)) continue;
+    const std::string real = os::resolved(place);
+    if (tree == nullptr || tree->real_root() == "/" || !os::path_below(tree->real_root(), real)) {
       outside.push_back(real);
     }
   }
@@ -52,7 +52,7 @@ void encrypt_working_copy(const Context& context, const Recipients& recipients,
   Encryption encryption(context, recipients, form);
   io::InputFile in(plaintext, true);
   io::OutputFile& out = open_encrypted_output(context, output, form.armor);
-  encryption.write_file(in, in, out);
+  write_encrypted(context, encryption, in, in, out);
   out.commit(last_look);
 }
 

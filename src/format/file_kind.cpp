@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "format/container/armor.hpp"
-#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::format {
@@ -102,22 +101,6 @@ FileKind identify(ByteView start) {
                           text.find(' ') != text.npos;
   if (text.starts_with("-----BEGIN ") || is_ssh_key) return FileKind::pem_file;
   return FileKind::unknown;
-}
-
-FileKind identify_file(const io::Path& path) {
-  const auto status = io::status_of(path);
-  if (!status || !S_ISREG(status->st_mode)) return FileKind::unknown;
-  try {
-    io::InputFile file(path.is_standard_stream() ? "./-" : path);
-    io::Lookahead source(file);
-    const FileKind kind = identify(source.peek(identifying_bytes));
-    // Enough for any master key with its fields sorted, even as UTF-32.
-    return kind == FileKind::unknown || kind == FileKind::damaged
-               ? identify(source.peek(4 * identifying_bytes))
-               : kind;
-  } catch (const Error&) {
-    return FileKind::unknown;
-  }
 }
 
 bool is_ciphertext(FileKind kind) {

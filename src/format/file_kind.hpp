@@ -3,7 +3,6 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
-#include "platform/path.hpp"
 
 namespace cpabe::format {
 
@@ -42,8 +41,7 @@ enum class FileKind {
 inline constexpr std::size_t identifying_bytes = 4096;
 
 FileKind identify(ByteView start);
-FileKind old_kind_of(ByteView start);          // the same, among the old toolkit's kinds alone
-FileKind identify_file(const io::Path& path);  // `unknown` for what cannot be read
+FileKind old_kind_of(ByteView start);  // the same, among the old toolkit's kinds alone
 bool is_ciphertext(FileKind kind);
 bool is_of_old_toolkit(FileKind kind);
 // Whether it opens or signs files, or helps to make what does.

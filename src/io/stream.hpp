@@ -14,8 +14,10 @@ class Source {
 
   // Returns zero only at the end.
   virtual std::size_t read_some(MutableBytes out) = 0;
-  // Whether nothing comes for a moment, as from a slow pipe, so that a read may wait for long.
-  virtual bool pauses() { return false; }
+  // Whether nothing comes in that time, as from a slow pipe, so that a read may wait for long.
+  virtual bool is_silent_for(int /*milliseconds*/) { return false; }
+  // That is long enough for a busy writer to get its turn on a processor.
+  bool pauses() { return is_silent_for(20); }
   // Known for a regular file, which then skips without reading.
   virtual std::optional<std::uint64_t> remaining() const { return std::nullopt; }
   // Returns less than `count` only at the end.
@@ -47,7 +49,9 @@ class Lookahead final : public Source {
   void put_back(ByteView bytes);
 
   std::size_t read_some(MutableBytes out) override;
-  bool pauses() override { return held() == 0 && !ended_ && inner_.pauses(); }
+  bool is_silent_for(int milliseconds) override {
+    return held() == 0 && !ended_ && inner_.is_silent_for(milliseconds);
+  }
   std::optional<std::uint64_t> remaining() const override;
   std::uint64_t skip(std::uint64_t count) override;
   std::size_t read_ahead(std::uint64_t offset, MutableBytes out) const override;

@@ -1,10 +1,7 @@
 #include "io/text_file.hpp"
 
-#include <iconv.h>
-
-#include <cerrno>
-
 #include "base/text.hpp"
+#include "platform/services.hpp"
 
 namespace cpabe::io {
 namespace {
@@ -30,43 +27,11 @@ std::optional<Encoding> wide_encoding_of(ByteView bytes) {
   return std::nullopt;
 }
 
-class Utf8Converter {
- public:
-  explicit Utf8Converter(const Encoding& from)
-      : handle_(iconv_open("UTF-8", from.name)), unit_size_(from.unit_size) {
-    if (reinterpret_cast<std::intptr_t>(handle_) != -1) return;
-    throw Error(Reason::unknown_encoding,
-                "this system cannot convert from the encoding " + in_quotes(from.name));
-  }
-  Utf8Converter(const Utf8Converter&) = delete;
-  ~Utf8Converter() { iconv_close(handle_); }
-
-  // Passes the result to `take` in pieces. An invalid unit becomes a byte that UTF-8 never has, and
-  // the conversion goes on, so that the reader can say in which line or cell the fault lies.
-  template <class Take>
-  void convert(ByteView bytes, Take take) {
-    SecretBytes piece(std::size_t{1} << 15);
-    char* in = const_cast<char*>(text_of(bytes).data());
-    std::size_t left = bytes.size();
-    for (bool done = false; !done;) {
-      char* out = reinterpret_cast<char*>(piece.data());
-      std::size_t room = piece.size();
-      // Some encodings hold a letter back in case an accent follows. Null input releases it.
-      done = left == 0;
-      const bool invalid =
-          iconv(handle_, done ? nullptr : &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
-      take(ByteView(piece).first(piece.size() - room));
-      if (!invalid) continue;
-      take(bytes_of("\xff"));
-      in += std::min(left, unit_size_);
-      left -= std::min(left, unit_size_);
-    }
-  }
-
- private:
-  iconv_t handle_;
-  std::size_t unit_size_;
-};
+void convert(const Encoding& from, ByteView bytes, const std::function<void(ByteView)>& take) {
+  if (os::convert_to_utf8(from.name, from.unit_size, bytes, take)) return;
+  throw Error(Reason::unknown_encoding,
+              "this system cannot convert from the encoding " + in_quotes(from.name));
+}
 
 // A file that has been through two tools may have two marks.
 std::size_t size_of_byte_order_marks(std::string_view text) {
@@ -101,7 +66,7 @@ std::string_view value_at(std::string_view text, std::size_t position) {
 std::string converted(std::string_view bytes, const Encoding& encoding, std::size_t limit) {
   std::string text;
   text.reserve(std::min(limit, 3 * bytes.size() / encoding.unit_size));
-  Utf8Converter(encoding).convert(bytes_of(bytes), [&](ByteView piece) {
+  convert(encoding, bytes_of(bytes), [&](ByteView piece) {
     if (piece.size() > limit - text.size()) {
       throw Error(Reason::invalid, "is larger than " + size_in_words(limit) + " as UTF-8",
                   "leave out the parts that are not needed");
@@ -145,10 +110,7 @@ std::optional<std::string> read_all(Source& source, std::size_t limit) {
 SecretBytes decode_text(ByteView bytes) {
   SecretBytes text;
   if (const auto encoding = wide_encoding_of(bytes)) {
-    Utf8Converter converter(*encoding);
-    converter.convert(bytes, [&](ByteView piece) { append(text, piece); });
-    // The text may be a secret, and iconv frees its own buffer unwiped. So fill that with zeros.
-    converter.convert(Bytes(std::min<std::size_t>(bytes.size(), 1 << 16)), [](ByteView) {});
+    convert(*encoding, bytes, [&](ByteView piece) { append(text, piece); });
     bytes = text;
   }
   bytes = bytes.subspan(size_of_byte_order_marks(text_of(bytes)));

@@ -5,7 +5,7 @@
 
 #include "platform/path.hpp"
 
-namespace cpabe::io {
+namespace cpabe::os {
 
 // Calls `waiting`, if it is set, before it has to wait.
 Descriptor lock_directory(const std::string& path, bool exclusive,
@@ -15,4 +15,4 @@ Descriptor lock_directory(const std::string& path, bool exclusive,
 // last look at the file until it is replaced or removed. It is empty if there is no such file.
 [[nodiscard]] Descriptor lock_name(const Path& path);
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace cpabe::io {
+namespace cpabe::os {
 
 // Gives the file `to` the owner, group, mode and extended attributes of `from`, and no others.
 // ACLs are extended attributes. Throws unless all of them can be kept.
@@ -22,4 +22,4 @@ void make_time_unique(int file);
 std::optional<std::string> read_label(int file, const char* name);
 void try_to_label(int file, const char* name, const std::string& value);
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

@@ -1,18 +1,34 @@
 #include "platform/path.hpp"
 
-#include <fcntl.h>
-#include <libgen.h>
-#include <unistd.h>
+#include <filesystem>
 
-#include <cerrno>
+#include "base/text.hpp"
 
-namespace cpabe::io {
+namespace cpabe::os {
+namespace {
 
-// Whatever was written has been synced by now, or is being given up, so a failure tells nothing.
-Descriptor::~Descriptor() {
-  const int code = errno;
-  if (number_ >= 0) close(number_);
-  errno = code;
+std::optional<int> inherited_descriptor(std::string_view path) {
+  if (path == "/dev/stdin") return standard_input;
+  if (path == "/dev/stdout") return standard_output;
+  if (path == "/dev/stderr") return standard_error;
+  for (const std::string_view prefix : {"/dev/fd/", "/proc/self/fd/"}) {
+    const auto number =
+        path.starts_with(prefix) ? parse_decimal(path.substr(prefix.size())) : std::nullopt;
+    if (number && *number < 1 << 20) return static_cast<int>(*number);
+  }
+  return std::nullopt;
+}
+
+std::string_view without_last_slashes(std::string_view path) {
+  while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+  return path;
+}
+
+}  // namespace
+
+Path::Path(std::string text) : text_(std::move(text)), relative_(text_) {
+  input_ = text_ == "-" ? standard_input : inherited_descriptor(text_);
+  output_ = text_ == "-" ? standard_output : input_;
 }
 
 Path::Path(std::string text, std::shared_ptr<const Descriptor> directory)
@@ -20,20 +36,30 @@ Path::Path(std::string text, std::shared_ptr<const Descriptor> directory)
       relative_(directory ? name_of(text_) : text_),
       directory_(std::move(directory)) {}
 
-int Path::base() const { return directory_ ? directory_->get() : AT_FDCWD; }
-
 Path Path::directory() const {
   Path parent = beside(directory_of(text_));
   if (directory_) parent.relative_ = std::string(".");
   return parent;
 }
 
-std::string directory_of(std::string path) { return dirname(path.data()); }
+std::string directory_of(std::string_view path) {
+  const std::size_t slash = without_last_slashes(path).rfind('/');
+  return std::string(slash == path.npos ? "." : without_last_slashes(path.substr(0, slash + 1)));
+}
 
-std::string name_of(std::string path) { return basename(path.data()); }
+std::string name_of(std::string_view path) {
+  path = without_last_slashes(path);
+  return std::string(path.empty() ? "." : path == "/" ? path : path.substr(path.rfind('/') + 1));
+}
 
-std::string join(const std::string& directory, const std::string& name) {
-  return directory.empty() || directory.ends_with('/') ? directory + name : directory + "/" + name;
+std::string join(const std::string& directory, std::string_view name) {
+  std::string path = directory;
+  if (!path.empty() && !path.ends_with('/')) path += '/';
+  return path.append(name);
+}
+
+std::string without_dots(const std::string& path) {
+  return std::filesystem::path(path).lexically_normal().generic_string();
 }
 
 std::optional<std::string> path_below(const std::string& directory, const std::string& path) {
@@ -42,4 +68,9 @@ std::optional<std::string> path_below(const std::string& directory, const std::s
   return path.starts_with(start) ? std::optional(path.substr(start.size())) : std::nullopt;
 }
 
-}  // namespace cpabe::io
+std::string path_from(const std::string& directory, const std::string& path) {
+  if (auto below = path_below(directory, path)) return below->empty() ? "." : *below;
+  return std::filesystem::path(path).lexically_relative(directory).generic_string();
+}
+
+}  // namespace cpabe::os

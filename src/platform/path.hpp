@@ -1,4 +1,4 @@
-// Where a file is.
+// Where a file is. Paths are UTF-8, with '/' between names.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,9 @@
 #include <string>
 #include <utility>
 
-namespace cpabe::io {
+namespace cpabe::os {
+
+inline constexpr int standard_input = 0, standard_output = 1, standard_error = 2;
 
 class Descriptor {
  public:
@@ -25,20 +27,23 @@ class Descriptor {
   int number_;
 };
 
-// A path as it is written, or a name in a directory that is held open. The second kind stays in
-// that directory, whatever is moved or linked into the directory's place.
+// A stream that the caller has opened, a path as it is written, or a name in a directory that is
+// held open. The last kind stays in that directory, whatever is moved or linked into its place.
 class Path {
  public:
-  Path(std::string text) : text_(std::move(text)), relative_(text_) {}
+  // "-", /dev/stdin, /dev/fd/N and their kin are streams, even where they lead to a regular file.
+  Path(std::string text);
   Path(const char* text) : Path(std::string(text)) {}
   Path(std::string text, std::shared_ptr<const Descriptor> directory);
 
   const std::string& text() const { return text_; }
-  bool is_standard_stream() const { return text_ == "-"; }
-  bool is_anchored() const { return directory_ != nullptr; }
+  bool is_stream() const { return input_.has_value(); }
+  // A stream's descriptor. They differ only for "-".
+  std::optional<int> input_stream() const { return input_; }
+  std::optional<int> output_stream() const { return output_; }
 
-  // The first two arguments of openat(2) and its relatives.
-  int base() const;
+  // The directory that is held open, or null, and the path from there.
+  const Descriptor* anchor() const { return directory_.get(); }
   const char* relative() const { return relative_.c_str(); }
 
   Path directory() const;
@@ -48,13 +53,16 @@ class Path {
  private:
   std::string text_, relative_;
   std::shared_ptr<const Descriptor> directory_;
+  std::optional<int> input_, output_;
 };
 
-// As dirname(3) and basename(3).
-std::string directory_of(std::string path);
-std::string name_of(std::string path);
-std::string join(const std::string& directory, const std::string& name);
-// By the text of two absolute paths. It is empty for the directory itself.
+// These go by the text alone. The first two are as dirname(3) and basename(3).
+std::string directory_of(std::string_view path);
+std::string name_of(std::string_view path);
+std::string join(const std::string& directory, std::string_view name);
+std::string without_dots(const std::string& path);
+// Both take two absolute paths. The first is empty for the directory itself.
 std::optional<std::string> path_below(const std::string& directory, const std::string& path);
+std::string path_from(const std::string& directory, const std::string& path);
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

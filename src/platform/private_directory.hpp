@@ -6,7 +6,7 @@
 
 #include "platform/interrupts.hpp"
 
-namespace cpabe::io {
+namespace cpabe::os {
 
 // Only its owner can enter it. It goes with all that is in it, also at an interrupt. What a killed
 // run has left is removed when the next one is made in the same place.
@@ -31,4 +31,4 @@ class PrivateDirectory {
   std::optional<RemoveOnInterrupt> removal_;
 };
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

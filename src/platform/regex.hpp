@@ -1,14 +1,13 @@
 // POSIX extended regular expressions, as in `grep -E`.
 #pragma once
 
-#include <regex.h>
-
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-namespace cpabe {
+namespace cpabe::os {
 
 // The C library's are used because std::regex recurses for each character that it matches, and so
 // overflows the stack on a long text.
@@ -21,16 +20,16 @@ class Regex {
 
   // Throws an Error if the pattern is not valid.
   explicit Regex(const std::string& pattern, bool ignore_case = false);
-  Regex(const Regex&) = delete;
-  ~Regex() { regfree(&compiled_); }
+  ~Regex();
 
-  std::size_t group_count() const { return compiled_.re_nsub; }
+  std::size_t group_count() const;
 
   // The first match at or after `from`. '^' matches only at the start of the whole text.
   std::optional<Match> find(const std::string& text, std::size_t from = 0) const;
 
  private:
-  regex_t compiled_{};
+  struct Native;
+  std::unique_ptr<Native> native_;
 };
 
-}  // namespace cpabe
+}  // namespace cpabe::os

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "roster/table.hpp"
 #include "platform/regex.hpp"
+#include "roster/table.hpp"
 
 namespace cpabe::authority {
 
@@ -33,7 +33,7 @@ class Column {
   std::size_t index;
   std::string heading;
   std::optional<std::string> separators;
-  std::optional<Regex> pattern;
+  std::optional<os::Regex> pattern;
   std::optional<policy::Kind> type;
 
  private:

@@ -41,7 +41,7 @@ class KeyWriter final : public Worker {
       if (!batch_.passphrases.empty() && !order.request) key.protect(batch_.passphrases[i]);
       const std::string path = plan_.path_of(*order.person);
       if (const auto aside = plan_.earlier_key_path(order))
-        io::rename_without_replacing(path, *aside);
+        os::rename_without_replacing(path, *aside);
       if (order.request) {
         io::write_file(path, bytes_of(write_sealed_key(key, *order.request, signing_seed_)),
                        {.replace = options_.replace});

@@ -5,6 +5,8 @@
 #include "authority/ledger_faults.hpp"
 #include "authority/negation.hpp"
 #include "base/text.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
 
@@ -38,14 +40,14 @@ std::optional<std::uint64_t> sealed_serial_in(const std::string& path, const Aut
 // The serial of the key in that file, if it is this authority's key for that person.
 std::optional<std::uint64_t> serial_in(const std::string& path, const Authority& authority,
                                        const std::string& name) {
-  const format::FileKind kind = format::identify_file(path);
+  const format::FileKind kind = ops::identify_file(path);
   try {
     if (kind == format::FileKind::sealed_key) return sealed_serial_in(path, authority, name);
     if (kind != format::FileKind::user_key) return std::nullopt;
-    const format::SecretKey key = format::load_secret_key(path);
+    const format::SecretKey key = ops::load_secret_key(path);
     if (!key.holder || !key.holder->name || key.delegated ||
         key.parameters.id() != authority.master().parameters.id() ||
-        comparable_name(*key.holder->name) != comparable_name(name)) {
+        format::comparable_name(*key.holder->name) != format::comparable_name(name)) {
       return std::nullopt;
     }
     return key.holder->credentials.serial;
@@ -61,7 +63,7 @@ class Planner {
       : context_(context),
         authority_(authority),
         ledger_(authority.ledger()),
-        directory_exists_(io::status_of(directory).has_value()),
+        directory_exists_(os::status_of(directory).has_value()),
         outdating_(outdating),
         negations_(authority) {
     plan_.latest_last_day = authority.latest_last_day();
@@ -182,9 +184,10 @@ class Planner {
     std::map<std::string, const Person*> in_order;
     for (const Person& person : plan_.roster->people) {
       if (person.attributes.empty() || person.expires < authority_.trusted_day()) continue;
-      in_order.emplace(comparable_name(person.name), &person);
+      in_order.emplace(format::comparable_name(person.name), &person);
     }
-    for (const Holder& key : plan_.superseded) in_order.erase(comparable_name(key.name.value()));
+    for (const Holder& key : plan_.superseded)
+      in_order.erase(format::comparable_name(key.name.value()));
     for (const Signers::Entry& signer : ledger_.signers().all()) {
       const policy::Credentials& credentials = signer.holder.credentials;
       if (authority_.state().revoked_signers.contains(credentials.serial) ||
@@ -310,7 +313,7 @@ event::Issue RosterPlan::entry_of(const Order& order) const {
 }
 
 std::string RosterPlan::path_of(const Person& person) const {
-  return io::join(directory, person.name + ".key");
+  return os::join(directory, person.name + ".key");
 }
 
 std::optional<std::string> RosterPlan::earlier_key_path(const Order& order) const {

@@ -3,11 +3,11 @@
 #include <unordered_set>
 
 #include "authority/ledger.hpp"
+#include "base/text.hpp"
+#include "files/io/input_file.hpp"
 #include "roster/limits.hpp"
 #include "roster/row_filter.hpp"
 #include "roster/row_reader.hpp"
-#include "base/text.hpp"
-#include "files/io/input_file.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -159,7 +159,7 @@ class RosterReader {
 
   // A hash keeps the memory small, and a collision costs no more than a needless warning.
   static std::size_t hash_of(const std::string& name) {
-    return std::hash<std::string>()(comparable_name(name));
+    return std::hash<std::string>()(format::comparable_name(name));
   }
 
   void remember_excluded(const Row& row) {
@@ -202,7 +202,7 @@ class RosterReader {
   void check_for_totals() const {
     const Person& last = roster_.people.back();
     if (last.row != last_row_) return;
-    const std::string name = comparable_name(last.name);
+    const std::string name = format::comparable_name(last.name);
     const auto doubt = [&](Reason reason) {
       return Error(reason, in_quotes(last.name) + " looks like a row of totals, not a person",
                    "delete the row")

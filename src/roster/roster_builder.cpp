@@ -1,9 +1,9 @@
 #include "roster/roster_builder.hpp"
 
 #include "authority/ledger.hpp"
-#include "roster/limits.hpp"
 #include "base/text.hpp"
 #include "policy/limits.hpp"
+#include "roster/limits.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -80,11 +80,11 @@ const std::string* RosterBuilder::intern_id(std::string id, std::size_t row) {
 }
 
 Person* RosterBuilder::add_unless_known(const Person& person) {
-  const std::string key = comparable_name(person.name);
+  const std::string key = format::comparable_name(person.name);
   const std::size_t hash = std::hash<std::string>()(key);
   for (auto [entry, end] = names_.equal_range(hash); entry != end; ++entry) {
     Person& earlier = roster_.people[entry->second];
-    if (comparable_name(earlier.name) == key) return &earlier;
+    if (format::comparable_name(earlier.name) == key) return &earlier;
   }
   charge(person_bytes + heap_bytes(person.name) + allocation_overhead +
          person.attributes.size() * sizeof(AttributeId));

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "authority/ledger.hpp"
-#include "roster/dates.hpp"
 #include "base/text.hpp"
 #include "policy/doubts.hpp"
+#include "roster/dates.hpp"
 
 namespace cpabe::authority {
 
@@ -138,7 +138,7 @@ std::string RowReader::read_name(const Row& row) const {
         "it needs one name, and has " + (items.empty() ? "none" : with_commas(items.size())),
         "name the person, or delete the row");
   }
-  std::string name = read_key_name(items[0]);
+  std::string name = format::read_key_name(items[0]);
   if (name.starts_with('.') || name.find_first_of("/\\") != name.npos) {
     throw Error(Reason::name_column_needed,
                 in_quotes(name) + " cannot name a file: it holds a slash or begins with a dot");

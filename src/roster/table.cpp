@@ -1,10 +1,10 @@
 #include "roster/table.hpp"
 
-#include "roster/limits.hpp"
 #include "base/text.hpp"
-#include "format/file_kind.hpp"
 #include "files/io/input_file.hpp"
+#include "format/file_kind.hpp"
 #include "io/text_file.hpp"
+#include "roster/limits.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -13,7 +13,7 @@ void refuse_other_file_kinds(std::string_view start, const std::string& path) {
   const bool is_zip = start.starts_with("PK\x03\x04");
   if (is_zip && start.find("opendocument") == start.npos) {
     throw Error(Reason::roster_is_xlsx, "is an Excel workbook (xlsx) or another zip file, not text")
-        .with_values({path});
+        .with_values({path == "-" ? "FILE" : path});
   }
   if (is_zip || start.starts_with("\xd0\xcf\x11\xe0")) {
     throw Error(Reason::invalid, "is a spreadsheet (ods or xls), not text", "save it as CSV");
@@ -90,7 +90,8 @@ std::string read_roster_text(const Context& context, const std::string& path,
   refuse_other_file_kinds(std::string_view(*bytes).substr(0, format::identifying_bytes), path);
   auto [text, warning] = io::decode_document(std::move(*bytes), encoding, max_roster_bytes);
   if (is_ldif(text)) {
-    throw Error(Reason::roster_is_ldif, "is LDIF, not CSV or JSON").with_values({path});
+    throw Error(Reason::roster_is_ldif, "is LDIF, not CSV or JSON")
+        .with_values({path == "-" ? "FILE" : path});
   }
   if (warning) context.warn(warning->about(io::InputFile::shown(path)));
   if (text.ends_with('\x1a')) text.pop_back();  // DOS's end of file

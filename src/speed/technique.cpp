@@ -6,6 +6,8 @@
 
 namespace cpabe::speed {
 
+#ifdef CPABE_TIME_TECHNIQUES
+
 // Each is compiled in a unit of its own, from curve_techniques.cpp.in.
 #define CPABE_DECLARE(curve) std::vector<Technique> curve##_techniques();
 CPABE_FOR_EACH_CURVE(CPABE_DECLARE)
@@ -16,5 +18,11 @@ std::vector<Technique> inner_techniques(const CurveInfo& curve) {
   curve.engine();  // installs the backend's kernels
   return of_each_curve.at(&curve - all_curves().data())();
 }
+
+#else
+
+std::vector<Technique> inner_techniques(const CurveInfo& /*curve*/) { return {}; }
+
+#endif
 
 }  // namespace cpabe::speed

@@ -18,7 +18,8 @@ struct Technique {
   std::size_t times = 1;
 };
 
-// Those that lie below the Engine interface, such as the product of two field elements.
+// Those that lie below the Engine interface, such as the product of two field elements. There are
+// none in a build without CPABE_TIME_TECHNIQUES.
 std::vector<Technique> inner_techniques(const CurveInfo& curve);
 
 }  // namespace cpabe::speed

@@ -214,8 +214,10 @@ std::vector<Technique> identity_steps(const CurveInfo& curve, const abe::Scheme&
 std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& scheme) {
   std::vector<Workloads> all = {
       {"Building blocks (Zavattoni et al., Table II)", building_blocks(curve.engine())},
-      {"The same for each of 256 rows", batched_blocks(curve.engine())},
-      {"Inside the pairing (Aranha et al., Table 2)", inner_techniques(curve)}};
+      {"The same for each of 256 rows", batched_blocks(curve.engine())}};
+  if (auto inner = inner_techniques(curve); !inner.empty()) {
+    all.push_back({"Inside the pairing (Aranha et al., Table 2)", std::move(inner)});
+  }
   if (scheme.is_identity_based()) {
     all.push_back({"One identity (Scott, Table 2)", identity_steps(curve, scheme)});
     return all;

@@ -10,7 +10,7 @@ add_custom_target(
   BYPRODUCTS ${peers})
 add_executable(versus EXCLUDE_FROM_ALL)
 add_dependencies(versus peers)
-target_link_libraries(versus PRIVATE versus_code ${peers} ${CMAKE_DL_LIBS})
+target_link_libraries(versus PRIVATE versus_code cpabe_platform ${peers} ${CMAKE_DL_LIBS})
 
 add_executable(decade decade.cpp)
-target_link_libraries(decade PRIVATE cpabe_authority)
+target_link_libraries(decade PRIVATE cpabe_authority cpabe_platform)

@@ -6,9 +6,10 @@
 #include <cstdio>
 
 #include "base/text.hpp"
-#include "cli/ui/hints.hpp"
-#include "format/keys/key_files.hpp"
+#include "cli/hints/hints.hpp"
 #include "files/io/input_file.hpp"
+#include "files/loading.hpp"
+#include "format/keys/key_files.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::fuzz {
@@ -50,9 +51,9 @@ const Context& context() {
 }
 
 std::string as_file(ByteView bytes) {
-  static const io::Descriptor file(memfd_create("input", 0));
+  static const os::Descriptor file(memfd_create("input", 0));
   promise(ftruncate(file.get(), 0) == 0 && lseek(file.get(), 0, SEEK_SET) == 0, "memfd works");
-  io::write_all(file.get(), bytes, "the input");
+  os::write_all(file.get(), bytes, "the input");
   return "/proc/self/fd/" + std::to_string(file.get());
 }
 
@@ -70,7 +71,7 @@ ops::Keyring& sample_keys() {
     for (const abe::Scheme* scheme : abe::all_schemes()) {
       if (scheme->is_joint()) continue;  // version 1 has none
       for (const char* name : {"/bn254/ana.key", "/bn254/master.json"}) {
-        all.add(format::load_secret_key(sample_path(std::string(scheme->name()) + name)), name);
+        all.add(ops::load_secret_key(sample_path(std::string(scheme->name()) + name)), name);
       }
     }
     return all;

@@ -1,10 +1,11 @@
 // A key file: as it is, and as its maker could give it a right checksum or signature.
+#include "core/recipients.hpp"
+#include "files/loading.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "fuzz/fuzz.hpp"
 #include "fuzz/mending.hpp"
-#include "core/recipients.hpp"
 
 namespace cpabe::fuzz {
 namespace {
@@ -22,7 +23,7 @@ std::string with_mended_checks(ByteView input) {
 
 void read_public(const std::string& path) {
   format::PublicKey key;
-  if (!accepts([&] { key = format::load_public_key(path); })) return;
+  if (!accepts([&] { key = ops::load_public_key(path); })) return;
   key.parameters.signing_key = format::signing_key_from({});
   promise(format::read_public_key(write_public_key(key, {})).state == key.state,
           "a public key reads back");
@@ -42,7 +43,7 @@ void read_public(const std::string& path) {
 
 void read_secret(const std::string& path, bool in_full) {
   format::SecretKey key;
-  if (!accepts([&] { key = format::load_secret_key(path); })) return;
+  if (!accepts([&] { key = ops::load_secret_key(path); })) return;
   const SecretBytes written = write_secret_key(key);
   promise(write_secret_key(format::read_secret_key(text_of(written))) == written,
           "a key reads back");

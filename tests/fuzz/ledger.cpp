@@ -2,6 +2,7 @@
 #include "authority/ledger.hpp"
 
 #include "base/text.hpp"
+#include "files/loading.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
@@ -18,7 +19,7 @@ std::optional<authority::Ledger> ledger_in(ByteView bytes) {
 
 const format::SecretKey& ledger_master() {
   static const format::SecretKey master =
-      format::load_master_key(sample_path("waters/bls12-381/master.json"));
+      ops::load_master_key(sample_path("waters/bls12-381/master.json"));
   return master;
 }
 

@@ -1,10 +1,12 @@
 // A key or an encrypted file of Bethencourt's toolkit.
+#include "admin/inspect.hpp"
+#include "core/inspect.hpp"
+#include "core/old_toolkit.hpp"
+#include "files/io/input_file.hpp"
+#include "files/keys/sources.hpp"
 #include "format/keys/key_files.hpp"
 #include "fuzz/fuzz.hpp"
-#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
-#include "core/old_toolkit.hpp"
-#include "core/inspect.hpp"
 
 namespace cpabe::fuzz {
 
@@ -13,7 +15,7 @@ void fuzz_legacy(ByteView input) {
   static const ops::Keyring keys = [] {
     ops::Guard guard;
     ops::Keyring one({});
-    one.add_file(sample_path("../../fuzz/corpus/legacy/priv_key"), guard);
+    add_named_key(one, sample_path("../../fuzz/corpus/legacy/priv_key"), guard);
     return one;
   }();
   const std::string path = as_file(input);

@@ -1,10 +1,11 @@
 // What age tells the plugin. Mutations would die in base64 and Bech32, so an input that begins with
 // a brace is the inside of a stanza, or without a newline that of a recipient.
 #include "base/bech32.hpp"
+#include "files/age/protocol.hpp"
+#include "files/keys/sources.hpp"
 #include "format/age/forms.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "fuzz/fuzz.hpp"
-#include "files/age/protocol.hpp"
 
 namespace cpabe::fuzz {
 namespace {

@@ -31,7 +31,7 @@ void fuzz_roster(ByteView input) {
     const std::string& name = holder.name.value();
     promise(!name.starts_with('.') && name.find_first_of(std::string("/\\\0", 3)) == name.npos,
             "a name chooses no path");
-    promise(names.insert(authority::comparable_name(name)).second, "names are distinct");
+    promise(names.insert(format::comparable_name(name)).second, "names are distinct");
     holder.credentials.serial = 1;
     Json stored;
     holder.add_to(stored);

@@ -3,11 +3,12 @@
 #include <sodium/crypto_aead_chacha20poly1305.h>
 
 #include "base/base64.hpp"
+#include "core/signing/demand.hpp"
+#include "files/public_keys.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 #include "fuzz/mending.hpp"
-#include "core/signing/demand.hpp"
 
 namespace cpabe::fuzz {
 namespace {
@@ -71,7 +72,7 @@ const ops::TrustedSigners& sample_signers() {
   static const ops::TrustedSigners signers = [] {
     ops::Guard guard;
     const ops::RecipientRequest request{{sample_path("waters/bn254/public.json")}, {}};
-    return ops::TrustedSigners(context(), ops::Recipients::load(context(), guard, request),
+    return ops::TrustedSigners(context(), ops::load_recipients(context(), guard, request),
                                {.name = "ana", .allow_revoked = true});
   }();
   return signers;

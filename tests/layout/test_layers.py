@@ -10,7 +10,8 @@ from machines import ROOT
 
 # Each layer, and those directly below it. It may use them and all that they may use.
 BELOW = {
-    "base": [],
+    "base": ["platform"],  # the platform reports with Error, and base starts threads through it
+    "platform": ["base", "io"],
     "io": ["base"],
     "policy": ["base"],
     "engine/field": ["base"],
@@ -21,25 +22,30 @@ BELOW = {
     "abe": ["engine/pairing", "policy"],
     "speed": ["abe"],
     "format": ["abe", "io"],
-    "authority": ["format"],
-    "ops": ["authority"],
-    "cli": ["ops", "speed"],
-    "api": ["ops"],
+    "core": ["format"],
+    "files": ["core"],
+    "authority": ["files"],
+    "roster": ["authority"],
+    "admin": ["roster"],
+    "cli": ["admin", "speed"],
+    "api": ["admin"],
 }
-# The library's statuses are the command's exit codes, and come from the same table.
-SHARED_BY_FRONT_ENDS = [(Path("src/api/errors.cpp"), "cli/ui/hints.hpp")]
+# The core, and all below it, may use only these of the platform's headers.
+WITHOUT_FILES = {"platform/threads.hpp", "platform/services.hpp", "platform/regex.hpp"}
+# Any other header in angle brackets that has a dot or a slash is taken for an operating system's.
+LIBRARIES = r"(sodium|nlohmann|CLI|toml\+\+)/|(sodium|zstd|utf8proc|immintrin|cpuid|arm_neon|stddef|cxxabi)\.h"
 
 ONLY_IN_CLI = {
     "names an option": r'"[^"\n]*(--[a-z]{2}|[ \'(]-[a-zA-Z][ ,;\'")])',
     "names a command": r"\"[^\"\n]*'cpabe ",
     "names a variable": r'"[^"\n]*CPABE_[A-Z]',
-    "reads the environment": r"\b(getenv|secure_getenv|environ)\b",
-    "reads the clock": r"\b(system_clock|clock_gettime|gettimeofday|time\((nullptr|NULL|0)\))",
-    "handles a signal": r"\b(sigaction|signal)\(",
+    "reads the environment": r"\b(getenv|secure_getenv|environ|from_environment|os::variable)\b",
+    "reads the clock": r"\b(SystemClock|system_clock|clock_gettime|gettimeofday|time\((nullptr|NULL|0)\))",
+    "handles a signal": r"\b(sigaction|signal|prepare_process)\(",
     "prints": r"\b(std::cout|std::cerr|printf|puts|perror)\b",
 }
 
-# What makes or replaces protected data, and so must come with the checks of src/ops.
+# What makes or replaces protected data, and so must come with the checks of the layers below.
 ONLY_IN_OPERATIONS = r"\b(CiphertextWriter|Wrapper|compare_access|KeyMaker|Authority\()"
 
 
@@ -49,7 +55,11 @@ def layer_of(path):
 
 
 def usable_from(layer):
-    return {layer}.union(*map(usable_from, BELOW[layer]))
+    found, new = set(), {layer}
+    while new:
+        found |= new
+        new = {lower for one in new for lower in BELOW[one]} - found
+    return found
 
 
 def sources(*directories):
@@ -68,9 +78,7 @@ def includes_pointing_up(path, code):
 def test_includes_point_down():
     found = dict(sources("src", "policy", "asm", "neon", "cli"))
     assert {layer_of(path) for path in found} == set(BELOW)
-    assert [
-        (path, name) for path in found for name in includes_pointing_up(path, found[path])
-    ] == SHARED_BY_FRONT_ENDS
+    assert [(path, n) for path in found for n in includes_pointing_up(path, found[path])] == []
 
 
 def test_an_include_that_points_up_is_noticed():
@@ -78,11 +86,43 @@ def test_an_include_that_points_up_is_noticed():
     assert includes_pointing_up(Path("src/format/keys/new.cpp"), code) == ["files/guard.hpp"]
 
 
+def system_headers(code):
+    names = re.findall(r"#include <([^>]*)>", code)
+    plain = [name for name in names if name in ("filesystem", "fstream", "csignal")]
+    return plain + [n for n in names if re.search("[./]", n) and not re.match(LIBRARIES, n)]
+
+
+def test_only_the_platform_knows_the_system():
+    found = {str(p) for p, code in sources("src", "policy", "cli") if system_headers(code)}
+    inside = {path for path in found if path.startswith("src/platform/")}
+    # That one stands in for a function of glibc, in the tarball for Linux.
+    assert found - inside == {"cli/package/find_object.cpp"}
+    assert "src/platform/posix/files.cpp" in inside
+    assert [path for path in inside if re.fullmatch(r"src/platform/\w+\.hpp", path)] == []
+
+
+def test_the_core_knows_no_path():
+    def used_by(layers):
+        return {
+            name
+            for path, code in sources("src", "policy", "cli")
+            for name in re.findall(r'#include "(platform/[^"]*)"', code)
+            if layer_of(path) in layers
+        }
+
+    assert used_by(usable_from("core") - {"platform"}) == WITHOUT_FILES
+    assert [name for name in used_by(set(BELOW) - {"platform"}) if name.count("/") > 1] == []
+
+
 @pytest.mark.parametrize("habit", ONLY_IN_CLI)
 def test_nothing_below_the_command_line(habit):
     def places(*directories):
         pattern = ONLY_IN_CLI[habit]
-        return [str(path) for path, code in sources(*directories) if re.search(pattern, code)]
+        return [
+            str(path)
+            for path, code in sources(*directories)
+            if layer_of(path) != "platform" and re.search(pattern, code)
+        ]
 
     # The library is a front end too, and supplies the clock and the choice of backend.
     in_library = habit in ("names a variable", "reads the environment", "reads the clock")
@@ -93,7 +133,7 @@ def test_nothing_below_the_command_line(habit):
 def test_each_front_end_goes_through_the_operations():
     front_ends = sources("cli", "src/api")
     assert [path for path, code in front_ends if re.search(ONLY_IN_OPERATIONS, code)] == []
-    assert [path for path, code in sources("src/ops") if re.search(ONLY_IN_OPERATIONS, code)]
+    assert [path for path, code in sources("src/core") if re.search(ONLY_IN_OPERATIONS, code)]
 
 
 def test_one_function_compares_access():

@@ -3,6 +3,8 @@
 #include "authority/ledger_faults.hpp"
 #include "authority/negation.hpp"
 #include "base/text.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
 #include "format/stanza/identities.hpp"
@@ -47,7 +49,7 @@ class RenewalPlanner {
         ledger_(authority.ledger()),
         id_(authority.master().parameters.id()),
         form_(form),
-        directory_exists_(io::status_of(directory).has_value()) {
+        directory_exists_(os::status_of(directory).has_value()) {
     plan_.directory = directory;
     plan_.today = authority.trusted_day();
   }
@@ -132,7 +134,7 @@ class RenewalPlanner {
   // What is not plainly a key of this serial is just a file in the way.
   Presence presence_of(const RenewalPlan::Order& order) const {
     const std::string path = plan_.path_of(order);
-    const format::FileKind kind = format::identify_file(path);
+    const format::FileKind kind = ops::identify_file(path);
     try {
       if (kind == format::FileKind::sealed_key) return presence_of_sealed(order, path);
       if (kind == format::FileKind::user_key) return presence_of_unsealed(order, path);
@@ -154,7 +156,7 @@ class RenewalPlanner {
   }
 
   Presence presence_of_unsealed(const RenewalPlan::Order& order, const std::string& path) const {
-    const format::SecretKey key = format::load_secret_key(path);
+    const format::SecretKey key = ops::load_secret_key(path);
     if (!key.holder || key.delegated || key.parameters.id() != id_ ||
         key.holder->credentials.serial != order.serial ||
         key.holder->credentials.attributes != order.key->credentials.attributes) {
@@ -194,7 +196,7 @@ format::Holder RenewalPlan::holder_of(const Order& order) const {
 }
 
 std::string RenewalPlan::path_of(const Order& order) const {
-  return io::join(directory, file_name_for(order.key->name, order.serial));
+  return os::join(directory, file_name_for(order.key->name, order.serial));
 }
 
 RenewalPlan plan_renewal(const Context& context, Authority& authority, const std::string& directory,

@@ -1,9 +1,7 @@
 #include "core/keys/keyring.hpp"
 
 #include "base/text.hpp"
-#include "format/keys/key_files.hpp"
 #include "core/keys/denial.hpp"
-#include "files/keys/key_directory.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -116,28 +114,6 @@ void Keyring::add(format::SecretKey key, std::string name) {
   const Digest authority = key.parameters.id();
   auto labels = key.labels();
   entries_.push_back({std::move(key), std::move(name), authority, std::move(labels)});
-}
-
-void Keyring::add(const KeySource& source, Guard& guard) {
-  if (!source.is_directory()) return add(source.load(guard), source.name());
-  KeyDirectory directory = KeyDirectory::read(source.path().value());
-  directory.require_a_key();
-  for (auto& [path, key] : directory.files) {
-    guard.add_key(path);
-    add(std::move(key), printable(path));
-  }
-  passed_over_.insert(passed_over_.end(), directory.passed_over.begin(),
-                      directory.passed_over.end());
-}
-
-void Keyring::add_file(const std::string& path, Guard& guard) {
-  const std::string name = io::InputFile::shown(path);
-  guard.add_key(path);
-  auto key = format::load_new_or_old_key(path);
-  if (auto* const ours = std::get_if<format::SecretKey>(&key)) {
-    return add(std::move(*ours), name);
-  }
-  old_keys_.push_back({std::get<format::legacy::Key>(std::move(key)), name});
 }
 
 // A key that needs a passphrase is the last resort.

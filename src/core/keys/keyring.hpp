@@ -5,10 +5,10 @@
 
 #include "base/error.hpp"
 #include "base/pool.hpp"
+#include "core/keys/unlocking.hpp"
 #include "format/container/header.hpp"
 #include "format/legacy/keys.hpp"
 #include "format/stanza/wrapping.hpp"
-#include "files/keys/sources.hpp"
 
 namespace cpabe::ops {
 
@@ -19,10 +19,11 @@ class Keyring {
 
   // `name` is how messages call it.
   void add(format::SecretKey key, std::string name);
-  // A file in a directory that cannot serve as a key stops nothing, but a denial names it.
-  void add(const KeySource& source, Guard& guard);
-  // For one file that the user has named. Only here does a key of the old toolkit count.
-  void add_file(const std::string& path, Guard& guard);
+  void add(format::legacy::Key key, std::string name) {
+    old_keys_.push_back({std::move(key), std::move(name)});
+  }
+  // For what was meant as a key, and cannot serve as one. A denial names it.
+  void pass_over(const Error& cause) { passed_over_.push_back(cause); }
   bool empty() const { return entries_.empty(); }  // of keys for our own files
 
   struct OldKey {

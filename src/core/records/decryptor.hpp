@@ -1,7 +1,7 @@
 // Decrypting many records.
 #pragma once
 
-#include "files/decrypt.hpp"
+#include "core/decryption.hpp"
 #include "core/records/live_signers.hpp"
 #include "core/records/result.hpp"
 

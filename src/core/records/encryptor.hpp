@@ -1,7 +1,7 @@
 // Encrypting many records, each as an ordinary encrypted file with a key of its own.
 #pragma once
 
-#include "files/encrypt.hpp"
+#include "core/encryption.hpp"
 #include "core/records/live_recipients.hpp"
 #include "core/records/result.hpp"
 

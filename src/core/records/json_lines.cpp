@@ -216,7 +216,7 @@ class LineWorker final : public Worker {
 };
 
 // A pipeline ends when the input pauses. So no thread is left waiting for input if writing fails.
-void convert_lines(const Context& context, const RecordDirection& direction, io::InputFile& in,
+void convert_lines(const Context& context, const RecordDirection& direction, io::Source& in,
                    RecordListener& out) {
   const UseThreads use(context.threads);
   LineRun run{context, direction, {in, max_record_line}, out};
@@ -228,12 +228,12 @@ void convert_lines(const Context& context, const RecordDirection& direction, io:
 
 }  // namespace
 
-void encrypt_lines(const Context& context, Encryptor& encryptor, io::InputFile& in,
+void encrypt_lines(const Context& context, Encryptor& encryptor, io::Source& in,
                    RecordListener& out) {
   convert_lines(context, EncryptingLines(context, encryptor), in, out);
 }
 
-void decrypt_lines(const Context& context, Decryptor& decryptor, io::InputFile& in,
+void decrypt_lines(const Context& context, Decryptor& decryptor, io::Source& in,
                    RecordListener& out) {
   convert_lines(context, DecryptingLines(context, decryptor), in, out);
 }

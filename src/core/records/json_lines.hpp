@@ -19,9 +19,9 @@ class RecordListener : public io::Sink {
 
 // Each returns at the end of the input. Every line that has come is answered before they wait for
 // another.
-void encrypt_lines(const Context& context, Encryptor& encryptor, io::InputFile& in,
+void encrypt_lines(const Context& context, Encryptor& encryptor, io::Source& in,
                    RecordListener& out);
-void decrypt_lines(const Context& context, Decryptor& decryptor, io::InputFile& in,
+void decrypt_lines(const Context& context, Decryptor& decryptor, io::Source& in,
                    RecordListener& out);
 
 }  // namespace cpabe::ops

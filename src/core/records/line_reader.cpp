@@ -1,14 +1,11 @@
 #include "core/records/line_reader.hpp"
 
-#include <poll.h>
-
 #include "base/text.hpp"
 
 namespace cpabe::ops {
 
 bool LineReader::refill(Wait wait) {
-  pollfd wanted{file_.descriptor(), POLLIN, 0};
-  if (wait == Wait::never && poll(&wanted, 1, 0) <= 0) return false;
+  if (wait == Wait::never && file_.is_silent_for(0)) return false;
   if (wait == Wait::briefly && file_.pauses()) return false;
   unread_ = buffer_.resize(file_.read_some(buffer_.resize(capacity)));
   ended_ = unread_.empty();

@@ -1,7 +1,7 @@
 // Lines from a file or a pipe, in bounded memory, and without waiting where the caller must not.
 #pragma once
 
-#include "files/io/input_file.hpp"
+#include "io/stream.hpp"
 
 namespace cpabe::ops {
 
@@ -15,7 +15,7 @@ class LineReader {
 
   enum class Wait { never, briefly, for_ever };
 
-  LineReader(io::InputFile& file, std::size_t longest) : file_(file), longest_(longest) {}
+  LineReader(io::Source& file, std::size_t longest) : file_(file), longest_(longest) {}
 
   // Nothing at the end, or if no whole line has come in that time. Blank lines are left out.
   std::optional<Line> next(Wait wait);
@@ -27,7 +27,7 @@ class LineReader {
 
   static constexpr std::size_t capacity = std::size_t{256} << 10;
 
-  io::InputFile& file_;
+  io::Source& file_;
   std::size_t longest_;
   io::Buffer buffer_{capacity};
   ByteView unread_;

@@ -3,22 +3,21 @@
 
 #include <mutex>
 
-#include "format/keys/public_key.hpp"
-#include "platform/files.hpp"
 #include "core/recipients.hpp"
+#include "format/keys/public_key.hpp"
 
 namespace cpabe::ops {
 
 // Any thread may call it.
 class WatchedPublicKey {
  public:
-  // Where a key was read from, and how that file stood before it was read.
-  struct Origin {
-    std::string name;                       // how messages call it
-    std::string path = {};                  // empty unless it is a regular file
-    std::optional<io::Status> status = {};  // likewise
+  // Passes on the key again if it has changed since `take` last accepted it.
+  using Take = std::function<void(format::PublicKey)>;
+  using Reread = std::function<void(const Take& take)>;
 
-    static Origin of_file(const std::string& path);
+  struct Origin {
+    std::string name;    // how messages call it
+    Reread reread = {};  // empty for a key that cannot change
   };
 
   // If there are any fingerprints, the key must have one of them.
@@ -32,14 +31,13 @@ class WatchedPublicKey {
   std::shared_ptr<const format::PublicKey> current(const Context& context);
 
  private:
+  void take(const Context& context, format::PublicKey next);
+
   std::mutex mutex_;
   Origin origin_;
   std::shared_ptr<const format::PublicKey> key_;
 };
 
 using WatchedPublicKeys = std::vector<std::shared_ptr<WatchedPublicKey>>;
-
-// It takes no notice of the policies.
-WatchedPublicKeys watch_public_keys(Guard& guard, const RecipientRequest& request);
 
 }  // namespace cpabe::ops

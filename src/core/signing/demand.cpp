@@ -1,7 +1,7 @@
 #include "core/signing/demand.hpp"
 
-#include "authority/ledger.hpp"
 #include "base/text.hpp"
+#include "format/keys/key_name.hpp"
 #include "policy/explain.hpp"
 
 namespace cpabe::ops {
@@ -30,7 +30,7 @@ TrustedSigners::TrustedSigners(const Context& context, const Recipients& authori
     throw Error(Reason::invalid, "a demand for a signer needs a public key, and a policy or a name",
                 "say whose signature you expect, and which authority vouches for it");
   }
-  if (demand_.name) demand_.name = authority::read_key_name(*demand_.name);
+  if (demand_.name) demand_.name = format::read_key_name(*demand_.name);
   for (const Recipient& trusted : authorities.all()) {
     const format::PublicKey& key = trusted.key();
     Voucher voucher{key, trusted.id(), std::nullopt};
@@ -65,8 +65,8 @@ SignerReport TrustedSigners::require(const Context& context, const format::Heade
   const Voucher& voucher = voucher_for(statement->certificate);
   const format::Holder& signer = statement->certificate.holder;
   const std::string start = "is signed with " + signer_in_words(signer);
-  if (demand_.name && authority::comparable_name(*demand_.name) !=
-                          authority::comparable_name(signer.name.value())) {
+  if (demand_.name &&
+      format::comparable_name(*demand_.name) != format::comparable_name(signer.name.value())) {
     throw Error(Reason::signer_unwanted, start + ", and not by " + in_quotes(*demand_.name));
   }
   if (const policy::Holdings held(signer.credentials.attributes);

@@ -1,19 +1,9 @@
 #include "core/signing/sender.hpp"
 
-#include "format/keys/key_files.hpp"
-#include "files/io/input_file.hpp"
 #include "core/signing/demand.hpp"
+#include "format/keys/key_files.hpp"
 
 namespace cpabe::ops {
-
-Sender load_sender(Guard& guard, const std::string& path, const AskPassphrase& ask) {
-  guard.add_key(path);
-  const std::string name = io::InputFile::shown(path);
-  return concerning(name, [&] {
-    io::InputFile file(path);
-    return read_sender(file, name, ask);
-  });
-}
 
 Sender read_sender(io::Source& file, const std::string& name, const AskPassphrase& ask) {
   return concerning(name, [&] {

@@ -1,16 +1,15 @@
 // Signing what is encrypted.
 #pragma once
 
-#include "format/keys/signing_key.hpp"
-#include "files/keys/sources.hpp"
+#include "core/keys/unlocking.hpp"
 #include "core/recipients.hpp"
+#include "format/keys/signing_key.hpp"
 
 namespace cpabe::ops {
 
 // Unlocked, and shared by all the files of a run. Null for none.
 using Sender = std::shared_ptr<const format::SigningKey>;
 
-Sender load_sender(Guard& guard, const std::string& path, const AskPassphrase& ask);
 // From a key's file or text. `name` is how messages call it.
 Sender read_sender(io::Source& file, const std::string& name, const AskPassphrase& ask);
 

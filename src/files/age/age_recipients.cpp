@@ -1,6 +1,7 @@
 #include "files/age/age_recipients.hpp"
 
 #include "base/text.hpp"
+#include "files/public_keys.hpp"
 #include "format/age/age_header.hpp"
 #include "format/age/forms.hpp"
 
@@ -9,16 +10,16 @@ namespace {
 
 std::string followed_file(const format::AgeFollower& follower,
                           const std::optional<std::string>& default_public_key) {
-  const bool missing = !io::status_of(follower.path) && errno == ENOENT;
+  const bool missing = os::is_missing(follower.path);
   std::string path = missing ? default_public_key.value_or(follower.path) : follower.path;
   // age starts its plugins in another directory, and uses their standard input itself.
   if (!path.starts_with('/')) {
     throw Error(Reason::public_key_missing, "the default public key's path is not absolute")
         .about(printable(path));
   }
-  const auto status = io::status_of(path);
-  if (!status && errno != ENOENT) throw io::system_failure("open", path);
-  if (!status || !S_ISREG(status->st_mode)) {
+  const auto status = os::status_of(path);
+  if (!status && errno != ENOENT) throw os::system_failure("open", path);
+  if (!status || !status->is_regular()) {
     throw Error(Reason::public_key_missing,
                 std::string("the recipient follows this public key, which ") +
                     (status ? "is not a regular file" : "does not exist"))
@@ -40,7 +41,7 @@ void add_age_recipient(const Context& context, Recipients& recipients, std::stri
   const std::string path = followed_file(follower, default_public_key);
   Guard guard;
   const Recipients pinned =
-      Recipients::load(context, guard, {{path}, {}, {to_hex(follower.fingerprint)}});
+      load_recipients(context, guard, {{path}, {}, {to_hex(follower.fingerprint)}});
   recipients.add(context, pinned.all().front().key(), printable(path), std::move(follower.policy));
 }
 

@@ -1,26 +1,22 @@
 #include "files/age/export.hpp"
 
-#include <filesystem>
-
 #include "base/text.hpp"
+#include "files/age/age_recipients.hpp"
+#include "files/io/input_file.hpp"
 #include "format/age/forms.hpp"
 #include "format/stanza/identities.hpp"
-#include "files/io/input_file.hpp"
-#include "files/age/age_recipients.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 // Links are not resolved, so that one may be pointed at each new public key.
 std::string path_to_follow(const std::string& given) {
-  const auto status = given == "-" ? std::nullopt : io::status_of(given);
-  std::filesystem::path path;
-  for (const auto& part : std::filesystem::absolute(given)) {
-    if (part != ".") path /= part;
+  const std::string whole = given.starts_with('/') ? given : os::join(os::resolved("."), given);
+  std::string text;
+  for (const std::string_view name : split(whole, '/')) {
+    if (!name.empty() && name != ".") text.append(1, '/').append(name);
   }
-  std::string text = path.string();
-  if (!status || !S_ISREG(status->st_mode) || text == "/dev/stdin" ||
-      text.starts_with("/dev/fd/") || text.starts_with("/proc/") || !is_utf8(text)) {
+  if (!os::is_regular_file(given) || text.starts_with("/proc/") || !is_utf8(text)) {
     throw Error(Reason::invalid, "a recipient can follow only a regular file with a UTF-8 path",
                 "save the public key where each new one will be put, and name that file")
         .about(io::InputFile::shown(given));
@@ -72,12 +68,12 @@ void write_age_identity(const Context& context, Guard& guard, const IdentityRequ
   const format::SecretKey key = request.key.load(guard);
   guard.check_output(request.output, request.replace);
   const std::string path = request.key.path().value_or("-");
-  const auto status = path == "-" ? std::nullopt : io::status_of(path);
-  if (request.by_path && !(status && S_ISREG(status->st_mode))) {
+  const auto status = path == "-" ? std::nullopt : os::status_of(path);
+  if (request.by_path && !(status && status->is_regular())) {
     throw Error(Reason::identity_needs_file,
                 "only a key in a regular file can be named by its path");
   }
-  SecretBytes identity = request.by_path ? format::write_age_identity(bytes_of(io::resolved(path)))
+  SecretBytes identity = request.by_path ? format::write_age_identity(bytes_of(os::resolved(path)))
                                          : format::write_age_identity(write_secret_key(key));
   if (identity.size() > longest) {
     throw Error(Reason::identity_too_long, "the identity would have " +

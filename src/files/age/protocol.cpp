@@ -3,11 +3,11 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "core/keys/keyring.hpp"
+#include "files/age/age_recipients.hpp"
 #include "format/age/age_header.hpp"
 #include "format/age/forms.hpp"
 #include "format/stanza/stored_stanza.hpp"
-#include "files/age/age_recipients.hpp"
-#include "core/keys/keyring.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -86,7 +86,7 @@ void add_identity(const AgeClient& client, Keyring& keyring, std::string_view te
   }
   try {
     Guard guard;  // a plugin writes no file
-    keyring.add(*source, guard);
+    add_keys(keyring, *source, guard);
   } catch (const Error& error) {
     tell_of(client, "msg", error);  // its drive may be unplugged, and another identity may do
   }

@@ -1,31 +1,29 @@
 #include "files/io/input_file.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <unistd.h>
-
 #include "base/text.hpp"
 
 namespace cpabe::io {
 
-InputFile::InputFile(Path path, bool only_regular) : path_(std::move(path)) {
-  only_regular = only_regular || path_.is_anchored();
-  if (!path_.is_standard_stream()) {
-    owned_ = open_file(path_, O_RDONLY | O_NOCTTY | (only_regular ? O_NOFOLLOW | O_NONBLOCK : 0));
+InputFile::InputFile(os::Path path, bool only_regular) : path_(std::move(path)) {
+  only_regular = only_regular || path_.anchor() != nullptr;
+  if (const auto stream = path_.input_stream()) {
+    number_ = *stream;
+  } else {
+    owned_ = open_file(path_, only_regular ? os::Open::to_read_unless_special : os::Open::to_read);
     number_ = owned_.get();
   }
-  if (number_ < 0 || fstat(number_, &status_) != 0)
-    throw system_failure("open", shown(path_.text()));
-  if (S_ISDIR(status_.st_mode) || (only_regular && !S_ISREG(status_.st_mode))) {
-    const std::string kind = S_ISDIR(status_.st_mode) ? "a directory" : "a special file";
+  const auto status = number_ < 0 ? std::nullopt : os::status_of(number_);
+  if (!status) throw os::system_failure("open", shown(path_.text()));
+  status_ = *status;
+  if (status_.is_directory() || (only_regular && !status_.is_regular())) {
+    const std::string kind = status_.is_directory() ? "a directory" : "a special file";
     throw Error(Reason::invalid, "is " + kind + ", where a file is needed", "name a file")
         .about(shown(path_.text()));
   }
-  // Files in /proc claim to be empty.
-  const off_t start = lseek(number_, 0, SEEK_CUR);
-  if (S_ISREG(status_.st_mode) && status_.st_size > 0 && start >= 0) {
-    size_ = status_.st_size;
-    position_ = start;
+  if (!status_.is_regular() || status_.size == 0) return;  // files in /proc claim to be empty
+  if (const auto start = path_.is_stream() ? os::position_of(number_) : 0) {
+    size_ = status_.size;
+    position_ = *start;
   }
 }
 
@@ -34,8 +32,7 @@ std::string InputFile::shown(const std::string& path) {
 }
 
 bool InputFile::has_changed() const {
-  if (!S_ISREG(status_.st_mode)) return false;
-  return !is_unchanged(status_, path_.is_standard_stream() ? status_of(number_) : status_of(path_));
+  return status_.is_regular() && !is_unchanged(status_, status_of_input(path_));
 }
 
 void InputFile::require_unchanged() const {
@@ -44,43 +41,31 @@ void InputFile::require_unchanged() const {
       .about(shown(path_.text()));
 }
 
-bool InputFile::pauses() {
-  // Long enough for a busy writer to get its turn on a processor.
-  constexpr int milliseconds = 20;
-  pollfd wanted{number_, POLLIN, 0};
-  return !S_ISREG(status_.st_mode) && poll(&wanted, 1, milliseconds) == 0;
+bool InputFile::is_silent_for(int milliseconds) {
+  return !status_.is_regular() && !os::has_input_within(number_, milliseconds);
 }
 
 std::size_t InputFile::read_some(MutableBytes out) {
-  while (true) {
-    const ssize_t result = ::read(number_, out.data(), out.size());
-    if (result >= 0 || (errno == EIO && tolerant_ && size_)) {
-      const std::size_t count =
-          result >= 0 ? static_cast<std::size_t>(result) : read_one_sector(out);
-      position_ += count;
-      if (observer_) observer_(count);
-      return count;
-    }
-    if (errno == EAGAIN) {
-      wait_until_ready(number_, POLLIN);
-    } else if (errno != EINTR) {
-      throw system_failure("read", shown(path_.text()));
-    }
-  }
+  auto count = os::read_some(number_, out);
+  if (!count && errno == EIO && tolerant_ && size_) count = read_one_sector(out);
+  if (!count) throw os::system_failure("read", shown(path_.text()));
+  position_ += *count;
+  if (observer_) observer_(*count);
+  return *count;
 }
 
 std::size_t InputFile::read_one_sector(MutableBytes out) {
   constexpr std::uint64_t sector = 4096;
-  const auto size = static_cast<std::size_t>(
-      std::min<std::uint64_t>({out.size(), sector - position_ % sector, remaining().value_or(0)}));
-  if (pread(number_, out.data(), size, static_cast<off_t>(position_)) !=
-      static_cast<ssize_t>(size)) {
-    std::fill_n(out.begin(), size, 0);
+  out = out.first(static_cast<std::size_t>(
+      std::min<std::uint64_t>({out.size(), sector - position_ % sector, remaining().value_or(0)})));
+  std::ranges::fill(out, 0);
+  try {
+    read_ahead(0, out);
+  } catch (const Error&) {
+    std::ranges::fill(out, 0);
   }
-  if (lseek(number_, static_cast<off_t>(position_ + size), SEEK_SET) < 0) {
-    throw system_failure("seek", shown(path_.text()));
-  }
-  return size;
+  os::seek(number_, position_ + out.size(), shown(path_.text()));
+  return out.size();
 }
 
 std::optional<std::uint64_t> InputFile::remaining() const {
@@ -88,17 +73,14 @@ std::optional<std::uint64_t> InputFile::remaining() const {
 }
 
 std::size_t InputFile::read_ahead(std::uint64_t offset, MutableBytes out) const {
-  return read_at(number_, position_ + offset, out, shown(path_.text()));
+  return os::read_at(number_, position_ + offset, out, shown(path_.text()));
 }
 
 std::uint64_t InputFile::skip(std::uint64_t count) {
   const auto left = remaining();
   if (!left) return Source::skip(count);
   count = std::min(count, *left);
-  if (lseek(number_, static_cast<off_t>(count), SEEK_CUR) < 0) {
-    throw system_failure("seek", shown(path_.text()));
-  }
-  position_ += count;
+  os::seek(number_, position_ += count, shown(path_.text()));
   if (observer_) observer_(count);
   return count;
 }

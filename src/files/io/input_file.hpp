@@ -9,15 +9,15 @@ namespace cpabe::io {
 
 class InputFile final : public Source {
  public:
-  // "-" is standard input. A link or a special file is refused with `only_regular`, and in an
+  // A link or a special file is refused with `only_regular`, and in an
   // anchored path.
-  explicit InputFile(Path path, bool only_regular = false);
+  explicit InputFile(os::Path path, bool only_regular = false);
 
   // How messages call it.
   static std::string shown(const std::string& path);
 
-  const Path& path() const { return path_; }
-  const Status& status() const { return status_; }  // as it was when it was opened
+  const os::Path& path() const { return path_; }
+  const os::Status& status() const { return status_; }  // as it was when it was opened
   int descriptor() const { return number_; }
 
   // Whether it has been written to since it was opened, or its name now means another file.
@@ -31,7 +31,7 @@ class InputFile final : public Source {
   void tolerate_bad_sectors() { tolerant_ = true; }
 
   std::size_t read_some(MutableBytes out) override;
-  bool pauses() override;
+  bool is_silent_for(int milliseconds) override;
   std::optional<std::uint64_t> remaining() const override;
   std::uint64_t skip(std::uint64_t count) override;
   std::size_t read_ahead(std::uint64_t offset, MutableBytes out) const override;
@@ -39,10 +39,10 @@ class InputFile final : public Source {
  private:
   std::size_t read_one_sector(MutableBytes out);
 
-  Path path_;
-  Descriptor owned_;
+  os::Path path_;
+  os::Descriptor owned_;
   int number_ = 0;
-  Status status_;
+  os::Status status_;
   std::optional<std::uint64_t> size_;  // where it can seek
   std::uint64_t position_ = 0;
   bool tolerant_ = false;

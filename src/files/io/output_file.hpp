@@ -4,41 +4,35 @@
 #include <optional>
 
 #include "files/io/input_file.hpp"
-#include "platform/interrupts.hpp"
+#include "platform/new_file.hpp"
 
 namespace cpabe::io {
 
 struct OutputOptions {
   bool secret = false;  // created with mode 0600; otherwise it follows the umask
   bool replace = false;
-  std::optional<mode_t> final_mode = {};
+  std::optional<unsigned> final_mode = {};
 };
 
 class OutputFile final : public Sink {
  public:
   // Standard output ("-"), a pipe and a device are written directly.
-  OutputFile(Path path, const OutputOptions& options);
+  OutputFile(os::Path path, const OutputOptions& options);
   // A direct output that is no file at all, for a program that wants the bytes.
-  explicit OutputFile(Sink& elsewhere) : path_(""), direct_(true), elsewhere_(&elsewhere) {}
-  ~OutputFile() override;
+  explicit OutputFile(Sink& elsewhere) : path_(""), elsewhere_(&elsewhere) {}
 
   // Throws what the constructor would for something in the way, and removes what a killed run left.
-  static void check(const Path& path, bool replace);
-  // Removes all that killed runs have left in a directory, as far as it can.
-  static void sweep(const std::string& directory);
-  static bool is_direct(const Path& path);
+  static void check(const os::Path& path, bool replace);
+  static bool is_direct(const os::Path& path);
 
-  // The name of every temporary file begins so.
-  static constexpr std::string_view temporary_prefix = ".cpabe-tmp-";
-
-  bool is_direct() const { return direct_; }
-  const Path& path() const { return path_; }
+  bool is_direct() const { return !aside_; }
+  const os::Path& path() const { return path_; }
   bool is_terminal() const;
-  int descriptor() const { return file_.get(); }
+  int descriptor() const { return aside_ ? aside_->descriptor() : direct_.get(); }
 
   void write(ByteView bytes) override;
   // Not for a direct output.
-  void overwrite_start(ByteView bytes);
+  void overwrite_start(ByteView bytes) { aside_.value().overwrite_start(bytes); }
 
   // Owner, group, mode, ACLs and extended attributes. Throws unless all can be kept.
   void take_metadata_from(const InputFile& original);
@@ -47,28 +41,21 @@ class OutputFile final : public Sink {
   void settle();
 
   // By which it can be read back.
-  Path path_until_committed() const;
+  os::Path path_until_committed() const { return aside_.value().path_until_named(); }
 
   // Without this, no file appears. With it, the file is durable. `last_look` may throw to stop it.
   // From that call until the file has its name, no other run can put anything under that name.
-  FileId commit(const std::function<void()>& last_look = {});
+  os::FileId commit(const std::function<void()>& last_look = {});
 
  private:
-  void sync();
-  void open_aside();
-  void claim_temporary_name(const std::function<bool(const Path&)>& create);
-  bool link_as(const Path& path) const;
-  bool take_free_name();
-  void take_name_over();
-
-  Path path_;
+  os::Path path_;
   std::string shown_;
   OutputOptions options_;
-  Descriptor file_;
-  bool direct_, settled_ = false;
+  // It has one of these three.
+  std::optional<os::NewFile> aside_;
+  os::Descriptor direct_;
   Sink* elsewhere_ = nullptr;
-  std::optional<RemoveOnInterrupt> temporary_;
-  std::uint64_t written_ = 0, flushed_ = 0;
+  bool settled_ = false;
 };
 
 void write_file(const std::string& path, ByteView contents, const OutputOptions& options);

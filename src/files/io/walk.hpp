@@ -12,7 +12,7 @@ namespace cpabe::io {
 // The directory where a walk begins. Its own path may lead through links.
 struct Root {
   std::string path;
-  FileId id;
+  os::FileId id;
 };
 
 // Goes down from a root one name at a time, and follows no link, even one that takes a directory's
@@ -21,23 +21,25 @@ struct Root {
 class Walker {
  public:
   // `relative` is to the root.
-  using Visit = std::function<bool(const Path&, const std::string& relative, const Status&)>;
+  using Visit =
+      std::function<bool(const os::Path&, const std::string& relative, const os::Status&)>;
 
   // Visits everything in order of name, and enters each directory for which `visit` returns true.
   // What cannot be read is reported to `fail`, and the walk goes on.
   void walk(const Root& root, const Visit& visit, const std::function<void(const Error&)>& fail);
 
   // Finds again what a walk has visited. The result holds its directory open.
-  Path locate(const Root& root, const std::string& relative);
+  os::Path locate(const Root& root, const std::string& relative);
 
  private:
   // `relative` is empty or ends in a slash.
-  std::shared_ptr<const Descriptor> open_directory(const Root& root, const std::string& relative);
+  std::shared_ptr<const os::Descriptor> open_directory(const Root& root,
+                                                       const std::string& relative);
 
   std::mutex mutex_;
-  FileId last_root_{};
+  os::FileId last_root_{};
   std::string last_relative_;
-  std::shared_ptr<const Descriptor> last_;
+  std::shared_ptr<const os::Descriptor> last_;
 };
 
 }  // namespace cpabe::io

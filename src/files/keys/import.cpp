@@ -3,12 +3,12 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "core/fingerprint.hpp"
+#include "files/keys/key_directory.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/keys/sealed_key.hpp"
 #include "platform/locks.hpp"
-#include "core/fingerprint.hpp"
-#include "files/keys/key_directory.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -40,10 +40,10 @@ bool is_known_to_be_unsound(const SecretKey& key) {
 // Nothing that the key's holder or its authority can choose freely goes into the name.
 std::string free_path_for(const SecretKey& key, const std::string& keyring) {
   const std::string stem =
-      io::join(keyring, key.parameters.fingerprint().substr(0, 16) + "." +
+      os::join(keyring, key.parameters.fingerprint().substr(0, 16) + "." +
                             std::to_string(key.holder.value().credentials.serial));
   std::string path = stem + ".key";
-  for (unsigned copy = 2; io::link_status_of(path); ++copy) {
+  for (unsigned copy = 2; os::link_status_of(path); ++copy) {
     path = stem + "-" + std::to_string(copy) + ".key";
   }
   return path;
@@ -95,9 +95,9 @@ const Importer::OpenRequest& Importer::open_request(const format::Request& reque
 Imported Importer::store(Incoming incoming) {
   SecretKey& key = incoming.key;
   const std::string keyring = options_.own.keyring();
-  io::make_directories(keyring, 0700);
-  const io::Descriptor lock = io::lock_directory(keyring, true, context_.on_wait);
-  io::OutputFile::sweep(keyring);
+  os::make_directories(keyring, 0700);
+  const os::Descriptor lock = os::lock_directory(keyring, true, context_.on_wait);
+  os::NewFile::sweep(keyring);
   std::vector<KeyDirectory::File> stored = KeyDirectory::read(keyring).files;
   const Digest authority = key.parameters.id();
   std::erase_if(stored, [&](const auto& file) { return file.key.parameters.id() != authority; });

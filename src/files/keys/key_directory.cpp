@@ -1,25 +1,27 @@
 #include "files/keys/key_directory.hpp"
 
 #include "base/text.hpp"
+#include "files/keys/sources.hpp"
+#include "files/loading.hpp"
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "platform/files.hpp"
-#include "files/keys/sources.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 bool seems_meant_as_key(const std::string& path) {
   using enum format::FileKind;
-  const format::FileKind kind = format::identify_file(path);
+  const format::FileKind kind = identify_file(path);
   return kind == user_key || kind == sealed_key || kind == master_key || path.ends_with(".key");
 }
 
 format::SecretKey load_user_key(const std::string& path) {
-  const auto status = io::status_of(path);
-  if (!status) throw io::system_failure("open", path);
+  const auto status = os::status_of(path);
+  if (!status) throw os::system_failure("open", path);
   // Opening a pipe would wait for ever.
-  if (!S_ISREG(status->st_mode)) throw Error(Reason::invalid, "is not a regular file");
-  format::SecretKey key = format::load_secret_key(path);
+  if (!status->is_regular()) throw Error(Reason::invalid, "is not a regular file");
+  format::SecretKey key = load_secret_key(path);
   if (key.holder) return key;
   throw Error(Reason::invalid, "is a master key, which is never taken from a directory",
               "name its file");
@@ -29,8 +31,8 @@ format::SecretKey load_user_key(const std::string& path) {
 
 KeyDirectory KeyDirectory::read(const std::string& path) {
   KeyDirectory directory{path, {}, {}};
-  for (const std::string& name : io::names_in(path)) {
-    const std::string file = io::join(path, name);
+  for (const std::string& name : os::names_in(path)) {
+    const std::string file = os::join(path, name);
     if (name.starts_with('.') || !seems_meant_as_key(file)) continue;
     try {
       directory.files.push_back({file, load_user_key(file)});

@@ -8,8 +8,8 @@ namespace cpabe::ops {
 struct OwnKeys {
   std::string directory;
 
-  std::string keyring() const { return io::join(directory, "keys"); }
-  std::string requests() const { return io::join(directory, "requests"); }
+  std::string keyring() const { return os::join(directory, "keys"); }
+  std::string requests() const { return os::join(directory, "requests"); }
 };
 
 }  // namespace cpabe::ops

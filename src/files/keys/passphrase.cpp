@@ -1,5 +1,6 @@
 #include "files/keys/passphrase.hpp"
 
+#include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/share.hpp"
 
@@ -21,7 +22,7 @@ PassphraseChange change_passphrase(const std::string& path, const AskPassphrase&
     return {had_one, key.protection.has_value()};
   };
   const auto reading = [&](const auto& read) { return concerning(name, read); };
-  switch (format::identify_file(path)) {
+  switch (identify_file(path)) {
     case format::FileKind::request_key:
       return change(reading([&] { return format::read_request_key(original); }),
                     format::write_request_key);

@@ -14,11 +14,11 @@ constexpr std::string_view request_key_suffix = ".json";
 // The files are numbered from 1, in the order in which they were made.
 std::map<std::uint64_t, std::string> request_key_paths(const OwnKeys& own) {
   std::map<std::uint64_t, std::string> paths;
-  if (!io::status_of(own.requests()) && errno == ENOENT) return paths;
-  for (const std::string& name : io::names_in(own.requests())) {
+  if (os::is_missing(own.requests())) return paths;
+  for (const std::string& name : os::names_in(own.requests())) {
     if (!name.ends_with(request_key_suffix)) continue;
     const auto number = parse_decimal(name.substr(0, name.size() - request_key_suffix.size()));
-    if (number) paths.emplace(*number, io::join(own.requests(), name));
+    if (number) paths.emplace(*number, os::join(own.requests(), name));
   }
   return paths;
 }
@@ -39,9 +39,9 @@ OwnRequest existing_request(const std::string& path, const ChoosePassphrase& new
 
 OwnRequest own_request(const Context& context, const OwnKeys& own, bool make_new,
                        const ChoosePassphrase& new_passphrase) {
-  io::make_directories(own.requests(), 0700);
-  const io::Descriptor lock = io::lock_directory(own.requests(), true, context.on_wait);
-  io::OutputFile::sweep(own.requests());
+  os::make_directories(own.requests(), 0700);
+  const os::Descriptor lock = os::lock_directory(own.requests(), true, context.on_wait);
+  os::NewFile::sweep(own.requests());
   const auto paths = request_key_paths(own);
   if (!paths.empty() && !make_new) return existing_request(paths.rbegin()->second, new_passphrase);
 
@@ -49,7 +49,7 @@ OwnRequest own_request(const Context& context, const OwnKeys& own, bool make_new
   if (new_passphrase) key.protect(new_passphrase().value());
   const std::uint64_t number = paths.empty() ? 1 : paths.rbegin()->first + 1;
   const std::string path =
-      io::join(own.requests(), std::to_string(number).append(request_key_suffix));
+      os::join(own.requests(), std::to_string(number).append(request_key_suffix));
   io::write_file(path, write_request_key(key), {.secret = true});
   return {{path, std::move(key)}, true};
 }
@@ -72,13 +72,13 @@ StoredRequestKey find_request_key(const OwnKeys& own, const format::Request& req
 
 bool is_request_text(const std::string& text_or_path) {
   return ascii_lower(trimmed(text_or_path)).starts_with(format::request_start) &&
-         !io::status_of(text_or_path);
+         !os::status_of(text_or_path);
 }
 
 format::Request read_request(Guard& guard, const std::string& text_or_path) {
   if (is_request_text(text_or_path)) return format::Request::parse(text_or_path);
   const std::string shown = io::InputFile::shown(text_or_path);
-  if (text_or_path != "-" && !io::status_of(text_or_path) && errno == ENOENT) {
+  if (text_or_path != "-" && os::is_missing(text_or_path)) {
     throw Error(Reason::not_a_request, "is neither a file nor a request, which begins with " +
                                            in_quotes(format::request_start))
         .about(shown);

@@ -1,12 +1,11 @@
 #include "files/keys/sources.hpp"
 
-#include <unistd.h>
-
 #include "base/secret_text.hpp"
 #include "base/text.hpp"
+#include "files/keys/key_directory.hpp"
+#include "files/loading.hpp"
 #include "format/keys/key_files.hpp"
 #include "io/text_file.hpp"
-#include "files/keys/key_directory.hpp"
 
 namespace cpabe::ops {
 
@@ -34,8 +33,8 @@ KeySource KeySource::loaded(format::SecretKey key, const std::string& name) {
 }
 
 bool KeySource::is_directory() const {
-  const auto status = path_ && path_ != "-" ? io::status_of(*path_) : std::nullopt;
-  return status && S_ISDIR(status->st_mode);
+  const auto status = path_ && path_ != "-" ? os::status_of(*path_) : std::nullopt;
+  return status && status->is_directory();
 }
 
 KeySource KeySource::single() const {
@@ -51,7 +50,7 @@ KeySource KeySource::single() const {
 
 format::SecretKey KeySource::load() const {
   if (key_) return *key_;
-  if (path_) return format::load_secret_key(*path_);
+  if (path_) return load_secret_key(*path_);
   io::BytesSource text(text_);
   return concerning(name_, [&] { return format::read_secret_key(text); });
 }
@@ -61,21 +60,35 @@ format::SecretKey KeySource::load(Guard& guard) const {
   return load();
 }
 
-Error wrong_passphrase(const std::string& name) {
-  return Error(Reason::passphrase_wrong, "wrong passphrase",
-               "try again; letter case and spaces count")
-      .about(name);
+void add_keys(Keyring& keyring, const KeySource& source, Guard& guard) {
+  if (!source.is_directory()) return keyring.add(source.load(guard), source.name());
+  KeyDirectory directory = KeyDirectory::read(source.path().value());
+  directory.require_a_key();
+  for (auto& [path, key] : directory.files) {
+    guard.add_key(path);
+    keyring.add(std::move(key), printable(path));
+  }
+  for (const Error& cause : directory.passed_over) keyring.pass_over(cause);
 }
 
-Unlock unlocker_by(AskPassphrase ask) {
-  return [ask = std::move(ask)](format::SecretKey& key, const std::string& name) {
-    unlock_by(ask, key, name);
-  };
+void add_named_key(Keyring& keyring, const std::string& path, Guard& guard) {
+  guard.add_key(path);
+  std::visit([&](auto key) { keyring.add(std::move(key), io::InputFile::shown(path)); },
+             load(path, format::read_new_or_old_key));
+}
+
+Sender load_sender(Guard& guard, const std::string& path, const AskPassphrase& ask) {
+  guard.add_key(path);
+  const std::string name = io::InputFile::shown(path);
+  return concerning(name, [&] {
+    io::InputFile file(path);
+    return read_sender(file, name, ask);
+  });
 }
 
 format::Passphrase read_passphrase_file(const std::string& path) {
   // A name that leads nowhere may be the passphrase itself, so it is not shown.
-  if (path != "-" && !io::status_of(path)) throw io::system_failure("open", "the passphrase file");
+  if (path != "-" && !os::status_of(path)) throw os::system_failure("open", "the passphrase file");
   return concerning(io::InputFile::shown(path), [&] {
     constexpr std::size_t longest = 4096;
     io::InputFile file(path);
@@ -95,20 +108,20 @@ format::Passphrase read_passphrase_file(const std::string& path) {
 }
 
 io::OutputOptions secret_output(const Context& context, const std::string& path, bool replace) {
-  const auto status = path == "-" ? io::status_of(STDOUT_FILENO) : std::nullopt;
-  if (status && S_ISREG(status->st_mode) && (status->st_mode & (S_IRGRP | S_IROTH)) != 0) {
+  const auto status = path == "-" ? os::status_of(os::standard_output) : std::nullopt;
+  if (status && status->is_regular() && (status->mode & 0044) != 0) {
     context.warn(
         {Reason::key_readable_by_others, "standard output is a file that others can read"});
   }
   return {.secret = true, .replace = replace};
 }
 
-void prepare_key_directory(const std::string& path, mode_t mode, bool keys_are_due) {
-  io::make_directories(path, mode);
-  if (keys_are_due && access(path.c_str(), W_OK | X_OK) != 0) {
-    throw io::system_failure("write in the directory", path);
+void prepare_key_directory(const std::string& path, unsigned mode, bool keys_are_due) {
+  os::make_directories(path, mode);
+  if (keys_are_due && !os::may_write(path)) {
+    throw os::system_failure("write in the directory", path);
   }
-  io::OutputFile::sweep(path);
+  os::NewFile::sweep(path);
 }
 
 }  // namespace cpabe::ops

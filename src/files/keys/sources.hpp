@@ -2,9 +2,11 @@
 #pragma once
 
 #include "base/context.hpp"
-#include "format/keys/secret_key.hpp"
-#include "files/io/output_file.hpp"
+#include "core/keys/keyring.hpp"
+#include "core/signing/sender.hpp"
 #include "files/guard.hpp"
+#include "files/io/output_file.hpp"
+#include "files/loading.hpp"
 
 namespace cpabe::ops {
 
@@ -33,24 +35,12 @@ class KeySource {
   std::optional<format::SecretKey> key_;
 };
 
-// Unlocks a key that has a passphrase, or throws. `name` is how messages call it.
-using Unlock = std::function<void(format::SecretKey& key, const std::string& name)>;
-// Gives the passphrase of an existing file, which messages call `name`.
-using AskPassphrase = std::function<format::Passphrase(const std::string& name)>;
+// A file in a directory that cannot serve as a key stops nothing, but a denial names it.
+void add_keys(Keyring& keyring, const KeySource& source, Guard& guard);
+// For one file that the user has named. Only here does a key of the old toolkit count.
+void add_named_key(Keyring& keyring, const std::string& path, Guard& guard);
 
-Error wrong_passphrase(const std::string& name);
-
-// For a key, a request's key or a share. Returns its passphrase, if it had one.
-template <class Protected>
-std::optional<format::Passphrase> unlock_by(const AskPassphrase& ask, Protected& file,
-                                            const std::string& name) {
-  if (!file.protection) return std::nullopt;
-  format::Passphrase passphrase = concerning(name, [&] { return ask(name); });
-  if (!concerning(name, [&] { return file.unlock(passphrase); })) throw wrong_passphrase(name);
-  return passphrase;
-}
-
-Unlock unlocker_by(AskPassphrase ask);
+Sender load_sender(Guard& guard, const std::string& path, const AskPassphrase& ask);
 
 // Gives the passphrase for a new key, if it is to have one. It is asked before the authority
 // is locked, so a later check may still refuse the key.
@@ -63,6 +53,6 @@ format::Passphrase read_passphrase_file(const std::string& path);
 io::OutputOptions secret_output(const Context& context, const std::string& path, bool replace);
 
 // Creates it and removes leftovers. If keys are due, it throws unless they can be written there.
-void prepare_key_directory(const std::string& path, mode_t mode, bool keys_are_due);
+void prepare_key_directory(const std::string& path, unsigned mode, bool keys_are_due);
 
 }  // namespace cpabe::ops

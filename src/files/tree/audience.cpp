@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "core/fingerprint.hpp"
+#include "files/public_keys.hpp"
 #include "files/tree/known_authorities.hpp"
 
 namespace cpabe::ops {
@@ -11,18 +12,18 @@ Audience::Audience(const Context& context, Guard& guard, const AudienceRequest& 
   if (request.rules) {
     load_rules(context, guard, request);
   } else {
-    recipients_ = Recipients::load(context, guard, request.recipients);
+    recipients_ = load_recipients(context, guard, request.recipients);
   }
 }
 
 void Audience::watch(const std::string& path) {
-  const auto status = io::status_of(path);
-  if (status && S_ISREG(status->st_mode)) sources_.emplace_back(path, *status);
+  const auto status = os::status_of(path);
+  if (status && status->is_regular()) sources_.emplace_back(path, *status);
 }
 
 bool Audience::has_changed() const {
   return std::ranges::any_of(sources_, [](const auto& source) {
-    return !io::is_unchanged(source.second, io::status_of(source.first));
+    return !os::is_unchanged(source.second, os::status_of(source.first));
   });
 }
 
@@ -32,7 +33,7 @@ void Audience::load_rules(const Context& context, Guard& guard, const AudienceRe
   tree_ = std::make_unique<Tree>(request.rules.value());
   guard.add_key(tree_->rules_path());
   for (const std::string& path : tree_->public_keys()) watch(path);
-  recipients_ = Recipients::load(context, guard, {tree_->public_keys(), {}, given_fingerprints});
+  recipients_ = load_recipients(context, guard, {tree_->public_keys(), {}, given_fingerprints});
   for (const Recipient& recipient : recipients_.all()) {
     if (has_fingerprint(recipient.key().parameters, tree_->rules().fingerprints)) continue;
     throw Error(Reason::damaged,
@@ -40,7 +41,7 @@ void Audience::load_rules(const Context& context, Guard& guard, const AudienceRe
                 "the public key may have been swapped; get it from the authority again")
         .about(printable(tree_->rules_path()));
   }
-  recipients_.tighten_by(context, Recipients::load(context, guard, {given_keys, {}}));
+  recipients_.tighten_by(context, load_recipients(context, guard, {given_keys, {}}));
 
   if (!given_policies.empty()) {
     recipients_ = recipients_.with_policies(context, given_policies);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/recipients.hpp"
+#include "files/public_keys.hpp"
 #include "files/tree/tree.hpp"
 
 namespace cpabe::ops {
@@ -43,7 +44,7 @@ class Audience {
   void watch(const std::string& path);
   void load_rules(const Context& context, Guard& guard, const AudienceRequest& request);
 
-  std::vector<std::pair<std::string, io::Status>> sources_;
+  std::vector<std::pair<std::string, os::Status>> sources_;
   std::unique_ptr<const Tree> tree_;
   Recipients recipients_;
   std::map<const Rule*, Recipients> by_rule_;

@@ -13,13 +13,13 @@ using Known = std::map<std::string, std::uint64_t>;
 
 std::string record_path(const std::string& directory, const std::string& rules) {
   const Digest digest = Transcript("rules-path").text(rules).digest();
-  return io::join(directory, to_hex(ByteView(digest).first(16)) + ".json");
+  return os::join(directory, to_hex(ByteView(digest).first(16)) + ".json");
 }
 
 std::optional<Known> read_known(const std::string& path) {
-  if (!io::status_of(path)) {
+  if (!os::status_of(path)) {
     if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
-    throw io::system_failure("open", path);
+    throw os::system_failure("open", path);
   }
   io::InputFile file(path);
   try {
@@ -40,7 +40,7 @@ void write_known(const std::string& path, const std::string& rules, const Known&
   for (const auto& [fingerprint, revision] : known) {
     list.push_back({{"fingerprint", fingerprint}, {"revision", std::to_string(revision)}});
   }
-  io::make_directories(io::directory_of(path), 0700);
+  os::make_directories(os::directory_of(path), 0700);
   io::write_file(path, bytes_of(to_line({{"rules", rules}, {"authorities", list}}) + "\n"),
                  {.secret = true, .replace = true});
 }
@@ -48,10 +48,10 @@ void write_known(const std::string& path, const std::string& rules, const Known&
 // A pull can also add or remove a file of rules, so that a command finds another one than before.
 // That is no first use: it is held to what was known nearest to the working directory.
 std::optional<Known> known_nearby(const std::string& directory, const Tree& tree) {
-  std::string next = io::resolved(".");
-  if (!io::path_below(tree.real_root(), next)) next = tree.real_root();
-  for (;; next = io::directory_of(next)) {
-    auto known = read_known(record_path(directory, io::join(next, std::string(rules_file_name))));
+  std::string next = os::resolved(".");
+  if (!os::path_below(tree.real_root(), next)) next = tree.real_root();
+  for (;; next = os::directory_of(next)) {
+    auto known = read_known(record_path(directory, os::join(next, std::string(rules_file_name))));
     if (known || next == "/") return known;
   }
 }
@@ -96,8 +96,8 @@ bool check_known_authorities(const Context& context, const Tree& tree, const Rec
   };
   if (!remembering.directory) return cannot_remember("there is no home directory");
 
-  const std::string directory = io::join(*remembering.directory, "trees"),
-                    rules = io::join(tree.real_root(), io::name_of(tree.rules_path())),
+  const std::string directory = os::join(*remembering.directory, "trees"),
+                    rules = os::join(tree.real_root(), os::name_of(tree.rules_path())),
                     path = record_path(directory, rules);
   Known now;
   for (const Recipient& one : recipients.all()) now[to_hex(one.id())] = one.key().state.revision;

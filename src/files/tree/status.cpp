@@ -2,8 +2,9 @@
 
 #include <set>
 
-#include "format/stanza/identities.hpp"
 #include "files/encrypt.hpp"
+#include "files/peek.hpp"
+#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -40,7 +41,7 @@ class StatusRun {
   StatusRun(const Context& context, const Audience& audience, const Strings& paths, SyncLog& log)
       : context_(context), audience_(audience), tree_(*audience.tree()), log_(log) {
     for (const std::string& path : paths) {
-      named_.insert(tree_.real_path({path, io::status_of(path)}));
+      named_.insert(tree_.real_path({path, os::status_of(path)}));
     }
   }
 
@@ -81,8 +82,8 @@ class StatusRun {
   }
 
   bool is_walked(const Tree::Place& place) const {
-    for (std::string path = io::join(tree_.real_root(), place.relative);;
-         path = io::directory_of(path)) {
+    for (std::string path = os::join(tree_.real_root(), place.relative);;
+         path = os::directory_of(path)) {
       if (named_.contains(path)) return true;
       if (path == "/") return false;
     }
@@ -92,10 +93,10 @@ class StatusRun {
   bool add_plaintext(const Input& encrypted, FileStatus& status) {
     if (const auto place = tree_.place_of(encrypted, Tree::Side::encrypted)) {
       const std::string path = tree_.plaintext_path(*place);
-      const auto entry = io::link_status_of(path);
+      const auto entry = os::link_status_of(path);
       const bool is_its_copy =
           !tree_.has_output_directory() || tree_.is_in_output_directory(encrypted);
-      if (entry && S_ISREG(entry->st_mode) && is_its_copy) {
+      if (entry && entry->is_regular() && is_its_copy) {
         Input plaintext{path, entry};
         if (encrypted.root && !tree_.has_output_directory()) {
           // As the walk finds it, which saves resolving its path again.
@@ -117,9 +118,9 @@ class StatusRun {
     if (!tree_.is_in_output_directory(plaintext)) {
       const auto place = tree_.place_of(plaintext, Tree::Side::plaintext);
       if (place) path = tree_.encrypted_path(*place);
-      if (io::link_status_of(path)) status.encrypted = path;
+      if (os::link_status_of(path)) status.encrypted = path;
     }
-    if (status.encrypted.empty() && format::peek_header(plaintext.path)) {
+    if (status.encrypted.empty() && peek_header(plaintext.path)) {
       std::swap(status.plaintext, status.encrypted);  // it only lacks the suffix
       take_rule(plaintext, Tree::Side::encrypted, status);
     } else if (tree_.is_in_output_directory(plaintext)) {
@@ -137,7 +138,7 @@ class StatusRun {
   }
 
   void compare(FileStatus& status) {
-    const format::UnverifiedHeader header = format::read_unverified_header(status.encrypted);
+    const UnverifiedHeader header = read_unverified_header(status.encrypted);
     // The size of a signed payload's chunks is not known without that of its statement.
     const format::PayloadFormat& form = header.header.payload;
     const bool has_possible_size =

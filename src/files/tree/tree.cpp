@@ -1,27 +1,23 @@
 #include "files/tree/tree.hpp"
 
-#include <unistd.h>
-
-#include <filesystem>
-
 #include "base/text.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::ops {
 namespace {
 
-using io::path_below;
-using io::resolved_as_far_as_it_exists;
+using os::path_below;
+using os::resolved_as_far_as_it_exists;
 
 std::string absolute_form(const std::string& base, const std::string& path) {
-  return path.starts_with('/') ? path : io::join(base, path);
+  return path.starts_with('/') ? path : os::join(base, path);
 }
 
 void require_trusted(const std::string& path) {
-  for (const auto& status : {io::link_status_of(path), io::status_of(path)}) {
-    if (!status) throw io::system_failure("open", path);
-    const bool is_foreign = status->st_uid != geteuid() && status->st_uid != 0;
-    if (is_foreign || (!S_ISLNK(status->st_mode) && (status->st_mode & S_IWOTH) != 0)) {
+  for (const auto& status : {os::link_status_of(path), os::status_of(path)}) {
+    if (!status) throw os::system_failure("open", path);
+    const bool is_foreign = status->owner == os::Status::Owner::another_user;
+    if (is_foreign || (!status->is_link() && (status->mode & 0002) != 0)) {
       throw Error(Reason::rules_untrusted,
                   std::string(is_foreign ? "belongs to another user" : "can be written by all") +
                       ", so its rules are not used")
@@ -33,8 +29,8 @@ void require_trusted(const std::string& path) {
 }  // namespace
 
 std::optional<std::string> nearest_directory_with_rules(std::string real_directory) {
-  for (;; real_directory = io::directory_of(real_directory)) {
-    if (io::link_status_of(io::join(real_directory, std::string(rules_file_name))))
+  for (;; real_directory = os::directory_of(real_directory)) {
+    if (os::link_status_of(os::join(real_directory, std::string(rules_file_name))))
       return real_directory;
     if (real_directory == "/") return std::nullopt;
   }
@@ -43,27 +39,26 @@ std::optional<std::string> nearest_directory_with_rules(std::string real_directo
 std::optional<std::string> find_rules(const std::string& directory) {
   const auto root = nearest_directory_with_rules(resolved_as_far_as_it_exists(directory));
   if (!root) return std::nullopt;
-  const std::string path = std::filesystem::path(io::join(*root, std::string(rules_file_name)))
-                               .lexically_relative(io::resolved("."));
+  const std::string path = os::path_from(os::resolved("."), os::join(*root, rules_file_name));
   require_trusted(path);
   return path;
 }
 
 Tree::Tree(const std::string& rules_path)
     : rules_path_(rules_path),
-      working_directory_(io::resolved(".")),
-      root_(io::resolved(io::directory_of(rules_path))) {
-  const auto status = io::status_of(rules_path);
-  if (rules_path == "-" || (status && !S_ISREG(status->st_mode))) {
+      working_directory_(os::resolved(".")),
+      root_(os::resolved(os::directory_of(rules_path))) {
+  const auto status = os::status_of(rules_path);
+  if (rules_path == "-" || (status && !status->is_regular())) {
     throw Error(Reason::invalid, "is not a regular file",
                 "rules must lie in the directory that they are for")
         .about(io::InputFile::shown(rules_path));
   }
   io::InputFile file(rules_path);
   rules_ = Rules::read(io::read_up_to(file, max_rules_bytes), printable(rules_path));
-  own_files_.push_back(io::FileId::of(file.status()));
+  own_files_.push_back(file.status().id);
   for (const std::string& path : public_keys()) {
-    if (const auto key = io::status_of(path)) own_files_.push_back(io::FileId::of(*key));
+    if (const auto key = os::status_of(path)) own_files_.push_back(key->id);
   }
   if (!rules_.output_directory) return;
   const std::string output =
@@ -81,14 +76,14 @@ std::string Tree::from_working_directory(const std::string& absolute) const {
   std::string path = path_below(working_directory_, absolute).value_or("");
   if (path == "-") return "./-";
   if (!path.empty()) return path;
-  return std::filesystem::path(absolute).lexically_relative(working_directory_);
+  return os::path_from(working_directory_, absolute);
 }
 
 Strings Tree::public_keys() const {
   Strings paths;
   for (const std::string& path : rules_.public_keys) {
     const bool as_written = path.starts_with('/') || (root_ == working_directory_ && path != "-");
-    paths.push_back(as_written ? path : io::join(root(), path));
+    paths.push_back(as_written ? path : os::join(root(), path));
   }
   return paths;
 }
@@ -98,11 +93,11 @@ Strings Tree::forms_of(const std::string& path, bool is_directory) const {
   const std::string absolute = absolute_form(working_directory_, path),
                     target = resolved_as_far_as_it_exists(absolute);
   Strings forms = {is_directory ? target
-                                : io::join(resolved_as_far_as_it_exists(io::directory_of(absolute)),
-                                           io::name_of(absolute))};
-  const std::string written = std::filesystem::path(absolute).lexically_normal();
+                                : os::join(resolved_as_far_as_it_exists(os::directory_of(absolute)),
+                                           os::name_of(absolute))};
+  const std::string written = os::without_dots(absolute);
   for (const std::string& form :
-       {io::join(io::directory_of(written), io::name_of(written)), target}) {
+       {os::join(os::directory_of(written), os::name_of(written)), target}) {
     // After a link, ".." does not lead where the text suggests.
     if (std::ranges::count(forms, form) == 0 && resolved_as_far_as_it_exists(form) == target)
       forms.push_back(form);
@@ -111,12 +106,12 @@ Strings Tree::forms_of(const std::string& path, bool is_directory) const {
 }
 
 Strings Tree::forms_of(const Input& file) const {
-  if (!file.root) return forms_of(file.path, file.status && S_ISDIR(file.status->st_mode));
+  if (!file.root) return forms_of(file.path, file.status && file.status->is_directory());
   const std::lock_guard lock(mutex_);
   Strings& of_root = forms_of_roots_[file.root->path];
   if (of_root.empty()) of_root = forms_of(file.root->path, true);
   Strings forms;
-  for (const std::string& form : of_root) forms.push_back(io::join(form, file.below_root));
+  for (const std::string& form : of_root) forms.push_back(os::join(form, file.below_root));
   return forms;
 }
 
@@ -134,8 +129,8 @@ bool Tree::has_own_rules(const std::string& relative_directory) const {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = own_rules_.emplace(relative_directory, false);
   if (is_new) {
-    const std::string path = io::join(relative_directory, std::string(rules_file_name));
-    entry->second = io::link_status_of(io::join(root_, path)).has_value();
+    const std::string path = os::join(relative_directory, std::string(rules_file_name));
+    entry->second = os::link_status_of(os::join(root_, path)).has_value();
   }
   return entry->second;
 }
@@ -180,12 +175,12 @@ Tree::Place Tree::require_policy(const Input& file, Side side) const {
 }
 
 std::string Tree::plaintext_path(const Place& place) const {
-  return from_working_directory(io::join(root_, place.relative));
+  return from_working_directory(os::join(root_, place.relative));
 }
 
 std::string Tree::encrypted_path(const Place& place) const {
   return from_working_directory(
-      io::join(output_.value_or(root_), place.relative + std::string(ciphertext_suffix)));
+      os::join(output_.value_or(root_), place.relative + std::string(ciphertext_suffix)));
 }
 
 bool Tree::is_in_output_directory(const Input& file) const {
@@ -197,7 +192,7 @@ bool Tree::passes_over_directory(const Context& context, const Input& found) con
   if (!relative || is_in_output_directory(found)) return false;
   if (rules_.skips_directory(*relative)) return true;
   if (relative->empty() || !has_own_rules(*relative)) return false;
-  const Rule* const rule = rules_.find(io::join(*relative, std::string(rules_file_name)));
+  const Rule* const rule = rules_.find(os::join(*relative, std::string(rules_file_name)));
   if (rule == nullptr || !rule->skip) {
     context.warn(
         Error(Reason::skipped_in_walk, "skipped, because it has rules of its own",
@@ -208,15 +203,14 @@ bool Tree::passes_over_directory(const Context& context, const Input& found) con
 }
 
 bool Tree::passes_over(const Context& context, const Input& found) const {
-  const io::Status& status = found.status.value();
+  const os::Status& status = found.status.value();
   const std::string path = real_path(found);
   if (("/" + relative_path(path, Side::encrypted).value_or(path) + "/").find("/.git/") !=
       path.npos) {
     return true;
   }
-  if (S_ISDIR(status.st_mode)) return passes_over_directory(context, found);
-  if (io::name_of(path) == rules_file_name ||
-      std::ranges::count(own_files_, io::FileId::of(status)) != 0) {
+  if (status.is_directory()) return passes_over_directory(context, found);
+  if (os::name_of(path) == rules_file_name || std::ranges::count(own_files_, status.id) != 0) {
     return true;
   }
   try {
@@ -231,17 +225,17 @@ Strings Tree::with_encrypted_side(const Strings& paths) const {
   if (!output_) return paths;
   Strings all = paths, covered;
   for (const std::string& path : paths) {
-    const auto status = io::status_of(path);
-    if (status && S_ISDIR(status->st_mode)) covered.push_back(real_path({path, status}));
+    const auto status = os::status_of(path);
+    if (status && status->is_directory()) covered.push_back(real_path({path, status}));
   }
   for (const std::string& directory : Strings(covered)) {
     const auto relative = path_below(root_, directory);
     if (!relative || path_below(*output_, directory)) continue;
-    const std::string other = relative->empty() ? *output_ : io::join(*output_, *relative);
+    const std::string other = relative->empty() ? *output_ : os::join(*output_, *relative);
     const auto holds_it = [&](const std::string& one) {
       return path_below(one, other).has_value();
     };
-    if (std::ranges::any_of(covered, holds_it) || !io::status_of(other)) continue;
+    if (std::ranges::any_of(covered, holds_it) || !os::status_of(other)) continue;
     covered.push_back(other);
     all.push_back(from_working_directory(other));
   }

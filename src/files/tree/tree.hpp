@@ -63,7 +63,7 @@ class Tree {
   std::string rules_path_, working_directory_, root_;
   Rules rules_;
   std::optional<std::string> output_;  // absolute
-  std::vector<io::FileId> own_files_;  // the rules and the public keys
+  std::vector<os::FileId> own_files_;  // the rules and the public keys
 
   mutable std::mutex mutex_;
   mutable std::map<std::string, Strings> forms_of_roots_;

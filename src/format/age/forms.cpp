@@ -5,7 +5,6 @@
 #include "format/file_kind.hpp"
 #include "format/stanza/stored_stanza.hpp"
 #include "format/stored_values.hpp"
-#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::format {
@@ -87,8 +86,7 @@ SecretBytes write_age_identity(ByteView contents) { return to_bech32(identity_pr
 
 SecretBytes read_age_identity(std::string_view text) { return decoded(identity_prefix, text); }
 
-bool holds_master_identity(const io::Path& path) {
-  io::InputFile file(path);
+bool holds_master_identity(io::Source& file) {
   const SecretBytes bytes = io::decode_text(io::read_up_to(file, max_document_bytes));
   for (std::string_view rest = text_of(bytes); !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));

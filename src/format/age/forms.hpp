@@ -5,7 +5,7 @@
 
 #include "format/keys/public_key.hpp"
 #include "format/stanza/stanza.hpp"
-#include "platform/path.hpp"
+#include "io/stream.hpp"
 
 namespace cpabe::format {
 
@@ -29,7 +29,7 @@ std::variant<AgeRecipient, AgeFollower> read_any_age_recipient(std::string_view 
 // An identity holds a key file, or the absolute path of one, or nothing.
 SecretBytes write_age_identity(ByteView contents);
 SecretBytes read_age_identity(std::string_view text);
-bool holds_master_identity(const io::Path& path);  // on any of the file's lines
+bool holds_master_identity(io::Source& file);  // on any of the file's lines
 
 // The stanza's line of JSON, as in a header of ours, and then its body.
 Bytes write_age_stanza(const Stanza& stanza);

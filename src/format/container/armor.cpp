@@ -147,9 +147,9 @@ std::size_t ArmorReader::read_some(MutableBytes out) {
   return count;
 }
 
-bool ArmorReader::pauses() {
+bool ArmorReader::is_silent_for(int milliseconds) {
   while (start_ == decoded_.size() && !ended_) {
-    if (in_.pauses()) return true;
+    if (in_.is_silent_for(milliseconds)) return true;
     refill();
   }
   return false;

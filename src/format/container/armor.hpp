@@ -46,7 +46,7 @@ class ArmorReader final : public io::Source {
   void tolerate_damage() { tolerant_ = true; }
 
   std::size_t read_some(MutableBytes out) override;
-  bool pauses() override;
+  bool is_silent_for(int milliseconds) override;
 
  private:
   enum class Stage { before, begin_line, body, end_line, after };

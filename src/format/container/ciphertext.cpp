@@ -49,16 +49,6 @@ struct BytesSink final : io::Sink {
   Bytes bytes;
 };
 
-void read_into(std::optional<UnverifiedHeader>& found, const io::Path& path, bool with_size) {
-  io::InputFile file(path);
-  io::Lookahead source(file);
-  CiphertextReader reader(source);
-  const Header& header = reader.header().contents();
-  const std::uint64_t written = header.written.value_or(io::modification_time(file.status()));
-  found = {header, reader.is_armored(), written, file.status(), std::nullopt};
-  if (with_size) found->payload_size = reader.payload().skip(Extent::to_the_end);
-}
-
 }  // namespace
 
 CiphertextReader::CiphertextReader(io::Lookahead& file, Damage damage)
@@ -84,27 +74,6 @@ StoredHeader CiphertextReader::read_header(Damage damage) {
   mended_ = mend_header(binary_, is_armored()) || mended_;
   if (!is_armored()) require_ciphertext(binary_);
   return StoredHeader(binary_, Checksum::optional);
-}
-
-std::optional<UnverifiedHeader> peek_header(const io::Path& path, bool with_payload_size) {
-  const auto status = io::status_of(path);
-  std::optional<UnverifiedHeader> found;
-  if (!status || !S_ISREG(status->st_mode)) return found;
-  try {
-    read_into(found, path, with_payload_size);
-  } catch (const Error&) {
-    // A header that was read before the error is still returned.
-  }
-  return found;
-}
-
-UnverifiedHeader read_unverified_header(const io::Path& path) {
-  if (const auto status = io::status_of(path); status && !S_ISREG(status->st_mode)) {
-    throw Error(Reason::invalid, "is not a regular file");
-  }
-  std::optional<UnverifiedHeader> found;
-  read_into(found, path, true);
-  return std::move(found).value();
 }
 
 CiphertextWriter::CiphertextWriter(io::Sink& file, bool armored, ByteView header) : file_(file) {

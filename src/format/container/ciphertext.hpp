@@ -4,7 +4,6 @@
 #include "format/container/armor.hpp"
 #include "format/container/armor_mender.hpp"
 #include "format/container/header.hpp"
-#include "files/io/input_file.hpp"
 
 namespace cpabe::format {
 
@@ -30,20 +29,6 @@ class CiphertextReader {
   io::Lookahead binary_;
   StoredHeader header_;
 };
-
-// What a file's header says. Its checksum holds, but no key has verified it.
-struct UnverifiedHeader {
-  Header header;
-  bool armored;
-  std::uint64_t written;  // when its contents were, as Header::written counts it
-  io::Status status;
-  std::optional<std::uint64_t> payload_size;  // if it was asked for, and the file can be read whole
-};
-
-// Nothing if it is no encrypted file, or cannot be read. The size costs a read of all of any armor.
-std::optional<UnverifiedHeader> peek_header(const io::Path& path, bool with_payload_size = false);
-// The same with the size, but it throws if it cannot give both.
-UnverifiedHeader read_unverified_header(const io::Path& path);
 
 class CiphertextWriter final : public io::Sink {
  public:

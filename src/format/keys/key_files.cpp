@@ -1,7 +1,6 @@
 #include "format/keys/key_files.hpp"
 
 #include "base/text.hpp"
-#include "files/io/input_file.hpp"
 #include "io/text_file.hpp"
 
 namespace cpabe::format {
@@ -10,14 +9,6 @@ namespace {
 // The reader will say what is wrong with a damaged one.
 bool may_be(const Document& document, FileKind kind) {
   return document.kind == kind || document.kind == FileKind::damaged;
-}
-
-template <class Read>
-auto load(const std::string& path, Read read) {
-  return concerning(io::InputFile::shown(path), [&] {
-    io::InputFile file(path);
-    return read(file);
-  });
 }
 
 // All that is left, or a little more than `limit`.
@@ -32,13 +23,6 @@ ByteView peek_whole(io::Lookahead& source, std::size_t limit) {
 Document document_in(io::Source& file) {
   io::Lookahead source(file);
   return read_document(source);
-}
-
-PublicKey public_key_in(io::Source& file) {
-  const Document document = document_in(file);
-  if (may_be(document, FileKind::public_key)) return read_public_key(text_of(document.text));
-  throw wrong_kind(document.kind, "a cpabe public key",
-                   "name the authority's public key, such as public.json");
 }
 
 }  // namespace
@@ -58,16 +42,19 @@ Document read_document(io::Lookahead& source) {
   return document;
 }
 
-PublicKey load_public_key(const std::string& path) { return load(path, public_key_in); }
+PublicKey read_public_key(io::Source& file) {
+  const Document document = document_in(file);
+  if (may_be(document, FileKind::public_key)) return read_public_key(text_of(document.text));
+  throw wrong_kind(document.kind, "a cpabe public key",
+                   "name the authority's public key, such as public.json");
+}
 
-void require_new_or_old_public_key(const std::string& path) {
-  load(path, [](io::Source& file) {
-    io::Lookahead source(file);
-    if (old_kind_of(source.peek(identifying_bytes)) == FileKind::classic_public_key) {
-      return legacy::check_public_key(peek_old_key(source));
-    }
-    public_key_in(source);
-  });
+void require_new_or_old_public_key(io::Source& file) {
+  io::Lookahead source(file);
+  if (old_kind_of(source.peek(identifying_bytes)) == FileKind::classic_public_key) {
+    return legacy::check_public_key(peek_old_key(source));
+  }
+  read_public_key(source);
 }
 
 SecretKey read_secret_key(io::Source& file) {
@@ -81,39 +68,31 @@ SecretKey read_secret_key(io::Source& file) {
                                                          : Reason::not_a_secret_key);
 }
 
-SecretKey load_secret_key(const std::string& path) {
-  return load(path, [](io::Source& file) { return read_secret_key(file); });
-}
-
 ByteView peek_old_key(io::Lookahead& source) {
   return peek_whole(source, max_document_bytes);  // the reader refuses whatever is longer
 }
 
-std::variant<SecretKey, legacy::Key> load_new_or_old_key(const std::string& path) {
-  return load(path, [](io::Source& file) -> std::variant<SecretKey, legacy::Key> {
-    io::Lookahead source(file);
-    switch (old_kind_of(source.peek(identifying_bytes))) {
-      case FileKind::classic_user_key:
-        return legacy::read_user_key(peek_old_key(source));
-      case FileKind::classic_master_key:
-        return legacy::read_master_key(peek_old_key(source));
-      default:
-        return read_secret_key(source);
-    }
-  });
+std::variant<SecretKey, legacy::Key> read_new_or_old_key(io::Source& file) {
+  io::Lookahead source(file);
+  switch (old_kind_of(source.peek(identifying_bytes))) {
+    case FileKind::classic_user_key:
+      return legacy::read_user_key(peek_old_key(source));
+    case FileKind::classic_master_key:
+      return legacy::read_master_key(peek_old_key(source));
+    default:
+      return read_secret_key(source);
+  }
 }
 
-SecretKey load_master_key(const std::string& path) {
-  return load(path, [](io::Source& file) {
-    const std::string wanted = "a cpabe master key", advice = "name the authority's master.json";
-    const Document document = document_in(file);
-    if (document.kind == FileKind::share)
-      throw wrong_kind(document.kind, wanted, Reason::share_as_key);
-    if (!may_be(document, FileKind::master_key)) throw wrong_kind(document.kind, wanted, advice);
-    SecretKey key = read_secret_key(text_of(document.text));
-    if (key.holder) throw wrong_kind(FileKind::user_key, wanted, advice);
-    return key;
-  });
+SecretKey read_master_key(io::Source& file) {
+  const std::string wanted = "a cpabe master key", advice = "name the authority's master.json";
+  const Document document = document_in(file);
+  if (document.kind == FileKind::share)
+    throw wrong_kind(document.kind, wanted, Reason::share_as_key);
+  if (!may_be(document, FileKind::master_key)) throw wrong_kind(document.kind, wanted, advice);
+  SecretKey key = read_secret_key(text_of(document.text));
+  if (key.holder) throw wrong_kind(FileKind::user_key, wanted, advice);
+  return key;
 }
 
 RequestKey read_request_key(io::Source& file) {

@@ -1,4 +1,4 @@
-// Keys from files or pipes, in whatever encoding they were saved. Errors name the file.
+// Keys from streams, in whatever encoding they were saved.
 #pragma once
 
 #include <variant>
@@ -24,14 +24,13 @@ Document read_document(io::Lookahead& source);
 // All the bytes of a key of the old toolkit. The view lasts until the source is next used.
 ByteView peek_old_key(io::Lookahead& source);
 
-PublicKey load_public_key(const std::string& path);
-void require_new_or_old_public_key(const std::string& path);
+PublicKey read_public_key(io::Source& file);
+void require_new_or_old_public_key(io::Source& file);
 // A user's key or a master key.
 SecretKey read_secret_key(io::Source& file);
-SecretKey load_secret_key(const std::string& path);
 // The same, or such a key of the old toolkit.
-std::variant<SecretKey, legacy::Key> load_new_or_old_key(const std::string& path);
-SecretKey load_master_key(const std::string& path);
+std::variant<SecretKey, legacy::Key> read_new_or_old_key(io::Source& file);
+SecretKey read_master_key(io::Source& file);
 RequestKey read_request_key(io::Source& file);
 Share read_share(io::Source& file);
 SigningKey read_signing_key(io::Source& file);

@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "policy/unicode.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::format {
 
 std::string read_key_name(std::string_view written) {
   constexpr std::size_t longest = 200;  // it must fit a file's name, with a suffix
@@ -24,4 +24,4 @@ std::string comparable_name(std::string_view name) {
   }
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::format

@@ -1,29 +1,17 @@
 #include "format/legacy/aes_cbc.hpp"
 
-#include <dlfcn.h>
-
 #include "base/contract.hpp"
 #include "base/error.hpp"
-#include "base/text.hpp"
+#include "platform/services.hpp"
 
 namespace cpabe::format::legacy {
 namespace {
 
 // OpenSSL 3's functions, with void for its opaque types.
 class Libcrypto {
-  void* const library_ = found(dlopen("libcrypto.so.3", RTLD_NOW | RTLD_LOCAL));
-
-  static void* found(void* address) {
-    if (address != nullptr) return address;
-    throw Error(
-        Reason::system,
-        "needs AES from OpenSSL's libcrypto, which cannot be loaded: " + printable(dlerror()),
-        "install OpenSSL 3's library; its package is libssl3 or openssl-libs");
-  }
-
   template <class Function>
   Function* function(const char* name) const {
-    return reinterpret_cast<Function*>(found(dlsym(library_, name)));
+    return reinterpret_cast<Function*>(os::libcrypto_function(name));
   }
 
   using Init = int(void*, const void*, void*, const std::uint8_t* key, const std::uint8_t* iv);

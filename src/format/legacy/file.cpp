@@ -67,7 +67,8 @@ Outline File::look_through(io::Source& in) {
     FileScout scout(in);
     return Outline::read(scout);
   }
-  io::TeeSource copied(in, spool_.emplace());
+  spool_ = os::new_spool();
+  io::TeeSource copied(in, *spool_);
   return Outline::read(copied);
 }
 

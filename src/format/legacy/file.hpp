@@ -4,7 +4,7 @@
 
 #include "format/legacy/aes_cbc.hpp"
 #include "format/legacy/capsule.hpp"
-#include "platform/spool.hpp"
+#include "platform/services.hpp"
 
 namespace cpabe::format::legacy {
 
@@ -36,7 +36,7 @@ class File final : public io::Source {
   // Of decrypted bytes from this offset in the payload.
   Choice has_right_framing(std::uint64_t offset, ByteView plain) const;
 
-  std::optional<io::Spool> spool_;
+  std::unique_ptr<os::Spool> spool_;
   Outline outline_;
   io::Source& in_;
   std::uint64_t decrypted_ = 0;

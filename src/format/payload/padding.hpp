@@ -15,7 +15,9 @@ class PaddedSource final : public io::Source {
   explicit PaddedSource(io::Source& inner) : inner_(inner) {}
 
   std::size_t read_some(MutableBytes out) override;
-  bool pauses() override { return !zeros_left_ && inner_.pauses(); }
+  bool is_silent_for(int milliseconds) override {
+    return !zeros_left_ && inner_.is_silent_for(milliseconds);
+  }
 
   // How much of what it has given so far is not padding.
   std::uint64_t real_size() const { return real_size_; }

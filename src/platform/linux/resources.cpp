@@ -1,5 +1,3 @@
-#include "platform/resources.hpp"
-
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -7,19 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
+#include <ctime>
 #include <memory>
 
 #include "base/text.hpp"
+#include "platform/environment.hpp"
+#include "platform/linux/kernel_files.hpp"
+#include "platform/posix/extras.hpp"
 
-namespace cpabe {
+namespace cpabe::os {
 namespace {
-
-// Reads a small file of the kernel's. The result is empty if there is no such file.
-std::string contents_of(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  std::array<char, 4096> text;
-  return {text.data(), file ? std::fread(text.data(), 1, text.size(), file.get()) : 0};
-}
 
 // Words such as "max" and "-1" mean that there is no limit.
 std::uint64_t limit_in(std::string_view word) {
@@ -33,14 +29,14 @@ std::uint64_t processors_for(std::uint64_t quota, std::uint64_t period) {
 
 // `controller` is empty in version 2.
 void apply_limits(const std::string& group, std::string_view controller, Allowance& allowance) {
-  const auto limit = [&](const char* file) { return limit_in(contents_of(group + file)); };
+  const auto limit = [&](const char* file) { return limit_in(kernel_file(group + file)); };
   Allowance own;
   if (controller == "cpu") {
     own.processors = processors_for(limit("/cpu.cfs_quota_us"), limit("/cpu.cfs_period_us"));
   } else if (controller == "memory") {
     own.memory = limit("/memory.limit_in_bytes");
   } else {
-    const std::string both = contents_of(group + "/cpu.max");
+    const std::string both = kernel_file(group + "/cpu.max");
     const std::size_t space = std::min(both.find(' '), both.size());
     own = {processors_for(limit_in(both.substr(0, space)), limit_in(both.substr(space))),
            limit("/memory.max")};
@@ -57,9 +53,15 @@ std::uint64_t soft_limit(int resource) {
 
 }  // namespace
 
+std::string kernel_file(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::array<char, 1 << 16> text;
+  return {text.data(), file ? std::fread(text.data(), 1, text.size(), file.get()) : 0};
+}
+
 Allowance control_group_allowance(const std::string& root) {
   Allowance allowance;
-  const std::string membership = contents_of(root + "/proc/self/cgroup");
+  const std::string membership = kernel_file(root + "/proc/self/cgroup");
   // Each line is ID:CONTROLLER,CONTROLLER:PATH, as cgroups(7) describes.
   for (const std::string_view line : split(membership, '\n')) {
     const std::size_t first = line.find(':'), second = line.find(':', first + 1);
@@ -92,4 +94,55 @@ Allowance process_allowance() {
 
 std::uint64_t descriptor_limit() { return soft_limit(RLIMIT_NOFILE); }
 
-}  // namespace cpabe
+// Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
+void extras::start_on_another_processor(pthread_t thread) {
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  if (pthread_setaffinity_np(thread, sizeof others, &others) != 0) return;
+  pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
+// A coroutine's stack lies outside the thread's, and so counts as too small.
+bool has_enough_stack() {
+  struct Bounds {
+    std::uintptr_t lowest = 0;
+    std::size_t size = 0;
+  };
+  thread_local const Bounds stack = [] {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return Bounds();
+    void* lowest = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return Bounds{reinterpret_cast<std::uintptr_t>(lowest), size};
+  }();
+  const auto left = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - stack.lowest;
+  return left <= stack.size && left >= Thread::stack_size / 8 * 7;
+}
+
+bool has_enough_stack_at_start() { return soft_limit(RLIMIT_STACK) >= Thread::stack_size; }
+
+Clock::Time SystemClock::now() const {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &time);
+  return Time(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
+}
+
+// Linux gives no name for most ARM processors, only the number of their design.
+std::string processor_name() {
+  const std::string info = kernel_file("/proc/cpuinfo");
+  for (const std::string_view line : split(info, '\n')) {
+    const std::string value(trimmed(line.substr(line.find(':') + 1)));
+    if (line.starts_with("model name")) return printable(value);
+    if (line.starts_with("CPU part")) return "CPU part " + printable(value);
+  }
+  return "unknown";
+}
+
+const char* variable(const char* name) { return secure_getenv(name); }
+
+}  // namespace cpabe::os

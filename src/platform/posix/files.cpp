@@ -1,8 +1,8 @@
 #include "platform/files.hpp"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,8 +12,10 @@
 #include <system_error>
 
 #include "base/text.hpp"
+#include "platform/posix/extras.hpp"
+#include "platform/posix/native.hpp"
 
-namespace cpabe::io {
+namespace cpabe::os {
 namespace {
 
 const char* hint_for(int code) {
@@ -38,42 +40,70 @@ const char* hint_for(int code) {
   }
 }
 
-Birth birth_at(int base, const char* name) {
-  struct statx status = {};
-  if (statx(base, name, AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0) return {};
-  const bool has_time = (status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec > 0;
-  const auto seconds = static_cast<std::uint64_t>(status.stx_btime.tv_sec);
-  return {status.stx_ino, has_time ? seconds * 1'000'000'000 + status.stx_btime.tv_nsec : 0};
-}
-
-// With system calls alone: readdir(3) allocates.
 bool remove_all_at(int base, const char* name) {
   if (unlinkat(base, name, 0) == 0 || errno == ENOENT) return true;
   const Descriptor directory(openat(base, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!directory) return unlinkat(base, name, 0) == 0;
-  alignas(dirent64) std::array<char, 1024> entries;
-  for (ssize_t size = 0;
-       (size = getdents64(directory.get(), entries.data(), entries.size())) > 0;) {
-    for (ssize_t at = 0; at < size;) {
-      const auto* const entry = reinterpret_cast<const dirent64*>(entries.data() + at);
-      const std::string_view inner = entry->d_name;
-      if (inner != "." && inner != "..") remove_all_at(directory.get(), entry->d_name);
-      at += entry->d_reclen;
-    }
-  }
+  extras::for_each_name(directory.get(),
+                        [](int outer, const char* inner) { remove_all_at(outer, inner); });
   return unlinkat(base, name, AT_REMOVEDIR) == 0;
+}
+
+Status::Type type_of(mode_t mode) {
+  using enum Status::Type;
+  if (S_ISREG(mode)) return regular;
+  if (S_ISDIR(mode)) return directory;
+  if (S_ISLNK(mode)) return link;
+  if (S_ISFIFO(mode) || S_ISCHR(mode)) return pipe_or_terminal;
+  return S_ISBLK(mode) ? disk : other;
+}
+
+Status portable(const struct stat& own) {
+  using enum Status::Owner;
+  static const uid_t user = geteuid();
+  return {.type = type_of(own.st_mode),
+          .id = {own.st_dev, own.st_ino},
+          .size = static_cast<std::uint64_t>(own.st_size),
+          .links = own.st_nlink,
+          .owner = own.st_uid == user ? this_user
+                   : own.st_uid == 0  ? administrator
+                                      : another_user,
+          .mode = own.st_mode & 07777,
+          .modified = {own.st_mtim.tv_sec, own.st_mtim.tv_nsec},
+          .changed = {own.st_ctim.tv_sec, own.st_ctim.tv_nsec}};
+}
+
+std::optional<Status> status_at(const Path& path, int flags) {
+  struct stat own;
+  if (fstatat(base_of(path), path.relative(), &own, flags) != 0) return std::nullopt;
+  return portable(own);
+}
+
+bool is_ready_within(int descriptor, short events, int milliseconds) {
+  pollfd wanted{descriptor, events, 0};
+  return poll(&wanted, 1, milliseconds) > 0;
 }
 
 }  // namespace
 
-Birth birth_of(int descriptor) { return birth_at(descriptor, ""); }
-Birth birth_of(const Path& path) { return birth_at(path.base(), path.relative()); }
+// Whatever was written has been synced by now, or is being given up, so a failure tells nothing.
+Descriptor::~Descriptor() {
+  const int code = errno;
+  if (number_ >= 0) close(number_);
+  errno = code;
+}
 
-bool remove_all(const Path& path) { return remove_all_at(path.base(), path.relative()); }
+bool remove_all(const Path& path) { return remove_all_at(base_of(path), path.relative()); }
 
 std::string absolute(const std::string& path) {
   std::error_code no_working_directory;
-  return std::filesystem::absolute(path, no_working_directory).lexically_normal();
+  return without_dots(std::filesystem::absolute(path, no_working_directory));
+}
+
+std::optional<std::string> target_of_link(const std::string& path) {
+  std::error_code failure;
+  const std::string target = std::filesystem::read_symlink(path, failure);
+  return failure ? std::nullopt : std::optional(target);
 }
 
 Error system_failure(const char* action, const std::string& subject, int code) {
@@ -82,44 +112,108 @@ Error system_failure(const char* action, const std::string& subject, int code) {
       .about(printable(subject));
 }
 
-Descriptor open_file(const Path& path, int flags, mode_t mode) {
-  return Descriptor(openat(path.base(), path.relative(), flags | O_CLOEXEC, mode));
+Descriptor open_file(const Path& path, Open how) {
+  switch (how) {
+    case Open::to_read:
+      return open_file(path, O_RDONLY | O_NOCTTY);
+    case Open::to_read_unless_special:
+      return open_file(path, O_RDONLY | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
+    case Open::to_write_directly:
+      return open_file(path, O_WRONLY | O_NOCTTY);
+    case Open::to_append:
+      return open_file(path, O_WRONLY | O_APPEND | O_CREAT, 0600);
+    case Open::as_anchor:
+      return open_file(path, extras::search_only | O_DIRECTORY);
+    case Open::as_anchor_unless_link:
+      break;
+  }
+  return open_file(path, extras::search_only | O_DIRECTORY | O_NOFOLLOW);
 }
+
+Descriptor duplicate(int descriptor) { return Descriptor(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)); }
 
 std::optional<Status> status_of(int descriptor) {
-  Status status;
-  return fstat(descriptor, &status) == 0 ? std::optional(status) : std::nullopt;
+  struct stat own;
+  return fstat(descriptor, &own) == 0 ? std::optional(portable(own)) : std::nullopt;
 }
 
-std::optional<Status> status_of(const Path& path) {
-  Status status;
-  return fstatat(path.base(), path.relative(), &status, 0) == 0 ? std::optional(status)
-                                                                : std::nullopt;
-}
+std::optional<Status> status_of(const Path& path) { return status_at(path, 0); }
 
 std::optional<Status> link_status_of(const Path& path) {
-  Status status;
-  return fstatat(path.base(), path.relative(), &status, AT_SYMLINK_NOFOLLOW) == 0
-             ? std::optional(status)
-             : std::nullopt;
+  return status_at(path, AT_SYMLINK_NOFOLLOW);
 }
 
-static std::uint64_t nanoseconds(const timespec& time) {
-  return time.tv_sec < 0 ? 0
-                         : static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+std::optional<Status> status_of_input(const Path& path) {
+  const auto stream = path.input_stream();
+  return stream ? status_of(*stream) : status_of(path);
 }
 
-std::uint64_t modification_time(const Status& status) { return nanoseconds(status.st_mtim); }
+std::optional<Status> status_of_output(const Path& path) {
+  const auto stream = path.output_stream();
+  return stream ? status_of(*stream) : status_of(path);
+}
 
-std::uint64_t last_change(const Status& status) {
-  return std::max(modification_time(status), nanoseconds(status.st_ctim));
+bool is_regular_file(const Path& path) {
+  return !path.is_stream() && status_of(path).value_or(Status()).is_regular();
+}
+
+bool is_directory(const Path& path) {
+  return !path.is_stream() && status_of(path).value_or(Status()).is_directory();
+}
+
+bool is_missing(const Path& path) { return !status_of(path) && errno == ENOENT; }
+
+bool may_read(const Path& path) { return faccessat(base_of(path), path.relative(), R_OK, 0) == 0; }
+
+bool may_write(const Path& path) {
+  const int wanted = is_directory(path) ? W_OK | X_OK : W_OK;
+  return faccessat(base_of(path), path.relative(), wanted, 0) == 0;
 }
 
 bool is_unchanged(const std::optional<Status>& before, const std::optional<Status>& after) {
   if (!before || !after) return !before && !after;
-  return FileId::of(*before) == FileId::of(*after) && before->st_size == after->st_size &&
-         nanoseconds(before->st_ctim) == nanoseconds(after->st_ctim);
+  return before->id == after->id && before->size == after->size &&
+         before->changed.count() == after->changed.count();
 }
+
+bool is_terminal(int descriptor) { return isatty(descriptor) != 0; }
+
+bool has_input_within(int descriptor, int milliseconds) {
+  return is_ready_within(descriptor, POLLIN, milliseconds);
+}
+
+std::optional<std::size_t> read_some(int descriptor, MutableBytes out) {
+  while (true) {
+    const ssize_t count = read(descriptor, out.data(), out.size());
+    if (count >= 0) return count;
+    if (errno == EAGAIN) {
+      is_ready_within(descriptor, POLLIN, -1);
+    } else if (errno != EINTR) {
+      return std::nullopt;
+    }
+  }
+}
+
+std::optional<std::uint64_t> position_of(int descriptor) {
+  const off_t position = lseek(descriptor, 0, SEEK_CUR);
+  return position < 0 ? std::nullopt : std::optional<std::uint64_t>(position);
+}
+
+void seek(int descriptor, std::uint64_t position, const std::string& subject) {
+  if (lseek(descriptor, static_cast<off_t>(position), SEEK_SET) < 0)
+    throw system_failure("seek", subject);
+}
+
+void finish_writing(int descriptor, const std::string& subject) {
+  const auto status = status_of(descriptor);
+  if (!status) throw system_failure("write", subject);
+  if (status->type == Status::Type::disk && fsync(descriptor) != 0)
+    throw system_failure("sync", subject);
+  // NFS reports a failed write only when the file is closed.
+  if (close(dup(descriptor)) != 0) throw system_failure("write", subject);
+}
+
+void drop_from_cache(int descriptor) { posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED); }
 
 std::size_t read_at(int descriptor, std::uint64_t offset, MutableBytes out,
                     const std::string& subject) {
@@ -134,18 +228,13 @@ std::size_t read_at(int descriptor, std::uint64_t offset, MutableBytes out,
   return filled;
 }
 
-void wait_until_ready(int descriptor, short events) {
-  pollfd wanted{descriptor, events, 0};
-  poll(&wanted, 1, -1);
-}
-
 void write_all(int descriptor, ByteView bytes, const std::string& subject) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes = bytes.subspan(static_cast<std::size_t>(count));
     } else if (errno == EAGAIN) {
-      wait_until_ready(descriptor, POLLOUT);
+      is_ready_within(descriptor, POLLOUT, -1);
     } else if (errno == EPIPE) {
       throw BrokenPipe(system_failure("write", subject));
     } else if (errno != EINTR) {
@@ -170,7 +259,7 @@ std::string resolved_as_far_as_it_exists(const std::string& path) {
 
 std::vector<std::string> names_in(const Path& directory) {
   const int number =
-      openat(directory.base(), directory.relative(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+      openat(base_of(directory), directory.relative(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(number < 0 ? nullptr : fdopendir(number),
                                                     closedir);
   if (!listing) throw system_failure("read the directory", directory.text());
@@ -189,7 +278,7 @@ std::vector<std::string> names_in(const Path& directory) {
 
 bool are_one_file(const Path& a, const Path& b) {
   const auto first = link_status_of(a), second = link_status_of(b);
-  return first && second && first->st_nlink > 1 && FileId::of(*first) == FileId::of(*second);
+  return first && second && first->links > 1 && first->id == second->id;
 }
 
 void sync_directory(const Path& path) {
@@ -201,17 +290,18 @@ void sync_directory(const Path& path) {
   }
 }
 
-void make_directories(const std::string& path, mode_t mode) {
+void make_directories(const std::string& path, unsigned mode, unsigned outer_mode) {
   std::vector<std::string> missing;  // the deepest first
   for (std::string next = path; missing.empty() || next != missing.back();
        next = directory_of(next)) {
     const auto status = status_of(next);
-    if (status && S_ISDIR(status->st_mode)) break;
+    if (status && status->is_directory()) break;
     if (status) throw system_failure("use it as a directory", next, ENOTDIR);
     missing.push_back(next);
   }
   for (; !missing.empty(); missing.pop_back()) {
-    if (mkdir(missing.back().c_str(), missing.size() == 1 ? mode : 0777) != 0 && errno != EEXIST) {
+    if (mkdir(missing.back().c_str(), missing.size() == 1 ? mode : outer_mode) != 0 &&
+        errno != EEXIST) {
       throw system_failure("make the directory", missing.back());
     }
     sync_directory(directory_of(missing.back()));
@@ -221,17 +311,16 @@ void make_directories(const std::string& path, mode_t mode) {
 bool rename_if_free(const Path& from, const Path& to) {
   if (are_one_file(from, to)) {
     remove_file(from);  // a run has died halfway through the second way below
-  } else if (renameat2(from.base(), from.relative(), to.base(), to.relative(), RENAME_NOREPLACE) !=
-             0) {
+  } else if (!extras::rename_without_replacing(from, to)) {
     if (errno == EEXIST) return false;
     if (errno != EINVAL && errno != ENOSYS) throw system_failure("create", to.text());
     // NFS has only the second way, and some file systems only the third, which leaves a race.
     // Those agree on no one error for a link.
-    if (linkat(from.base(), from.relative(), to.base(), to.relative(), 0) == 0) {
+    if (linkat(base_of(from), from.relative(), base_of(to), to.relative(), 0) == 0) {
       remove_file(from);
     } else if (link_status_of(to)) {
       return false;
-    } else if (renameat(from.base(), from.relative(), to.base(), to.relative()) != 0) {
+    } else if (renameat(base_of(from), from.relative(), base_of(to), to.relative()) != 0) {
       throw system_failure("create", to.text());
     }
   }
@@ -248,7 +337,7 @@ void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes)
   const auto status = file ? status_of(file.get()) : std::nullopt;
   if (!status) throw system_failure("open", path);
   const auto size = static_cast<off_t>(keep);
-  if (status->st_size != size && ftruncate(file.get(), size) != 0) {
+  if (status->size != keep && ftruncate(file.get(), size) != 0) {
     throw system_failure("write", path);
   }
   try {
@@ -261,7 +350,7 @@ void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes)
 }
 
 void remove_file(const Path& path) {
-  if (unlinkat(path.base(), path.relative(), 0) != 0) throw system_failure("remove", path.text());
+  if (unlinkat(base_of(path), path.relative(), 0) != 0) throw system_failure("remove", path.text());
 }
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

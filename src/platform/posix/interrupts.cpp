@@ -6,13 +6,16 @@
 #include <atomic>
 
 #include "platform/files.hpp"
+#include "platform/posix/signals.hpp"
 
-namespace cpabe::io {
+namespace cpabe::os {
 namespace {
 
 std::array<std::atomic<const Path*>, 256> registered;
 std::atomic<bool> dying = false;
 std::atomic<int> holds = 0;
+thread_local int own_holds = 0;
+thread_local sigset_t blocked_before;
 
 // Other threads run on while the handler sweeps. They must neither free a path nor go on to write.
 void wait_if_dying() {
@@ -37,10 +40,11 @@ void remove_temporary_files() {
 }
 
 HoldInterrupts::HoldInterrupts() {
+  if (own_holds++ != 0) return;
   sigset_t held;
   sigemptyset(&held);
   for (const int signal_number : interrupts) sigaddset(&held, signal_number);
-  pthread_sigmask(SIG_BLOCK, &held, &blocked_before_);
+  pthread_sigmask(SIG_BLOCK, &held, &blocked_before);
   ++holds;
   if (!dying) return;
   --holds;
@@ -48,9 +52,10 @@ HoldInterrupts::HoldInterrupts() {
 }
 
 HoldInterrupts::~HoldInterrupts() {
+  if (--own_holds != 0) return;
   --holds;
   wait_if_dying();
-  pthread_sigmask(SIG_SETMASK, &blocked_before_, nullptr);
+  pthread_sigmask(SIG_SETMASK, &blocked_before, nullptr);
 }
 
 RemoveOnInterrupt::RemoveOnInterrupt(Path path) : path_(std::move(path)) {
@@ -62,4 +67,4 @@ RemoveOnInterrupt::~RemoveOnInterrupt() {
   wait_if_dying();
 }
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

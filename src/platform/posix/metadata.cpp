@@ -1,33 +1,12 @@
 #include "platform/metadata.hpp"
 
-#include <linux/limits.h>
-#include <sys/xattr.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <map>
+#include "platform/posix/extras.hpp"
 
-#include "platform/files.hpp"
-
-namespace cpabe::io {
+namespace cpabe::os {
 namespace {
-
-std::map<std::string, std::string> extended_attributes(int file, const std::string& subject) {
-  std::map<std::string, std::string> attributes;
-  if (flistxattr(file, nullptr, 0) == 0) return attributes;
-  std::string list(XATTR_LIST_MAX, '\0'), value(XATTR_SIZE_MAX, '\0');
-  const ssize_t list_size = flistxattr(file, list.data(), list.size());
-  if (list_size < 0 && errno != ENOTSUP) throw system_failure("read its attributes", subject);
-  for (ssize_t at = 0; at < list_size;) {
-    const std::string name(list.c_str() + at);
-    at += static_cast<ssize_t>(name.size()) + 1;
-    // These two are the kernel's own digests of the old contents.
-    if (name == "security.ima" || name == "security.evm") continue;
-    const ssize_t size = fgetxattr(file, name.c_str(), value.data(), value.size());
-    if (size < 0) throw system_failure("read its attributes", subject);
-    attributes[name] = value.substr(0, static_cast<std::size_t>(size));
-  }
-  return attributes;
-}
 
 // For a file system, or a user, that cannot do it at all. Any other error is a fault.
 bool is_refusal(int code) {
@@ -36,35 +15,36 @@ bool is_refusal(int code) {
 
 // Each returns false, with errno set, if it fails. A change of owner clears other things, so it
 // comes first.
-bool copy_owner(const Status& original, const Status& copy, int to) {
+bool copy_owner(const struct stat& original, const struct stat& copy, int to) {
   return (original.st_uid == copy.st_uid && original.st_gid == copy.st_gid) ||
          fchown(to, original.st_uid, original.st_gid) == 0;
 }
 
 bool copy_attributes(int from, int to, const std::string& subject) {
   // The new file may have inherited its directory's default ACL, or have the right label already.
-  auto wanted = extended_attributes(from, subject);
-  for (const auto& [name, value] : extended_attributes(to, subject)) {
+  auto wanted = extras::extended_attributes(from, subject);
+  for (const auto& [name, value] : extras::extended_attributes(to, subject)) {
     const auto same_name = wanted.find(name);
     if (same_name != wanted.end()) {
       if (same_name->second == value) wanted.erase(same_name);
-    } else if (!name.starts_with("security.") && fremovexattr(to, name.c_str()) != 0) {
+    } else if (!name.starts_with("security.") && !extras::remove_attribute(to, name)) {
       return false;
     }
   }
   // Backwards, so that user.* are set before an ACL can take away the right to write them.
   for (auto entry = wanted.rbegin(); entry != wanted.rend(); ++entry) {
-    if (fsetxattr(to, entry->first.c_str(), entry->second.data(), entry->second.size(), 0) != 0) {
+    if (!extras::set_attribute(to, entry->first, entry->second)) {
       return false;
     }
   }
   return true;
 }
 
-std::pair<Status, Status> status_of_both(int from, int to, const std::string& subject) {
-  const auto original = status_of(from), copy = status_of(to);
-  if (!original || !copy) throw system_failure("read its attributes", subject);
-  return {*original, *copy};
+std::pair<struct stat, struct stat> status_of_both(int from, int to, const std::string& subject) {
+  struct stat original, copy;
+  if (fstat(from, &original) != 0 || fstat(to, &copy) != 0)
+    throw system_failure("read its attributes", subject);
+  return {original, copy};
 }
 
 }  // namespace
@@ -99,21 +79,20 @@ bool copy_metadata_where_allowed(int from, int to, const std::string& subject) {
 }
 
 void make_time_unique(int file) {
-  const auto status = status_of(file);
-  if (!status) return;
+  struct stat status;
+  if (fstat(file, &status) != 0) return;
   const std::array<timespec, 2> times = {
-      timespec{0, UTIME_OMIT}, timespec{status->st_mtim.tv_sec, status->st_mtim.tv_nsec + 1}};
+      timespec{0, UTIME_OMIT}, timespec{status.st_mtim.tv_sec, status.st_mtim.tv_nsec + 1}};
   futimens(file, times.data());
 }
 
 std::optional<std::string> read_label(int file, const char* name) {
-  std::array<char, 256> value;
-  const ssize_t size = fgetxattr(file, name, value.data(), value.size());
-  return size < 0 ? std::nullopt : std::optional(std::string(value.data(), size));
+  const auto all = extras::extended_attributes(file, name);
+  return all.contains(name) ? std::optional(all.at(name)) : std::nullopt;
 }
 
 void try_to_label(int file, const char* name, const std::string& value) {
-  fsetxattr(file, name, value.data(), value.size(), 0);
+  extras::set_attribute(file, name, value);
 }
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

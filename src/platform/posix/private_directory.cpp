@@ -2,14 +2,15 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
 
 #include "base/text.hpp"
-#include "platform/files.hpp"
+#include "platform/posix/native.hpp"
 
-namespace cpabe::io {
+namespace cpabe::os {
 namespace {
 
 constexpr std::string_view private_prefix = "cpabe-private-", kept_suffix = "-kept";
@@ -25,7 +26,8 @@ void remove_abandoned_directories(const std::string& place) {
     }
     const Descriptor directory = open_file(join(place, name), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     const auto status = status_of(directory.get());
-    if (status && status->st_uid == geteuid() && flock(directory.get(), LOCK_EX | LOCK_NB) == 0) {
+    if (status && status->owner == Status::Owner::this_user &&
+        flock(directory.get(), LOCK_EX | LOCK_NB) == 0) {
       remove_all(join(place, name));
     }
   }
@@ -36,7 +38,7 @@ void remove_abandoned_directories(const std::string& place) {
 PrivateDirectory::PrivateDirectory(std::span<const std::string> places) {
   for (const std::string& place : places) {
     const auto status = status_of(place);
-    if (!status || !S_ISDIR(status->st_mode) || access(place.c_str(), W_OK) != 0) continue;
+    if (!status || !status->is_directory() || access(place.c_str(), W_OK) != 0) continue;
     remove_abandoned_directories(place);
     while (!try_to_create(place)) continue;
     return;
@@ -79,4 +81,4 @@ void PrivateDirectory::keep() {
   if (renameat(AT_FDCWD, path_.c_str(), AT_FDCWD, kept.c_str()) == 0) path_ = kept;
 }
 
-}  // namespace cpabe::io
+}  // namespace cpabe::os

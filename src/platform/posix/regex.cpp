@@ -1,9 +1,11 @@
 #include "platform/regex.hpp"
 
+#include <regex.h>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace cpabe {
+namespace cpabe::os {
 namespace {
 
 // POSIX would accept Perl's \d and *? and give them another meaning.
@@ -18,26 +20,32 @@ bool uses_perl_syntax(std::string_view pattern) {
 
 }  // namespace
 
-Regex::Regex(const std::string& pattern, bool ignore_case) {
+struct Regex::Native : regex_t {};
+
+Regex::Regex(const std::string& pattern, bool ignore_case) : native_(std::make_unique<Native>()) {
   if (uses_perl_syntax(pattern)) {
     throw Error(
         Reason::invalid, in_quotes(pattern) + " uses Perl's \\d, *?, +? or (?",
         "use the POSIX extended syntax, with [0-9] for a digit and [^,]+ for all up to a comma");
   }
   const int code =
-      regcomp(&compiled_, pattern.c_str(), REG_EXTENDED | (ignore_case ? REG_ICASE : 0));
+      regcomp(native_.get(), pattern.c_str(), REG_EXTENDED | (ignore_case ? REG_ICASE : 0));
   if (code == 0) return;
   std::array<char, 128> cause{};
-  regerror(code, &compiled_, cause.data(), cause.size());
+  regerror(code, native_.get(), cause.data(), cause.size());
   throw Error(Reason::invalid, in_quotes(pattern) + " is not a regular expression: " + cause.data(),
               "use the POSIX extended syntax");
 }
+
+Regex::~Regex() { regfree(native_.get()); }
+
+std::size_t Regex::group_count() const { return native_->re_nsub; }
 
 std::optional<Regex::Match> Regex::find(const std::string& text, std::size_t from) const {
   std::array<regmatch_t, 6> spans{};
   spans[0] = {static_cast<regoff_t>(from), static_cast<regoff_t>(text.size())};
   const std::size_t wanted = std::min(spans.size(), group_count() + 1);
-  if (regexec(&compiled_, text.c_str(), wanted, spans.data(), REG_STARTEND) != 0)
+  if (regexec(native_.get(), text.c_str(), wanted, spans.data(), REG_STARTEND) != 0)
     return std::nullopt;
   Match match{
       static_cast<std::size_t>(spans[0].rm_so), static_cast<std::size_t>(spans[0].rm_eo), {}};
@@ -49,4 +57,4 @@ std::optional<Regex::Match> Regex::find(const std::string& text, std::size_t fro
   return match;
 }
 
-}  // namespace cpabe
+}  // namespace cpabe::os

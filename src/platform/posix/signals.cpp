@@ -1,4 +1,4 @@
-#include "platform/signals.hpp"
+#include "platform/posix/signals.hpp"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -8,10 +8,10 @@
 #include <atomic>
 #include <cerrno>
 
-#include "platform/interrupts.hpp"
 #include "platform/files.hpp"
+#include "platform/posix/extras.hpp"
 
-namespace cpabe::cli {
+namespace cpabe::os {
 namespace {
 
 // The handlers read these, so they are set before `hidden_terminal`.
@@ -44,11 +44,11 @@ void end_child(pid_t child) {
 
 void undo_and_die(int signal_number, siginfo_t* origin, void* /*context*/) {
   if (const pid_t child = running_child; child != 0) {
-    if (origin->si_code == SI_KERNEL && (signal_number == SIGINT || signal_number == SIGQUIT))
+    if (extras::is_from_terminal(*origin) && (signal_number == SIGINT || signal_number == SIGQUIT))
       return;
     end_child(child);
   }
-  io::remove_temporary_files();
+  remove_temporary_files();
   restore_echo();
   std::signal(signal_number, SIG_DFL);
   std::raise(signal_number);
@@ -85,7 +85,7 @@ void handle_interrupts() {
   struct sigaction action = {}, outer = {};
   action.sa_sigaction = undo_and_die;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  for (const int signal_number : io::interrupts) {
+  for (const int signal_number : interrupts) {
     sigaction(signal_number, &action, &outer);
     if (outer.sa_handler == SIG_IGN) sigaction(signal_number, &outer, nullptr);
   }
@@ -101,7 +101,7 @@ WatchedChild::~WatchedChild() { running_child = 0; }
 int WatchedChild::wait() const {
   int status = 0;
   while (waitpid(id_, &status, 0) < 0) {
-    if (errno != EINTR) throw io::system_failure("wait for it", "another program");
+    if (errno != EINTR) throw system_failure("wait for it", "another program");
   }
   return status;
 }
@@ -110,7 +110,7 @@ HiddenTyping::HiddenTyping(int terminal, const std::string& prompt) {
   // This stops a background job. Until it is in the foreground, the settings are those of the
   // shell's line editor, in which Enter ends no line.
   while (tcdrain(terminal) != 0 && errno == EINTR) continue;
-  if (tcgetattr(terminal, &usual_settings) != 0) throw io::system_failure("use", "the terminal");
+  if (tcgetattr(terminal, &usual_settings) != 0) throw system_failure("use", "the terminal");
   hidden_settings = usual_settings;
   hidden_settings.c_iflag |= ICRNL;
   hidden_settings.c_lflag = (hidden_settings.c_lflag & ~ECHO) | ECHONL | ICANON;
@@ -130,4 +130,4 @@ HiddenTyping::~HiddenTyping() {
   hidden_terminal = -1;
 }
 
-}  // namespace cpabe::cli
+}  // namespace cpabe::os

@@ -1,9 +1,9 @@
 // The new header of one encrypted file: which stanzas it keeps, and which it gets.
 #pragma once
 
-#include "format/container/ciphertext.hpp"
-#include "core/replacement.hpp"
+#include "files/replacement.hpp"
 #include "files/rewrap.hpp"
+#include "format/container/ciphertext.hpp"
 
 namespace cpabe::ops {
 

@@ -1,6 +1,7 @@
-#include "core/replacement.hpp"
+#include "files/replacement.hpp"
 
 #include "base/text.hpp"
+#include "files/peek.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/file_kind.hpp"
 #include "format/stanza/identities.hpp"
@@ -140,19 +141,19 @@ void refuse_unless_same_policies(std::span<const format::Stanza> ours,
 }
 
 void OldOutput::check(const Context& context, FileResult& result) {
-  const auto now = io::status_of(path_);
-  if (io::is_unchanged(std::exchange(seen_, now), now) || !now) return;
+  const auto now = os::status_of(path_);
+  if (os::is_unchanged(std::exchange(seen_, now), now) || !now) return;
   result.old_access.clear();
   result.change.reset();
   const std::string name = printable(path_.text());
-  const auto entry = io::link_status_of(path_);
-  const bool is_link = entry && S_ISLNK(entry->st_mode);
+  const auto entry = os::link_status_of(path_);
+  const bool is_link = entry && entry->is_link();
   // A path in a tree follows no link, but whoever opens that name does.
-  const io::Path followed = is_link ? io::Path(path_.text()) : path_;
-  if (const auto old = format::peek_header(followed)) {
+  const os::Path followed = is_link ? os::Path(path_.text()) : path_;
+  if (const auto old = peek_header(followed)) {
     result.old_access = join_identities(old->header.stanzas);
     check_access_change(context, rule_, result);
-    if (is_link || now->st_nlink > 1) {
+    if (is_link || now->links > 1) {
       context.warn(Error(Reason::other_hard_link,
                          is_link
                              ? "is a symbolic link; it is replaced, and its target stays as it is"
@@ -161,15 +162,15 @@ void OldOutput::check(const Context& context, FileResult& result) {
     }
     return;
   }
-  if (rule_.by_rules && rule_.how == Replacing::by_update && now->st_size > 0) {
+  if (rule_.by_rules && rule_.how == Replacing::by_update && now->size > 0) {
     throw Error(
         Reason::output_edited,
         "is left as it is, because its header cannot be read and it may hold newer contents")
         .about(name);
   }
-  const format::FileKind kind = format::identify_file(followed);
+  const format::FileKind kind = identify_file(followed);
   if (is_ciphertext(kind) || kind == format::FileKind::damaged ||
-      (rule_.how == Replacing::by_update && now->st_size > 0)) {
+      (rule_.how == Replacing::by_update && now->size > 0)) {
     context.warn(Error(Reason::access_unknown,
                        "its header cannot be read, so the new file may open for keys that the old "
                        "one shut out",

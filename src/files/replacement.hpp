@@ -1,8 +1,8 @@
 // What a change of access needs, when one encrypted file replaces another.
 #pragma once
 
-#include "format/stanza/identities.hpp"
 #include "files/batch.hpp"
+#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 
@@ -37,15 +37,15 @@ void refuse_unless_same_policies(std::span<const format::Stanza> ours,
 // can cause a needless refusal, but never lets a key into the new file.
 class OldOutput {
  public:
-  OldOutput(io::Path path, ReplacementRule rule) : path_(std::move(path)), rule_(rule) {}
+  OldOutput(os::Path path, ReplacementRule rule) : path_(std::move(path)), rule_(rule) {}
 
   // Does nothing if the file is as it was at the last call.
   void check(const Context& context, FileResult& result);
 
  private:
-  io::Path path_;
+  os::Path path_;
   ReplacementRule rule_;
-  std::optional<io::Status> seen_;
+  std::optional<os::Status> seen_;
 };
 
 }  // namespace cpabe::ops

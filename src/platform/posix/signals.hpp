@@ -3,10 +3,17 @@
 
 #include <sys/types.h>
 
+#include <array>
+#include <csignal>
 #include <functional>
 #include <string>
 
-namespace cpabe::cli {
+namespace cpabe::os {
+
+inline constexpr std::array interrupts = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+// For a handler of those signals, which must then end the process: no thread can write any more.
+void remove_temporary_files();
 
 // An interrupt then removes temporary files, and gives the terminal its echo back.
 void handle_interrupts();
@@ -37,4 +44,4 @@ class HiddenTyping {
   ~HiddenTyping();
 };
 
-}  // namespace cpabe::cli
+}  // namespace cpabe::os

@@ -1,4 +1,4 @@
-#include "core/rewrapping.hpp"
+#include "files/rewrapping.hpp"
 
 #include "format/stanza/planning.hpp"
 #include "format/stanza/stored_stanza.hpp"

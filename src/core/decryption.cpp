@@ -1,0 +1,92 @@
+#include "core/decryption.hpp"
+
+#include "base/text.hpp"
+
+namespace cpabe::ops {
+namespace {
+
+using format::Extent;
+
+Error list_of_damage(const std::vector<Extent>& gaps, bool in_header, bool written) {
+  std::string lines =
+      in_header ? "  lost: nothing; the header was damaged, but could still be read\n" : "";
+  for (const auto& [offset, length] : gaps) {
+    const std::string last =
+        length == Extent::to_the_end ? "the end" : std::to_string(offset + length - 1);
+    lines += length == 0
+                 ? "  lost: nothing; the damage is in padding or extra bytes, past the contents\n"
+                 : "  lost: bytes " + std::to_string(offset) + " to " + last + "\n";
+  }
+  return Error(written ? Reason::damaged : Reason::payload_damaged,
+               gaps.empty() ? "damaged: its header is damaged, but all its contents were recovered"
+                            : "damaged: its contents have " + counted(gaps.size(), "gap"),
+               !written       ? ""
+               : gaps.empty() ? "the output is complete; encrypt it again, and check the disk"
+                              : "everything else was recovered, and gaps before the end are filled "
+                                "with zeros; a backup may have more")
+      .with_detail(lines);
+}
+
+format::Damage damage_under(const DecryptOptions& options) {
+  return checked(options).salvage ? format::Damage::salvaged : format::Damage::refused;
+}
+
+Secret file_key_of(const UnopenedFile& file, Keyring& keys) {
+  if (file.file_key) return *file.file_key;
+  const format::StoredHeader& header = file.reader.header();
+  return header.has_right_checksum() ? keys.open(header).file_key
+                                     : keys.recover_despite_damage(header);
+}
+
+}  // namespace
+
+const DecryptOptions& checked(const DecryptOptions& options) {
+  if (!options.salvage || !options.signers) return options;
+  throw Error(Reason::salvage_unsigned,
+              "salvage fills gaps with zeros that nobody has signed, so it cannot demand a signer");
+}
+
+Decryption::Decryption(const Context& context, Keyring& keys, io::Source& in,
+                       const DecryptOptions& options)
+    : Decryption(context, keys, std::make_unique<UnopenedFile>(in, damage_under(options)),
+                 options) {}
+
+Decryption::Decryption(const Context& context, Keyring& keys, std::unique_ptr<UnopenedFile> file,
+                       const DecryptOptions& options)
+    : context_(context),
+      options_(checked(options)),
+      threads_(context.threads),
+      file_(std::move(file)),
+      payload_(
+          format::Payload::open(header().payload, file_key_of(*file_, keys), reader_.payload())) {
+  const format::Statement* const statement = payload_.statement();
+  if (!options.signers) {
+    if (statement != nullptr) signer_ = claim_of(header(), *statement);
+    return;
+  }
+  if (signer_.emplace(options.signers->require(context, header(), statement)).same_policies) return;
+  context.warn({Reason::signed_for_others,
+                "was signed for " + statement->addressees.in_words() + ", but is now for " +
+                    format::Addressees::of(header().stanzas).in_words()});
+}
+
+std::optional<Error> Decryption::write(io::Sink& out) {
+  const Extent wanted = options_.extent;
+  if (wanted.is_everything() && !options_.salvage) {
+    payload_.decrypt(reader_.payload(), out);
+    return std::nullopt;
+  }
+  std::vector<Extent> gaps;
+  const std::uint64_t size =
+      options_.salvage
+          ? payload_.salvage(reader_.payload(), reader_.is_armored(), out, wanted, gaps)
+          : payload_.extract(reader_.payload(), out, wanted, nullptr);
+  if (size == 0 && wanted.offset != 0 && wanted.length != 0 && gaps.empty()) {
+    context_.warn({Reason::offset_past_end, "the offset is at or past the end of the contents"});
+  }
+  const bool in_header = reader_.header_was_mended() || !reader_.header().has_right_checksum();
+  if (gaps.empty() && !in_header) return std::nullopt;
+  return list_of_damage(gaps, in_header, !options_.test);
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,57 @@
+// Opens one encrypted file, whole, in part or for salvage.
+#pragma once
+
+#include "core/keys/keyring.hpp"
+#include "core/signing/demand.hpp"
+#include "format/container/ciphertext.hpp"
+
+namespace cpabe::ops {
+
+struct DecryptOptions {
+  format::Extent extent = {};
+  bool salvage = false;
+  bool test = false;  // writes nothing
+  std::optional<unsigned> mode = {};
+  std::shared_ptr<const TrustedSigners> signers = {};  // null if no signer is demanded
+};
+
+// Throws if they contradict one another.
+const DecryptOptions& checked(const DecryptOptions& options);
+
+// An encrypted file of which only the header has been read.
+struct UnopenedFile {
+  explicit UnopenedFile(io::Source& in, format::Damage damage = format::Damage::refused)
+      : source(in), reader(source, damage) {}
+
+  io::Lookahead source;
+  format::CiphertextReader reader;
+  std::optional<Secret> file_key = {};  // if Keyring::open_each has found it
+};
+
+// One encrypted file that a key has opened.
+class Decryption {
+ public:
+  // Reads the header, and throws unless a key opens it and its signer is as demanded.
+  Decryption(const Context& context, Keyring& keys, io::Source& in,
+             const DecryptOptions& options = {});
+  Decryption(const Context& context, Keyring& keys, std::unique_ptr<UnopenedFile> file,
+             const DecryptOptions& options);
+
+  const format::Header& header() const { return reader_.header().contents(); }
+  bool is_armored() const { return reader_.is_armored(); }
+  const std::optional<SignerReport>& signer() const { return signer_; }  // if it is signed
+
+  // Call it once. It returns the damage that salvage went past, if any.
+  std::optional<Error> write(io::Sink& out);
+
+ private:
+  const Context& context_;
+  DecryptOptions options_;
+  UseThreads threads_;
+  std::unique_ptr<UnopenedFile> file_;
+  format::CiphertextReader& reader_ = file_->reader;
+  format::Payload payload_;
+  std::optional<SignerReport> signer_;
+};
+
+}  // namespace cpabe::ops

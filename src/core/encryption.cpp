@@ -1,0 +1,58 @@
+#include "core/encryption.hpp"
+
+#include "base/json.hpp"
+
+namespace cpabe::ops {
+
+Encryption::Encryption(const Context& context, const Recipients& recipients,
+                       const EncryptOptions& options)
+    : context_(context),
+      recipients_(recipients),
+      options_(options),
+      header_{format::PayloadFormat::fresh(options.compression_level.has_value(),
+                                           options.sender != nullptr, options.pad),
+              recipients.plan(context)},
+      payload_(new_payload(context, header_, file_key_, options.sender)) {
+  if (options.sender) check_sender(context, *options.sender, recipients);
+}
+
+void Encryption::fill_together(std::span<Encryption* const> all) {
+  std::vector<Recipients::Unfilled> files;
+  for (Encryption* const one : all) {
+    files.push_back({one->recipients_, one->header_.stanzas, one->file_key_});
+  }
+  Recipients::fill_each(files);
+  for (Encryption* const one : all) one->is_filled_ = true;
+}
+
+Bytes Encryption::seal_header() {
+  if (!is_filled_) {
+    header_.checked_size();
+    recipients_.fill(header_.stanzas, file_key_);
+  }
+  return header_.write(file_key_);
+}
+
+void Encryption::write(io::Source& in, io::Sink& out, std::string extension) {
+  const UseThreads use(context_.threads);
+  header_.extension = std::move(extension);
+  format::CiphertextWriter& writer = writer_.emplace(out, options_.armor, seal_header());
+  payload_.encrypt(in, writer, options_.compression_level.value_or(0));
+  writer.finish();
+}
+
+Bytes Encryption::start_with(std::string extension) {
+  header_.extension = std::move(extension);
+  return writer_.value().start_with(header_.write(file_key_));
+}
+
+void Encryption::read_back(io::Source& written, io::Sink& plain) const {
+  const UseThreads use(context_.threads);
+  io::Lookahead source(written);
+  format::CiphertextReader reader(source);
+  if (!reader.header().has_mac_of(file_key_)) throw malformed("its header does not verify");
+  format::Payload::open(reader.header().contents().payload, file_key_, reader.payload())
+      .decrypt(reader.payload(), plain);
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,52 @@
+// Makes one encrypted file, with a key of its own.
+#pragma once
+
+#include "core/signing/sender.hpp"
+#include "format/container/ciphertext.hpp"
+
+namespace cpabe::ops {
+
+struct EncryptOptions {
+  std::optional<int> compression_level = {};
+  bool armor = false;
+  bool allow_wider = false;  // than the file that an output replaces
+  bool pad = false;
+  Sender sender = {};
+};
+
+// Its access is fixed when this is made.
+class Encryption {
+ public:
+  Encryption(const Context& context, const Recipients& recipients, const EncryptOptions& options);
+
+  const format::Header& header() const { return header_; }
+  // Unless it is compressed.
+  std::uint64_t payload_size_for(std::uint64_t size) const { return payload_.size_for(size); }
+
+  // Makes the stanzas of many at once, which is faster than leaving that to `write`. Each header
+  // must have passed its checked_size.
+  static void fill_together(std::span<Encryption* const> all);
+
+  // Call it once, and the rest afterwards. `extension` is the JSON for the header's "ext".
+  void write(io::Source& in, io::Sink& out, std::string extension = {});
+
+  std::uint64_t payload_size() const { return writer_.value().payload_size(); }
+  // What to write over the start of the file, to give it another extension of the same length.
+  Bytes start_with(std::string extension);
+  // Decrypts what was written. No user's key is needed: the file key is at hand.
+  void read_back(io::Source& written, io::Sink& plain) const;
+
+ private:
+  Bytes seal_header();
+
+  const Context& context_;
+  const Recipients& recipients_;
+  EncryptOptions options_;
+  format::Header header_;
+  Secret file_key_ = random_secret();
+  format::Payload payload_;
+  bool is_filled_ = false;
+  std::optional<format::CiphertextWriter> writer_;
+};
+
+}  // namespace cpabe::ops

@@ -1,0 +1,47 @@
+#include "files/public_keys.hpp"
+
+#include "core/fingerprint.hpp"
+#include "files/loading.hpp"
+
+namespace cpabe::ops {
+
+Recipients load_recipients(const Context& context, Guard& guard, const RecipientRequest& request) {
+  Recipients recipients;
+  for (const std::string& path : request.public_keys) {
+    guard.add_key(path);
+    format::PublicKey key = load_public_key(path);
+    const std::string name = io::InputFile::shown(path);
+    concerning(name, [&] { require_fingerprint(key.parameters, request.fingerprints); });
+    recipients.add(context, std::move(key), name, std::nullopt);
+  }
+  if (request.policies.empty()) return recipients;
+  recipients = recipients.with_policies(context, request.policies);
+  recipients.warn_of_unnamed(context);
+  recipients.warn_if_each_suffices(context);
+  return recipients;
+}
+
+WatchedPublicKey::Reread watch_file(const std::string& path) {
+  if (!os::is_regular_file(path)) return {};
+  // The program may change its directory. Links stay in the path, since one may be redirected.
+  return [whole = path.starts_with('/') ? path : os::join(os::resolved("."), path),
+          seen = os::status_of(path)](const WatchedPublicKey::Take& take) mutable {
+    const auto status = os::status_of(whole);
+    if (is_unchanged(seen, status)) return;
+    take(load_public_key(whole));
+    seen = status;
+  };
+}
+
+WatchedPublicKeys watch_public_keys(Guard& guard, const RecipientRequest& request) {
+  WatchedPublicKeys keys;
+  for (const std::string& path : request.public_keys) {
+    guard.add_key(path);
+    WatchedPublicKey::Origin origin{io::InputFile::shown(path), watch_file(path)};
+    keys.push_back(std::make_shared<WatchedPublicKey>(std::move(origin), load_public_key(path),
+                                                      request.fingerprints));
+  }
+  return keys;
+}
+
+}  // namespace cpabe::ops

@@ -1,0 +1,110 @@
+#include <dirent.h>
+#include <linux/limits.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <limits>
+
+#include "platform/posix/extras.hpp"
+#include "platform/posix/native.hpp"
+
+namespace cpabe::os {
+namespace {
+
+Birth birth_at(int base, const char* name) {
+  struct statx status = {};
+  if (statx(base, name, AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0) return {};
+  const bool has_time = (status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec > 0;
+  const auto seconds = static_cast<std::uint64_t>(status.stx_btime.tv_sec);
+  return {status.stx_ino, has_time ? seconds * 1'000'000'000 + status.stx_btime.tv_nsec : 0};
+}
+
+}  // namespace
+
+Birth birth_of(int descriptor) { return birth_at(descriptor, ""); }
+Birth birth_of(const Path& path) { return birth_at(base_of(path), path.relative()); }
+
+namespace extras {
+
+const int search_only = O_PATH;
+
+Descriptor open_unnamed(const Path& directory, unsigned mode) {
+  const bool can_be_linked = access("/proc/self/fd", F_OK) == 0;
+  Descriptor file = can_be_linked ? open_file(directory, O_TMPFILE | O_WRONLY, mode) : Descriptor();
+  if (!can_be_linked || (!file && (errno == EISDIR || errno == EINVAL))) errno = EOPNOTSUPP;
+  return file;
+}
+
+std::string path_of_unnamed(int descriptor) {
+  return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+bool rename_without_replacing(const Path& from, const Path& to) {
+  return renameat2(base_of(from), from.relative(), base_of(to), to.relative(), RENAME_NOREPLACE) ==
+         0;
+}
+
+void start_writing_back(int descriptor, std::uint64_t offset, std::uint64_t size) {
+  sync_file_range(descriptor, static_cast<off_t>(offset), static_cast<off_t>(size),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
+void for_each_name(int directory, void (*visit)(int, const char*)) {
+  alignas(dirent64) std::array<char, 1024> entries;
+  for (ssize_t size = 0; (size = getdents64(directory, entries.data(), entries.size())) > 0;) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* const entry = reinterpret_cast<const dirent64*>(entries.data() + at);
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") visit(directory, entry->d_name);
+      at += entry->d_reclen;
+    }
+  }
+}
+
+// An exclusive lock of fcntl(2) needs a file that is open for writing, and flock(2) would wait for
+// ever in a script that has wrapped the command in flock(1). So each run takes a shared lock on a
+// byte far past the end, and goes on only if nobody else has one. Of two runs, at least one sees
+// the other's. If both do, both step back.
+bool try_lock(const Descriptor& file) {
+  const auto control = [&](int command, short type) -> std::optional<short> {
+    struct flock byte = {};
+    byte.l_type = type;
+    byte.l_start = std::numeric_limits<off_t>::max() - 1;
+    byte.l_len = 1;
+    return fcntl(file.get(), command, &byte) == 0 ? std::optional(byte.l_type) : std::nullopt;
+  };
+  // Any other error is from a file system that has no locks.
+  if (!control(F_OFD_SETLK, F_RDLCK)) return errno != EAGAIN && errno != EACCES;
+  return control(F_OFD_GETLK, F_WRLCK).value_or(F_UNLCK) == F_UNLCK;
+}
+
+std::map<std::string, std::string> extended_attributes(int file, const std::string& subject) {
+  std::map<std::string, std::string> attributes;
+  if (flistxattr(file, nullptr, 0) == 0) return attributes;
+  std::string list(XATTR_LIST_MAX, '\0'), value(XATTR_SIZE_MAX, '\0');
+  const ssize_t list_size = flistxattr(file, list.data(), list.size());
+  if (list_size < 0 && errno != ENOTSUP) throw system_failure("read its attributes", subject);
+  for (ssize_t at = 0; at < list_size;) {
+    const std::string name(list.c_str() + at);
+    at += static_cast<ssize_t>(name.size()) + 1;
+    // These two are the kernel's own digests of the old contents.
+    if (name == "security.ima" || name == "security.evm") continue;
+    const ssize_t size = fgetxattr(file, name.c_str(), value.data(), value.size());
+    if (size < 0) throw system_failure("read its attributes", subject);
+    attributes[name] = value.substr(0, static_cast<std::size_t>(size));
+  }
+  return attributes;
+}
+
+bool set_attribute(int file, const std::string& name, const std::string& value) {
+  return fsetxattr(file, name.c_str(), value.data(), value.size(), 0) == 0;
+}
+
+bool remove_attribute(int file, const std::string& name) {
+  return fremovexattr(file, name.c_str()) == 0;
+}
+
+}  // namespace extras
+}  // namespace cpabe::os

@@ -1,0 +1,38 @@
+// What the POSIX back end needs beyond POSIX. linux/ has these for Linux. Each that returns false,
+// nothing or an empty descriptor leaves the cause in errno.
+#pragma once
+
+#include <pthread.h>
+
+#include <csignal>
+#include <map>
+
+#include "platform/files.hpp"
+
+namespace cpabe::os::extras {
+
+// The flag that opens a directory in which one may search but not read.
+extern const int search_only;
+
+// A file that has no name until it is linked by its path. EOPNOTSUPP means that there is none here.
+Descriptor open_unnamed(const Path& directory, unsigned mode);
+std::string path_of_unnamed(int descriptor);
+
+// EINVAL and ENOSYS mean that the file system cannot do it.
+bool rename_without_replacing(const Path& from, const Path& to);
+void start_writing_back(int descriptor, std::uint64_t offset, std::uint64_t size);
+// With system calls alone, for a signal handler: readdir(3) allocates.
+void for_each_name(int directory, void (*visit)(int directory, const char* name));
+
+// Takes a lock that belongs to the descriptor, unless another has it.
+bool try_lock(const Descriptor& file);
+
+std::map<std::string, std::string> extended_attributes(int file, const std::string& subject);
+bool set_attribute(int file, const std::string& name, const std::string& value);
+bool remove_attribute(int file, const std::string& name);
+
+void start_on_another_processor(pthread_t thread);
+void tune_process();
+bool is_from_terminal(const siginfo_t& signal);
+
+}  // namespace cpabe::os::extras

@@ -1,0 +1,105 @@
+#include "platform/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "platform/interrupts.hpp"
+#include "platform/posix/extras.hpp"
+#include "platform/posix/signals.hpp"
+
+namespace cpabe::os {
+namespace {
+
+// `output` is a descriptor for its standard output, or negative.
+pid_t start_child(std::vector<std::string> arguments, int output) {
+  std::vector<char*> pointers;
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+
+  // It must not inherit the signals that we block or ignore.
+  sigset_t none, ignored;
+  sigemptyset(&none);
+  sigemptyset(&ignored);
+  sigaddset(&ignored, SIGPIPE);
+  sigaddset(&ignored, SIGXFSZ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &ignored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (output >= 0) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  pid_t child = 0;
+  const int code =
+      posix_spawnp(&child, pointers[0], &actions, &attributes, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (code == 0) return child;
+  throw Error(Reason::system, system_failure("run it", "", code).what(),
+              "check that it is installed, and on PATH")
+      .about(printable(arguments[0]));
+}
+
+void read_to_the_end(int descriptor, std::string& text) {
+  for (Bytes buffer(std::size_t{1} << 16);;) {
+    const auto count = read_some(descriptor, buffer);
+    if (!count) throw system_failure("read", "a pipe");
+    if (*count == 0) return;
+    text += text_of(ByteView(buffer).first(*count));
+  }
+}
+
+}  // namespace
+
+int run_child(const std::vector<std::string>& arguments, std::string* output) {
+  std::array<int, 2> ends = {-1, -1};
+  if (output != nullptr && pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw system_failure("create", "a pipe");
+  }
+  const Descriptor reading(ends[0]);
+  std::optional<WatchedChild> child;
+  {
+    const Descriptor writing(ends[1]);
+    const HoldInterrupts hold;
+    child.emplace([&] { return start_child(arguments, writing.get()); });
+  }
+  if (output != nullptr) read_to_the_end(reading.get(), *output);
+  const int status = child->wait();
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+int run_typed_command(const std::string& command, const std::string& path) {
+  // Where it can, the command takes the shell's place, so that it gets the signals meant for it.
+  // Otherwise the shell must outlive the keys that editors use.
+  const bool is_simple = command.find_first_of(";&|(){}\n") == command.npos &&
+                         command.find('=') >= command.find(' ', command.find_first_not_of(' '));
+  const std::string start = is_simple ? "exec " : "trap : INT QUIT; ";
+  return run_child({"/bin/sh", "-c", start + command + " \"$@\"", "sh", path});
+}
+
+std::optional<std::string> find_program(const std::string& name) {
+  std::string found;
+  run_child({"/bin/sh", "-c", "command -v \"$0\"", name}, &found);
+  return found.starts_with('/') ? std::optional<std::string>(trimmed(found)) : std::nullopt;
+}
+
+void prepare_process() {
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  extras::tune_process();
+  // These become errors, which are reported and cleaned up after.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // A file must not take the place of a closed standard stream. The stand-in fails when it is used.
+  for (int stream = 0; stream <= 2; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == 0 ? O_WRONLY : O_RDONLY);
+  }
+  handle_interrupts();
+}
+
+}  // namespace cpabe::os

@@ -1,0 +1,35 @@
+// This process, its terminal, and the programs above and below it. A library uses none of this.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+
+namespace cpabe::os {
+
+// Keeps secrets out of core dumps, turns a broken pipe into an error, and has an interrupt remove
+// temporary files and give the terminal its echo back.
+void prepare_process();
+
+// Reads a line from the terminal without showing it. Nothing if there is no terminal.
+std::optional<SecretBytes> ask_in_secret(const std::string& prompt);
+
+// Waits for it, and returns its exit code, or 128 and the signal that ended it. It shares our
+// standard streams, unless `output` is to get what it prints.
+int run_child(const std::vector<std::string>& arguments, std::string* output = nullptr);
+
+// Runs a command as people write it in a variable, such as "code --wait", on a file. Ctrl-C at the
+// terminal is that command's business alone.
+int run_typed_command(const std::string& command, const std::string& path);
+
+std::string own_program();                                         // its real path
+std::optional<std::string> find_program(const std::string& name);  // as the shell would
+
+// The arguments of this process's parent, then of that one's, and so on as far as they can be read.
+std::vector<std::vector<std::string>> ancestors();
+// If that is a terminal or a pipe. A failure is ignored.
+void write_to_standard_error_of_parent(const std::string& text);
+
+}  // namespace cpabe::os
