@@ -30,8 +30,8 @@ Hints hints_about_policies() {
       {person_not_wanted,
        "leave out --person and --person-column; -n NAME records whose key it is"},
       {encoding_needed,
-       "name the file's encoding with --encoding, such as cp1252, cp1250, cp1251, gbk or "
-       "cp932, or save the file as UTF-8"},
+       "name the file's encoding with --encoding, such as cp1252, cp1250, cp1251, gbk, "
+       "cp932 or utf-16le, or save the file as UTF-8"},
       {unknown_encoding, "'iconv -l' lists the names that --encoding takes"},
   };
 }

@@ -34,21 +34,18 @@ PolicyText PolicyText::read(io::Source& file, const std::string& name,
       throw Error(Reason::invalid, "is too large for a policy",
                   "see the limits in cpabe-policy(7)");
     }
-    io::DecodedText decoded =
-        io::decode_document(std::string(text_of(bytes)), encoding, 2 * largest);
-    return PolicyText{std::move(decoded.text), name, policy::Comments::allowed,
-                      std::move(decoded.warning)};
+    return PolicyText{io::decode_document(std::string(text_of(bytes)), encoding, 2 * largest),
+                      name};
   });
 }
 
 PolicyText PolicyText::as_classic() const {
-  return {policy::from_classic(text), origin, policy::Comments::none, encoding_warning};
+  return {policy::from_classic(text), origin, policy::Comments::none};
 }
 
 policy::Node PolicyText::parse(const Context& context, policy::Case letter_case,
                                const format::Declarations& declared,
                                const policy::AuthorityLabels& labels) const {
-  if (encoding_warning) context.warn(encoding_warning->about(origin));
   // It would parse, as a flag that nobody has, but is surely meant as standard input.
   if (text == "-") throw Error(Reason::dash_as_policy, "'-' is not a policy");
   const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context.clock, &labels};

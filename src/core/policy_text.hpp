@@ -14,7 +14,6 @@ using Strings = std::vector<std::string>;
 struct PolicyText {
   std::string text, origin = {};
   policy::Comments comments = policy::Comments::allowed;
-  std::optional<Error> encoding_warning = {};  // which `parse` reports
 
   static PolicyText read(io::Source& file, const std::string& name,
                          const std::optional<std::string>& encoding = {});

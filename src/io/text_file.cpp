@@ -1,78 +1,92 @@
 #include "io/text_file.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "base/text.hpp"
 #include "platform/services.hpp"
 
 namespace cpabe::io {
 namespace {
 
+using namespace std::string_view_literals;
+
 struct Encoding {
-  const char* name;
+  std::string_view name, mark = {};
   std::size_t unit_size = 1;  // in bytes
-  bool big_endian = false;
 };
 
-// Recognised by its byte order mark or, without one, by a first character below U+0100.
-std::optional<Encoding> wide_encoding_of(ByteView bytes) {
-  for (const Encoding encoding : {Encoding{"UTF-32LE", 4}, Encoding{"UTF-32BE", 4, true},
-                                  Encoding{"UTF-16LE", 2}, Encoding{"UTF-16BE", 2, true}}) {
-    if (bytes.size() < encoding.unit_size) continue;
-    std::array<std::uint8_t, 4> storage{};
-    const MutableBytes unit = MutableBytes(storage).first(encoding.unit_size);
-    std::copy_n(bytes.begin(), unit.size(), unit.begin());
-    if (!encoding.big_endian) std::reverse(unit.begin(), unit.end());
-    const std::uint64_t first = load_big_endian(unit);
-    if (first == 0xfeff || (first > 0 && first < 0x100)) return encoding;
+// UTF-32LE comes first, because its mark begins with that of UTF-16LE.
+constexpr std::array marked_encodings = {
+    Encoding{"UTF-32LE", "\xff\xfe\0\0"sv, 4}, Encoding{"UTF-32BE", "\0\0\xfe\xff"sv, 4},
+    Encoding{"UTF-16LE", "\xff\xfe", 2}, Encoding{"UTF-16BE", "\xfe\xff", 2},
+    Encoding{"UTF-8", "\xef\xbb\xbf"}};
+constexpr Encoding utf8 = marked_encodings.back();
+
+Encoding encoding_of(ByteView bytes, const std::optional<std::string>& named) {
+  // To iconv, an empty name is the locale's encoding, and "//IGNORE" drops what it cannot read.
+  if (named && (named->empty() || named->find('/') != std::string::npos)) {
+    throw Error(Reason::unknown_encoding, in_quotes(*named) + " is not the name of an encoding");
   }
-  return std::nullopt;
+  for (const Encoding& encoding : marked_encodings) {
+    if (text_of(bytes).starts_with(encoding.mark)) return encoding;
+  }
+  return named ? Encoding{*named} : utf8;
 }
 
-void convert(const Encoding& from, ByteView bytes, const std::function<void(ByteView)>& take) {
-  if (os::convert_to_utf8(from.name, from.unit_size, bytes, take)) return;
-  throw Error(Reason::unknown_encoding,
-              "this system cannot convert from the encoding " + in_quotes(from.name));
+ByteView view_of(const std::string& bytes) { return bytes_of(bytes); }
+ByteView view_of(const SecretBytes& bytes) { return bytes; }
+
+// What is not valid in the encoding comes out as invalid UTF-8.
+template <class Text>
+Text converted(Text bytes, const Encoding& from, std::size_t limit) {
+  if (from.name != utf8.name) {
+    Text text;
+    text.reserve(std::min(limit, 3 * bytes.size() / from.unit_size));
+    const auto take = [&](ByteView piece) {
+      if (piece.size() > limit - text.size()) {
+        throw Error(Reason::invalid, "is larger than " + size_in_words(limit) + " as UTF-8",
+                    "leave out the parts that are not needed");
+      }
+      text.insert(text.end(), piece.begin(), piece.end());
+    };
+    if (!os::convert_to_utf8(std::string(from.name), from.unit_size, view_of(bytes), take)) {
+      throw Error(Reason::unknown_encoding,
+                  "this system cannot convert from the encoding " + in_quotes(from.name));
+    }
+    bytes = std::move(text);
+  }
+  // A file that has been through two tools may have two marks.
+  std::size_t marks = 0;
+  while (text_of(view_of(bytes)).substr(marks).starts_with(utf8.mark)) marks += utf8.mark.size();
+  bytes.erase(bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(marks));
+  return bytes;
 }
 
-// A file that has been through two tools may have two marks.
-std::size_t size_of_byte_order_marks(std::string_view text) {
-  std::size_t size = 0;
-  while (text.substr(size).starts_with("\xef\xbb\xbf")) size += 3;
-  return size;
-}
-
-// The position of the first character that `wanted` accepts and that is not ASCII, or npos.
-template <class Wanted>
-std::size_t find_beyond_ascii(std::string_view text, Wanted wanted) {
+// No text holds a zero byte, but UTF-16 without its mark is full of them and passes for UTF-8.
+void require_text(std::string_view text, const Encoding& from, bool is_marked) {
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (static_cast<unsigned char>(text[at]) < 0x80) continue;
+    if (text[at] != 0 && static_cast<unsigned char>(text[at]) < 0x80) continue;
     const CodePoint c = first_code_point(text.substr(at));
-    if (wanted(c)) return at;
+    if (c.value == 0 || c.value == CodePoint::invalid) {
+      const std::string cause =
+          "line " + std::to_string(std::ranges::count(text.substr(0, at), '\n') + 1) +
+          (c.value == 0 ? " holds a zero byte, so it is not text in " : " is not valid ") +
+          printable(from.name);
+      if (!is_marked) throw Error(Reason::encoding_needed, cause);
+      throw Error(Reason::invalid, cause + ", which its byte order mark names",
+                  "mend that line, or save the file again");
+    }
     at += c.size - 1;
   }
-  return text.npos;
 }
 
-std::string line_at(std::string_view text, std::size_t position) {
-  return "line " + std::to_string(std::ranges::count(text.substr(0, position), '\n') + 1);
-}
-
-// The cell or quoted value around the position.
-std::string_view value_at(std::string_view text, std::size_t position) {
-  constexpr std::string_view borders = ",;\t\r\n\"=";
-  const std::size_t start = text.find_last_of(borders, position) + 1;
-  return trimmed(text.substr(start, text.find_first_of(borders, position) - start));
-}
-
-std::string converted(std::string_view bytes, const Encoding& encoding, std::size_t limit) {
-  std::string text;
-  text.reserve(std::min(limit, 3 * bytes.size() / encoding.unit_size));
-  convert(encoding, bytes_of(bytes), [&](ByteView piece) {
-    if (piece.size() > limit - text.size()) {
-      throw Error(Reason::invalid, "is larger than " + size_in_words(limit) + " as UTF-8",
-                  "leave out the parts that are not needed");
-    }
-    text += text_of(piece);
-  });
+template <class Text>
+Text decoded(Text bytes, const std::optional<std::string>& named, std::size_t limit) {
+  const Encoding from = encoding_of(view_of(bytes), named);
+  const bool is_marked = !from.mark.empty() && text_of(view_of(bytes)).starts_with(from.mark);
+  Text text = converted(std::move(bytes), from, limit);
+  require_text(text_of(view_of(text)), from, is_marked);
   return text;
 }
 
@@ -108,45 +122,17 @@ std::optional<std::string> read_all(Source& source, std::size_t limit) {
 }
 
 SecretBytes decode_text(ByteView bytes) {
-  SecretBytes text;
-  if (const auto encoding = wide_encoding_of(bytes)) {
-    convert(*encoding, bytes, [&](ByteView piece) { append(text, piece); });
-    bytes = text;
-  }
-  bytes = bytes.subspan(size_of_byte_order_marks(text_of(bytes)));
-  return {bytes.begin(), bytes.end()};
+  return converted(SecretBytes(bytes.begin(), bytes.end()), encoding_of(bytes, {}), SIZE_MAX);
 }
 
-DecodedText decode_document(std::string bytes, const std::optional<std::string>& encoding,
+std::string decode_document(std::string bytes, const std::optional<std::string>& encoding,
                             std::size_t limit) {
-  const auto is_invalid = [](CodePoint c) { return c.value == CodePoint::invalid; };
-  const auto is_valid = [](CodePoint c) { return c.value != CodePoint::invalid; };
-  // To iconv, an empty name is the locale's encoding, and "//IGNORE" drops what it cannot read.
-  if (encoding && (encoding->empty() || encoding->find('/') != std::string::npos)) {
-    throw Error(Reason::unknown_encoding, in_quotes(*encoding) + " is not the name of an encoding");
-  }
-  const std::optional<Encoding> known =
-      encoding ? Encoding{encoding->c_str()} : wide_encoding_of(bytes_of(bytes));
-  DecodedText result{known ? converted(bytes, *known, limit) : std::move(bytes), {}};
-  std::string& text = result.text;
+  return decoded(std::move(bytes), encoding, limit);
+}
 
-  if (const std::size_t fault = find_beyond_ascii(text, is_invalid); fault != text.npos) {
-    const std::string line = line_at(text, fault);
-    if (encoding)
-      throw Error(Reason::encoding_needed, line + " is not valid " + printable(*encoding));
-    // A file that is partly UTF-8 would be misread as Windows-1252.
-    if (known || find_beyond_ascii(text, is_valid) != text.npos) {
-      result.warning =
-          Error(Reason::encoding_needed, line + " is not valid " + (known ? known->name : "UTF-8"));
-    } else {
-      text = converted(text, {"WINDOWS-1252"}, limit);
-      result.warning =
-          Error(Reason::encoding_needed, "is not UTF-8, so it was read as Windows-1252, in which " +
-                                             line + " has " + in_quotes(value_at(text, fault)));
-    }
-  }
-  text.erase(0, size_of_byte_order_marks(text));
-  return result;
+SecretBytes decode_document(SecretBytes bytes, const std::optional<std::string>& encoding,
+                            std::size_t limit) {
+  return decoded(std::move(bytes), encoding, limit);
 }
 
 }  // namespace cpabe::io

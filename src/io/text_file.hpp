@@ -1,4 +1,4 @@
-// Reading text files in the encodings that people save them in.
+// Reading text files. Text is UTF-8, unless a byte order mark or the caller names its encoding.
 #pragma once
 
 #include "base/error.hpp"
@@ -12,19 +12,16 @@ SecretBytes read_up_to(Source& source, std::size_t limit);
 // For large input that is no secret. Returns nothing if there is more than `limit`.
 std::optional<std::string> read_all(Source& source, std::size_t limit);
 
-// Converts UTF-8, UTF-16 or UTF-32 to UTF-8 without a byte order mark. Whatever is not valid in its
-// encoding comes out as invalid UTF-8.
-SecretBytes decode_text(ByteView bytes);
-
-struct DecodedText {
-  std::string text;
-  std::optional<Error> warning;  // if the bytes were not Unicode, and no encoding was given
-};
-
-// Converts from `encoding`, which is a name that iconv knows. Without one it is as decode_text,
-// except that text with no UTF-8 in it is read as Windows-1252. Throws if the result would be
-// larger than `limit`.
-DecodedText decode_document(std::string bytes, const std::optional<std::string>& encoding,
+// Gives UTF-8 without a byte order mark. A mark outranks `encoding`, which is a name that iconv
+// knows. Throws, with the line's number and none of its text, for what is not valid in the
+// encoding, and if the result would be larger than `limit`.
+std::string decode_document(std::string bytes, const std::optional<std::string>& encoding,
                             std::size_t limit);
+SecretBytes decode_document(SecretBytes bytes, const std::optional<std::string>& encoding,
+                            std::size_t limit);
+
+// The same for a piece of a file, or one whose own parser reports damage: what is not valid comes
+// out as invalid UTF-8.
+SecretBytes decode_text(ByteView bytes);
 
 }  // namespace cpabe::io

@@ -249,7 +249,7 @@ Roster read_roster(const Context& context, const std::string& path, const Roster
   roster.name = io::InputFile::shown(path);
   try {
     roster.today = policy::today(context.clock);
-    const std::string text = read_roster_text(context, path, format.encoding);
+    const std::string text = read_roster_text(path, format.encoding);
     const std::unique_ptr<Table> table = open_table(context, text, format);
     if (table->headings.empty()) throw RosterReader::lists_nobody();
     roster.row_word = table->row_word;

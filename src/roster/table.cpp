@@ -79,8 +79,7 @@ std::size_t Table::require_column(const std::string& name, Reason missing) const
   throw no_such_column(name, names, missing);
 }
 
-std::string read_roster_text(const Context& context, const std::string& path,
-                             const std::optional<std::string>& encoding) {
+std::string read_roster_text(const std::string& path, const std::optional<std::string>& encoding) {
   io::InputFile file(path);
   std::optional<std::string> bytes = io::read_all(file, max_roster_bytes);
   if (!bytes) {
@@ -88,14 +87,13 @@ std::string read_roster_text(const Context& context, const std::string& path,
                 "leave out the columns that give no attribute");
   }
   refuse_other_file_kinds(std::string_view(*bytes).substr(0, format::identifying_bytes), path);
-  auto [text, warning] = io::decode_document(std::move(*bytes), encoding, max_roster_bytes);
+  std::string text = io::decode_document(std::move(*bytes), encoding, max_roster_bytes);
   if (is_ldif(text)) {
     throw Error(Reason::roster_is_ldif, "is LDIF, not CSV or JSON")
         .with_values({path == "-" ? "FILE" : path});
   }
-  if (warning) context.warn(warning->about(io::InputFile::shown(path)));
   if (text.ends_with('\x1a')) text.pop_back();  // DOS's end of file
-  return std::move(text);
+  return text;
 }
 
 std::unique_ptr<Table> open_table(const Context& context, std::string_view text,

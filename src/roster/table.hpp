@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "roster/format.hpp"
 #include "base/context.hpp"
+#include "roster/format.hpp"
 
 namespace cpabe::authority {
 
@@ -52,8 +52,7 @@ Error no_such_column(const std::string& name, std::span<const std::string> names
 Error row_too_large();
 
 // The file as UTF-8. Throws for a kind of file that is no roster.
-std::string read_roster_text(const Context& context, const std::string& path,
-                             const std::optional<std::string>& encoding);
+std::string read_roster_text(const std::string& path, const std::optional<std::string>& encoding);
 
 // These refer to the text and the context, which must outlive the table. The first chooses one of
 // the others.

@@ -24,7 +24,7 @@ SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "utf-16-no-bom": lambda text: text.encode("utf-16-le"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "blank-lines": lambda text: ("\n\n" + text.replace("\n", "  \n\n")).encode(),
     "no-final-newline": lambda text: text.rstrip("\n").encode(),
 }

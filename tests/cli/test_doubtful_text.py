@@ -97,12 +97,21 @@ def test_an_ssh_key_is_no_policy():
 
 
 @pytest.mark.parametrize(
-    ("encoding", "word"), [("cp1251", "\u043e\u0442\u0434\u0435\u043b"), ("gbk", "\u6cd5\u52a1")]
+    ("encoding", "word"),
+    [("cp1251", "\u043e\u0442\u0434\u0435\u043b"), ("gbk", "\u6cd5\u52a1"), ("utf-16be", "legal")],
 )
 def test_a_policy_file_in_another_encoding(encoding, word):
     options = ["--policy-file", write("policy", f"dept = {word}\n".encode(encoding))]
-    cpabe("encrypt", "-P", PUBLIC, *options, "--strict", "-o", "out", expect=2, says="--encoding")
-    cpabe("encrypt", "-P", PUBLIC, *options, "--strict", "-o", "out", "--encoding", encoding)
+    cpabe("encrypt", "-P", PUBLIC, *options, "-o", "out", expect=2, says="--encoding")
+    cpabe("encrypt", "-P", PUBLIC, *options, "-o", "out", "--encoding", encoding)
     assert opens(keygen("bo", f"dept = {word}"), "out")
     assert objects("policy", *options, "--encoding", encoding)[0]["policy"] == f"dept = {word}"
     encrypt("x", "--encoding", encoding, expect=2, says="goes with --policy-file")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16le", "utf-16be"])
+def test_wide_text_without_a_mark_is_neither_shown_nor_made_a_passphrase(encoding):
+    key = write("wide.key", Path("ana.key").read_text().encode(encoding))
+    assert "kind" not in cpabe("policy", "--policy-file", key, expect=2, says="zero byte").message
+    phrase = write("phrase", "correct horse battery".encode(encoding))
+    cpabe("setup", "other", "--new-passphrase-file", phrase, expect=2, says="zero byte")

@@ -65,7 +65,6 @@ def with_separator(separator, quoting=csv.QUOTE_MINIMAL):
 FORMS = {
     "plain": lambda: ROSTER,
     **{name: lambda save=save: save(ROSTER) for name, save in SAVED_AS.items()},
-    "windows-1252": lambda: ROSTER.encode("cp1252"),
     "old-mac": lambda: ROSTER.replace("\n", "\r"),
     "semicolons": lambda: b"sep=;\r\n" + with_separator(";"),
     "tabs": lambda: with_separator("\t"),
@@ -144,7 +143,7 @@ def test_the_keys_work_and_hold_no_salary():
         (people("bo,x", "cy,a\u200bb"), "U+200B"),
         (
             people("zo\u00eb,x").encode() + b"cy\xe9,x\n",
-            "row 3, column 'name': the text is not valid UTF-8",
+            "line 3 is not valid UTF-8",
         ),
         ("name,attributes,expires\nbo,x,03/04/2190\n", "--date-order"),
         ("name,attributes,expires\nbo,x,46447\n", "'46447' is not a date"),

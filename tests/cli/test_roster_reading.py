@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -31,22 +32,31 @@ def warnings(text, *options):
     ("encoding", "word"),
     [
         ("cp1251", "\u043e\u0442\u0434\u0435\u043b"),
+        ("cp1252", "m\u00fcller"),
+        ("utf-16le", "legal"),
         ("cp1250", "\u0142\u00f3d\u017a"),
         ("cp1255", "\u05e9\u05dc\u05d5\u05dd"),
         ("gbk", "\u6cd5\u52a1\u90e8"),
         ("cp932", "\u55b6\u696d\u90e8"),
     ],
 )
-def test_an_encoding_is_named_or_warned_of(encoding, word):
+def test_an_encoding_is_named_or_refused(encoding, word):
     text = column(word).rstrip().encode(encoding)
     assert values(text, "--encoding", encoding) == [[word]]
-    message = issue(text, "--columns", "v", "--dry-run", expect=None).message
-    assert "warning: roster: " in message and "--encoding" in message
+    issue(text, "--columns", "v", expect=2, says="--encoding")
+    assert not Path("keys").exists()
 
 
-def test_the_warning_shows_a_value_as_it_was_read():
+def test_a_byte_order_mark_outranks_the_option():
+    for encoding in ["utf-8-sig", "utf-16"]:
+        text = column("m\u00fcller").encode(encoding)
+        assert values(text, "--encoding", "cp1252") == [["m\u00fcller"]]
+
+
+def test_text_that_is_not_in_its_encoding_is_refused_by_its_line():
     text = column("x", "\u043e\u0442\u0434\u0435\u043b").encode("cp1251")
-    assert "line 3 has '\u00ee\u00f2\u00e4\u00e5\u00eb'" in warnings(text, "--columns", "v")
+    issue(text, expect=2, says="line 3 is not valid UTF-8")
+    assert "--encoding" not in issue(b"\xef\xbb\xbf" + text, expect=2, says="line 3").message
     issue(text, "--encoding", "utf-8", expect=2, says="line 3 is not valid utf-8")
     for name in ["klingon", "", "utf-8//IGNORE"]:
         issue(text, f"--encoding={name}", expect=2, says="iconv -l")

@@ -97,6 +97,11 @@ format::Passphrase read_passphrase_file(const std::string& path) {
     const format::FileKind kind = format::identify(bytes);
     if (!kind_field(kind).empty()) throw wrong_kind(kind, "a passphrase", advice);
     std::string_view line = text_of(decoded);
+    // Taken as it is, such a file would lock a key with a passphrase that nobody can type.
+    if (line.substr(0, 2).find('\0') != line.npos) {
+      throw Error(Reason::invalid, "has a zero byte, as UTF-16 without a byte order mark has",
+                  "convert it to UTF-8");
+    }
     while (line.ends_with('\n') || line.ends_with('\r')) line.remove_suffix(1);
     while (line.starts_with('\n') || line.starts_with('\r')) line.remove_prefix(1);
     const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
