@@ -1,8 +1,8 @@
 // keygen --roster.
 #pragma once
 
-#include "roster/roster.hpp"
 #include "cli/options/authority_options.hpp"
+#include "roster/roster.hpp"
 
 namespace cpabe::cli {
 
@@ -11,7 +11,7 @@ struct KeygenSettings {
   MaybeString output;
   policy::Day expires = policy::last_day;
   policy::DateOrder date_order = policy::DateOrder::unknown;
-  authority::Opening opening;
+  authority::OpenOptions opening;
   bool protect = false, force = false, json = false;
 };
 

@@ -13,7 +13,7 @@ struct IssueRequest {
   bool revoke_earlier = false;  // the keys that the name has had
   std::string output = "-";
   bool replace = false;  // a file that has the output's name
-  authority::Opening opening = {};
+  authority::OpenOptions opening = {};
   ChoosePassphrase passphrase = {};
   std::optional<format::Request> seal_to = {};
   std::optional<std::string> person = {};  // the id, for the scheme joint

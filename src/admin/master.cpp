@@ -28,7 +28,7 @@ const format::SecretKey& Master::unlocked() {
   return key_;
 }
 
-authority::Authority Master::open(const Context& context, const authority::Opening& opening) {
+authority::Authority Master::open(const Context& context, const authority::OpenOptions& opening) {
   return {context, directory_, opening.dry_run ? key_ : unlocked(), opening};
 }
 

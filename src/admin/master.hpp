@@ -19,7 +19,7 @@ class Master {
   const format::SecretKey& unlocked();
 
   // Locks the directory. Everything that may wait, such as a prompt or a pipe, must come before.
-  authority::Authority open(const Context& context, const authority::Opening& opening = {});
+  authority::Authority open(const Context& context, const authority::OpenOptions& opening = {});
 
  private:
   authority::Directory directory_;

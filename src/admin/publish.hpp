@@ -8,7 +8,7 @@ namespace cpabe::ops {
 
 struct PublishRequest {
   std::optional<policy::Day> valid_for;       // days from the new public key's date
-  bool rebuild = false, trust_clock = false;  // as in authority::Opening
+  bool rebuild = false, trust_clock = false;  // as in authority::OpenOptions
   std::optional<policy::Day> lifetime = {};   // in days; 0 removes it, and none keeps it as it is
 };
 

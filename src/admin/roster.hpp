@@ -1,8 +1,8 @@
 // Bringing an authority in line with a roster.
 #pragma once
 
-#include "roster/plan.hpp"
 #include "admin/revoke.hpp"
+#include "roster/plan.hpp"
 
 namespace cpabe::ops {
 
@@ -12,7 +12,7 @@ struct RosterRequest {
   bool sync = false;   // revokes the keys that the roster outdates
   bool force = false;  // replaces files, and lets `sync` revoke more than a tenth of the keys
   std::optional<std::string> passphrase_list = {};  // each key then has a passphrase
-  authority::Opening opening = {};
+  authority::OpenOptions opening = {};
   Strings attributes = {};  // for everybody
   bool at_expiry = false;   // `sync` stops a key that will soon expire, and does not revoke it
 };

@@ -77,7 +77,7 @@ void create(const Context& context, const Directory& directory, const format::Se
 }
 
 Authority::Authority(const Context& context, Directory directory, format::SecretKey master,
-                     Opening opening)
+                     OpenOptions opening)
     : context_(context),
       directory_(std::move(directory)),
       master_(std::move(master)),
@@ -345,7 +345,7 @@ void Authority::enter_renewal(std::span<const std::uint64_t> serials) {
   ledger_.record_renewal(std::move(renewal));
 }
 
-void Authority::enter_negative_parts(std::span<const event::Lack> parts) {
+void Authority::enter_negative_parts(std::span<const event::GrantNegation> parts) {
   update_ledger();
   ledger_.record_negative_parts(parts);
 }

@@ -25,7 +25,7 @@ void create(const Context& context, const Directory& directory, const format::Se
 // with which to finish.
 bool check_before_creating(const Directory& directory);
 
-struct Opening {
+struct OpenOptions {
   std::optional<std::uint64_t> first_serial = {};           // also allows a missing ledger
   std::optional<std::uint64_t> serial_without_ledger = {};  // the same, if none is there
   bool rebuild_public_key = false;  // from whatever is left of it and of the ledger
@@ -55,7 +55,7 @@ class Authority {
   // If public.json lacks a revocation or the expiry that the ledger has, this signs a corrected
   // one.
   Authority(const Context& context, Directory directory, format::SecretKey master,
-            Opening opening = {});
+            OpenOptions opening = {});
 
   const Directory& directory() const { return directory_; }
   const format::SecretKey& master() const { return master_; }
@@ -116,7 +116,7 @@ class Authority {
   // own end. They are ascending, and their holders are in good standing.
   void enter_renewal(std::span<const std::uint64_t> serials);
   // Records that they will have negative parts which the ledger does not know of yet.
-  void enter_negative_parts(std::span<const event::Lack> parts);
+  void enter_negative_parts(std::span<const event::GrantNegation> parts);
   void confirm_last_renewal(const policy::RangeSet& serials);
   // Each must be followed by a publication.
   void stop(const policy::RangeSet& serials);

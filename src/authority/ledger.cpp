@@ -335,7 +335,7 @@ bool Ledger::record_revocation_by_hand(const RangeSet& serials) {
 
 void Ledger::record_renewal(event::Renew renewal) { record({std::move(renewal)}); }
 
-void Ledger::record_negative_parts(std::span<const event::Lack> parts) {
+void Ledger::record_negative_parts(std::span<const event::GrantNegation> parts) {
   record({parts.begin(), parts.end()});
 }
 
@@ -368,7 +368,7 @@ void Ledger::record_adoption(policy::Day date) {
   const event::Any carrier =
       longest_lifetime_ == 0
           ? event::Any(event::Deliver())
-          : event::Hold{date, std::min(date + longest_lifetime_, policy::last_day)};
+          : event::AssumeRenewedUntil{date, std::min(date + longest_lifetime_, policy::last_day)};
   record({carrier}, {.gives_up_missing = true});
 }
 

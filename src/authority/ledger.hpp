@@ -8,11 +8,11 @@
 
 #include <span>
 
-#include "format/keys/key_name.hpp"
 #include "authority/ledger_events.hpp"
 #include "authority/ledger_file.hpp"
 #include "authority/serial_marks.hpp"
 #include "authority/signers.hpp"
+#include "format/keys/key_name.hpp"
 
 namespace cpabe::authority {
 
@@ -137,7 +137,7 @@ class Ledger {
   // Returns whether any was not so marked yet.
   bool record_revocation_by_hand(const policy::RangeSet& serials);
   void record_renewal(event::Renew renewal);
-  void record_negative_parts(std::span<const event::Lack> parts);
+  void record_negative_parts(std::span<const event::GrantNegation> parts);
   void record_finish(const policy::RangeSet& serials);
   void record_stop(policy::Day date, const policy::RangeSet& serials);
   void record_resumption(policy::Day date, const policy::RangeSet& serials);

@@ -75,10 +75,11 @@ Any read_fields(Fields& fields) {
   if (name == "stop" || name == "resume") {
     return Stop{read_date(fields, "date"), read_serials(fields.get("serials")), name == "resume"};
   }
-  if (name == "hold") return Hold{read_date(fields, "date"), read_date(fields, "until")};
+  if (name == "hold")
+    return AssumeRenewedUntil{read_date(fields, "date"), read_date(fields, "until")};
   if (name == "lack") {
-    return Lack{read_date(fields, "date"), format::read_attribute(fields.get("attribute")),
-                SerialBitmap::read(fields.get("serials"))};
+    return GrantNegation{read_date(fields, "date"), format::read_attribute(fields.get("attribute")),
+                         SerialBitmap::read(fields.get("serials"))};
   }
   throw malformed("its event is unknown");
 }
@@ -144,12 +145,12 @@ Json line_for(const Stop& stop) {
           {"serials", format::to_json(stop.serials)}};
 }
 
-Json line_for(const Hold& hold) {
+Json line_for(const AssumeRenewedUntil& hold) {
   return {
       {"event", "hold"}, {"date", date_to_json(hold.date)}, {"until", date_to_json(hold.until)}};
 }
 
-Json line_for(const Lack& lack) {
+Json line_for(const GrantNegation& lack) {
   return {{"event", "lack"},
           {"date", date_to_json(lack.date)},
           {"attribute", format::to_json(lack.attribute)},
@@ -195,8 +196,8 @@ std::optional<policy::Day> date_of(const Any& event) {
   if (const auto* const publish = std::get_if<Publish>(&event)) return publish->date;
   if (const auto* const renew = std::get_if<Renew>(&event)) return renew->date;
   if (const auto* const stop = std::get_if<Stop>(&event)) return stop->date;
-  if (const auto* const hold = std::get_if<Hold>(&event)) return hold->date;
-  if (const auto* const lack = std::get_if<Lack>(&event)) return lack->date;
+  if (const auto* const hold = std::get_if<AssumeRenewedUntil>(&event)) return hold->date;
+  if (const auto* const lack = std::get_if<GrantNegation>(&event)) return lack->date;
   return std::nullopt;
 }
 

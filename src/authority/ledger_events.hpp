@@ -67,18 +67,19 @@ struct Stop {
 };
 
 // Lines were lost, which may have renewed any key until that day.
-struct Hold {
+struct AssumeRenewedUntil {
   policy::Day date, until;
 };
 
 // Renewed keys of those serials are about to be written with the negative part for an attribute.
-struct Lack {
+struct GrantNegation {
   policy::Day date;
   policy::Attribute attribute;
   SerialBitmap serials;
 };
 
-using Any = std::variant<Issue, Deliver, Publish, Renew, Finish, Stop, Hold, Lack, Certify>;
+using Any = std::variant<Issue, Deliver, Publish, Renew, Finish, Stop, AssumeRenewedUntil,
+                         GrantNegation, Certify>;
 
 Any read(const nlohmann::ordered_json& line);
 nlohmann::ordered_json to_json(const Any& event);

@@ -144,12 +144,12 @@ void Ledger::Replay::take(Line line, event::Stop& stop) {
   }
 }
 
-void Ledger::Replay::take(Line /*line*/, event::Hold& hold) {
+void Ledger::Replay::take(Line /*line*/, event::AssumeRenewedUntil& hold) {
   ledger_.held_until_ = std::max(ledger_.held_until_, hold.until);
   ledger_.awaits_publication_ = true;
 }
 
-void Ledger::Replay::take(Line line, event::Lack& lack) {
+void Ledger::Replay::take(Line line, event::GrantNegation& lack) {
   policy::RangeSet serials;
   lack.serials.for_each([&](std::uint64_t serial) { serials.insert(serial); });
   (is_signed(line) ? ledger_.parts_unwritten_ : ledger_.parts_unsigned_).insert(serials);
@@ -216,7 +216,7 @@ void Ledger::Replay::apply_renewals() {
 }
 
 void Ledger::Replay::apply_negative_parts() {
-  for (const event::Lack& lack : lacks_) {
+  for (const event::GrantNegation& lack : lacks_) {
     lack.serials.for_each([&](std::uint64_t serial) {
       for (auto entry = ledger_.first_entry_from(serial);
            entry != ledger_.by_serial_.end() && entry->serial == serial; ++entry) {

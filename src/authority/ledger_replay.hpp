@@ -36,8 +36,8 @@ class Ledger::Replay {
   void take(Line line, event::Renew& renew);
   void take(Line line, event::Finish& finish);
   void take(Line line, event::Stop& stop);
-  void take(Line line, event::Hold& hold);
-  void take(Line line, event::Lack& lack);
+  void take(Line line, event::AssumeRenewedUntil& hold);
+  void take(Line line, event::GrantNegation& lack);
   void take(Line line, event::Certify& certify);
 
   void note_issue_date(policy::Day issued);
@@ -61,7 +61,7 @@ class Ledger::Replay {
   // What must wait until every key and mark is there.
   std::vector<Settings> linked_settings_;
   std::vector<event::Renew> renewals_;
-  std::vector<event::Lack> lacks_;
+  std::vector<event::GrantNegation> lacks_;
   std::vector<Undo> restores_, signer_restores_, resumptions_;
   std::vector<policy::Range> finished_, delivered_, confirmed_;
   bool marks_changed_ = false;

@@ -19,13 +19,15 @@ policy::RangeSet set_of(std::initializer_list<std::uint64_t> serials) {
 struct Office : PlainContext {
   Office() { create(context, directory, master, {}, std::nullopt); }
 
-  Authority open(authority::Opening opening = {}) { return {context, directory, master, opening}; }
+  Authority open(authority::OpenOptions opening = {}) {
+    return {context, directory, master, opening};
+  }
   Ledger ledger() const { return directory.read_ledger({master.parameters}); }
   format::PublishedState published() const { return directory.read_public_key("").state; }
   policy::Day today() const { return policy::today(context.clock); }
 
   std::uint64_t enter(const std::string& name, policy::Day expires = policy::last_day,
-                      authority::Opening opening = {}) {
+                      authority::OpenOptions opening = {}) {
     Authority authority = open(opening);
     format::Holder holder{name, {attributes_of({"staff"}), 0, expires}, today()};
     holder.credentials.serial = authority.take_serial(holder);

@@ -97,7 +97,8 @@ void confirm_written(Authority& authority, Renewals orders) {
   authority.confirm_last_renewal(last);
 }
 
-std::vector<event::Lack> new_negative_parts(const Ledger& ledger, const RenewalPlan& plan) {
+std::vector<event::GrantNegation> new_negative_parts(const Ledger& ledger,
+                                                     const RenewalPlan& plan) {
   std::map<policy::Attribute, SerialBitmap> serials;
   for (const RenewalPlan::Order& order : plan.orders) {
     if (order.supersedes() || !order.gains_parts) continue;
@@ -108,7 +109,7 @@ std::vector<event::Lack> new_negative_parts(const Ledger& ledger, const RenewalP
       }
     }
   }
-  std::vector<event::Lack> events;
+  std::vector<event::GrantNegation> events;
   for (auto& [attribute, own] : serials) events.push_back({plan.today, attribute, std::move(own)});
   return events;
 }
