@@ -44,7 +44,7 @@ class Keygen final : public Command {
     if (date_order_) settings_.date_order = read_date_order(*date_order_);
     if (expires_) {
       settings_.expires = concerning("--expires", [&] {
-        return authority::read_expiry(*expires_,
+        return roster::read_expiry(*expires_,
                                       {policy::Case::folded, settings_.date_order, &context.clock});
       });
     }

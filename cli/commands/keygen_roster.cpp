@@ -12,7 +12,7 @@
 namespace cpabe::cli {
 namespace {
 
-using authority::RosterPlan;
+using ops::RosterPlan;
 
 constexpr std::size_t most_named = 20;
 
@@ -54,7 +54,7 @@ class RosterReport final : public ops::RosterListener {
  public:
   explicit RosterReport(const KeygenSettings& settings) : settings_(settings) {}
 
-  void read(const authority::Roster& roster) override {
+  void read(const roster::Roster& roster) override {
     report_the_rest();
     note_reading(roster, settings_.opening.dry_run);
   }
@@ -105,7 +105,7 @@ void print_orders(const RosterPlan& plan, bool json) {
 }
 
 // Splits an argument at its first '=', because a pattern or a value may hold more.
-authority::ForColumn<std::string> read_for_column(const std::string& option,
+roster::ForColumn<std::string> read_for_column(const std::string& option,
                                                   const std::string& argument,
                                                   const std::string& example) {
   const std::size_t sign = argument.find('=');
@@ -116,7 +116,7 @@ authority::ForColumn<std::string> read_for_column(const std::string& option,
   return {argument.substr(0, sign), argument.substr(sign + 1)};
 }
 
-authority::RowCondition read_condition(const std::string& argument) {
+roster::RowCondition read_condition(const std::string& argument) {
   auto [column, value] = read_for_column("--where", argument, "enabled=true");
   // Either would be taken for a value that no row has, and '!=' would then keep every row.
   if (value.starts_with('=') || column.ends_with('<') || column.ends_with('>')) {
@@ -128,7 +128,7 @@ authority::RowCondition read_condition(const std::string& argument) {
   return {column, value, negated};
 }
 
-authority::ForColumn<policy::Kind> read_type(const std::string& argument) {
+roster::ForColumn<policy::Kind> read_type(const std::string& argument) {
   const auto [column, name] = read_for_column("--type", argument, "code=text");
   for (const policy::Kind kind : {policy::Kind::text, policy::Kind::number, policy::Kind::date}) {
     if (ascii_lower(trimmed(name)) == name_of(kind)) return {column, kind};
@@ -182,9 +182,9 @@ bool RosterKeygen::is_wanted() const {
   return roster_.has_value();
 }
 
-authority::RosterFormat RosterKeygen::format(const policy::Reading& reading,
+roster::RosterFormat RosterKeygen::format(const policy::Reading& reading,
                                              const KeygenSettings& settings) const {
-  authority::RosterFormat format;
+  roster::RosterFormat format;
   if (name_column_) format.name_column = *name_column_;
   format.request_column = request_column_;
   format.person_column = person_column_;

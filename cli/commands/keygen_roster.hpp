@@ -26,7 +26,7 @@ class RosterKeygen {
            const KeygenSettings& settings, const Strings& attributes) const;
 
  private:
-  authority::RosterFormat format(const policy::Reading& reading,
+  roster::RosterFormat format(const policy::Reading& reading,
                                  const KeygenSettings& settings) const;
 
   MaybeString roster_, name_column_, request_column_, person_column_, passphrase_list_, encoding_,

@@ -9,9 +9,9 @@
 namespace cpabe::cli {
 namespace {
 
-using authority::AttributeId;
-using authority::ColumnReport;
-using authority::Roster;
+using roster::AttributeId;
+using roster::ColumnReport;
+using roster::Roster;
 
 // A column with more values than this holds ids or the like, and a few of them are enough.
 constexpr std::size_t most_values_listed = 200, sample_size = 10;
@@ -33,7 +33,7 @@ void note_unlisted(std::size_t values) {
 
 void note_last_days(const Roster& roster) {
   std::map<policy::Day, std::size_t> people;
-  for (const authority::Person& person : roster.people) ++people[person.expires];
+  for (const roster::Person& person : roster.people) ++people[person.expires];
   auto entry = people.begin();
   for (std::size_t i = 0; i < number_to_list(people.size()); ++i, ++entry) {
     note_count(entry->second,

@@ -73,7 +73,7 @@ void check_holder(const Context& context, const format::PublishedState& state,
   }
   if (holder.credentials.expires < holder.issued) {
     context.warn(
-        {Reason::doubtful_attribute, authority::past_last_day_warning(holder.credentials.expires)});
+        {Reason::doubtful_attribute, roster::past_last_day_warning(holder.credentials.expires)});
   }
 }
 

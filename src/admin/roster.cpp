@@ -1,18 +1,15 @@
 #include "admin/roster.hpp"
 
 #include "admin/issue.hpp"
+#include "admin/roster_keys.hpp"
 #include "authority/passphrase_list.hpp"
 #include "base/text.hpp"
 #include "files/peek.hpp"
 #include "format/file_kind.hpp"
 #include "policy/doubts.hpp"
-#include "roster/issue.hpp"
 
 namespace cpabe::ops {
 namespace {
-
-using authority::Outdating;
-using authority::RosterPlan;
 
 void refuse_mass_revocation(const Context& context, const RosterPlan& plan, bool dry_run) {
   const std::size_t count =
@@ -39,7 +36,7 @@ void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterReque
 // Sealed keys are meant to be handed out in the open, so no plain one may lie among them.
 void check_requests(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan,
                     const RosterRequest& request) {
-  const auto has_sealed_file = [&](const authority::Person& person) {
+  const auto has_sealed_file = [&](const roster::Person& person) {
     return was_ever_sealed(ledger, person.name) &&
            identify_file(plan.path_of(person)) == format::FileKind::sealed_key;
   };
@@ -47,7 +44,7 @@ void check_requests(const Context& context, const authority::Ledger& ledger, con
       request.format.request_column || std::ranges::any_of(plan.roster->people, has_sealed_file);
   std::map<std::string, std::string> names_by_request;
   for (const RosterPlan::Order& order : plan.orders) {
-    const authority::Person& person = *order.person;
+    const roster::Person& person = *order.person;
     if (order.request) names_by_request.emplace(order.request->text(), person.name);
     if (order.request || request.passphrase_list) continue;
     if (is_in_the_open) {
@@ -77,12 +74,12 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   format::require_person_if_joint(*master.parameters().scheme,
                                   request.format.person_column.has_value());
   guard.add_key(request.roster);
-  authority::RosterFormat format = request.format;
+  roster::RosterFormat format = request.format;
   format.common_attributes = read_attributes(request.attributes, format.reading);
   // The roster is read before the authority is locked, because it may come through a pipe from a
   // command that needs the lock too.
   const auto roster =
-      std::make_shared<const authority::Roster>(read_roster(context, request.roster, format));
+      std::make_shared<const roster::Roster>(read_roster(context, request.roster, format));
   listener.read(*roster);
   authority::Authority authority = master.open(context, request.opening);
   require_declared(authority.state().declared, *roster);
@@ -128,7 +125,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
     prepare_key_directory(request.directory, request.format.request_column ? 0777 : 0700,
                           !plan.orders.empty());
     const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
-    authority::issue_roster(authority, plan, {request.passphrase_list, request.force, on_issued});
+    issue_planned_keys(authority, plan, {request.passphrase_list, request.force, on_issued});
     if (barring) authority.publish(std::move(*barring), true);
     if (request.at_expiry) authority.stop(to_stop);
     if (stopping) authority.publish(std::move(*stopping));

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "admin/revoke.hpp"
-#include "roster/plan.hpp"
+#include "admin/roster_plan.hpp"
 
 namespace cpabe::ops {
 
 struct RosterRequest {
   std::string roster, directory;  // paths: of the roster, and for the keys
-  authority::RosterFormat format;
+  roster::RosterFormat format;
   bool sync = false;   // revokes the keys that the roster outdates
   bool force = false;  // replaces files, and lets `sync` revoke more than a tenth of the keys
   std::optional<std::string> passphrase_list = {};  // each key then has a passphrase
@@ -20,19 +20,18 @@ struct RosterRequest {
 class RosterListener {
  public:
   // Once the roster is read, and before the authority is locked.
-  virtual void read(const authority::Roster& roster) = 0;
+  virtual void read(const roster::Roster& roster) = 0;
   // Once everything is checked, and before the first key. A dry run ends here.
-  virtual void planned(const authority::RosterPlan& plan) = 0;
+  virtual void planned(const RosterPlan& plan) = 0;
   // In order, once the key is durable.
-  virtual void issued(const authority::RosterPlan& plan,
-                      const authority::RosterPlan::Order& order) = 0;
+  virtual void issued(const RosterPlan& plan, const RosterPlan::Order& order) = 0;
 
  protected:
   ~RosterListener() = default;
 };
 
 struct RosterResult {
-  authority::RosterPlan plan;
+  RosterPlan plan;
   std::optional<Revocation> revocation;
   Publication publication;
 };

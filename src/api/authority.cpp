@@ -88,7 +88,7 @@ cpabe_status cpabe_issue(const char* directory, const cpabe_key* master,
     OutputBuffer file;
     ops::IssueRequest request{some_attributes(attributes, count), given.text("name")};
     if (const auto date = given.text("expires")) {
-      request.expires = authority::read_expiry(
+      request.expires = roster::read_expiry(
           *date, {policy::Case::folded, policy::DateOrder::unknown, &context.clock});
     }
     request.revoke_earlier = given.flag("replace");

@@ -6,7 +6,7 @@
 #include "roster/dates.hpp"
 #include "roster/limits.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 void add_cell_item(std::vector<std::string>& items, std::string_view item) {
@@ -185,4 +185,4 @@ std::string Columns::place(const Row& row, const Column& column) const {
   return table_.place(row.number) + ", column " + in_quotes(column.heading);
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -6,7 +6,7 @@
 #include "platform/regex.hpp"
 #include "roster/table.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 struct CellItems {
   std::vector<std::string> items;
@@ -76,4 +76,4 @@ bool is_quoted_item(std::string_view item);
 // The digits of a whole number that may be written as 4.0, 4,00 or +4.
 std::optional<std::string_view> whole_number_in(std::string_view text);
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

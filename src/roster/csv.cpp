@@ -8,7 +8,7 @@
 #include "roster/table.hpp"
 #include "base/text.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -270,4 +270,4 @@ std::unique_ptr<Table> open_csv(const Context& context, std::string_view text,
   throw no_such_column(name_column, likely_header(text), Reason::name_column_needed);
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 // In UTC. Nothing outside the years 1 to 9999.
@@ -141,4 +141,4 @@ policy::Day read_expiry(std::string_view text, const policy::Reading& reading) {
   throw Error(Reason::invalid, in_quotes(text) + " is not a date", hint);
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -3,7 +3,7 @@
 
 #include "policy/value.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 // The date of "2027-03-01 10:00" and the like. Any other text is returned as it is, but trimmed.
 std::string_view without_time(std::string_view text);
@@ -27,4 +27,4 @@ policy::DateOrder evident_order(std::string_view date);
 // A key's last day: a date, or `never`.
 policy::Day read_expiry(std::string_view text, const policy::Reading& reading);
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

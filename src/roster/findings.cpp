@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "policy/doubts.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 bool is_ldap_name(std::string_view item) {
@@ -111,4 +111,4 @@ void Findings::report(const Context& context) const {
   }
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

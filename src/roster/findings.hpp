@@ -5,7 +5,7 @@
 
 #include "roster/column.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 class Findings {
  public:
@@ -48,4 +48,4 @@ class Findings {
   std::map<std::pair<std::size_t, policy::DateOrder>, std::string> date_examples_;
 };
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -7,7 +7,7 @@
 
 #include "policy/attribute.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 template <class Setting>
 struct ForColumn {
@@ -38,4 +38,4 @@ struct RosterFormat {
   std::vector<ForColumn<policy::Kind>> types;
 };
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -7,7 +7,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 // The library copies all that it reads since the last string or number, twice. This iterator stops
@@ -135,4 +135,4 @@ void walk_json(std::string_view text, JsonListener& listener) {
   JsonWalker(text, listener).walk();
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

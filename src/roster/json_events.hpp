@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 class JsonListener {
  public:
@@ -25,4 +25,4 @@ Error bad_json(const std::string& cause);
 // Throws for bad syntax, a field that an object has twice, and input that is past a limit.
 void walk_json(std::string_view text, JsonListener& listener);
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

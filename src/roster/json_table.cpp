@@ -10,7 +10,7 @@
 #include "roster/table.hpp"
 #include "base/text.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 // Every path that occurs in the rows. The root is the row itself.
@@ -403,4 +403,4 @@ std::unique_ptr<Table> open_json_table(const Context& context, std::string_view 
   return std::make_unique<JsonTable>(context, text, format);
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

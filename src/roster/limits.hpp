@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 inline constexpr std::size_t max_roster_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t max_roster_rows = 1'000'000;
@@ -14,4 +14,4 @@ inline constexpr std::size_t max_row_values = 100'000;
 // For the roster's text, and the names and attributes that are read from it.
 inline constexpr std::size_t max_roster_memory = std::size_t{680} << 20;
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -2,14 +2,14 @@
 
 #include <unordered_set>
 
-#include "authority/ledger.hpp"
+#include "format/keys/key_name.hpp"
 #include "base/text.hpp"
 #include "files/io/input_file.hpp"
 #include "roster/limits.hpp"
 #include "roster/row_filter.hpp"
 #include "roster/row_reader.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 // Rows that repeat an earlier row's name. They are all reported at once, to save a run for each.
@@ -278,4 +278,4 @@ std::string past_last_day_warning(policy::Day last_day) {
          ", is in the past, so the key will open no new file";
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -10,7 +10,7 @@
 #include "format/keys/request.hpp"
 #include "format/keys/secret_key.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 // A position in Roster::attributes. Each attribute is stored once, so that a million people fit in
 // memory.
@@ -73,4 +73,4 @@ void require_declared(const format::Declarations& declared, const Roster& roster
 // What to tell someone whose key ends before it is issued.
 std::string past_last_day_warning(policy::Day last_day);
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -1,11 +1,11 @@
 #include "roster/roster_builder.hpp"
 
-#include "authority/ledger.hpp"
+#include "format/keys/key_name.hpp"
 #include "base/text.hpp"
 #include "policy/limits.hpp"
 #include "roster/limits.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 // Memory is estimated for a 64-bit system, so that the limit is the same everywhere.
@@ -130,4 +130,4 @@ void RosterBuilder::check_key_size(const Person& person) const {
              [&] { return longest.labels(); });  // it throws past the limit
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -5,7 +5,7 @@
 
 #include "roster/roster.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 class RosterBuilder {
  public:
@@ -40,4 +40,4 @@ class RosterBuilder {
   std::vector<std::vector<bool>> listed_;  // for each column's report, by AttributeId
 };
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "policy/doubts.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 bool says_no(const std::string& value) {
@@ -165,4 +165,4 @@ void RowFilter::add_status_columns(std::vector<bool>& wanted) const {
   for (const auto& status : status_columns_) wanted[status.first.index] = true;
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -3,7 +3,7 @@
 
 #include "roster/findings.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 class RowFilter {
  public:
@@ -39,4 +39,4 @@ class RowFilter {
   std::deque<std::pair<Column, IsDisabled>> status_columns_;
 };
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

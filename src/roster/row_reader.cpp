@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "authority/ledger.hpp"
+#include "format/keys/key_name.hpp"
 #include "base/text.hpp"
 #include "policy/doubts.hpp"
 #include "roster/dates.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 RowReader::RowReader(const Table& table, const RosterFormat& format, Columns& columns,
                      Findings& findings, Roster& roster, RosterBuilder& builder)
@@ -285,4 +285,4 @@ void RowReader::finish() {
   }
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

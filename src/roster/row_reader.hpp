@@ -4,7 +4,7 @@
 #include "roster/findings.hpp"
 #include "roster/roster_builder.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 class RowReader {
  public:
@@ -59,4 +59,4 @@ class RowReader {
   std::size_t known_items_ = 0;
 };
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

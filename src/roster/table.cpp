@@ -6,7 +6,7 @@
 #include "io/text_file.hpp"
 #include "roster/limits.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 namespace {
 
 void refuse_other_file_kinds(std::string_view start, const std::string& path) {
@@ -111,4 +111,4 @@ std::unique_ptr<Table> open_table(const Context& context, std::string_view text,
   return open_csv(context, text, format.name_column);
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

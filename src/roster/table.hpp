@@ -6,7 +6,7 @@
 #include "base/context.hpp"
 #include "roster/format.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::roster {
 
 struct Cell {
   std::vector<std::string> items;  // none if it is empty
@@ -63,4 +63,4 @@ std::unique_ptr<Table> open_csv(const Context& context, std::string_view text,
 std::unique_ptr<Table> open_json_table(const Context& context, std::string_view text,
                                        const RosterFormat& format);
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::roster

@@ -1,7 +1,7 @@
 // A roster, in any of its forms and encodings.
 #include "roster/roster.hpp"
 
-#include "authority/ledger.hpp"
+#include "format/keys/key_name.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "fuzz/fuzz.hpp"
@@ -9,7 +9,7 @@
 namespace cpabe::fuzz {
 
 void fuzz_roster(ByteView input) {
-  authority::RosterFormat format;
+  roster::RosterFormat format;
   if (text_of(input).find("dept") != std::string_view::npos) {
     format.columns = {"dept", "grade=level"};
     format.reading = {policy::Case::sensitive, policy::DateOrder::day_first};
@@ -23,10 +23,10 @@ void fuzz_roster(ByteView input) {
     format.merge = true;
   }
   if (text_of(input).find("realm") != std::string_view::npos) format.rows_path = "users";
-  authority::Roster roster;
+  roster::Roster roster;
   if (!accepts([&] { roster = read_roster(context(), as_file(input), format); })) return;
   std::set<std::string> names;
-  for (const authority::Person& person : roster.people) {
+  for (const roster::Person& person : roster.people) {
     format::Holder holder = roster.holder_of(person);
     const std::string& name = holder.name.value();
     promise(!name.starts_with('.') && name.find_first_of(std::string("/\\\0", 3)) == name.npos,

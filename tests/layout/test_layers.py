@@ -25,8 +25,8 @@ BELOW = {
     "core": ["format"],
     "files": ["core"],
     "authority": ["files"],
-    "roster": ["authority"],
-    "admin": ["roster"],
+    "roster": ["files"],
+    "admin": ["authority", "roster"],
     "cli": ["admin", "speed"],
     "api": ["admin"],
 }

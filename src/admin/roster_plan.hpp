@@ -4,12 +4,12 @@
 #include "authority/authority.hpp"
 #include "roster/roster.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::ops {
 
 struct RosterPlan {
   // A key to issue.
   struct Order {
-    const Person* person;
+    const roster::Person* person;
     std::uint64_t serial;
     bool is_change = false;
     // Of the person's earlier key, if that is in the way and must be renamed first.
@@ -19,7 +19,7 @@ struct RosterPlan {
     std::optional<std::uint64_t> supersedes = {};  // the same key, but for negative parts
   };
 
-  std::shared_ptr<const Roster> roster;
+  std::shared_ptr<const roster::Roster> roster;
   std::string directory;
   policy::Day latest_last_day = policy::last_day;
   std::vector<Order> orders;
@@ -35,9 +35,9 @@ struct RosterPlan {
   std::vector<format::Holder> outdated_signers;
   std::size_t standing_signers = 0;
 
-  event::Issue entry_of(const Order& order) const;
+  authority::event::Issue entry_of(const Order& order) const;
   format::Holder holder_of(const Order& order) const { return entry_of(order).holder; }
-  std::string path_of(const Person& person) const;
+  std::string path_of(const roster::Person& person) const;
   // Where the earlier key moves to, if there is one.
   std::optional<std::string> earlier_key_path(const Order& order) const;
   policy::RangeSet outdated_serials() const;
@@ -48,8 +48,8 @@ struct RosterPlan {
 enum class Outdating { none, at_once, at_expiry };
 
 // Takes serials, but writes nothing. Throws if a new key would contradict one that stays.
-RosterPlan plan_roster(const Context& context, Authority& authority,
-                       const std::shared_ptr<const Roster>& roster, const std::string& directory,
-                       Outdating outdating = Outdating::none);
+RosterPlan plan_roster(const Context& context, authority::Authority& authority,
+                       const std::shared_ptr<const roster::Roster>& roster,
+                       const std::string& directory, Outdating outdating = Outdating::none);
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::ops

@@ -1,4 +1,4 @@
-#include "roster/plan.hpp"
+#include "admin/roster_plan.hpp"
 
 #include <set>
 
@@ -10,10 +10,13 @@
 #include "format/keys/key_files.hpp"
 #include "format/keys/sealed_key.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::ops {
 namespace {
 
+using authority::LedgerKey;
+using authority::Negations;
 using format::Holder;
+using roster::Person;
 
 // A row's last day is the person's own end, whatever the lifetime has made of it.
 bool holds_the_same(const LedgerKey& a, const Holder& b) {
@@ -23,7 +26,8 @@ bool holds_the_same(const LedgerKey& a, const Holder& b) {
 }
 
 // A sealed key shows no name, so the ledger must tell whose it is.
-std::optional<std::uint64_t> sealed_serial_in(const std::string& path, const Authority& authority,
+std::optional<std::uint64_t> sealed_serial_in(const std::string& path,
+                                              const authority::Authority& authority,
                                               const std::string& name) {
   io::InputFile file(path);
   io::Lookahead source(file);
@@ -38,13 +42,14 @@ std::optional<std::uint64_t> sealed_serial_in(const std::string& path, const Aut
 }
 
 // The serial of the key in that file, if it is this authority's key for that person.
-std::optional<std::uint64_t> serial_in(const std::string& path, const Authority& authority,
+std::optional<std::uint64_t> serial_in(const std::string& path,
+                                       const authority::Authority& authority,
                                        const std::string& name) {
-  const format::FileKind kind = ops::identify_file(path);
+  const format::FileKind kind = identify_file(path);
   try {
     if (kind == format::FileKind::sealed_key) return sealed_serial_in(path, authority, name);
     if (kind != format::FileKind::user_key) return std::nullopt;
-    const format::SecretKey key = ops::load_secret_key(path);
+    const format::SecretKey key = load_secret_key(path);
     if (!key.holder || !key.holder->name || key.delegated ||
         key.parameters.id() != authority.master().parameters.id() ||
         format::comparable_name(*key.holder->name) != format::comparable_name(name)) {
@@ -58,8 +63,9 @@ std::optional<std::uint64_t> serial_in(const std::string& path, const Authority&
 
 class Planner {
  public:
-  Planner(const Context& context, Authority& authority, std::shared_ptr<const Roster> roster,
-          const std::string& directory, Outdating outdating)
+  Planner(const Context& context, authority::Authority& authority,
+          std::shared_ptr<const roster::Roster> roster, const std::string& directory,
+          Outdating outdating)
       : context_(context),
         authority_(authority),
         ledger_(authority.ledger()),
@@ -188,7 +194,7 @@ class Planner {
     }
     for (const Holder& key : plan_.superseded)
       in_order.erase(format::comparable_name(key.name.value()));
-    for (const Signers::Entry& signer : ledger_.signers().all()) {
+    for (const authority::Signers::Entry& signer : ledger_.signers().all()) {
       const policy::Credentials& credentials = signer.holder.credentials;
       if (authority_.state().revoked_signers.contains(credentials.serial) ||
           credentials.expires < authority_.trusted_day()) {
@@ -290,24 +296,25 @@ class Planner {
   }
 
   const Context& context_;
-  Authority& authority_;
-  const Ledger& ledger_;
+  authority::Authority& authority_;
+  const authority::Ledger& ledger_;
   bool directory_exists_;
   Outdating outdating_;
   Negations negations_;
   policy::RangeSet contradicted_;  // these cannot be left to expire
   std::set<const LedgerKey*> listed_, current_;
-  KeysByPerson by_person_{ledger_};
+  authority::KeysByPerson by_person_{ledger_};
   RosterPlan plan_;
 };
 
 }  // namespace
 
-event::Issue RosterPlan::entry_of(const Order& order) const {
+authority::event::Issue RosterPlan::entry_of(const Order& order) const {
   Holder holder = roster->holder_of(*order.person);
   holder.credentials.serial = order.serial;
   holder.credentials.lacks = order.lacks;
-  event::Issue entry = event::Issue::of(std::move(holder), latest_last_day, order.request);
+  authority::event::Issue entry =
+      authority::event::Issue::of(std::move(holder), latest_last_day, order.request);
   entry.supersedes = order.supersedes;
   return entry;
 }
@@ -335,12 +342,12 @@ policy::RangeSet RosterPlan::outdated_signer_serials() const {
   return serials;
 }
 
-RosterPlan plan_roster(const Context& context, Authority& authority,
-                       const std::shared_ptr<const Roster>& roster, const std::string& directory,
-                       Outdating outdating) {
+RosterPlan plan_roster(const Context& context, authority::Authority& authority,
+                       const std::shared_ptr<const roster::Roster>& roster,
+                       const std::string& directory, Outdating outdating) {
   Planner planner(context, authority, roster, directory, outdating);
   for (const Person& person : roster->people) planner.consider(person);
   return planner.finish();
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::ops

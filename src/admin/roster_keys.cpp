@@ -1,4 +1,4 @@
-#include "roster/issue.hpp"
+#include "admin/roster_keys.hpp"
 
 #include <deque>
 
@@ -8,7 +8,7 @@
 #include "format/keys/key_making.hpp"
 #include "format/keys/sealed_key.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::ops {
 namespace {
 
 using Order = RosterPlan::Order;
@@ -69,7 +69,8 @@ class KeyWriter final : public Worker {
 
 }  // namespace
 
-void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptions& options) {
+void issue_planned_keys(authority::Authority& authority, const RosterPlan& plan,
+                        const IssueOptions& options) {
   // A run that is killed leaves at most this many entries without a key.
   constexpr std::size_t batch_size = 256;
   authority.confirm_delivery(plan.found_delivered);
@@ -79,8 +80,8 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
     Batch batch{rest.first(std::min(rest.size(), batch_size)), {}};
     rest = rest.subspan(batch.orders.size());
 
-    std::vector<event::Issue> entries;
-    std::vector<PassphraseOwner> owners;
+    std::vector<authority::event::Issue> entries;
+    std::vector<authority::PassphraseOwner> owners;
     std::vector<format::Passphrase> listed;
     for (const Order& order : batch.orders) {
       entries.push_back(plan.entry_of(order));
@@ -91,7 +92,7 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
       listed.push_back(batch.passphrases.back());
     }
     if (options.passphrase_file && !owners.empty()) {
-      store_passphrases(*options.passphrase_file, owners, listed);
+      authority::store_passphrases(*options.passphrase_file, owners, listed);
     }
     authority.enter(entries);
 
@@ -104,4 +105,4 @@ void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptio
   }
 }
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::ops

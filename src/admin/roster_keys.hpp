@@ -1,9 +1,9 @@
 // Issuing a roster's keys, on several threads.
 #pragma once
 
-#include "roster/plan.hpp"
+#include "admin/roster_plan.hpp"
 
-namespace cpabe::authority {
+namespace cpabe::ops {
 
 struct IssueOptions {
   // Protects each key that is not sealed with a generated passphrase, and appends those to this
@@ -15,6 +15,7 @@ struct IssueOptions {
 };
 
 // A key's ledger entry and its passphrase are durable before its file appears.
-void issue_roster(Authority& authority, const RosterPlan& plan, const IssueOptions& options);
+void issue_planned_keys(authority::Authority& authority, const RosterPlan& plan,
+                        const IssueOptions& options);
 
-}  // namespace cpabe::authority
+}  // namespace cpabe::ops
