@@ -14,18 +14,18 @@ unsigned Command::most_threads() const {
 }
 
 std::vector<CommandGroup> command_groups() {
-  return {
-      {"For everyone who encrypts or decrypts",
-       {&encrypt_command, &decrypt_command, &inspect_command, &policy_command, &rewrap_command}},
-      {"For the holder of a key",
-       {&import_command, &request_command, &passphrase_command, &delegate_command}},
-      {"For a team with secrets in a directory or in Git",
-       {&edit_command, &status_command, &git_command}},
-      {"For the administrator who issues keys",
-       {&setup_command, &keygen_command, &list_command, &revoke_command, &renew_command,
-        &declare_command, &publish_command, &split_command}},
-      {"For users of age, rage and sops", {&age_recipient_command, &age_identity_command}},
-      {"For comparing schemes and curves", {&speed_command}}};
+  return {{"For everyone who encrypts or decrypts",
+           {&encrypt_command, &decrypt_command, &inspect_command, &policy_command, &rewrap_command,
+            &forget_command}},
+          {"For the holder of a key",
+           {&import_command, &request_command, &passphrase_command, &delegate_command}},
+          {"For a team with secrets in a directory or in Git",
+           {&edit_command, &status_command, &git_command}},
+          {"For the administrator who issues keys",
+           {&setup_command, &keygen_command, &list_command, &revoke_command, &renew_command,
+            &declare_command, &publish_command, &split_command}},
+          {"For users of age, rage and sops", {&age_recipient_command, &age_identity_command}},
+          {"For comparing schemes and curves", {&speed_command}}};
 }
 
 std::vector<const CommandInfo*> all_commands() {

@@ -6,6 +6,7 @@
 #include "cli/complete.hpp"
 #include "cli/hints/hints.hpp"
 #include "engine/field/backend.hpp"
+#include "files/state_directory.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
 #include "policy/unicode.hpp"
@@ -105,7 +106,10 @@ int run_command(const CommandInfo& info, const Strings& arguments) {
   const bool strict =
       invocation.strict || os::from_environment("CPABE_STRICT").value_or("0") != "0";
   choose_backend();
-  const int code = command->run({clock, threads, warn, on_wait, strict, note});
+  std::optional<ops::StateDirectory> memory;
+  if (const auto directory = os::state_directory()) memory.emplace(*directory);
+  const int code =
+      command->run({clock, threads, warn, on_wait, strict, note, memory ? &*memory : nullptr});
   report_the_rest();
   return code;
 }

@@ -7,6 +7,7 @@
 
 #include "policy/attribute.hpp"
 #include "policy/retired_serials.hpp"
+#include "policy/serials_by_revision.hpp"
 
 namespace cpabe::policy {
 
@@ -83,6 +84,7 @@ struct Access {
   std::optional<Day> date = {};  // a key must not expire before it
   // What the public key says, for comparing this with an older file's access. No file stores it.
   RetiredSerials retired = {};
+  SerialsByRevision restored = {};
 
   bool revokes(const Credentials& key) const { return revoked.contains(key.serial); }
   bool outlasts(const Credentials& key) const { return date && key.expires < *date; }

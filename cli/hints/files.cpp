@@ -65,8 +65,7 @@ Hints hints_about_files() {
        "once, with 'cpabe status --fingerprint FP'"},
       {authorities_not_remembered,
        "set XDG_STATE_HOME to a directory that you can write, or give --fingerprint"},
-      {public_key_older,
-       "get the newest public key; if this one is right, confirm it with --fingerprint"},
+
       {widening_refused,
        "the file was moved or its rule has changed, so check who did that; if you intend "
        "this, add --allow-wider"},

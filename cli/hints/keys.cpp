@@ -34,6 +34,13 @@ Hints hints_about_keys() {
        "get the authority's newest public.json, which it makes with 'cpabe publish'; make a "
        "new recipient for age from it, if you use one"},
       {public_key_going_stale, "'cpabe publish --valid-for DAYS' renews it"},
+      {public_key_older, "get the newest public key; if this one is right, run: cpabe forget {$0}"},
+      {authority_swapped,
+       "ask the authority for its fingerprint, not by way of this file; then confirm it once, with "
+       "--fingerprint FP"},
+      {memory_damaged, "run 'cpabe forget {$0}', and then use the authority's newest public key"},
+      {memory_ahead, "check the clock; if it is right, run: cpabe forget {$0}"},
+      {insecure_authority, "for an experiment, add --insecure"},
       {not_a_fingerprint,
        "give the 64 hex digits that 'cpabe inspect' shows, or at least the first 32"},
       {fingerprint_differs,

@@ -45,7 +45,14 @@ const Context& Call::begin(CommonOptions options) {
     const std::lock_guard lock(mutex_);
     warnings_.push_back(error_from(warning));
   };
-  return context_.emplace(Context{library_clock, *options_.threads, keep, {}, options_.strict});
+  if (const auto directory = os::state_directory()) memory_.emplace(*directory);
+  return context_.emplace(Context{library_clock,
+                                  *options_.threads,
+                                  keep,
+                                  {},
+                                  options_.strict,
+                                  {},
+                                  memory_ ? &*memory_ : nullptr});
 }
 
 void Call::attempt(const std::function<void(Call&)>& work) noexcept {

@@ -7,6 +7,7 @@
 
 #include "api/errors.hpp"
 #include "api/options.hpp"
+#include "files/state_directory.hpp"
 
 namespace cpabe::api {
 
@@ -34,6 +35,7 @@ class Call {
   void serve_callbacks();
 
   CommonOptions options_;
+  std::optional<ops::StateDirectory> memory_;
   std::optional<Context> context_;
   OwnedError error_;
 

@@ -18,13 +18,6 @@ void require_one_or_each(std::size_t policies, std::size_t keys) {
       "give one policy for all, or one for each; join alternatives with 'or'");
 }
 
-Error stricter_key_holds() {
-  return {Reason::public_keys_differ,
-          "differs from another public key of the same authority, so the keys that either shuts "
-          "out as revoked or expired stay out",
-          "give only the authority's newest public key"};
-}
-
 // `hospital:doctor and uni:dean` is a policy for each authority alone.
 void warn_of_half_label(const Context& context, const policy::Node& tree,
                         const policy::AuthorityLabels& labels, const std::string& origin) {
@@ -86,11 +79,29 @@ void Recipients::warn_if_each_suffices(const Context& context, const std::string
 
 void Recipients::add(const Context& context, format::PublicKey key, const std::string& name,
                      std::optional<policy::Node> tree) {
+  const KnownAuthority known = remember(context, key);
+  add_fresh(context, known, std::move(key), name, std::move(tree));
+}
+
+void Recipients::add_fresh(const Context& context, KnownAuthority known, format::PublicKey key,
+                           const std::string& name, std::optional<policy::Node> tree) {
+  if (key.state.is_stale(context.clock)) {
+    throw Error(Reason::public_key_stale, "is stale: it was valid until " +
+                                              policy::format_date(key.state.valid_until.value()))
+        .about(name);
+  }
+  for (Recipient& earlier : all_) {
+    if (earlier.id_ != key.parameters.id()) continue;
+    known.shut_out.add(earlier.key_.state);
+    tighten_by_memory(context, known, earlier.key_, earlier.name_);
+  }
+  tighten_by_memory(context, known, key, name);
+  add_as_it_is(std::move(key), name, std::move(tree));
+}
+
+void Recipients::add_as_it_is(format::PublicKey key, const std::string& name,
+                              std::optional<policy::Node> tree) {
   concerning(name, [&] {
-    if (key.state.is_stale(context.clock)) {
-      throw Error(Reason::public_key_stale, "is stale: it was valid until " +
-                                                policy::format_date(key.state.valid_until.value()));
-    }
     Recipient added(std::move(key), name);
     if (tree) require_declared(added.key_.state.declared, *tree);
     added.policy_ = std::move(tree);
@@ -106,28 +117,16 @@ void Recipients::add(const Context& context, format::PublicKey key, const std::s
                   "one of them is not the authority that you mean; compare their fingerprints");
     }
 
-    if (parameters.curve->is_insecure() && find(added.id_) == nullptr) {
-      context.warn(Error(Reason::weak_curve,
-                         "is on the curve " + std::string(parameters.curve->name) +
-                             ", which gives at most 80 bits of security",
-                         "encrypt real secrets to an authority on the default curve")
-                       .about(name));
-    }
-
-    bool differs = false;
-    for (Recipient& earlier : all_) {
-      if (earlier.id_ != added.id_) continue;
-      differs = earlier.key_.state.tighten_by(added.key_.state) || differs;
-      differs = added.key_.state.tighten_by(earlier.key_.state) || differs;
-    }
-    if (differs) context.warn(stricter_key_holds().about(name));
     all_.push_back(std::move(added));
   });
 }
 
 void Recipients::add_copy(const Context& context, format::PublicKey key, const std::string& name,
                           policy::Node tree) {
-  add(context, std::move(key), name, std::nullopt);
+  // It is not signed, so nothing is learnt from it.
+  KnownAuthority known = recall(context, key.parameters.id());
+  if (find(key.parameters.id()) != nullptr) known.shut_out.add(key.state);
+  add_fresh(context, std::move(known), std::move(key), name, std::nullopt);
   all_.back().policy_ = std::move(tree);
 }
 
@@ -250,19 +249,28 @@ Recipients Recipients::with_policies_of(std::span<const format::Stanza> stanzas)
 }
 
 void Recipients::tighten_by(const Context& context, const Recipients& others) {
-  bool differs = false;
-  for (const Recipient& other : others.all_) {
-    if (std::ranges::count(all_, other.id_, &Recipient::id_) == 0) {
-      throw Error(Reason::not_of_rules,
-                  "the rules do not name the authority of that public key, " + to_hex(other.id_));
-    }
-    for (Recipient& own : all_) {
-      if (own.id_ != other.id_) continue;
-      differs = format::PublishedState(other.key_.state).tighten_by(own.key_.state) || differs;
-      differs = own.key_.state.tighten_by(other.key_.state) || differs;
-    }
+  for (Recipient& own : all_) {
+    const Recipient* const other = others.find(own.id_);
+    if (other == nullptr) continue;
+    KnownAuthority both{ShutOut(own.key_.state)};
+    both.shut_out.add(other->key_.state);
+    tighten_by_memory(context, both, own.key_, own.name_);
   }
-  if (differs) context.warn(stricter_key_holds().about("the rules' public key"));
+}
+
+void Recipients::require_secure(std::span<const format::Stanza> replaced) const {
+  for (const Recipient& recipient : all_) {
+    const CurveInfo& curve = *recipient.key_.parameters.curve;
+    const auto has_it = [&](const format::Stanza& old) {
+      return old.clause_of(recipient.id_) != nullptr;
+    };
+    if (!curve.is_insecure() || std::ranges::any_of(replaced, has_it)) continue;
+    throw Error(
+        Reason::insecure_authority,
+        "is on the curve " + std::string(curve.name) + ", which gives at most 80 bits of security",
+        "encrypt real secrets to an authority on the default curve")
+        .about(recipient.name_);
+  }
 }
 
 void Recipients::tighten_by(std::span<const format::Stanza> stanzas) {
@@ -271,7 +279,8 @@ void Recipients::tighten_by(std::span<const format::Stanza> stanzas) {
       const format::Clause* const clause = stanza.clause_of(own.id_);
       if (clause == nullptr) continue;
       format::PublishedState& state = own.key_.state;
-      const policy::RangeSet& listed = clause->access.revoked;
+      const policy::RangeSet listed =
+          clause->access.revoked.without(state.restored.later_than(clause->revision));
       state.revoked.insert(listed);
       // A serial that this public key has retired may have been renewed and revoked again since.
       state.retired = state.retired.only(listed.complement());

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "base/pool.hpp"
+#include "core/memory.hpp"
 #include "core/policy_text.hpp"
 #include "format/container/header.hpp"
 #include "format/keys/public_key.hpp"
@@ -35,14 +36,19 @@ class Recipient {
 // Once all are added, any thread may call it.
 class Recipients {
  public:
-  // Refuses a key that is stale or unsound, and an undeclared attribute. Of two public keys of one
-  // authority, both take on the stricter revocations and expiry. `name` is how messages call it.
+  // Refuses a key that is stale or unsound, and an undeclared attribute. The key is remembered, and
+  // is made as strict as every other that is known of its authority. `name` is how messages call
+  // it.
   void add(const Context& context, format::PublicKey key, const std::string& name,
            std::optional<policy::Node> tree);
   // The same for an age recipient's copy of a public key. That has no declarations, and its policy
   // was checked against them when it was made.
   void add_copy(const Context& context, format::PublicKey key, const std::string& name,
                 policy::Node tree);
+
+  // For recipients that are only compared with others, and never encrypted to.
+  void add_as_it_is(format::PublicKey key, const std::string& name,
+                    std::optional<policy::Node> tree);
 
   // The same public keys, with one policy for all or one for each.
   Recipients with_policies(const Context& context, std::span<const PolicyText> policies) const;
@@ -52,13 +58,15 @@ class Recipients {
   void warn_of_unnamed(const Context& context) const;
   // If each of several joint authorities opens the file alone, and no policy says so with `or`.
   void warn_if_each_suffices(const Context& context, const std::string& origin = {}) const;
+  // Throws for an authority on an insecure curve, unless the file that is replaced has it too.
+  void require_secure(std::span<const format::Stanza> replaced = {}) const;
   // Throws if one of the stanzas needs some of these authorities together with another.
   void require_partners(std::span<const format::Stanza> stanzas) const;
   // With the policies of those of a file's stanzas whose authorities are all among these.
   Recipients with_policies_of(std::span<const format::Stanza> stanzas) const;
 
-  // Takes on the revocations and the expiry of other public keys, which must be of these
-  // authorities, or of a file that a key has verified.
+  // Takes on the revocations and the expiry of other public keys of these authorities, or of a file
+  // that a key has verified.
   void tighten_by(const Context& context, const Recipients& others);
   void tighten_by(std::span<const format::Stanza> stanzas);
 
@@ -89,6 +97,8 @@ class Recipients {
   static void fill_each(std::span<const Unfilled> files);
 
  private:
+  void add_fresh(const Context& context, KnownAuthority known, format::PublicKey key,
+                 const std::string& name, std::optional<policy::Node> tree);
   const Recipient& with_label(const std::string& label) const;
   void take_policies(const Context& context, std::span<const PolicyText> policies);
   std::vector<policy::Node> ways_by_label() const;

@@ -15,6 +15,11 @@ auto load(const std::string& path, Read read) {
   });
 }
 
+// An authority's directory stands for the public key in it.
+inline std::string public_key_at(const std::string& path) {
+  return os::is_directory(path) ? os::join(path, "public.json") : path;
+}
+
 inline format::PublicKey load_public_key(const std::string& path) {
   return load(path, [](io::Source& file) { return format::read_public_key(file); });
 }

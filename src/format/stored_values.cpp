@@ -267,6 +267,24 @@ policy::RangeSet read_serials(const Json& list) {
   return serials;
 }
 
+Json to_json(const policy::SerialsByRevision& serials) {
+  Json list = Json::array();
+  for (const auto& [revision, group] : serials.groups()) {
+    list.push_back(Json::array({std::to_string(revision), to_json(group)}));
+  }
+  return list;
+}
+
+policy::SerialsByRevision read_serials_by_revision(const Json& list) {
+  policy::SerialsByRevision serials;
+  for (const Json& item : as_array(list, "a list of revisions")) {
+    if (as_array(item, "a revision's serials").size() != 2)
+      throw malformed("a revision lacks its serials");
+    serials.insert(read_serials(item[1]), as_number(item[0], "a revision"));
+  }
+  return serials;
+}
+
 policy::RangeSet read_revoked(Fields& fields) {
   if (fields.array("revoked").size() > policy::max_rows) {
     throw malformed("its revocations are past the limit of " + counted(policy::max_rows, "row"));

@@ -28,6 +28,7 @@ Json to_json(const policy::Attribute& attribute);
 Json to_json(const std::vector<policy::Attribute>& attributes);
 Json negation_to_json(const policy::Attribute& attribute);  // "not", and then its items
 Json to_json(const policy::RangeSet& serials);
+Json to_json(const policy::SerialsByRevision& serials);
 Json date_to_json(std::optional<policy::Day> day);  // null for none
 Json lifetime_to_json(std::optional<policy::Day> days);
 Json hashes_to_json(std::span<const Digest> hashes);
@@ -37,6 +38,7 @@ policy::Attribute read_attribute(const Json& item);
 std::optional<policy::Attribute> read_negation(const Json& item);  // none for another kind of item
 std::vector<policy::Attribute> read_attributes(const Json& list);
 policy::RangeSet read_serials(const Json& list);
+policy::SerialsByRevision read_serials_by_revision(const Json& list);
 // The field "revoked". Each range costs a row, so there can be no more of them.
 policy::RangeSet read_revoked(Fields& fields);
 std::string read_label(Fields& fields);  // an authority's

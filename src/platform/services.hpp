@@ -21,6 +21,9 @@ bool convert_to_utf8(const std::string& encoding, std::size_t unit_size, ByteVie
 // A function of OpenSSL 3's libcrypto, which is loaded at the first call. Throws if there is none.
 void* libcrypto_function(const char* name);
 
+// Only on ARM, where the processor itself may not be asked.
+bool has_neon();
+
 // Whether the text is in use as a name, and so is no secret that was typed in the wrong place.
 bool names_something(const std::string& text);
 

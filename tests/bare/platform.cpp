@@ -49,6 +49,8 @@ void* libcrypto_function(const char* /*name*/) {
   throw Error(Reason::system, "there are no libraries here");
 }
 
+bool has_neon() { return false; }
+
 bool names_something(const std::string& /*text*/) { return false; }
 
 }  // namespace cpabe::os

@@ -6,6 +6,7 @@ LiveRecipients::LiveRecipients(const Context& context, WatchedPublicKeys keys,
                                std::vector<PolicyText> bounds)
     : keys_(std::move(keys)), bounds_(std::move(bounds)) {
   if (keys_.empty()) throw Error(Reason::invalid, "no public key is given");
+  for (const auto& key : keys_) authorities_.push_back(key->current(context)->parameters.id());
   refresh(context);
 }
 
@@ -14,7 +15,9 @@ void LiveRecipients::refresh(const Context& context) {
   std::vector<std::shared_ptr<const format::PublicKey>> current;
   for (const auto& key : keys_) current.push_back(key->current(context));
   const policy::Day today = policy::today(context.clock);
-  if (current == seen_ && today == day_) return;
+  std::uint64_t stamp = 0;
+  for (const Digest& authority : authorities_) stamp += stamp_of(context, authority);
+  if (current == seen_ && today == day_ && stamp == stamp_) return;
 
   Recipients fresh;
   for (std::size_t i = 0; i < keys_.size(); ++i) {
@@ -29,6 +32,7 @@ void LiveRecipients::refresh(const Context& context) {
   by_policy_.clear();
   seen_ = std::move(current);
   day_ = today;
+  stamp_ = stamp;
 }
 
 std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,

@@ -1,4 +1,4 @@
-// The recipients of records, which follow their public keys and the date.
+// The recipients of records, which follow their public keys, the memory and the date.
 #pragma once
 
 #include <map>
@@ -25,11 +25,13 @@ class LiveRecipients {
   void refresh(const Context& context);
 
   WatchedPublicKeys keys_;
+  std::vector<Digest> authorities_;
   std::vector<PolicyText> bounds_;
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<const format::PublicKey>> seen_;
   policy::Day day_ = 0;
+  std::uint64_t stamp_ = 0;  // of what is remembered of the authorities
   std::shared_ptr<const Recipients> bounded_;
   std::map<std::string, std::shared_ptr<const Recipients>, std::less<>> by_policy_;
 };

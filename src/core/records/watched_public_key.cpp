@@ -7,6 +7,7 @@ namespace cpabe::ops {
 WatchedPublicKey::WatchedPublicKey(Origin origin, format::PublicKey key,
                                    const Strings& fingerprints)
     : origin_(std::move(origin)), key_(std::make_shared<format::PublicKey>(std::move(key))) {
+  seen_.shut_out.add(key_->state);
   concerning(origin_.name, [&] { require_fingerprint(key_->parameters, fingerprints); });
 }
 
@@ -25,12 +26,9 @@ void WatchedPublicKey::take(const Context& context, format::PublicKey next) {
                 "if that is intended, start the program again")
         .about(name());
   }
-  if (next.state.take_over_from(key_->state)) {
-    context.warn(Error(Reason::public_keys_differ,
-                       "now lets in keys that it shut out as revoked or expired; they stay out",
-                       "if the revocation was undone on purpose, start the program again")
-                     .about(name()));
-  }
+  remember(context, next);
+  seen_.shut_out.add(next.state);
+  tighten_by_memory(context, seen_, next, name());
   key_ = std::make_shared<format::PublicKey>(std::move(next));
 }
 

@@ -26,8 +26,8 @@ class WatchedPublicKey {
   const std::string& name() const { return origin_.name; }
 
   // Reads the file again if it has changed, and only then returns another object. The authority
-  // must stay the same, and a key that has been shut out stays out. While the file cannot be used,
-  // this throws: the key that was read earlier may lack a revocation.
+  // must stay the same, and a key that has been shut out stays out until it is restored. While the
+  // file cannot be used, this throws: the key that was read earlier may lack a revocation.
   std::shared_ptr<const format::PublicKey> current(const Context& context);
 
  private:
@@ -35,6 +35,7 @@ class WatchedPublicKey {
 
   std::mutex mutex_;
   Origin origin_;
+  KnownAuthority seen_;  // by this object, which may have no other memory
   std::shared_ptr<const format::PublicKey> key_;
 };
 

@@ -5,12 +5,10 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "platform/services.hpp"
 
 #ifdef CPABE_HAS_ADX
 #include <cpuid.h>
-#endif
-#ifdef CPABE_HAS_NEON
-#include <sys/auxv.h>
 #endif
 
 namespace cpabe {
@@ -47,16 +45,6 @@ constexpr unsigned adx = bit_BMI2 | bit_ADX, avx512 = adx | bit_AVX2 | bit_AVX51
 constexpr unsigned ymm_registers = 0x06, zmm_registers = 0xe6;
 #endif
 
-#ifdef CPABE_HAS_NEON
-bool has_neon() {
-#ifdef __aarch64__
-  return (getauxval(AT_HWCAP) & HWCAP_ASIMD) != 0;
-#else
-  return (getauxval(AT_HWCAP) & HWCAP_ARM_NEON) != 0;
-#endif
-}
-#endif
-
 struct Candidate {
   Backend backend;
   std::string_view name;
@@ -76,7 +64,7 @@ constexpr std::array candidates = {
     Candidate{Backend::aarch64, "aarch64", always},
 #endif
 #ifdef CPABE_HAS_NEON
-    Candidate{Backend::neon, "neon", has_neon},
+    Candidate{Backend::neon, "neon", os::has_neon},
 #endif
     Candidate{Backend::portable, "portable", always},
 };

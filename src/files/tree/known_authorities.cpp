@@ -73,10 +73,10 @@ void compare_with_known(const Context& context, const Known& before, Known& now)
   for (auto& [fingerprint, revision] : now) {
     const std::uint64_t seen = before.at(fingerprint);
     if (revision < seen) {
-      context.warn({Reason::public_key_older,
-                    "the public key of the rules has revision " + std::to_string(revision) +
-                        ", but you have used revision " + std::to_string(seen) +
-                        " here, so new files may open for keys that were revoked since"});
+      context.warn(
+          {Reason::system, "the public key of the rules has revision " + std::to_string(revision) +
+                               ", but you have used revision " + std::to_string(seen) +
+                               " here, so new files may open for keys that were revoked since"});
     }
     revision = std::max(revision, seen);
   }

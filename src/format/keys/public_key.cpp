@@ -79,21 +79,11 @@ bool PublishedState::tighten_by(const PublishedState& other) {
   return tighter;
 }
 
-bool PublishedState::take_over_from(const PublishedState& replaced) {
-  const PublishedState own = *this;
-  const bool tighter = tighten_by(replaced);
-  if (own.revision > replaced.revision && own.date >= replaced.date) {
-    retired = own.retired;
-    unlisted = own.unlisted;
-  }
-  return tighter;
-}
-
 policy::Access PublishedState::access_for(policy::Node policy, const Clock& clock) const {
   std::optional<policy::Day> day;
   // Retirement rests on this: no file is dated before the public key.
   if (expiry) day = std::max(policy::today(clock), date);
-  return {std::move(policy), listed(), day, retired};
+  return {std::move(policy), listed(), day, retired, restored};
 }
 
 void PublishedState::add_to(Json& document) const {
@@ -130,6 +120,7 @@ std::string write_public_key(const PublicKey& key, const Secret& signing_seed) {
   }
   if (!state.revoked_signers.empty()) document["revoked_signers"] = to_json(state.revoked_signers);
   if (key.ledger) document["ext"] = mark_to_json(*key.ledger);
+  if (!state.restored.groups().empty()) document["ext"]["restored"] = to_json(state.restored);
 
   const Signature signature = Signer(signing_seed).sign(signed_digest(document));
   document["signature"] = to_base64(signature);
@@ -154,12 +145,16 @@ PublicKey read_public_key(std::string_view text) {
   require_version(version, key.version());
   Signature signature;
   fields.base64("signature", signature);
-  key.ledger = read_mark(fields.optional("ext"));
+  const Json* const extension = fields.optional("ext");
+  key.ledger = read_mark(extension);
   fields.finish();
 
   if (!verifies(signature, signed_digest(document), key.parameters.signing_key)) {
     throw Error(Reason::damaged, "its signature does not verify: it was edited or damaged",
                 "get public.json from the authority again; only its commands can change it");
+  }
+  if (const Json* const restored = extension_field(extension, "restored")) {
+    key.state.restored = read_serials_by_revision(*restored);
   }
   return key;
 }

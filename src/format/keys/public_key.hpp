@@ -18,6 +18,8 @@ struct PublishedState {
   policy::RetiredSerials retired = {};
   policy::RangeSet unlisted = {};         // those of the retired that files leave out
   policy::RangeSet revoked_signers = {};  // which no file lists
+  // Readers and signers whose revocation was undone, by the revision that undid it.
+  policy::SerialsByRevision restored = {};
 
   // The serials that each new file lists as revoked.
   policy::RangeSet listed() const { return revoked.without(unlisted); }
@@ -39,8 +41,6 @@ struct PublishedState {
   // serial stays retired only if both have retired it.
   // Returns whether this now shuts out a key that it let in.
   bool tighten_by(const PublishedState& other);
-  // The same for the state that this one has replaced. If this is the later, its retirements stand.
-  bool take_over_from(const PublishedState& replaced);
 
   // What a file made today under this policy demands.
   policy::Access access_for(policy::Node policy, const Clock& clock) const;

@@ -40,7 +40,8 @@ void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
   const bool is_older = stanzas.latest_revision_after < stanzas.latest_revision_before;
   for (const policy::Access* access : stanzas.after) {
     change.unrevoked.insert(
-        revoked.without(is_older ? access->revoked : shut_out_by(*access, access->retired)));
+        revoked.without(is_older ? access->revoked : shut_out_by(*access, access->retired))
+            .without(access->restored.later_than(stanzas.latest_revision_before)));
     change.expiry_undone = change.expiry_undone || access->date < latest;
   }
 }

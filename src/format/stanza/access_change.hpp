@@ -29,9 +29,9 @@ struct AccessChange {
   bool readmits() const { return !unrevoked.empty() || expiry_undone; }
 };
 
-// It goes by policies, sets of serials and dates. No revision ever allows a change, since copies of
-// an authority can share one. Whom any of an authority's old stanzas shut out, all its new ones
-// must.
+// It goes by policies, sets of serials and dates. No revision alone allows a change, since copies
+// of an authority can share one. Whom any of an authority's old stanzas shut out, all its new ones
+// must, unless a later public key names them as restored.
 AccessChange compare_access(std::span<const Stanza> before, std::span<const Stanza> after);
 
 }  // namespace cpabe::format

@@ -1,4 +1,5 @@
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "platform/environment.hpp"
 #include "platform/linux/kernel_files.hpp"
 #include "platform/posix/extras.hpp"
+#include "platform/services.hpp"
 
 namespace cpabe::os {
 namespace {
@@ -142,6 +144,16 @@ std::string processor_name() {
   }
   return "unknown";
 }
+
+#if defined(__aarch64__) || defined(__arm__)
+bool has_neon() {
+#ifdef __aarch64__
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMD) != 0;
+#else
+  return (getauxval(AT_HWCAP) & HWCAP_ARM_NEON) != 0;
+#endif
+}
+#endif
 
 const char* variable(const char* name) { return secure_getenv(name); }
 

@@ -1,0 +1,66 @@
+#include "core/shut_out.hpp"
+
+#include "format/stored_values.hpp"
+
+namespace cpabe::ops {
+
+void ShutOut::add(const format::PublishedState& state) {
+  readers_.insert(state.revoked, state.revision);
+  signers_.insert(state.revoked_signers, state.revision);
+  for (const auto& [revision, serials] : state.restored.groups())
+    restored_.insert(serials, revision);
+  if (state.expiry) date_ = std::max(date_.value_or(state.date), state.date);
+  if (state.revision < revision_) return;
+  unlisted_ = state.revision == revision_ ? unlisted_.common_with(state.unlisted) : state.unlisted;
+  revision_ = state.revision;
+}
+
+policy::RangeSet ShutOut::still_revoked(const policy::SerialsByRevision& revoked) const {
+  policy::RangeSet all;
+  for (const auto& [revision, serials] : revoked.groups()) {
+    all.insert(serials.without(restored_.later_than(revision)));
+  }
+  return all;
+}
+
+bool ShutOut::tighten(format::PublishedState& state) const {
+  const policy::RangeSet more = readers().without(state.revoked),
+                         more_signers = signers().without(state.revoked_signers);
+  const bool lacks_expiry = date_ && !state.expiry;
+  // A key with no retired serials at all may be an age recipient's copy, which has none to list.
+  const bool is_copy =
+      state.revision == revision_ && !state.lifetime && more.without(unlisted_).empty();
+  state.revoked.insert(more);
+  state.revoked_signers.insert(more_signers);
+  state.restored.erase(more);
+  state.expiry = state.expiry || date_;
+  state.date = std::max(state.date, date_.value_or(state.date));
+  // A serial that an older key has retired may have been renewed and revoked again since.
+  if (state.revision <= revision_) {
+    const bool is_older = state.revision < revision_;
+    if (is_older) state.retired = state.retired.only(unlisted_);
+    state.unlisted = is_older || is_copy ? unlisted_ : state.unlisted.common_with(unlisted_);
+  }
+  // A file must not claim a revision from before a revocation that it lists.
+  if (!more.empty()) state.revision = std::max(state.revision, revision_);
+  return (!more.empty() && !is_copy) || !more_signers.empty() || lacks_expiry;
+}
+
+Json ShutOut::to_json() const {
+  return {{"revision", std::to_string(revision_)},  {"date", format::date_to_json(date_)},
+          {"readers", format::to_json(readers_)},   {"signers", format::to_json(signers_)},
+          {"restored", format::to_json(restored_)}, {"unlisted", format::to_json(unlisted_)}};
+}
+
+ShutOut ShutOut::read(Fields& fields) {
+  ShutOut all;
+  all.revision_ = fields.number("revision");
+  all.date_ = format::read_optional_date(fields, "date");
+  all.readers_ = format::read_serials_by_revision(fields.get("readers"));
+  all.signers_ = format::read_serials_by_revision(fields.get("signers"));
+  all.restored_ = format::read_serials_by_revision(fields.get("restored"));
+  all.unlisted_ = format::read_serials(fields.get("unlisted"));
+  return all;
+}
+
+}  // namespace cpabe::ops
