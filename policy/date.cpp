@@ -162,6 +162,8 @@ std::optional<Day> parse_stored_date(std::string_view text) {
 bool resembles_date(std::string_view text) {
   const auto fields = leading_fields(text);
   if (!fields) return false;
+  const std::string_view rest = text.substr(fields->length);
+  if (rest.starts_with('.') && is_digits(rest.substr(1, 1))) return false;  // as in 10.0.0.1
   const auto is_part = [](const std::string& field) {
     return ordinal(field) || month_named(field) || digits(field, 4, 4);
   };

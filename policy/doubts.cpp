@@ -1,37 +1,14 @@
 #include "policy/doubts.hpp"
 
 #include <algorithm>
-#include <array>
+#include <set>
+#include <tuple>
 
 #include "base/text.hpp"
+#include "policy/limits.hpp"
 
 namespace cpabe::policy {
 namespace {
-
-bool is_placeholder(std::string_view text) {
-  constexpr std::array<std::string_view, 3> exact = {"#n/a", "#nv", "[object object]"};
-  if (text.empty() || std::string_view("#[sSmM").find(text[0]) == text.npos) return false;
-  const std::string lower = ascii_lower(text);
-  // A spreadsheet's errors are translated, but keep their form: #REF!, #BEZUG!, #NAME?
-  const bool is_error =
-      lower[0] == '#' && (lower.ends_with('!') || lower.ends_with('?') || lower.starts_with("###"));
-  // PowerShell's Export-Csv writes a list as the name of its type.
-  const bool is_type = (lower.starts_with("system.") && lower.ends_with("[]")) ||
-                       lower.starts_with("system.collections.") ||
-                       lower.starts_with("microsoft.activedirectory.management.");
-  return is_error || is_type || std::ranges::find(exact, lower) != exact.end();
-}
-
-bool has_full_width_letter(std::string_view text) {
-  if (text.find('\xef') == text.npos) return false;  // the first byte of them all
-  for (CodePoint c{}; !text.empty(); text.remove_prefix(c.size)) {
-    c = first_code_point(text);
-    if ((c.value >= U'\uff21' && c.value <= U'\uff3a') ||
-        (c.value >= U'\uff41' && c.value <= U'\uff5a'))
-      return true;
-  }
-  return false;
-}
 
 bool has_any(const std::string& text, std::initializer_list<std::string_view> parts) {
   const std::string lower = ascii_lower(text);
@@ -48,6 +25,20 @@ bool has_quoted_value(std::string_view written) {
   return value != written.npos && starts_with_quote(written.substr(value));
 }
 
+bool has_forced_text(std::string_view written) {
+  const std::string_view value = written.substr(written.find_first_of(":=") + 1);
+  return has_any(std::string(value), {"text("}) && without_outer_space(value).ends_with(')');
+}
+
+// A total order on trees.
+std::strong_ordering compare(const Node& a, const Node& b) {
+  const auto order =
+      std::tie(a.gate, a.threshold, a.leaf) <=> std::tie(b.gate, b.threshold, b.leaf);
+  if (std::is_neq(order)) return order;
+  return std::lexicographical_compare_three_way(a.children.begin(), a.children.end(),
+                                                b.children.begin(), b.children.end(), compare);
+}
+
 }  // namespace
 
 std::optional<Doubt> doubt_about(const Attribute& attribute) {
@@ -56,8 +47,6 @@ std::optional<Doubt> doubt_about(const Attribute& attribute) {
     return Doubt::placeholder;
   if (resembles_quantity(text)) return Doubt::quantity;
   if (text.find_first_of(",;|") != text.npos) return Doubt::list;
-  if (has_full_width_letter(attribute.name) || has_full_width_letter(text))
-    return Doubt::full_width;
   return std::nullopt;
 }
 
@@ -69,16 +58,8 @@ std::string_view describe(Doubt doubt) {
       return "is text, not a number or a date";
     case Doubt::list:
       return "is one value, not a list";
-    case Doubt::full_width:
-      return "has full-width letters, which do not match the ordinary ones";
   }
   return {};
-}
-
-std::optional<std::string> warning_about(const Attribute& attribute) {
-  const std::optional<Doubt> doubt = doubt_about(attribute);
-  if (!doubt) return std::nullopt;
-  return in_quotes(to_string(attribute)) + " " + std::string(describe(*doubt));
 }
 
 bool looks_like_several(std::string_view written, const Attribute& attribute) {
@@ -89,21 +70,74 @@ bool looks_like_several(std::string_view written, const Attribute& attribute) {
          (has_any(text, {" or ", "&&"}) || text.find_first_of(":=", text.find(' ')) != text.npos);
 }
 
-std::optional<std::string> warning_about_argument(std::string_view written,
-                                                  const Attribute& attribute) {
-  if (starts_with_quote(written) || doubt_about(attribute)) return std::nullopt;
-  const std::string shown = in_quotes(to_string(attribute));
-  if (const std::string& text = attribute.value.text;
-      text.starts_with(':') && !has_quoted_value(written)) {
-    return shown + " has a value that begins with ':'; write " +
-           in_quotes(attribute.name + " = " + text.substr(1));
+std::string to_paste(const std::string& text) { return in_quotes(text, 2 * max_attribute_bytes); }
+
+std::string ways_to_write(const Attribute& attribute, bool in_policy) {
+  const std::string name = write_name(attribute.name);
+  const std::string& text = attribute.value.text;
+  const std::string as_it_is = "to keep it as it is, write " + to_paste(to_string(attribute));
+  const std::optional<Doubt> doubt = doubt_about(attribute);
+  if (doubt == Doubt::placeholder) return "look up the real value; " + as_it_is;
+  if (doubt == Doubt::list) return "give each value as an argument of its own; " + as_it_is;
+
+  const std::string first = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string rest = text.substr(first.size());
+  const std::string last = rest.substr(rest.starts_with("..") ? 2 : rest.starts_with('-') ? 1 : 0);
+  if (in_policy && is_digits(first) && is_digits(last)) {
+    return "for a range, write " + to_paste(name + " in " + first + ".." + last) + "; " + as_it_is;
   }
-  const bool has_spaced_name =
-      attribute.value.kind != Kind::flag && attribute.name.find(' ') != std::string::npos;
-  if (!has_spaced_name && !looks_like_several(written, attribute)) return std::nullopt;
-  return shown +
-         " is one attribute, not several; give each as its own argument, or keep the "
-         "double quotes shown here if it is meant as one";
+  if (is_digits(first) && (rest == ".0" || rest == ".00")) {
+    return "for the number, write " + to_paste(name + " = " + first) + "; " + as_it_is;
+  }
+  return "write a number whole, in digits alone, and a date as YYYY-MM-DD; " + as_it_is;
+}
+
+std::optional<Error> doubt_about_argument(std::string_view written, const Attribute& attribute,
+                                          bool name_is_declared) {
+  written = without_outer_space(written);
+  if (without_quotes(written) != written) return std::nullopt;
+  const auto doubtful = [&](std::string_view what, const std::string& advice) {
+    return Error(Reason::doubtful_attribute, in_quotes(written) + " " + std::string(what), advice);
+  };
+  const auto several = [&] {
+    return doubtful("is one attribute, not several",
+                    "give each as an argument of its own; for one attribute, write " +
+                        to_paste(to_string(attribute)));
+  };
+  const auto& [name, value] = attribute;
+  const bool is_flag = value.kind == Kind::flag;
+  if (!starts_with_quote(written) && !name_is_declared &&
+      (looks_like_several(name, {name}) || (!is_flag && name.find(' ') != name.npos))) {
+    return several();
+  }
+  if (!is_flag && (has_quoted_value(written) || has_forced_text(written))) return std::nullopt;
+  if (const std::optional<Doubt> doubt = doubt_about(attribute)) {
+    return doubtful(describe(*doubt), ways_to_write(attribute, false));
+  }
+  if (value.text.starts_with(':')) {
+    const std::string rest = value.text.substr(1);
+    return doubtful("has a value that begins with ':'",
+                    "write " + to_paste(write_name(name) + " = " + rest) + ", or " +
+                        to_paste(rest) + " if " + in_quotes(name) +
+                        " is this authority's label; to keep it as it is, write " +
+                        to_paste(to_string(attribute)));
+  }
+  if (looks_like_several("", {"", value})) return several();
+  return std::nullopt;
+}
+
+// `dept = legal and manager` is the commonest of policies, so `and` needs the capitals of a title.
+bool may_continue_value(std::string_view value, std::string_view gate, std::string_view flag) {
+  if (gate == "and") return starts_with_capital(value) && starts_with_capital(flag);
+  return gate == "&" || gate == "|" || gate == "||" || ascii_lower(gate) == "or";
+}
+
+std::vector<bool> repeats_among(std::span<const Node> items) {
+  const auto before = [](const Node* a, const Node* b) { return std::is_lt(compare(*a, *b)); };
+  std::set<const Node*, decltype(before)> seen;
+  std::vector<bool> repeats;
+  for (const Node& item : items) repeats.push_back(!seen.insert(&item).second);
+  return repeats;
 }
 
 }  // namespace cpabe::policy

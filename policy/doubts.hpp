@@ -1,7 +1,8 @@
-// Attributes that are valid, but are probably not what their writer meant.
+// Attributes and policies that are valid, but may well have been meant otherwise.
 #pragma once
 
-#include "policy/attribute.hpp"
+#include "base/error.hpp"
+#include "policy/tree.hpp"
 
 namespace cpabe::policy {
 
@@ -9,21 +10,32 @@ enum class Doubt {
   placeholder,  // #REF!, System.Object[]
   quantity,     // text such as 3.5 or 1-Mar-27
   list,         // a value such as "legal,audit"
-  full_width,   // letters that look like ASCII ones, but do not equal them
 };
 
 std::optional<Doubt> doubt_about(const Attribute& attribute);
 // The rest of a sentence that begins with the attribute.
 std::string_view describe(Doubt doubt);
-// Both together.
-std::optional<std::string> warning_about(const Attribute& attribute);
 
 // As 'red|green', 'red and green' and 'ou:legal title:clerk' do. `written` is the attribute as it
 // was typed, where quotes show that it is meant as one.
 bool looks_like_several(std::string_view written, const Attribute& attribute);
 
-// For one argument of a command: that, and also 'clerk level = 4' and 'DEPT::LAW'.
-std::optional<std::string> warning_about_argument(std::string_view written,
-                                                  const Attribute& attribute);
+// Between quotes for a hint, and not cut short.
+std::string to_paste(const std::string& text);
+
+// How to write a text value that is in doubt as each thing that it may be meant as.
+std::string ways_to_write(const Attribute& attribute, bool in_policy);
+
+// For one argument of a command, where quotes or text( ) settle every doubt. If the authority has
+// declared the name, that is meant, even with spaces in it.
+std::optional<Error> doubt_about_argument(std::string_view written, const Attribute& attribute,
+                                          bool name_is_declared);
+
+// Whether the flag may be meant as more of the value, as in `dept = legal or audit`, `dept = R&D`
+// and `dept = Research and Development`. All three are as they were written, without quotes.
+bool may_continue_value(std::string_view value, std::string_view gate, std::string_view flag);
+
+// For each item of a threshold, whether it equals an earlier one.
+std::vector<bool> repeats_among(std::span<const Node> items);
 
 }  // namespace cpabe::policy

@@ -1,7 +1,8 @@
 // policy      = conjunction {"or" conjunction}
 // conjunction = term {"and" term}
 // term        = {"not" | label "::"} factor
-// factor      = "(" policy ")" | number "of" "(" policy {"," policy} ")" | condition
+// factor      = "(" policy ")" | number "of" "(" member {"," member} ")" | condition
+// member      = policy | "again(" policy ")"
 // condition   = atom | atom operator atom | atom ["not"] "in" (item | "(" item {"," item} ")")
 // item        = atom [".." atom]
 //
@@ -9,7 +10,6 @@
 #include "policy/parser.hpp"
 
 #include <array>
-#include <set>
 #include <tuple>
 #include <utility>
 
@@ -39,27 +39,13 @@ constexpr std::array operators = {
     Operator{"\u2260", true, false, true},
 };
 
-// For a value such as 2-5, which is how other tools write a range.
-std::string range_hint(const std::string& name, std::string_view value) {
-  const std::vector<std::string_view> ends = split(value, '-');
-  if (ends.size() != 2 || !is_digits(ends[0]) || !is_digits(ends[1])) return "";
-  return "; for a range, write " +
-         in_quotes(write_name(name) + " in " + std::string(ends[0]) + ".." + std::string(ends[1]));
-}
-
-// A total order on trees, for finding repeats.
-std::strong_ordering compare(const Node& a, const Node& b) {
-  const auto order =
-      std::tie(a.gate, a.threshold, a.leaf) <=> std::tie(b.gate, b.threshold, b.leaf);
-  if (std::is_neq(order)) return order;
-  return std::lexicographical_compare_three_way(a.children.begin(), a.children.end(),
-                                                b.children.begin(), b.children.end(), compare);
-}
+bool is_bare(const Atom& value) { return !value.quoted && !value.text.ends_with(')'); }
 
 class Parser {
  public:
-  Parser(std::string_view text, const Reading& reading, Comments comments)
-      : scanner_(text, comments), reading_(reading) {}
+  Parser(std::string_view text, const Reading& reading, Comments comments,
+         IsDeclared is_declared = {})
+      : scanner_(text, comments), reading_(reading), is_declared_(std::move(is_declared)) {}
 
   Parsed parse() {
     if (scanner_.at_end()) {
@@ -70,12 +56,13 @@ class Parser {
     if (nesting_of(tree) > max_nesting) throw too_deep(0);
     if (has_too_many_idle_gates(tree)) throw too_idle(0);
     for (const Comment& comment : scanner_.comments()) {
-      if (!reads_as_more_policy(comment)) continue;
-      warnings_.push_back(
-          in_quotes("#" + std::string(comment.text)) +
-          " is a comment, so it is not part of the policy; quote a value that holds '#'");
+      if (doubt_ || !reads_as_more_policy(comment)) continue;
+      doubt(comment.start,
+            "this '#' begins a comment, which hides what reads as more of the policy",
+            "put a name or a value that holds '#' in double quotes; put a comment on a line of its "
+            "own, after '# '");
     }
-    return {std::move(tree), std::move(warnings_), std::move(flags_after_values_)};
+    return {std::move(tree), std::move(doubt_)};
   }
 
  private:
@@ -84,20 +71,40 @@ class Parser {
     std::string_view closing;
   };
 
-  // Whether the comment has an 'and' or an 'or' that is followed by a whole condition. A comment on
-  // a line of its own with a space after its '#' must begin with that word, because prose has those
-  // words too.
+  // `name = word` or `name != word`, with no quotes around the word.
+  struct TextCondition {
+    std::string name;
+    Atom value;
+    bool is_negation;
+  };
+
+  void doubt(std::size_t position, const std::string& cause, const std::string& advice) {
+    if (!doubt_) doubt_ = scanner_.pointing_at(position, {Reason::doubtful_policy, cause, advice});
+  }
+
+  bool is_declared(const Attribute& attribute) const {
+    Leaf asked = Leaf::of(attribute);
+    asked.authority = authority_;
+    return is_declared_ && is_declared_(asked);
+  }
+
+  // Whether the '#' may belong to a value: an 'and' or an 'or' follows, and then a whole condition.
+  // Prose has those words too, so after '# ' they count only at once or after a number, and a line
+  // that begins with '# ', '#and' or '#or' has been commented out.
   bool reads_as_more_policy(const Comment& comment) const {
     constexpr std::size_t most_tries = 4, most_read = 2 * max_attribute_bytes;
     const std::string_view text = trimmed(comment.text.substr(0, most_read));
+    const bool is_spaced = text.data() != comment.text.data();
+    if (is_spaced && !comment.trailing) return false;
     for (std::size_t at = 0, tries = 0; at < text.size() && tries < most_tries; ++at) {
-      if (at > 0 && !comment.trailing && text.data() != comment.text.data()) break;
+      if (at > 0 && is_spaced && !is_digits(text.substr(0, 1))) break;
       if (at > 0 && text[at] != '&' && text[at] != '|' &&
           (is_word_character(bytes_of(text)[at - 1]) || text.find_first_of("aAoO", at) != at)) {
         continue;
       }
       Parser rest(text.substr(at), reading_, Comments::none);
       if (!rest.take_and() && !rest.take_or()) continue;
+      if (at == 0 && !comment.trailing) break;
       ++tries;
       try {
         rest.term();
@@ -153,7 +160,7 @@ class Parser {
     const bool was_negating = negating_;
     const bool had_authority = !authority_.empty();
     const Case case_before = reading_.letter_case;
-    while (take_not() || take_authority()) last_text_value_.reset();
+    while (take_not() || take_authority()) last_text_.reset();
     Node node = factor();
     negating_ = was_negating;
     if (!had_authority) authority_.clear();
@@ -195,7 +202,7 @@ class Parser {
   }
 
   Node factor() {
-    const std::optional<Atom> value_before = std::exchange(last_text_value_, std::nullopt);
+    const std::optional<TextCondition> value_before = std::exchange(last_text_, std::nullopt);
     if (const auto bracket = open()) {
       Node inner = disjunction();
       close(*bracket, "'and', 'or'");
@@ -215,28 +222,28 @@ class Parser {
     }
     const Attribute attribute =
         scanner_.reading(first, [&] { return split_attribute(first.text, reading_); });
-    if (!first.quoted && attribute.value.kind == Kind::flag) {
-      if (const auto doubt = warning_about(attribute)) warnings_.push_back(*doubt);
-      if (value_before) doubt_flag_after(*value_before, first);
+    if (value_before && !first.quoted && attribute.value.kind == Kind::flag &&
+        !is_declared(attribute)) {
+      doubt_flag_after(*value_before, first);
     }
     return exactly(first, attribute);
   }
 
-  // As in `dept: legal or audit`, and `dept = Research and Development`.
-  void doubt_flag_after(const Atom& value, const Atom& flag) {
-    const std::string gate = ascii_lower(scanner_.between(value, flag));
-    const bool is_or = gate == "or" || gate == "|" || gate == "||";
-    if (!is_or && gate != "and" && (gate != "&" || scanner_.follows(flag, '&'))) return;
-    const std::string name = write_name(last_text_name_);
+  void doubt_flag_after(const TextCondition& before, const Atom& flag) {
+    const auto& [name, value, is_negation] = before;
+    const std::string gate(scanner_.between(value, flag));
+    if (!may_continue_value(value.text, gate, flag.text)) return;
+    const std::string start = name + (is_negation ? " != " : " = ");
     const std::string other_meaning =
-        is_or ? "for either value, write " +
-                    in_quotes(name + " in (" + value.text + ", " + flag.text + ")")
-              : "for one value, write " +
-                    in_quotes(name + " = \"" + value.text + " " + gate + " " + flag.text + "\"");
-    flags_after_values_.push_back(
-        in_quotes(flag.text) + " is read as a flag of its own, not as a value of " +
-        in_quotes(last_text_name_) +
-        "; if that is what you mean, put the flag first or in quotes; " + other_meaning);
+        gate == "and" || gate == "&"
+            ? "for one value, write " +
+                  to_paste(start + in_double_quotes(scanner_.spanning(value, flag)))
+            : "for several values, write " + to_paste(name + (is_negation ? " not in (" : " in (") +
+                                                      value.text + ", " + flag.text + ")");
+    doubt(flag.start,
+          in_quotes(flag.text) + " may be a flag of its own, or belong to " + in_quotes(name),
+          other_meaning + "; for a flag, write " +
+              to_paste("(" + start + value.text + ") " + gate + " " + flag.text));
   }
 
   Node threshold(const Atom& count) {
@@ -248,8 +255,13 @@ class Parser {
     const auto bracket = open();
     if (!bracket) throw expected("'(' after 'of'", example);
     std::vector<Node> children;
+    std::vector<std::optional<std::size_t>> starts;  // none for an item that is marked as a repeat
     do {
+      const std::size_t start = scanner_.position();
+      const bool is_marked = scanner_.take("again(");
+      starts.push_back(is_marked ? std::nullopt : std::optional(start));
       children.push_back(disjunction());
+      if (is_marked && !scanner_.take(")")) throw unexpected_after_term("'and', 'or' or ')'");
     } while (scanner_.take(","));
     close(*bracket, "',', 'and', 'or'");
 
@@ -261,20 +273,20 @@ class Parser {
           "the threshold must be between 1 and the number of items");
     }
     if (++thresholds_ > max_nodes) throw too_idle(count.start);
-    warn_of_repeats(children);
+    if (needed > 1) doubt_repeats(children, starts);
     // Fewer than k of n hold if n - k + 1 of their negations do.
     const auto k = static_cast<std::size_t>(needed), n = children.size();
     return {Gate::threshold, negating_ ? n - k + 1 : k, std::move(children)};
   }
 
-  void warn_of_repeats(const std::vector<Node>& items) {
-    const auto before = [](const Node* a, const Node* b) { return std::is_lt(compare(*a, *b)); };
-    std::set<const Node*, decltype(before)> seen;
-    for (const Node& item : items) {
-      if (seen.insert(&item).second) continue;
-      warnings_.push_back(in_quotes(to_string(item)) +
-                          " is repeated in a threshold, and counts each time");
-      return;
+  void doubt_repeats(const std::vector<Node>& items,
+                     const std::vector<std::optional<std::size_t>>& starts) {
+    const std::vector<bool> repeats = repeats_among(items);
+    for (std::size_t i = 0; i < items.size() && !doubt_; ++i) {
+      if (!repeats[i] || !starts[i]) continue;
+      doubt(starts[i].value(), "this item is repeated in its threshold, and would count each time",
+            "remove or correct it; to count it twice, put again( ) around the repeat, as in "
+            "'2 of (boss, again(boss), legal, audit)'");
     }
   }
 
@@ -289,8 +301,8 @@ class Parser {
       } else if (bracket) {
         if (scanner_.follows(first, ',') && is_digits(first.text) && first.text.size() == 3 &&
             first.text[0] == '0') {
-          warnings_.push_back("the comma before " + in_quotes(first.text) +
-                              " separates two values; write a number with no separator");
+          doubt(first.start, "this comma may separate two values, or the thousands of one",
+                "write a number with no separator; put a space after a comma between values");
         }
         items.push_back(equality(name, first));
       } else {
@@ -320,13 +332,10 @@ class Parser {
   Node equality(const std::string& name, const Atom& value) {
     const Attribute attribute = scanner_.reading(
         value, [&] { return make_attribute(name, read_value(value.text, reading_)); });
-    const auto doubt = warning_about(attribute);
-    if (doubt && !value.quoted && !value.text.ends_with(')')) {
-      warnings_.push_back(*doubt + range_hint(name, value.text));
-    }
-    if (attribute.value.kind == Kind::text && scanner_.runs_into(value, '&')) {
-      warnings_.push_back("the '&' after " + in_quotes(value.text) +
-                          " means 'and'; quote a value that holds one");
+    const auto found = is_bare(value) ? doubt_about(attribute) : std::nullopt;
+    if (found && !is_declared(attribute)) {
+      doubt(value.start, in_quotes(value.text) + " " + std::string(describe(*found)),
+            ways_to_write(attribute, true));
     }
     return exactly(value, attribute);
   }
@@ -350,14 +359,19 @@ class Parser {
                               "write a range, as in 'level in 3..7'");
     }
     const std::string name = name_in(subject);
+    if (sign.sign == ":" && authority_.empty() && reading_.labels != nullptr &&
+        reading_.labels->contains(ascii_lower(name))) {
+      doubt(subject.start, in_quotes(name) + " is an authority's label, but has only one colon",
+            "to name the authority, write " + in_quotes(name + "::") +
+                "; for an attribute of that name, write " + in_quotes(name + " = "));
+    }
     // On numbers and dates, `!=` is two ranges.
     const bool is_negation = sign.below && sign.above && value_in(object).kind == Kind::text;
     if (is_negation) negating_ = !negating_;  // until the end of the term
     if (is_negation || (!sign.below && !sign.above)) {
       Node node = equality(name, object);
-      if (node.leaf.kind == Kind::text && !object.quoted && !object.text.ends_with(')')) {
-        last_text_value_ = std::move(object);
-        last_text_name_ = name;
+      if (node.leaf.kind == Kind::text && is_bare(object)) {
+        last_text_ = {write_name(name), std::move(object), is_negation};
       }
       return node;
     }
@@ -484,15 +498,14 @@ class Parser {
 
   Scanner scanner_;
   Reading reading_;
+  IsDeclared is_declared_;
   // What applies to the term that is being read.
   bool negating_ = false;
   std::string authority_;
   bool has_labels_ = false;  // whether the first leaf had one
   std::size_t depth_ = 0, rows_ = 0, thresholds_ = 0;
-  std::vector<std::string> warnings_, flags_after_values_;
-  // If the last term was `name = word`.
-  std::optional<Atom> last_text_value_;
-  std::string last_text_name_;
+  std::optional<Error> doubt_;
+  std::optional<TextCondition> last_text_;  // if the last term was one
 };
 
 // The canonical form of what the text means in another tool's language, if anything.
@@ -510,9 +523,10 @@ std::optional<std::string> translation_of(std::string_view text, const Reading& 
 
 }  // namespace
 
-Parsed parse(std::string_view text, const Reading& reading, Comments comments) {
+Parsed parse(std::string_view text, const Reading& reading, Comments comments,
+             const IsDeclared& is_declared) {
   try {
-    return Parser(text, reading, comments).parse();
+    return Parser(text, reading, comments, is_declared).parse();
   } catch (const Error& error) {
     const std::optional<std::string> ours = translation_of(text, reading, comments);
     if (!ours) throw;

@@ -1,9 +1,9 @@
 // The language of cpabe-policy(7).
 #pragma once
 
-#include <string>
+#include <functional>
+#include <optional>
 #include <string_view>
-#include <vector>
 
 #include "policy/scanner.hpp"
 #include "policy/tree.hpp"
@@ -12,14 +12,15 @@ namespace cpabe::policy {
 
 struct Parsed {
   Node tree;
-  std::vector<std::string> warnings;
-  // Warnings of a flag that may have been meant as more of the value before it. They are needless
-  // where the authority declares its attributes, since an undeclared flag is refused there.
-  std::vector<std::string> flags_after_values;
+  // The first place that may well have been meant otherwise, and how to write each meaning.
+  std::optional<Error> doubt = {};
 };
+
+// An attribute that its authority has declared is in no doubt.
+using IsDeclared = std::function<bool(const Leaf&)>;
 
 // Throws an Error that shows the line, with a caret.
 Parsed parse(std::string_view text, const Reading& reading = {},
-             Comments comments = Comments::allowed);
+             Comments comments = Comments::allowed, const IsDeclared& is_declared = {});
 
 }  // namespace cpabe::policy

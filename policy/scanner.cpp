@@ -38,7 +38,7 @@ void Scanner::skip_space() {
       }
       const std::string_view comment = rest().substr(0, rest().find_first_of("\r\n"));
       if (after_text && comments_.size() < max_rows)
-        comments_.push_back({comment.substr(1), on_its_line});
+        comments_.push_back({at_, comment.substr(1), on_its_line});
       at_ += comment.size();
     } else if (is_space(c.value)) {
       on_its_line = on_its_line && c.value != '\n' && c.value != '\r';
@@ -118,11 +118,6 @@ std::optional<Atom> Scanner::take_label() {
   std::string word(rest().substr(0, length));
   skip(sign + 2);
   return Atom{std::move(word), start, false};
-}
-
-bool Scanner::runs_into(const Atom& atom, char sign) const {
-  return !atom.quoted && at_ == atom.start + atom.text.size() && rest().starts_with(sign) &&
-         is_word_character(first_code_point(rest().substr(1)).value);
 }
 
 std::string_view Scanner::between(const Atom& bare, const Atom& later) const {

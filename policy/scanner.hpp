@@ -24,6 +24,7 @@ enum class Place { name, value, range };
 enum class Comments { allowed, none };
 
 struct Comment {
+  std::size_t start;
   std::string_view text;  // after the '#'
   bool trailing;          // whether policy text stands before it on its line
 };
@@ -47,15 +48,16 @@ class Scanner {
   std::optional<Atom> take_atom(Place place);
   std::optional<Atom> take_label();  // a bare word and `::`
 
-  // Whether a sign and more follow the atom with no space, as in R&D.
-  bool runs_into(const Atom& atom, char sign) const;
-
   bool follows(const Atom& atom, char sign) const {
     return text_.substr(0, atom.start).ends_with(sign);
   }
 
   // The text between two atoms, trimmed.
   std::string_view between(const Atom& bare, const Atom& later) const;
+  // The same with both atoms, as it was written.
+  std::string_view spanning(const Atom& first, const Atom& last) const {
+    return text_.substr(first.start, last.start + last.text.size() - first.start);
+  }
 
   // The next word or character, for a message. Throws if that is a forbidden one.
   std::string describe_next() const;

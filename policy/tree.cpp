@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policy/doubts.hpp"
 #include "policy/limits.hpp"
 
 namespace cpabe::policy {
@@ -40,7 +41,28 @@ const std::string* label_of_gate(const Node& node) {
   return sole_authority_of(node);
 }
 
-void write(const Node& node, bool generous, std::string& out) {
+// The leaf that is written first or last, unless a bracket or a label stands outside it.
+const Leaf* leaf_at_edge(const Node& node, Gate parent, bool generous, bool last) {
+  if (node.gate == Gate::none) return node.leaf.authority.empty() ? &node.leaf : nullptr;
+  if (node.gate == Gate::threshold || is_bracketed(node, parent, generous)) return nullptr;
+  return leaf_at_edge(last ? node.children.back() : node.children.front(), node.gate, generous,
+                      last);
+}
+
+// Whether the parser would doubt the flag that begins the next item, as in `dept = legal or audit`.
+bool runs_into_next(const Node& parent, std::size_t item, bool generous) {
+  if (parent.gate == Gate::threshold || item + 1 >= parent.children.size()) return false;
+  const Leaf* const value = leaf_at_edge(parent.children[item], parent.gate, generous, true);
+  const Leaf* const flag = leaf_at_edge(parent.children[item + 1], parent.gate, generous, false);
+  return value != nullptr && value->kind == Kind::text && flag != nullptr &&
+         flag->kind == Kind::flag && !flag->negated &&
+         write_value(value->attribute().value) == value->text &&
+         write_name(flag->name) == flag->name &&
+         may_continue_value(value->text, parent.gate == Gate::all ? "and" : "or", flag->name);
+}
+
+// Brackets set a value apart from a flag. Where there is no depth to spare, the flag is quoted.
+void write(const Node& node, bool generous, std::string& out, bool quote_first = false) {
   if (const std::string* const label = label_of_gate(node)) {
     const bool is_infix = node.gate != Gate::threshold;
     out += *label + (is_infix ? "::(" : "::");
@@ -48,19 +70,26 @@ void write(const Node& node, bool generous, std::string& out) {
     if (is_infix) out += ')';
     return;
   }
-  if (node.gate == Gate::none) out += to_string(node.leaf);
-  if (node.gate == Gate::threshold) out += std::to_string(node.threshold) + " of (";
-  for (const Node& child : node.children) {
-    if (&child != node.children.data()) {
-      out += node.gate == Gate::all ? " and " : node.gate == Gate::any ? " or " : ", ";
-    }
-    const bool bracketed =
-        is_bracketed(child, node.gate, generous) && label_of_gate(child) == nullptr;
-    if (bracketed) out += '(';
-    write(child, generous, out);
-    if (bracketed) out += ')';
+  if (node.gate == Gate::none) {
+    out += quote_first ? in_double_quotes(node.leaf.name) : to_string(node.leaf);
   }
-  if (node.gate == Gate::threshold) out += ')';
+  const bool is_threshold = node.gate == Gate::threshold;
+  if (is_threshold) out += std::to_string(node.threshold) + " of (";
+  const std::vector<bool> repeats =
+      is_threshold ? repeats_among(node.children) : std::vector<bool>();
+  for (std::size_t i = 0; i < node.children.size(); ++i) {
+    const Node& child = node.children[i];
+    if (i > 0) out += node.gate == Gate::all ? " and " : node.gate == Gate::any ? " or " : ", ";
+    const bool is_repeat = is_threshold && repeats[i], runs_on = runs_into_next(node, i, generous);
+    const bool bracketed =
+        is_repeat || (runs_on && generous) ||
+        (is_bracketed(child, node.gate, generous) && label_of_gate(child) == nullptr);
+    if (bracketed) out += is_repeat ? "again(" : "(";
+    write(child, generous, out, quote_first);
+    if (bracketed) out += ')';
+    quote_first = runs_on && !generous;
+  }
+  if (is_threshold) out += ')';
 }
 
 }  // namespace
@@ -139,7 +168,7 @@ std::string to_string(const Leaf& leaf) {
 
 std::string to_string(const Node& tree) {
   std::string text;
-  write(tree, nesting(tree, true) <= max_nesting, text);
+  write(tree, nesting(tree, true) < max_nesting, text);
   return text;
 }
 

@@ -75,6 +75,11 @@ bool is_word_character(char32_t c) {
   return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
 }
 
+bool starts_with_capital(std::string_view text) {
+  const char32_t c = first_code_point(text).value;
+  return c != CodePoint::invalid && properties(c).category == UTF8PROC_CATEGORY_LU;
+}
+
 void refuse_if_forbidden(char32_t c) {
   if (c == CodePoint::invalid) {
     throw Error(Reason::invalid, "the text is not valid UTF-8", "type it or save it as UTF-8");

@@ -12,6 +12,7 @@ enum class Case { folded, sensitive };
 
 bool is_space(char32_t c);
 bool is_word_character(char32_t c);
+bool starts_with_capital(std::string_view text);
 
 // Throws for a character that nobody could see or tell apart.
 void refuse_if_forbidden(char32_t c);

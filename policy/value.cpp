@@ -27,11 +27,47 @@ std::optional<std::string> forced_text(std::string_view written) {
   return without_quotes(without_outer_space(written.substr(5, written.size() - 6)));
 }
 
+// U+FF01 to U+FF5E are ASCII's signs, digits and letters at the width of a Chinese character.
+constexpr char32_t wide_offset = 0xff01 - '!';
+
+char narrow_form(char32_t c) {
+  return c >= '!' + wide_offset && c <= '~' + wide_offset ? static_cast<char>(c - wide_offset) : 0;
+}
+
+// Whether it has a full-width letter, or is a full-width number. Among other characters, such
+// digits and signs are the ordinary spelling of Chinese and Japanese.
+bool is_typed_wide(std::string_view text) {
+  if (text.find('\xef') == text.npos) return false;  // the first byte of them all
+  text.remove_prefix(text.find_first_not_of('\\'));
+  bool is_number = true;
+  for (CodePoint c{}; !text.empty(); text.remove_prefix(c.size)) {
+    c = first_code_point(text);
+    const char narrow = narrow_form(c.value);
+    if ((narrow >= 'a' && narrow <= 'z') || (narrow >= 'A' && narrow <= 'Z')) return true;
+    is_number = is_number && narrow >= '0' && narrow <= '9';
+  }
+  return is_number;
+}
+
+// A backslash in front keeps the width, so that a policy can name any stored attribute.
+std::string narrowed(std::string_view text) {
+  if (!is_typed_wide(text)) return std::string(text);
+  if (text.starts_with('\\')) return std::string(text.substr(1));
+  std::string result;
+  for (CodePoint c{}; !text.empty(); text.remove_prefix(c.size)) {
+    c = first_code_point(text);
+    const char narrow = narrow_form(c.value);
+    narrow != 0 ? result += narrow : result += text.substr(0, c.size);
+  }
+  return result;
+}
+
 std::string normalised_within_limit(std::string_view written, Case letter_case) {
   // Normalising takes quadratic time in the worst case. Text this long cannot shrink to the limit,
   // so it is refused first.
-  const bool hopeless = without_outer_space(written).size() > 16 * max_attribute_bytes;
-  std::string text = hopeless ? std::string() : normalise(written, letter_case);
+  written = without_outer_space(written);
+  const bool hopeless = written.size() > 16 * max_attribute_bytes;
+  std::string text = hopeless ? std::string() : normalise(narrowed(written), letter_case);
   if (hopeless || text.size() > max_attribute_bytes) {
     throw Error(Reason::invalid,
                 "an attribute may be at most " + counted(max_attribute_bytes, "byte") + " long",
@@ -50,8 +86,14 @@ bool resembles_number(std::string_view text) {
   for (const char* const exponent : {"e+", "e-"}) {
     if (const std::size_t at = plain.find(exponent); at != plain.npos && at > 0) plain.erase(at, 1);
   }
-  return plain.find_first_of("0123456789") != plain.npos &&
-         plain.find_first_not_of("0123456789+-.,/#' ") == plain.npos;
+  // As in an address or a telephone number. Only thousands make a number of several groups.
+  std::replace(plain.begin(), plain.end(), '-', '.');
+  const std::vector<std::string_view> groups = split(plain, '.');
+  const bool is_code = groups.size() > 2 && std::ranges::all_of(groups, is_digits) &&
+                       std::any_of(groups.begin() + 1, groups.end(),
+                                   [](std::string_view group) { return group.size() != 3; });
+  return !is_code && plain.find_first_of("0123456789") != plain.npos &&
+         plain.find_first_not_of("0123456789+.,/#' ") == plain.npos;
 }
 
 bool is_today(std::string_view text) { return text.size() == 5 && ascii_lower(text) == "today"; }
@@ -90,6 +132,20 @@ bool reads_as_quantity(std::string_view written) {
 
 bool resembles_quantity(std::string_view text) {
   return (resembles_number(text) || resembles_date(text)) && !reads_as_quantity(text);
+}
+
+bool is_placeholder(std::string_view text) {
+  constexpr std::array<std::string_view, 3> exact = {"#n/a", "#nv", "[object object]"};
+  if (text.empty() || std::string_view("#[sSmM").find(text[0]) == text.npos) return false;
+  const std::string lower = ascii_lower(text);
+  // A spreadsheet's errors are translated, but keep their form: #REF!, #BEZUG!, #NAME?
+  const bool is_error =
+      lower[0] == '#' && (lower.ends_with('!') || lower.ends_with('?') || lower.starts_with("###"));
+  // PowerShell's Export-Csv writes a list as the name of its type.
+  const bool is_type = (lower.starts_with("system.") && lower.ends_with("[]")) ||
+                       lower.starts_with("system.collections.") ||
+                       lower.starts_with("microsoft.activedirectory.management.");
+  return is_error || is_type || std::ranges::find(exact, lower) != exact.end();
 }
 
 bool is_keyword(std::string_view word) {
@@ -152,18 +208,28 @@ Value read_value(std::string_view written, const Reading& reading) {
   return value;
 }
 
-std::string write_name(std::string_view name) {
-  if (is_bare_word(name)) return std::string(name);
+std::string in_double_quotes(std::string_view text) {
   std::string written = "\"";
-  for (const char c : name) written.append(c == '"' ? 2 : 1, c);
+  for (const char c : text) written.append(c == '"' ? 2 : 1, c);
   return written + '"';
+}
+
+std::string write_word(std::string_view text) {
+  return is_bare_word(text) ? std::string(text) : in_double_quotes(text);
+}
+
+std::string write_name(std::string_view name) {
+  if (is_typed_wide(name)) return in_double_quotes("\\" + std::string(name));
+  return is_placeholder(name) ? in_double_quotes(name) : write_word(name);
 }
 
 std::string write_value(const Value& value) {
   if (value.kind == Kind::date || value.kind == Kind::expiry) return format_date(value.number);
   if (value.kind != Kind::text) return std::to_string(value.number);
   const bool misleads = reads_as_quantity(value.text) || forced_text(value.text);
-  return misleads ? "text(" + write_name(value.text) + ")" : write_name(value.text);
+  std::string written = write_name(value.text);
+  if (misleads) return "text(" + written + ")";
+  return written == value.text && resembles_quantity(written) ? in_double_quotes(written) : written;
 }
 
 }  // namespace cpabe::policy

@@ -57,13 +57,20 @@ bool reads_as_quantity(std::string_view written);
 // Whether text such as -1 or 3.5 was probably meant as a number or a date.
 bool resembles_quantity(std::string_view text);
 
+// Whether a spreadsheet or a script wrote it in place of a value: #REF!, System.Object[].
+bool is_placeholder(std::string_view text);
+
 bool is_keyword(std::string_view word);
 
 // As it is stored. Only ASCII is allowed, so that no two labels look alike.
 std::string read_authority_label(std::string_view written);
 bool is_authority_label(std::string_view stored);
 
-// Quoted where need be, so that they read back the same.
+// A quote inside is doubled, as in CSV.
+std::string in_double_quotes(std::string_view text);
+std::string write_word(std::string_view text);  // the same, unless it is one plain word
+
+// Quoted where need be, so that they read back the same, and with no doubt.
 std::string write_name(std::string_view name);
 std::string write_value(const Value& value);
 

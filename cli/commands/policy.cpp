@@ -108,7 +108,7 @@ class ExplainPolicy final : public Command {
     std::vector<NamedPublicKey> authorities;
     for (const std::string& path : public_paths_)
       authorities.push_back({io::InputFile::shown(path), ops::load_public_key(path)});
-    warn_if_each_suffices(context, texts, authorities);
+    refuse_if_each_suffices(context, texts, authorities);
     int code = exit_denied;
     for (std::size_t i = 0; i < authorities.size(); ++i) {
       const ops::PolicyText& text = texts[texts.size() == 1 ? 0 : i];
@@ -185,8 +185,7 @@ class ExplainPolicy final : public Command {
   std::vector<Trial> try_all(const Context& context, const format::PublicKey& authority,
                              const policy::Access& access) const {
     const format::Parameters& parameters = authority.parameters;
-    const auto added = ops::read_attributes(
-        has_, {parameters.letter_case, policy::DateOrder::unknown, &context.clock});
+    const auto added = supposed_attributes(context, has_, authority);
     const auto trial_of = [&](const std::string& name, policy::Credentials credentials) {
       add_attributes(
           credentials, added,

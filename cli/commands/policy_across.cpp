@@ -101,8 +101,7 @@ class AcrossExplanation {
               {"", recipient.id(), &holders_.emplace_back(format::Holder{{}, {}, 0, person})});
         }
       }
-      const auto added = ops::read_attributes(
-          own.mapped(), {parameters.letter_case, policy::DateOrder::unknown, &context_.clock});
+      const auto added = supposed_attributes(context_, own.mapped(), recipient.key());
       for (format::Holder& holder : holders_) {
         if (std::ranges::find(keys_, &holder, &ops::TriedKey::holder)->authority ==
             recipient.id()) {
@@ -159,17 +158,25 @@ bool names_authorities(const Context& context, const ops::PolicyText& text,
   return !labels.empty() && has_labels(parse_quietly(context, text, labels));
 }
 
-void warn_if_each_suffices(const Context& context, std::span<const ops::PolicyText> texts,
-                           std::span<const NamedPublicKey> authorities) {
+void refuse_if_each_suffices(const Context& context, std::span<const ops::PolicyText> texts,
+                             std::span<const NamedPublicKey> authorities) {
   const auto is_joint = [](const NamedPublicKey& one) {
     return one.key.parameters.scheme->is_joint();
   };
   if (std::ranges::count_if(authorities, is_joint) < 2) return;
-  // The policy's own warnings come when it is explained.
-  const Context quiet{context.clock, context.threads, [](const Error& /*warning*/) {}};
   ops::Recipients recipients;
-  for (const auto& [name, key] : authorities) recipients.add(quiet, key, name, std::nullopt);
-  recipients.with_policies(quiet, texts).warn_if_each_suffices(context, texts[0].origin);
+  for (const auto& [name, key] : authorities) recipients.add_as_it_is(key, name, std::nullopt);
+  recipients.with_policies(context, texts);
+}
+
+std::vector<policy::Attribute> supposed_attributes(const Context& context,
+                                                   const ops::Strings& texts,
+                                                   const format::PublicKey& authority) {
+  const policy::Reading reading{authority.parameters.letter_case, policy::DateOrder::unknown,
+                                &context.clock};
+  auto attributes = ops::read_attributes(texts, reading);
+  ops::refuse_doubtful_attributes(texts, reading, authority.state.declared);
+  return attributes;
 }
 
 void add_attributes(policy::Credentials& key, std::span<const policy::Attribute> added,

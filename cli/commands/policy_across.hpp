@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/json.hpp"
+#include "core/policy_text.hpp"
 #include "format/keys/public_key.hpp"
 #include "format/keys/secret_key.hpp"
-#include "core/policy_text.hpp"
 
 namespace cpabe::cli {
 
@@ -17,9 +17,14 @@ struct NamedPublicKey {
 bool names_authorities(const Context& context, const ops::PolicyText& text,
                        std::span<const NamedPublicKey> authorities);
 
-// Gives the warning of Recipients::warn_if_each_suffices, as encrypting would.
-void warn_if_each_suffices(const Context& context, std::span<const ops::PolicyText> texts,
-                           std::span<const NamedPublicKey> authorities);
+// As encrypting would.
+void refuse_if_each_suffices(const Context& context, std::span<const ops::PolicyText> texts,
+                             std::span<const NamedPublicKey> authorities);
+
+// Those of --has, read as issuing a key would.
+std::vector<policy::Attribute> supposed_attributes(const Context& context,
+                                                   const ops::Strings& texts,
+                                                   const format::PublicKey& authority);
 
 // For --has. A key loses the negative parts that they contradict; attributes alone (serial 0) get
 // those of a new key.

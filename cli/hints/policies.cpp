@@ -1,6 +1,16 @@
 #include "cli/hints/table.hpp"
 
 namespace cpabe::cli {
+namespace {
+
+// values: the declarations
+std::string removing_look_alikes(const Error& error) {
+  std::string hint = "first run: cpabe declare --remove";
+  for (const std::string& declaration : error.values()) hint += " " + for_the_shell(declaration);
+  return hint + "; if that is no misspelling, declare it again once the negation is in place";
+}
+
+}  // namespace
 
 Hints hints_about_policies() {
   using enum Reason;
@@ -16,6 +26,7 @@ Hints hints_about_policies() {
        "allowed, as in 'dept in (legal, finance)'"},
       // values: the name
       {values_needed, "name each of its values, as in: cpabe declare --negatable {$0 = VALUE} ..."},
+      {look_alike_declared, removing_look_alikes},
       {keys_contradict,
        "revoke the earlier keys with it: add --replace, or --sync for a roster; a key with "
        "another name or none needs 'cpabe revoke --serial' first"},

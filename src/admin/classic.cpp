@@ -134,9 +134,10 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
     return;
   }
   format::Holder holder = holder_for(context, master.parameters(), request);
+  refuse_doubtful_attributes(request.attributes,
+                             {master.parameters().letter_case, request.date_order, &context.clock},
+                             published.state.declared);
   check_holder(context, published.state, holder);
-  check_arguments(context, published.state.declared, request.attributes,
-                  {master.parameters().letter_case, request.date_order, &context.clock});
   guard.check_output(request.output, request.replace);
   holder.credentials.serial = random_serial();
   holder.credentials.lacks =

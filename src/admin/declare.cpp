@@ -47,7 +47,15 @@ class Declaring {
     declared_.erase({{name}, true});
     if (was_negatable) return;
     drop_other_values(name);
-    warn_of_look_alikes(name, has_bare_name);
+    newly_negatable_[name] = has_bare_name;
+  }
+
+  // A misspelling that is declared would pass the negation of the right spelling.
+  void check_look_alikes() const {
+    for (const auto& [name, took_values] : newly_negatable_) {
+      check_similar_names(name);
+      if (took_values) refuse_similar_values(name);
+    }
   }
 
   void end_negation(const Declaration& declaration) {
@@ -89,39 +97,50 @@ class Declaring {
       return true;
     });
     if (dropped.empty()) return;
-    context_.warn({Reason::doubtful_attribute,
-                   in_quotes(joined(dropped, ", "), 300) +
-                       " is no longer declared, and keys that hold it get no negative part for " +
-                       in_quotes(name),
-                   "name every value that is to stay"});
+    context_.note(in_quotes(joined(dropped, ", "), 300) +
+                  " is no longer declared, and keys that hold it get no negative part for " +
+                  in_quotes(name));
   }
 
-  // A misspelling that has been declared would pass the negation of the right spelling.
-  void warn_of_look_alikes(const std::string& name, bool took_values) const {
-    std::map<std::string, bool> names;  // and whether it is declared
-    for (const Declaration& one : authority_.attributes_in_use()) names[one.attribute.name] = false;
-    for (const Declaration& one : declared_) names[one.attribute.name] = true;
-    for (const auto& [other, is_declared] : names) {
-      if (!policy::is_near_miss(name, other) || is_negatable(other)) continue;
-      context_.warn({Reason::doubtful_attribute,
-                     in_quotes(other) + " is spelled almost like " + in_quotes(name) +
-                         (is_declared ? ", and keys that hold it will pass the negation"
-                                      : ", so it is refused from now on, and keys that hold it "
-                                        "will not pass the negation"),
-                     is_declared ? "if it is a misspelling, remove its declaration"
-                                 : "if it is an attribute of its own, declare it"});
+  void check_similar_names(const std::string& name) const {
+    const auto is_similar = [&](const Declaration& one) {
+      return policy::is_near_miss(name, one.attribute.name) && !is_negatable(one.attribute.name);
+    };
+    const auto alike = [&](const Declaration& one) {
+      return in_quotes(one.attribute.name) + " is spelled almost like " + in_quotes(name);
+    };
+    Strings declared;
+    for (const Declaration& one : declared_) {
+      if (is_similar(one)) declared.push_back(to_string(one));
     }
-    if (!took_values) return;
+    if (!declared.empty()) {
+      throw Error(Reason::look_alike_declared,
+                  alike(*std::ranges::find_if(declared_, is_similar)) +
+                      ", and keys that hold it would pass the negation")
+          .with_values(std::move(declared));
+    }
+    std::set<std::string> told;
+    for (const Declaration& one : authority_.attributes_in_use()) {
+      if (!is_similar(one) || !told.insert(one.attribute.name).second) continue;
+      context_.warn({Reason::look_alike_barred,
+                     alike(one) + ", so it is refused from now on, and keys that hold it will not "
+                                  "pass the negation",
+                     "if it is an attribute of its own, declare it"});
+    }
+  }
+
+  void refuse_similar_values(const std::string& name) const {
     const std::vector<policy::Attribute> values = negatable_attributes(declared_, name);
     for (auto one = values.begin(); one != values.end(); ++one) {
       const auto twin = std::find_if(values.begin(), one, [&](const policy::Attribute& other) {
         return policy::is_near_miss(other.value.text, one->value.text);
       });
       if (twin == one) continue;
-      context_.warn({Reason::doubtful_attribute,
-                     in_quotes(to_string(*one)) + " is spelled almost like " +
-                         in_quotes(to_string(*twin)) + ", and each will pass the other's negation",
-                     "if one is a misspelling, remove its declaration"});
+      throw Error(Reason::values_needed,
+                  in_quotes(to_string(*one)) + " is spelled almost like " +
+                      in_quotes(to_string(*twin)) + ", and each would pass the other's negation",
+                  "leave out any that is misspelt")
+          .with_values({policy::write_name(name)});
     }
   }
 
@@ -176,6 +195,7 @@ class Declaring {
   const authority::Authority& authority_;
   format::Declarations declared_;
   std::size_t taken_from_ledger_ = 0;
+  std::map<std::string, bool> newly_negatable_;  // and whether its values were left to be found
 };
 
 void count_keys(const authority::Authority& authority, Declared& declared) {
@@ -218,6 +238,7 @@ Declared declare(const Context& context, Master& master, const DeclareRequest& r
     }
   }
   for (const auto& [name, given] : negatable) declaring.make_negatable(name, given);
+  declaring.check_look_alikes();
   if (declaring.result() != authority.state().declared)
     authority.publish(authority.draft_declaring(declaring.result()));
   Declared declared{Publication::of(authority), declaring.taken_from_ledger()};

@@ -2,7 +2,6 @@
 
 #include "authority/negation.hpp"
 #include "base/text.hpp"
-#include "policy/doubts.hpp"
 #include "roster/roster.hpp"
 
 namespace cpabe::ops {
@@ -67,27 +66,9 @@ void check_holder(const Context& context, const format::PublishedState& state,
   for (const policy::Attribute& attribute : holder.credentials.attributes) {
     require_declared(state.declared, policy::Leaf::of(attribute));
   }
-  for (const policy::Attribute& attribute : holder.credentials.attributes) {
-    if (const auto warning = warning_about(attribute))
-      context.warn({Reason::doubtful_attribute, *warning});
-  }
   if (holder.credentials.expires < holder.issued) {
     context.warn(
         {Reason::doubtful_attribute, roster::past_last_day_warning(holder.credentials.expires)});
-  }
-}
-
-void check_arguments(const Context& context, const format::Declarations& declared,
-                     const Strings& arguments, const policy::Reading& reading) {
-  for (const std::string& argument : arguments) {
-    const policy::Attribute attribute = policy::parse_attribute(argument, reading);
-    // What the authority has declared is meant, and so is the name in `name = *`.
-    const bool is_meant =
-        declared.contains({attribute}) ||
-        (declared.contains({{attribute.name}, true}) && !looks_like_several(argument, attribute) &&
-         !attribute.value.text.starts_with(':'));
-    const auto warning = is_meant ? std::nullopt : warning_about_argument(argument, attribute);
-    if (warning) context.warn({Reason::doubtful_attribute, *warning});
   }
 }
 
@@ -160,9 +141,10 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
                                : secret_output(context, request.output, request.replace));
 
   authority::Authority authority = master.open(context, request.opening);
+  refuse_doubtful_attributes(request.attributes,
+                             {master.parameters().letter_case, request.date_order, &context.clock},
+                             authority.state().declared);
   check_holder(context, authority.state(), issued.holder);
-  check_arguments(context, authority.state().declared, request.attributes,
-                  {master.parameters().letter_case, request.date_order, &context.clock});
   const policy::RangeSet all_earlier =
       request.name && !request.signing ? authority.serials_of(*request.name) : policy::RangeSet();
   const policy::RangeSet signers = request.name ? authority.ledger()

@@ -49,8 +49,5 @@ void warn_if_sealed_before(const Context& context, const authority::Ledger& ledg
 // name: whoever has had an id can combine their keys with those of its next holder.
 void check_person_ids(const Context& context, const authority::Ledger& ledger,
                       std::map<std::string, std::string> names_by_person);
-// Warns of an argument that was probably meant as several attributes.
-void check_arguments(const Context& context, const format::Declarations& declared,
-                     const Strings& arguments, const policy::Reading& reading);
 
 }  // namespace cpabe::ops

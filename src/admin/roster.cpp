@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "files/peek.hpp"
 #include "format/file_kind.hpp"
-#include "policy/doubts.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -83,11 +82,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   listener.read(*roster);
   authority::Authority authority = master.open(context, request.opening);
   require_declared(authority.state().declared, *roster);
-  for (const policy::Attribute& attribute : format.common_attributes) {
-    if (const auto warning = warning_about(attribute))
-      context.warn({Reason::doubtful_attribute, *warning});
-  }
-  check_arguments(context, authority.state().declared, request.attributes, format.reading);
+  refuse_doubtful_attributes(request.attributes, format.reading, authority.state().declared);
 
   // Everything that can be refused is refused before the first key.
   RosterResult result;

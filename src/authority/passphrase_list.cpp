@@ -39,8 +39,8 @@ void store_passphrases(const std::string& path, std::span<const PassphraseOwner>
 
   SecretBytes text(last[0] == '\n' ? 0 : 1, '\n');
   for (std::size_t i = 0; i < owners.size(); ++i) {
-    // write_name quotes in the same way as CSV.
-    append(text, bytes_of(policy::write_name(owners[i].name) + "," +
+    // write_word quotes in the same way as CSV.
+    append(text, bytes_of(policy::write_word(owners[i].name) + "," +
                           std::to_string(owners[i].serial) + ","));
     append(text, passphrases[i].text);
     text.push_back('\n');

@@ -104,6 +104,8 @@ CPABE_REASON(not_declared, usage, NOT_DECLARED)
 CPABE_REASON(no_such_declaration, usage, OTHER)
 CPABE_REASON(not_negatable, usage, OTHER)
 CPABE_REASON(values_needed, usage, OTHER)
+CPABE_REASON(look_alike_declared, usage, DOUBTFUL)
+CPABE_REASON(look_alike_barred, usage, DOUBTFUL)
 CPABE_REASON(keys_contradict, usage, OTHER)
 CPABE_REASON(undo_contradicts, usage, OTHER)
 

@@ -4,6 +4,7 @@
 #include "format/file_kind.hpp"
 #include "io/text_file.hpp"
 #include "policy/classic.hpp"
+#include "policy/doubts.hpp"
 
 namespace cpabe::ops {
 
@@ -46,16 +47,21 @@ PolicyText PolicyText::as_classic() const {
 policy::Node PolicyText::parse(const Context& context, policy::Case letter_case,
                                const format::Declarations& declared,
                                const policy::AuthorityLabels& labels) const {
+  const auto is_declared = [&](const policy::Leaf& leaf) {
+    return format::declares(declared, leaf.attribute());
+  };
+  return parse_across(context, letter_case, is_declared, labels);
+}
+
+policy::Node PolicyText::parse_across(const Context& context, policy::Case letter_case,
+                                      const policy::IsDeclared& is_declared,
+                                      const policy::AuthorityLabels& labels) const {
   // It would parse, as a flag that nobody has, but is surely meant as standard input.
   if (text == "-") throw Error(Reason::dash_as_policy, "'-' is not a policy");
   const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context.clock, &labels};
   policy::Parsed parsed =
-      concerning(origin, [&] { return policy::parse(text, reading, comments); });
-  if (!is_closed(declared))
-    std::ranges::move(parsed.flags_after_values, std::back_inserter(parsed.warnings));
-  for (const std::string& warning : parsed.warnings) {
-    context.warn(Error(Reason::doubtful_policy, warning).about(origin));
-  }
+      concerning(origin, [&] { return policy::parse(text, reading, comments, is_declared); });
+  if (parsed.doubt) throw parsed.doubt->about(origin);
   return std::move(parsed.tree);
 }
 
@@ -68,6 +74,17 @@ std::vector<policy::Attribute> read_attributes(const Strings& texts,
   }
   remove_repeats(attributes);
   return attributes;
+}
+
+void refuse_doubtful_attributes(const Strings& texts, const policy::Reading& reading,
+                                const format::Declarations& declared) {
+  for (const std::string& text : texts) {
+    const policy::Attribute attribute = policy::parse_attribute(text, reading);
+    if (format::declares(declared, attribute)) continue;
+    const bool name_is_declared = declared.contains({{attribute.name}, true});
+    if (auto doubt = doubt_about_argument(text, attribute, name_is_declared))
+      throw std::move(*doubt);
+  }
 }
 
 }  // namespace cpabe::ops

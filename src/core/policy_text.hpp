@@ -21,14 +21,22 @@ struct PolicyText {
   // The same, read as Bethencourt's toolkit would where it can be.
   PolicyText as_classic() const;
 
-  // Warns through the context. `declared` is what the authority has declared.
+  // Throws for a doubt, unless the authority has declared the attribute that it is about.
   policy::Node parse(const Context& context, policy::Case letter_case,
                      const format::Declarations& declared = {},
                      const policy::AuthorityLabels& labels = {}) const;
+  // The same where each label has declarations of its own.
+  policy::Node parse_across(const Context& context, policy::Case letter_case,
+                            const policy::IsDeclared& is_declared,
+                            const policy::AuthorityLabels& labels) const;
 };
 
 // One from each text, without repeats.
 std::vector<policy::Attribute> read_attributes(const Strings& texts,
                                                const policy::Reading& reading);
+
+// Throws for one that may well have been meant otherwise, unless the authority has declared it.
+void refuse_doubtful_attributes(const Strings& texts, const policy::Reading& reading,
+                                const format::Declarations& declared);
 
 }  // namespace cpabe::ops

@@ -18,26 +18,6 @@ void require_one_or_each(std::size_t policies, std::size_t keys) {
       "give one policy for all, or one for each; join alternatives with 'or'");
 }
 
-// `hospital:doctor and uni:dean` is a policy for each authority alone.
-void warn_of_half_label(const Context& context, const policy::Node& tree,
-                        const policy::AuthorityLabels& labels, const std::string& origin) {
-  if (labels.empty()) return;
-  const policy::Leaf* found = nullptr;
-  for_each_leaf(tree, [&](const policy::Leaf& leaf) {
-    if (found == nullptr && leaf.kind != policy::Kind::flag &&
-        labels.contains(ascii_lower(leaf.name)))
-      found = &leaf;
-  });
-  if (found == nullptr) return;
-  context.warn(
-      Error(
-          Reason::doubtful_policy,
-          in_quotes(to_string(*found)) +
-              " is an attribute, and names no authority, so each authority alone can open the file",
-          "to name the authority, write two colons after its label: " + found->name + "::")
-          .about(origin));
-}
-
 }  // namespace
 
 Recipient::Recipient(format::PublicKey key, std::string name)
@@ -45,22 +25,20 @@ Recipient::Recipient(format::PublicKey key, std::string name)
   wrappers_->add(std::make_unique<format::Wrapper>(key_.parameters));
 }
 
-void Recipients::warn_of_unnamed(const Context& context) const {
+// A joint authority that a policy passes over could have been named, but any other cannot be.
+void Recipients::refuse_unnamed() const {
   for (const Recipient& recipient : all_) {
-    const auto names_it = [&](const policy::Alternative& one) {
-      return one.contains(recipient.key_.parameters.label);
-    };
-    if (recipient.policy_ || std::ranges::any_of(alternatives_, names_it)) continue;
-    context.warn(
-        Error(Reason::doubtful_policy,
-              "the policy does not name this authority, so none of its keys will open the file",
-              "leave out its public key, or give one policy for each public key")
-            .about(recipient.name_));
+    if (recipient.policy_ || recipient.key_.parameters.scheme->is_joint()) continue;
+    throw Error(Reason::doubtful_policy,
+                "a policy with labels does not name this authority, so none of its keys would open "
+                "the file",
+                "leave out its public key, or give one policy for each public key")
+        .about(recipient.name_);
   }
 }
 
 // Authorities of the scheme joint are usually meant to be needed together.
-void Recipients::warn_if_each_suffices(const Context& context, const std::string& origin) const {
+void Recipients::refuse_if_each_suffices(const std::string& origin) const {
   if (a_policy_names_several_) return;
   std::set<std::string> sufficient;
   for (const policy::Alternative& one : alternatives_) sufficient.insert(one.begin()->first);
@@ -70,11 +48,11 @@ void Recipients::warn_if_each_suffices(const Context& context, const std::string
   }
   if (sufficient.size() < 2) return;
   const std::string &first = *sufficient.begin(), &last = *sufficient.rbegin();
-  context.warn(Error(Reason::doubtful_policy,
-                     "a key from one of these authorities alone opens the file",
-                     "write one policy that says what you mean: '" + first + "::A and " + last +
-                         "::B' needs both, and '" + first + "::A or " + last + "::B' either")
-                   .about(origin));
+  throw Error(Reason::doubtful_policy,
+              "a key from one of these authorities alone would open the file",
+              "write one policy that says what you mean: '" + first + "::A and " + last +
+                  "::B' needs both, and '" + first + "::A or " + last + "::B' either")
+      .about(origin);
 }
 
 void Recipients::add(const Context& context, format::PublicKey key, const std::string& name,
@@ -185,10 +163,13 @@ void Recipients::take_policies(const Context& context, std::span<const PolicyTex
   for (std::size_t i = 0; i < all_.size(); ++i) {
     const PolicyText& text = policies[policies.size() == 1 ? 0 : i];
     const format::PublicKey& key = all_[i].key_;
+    const auto is_declared = [&](const policy::Leaf& leaf) {
+      const format::PublicKey& own = leaf.authority.empty() ? key : with_label(leaf.authority).key_;
+      return declares(own.state.declared, leaf.attribute());
+    };
     policy::Node tree =
-        text.parse(context, key.parameters.letter_case, key.state.declared, labels_);
+        text.parse_across(context, key.parameters.letter_case, is_declared, labels_);
     if (!has_labels(tree)) {
-      if (i == 0 || policies.size() > 1) warn_of_half_label(context, tree, labels_, text.origin);
       concerning(text.origin.empty() ? all_[i].name_ : text.origin,
                  [&] { require_declared(key.state.declared, tree); });
       concerning(text.origin, [&] {
@@ -213,6 +194,7 @@ Recipients Recipients::with_policies(const Context& context,
                                      std::span<const PolicyText> policies) const {
   Recipients result = *this;
   result.take_policies(context, policies);
+  result.refuse_if_each_suffices(policies.front().origin);
   return result;
 }
 

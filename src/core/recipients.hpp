@@ -50,14 +50,13 @@ class Recipients {
   void add_as_it_is(format::PublicKey key, const std::string& name,
                     std::optional<policy::Node> tree);
 
-  // The same public keys, with one policy for all or one for each.
+  // The same public keys, with one policy for all or one for each. Throws if each of several joint
+  // authorities would open the file alone, and no policy says so with `or`.
   Recipients with_policies(const Context& context, std::span<const PolicyText> policies) const;
   // The same, but a key must satisfy the policies that they have already as well as this one.
   Recipients narrowed_by(const Context& context, const PolicyText& policy) const;
-  // Of each authority that the policies leave out.
-  void warn_of_unnamed(const Context& context) const;
-  // If each of several joint authorities opens the file alone, and no policy says so with `or`.
-  void warn_if_each_suffices(const Context& context, const std::string& origin = {}) const;
+  // Throws for an authority that has no label, if only policies with labels are given.
+  void refuse_unnamed() const;
   // Throws for an authority on an insecure curve, unless the file that is replaced has it too.
   void require_secure(std::span<const format::Stanza> replaced = {}) const;
   // Throws if one of the stanzas needs some of these authorities together with another.
@@ -101,6 +100,7 @@ class Recipients {
                  const std::string& name, std::optional<policy::Node> tree);
   const Recipient& with_label(const std::string& label) const;
   void take_policies(const Context& context, std::span<const PolicyText> policies);
+  void refuse_if_each_suffices(const std::string& origin) const;
   std::vector<policy::Node> ways_by_label() const;
   void add_alternative(policy::Alternative alternative);
 

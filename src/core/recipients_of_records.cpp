@@ -1,7 +1,7 @@
 // What Recipients does for records: each has a policy of its own, and many are made at once.
+#include "core/recipients.hpp"
 #include "format/stanza/identities.hpp"
 #include "format/stanza/stored_stanza.hpp"
-#include "core/recipients.hpp"
 #include "policy/limits.hpp"
 
 namespace cpabe::ops {
@@ -32,8 +32,9 @@ std::vector<policy::Node> Recipients::ways_by_label() const {
 }
 
 Recipients Recipients::narrowed_by(const Context& context, const PolicyText& policy) const {
-  Recipients result = with_policies(context, {&policy, 1});
-  if (!has_policies()) return result;
+  if (!has_policies()) return with_policies(context, {&policy, 1});
+  Recipients result = *this;
+  result.take_policies(context, {&policy, 1});
   // Where either names authorities by label, the two are joined in that form.
   const bool by_label = !alternatives_.empty() || !result.alternatives_.empty();
   std::vector<policy::Node> bounds, owns;

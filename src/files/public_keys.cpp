@@ -16,8 +16,7 @@ Recipients load_recipients(const Context& context, Guard& guard, const Recipient
   }
   if (request.policies.empty()) return recipients;
   recipients = recipients.with_policies(context, request.policies);
-  recipients.warn_of_unnamed(context);
-  recipients.warn_if_each_suffices(context);
+  recipients.refuse_unnamed();
   return recipients;
 }
 

@@ -216,6 +216,7 @@ def rows():
         names = [f"a{i}" for i in range(count)]
         # A key's serial and last day take parts too, so the largest AND repeats 100 attributes.
         held = names[:19_900]
+        repeats = [f"again({name})" for name in held[: count - len(held)]]
         cases = {
             "AND": (" and ".join((held * 2)[:count]), held),
             "OR": (" or ".join(names), names[-1:]),
@@ -223,7 +224,7 @@ def rows():
                 f"{count // 2} of ({', '.join(names)})",
                 random.Random(1).sample(names, count // 2),
             ),
-            "all": (f"{count} of ({', '.join((held * 2)[:count])})", held),
+            "all": (f"{count} of ({', '.join(held + repeats)})", held),
         }
         for shape, (policy, attributes) in cases.items():
             rounds = 1 if count == 20_000 else 3

@@ -174,7 +174,8 @@ def test_keygen_needs_no_ledger_and_setup_keeps_an_old_one():
     piped = {"stdin": Path("master_key").read_bytes(), "says": "no ledger can be kept"}
     classic("keygen", "pub_key", "/dev/stdin", "a", **piped)
     assert inspect("priv_key")["verified"]
-    assert "not several" in classic("keygen", "pub_key", "/dev/stdin", "red,green", **piped).message
+    refused = {"stdin": piped["stdin"], "expect": 1, "says": "not several"}
+    classic("keygen", "pub_key", "/dev/stdin", "red,green", **refused)
 
     ledger, fingerprint = Path("master_key.ledger").read_bytes(), inspect("pub_key")["fingerprint"]
     os.remove("master_key")
@@ -289,4 +290,4 @@ def test_a_link_gives_no_way_to_overwrite_a_master_key():
 def test_attributes_are_read_as_the_toolkit_reads_them():
     assert issue("level = 5 # 8", "AND").message == ""
     assert inspect("priv_key")["attributes"] == ["level = 5", '"AND"']
-    issue("level = 4.5", says="is text")
+    issue("level = 4.5", expect=1, says="is text")

@@ -118,7 +118,7 @@ def test_names_are_normalised_as_unicode_says(sensitive):
     """A key would change its meaning if a later utf8proc did this differently."""
     known = [c for c in map(chr, range(0xC0, 0x30000)) if unicodedata.category(c)[0] in "LM"]
     changing = [c for c in known if c.casefold() != c or unicodedata.normalize("NFD", c) != c]
-    names = [c for c in changing if not "\uac00" <= c <= "\ud7a3"]
+    names = [c for c in changing if not ("\uac00" <= c <= "\ud7a3" or "\uff21" <= c <= "\uff3a")]
     names += ["\uac00" + chr(jamo) for jamo in range(0x1161, 0x1200)]
     names += [f"\u03b1{a}{b}" for a in "\u0301\u0316\u0345" for b in "\u0313\u0316\u0345"]
     text = write("policy", " or ".join(names))

@@ -120,7 +120,7 @@ def test_what_cannot_be_meant_is_refused(both):
     create("twin", "uni")
     sealed(public=[*BOTH, "-P", "twin/public.json"], expect=2, says="so has another authority")
     sealed(public=BOTH[:2], expect=2, says="none of the public keys has the label 'uni'")
-    sealed("hospital:doctor and uni:dean", "--strict", expect=2, says="names no authority")
+    sealed("hospital:doctor and uni:dean", expect=2, says="write 'hospital::'")
     cpabe("policy", "hospital::doctor and uni::dean", expect=2, says="give that public key")
     sealed("hospital::doctor and researcher", expect=2, says="some do not")
     sealed(public=["-P", PUBLIC], expect=2, says="no public key of the scheme joint")
@@ -144,7 +144,9 @@ def test_alternatives_and_other_authorities(both):
     ]
     assert opens(BO, path) and opens([issue("cy", "h", "doctor", "chief")], path)
     assert not opens(["bo.h"], path)
-    assert opens(["bo.h"], sealed("doctor")) and policies_of(path) == [
+    assert opens(["bo.h"], sealed("hospital::doctor or uni::doctor")) and sorted(
+        policies_of(path)
+    ) == [
         "hospital::doctor",
         "uni::doctor",
     ]
@@ -343,25 +345,34 @@ def test_replacing_notices_a_wrong_name_or_id(both):
 @pytest.mark.parametrize("policies", [["doctor"], ["hospital::doctor", "uni::researcher"]])
 def test_either_authority_does_not_suffice_by_a_slip(both, policies):
     options = [f"--policy={policy}" for policy in policies]
-    cpabe("encrypt", *BOTH, *options, "--strict", expect=2, says="alone opens the file")
+    cpabe("encrypt", *BOTH, *options, expect=2, says="alone would open the file")
     cpabe("encrypt", *BOTH, "-p", "hospital::doctor or uni::researcher", "--strict")
 
 
-def test_checking_a_policy_warns_of_that_slip_too(both):
-    cpabe("policy", *BOTH, "--strict", "doctor", expect=2, says="alone opens the file")
+def test_checking_a_policy_refuses_that_slip_too(both):
+    cpabe("policy", *BOTH, "doctor", expect=2, says="alone would open the file")
     cpabe("policy", *BOTH, "--strict", "hospital::doctor or uni::researcher")
 
 
 def test_a_policy_for_each_may_say_or_beside_an_ordinary_authority(both):
     cpabe("setup", "plain")
     either = "--policy=hospital::doctor or uni::researcher"
+    cpabe("encrypt", *BOTH, "-P", "plain/public.json", either, expect=2, says="one policy for each")
     cpabe("encrypt", *BOTH, "-P", "plain/public.json", either, either, "-p", "staff", "--strict")
+
+
+def test_a_doubt_is_settled_by_the_declaration_of_its_own_authority(both):
+    policy = "hospital::doctor and uni::(dept = law or dean)"
+    cpabe("declare", "-a", "h", "dean")
+    cpabe("encrypt", *BOTH, "-p", policy, expect=2, says="may be a flag of its own")
+    cpabe("declare", "-a", "u", "dean", "dept = law")
+    cpabe("encrypt", *BOTH, "-p", policy, "--strict")
 
 
 def test_either_authority_does_not_suffice_by_a_slip_in_the_rules(both):
     rules = 'public_key = ["h/public.json", "u/public.json"]\n[[rule]]\npath = "note"\n'
     write("note", "x"), write(".cpabe.toml", f'{rules}policy = "doctor"\n')
-    result = cpabe("encrypt", "--strict", "note", expect=2, says="alone opens the file")
+    result = cpabe("encrypt", "note", expect=2, says="alone would open the file")
     assert ".cpabe.toml" in result.message and not os.path.exists("note.cpabe")
     for policy in ["hospital::doctor", "hospital::doctor or uni::researcher"]:
         write(".cpabe.toml", f'{rules}policy = "{policy}"\n')

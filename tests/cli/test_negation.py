@@ -114,7 +114,7 @@ def test_a_negatable_name_takes_exact_values():
 def test_an_old_misspelling_earns_no_negative_part():
     keygen("bo", "staff", "intren"), keygen("cy", "office = paris"), keygen("di", "office = pairs")
     admin("declare", "--negatable", "--strict", "intern = x", expect=2, says="'intren' is spelled")
-    admin("declare", "--negatable", "--strict", "office", expect=2, says="pass the other's")
+    admin("declare", "--negatable", "office", expect=2, says="pass the other's")
     keygen("eve", "intern")
     admin("declare", "--negatable", "intern", says="will not pass the negation")
     admin("declare", "guest")  # which takes in what the keys hold

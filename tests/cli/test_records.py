@@ -271,10 +271,9 @@ def test_the_public_key_is_followed():
     assert "another authority" in talk.messages and "they stay out" in talk.messages
 
 
-def test_a_warning_fails_only_its_record_under_strict():
+def test_a_doubt_fails_only_its_record():
     records = [{"text": "x", "policy": policy} for policy in ("staff", "a #b or c", "staff")]
-    assert codes(encrypted(records, says="warning: line 2")) == [0, 0, 0]
-    assert codes(encrypted(records, "--strict", expect=2)) == [0, 2, 0]
+    assert codes(encrypted(records, expect=2, says="line 2")) == [0, 2, 0]
 
 
 @pytest.mark.parametrize("extra", ["-o out", "--rm in", "in in", "--armor", "--rules in", "-r ."])
@@ -314,7 +313,7 @@ def test_a_batch_gives_what_single_files_do(scheme):
 
 @pytest.mark.parametrize("backend", [machine.backend for machine in native_backends()])
 def test_a_forged_record_has_no_effect_on_its_neighbours(backend):
-    policy, env = "staff and (dept = legal or x)", {"CPABE_BACKEND": backend}
+    policy, env = "staff and ((dept = legal) or x)", {"CPABE_BACKEND": backend}
     answers = encrypted([{"text": str(i)} for i in range(50)], "-p", policy, env=env)
     points = [(0, 96), (96, 48), (144, 48), (192, 48), (240, 96), (336, 96), (432, 96)]
     dice, forged = random.Random(1), {}
@@ -369,7 +368,7 @@ def test_signed_records_and_a_signer_who_is_revoked_meanwhile():
         ("h::a", "u::b", ["h::a and u::b"]),
         ("h::a or u::b", "h::c", ["h::(c and a)", "h::c and u::b"]),
         ("h::a", "c", ["h::(a and c)", "h::a and u::c"]),
-        ("a", "c", ["h::(a and c)", "u::(a and c)"]),
+        ("h::a or u::a", "c", ["h::(a and c)", "u::(a and c)", "h::a and u::c", "h::c and u::a"]),
     ],
 )
 def test_a_policy_across_authorities_can_only_narrow(bound, own, ways):
@@ -385,25 +384,26 @@ def test_a_policy_across_authorities_can_only_narrow(bound, own, ways):
     assert policies_in(as_file(answer)) == policies_in("expected") != [[]] * len(ways)
 
 
-def test_an_authority_that_the_policy_leaves_out_is_warned_of():
+def test_an_authority_that_the_policy_cannot_name_is_refused():
     for label in "hu":
         cpabe("setup", label, "--scheme", "joint", "--label", label)
     both = {"public": "h/public.json", "expect": 2}
-    arguments = ["--strict", "-P", "u/public.json"]
-    encrypted([{"text": "x"}], *arguments, "-p", "h::a", says="does not name this", **both)
-    (answer,) = encrypted([{"text": "x", "policy": "h::a"}], *arguments, **both)
+    encrypted([{"text": "x"}], "-P", PUBLIC, "-p", "h::a", says="does not name this", **both)
+    (answer,) = encrypted([{"text": "x", "policy": "h::a"}], "-P", PUBLIC, **both)
     assert "does not name this" in answer["error"]
+    record = {"text": "x", "policy": "h::a"}
+    encrypted([record], "--strict", "-P", "u/public.json", public="h/public.json")
 
 
-def test_it_is_warned_of_if_either_authority_suffices_unasked():
+def test_it_is_refused_if_either_authority_suffices_unasked():
     for label in "hu":
         cpabe("setup", label, "--scheme", "joint", "--label", label)
     both = {"public": "h/public.json", "expect": 2}
-    arguments = ["--strict", "-P", "u/public.json"]
-    encrypted([{"text": "x"}], *arguments, "-p", "a", says="alone opens the file", **both)
+    arguments = ["-P", "u/public.json"]
+    encrypted([{"text": "x"}], *arguments, "-p", "a", says="alone would open the file", **both)
     records = [{"text": "x", "policy": policy} for policy in ["a", "h::a or u::a"]]
     slip, meant = encrypted(records, *arguments, **both)
-    assert "alone opens the file" in slip["error"] and "error" not in meant
+    assert "alone would open the file" in slip["error"] and "error" not in meant
 
 
 def test_a_retirement_is_followed():

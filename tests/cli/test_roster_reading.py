@@ -162,7 +162,7 @@ def test_a_bad_option_or_cell_is_refused(options, cell, says):
 def test_long_json_numbers_keep_their_digits():
     ids = ["123456789012345678901", "123456789012345678902", "-123456789012345678901"]
     text = "".join(f'{{"name":"p{i}","v":{number}}}\n' for i, number in enumerate([*ids, "7.0"]))
-    assert values(text, "--type", "v=text") == [[number] for number in [*ids, "text(7)"]]
+    assert values(text, "--type", "v=text") == [*([f'"{one}"'] for one in ids), ["text(7)"]]
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,6 @@ def test_a_column_that_mixes_date_orders(columns):
     [
         ("System.Object[]", "in place of a value"),
         ("#N/A", "in place of a value"),
-        ("\uff2c\uff45\uff47\uff41\uff4c", "full-width"),
     ],
 )
 def test_what_is_no_real_value(columns, cell, says):
@@ -248,7 +247,7 @@ def test_a_nested_request_is_found_past_the_limit_on_paths():
 def test_attributes_for_everybody():
     keys = issued(people("bo,x;staff", "cy,"), "staff", "site = Oslo", "--strict")
     assert [key[1] for key in keys] == [["x", "staff", "site = oslo"], ["staff", "site = oslo"]]
-    assert "not several" in warnings(people("di,x"), "red,green")
+    issue(people("di,x"), "red,green", expect=2, says="not several")
 
 
 def test_json_refusals_name_their_flags():

@@ -93,7 +93,8 @@ def test_the_first_line_is_json():
 
 def test_an_attribute_in_two_branches():
     assert opens(
-        "ana.key", sealed("(staff and x) or (staff and level >= 0 and 2 of (staff, y, staff))")
+        "ana.key",
+        sealed("(staff and x) or (staff and level >= 0 and 2 of (staff, y, again(staff)))"),
     )
 
 
@@ -216,8 +217,8 @@ def test_bad_usage(arguments, says):
     assert snapshot() == before
 
 
-def test_keygen_warns_of_text_that_looks_like_a_number():
-    assert not opens(keygen("bo", "level = -1", says="is text, not a number"), sealed("level >= 0"))
+def test_text_that_looks_like_a_number_is_not_compared():
+    assert not opens(keygen("bo", "level = '-1'"), sealed("level >= 0"))
     decrypt("file.cpabe", key="bo.key", expect=3, says="text where a number is wanted")
 
 

@@ -206,16 +206,3 @@ def test_updating_over_a_header_that_cannot_be_read_is_announced(damage):
 @pytest.mark.parametrize("policy", ["ward = ICU #2 and doctor", "staff#2 and manager"])
 def test_a_number_sign_and_a_digit_start_no_comment(policy):
     encrypt(policy, expect=2, says="#")
-
-
-@pytest.mark.parametrize(
-    "policy",
-    ["ward = ICU #B and doctor", "ward = ICU\n#B and doctor", "ward = ICU\n  #2 and doctor"],
-)
-def test_a_comment_that_reads_as_more_policy_is_announced(policy):
-    encrypt(policy, says="warning")
-    assert encrypt(policy, "--strict", expect=2).stdout == b""
-
-
-def test_a_plain_comment_is_no_warning():
-    encrypt("# Who may read this\nstaff # everyone on the payroll\n", "--strict")

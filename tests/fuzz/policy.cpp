@@ -3,6 +3,7 @@
 #include "format/stored_values.hpp"
 #include "fuzz/fuzz.hpp"
 #include "policy/classic.hpp"
+#include "policy/doubts.hpp"
 #include "policy/explain.hpp"
 #include "policy/lsss.hpp"
 #include "policy/parser.hpp"
@@ -42,6 +43,9 @@ void fuzz_policy(ByteView input) {
     const std::string written = to_string(attribute);
     promise(policy::parse_attribute(written, {letter_case}) == attribute,
             "an attribute reads back");
+    promise(!doubt_about_argument(written, attribute, false) &&
+                !policy::parse(written, {letter_case}).doubt,
+            "an attribute is printed so that it is in no doubt");
     promise(
         policy::parse(written, {letter_case}).tree == policy::Node::of(policy::Leaf::of(attribute)),
         "an attribute is a policy that asks for it");
@@ -49,8 +53,8 @@ void fuzz_policy(ByteView input) {
 
   policy::Node tree;
   if (!accepts([&] { tree = policy::parse(text, {letter_case}).tree; })) return;
-  promise(policy::parse(to_string(tree), {letter_case}).tree == tree,
-          "its canonical form reads back");
+  const policy::Parsed again = policy::parse(to_string(tree), {letter_case});
+  promise(again.tree == tree && !again.doubt, "its canonical form reads back, with no doubt");
   promise(format::read_tree(parse_json(to_line(format::to_json(tree)))) == tree,
           "its stored form reads back");
   compare_matrix_with_tree(tree);

@@ -256,6 +256,7 @@ static void signing(void) {
 
 static void rewrapping(void) {
   static unsigned char again[1 << 16];
+  const char* like_guest = "guests = few";
   cpabe_key* keys[2];
   cpabe_buffer sealed, facts;
   cpabe_error* error;
@@ -269,8 +270,11 @@ static void rewrapping(void) {
   OK(cpabe_rewrap("staff or audit", keys, 2, options, read_stream, &in, write_stream, &out, NULL));
   CHECK(warnings.position == 0);
   cpabe_options_on_warning(options = options_of(NULL), count_warning, &warnings);
-  OK(cpabe_check_policy("dept = a or b", NULL, 0, options, NULL, NULL));
+  OK(cpabe_options_add(options, "negatable", NULL));
+  OK(cpabe_declare("acme", master, &like_guest, 1, options, NULL));
   CHECK(warnings.position == 1);
+  cpabe_encrypt(encryptor, "2 of (staff, x, Staff)", "memo", 4, &facts, &error);
+  expect_error(&error, CPABE_INVALID, CPABE_REASON_DOUBTFUL, "again(");
   in = stream_of(again, out.position);
   OK(cpabe_inspect(read_stream, &in, NULL, &facts, NULL));
   CHECK(strstr((char*)facts.data, "\"policy\":\"staff or audit\"") != NULL);

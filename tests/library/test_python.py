@@ -127,13 +127,27 @@ def test_passphrases(acme):
 
 
 def test_warnings_name_the_caller_and_strict_raises(acme):
+    acme.issue("intren")
+    with pytest.raises(cpabe.InvalidInput, match="spelled almost like"):
+        cpabe.Authority("acme", strict=True).declare("intern = x", negatable=True)
     with pytest.warns(cpabe.CpabeWarning) as caught:
-        cpabe.Encryptor(acme.public_key).encrypt(b"x", "a #b or c")
-        cpabe.Encryptor(acme.public_key).encrypt_many([(b"x", "a #b or c")])
-        cpabe.encrypt(acme.public_key, "a #b or c", b"x")
-    assert [warning.filename for warning in caught] == [__file__] * 3
-    with pytest.raises(cpabe.InvalidInput):
-        cpabe.Encryptor(acme.public_key, strict=True).encrypt(b"x", "a #b or c")
+        acme.declare("intern = x", negatable=True)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_doubt_is_an_error(acme):
+    writer, policy = cpabe.Encryptor(acme.public_key), "dept = legal or audit"
+    for attempt in [
+        lambda: writer.encrypt(b"x", policy),
+        lambda: cpabe.Encryptor(acme.public_key, policy),
+        lambda: cpabe.check_policy(policy),
+        lambda: cpabe.Decryptor(acme.master_key, trust=acme.public_key, signed_by=policy),
+        lambda: acme.issue(policy),
+    ]:
+        with pytest.raises(cpabe.InvalidInput, match="write 'dept"):
+            attempt()
+    bad, good = writer.encrypt_many([(b"x", policy), (b"x", "staff")])
+    assert isinstance(bad, cpabe.InvalidInput) and isinstance(good, bytes)
 
 
 def test_an_encryptor_follows_revocations_and_is_bounded_by_its_policy(acme, ana):
@@ -166,10 +180,9 @@ def test_expiry_declarations_negation_and_delegation(acme):
 def test_two_authorities_at_once(acme):
     hospital, uni = (cpabe.Authority.create(n, scheme="joint", label=n) for n in ("h", "u"))
     doctor, researcher = hospital.issue("doctor", person="ana"), uni.issue("lab", person="ana")
-    with pytest.warns(cpabe.CpabeWarning, match="alone opens the file"):
+    with pytest.raises(cpabe.InvalidInput, match="alone would open the file"):
         cpabe.Encryptor([hospital.public_key, uni.public_key], "doctor")
-    with pytest.warns(cpabe.CpabeWarning, match="does not name this authority"):
-        writer = cpabe.Encryptor([hospital.public_key, uni.public_key], "h::doctor")
+    writer = cpabe.Encryptor([hospital.public_key, uni.public_key], "h::doctor")
     sealed = writer.encrypt_many([(b"x", "u::lab")] * 9)
     assert cpabe.Decryptor([doctor, researcher]).decrypt_many(sealed) == [b"x"] * 9
     for keys in [doctor, researcher, [doctor, uni.issue("lab", person="bo")]]:

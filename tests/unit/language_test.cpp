@@ -133,24 +133,6 @@ TEST_CASE("a case-sensitive authority keeps the case, but still composes") {
         "Legal or \u00c9 = X");
 }
 
-TEST_CASE("a repeated item of a threshold counts each time, with a warning") {
-  const policy::Parsed parsed = policy::parse("2 of (a, A, b)");
-  CHECK(parsed.warnings.size() == 1);
-  CHECK(policy::Holdings(attributes_of({"a"})).satisfies(parsed.tree));
-  CHECK(policy::parse("2 of (a, b)").warnings.empty());
-}
-
-TEST_CASE("a value that was probably meant otherwise gets a warning") {
-  for (const char* text : {"dept = R&D", "n = 3..7", "n in (3-7)", "n in (1,000)", "n = 1E+03",
-                           "n = \uff14", "d = 1-Mar-27", "d = 1.3.27", "d = 2027-03-01T10:00"}) {
-    INFO(text);
-    CHECK(policy::parse(text).warnings.size() == 1);
-  }
-  CHECK(policy::parse("a&b and n = 1&c and n in (1,200, 007) and v = '3.5' and v = text(3.5) and e "
-                      "= e-1 and m = may")
-            .warnings.empty());
-}
-
 TEST_CASE("an argument is one attribute, and reads back as it is written") {
   for (const auto& [text, written] :
        Cases{{" Cardiologist  Hospital ", "\"cardiologist hospital\""},

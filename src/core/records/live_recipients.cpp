@@ -25,8 +25,7 @@ void LiveRecipients::refresh(const Context& context) {
   }
   if (has_bounds()) {
     fresh = fresh.with_policies(context, bounds_);
-    fresh.warn_of_unnamed(context);
-    fresh.warn_if_each_suffices(context);
+    fresh.refuse_unnamed();
   }
   bounded_ = std::make_shared<Recipients>(std::move(fresh));
   by_policy_.clear();
@@ -44,10 +43,7 @@ std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,
   if (const auto known = by_policy_.find(*policy); known != by_policy_.end()) return known->second;
 
   auto made = std::make_shared<Recipients>(bounded_->narrowed_by(context, {std::string(*policy)}));
-  if (!has_bounds()) {
-    made->warn_of_unnamed(context);
-    made->warn_if_each_suffices(context);
-  }
+  if (!has_bounds()) made->refuse_unnamed();
   if (by_policy_.size() == most_kept) by_policy_.clear();
   if (policy->size() <= longest_kept) by_policy_.emplace(*policy, made);
   return made;

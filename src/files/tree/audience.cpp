@@ -45,12 +45,10 @@ void Audience::load_rules(const Context& context, Guard& guard, const AudienceRe
 
   if (!given_policies.empty()) {
     recipients_ = recipients_.with_policies(context, given_policies);
-    recipients_.warn_if_each_suffices(context);
   } else {
     for (const Rule& rule : tree_->rules().list) {
       by_rule_[&rule] =
           rule.skip ? Recipients() : recipients_.with_policies(context, rule.policies);
-      if (!rule.skip) by_rule_[&rule].warn_if_each_suffices(context, rule.policies.at(0).origin);
     }
   }
   is_first_use_ = check_known_authorities(

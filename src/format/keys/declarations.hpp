@@ -36,6 +36,11 @@ inline bool has_negatable(const Declarations& declared) {
   return !declared.empty() && declared.rbegin()->negatable;
 }
 
+// Exactly this one, as ordinary or as negatable; `name = *` does not count.
+inline bool declares(const Declarations& declared, const policy::Attribute& attribute) {
+  return declared.contains({attribute}) || declared.contains({attribute, false, true});
+}
+
 // In order: all of them, or those of one name.
 std::vector<policy::Attribute> negatable_attributes(const Declarations& declared);
 std::vector<policy::Attribute> negatable_attributes(const Declarations& declared,
