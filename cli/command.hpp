@@ -45,7 +45,7 @@ extern const CommandInfo setup_command, keygen_command, delegate_command, encryp
     declare_command, publish_command, renew_command, list_command, passphrase_command,
     speed_command, age_recipient_command, age_identity_command;
 extern const CommandInfo import_command, request_command, split_command;
-extern const CommandInfo status_command, edit_command, git_command, forget_command;
+extern const CommandInfo status_command, edit_command, exec_command, git_command, forget_command;
 // The same executable acts as these programs when it is started through a link of their name.
 extern const CommandInfo classic_setup_program, classic_keygen_program, classic_enc_program,
     classic_dec_program, age_plugin_program;

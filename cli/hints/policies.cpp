@@ -10,6 +10,13 @@ std::string removing_look_alikes(const Error& error) {
   return hint + "; if that is no misspelling, declare it again once the negation is in place";
 }
 
+// values: the names, which need no quotes
+std::string allowing_variables(const Error& error) {
+  std::string hint = "if you trust this one, add";
+  for (const std::string& name : error.values()) hint += " --allow " + name;
+  return hint;
+}
+
 }  // namespace
 
 Hints hints_about_policies() {
@@ -44,6 +51,7 @@ Hints hints_about_policies() {
        "name the file's encoding with --encoding, such as cp1252, cp1250, cp1251, gbk, "
        "cp932 or utf-16le, or save the file as UTF-8"},
       {unknown_encoding, "'iconv -l' lists the names that --encoding takes"},
+      {variable_decides_what_runs, allowing_variables},
   };
 }
 

@@ -88,6 +88,7 @@ Strings Options::escaped_for_parser(const Strings& arguments) const {
   for (const std::string& argument : arguments) {
     if (argument == "--" && !std::exchange(options_ended, true)) {
       if (is_value) break;  // the parser reports the missing value
+      if (command_ != nullptr) break;
       continue;
     }
     const bool is_name = std::ranges::any_of(options_, [&](const Option& option) {
@@ -141,6 +142,10 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
     throw usage_error("unexpected " + in_quotes(operands[0]), see_help);
   }
   if (operands_ != nullptr) *operands_ = std::move(operands);
+  if (const auto end = std::ranges::find(arguments, "--");
+      command_ != nullptr && end != arguments.end()) {
+    command_->assign(end + 1, arguments.end());
+  }
 
   for (const Option& option : options_) {
     const CLI::Option& given = *parser.get_option(option.long_name);

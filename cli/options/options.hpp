@@ -31,6 +31,9 @@ class Options {
     operand_ = placeholder;
   }
 
+  // What follows the first "--" is then another program's command line, and not more operands.
+  void command_after_options(Strings& target) { command_ = &target; }
+
   // Otherwise it is an error to repeat an option that takes one value.
   void let_last_value_win() { last_value_wins_ = true; }
   // `test` is asked about each argument that begins with '-' and is not exactly an option's name.
@@ -74,6 +77,7 @@ class Options {
 
   std::vector<Option> options_;
   Strings* operands_ = nullptr;
+  Strings* command_ = nullptr;
   std::string operand_, why_absent_;
   Strings absent_;
   bool last_value_wins_ = false;

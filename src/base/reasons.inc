@@ -190,6 +190,7 @@ CPABE_REASON(old_policy_untrusted, usage, OTHER)
 // Text files
 CPABE_REASON(encoding_needed, usage, OTHER)
 CPABE_REASON(unknown_encoding, usage, OTHER)
+CPABE_REASON(variable_decides_what_runs, usage, OTHER)
 
 // age
 CPABE_REASON(file_of_age, usage, OTHER)

@@ -1,11 +1,13 @@
 // This process, its terminal, and the programs above and below it. A library uses none of this.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/error.hpp"
 
 namespace cpabe::os {
 
@@ -23,6 +25,18 @@ int run_child(const std::vector<std::string>& arguments, std::string* output = n
 // Runs a command as people write it in a variable, such as "code --wait", on a file. Ctrl-C at the
 // terminal is that command's business alone.
 int run_typed_command(const std::string& command, const std::string& path);
+
+// A name with no value is removed.
+using EnvironmentChanges = std::map<std::string, std::optional<SecretBytes>, std::less<>>;
+
+struct NotStarted {
+  Error error;
+  bool is_missing;
+};
+
+// Puts another program in this process's place, with the signals as this one found them. It is
+// sought on the new PATH. This returns only if that fails.
+NotStarted become(std::vector<std::string> arguments, const EnvironmentChanges& changes);
 
 std::string own_program();                                         // its real path
 std::optional<std::string> find_program(const std::string& name);  // as the shell would

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "memory_streams.hpp"
 #include "core/keys/keyring.hpp"
+#include "memory_streams.hpp"
 #include "plain_context.hpp"
 
 namespace cpabe::fuzz {
@@ -16,6 +16,7 @@ using testing::MemorySource;
 
 #define CPABE_FOR_EACH_TARGET(X) \
   X(policy)                      \
+  X(dotenv)                      \
   X(header)                      \
   X(signing)                     \
   X(legacy)                      \

@@ -202,7 +202,7 @@ TEST_CASE("a denial names the least that is lacking, and what comes close") {
         "needs dept = legal; the key has legl, which is spelled differently");
   CHECK(shortfall("legal", {"dept = legal"}) == "needs legal; the key has dept = legal");
   CHECK(shortfall("n >= 3", {"n = 3.5"}) ==
-        "needs n >= 3; the key has n = 3.5, which is text where a number is wanted");
+        "needs n >= 3; the key has n = \"3.5\", which is text where a number is wanted");
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "platform/interrupts.hpp"
 #include "platform/posix/extras.hpp"
@@ -14,11 +16,27 @@
 namespace cpabe::os {
 namespace {
 
-// `output` is a descriptor for its standard output, or negative.
-pid_t start_child(std::vector<std::string> arguments, int output) {
+// What SIGPIPE and SIGXFSZ did before prepare_process had them ignored.
+void (*outer_pipe_action)(int) = SIG_DFL;
+void (*outer_size_action)(int) = SIG_DFL;
+
+std::vector<char*> pointers_to(std::vector<std::string>& arguments) {
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
+  return pointers;
+}
+
+Error cannot_run(const std::string& program, int code) {
+  return Error(Reason::system, system_failure("run it", "", code).what(),
+               code == E2BIG ? "give it fewer or shorter arguments and variables"
+                             : "check that it is installed, executable, and on PATH")
+      .about(printable(program));
+}
+
+// `output` is a descriptor for its standard output, or negative.
+pid_t start_child(std::vector<std::string> arguments, int output) {
+  const std::vector<char*> pointers = pointers_to(arguments);
 
   // It must not inherit the signals that we block or ignore.
   sigset_t none, ignored;
@@ -40,9 +58,7 @@ pid_t start_child(std::vector<std::string> arguments, int output) {
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (code == 0) return child;
-  throw Error(Reason::system, system_failure("run it", "", code).what(),
-              "check that it is installed, and on PATH")
-      .about(printable(arguments[0]));
+  throw cannot_run(arguments[0], code);
 }
 
 void read_to_the_end(int descriptor, std::string& text) {
@@ -82,6 +98,35 @@ int run_typed_command(const std::string& command, const std::string& path) {
   return run_child({"/bin/sh", "-c", start + command + " \"$@\"", "sh", path});
 }
 
+NotStarted become(std::vector<std::string> arguments, const EnvironmentChanges& changes) {
+  std::vector<char*> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!changes.contains(text.substr(0, text.find('=')))) entries.push_back(*entry);
+  }
+  std::vector<SecretBytes> added;
+  added.reserve(changes.size());
+  for (const auto& [name, value] : changes) {
+    if (!value) continue;
+    SecretBytes& entry = added.emplace_back();
+    append(entry, bytes_of(name + "="));
+    append(entry, *value);
+    entry.push_back(0);
+    entries.push_back(reinterpret_cast<char*>(entry.data()));
+  }
+  entries.push_back(nullptr);
+
+  // Our handlers end with this program, but a signal that is ignored would stay so.
+  std::signal(SIGPIPE, outer_pipe_action);
+  std::signal(SIGXFSZ, outer_size_action);
+  const std::vector<char*> pointers = pointers_to(arguments);
+  char** const own = std::exchange(environ, entries.data());
+  execvp(pointers[0], pointers.data());
+  const int code = errno;
+  environ = own;
+  return {cannot_run(arguments[0], code), code == ENOENT};
+}
+
 std::optional<std::string> find_program(const std::string& name) {
   std::string found;
   run_child({"/bin/sh", "-c", "command -v \"$0\"", name}, &found);
@@ -93,8 +138,8 @@ void prepare_process() {
   setrlimit(RLIMIT_CORE, &no_core);
   extras::tune_process();
   // These become errors, which are reported and cleaned up after.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  outer_pipe_action = std::signal(SIGPIPE, SIG_IGN);
+  outer_size_action = std::signal(SIGXFSZ, SIG_IGN);
   // A file must not take the place of a closed standard stream. The stand-in fails when it is used.
   for (int stream = 0; stream <= 2; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == 0 ? O_WRONLY : O_RDONLY);
