@@ -52,7 +52,7 @@ add_layer(cpabe_authority authority)
 target_link_libraries(cpabe_authority PUBLIC cpabe_files)
 
 add_layer(cpabe_roster roster)
-target_link_libraries(cpabe_roster PUBLIC cpabe_files)
+target_link_libraries(cpabe_roster PUBLIC cpabe_format)
 
 add_layer(cpabe_admin admin)
 target_link_libraries(cpabe_admin PUBLIC cpabe_authority cpabe_roster)

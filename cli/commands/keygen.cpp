@@ -30,7 +30,7 @@ class Keygen final : public Command {
     options.value("--serial", "N", serial_, "continue the serial numbers from N");
     options.value("-o,--output", "KEY", settings_.output,
                   "the key's file, or a roster's directory");
-    options.flag("-f,--force", settings_.force, "replace files; let --sync revoke many keys");
+    options.flag("-f,--force", settings_.force, "replace files that are in the way");
     options.flag("--json", settings_.json, "describe each new key on standard output");
     options.flag("--dry-run", settings_.opening.dry_run,
                  "show how a roster is read; issue nothing");

@@ -4,7 +4,7 @@
 #include "authority/passphrase_list.hpp"
 #include "base/text.hpp"
 #include "cli/commands/keygen_roster_notes.hpp"
-#include "cli/hints/hints.hpp"
+#include "cli/hints/rosters.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/progress.hpp"
 #include "cli/ui/report.hpp"
@@ -14,52 +14,80 @@ namespace {
 
 using ops::RosterPlan;
 
-constexpr std::size_t most_named = 20;
-
-void note_outdated(const std::vector<format::Holder>& keys, const std::string& which,
-                   const std::string& fate, std::string_view kind = "older key") {
-  if (keys.empty()) return;
+// "N THINGS REST: a, b, ..."
+template <class Item, class Name>
+void note_some(const std::vector<Item>& items, std::string_view noun, const std::string& rest,
+               Name name_of) {
+  constexpr std::size_t most_named = 20;
+  if (items.empty()) return;
   Strings names;
-  for (const auto& key : std::span(keys).first(std::min(keys.size(), most_named))) {
-    names.push_back(key_in_words(key));
-  }
-  if (keys.size() > most_named) names.emplace_back("...");
-  note(counted(keys.size(), kind) + " of people " + which + " " + fate + ": " +
-       joined(names, ", "));
+  for (const Item& item : std::span(items).first(std::min(items.size(), most_named)))
+    names.push_back(name_of(item));
+  if (items.size() > most_named) names.emplace_back("...");
+  note(counted(items.size(), noun) + " " + rest + ": " + joined(names, ", "));
 }
 
-void note_summary(const RosterPlan& plan, bool sync, bool at_expiry, bool can_revoke,
-                  bool dry_run) {
-  const auto changed = static_cast<std::size_t>(std::count_if(
-      plan.orders.begin(), plan.orders.end(), [](const auto& order) { return order.is_change; }));
+void note_summary(const RosterPlan& plan, const ops::RosterRequest& request, bool can_revoke) {
+  const bool dry_run = request.opening.dry_run;
+  const auto changed = static_cast<std::size_t>(
+      std::ranges::count(plan.orders, true, &RosterPlan::Order::is_change));
   note((dry_run ? "would issue " : "issued ") + counted(plan.orders.size(), "key") + ": " +
        with_commas(plan.orders.size() - changed) + " new, " + with_commas(changed) + " changed; " +
        with_commas(plan.unchanged) + " unchanged");
-  const std::string fate = at_expiry ? "to stop at expiry" : sync ? "to revoke" : "will stay valid";
-  note_outdated(plan.superseded, "whose row has changed", fate);
-  note_outdated(plan.absent, "who are not in the roster", fate);
-  note_outdated(plan.outdated_signers, "who are not in the roster or whose row has changed",
-                sync ? "to revoke" : "will stay valid", "signing key");
-  if (!sync && can_revoke && (!plan.outdated_serials().empty() || !plan.outdated_signers.empty())) {
-    note("--sync revokes them");
-  }
+  const auto note_keyless = [](const std::vector<const roster::Person*>& people,
+                               const std::string& with) {
+    note_some(people, "row", "with " + with + (people.size() == 1 ? " gets no key" : " get no key"),
+              [](const roster::Person* person) { return printable(person->name); });
+  };
+  note_keyless(plan.without_attribute, "no attribute");
+  note_keyless(plan.past_last_day, "a last day in the past");
+  note_keyless(plan.with_barred_request, "the request of a revoked key");
+  if (!plan.with_barred_request.empty()) note("each makes a new one with 'cpabe request --new'");
+
+  const auto key = [](const format::Holder& holder) { return key_in_words(holder); };
+  const std::string fate = request.at_expiry ? "to stop at expiry" : "to revoke";
+  note_some(plan.superseded, "older key", "of people whose row has changed " + fate, key);
+  note_some(plan.absent, "older key", "of people who are not in the roster " + fate, key);
+  note_some(plan.outdated_signers, "signing key",
+            "of people who are not in the roster or whose row has changed to revoke", key);
+  note_some(plan.unlisted, "key", "of people who are not in the roster will stay valid", key);
+  if (!plan.unlisted.empty() && can_revoke)
+    note(request.sync ? "--sync revokes them once every row has a name" : "--sync revokes them");
   const policy::RangeSet lasting = plan.outdated_serials().without(plan.stoppable);
-  if (at_expiry && !lasting.empty()) {
+  if (request.at_expiry && !lasting.empty()) {
     note("serial " + to_string(lasting) + " would not expire in time, and " +
          (dry_run ? "would be" : "is") + " revoked at once");
   }
 }
 
+// Reports each doubt with its own hint, and ends with all the flags that those hints suggest.
+Error report_refusal(const roster::Refusal& refusal) {
+  if (refusal.doubts.size() == 1) return refusal.doubts[0];
+  Strings flags;
+  for (const Error& doubt : refusal.doubts) {
+    report(doubt);
+    const std::string some = flags_that_settle(doubt);
+    if (!some.empty() && std::ranges::count(flags, some) == 0) flags.push_back(some);
+  }
+  return {Reason::doubtful_roster,
+          "nothing was done, because of these " + counted(refusal.doubts.size(), "doubt"),
+          flags.empty()
+              ? ""
+              : "if the first flags of each hint are right, add\n  " + joined(flags, " ")};
+}
+
 class RosterReport final : public ops::RosterListener {
  public:
-  explicit RosterReport(const KeygenSettings& settings) : settings_(settings) {}
+  RosterReport(const KeygenSettings& settings, bool has_conditions)
+      : settings_(settings), has_conditions_(has_conditions) {}
 
   void read(const roster::Roster& roster) override {
-    report_the_rest();
-    note_reading(roster, settings_.opening.dry_run);
+    note_reading(roster, has_conditions_, settings_.opening.dry_run);
+    for (const Error& doubt : roster.doubts) report(doubt);
   }
 
   void planned(const RosterPlan& plan) override {
+    for (const Error& doubt : plan.doubts) report(doubt);
     report_the_rest();
     progress_.emplace(Progress::Unit::keys, plan.orders.size());
   }
@@ -72,20 +100,9 @@ class RosterReport final : public ops::RosterListener {
 
  private:
   const KeygenSettings& settings_;
+  bool has_conditions_;
   std::optional<Progress> progress_;
 };
-
-// A hint is normally shown only with the first warning of its reason. These differ by column.
-Context with_every_hint(const Context& context) {
-  Context changed = context;
-  changed.on_warning = [&context](const Error& warning) {
-    if (warning.values().empty()) return context.on_warning(warning);
-    context.on_warning(Error(Reason::doubtful_roster, warning.what(), hint_for(warning))
-                           .about(warning.subject())
-                           .with_detail(warning.detail()));
-  };
-  return changed;
-}
 
 void print_orders(const RosterPlan& plan, bool json) {
   std::string lines;  // one write for each would be slow
@@ -105,9 +122,8 @@ void print_orders(const RosterPlan& plan, bool json) {
 }
 
 // Splits an argument at its first '=', because a pattern or a value may hold more.
-roster::ForColumn<std::string> read_for_column(const std::string& option,
-                                                  const std::string& argument,
-                                                  const std::string& example) {
+roster::ForColumn read_for_column(const std::string& option, const std::string& argument,
+                                  const std::string& example) {
   const std::size_t sign = argument.find('=');
   if (sign == 0 || sign == argument.npos) {
     throw usage_error(option + " cannot be " + in_quotes(argument),
@@ -128,14 +144,6 @@ roster::RowCondition read_condition(const std::string& argument) {
   return {column, value, negated};
 }
 
-roster::ForColumn<policy::Kind> read_type(const std::string& argument) {
-  const auto [column, name] = read_for_column("--type", argument, "code=text");
-  for (const policy::Kind kind : {policy::Kind::text, policy::Kind::number, policy::Kind::date}) {
-    if (ascii_lower(trimmed(name)) == name_of(kind)) return {column, kind};
-  }
-  throw usage_error("there is no type " + in_quotes(name), "--type takes text, number or date");
-}
-
 }  // namespace
 
 void RosterKeygen::declare(Options& options) {
@@ -148,13 +156,16 @@ void RosterKeygen::declare(Options& options) {
   options.value("--encoding", "NAME", encoding_, "the roster's encoding, such as cp1251");
   options.value("--rows", "PATH", rows_, "in JSON, where the list of people is");
   options.values("--where", "COLUMN=VALUE", where_, "use only such rows; != leaves them out");
+  options.values("--ignore-column", "C", ignored_, "that column does not say who has left");
   options.flag("--merge", merge_, "join the rows that have the same name");
   options.values("--split", "COLUMN=CHARS", split_,
                  "split that column's cells at these characters");
   options.values("--extract", "COLUMN=REGEX", extract_, "take the first group of each match");
-  options.values("--type", "COLUMN=TYPE", type_, "read that column as text, number or date");
+  options.values("--type", "COLUMN=TYPE", type_, "read that column as text, number, date or mixed");
   options.flag("--sync", sync_, "revoke keys whose row has changed or is gone");
   options.flag("--at-expiry", at_expiry_, "with --sync, stop renewing those keys instead");
+  options.flag("--allow-mass-revocation", allow_mass_revocation_,
+               "let a roster end over a tenth of the keys");
   options.value("--passphrase-list", "FILE", passphrase_list_,
                 "with --protect, write the passphrases here");
 }
@@ -168,6 +179,8 @@ bool RosterKeygen::is_wanted() const {
       {"--encoding", encoding_.has_value()},
       {"--rows", rows_.has_value()},
       {"--where", !where_.empty()},
+      {"--ignore-column", !ignored_.empty()},
+      {"--allow-mass-revocation", allow_mass_revocation_},
       {"--merge", merge_},
       {"--split", !split_.empty()},
       {"--extract", !extract_.empty()},
@@ -183,9 +196,10 @@ bool RosterKeygen::is_wanted() const {
 }
 
 roster::RosterFormat RosterKeygen::format(const policy::Reading& reading,
-                                             const KeygenSettings& settings) const {
+                                          const KeygenSettings& settings) const {
   roster::RosterFormat format;
-  if (name_column_) format.name_column = *name_column_;
+  format.name_column = name_column_;
+  format.ignored_columns = ignored_;
   format.request_column = request_column_;
   format.person_column = person_column_;
   format.reading = reading;
@@ -200,7 +214,8 @@ roster::RosterFormat RosterKeygen::format(const policy::Reading& reading,
   for (const std::string& argument : extract_) {
     format.patterns.push_back(read_for_column("--extract", argument, "memberOf=CN=([^,]+)"));
   }
-  for (const std::string& argument : type_) format.types.push_back(read_type(argument));
+  for (const std::string& argument : type_)
+    format.types.push_back(read_for_column("--type", argument, "code=text"));
   if (columns_.empty()) return format;
   Strings& chosen = format.columns.emplace();
   for (const std::string& list : columns_) {
@@ -228,16 +243,22 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
       roster_.value(),  *settings.output, format(reading, settings), sync_, settings.force, {},
       settings.opening, attributes};
   request.at_expiry = at_expiry_;
+  request.allow_mass_revocation = allow_mass_revocation_;
   if (settings.protect)
     request.passphrase_list =
         passphrase_list_.value_or(authority::passphrase_list_beside(request.directory));
-  RosterReport report(settings);
-  const auto [plan, revocation, publication] =
-      issue_roster(with_every_hint(context), guard, master, request, report);
+  RosterReport listener(settings, !where_.empty());
+  const auto [plan, revocation, publication] = [&] {
+    try {
+      return issue_roster(context, guard, master, request, listener);
+    } catch (const roster::Refusal& refusal) {
+      throw report_refusal(refusal);
+    }
+  }();
 
   const bool dry_run = settings.opening.dry_run;
   if (dry_run) print_orders(plan, settings.json);
-  note_summary(plan, sync_, at_expiry_, !master.parameters().scheme->is_identity_based(), dry_run);
+  note_summary(plan, request, !master.parameters().scheme->is_identity_based());
   const auto sealed = static_cast<std::size_t>(std::ranges::count_if(
       plan.orders, [](const RosterPlan::Order& order) { return order.request.has_value(); }));
   if (sealed > 0) {
@@ -249,6 +270,12 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
          printable(*request.passphrase_list) + "; send them separately from the keys");
   }
   note_publication(publication, revocation);
+  if (plan.roster->doubts.empty() && plan.doubts.empty()) return;
+  throw Error(Reason::doubtful_roster,
+              dry_run ? "the rows in doubt would change nothing"
+                      : "the rows in doubt have changed nothing; the rest is done",
+              "settle the doubts above, and run the command again")
+      .about(plan.roster->name);
 }
 
 }  // namespace cpabe::cli

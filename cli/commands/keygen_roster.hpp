@@ -26,13 +26,12 @@ class RosterKeygen {
            const KeygenSettings& settings, const Strings& attributes) const;
 
  private:
-  roster::RosterFormat format(const policy::Reading& reading,
-                                 const KeygenSettings& settings) const;
+  roster::RosterFormat format(const policy::Reading& reading, const KeygenSettings& settings) const;
 
   MaybeString roster_, name_column_, request_column_, person_column_, passphrase_list_, encoding_,
       rows_;
-  Strings columns_, where_, split_, extract_, type_;
-  bool sync_ = false, at_expiry_ = false, merge_ = false;
+  Strings columns_, where_, ignored_, split_, extract_, type_;
+  bool sync_ = false, at_expiry_ = false, merge_ = false, allow_mass_revocation_ = false;
 };
 
 }  // namespace cpabe::cli

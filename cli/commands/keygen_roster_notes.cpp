@@ -11,6 +11,7 @@ namespace {
 
 using roster::AttributeId;
 using roster::ColumnReport;
+using roster::Role;
 using roster::Roster;
 
 // A column with more values than this holds ids or the like, and a few of them are enough.
@@ -67,23 +68,22 @@ std::string kinds_in(const Roster& roster, const ColumnReport& column) {
 
 void note_column(const Roster& roster, const ColumnReport& column) {
   const std::string start = "column " + in_quotes(column.heading) + " gives ";
-  if (column.role == ColumnReport::Role::name) {
+  if (column.role == Role::name) {
     return note(start + "the keys' names: " + counted(roster.people.size(), "name"));
   }
-  if (column.role == ColumnReport::Role::request) {
+  if (column.role == Role::request) {
     return note(start + counted(roster.requests.size(), "request") + " for " +
                 counted(roster.people.size(), "name"));
   }
-  if (column.role == ColumnReport::Role::person)
+  if (column.role == Role::person)
     return note(start + "the people's ids: " + counted(roster.ids.size(), "id"));
-  if (column.role == ColumnReport::Role::last_day) {
+  if (column.role == Role::last_day) {
     note(start + "the keys' last days; people with each:");
     return note_last_days(roster);
   }
   note(start +
-       (column.role == ColumnReport::Role::values
-            ? "the attribute " + in_quotes(column.attribute_name)
-            : "whole attributes") +
+       (column.role == Role::values ? "the attribute " + in_quotes(column.attribute_name)
+                                    : "whole attributes") +
        ", read as " + kinds_in(roster, column) +
        (column.attributes.empty() ? "" : "; people with each value:"));
   note_values(roster, column.attributes);
@@ -91,15 +91,15 @@ void note_column(const Roster& roster, const ColumnReport& column) {
 
 }  // namespace
 
-void note_reading(const Roster& roster, bool in_full) {
-  const std::size_t kept = roster.rows - roster.rows_left_out;
-  if (roster.has_conditions) {
+void note_reading(const Roster& roster, bool has_conditions, bool in_full) {
+  if (has_conditions) {
     note("--where left out " + with_commas(roster.rows_left_out) + " of " +
          counted(roster.rows, "row"));
   }
-  if (kept > roster.people.size()) {
-    note("--merge joined " + counted(kept, "row") + " into " +
-         counted(roster.people.size(), "name"));
+  if (roster.rows_merged > 0) {
+    note("--merge joined " + counted(roster.rows_merged, "row") + " to an earlier one" +
+         (roster.last_days_differ ? "; where their last days differ, the key gets the earliest"
+                                  : ""));
   }
   for (const ColumnReport& column : roster.columns) {
     if (in_full && (column.objects_ignored == 0 || !column.attributes.empty()))

@@ -2,7 +2,6 @@
 
 #include "authority/negation.hpp"
 #include "base/text.hpp"
-#include "roster/roster.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -67,8 +66,9 @@ void check_holder(const Context& context, const format::PublishedState& state,
     require_declared(state.declared, policy::Leaf::of(attribute));
   }
   if (holder.credentials.expires < holder.issued) {
-    context.warn(
-        {Reason::doubtful_attribute, roster::past_last_day_warning(holder.credentials.expires)});
+    context.warn({Reason::doubtful_attribute,
+                  "the last day, " + policy::format_date(holder.credentials.expires) +
+                      ", is in the past, so the key will open no new file"});
   }
 }
 

@@ -4,22 +4,42 @@
 #include "admin/roster_keys.hpp"
 #include "authority/passphrase_list.hpp"
 #include "base/text.hpp"
+#include "files/io/input_file.hpp"
 #include "files/peek.hpp"
 #include "format/file_kind.hpp"
 
 namespace cpabe::ops {
 namespace {
 
+// They are read without the lock, and only guide the reading. Whatever is wrong with the public key
+// is reported when the authority is opened.
+format::Declarations declarations_of(const Master& master) {
+  try {
+    return master.directory().read_public_key(master.parameters().fingerprint()).state.declared;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// An export that is cut short, or a column that is forgotten, would end many keys. One changed row
+// is no sign of either.
 void refuse_mass_revocation(const Context& context, const RosterPlan& plan, bool dry_run) {
   const std::size_t count =
-                        plan.superseded.size() + plan.absent.size() + plan.outdated_signers.size(),
-                    standing = plan.standing + plan.standing_signers;
-  if (10 * count <= standing) return;
-  const Error error(Reason::mass_revocation, "the roster would revoke " + with_commas(count) +
-                                                 " of " + counted(standing, "key") +
-                                                 ", which is more than a tenth");
-  if (!dry_run) throw Error(error);
-  context.warn(error);
+      plan.superseded.size() + plan.absent.size() + plan.outdated_signers.size();
+  if (10 * count <= plan.standing) return;
+  const auto is_of_first = [&](const format::Holder& key) {
+    return format::comparable_name(key.name.value()) ==
+           format::comparable_name(plan.superseded[0].name.value());
+  };
+  if (plan.absent.empty() && !plan.superseded.empty() &&
+      std::ranges::all_of(plan.superseded, is_of_first) &&
+      std::ranges::all_of(plan.outdated_signers, is_of_first)) {
+    return;
+  }
+  const std::string cause = "the roster would revoke " + with_commas(count) + " of " +
+                            counted(plan.standing, "key") + ", which is more than a tenth";
+  if (!dry_run) throw Error(Reason::mass_revocation, cause);
+  context.warn({Reason::mass_revocation_ahead, cause});
 }
 
 void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterRequest& request) {
@@ -27,30 +47,29 @@ void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterReque
   for (const RosterPlan::Order& order : plan.orders) {
     const std::string path = plan.path_of(*order.person);
     const std::optional<std::string> aside = plan.earlier_key_path(order);
-    guard.check_output(path, request.force || aside);
+    guard.check_output(path, request.replace || aside);
     if (aside && !os::are_one_file(path, *aside)) io::OutputFile::check(*aside, false);
   }
 }
 
 // Sealed keys are meant to be handed out in the open, so no plain one may lie among them.
-void check_requests(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan,
+bool is_in_the_open(const authority::Ledger& ledger, const roster::Roster& roster,
                     const RosterRequest& request) {
   const auto has_sealed_file = [&](const roster::Person& person) {
     return was_ever_sealed(ledger, person.name) &&
-           identify_file(plan.path_of(person)) == format::FileKind::sealed_key;
+           identify_file(os::join(request.directory, person.name + ".key")) ==
+               format::FileKind::sealed_key;
   };
-  const bool is_in_the_open =
-      request.format.request_column || std::ranges::any_of(plan.roster->people, has_sealed_file);
+  return request.format.request_column || std::ranges::any_of(roster.people, has_sealed_file);
+}
+
+void check_requests(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan,
+                    const RosterRequest& request) {
   std::map<std::string, std::string> names_by_request;
   for (const RosterPlan::Order& order : plan.orders) {
     const roster::Person& person = *order.person;
     if (order.request) names_by_request.emplace(order.request->text(), person.name);
     if (order.request || request.passphrase_list) continue;
-    if (is_in_the_open) {
-      throw Error(Reason::request_missing,
-                  in_quotes(person.name) + " needs a key, and has no request")
-          .about(plan.roster->name + ", " + plan.roster->place(person.row));
-    }
     warn_if_sealed_before(context, ledger, person.name);
   }
   check_request_owners(context, ledger, names_by_request);
@@ -75,27 +94,46 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   guard.add_key(request.roster);
   roster::RosterFormat format = request.format;
   format.common_attributes = read_attributes(request.attributes, format.reading);
+  format.declared = declarations_of(master);
+  const policy::Day today = policy::today(context.clock);
+  if (format.default_expiry < today) {
+    throw Error(
+        Reason::invalid,
+        "the keys' last day, " + policy::format_date(format.default_expiry) + ", is in the past",
+        "give a later one");
+  }
   // The roster is read before the authority is locked, because it may come through a pipe from a
   // command that needs the lock too.
-  const auto roster =
-      std::make_shared<const roster::Roster>(read_roster(context, request.roster, format));
+  io::InputFile file(request.roster);
+  const auto roster = std::make_shared<const roster::Roster>(
+      read_roster(file, io::InputFile::shown(request.roster), format, today));
   listener.read(*roster);
   authority::Authority authority = master.open(context, request.opening);
-  require_declared(authority.state().declared, *roster);
   refuse_doubtful_attributes(request.attributes, format.reading, authority.state().declared);
+  for (const roster::RosterAttribute& held : roster->attributes) {
+    if (held.first_row == 0 || authority.state().declared != format.declared)
+      require_declared(authority.state().declared, policy::Leaf::of(held.attribute));
+  }
 
   // Everything that can be refused is refused before the first key.
   RosterResult result;
-  result.plan = plan_roster(context, authority, roster, request.directory,
-                            request.at_expiry ? Outdating::at_expiry
-                            : request.sync    ? Outdating::at_once
-                                              : Outdating::none);
-  const RosterPlan& plan = result.plan;
-  const policy::RangeSet to_stop = request.at_expiry ? plan.stoppable : policy::RangeSet();
-  const policy::RangeSet to_revoke =
-      request.sync ? plan.outdated_serials().without(to_stop) : policy::RangeSet();
+  const bool needs_request =
+      !request.passphrase_list && is_in_the_open(authority.ledger(), *roster, request);
+  result.plan = plan_roster(context, authority, roster,
+                            {request.directory, request.sync, request.at_expiry, needs_request});
+  RosterPlan& plan = result.plan;
+  if (!request.sync && !authority.can_revoke()) {
+    for (const format::Holder& key : std::exchange(plan.superseded, {})) {
+      context.warn({Reason::key_not_revocable,
+                    "the row of " + in_quotes(key.name.value()) + " has changed, but key " +
+                        std::to_string(key.credentials.serial) +
+                        " stays valid, because this scheme cannot revoke"});
+    }
+  }
+  const policy::RangeSet& to_stop = plan.stoppable;
+  const policy::RangeSet to_revoke = plan.outdated_serials().without(to_stop);
   std::optional<authority::Draft> revoking;
-  if (request.sync && (!to_revoke.empty() || !authority.can_revoke()))
+  if (!to_revoke.empty() || (request.sync && !authority.can_revoke()))
     revoking = authority.draft_revoking(to_revoke);
   std::optional<authority::Draft> stopping;
   if (request.at_expiry && !revoking &&
@@ -104,7 +142,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   }
   // These go before a stop is recorded: after that, a rerun would not find their holders outdated.
   std::optional<authority::Draft> barring;
-  if (request.sync && !plan.outdated_signers.empty()) {
+  if (!plan.outdated_signers.empty()) {
     if (request.at_expiry || !revoking) barring = authority.draft_unchanged();
     for (auto* const draft : {&barring, &stopping, &revoking}) {
       if (*draft) (*draft)->revoke_signers(plan.outdated_signer_serials());
@@ -113,14 +151,14 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   check_requests(context, authority.ledger(), plan, request);
   check_people(context, authority.ledger(), plan);
   check_outputs(guard, plan, request);
-  if (request.sync && !request.force) refuse_mass_revocation(context, plan, dry_run);
+  if (!request.allow_mass_revocation) refuse_mass_revocation(context, plan, dry_run);
   listener.planned(plan);
 
   if (!dry_run) {
     prepare_key_directory(request.directory, request.format.request_column ? 0777 : 0700,
                           !plan.orders.empty());
     const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
-    issue_planned_keys(authority, plan, {request.passphrase_list, request.force, on_issued});
+    issue_planned_keys(authority, plan, {request.passphrase_list, request.replace, on_issued});
     if (barring) authority.publish(std::move(*barring), true);
     if (request.at_expiry) authority.stop(to_stop);
     if (stopping) authority.publish(std::move(*stopping));

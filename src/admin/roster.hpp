@@ -9,12 +9,15 @@ namespace cpabe::ops {
 struct RosterRequest {
   std::string roster, directory;  // paths: of the roster, and for the keys
   roster::RosterFormat format;
-  bool sync = false;   // revokes the keys that the roster outdates
-  bool force = false;  // replaces files, and lets `sync` revoke more than a tenth of the keys
+  // Ends every key whose row has changed or is gone, and not only those that grant more than
+  // theirs.
+  bool sync = false;
+  bool replace = false;                             // files that are in the way
   std::optional<std::string> passphrase_list = {};  // each key then has a passphrase
   authority::OpenOptions opening = {};
   Strings attributes = {};  // for everybody
   bool at_expiry = false;   // `sync` stops a key that will soon expire, and does not revoke it
+  bool allow_mass_revocation = false;
 };
 
 class RosterListener {
@@ -36,6 +39,7 @@ struct RosterResult {
   Publication publication;
 };
 
+// Throws a roster::Refusal for doubts about the file or its columns.
 RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
                           const RosterRequest& request, RosterListener& listener);
 

@@ -25,6 +25,13 @@ bool holds_the_same(const LedgerKey& a, const Holder& b) {
          std::set(x.begin(), x.end()) == std::set(y.begin(), y.end());
 }
 
+bool grants_more(const LedgerKey& key, const Holder& row) {
+  const std::set listed(row.credentials.attributes.begin(), row.credentials.attributes.end());
+  const auto is_listed = [&](const policy::Attribute& one) { return listed.contains(one); };
+  return key.end > row.credentials.expires || key.person != row.person ||
+         !std::ranges::all_of(key.credentials.attributes, is_listed);
+}
+
 // A sealed key shows no name, so the ledger must tell whose it is.
 std::optional<std::uint64_t> sealed_serial_in(const std::string& path,
                                               const authority::Authority& authority,
@@ -64,95 +71,141 @@ std::optional<std::uint64_t> serial_in(const std::string& path,
 class Planner {
  public:
   Planner(const Context& context, authority::Authority& authority,
-          std::shared_ptr<const roster::Roster> roster, const std::string& directory,
-          Outdating outdating)
+          std::shared_ptr<const roster::Roster> roster, const PlanOptions& options)
       : context_(context),
         authority_(authority),
         ledger_(authority.ledger()),
-        directory_exists_(os::status_of(directory).has_value()),
-        outdating_(outdating),
+        options_(options),
+        directory_exists_(os::status_of(options.directory).has_value()),
+        // A row whose name cannot be read may be anybody's.
+        ends_absent_(options.sync && roster->nameless_rows == 0),
         negations_(authority) {
     plan_.latest_last_day = authority.latest_last_day();
     plan_.roster = std::move(roster);
-    plan_.directory = directory;
+    plan_.directory = options.directory;
     plan_.orders.reserve(plan_.roster->people.size());
   }
 
-  void consider(const Person& person) {
-    const std::string& name = person.name;
-    const std::string path = plan_.path_of(person);
-    Holder holder = plan_.roster->holder_of(person);
-    const std::vector<Negations::Contradiction> contradictions =
-        negations_.contradictions_of(holder);
-    holder.credentials.lacks = negative_parts_for(holder, contradictions);
-    const std::vector<const LedgerKey*> keys = ledger_.keys_of(name);
-    listed_.insert(keys.begin(), keys.end());
-    const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
-      return is_unrevoked_and_unstopped(*key) && (key->is_signed || !key->supersedes);
-    });
-
-    const bool is_as_listed = newest != keys.rend() && holds_the_same(**newest, holder) &&
-                              !asks_for_other_request(person, **newest);
-
-    if (person.attributes.empty()) {
-      context_.warn({Reason::doubtful_roster, plan_.roster->place(person.row) + ": " +
-                                                  in_quotes(name) +
-                                                  " has no attribute, and gets no key"});
-    } else if (is_as_listed && was_written(**newest, path) &&
-               std::ranges::includes((*newest)->credentials.lacks, holder.credentials.lacks)) {
-      ++plan_.unchanged;
-      current_.insert(*newest);
-    } else if (const LedgerKey* const last = dismissed(by_person_.of(holder))) {
-      // A roster that lags behind a departure must not undo it.
-      if (!is_revoked(*last) && holds_the_same(*last, holder)) current_.insert(last);
-      context_.warn({Reason::revoked_by_hand,
-                     plan_.roster->place(person.row) + ": " + in_quotes(name) +
-                         (is_revoked(*last) ? " was revoked by hand" : " was stopped at expiry") +
-                         ", and gets no key from a roster"});
-    } else if (order(person, holder, keys, newest != keys.rend())) {
-      for (const Negations::Contradiction& one : contradictions) {
-        if (would_be_revoked(*one.key)) continue;
-        throw Negations::refusal(one).about(plan_.roster->name + ", " +
-                                            plan_.roster->place(person.row));
-      }
-      if (is_as_listed) supersede(**newest);
+  RosterPlan plan() {
+    for (const Person& person : plan_.roster->people) {
+      if (person.is_doubted) leave_unchanged(person);
     }
-  }
-
-  RosterPlan finish() {
+    for (const Person& person : plan_.roster->people) {
+      if (person.is_doubted) continue;
+      if (const std::optional<Error> doubt = consider(person)) {
+        plan_.doubts.push_back(doubt->about(place_of(person)));
+        leave_unchanged(person);
+      }
+    }
+    // Another row of theirs comes first, as for someone who has been hired again.
+    for (const std::string& name : plan_.roster->disabled) {
+      for (const LedgerKey* const key : ledger_.keys_of(name)) listed_.emplace(key, true);
+    }
     if (!plan_.orders.empty()) require_dismissed_known(ledger_, authority_.state().revoked);
-    for (const LedgerKey& key : ledger_.keys()) {
-      if (is_revoked(key) || authority_.has_lapsed(key)) continue;
-      ++plan_.standing;
-      if (is_current(key) || !key.name) continue;
-      if (can_wait_for_expiry(key)) {
-        if (outdating_ == Outdating::at_expiry && ledger_.is_dismissed(key.serial())) continue;
-        plan_.stoppable.insert(key.serial());
-      }
-      (listed_.contains(&key) ? plan_.superseded : plan_.absent).push_back(key);
-    }
+    find_outdated_keys();
     if (!ledger_.signers().all().empty()) find_outdated_signers();
     return std::move(plan_);
   }
 
  private:
+  std::string place_of(const Person& person) const {
+    return plan_.roster->name + ", " + plan_.roster->place(person.row);
+  }
+
+  void leave_unchanged(const Person& person) {
+    const std::vector<const LedgerKey*> keys = by_person_.of(plan_.roster->holder_of(person));
+    held_.insert(keys.begin(), keys.end());
+    if (!ledger_.signers().all().empty()) held_names_.insert(format::comparable_name(person.name));
+  }
+
+  // Returns a doubt about the row, if there is one.
+  std::optional<Error> consider(const Person& person) {
+    Holder holder = plan_.roster->holder_of(person);
+    const std::vector<const LedgerKey*> keys = ledger_.keys_of(person.name);
+    const std::vector<Negations::Contradiction> contradictions =
+        negations_.contradictions_of(holder);
+    for (const Negations::Contradiction& one : contradictions) contradicted_.insert(one.key);
+    for (const LedgerKey* const key : keys) {
+      listed_.emplace(key,
+                      options_.sync || contradicted_.contains(key) || grants_more(*key, holder));
+    }
+    holder.credentials.lacks =
+        negations_.parts_for(holder, [&](const LedgerKey& key) { return would_be_revoked(key); });
+    const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
+      return is_unrevoked_and_unstopped(*key) && (key->is_signed || !key->supersedes);
+    });
+    const bool is_as_listed = newest != keys.rend() && holds_the_same(**newest, holder) &&
+                              !asks_for_other_request(person, **newest);
+
+    if (is_as_listed && was_written(**newest, plan_.path_of(person)) &&
+        std::ranges::includes((*newest)->credentials.lacks, holder.credentials.lacks)) {
+      ++plan_.unchanged;
+      current_.insert(*newest);
+    } else if (person.attributes.empty()) {
+      plan_.without_attribute.push_back(&person);
+    } else if (person.expires < plan_.roster->today) {
+      plan_.past_last_day.push_back(&person);
+    } else if (const LedgerKey* const last = dismissed(by_person_.of(holder))) {
+      // A roster that lags behind a departure must not undo it.
+      if (!is_revoked(*last) && holds_the_same(*last, holder)) current_.insert(last);
+      context_.warn(
+          Error(Reason::revoked_by_hand,
+                in_quotes(person.name) +
+                    (is_revoked(*last) ? " was revoked by hand" : " was stopped at expiry") +
+                    ", and gets no key from a roster")
+              .about(place_of(person)));
+    } else if (const auto request = request_for(person, keys); request && is_barred(*request)) {
+      plan_.with_barred_request.push_back(&person);
+    } else {
+      if (!request && options_.needs_request) {
+        return Error(Reason::request_missing,
+                     in_quotes(person.name) + " needs a key, and has no request");
+      }
+      for (const Negations::Contradiction& one : contradictions) {
+        if (!would_be_revoked(*one.key)) return Negations::refusal(one);
+      }
+      plan_.orders.push_back({&person, authority_.take_serial(holder), newest != keys.rend(),
+                              directory_exists_
+                                  ? serial_in(plan_.path_of(person), authority_, person.name)
+                                  : std::nullopt,
+                              request, holder.credentials.lacks});
+      if (is_as_listed) supersede(**newest);
+    }
+    return std::nullopt;
+  }
+
+  void find_outdated_keys() {
+    for (const LedgerKey& key : ledger_.keys()) {
+      if (is_revoked(key) || authority_.has_lapsed(key)) continue;
+      ++plan_.standing;
+      if (is_current(key) || held_.contains(&key) || !key.name) continue;
+      const bool can_wait = can_wait_for_expiry(key);
+      // Only a sync at once overrules the choice to let a key expire.
+      if (can_wait && ledger_.is_dismissed(key.serial()) && (options_.at_expiry || !options_.sync))
+        continue;
+      const bool is_listed = listed_.contains(&key);
+      if (may_end(key)) {
+        if (can_wait && options_.at_expiry) plan_.stoppable.insert(key.serial());
+        (is_listed ? plan_.superseded : plan_.absent).push_back(key);
+      } else if (!is_listed) {
+        plan_.unlisted.push_back(key);
+      }
+    }
+  }
+
   bool can_wait_for_expiry(const LedgerKey& key) const {
-    return key.expires() && !authority_.outlives_lifetime(key) &&
-           !contradicted_.contains(key.serial());
+    return key.expires() && !authority_.outlives_lifetime(key) && !contradicted_.contains(&key);
   }
 
-  // If its row no longer says what it holds.
+  // Unless it is its owner's current key.
+  bool may_end(const LedgerKey& key) const {
+    const auto row = listed_.find(&key);
+    return key.name && !held_.contains(&key) && (row == listed_.end() ? ends_absent_ : row->second);
+  }
+
   bool would_be_revoked(const LedgerKey& key) const {
-    return key.name && outdating_ != Outdating::none &&
-           (outdating_ == Outdating::at_once || !can_wait_for_expiry(key));
-  }
-
-  std::vector<policy::Attribute> negative_parts_for(
-      const Holder& holder, std::span<const Negations::Contradiction> contradictions) {
-    for (const Negations::Contradiction& one : contradictions)
-      contradicted_.insert(one.key->serial());
-    return negations_.parts_for(holder,
-                                [&](const LedgerKey& key) { return would_be_revoked(key); });
+    const bool waits = options_.at_expiry || (!options_.sync && ledger_.is_dismissed(key.serial()));
+    return may_end(key) && !(waits && can_wait_for_expiry(key));
   }
 
   bool gains_parts(const LedgerKey& successor) const {
@@ -187,22 +240,27 @@ class Planner {
 
   // A certificate may say what the old row did, so it goes when the key of that row does.
   void find_outdated_signers() {
-    std::map<std::string, const Person*> in_order;
+    std::map<std::string, const Person*> rows;  // null for one that entitles to no signing key
     for (const Person& person : plan_.roster->people) {
-      if (person.attributes.empty() || person.expires < authority_.trusted_day()) continue;
-      in_order.emplace(format::comparable_name(person.name), &person);
+      const bool is_out = person.attributes.empty() || person.expires < authority_.trusted_day();
+      rows.emplace(format::comparable_name(person.name), is_out ? nullptr : &person);
     }
+    for (const std::string& name : plan_.roster->disabled)
+      rows.emplace(format::comparable_name(name), nullptr);
     for (const Holder& key : plan_.superseded)
-      in_order.erase(format::comparable_name(key.name.value()));
+      rows[format::comparable_name(key.name.value())] = nullptr;
     for (const authority::Signers::Entry& signer : ledger_.signers().all()) {
       const policy::Credentials& credentials = signer.holder.credentials;
       if (authority_.state().revoked_signers.contains(credentials.serial) ||
           credentials.expires < authority_.trusted_day()) {
         continue;
       }
-      ++plan_.standing_signers;
-      const auto row = in_order.find(signer.comparable_name);
-      if (row == in_order.end() || has_lost_an_attribute(signer.holder, *row->second)) {
+      ++plan_.standing;
+      if (held_names_.contains(signer.comparable_name)) continue;
+      const auto row = rows.find(signer.comparable_name);
+      if (row == rows.end()) {
+        (ends_absent_ ? plan_.outdated_signers : plan_.unlisted).push_back(signer.holder);
+      } else if (row->second == nullptr || has_lost_an_attribute(signer.holder, *row->second)) {
         plan_.outdated_signers.push_back(signer.holder);
       }
     }
@@ -210,21 +268,13 @@ class Planner {
 
   // A row that names no request keeps that of the person's key, so a directory that is handed out
   // in the open never gets a plain key in place of a sealed one.
-  bool order(const Person& person, const Holder& holder, const std::vector<const LedgerKey*>& keys,
-             bool is_change) {
+  std::optional<format::Request> request_for(const Person& person,
+                                             const std::vector<const LedgerKey*>& keys) const {
+    if (person.request != nullptr) return *person.request;
     const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
       return key->is_signed && !is_revoked(*key) && !ledger_.is_dismissed(key->serial());
     });
-    std::optional<format::Request> request =
-        newest != keys.rend() ? (*newest)->request() : std::nullopt;
-    if (person.request != nullptr) request = *person.request;
-    if (request && !may_seal_to(*request, person)) return false;
-    plan_.orders.push_back({&person, authority_.take_serial(holder), is_change,
-                            directory_exists_
-                                ? serial_in(plan_.path_of(person), authority_, person.name)
-                                : std::nullopt,
-                            request, holder.credentials.lacks});
-    return true;
+    return newest != keys.rend() ? (*newest)->request() : std::nullopt;
   }
 
   // A roster may still list the request of a lost laptop. That is no reason to replace the key that
@@ -235,15 +285,13 @@ class Planner {
     return text != key.request_text && !ledger_.is_barred(text);
   }
 
-  bool may_seal_to(const format::Request& request, const Person& person) const {
+  bool is_barred(const format::Request& request) const {
     try {
       authority_.require_unbarred(request);
-      return true;
+      return false;
     } catch (const Error& error) {
       if (error.reason() != Reason::request_barred) throw;
-      context_.warn({error.reason(), plan_.roster->place(person.row) + ": " +
-                                         in_quotes(person.name) + " gets no key: " + error.what()});
-      return false;
+      return true;
     }
   }
 
@@ -298,11 +346,16 @@ class Planner {
   const Context& context_;
   authority::Authority& authority_;
   const authority::Ledger& ledger_;
-  bool directory_exists_;
-  Outdating outdating_;
+  const PlanOptions& options_;
+  bool directory_exists_, ends_absent_;
   Negations negations_;
-  policy::RangeSet contradicted_;  // these cannot be left to expire
-  std::set<const LedgerKey*> listed_, current_;
+  std::set<const LedgerKey*> contradicted_;  // these cannot be left to expire
+  std::map<const LedgerKey*, bool>
+      listed_;  // the keys that have a row, and whether it may end them
+  std::set<const LedgerKey*> current_;
+  // Of the people whose rows are in doubt.
+  std::set<const LedgerKey*> held_;
+  std::set<std::string> held_names_;
   authority::KeysByPerson by_person_{ledger_};
   RosterPlan plan_;
 };
@@ -344,10 +397,8 @@ policy::RangeSet RosterPlan::outdated_signer_serials() const {
 
 RosterPlan plan_roster(const Context& context, authority::Authority& authority,
                        const std::shared_ptr<const roster::Roster>& roster,
-                       const std::string& directory, Outdating outdating) {
-  Planner planner(context, authority, roster, directory, outdating);
-  for (const Person& person : roster->people) planner.consider(person);
-  return planner.finish();
+                       const PlanOptions& options) {
+  return Planner(context, authority, roster, options).plan();
 }
 
 }  // namespace cpabe::ops

@@ -26,14 +26,17 @@ struct RosterPlan {
   std::size_t unchanged = 0;
   policy::RangeSet found_delivered;  // written by a run that died before recording that
 
+  std::vector<Error> doubts;  // about rows, whose people are left as they are
+  // Those who get no key, which is no failure.
+  std::vector<const roster::Person*> without_attribute, past_last_day, with_barred_request;
+
   // Keys that are neither revoked nor expired for good, although the person's row has changed or is
-  // gone.
+  // gone. These are to end.
   std::vector<format::Holder> superseded, absent;
-  std::size_t standing = 0;    // all that are neither revoked nor expired for good
+  std::vector<format::Holder> outdated_signers;  // the signing keys of those people
+  std::vector<format::Holder> unlisted;          // keys of both kinds that have no row, and stay
   policy::RangeSet stoppable;  // those of the outdated that will soon expire by themselves
-  // The valid signing keys of those people, and of names that the roster lacks.
-  std::vector<format::Holder> outdated_signers;
-  std::size_t standing_signers = 0;
+  std::size_t standing = 0;  // all keys of both kinds that are neither revoked nor expired for good
 
   authority::event::Issue entry_of(const Order& order) const;
   format::Holder holder_of(const Order& order) const { return entry_of(order).holder; }
@@ -44,12 +47,17 @@ struct RosterPlan {
   policy::RangeSet outdated_signer_serials() const;
 };
 
-// What is to become of outdated keys. With `at_expiry`, one that is stopped is not outdated.
-enum class Outdating { none, at_once, at_expiry };
+struct PlanOptions {
+  std::string directory;
+  // Without it, a key ends only if it grants more than its owner's row does.
+  bool sync = false;
+  bool at_expiry = false;      // a key that is stopped is not outdated
+  bool needs_request = false;  // no plain key may be written
+};
 
-// Takes serials, but writes nothing. Throws if a new key would contradict one that stays.
+// Takes serials, but writes nothing.
 RosterPlan plan_roster(const Context& context, authority::Authority& authority,
                        const std::shared_ptr<const roster::Roster>& roster,
-                       const std::string& directory, Outdating outdating = Outdating::none);
+                       const PlanOptions& options);
 
 }  // namespace cpabe::ops

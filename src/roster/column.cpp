@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
+#include "policy/doubts.hpp"
 #include "roster/dates.hpp"
 #include "roster/limits.hpp"
 
@@ -52,7 +53,8 @@ void split_into(CellItems& result, std::string_view text, std::string_view separ
       at += 2;
       continue;
     }
-    if (separators.find(character) != separators.npos) {
+    const bool ends_line = !separators.empty() && (character == "\r" || character == "\n");
+    if (ends_line || separators.find(character) != separators.npos) {
       add_cell_item(result.items, text.substr(start, at - start));
       if (result.separator.empty()) result.separator = character;
       start = at += character.size();
@@ -90,16 +92,21 @@ bool is_quoted_item(std::string_view item) {
          ascii_lower(item.substr(0, 5)) == "text(";
 }
 
-std::optional<std::string_view> whole_number_in(std::string_view text) {
+void refuse_placeholder(std::string_view item) {
+  if (!policy::is_placeholder(item)) return;
+  throw Error(Reason::invalid,
+              in_quotes(item) + " " + std::string(describe(policy::Doubt::placeholder)),
+              "correct or empty the cell, or export the column again");
+}
+
+std::optional<std::uint64_t> whole_number_in(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const std::string_view whole = text.substr(0, text.find_first_of(".,"));
   const std::string_view fraction = text.substr(std::min(whole.size() + 1, text.size()));
   // 4.000 and 4,000 are four in some countries, and four thousand in others.
   const bool may_be_thousands = fraction.size() == 3 && whole.size() <= 3 && whole != "0";
-  if (!parse_decimal(whole) || fraction.find_first_not_of('0') != text.npos || may_be_thousands) {
-    return std::nullopt;
-  }
-  return whole;
+  if (fraction.find_first_not_of('0') != text.npos || may_be_thousands) return std::nullopt;
+  return parse_decimal(whole);
 }
 
 CellItems Column::take_apart(const Cell& cell, bool split_by_default) const {
@@ -110,7 +117,7 @@ CellItems Column::take_apart(const Cell& cell, bool split_by_default) const {
   CellItems result;
   // A pattern sees the whole cell, because splitting could cut short what it is looking for.
   if (separators || (split_by_default && !cell.is_list && !pattern)) {
-    const std::string_view chosen = separators ? std::string_view(*separators) : ";|\r\n";
+    const std::string_view chosen = separators ? std::string_view(*separators) : ";|";
     for (const std::string& item : cell.items)
       split_into(result, item, chosen, separators && begins_as_ldap_name(item));
   } else {
@@ -120,32 +127,40 @@ CellItems Column::take_apart(const Cell& cell, bool split_by_default) const {
   return result;
 }
 
-std::string Column::date_text_of(std::string_view item) const {
-  return type == policy::Kind::date ? as_plain_date(item) : std::string(without_time(item));
+Error Column::needs_pattern(const std::string& cause) const {
+  std::vector<std::string> values{heading};
+  if (!separators) values.emplace_back(";");
+  return Error(Reason::extract_needed, cause).with_values(values);
+}
+
+Error Column::needs_type(const std::string& cause, const std::string& suggestion) const {
+  return Error(Reason::type_needed, cause).with_values({heading, suggestion});
 }
 
 policy::Attribute Column::attribute_of(const std::string& name, std::string_view item,
                                        const policy::Reading& reading) const {
-  if (!type) {
-    return policy::make_attribute(
-        name, policy::read_value(policy::without_quotes(without_time(item)), reading));
-  }
   const std::string text = policy::without_quotes(item);
-  if (type == policy::Kind::text) {
+  if (type == Type::text) {
     return policy::make_attribute(name, policy::read_text(text, reading.letter_case));
   }
-  if (type == policy::Kind::number) {
-    if (const auto digits = whole_number_in(text)) {
-      return {name, {policy::Kind::number, {}, parse_decimal(*digits).value()}};
-    }
+  if (type == Type::date) {
+    if (const auto day = policy::read_date(as_plain_date(text), reading))
+      return {name, {policy::Kind::date, {}, *day}};
+    throw Error(Reason::invalid, in_quotes(item) + " is not a date",
+                "write it as YYYY-MM-DD, or read the column as text");
+  }
+  // Unless the column is known to hold numbers, +4712345678 is a telephone's.
+  if (const auto number = whole_number_in(text);
+      number && (type == Type::number || (item[0] != '+' && text.size() == item.size()))) {
+    return {name, {policy::Kind::number, {}, *number}};
+  }
+  if (type == Type::number) {
     throw Error(Reason::invalid, in_quotes(item) + " is not a whole number from 0 to 2^64 - 1",
                 "write it with digits only, or read the column as text");
   }
-  if (const auto day = policy::read_date(date_text_of(text), reading)) {
-    return {name, {policy::Kind::date, {}, *day}};
-  }
-  throw Error(Reason::invalid, in_quotes(item) + " is not a date",
-              "write it as YYYY-MM-DD, or read the column as text");
+  const std::optional<std::string> date = date_of_timestamp(item);
+  return policy::make_attribute(
+      name, policy::read_value(date ? *date : policy::without_quotes(without_time(item)), reading));
 }
 
 const Column& Columns::use(std::size_t index) {
@@ -153,36 +168,42 @@ const Column& Columns::use(std::size_t index) {
 }
 
 void Columns::apply_settings(const RosterFormat& format) {
-  const auto column_for = [&](const std::string& name, auto member, const char* what) -> Column& {
-    const auto found = columns_.find(table_.require_column(name, Reason::invalid));
-    const std::string subject = "the column " + in_quotes(name) + " is given " + what;
-    if (found == columns_.end()) throw Error(Reason::columns_needed, subject + ", but is not read");
-    if (found->second.*member)
-      throw Error(Reason::invalid, subject + " twice",
-                  "give only one; a new one takes the place of the old");
-    return found->second;
+  const auto apply = [&](const std::vector<ForColumn>& settings, const char* what, auto set) {
+    std::map<std::size_t, std::string> given;
+    for (const auto& [name, setting] : settings) {
+      const auto found = columns_.find(table_.require_column(name, Reason::invalid));
+      const std::string subject = "the column " + in_quotes(name) + " is given " + what;
+      if (found == columns_.end())
+        throw Error(Reason::columns_needed, subject + ", but is not read");
+      if (given.try_emplace(found->first, setting).first->second != setting) {
+        throw Error(Reason::invalid, subject + " twice",
+                    "give only one; a new one takes the place of the old");
+      }
+      set(found->second, setting);
+    }
   };
-  for (const auto& [name, characters] : format.separators) {
-    column_for(name, &Column::separators, "separators").separators = characters;
-  }
-  for (const auto& [name, type] : format.types)
-    column_for(name, &Column::type, "a type").type = type;
-  for (const auto& [name, pattern] : format.patterns) {
-    if (column_for(name, &Column::pattern, "a pattern").pattern.emplace(pattern).group_count() > 0)
-      continue;
+  apply(format.separators, "separators",
+        [](Column& column, const std::string& characters) { column.separators = characters; });
+  apply(format.types, "a type", [](Column& column, const std::string& name) {
+    constexpr std::array<std::string_view, 4> names = {"text", "number", "date", "mixed"};
+    const auto* const found = std::ranges::find(names, ascii_lower(trimmed(name)));
+    if (found == names.end()) {
+      throw Error(Reason::invalid, "there is no type " + in_quotes(name),
+                  "give text, number or date, or mixed for a column that has several");
+    }
+    column.type = static_cast<Type>(found - names.begin());
+  });
+  apply(format.patterns, "a pattern", [](Column& column, const std::string& pattern) {
+    if (column.pattern.emplace(pattern).group_count() > 0) return;
     throw Error(Reason::invalid, "the pattern " + in_quotes(pattern) + " has no group",
                 "put round brackets around the part to take, as in CN=([^,]+)");
-  }
+  });
 }
 
 std::vector<bool> Columns::in_use() const {
   std::vector<bool> used(table_.headings.size());
   for (const auto& entry : columns_) used[entry.first] = true;
   return used;
-}
-
-std::string Columns::place(const Row& row, const Column& column) const {
-  return table_.place(row.number) + ", column " + in_quotes(column.heading);
 }
 
 }  // namespace cpabe::roster

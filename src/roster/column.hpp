@@ -25,8 +25,9 @@ class Column {
   // The attribute `name = item`.
   policy::Attribute attribute_of(const std::string& name, std::string_view item,
                                  const policy::Reading& reading) const;
-  // The text of the date that the item stands for, if it is one.
-  std::string date_text_of(std::string_view item) const;
+
+  Error needs_pattern(const std::string& cause) const;
+  Error needs_type(const std::string& cause, const std::string& suggestion) const;
 
   bool has_chosen_items() const { return separators || pattern; }
 
@@ -34,7 +35,7 @@ class Column {
   std::string heading;
   std::optional<std::string> separators;
   std::optional<os::Regex> pattern;
-  std::optional<policy::Kind> type;
+  std::optional<Type> type;
 
  private:
   CellItems take_apart(const Cell& cell, bool split_by_default) const;
@@ -51,21 +52,7 @@ class Columns {
 
   std::vector<bool> in_use() const;
 
-  // Runs `read`, and names the cell in any error.
-  template <class Read>
-  auto in_cell(const Row& row, const Column& column, Read read) const {
-    try {
-      return read();
-    } catch (const policy::AmbiguousDate& error) {
-      throw Error(Reason::date_order_needed, error.what()).about(place(row, column));
-    } catch (const Error& error) {
-      throw error.about(place(row, column));
-    }
-  }
-
  private:
-  std::string place(const Row& row, const Column& column) const;
-
   const Table& table_;
   std::map<std::size_t, Column> columns_;
 };
@@ -73,7 +60,9 @@ class Columns {
 // Whether the item is in quotes as a whole, or is written as text( ).
 bool is_quoted_item(std::string_view item);
 
-// The digits of a whole number that may be written as 4.0, 4,00 or +4.
-std::optional<std::string_view> whole_number_in(std::string_view text);
+void refuse_placeholder(std::string_view item);
+
+// It may be written as 4.0, 4,00 or +4.
+std::optional<std::uint64_t> whole_number_in(std::string_view text);
 
 }  // namespace cpabe::roster

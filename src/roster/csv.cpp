@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.hpp"
 #include "roster/limits.hpp"
 #include "roster/table.hpp"
-#include "base/text.hpp"
 
 namespace cpabe::roster {
 namespace {
@@ -182,24 +182,23 @@ class WidthCheck {
       widest_ = cells.size();
       widest_row_ = row;
     }
-    if (widest_ > std::max(header_, narrowest_)) throw too_wide(Reason::invalid, widest_row_);
+    if (widest_ > std::max(header_, narrowest_)) throw too_wide(widest_row_);
     if (std::ranges::any_of(std::span(cells).subspan(std::min(header_, cells.size())), is_filled)) {
-      throw too_wide(Reason::invalid, row);
+      throw too_wide(row);
     }
   }
 
   // A single row has no other to be compared with.
-  void finish(const Context& context) const {
-    if (rows_ == 1 && widest_ > header_)
-      context.warn(too_wide(Reason::doubtful_roster, widest_row_));
+  void finish() const {
+    if (rows_ == 1 && widest_ > header_) throw too_wide(widest_row_);
   }
 
  private:
-  Error too_wide(Reason reason, std::size_t row) const {
-    return Error(reason,
-                 "it has " + counted(widest_, "cell") + ", but the header has " +
-                     std::to_string(header_),
-                 quoting_hint)
+  Error too_wide(std::size_t row) const {
+    const std::string cause =
+        "it has " + counted(widest_, "cell") + ", but the header has " + std::to_string(header_);
+    return Error(Reason::invalid, cause,
+                 std::string(quoting_hint) + "; remove a separator that is too many")
         .about(table_.place(row));
   }
 
@@ -209,8 +208,8 @@ class WidthCheck {
 
 class CsvTable final : public Table {
  public:
-  CsvTable(const Context& context, TopLine header, bool ends_with_line_break)
-      : context_(context), header_(std::move(header)), ends_with_line_break_(ends_with_line_break) {
+  CsvTable(TopLine header, bool ends_with_line_break)
+      : header_(std::move(header)), ends_with_line_break_(ends_with_line_break) {
     for (const std::string& name : header_.cells) headings.push_back({name});
   }
 
@@ -247,21 +246,19 @@ class CsvTable final : public Table {
       }
       take(row);
     }
-    widths.finish(context_);
+    widths.finish();
   }
 
  private:
-  const Context& context_;
   TopLine header_;
   bool ends_with_line_break_;
 };
 
 }  // namespace
 
-std::unique_ptr<Table> open_csv(const Context& context, std::string_view text,
-                                const std::string& name_column) {
+std::unique_ptr<Table> open_csv(std::string_view text, const std::string& name_column) {
   if (std::optional<TopLine> header = find_header(text, name_column)) {
-    return std::make_unique<CsvTable>(context, std::move(*header),
+    return std::make_unique<CsvTable>(std::move(*header),
                                       text.ends_with('\n') || text.ends_with('\r'));
   }
   const std::string_view start = trimmed(text).substr(0, max_row_bytes + 1);

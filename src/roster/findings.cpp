@@ -1,113 +1,110 @@
 #include "roster/findings.hpp"
 
-#include "roster/dates.hpp"
+#include <utility>
+
 #include "base/text.hpp"
-#include "policy/doubts.hpp"
 
 namespace cpabe::roster {
 namespace {
 
-bool is_ldap_name(std::string_view item) {
-  const std::string start = ascii_lower(item.substr(0, 3));
-  return start == "cn=" && item.find('=', item.find(',')) != item.npos;
+constexpr std::size_t most_kinds = 100, most_listed = 100;
+
+bool is_about_a_column(Reason reason) {
+  using enum Reason;
+  constexpr std::array reasons = {roster_incomplete, columns_needed,   names_repeated,
+                                  accounts_disabled, last_day_unread,  exclusion_missed,
+                                  split_needed,      extract_needed,   pattern_cut_short,
+                                  type_needed,       date_order_needed};
+  return std::ranges::count(reasons, reason) != 0;
 }
 
-bool ends_with_html_entity(std::string_view item) {
-  const std::size_t sign = item.rfind('&');
-  if (sign == item.npos) return false;
-  const std::string name = ascii_lower(item.substr(sign + 1));
-  for (const std::string_view known : {"amp", "lt", "gt", "quot", "apos", "nbsp"}) {
-    if (name == known) return true;
-  }
-  return name.starts_with('#') || name.ends_with("uml") || name.ends_with("acute");
+bool set_once(std::vector<ForColumn>& settings, const std::string& column, std::string setting) {
+  const auto is_of_it = [&](const ForColumn& one) {
+    return column_key(one.column) == column_key(column);
+  };
+  if (std::ranges::any_of(settings, is_of_it)) return false;
+  settings.push_back({column, std::move(setting)});
+  return true;
 }
 
 }  // namespace
 
-Findings::Finding* Findings::about_item(const Column& column, const Row& row, std::string_view item,
-                                        const policy::Attribute& attribute, bool is_whole) {
-  const auto found = [&](std::string_view what, Reason reason, std::string_view suggestion = "") {
-    return &of(column, what, row.number, [&] {
-      return Error(reason, in_quotes(to_string(attribute)) + " " + std::string(what))
-          .with_values({column.heading, std::string(suggestion)});
-    });
-  };
-  const std::string& text = attribute.value.text;
-  if (column.pattern && item.ends_with('\\')) {
-    return found("ends with a backslash, so the pattern may have stopped at an escaped comma",
-                 Reason::extract_needed);
+void Findings::add(const Error& doubt, std::string_view heading) {
+  // Those of one kind have one hint. Past the limit, the reason alone makes a kind.
+  const std::string reason = std::to_string(static_cast<int>(doubt.reason()));
+  std::string kind =
+      reason + "\n" + std::string(heading) + doubt.advice() + joined(doubt.values(), "\n");
+  if (all_.size() >= most_kinds && !by_kind_.contains(kind)) kind = reason;
+  Finding*& finding = by_kind_[kind];
+  if (finding == nullptr) {
+    finding = &all_.emplace_back(Finding{doubt});
+  } else if (++finding->others <= most_listed) {
+    finding->listed += "  " + doubt.message() + "\n";
   }
-  if (!column.has_chosen_items() && is_ldap_name(item)) {
-    return found("is a whole LDAP name", Reason::extract_needed);
-  }
-  if (!is_whole && !column.type && !is_quoted_item(item)) {
-    if (attribute.value.kind == policy::Kind::number && item.size() > 1 && item[0] == '0') {
-      return &of(column, "leading zeros", row.number, [&] {
-        return Error(Reason::type_needed, in_quotes(item) + " is read as the number " +
-                                              std::to_string(attribute.value.number) +
-                                              ", without its leading zeros")
-            .with_values({column.heading, "text"});
-      });
+}
+
+void Findings::add(const Error& doubt, const Table& table, std::size_t row,
+                   const std::string& heading) {
+  add(doubt.about(table.place(row) + ", column " + in_quotes(heading)), heading);
+}
+
+std::vector<Error> Findings::all(bool of_columns) const {
+  std::vector<Error> doubts;
+  for (const auto& [first, others, listed] : all_) {
+    const Reason reason = first.reason();
+    if (is_about_a_column(reason) != of_columns) continue;
+    std::vector<std::string> values = first.values();
+    if (reason == Reason::split_needed)
+      values.emplace_back(split_columns.contains(values.at(0)) ? ";|" : "");
+    const bool day_first = date_orders.contains(policy::DateOrder::day_first);
+    if (reason == Reason::date_order_needed &&
+        day_first != date_orders.contains(policy::DateOrder::month_first)) {
+      values = {day_first ? "dmy" : "mdy"};
     }
-    if (date_of_timestamp(item)) return found("is text, not a date", Reason::type_needed, "date");
+    // One choice settles all the rows of a column, so only rows that may need mending are listed.
+    const bool lists = !of_columns || reason == Reason::names_repeated;
+    const std::size_t unlisted = lists ? others - std::min(others, most_listed) : others;
+    doubts.push_back(first.with_values(values).with_detail(
+        (lists ? listed : "") +
+        (unlisted == 0 ? "" : "  and " + with_commas(unlisted) + " more like it\n")));
   }
-
-  const std::optional<policy::Doubt> doubt = policy::doubt_about(attribute);
-  const bool is_known_as_one = column.has_chosen_items() || row.cells[column.index].is_list;
-  if (doubt == policy::Doubt::list) {
-    if (is_known_as_one) return nullptr;
-    return found(describe(*doubt), Reason::split_needed, text.substr(text.find_first_of(",;|"), 1));
-  }
-  if (doubt && *doubt != policy::Doubt::placeholder && column.type) return nullptr;
-  if (doubt == policy::Doubt::quantity && !is_whole) {
-    return found(describe(*doubt), Reason::type_needed, whole_number_in(text) ? "number" : "text");
-  }
-  if (doubt) return found(describe(*doubt), Reason::doubtful_roster);
-  if (is_whole && !is_known_as_one && policy::looks_like_several(item, attribute)) {
-    return found("is one attribute, not several", Reason::split_needed,
-                 item.find(',') == item.npos ? "" : ",");
-  }
-  return nullptr;
+  return doubts;
 }
 
-void Findings::check_date_order(const Column& column, std::size_t row, std::string_view date) {
-  using enum policy::DateOrder;
-  const policy::DateOrder order = evident_order(date);
-  if (order == unknown || date_examples_.contains({column.index, order})) return;
-  date_examples_[{column.index, order}] = in_quotes(date) + " in " + table_.place(row);
-  if (!date_examples_.contains({column.index, order == day_first ? month_first : day_first}))
-    return;
-  ++of(column, "date order", row, [&] {
-      return Error(Reason::doubtful_roster,
-                   "the column " + in_quotes(column.heading) +
-                       " mixes two orders: the day comes first in " +
-                       date_examples_[{column.index, day_first}] + ", and the month in " +
-                       date_examples_[{column.index, month_first}],
-                   "check the column, and export its dates as YYYY-MM-DD");
-    }).count;
-}
-
-void Findings::check_split(const Column& column, const Row& row, const CellItems& split) {
-  if (column.has_chosen_items() || split.separator.empty() ||
-      std::ranges::none_of(split.items, ends_with_html_entity)) {
-    return;
-  }
-  ++of(column, "entity", row.number, [&] {
-      return Error(Reason::split_needed, in_quotes(row.cells[column.index].items[0]) +
-                                             " was split at the ';' of an HTML entity")
-          .with_values({column.heading, ""});
-    }).count;
-}
-
-void Findings::report(const Context& context) const {
-  for (const auto& [first, heading, count] : all_) {
-    const std::string rest = count > 1
-                                 ? " (and " + with_commas(count - 1) +
-                                       " more like it in the column " + in_quotes(heading) + ")"
-                                 : "";
-    context.warn(Error(first.reason(), first.what() + rest, first.advice())
-                     .about(first.subject())
-                     .with_values(first.values()));
+bool settle(const Error& doubt, RosterFormat& format) {
+  const std::vector<std::string>& values = doubt.values();
+  switch (doubt.reason()) {
+    case Reason::rows_needed:
+      return !values.empty() && !std::exchange(format.rows_path, values[0]);
+    case Reason::name_column_needed:
+      return !values.empty() && !std::exchange(format.name_column, values[0]);
+    case Reason::names_repeated:
+      return !std::exchange(format.merge, true);
+    case Reason::columns_needed:  // nobody can guess these, but the rest can be checked without
+                                  // them
+      return !format.columns && format.columns.emplace().empty();
+    case Reason::last_day_unread:
+      if (!format.columns) format.columns.emplace();
+      format.columns.value().push_back(values.at(0) + "=expires");
+      return true;
+    case Reason::accounts_disabled:
+    case Reason::exclusion_missed:
+      format.conditions.push_back({values.at(0), values.at(1), true});
+      return true;
+    case Reason::split_needed:
+      return set_once(format.separators, values.at(0), "," + values.at(1));
+    case Reason::extract_needed:
+      if (values.size() > 1) set_once(format.separators, values[0], values[1]);
+      return set_once(format.patterns, values.at(0), common_name_pattern);
+    case Reason::type_needed:
+      return set_once(format.types, values.at(0), values.at(1));
+    case Reason::date_order_needed:
+      if (values.empty()) return false;
+      format.reading.date_order =
+          values[0] == "dmy" ? policy::DateOrder::day_first : policy::DateOrder::month_first;
+      return true;
+    default:
+      return false;
   }
 }
 

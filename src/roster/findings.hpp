@@ -1,51 +1,47 @@
-// Warnings about a roster's cells: one for each kind in each column, with a count of the rest.
+// A roster's doubts: one for each kind in each column, with the other rows that have it.
 #pragma once
 
 #include <deque>
+#include <map>
+#include <set>
 
-#include "roster/column.hpp"
+#include "roster/table.hpp"
 
 namespace cpabe::roster {
 
+// The pattern that takes the common name from an LDAP name.
+inline constexpr const char* common_name_pattern = R"(^[Cc][Nn]=(([^,\]|\\.)+))";
+
 class Findings {
  public:
-  struct Finding {
-    Error first;
-    std::string heading;
-    std::size_t count = 0;  // for the caller to raise
-  };
+  void add(const Error& doubt, std::string_view heading = {});
+  // The same, and names the cell.
+  void add(const Error& doubt, const Table& table, std::size_t row, const std::string& heading);
 
-  explicit Findings(const Table& table) : table_(table) {}
+  // A doubt about the file or a column is one that a choice in RosterFormat settles.
+  std::vector<Error> about_columns() const { return all(true); }
+  std::vector<Error> about_rows() const { return all(false); }
+  bool empty() const { return all_.empty(); }
 
-  // `kind` tells a column's findings apart. `describe` gives the Error, and runs only once for
-  // each.
-  template <class Describe>
-  Finding& of(const Column& column, std::string_view kind, std::size_t row, Describe describe) {
-    Finding*& finding = by_kind_[{column.index, kind}];
-    if (finding == nullptr) {
-      finding = &all_.emplace_back(Finding{describe().about(table_.place(row)), column.heading});
-    }
-    return *finding;
-  }
-
-  // Null unless the attribute is probably not what the item was meant as. `is_whole` says that the
-  // item gave the name too, as in the column "attributes".
-  Finding* about_item(const Column& column, const Row& row, std::string_view item,
-                      const policy::Attribute& attribute, bool is_whole);
-
-  // Counts a finding if the column has had a date in the other order.
-  void check_date_order(const Column& column, std::size_t row, std::string_view date);
-  // Counts a finding if the cell was split at the end of something like "&amp;".
-  void check_split(const Column& column, const Row& row, const CellItems& split);
-
-  void report(const Context& context) const;
+  // What the rest of the roster shows, and a suggestion must therefore agree with.
+  std::set<std::string> split_columns;
+  std::set<policy::DateOrder> date_orders;
 
  private:
-  const Table& table_;
+  struct Finding {
+    Error first;
+    std::size_t others = 0;
+    std::string listed = {};
+  };
+
+  std::vector<Error> all(bool of_columns) const;
+
   std::deque<Finding> all_;
-  std::map<std::pair<std::size_t, std::string_view>, Finding*> by_kind_;
-  // A column's first date in each order, with its row.
-  std::map<std::pair<std::size_t, policy::DateOrder>, std::string> date_examples_;
+  std::map<std::string, Finding*> by_kind_;
 };
+
+// Makes the choice that the doubt's values suggest. Returns false if they suggest none, or if the
+// format has made that choice already.
+bool settle(const Error& doubt, RosterFormat& format);
 
 }  // namespace cpabe::roster

@@ -5,14 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "policy/attribute.hpp"
+#include "format/keys/declarations.hpp"
 
 namespace cpabe::roster {
 
-template <class Setting>
 struct ForColumn {
-  std::string column;
-  Setting setting;
+  std::string column, setting;
 };
 
 // A row is kept if the column holds the value or, with `negated`, if it does not.
@@ -21,21 +19,27 @@ struct RowCondition {
   bool negated = false;
 };
 
+// With `mixed`, each value is a number, a date or text, whatever the column's others are.
+enum class Type { text, number, date, mixed };
+
 struct RosterFormat {
-  std::string name_column = "name";
-  std::optional<std::string> request_column, person_column;
+  std::optional<std::string> name_column, request_column, person_column;
   // Each is COLUMN or COLUMN=NAME. Without the list, a roster that has other columns is refused.
   std::optional<std::vector<std::string>> columns;
   policy::Reading reading;
   policy::Day default_expiry = policy::last_day;
   std::vector<policy::Attribute> common_attributes;  // everybody gets these
+  format::Declarations declared;                     // what is declared is never doubted
 
   std::optional<std::string> encoding;
   std::optional<std::string> rows_path;  // in JSON, of the list of people
   std::vector<RowCondition> conditions;
-  bool merge = false;  // rows with the same name are one person
-  std::vector<ForColumn<std::string>> separators, patterns;
-  std::vector<ForColumn<policy::Kind>> types;
+  std::vector<std::string> ignored_columns;  // these say nothing of who should have a key
+  bool merge = false;                        // rows with the same name are one person
+  std::vector<ForColumn> separators, patterns, types;
+
+  std::string names() const { return name_column.value_or("name"); }
+  bool ignores(std::string_view column) const;
 };
 
 }  // namespace cpabe::roster

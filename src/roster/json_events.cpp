@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "roster/limits.hpp"
-#include "roster/table.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "roster/limits.hpp"
+#include "roster/table.hpp"
 
 namespace cpabe::roster {
 namespace {

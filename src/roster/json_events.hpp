@@ -10,14 +10,13 @@ namespace cpabe::roster {
 
 class JsonListener {
  public:
-  virtual void open(bool is_object) = 0;  // or a list
-  virtual void close() = 0;
-  virtual void field(const std::string& name) = 0;
-  // A string, number or boolean as text. Null is empty.
-  virtual void scalar(std::string_view text) = 0;
+  virtual ~JsonListener() = default;
 
- protected:
-  ~JsonListener() = default;
+  virtual void open(bool /*is_object*/) {}  // or a list
+  virtual void close() {}
+  virtual void field(const std::string& /*name*/) {}
+  // A string, number or boolean as text. Null is empty.
+  virtual void scalar(std::string_view /*text*/) {}
 };
 
 Error bad_json(const std::string& cause);

@@ -5,10 +5,10 @@
 #include <deque>
 #include <map>
 
+#include "base/text.hpp"
 #include "roster/json_events.hpp"
 #include "roster/limits.hpp"
 #include "roster/table.hpp"
-#include "base/text.hpp"
 
 namespace cpabe::roster {
 namespace {
@@ -31,11 +31,16 @@ class RowFinder final : public JsonListener {
 
   bool found() const { return found_; }
   bool is_in_row() const { return depth_in_row_ > 0; }
+  // The field of the last page that points to another, or that counts more rows than there are.
+  std::optional<std::string> next_page() const {
+    return total_ > row_count_ ? total_field_ : next_page_;
+  }
 
   void open(bool is_object) override {
     if (depth_in_row_ == 0) {
       const bool at_path = here_ == path_;
       found_ = found_ || at_path;
+      if (here_.empty() && is_object) next_page_.reset();
       if (at_path && !is_object && is_in_list()) refuse_row();
       if (!at_path || !is_object) return outer_.push_back({here_, is_object});
       ++row_count_;
@@ -57,11 +62,22 @@ class RowFinder final : public JsonListener {
     if (depth_in_row_ > 0) return rows_.field(name);
     const std::string& parent = outer_.back().path;
     here_ = (parent.empty() ? "" : parent + ".") + column_key(name);
+    field_ = name;
   }
 
   void scalar(std::string_view text) override {
     if (depth_in_row_ > 0) return rows_.scalar(text);
     if (here_ == path_ && (outer_.empty() || is_in_list())) refuse_row();
+    // As in Microsoft Graph, Google, Cognito, Slack, JSON:API and SCIM.
+    constexpr std::string_view pointers =
+        " @odata.nextlink has_more next next_cursor next_page nextlink nextpagetoken nexttoken"
+        " paginationtoken ";
+    const std::string key = ascii_lower(field_);
+    if (is_among(key, pointers) && !text.empty() && text != "false") next_page_ = field_;
+    if (key == "totalresults" || key == "@odata.count") {
+      total_ = parse_decimal(text).value_or(0);
+      total_field_ = field_;
+    }
   }
 
  private:
@@ -80,7 +96,9 @@ class RowFinder final : public JsonListener {
   JsonListener& rows_;
   std::size_t& row_count_;
   std::vector<Container> outer_;
-  std::string here_;
+  std::string here_, field_;
+  std::optional<std::string> next_page_, total_field_;
+  std::uint64_t total_ = 0;
   std::size_t depth_in_row_ = 0;
   bool found_ = false;
 };
@@ -95,7 +113,6 @@ class FieldTracker : public JsonListener {
   };
 
   explicit FieldTracker(Field& root) : current_(&root) {}
-  ~FieldTracker() = default;
 
   bool is_in_list() const { return !levels_.empty() && levels_.back().in_list; }
   bool is_list_item() const { return !levels_.empty() && !levels_.back().is_object; }
@@ -128,16 +145,6 @@ class FieldSurvey final : public FieldTracker {
     Field* const parent = levels_.back().field;
     current_ = parent == nullptr ? nullptr : child(*parent, name);
   }
-
-  void scalar(std::string_view text) override {
-    if (text.empty() || current_ == nullptr || current_->depth != 1) return;
-    // Microsoft Graph's and Google's.
-    if (current_->path == "@odata.nextLink" || current_->path == "nextPageToken") {
-      next_page = current_->path;
-    }
-  }
-
-  std::optional<std::string> next_page;  // the field that points to one
 
  private:
   Field* child(Field& parent, const std::string& name) {
@@ -273,12 +280,7 @@ class RowBuilder final : public FieldTracker {
 
 // It is JSON Lines if there are several lines, and the first is a whole document.
 bool is_json_lines(std::string_view text) {
-  struct Ignore final : JsonListener {
-    void open(bool /*is_object*/) override {}
-    void close() override {}
-    void field(const std::string& /*name*/) override {}
-    void scalar(std::string_view /*text*/) override {}
-  } ignore;
+  JsonListener ignore;
   text = trimmed(text);
   const std::size_t first_end = text.find('\n');
   if (first_end == text.npos) return false;
@@ -291,7 +293,7 @@ bool is_json_lines(std::string_view text) {
 }
 
 std::vector<std::string> columns_asked_for(const RosterFormat& format) {
-  std::vector<std::string> keys{column_key(format.name_column)};
+  std::vector<std::string> keys{column_key(format.names())};
   if (format.request_column) keys.push_back(column_key(*format.request_column));
   if (format.person_column) keys.push_back(column_key(*format.person_column));
   for (const RowCondition& condition : format.conditions)
@@ -304,20 +306,15 @@ std::vector<std::string> columns_asked_for(const RosterFormat& format) {
 
 class JsonTable final : public Table {
  public:
-  JsonTable(const Context& context, std::string_view text, const RosterFormat& format)
+  JsonTable(std::string_view text, const RosterFormat& format)
       : text_(text), has_lines_(is_json_lines(text)), asked_for_(columns_asked_for(format)) {
     const bool is_one_object = !has_lines_ && trimmed(text).starts_with('{');
     if (has_lines_ && !format.rows_path && trimmed(text).starts_with('{')) row_word = "line";
     std::vector<std::string> lists, top_lists;
     if (!format.rows_path || is_one_object) {
-      if (const auto next_page = survey().next_page; next_page && is_one_object) {
-        context.warn({Reason::doubtful_roster,
-                      "the roster has the field " + in_quotes(*next_page) +
-                          ", so it is only one page of an export",
-                      "fetch every page, and put each on one line of the roster"});
-      }
+      survey();
       for (const Field& field : fields_) {
-        if (field.holds_objects) lists.push_back(in_quotes(field.path));
+        if (field.holds_objects) lists.push_back(field.path);
         if (field.holds_objects && field.depth == 1) top_lists.push_back(field.path);
       }
     }
@@ -326,10 +323,19 @@ class JsonTable final : public Table {
     if (format.rows_path || (is_one_object && top_lists.size() == 1)) {
       const std::string path = format.rows_path ? *format.rows_path : top_lists[0];
       rows_path_ = path == "." ? "" : column_key(path);
-      if (!survey().found_rows) throw needs_rows("it has no list " + in_quotes(path), lists);
-    } else if (!lists.empty() && !find_column(format.name_column) &&
-               (is_one_object || has_list_with(format.name_column))) {
-      throw needs_rows("it has no field " + in_quotes(format.name_column) + " at the top", lists);
+      if (!survey()) throw needs_rows("it has no list " + in_quotes(path), lists);
+    } else if (!lists.empty() && !find_column(format.names())) {
+      // As in a list of Keycloak realms, or of pages, each of which has its own list of people.
+      const auto likely = std::ranges::find_if(lists, [](const std::string& list) {
+        return is_among(column_key(list), " employees people resources users value ");
+      });
+      const auto has_names = [&](const std::string& list) {
+        return find_column(list + "." + format.names()).has_value();
+      };
+      if (!is_one_object && likely == lists.end() && std::ranges::none_of(lists, has_names)) return;
+      const Error error =
+          needs_rows("it has no field " + in_quotes(format.names()) + " at the top", lists);
+      throw likely == lists.end() ? error : error.with_values({*likely});
     }
   }
 
@@ -344,34 +350,25 @@ class JsonTable final : public Table {
   }
 
  private:
-  struct SurveyResult {
-    bool found_rows;
-    std::optional<std::string> next_page;
-  };
-
-  static Error needs_rows(const std::string& cause, const std::vector<std::string>& lists) {
+  static Error needs_rows(const std::string& cause, std::vector<std::string> lists) {
+    for (std::string& list : lists) list = in_quotes(list);
     return {Reason::rows_needed,
             cause + (lists.empty() ? "" : "; its lists of objects are " + joined(lists, ", "))};
   }
 
-  // As in a list of Keycloak realms, or of pages, each of which has its own list of people.
-  bool has_list_with(const std::string& name) const {
-    return std::ranges::any_of(fields_, [&](const Field& field) {
-      return field.holds_objects && find_column(field.path + "." + name);
-    });
-  }
-
-  SurveyResult survey() {
+  // Returns whether the path of the rows exists.
+  bool survey() {
     fields_.assign(1, Field());
     headings.clear();
     FieldSurvey listener(fields_, headings, asked_for_);
     std::size_t number = 0;
-    const bool found_rows = walk_rows(listener, number);
-    return {found_rows, listener.next_page};
+    const RowFinder finder = walk_rows(listener, number);
+    next_page = finder.next_page();
+    return finder.found();
   }
 
-  // Keeps `number` at that of the current row. Returns whether the path of the rows exists.
-  bool walk_rows(JsonListener& listener, std::size_t& number) const {
+  // Keeps `number` at that of the current row.
+  RowFinder walk_rows(JsonListener& listener, std::size_t& number) const {
     RowFinder finder(rows_path_, listener, number);
     std::string_view rest = text_;
     for (std::size_t line = 1; !rest.empty(); ++line) {
@@ -386,7 +383,7 @@ class JsonTable final : public Table {
         throw finder.is_in_row() && number > 1 ? error.about(place(number)) : error;
       }
     }
-    return finder.found();
+    return finder;
   }
 
   std::string_view text_;
@@ -398,9 +395,8 @@ class JsonTable final : public Table {
 
 }  // namespace
 
-std::unique_ptr<Table> open_json_table(const Context& context, std::string_view text,
-                                       const RosterFormat& format) {
-  return std::make_unique<JsonTable>(context, text, format);
+std::unique_ptr<Table> open_json_table(std::string_view text, const RosterFormat& format) {
+  return std::make_unique<JsonTable>(text, format);
 }
 
 }  // namespace cpabe::roster

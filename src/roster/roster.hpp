@@ -2,13 +2,12 @@
 #pragma once
 
 #include <deque>
-#include <map>
+#include <set>
 
-#include "roster/format.hpp"
-#include "base/context.hpp"
-#include "format/keys/declarations.hpp"
 #include "format/keys/request.hpp"
 #include "format/keys/secret_key.hpp"
+#include "io/stream.hpp"
+#include "roster/format.hpp"
 
 namespace cpabe::roster {
 
@@ -27,14 +26,16 @@ struct Person {
   std::vector<AttributeId> attributes;
   policy::Day expires;
   std::uint32_t row;                         // the first, if several were merged
+  bool is_doubted = false;                   // then nothing but the name can be relied on
+  std::uint16_t excluded_by = 0;             // only while reading; see RowFilter::Verdict
   const format::Request* request = nullptr;  // in Roster::requests
   const std::string* id = nullptr;           // in Roster::ids
 };
 
+enum class Role { name, request, person, last_day, whole_attributes, values };
+
 // How a column was read.
 struct ColumnReport {
-  enum class Role { name, request, person, last_day, whole_attributes, values };
-
   std::string heading;
   Role role;
   std::string attribute_name = {};  // of its values
@@ -52,25 +53,33 @@ struct Roster {
   std::string row_word;  // "row" or "line"
   policy::Day today = 0;
   std::deque<Person> people;
+  std::deque<std::string> disabled;  // the names in rows that are left out as disabled accounts
   std::deque<RosterAttribute> attributes;
-  std::map<format::Request, std::uint32_t> requests;  // with the first row of each
-  std::map<std::string, std::uint32_t> ids;           // of people, likewise
+  std::set<format::Request> requests;
+  std::set<std::string> ids;  // of people
+
+  std::vector<Error> doubts;      // about single rows
+  std::size_t nameless_rows = 0;  // these are doubted too, and may be anybody's
 
   std::vector<ColumnReport> columns;
   std::vector<std::string> unread_columns;
-  std::size_t rows = 0, rows_left_out = 0;
-  bool has_conditions = false;
+  std::size_t rows = 0, rows_left_out = 0, rows_merged = 0;
+  bool last_days_differ = false;  // among the merged rows of someone
 
   std::string place(std::size_t row) const { return row_word + " " + std::to_string(row); }
   // With no serial yet.
   format::Holder holder_of(const Person& person) const;
 };
 
-// CSV, TSV, JSON or JSON Lines. The whole of it is checked.
-Roster read_roster(const Context& context, const std::string& path, const RosterFormat& format);
-void require_declared(const format::Declarations& declared, const Roster& roster);
+// There are doubts about the file or its columns. It reads as the first of them.
+struct Refusal : Error {
+  explicit Refusal(std::vector<Error> all) : Error(all.at(0)), doubts(std::move(all)) {}
 
-// What to tell someone whose key ends before it is issued.
-std::string past_last_day_warning(policy::Day last_day);
+  std::vector<Error> doubts;  // those about single rows come last
+};
+
+// CSV, TSV, JSON or JSON Lines. The whole of it is checked. `name` is how messages call the file.
+Roster read_roster(io::Source& file, const std::string& name, RosterFormat format,
+                   policy::Day today);
 
 }  // namespace cpabe::roster

@@ -1,7 +1,7 @@
 #include "roster/roster_builder.hpp"
 
-#include "format/keys/key_name.hpp"
 #include "base/text.hpp"
+#include "format/keys/key_name.hpp"
 #include "policy/limits.hpp"
 #include "roster/limits.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 
 // Memory is estimated for a 64-bit system, so that the limit is the same everywhere.
 constexpr std::size_t person_bytes = 128, attribute_bytes = 152, request_bytes = 80,
-                      allocation_overhead = 24;
+                      name_bytes = 32, allocation_overhead = 24;
 
 std::size_t heap_bytes(const std::string& text) {
   constexpr std::size_t longest_inline = 15;
@@ -29,7 +29,7 @@ std::size_t hash_of(const policy::Attribute& attribute) {
 void RosterBuilder::charge(std::size_t bytes) {
   memory_ += bytes;
   if (memory_ <= max_roster_memory) return;
-  throw Error(Reason::invalid,
+  throw Error(Reason::roster_too_large,
               "a roster's text, names and attributes may take at most " +
                   size_in_words(max_roster_memory) + " of memory",
               "leave out the columns in which everybody has a different value");
@@ -67,16 +67,16 @@ AttributeId RosterBuilder::intern(policy::Attribute attribute, std::size_t row,
   return id;
 }
 
-const format::Request* RosterBuilder::intern(const format::Request& request, std::size_t row) {
-  const auto [entry, is_new] = roster_.requests.emplace(request, static_cast<std::uint32_t>(row));
+const format::Request* RosterBuilder::intern(const format::Request& request) {
+  const auto [entry, is_new] = roster_.requests.insert(request);
   if (is_new) charge(request_bytes);
-  return &entry->first;
+  return &*entry;
 }
 
-const std::string* RosterBuilder::intern_id(std::string id, std::size_t row) {
-  const auto [entry, is_new] = roster_.ids.emplace(std::move(id), static_cast<std::uint32_t>(row));
-  if (is_new) charge(request_bytes + heap_bytes(entry->first));
-  return &entry->first;
+const std::string* RosterBuilder::intern_id(std::string id) {
+  const auto [entry, is_new] = roster_.ids.insert(std::move(id));
+  if (is_new) charge(request_bytes + heap_bytes(*entry));
+  return &*entry;
 }
 
 Person* RosterBuilder::add_unless_known(const Person& person) {
@@ -93,6 +93,11 @@ Person* RosterBuilder::add_unless_known(const Person& person) {
   return nullptr;
 }
 
+void RosterBuilder::add_disabled(const std::string& name) {
+  charge(name_bytes + heap_bytes(name));
+  roster_.disabled.push_back(name);
+}
+
 void RosterBuilder::add_attributes(Person& person, std::span<const AttributeId> ids) {
   charge(3 * ids.size_bytes());  // while a vector doubles, it has the old items too
   person.attributes.insert(person.attributes.end(), ids.begin(), ids.end());
@@ -101,13 +106,13 @@ void RosterBuilder::add_attributes(Person& person, std::span<const AttributeId> 
 void RosterBuilder::finish() {
   names_ = Index();
   attributes_ = Index();
+  std::erase_if(roster_.people, [](const Person& person) { return person.excluded_by != 0; });
   std::vector<const Person*> last_holder(roster_.attributes.size());
   for (Person& person : roster_.people) {
     std::erase_if(person.attributes, [&](AttributeId id) {
       return std::exchange(last_holder[id], &person) == &person;
     });
     for (const AttributeId id : person.attributes) ++roster_.attributes[id].holders;
-    check_key_size(person);
   }
 }
 
@@ -126,8 +131,7 @@ void RosterBuilder::check_key_size(const Person& person) const {
   for (const AttributeId id : std::span(person.attributes).first(count)) {
     longest.attributes.push_back(roster_.attributes[id].attribute);
   }
-  concerning(roster_.place(person.row),
-             [&] { return longest.labels(); });  // it throws past the limit
+  longest.labels();  // it throws past the limit
 }
 
 }  // namespace cpabe::roster

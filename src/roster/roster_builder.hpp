@@ -17,22 +17,23 @@ class RosterBuilder {
   // The same, and lists it in the report of one of the roster's columns.
   AttributeId intern(policy::Attribute attribute, std::size_t row, std::size_t report);
 
-  const format::Request* intern(const format::Request& request, std::size_t row);
-  const std::string* intern_id(std::string id, std::size_t row);
+  const format::Request* intern(const format::Request& request);
+  const std::string* intern_id(std::string id);
 
   // Adds the person and returns null, or returns the earlier person who has that name.
   Person* add_unless_known(const Person& person);
+  void add_disabled(const std::string& name);
   void add_attributes(Person& person, std::span<const AttributeId> ids);
 
-  // Removes repeated attributes, counts the holders of each, and checks that every key can be made.
+  // Removes those who are excluded and repeated attributes, and counts the holders of each.
   void finish();
+  void check_key_size(const Person& person) const;
 
  private:
   // From a hash to the positions of the items that have it, so that no item is stored twice.
   using Index = std::unordered_multimap<std::size_t, std::uint32_t>;
 
   void charge(std::size_t bytes);
-  void check_key_size(const Person& person) const;
 
   Roster& roster_;
   std::size_t memory_;

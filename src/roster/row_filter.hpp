@@ -1,42 +1,50 @@
 // Which rows of a roster count.
 #pragma once
 
+#include "roster/account_state.hpp"
+#include "roster/column.hpp"
 #include "roster/findings.hpp"
+#include "roster/roster.hpp"
 
 namespace cpabe::roster {
 
 class RowFilter {
  public:
-  RowFilter(const Table& table, Columns& columns, const RosterFormat& format);
+  RowFilter(const Table& table, Columns& columns, const RosterFormat& format, Findings& findings,
+            const Roster& roster);
 
-  // A row is `excluded` if a condition speaks against the person: it is negated, or is about the
-  // state of their account. If it merely lacks a value that is asked for, it is `not_chosen`.
-  enum class Verdict { kept, not_chosen, excluded };
+  // Call it once the columns have their settings. Marks those that may tell of disabled accounts.
+  void prepare(std::vector<bool>& wanted);
+
+  struct Verdict {
+    bool is_kept = true, is_doubted = false;
+    bool is_disabled = false;  // it is left out for a value that marks it so
+    // From 1, a condition that speaks against the person, and does not merely choose other rows.
+    std::uint16_t excluded_by = 0;
+  };
   Verdict judge(const Row& row) const;
-
-  // For a row that is kept: counts a finding if a negated condition was probably meant to hit it.
-  void check_exclusions(const Row& row, Findings& findings) const;
-
-  // Counts a finding if a column that directories use for the purpose marks the row as disabled.
-  void check_enabled(const Row& row, Findings& findings) const;
-  // Marks the columns that check_enabled needs.
-  void add_status_columns(std::vector<bool>& wanted) const;
 
  private:
   struct Test {
     const Column* column;
     const RowCondition* condition;
     std::string key;  // the condition's value, in the form in which text is compared
-    bool is_of_status = false;
+    StateColumn state;
+    bool is_ignored, speaks_of_person;
+    std::optional<policy::Attribute> quantity = {};  // the value, in a column of numbers or dates
   };
-  using IsDisabled = bool (*)(const std::string& value);
 
   bool holds_value(const Row& row, const Test& test) const;
+  bool is_marked(const Cell& cell, StateColumn state) const;
+  bool looks_disabled(const Row& row) const;
+  void doubt_a_miss(const Row& row, const Test& test) const;
 
-  const Columns& columns_;
-  const policy::Reading& reading_;
+  const Table& table_;
+  const RosterFormat& format_;
+  Findings& findings_;
+  const Roster& roster_;
   std::vector<Test> tests_;
-  std::deque<std::pair<Column, IsDisabled>> status_columns_;
+  std::vector<std::pair<std::size_t, StateColumn>> watched_;
 };
 
 }  // namespace cpabe::roster

@@ -1,13 +1,76 @@
 #include "roster/row_reader.hpp"
 
-#include <set>
-
-#include "format/keys/key_name.hpp"
 #include "base/text.hpp"
+#include "format/keys/key_name.hpp"
 #include "policy/doubts.hpp"
 #include "roster/dates.hpp"
 
 namespace cpabe::roster {
+namespace {
+
+bool is_ldap_name(std::string_view item) {
+  return ascii_lower(item.substr(0, 3)) == "cn=" && item.find('=', item.find(',')) != item.npos;
+}
+
+bool has_html_entity(std::string_view cell) {
+  for (std::size_t at = cell.find('&'); at != cell.npos; at = cell.find('&', at + 1)) {
+    const std::string start = ascii_lower(cell.substr(at + 1, 8));
+    const std::string name = start.substr(0, start.find(';'));
+    if (name != start && (is_among(name, " amp apos gt lt nbsp quot ") || name.starts_with('#') ||
+                          name.ends_with("uml") || name.ends_with("acute"))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Throws if the attribute is probably not what the item was meant as. `is_whole` says that the item
+// gave the name too, as in the column "attributes".
+void doubt_item(const Column& column, const Cell& cell, const std::string& item,
+                const policy::Attribute& attribute, bool is_whole) {
+  const auto about_item = [&](std::string_view what) {
+    return in_quotes(item) + " " + std::string(what);
+  };
+  if (column.pattern && item.ends_with('\\')) {
+    throw Error(
+        Reason::pattern_cut_short,
+        about_item("ends with a backslash, so the pattern may have stopped at an escaped comma"))
+        .with_values({column.heading});
+  }
+  if (!column.has_chosen_items() && is_ldap_name(item))
+    throw column.needs_pattern(about_item("is a whole LDAP name"));
+  refuse_placeholder(item);
+  const bool is_one = column.has_chosen_items() || cell.is_list;
+  const std::optional<policy::Doubt> doubt = policy::doubt_about(attribute);
+  if (!is_whole) {
+    // No decimal comma and no thousands comma has four digits after it.
+    const std::string after_comma = item.substr(std::min(item.find(','), item.size() - 1) + 1, 4);
+    const bool is_list = doubt == policy::Doubt::list ||
+                         (doubt && after_comma.size() == 4 && is_digits(after_comma));
+    if (is_list && !is_one && !is_quoted_item(item)) {
+      throw Error(Reason::split_needed, about_item("may be one value, or several"))
+          .with_values({column.heading});
+    }
+    if (!column.type && attribute.value.kind == policy::Kind::number && item.size() > 1 &&
+        item[0] == '0' && is_digits(item.substr(1, 1))) {
+      throw column.needs_type(about_item("would lose its leading zeros as a number"), "text");
+    }
+    return;
+  }
+  if (is_one && (!doubt || doubt == policy::Doubt::list)) return;
+  const std::optional<Error> typed = policy::doubt_about_argument(item, attribute, is_one);
+  if (!typed) return;
+  if (item.find(',') != item.npos && doubt != policy::Doubt::quantity) {
+    throw Error(Reason::split_needed,
+                about_item("is ambiguous: one attribute with a comma, or several"))
+        .with_values({column.heading});
+  }
+  throw Error(Reason::invalid, typed->what(),
+              "correct the cell, and separate attributes with ';'; to keep it as it is, write " +
+                  policy::to_paste(to_string(attribute)));
+}
+
+}  // namespace
 
 RowReader::RowReader(const Table& table, const RosterFormat& format, Columns& columns,
                      Findings& findings, Roster& roster, RosterBuilder& builder)
@@ -17,7 +80,7 @@ RowReader::RowReader(const Table& table, const RosterFormat& format, Columns& co
       findings_(findings),
       roster_(roster),
       builder_(builder) {
-  add_source(table.require_column(format.name_column, Reason::name_column_needed), Role::name);
+  add_source(table.require_column(format.names(), Reason::name_column_needed), Role::name);
   if (format.request_column) {
     add_source(table.require_column(*format.request_column, Reason::invalid), Role::request);
   }
@@ -59,47 +122,40 @@ void RowReader::add_source(std::size_t index, Role role, const std::string& attr
   roster_.columns.push_back({table_.headings[index].name, role, attribute_name});
 }
 
-void RowReader::check_types() const {
+void RowReader::prepare(std::vector<bool>& wanted) {
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     const Column& column = *sources_[i].column;
     const Role role = roster_.columns[i].role;
-    if (column.type && role == Role::whole_attributes) {
-      throw Error(Reason::invalid,
-                  "the column " + in_quotes(column.heading) +
-                      " lists whole attributes, so it can have no type",
+    const std::string subject = "the column " + in_quotes(column.heading);
+    if (column.type && role == Role::whole_attributes && column.type != Type::mixed) {
+      throw Error(Reason::invalid, subject + " lists whole attributes, so it can have no one type",
                   "to keep one value as text, write it as in 'code = text(0100)'");
     }
-    if (column.type && role == Role::last_day && column.type != policy::Kind::date) {
-      throw Error(Reason::invalid,
-                  "the column " + in_quotes(column.heading) +
-                      " gives the last day, so its type must be date",
+    if (column.type && role == Role::last_day && column.type != Type::date) {
+      throw Error(Reason::invalid, subject + " gives the last day, so its type must be date",
                   "give it that type, or take the last day from another column");
     }
   }
-}
-
-// Exports hold private data such as salaries, and attributes can be seen in the ledger and in the
-// key. So the caller must say which columns to take.
-void RowReader::refuse_other_columns(std::vector<bool>& wanted) {
-  if (format_.columns) return;
+  // Exports hold private data such as salaries, and attributes can be seen in the ledger and in the
+  // key. So the caller must say which columns to take.
   std::vector<std::string> others;
-  const std::vector<bool> used = columns_.in_use();
-  for (std::size_t i = 0; i < used.size(); ++i) {
-    const Table::Heading& heading = table_.headings[i];
-    const auto is_inside = [&](const RowCondition& condition) {
-      return column_key(condition.column).starts_with(column_key(heading.name) + ".");
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const auto& [heading, is_nested] = table_.headings[i];
+    const auto is_inside = [&, &name = heading](const RowCondition& condition) {
+      return column_key(condition.column).starts_with(column_key(name) + ".");
     };
-    if (used[i] || heading.is_nested || std::ranges::any_of(format_.conditions, is_inside))
+    if (wanted[i]) continue;
+    if (!heading.empty()) roster_.unread_columns.push_back(heading);
+    if (format_.columns || is_nested || format_.ignores(heading) ||
+        std::ranges::any_of(format_.conditions, is_inside)) {
       continue;
-    if (!heading.name.empty()) {
-      others.push_back(in_quotes(heading.name));
-    } else {
-      nameless_columns_.push_back(i);  // which is no fault while it is empty
-      wanted[i] = true;
     }
+    if (!heading.empty()) others.push_back(in_quotes(heading));
+    if (heading.empty()) nameless_columns_.push_back(i);  // which is no fault while it is empty
+    wanted[i] = true;
   }
-  if (others.empty()) return;
-  throw Error(Reason::columns_needed, "it has other columns: " + joined(others, ", "));
+  if (!others.empty())
+    throw Error(Reason::columns_needed, "it has other columns: " + joined(others, ", "));
 }
 
 Person RowReader::read(const Row& row) {
@@ -110,34 +166,61 @@ Person RowReader::read(const Row& row) {
   }
   Person person{{}, {}, format_.default_expiry, static_cast<std::uint32_t>(row.number)};
   for (std::size_t i = 0; i < sources_.size(); ++i) {
-    const Column& column = *sources_[i].column;
-    columns_.in_cell(row, column, [&] {
-      const Role role = roster_.columns[i].role;
-      if (role == Role::name) {
-        person.name = read_name(row);
-      } else if (role == Role::request) {
-        person.request = read_request(row, column);
-      } else if (role == Role::person) {
-        person.id = read_id(row, column);
-      } else if (role == Role::last_day) {
-        person.expires = read_last_day(row, column);
-      } else {
-        read_attributes(row, i, person);
-      }
-    });
+    try {
+      read_cell(row, i, person);
+    } catch (const Error& error) {
+      if (error.reason() == Reason::roster_too_large) throw;
+      const bool needs_order = dynamic_cast<const policy::AmbiguousDate*>(&error) != nullptr;
+      findings_.add(needs_order ? Error(Reason::date_order_needed, error.what()) : error, table_,
+                    row.number, sources_[i].column->heading);
+      person.is_doubted = true;
+      if (person.name.empty()) break;
+    }
   }
   person.attributes.insert(person.attributes.end(), common_.begin(), common_.end());
   return person;
 }
 
-std::string RowReader::read_name(const Row& row) const {
-  const std::vector<std::string> items = name_column().whole_items_of(row).items;
-  if (items.size() != 1) {
-    throw Error(
-        items.empty() ? Reason::name_missing : Reason::name_column_needed,
-        "it needs one name, and has " + (items.empty() ? "none" : with_commas(items.size())),
-        "name the person, or delete the row");
+std::string RowReader::name_if_any(const Row& row) const {
+  try {
+    return row.cells[sources_.front().column->index].items.empty() ? "" : read_name(row);
+  } catch (const Error&) {
+    return {};
   }
+}
+
+void RowReader::read_cell(const Row& row, std::size_t source, Person& person) {
+  const Role role = roster_.columns[source].role;
+  if (role == Role::name) {
+    person.name = read_name(row);
+  } else if (role == Role::last_day) {
+    person.expires = read_last_day(row, sources_[source]);
+  } else if (role == Role::request) {
+    const std::vector<std::string> items = sources_[source].column->whole_items_of(row).items;
+    if (!items.empty())
+      person.request = builder_.intern(format::Request::find_in(joined(items, "\n")));
+  } else if (role == Role::person) {
+    const std::vector<std::string> items = sources_[source].column->whole_items_of(row).items;
+    if (items.size() != 1) {
+      throw Error(Reason::invalid, "it needs one person's id, and has " + with_commas(items.size()),
+                  "give the id that all the authorities use for that person");
+    }
+    person.id = builder_.intern_id(format::read_person_id(items[0]));
+  } else {
+    read_attributes(row, source, person);
+  }
+}
+
+std::string RowReader::read_name(const Row& row) const {
+  const Column& column = *sources_.front().column;
+  const std::vector<std::string> items = column.whole_items_of(row).items;
+  if (items.empty())
+    throw Error(Reason::name_missing, "it needs one name, and has none")
+        .with_values({column.heading});
+  if (items.size() > 1)
+    throw Error(Reason::name_column_needed,
+                "it needs one name, and has " + with_commas(items.size()));
+  refuse_placeholder(items[0]);
   std::string name = format::read_key_name(items[0]);
   if (name.starts_with('.') || name.find_first_of("/\\") != name.npos) {
     throw Error(Reason::name_column_needed,
@@ -146,41 +229,34 @@ std::string RowReader::read_name(const Row& row) const {
   return name;
 }
 
-const format::Request* RowReader::read_request(const Row& row, const Column& column) {
-  const std::vector<std::string> items = column.whole_items_of(row).items;
-  if (items.empty()) return nullptr;
-  return builder_.intern(format::Request::find_in(joined(items, "\n")), row.number);
-}
-
-const std::string* RowReader::read_id(const Row& row, const Column& column) {
-  const std::vector<std::string> items = column.whole_items_of(row).items;
-  if (items.size() != 1) {
-    throw Error(
-        Reason::invalid,
-        "it needs one person's id, and has " + (items.empty() ? "none" : with_commas(items.size())),
-        "give the id that all the authorities use for that person");
+void RowReader::remember(Source& source, const std::string& item, std::uint32_t meaning) {
+  constexpr std::size_t most_known = 100'000, most_for_a_column = 20'000, longest_known = 128;
+  if (known_items_ == most_known || source.known.size() == most_for_a_column ||
+      item.size() > longest_known) {
+    return;
   }
-  return builder_.intern_id(format::read_person_id(items[0]), row.number);
+  source.known.emplace(item, meaning);
+  ++known_items_;
 }
 
-policy::Day RowReader::read_last_day(const Row& row, const Column& column) {
-  const std::vector<std::string> items = column.items_of(row).items;
-  if (items.empty() && column.pattern && !row.cells[column.index].items.empty()) {
-    throw Error(Reason::invalid,
-                "the pattern finds no last day in " + in_quotes(row.cells[column.index].items[0]),
+policy::Day RowReader::read_last_day(const Row& row, Source& source) {
+  const Column& column = *source.column;
+  const std::vector<std::string>& whole = row.cells[column.index].items;
+  const std::string cell = joined(column.items_of(row).items, ";");
+  if (cell.empty() && column.pattern && !whole.empty()) {
+    throw Error(Reason::invalid, "the pattern finds no last day in " + in_quotes(whole[0]),
                 "correct the cell or the pattern");
   }
-  if (items.empty()) return format_.default_expiry;
-  const std::string cell = joined(items, ";");
-  const std::string date =
-      (column.type ? last_day_before(cell) : std::nullopt).value_or(column.date_text_of(cell));
-  if (means_no_end(date)) return policy::last_day;
-  if (!column.type && as_plain_date(date) != date) {
-    throw Error(Reason::type_needed, in_quotes(date) + " is not a date as it stands")
-        .with_values({column.heading, "date"});
-  }
-  const policy::Day day = read_expiry(date, format_.reading);
-  findings_.check_date_order(column, row.number, date);
+  if (cell.empty()) return format_.default_expiry;
+  if (const auto found = source.known.find(cell); found != source.known.end()) return found->second;
+  // It is Active Directory's "never", but also what a formula makes of an empty cell.
+  if (cell == "0" && !column.type)
+    throw column.needs_type("'0' is not a date as it stands", "date");
+  const std::string date = last_day_before(cell).value_or(as_plain_date(cell));
+  findings_.date_orders.insert(evident_order(date));
+  const policy::Day day =
+      means_no_end(date) ? policy::last_day : read_expiry(date, format_.reading);
+  remember(source, cell, static_cast<std::uint32_t>(day));
   return day;
 }
 
@@ -196,91 +272,103 @@ void RowReader::read_attributes(const Row& row, std::size_t source, Person& pers
                 "it is an object, whose fields count only if the column is listed",
                 "list 'attributes' to take them all, or 'attributes.FIELD' for one");
   }
+  for (const std::string& text : cell.items) {
+    if (column.has_chosen_items() || !has_html_entity(text)) continue;
+    throw Error(Reason::cell_is_html, in_quotes(text) + " holds an HTML entity")
+        .with_values({column.heading});
+  }
   const CellItems split = column.items_of(row);
   if (!split.separator.empty() && !cell.items.empty() && report.cells_split++ == 0) {
     report.split_example = cell.items[0].substr(0, 256);
     report.separator = split.separator;
     report.split_row = row.number;
+    findings_.split_columns.insert(column.heading);
   }
   if (column.pattern && split.items.empty() && !cell.items.empty()) ++report.cells_without_match;
-  findings_.check_split(column, row, split);
-  for (const std::string& item : split.items) {
-    const KnownItem known = read_item(row, source, item);
-    person.attributes.push_back(known.id);
-    if (known.finding != nullptr) ++known.finding->count;
-  }
+  for (const std::string& item : split.items)
+    person.attributes.push_back(read_item(row, source, item));
 }
 
-RowReader::KnownItem RowReader::read_item(const Row& row, std::size_t source,
-                                          const std::string& item) {
-  auto& known = sources_[source].known;
-  if (const auto found = known.find(item); found != known.end()) return found->second;
+AttributeId RowReader::read_item(const Row& row, std::size_t source, const std::string& item) {
+  Source& from = sources_[source];
+  if (const auto found = from.known.find(item); found != from.known.end()) return found->second;
 
-  const Column& column = *sources_[source].column;
+  const Column& column = *from.column;
+  const Cell& cell = row.cells[column.index];
   const ColumnReport& report = roster_.columns[source];
   const bool is_whole = report.role == Role::whole_attributes;
   policy::Attribute attribute =
-      is_whole ? whole_attribute(column, row.cells[column.index], item)
+      is_whole ? policy::parse_attribute(item, format_.reading)
                : column.attribute_of(report.attribute_name, item, format_.reading);
-  if (attribute.value.kind == policy::Kind::date) {
-    findings_.check_date_order(
-        column, row.number,
-        is_whole ? trimmed(std::string_view(item).substr(item.find_last_of("=:") + 1))
-                 : without_time(item));
-  }
-  Findings::Finding* const finding = findings_.about_item(column, row, item, attribute, is_whole);
-  const KnownItem result{builder_.intern(std::move(attribute), row.number, source), finding};
+  const std::string_view value =
+      is_whole ? trimmed(std::string_view(item).substr(item.find_first_of("=:") + 1)) : item;
+  const policy::Kind kind = attribute.value.kind;
+  const bool is_declared =
+      !format_.declared.empty() && (format_.declared.contains({attribute}) ||
+                                    format_.declared.contains({attribute, false, true}));
+  // A declared number does not say that 0100 is that number.
+  if (!is_declared || kind == policy::Kind::number)
+    doubt_item(column, cell, item, attribute, is_whole);
+  if (!format_.declared.empty()) require_declared(format_.declared, policy::Leaf::of(attribute));
+  if (kind == policy::Kind::date) findings_.date_orders.insert(evident_order(without_time(value)));
+  if (kind == policy::Kind::number && !is_digits(value)) from.has_fractions = true;
 
-  // Whether a comma is allowed in a whole attribute depends on the cell, so that is not remembered.
-  constexpr std::size_t most_known = 100'000, most_for_a_column = 20'000, longest_known = 128;
-  if (known_items_ < most_known && known.size() < most_for_a_column &&
-      item.size() <= longest_known && !(is_whole && item.find(',') != item.npos)) {
-    known.emplace(item, result);
-    ++known_items_;
-  }
-  return result;
+  const AttributeId id = builder_.intern(std::move(attribute), row.number, source);
+  if (is_declared || (kind == policy::Kind::text && is_quoted_item(value))) meant_.insert(id);
+  // Whether a comma is doubted depends on the cell.
+  if (column.has_chosen_items() || item.find(',') == item.npos) remember(from, item, id);
+  return id;
 }
 
-policy::Attribute RowReader::whole_attribute(const Column& column, const Cell& cell,
-                                             const std::string& item) const {
-  policy::Attribute attribute = policy::parse_attribute(item, format_.reading);
-  const bool has_comma = (attribute.name + attribute.value.text).find(',') != std::string::npos;
-  const bool quoted = item.find('"') != item.npos || item.find("\u201c") != item.npos;
-  if (has_comma && !quoted && !cell.is_list && !column.has_chosen_items()) {
-    throw Error(
-        ascii_lower(item).starts_with("cn=") ? Reason::extract_needed : Reason::split_needed,
-        in_quotes(item) + " is ambiguous: one attribute with a comma, or several",
-        "separate attributes with ';' or '|'; to keep a comma, put the name or the value in "
-        "double quotes")
-        .with_values({column.heading, ","});
-  }
-  return attribute;
-}
-
-// Text among numbers or dates is what a spreadsheet makes of one that it has formatted or lost.
+// A value of another kind than most is what a spreadsheet makes of one that it has formatted or
+// lost. Where text such as 3.5 is no exception, the whole column may be one of codes.
 void RowReader::finish() {
-  std::set<std::string_view> ordered;
-  for (const RosterAttribute& held : roster_.attributes) {
-    const policy::Kind kind = held.attribute.value.kind;
-    if (kind == policy::Kind::number || kind == policy::Kind::date)
-      ordered.insert(held.attribute.name);
+  using enum policy::Kind;
+  std::map<std::string_view, std::map<policy::Kind, std::size_t, std::greater<>>> holders;
+  for (const auto& [attribute, row, count] : roster_.attributes) {
+    if (attribute.value.kind == number || attribute.value.kind == date)
+      holders[attribute.name][attribute.value.kind] += count;
   }
-  for (std::size_t i = 0; i < sources_.size() && !ordered.empty(); ++i) {
+  for (const auto& [attribute, row, count] : roster_.attributes) {
+    const auto found = attribute.value.kind == text ? holders.find(attribute.name) : holders.end();
+    if (found != holders.end()) found->second[text] += count;
+  }
+  const auto commonest_kind = [&](const policy::Attribute& attribute) {
+    const auto found = holders.find(attribute.name);
+    if (found == holders.end() || attribute.value.kind == flag) return attribute.value.kind;
+    return std::ranges::max_element(found->second, {}, [](auto one) { return one.second; })->first;
+  };
+
+  std::unordered_map<AttributeId, const Column*> odd;
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
     const Column& column = *sources_[i].column;
     for (const AttributeId id : roster_.columns[i].attributes) {
-      const RosterAttribute& held = roster_.attributes[id];
-      if (column.type || held.attribute.value.kind != policy::Kind::text ||
-          !ordered.contains(held.attribute.name) || policy::doubt_about(held.attribute)) {
-        continue;
+      const auto& [attribute, row, count] = roster_.attributes[id];
+      if (column.type || count == 0 || meant_.contains(id)) continue;
+      const bool is_odd = commonest_kind(attribute) != attribute.value.kind;
+      if ((!is_odd || sources_[i].has_fractions) && roster_.columns[i].role == Role::values &&
+          policy::resembles_quantity(attribute.value.text)) {
+        const std::string cause =
+            in_quotes(attribute.value.text) + " is no whole number and no date";
+        findings_.add(column.needs_type(cause, "text"), table_, row, column.heading);
+      } else if (is_odd) {
+        odd.emplace(id, &column);
       }
-      const auto describe = [&] {
-        return Error(roster_.columns[i].role == Role::values ? Reason::type_needed
-                                                             : Reason::doubtful_roster,
-                     in_quotes(to_string(held.attribute)) +
-                         " is text, where other rows have a number or a date")
-            .with_values({column.heading, "text"});
-      };
-      findings_.of(column, "text among numbers", held.first_row, describe).count += held.holders;
+    }
+  }
+  if (odd.empty()) return;
+  for (Person& person : roster_.people) {
+    for (const AttributeId id : person.attributes) {
+      const auto found = odd.find(id);
+      if (found == odd.end()) continue;
+      const policy::Attribute& attribute = roster_.attributes[id].attribute;
+      const std::string cause = in_quotes(to_string(attribute)) + " is read as " +
+                                std::string(name_of(attribute.value.kind)) +
+                                ", and other rows as " +
+                                std::string(name_of(commonest_kind(attribute)));
+      findings_.add(Error(Reason::value_of_other_kind, cause).with_values({found->second->heading}),
+                    table_, person.row, found->second->heading);
+      person.is_doubted = true;
     }
   }
 }

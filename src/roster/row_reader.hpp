@@ -1,6 +1,7 @@
 // Reads a row of a roster as a person.
 #pragma once
 
+#include "roster/column.hpp"
 #include "roster/findings.hpp"
 #include "roster/roster_builder.hpp"
 
@@ -12,39 +13,32 @@ class RowReader {
   RowReader(const Table& table, const RosterFormat& format, Columns& columns, Findings& findings,
             Roster& roster, RosterBuilder& builder);
 
-  // Call these two once the columns have their settings.
-  void check_types() const;
-  void refuse_other_columns(std::vector<bool>& wanted);
+  // Call it once the columns have their settings.
+  void prepare(std::vector<bool>& wanted);
 
+  // The name is empty if it cannot be read.
   Person read(const Row& row);
+  // For a row that is left out, and may therefore hold anything.
+  std::string name_if_any(const Row& row) const;
 
   // Adds the findings that need all rows.
   void finish();
 
-  const Column& name_column() const { return *sources_.front().column; }
-
  private:
-  using Role = ColumnReport::Role;
-
-  struct KnownItem {
-    AttributeId id;
-    Findings::Finding* finding;
-  };
   struct Source {
     const Column* column;
-    // Most cells repeat an earlier one, and reading an attribute is slow.
-    std::unordered_map<std::string, KnownItem> known = {};
+    // Most cells repeat an earlier one, and reading an attribute or a last day is slow.
+    std::unordered_map<std::string, std::uint32_t> known = {};
+    bool has_fractions = false;  // as in 4.0
   };
 
   void add_source(std::size_t index, Role role, const std::string& attribute_name = {});
+  void remember(Source& source, const std::string& item, std::uint32_t meaning);
+  void read_cell(const Row& row, std::size_t source, Person& person);
   std::string read_name(const Row& row) const;
-  const format::Request* read_request(const Row& row, const Column& column);
-  const std::string* read_id(const Row& row, const Column& column);
-  policy::Day read_last_day(const Row& row, const Column& column);
+  policy::Day read_last_day(const Row& row, Source& source);
   void read_attributes(const Row& row, std::size_t source, Person& person);
-  KnownItem read_item(const Row& row, std::size_t source, const std::string& item);
-  policy::Attribute whole_attribute(const Column& column, const Cell& cell,
-                                    const std::string& item) const;
+  AttributeId read_item(const Row& row, std::size_t source, const std::string& item);
 
   const Table& table_;
   const RosterFormat& format_;
@@ -55,6 +49,7 @@ class RowReader {
   std::vector<Source> sources_;  // in the order of the roster's column reports
   std::vector<std::size_t> nameless_columns_;
   std::vector<AttributeId> common_;
+  std::set<AttributeId> meant_;  // whatever the kind of the other values
   bool attributes_named_ = false;
   std::size_t known_items_ = 0;
 };

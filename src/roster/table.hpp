@@ -1,9 +1,11 @@
 // A roster's file as rows of cells, before the cells are given a meaning.
 #pragma once
 
+#include <functional>
 #include <memory>
 
-#include "base/context.hpp"
+#include "base/error.hpp"
+#include "io/stream.hpp"
 #include "roster/format.hpp"
 
 namespace cpabe::roster {
@@ -41,26 +43,27 @@ class Table {
   std::string place(std::size_t row) const { return row_word + " " + std::to_string(row); }
 
   std::vector<Heading> headings;
-  std::string row_word = "row";  // "line" in JSON Lines
+  std::string row_word = "row";          // "line" in JSON Lines
+  std::optional<std::string> next_page;  // the JSON field that says that more is to come
 };
 
 // The form in which column names are compared.
 std::string column_key(std::string_view name);
 
+// The list has a space at either end, and between its words.
+bool is_among(std::string_view word, std::string_view list);
+
 // `names` are those that the table has instead.
 Error no_such_column(const std::string& name, std::span<const std::string> names, Reason reason);
 Error row_too_large();
+Error lists_nobody();
 
 // The file as UTF-8. Throws for a kind of file that is no roster.
-std::string read_roster_text(const std::string& path, const std::optional<std::string>& encoding);
+std::string read_roster_text(io::Source& file, const std::optional<std::string>& encoding);
 
-// These refer to the text and the context, which must outlive the table. The first chooses one of
-// the others.
-std::unique_ptr<Table> open_table(const Context& context, std::string_view text,
-                                  const RosterFormat& format);
-std::unique_ptr<Table> open_csv(const Context& context, std::string_view text,
-                                const std::string& name_column);
-std::unique_ptr<Table> open_json_table(const Context& context, std::string_view text,
-                                       const RosterFormat& format);
+// These refer to the text, which must outlive the table. The first chooses one of the others.
+std::unique_ptr<Table> open_table(std::string_view text, const RosterFormat& format);
+std::unique_ptr<Table> open_csv(std::string_view text, const std::string& name_column);
+std::unique_ptr<Table> open_json_table(std::string_view text, const RosterFormat& format);
 
 }  // namespace cpabe::roster

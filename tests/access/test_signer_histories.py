@@ -89,7 +89,7 @@ class SignerHistory:
         for name in NAMES:
             self.issue_reader(name)
         write("roster.csv", "\n".join(["name,attributes", *rows]))
-        how = ["--sync", "-f", *["--at-expiry"] * self.dice.randrange(2)]
+        how = ["--sync", "--allow-mass-revocation", *["--at-expiry"] * self.dice.randrange(2)]
         self.administer("keygen", "--roster", "roster.csv", "-o", "keys", *how)
         for key in self.signers:
             key.revoked = key.revoked or key.last_day >= self.today

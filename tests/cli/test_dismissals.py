@@ -51,7 +51,7 @@ def test_an_edited_line_cannot_make_a_revocation_a_rosters():
 
 def test_a_lapsed_key_does_not_bring_back_a_leaver():
     sync = {"heading": "name,attributes,expires"}
-    options = ["--sync", "--at-expiry", "--force"]
+    options = ["--sync", "--at-expiry", "--allow-mass-revocation"]
     extended = [f"mal,staff,{day(400)}", "bo,staff,"]
     roster(0, [f"mal,staff,{day(5)}", "bo,staff,"], *options, **sync)
     assert roster(10, extended, *options, **sync) == ["mal.key"]
@@ -79,7 +79,7 @@ def test_an_inserted_relative_is_not_resumed():
 
 
 def test_replacing_bars_the_request_of_a_key_that_a_roster_revoked():
-    options = ["--request-column", "request", "--sync", "--force"]
+    options = ["--request-column", "request", "--sync", "--allow-mass-revocation"]
     heading = {"heading": "name,attributes,request"}
     rows = [f"ana,staff,{request('lost')}", f"bo,staff,{request('bo')}"]
     roster(0, rows, *options, **heading), roster(0, rows[1:], *options, **heading)
@@ -126,7 +126,7 @@ def test_an_unsigned_undo_cannot_choose_an_early_revision():
 
 
 def test_the_order_of_lines_does_not_say_which_key_is_the_last():
-    roster(0, ["mal,old"]), roster(0, ["mal,staff"], "--sync", "--force")
+    roster(0, ["mal,old"]), roster(0, ["mal,staff"], "--sync", "--allow-mass-revocation")
     on(0, "revoke", "--serial", "2")
     heading, *rest = lines()
     set_lines([heading, lines()[line_with('"event":"issue","serial":"2"')], *rest])
@@ -143,7 +143,10 @@ def test_renewal_knows_of_a_bar_that_only_the_public_key_shows():
 
 
 def test_confirming_a_rosters_revocation_is_published():
-    roster(0, ["mal,staff", "bo,staff"]), roster(0, ["bo,staff"], "--sync", "--force")
+    (
+        roster(0, ["mal,staff", "bo,staff"]),
+        roster(0, ["bo,staff"], "--sync", "--allow-mass-revocation"),
+    )
     backup = LEDGER.read_text()
     on(0, "revoke", "mal")
     write(LEDGER, backup)
@@ -172,5 +175,5 @@ def test_a_changed_row_revokes_the_signing_key_of_a_lapsed_key():
     roster(0, [f"{name},manager,{day(5)}" for name in ["mal", "bo"]], **heading)
     for name in ["mal", "bo"]:
         keygen(name, "--signing", "manager", authority="corp")
-    roster(30, ["mal,clerk,", "bo,manager,"], "--sync", "--force", **heading)
+    roster(30, ["mal,clerk,", "bo,manager,"], "--sync", "--allow-mass-revocation", **heading)
     assert inspect(PUBLIC)["revoked_signers"] == [["3", "3"]]

@@ -203,8 +203,8 @@ def test_a_roster_revokes_at_once_what_a_row_contradicts(how):
     admin("revoke", "ana"), admin("publish", "--lifetime", "30")
     roster("bo,staff", "cy,staff;contractor", folder="old")
     rows = ["bo,staff;contractor", "cy,staff"]
-    assert roster(*rows, expect=2, says="row 2: 'bo' would gain 'contractor'") == []
-    assert roster(*rows, options=["--sync", "--force", *how]) == ["bo", "cy"]
+    assert roster(*rows, expect=1, says="would revoke 2 of 2 keys") == []
+    assert roster(*rows, options=["--sync", "--allow-mass-revocation", *how]) == ["bo", "cy"]
     path = sealed("staff and not contractor")
     assert not opens("old/bo.key", path) and not opens("keys/bo.key", path)
     # A key that is left to expire still says that Cy is a contractor.

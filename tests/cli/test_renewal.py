@@ -202,7 +202,7 @@ def test_a_roster_stops_leavers_and_old_rows_but_revokes_what_would_last():
     rows, options = ["ana,staff,", "bo,staff;lead,"], ["--sync", "--at-expiry"]
     sync(70, rows, "--at-expiry", expect=2, says="--sync")
     sync(70, rows, *options, expect=1, says="more than a tenth")
-    sync(70, rows, *options, "--force", says="serial 1 would not expire in time")
+    sync(70, rows, *options, "--allow-mass-revocation", says="serial 1 would not expire in time")
     assert (having("revoked"), having("stopped")) == ([1], [3, 4])
     assert renew(70) == ["ana.2.key", "bo.5.key"]
     done = snapshot()

@@ -123,7 +123,7 @@ def test_a_stolen_request_gets_nothing_after_replace():
         for name in ["bo", "someone"]:
             keygen(name, "x", "--to", spelling, expect=1, says="revoked key")
     # A roster that lags behind neither seals to it nor takes the new key away.
-    assert roster([("bo", "x", stolen.request)], "--sync", "-f") == []
+    assert roster([("bo", "x", stolen.request)], "--sync", "--allow-mass-revocation") == []
     assert opens(new.keyring, sealed("x"))
     assert roster([("bo", "x;y", stolen.request)], says="gets no key") == []
     assert len(roster([("bo", "x;y", new.request)])) == 1
@@ -209,7 +209,7 @@ def test_a_roster_seals_each_key_to_its_owner():
 def test_no_plain_key_lies_among_sealed_ones():
     rows = [("bo", "x", own_request()), ("cy", "x", "")]
     roster(rows, expect=2, says="'cy' needs a key, and has no request")
-    assert not Path("out").exists()
+    assert os.listdir("out") == ["bo.key"]
     roster(rows, "--protect")
     assert inspect("out/bo.key")["kind"] == "sealed-key" and inspect("out/cy.key")["protected"]
     assert [line[:3] for line in Path("out.passphrases.csv").read_text().split()[1:]] == ["cy,"]

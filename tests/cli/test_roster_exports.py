@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from cli.harness import cpabe, environment, inspect, objects, opens, sealed, write
+from cli.test_roster_doubts import pasted
 from machines import ROOT
 
 GROUP = {"@odata.type": "#microsoft.graph.group"}
@@ -114,23 +115,25 @@ def test_an_export_goes_to_keys_with_the_command_in_the_manual(file):
 
 
 @pytest.mark.parametrize("file", EXPORTS)
-def test_a_disabled_account_gets_a_warning_whose_hint_leaves_it_out(file):
-    write(file, EXPORTS[file][0])
-    options = options_in_the_manual(file)
-    del options[options.index("--where") : options.index("--where") + 2]
-    message = cpabe(*KEYGEN, "--strict", *options, expect=2, says="a disabled account").message
-    keys = objects(*KEYGEN, "--strict", *options, *shlex.split(message[message.index("--where") :]))
-    assert [key["name"] for key in keys] == list(EXPORTS[file][1])
+def test_given_only_its_columns_an_export_is_refused_once_with_the_flags_that_read_it(file):
+    text, expected = EXPORTS[file]
+    write(file, text)
+    manual = options_in_the_manual(file)
+    options = [*KEYGEN, "--roster", file, "--columns", manual[manual.index("--columns") + 1]]
+    if file == "ad.csv":  # it has a column Name, which would do
+        options += ["--name-column", "SamAccountName"]
+    message = cpabe(*options, expect=2, says="a disabled account").message
+    keys = objects(*options, "--strict", *pasted(message))
+    assert {key["name"]: (key["attributes"], key["expires"]) for key in keys} == expected
 
 
-def test_one_page_of_an_export_is_noticed_and_several_are_read():
+def test_one_page_of_an_export_is_refused_and_several_are_read():
     first = json.dumps(ENTRA | {"@odata.nextLink": "https://graph.example/next"})
     options = [*KEYGEN, "--dry-run", *options_in_the_manual("entra.json")]
     write("entra.json", first)
-    cpabe(*options, says="only one page")
+    cpabe(*options, expect=2, says="more pages")
     write("entra.json", first + "\n" + json.dumps(ENTRA).replace("bo@", "di@"))
-    cpabe(*options, expect=2, says="--rows")
-    keys = objects(*options, "--rows", "value", "--strict")
+    keys = objects(*options, *pasted(cpabe(*options, expect=2).message), "--strict")
     assert [key["name"] for key in keys] == ["bo@example.com", "di@example.com"]
 
 

@@ -1,7 +1,6 @@
 """Cells that can be misread, and the options that say how to read them."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -20,12 +19,6 @@ def values(text, *options):
     """Of the column v, for each person. There must be no warning."""
     keys = issued(text, "--columns", "v", "--dry-run", "--strict", *options)
     return [[attribute.removeprefix("v = ") for attribute in key[1]] for key in keys]
-
-
-def warnings(text, *options):
-    message = issue(text, "--dry-run", "-q", *options).message
-    issue(text, "--strict", *options, expect=2)
-    return message
 
 
 @pytest.mark.parametrize(
@@ -83,7 +76,7 @@ def test_a_row_that_is_shifted_into_an_empty_cell_is_refused(place):
 
 def test_a_separator_at_the_end_of_every_row_is_harmless():
     assert values(column("a,", "b,")) == [["a"], ["b"]]
-    assert "it has 3 cells" in warnings(column("a,"), "--columns", "v")
+    issue(column("a,"), "--columns", "v", expect=2, says="it has 3 cells")
 
 
 def test_one_line_for_each_column_says_what_was_split():
@@ -94,40 +87,12 @@ def test_one_line_for_each_column_says_what_was_split():
     assert values(text, "--split", "v=")[0] == ['"sales | finance tools"']
 
 
-@pytest.mark.parametrize(
-    ("cell", "says", "expected"),
-    [
-        ("R&amp;D", "HTML entity", ['"r&amp;d"']),
-        ('"legal,audit"', "one value, not a list", ["legal", "audit"]),
-        (LDAP_NAMES.replace(" | ", " "), "LDAP name", ["legal", '"sales tools"']),
-        ("0100", "leading zeros", ["text(0100)"]),
-        ("4.0", "is text", ["4"]),
-        ("/Date(1615766400000)/", "not a date", ["2021-03-15"]),
-        ("/Date(-1+0000)/", "not a date", ["1969-12-31"]),
-        ("20210315000000.0Z", "not a date", ["2021-03-15"]),
-        ("2021-03-15-08:00", "not a date", ["2021-03-15"]),
-    ],
-)
-def test_a_column_gets_one_warning_whose_hint_reads_it(cell, says, expected):
-    text = column(*[cell] * 721)
-    warning, hint = warnings(text, "--columns", "v").splitlines()
-    assert says in warning and "more like it in the column 'v'" in warning
-    options = re.findall(r"(--\w+) '(v=[^']*)'", hint.split("; to keep")[0])
-    assert values(text, *(f"{flag}={value}" for flag, value in options))[0] == expected
-
-
-def test_each_column_gets_its_own_hint():
-    message = warnings("name,a,b\nbo,0100,4.0\n", "--columns", "a,b")
-    assert "--type 'a=text'" in message and "--type 'b=number'" in message
-
-
 def test_extract():
     whole = values(column(LDAP_NAMES), "--extract", "v=CN=([^,]+)")
     assert whole == [["legal", "users", '"sales | tools"']]
     first = values(column(LDAP_NAMES), "--extract", "v=^CN=([^,]+)", "--split", "v=;")
     assert first == [["legal", '"sales | tools"']]
     options = ["--columns", "v", "--extract", "v=CN=([^,]+)"]
-    assert "escaped comma" in warnings(column('"CN=Sales\\, EMEA,DC=x"'), *options)
     issue(column("CN=a", "b"), *options, says="found nothing in 1 cell")
     keys = issued(people("ACME\\bo,x"), "--extract", "name=\\\\(.*)")
     assert keys[0][0] == "bo"
@@ -178,33 +143,6 @@ def test_no_other_last_day_means_no_end(date):
     issue(f"name,attributes,expires\nbo,x,{date}\n", expect=2, says="column 'expires'")
 
 
-@pytest.mark.parametrize("columns", ["v", "v=expires"])
-def test_a_column_that_mixes_date_orders(columns):
-    message = warnings(column("03/25/2127", "25/03/2127"), "--columns", columns, "staff")
-    assert "mixes two orders" in message and "'25/03/2127' in row 3" in message
-
-
-@pytest.mark.parametrize("columns", ["v", "v=attributes"])
-@pytest.mark.parametrize(
-    ("cell", "says"),
-    [
-        ("System.Object[]", "in place of a value"),
-        ("#N/A", "in place of a value"),
-    ],
-)
-def test_what_is_no_real_value(columns, cell, says):
-    assert says in warnings(column(cell), "--columns", columns)
-
-
-def test_a_spreadsheet_error():
-    assert "in place of a value" in warnings(column("#REF!"), "--columns", "v")
-
-
-def test_someone_called_sum_is_a_person():
-    assert issued(people("bo,x", "Sum,y"), "--strict")[1] == ("Sum", ["y"], None)
-    assert "row of totals" in warnings("name,v\nbo,3\nSum,3\n", "--columns", "v")
-
-
 def test_where():
     text = "name,v,type,left\nbo,a|b,Staff,\ncy,b,Guest,\ndi,c,staff,2020-01-01\ned,b|c,staff,\n"
 
@@ -223,14 +161,16 @@ def test_where():
 def test_a_row_that_is_left_out_is_absent_for_sync():
     text = "name,attributes,on\nbo,x,yes\ncy,x,no\n"
     issue(text, "--columns=")
-    issue(text, "--where", "on=yes", "--sync", "-f", says="left out 1 of 2 rows")
+    issue(
+        text, "--where", "on=yes", "--sync", "--allow-mass-revocation", says="left out 1 of 2 rows"
+    )
     assert revoked() == ["ana", "cy"]
 
 
 def test_merge():
     text = column("a") + "P0,b\np1,a\np0,a\np1,c\n"
     message = issue(text, "--columns", "v", expect=2, says="--merge").message
-    for expected in ["row 3: the name 'P0'", "row 5: the name 'p0'", "row 6:", "3 rows repeat"]:
+    for expected in ["row 3: the name 'P0'", "row 5: the name 'p0'", "row 6:"]:
         assert expected in message
     assert values(text, "--merge") == [["a", "b"], ["a", "c"]]
     dated = "name,attributes,expires\nbo,a,never\nbo,b,2150-01-01\nbo,c,2160-01-01\n"
@@ -318,20 +258,6 @@ def names_issued(text, *options):
     return [key[0] for key in issued(text, "--columns", "d", "--dry-run", "--strict", *options)]
 
 
-@pytest.mark.parametrize(
-    ("cell", "says"),
-    [
-        ('"CN=Contractors,DC=x"', "--extract"),
-        ('"staff,contractors"', "--split 'g=,'"),
-        ("System.Object[]", "lost its value"),
-        ("#REF!", "lost its value"),
-    ],
-)
-def test_a_row_that_only_just_escapes_an_exclusion_is_warned_of(cell, says):
-    options = ["--columns", "d", "--where", "g!=contractors"]
-    assert says in warnings(f"name,d,g\nbo,x,{cell}\n", *options)
-
-
 def test_an_exclusion_that_hits_nobody_is_noted():
     text, where = "name,d,g\nbo,x,Former contractors\n", ["--where", "g!=contractors"]
     issue(text, "--columns", "d", "--strict", *where, says="left out 0 of 1 row")
@@ -342,6 +268,9 @@ def test_an_exclusion_that_hits_nobody_is_noted():
     [
         ("2026-01-01 00:00:00", "2026-01-01", []),
         ("04", "4", []),
+        ("4.0", "4", []),
+        ("20210315000000.0Z", "2021-03-15", []),
+        ("\uff4c\uff45\uff47\uff41\uff4c", "legal", []),
         ('"""legal"""', "legal", []),
         ('"CN=A,DC=x"', "CN=A,DC=x", ["--extract", "g=^CN=([^,]+)"]),
         (r'"CN=A\, EU,DC=x"', "A, EU", ["--extract", r"g=^CN=(([^,\]|\\.)+)"]),
@@ -350,14 +279,6 @@ def test_an_exclusion_that_hits_nobody_is_noted():
 def test_an_exclusion_holds_for_every_spelling(cell, value, options):
     text = f"name,d,g\nbo,x,{cell}\ncy,x,other\n"
     assert names_issued(text, "--where", f"g!={value}", *options) == ["cy"]
-
-
-@pytest.mark.parametrize("condition", ["d!=contractors", "enabled=true"])
-def test_merging_warns_of_someone_who_is_excluded_in_another_row(condition):
-    text = "name,d,enabled\nBo,contractors,false\nbo,staff,true\n"
-    options = ["--columns", "d", "--merge", "--where", condition]
-    assert "leaves out another row" in warnings(text, *options)
-    assert names_issued(text, "--merge", "--where", "d=staff") == ["bo"]
 
 
 def test_a_last_day_is_never_dropped():

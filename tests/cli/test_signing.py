@@ -435,10 +435,10 @@ def test_a_roster_revokes_the_signing_keys_of_those_who_left_or_changed(how):
     revoke("ana")
     run("bo,x\ncy,x\ndi,x\n")
     serials = [int(inspect(certify(name))["serial"]) for name in ["bo", "cy", "di", "robot"]]
-    run("bo,x\ncy,y\n", says="3 signing keys")
-    run("bo,x\ncy,y\n", "--sync", *how, expect=1, says="5 of 8 keys")
+    run("bo,x\ncy,y\n", "--dry-run", says="1 signing key of")
+    run("bo,x\ncy,y\n", "--sync", *how, expect=1, says="5 of 7 keys")
     assert revoked_signers() == [2]
-    run("bo,x\ncy,y\n", "--sync", "-f", *how, says="revoked signing key 7..9")
+    run("bo,x\ncy,y\n", "--sync", "--allow-mass-revocation", *how, says="revoked signing key 7..9")
     assert revoked_signers() == [2, *serials[1:]]
     certify("cy")
     run("bo,x\ncy,y\n", "--sync", *how)

@@ -114,7 +114,7 @@ def test_an_old_undo_in_a_merged_ledger_cancels_no_newer_revocation(order):
 def test_revoking_by_hand_after_a_roster_did_keeps_the_person_out():
     roster = ["keygen", "-a", "acme", "--columns", "dept", "-o", "keys", "--roster"]
     cpabe(*roster, write("all.csv", "name,dept\nbo,legal\ncy,audit\n"))
-    cpabe(*roster, write("fewer.csv", "name,dept\ncy,audit\n"), "--sync", "-f")
+    cpabe(*roster, write("fewer.csv", "name,dept\ncy,audit\n"), "--sync", "--allow-mass-revocation")
     cpabe("revoke", "-a", "acme", "bo")
     assert objects(*roster, "all.csv", says="revoked by hand") == []
 

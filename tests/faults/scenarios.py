@@ -256,7 +256,7 @@ SCENARIOS = {
         goal=only_the_new_key_signs,
     ),
     "roster": Scenario(
-        f"{KEYGEN} --roster roster --protect --sync -f -o keys",
+        f"{KEYGEN} --roster roster --protect --sync --allow-mass-revocation -o keys",
         {
             **dict.fromkeys(["keys/eve.key", "keys/eve.key.2", "keys/bo.key"], is_recorded_key),
             "keys.passphrases.csv": is_passphrase_list,

@@ -1,9 +1,9 @@
 // A roster, in any of its forms and encodings.
 #include "roster/roster.hpp"
 
-#include "format/keys/key_name.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "format/keys/key_name.hpp"
 #include "fuzz/fuzz.hpp"
 
 namespace cpabe::fuzz {
@@ -19,12 +19,23 @@ void fuzz_roster(ByteView input) {
     format.conditions = {{"enabled", "false", true}};
     format.separators = {{"memberOf", ";"}};
     format.patterns = {{"memberOf", "^CN=([^,]+)"}};
-    format.types = {{"profile.hired", policy::Kind::date}};
+    format.types = {{"profile.hired", "date"}};
     format.merge = true;
   }
   if (text_of(input).find("realm") != std::string_view::npos) format.rows_path = "users";
   roster::Roster roster;
-  if (!accepts([&] { roster = read_roster(context(), as_file(input), format); })) return;
+  io::BytesSource file(input);
+  const policy::Day today = policy::today(context().clock);
+  const auto read = [&] {
+    try {
+      roster = read_roster(file, "roster", format, today);
+    } catch (const roster::Refusal& refusal) {
+      for (const Error& doubt : refusal.doubts) accepts([&] { throw Error(doubt); });
+      throw;
+    }
+  };
+  if (!accepts(read)) return;
+  for (const Error& doubt : roster.doubts) accepts([&] { throw Error(doubt); });
   std::set<std::string> names;
   for (const roster::Person& person : roster.people) {
     format::Holder holder = roster.holder_of(person);
@@ -32,6 +43,8 @@ void fuzz_roster(ByteView input) {
     promise(!name.starts_with('.') && name.find_first_of(std::string("/\\\0", 3)) == name.npos,
             "a name chooses no path");
     promise(names.insert(format::comparable_name(name)).second, "names are distinct");
+    promise(!person.is_doubted || !roster.doubts.empty(), "nobody is passed over in silence");
+    if (person.is_doubted) continue;
     holder.credentials.serial = 1;
     Json stored;
     holder.add_to(stored);

@@ -25,7 +25,7 @@ BELOW = {
     "core": ["format"],
     "files": ["core"],
     "authority": ["files"],
-    "roster": ["files"],
+    "roster": ["format"],
     "admin": ["authority", "roster"],
     "cli": ["admin", "speed"],
     "api": ["admin"],
