@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "policy/limits.hpp"
 
@@ -130,6 +131,39 @@ std::optional<Error> doubt_about_argument(std::string_view written, const Attrib
 bool may_continue_value(std::string_view value, std::string_view gate, std::string_view flag) {
   if (gate == "and") return starts_with_capital(value) && starts_with_capital(flag);
   return gate == "&" || gate == "|" || gate == "||" || ascii_lower(gate) == "or";
+}
+
+std::string ways_to_write(const FlagAfterValue& place) {
+  const auto& [name, is_negation, value, gate, flag, together] = place;
+  const std::string start = name + (is_negation ? " != " : " = ");
+  const std::string list = (is_negation ? " not in (" : " in (") + value + ", " + flag + ")";
+  return (gate == "and" || gate == "&"
+              ? "for one value, write " + to_paste(start + in_double_quotes(together))
+              : "for several values, write " + to_paste(name + list)) +
+         "; for a flag, write " + to_paste("(" + start + value + ") " + gate + " " + flag);
+}
+
+bool may_hide_condition(const Comment& comment,
+                        const std::function<std::optional<Node>(std::string_view)>& continuation) {
+  constexpr std::size_t most_tries = 8, most_read = 2 * max_attribute_bytes;
+  const std::string_view text = trimmed(comment.text.substr(0, most_read));
+  const bool is_spaced = text.data() != comment.text.data();
+  if (!comment.trailing && (is_spaced || continuation(text))) return false;  // commented out
+  // "# clerks and lawyers" is prose in a file. In a policy of one line, it is also what a shell or
+  // YAML makes of a file's next line.
+  const bool is_prose = is_spaced && !is_digits(text.substr(0, 1)) && !comment.is_on_the_only_line;
+  for (std::size_t at = 0, tries = 0; at < text.size() && tries < most_tries; ++at) {
+    const std::string word = ascii_lower(text.substr(at, 3));
+    const bool is_gate_word = (word == "and" || word.starts_with("or")) &&
+                              (at == 0 || !is_word_character(bytes_of(text)[at - 1]));
+    if (!is_gate_word && text[at] != '&' && text[at] != '|') continue;
+    ++tries;
+    const std::optional<Node> found = continuation(text.substr(at));
+    if (!found) continue;
+    const bool is_one_word = found->gate == Gate::none && found->leaf.kind == Kind::flag;
+    if (at == 0 || !is_prose || !is_one_word) return true;
+  }
+  return false;
 }
 
 std::vector<bool> repeats_among(std::span<const Node> items) {

@@ -1,7 +1,9 @@
 // Attributes and policies that are valid, but may well have been meant otherwise.
 #pragma once
 
-#include "base/error.hpp"
+#include <functional>
+
+#include "policy/scanner.hpp"
 #include "policy/tree.hpp"
 
 namespace cpabe::policy {
@@ -34,6 +36,20 @@ std::optional<Error> doubt_about_argument(std::string_view written, const Attrib
 // Whether the flag may be meant as more of the value, as in `dept = legal or audit`, `dept = R&D`
 // and `dept = Research and Development`. All three are as they were written, without quotes.
 bool may_continue_value(std::string_view value, std::string_view gate, std::string_view flag);
+
+// Such a place, as it was written. `together` is the value, the gate and the flag.
+struct FlagAfterValue {
+  std::string name;
+  bool is_negation;
+  std::string value, gate, flag;
+  std::string_view together;
+};
+std::string ways_to_write(const FlagAfterValue& place);
+
+// Whether its '#' may belong to a value, or a line may have been joined to it. `continuation` gives
+// the condition that a text adds to a policy, if it does.
+bool may_hide_condition(const Comment& comment,
+                        const std::function<std::optional<Node>(std::string_view)>& continuation);
 
 // For each item of a threshold, whether it equals an earlier one.
 std::vector<bool> repeats_among(std::span<const Node> items);

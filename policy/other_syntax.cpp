@@ -1,5 +1,6 @@
 #include "policy/other_syntax.hpp"
 
+#include <optional>
 #include <vector>
 
 #include "base/text.hpp"
@@ -46,8 +47,7 @@ std::optional<std::string> from_postfix(const std::string& text) {
   return stack.size() == 1 ? std::optional(stack[0]) : std::nullopt;
 }
 
-}  // namespace
-
+// The result may still be invalid.
 std::optional<std::string> in_our_syntax(std::string_view text) {
   constexpr std::size_t longest = 1'000;  // a longer hint would not be read
   const std::string original(trimmed(text));
@@ -64,6 +64,23 @@ std::optional<std::string> in_our_syntax(std::string_view text) {
     ours = rewritten(ours, pattern, replacement);
   }
   return ours == original ? std::nullopt : std::optional(ours);
+}
+
+}  // namespace
+
+Error with_translation(const Error& error, std::string_view text,
+                       const std::function<std::string(const std::string&)>& canonical) try {
+  const std::optional<std::string> ours = in_our_syntax(text);
+  if (!ours) return error;
+  const std::string start = text.find("::") == text.npos
+                                ? "this looks like"
+                                : "give that public key, if it is one; or this is";
+  return Error(error.reason(), error.what(),
+               start + " another tool's syntax; here it is written: " + printable(canonical(*ours)))
+      .with_detail(error.detail())
+      .with_values(error.values());
+} catch (const Error&) {
+  return error;
 }
 
 }  // namespace cpabe::policy

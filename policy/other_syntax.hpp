@@ -2,15 +2,18 @@
 // a hint.
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string>
 #include <string_view>
 
+#include "base/error.hpp"
+
 namespace cpabe::policy {
 
-// The text with each form that it knows rewritten, or nothing if it has none. The result may still
-// be invalid. The forms are A::B, floor in (2-5), day = June 3-9, 2027, a in {x, y}, 2of(a, b, c)
-// and the postfix a b c 2of3.
-std::optional<std::string> in_our_syntax(std::string_view text);
+// The error about `text`, with our spelling as its hint if the text has one of these forms: A::B,
+// floor in (2-5), day = June 3-9, 2027, a in {x, y}, 2of(a, b, c) and the postfix a b c 2of3.
+// `canonical` throws for what is not a policy.
+Error with_translation(const Error& error, std::string_view text,
+                       const std::function<std::string(const std::string&)>& canonical);
 
 }  // namespace cpabe::policy

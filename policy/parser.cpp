@@ -5,7 +5,6 @@
 // member      = policy | "again(" policy ")"
 // condition   = atom | atom operator atom | atom ["not"] "in" (item | "(" item {"," item} ")")
 // item        = atom [".." atom]
-//
 // A `not` is pushed down to the leaves as the text is read, by De Morgan's laws.
 #include "policy/parser.hpp"
 
@@ -55,8 +54,11 @@ class Parser {
     if (!scanner_.at_end()) throw unexpected_after_term("'and' or 'or'");
     if (nesting_of(tree) > max_nesting) throw too_deep(0);
     if (has_too_many_idle_gates(tree)) throw too_idle(0);
+    const auto read = [&](std::string_view rest) {
+      return Parser(rest, reading_, Comments::none).continuation();
+    };
     for (const Comment& comment : scanner_.comments()) {
-      if (doubt_ || !reads_as_more_policy(comment)) continue;
+      if (doubt_ || !may_hide_condition(comment, read)) continue;
       doubt(comment.start,
             "this '#' begins a comment, which hides what reads as more of the policy",
             "put a name or a value that holds '#' in double quotes; put a comment on a line of its "
@@ -88,36 +90,15 @@ class Parser {
     return is_declared_ && is_declared_(asked);
   }
 
-  // Whether the '#' may belong to a value: an 'and' or an 'or' follows, and then a whole condition.
-  // Prose has those words too, so after '# ' they count only at once or after a number, and a line
-  // that begins with '# ', '#and' or '#or' has been commented out.
-  bool reads_as_more_policy(const Comment& comment) const {
-    constexpr std::size_t most_tries = 4, most_read = 2 * max_attribute_bytes;
-    const std::string_view text = trimmed(comment.text.substr(0, most_read));
-    const bool is_spaced = text.data() != comment.text.data();
-    if (is_spaced && !comment.trailing) return false;
-    for (std::size_t at = 0, tries = 0; at < text.size() && tries < most_tries; ++at) {
-      if (at > 0 && is_spaced && !is_digits(text.substr(0, 1))) break;
-      if (at > 0 && text[at] != '&' && text[at] != '|' &&
-          (is_word_character(bytes_of(text)[at - 1]) || text.find_first_of("aAoO", at) != at)) {
-        continue;
-      }
-      Parser rest(text.substr(at), reading_, Comments::none);
-      if (!rest.take_and() && !rest.take_or()) continue;
-      if (at == 0 && !comment.trailing) break;
-      ++tries;
-      try {
-        rest.term();
-        Scanner& after = rest.scanner_;
-        if (after.at_end() || rest.take_and() || rest.take_or() || after.take(")") ||
-            after.take("]") || after.take(",") || after.take("#")) {
-          return true;
-        }
-      } catch (const Error&) {
-        continue;
-      }
-    }
-    return false;
+  // If the text begins with 'and' or 'or', and then a whole condition: that condition.
+  std::optional<Node> continuation() try {
+    if (!take_and() && !take_or()) return std::nullopt;
+    Node node = term();
+    const bool is_whole = scanner_.at_end() || take_and() || take_or() || scanner_.take(")") ||
+                          scanner_.take("]") || scanner_.take(",") || scanner_.take("#");
+    return is_whole ? std::optional(std::move(node)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
   }
 
   bool take_or() {
@@ -233,17 +214,10 @@ class Parser {
     const auto& [name, value, is_negation] = before;
     const std::string gate(scanner_.between(value, flag));
     if (!may_continue_value(value.text, gate, flag.text)) return;
-    const std::string start = name + (is_negation ? " != " : " = ");
-    const std::string other_meaning =
-        gate == "and" || gate == "&"
-            ? "for one value, write " +
-                  to_paste(start + in_double_quotes(scanner_.spanning(value, flag)))
-            : "for several values, write " + to_paste(name + (is_negation ? " not in (" : " in (") +
-                                                      value.text + ", " + flag.text + ")");
     doubt(flag.start,
           in_quotes(flag.text) + " may be a flag of its own, or belong to " + in_quotes(name),
-          other_meaning + "; for a flag, write " +
-              to_paste("(" + start + value.text + ") " + gate + " " + flag.text));
+          ways_to_write(
+              {name, is_negation, value.text, gate, flag.text, scanner_.spanning(value, flag)}));
   }
 
   Node threshold(const Atom& count) {
@@ -508,19 +482,6 @@ class Parser {
   std::optional<TextCondition> last_text_;  // if the last term was one
 };
 
-// The canonical form of what the text means in another tool's language, if anything.
-std::optional<std::string> translation_of(std::string_view text, const Reading& reading,
-                                          Comments comments) {
-  if (reading.labels != nullptr && !reading.labels->empty()) return std::nullopt;  // `::` is ours
-  const std::optional<std::string> ours = in_our_syntax(text);
-  if (!ours) return std::nullopt;
-  try {
-    return to_string(Parser(*ours, reading, comments).parse().tree);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 Parsed parse(std::string_view text, const Reading& reading, Comments comments,
@@ -528,15 +489,10 @@ Parsed parse(std::string_view text, const Reading& reading, Comments comments,
   try {
     return Parser(text, reading, comments, is_declared).parse();
   } catch (const Error& error) {
-    const std::optional<std::string> ours = translation_of(text, reading, comments);
-    if (!ours) throw;
-    const std::string start = text.find("::") == text.npos
-                                  ? "this looks like"
-                                  : "give that public key, if it is one; or this is";
-    throw Error(error.reason(), error.what(),
-                start + " another tool's syntax; here it is written: " + printable(*ours))
-        .with_detail(error.detail())
-        .with_values(error.values());
+    if (reading.labels != nullptr && !reading.labels->empty()) throw;  // `::` is ours
+    throw with_translation(error, text, [&](const std::string& ours) {
+      return to_string(Parser(ours, reading, comments).parse().tree);
+    });
   }
 }
 

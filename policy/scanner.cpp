@@ -37,8 +37,11 @@ void Scanner::skip_space() {
             "put a name or a value that holds '#' in double quotes; begin a comment with '# '");
       }
       const std::string_view comment = rest().substr(0, rest().find_first_of("\r\n"));
-      if (after_text && comments_.size() < max_rows)
-        comments_.push_back({at_, comment.substr(1), on_its_line});
+      if (after_text && comments_.size() < max_rows) {
+        const bool is_alone =
+            comment.size() == rest().size() && text_.find_first_of("\r\n") == text_.npos;
+        comments_.push_back({at_, comment.substr(1), on_its_line, is_alone});
+      }
       at_ += comment.size();
     } else if (is_space(c.value)) {
       on_its_line = on_its_line && c.value != '\n' && c.value != '\r';

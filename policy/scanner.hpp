@@ -27,6 +27,7 @@ struct Comment {
   std::size_t start;
   std::string_view text;  // after the '#'
   bool trailing;          // whether policy text stands before it on its line
+  bool is_on_the_only_line;
 };
 
 class Scanner {

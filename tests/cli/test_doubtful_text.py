@@ -152,6 +152,8 @@ def test_a_doubt_is_refused_wherever_a_policy_is_read():
         "lang = C # and manager",
         "ward = ICU #B and doctor",
         "ward = ICU # 2 and doctor",
+        "staff # two lines that were joined and manager",
+        "staff # lawyers and level >= 3\n",
         "ward = ICU\n#B and doctor",
         "ward = ICU\n  #2 and doctor",
     ],
@@ -164,7 +166,7 @@ def test_a_comment_that_reads_as_more_policy_is_refused(policy):
     "policy",
     [
         "# Who may read this\nstaff # everyone on the payroll\n",
-        "staff # clerks and lawyers",
+        "staff # clerks and lawyers\n",
         "staff\n# and manager",
         "staff\n#or guest",
     ],
