@@ -45,6 +45,7 @@ std::string without_ldap_escapes(std::string_view value) {
 void split_into(CellItems& result, std::string_view text, std::string_view separators,
                 bool of_ldap_names) {
   constexpr std::size_t longest_quotation = std::size_t{1} << 15;  // more than any attribute
+  if (text.find_first_of(separators) == text.npos) return add_cell_item(result.items, text);
   std::size_t start = 0;
   bool may_open = true;
   for (std::size_t at = 0; at < text.size();) {
@@ -53,8 +54,7 @@ void split_into(CellItems& result, std::string_view text, std::string_view separ
       at += 2;
       continue;
     }
-    const bool ends_line = !separators.empty() && (character == "\r" || character == "\n");
-    if (ends_line || separators.find(character) != separators.npos) {
+    if (separators.find(character) != separators.npos) {
       add_cell_item(result.items, text.substr(start, at - start));
       if (result.separator.empty()) result.separator = character;
       start = at += character.size();
@@ -117,7 +117,7 @@ CellItems Column::take_apart(const Cell& cell, bool split_by_default) const {
   CellItems result;
   // A pattern sees the whole cell, because splitting could cut short what it is looking for.
   if (separators || (split_by_default && !cell.is_list && !pattern)) {
-    const std::string_view chosen = separators ? std::string_view(*separators) : ";|";
+    const std::string_view chosen = separators ? std::string_view(*separators) : ";|\r\n";
     for (const std::string& item : cell.items)
       split_into(result, item, chosen, separators && begins_as_ldap_name(item));
   } else {
@@ -158,9 +158,9 @@ policy::Attribute Column::attribute_of(const std::string& name, std::string_view
     throw Error(Reason::invalid, in_quotes(item) + " is not a whole number from 0 to 2^64 - 1",
                 "write it with digits only, or read the column as text");
   }
-  const std::optional<std::string> date = date_of_timestamp(item);
-  return policy::make_attribute(
-      name, policy::read_value(date ? *date : policy::without_quotes(without_time(item)), reading));
+  const std::string_view day = without_time(item);
+  const std::string value = date_of_timestamp(item).value_or(day == item ? text : std::string(day));
+  return policy::make_attribute(name, policy::read_value(value, reading));
 }
 
 const Column& Columns::use(std::size_t index) {
@@ -182,8 +182,9 @@ void Columns::apply_settings(const RosterFormat& format) {
       set(found->second, setting);
     }
   };
-  apply(format.separators, "separators",
-        [](Column& column, const std::string& characters) { column.separators = characters; });
+  apply(format.separators, "separators", [](Column& column, const std::string& characters) {
+    column.separators = characters + (characters.empty() ? "" : "\r\n");
+  });
   apply(format.types, "a type", [](Column& column, const std::string& name) {
     constexpr std::array<std::string_view, 4> names = {"text", "number", "date", "mixed"};
     const auto* const found = std::ranges::find(names, ascii_lower(trimmed(name)));

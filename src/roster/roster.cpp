@@ -89,10 +89,10 @@ class RosterReader {
   }
 
   void merge(Person& earlier, const Person& person) {
-    const std::string name = in_quotes(person.name);
     if (!format_.merge) {
       const std::string cause = " is a duplicate of that in " + roster_.place(earlier.row);
-      return doubt(earlier, {Reason::names_repeated, "the name " + name + cause}, person.row);
+      return doubt(earlier, {Reason::names_repeated, "the name " + in_quotes(person.name) + cause},
+                   person.row);
     }
     ++roster_.rows_merged;
     earlier.is_doubted = earlier.is_doubted || person.is_doubted;
@@ -104,7 +104,7 @@ class RosterReader {
       if (kept == nullptr) kept = other;
       if (other == nullptr || other == kept) return;
       doubt(earlier,
-            {Reason::invalid, "the rows of " + name + " have different " + what,
+            {Reason::invalid, "the rows of " + in_quotes(person.name) + " have different " + what,
              "keep the one that is current"},
             person.row);
     };

@@ -106,9 +106,10 @@ void RowFilter::doubt_a_miss(const Row& row, const Test& test) const {
   if (!split.separator.empty()) findings_.split_columns.insert(column.heading);
   for (const std::string& item : split.items) {
     const std::string text = column_key(item);
-    if (!has_between_signs(text, test.key)) continue;
+    const bool is_plural = text == test.key + "s" || test.key == text + "s";
+    if (!is_plural && !has_between_signs(text, test.key)) continue;
     const std::string cause = "the row is not left out, although " + in_quotes(item) +
-                              " contains " + in_quotes(test.condition->value);
+                              " resembles " + in_quotes(test.condition->value);
     if (text.starts_with("cn=" + test.key + ",")) throw column.needs_pattern(cause);
     const bool is_list = !column.separators && !cell.is_list && text.find(',') != text.npos;
     if (is_list && text.find('=') == text.npos)

@@ -27,7 +27,8 @@ bool has_html_entity(std::string_view cell) {
 // Throws if the attribute is probably not what the item was meant as. `is_whole` says that the item
 // gave the name too, as in the column "attributes".
 void doubt_item(const Column& column, const Cell& cell, const std::string& item,
-                const policy::Attribute& attribute, bool is_whole) {
+                const policy::Attribute& attribute, std::optional<policy::Doubt> doubt,
+                bool is_whole) {
   const auto about_item = [&](std::string_view what) {
     return in_quotes(item) + " " + std::string(what);
   };
@@ -39,25 +40,27 @@ void doubt_item(const Column& column, const Cell& cell, const std::string& item,
   }
   if (!column.has_chosen_items() && is_ldap_name(item))
     throw column.needs_pattern(about_item("is a whole LDAP name"));
-  refuse_placeholder(item);
+  if (doubt) refuse_placeholder(item);
   const bool is_one = column.has_chosen_items() || cell.is_list;
-  const std::optional<policy::Doubt> doubt = policy::doubt_about(attribute);
   if (!is_whole) {
     // No decimal comma and no thousands comma has four digits after it.
-    const std::string after_comma = item.substr(std::min(item.find(','), item.size() - 1) + 1, 4);
-    const bool is_list = doubt == policy::Doubt::list ||
-                         (doubt && after_comma.size() == 4 && is_digits(after_comma));
+    const std::size_t comma = doubt ? item.find(',') : item.npos;
+    const bool is_list =
+        doubt == policy::Doubt::list ||
+        (comma != item.npos && item.size() > comma + 4 && is_digits(item.substr(comma + 1, 4)));
     if (is_list && !is_one && !is_quoted_item(item)) {
       throw Error(Reason::split_needed, about_item("may be one value, or several"))
           .with_values({column.heading});
     }
-    if (!column.type && attribute.value.kind == policy::Kind::number && item.size() > 1 &&
-        item[0] == '0' && is_digits(item.substr(1, 1))) {
+    const bool is_number = !column.type && attribute.value.kind == policy::Kind::number;
+    const std::string digits = is_number ? policy::without_quotes(item) : "";
+    if (digits.starts_with('0') && is_digits(digits.substr(1, 1))) {
       throw column.needs_type(about_item("would lose its leading zeros as a number"), "text");
     }
     return;
   }
   if (is_one && (!doubt || doubt == policy::Doubt::list)) return;
+  if (!doubt && item.find_first_of(" ,;|&:") == item.npos) return;  // it is one plain word
   const std::optional<Error> typed = policy::doubt_about_argument(item, attribute, is_one);
   if (!typed) return;
   if (item.find(',') != item.npos && doubt != policy::Doubt::quantity) {
@@ -306,9 +309,11 @@ AttributeId RowReader::read_item(const Row& row, std::size_t source, const std::
   const bool is_declared =
       !format_.declared.empty() && (format_.declared.contains({attribute}) ||
                                     format_.declared.contains({attribute, false, true}));
+  const std::optional<policy::Doubt> doubt = policy::doubt_about(attribute);
+  from.has_formatted = from.has_formatted || (doubt == policy::Doubt::quantity && !is_whole);
   // A declared number does not say that 0100 is that number.
   if (!is_declared || kind == policy::Kind::number)
-    doubt_item(column, cell, item, attribute, is_whole);
+    doubt_item(column, cell, item, attribute, doubt, is_whole);
   if (!format_.declared.empty()) require_declared(format_.declared, policy::Leaf::of(attribute));
   if (kind == policy::Kind::date) findings_.date_orders.insert(evident_order(without_time(value)));
   if (kind == policy::Kind::number && !is_digits(value)) from.has_fractions = true;
@@ -346,7 +351,7 @@ void RowReader::finish() {
       const auto& [attribute, row, count] = roster_.attributes[id];
       if (column.type || count == 0 || meant_.contains(id)) continue;
       const bool is_odd = commonest_kind(attribute) != attribute.value.kind;
-      if ((!is_odd || sources_[i].has_fractions) && roster_.columns[i].role == Role::values &&
+      if (sources_[i].has_formatted && (!is_odd || sources_[i].has_fractions) &&
           policy::resembles_quantity(attribute.value.text)) {
         const std::string cause =
             in_quotes(attribute.value.text) + " is no whole number and no date";

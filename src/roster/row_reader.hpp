@@ -30,6 +30,7 @@ class RowReader {
     // Most cells repeat an earlier one, and reading an attribute or a last day is slow.
     std::unordered_map<std::string, std::uint32_t> known = {};
     bool has_fractions = false;  // as in 4.0
+    bool has_formatted = false;  // text such as 3.5 or 1 200
   };
 
   void add_source(std::size_t index, Role role, const std::string& attribute_name = {});

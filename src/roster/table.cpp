@@ -60,8 +60,10 @@ Error no_such_column(const std::string& name, std::span<const std::string> names
     if (!one.empty() && shown.size() < most_shown) shown.push_back(in_quotes(one));
   }
   if (shown.size() == most_shown) shown.emplace_back("...");
-  Error error(reason, "it has no column " + in_quotes(name) + "; it has " +
-                          (shown.empty() ? "no header row" : joined(shown, ", ")));
+  Error error(reason,
+              "it has no column " + in_quotes(name) + "; it has " +
+                  (shown.empty() ? "no header row" : joined(shown, ", ")),
+              reason == Reason::invalid ? "name one of those" : "");
   if (reason != Reason::name_column_needed || name != "name") return error;
   // What the common directories call a login, which is unique.
   for (const char* const login :

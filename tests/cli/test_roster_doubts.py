@@ -80,6 +80,7 @@ def test_a_last_day_may_be_a_directorys_time(cell):
         (['"0100,0200"', "300"], "leading zeros", ["text(0100)", "text(0200)"]),
         ([LDAP_NAMES.replace(" | ", " ")], "LDAP name", ["legal", '"sales tools"']),
         (["0100", "100"], "leading zeros", ["text(0100)"]),
+        (['"""0100"""', "100"], "leading zeros", ["text(0100)"]),
         (["1.0", "1.5", "2.0"], "no whole number", ['"1.0"']),
         (["1 200", "1 300", "800"], "no whole number", ['"1 200"']),
         (["03/04/2027", "25/04/2027"], "ambiguous", ["2027-04-03"]),
@@ -188,7 +189,8 @@ def test_leaving_out_one_state_does_not_let_another_in():
 
 
 @pytest.mark.parametrize(
-    "cell", ['"staff,leavers"', '"CN=Leavers,DC=x"', '"CN=Bo,OU=Leavers,DC=x"', "/staff/leavers"]
+    "cell",
+    ['"staff,leavers"', '"CN=Leavers,DC=x"', '"CN=Bo,OU=Leavers,DC=x"', "/staff/leavers", "Leaver"],
 )
 def test_a_row_that_only_just_escapes_an_exclusion(cell):
     text = f"name,d,g\nbo,x,{cell}\ncy,x,staff\n"
