@@ -99,9 +99,16 @@ std::optional<std::size_t> Table::find_column(const std::string& name) const {
 }
 
 std::size_t Table::require_column(const std::string& name, Reason missing) const {
-  if (const auto found = find_column(name)) return *found;
+  const std::optional<std::size_t> found = find_column(name);
+  // In SCIM and in Google's API, "name" is an object, whose first field follows it.
+  const bool has_parts = found && missing == Reason::name_column_needed &&
+                         *found + 1 < headings.size() && headings[*found + 1].is_nested &&
+                         headings[*found + 1].name.starts_with(headings[*found].name + ".");
+  if (found && !has_parts) return *found;
   std::vector<std::string> names;
-  for (const Heading& heading : headings) names.push_back(heading.name);
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    if (i != found) names.push_back(headings[i].name);
+  }
   throw no_such_column(name, names, missing);
 }
 

@@ -127,6 +127,20 @@ def test_given_only_its_columns_an_export_is_refused_once_with_the_flags_that_re
     assert {key["name"]: (key["attributes"], key["expires"]) for key in keys} == expected
 
 
+@pytest.mark.parametrize(
+    ("rows", "login", "state"),
+    [("users", "primaryEmail", "suspended"), ("Resources", "userName", "active")],
+)
+def test_googles_api_and_scim_whose_name_is_an_object(rows, login, state):
+    users = [
+        {login: name, "name": {"givenName": "B"}, state: has_left == (state != "active"), "v": "x"}
+        for name, has_left in [("bo", False), ("cy", True)]
+    ]
+    options = [*KEYGEN, "--roster", write("users.json", json.dumps({rows: users})), "--columns=v"]
+    keys = objects(*options, *pasted(cpabe(*options, expect=2).message))
+    assert [key["name"] for key in keys] == ["bo"]
+
+
 def test_one_page_of_an_export_is_refused_and_several_are_read():
     first = json.dumps(ENTRA | {"@odata.nextLink": "https://graph.example/next"})
     options = [*KEYGEN, "--dry-run", *options_in_the_manual("entra.json")]
