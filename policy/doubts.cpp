@@ -73,7 +73,10 @@ bool looks_like_several(std::string_view written, const Attribute& attribute) {
 
 std::string to_paste(const std::string& text) { return in_quotes(text, 2 * max_attribute_bytes); }
 
-std::string ways_to_write(const Attribute& attribute, bool in_policy) {
+std::string ways_to_write(const Attribute& attribute, Use use) {
+  if (use == Use::negation) {
+    return "put it in double quotes if it is text; compare numbers by size, as in 'n < 2 or n > 5'";
+  }
   const std::string name = write_name(attribute.name);
   const std::string& text = attribute.value.text;
   const std::string as_it_is = "to keep it as it is, write " + to_paste(to_string(attribute));
@@ -84,7 +87,7 @@ std::string ways_to_write(const Attribute& attribute, bool in_policy) {
   const std::string first = text.substr(0, text.find_first_not_of("0123456789"));
   const std::string rest = text.substr(first.size());
   const std::string last = rest.substr(rest.starts_with("..") ? 2 : rest.starts_with('-') ? 1 : 0);
-  if (in_policy && is_digits(first) && is_digits(last)) {
+  if (use == Use::condition && is_digits(first) && is_digits(last)) {
     return "for a range, write " + to_paste(name + " in " + first + ".." + last) + "; " + as_it_is;
   }
   if (is_digits(first) && (rest == ".0" || rest == ".00")) {
@@ -113,7 +116,7 @@ std::optional<Error> doubt_about_argument(std::string_view written, const Attrib
   }
   if (!is_flag && (has_quoted_value(written) || has_forced_text(written))) return std::nullopt;
   if (const std::optional<Doubt> doubt = doubt_about(attribute)) {
-    return doubtful(describe(*doubt), ways_to_write(attribute, false));
+    return doubtful(describe(*doubt), ways_to_write(attribute, Use::argument));
   }
   if (value.text.starts_with(':')) {
     const std::string rest = value.text.substr(1);
@@ -131,6 +134,12 @@ std::optional<Error> doubt_about_argument(std::string_view written, const Attrib
 bool may_continue_value(std::string_view value, std::string_view gate, std::string_view flag) {
   if (gate == "and") return starts_with_capital(value) && starts_with_capital(flag);
   return gate == "&" || gate == "|" || gate == "||" || ascii_lower(gate) == "or";
+}
+
+bool would_run_together(const Leaf& value, Gate gate, const Leaf& flag) {
+  return value.kind == Kind::text && flag.kind == Kind::flag && !flag.negated &&
+         write_value(value.attribute().value) == value.text && write_name(flag.name) == flag.name &&
+         may_continue_value(value.text, gate == Gate::all ? "and" : "or", flag.name);
 }
 
 std::string ways_to_write(const FlagAfterValue& place) {

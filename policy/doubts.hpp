@@ -26,7 +26,8 @@ bool looks_like_several(std::string_view written, const Attribute& attribute);
 std::string to_paste(const std::string& text);
 
 // How to write a text value that is in doubt as each thing that it may be meant as.
-std::string ways_to_write(const Attribute& attribute, bool in_policy);
+enum class Use { argument, condition, negation };
+std::string ways_to_write(const Attribute& attribute, Use use);
 
 // For one argument of a command, where quotes or text( ) settle every doubt. If the authority has
 // declared the name, that is meant, even with spaces in it.
@@ -36,6 +37,8 @@ std::optional<Error> doubt_about_argument(std::string_view written, const Attrib
 // Whether the flag may be meant as more of the value, as in `dept = legal or audit`, `dept = R&D`
 // and `dept = Research and Development`. All three are as they were written, without quotes.
 bool may_continue_value(std::string_view value, std::string_view gate, std::string_view flag);
+// The same for two conditions that are to be printed side by side.
+bool would_run_together(const Leaf& value, Gate gate, const Leaf& flag);
 
 // Such a place, as it was written. `together` is the value, the gate and the flag.
 struct FlagAfterValue {

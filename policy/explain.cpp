@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "policy/doubts.hpp"
 #include "policy/nearest.hpp"
 
 namespace cpabe::policy {
@@ -25,7 +26,14 @@ class WaysInWords {
         items.push_back(with_commas(node.children.size() - items.size()) + " more");
         break;
       }
-      items.push_back(of(child, node.gate));
+      const Node* const before = items.empty() ? nullptr : &node.children[items.size() - 1];
+      if (node.gate != Gate::threshold && before != nullptr && before->gate == Gate::none &&
+          child.gate == Gate::none && would_run_together(before->leaf, node.gate, child.leaf)) {
+        items.back() = "(" + items.back() + ")";
+      }
+      const std::string item = of(child, node.gate);
+      const bool is_repeat = node.gate == Gate::threshold && std::ranges::count(items, item) != 0;
+      items.push_back(is_repeat ? "again(" + item + ")" : item);
     }
     if (node.gate == Gate::threshold) {
       return std::to_string(node.threshold) + " of (" + joined(items, ", ") + ")";

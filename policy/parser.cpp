@@ -309,7 +309,7 @@ class Parser {
     const auto found = is_bare(value) ? doubt_about(attribute) : std::nullopt;
     if (found && !is_declared(attribute)) {
       doubt(value.start, in_quotes(value.text) + " " + std::string(describe(*found)),
-            ways_to_write(attribute, true));
+            ways_to_write(attribute, negating_ ? Use::negation : Use::condition));
     }
     return exactly(value, attribute);
   }

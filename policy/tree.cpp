@@ -54,11 +54,7 @@ bool runs_into_next(const Node& parent, std::size_t item, bool generous) {
   if (parent.gate == Gate::threshold || item + 1 >= parent.children.size()) return false;
   const Leaf* const value = leaf_at_edge(parent.children[item], parent.gate, generous, true);
   const Leaf* const flag = leaf_at_edge(parent.children[item + 1], parent.gate, generous, false);
-  return value != nullptr && value->kind == Kind::text && flag != nullptr &&
-         flag->kind == Kind::flag && !flag->negated &&
-         write_value(value->attribute().value) == value->text &&
-         write_name(flag->name) == flag->name &&
-         may_continue_value(value->text, parent.gate == Gate::all ? "and" : "or", flag->name);
+  return value != nullptr && flag != nullptr && would_run_together(*value, parent.gate, *flag);
 }
 
 // Brackets set a value apart from a flag. Where there is no depth to spare, the flag is quoted.

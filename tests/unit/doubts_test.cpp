@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "policy/explain.hpp"
 #include "policy/limits.hpp"
 #include "unit/testing.hpp"
 
@@ -144,6 +145,19 @@ TEST_CASE("a value that was probably meant otherwise is in doubt") {
     INFO(text);
     CHECK(!policy::parse(text).doubt);
   }
+}
+
+TEST_CASE("a denial names what is lacking in no doubt") {
+  for (const std::string text : {"(dept = legal) or audit", "3 of (a, again(a), b, c)"}) {
+    const std::string lacking = policy::Holdings(attributes_of({"x"})).shortfall(tree_of(text));
+    INFO(lacking);
+    CHECK(!policy::parse(lacking.substr(std::string_view("needs ").size())).doubt);
+  }
+}
+
+TEST_CASE("the hint for a negated value does not turn its meaning round") {
+  CHECK(mentions(policy::parse("n = 2-5").doubt.value().advice(), "n in 2..5"));
+  CHECK(!mentions(policy::parse("n != 2-5").doubt.value().advice(), "n in 2..5"));
 }
 
 TEST_CASE("full-width letters and numbers are read as the ordinary ones") {

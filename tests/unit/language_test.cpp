@@ -38,7 +38,7 @@ TEST_CASE("each spelling has its canonical form, which parses back") {
            {"n = text(007) or 'n = TEXT(today)'", "n = text(007) or n = text(today)"},
            {"n = text(\"text(x)\")", "n = text(\"text(x)\")"},
            {"n = 18446744073709551616 or n = -1 or n = 3.5",
-            "n = 18446744073709551616 or n = -1 or n = 3.5"},
+            R"(n = "18446744073709551616" or n = "-1" or n = "3.5")"},
            {"n>4 or 4>n or 4 <= n or 4 = n", "n >= 5 or n <= 3 or n >= 4 or n = 4"},
            {"n >= 0", "n >= 0"},
            {"NOT a and !b and not not c and !!!d", "not a and not b and c and not d"},
