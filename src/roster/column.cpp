@@ -1,5 +1,7 @@
 #include "roster/column.hpp"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/text.hpp"

@@ -3,6 +3,7 @@
 // libcsv is not used, because it runs a cell such as  "Night Shift"; nurse  into the next rows.
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "roster/limits.hpp"
@@ -106,7 +107,7 @@ struct TopLine {
   std::size_t row;
 };
 
-std::size_t filled(const Cells& cells) {
+std::size_t filled(std::span<const std::string> cells) {
   return cells.size() - static_cast<std::size_t>(std::count(cells.begin(), cells.end(), ""));
 }
 
@@ -175,17 +176,11 @@ class WidthCheck {
   explicit WidthCheck(const Table& table) : table_(table), header_(table.headings.size()) {}
 
   void add(const Cells& cells, std::size_t row) {
-    const auto is_filled = [](const std::string& cell) { return !cell.empty(); };
     ++rows_;
     narrowest_ = std::min(narrowest_, cells.size());
-    if (cells.size() > widest_) {
-      widest_ = cells.size();
-      widest_row_ = row;
-    }
+    if (cells.size() > widest_) std::tie(widest_, widest_row_) = std::pair(cells.size(), row);
     if (widest_ > std::max(header_, narrowest_)) throw too_wide(widest_row_);
-    if (std::ranges::any_of(std::span(cells).subspan(std::min(header_, cells.size())), is_filled)) {
-      throw too_wide(row);
-    }
+    if (filled(std::span(cells).subspan(std::min(header_, cells.size()))) > 0) throw too_wide(row);
   }
 
   // A single row has no other to be compared with.

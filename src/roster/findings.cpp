@@ -1,5 +1,7 @@
 #include "roster/findings.hpp"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/text.hpp"

@@ -4,6 +4,7 @@
 // its way, so memberOf.displayName holds the name of every group.
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "base/text.hpp"
 #include "roster/json_events.hpp"

@@ -1,5 +1,6 @@
 #include "roster/roster.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/text.hpp"

@@ -1,5 +1,7 @@
 #include "roster/roster_builder.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "format/keys/key_name.hpp"
 #include "policy/limits.hpp"

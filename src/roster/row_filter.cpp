@@ -1,5 +1,7 @@
 #include "roster/row_filter.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "roster/dates.hpp"
 

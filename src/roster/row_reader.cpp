@@ -1,5 +1,9 @@
 #include "roster/row_reader.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "base/text.hpp"
 #include "format/keys/key_name.hpp"
 #include "policy/doubts.hpp"
@@ -319,7 +323,8 @@ AttributeId RowReader::read_item(const Row& row, std::size_t source, const std::
   if (kind == policy::Kind::number && !is_digits(value)) from.has_fractions = true;
 
   const AttributeId id = builder_.intern(std::move(attribute), row.number, source);
-  if (is_declared || (kind == policy::Kind::text && is_quoted_item(value))) meant_.insert(id);
+  meant_.resize(roster_.attributes.size());
+  if (is_declared || (kind == policy::Kind::text && is_quoted_item(value))) meant_[id] = true;
   // Whether a comma is doubted depends on the cell.
   if (column.has_chosen_items() || item.find(',') == item.npos) remember(from, item, id);
   return id;
@@ -329,19 +334,20 @@ AttributeId RowReader::read_item(const Row& row, std::size_t source, const std::
 // lost. Where text such as 3.5 is no exception, the whole column may be one of codes.
 void RowReader::finish() {
   using enum policy::Kind;
-  std::map<std::string_view, std::map<policy::Kind, std::size_t, std::greater<>>> holders;
-  for (const auto& [attribute, row, count] : roster_.attributes) {
-    if (attribute.value.kind == number || attribute.value.kind == date)
-      holders[attribute.name][attribute.value.kind] += count;
-  }
-  for (const auto& [attribute, row, count] : roster_.attributes) {
-    const auto found = attribute.value.kind == text ? holders.find(attribute.name) : holders.end();
-    if (found != holders.end()) found->second[text] += count;
+  constexpr std::array kinds = {date, number, text};  // the first wins a tie
+  std::map<std::string_view, std::array<std::uint32_t, kinds.size()>> holders;
+  // Text is counted last, so that a name with nothing else takes no memory.
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    for (const auto& [attribute, row, count] : roster_.attributes) {
+      if (attribute.value.kind == kinds[i] &&
+          (kinds[i] != text || holders.contains(attribute.name)))
+        holders[attribute.name][i] += count;
+    }
   }
   const auto commonest_kind = [&](const policy::Attribute& attribute) {
     const auto found = holders.find(attribute.name);
     if (found == holders.end() || attribute.value.kind == flag) return attribute.value.kind;
-    return std::ranges::max_element(found->second, {}, [](auto one) { return one.second; })->first;
+    return kinds.at(std::ranges::max_element(found->second) - found->second.begin());
   };
 
   std::unordered_map<AttributeId, const Column*> odd;
@@ -349,7 +355,7 @@ void RowReader::finish() {
     const Column& column = *sources_[i].column;
     for (const AttributeId id : roster_.columns[i].attributes) {
       const auto& [attribute, row, count] = roster_.attributes[id];
-      if (column.type || count == 0 || meant_.contains(id)) continue;
+      if (column.type || count == 0 || meant_[id]) continue;
       const bool is_odd = commonest_kind(attribute) != attribute.value.kind;
       if (sources_[i].has_formatted && (!is_odd || sources_[i].has_fractions) &&
           policy::resembles_quantity(attribute.value.text)) {

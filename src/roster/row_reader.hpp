@@ -50,7 +50,7 @@ class RowReader {
   std::vector<Source> sources_;  // in the order of the roster's column reports
   std::vector<std::size_t> nameless_columns_;
   std::vector<AttributeId> common_;
-  std::set<AttributeId> meant_;  // whatever the kind of the other values
+  std::vector<bool> meant_;  // by AttributeId: whatever the kind of the other values
   bool attributes_named_ = false;
   std::size_t known_items_ = 0;
 };

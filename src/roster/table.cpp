@@ -1,5 +1,7 @@
 #include "roster/table.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "format/file_kind.hpp"
 #include "io/text_file.hpp"
