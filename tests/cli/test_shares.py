@@ -4,6 +4,7 @@ import base64
 import itertools
 import json
 import os
+import resource
 import shutil
 from pathlib import Path
 
@@ -199,3 +200,16 @@ def test_an_authority_of_the_first_release_splits_in_place():
     cpabe("decrypt", "--test", *given(1, 5), "old/rich.cpabe")
     keygen("new", "x", *given(2, 3), authority="old")
     assert inspect("new.key")["fingerprint"] == inspect("old/ana.key")["fingerprint"]
+
+
+def test_very_many_shares_combine_quickly():
+    def seconds_for(count):
+        folder = f"of{count}"
+        cpabe("split", "-a", "acme", f"--threshold={count}", f"--shares={count}", "-o", folder)
+        options = [f"--share={path}" for path in Path(folder).iterdir()]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        cpabe("publish", "-a", "acme", *options)
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    # Each share lists all the others, so reading them takes 25 times as long, and not 125.
+    assert seconds_for(250) < 45 * seconds_for(50)

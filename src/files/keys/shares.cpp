@@ -16,13 +16,14 @@ struct NamedShare {
 
 // The set that most of them belong to is taken for the right one.
 void require_one_set(const std::vector<NamedShare>& given) {
-  const auto companions = [&](const NamedShare& one) {
-    return std::ranges::count_if(given,
-                                 [&](const auto& two) { return one.share.set == two.share.set; });
-  };
-  const NamedShare& usual = *std::ranges::max_element(given, {}, companions);
-  for (const auto& [name, share] : given) {
-    if (share.set == usual.share.set) continue;
+  std::vector<Digest> sets;
+  for (const NamedShare& one : given) sets.push_back(one.share.set.digest());
+  const auto commonest = std::ranges::max_element(
+      sets, {}, [&](const Digest& set) { return std::ranges::count(sets, set); });
+  const NamedShare& usual = given[commonest - sets.begin()];
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (sets[i] == *commonest) continue;
+    const auto& [name, share] = given[i];
     const bool is_foreign = share.set.parameters.id() != usual.share.set.parameters.id();
     throw Error(Reason::shares_differ,
                 is_foreign ? "is a share of another authority than " + usual.name + " is"

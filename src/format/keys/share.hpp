@@ -19,7 +19,6 @@ struct ShareSet {
   Signature signature = {};
 
   Digest digest() const;  // of all but the signature
-  friend bool operator==(const ShareSet& a, const ShareSet& b) { return a.digest() == b.digest(); }
 };
 
 struct Share {
