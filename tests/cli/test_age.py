@@ -69,9 +69,24 @@ def identity(key, *arguments):
     return f"{key}.txt"
 
 
+def own_key(*options, keygen="age-keygen"):
+    """Returns its recipient."""
+    subprocess.run([keygen, *options, "-o", "own.txt"], check=True, capture_output=True)
+    return subprocess.check_output([keygen, "-y", "own.txt"], text=True).strip()
+
+
+def test_the_current_age_mixes_ours_only_with_keys_that_are_not_post_quantum():
+    age, keygen = runner("current"), CLIENTS["current"].with_name("age-keygen")
+    ours = ["-r", recipient("staff")]
+    age(*ours, "-r", own_key(keygen=keygen), stdin=b"plan", fails="post-quantum")
+    Path("own.txt").unlink()
+    sealed = age(*ours, "-r", own_key("-pq=false", keygen=keygen), stdin=b"plan").stdout
+    for path in ["own.txt", identity("ana.key")]:
+        assert age("-d", "-i", path, stdin=sealed).stdout == b"plan"
+
+
 def test_a_key_that_falls_short_does_not_stop_the_other_identities(age):
-    subprocess.run(["age-keygen", "-o", "own.txt"], check=True, capture_output=True)
-    own = subprocess.check_output(["age-keygen", "-y", "own.txt"], text=True).strip()
+    own = own_key()
     write("to.txt", recipient("dept = legal and level >= 3") + "\n")
     sealed = age("-R", "to.txt", "-r", own, "--armor", stdin=b"plan").stdout
     ana, bo = identity("ana.key"), identity(keygen("bo", "dept = legal"))

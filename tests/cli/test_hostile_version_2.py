@@ -1,7 +1,8 @@
-"""As test_hostile.py, for the kinds of file that came after the first release."""
+"""As test_hostile.py, for the kinds of file that only format version 2 has."""
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -51,21 +52,31 @@ def test_a_costly_field(sample, cost):
 
 
 @pytest.mark.parametrize(
-    "place",
+    ("place", "says"),
     [
-        [*ENCRYPT, "--sign"],
-        ["encrypt", "ana.key", "--rules"],
-        ["import"],
-        ["publish", "-a", "acme", "--share"],
-        ["keygen", "-a", "acme", "-o", "key", "x", "--to"],
-        ["decrypt", "-k", "ana.key", "--test", "file.cpabe", "--signer", "ana", "-P"],
+        ([*ENCRYPT, "--sign"], "is not a signing key"),
+        (["encrypt", "ana.key", "--rules"], "is not a regular file"),
+        (["import"], "is not a user's key"),
+        (["publish", "-a", "acme", "--share"], "is not a share"),
+        (["keygen", "-a", "acme", "-o", "key", "x", "--to"], "holds no request"),
+        (["decrypt", "-k", "ana.key", "--test", "file.cpabe", "--signer", "ana", "-P"], "is not a"),
     ],
-    ids=" ".join,
+    ids=lambda one: " ".join(one) if isinstance(one, list) else "",
 )
 @pytest.mark.parametrize("endless", ["/dev/zero", "/dev/urandom"])
-def test_an_input_without_end(place, endless):
+def test_an_input_without_end(place, says, endless):
     sealed("staff")
-    assert confined(*place, endless, expect=None).returncode in (1, 2)
+    confined(*place, endless, expect=2, says=says)
+
+
+@pytest.mark.parametrize("sample", DOCUMENTS)
+def test_a_document_that_begins_well_and_never_ends(sample):
+    sealed("staff")
+    script = 'head -c -3 "$0"; exec yes ""'
+    with subprocess.Popen(["sh", "-c", script, SAMPLES / sample], stdout=subprocess.PIPE) as writer:
+        pipe = writer.stdout.fileno()
+        command = ["inspect"] if "passphrase" in DOCUMENTS[sample][1] else DOCUMENTS[sample][1]
+        confined(*command, f"/dev/fd/{pipe}", pass_fds=[pipe], expect=4, says="past the limit of")
 
 
 @pytest.mark.parametrize("length", [0, 255, 2**20 + 256, 2**32 - 256])
