@@ -1,11 +1,11 @@
-#include "roster/dates.hpp"
+#include "admin/issue.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/keygen_roster.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "admin/issue.hpp"
 #include "files/keys/requests.hpp"
+#include "roster/dates.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -24,9 +24,14 @@ class Keygen final : public Command {
     options.value("-n,--name", "NAME", name_, "record whose key it is");
     options.value("--person", "ID", person_, "under the scheme joint, the person's id");
     options.flag("--signing", signing_, "issue a key that signs files, and opens none");
-    options.flag("--replace", replace_, "revoke that name's earlier keys");
+    options.flag("--replace", replace_, "revoke that name's earlier keys, and keep their last day");
+    options.flag("--same-person", settings_.assurances.same_person,
+                 "accept a request or id that has had another name");
     options.value("--to", "REQUEST", to_, "seal the key to a request, or to the one in a file");
-    options.value("--expires", "DATE", expires_, "the last day on which the key is valid");
+    options.flag("--plain", settings_.assurances.plain,
+                 "write it unsealed, although the name had a sealed key");
+    options.value("--expires", "DATE", expires_,
+                  "the last day on which the key is valid, or 'never'");
     options.value("--serial", "N", serial_, "continue the serial numbers from N");
     options.value("-o,--output", "KEY", settings_.output,
                   "the key's file, or a roster's directory");
@@ -45,7 +50,7 @@ class Keygen final : public Command {
     if (expires_) {
       settings_.expires = concerning("--expires", [&] {
         return roster::read_expiry(*expires_,
-                                      {policy::Case::folded, settings_.date_order, &context.clock});
+                                   {policy::Case::folded, settings_.date_order, &context.clock});
       });
     }
     if (serial_) {
@@ -53,6 +58,9 @@ class Keygen final : public Command {
           read_number("--serial", *serial_, 1, policy::largest_value(policy::Kind::serial));
     }
     settings_.protect = new_passphrase_.is_wanted();
+    if (settings_.assurances.plain && (to_ || settings_.protect)) {
+      throw usage_error("--plain cannot be used with --to or a passphrase", "choose one");
+    }
     if (!roster_.is_wanted()) {
       issue_one(context);
     } else if (signing_) {
@@ -98,11 +106,18 @@ class Keygen final : public Command {
     const std::string path = settings_.output.value_or("-");
     check_usage(path);
     ops::Guard guard;
-    ops::IssueRequest request{
-        attributes_, name_,           settings_.expires, settings_.date_order,          replace_,
-        path,        settings_.force, settings_.opening, new_passphrase_.chooser(guard)};
-    request.person = person_;
-    request.signing = signing_;
+    ops::IssueRequest request{.attributes = attributes_,
+                              .name = name_,
+                              .date_order = settings_.date_order,
+                              .revoke_earlier = replace_,
+                              .output = path,
+                              .replace = settings_.force,
+                              .opening = settings_.opening,
+                              .passphrase = new_passphrase_.chooser(guard),
+                              .person = person_,
+                              .signing = signing_,
+                              .assurances = settings_.assurances};
+    if (expires_) request.expires = settings_.expires;
     if (to_) request.seal_to = concerning("--to", [&] { return read_request(guard, *to_); });
     ops::Master master = authority_options_.load(guard);
     const ops::Issued issued = issue_key(context, guard, master, request);

@@ -244,6 +244,7 @@ void RosterKeygen::run(const Context& context, AuthorityOptions& authority_optio
       settings.opening, attributes};
   request.at_expiry = at_expiry_;
   request.allow_mass_revocation = allow_mass_revocation_;
+  request.assurances = settings.assurances;
   if (settings.protect)
     request.passphrase_list =
         passphrase_list_.value_or(authority::passphrase_list_beside(request.directory));

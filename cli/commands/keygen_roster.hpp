@@ -1,6 +1,7 @@
 // keygen --roster.
 #pragma once
 
+#include "authority/owners.hpp"
 #include "cli/options/authority_options.hpp"
 #include "roster/roster.hpp"
 
@@ -12,6 +13,7 @@ struct KeygenSettings {
   policy::Day expires = policy::last_day;
   policy::DateOrder date_order = policy::DateOrder::unknown;
   authority::OpenOptions opening;
+  authority::Assurances assurances;
   bool protect = false, force = false, json = false;
 };
 

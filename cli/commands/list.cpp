@@ -90,8 +90,10 @@ class List final : public Command {
                  "with --can-open, who opens each file of a directory");
     options.flag("--verify", verify_, "check that the ledger has not been altered");
     options.flag("--adopt", adopt_, "show the ledger's unsigned lines, and sign them");
-    options.flag("-f,--force", adoption_.give_up_missing,
+    options.flag("--allow-missing", adoption_.give_up_missing,
                  "with --adopt, give up the lines that are missing");
+    options.flag("-f,--force", adoption_.overwrite,
+                 "with --adopt, replace an outdated or damaged public.json");
     options.flag("--dry-run", adoption_.dry_run, "with --adopt, show the lines and sign nothing");
     options.flag("--json", json_, "print one JSON object for each key");
   }
@@ -101,8 +103,9 @@ class List final : public Command {
       throw usage_error("--verify and --adopt cannot be used together, or to list keys",
                         "run them one after the other");
     }
-    if (!adopt_ && (adoption_.give_up_missing || adoption_.dry_run)) {
-      throw usage_error("--force and --dry-run go with --adopt", "see cpabe-list(1)");
+    if (!adopt_ && (adoption_.give_up_missing || adoption_.overwrite || adoption_.dry_run)) {
+      throw usage_error("--allow-missing, --force and --dry-run go with --adopt",
+                        "see cpabe-list(1)");
     }
     if (recursive_ && !can_open_) {
       throw usage_error("-r goes with --can-open", "as in 'cpabe list --can-open DIR -r'");
@@ -132,6 +135,7 @@ class List final : public Command {
     } else {
       print_keys(context, records);
     }
+    if (records.fault) report(*records.fault, code);
     if (!day) return code;
     note("this is what the ledger records up to " + policy::format_date(*day) +
          ", by the authority's clock; it cannot know of delegated keys, of who had a copy of a "

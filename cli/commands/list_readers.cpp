@@ -1,10 +1,10 @@
 #include "cli/commands/list_readers.hpp"
 
+#include "admin/readers.hpp"
 #include "base/text.hpp"
 #include "cli/options/options.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/report.hpp"
-#include "admin/readers.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -36,6 +36,7 @@ std::string group_in_words(const ops::ReaderGroup& group, std::span<const ops::L
   for (const std::string& other : fingerprints_of(group.other_authorities)) {
     text += "  and perhaps by keys of the authority " + other + "\n";
   }
+  if (group.has_age_recipients) text += "  and by other recipients of age\n";
   return text;
 }
 
@@ -65,17 +66,18 @@ int print_readers(const Context& context, const ops::LedgerView& records, const 
       for (const std::size_t position : group.keys) listed.push_back(in_json(keys[position]));
       print_line({{"policies", group.policies},
                   {"other_authorities", fingerprints_of(group.other_authorities)},
+                  {"age_recipients", group.has_age_recipients},
                   {"files", group.files},
                   {"keys", std::move(listed)}});
     } else {
       print((files == 0 ? "" : "\n") + group_in_words(group, keys));
     }
     files += group.files.size();
-    if (!group.other_authorities.empty()) shared += group.files.size();
+    if (!group.other_authorities.empty() || group.has_age_recipients) shared += group.files.size();
   }
   if (shared > 0) {
-    context.warn({Reason::other_authority,
-                  "keys of another authority, which are not in this ledger, may open " +
+    context.warn({Reason::readers_unknown,
+                  "keys of another authority or of age, which are not in this ledger, may open " +
                       counted(shared, "file")});
   }
   note(counted(files, "encrypted file") + " in " + counted(readers.groups.size(), "group") +

@@ -12,18 +12,20 @@ class Publish final : public Command {
   void declare(Options& options) override {
     authority_.declare(options);
     options.value("--valid-for", "DAYS", valid_for_,
-                  "make encrypt refuse this public key after DAYS days");
+                  "make encrypt refuse this public key after DAYS days, or 'ever'");
     options.value("--lifetime", "DAYS", lifetime_,
                   "from now on, issue no key for longer; 0 removes the limit");
-    options.flag("-f,--force", request_.rebuild,
-                 "rebuild a lost or outdated public.json from the ledger");
+    options.flag("-f,--force", request_.overwrite,
+                 "replace an outdated or damaged public.json, from the ledger");
+    options.flag("--allow-missing", request_.without_ledger, "go on although the ledger is lost");
     options.flag("--trust-clock", request_.trust_clock,
-                 "confirm today's date after more than a year unused");
+                 "confirm a date that is earlier, or over a year later");
     options.flag("--json", json_, "describe the new public key as JSON");
   }
 
   int run(const Context& context) override {
-    if (valid_for_) {
+    request_.valid_for_ever = valid_for_ == "ever";
+    if (valid_for_ && !request_.valid_for_ever) {
       const policy::Day today = policy::today(context.clock);
       request_.valid_for = read_number("--valid-for", *valid_for_, 0, policy::last_day - today);
     }

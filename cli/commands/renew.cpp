@@ -21,6 +21,7 @@ class RenewalReport final : public ops::RenewalListener {
   void planned(const RenewalPlan& plan) override {
     report_the_rest();
     summary_ = summary_of(plan);
+    failures_ = plan.failures;
     if (!request_.dry_run) {
       progress_.emplace(Progress::Unit::keys, plan.orders.size());
       return;
@@ -35,9 +36,13 @@ class RenewalReport final : public ops::RenewalListener {
     progress_.value().advance(1);
   }
 
-  void finish() {
+  // Returns the exit code.
+  int finish() {
     progress_.reset();
+    int code = 0;
+    for (const Error& failure : failures_) report(failure, code);
     for (const std::string& line : summary_) note(line);
+    return code;
   }
 
  private:
@@ -94,6 +99,7 @@ class RenewalReport final : public ops::RenewalListener {
   const ops::RenewRequest& request_;
   bool json_;
   Strings summary_;
+  std::vector<Error> failures_;
   std::optional<Progress> progress_;
 };
 
@@ -136,9 +142,9 @@ class Renew final : public Command {
     ops::Master master = authority_.load(guard);
     RenewalReport report(request_, json_);
     const ops::Publication publication = renew_keys(context, guard, master, request_, report);
-    report.finish();
+    const int code = report.finish();
     note_publication(publication);
-    return 0;
+    return code;
   }
 
  private:

@@ -13,12 +13,14 @@ class Revoke final : public Command {
     options.operands(request_.names);
     authority_.declare(options);
     options.values("--serial", "N[..M]", serials_, "revoke this serial or range; may be repeated");
+    options.flag("--allow-unissued", request_.allow_unissued,
+                 "accept a serial that the ledger does not know");
     options.flag("--at-expiry", request_.at_expiry,
                  "only stop renewing the keys, which costs files nothing");
     options.flag("--superseded", request_.superseded,
                  "revoke every key that 'cpabe renew' gave a new serial");
     options.flag("--signing", request_.signing, "revoke only signing keys");
-    options.flag("--undo", request_.undo, "make the keys valid again");
+    options.flag("--undo", request_.undo, "take back a name's last revocation, or a serial's");
     options.flag("--dry-run", request_.dry_run, "show what would change, and change nothing");
     options.flag("--json", json_, "describe the change as JSON");
   }
@@ -57,6 +59,7 @@ class Revoke final : public Command {
  private:
   std::string why_nothing_changed(const ops::RevokeResult& result) const {
     if (request_.superseded) return "no superseded key is ready to be revoked";
+    if (result.revocation.asked.empty()) return "there is nothing to undo";
     const std::string state = request_.at_expiry ? "stopped" : "revoked";
     return "serial " + to_string(result.revocation.asked) +
            (request_.undo        ? " is not " + state
@@ -85,6 +88,14 @@ class Revoke final : public Command {
       note("serial " + to_string(result.relatives) +
            " is the same key before or after a renewal, so it is included");
     }
+    if (!result.same_person.empty()) {
+      note("serial " + to_string(result.same_person) +
+           " has the same person's id, so it is included");
+    }
+    if (!result.left_out.empty()) {
+      note("serial " + to_string(result.left_out) +
+           " was shut out at another time, and stays so; --undo --serial lets it back in");
+    }
     if (!result.stops.empty()) explain_stops(result);
     if (request_.dry_run && !result.signers.empty()) {
       note((request_.undo ? "would restore signing key " : "would revoke signing key ") +
@@ -104,7 +115,7 @@ class Revoke final : public Command {
     note_publication(publication);
     note(
         "files that list those serials as revoked stay closed to them until you run 'cpabe "
-        "rewrap --force'; files made while a serial was retired do not list it, and open for its "
+        "rewrap'; files made while a serial was retired do not list it, and open for its "
         "next renewal");
   }
 

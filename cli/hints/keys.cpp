@@ -26,14 +26,12 @@ Hints hints_about_keys() {
       {request_missing,
        "name the column of requests with --request-column; add --protect to give keys "
        "without one a passphrase, or leave those rows out with --where"},
-      {key_no_longer_sealed, "seal it with --to or --request-column, or add --protect"},
       {shares_needed, "name each with --share FILE"},
       {share_as_key, "name it, and enough of the others, with --share FILE each"},
       {shares_differ, "'cpabe inspect SHARE' shows a share's set and number"},
       {public_key_stale,
        "get the authority's newest public.json, which it makes with 'cpabe publish'; make a "
        "new recipient for age from it, if you use one"},
-      {public_key_going_stale, "'cpabe publish --valid-for DAYS' renews it"},
       {public_key_older, "get the newest public key; if this one is right, run: cpabe forget {$0}"},
       {authority_swapped,
        "ask the authority for its fingerprint, not by way of this file; then confirm it once, with "

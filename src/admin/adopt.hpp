@@ -7,6 +7,7 @@ namespace cpabe::ops {
 
 struct AdoptRequest {
   bool give_up_missing = false;  // otherwise a missing line is an error
+  bool overwrite = false;        // a public key that is outdated, damaged or another authority's
   bool dry_run = false;
 };
 

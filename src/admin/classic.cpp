@@ -1,6 +1,7 @@
 #include "admin/classic.hpp"
 
 #include "base/text.hpp"
+#include "core/memory.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
@@ -20,10 +21,8 @@ void make_room_for_ledger(const Context& context, const Directory& directory,
   const std::string owner = authority::Ledger::read_unverified(directory.ledger).fingerprint();
   if (owner == fingerprint) return;
   const std::string aside = directory.ledger + "." + owner.substr(0, 16);
-  context.warn(
-      Error(Reason::other_authority, "is another authority's, and is moved to " + printable(aside) +
-                                         "; that authority's keys do not open this one's files")
-          .about(printable(directory.ledger)));
+  context.note(printable(directory.ledger) + " is another authority's, and is moved to " +
+               printable(aside) + "; that authority's keys do not open this one's files");
   os::rename_without_replacing(directory.ledger, aside);
 }
 
@@ -109,8 +108,9 @@ void create_classic_authority(const Context& context, const ClassicAuthority& fi
   if (!finishing)
     io::write_file(through_links(files.master_key), write_secret_key(master),
                    {.secret = true, .replace = true});
-  const std::string text =
-      format::write_public_key({master.parameters, first}, master.signing_seed());
+  const format::PublicKey published{master.parameters, first};
+  remember_creation(context, published);
+  const std::string text = format::write_public_key(published, master.signing_seed());
   io::write_file(through_links(files.public_key), bytes_of(text), {.replace = true});
 }
 
@@ -137,7 +137,7 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
   refuse_doubtful_attributes(request.attributes,
                              {master.parameters().letter_case, request.date_order, &context.clock},
                              published.state.declared);
-  check_holder(context, published.state, holder);
+  check_holder(published.state, holder);
   guard.check_output(request.output, request.replace);
   holder.credentials.serial = random_serial();
   holder.credentials.lacks =

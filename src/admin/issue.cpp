@@ -6,41 +6,43 @@
 namespace cpabe::ops {
 namespace {
 
-// A replacement is meant for the same person, on the same terms.
-void check_replacement(const Context& context, const authority::Authority& authority,
-                       const format::Holder& holder, const policy::RangeSet& replaced) {
-  const authority::LedgerKey* newest = nullptr;
-  for (const authority::LedgerKey& key : authority.ledger().keys()) {
-    if (replaced.contains(key.serial())) newest = &key;
-    if (!replaced.empty() || key.person.empty() || key.person != holder.person ||
-        authority.state().revoked.contains(key.serial()) || authority.has_lapsed(key)) {
-      continue;
-    }
-    throw Error(Reason::invalid,
-                "that name has no key to replace, but the same person's id has serial " +
-                    std::to_string(key.serial()) + ", which would stay valid",
-                key.name ? "did you mean " + in_quotes(*key.name) + "?" : "revoke that first");
+using authority::LedgerKey;
+using policy::RangeSet;
+
+// The keys that the ledger has under the holder's name or id, but for signing keys.
+RangeSet serials_of_person(const authority::Authority& authority, const format::Holder& holder) {
+  RangeSet serials = authority.serials_of(holder.name.value());
+  for (const LedgerKey& key : authority.ledger().keys()) {
+    if (!key.person.empty() && key.person == holder.person) serials.insert(key.serial());
   }
-  if (newest == nullptr) return;
-  if (newest->person != holder.person) {
-    context.warn({Reason::doubtful_attribute,
-                  "the key that is replaced has another id, " + in_quotes(newest->person),
-                  "check the id: a key works together only with those of the same one"});
+  return with_same_person(authority.ledger(), std::move(serials));
+}
+
+// A replacement is for the same person, on the same terms: it gets the end of the newest key. An
+// unsigned entry can only make that earlier.
+void take_over_terms(const authority::Ledger& ledger, const RangeSet& replaced,
+                     const IssueRequest& request, format::Holder& holder) {
+  std::map<std::uint64_t, std::pair<policy::Day, bool>> ends;  // and whether each is signed
+  const LedgerKey* newest = nullptr;
+  for (const LedgerKey& key : ledger.keys()) {
+    if (!replaced.contains(key.serial())) continue;
+    ends.emplace(key.serial(), std::pair(key.end, key.is_signed));
+    if (newest == nullptr || key.serial() > newest->serial()) newest = &key;
   }
-  if (newest->end != policy::last_day && !holder.expires()) {
-    context.warn({Reason::end_dropped, "the key that is replaced ends on " +
-                                           policy::format_date(newest->end) +
-                                           ", but the new one has no end of its own"});
+  for (const auto& [signer, name, is_signed] : ledger.signers().all()) {
+    if (!replaced.contains(signer.credentials.serial)) continue;
+    ends.emplace(signer.credentials.serial, std::pair(signer.credentials.expires, is_signed));
   }
+  if (newest != nullptr && newest->person != holder.person && !request.assurances.same_person) {
+    throw Error(Reason::another_persons,
+                "the key that is replaced has another id, " + in_quotes(newest->person));
+  }
+  if (request.expires) return;
+  policy::Day& end = holder.credentials.expires;
+  for (const auto& [serial, one] : ends) end = one.second ? one.first : std::min(end, one.first);
 }
 
 }  // namespace
-
-bool was_ever_sealed(const authority::Ledger& ledger, const std::string& name) {
-  return std::ranges::any_of(ledger.keys_of(name), [](const authority::LedgerKey* key) {
-    return !key->request_text.empty();
-  });
-}
 
 format::Holder holder_for(const Context& context, const format::Parameters& parameters,
                           const IssueRequest& request) {
@@ -55,61 +57,19 @@ format::Holder holder_for(const Context& context, const format::Parameters& para
   if (request.name) holder.name = format::read_key_name(*request.name);
   holder.credentials.attributes = read_attributes(
       request.attributes, {parameters.letter_case, request.date_order, &context.clock});
-  holder.credentials.expires = request.expires;
+  holder.credentials.expires = request.expires.value_or(policy::last_day);
   holder.issued = policy::today(context.clock);
   return holder;
 }
 
-void check_holder(const Context& context, const format::PublishedState& state,
-                  const format::Holder& holder) {
+void check_holder(const format::PublishedState& state, const format::Holder& holder) {
   for (const policy::Attribute& attribute : holder.credentials.attributes) {
     require_declared(state.declared, policy::Leaf::of(attribute));
   }
   if (holder.credentials.expires < holder.issued) {
-    context.warn({Reason::doubtful_attribute,
-                  "the last day, " + policy::format_date(holder.credentials.expires) +
-                      ", is in the past, so the key will open no new file"});
-  }
-}
-
-void check_request_owners(const Context& context, const authority::Ledger& ledger,
-                          const std::map<std::string, std::string>& names_by_request) {
-  std::set<std::string> told;
-  for (const authority::LedgerKey& key : ledger.keys()) {
-    const auto found = names_by_request.find(key.request_text);
-    if (found == names_by_request.end() || !key.name ||
-        format::comparable_name(*key.name) == format::comparable_name(found->second) ||
-        !told.insert(key.request_text).second) {
-      continue;
-    }
-    context.warn({Reason::request_shared, "the request for " + in_quotes(found->second) +
-                                              " is that of " + in_quotes(*key.name) + " (serial " +
-                                              std::to_string(key.serial()) +
-                                              "), who can open this key too"});
-  }
-}
-
-void warn_if_sealed_before(const Context& context, const authority::Ledger& ledger,
-                           const std::string& name) {
-  if (!was_ever_sealed(ledger, name)) return;
-  context.warn({Reason::key_no_longer_sealed,
-                in_quotes(name) + " had a sealed key, but whoever sees the new one can use it"});
-}
-
-void check_person_ids(const Context& context, const authority::Ledger& ledger,
-                      std::map<std::string, std::string> names_by_person) {
-  if (names_by_person.empty()) return;
-  for (const authority::LedgerKey& key : ledger.keys()) {
-    const auto found = names_by_person.find(key.person);
-    if (found == names_by_person.end() || !key.name ||
-        format::comparable_name(*key.name) == format::comparable_name(found->second))
-      continue;
-    context.warn({Reason::doubtful_attribute,
-                  "the id " + in_quotes(key.person) + " for " + in_quotes(found->second) +
-                      " is that of " + in_quotes(*key.name) + " (serial " +
-                      std::to_string(key.serial()) + ")",
-                  "check that they are one person: keys with one id can be used together"});
-    names_by_person.erase(found);
+    throw Error(Reason::last_day_passed, "the key's last day, " +
+                                             policy::format_date(holder.credentials.expires) +
+                                             ", is in the past, so it would open no new file");
   }
 }
 
@@ -144,43 +104,37 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   refuse_doubtful_attributes(request.attributes,
                              {master.parameters().letter_case, request.date_order, &context.clock},
                              authority.state().declared);
-  check_holder(context, authority.state(), issued.holder);
-  const policy::RangeSet all_earlier =
-      request.name && !request.signing ? authority.serials_of(*request.name) : policy::RangeSet();
-  const policy::RangeSet signers = request.name ? authority.ledger()
-                                                      .signers()
-                                                      .serials_of(*request.name)
-                                                      .without(authority.state().revoked_signers)
-                                                : policy::RangeSet();
+  const authority::Ledger& ledger = authority.ledger();
+  RangeSet all_earlier, all_signers;
+  if (request.name) all_signers = ledger.signers().serials_of(*request.name);
+  if (request.name && !request.signing) all_earlier = serials_of_person(authority, issued.holder);
+  const RangeSet signers = all_signers.without(authority.state().revoked_signers);
   issued.earlier = request.signing ? signers : all_earlier.without(authority.state().revoked);
   std::optional<authority::Draft> revoking;
   if (request.revoke_earlier) {
     revoking =
         request.signing ? authority.draft_unchanged() : authority.draft_revoking(issued.earlier);
     revoking->revoke_signers(signers);
-    warn_of_same_person(context, authority, all_earlier);
-    if (!request.signing) check_replacement(context, authority, issued.holder, issued.earlier);
-    if (issued.earlier.empty()) {
-      context.warn(
-          {Reason::nothing_to_replace,
-           "there was no earlier key of " + in_quotes(request.name.value()) + " to revoke"});
+    if (all_earlier.empty() && all_signers.empty()) {
+      throw Error(Reason::nothing_to_replace,
+                  std::string("the ledger has no ") + (request.signing ? "signing " : "") +
+                      "key named " + in_quotes(request.name.value()) + " to revoke",
+                  likely_name(ledger, request.name.value()));
     }
+    take_over_terms(ledger, request.signing ? all_signers : all_earlier, request, issued.holder);
   }
-
+  check_holder(authority.state(), issued.holder);
   if (request.seal_to) {
-    authority.require_unbarred(*request.seal_to, revoking ? all_earlier : policy::RangeSet());
-    if (request.name) {
-      check_request_owners(context, authority.ledger(), {{request.seal_to->text(), *request.name}});
-    }
-  } else if (request.name && !request.signing && !passphrase) {
-    warn_if_sealed_before(context, authority.ledger(), *request.name);
+    authority.require_unbarred(*request.seal_to, revoking ? all_earlier : RangeSet());
   }
-
-  if (request.person && request.name)
-    check_person_ids(context, authority.ledger(), {{issued.holder.person, *request.name}});
   if (!request.signing) {
     authority::Negations(authority).complete(context, issued.holder,
                                              revoking ? issued.earlier : policy::RangeSet());
+  }
+  if (request.name && !request.signing) {
+    const auto doubt = authority::Owners(ledger, request.assurances)
+                           .doubt_about(issued.holder, request.seal_to, passphrase.has_value());
+    if (doubt) throw Error(*doubt);
   }
 
   issued.holder = request.signing

@@ -17,22 +17,23 @@ namespace {
 std::vector<policy::Access> access_to(const Context& context, const std::string& path,
                                       const Digest& authority) {
   FileAccess access = FileAccess::read(path, authority);
-  if (!access.other_authorities.empty()) {
-    concerning(io::InputFile::shown(path), [&] {
-      context.warn({Reason::other_authority,
-                    std::string("the file is ") + (access.ways.empty() ? "" : "also ") +
-                        "for another authority, whose keys are not in this ledger"});
-    });
+  const std::string shown = io::InputFile::shown(path);
+  if (!access.other_authorities.empty() || access.has_age_recipients) {
+    context.warn(Error(Reason::readers_unknown,
+                       std::string("the file is ") + (access.ways.empty() ? "" : "also ") + "for " +
+                           (access.other_authorities.empty() ? "other recipients of age"
+                                                             : "another authority") +
+                           ", whose keys are not in this ledger")
+                     .about(shown));
   }
   std::set<std::string> partners;
   for (const std::vector<std::string>& labels : access.partners) {
     if (!labels.empty()) partners.insert(joined(labels, " and from "));
   }
   if (!partners.empty()) {
-    context.warn(Error(Reason::other_authority,
-                       "a listed key may open it only together with the same person's key from " +
-                           joined(std::vector(partners.begin(), partners.end()), ", or from "))
-                     .about(io::InputFile::shown(path)));
+    context.note("a listed key may open " + shown +
+                 " only together with the same person's key from " +
+                 joined(std::vector(partners.begin(), partners.end()), ", or from "));
   }
   return std::move(access.ways);
 }
@@ -51,13 +52,17 @@ LedgerView read_unchecked(const Context& context, const authority::Directory& di
           as_of.has_value()};
 }
 
-void warn_of_unsigned_lines(const Context& context, const authority::Ledger& ledger,
-                            bool is_audit) {
-  const std::size_t count = ledger.graph().unsigned_lines().size();
-  if (count == 0 || (!is_audit && has_only_old_unsigned_lines(ledger))) return;
-  context.warn(Error(Reason::ledger_unsigned,
-                     "has " + counted(count, "unsigned line") + ", which anyone may have written")
-                   .about(printable(ledger.file().path())));
+// Makes the public key as strict as the ledger, and says what is wrong with the two.
+std::optional<Error> reconcile(const Context& context, const authority::Directory& directory,
+                               LedgerView& records) {
+  refuse_rollback(directory, records.published.state, records.ledger);
+  const format::PublicKey found = records.published;
+  const std::string lacking = tighten_by_ledger(records.ledger, records.published);
+  if (auto lag = complaint_of_lag(context, records.ledger, &found, records.published.state)) {
+    return lag;
+  }
+  if (lacking.empty()) return std::nullopt;
+  return Error(Reason::ledger_disagrees, lacking).about(printable(directory.public_key));
 }
 
 // Gives a list's signing keys in their turn.
@@ -103,23 +108,25 @@ LedgerView LedgerView::read(const Context& context, const authority::Directory& 
   LedgerView records = read_unchecked(context, directory, as_of);
   const authority::Ledger& ledger = records.ledger;
   format::PublishedState& state = records.published.state;
-  if (records.day < state.date && as_of) {
+  if (as_of && records.day < state.date) {
+    records.fault = complaint_of_lag(context, ledger, nullptr, state);
     state = ledger.state();
     if (state.lifetime) state.retire(ledger.expired_before(state.date, state.revoked));
   } else {
-    refuse_rollback(directory, state, ledger);
-    tighten_by_ledger(context, directory, ledger, records.published);
+    records.fault = reconcile(context, directory, records);
   }
-  if (const auto complaint = complaint_of_missing_lines(ledger)) context.warn(*complaint);
-  warn_of_unsigned_lines(context, ledger, as_of.has_value());
+  if (const std::size_t count = ledger.graph().unsigned_lines().size(); count != 0) {
+    context.warn(Error(Reason::ledger_unverified,
+                       "has " + counted(count, "unsigned line") + ", which anyone may have written")
+                     .about(printable(directory.ledger)));
+  }
   return records;
 }
 
 std::size_t verify_ledger(const Context& context, const authority::Directory& directory) {
   LedgerView records = read_unchecked(context, directory, std::nullopt);
   require_verified(records.ledger);
-  refuse_rollback(directory, records.published.state, records.ledger);
-  tighten_by_ledger(context, directory, records.ledger, records.published);
+  if (const auto fault = reconcile(context, directory, records)) throw Error(*fault);
   return records.ledger.graph().size();
 }
 
@@ -133,7 +140,7 @@ void list_keys(const Context& context, const LedgerView& records,
   Opens opens(ways);
   for (const policy::Access& way : ways) {
     if (!records.is_audit || way.date <= records.day) continue;
-    context.warn(Error(Reason::system,
+    context.warn(Error(Reason::file_after_audit_day,
                        "is dated " + policy::format_date(way.date.value()) +
                            ", so keys that opened an earlier version of it may not be listed",
                        "ask about a copy of the file from that day")
@@ -145,9 +152,9 @@ void list_keys(const Context& context, const LedgerView& records,
   duplicates.insert(ledger.signers().duplicate_serials());
   duplicates.insert(ledger.signers().serials().common_with(ledger.issued_serials()));
   if (!duplicates.empty()) {
-    context.warn({Reason::doubtful_serial, "duplicate serial " + to_string(duplicates) +
-                                               ": revoking one of its keys revokes all; revoke it, "
-                                               "and issue new keys to their holders"});
+    context.note(
+        "duplicate serial " + to_string(duplicates) +
+        ": revoking one of its keys revokes all; revoke it, and issue new keys to their holders");
   }
   const format::PublishedState& state = published.state;
   const auto dates = ledger.revocations().dates_of(ledger.issued_serials());

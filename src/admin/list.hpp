@@ -11,6 +11,8 @@ struct LedgerView {
   authority::Ledger ledger;
   policy::Day day;        // on which things stood so: today, unless another was asked for
   bool is_audit = false;  // that day was asked for
+  // Why a list would be incomplete or untrue. It may be shown, but the caller must then fail.
+  std::optional<Error> fault = {};
 
   // With `as_of`, the revocations and last days are those at the end of that day.
   static LedgerView read(const Context& context, const authority::Directory& directory,

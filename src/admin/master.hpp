@@ -17,6 +17,7 @@ class Master {
   const authority::Directory& directory() const { return directory_; }
   const format::Parameters& parameters() const { return key_.parameters; }
   const format::SecretKey& unlocked();
+  bool lacks_public_key() const { return os::is_missing(directory_.public_key); }
 
   // Locks the directory. Everything that may wait, such as a prompt or a pipe, must come before.
   authority::Authority open(const Context& context, const authority::OpenOptions& opening = {});

@@ -7,9 +7,12 @@
 namespace cpabe::ops {
 
 struct PublishRequest {
-  std::optional<policy::Day> valid_for;       // days from the new public key's date
-  bool rebuild = false, trust_clock = false;  // as in authority::OpenOptions
-  std::optional<policy::Day> lifetime = {};   // in days; 0 removes it, and none keeps it as it is
+  // In days from today; none keeps the last day as it is.
+  std::optional<policy::Day> valid_for = {};
+  bool valid_for_ever = false;
+  std::optional<policy::Day> lifetime = {};  // in days; 0 removes it, and none keeps it as it is
+  bool overwrite = false;  // a public key that is outdated, damaged or another authority's
+  bool without_ledger = false, trust_clock = false;  // as in authority::OpenOptions
 };
 
 struct Published {

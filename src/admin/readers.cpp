@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "files/io/input_file.hpp"
 #include "files/io/walk.hpp"
+#include "format/age/age_header.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/stanza/identities.hpp"
 #include "format/stored_values.hpp"
@@ -26,6 +27,7 @@ class ReaderGrouping {
     }
     format::absorb(transcript, access.partners);
     for (const Digest& other : access.other_authorities) transcript.bytes(other);
+    transcript.number(access.has_age_recipients ? 1 : 0);
     std::vector<std::string>*& files = known_[transcript.digest()];
     if (files == nullptr) files = &groups_[group_key_of(access)];
     files->push_back(file);
@@ -34,7 +36,8 @@ class ReaderGrouping {
   std::vector<ReaderGroup> finish() {
     std::vector<ReaderGroup> all;
     for (auto& [group, files] : groups_) {
-      all.push_back({group.policies, group.other_authorities, group.keys, std::move(files)});
+      all.push_back({group.policies, group.other_authorities, group.has_age_recipients, group.keys,
+                     std::move(files)});
     }
     return all;
   }
@@ -45,13 +48,14 @@ class ReaderGrouping {
   struct GroupKey {
     std::vector<std::string> policies;
     std::vector<Digest> other_authorities;
+    bool has_age_recipients;
     Positions keys;
 
     friend auto operator<=>(const GroupKey&, const GroupKey&) = default;
   };
 
   GroupKey group_key_of(const FileAccess& access) {
-    GroupKey group{{}, access.other_authorities, {}};
+    GroupKey group{{}, access.other_authorities, access.has_age_recipients, {}};
     std::vector<policy::Access> policies_alone;
     for (const policy::Access& way : access.ways) {
       const std::vector<std::string>& partners = access.partners[group.policies.size()];
@@ -90,7 +94,8 @@ bool is_worth_reading(const os::Path& path, const os::Status& status) {
   if (path.text().ends_with(".cpabe")) return true;
   io::InputFile file(path);
   io::Lookahead source(file);
-  return is_ciphertext(format::identify(source.peek(format::identifying_bytes)));
+  return is_ciphertext(format::identify(source.peek(format::identifying_bytes))) ||
+         format::peek_age_header(source);
 }
 
 }  // namespace
@@ -99,11 +104,16 @@ FileAccess FileAccess::read(const os::Path& path, const Digest& authority) {
   return concerning(io::InputFile::shown(path.text()), [&] {
     io::InputFile file(path);
     io::Lookahead source(file);
-    const format::CiphertextReader reader(source);
     FileAccess access;
+    std::vector<format::Stanza> stanzas;
+    if (auto age = format::peek_age_header(source)) {
+      stanzas = std::move(age->stanzas);
+      access.has_age_recipients = !age->other_types.empty();
+    } else {
+      stanzas = format::CiphertextReader(source).header().contents().stanzas;
+    }
     std::vector<Digest>& others = access.other_authorities;
-    for (const format::Stanza& stanza :
-         format::join_identities(reader.header().contents().stanzas)) {
+    for (const format::Stanza& stanza : format::join_identities(stanzas)) {
       if (const format::Clause* const own = stanza.clause_of(authority)) {
         access.ways.push_back(own->access);
         std::vector<std::string>& labels = access.partners.emplace_back();

@@ -17,6 +17,7 @@ struct FileAccess {
   std::vector<Digest> other_authorities = {};  // whose keys may open it too
   // For each way, the labels of the authorities whose keys the same person must hold besides.
   std::vector<std::vector<std::string>> partners = {};
+  bool has_age_recipients = false;  // it is age's file, and has recipients that are not ours
 };
 
 // Tries many keys on a file.
@@ -36,13 +37,14 @@ struct ReaderGroup {
   // This authority's, each with the partners that it needs; none if the files are not for it.
   std::vector<std::string> policies;
   std::vector<Digest> other_authorities;
+  bool has_age_recipients;
   std::vector<std::size_t> keys;  // positions among those that were tried
   std::vector<std::string> files;
 };
 
 struct TreeReaders {
   std::vector<ReaderGroup> groups;  // in order of policy
-  std::size_t other_files = 0;      // not in our format, or links, and so not examined
+  std::size_t other_files = 0;      // not in our format or age's, or links, and so not examined
 };
 
 // `path` is a directory, or one file. A file that cannot be read goes to `fail`, and the rest go

@@ -64,12 +64,11 @@ bool check_renewal_outputs(const Guard& guard, const RenewalPlan& plan,
 Publication renew_keys(const Context& context, Guard& guard, Master& master,
                        const RenewRequest& request, RenewalListener& listener) {
   const UseThreads use(context.threads);
-  authority::Authority authority =
-      master.open(context, {.renewing = true, .dry_run = request.dry_run});
+  authority::Authority authority = master.open(context, {.dry_run = request.dry_run});
 
   // Everything that can be refused is refused before the ledger changes.
-  const RenewalPlan plan = plan_renewal(context, authority, request.directory, request.form,
-                                        chosen_serials(authority, request));
+  const RenewalPlan plan =
+      plan_renewal(authority, request.directory, request.form, chosen_serials(authority, request));
   require_a_key_for_each(authority, plan, request);
   const bool has_secrets = check_renewal_outputs(guard, plan, request);
   std::optional<authority::Draft> draft;

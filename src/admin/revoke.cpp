@@ -1,5 +1,6 @@
 #include "admin/revoke.hpp"
 
+#include "authority/last_dismissal.hpp"
 #include "authority/negation.hpp"
 #include "base/text.hpp"
 #include "format/stanza/identities.hpp"
@@ -9,15 +10,23 @@ namespace {
 
 using policy::RangeSet;
 
-void warn_of_doubtful(const Context& context, const authority::Ledger& ledger,
-                      const RangeSet& serials) {
-  if (const RangeSet unknown = serials.without(ledger.issued_serials()); !unknown.empty()) {
-    context.warn(
-        {Reason::doubtful_serial, "serial " + to_string(unknown) +
-                                      " is not in the ledger; once revoked, it is never issued"});
-  }
+// A mistyped serial would leave the real one valid.
+void require_issued(const authority::Authority& authority, const RevokeRequest& request) {
+  const authority::Ledger& ledger = authority.ledger();
+  RangeSet unknown = request.serials.without(ledger.signers().serials());
+  unknown = request.signing
+                ? unknown.without(authority.state().revoked_signers)
+                : unknown.without(ledger.issued_serials()).without(authority.state().revoked);
+  if (unknown.empty()) return;
+  throw Error(Reason::serial_unissued, std::string("the ledger has no ") +
+                                           (request.signing ? "signing " : "") +
+                                           "key with serial " + to_string(unknown));
+}
+
+void warn_of_duplicates(const Context& context, const authority::Ledger& ledger,
+                        const RangeSet& serials) {
   if (const RangeSet shared = serials.common_with(ledger.duplicate_serials()); !shared.empty()) {
-    context.warn({Reason::doubtful_serial,
+    context.warn({Reason::duplicates_revoked,
                   "serial " + to_string(shared) +
                       " was issued more than once, so every key with that serial is revoked"});
   }
@@ -28,7 +37,7 @@ void revoke_now(const Context& context, authority::Authority& authority, const R
   const RangeSet standing = serials.without(authority.state().revoked);
   std::optional<authority::Draft> draft;
   if (!standing.empty() || !result.signers.empty()) {
-    warn_of_doubtful(context, authority.ledger(), standing);
+    warn_of_duplicates(context, authority.ledger(), standing);
     authority::Draft& next = draft.emplace(standing.empty() ? authority.draft_unchanged()
                                                             : authority.draft_revoking(serials));
     next.revoke_signers(result.signers);
@@ -54,42 +63,34 @@ RangeSet superseded_serials(const authority::Authority& authority, RevokeResult&
   return serials;
 }
 
-// Returns the last day of those that end within the lifetime.
-policy::Day check_that_they_expire(const Context& context, const authority::Authority& authority,
-                                   const RangeSet& serials) {
+// Returns the latest of their last days.
+policy::Day check_that_they_expire(const authority::Authority& authority, const RangeSet& serials) {
   const authority::Ledger& ledger = authority.ledger();
   if (const RangeSet unknown = serials.without(ledger.issued_serials()); !unknown.empty()) {
     throw Error(Reason::key_never_expires, "serial " + to_string(unknown) +
                                                " is not in the ledger, so its last day is unknown");
   }
   policy::Day last_day = 0;
-  RangeSet lasting;
   for (const authority::LedgerKey& key : ledger.keys()) {
     if (!serials.contains(key.serial())) continue;
-    if (!key.expires() && !ledger.successor_of(key.serial())) {
-      throw Error(Reason::key_never_expires, "serial " + std::to_string(key.serial()) +
-                                                 " has no last day, so it never expires");
-    }
     if (!key.expires() || authority.outlives_lifetime(key)) {
-      lasting.insert(key.serial());
-    } else {
-      last_day = std::max(last_day, key.credentials.expires);
+      throw Error(Reason::key_never_expires,
+                  "serial " + std::to_string(key.serial()) +
+                      (key.expires() ? " would stay valid for longer than a lifetime"
+                                     : " has no last day, so it never expires"));
     }
-  }
-  if (!lasting.empty()) {
-    context.warn({Reason::key_outlives_lifetime,
-                  "serial " + to_string(lasting) + " will stay valid for longer than a lifetime"});
+    last_day = std::max(last_day, key.credentials.expires);
   }
   return last_day;
 }
 
-void stop_at_expiry(const Context& context, authority::Authority& authority,
-                    const RangeSet& serials, const RevokeRequest& request, RevokeResult& result) {
+void stop_at_expiry(authority::Authority& authority, const RangeSet& serials,
+                    const RevokeRequest& request, RevokeResult& result) {
   if (!serials.empty()) {
     format::require_attribute_based(*authority.master().parameters.scheme, "expiry");
   }
   const RangeSet standing = serials.without(authority.state().revoked);
-  result.last_day = check_that_they_expire(context, authority, standing);
+  result.last_day = check_that_they_expire(authority, standing);
   result.stops = standing.without(authority.ledger().stopped());
   authority::Draft draft = authority.draft_unchanged();
   draft.revoke_signers(result.signers);
@@ -120,28 +121,76 @@ void undo(authority::Authority& authority, const RangeSet& serials, const Revoke
   authority.publish(std::move(draft));
 }
 
-// Those that the request means, whether they are revoked or not.
-RangeSet signers_meant(const Context& context, const authority::Authority& authority,
-                       const RevokeRequest& request) {
-  const authority::Signers& known = authority.ledger().signers();
-  RangeSet signers = request.serials;
-  if (request.signing && !request.undo) {
-    if (const RangeSet unknown = signers.without(known.serials()); !unknown.empty()) {
-      context.warn({Reason::doubtful_serial,
-                    "the ledger has no signing key with serial " + to_string(unknown)});
-    }
-  } else if (!request.undo) {
-    signers = signers.common_with(known.serials());
+// The serials that a request means, of each kind, whether they are revoked or not.
+struct Targets {
+  RangeSet readers, signers;
+};
+
+Targets keys_named(const authority::Authority& authority, const std::string& name, bool signing) {
+  Targets keys{serials_named(authority, name), authority.ledger().signers().serials_of(name)};
+  if (!signing) return keys;
+  if (keys.signers.empty()) {
+    throw Error(Reason::no_such_name, "the ledger has no signing key named " + in_quotes(name));
   }
+  return {{}, keys.signers};
+}
+
+// An inserted entry could give the name anybody's serial.
+void require_signed_entries(const authority::Ledger& ledger, const std::string& name,
+                            RangeSet serials) {
+  serials = serials.without(ledger.signers().serials_of(name, true));
+  for (const authority::LedgerKey* key : ledger.keys_of(name)) {
+    if (key->is_signed) serials = serials.without(RangeSet::of({{key->serial(), key->serial()}}));
+  }
+  if (serials.empty()) return;
+  throw Error(Reason::ledger_unsigned, "only an unsigned line gives serial " + to_string(serials) +
+                                           " to " + in_quotes(name));
+}
+
+Targets targets_of_undo(const authority::Authority& authority, const RevokeRequest& request,
+                        RevokeResult& result) {
+  const authority::Ledger& ledger = authority.ledger();
+  Targets targets{request.signing ? RangeSet() : request.serials, request.serials};
   for (const std::string& name : request.names) {
-    // An inserted entry could add anybody's serial to an undo.
-    const RangeSet own = known.serials_of(name, request.undo);
-    if (request.signing && own.empty()) {
-      throw Error(Reason::no_such_name, "the ledger has no signing key named " + in_quotes(name));
-    }
-    signers.insert(own);
+    const auto [own, signers] = keys_named(authority, name, request.signing);
+    const RangeSet readers = with_same_person(ledger, own, authority::Ledger::Entries::signed_only);
+    const RangeSet last = last_dismissal_among(
+        authority, request.at_expiry ? authority::Dismissals{{}, readers, {}}
+                                     : authority::Dismissals{readers, readers, signers});
+    require_signed_entries(ledger, name, own);
+    require_signed_entries(ledger, name, signers);
+    targets.readers.insert(readers.common_with(last));
+    targets.signers.insert(signers.common_with(last));
+    result.left_out.insert(readers.common_with(ledger.stopped()));
+    result.left_out.insert(readers.common_with(authority.state().revoked));
+    result.left_out.insert(signers.common_with(authority.state().revoked_signers));
   }
-  return signers;
+  result.left_out = result.left_out.without(targets.readers).without(targets.signers);
+  return targets;
+}
+
+Targets targets_of_revocation(const authority::Authority& authority, const RevokeRequest& request,
+                              RevokeResult& result) {
+  const authority::Ledger& ledger = authority.ledger();
+  if (request.superseded) return {superseded_serials(authority, result), {}};
+  if (!request.allow_unissued && !request.at_expiry) require_issued(authority, request);
+  Targets targets;
+  for (const std::string& name : request.names) {
+    const Targets keys = keys_named(authority, name, request.signing);
+    targets.readers.insert(keys.readers);
+    targets.signers.insert(keys.signers);
+  }
+  if (request.signing) {
+    targets.signers.insert(request.serials);
+    return targets;
+  }
+  result.same_person = with_same_person(ledger, targets.readers).without(targets.readers);
+  targets.readers.insert(result.same_person);
+  targets.readers.insert(request.serials);
+  targets.signers.insert(request.serials.common_with(ledger.signers().serials()));
+  result.relatives = ledger.with_relatives(targets.readers).without(targets.readers);
+  targets.readers.insert(result.relatives);
+  return targets;
 }
 
 RangeSet signers_of_holders(const authority::Ledger& ledger, const RangeSet& serials) {
@@ -156,35 +205,36 @@ RangeSet signers_of_holders(const authority::Ledger& ledger, const RangeSet& ser
 
 }  // namespace
 
-void warn_of_same_person(const Context& context, const authority::Authority& authority,
-                         const RangeSet& serials) {
-  if (!authority.master().parameters.scheme->is_joint()) return;
+RangeSet with_same_person(const authority::Ledger& ledger, RangeSet serials,
+                          authority::Ledger::Entries entries) {
+  const auto counts = [&](const authority::LedgerKey& key) {
+    return !key.person.empty() && (key.is_signed || entries == authority::Ledger::Entries::all);
+  };
   std::set<std::string_view> people;
-  for (const authority::LedgerKey& key : authority.ledger().keys()) {
-    if (serials.contains(key.serial())) people.insert(key.person);
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    if (counts(key) && serials.contains(key.serial())) people.insert(key.person);
   }
-  RangeSet left;
-  for (const authority::LedgerKey& key : authority.ledger().keys()) {
-    if (people.contains(key.person) && !authority.has_lapsed(key)) left.insert(key.serial());
+  if (people.empty()) return serials;
+  for (const authority::LedgerKey& key : ledger.keys()) {
+    if (counts(key) && people.contains(key.person)) serials.insert(key.serial());
   }
-  left = left.without(serials).without(authority.state().revoked);
-  if (left.empty()) return;
-  context.warn({Reason::doubtful_serial,
-                "serial " + to_string(left) +
-                    " has the same person's id under another name or none, and stays valid"});
+  return serials;
+}
+
+std::string likely_name(const authority::Ledger& ledger, const std::string& name) {
+  Strings names;
+  for (const format::Holder& key : ledger.keys()) {
+    if (key.name && key.name != name) names.push_back(key.name.value());
+  }
+  const auto meant = policy::closest(name, names);
+  return meant ? "did you mean " + in_quotes(*meant) + "?" : "";
 }
 
 RangeSet serials_named(const authority::Authority& authority, const std::string& name) {
   RangeSet serials = authority.serials_of(name);
   if (!serials.empty() || !authority.ledger().signers().serials_of(name).empty()) return serials;
-  Strings names;
-  for (const format::Holder& key : authority.ledger().keys()) {
-    if (key.name) names.push_back(*key.name);
-  }
-  const auto meant = policy::closest(name, names);
-  throw Error(meant ? Reason::invalid : Reason::no_such_name,
-              "the ledger has no key named " + in_quotes(name),
-              meant ? "did you mean " + in_quotes(*meant) + "?" : "");
+  throw Error(Reason::no_such_name, "the ledger has no key named " + in_quotes(name),
+              likely_name(authority.ledger(), name));
 }
 
 Revocation Revocation::of(const authority::Authority& authority, const RangeSet& asked,
@@ -209,43 +259,25 @@ Revocation Revocation::of(const authority::Authority& authority, const RangeSet&
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request) {
   authority::Authority authority = master.open(context, {.dry_run = request.dry_run});
-  RangeSet serials = request.serials;
-  for (const std::string& name : request.names) {
-    const RangeSet named = serials_named(authority, name);
-    const RangeSet taken = request.undo ? authority.trusted_serials_of(name) : named;
-    if (taken != named) {
-      context.warn({Reason::ledger_unsigned,
-                    "serial " + to_string(named.without(taken)) +
-                        " is left as it is, because only an unsigned line gives it to " +
-                        in_quotes(name)});
-    }
-    serials.insert(taken);
-  }
   RevokeResult result;
-  const RangeSet signers = signers_meant(context, authority, request),
+  const auto [readers, signers] = request.undo ? targets_of_undo(authority, request, result)
+                                               : targets_of_revocation(authority, request, result);
+  const RangeSet serials = readers.without(authority.ledger().signing_serials()),
                  &revoked_signers = authority.state().revoked_signers;
   // Undoing a stop undoes no revocation.
   result.signers = !request.undo       ? signers.without(revoked_signers)
                    : request.at_expiry ? RangeSet()
                                        : signers.common_with(revoked_signers);
-  serials = request.signing ? RangeSet() : serials.without(authority.ledger().signing_serials());
   const RangeSet left =
       signers_of_holders(authority.ledger(), serials).without(revoked_signers).without(signers);
-  if (!request.undo && !left.empty()) {
-    context.warn(
-        {Reason::signer_left, "signing key " + to_string(left) + " of the same name stays valid"});
+  if (!request.undo && !request.superseded && !left.empty()) {
+    context.note("signing key " + to_string(left) +
+                 " of the same name stays valid; revoking the name ends it too");
   }
-  if (request.superseded) {
-    serials = superseded_serials(authority, result);
-  } else if (!request.undo) {
-    result.relatives = authority.ledger().with_relatives(serials).without(serials);
-    serials.insert(result.relatives);
-  }
-  if (!request.undo && !request.names.empty()) warn_of_same_person(context, authority, serials);
   if (request.undo) {
     undo(authority, serials, request, result);
   } else if (request.at_expiry) {
-    stop_at_expiry(context, authority, serials, request, result);
+    stop_at_expiry(authority, serials, request, result);
   } else {
     revoke_now(context, authority, serials, request, result);
   }

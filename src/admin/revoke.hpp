@@ -7,8 +7,9 @@
 namespace cpabe::ops {
 
 struct RevokeRequest {
-  Strings names;  // each stands for all the keys that it has had
+  Strings names;  // each stands for all its keys; in an undo, for those that were shut out last
   policy::RangeSet serials;
+  bool allow_unissued = false;  // serials that the ledger does not know
   bool undo = false, dry_run = false;
   bool at_expiry = false;   // stops their renewal, and revokes nothing
   bool superseded = false;  // in place of names and serials: all whose new keys have been written
@@ -32,21 +33,25 @@ struct RevokeResult {
   Revocation revocation;
   Publication publication;
   policy::RangeSet relatives = {};  // not asked for, but of the same key before or after a renewal
-  policy::RangeSet stops = {};      // stopped by this, or after an undo renewable again
-  policy::Day last_day = 0;         // of the keys that are stopped
-  policy::RangeSet waiting = {};    // superseded, but the new key has not been written
-  policy::RangeSet signers = {};    // the signing keys that this revokes, or restores
+  policy::RangeSet same_person = {};  // not asked for, but with the id of a person who is
+  policy::RangeSet left_out = {};     // an undo's names have them, but they were shut out earlier
+  policy::RangeSet stops = {};        // stopped by this, or after an undo renewable again
+  policy::Day last_day = 0;           // of the keys that are stopped
+  policy::RangeSet waiting = {};      // superseded, but the new key has not been written
+  policy::RangeSet signers = {};      // the signing keys that this revokes, or restores
 };
 
+// "did you mean ...?", or nothing.
+std::string likely_name(const authority::Ledger& ledger, const std::string& name);
 // The serials of every key that the name has had, but for signing keys. Throws if it has had none
 // of either kind.
 policy::RangeSet serials_named(const authority::Authority& authority, const std::string& name);
 
 RevokeResult revoke_keys(const Context& context, Master& master, const RevokeRequest& request);
 
-// Under the scheme joint: warns if the holders of these, which are all the keys of a name, have
-// others.
-void warn_of_same_person(const Context& context, const authority::Authority& authority,
-                         const policy::RangeSet& serials);
+// These, and under the scheme joint all others that have the id of one of their holders.
+policy::RangeSet with_same_person(
+    const authority::Ledger& ledger, policy::RangeSet serials,
+    authority::Ledger::Entries entries = authority::Ledger::Entries::all);
 
 }  // namespace cpabe::ops

@@ -56,31 +56,11 @@ void check_outputs(const Guard& guard, const RosterPlan& plan, const RosterReque
 bool is_in_the_open(const authority::Ledger& ledger, const roster::Roster& roster,
                     const RosterRequest& request) {
   const auto has_sealed_file = [&](const roster::Person& person) {
-    return was_ever_sealed(ledger, person.name) &&
+    return authority::was_ever_sealed(ledger, person.name) &&
            identify_file(os::join(request.directory, person.name + ".key")) ==
                format::FileKind::sealed_key;
   };
   return request.format.request_column || std::ranges::any_of(roster.people, has_sealed_file);
-}
-
-void check_requests(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan,
-                    const RosterRequest& request) {
-  std::map<std::string, std::string> names_by_request;
-  for (const RosterPlan::Order& order : plan.orders) {
-    const roster::Person& person = *order.person;
-    if (order.request) names_by_request.emplace(order.request->text(), person.name);
-    if (order.request || request.passphrase_list) continue;
-    warn_if_sealed_before(context, ledger, person.name);
-  }
-  check_request_owners(context, ledger, names_by_request);
-}
-
-void check_people(const Context& context, const authority::Ledger& ledger, const RosterPlan& plan) {
-  std::map<std::string, std::string> names_by_person;
-  for (const RosterPlan::Order& order : plan.orders) {
-    if (order.person->id != nullptr) names_by_person.emplace(*order.person->id, order.person->name);
-  }
-  check_person_ids(context, ledger, names_by_person);
 }
 
 }  // namespace
@@ -120,7 +100,8 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   const bool needs_request =
       !request.passphrase_list && is_in_the_open(authority.ledger(), *roster, request);
   result.plan = plan_roster(context, authority, roster,
-                            {request.directory, request.sync, request.at_expiry, needs_request});
+                            {request.directory, request.sync, request.at_expiry, needs_request,
+                             request.passphrase_list.has_value(), request.assurances});
   RosterPlan& plan = result.plan;
   if (!request.sync && !authority.can_revoke()) {
     for (const format::Holder& key : std::exchange(plan.superseded, {})) {
@@ -148,8 +129,6 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
       if (*draft) (*draft)->revoke_signers(plan.outdated_signer_serials());
     }
   }
-  check_requests(context, authority.ledger(), plan, request);
-  check_people(context, authority.ledger(), plan);
   check_outputs(guard, plan, request);
   if (!request.allow_mass_revocation) refuse_mass_revocation(context, plan, dry_run);
   listener.planned(plan);

@@ -18,6 +18,7 @@ struct RosterRequest {
   Strings attributes = {};  // for everybody
   bool at_expiry = false;   // `sync` stops a key that will soon expire, and does not revoke it
   bool allow_mass_revocation = false;
+  authority::Assurances assurances = {};
 };
 
 class RosterListener {

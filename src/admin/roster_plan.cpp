@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "authority/ledger_faults.hpp"
 #include "authority/negation.hpp"
 #include "base/text.hpp"
 #include "files/loading.hpp"
@@ -101,7 +100,6 @@ class Planner {
     for (const std::string& name : plan_.roster->disabled) {
       for (const LedgerKey* const key : ledger_.keys_of(name)) listed_.emplace(key, true);
     }
-    if (!plan_.orders.empty()) require_dismissed_known(ledger_, authority_.state().revoked);
     find_outdated_keys();
     if (!ledger_.signers().all().empty()) find_outdated_signers();
     return std::move(plan_);
@@ -161,6 +159,8 @@ class Planner {
         return Error(Reason::request_missing,
                      in_quotes(person.name) + " needs a key, and has no request");
       }
+      if (auto doubt = owners_.doubt_about(holder, request, options_.with_passphrases))
+        return doubt;
       for (const Negations::Contradiction& one : contradictions) {
         if (!would_be_revoked(*one.key)) return Negations::refusal(one);
       }
@@ -357,6 +357,7 @@ class Planner {
   std::set<const LedgerKey*> held_;
   std::set<std::string> held_names_;
   authority::KeysByPerson by_person_{ledger_};
+  authority::Owners owners_{ledger_, options_.assurances};
   RosterPlan plan_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "authority/authority.hpp"
+#include "authority/owners.hpp"
 #include "roster/roster.hpp"
 
 namespace cpabe::ops {
@@ -53,6 +54,8 @@ struct PlanOptions {
   bool sync = false;
   bool at_expiry = false;      // a key that is stopped is not outdated
   bool needs_request = false;  // no plain key may be written
+  bool with_passphrases = false;
+  authority::Assurances assurances = {};
 };
 
 // Takes serials, but writes nothing.

@@ -81,8 +81,8 @@ cpabe_status cpabe_issue(const char* directory, const cpabe_key* master,
                          const cpabe_options* options, cpabe_buffer* key, cpabe_error** error) {
   clear_output(key);
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options,
-                             {"name", "person", "expires", "replace", "signing", "new-passphrase"});
+    const GivenOptions given(options, {"name", "person", "expires", "replace", "signing",
+                                       "same-person", "plain", "new-passphrase"});
     const Context& context = call.begin(given.common());
     required(key, "key");
     OutputBuffer file;
@@ -94,6 +94,7 @@ cpabe_status cpabe_issue(const char* directory, const cpabe_key* master,
     request.revoke_earlier = given.flag("replace");
     request.person = given.text("person");
     request.signing = given.flag("signing");
+    request.assurances = {given.flag("same-person"), given.flag("plain")};
     request.passphrase = given.new_passphrase();
     request.sink = &file;
     ops::Guard guard;
@@ -106,10 +107,11 @@ cpabe_status cpabe_issue(const char* directory, const cpabe_key* master,
 cpabe_status cpabe_revoke(const char* directory, const cpabe_key* master,
                           const cpabe_options* options, cpabe_error** error) {
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"name", "serial", "at-expiry", "undo"});
+    const GivenOptions given(options, {"name", "serial", "allow-unissued", "at-expiry", "undo"});
     const Context& context = call.begin(given.common());
     const ops::RevokeRequest request{.names = given.texts("name"),
                                      .serials = serials_in(given.texts("serial")),
+                                     .allow_unissued = given.flag("allow-unissued"),
                                      .undo = given.flag("undo"),
                                      .at_expiry = given.flag("at-expiry")};
     if (request.names.empty() && request.serials.empty()) throw invalid_argument("no key is named");

@@ -1,7 +1,7 @@
 #include "authority/authority.hpp"
 
-#include "authority/ledger_faults.hpp"
 #include "base/text.hpp"
+#include "core/memory.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
@@ -71,9 +71,10 @@ void create(const Context& context, const Directory& directory, const format::Se
   } else if (!finishing) {
     io::write_file(directory.master_key, write_secret_key(stored), {.secret = true});
   }
-  io::write_file(
-      directory.public_key,
-      bytes_of(format::write_public_key({master.parameters, first}, master.signing_seed())), {});
+  const format::PublicKey published{master.parameters, first};
+  ops::remember_creation(context, published);
+  io::write_file(directory.public_key,
+                 bytes_of(format::write_public_key(published, master.signing_seed())), {});
 }
 
 Authority::Authority(const Context& context, Directory directory, format::SecretKey master,
@@ -88,45 +89,35 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
   if (opening.serial_without_ledger && !has_ledger) {
     opening.first_serial = opening.serial_without_ledger;
   }
-  std::optional<format::PublicKey> published =
-      opening.rebuild_public_key ? read_surviving_public_key()
-                                 : directory_.read_public_key(master_.parameters.fingerprint());
-  const Evidence evidence{master_.parameters, published ? &*published : nullptr};
-  if (has_ledger || (!opening.first_serial && !opening.rebuild_public_key)) {
+  found_ = opening.rebuild_public_key
+               ? read_surviving_public_key()
+               : directory_.read_public_key(master_.parameters.fingerprint());
+  const Evidence evidence{master_.parameters, found_ ? &*found_ : nullptr};
+  if (has_ledger || (!opening.first_serial && !opening.without_ledger)) {
     ledger_ = directory_.read_ledger(evidence);
   } else {
     ledger_ = Ledger::start(directory_.ledger, evidence);
     // A new ledger needs an explicit first serial, or old serials would be issued again.
-    keeps_ledger_ = opening.first_serial.has_value();
+    keeps_ledger_ = starts_ledger_ = opening.first_serial.has_value();
   }
   if (!opening.dry_run) ledger_.sign_with(master_);
-  if (published && is_next_revision(*published, ledger_)) {
-    unrecorded_cause_ = published->ledger.value().cause;
-  }
+  if (found_ && is_next_revision(*found_, ledger_))
+    unrecorded_cause_ = found_->ledger.value().cause;
+  if (!opening.rebuild_public_key) refuse_rollback(directory_, found_.value().state, ledger_);
 
-  bool tightened = false;
-  if (opening.rebuild_public_key) {
-    rebuild_state(std::move(published));
-    state_as_found_ = state_;
-  } else {
-    format::PublicKey& found = published.value();
-    refuse_rollback(directory_, found.state, ledger_);
-    state_as_found_ = found.state;
-    // An unsigned line that is being looked at must not be acted on first.
-    const bool mends = !opening.dry_run && !opening.adopting;
-    tightened = tighten_by_ledger(context, directory_, ledger_, found,
-                                  mends ? Mending::yes : Mending::no) &&
-                mends;
-    state_ = std::move(found.state);
-  }
-  if (const auto complaint = complaint_of_missing_lines(ledger_);
-      complaint && !opening.adopting && !opening.renewing && has_ledger) {
-    context_.warn(*complaint);
-  }
-  warn_of_lost_settings();
+  const std::string correction = reconcile(opening.adopting);
+  state_as_found_ = found_ ? found_->state : state_;
+  if (has_ledger) lag_ = complaint_of_lag(context, ledger_, evidence.published, state_);
+  if (lag_ && !opening.adopting) throw Error(*lag_);
+  const bool was_behind = !has_ledger && tighten_by_memory(context, ledger_, state_);
+  if (!correction.empty()) context.note(printable(directory_.public_key) + " " + correction);
   check_clock(opening.trust_clock);
   choose_first_serial(opening.first_serial);
-  if (tightened) publish(draft_unchanged());
+
+  // An unsigned line that is being looked at must not be acted on first.
+  if (opening.dry_run || opening.adopting || opening.rebuild_public_key) return;
+  ops::remember(context, found_.value());
+  if (was_behind || !correction.empty()) publish(draft_unchanged());
 }
 
 std::optional<format::PublicKey> Authority::read_surviving_public_key() const {
@@ -142,72 +133,45 @@ std::optional<format::PublicKey> Authority::read_surviving_public_key() const {
   }
 }
 
-void Authority::rebuild_state(std::optional<format::PublicKey> published) {
+// The later of the two files gives the settings, and whatever either shuts out stays out. Returns
+// how the public key differs from the result, in words, or nothing.
+std::string Authority::reconcile(bool adopting) {
+  if (found_ && found_->state.revision >= ledger_.state().revision) {
+    format::PublicKey key = *found_;
+    std::string lacking = tighten_by_ledger(ledger_, key);
+    state_ = std::move(key.state);
+    return lacking;
+  }
+  if (ledger_.has_unsigned_publication() && !adopting) {
+    throw Error(Reason::ledger_unsigned,
+                "has publications that are not signed, so no public key is rebuilt from it")
+        .about(printable(directory_.ledger));
+  }
   state_ = ledger_.state();
-  if (!published) {
-    if (const policy::RangeSet doubted = ledger_.doubted_restores(); !doubted.empty()) {
-      context_.warn(
-          Error(Reason::ledger_disagrees, "restores serial " + to_string(doubted) +
-                                              " only in an unsigned line; it stays revoked")
-              .about(printable(directory_.ledger)));
-    }
-    return;
-  }
-  const PublishedState found = published->state;
-  tighten_by_ledger(context_, directory_, ledger_, *published, Mending::yes);
-  if (found.revision >= state_.revision) {
-    state_ = std::move(published->state);
-    return;
-  }
-  if (format::is_shorter(found.lifetime, state_.lifetime)) {
-    context_.warn(
-        Error(Reason::ledger_disagrees, "has a shorter lifetime than the ledger; it stays")
-            .about(printable(directory_.public_key)));
-    state_.lifetime = found.lifetime;
-  }
-  const bool revokes_more = !found.revoked.without(state_.revoked).empty() ||
-                            !found.revoked_signers.without(state_.revoked_signers).empty();
-  state_.tighten_by(found);
-  if (revokes_more) {
-    context_.warn(
-        Error(Reason::ledger_disagrees,
-              "lists revocations that the ledger has since undone; those keys stay revoked")
-            .about(printable(directory_.public_key)));
-  }
-}
-
-// For these settings the public key wins: a run may have died before it wrote the ledger.
-void Authority::warn_of_lost_settings() const {
-  const PublishedState& recorded = ledger_.state();
-  std::vector<std::string> lost;
-  if (recorded.valid_until && !state_.valid_until) lost.emplace_back("a last day");
-  if (!std::ranges::includes(state_.declared, recorded.declared)) lost.emplace_back("declarations");
-  if (lost.empty()) return;
-  context_.warn(Error(Reason::system, "lacks " + joined(lost, " and ") + " that the ledger has",
-                      "if it came from a copy of the authority, set them again")
-                    .about(printable(directory_.public_key)));
+  if (!found_) return {};
+  const PublishedState& older = found_->state;
+  const bool is_shorter = format::is_shorter(older.lifetime, state_.lifetime);
+  if (is_shorter) state_.lifetime = older.lifetime;
+  if (!state_.tighten_by(older) && !is_shorter) return {};
+  return "has revocations or a shorter lifetime that the ledger has since undone; they stay";
 }
 
 // A wrong date would go into the public key, and so into everyone's files.
 void Authority::check_clock(bool trusted) {
   const policy::Day today = policy::today(context_.clock),
                     last = std::max(ledger_.last_day(), state_.date);
-  const bool leapt = !trusted && state_.revision != 0 && today > last + longest_pause;
+  const bool leapt = !trusted && last != 0 && today > last + longest_pause;
   trusted_day_ = leapt ? last : today;
-  if (!leapt) return;
-  context_.warn(
-      {Reason::clock_leap, "the clock says " + policy::format_date(today) +
-                               ", more than a year after the authority's last event on " +
-                               policy::format_date(last) +
-                               ", so that earlier date is used to decide which keys have expired"});
+  next_date_ = trusted ? today : std::max(trusted_day_, state_.date);
 }
 
 void Authority::require_trusted_clock() const {
   const policy::Day today = policy::today(context_.clock);
-  if (today == trusted_day_ && today >= state_.date) return;
+  if (today == next_date_) return;
   throw Error(Reason::clock_doubted,
-              "the clock says " + policy::format_date(today) + ", but the public key is dated " +
-                  policy::format_date(state_.date) + ", so no last day can be worked out");
+              "the clock says " + policy::format_date(today) + ", which is " +
+                  (today < next_date_ ? "before" : "more than a year after") +
+                  " the authority's last event on " + policy::format_date(next_date_));
 }
 
 void Authority::choose_first_serial(std::optional<std::uint64_t> serial) {
@@ -234,20 +198,10 @@ policy::RangeSet Authority::serials_of(std::string_view name) const {
   return serials;
 }
 
-policy::RangeSet Authority::trusted_serials_of(std::string_view name) const {
-  const bool believes_old_lines = has_only_old_unsigned_lines(ledger_);
-  policy::RangeSet serials;
-  for (const LedgerKey* key : ledger_.keys_of(name)) {
-    if (key->is_signed ||
-        (believes_old_lines && !ledger_.duplicate_serials().contains(key->serial()))) {
-      serials.insert(key->serial());
-    }
-  }
-  return serials;
-}
-
 std::uint64_t Authority::take_serial(const Holder& holder) {
   if (holder.expires()) format::require_attribute_based(*master_.parameters.scheme, "expiry");
+  if (latest_last_day() < std::max(policy::today(context_.clock), next_date_))
+    require_trusted_clock();
   return next_serial();
 }
 
@@ -272,10 +226,13 @@ std::uint64_t Authority::next_serial() {
 void Authority::update_ledger() {
   PublishedState as_recorded = state_;
   as_recorded.retire({});
+  as_recorded.restored = {};
   if (keeps_ledger_ && ledger_.state() != as_recorded) {
     ledger_.record_publication(state_, unrecorded_cause_);
   }
   unrecorded_cause_.reset();
+  if (std::exchange(starts_ledger_, false) && state_.revision > 1)
+    ledger_.record_loss(trusted_day_, state_.lifetime);
 }
 
 Ledger::Requests Authority::requests_not_yet_barred() const {
@@ -285,7 +242,6 @@ Ledger::Requests Authority::requests_not_yet_barred() const {
 
 void Authority::require_unbarred(const format::Request& request,
                                  const policy::RangeSet& being_revoked) const {
-  require_dismissed_known(ledger_, state_.revoked);
   const std::string text = request.text();
   if (!ledger_.is_barred(text) && !requests_not_yet_barred().contains(text) &&
       !ledger_.requests_of(being_revoked).contains(text)) {
@@ -356,7 +312,8 @@ void Authority::confirm_last_renewal(const policy::RangeSet& serials) {
 
 // Before an event that must be published, so that a read-only directory does not get half a change.
 void Authority::require_publishable() const {
-  const std::string directory = os::directory_of(os::resolved(directory_.public_key));
+  const std::string directory =
+      os::directory_of(os::resolved_as_far_as_it_exists(directory_.public_key));
   if (!os::may_write(directory)) throw os::system_failure("write in", directory);
 }
 
@@ -374,11 +331,33 @@ void Authority::resume(const policy::RangeSet& serials) {
 
 void Authority::adopt() {
   require_publishable();
-  update_ledger();
-  ledger_.record_adoption(trusted_day_);
-  ledger_ = directory_.read_ledger({master_.parameters});
+  if (found_ && found_->state.revision >= ledger_.state().revision) update_ledger();
+  const auto is_signed = [](const SerialMarks::Mark& mark) { return mark.is_signed; };
+  const policy::RangeSet readers = ledger_.revocations().serials(is_signed),
+                         signers = ledger_.signers().revocations.serials(is_signed);
+  ledger_.record_adoption();
+  ledger_ = directory_.read_ledger({master_.parameters, found_ ? &*found_ : nullptr});
   ledger_.sign_with(master_);
+  if (lag_) ledger_.record_loss(trusted_day_, state_.lifetime);
+  reconcile(true);
+  state_.revoked.insert(readers);
+  state_.revoked_signers.insert(signers);
+  tighten_by_memory(context_, ledger_, state_);
+  next_date_ = std::max(next_date_, state_.date);
   publish(draft_unchanged());
+}
+
+// Whoever remembers a revocation drops it only for a public key that names it here.
+policy::SerialsByRevision Authority::restored_by(const PublishedState& next) const {
+  policy::SerialsByRevision restored = state_.restored;
+  for (const auto& [revision, serials] : ledger_.restored().groups()) {
+    restored.insert(serials, revision);
+  }
+  restored.insert(state_.revoked.without(next.revoked), next.revision);
+  restored.insert(state_.revoked_signers.without(next.revoked_signers), next.revision);
+  // A signer's serial may be listed with the readers' only to join two ranges.
+  restored.erase(next.revoked.without(ledger_.signers().serials()));
+  return restored;
 }
 
 void Authority::publish(Draft draft, bool by_sync) {
@@ -389,14 +368,16 @@ void Authority::publish(Draft draft, bool by_sync) {
   // A key may have turned it on since the draft.
   next.state.expiry = next.state.expiry || state_.expiry;
   next.state.revision = state_.revision + 1;
+  next.state.restored = restored_by(next.state);
   const std::string text = format::write_public_key(next, master_.signing_seed());
   if (ops::identify_file(directory_.public_key) == format::FileKind::public_key) {
     io::replace_contents(io::InputFile(directory_.public_key), bytes_of(text));
   } else {
     io::write_file(directory_.public_key, bytes_of(text), {.replace = true});
   }
-  state_ = std::move(next.state);
+  state_ = next.state;
   if (keeps_ledger_) ledger_.record_publication(state_, cause);
+  ops::remember(context_, next);
 }
 
 bool Authority::confirm_revocation(const policy::RangeSet& serials) {

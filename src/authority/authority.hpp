@@ -26,12 +26,12 @@ void create(const Context& context, const Directory& directory, const format::Se
 bool check_before_creating(const Directory& directory);
 
 struct OpenOptions {
-  std::optional<std::uint64_t> first_serial = {};           // also allows a missing ledger
-  std::optional<std::uint64_t> serial_without_ledger = {};  // the same, if none is there
+  std::optional<std::uint64_t> first_serial = {};  // also starts a ledger, if none is there
+  std::optional<std::uint64_t> serial_without_ledger = {};  // the same, only if none is there
   bool rebuild_public_key = false;  // from whatever is left of it and of the ledger
-  bool trust_clock = false;         // however far it is past the ledger's last event
+  bool without_ledger = false;      // if none is there, only the public key changes
+  bool trust_clock = false;         // however far it is from the authority's last event
   bool adopting = false;            // the ledger's faults are about to be dealt with
-  bool renewing = false;            // missing lines will be an error, and need no warning
   bool dry_run = false;             // nothing will be changed, so the master key may stay locked
 };
 
@@ -52,8 +52,8 @@ class Draft {
 
 class Authority {
  public:
-  // If public.json lacks a revocation or the expiry that the ledger has, this signs a corrected
-  // one.
+  // Throws if the ledger is behind the public key, or behind what this machine remembers. If
+  // public.json lacks something that the ledger has, this signs a corrected one.
   Authority(const Context& context, Directory directory, format::SecretKey master,
             OpenOptions opening = {});
 
@@ -62,9 +62,11 @@ class Authority {
   const format::PublishedState& state() const { return state_; }
   const format::PublishedState& state_as_found() const { return state_as_found_; }
   const Ledger& ledger() const { return ledger_; }
+  // Why the ledger is behind, if it is. Only one that is being adopted can be.
+  const std::optional<Error>& lag() const { return lag_; }
 
   // Today, unless the clock has leapt ahead; then the day of the last event. Keys count as expired
-  // by this day, and the public key gets it as its date.
+  // by this day.
   policy::Day trusted_day() const { return trusted_day_; }
   // Throws if the clock has leapt ahead, or is behind the public key.
   void require_trusted_clock() const;
@@ -81,12 +83,10 @@ class Authority {
   }
 
   policy::RangeSet serials_of(std::string_view name) const;
-  // Those that may be let back in under that name: an inserted entry could give it any serial.
-  policy::RangeSet trusted_serials_of(std::string_view name) const;
   bool can_revoke() const { return !master_.parameters.scheme->is_identity_based(); }
 
   // The next serial that is neither in the ledger nor revoked. Throws if the scheme has no such
-  // key.
+  // key, or if the clock is so wrong that the lifetime would make it expire at once.
   std::uint64_t take_serial(const format::Holder& holder);
 
   // Throws if a key that was sealed to the request has ever been revoked by hand, or is among
@@ -122,8 +122,8 @@ class Authority {
   void stop(const policy::RangeSet& serials);
   void resume(const policy::RangeSet& serials);
 
-  // Signs the ledger's unsigned lines, gives up its missing ones, and publishes. Nothing that the
-  // public key revokes is let back in by that.
+  // Signs the ledger's unsigned lines, gives up its missing ones, and publishes. Nothing that a
+  // signed line, the public key or this machine's memory has as revoked is let back in by that.
   void adopt();
 
   // Each throws if no file could be made under the result.
@@ -152,12 +152,12 @@ class Authority {
 
  private:
   std::optional<format::PublicKey> read_surviving_public_key() const;
-  void rebuild_state(std::optional<format::PublicKey> published);
-  void warn_of_lost_settings() const;
+  std::string reconcile(bool adopting);
   void check_clock(bool trusted);
   void choose_first_serial(std::optional<std::uint64_t> serial);
   std::uint64_t next_serial();
   Draft checked(format::PublishedState next) const;
+  policy::SerialsByRevision restored_by(const format::PublishedState& next) const;
   void require_publishable() const;
   void update_ledger();
 
@@ -166,11 +166,13 @@ class Authority {
   format::SecretKey master_;
   os::Descriptor lock_;
   Ledger ledger_;
-  bool keeps_ledger_ = true;
+  bool keeps_ledger_ = true, starts_ledger_ = false;
+  std::optional<Error> lag_;
+  std::optional<format::PublicKey> found_;
   format::PublishedState state_, state_as_found_;
   // Of revocations that only the public key has, if it is known.
   std::optional<format::RevocationCause> unrecorded_cause_;
-  policy::Day trusted_day_ = 0;
+  policy::Day trusted_day_ = 0, next_date_ = 0;  // the second is the next public key's
   std::uint64_t last_serial_ = 0;
 };
 

@@ -1,14 +1,13 @@
 #include "authority/directory.hpp"
 
 #include "base/text.hpp"
+#include "core/memory.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::authority {
 namespace {
-
-bool is_missing(const std::string& path) { return os::is_missing(path); }
 
 // The serials that the public key retires, though the ledger has a key of theirs that may be valid.
 policy::RangeSet retired_too_soon(const format::PublishedState& state, const Ledger& ledger) {
@@ -48,7 +47,7 @@ void Directory::require() const {
 }
 
 format::PublicKey Directory::read_public_key(const std::string& fingerprint) const {
-  if (is_missing(public_key)) {
+  if (os::is_missing(public_key)) {
     throw Error(Reason::public_key_missing, "is missing").about(printable(public_key));
   }
   format::PublicKey key = ops::load_public_key(public_key);
@@ -63,7 +62,7 @@ format::PublicKey Directory::read_public_key(const std::string& fingerprint) con
 }
 
 Ledger Directory::read_ledger(const Evidence& evidence) const {
-  if (is_missing(ledger)) {
+  if (os::is_missing(ledger)) {
     throw Error(Reason::ledger_missing, "the ledger is missing").about(printable(ledger));
   }
   return Ledger::read(ledger, evidence);
@@ -90,43 +89,72 @@ bool is_next_revision(const format::PublicKey& published, const Ledger& ledger) 
          published.ledger->heads == ledger.graph().heads();
 }
 
-bool tighten_by_ledger(const Context& context, const Directory& directory, const Ledger& ledger,
-                       format::PublicKey& published, Mending mending) {
+std::string tighten_by_ledger(const Ledger& ledger, format::PublicKey& published) {
   format::PublishedState& state = published.state;
   const format::PublishedState& recorded = ledger.state();
   policy::RangeSet lost = recorded.revoked.without(state.revoked);
   lost.insert(recorded.revoked_signers.without(state.revoked_signers));
   const policy::RangeSet doubted = retired_too_soon(state, ledger);
-  const bool shorter =
-      format::is_shorter(recorded.lifetime, state.lifetime) && !is_next_revision(published, ledger);
-  std::vector<std::string> faults;
-  if (!lost.empty()) {
-    faults.push_back("lacks the revocation of serial " + to_string(lost) +
-                     ", which the ledger has; it stays revoked");
-  } else if (recorded.expiry && !state.expiry) {
-    faults.emplace_back("has expiry off, though the ledger has it on; it stays on");
+  const bool may_be_a_copys = !is_next_revision(published, ledger);
+  std::vector<std::string> lacking;
+  if (!lost.empty()) lacking.push_back("the revocation of serial " + to_string(lost));
+  if (recorded.expiry && !state.expiry) lacking.emplace_back("expiry");
+  if (!doubted.empty())
+    lacking.push_back("the renewal of the retired serial " + to_string(doubted));
+  if (may_be_a_copys && format::is_shorter(recorded.lifetime, state.lifetime)) {
+    lacking.push_back("the lifetime of " + counted(recorded.lifetime.value(), "day"));
+    state.lifetime = recorded.lifetime;
   }
-  if (shorter) {
-    faults.push_back("lacks the ledger's lifetime of " + counted(*recorded.lifetime, "day") +
-                     ", which stays");
+  if (may_be_a_copys && recorded.valid_until && !state.valid_until) {
+    lacking.emplace_back("the last day");
+    state.valid_until = recorded.valid_until;
   }
-  if (!doubted.empty()) {
-    faults.push_back("retires serial " + to_string(doubted) +
-                     ", which by the ledger may still have a valid key; it is listed again");
+  if (may_be_a_copys && !std::ranges::includes(state.declared, recorded.declared)) {
+    lacking.emplace_back("declarations");
+    state.declared.insert(recorded.declared.begin(), recorded.declared.end());
   }
-  if (faults.empty()) return false;
-  context.warn(
-      Error(Reason::ledger_disagrees, joined(faults, "; and it "),
-            mending == Mending::no ? ""
-            : context.strict
-                ? "run this again without strict mode to sign a corrected public key"
-                : "a corrected public key is being signed; hand it out to everyone who encrypts")
-          .about(printable(directory.public_key)));
+  if (lacking.empty()) return {};
   const policy::RetiredSerials retired = state.retired.only(doubted.complement());
   state.tighten_by(recorded);
   state.retire(retired);
-  if (shorter) state.lifetime = recorded.lifetime;
-  return true;
+  return "lacks " + joined(lacking, " and ") + ", which the ledger has";
+}
+
+bool tighten_by_memory(const Context& context, const Ledger& ledger,
+                       format::PublishedState& state) {
+  ops::ShutOut seen = ops::recall(context, ledger.authority()).shut_out;
+  const format::PublishedState before = state;
+  state.revision = std::max(state.revision, seen.revision());
+  state.expiry = state.expiry || seen.date().has_value();
+  format::PublishedState restoring;
+  restoring.restored = ledger.restored();
+  seen.add(restoring);
+  seen.add(before);
+  state.revoked.insert(seen.readers());
+  state.revoked_signers.insert(seen.signers());
+  return state != before;
+}
+
+std::optional<Error> complaint_of_lag(const Context& context, const Ledger& ledger,
+                                      const format::PublicKey* published,
+                                      format::PublishedState state) {
+  // A public key from before ledgers were signed names no lines. A run that died is one ahead.
+  const bool is_far_ahead = published != nullptr && !published->ledger &&
+                            published->state.revision > ledger.state().revision + 1;
+  const std::string subject = printable(ledger.file().path());
+  if (is_far_ahead || !ledger.graph().missing().empty()) {
+    return Error(Reason::ledger_lines_missing,
+                 "lacks lines that the authority has written, which may have issued, renewed or "
+                 "stopped keys: it was cut or edited, is an old backup, or another copy has them")
+        .about(subject);
+  }
+  if (!tighten_by_memory(context, ledger, state)) return std::nullopt;
+  return Error(
+             Reason::authority_behind,
+             "is behind a public key of this authority that you have used or published (revision " +
+                 std::to_string(state.revision) +
+                 "): the directory is an old backup, or another copy has gone on without it")
+      .about(subject);
 }
 
 }  // namespace cpabe::authority

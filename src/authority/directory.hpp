@@ -32,13 +32,19 @@ void refuse_rollback(const Directory& directory, const format::PublishedState& p
 // record that.
 bool is_next_revision(const format::PublicKey& published, const Ledger& ledger);
 
-// Whether the caller goes on to sign the stricter state.
-enum class Mending { no, yes };
+// Gives the public key the revocations, the expiry, the shorter lifetime and the settings that only
+// the ledger has, and ends each retirement that the ledger contradicts. Returns what it lacked, in
+// words, or nothing. A later revision proves nothing: it may be from a copy of the authority.
+std::string tighten_by_ledger(const Ledger& ledger, format::PublicKey& published);
 
-// Gives the public key the revocations, the expiry and the shorter lifetime that only the ledger
-// has, and ends each retirement that the ledger contradicts, with a warning. Returns whether there
-// were any. A later revision proves nothing: it may be from a copy of the authority.
-bool tighten_by_ledger(const Context& context, const Directory& directory, const Ledger& ledger,
-                       format::PublicKey& published, Mending mending = Mending::no);
+// Gives the state all that this machine has seen the authority shut out and the ledger has not
+// restored, and the highest revision that it has seen. Returns whether the state lacked any.
+bool tighten_by_memory(const Context& context, const Ledger& ledger, format::PublishedState& state);
+
+// Why the ledger is behind, if it is: it lacks a line that a signature names, or events that the
+// public key or this machine knows of. `state` is what the two files say together.
+std::optional<Error> complaint_of_lag(const Context& context, const Ledger& ledger,
+                                      const format::PublicKey* published,
+                                      format::PublishedState state);
 
 }  // namespace cpabe::authority

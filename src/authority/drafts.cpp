@@ -10,11 +10,9 @@ using format::PublishedState;
 using policy::RangeSet;
 
 Draft Authority::checked(PublishedState next) const {
-  next.date = trusted_day_;
-  // A missing line may have renewed any serial.
-  const bool is_whole = ledger_.graph().missing().empty();
-  next.retire(next.lifetime && is_whole ? ledger_.expired_before(next.date, next.revoked)
-                                        : policy::RetiredSerials());
+  next.date = next_date_;
+  next.retire(next.lifetime ? ledger_.expired_before(next.date, next.revoked)
+                            : policy::RetiredSerials());
 
   constexpr std::size_t room_for_a_policy = 100;
   const std::size_t rows = policy::rows_for_revoking(next.listed());
@@ -22,10 +20,8 @@ Draft Authority::checked(PublishedState next) const {
     throw Error(Reason::invalid,
                 "these revocations would add " + counted(rows, "row") +
                     " to every file, and a file has at most " + with_commas(policy::max_rows),
-                next.lifetime && !is_whole
-                    ? "get the ledger's missing lines back, so that serials can be retired"
-                    : "renew all keys and revoke those that this supersedes, which leaves a few "
-                      "ranges; see cpabe-admin(7)");
+                "renew all keys and revoke those that this supersedes, which leaves a few "
+                "ranges; see cpabe-admin(7)");
   }
   if (next.revoked != state_.revoked && rows > policy::max_rows / 10) {
     context_.warn({Reason::revocations_costly,
@@ -34,13 +30,13 @@ Draft Authority::checked(PublishedState next) const {
                        " rows that a file may have; plan a move to short-lived keys, as "
                        "cpabe-admin(7) describes"});
   }
-  if (next.is_stale(context_.clock))
-    context_.warn({Reason::public_key_going_stale, "the public key is stale"});
-  if (trusted_day_ < state_.date) {
-    context_.warn({Reason::clock_behind,
-                   "the public key's date goes back, from " + policy::format_date(state_.date) +
-                       " to " + policy::format_date(trusted_day_),
-                   "check the clock"});
+  if (next.is_stale(context_.clock)) {
+    context_.warn(
+        {Reason::signed_while_stale, "the public key is stale, so nobody can encrypt to it"});
+  }
+  if (const policy::Day today = policy::today(context_.clock); today != next.date) {
+    context_.note("the public key keeps the date " + policy::format_date(next.date) +
+                  ", since the clock's " + policy::format_date(today) + " may be wrong");
   }
   return Draft(std::move(next));
 }

@@ -86,7 +86,8 @@ Ledger Ledger::read(io::Source& file, const std::string& path, const Evidence& e
   if (evidence.as_of) {
     std::erase_if(events, [&](const auto& one) { return date_of(one.second) > evidence.as_of; });
   }
-  Replay(ledger, evidence.published, evidence.as_of.has_value()).run(std::move(events));
+  Replay(ledger, {.published = evidence.published, .believes_all = evidence.as_of.has_value()})
+      .run(std::move(events));
   return ledger;
 }
 
@@ -98,7 +99,7 @@ Ledger Ledger::read_unverified(const std::string& path) {
 Ledger Ledger::read_unverified(io::Source& file, const std::string& path) {
   Ledger ledger(path);
   Events events = ledger.read_events(file);
-  Replay(ledger, nullptr, true).run(std::move(events));
+  Replay(ledger, {.believes_all = true}).run(std::move(events));
   return ledger;
 }
 
@@ -232,6 +233,15 @@ RangeSet Ledger::with_relatives(RangeSet serials, Entries entries) const {
   return serials;
 }
 
+std::uint64_t Ledger::revision_before(Line line) const {
+  const RangeSet ancestors = graph_.ancestors_of(line);
+  std::uint64_t highest = 0;
+  for (const auto& [publication, revision] : revisions_) {
+    if (ancestors.contains(publication)) highest = std::max(highest, revision);
+  }
+  return highest;
+}
+
 bool Ledger::is_renewable(const LedgerKey& key, policy::Day today) const {
   return key.end >= today && !stopped_.contains(key.serial()) && !successor_of(key.serial());
 }
@@ -242,14 +252,15 @@ policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& 
     for (auto entry = first_entry_from(range.low);
          entry != by_serial_.end() && entry->serial <= range.high; ++entry) {
       const LedgerKey& key = keys_[entry->key];
-      const policy::Day last = std::max(key.credentials.expires, held_until_);
+      const policy::Day last = std::max(key.credentials.expires, assumed_renewed_until_);
       if (key.is_signed && last < date && !duplicates_.contains(entry->serial)) {
         expired[last].insert(entry->serial);
       }
     }
   }
   const RangeSet signing = signing_serials().common_with(serials);
-  if (!signing.empty() && held_until_ < date) expired[held_until_].insert(signing);
+  if (!signing.empty() && assumed_renewed_until_ < date)
+    expired[assumed_renewed_until_].insert(signing);
   return policy::RetiredSerials(std::move(expired));
 }
 
@@ -261,15 +272,11 @@ void Ledger::sign_with(const format::SecretKey& master) {
 void Ledger::record(const std::vector<event::Any>& events, const LedgerGraph::Vouching& vouching) {
   if (events.empty()) return;
   std::vector<Json> objects;
-  std::size_t version = version_;
-  for (const event::Any& one : events) {
-    objects.push_back(event::to_json(one));
-    version = std::max(version, version_of(one));
-  }
-  // An older reader stops at the heading, and says why.
+  for (const event::Any& one : events) objects.push_back(event::to_json(one));
+  constexpr std::size_t signed_version = 2;
   std::string text;
-  if (version != version_) {
-    Json heading = format::document_of(FileKind::ledger, version);
+  if (version_ < signed_version) {
+    Json heading = format::document_of(FileKind::ledger, signed_version);
     heading["fingerprint"] = fingerprint_;
     text = to_line(heading) + "\n";
   }
@@ -277,7 +284,7 @@ void Ledger::record(const std::vector<event::Any>& events, const LedgerGraph::Vo
       graph_.sign(std::move(objects), vouching, authority_, signer_.value());
   for (const std::string& line : lines) text.append(line).push_back('\n');
   file_.append(text);
-  version_ = version;
+  version_ = std::max(version_, signed_version);
 
   std::vector<LedgerFile::Line> numbered;
   std::size_t number = file_.lines() - lines.size();
@@ -285,7 +292,7 @@ void Ledger::record(const std::vector<event::Any>& events, const LedgerGraph::Vo
   Events written;
   take_lines(numbered, written);
   graph_.verify(authority_, verifying_key_);
-  Replay(*this, nullptr, false).run(std::move(written));
+  Replay(*this, {}).run(std::move(written));
 }
 
 void Ledger::record_keys(std::span<const event::Issue> keys) { record({keys.begin(), keys.end()}); }
@@ -355,8 +362,8 @@ void Ledger::record_resumption(policy::Day date, const RangeSet& serials) {
   record({event::Stop{date, resumed, true}}, {stops_.unsigned_lines_marking(resumed)});
 }
 
-// A delivery of no keys carries the links, so that a ledger of version 1 stays one.
-void Ledger::record_adoption(policy::Day date) {
+// What is adopted or lost is said by a line's links, so its event is a delivery of no keys.
+void Ledger::record_adoption() {
   constexpr std::size_t most_in_a_line = 10'000;
   const std::vector<Line> lines = graph_.unsigned_lines();
   for (std::span<const Line> rest = lines; !rest.empty();) {
@@ -364,11 +371,13 @@ void Ledger::record_adoption(policy::Day date) {
     record({event::Deliver()}, {.adopts = {some.begin(), some.end()}});
     rest = rest.subspan(some.size());
   }
-  if (graph_.missing().empty()) return;
+}
+
+void Ledger::record_loss(policy::Day date, std::optional<policy::Day> lifetime) {
+  const policy::Day longest = std::max(longest_lifetime_, lifetime.value_or(0));
   const event::Any carrier =
-      longest_lifetime_ == 0
-          ? event::Any(event::Deliver())
-          : event::AssumeRenewedUntil{date, std::min(date + longest_lifetime_, policy::last_day)};
+      longest == 0 ? event::Any(event::Deliver())
+                   : event::AssumeRenewedUntil{date, std::min(date + longest, policy::last_day)};
   record({carrier}, {.gives_up_missing = true});
 }
 

@@ -37,7 +37,7 @@ struct LedgerKey : format::Holder {
 struct Evidence {
   const format::Parameters& parameters;
   const format::PublicKey* published = nullptr;  // verified, and of the same authority
-  // For an audit: later events are left out, and every undo is believed. Nothing may be recorded.
+  // For an audit: later events are left out, and every line is believed. Nothing may be recorded.
   std::optional<policy::Day> as_of = {};
 };
 
@@ -45,8 +45,7 @@ class Ledger {
  public:
   static Ledger read(const std::string& path, const Evidence& evidence);
   static Ledger read(io::Source& file, const std::string& path, const Evidence& evidence);
-  // Of any authority, and only to describe it: no line counts as signed, and every undo is
-  // believed.
+  // Of any authority, and only to describe it: no line counts as signed, yet all are believed.
   static Ledger read_unverified(const std::string& path);
   static Ledger read_unverified(io::Source& file, const std::string& path);
   // Writes a new authority's, over whatever is there. `master` is unlocked.
@@ -56,11 +55,12 @@ class Ledger {
   static Ledger start(const std::string& path, const Evidence& evidence);
 
   const std::string& fingerprint() const { return fingerprint_; }
+  const Digest& authority() const { return authority_; }
   std::size_t version() const { return version_; }
   const LedgerFile& file() const { return file_; }
   const LedgerGraph& graph() const { return graph_; }
-  // Whether its first publication is signed, so that it has no lines from the first release.
-  bool was_always_signed() const { return was_always_signed_; }
+  // Such a line may hold a last day or declarations, which `state` then lacks.
+  bool has_unsigned_publication() const { return has_unsigned_publication_; }
   // Reads their text from the file again. Throws if it is no longer what it was.
   void visit_unsigned_lines(const std::function<void(std::size_t, std::string_view)>& visit) const;
 
@@ -97,8 +97,8 @@ class Ledger {
   bool was_revoked_by_sync(std::uint64_t serial) const {
     return state_.revoked.contains(serial) && !revoked_by_hand_.contains(serial);
   }
-  // Serials that stay revoked because only an unsigned line restores them.
-  policy::RangeSet doubted_restores() const { return doubted_.common_with(state_.revoked); }
+  // Readers and signers, by the last revision in which a signed line restored each.
+  const policy::SerialsByRevision& restored() const { return restored_; }
 
   // Serials that somebody has ever chosen to revoke, as for a lost laptop, and their requests.
   const policy::RangeSet& distrusted() const { return distrusted_; }
@@ -106,6 +106,9 @@ class Ledger {
   using Requests = std::set<std::string, std::less<>>;
   Requests requests_of(const policy::RangeSet& serials) const;  // of unsigned entries too
 
+  const SerialMarks& stops() const { return stops_; }
+  // That of the last publication that the line's writer had seen.
+  std::uint64_t revision_before(LedgerGraph::Line line) const;
   const policy::RangeSet& stopped() const { return stopped_; }
   // Whether a signed line has revoked it by hand or stopped it.
   bool is_dismissed(std::uint64_t serial) const { return dismissed_.contains(serial); }
@@ -141,8 +144,11 @@ class Ledger {
   void record_finish(const policy::RangeSet& serials);
   void record_stop(policy::Day date, const policy::RangeSet& serials);
   void record_resumption(policy::Day date, const policy::RangeSet& serials);
-  // Signs every unsigned line, and gives up the missing ones. The ledger must then be read again.
-  void record_adoption(policy::Day date);
+  // Signs every unsigned line. The ledger must then be read again.
+  void record_adoption();
+  // Gives up the missing lines, and any later ones that nothing names. They may have renewed any
+  // key for the public key's lifetime, or for a longer one that the ledger knows of.
+  void record_loss(policy::Day date, std::optional<policy::Day> lifetime);
 
  private:
   using Line = LedgerGraph::Line;
@@ -183,15 +189,17 @@ class Ledger {
 
   Signers signers_;
   SerialMarks revocations_, stops_;
-  policy::RangeSet revoked_by_hand_, stopped_, dismissed_, doubted_;
+  policy::RangeSet revoked_by_hand_, stopped_, dismissed_;
+  policy::SerialsByRevision restored_;
+  std::vector<std::pair<Line, std::uint64_t>> revisions_;  // of the signed publications
   // These only grow: serials revoked by hand, by a roster on a signed line, and for no known cause.
   policy::RangeSet ever_by_hand_, ever_by_sync_, ever_found_, distrusted_;
   Requests barred_;
 
   // The settings that no later one has replaced. Joined ledgers may have several.
   std::map<Line, std::optional<policy::Day>> lifetimes_;
-  policy::Day longest_lifetime_ = 0, held_until_ = 0, last_day_ = 0;
-  bool was_always_signed_ = false, awaits_publication_ = false;
+  policy::Day longest_lifetime_ = 0, assumed_renewed_until_ = 0, last_day_ = 0;
+  bool has_unsigned_publication_ = false, awaits_publication_ = false;
   format::PublishedState state_;
 };
 

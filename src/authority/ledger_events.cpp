@@ -177,19 +177,6 @@ Json to_json(const Any& event) {
   return std::visit([](const auto& one) { return line_for(one); }, event);
 }
 
-std::size_t version_of(const Any& event) {
-  if (const auto* const issue = std::get_if<Issue>(&event)) {
-    return issue->supersedes || issue->end != issue->holder.credentials.expires
-               ? 2
-               : issue->holder.version();
-  }
-  if (const auto* const publish = std::get_if<Publish>(&event)) {
-    const bool has_signers = !publish->revoke_signers.empty() || !publish->restore_signers.empty();
-    return publish->sets_lifetime || has_signers || has_negatable(publish->declare) ? 2 : 1;
-  }
-  return std::holds_alternative<Deliver>(event) ? 1 : 2;
-}
-
 std::optional<policy::Day> date_of(const Any& event) {
   if (const auto* const issue = std::get_if<Issue>(&event)) return issue->holder.issued;
   if (const auto* const certify = std::get_if<Certify>(&event)) return certify->holder.issued;

@@ -83,8 +83,6 @@ using Any = std::variant<Issue, Deliver, Publish, Renew, Finish, Stop, AssumeRen
 
 Any read(const nlohmann::ordered_json& line);
 nlohmann::ordered_json to_json(const Any& event);
-// The lowest version of the format that can say it.
-std::size_t version_of(const Any& event);
 // None if it only confirms an earlier event.
 std::optional<policy::Day> date_of(const Any& event);
 

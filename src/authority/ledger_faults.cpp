@@ -22,7 +22,9 @@ std::vector<Fault> faults_in(const Ledger& ledger) {
          (first == last
               ? "is not signed"
               : "is not signed, nor are those up to line " + std::to_string(last_number)) +
-             ": a line was added, changed or reformatted, or a run died while writing"});
+             (graph.is_linked(static_cast<LedgerGraph::Line>(first))
+                  ? ": a line was added, changed or reformatted, or a run died while writing"
+                  : ": a line was added, or is from before ledgers were signed")});
   }
   std::set<LedgerGraph::Line> followers;
   bool lacks_its_end = false;
@@ -45,45 +47,9 @@ std::vector<Fault> faults_in(const Ledger& ledger) {
 
 }  // namespace
 
-std::optional<Error> complaint_of_missing_lines(const Ledger& ledger) {
-  if (ledger.graph().missing().empty()) return std::nullopt;
-  return Error(Reason::ledger_lines_missing,
-               "lacks lines that the authority has signed: it was cut or edited, is an old backup, "
-               "or another copy has them; until they are back, nothing is renewed or retired")
-      .about(printable(ledger.file().path()));
-}
-
-void require_dismissed_known(const Ledger& ledger, const policy::RangeSet& revoked) {
-  const auto& missing = ledger.graph().missing();
-  if (std::ranges::none_of(missing, [](const auto& one) { return one.second.has_value(); })) return;
-  policy::RangeSet dismissed = ledger.stopped();
-  dismissed.insert(revoked);
-  const policy::RangeSet unknown = dismissed.without(ledger.issued_serials());
-  if (unknown.empty()) return;
-  throw Error(Reason::ledger_lines_missing,
-              "has lost lines from its middle, and no longer says whose key serial " +
-                  to_string(unknown) + " was; a new key might go to that person or request")
-      .about(printable(ledger.file().path()));
-}
-
-bool has_only_old_unsigned_lines(const Ledger& ledger) {
-  const LedgerGraph& graph = ledger.graph();
-  const std::vector<LedgerGraph::Line> lines = graph.unsigned_lines();
-  const auto is_linked = [&](LedgerGraph::Line line) { return graph.is_linked(line); };
-  return !lines.empty() && lines.back() + 1 == lines.size() && !ledger.was_always_signed() &&
-         !graph.has_adopted() && std::none_of(lines.begin(), lines.end(), is_linked);
-}
-
 void require_verified(const Ledger& ledger) {
   const std::vector<Fault> faults = faults_in(ledger);
   if (faults.empty()) return;
-  if (ledger.graph().missing().empty() && has_only_old_unsigned_lines(ledger)) {
-    throw Error(Reason::ledger_unsigned,
-                "cannot be verified: it begins with " +
-                    counted(ledger.graph().unsigned_lines().size(), "event") +
-                    " from before ledgers were signed")
-        .about(printable(ledger.file().path()));
-  }
   constexpr std::size_t most_shown = 10;
   std::vector<std::string> others;
   for (std::size_t i = 1; i < std::min(faults.size(), most_shown); ++i) {

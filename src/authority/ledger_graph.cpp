@@ -149,12 +149,11 @@ void LedgerGraph::follow_links(Line line, const Links& links) {
       note_if_missing(hash, line);
       if (!parent) continue;
       nodes_[*parent].followed = true;
-      if (hashes == &links.adopts) has_adopted_ = nodes_[*parent].adopted = true;
+      if (hashes == &links.adopts) nodes_[*parent].adopted = true;
     }
   }
   if (!believed) return;
   for (const Digest& hash : links.awaits) note_if_missing(hash, std::nullopt);
-  awaited_.insert(links.awaits.begin(), links.awaits.end());
   lost_.insert(links.lost.begin(), links.lost.end());
 }
 
@@ -192,11 +191,7 @@ std::vector<std::string> LedgerGraph::sign(std::vector<Json> objects, const Vouc
   for (const Line line : vouching.follows) links.after.push_back(nodes_[line].hash);
   for (const Line line : vouching.adopts) links.adopts.push_back(nodes_[line].hash);
   for (const auto& [hash, follower] : missing_) {
-    if (vouching.gives_up_missing) {
-      links.lost.push_back(hash);
-    } else if (!follower && !awaited_.contains(hash)) {
-      links.awaits.push_back(hash);  // so that it is not forgotten with the public key
-    }
+    if (vouching.gives_up_missing) links.lost.push_back(hash);
   }
 
   std::vector<std::string> texts;
@@ -204,7 +199,6 @@ std::vector<std::string> LedgerGraph::sign(std::vector<Json> objects, const Vouc
     Json& extension = object["ext"];
     extension["after"] = format::hashes_to_json(links.after);
     if (!links.adopts.empty()) extension["adopts"] = format::hashes_to_json(links.adopts);
-    if (!links.awaits.empty()) extension["awaits"] = format::hashes_to_json(links.awaits);
     if (!links.lost.empty()) extension["lost"] = format::hashes_to_json(links.lost);
     if (&object != &objects.back()) {
       links = {{hash_of_line(texts.emplace_back(to_line(object)))}, {}, {}, {}};

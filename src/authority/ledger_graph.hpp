@@ -56,9 +56,8 @@ class LedgerGraph {
   std::size_t number_of(Line line) const { return nodes_[line].number; }
   bool has_text(Line line, std::string_view text) const;
   bool is_signed(Line line) const { return nodes_[line].in_batch || nodes_[line].adopted; }
-  // Whether it names the lines that it follows. The first release did not.
+  // Whether it names the lines that it follows, as none did before ledgers were signed.
   bool is_linked(Line line) const { return nodes_[line].linked; }
-  bool has_adopted() const { return has_adopted_; }
   std::vector<Line> unsigned_lines() const;
   policy::RangeSet ancestors_of(Line line) const;  // with itself
 
@@ -108,9 +107,8 @@ class LedgerGraph {
 
   std::vector<Line> heads_;
   std::map<Digest, std::optional<Line>> missing_;
-  std::set<Digest> awaited_, lost_;  // by a signed line
-  bool has_adopted_ = false;
-  bool flawless_ = true;  // every signature holds, and every line that a line names is here
+  std::set<Digest> lost_;  // given up by a signed line
+  bool flawless_ = true;   // every signature holds, and every line that a line names is here
 };
 
 }  // namespace cpabe::authority

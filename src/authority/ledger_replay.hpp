@@ -1,5 +1,6 @@
-// Turns a ledger's events into its state. Joined ledgers may have their lines in any order, so who
-// is revoked, stopped or renewed does not depend on that order.
+// Turns a ledger's events into its state. What a line grants counts only if it is signed; what it
+// restricts counts in any case. Joined ledgers may have their lines in any order, so who is
+// revoked, stopped or renewed does not depend on that order.
 #pragma once
 
 #include "authority/ledger.hpp"
@@ -8,9 +9,11 @@ namespace cpabe::authority {
 
 class Ledger::Replay {
  public:
-  // An unsigned undo holds if `believes_every_undo`, and otherwise as far as `published` shows it.
-  Replay(Ledger& ledger, const format::PublicKey* published, bool believes_every_undo)
-      : ledger_(ledger), published_(published), believes_every_undo_(believes_every_undo) {}
+  struct Trust {
+    const format::PublicKey* published = nullptr;  // it may confirm an unsigned undo
+    bool believes_all = false;                     // unsigned lines grant too
+  };
+  Replay(Ledger& ledger, Trust trust) : ledger_(ledger), trust_(trust) {}
 
   // The graph has verified their lines.
   void run(Events events);
@@ -19,49 +22,59 @@ class Ledger::Replay {
   struct Undo {
     Line line;
     policy::RangeSet serials;
-    std::uint64_t revision;
+    std::uint64_t revision = 0;
+    bool trusts_links = true;  // otherwise it cancels only lower revisions
   };
 
   // What a publication replaces, so that the order of publications matters.
   struct Settings {
-    std::uint64_t revision;
+    std::uint64_t rank;
     policy::Day date;
     std::optional<policy::Day> valid_until;
-    format::Declarations declare = {}, undeclare = {};
+    format::Declarations declare, undeclare;
   };
 
-  void take(Line line, event::Issue& issue);
-  void take(Line line, event::Deliver& deliver);
-  void take(Line line, event::Publish& publish);
-  void take(Line line, event::Renew& renew);
-  void take(Line line, event::Finish& finish);
-  void take(Line line, event::Stop& stop);
-  void take(Line line, event::AssumeRenewedUntil& hold);
-  void take(Line line, event::GrantNegation& lack);
-  void take(Line line, event::Certify& certify);
+  // What a line says on the authority's word alone.
+  void grant(Line line, const event::Issue& issue);
+  void grant(Line line, const event::Deliver& deliver);
+  void grant(Line line, const event::Publish& publish);
+  void grant(Line line, const event::Finish& finish);
+  void grant(Line line, const event::Stop& stop);
+  template <class Event>
+  void grant(Line /*line*/, const Event& /*event*/) {}
+  // In place of that, for a publication that is not signed.
+  void doubt(Line line, event::Publish& publish);
 
+  // What takes a serial, shuts a key out, or keeps it listed for longer.
+  void restrict_by(Line line, event::Issue& issue);
+  void restrict_by(Line line, event::Certify& certify);
+  void restrict_by(Line line, event::Deliver& deliver);
+  void restrict_by(Line line, event::Publish& publish);
+  void restrict_by(Line line, event::Renew& renew);
+  void restrict_by(Line /*line*/, event::Finish& /*finish*/) {}
+  void restrict_by(Line line, event::Stop& stop);
+  void restrict_by(Line line, event::AssumeRenewedUntil& assumption);
+  void restrict_by(Line line, event::GrantNegation& negation);
+
+  bool is_signed(Line line) const { return ledger_.graph_.is_signed(line); }
   void note_issue_date(policy::Day issued);
-  void apply_settings(const Settings& settings);
   void index_names(std::size_t first_new);
   void index_serials(std::size_t first_new);
+  void apply_settings();
   void apply_renewals();
   void apply_negative_parts();
-  // `published` is what the public key has in place of the marks, if there is one.
-  void restore(Undo undo, SerialMarks& marks, const policy::RangeSet* published);
+  void cancel(const std::vector<Undo>& undos, SerialMarks& marks) const;
   void settle_marks();
   void settle_lifetime();
-  bool believes_old_lines();  // those of the first release, if no other line is unsigned
-  bool is_signed(Line line) const { return ledger_.graph_.is_signed(line); }
 
   Ledger& ledger_;
-  const format::PublicKey* published_;
-  bool believes_every_undo_;
-  std::optional<bool> believes_old_lines_;
+  Trust trust_;
 
   // What must wait until every key and mark is there.
-  std::vector<Settings> linked_settings_;
+  std::vector<Settings> settings_;
   std::vector<event::Renew> renewals_;
-  std::vector<event::GrantNegation> lacks_;
+  std::vector<event::GrantNegation> negations_;
+  std::vector<Line> lifetime_changes_;  // those that replace what their ancestors set
   std::vector<Undo> restores_, signer_restores_, resumptions_;
   std::vector<policy::Range> finished_, delivered_, confirmed_;
   bool marks_changed_ = false;

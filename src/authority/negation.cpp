@@ -82,7 +82,7 @@ void Negations::complete(const Context& context, format::Holder& holder,
   for (const policy::Attribute& part :
        negative_parts(authority_.state().declared, holder.credentials.attributes)) {
     if (std::ranges::binary_search(holder.credentials.lacks, part)) continue;
-    context.warn({Reason::doubtful_attribute,
+    context.warn({Reason::negation_withheld,
                   "the key will not open what needs " + in_quotes(negation_to_string(part)) +
                       ", because of what another key of the same person holds",
                   "if that key is out of date, revoke it with this one"});

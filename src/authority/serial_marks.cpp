@@ -8,11 +8,12 @@ void SerialMarks::add(Mark mark) {
 
 void SerialMarks::cancel(const policy::RangeSet& serials, const Test& applies) {
   for (Mark& mark : marks_) {
-    if (applies(mark) && !serials.common_with(mark.serials).empty()) {
-      mark.serials = mark.serials.without(serials);
-    }
+    if (!applies(mark)) continue;
+    const policy::RangeSet cancelled = serials.common_with(mark.serials);
+    if (cancelled.empty()) continue;
+    mark.undone.insert(cancelled);
+    mark.serials = mark.serials.without(cancelled);
   }
-  std::erase_if(marks_, [](const Mark& mark) { return mark.serials.empty(); });
 }
 
 policy::RangeSet SerialMarks::serials(const Test& counts) const {

@@ -17,12 +17,15 @@ class SerialMarks {
     policy::Day date;
     std::uint64_t revision = 0;
     bool by_hand = true;
+    policy::RangeSet swept = {};   // those that were added only to save rows
+    policy::RangeSet undone = {};  // no longer among `serials`
   };
   using Test = std::function<bool(const Mark&)>;
 
   void add(Mark mark);
   void cancel(const policy::RangeSet& serials, const Test& applies);
 
+  const std::vector<Mark>& all() const { return marks_; }
   policy::RangeSet serials(const Test& counts) const;
   policy::RangeSet serials() const;
   // The unsigned lines that a cancellation of these serials must name.

@@ -6,6 +6,9 @@
 
 namespace cpabe::os {
 
+// Returns false, with the cause in errno, if the permissions cannot be changed.
+bool set_mode(int file, unsigned mode);
+
 // Gives the file `to` the owner, group, mode and extended attributes of `from`, and no others.
 // ACLs are extended attributes. Throws unless all of them can be kept.
 void copy_metadata(int from, int to, const std::string& subject);

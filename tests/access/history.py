@@ -95,14 +95,14 @@ class History:
         self.succeed("setup", self.checkouts[-1].path)
 
     def administer(self, checkout, command, *arguments, **changes):
-        """A checkout whose files disagree may refuse until it is published by force."""
+        """A checkout whose files disagree may refuse until it is adopted."""
         saved = f"public{len(self.saved_public_keys)}.json"
         shutil.copy(checkout.public_key().path, saved)
         self.saved_public_keys.append(replace(checkout.public_key(), path=saved))
         whole = [command, "-a", checkout.path, *arguments]
         result = self.run(*whole)
         if result.returncode == 4 and checkout.disturbed:
-            self.succeed("publish", "-a", checkout.path, "--force")
+            self.succeed("list", "-a", checkout.path, "--adopt", "--allow-missing", "--force")
             result = self.run(*whole)
         self.require(result.returncode == 0, f"this failed: {result.message}")
         checkout.settle(**changes)
@@ -111,7 +111,7 @@ class History:
         if len(self.keys) == MOST_KEYS:
             raise NotNow
         checkout = self.dice.choice(self.checkouts)
-        last_day = self.dice.choice([None, None, self.today - 1, self.today, self.today + 2])
+        last_day = self.dice.choice([None, None, self.today, self.today, self.today + 2])
         held = self.dice.choice(HOLDINGS + HOLDINGS[-1:] * 4)
         key = Key(checkout.authority, len(self.keys) + 1, held, last_day)
         expiry = [] if last_day is None else ["--expires", day(last_day)]
@@ -136,7 +136,7 @@ class History:
         serial = self.dice.choice(standing)
         listed = now.perhaps_listed | expired if now.expiry else now.perhaps_listed
         changes = {"revoked": now.revoked | {serial}, "perhaps_listed": listed}
-        self.administer(checkout, "revoke", "--serial", serial, **changes)
+        self.administer(checkout, "revoke", "--allow-unissued", "--serial", serial, **changes)
 
     def undo(self):
         checkout = self.dice.choice(self.checkouts)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from access.history import History, NotNow
 from access.ledger_model import NEVER, Entry, Knowledge, Meaning, Published
-from cli.harness import day, write
+from cli.harness import cpabe, day, snapshot, write
+from cli.ledgers import machine
 
 LIFETIME, TEN_YEARS = 6, 3650
 MOST_PEOPLE, MOST_CHECKOUTS, KEYS_TRIED = 5, 3, 7
@@ -36,7 +37,7 @@ def lines_of(checkout):
 
 class LedgerHistory(History):
     def play(self, count):
-        self.meanings, self.publications, self.backups = {}, {}, []
+        self.meanings, self.publications, self.backups, self.seen = {}, {}, [], {}
         self.highest_serial = self.people = 0
         self.begin()
         weights = {
@@ -65,13 +66,28 @@ class LedgerHistory(History):
         """Half the histories have keys from before the lifetime."""
         self.checkouts.append("checkout0")
         self.succeed("setup", "checkout0")
-        self.meanings[lines_of("checkout0")[0]] = Meaning(signed=True)
+        self.meanings[lines_of("checkout0")[0]] = Meaning(signed=True, revision=1)
         self.publications[Path("checkout0/public.json").read_text()] = Published()
         for _ in range(self.dice.choice([0, 2])):
             self.hire()
         self.administer("checkout0", "publish", "--lifetime", LIFETIME, lifetime=True)
         self.hire(), self.hire()
         self.archived = self.encrypt_to("checkout0", "archived", self.today)
+
+    def run(self, *arguments):
+        """Each checkout is on a machine of its own. Writers and readers remember nothing."""
+        words = list(map(str, arguments))
+        where = machine(words[2] if words[1] == "-a" else None)
+        result = cpabe(*words, faults={"days": self.today}, env=where, expect=None)
+        if words[0] not in ("decrypt", "inspect", "encrypt"):
+            self.log.append(f"cpabe {' '.join(words)} -> {result.returncode}")
+        return result
+
+    def refuse(self, checkout, code, command, *arguments):
+        before = snapshot(checkout)
+        result = self.run(command, "-a", checkout, *arguments)
+        self.require(result.returncode == code, f"this was not refused: {result.message}")
+        self.require(snapshot(checkout) == before, "a refusal has changed something")
 
     # What the model knows
 
@@ -81,22 +97,25 @@ class LedgerHistory(History):
     def knowledge(self, checkout):
         return Knowledge(lines_of(checkout), self.meanings, self.published(checkout))
 
-    def administer(self, checkout, command, *arguments, learn=lambda printed: {}, **meaning):
+    def administer(
+        self, checkout, command, *arguments, learn=lambda printed: {}, code=0, **meaning
+    ):
         """Runs it, gives its new lines their meanings, and checks what it has published."""
         before, public = self.knowledge(checkout), Path(checkout, "public.json")
         self.backups.append(Path(checkout, "ledger.jsonl").read_text())
         old_text, old_lines = public.read_text(), lines_of(checkout)
         result = self.run(command, "-a", checkout, "--json", *arguments)
-        self.require(result.returncode == 0, f"this failed: {result.message}")
+        self.require(result.returncode == code, f"this gave: {result.message}")
         printed = [json.loads(line) for line in result.stdout.splitlines()]
         meaning |= learn(printed)
         entries = {str(entry.serial): entry for entry in meaning.pop("entries", [])}
         added = lines_of(checkout)[len(old_lines) :]
         for line in added:
             own = meaning if line == added[-1] else {}
-            entry = entries.get(json.loads(line).get("serial"))
+            fields = json.loads(line)
+            entry, revision = entries.get(fields.get("serial")), int(fields.get("revision", 0))
             self.meanings[line] = Meaning(
-                True, frozenset(old_lines), frozenset(before.missing), entry, **own
+                True, frozenset(old_lines), entry, revision=revision, **own
             )
         if public.read_text() != old_text:
             self.check_publication(checkout, old_text, before, added)
@@ -113,13 +132,34 @@ class LedgerHistory(History):
         self.require(facts["lifetime"] == LIFETIME, "the lifetime is lost")
         # A public key is signed just before the line that records it.
         own = [json.loads(line).get("revision") for line in added].index(facts["revision"])
-        names = frozenset({*before.signed, *before.missing, *added[:own]})
-        self.publications[public.read_text()] = Published(date, True, now.revoked, retired, names)
+        names = frozenset({*before.signed, *added[:own]})
+        restored = {n: at for n, at in now.restored().items() if n not in now.revoked}
+        groups = json.loads(public.read_text())["ext"].get("restored", [])
+        named = {n: int(at) for at, serials in groups for n in serials_in(serials)}
+        self.require(named == restored, f"{restored} should be named as restored, not {named}")
+        self.seen[checkout] = self.publications[public.read_text()] = Published(
+            date, True, now.revoked, retired, names, int(facts["revision"]), restored
+        )
 
     def settle(self, checkout):
-        """After its files have been meddled with. The stricter of the two holds."""
-        found = self.published(checkout).revoked - self.knowledge(checkout).revoked
-        self.administer(checkout, "publish", "--force", found=found, lifetime=True)
+        """After its files have been meddled with. The strictest of them and the memory holds."""
+        known, seen = self.knowledge(checkout), self.seen.get(checkout, Published())
+        found = (known.published.revoked | known.forgotten(seen)) - known.revoked
+        if not known.is_behind(seen):
+            options = ["--force", "--trust-clock"]
+            self.administer(checkout, "publish", *options, found=found, lifetime=True)
+            return
+        self.refuse(checkout, 4, "publish", "--force")
+        self.refuse(checkout, 4, "keygen", "a")
+        self.administer(
+            checkout,
+            *["list", "--adopt", "--allow-missing", "--force"],
+            found=found,
+            lifetime=True,
+            adopts=known.lines.keys() - known.signed,
+            lost=frozenset(known.missing),
+            assumed_until=self.today + LIFETIME,
+        )
 
     def encrypt_to(self, checkout, name, clock):
         today, self.today = self.today, clock
@@ -159,8 +199,12 @@ class LedgerHistory(History):
     def hire(self):
         if self.people == MOST_PEOPLE:
             raise NotNow
+        checkout = self.dice.choice(self.checkouts)
+        if self.published(checkout).date > self.today:
+            self.refuse(checkout, 1, "keygen", "a")
+            return
         self.people += 1
-        checkout, serial = self.dice.choice(self.checkouts), self.new_serial()
+        serial = self.new_serial()
         limited = self.knowledge(checkout).lifetime
         end = (
             self.dice.choice([NEVER, NEVER, self.today + 3, self.today + 14]) if limited else NEVER
@@ -175,9 +219,8 @@ class LedgerHistory(History):
         checkout, folder = self.dice.choice(self.checkouts), f"renewed{len(self.log)}"
         known, latest = self.knowledge(checkout), self.today + LIFETIME
         options = ["-o", folder, "--plain"]
-        if known.missing or self.published(checkout).date > self.today:
-            result = self.run("renew", "-a", checkout, *options)
-            self.require(result.returncode != 0 and not Path(folder).exists(), "this renewed")
+        if self.published(checkout).date > self.today:
+            self.refuse(checkout, 1, "renew", *options)
             return
         due = known.due(self.today, latest)
         # Two copies would give the same new serial.
@@ -198,7 +241,8 @@ class LedgerHistory(History):
                     entries.append(Entry(serial, granted[serial], end, old))
             return {"entries": entries, "granted": granted}
 
-        self.administer(checkout, "renew", *options, learn=learn)
+        unsigned = known.entries.keys() - known.verified - known.revoked - known.stopped
+        self.administer(checkout, "renew", *options, learn=learn, code=int(bool(unsigned)))
 
     def revoke_and_sweep(self, checkout, known, *arguments, **meaning):
         def learn(printed):
@@ -224,33 +268,34 @@ class LedgerHistory(History):
             lambda known: known.entries.keys() - known.revoked - known.stopped - known.superseded
         )
         family = known.family(serial)
-        if any(known.last_day(n) == NEVER for n in family - known.superseded):
-            raise NotNow
+        if any(known.last_day(n) > self.today + LIFETIME for n in family - known.revoked):
+            self.refuse(checkout, 2, "revoke", "--at-expiry", "--serial", serial)
+            return
         self.administer(checkout, "revoke", "--at-expiry", "--serial", serial, stopped=family)
 
     def take_back(self):
         checkout, known, serial = self.choose(lambda known: known.revoked | known.stopped)
         family = known.family(serial)
         options = [f"--serial={one}" for one in family]
-        self.administer(checkout, "revoke", "--undo", *options, undone=family)
+        restores = family & known.revoked
+        self.administer(checkout, "revoke", "--undo", *options, undone=family, restores=restores)
 
     def republish(self):
-        self.administer(self.dice.choice(self.checkouts), "publish")
+        self.administer(self.dice.choice(self.checkouts), "publish", "--trust-clock")
 
     def publish_by_a_wrong_clock(self):
         today = self.today
         self.today += TEN_YEARS
         self.log.append("the clock is ten years ahead")
-        self.administer(
-            self.dice.choice(self.checkouts), "publish", *self.maybe("--trust-clock", 0.5)
-        )
+        checkout = self.dice.choice(self.checkouts)
+        if self.dice.random() < 0.5:
+            self.administer(checkout, "publish", "--trust-clock")
+        elif self.published(checkout).date <= today:
+            self.refuse(checkout, 1, "publish")
         self.today = today
 
     def adopt(self):
         checkout, known, _ = self.choose(lambda known: known.entries.keys() - known.verified)
-        # An adopted undo is believed, and this model has only those that never are.
-        if known.missing or any(known.lines[x].undone for x in known.lines.keys() - known.signed):
-            raise NotNow
         self.administer(checkout, "list", "--adopt", adopts=known.lines.keys() - known.signed)
 
     # What people do to an authority's files
@@ -314,5 +359,7 @@ class LedgerHistory(History):
         if result.returncode != 0:
             self.require(goes_back or old.revoked - new.revoked, f"this failed: {result.message}")
             return
-        self.require(not goes_back and old.revoked - old.retired <= new.revoked, "this readmits")
+        undone = {serial for serial, revision in new.restored.items() if revision > old.revision}
+        readmitted = old.revoked - old.retired - undone - new.revoked
+        self.require(not goes_back and not readmitted, "this readmits")
         self.archived = new, self.today

@@ -23,7 +23,6 @@ class Meaning:
 
     signed: bool
     knew: frozenset = frozenset()  # the lines that its writer had
-    awaited: frozenset = frozenset()  # and those that its writer missed
     entry: Entry | None = None
     granted: dict = field(default_factory=dict)  # last days, by serial
     by_hand: frozenset = frozenset()
@@ -31,8 +30,12 @@ class Meaning:
     found: frozenset = frozenset()  # revoked because a public key from elsewhere said so
     stopped: frozenset = frozenset()
     undone: frozenset = frozenset()
+    restores: frozenset = frozenset()  # those of them that were revoked, and not just stopped
     lifetime: bool = False
     adopts: frozenset = frozenset()
+    lost: frozenset = frozenset()  # lines that are given up
+    assumed_until: int = -1  # the last day to which they may have renewed a key
+    revision: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Published:
     revoked: frozenset = frozenset()
     retired: frozenset = frozenset()
     names: frozenset = frozenset()  # lines
+    revision: int = 1
+    restored: dict = field(default_factory=dict)  # revisions, by serial
 
     def admits(self, serial, last_day, made_on):
         """None where it is left open: for a renewal by a copy that this one has not heard from."""
@@ -55,7 +60,8 @@ class Knowledge:
         self.lines = {line: meanings[line] for line in lines}
         adopted = self.union("adopts")
         self.signed = {line for line, one in self.lines.items() if one.signed or line in adopted}
-        self.missing = (self.union("awaited") | published.names) - set(lines)
+        self.missing = published.names - set(lines) - self.union("lost")
+        self.published = published
         self.lifetime = any(one.lifetime for one in self.lines.values())
         self.entries = {one.entry.serial: one.entry for one in self.lines.values() if one.entry}
         self.verified = {self.lines[x].entry.serial for x in self.signed if self.lines[x].entry}
@@ -76,6 +82,23 @@ class Knowledge:
             if not any(serial in undo.undone and line in undo.knew for undo in undos)
         )
 
+    def restored(self):
+        """The last revision in which a signed line or the public key has let each back in."""
+        revisions = dict(self.published.restored)
+        for one in self.lines.values():
+            for serial in one.restores:
+                revisions[serial] = max(one.revision, revisions.get(serial, 0))
+        return revisions
+
+    def forgotten(self, seen):
+        """What a machine's last publication revoked, and neither file revokes or has restored."""
+        restored, revoked = self.restored(), self.revoked | self.published.revoked
+        return {n for n in seen.revoked - revoked if restored.get(n, 0) <= seen.revision}
+
+    def is_behind(self, seen):
+        revision = max(self.published.revision, *(one.revision for one in self.lines.values()))
+        return bool(self.missing or self.forgotten(seen)) or revision < seen.revision
+
     def last_day(self, serial):
         granted = [one.granted.get(serial, 0) for one in self.lines.values()]
         return max(self.entries[serial].last_day, *granted)
@@ -92,7 +115,7 @@ class Knowledge:
         return self.entries[serial].end >= today and serial not in self.stopped | self.superseded
 
     def retirable(self, date):
-        if not self.lifetime or self.missing:
+        if not self.lifetime or any(one.assumed_until >= date for one in self.lines.values()):
             return frozenset()
         return frozenset(n for n in self.revoked & self.verified if self.last_day(n) < date)
 

@@ -1,4 +1,4 @@
-"""The histories notice faults in access, such as those of version 0.1.0, when they are put in."""
+"""The histories notice faults in access when they are put in."""
 
 import os
 import shutil
@@ -39,13 +39,13 @@ FAULTS = {
     ),
     "retirement overlooks renewals": (
         "src/authority/ledger.cpp",
-        "std::max(key.credentials.expires, held_until_);",
+        "std::max(key.credentials.expires, assumed_renewed_until_);",
         "std::min(key.credentials.expires, key.issued + longest_lifetime_);",
     ),
-    "a ledger that lacks a line retires serials": (
-        "src/authority/drafts.cpp",
-        "next.retire(next.lifetime && is_whole",
-        "next.retire(next.lifetime",
+    "a ledger that is behind goes on signing": (
+        "src/authority/authority.cpp",
+        "if (lag_ && !opening.adopting) throw Error(*lag_);",
+        "",
     ),
     "an unsigned entry is renewed": (
         "src/authority/renewal/plan.cpp",

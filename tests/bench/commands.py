@@ -19,7 +19,7 @@ from second import bech32
 
 PROGRAM = str(Path(sys.argv[1]).resolve())
 BUILD = Path(PROGRAM).parent
-FIRST_RELEASE = Path(__file__).resolve().parents[2] / "build-release/source/build/cpabe"
+LAST_RELEASE = Path(__file__).resolve().parents[2] / "build-release/source/build/cpabe"
 MIB = 1 << 20
 
 
@@ -140,13 +140,13 @@ def revoked():
     cpabe("setup", "b", "--expiry")
     cpabe("keygen", "-a", "b", "-o", "key", *"abcdef")
     serials = random.Random(1).sample(range(2, 10_001), 100)
-    cpabe("revoke", "-a", "b", *(f"--serial={n}" for n in serials))
+    cpabe("revoke", "-a", "b", "--allow-unissued", *(f"--serial={n}" for n in serials))
     Path("plain").write_bytes(bytes(1000))
     cpabe("encrypt", "-P", "b/public.json", "-p", " and ".join("abcdef"), "plain")
     decrypt = ["decrypt", "-k", "key", "-c", "plain.cpabe"]
-    now, earlier = race(60, [PROGRAM, *decrypt], [str(FIRST_RELEASE), *decrypt])
+    now, earlier = race(60, [PROGRAM, *decrypt], [str(LAST_RELEASE), *decrypt])
     print(f"1 KB with expiry and 100 revoked of 10,000, decrypt: {now:.1f} ms;")
-    print(f"  version 0.1.0 {earlier:.1f} ms, so {now / earlier:.2f} of its time")
+    print(f"  the last release {earlier:.1f} ms, so {now / earlier:.2f} of its time")
     verdict("at most 0.6", now <= 0.6 * earlier)
 
 
@@ -282,7 +282,13 @@ def roster():
     order, public = rng.sample(range(2, 10_001), 2_000), "a10000/public.json"
     for count in (0, 100, 2_000):
         if count:
-            cpabe("revoke", "-a", "a10000", *(f"--serial={n}" for n in order[:count]))
+            cpabe(
+                "revoke",
+                "-a",
+                "a10000",
+                "--allow-unissued",
+                *(f"--serial={n}" for n in order[:count]),
+            )
         made = cpabe("encrypt", "-P", public, "-p", "level >= 0", "-f", "plain", rounds=3)
         opened = cpabe("decrypt", "-k", "k10000/p0.key", "--test", "plain.cpabe", rounds=3)
         added = json.loads(subprocess.check_output([PROGRAM, "inspect", "--json", public]))[

@@ -1,7 +1,9 @@
 """What the tests of the ledger and of renewal share. Days are counted from today."""
 
 import json
+import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from cli.harness import cpabe, inspect, keygen, objects, opens
@@ -10,7 +12,15 @@ LEDGER = Path("corp/ledger.jsonl")
 PUBLIC = "corp/public.json"
 
 
+def machine(name=None):
+    """The variables of one with a memory of its own. Without a name, it is a new one."""
+    home = os.environ["HOME"]
+    return {"XDG_STATE_HOME": f"{home}/{name}" if name else tempfile.mkdtemp(dir=home)}
+
+
 def on(days, command, *arguments, authority="corp", **options):
+    """A copy of the authority is on another machine."""
+    options.setdefault("env", {} if authority == "corp" else machine(authority))
     return cpabe(command, "-a", authority, *arguments, faults={"days": days}, **options)
 
 
@@ -47,8 +57,9 @@ def listed_and_retired(path=PUBLIC):
 
 
 def file_of(days, public=PUBLIC, name="file"):
+    """By a writer who knows only that public key."""
     arguments = ["-P", public, "-p", "staff", "-f", "-o", f"{name}.cpabe"]
-    cpabe("encrypt", *arguments, stdin=b"secret", faults={"days": days})
+    cpabe("encrypt", *arguments, stdin=b"secret", faults={"days": days}, env=machine())
     return Path(f"{name}.cpabe")
 
 

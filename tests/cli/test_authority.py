@@ -168,14 +168,21 @@ def test_revoking_checks_everything_first():
     revoke("ana", "anna", expect=2, says="did you mean 'ana'")
     for serial in ["0", "-1", "5..3", "x"]:
         revoke(f"--serial={serial}", expect=2)
-    revoke(*(f"--serial={n << 40}" for n in range(1, 600)), expect=2, says="at most 20,000")
+    revoke("--serial", "1..2", expect=2, says="no key with serial 2")
+    revoke(
+        "--allow-unissued",
+        *(f"--serial={n << 40}" for n in range(1, 600)),
+        expect=2,
+        says="at most 20,000",
+    )
     assert snapshot("acme") == before
 
 
 def test_a_revoked_serial_is_never_issued_and_the_cost_is_warned_of():
-    revoke("--serial", "2..4", says="not in the ledger")
+    revoke("--serial", "2..4", expect=2, says="--allow-unissued")
+    revoke("--serial", "2..4", "--allow-unissued", "--strict"), revoke("--serial", "2..4")
     assert inspect(keygen("bo", "x"))["serial"] == "5"
-    revoke(*(f"--serial={n << 40}" for n in range(1, 60)), says="plan a move")
+    revoke("--allow-unissued", *(f"--serial={n << 40}" for n in range(1, 60)), says="plan a move")
 
 
 def test_replace():
@@ -196,19 +203,19 @@ def test_expiry():
     # A clock that is behind the public key's date does not help.
     cpabe("publish", "-a", "acme", faults={"days": 11})
     assert not opens("temp.key", sealed("staff"))
-    keygen("past", "staff", "--expires", "2001-01-01", says="in the past")
+    keygen("past", "staff", "--expires", "2001-01-01", expect=2, says="in the past")
 
 
 def test_expired_serials_join_the_list_where_that_merges_ranges():
     for name, expires in [
-        ("b", "2001-01-01"),
+        ("b", day(1)),
         ("c", "never"),
         ("d", "never"),
-        ("e", "2001-01-01"),
+        ("e", day(1)),
         ("f", "never"),
     ]:
         keygen(name, "x", "--expires", expires)
-    revoke("ana", "c", "f", says="expired serial 2 is listed as revoked too")
+    revoke("ana", "c", "f", faults={"days": 2}, says="expired serial 2 is listed as revoked too")
     assert inspect(PUBLIC)["revoked"] == [["1", "3"], ["6", "6"]]
 
 
@@ -217,7 +224,7 @@ def test_a_stale_public_key_is_refused():
     revoke("ana")
     encrypt("x", faults={"days": 30})
     encrypt("x", faults={"days": 31}, expect=4, says="stale")
-    cpabe("publish", "-a", "acme")
+    cpabe("publish", "-a", "acme", "--valid-for", "ever")
     encrypt("x", faults={"days": 31})
 
 

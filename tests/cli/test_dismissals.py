@@ -17,6 +17,7 @@ from cli.ledgers import (
     line_with,
     lines,
     listing,
+    machine,
     on,
     renew,
     set_lines,
@@ -64,7 +65,8 @@ def test_an_inserted_entry_adds_no_serial_to_an_undo():
         keygen(name, "staff", authority="corp")
     on(0, "revoke", "mal", "bo")
     set_lines([*lines(), lines()[line_with('"name":"mal"')].replace('"mal"', '"bo"')])
-    on(0, "revoke", "--undo", "bo", says="serial 1 is left as it is")
+    on(0, "revoke", "--undo", "bo", expect=1, says="only an unsigned line gives serial 1")
+    on(0, "revoke", "--undo", "--serial", "2")
     assert admitted(0, "mal.key", "bo.key") == ["bo.key"]
 
 
@@ -93,7 +95,7 @@ def test_nobody_gets_a_key_while_a_revoked_entry_has_been_taken_out():
     keygen("mal", "--to", request("lost"), "staff", authority="corp")
     on(0, "revoke", "mal"), on(0, "publish")
     set_lines([line for line in lines() if '"name":"mal"' not in line])
-    refused = {"expect": 4, "says": "no longer says whose key serial 1 was"}
+    refused = {"expect": 4, "says": "lacks lines"}
     assert roster(0, ["mal,staff"], **refused) == []
     Path("mal.key").unlink()
     assert not Path(
@@ -109,7 +111,8 @@ def test_an_older_public_key_cannot_call_a_renewed_serial_retired():
     on(71, "revoke", "--undo", "mal"), renew(71), on(72, "revoke", "mal")
     path = file_of(72)
     arguments = ["rewrap", "-k", "corp/master.json", "-P", "old.json", path]
-    cpabe(*arguments, faults={"days": 73}, expect=1, says="revoked keys back in (serial 1)")
+    cpabe(*arguments, faults={"days": 73}, env=machine(), expect=1, says="back in (serial 1)")
+    cpabe(*arguments, faults={"days": 73})  # this machine remembers the newer key
     assert not opens("day71/mal.1.key", path)
 
 
@@ -121,7 +124,8 @@ def test_an_unsigned_undo_cannot_choose_an_early_revision():
     undo = last | {"revision": "1", "restore": [["1", "1"]], "ext": {"after": last["ext"]["after"]}}
     set_lines([*lines(), json.dumps(undo) + "\n"])
     shutil.copy("old.json", PUBLIC)
-    on(0, "publish", "--force")
+    on(0, "publish", "--force", expect=1, says="list --adopt")
+    on(0, "list", "--adopt", "--force", env=machine())
     assert admitted(0, "mal.key", "bo.key") == ["bo.key"]
 
 
@@ -139,7 +143,7 @@ def test_renewal_knows_of_a_bar_that_only_the_public_key_shows():
     keygen("bo", "staff", authority="corp")
     on(0, "revoke", "--serial", "1")
     set_lines(lines()[:-1])
-    assert renew(70, says="its request also belongs to a revoked key") == ["bo.3.key"]
+    assert renew(70, expect=1, says="its request also belongs to a revoked key") == ["bo.3.key"]
 
 
 def test_confirming_a_rosters_revocation_is_published():
@@ -166,8 +170,8 @@ def test_an_inserted_certificate_adds_no_signer_to_an_undo():
         keygen(name, "--signing", "staff", authority="corp")
     on(0, "revoke", "mal", "bo")
     set_lines([*lines(), lines()[line_with('"name":"mal"')].replace('"mal"', '"bo"')])
-    on(0, "revoke", "--undo", "bo")
-    assert inspect(PUBLIC)["revoked_signers"] == [["1", "1"]]
+    on(0, "revoke", "--undo", "bo", expect=1, says="only an unsigned line gives serial 1")
+    assert inspect(PUBLIC)["revoked_signers"] == [["1", "2"]]
 
 
 def test_a_changed_row_revokes_the_signing_key_of_a_lapsed_key():

@@ -93,7 +93,9 @@ def test_a_label_and_a_person_go_with_the_scheme(both):
     keygen("cy", "--person", "cy", "staff", expect=2, says="only the scheme joint")
     keygen("cy", "--person", "NULL", "doctor", authority="h", expect=2, says="in place of an id")
     keygen("cy", "--person", " ", "doctor", authority="h", expect=2, says="1 to 200 bytes")
-    keygen("cy", "--person", "ANA@example.org", "x", authority="h", says="is that of 'ana'")
+    anas = ["--person", "ANA@example.org", "x"]
+    keygen("cy", *anas, authority="h", expect=2, says="is that of 'ana'")
+    keygen("cy", *anas, "--same-person", authority="h")
     facts = inspect("cy.key")
     assert (facts["person"], facts["label"], facts["format"]) == ("ana@example.org", "hospital", 2)
     assert objects("list", "-a", "h")[0]["person"] == "ana@example.org"
@@ -338,8 +340,8 @@ def test_a_roster_takes_no_leaver_back_under_another_spelling(tmp_path, monkeypa
 
 def test_replacing_notices_a_wrong_name_or_id(both):
     replace = ["keygen", "-a", "h", "--replace", "-o", "new.key", "doctor"]
-    cpabe(*replace, "-n", "Bo Berg", "--person", "bo@example.org", expect=2, says="mean 'bo'?")
-    cpabe(*replace, "-n", "bo", "--person", "b@example.org", says="has another id")
+    cpabe(*replace, "-n", "Bo Berg", "--person", "bo@example.org", expect=2, says="is that of 'bo'")
+    cpabe(*replace, "-n", "bo", "--person", "b@example.org", expect=2, says="has another id")
 
 
 @pytest.mark.parametrize("policies", [["doctor"], ["hospital::doctor", "uni::researcher"]])

@@ -61,12 +61,11 @@ def test_an_honest_ledger_verifies_without_the_master_key():
     ]
 
 
-def test_only_what_needs_version_2_has_it():
+def test_only_a_public_key_that_needs_version_2_has_it():
     cpabe("revoke", "-a", "acme", "ana")
-    assert [inspect(f"acme/{name}")["format"] for name in ["public.json", "ledger.jsonl"]] == [1, 1]
-    assert [inspect(path)["format"] for path in [PUBLIC, LEDGER, "bo.key"]] == [2, 2, 1]
+    assert [inspect(path)["format"] for path in ["acme/public.json", PUBLIC, "bo.key"]] == [1, 2, 1]
     cpabe("publish", "-a", "acme", "--lifetime", "9")
-    assert [inspect(f"acme/{name}")["format"] for name in ["public.json", "ledger.jsonl"]] == [2, 2]
+    assert inspect("acme/public.json")["format"] == 2
     cpabe("publish", "-a", "acme", "--lifetime", "0")
     assert inspect("acme/public.json")["format"] == 1
 
@@ -101,7 +100,7 @@ def test_an_added_key_is_not_vouched_for_by_an_honest_run():
     add_key(4, "eve")
     honest_run()
     verify(expect=4, says=f"line {sound + 1}: is not signed")
-    assert renew(30, says="serial 4 is not renewed") == ALL
+    assert renew(30, expect=1, says="serial 4 is not renewed") == ALL
     assert renew(30, "eve", expect=1, says="not signed") == []
     assert inspect(keygen("di", "staff", authority="corp"))["serial"] == "5"
     assert having("verified") == [1, 2, 3, 5]
@@ -115,7 +114,7 @@ def test_a_line_that_links_itself_in_with_a_copied_signature_is_still_unsigned()
     set_lines([*lines(), json.dumps(stolen, separators=(",", ":")) + "\n"])
     add_line(event="deliver", serials=[["4", "4"]])
     honest_run(), honest_run()
-    assert renew(30) == ALL and having("verified") == [1, 2, 3]
+    assert renew(30, expect=1) == ALL and having("verified") == [1, 2, 3]
 
 
 def test_another_authoritys_signed_lines_are_unsigned_here():
@@ -128,7 +127,6 @@ def test_another_authoritys_signed_lines_are_unsigned_here():
 def test_an_edited_key_stops_renewal_until_the_line_is_back():
     sound, index = lines(), line_with('"name":"bo"')
     set_lines([*sound[:index], sound[index].replace("staff", "admin"), *sound[index + 1 :]])
-    honest_run()
     assert renew(30, expect=4, says="lacks lines") == []
     set_lines([*lines()[:index], sound[index], *lines()[index + 1 :]])
     assert renew(30, "--strict") == ALL
@@ -136,18 +134,16 @@ def test_an_edited_key_stops_renewal_until_the_line_is_back():
 
 
 @pytest.mark.parametrize("cut", ["the line", "the tail", "the tail, and the public key"])
-def test_a_stop_that_is_cut_out_is_missed_after_an_honest_run(cut):
+def test_a_stop_that_is_cut_out_is_missed(cut):
     on(0, "revoke", "--at-expiry", "bo")
     sound, index = lines(), line_with('"stop"')
     set_lines(sound[:index] + (sound[index + 1 :] if cut == "the line" else []))
-    honest_run()
     if "public key" in cut:
         Path(PUBLIC).unlink()
-        on(0, "publish", "--force")
-    honest_run()
-    assert renew(30, expect=4, says="lacks lines") == []
+    on(0, "publish", "--force", expect=4, says="is behind" if "public" in cut else "lacks lines")
+    assert renew(30, expect=None) == []
     set_lines(lines() + sound)
-    verify()
+    on(0, "publish"), verify()
     assert renew(30) == ["ana.1.key", "cy.3.key"]
 
 
@@ -174,7 +170,7 @@ def test_an_undo_cancels_only_the_revocations_that_it_knew_of(order):
         on(0, "publish")
     on(0, "revoke", "--undo", "bo")
     set_lines(sum([lines(), lines("copy/ledger.jsonl")][::order], []))
-    on(0, "publish", "--force", says="it stays revoked"), verify()
+    on(0, "publish", "--force", says="lacks the revocation of serial 2"), verify()
     assert admitted(0, "ana.key", "bo.key") == ["ana.key"]
     on(0, "revoke", "--undo", "bo"), on(0, "publish", "--strict")
     assert admitted(0, "bo.key") == ["bo.key"]
@@ -196,8 +192,11 @@ def test_an_unsigned_line_lets_nobody_back_in(linked):
     head = {"ext": {"after": json.loads(lines()[-1])["ext"]["after"]}} if linked else {}
     add_publication(3, restore=[2], lifetime=None, **head)
     add_line(event="resume", date=day(0), serials=[["3", "3"]], **head)
-    Path(PUBLIC).unlink()
-    on(0, "publish", "--force", says="only in an unsigned line")
+    on(0, "publish")
+    assert "restored" not in json.loads(Path(PUBLIC).read_text())["ext"]
+    newest = Path(PUBLIC).rename("newest.json")
+    on(0, "publish", expect=1, says="publications that are not signed")
+    newest.rename(PUBLIC)
     assert renew(30) == ["ana.1.key"] and inspect(PUBLIC)["lifetime"] == 60
     assert admitted(30, "bo.key") == []
 
@@ -253,13 +252,14 @@ def test_adopting_an_undo_lets_nobody_in():
     assert admitted(0, "ana.key", "bo.key") == ["ana.key"]
 
 
-def test_lost_lines_are_given_up_only_by_force_and_hold_back_retirement():
+def test_lost_lines_are_given_up_only_when_asked_and_hold_back_retirement():
     backup = lines()
     renew(30), on(31, "revoke", "bo")
     set_lines(backup)
-    on(32, "list", "--adopt", expect=4, says="--force")
+    for options in [[], ["--force"], ["--dry-run"]]:
+        on(32, "list", "--adopt", *options, expect=4, says="--allow-missing")
     assert lines() == backup
-    on(32, "list", "--adopt", "--force", says="gave up"), verify()
+    on(32, "list", "--adopt", "--allow-missing", says="gave up"), verify()
     # The ledger has lost the renewal of Bo's key, which lasts until day 90.
     assert renew(70) == ["ana.1.key", "cy.3.key"] and having("retired") == []
     assert admitted(70, "day30/ana.1.key", "day30/bo.2.key") == ["day30/ana.1.key"]

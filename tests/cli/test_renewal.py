@@ -155,7 +155,7 @@ def test_a_file_in_the_way_is_kept():
 def test_a_key_whose_issue_was_not_finished_is_renewed_only_by_name():
     create("ana", "bo")
     set_lines(lines()[:-1])
-    assert renew(30, says="did not finish") == ["ana.1.key"]
+    assert renew(30, expect=1, says="did not finish") == ["ana.1.key"]
     assert renew(31, "--serial", "2") == ["bo.2.key"]
     assert renew(32, "--strict") == ["ana.1.key", "bo.2.key"]
 
@@ -193,6 +193,15 @@ def test_a_key_that_never_expires_cannot_be_stopped():
         "revoke", "-a", "acme", "--at-expiry", "--serial", "9", expect=2, says="not in the ledger"
     )
     assert snapshot() == before
+
+
+def test_nor_can_one_that_outlasts_the_lifetime():
+    create(lifetime=None)
+    keygen("ana", "staff", "--expires", day(900), authority="corp")
+    on(0, "publish", "--lifetime", "60"), renew(0)
+    on(0, "revoke", "--at-expiry", "ana", expect=2, says="longer than a lifetime")
+    on(0, "revoke", "ana")
+    assert admitted(0, "ana.key", "day0/ana.2.key") == []
 
 
 def test_a_roster_stops_leavers_and_old_rows_but_revokes_what_would_last():
@@ -253,7 +262,7 @@ def test_a_copy_that_revokes_the_old_serial_stops_the_new_one_being_renewed():
     on(0, "publish", "--lifetime", "60"), shutil.copytree("corp", "copy")
     renew(0), on(0, "revoke", "ana", authority="copy")
     join("copy"), on(0, "publish", "--force")
-    assert renew(30, says="that it supersedes was revoked") == ["bo.4.key"]
+    assert renew(30, says="1 stopped") == ["bo.4.key"]
 
 
 # Requests
@@ -291,7 +300,7 @@ def test_no_line_redirects_a_renewal_to_a_thiefs_request():
     add_line(**theirs | {"serial": "9", "supersedes": "1"})
     add_line(event="deliver", serials=[["9", "9"]])
     on(0, "revoke", "--superseded"), on(0, "publish")
-    assert renew(30) == ["ana.1.key", "bo.2.key"] and having("revoked") == []
+    assert renew(30, expect=1) == ["ana.1.key", "bo.2.key"] and having("revoked") == []
     assert inspect("day30/ana.1.key")["request"] == request
     set_lines(line.replace(request, thief) for line in lines())
     assert renew(31, expect=4) == []
@@ -302,7 +311,9 @@ def test_a_request_that_was_lost_with_one_key_gets_no_renewal_of_another():
     issue_to_request("ana"), issue_to_request("ana")
     assert renew(10) == ["ana.2.key", "ana.3.key", "bo.1.key"]
     on(10, "revoke", "--serial", "2"), on(10, "revoke", "--undo", "--serial", "2")
-    assert renew(30, says="request also belongs to a revoked key") == ["bo.1.key"]
+    assert renew(30, expect=1, says="request also belongs to a revoked key") == ["bo.1.key"]
+    person("ana", "request", "--new"), issue_to_request("ana", "--replace")
+    assert renew(31) == ["ana.4.key", "bo.1.key"]
 
 
 def test_a_run_that_died_before_recording_why_it_revoked_bars_no_request():

@@ -142,8 +142,9 @@ def test_a_request_under_a_second_name_is_pointed_out():
     request = own_request()
     keygen("bo", "x", "--to", request)
     keygen("BO", "y", "--to", request, "--strict")
-    keygen("cy", "x", "--to", request, "--strict", expect=2, says="is that of 'bo'")
-    roster([("cy", "x", request)], "--strict", expect=2, says="is that of 'bo'")
+    keygen("cy", "x", "--to", request, expect=2, says="is that of 'bo'")
+    assert roster([("cy", "x", request)], expect=2, says="is that of 'bo'") == []
+    assert len(roster([("cy", "x", request)], "--same-person")) == 1
 
 
 def test_a_request_as_people_send_it():
@@ -255,7 +256,7 @@ def test_a_forgotten_option_writes_no_plain_key_in_silence(acme):
     from_roster(f"name,attributes,to\nbo,staff,{Laptop('bo').request}\n", "--request-column", "to")
     from_roster("name,attributes\nbo,staff\ned,staff\n", expect=2, says="has no request")
     assert os.listdir("out") == ["bo.key"]
-    keygen("bo", "--replace", "--strict", "staff", expect=1, says="had a sealed key")
+    keygen("bo", "--replace", "staff", expect=2, says="had a sealed key")
 
 
 def test_an_unsigned_stop_does_not_make_a_roster_forget_a_request(acme):
@@ -269,9 +270,3 @@ def test_an_unsigned_stop_does_not_make_a_roster_forget_a_request(acme):
     write("plain.csv", "name,attributes\nbo,staff;legal\n")
     cpabe("keygen", "-a", "acme", "--roster", "plain.csv", "-o", "out")
     assert inspect("out/bo.key")["kind"] == "sealed-key"
-
-
-def test_replacing_a_key_drops_no_end_in_silence(acme):
-    keygen("cy", "--expires", day(20), "staff")
-    keygen("cy", "--replace", "--strict", "staff", expect=1, says=f"ends on {day(20)}")
-    keygen("cy", "--replace", "--strict", "--expires", day(20), "staff")

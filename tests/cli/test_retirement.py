@@ -24,6 +24,7 @@ from cli.ledgers import (
     join,
     listed_and_retired,
     listing,
+    machine,
     on,
     renew,
     replace_directory,
@@ -99,7 +100,8 @@ def test_only_what_the_signed_ledger_issued_once_is_retired():
     create("ana", "bo", "cy")
     entry = {"name": "eve", "attributes": [], "issued": day(0), "expires": day(1)}
     add_line(event="issue", serial="3", **entry), add_line(event="issue", serial="9", **entry)
-    on(0, "revoke", "--serial", "2..3", "--serial", "9", "--serial", "20"), on(61, "publish")
+    on(0, "revoke", "--allow-unissued", "--serial", "2..3", "--serial", "9", "--serial", "20")
+    on(61, "publish")
     assert listed_and_retired()[1] == [2]
 
 
@@ -121,10 +123,31 @@ def test_files_follow_a_retirement_without_complaint():
     assert not opens("bo.key", early) and not opens("bo.key", "plan.cpabe")
     stanza = inspect("plan.cpabe")["stanzas"][0]
     assert (stanza["revoked"], stanza["date"]) == ([], day(61))
-    cpabe("rewrap", "-k", "corp/master.json", "-P", "listing.json", "plan.cpabe", expect=1)
+    cpabe(
+        "rewrap",
+        "-k",
+        "corp/master.json",
+        "-P",
+        "listing.json",
+        "plan.cpabe",
+        expect=1,
+        env=machine(),
+    )
     # Of two public keys the stricter holds.
-    cpabe("encrypt", "-P", PUBLIC, "-P", "listing.json", "-p", "staff", "-o", "both", "plan")
-    assert all(stanza["revoked"] == [["2", "2"]] for stanza in inspect("both")["stanzas"])
+    cpabe(
+        "encrypt",
+        "-P",
+        PUBLIC,
+        "-P",
+        "listing.json",
+        "-p",
+        "staff",
+        "-o",
+        "both",
+        "plan",
+        faults={"days": 61},
+    )
+    assert not opens("bo.key", "both") and inspect("both")["stanzas"][0]["date"] == day(61)
 
 
 def test_an_update_does_not_take_a_file_that_a_retired_key_opens_for_current():
@@ -166,9 +189,7 @@ def test_a_restored_backup_retires_nothing_that_it_may_have_missed():
     shutil.copytree("corp", "backup")
     renew(30), on(31, "revoke", "bo"), shutil.copytree("corp", "newest")
     replace_directory("corp", "backup"), shutil.copy("newest/public.json", PUBLIC)
-    for days in (61, 62):
-        on(days, "publish", says="nothing is renewed or retired")
-        assert listed_and_retired() == [[2], []]
+    on(61, "publish", expect=4, says="lacks lines")
     assert admitted(62, "day30/ana.1.key", "day30/bo.2.key") == ["day30/ana.1.key"]
     renew(62, expect=4)
     join("newest"), on(91, "publish", "--strict")
@@ -184,9 +205,10 @@ def test_a_second_issuers_renewal_ends_a_retirement(news):
     for days in (30, 31, 32):
         renew(days, authority="second")
     if news == "ledger":
-        join("second"), on(61, "publish", "--force", says="listed again")
+        join("second"), on(61, "publish", "--force", says="listed as revoked again")
     else:
-        shutil.copy("second/public.json", PUBLIC), on(61, "publish", says="stays revoked")
+        shutil.copy("second/public.json", PUBLIC), on(61, "publish", expect=4)
+        on(61, "list", "--adopt", "--allow-missing", says="lacks the revocation of serial 2")
     assert listed_and_retired() == [[2], []]
     assert admitted(61, "day32/ana.1.key", "day32/bo.2.key") == ["day32/ana.1.key"]
 
@@ -196,11 +218,12 @@ def test_a_clock_that_is_ten_years_wrong_renews_and_retires_nothing(days):
     create("ana", "bo")
     on(0, "revoke", "bo")
     assert renew(days, expect=1, says="the clock says") == []
-    on(days, "publish", says="clock")
+    on(days, "publish", expect=1, says="--trust-clock")
+    on(days, "declare", "staff", says=f"keeps the date {day(0)}")
     assert listed_and_retired() == [[2], []]
     assert admitted(0, "ana.key", "bo.key") == ["ana.key"]
-    on(days, "keygen", "-o", "new.key", "staff")
-    assert inspect("new.key")["expires"] <= day(60)
+    on(days, "keygen", "-o", "new.key", "staff", expect=1, says="the clock says")
+    assert not Path("new.key").exists()
 
 
 def test_a_wrong_clock_that_was_trusted_is_recovered_from():
@@ -208,7 +231,8 @@ def test_a_wrong_clock_that_was_trusted_is_recovered_from():
     on(0, "revoke", "bo"), on(3650, "publish", "--trust-clock")
     assert listed_and_retired() == [[], [2]] and admitted(0, "bo.key") == []
     renew(3650), renew(1, expect=1, says="the clock says")
-    on(1, "publish", says="listed as revoked again")
+    on(1, "publish", expect=1, says="--trust-clock")
+    on(1, "publish", "--trust-clock", says="listed as revoked again")
     assert admitted(1, "ana.key", "bo.key") == ["ana.key"]
     # Ana's key for ten years outlives the lifetime, so it is replaced, and not retired.
     assert renew(1) == ["ana.3.key"]

@@ -26,6 +26,7 @@ from cli.harness import (
     write,
 )
 from cli.key_files import edited
+from cli.ledgers import machine
 from machines import SANITIZED
 
 SIGN = ["--sign", "ana.sign"]
@@ -388,15 +389,15 @@ def test_revoking_a_name_or_one_kind_of_its_keys():
     assert revoked_signers() == []
     certify("ana", "--replace", "manager")
     assert revoked_signers() == [2] and inspect(PUBLIC)["revocation_rows"] == 0
-    revoke("--serial", "1", "--strict", expect=1, says="stays valid")
     revoke("--serial", "1", says="signing key 3 of the same name stays valid")
     assert revoked_signers() == [2]
     revoke("ana", says="revoked signing key 3")
     revoke("ana", says="already revoked")
-    revoke("--undo", "--signing", "ana", says="restored signing key 2..3")
-    assert revoked_signers() == [] and inspect(PUBLIC)["revoked"] == [["1", "1"]]
-    revoke("--signing", "--serial", "4", says="no signing key with serial 4")
-    assert inspect(certify("bo"))["serial"] == "5" and revoked_signers() == [4]
+    revoke("--undo", "--signing", "ana", says="restored signing key 3")
+    assert revoked_signers() == [2] and inspect(PUBLIC)["revoked"] == [["1", "1"]]
+    revoke("--signing", "--serial", "4", expect=2, says="no signing key with serial 4")
+    revoke("--signing", "--serial", "4", "--allow-unissued")
+    assert inspect(certify("bo"))["serial"] == "5" and revoked_signers() == [2, 4]
 
 
 def test_signing_keys_leave_no_holes_in_revoked_ranges():
@@ -453,7 +454,8 @@ def test_an_unsigned_line_cannot_restore_a_signer():
     del line["ext"]
     write(ledger, ledger.read_text() + json.dumps(line) + "\n")
     os.remove(PUBLIC)
-    cpabe("publish", "-a", "acme", "--force")
+    cpabe("publish", "-a", "acme", expect=1, says="list --adopt")
+    cpabe("list", "-a", "acme", "--adopt", env=machine())
     assert revoked_signers() == [2]
 
 
@@ -461,7 +463,8 @@ def test_a_copy_of_the_authority_cannot_restore_a_signer():
     shutil.copytree("acme", "copy")
     revoke("--signing", "ana")
     for _ in range(3):
-        cpabe("publish", "-a", "copy")
+        cpabe("publish", "-a", "copy", env=machine())
     shutil.copy("copy/public.json", PUBLIC)
-    cpabe("publish", "-a", "acme", says="lacks the revocation of serial 2")
+    adopt = ["list", "-a", "acme", "--adopt", "--allow-missing"]
+    cpabe(*adopt, env=machine(), says="lacks the revocation of serial 2")
     assert revoked_signers() == [2]

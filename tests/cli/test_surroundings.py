@@ -58,23 +58,24 @@ def test_a_clock_past_the_last_day_that_can_be_stored(command):
 def test_a_leap_of_the_clock_expires_nobody(command):
     key = keygen("bo", "staff", "--expires", day(30))
     keygen("cy", "staff")
-    before = snapshot()
-    cpabe(*command, "-a", "acme", "--strict", faults=TEN_YEARS, expect=1, says="more than a year")
-    assert snapshot() == before
-    cpabe(*command, "-a", "acme", faults=TEN_YEARS, says="more than a year")
+    refused = command == ["publish"]
+    cpabe(*command, "-a", "acme", faults=TEN_YEARS, expect=int(refused), says="the clock")
     assert inspect(sealed("staff"))["stanzas"][0]["date"] == day(0)
     assert opens(key, "file.cpabe")
 
 
 def test_a_leap_of_the_clock_gives_the_public_key_no_long_life():
-    cpabe("publish", "-a", "acme", "--valid-for", "30", faults=TEN_YEARS, says="more than a year")
-    assert inspect(PUBLIC)["valid_until"] == day(30)
+    before = snapshot()
+    cpabe("publish", "-a", "acme", "--valid-for", "30", faults=TEN_YEARS, expect=1, says="a year")
+    assert snapshot() == before
 
 
 def test_a_long_pause_can_be_confirmed():
     cpabe("publish", "-a", "acme", "--trust-clock", "--strict", faults=TEN_YEARS)
     cpabe("revoke", "-a", "acme", "--strict", "ana", faults=TEN_YEARS)
-    cpabe("publish", "-a", "acme", says="goes back")
+    cpabe("publish", "-a", "acme", expect=1, says="--trust-clock")
+    cpabe("publish", "-a", "acme", "--trust-clock")
+    assert inspect(PUBLIC)["date"] == day(0)
 
 
 def test_there_are_no_more_threads_than_processors():

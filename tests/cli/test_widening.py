@@ -1,7 +1,6 @@
 """Access never widens unasked or unannounced. tests/access tries the same rules at random."""
 
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,6 @@ from cli.harness import (
     day,
     decrypt,
     encrypt,
-    inspect,
     keygen,
     objects,
     opens,
@@ -28,10 +26,6 @@ REWRAP = ["rewrap", "-k", MASTER]
 
 def copy_of_public_key():
     return write("old.json", Path(PUBLIC).read_bytes())
-
-
-def revoked(authority="acme"):
-    return inspect(f"{authority}/public.json")["revoked"]
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -57,58 +51,6 @@ def test_an_update_keeps_expired_keys_out():
     cpabe("encrypt", "-P", old, "-p", "staff", "-uf", "a", expect=1, says="expired keys back in")
     assert not opens(key, "a.cpabe")
     cpabe("encrypt", "-P", old, "-p", "staff", "-f", "a", says="lets expired keys back in")
-
-
-def test_a_later_revision_from_a_copy_restores_nobody():
-    shutil.copytree("acme", "copy")
-    cpabe("revoke", "-a", "acme", "ana")
-    encrypt("staff", write("a", "data"))
-    cpabe("publish", "-a", "copy"), cpabe("publish", "-a", "copy")
-    cpabe("encrypt", "-P", "copy/public.json", "-p", "staff", "-uf", "a", expect=1, says="serial 1")
-    shutil.copy("copy/public.json", PUBLIC)
-    keygen("bo", "staff", "--strict", expect=1, says="without strict mode")
-    keygen("bo", "staff", says="it stays revoked")
-    assert revoked() == [["1", "1"]]
-    Path(PUBLIC).unlink()
-    cpabe("publish", "-a", "acme", "--force")
-    assert revoked() == [["1", "1"]]
-
-
-def test_a_public_key_from_a_copy_that_lacks_settings_is_noticed():
-    shutil.copytree("acme", "copy")
-    cpabe("publish", "-a", "acme", "--valid-for", "5"), cpabe("declare", "-a", "acme", "x")
-    for _ in range(3):
-        cpabe("publish", "-a", "copy")
-    shutil.copy("copy/public.json", PUBLIC)
-    keygen("bo", "staff", says="lacks a last day and declarations")
-
-
-def join_ledgers(*authorities, into):
-    joined = b"".join(Path(name, "ledger.jsonl").read_bytes() for name in authorities)
-    write(f"{into}/ledger.jsonl", joined)
-
-
-def test_merged_checkouts_keep_expiry():
-    shutil.copytree("acme", "copy")
-    key = keygen("bo", "staff", "--expires", day(-1), authority="copy")
-    cpabe("publish", "-a", "acme"), cpabe("publish", "-a", "acme")
-    join_ledgers("copy", "acme", into="acme")
-    cpabe("publish", "-a", "acme", "--force", says="it stays on")
-    assert not opens(key, sealed("staff"))
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_an_old_undo_in_a_merged_ledger_cancels_no_newer_revocation(order):
-    cpabe("revoke", "-a", "acme", "ana"), cpabe("revoke", "-a", "acme", "--undo", "ana")
-    shutil.copytree("acme", "copy")
-    cpabe("revoke", "-a", "copy", "ana")
-    cpabe("publish", "-a", "acme"), cpabe("publish", "-a", "acme")
-    join_ledgers(*["copy", "acme"][::order], into="acme")
-    cpabe("publish", "-a", "acme", "--force", says="it stays revoked")
-    assert revoked() == [["1", "1"]]
-    cpabe("revoke", "-a", "acme", "--undo", "ana")
-    cpabe("publish", "-a", "acme", "--strict")
-    assert revoked() == []
 
 
 def test_revoking_by_hand_after_a_roster_did_keeps_the_person_out():

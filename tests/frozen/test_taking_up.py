@@ -38,12 +38,12 @@ def legal_file_opens_for(*keys):
 def test_from_the_first_release_to_short_lifetimes():
     take("waters/bls12-381")
     fingerprint, old_lines = inspect(PUBLIC)["fingerprint"], lines()[:-1]
-    on(0, "list", "--strict")
-    on(0, "list", "--verify", expect=1, says="from before ledgers were signed")
+    on(0, "list", says="unsigned lines")
+    on(0, "list", "--verify", expect=4, says="from before ledgers were signed")
     assert renew(0, expect=1, says="--adopt") == []
 
     on(0, "list", "--adopt"), on(0, "list", "--verify")
-    assert [inspect(f"corp/{name}")["format"] for name in ["public.json", "ledger.jsonl"]] == [1, 1]
+    assert [inspect(f"corp/{name}")["format"] for name in ["public.json", "ledger.jsonl"]] == [1, 2]
     on(0, "publish", "--lifetime", "60", says="outlasted by 2 keys")
     assert renew(0, "--strict") == ["ana.5.key", "bo.6.key"]
     assert inspect("day0/ana.5.key")["attributes"] == inspect("corp/ana.key")["attributes"]
@@ -59,23 +59,32 @@ def test_from_the_first_release_to_short_lifetimes():
     on(0, "list", "--verify", expect=4, says="is not signed")
 
 
-def test_its_old_lines_need_no_signature_to_issue_revoke_and_undo():
+def test_its_old_lines_restrict_at_once_and_grant_when_adopted():
     take("waters/bls12-381")
-    keygen("ed", "legal", "--strict", authority="corp")
-    on(0, "revoke", "--strict", "--undo", "di"), on(0, "revoke", "--strict", "ana")
+    keygen("ed", "legal", "--strict", authority="corp"), on(0, "revoke", "--strict", "ana")
+    assert having("verified") == [5] and legal_file_opens_for(*OLD, "ed.key") == ["ed.key"]
+    on(0, "revoke", "--undo", "di", expect=1, says="list --adopt")
+    on(0, "list", "--adopt"), on(0, "revoke", "--strict", "--undo", "di")
     Path(PUBLIC).unlink()
-    on(0, "publish", "--force", "--strict")
+    on(0, "publish", "--strict")
     assert legal_file_opens_for(*OLD, "ed.key") == ["corp/revoked.key", "ed.key"]
-    assert having("verified") == [5]
 
 
-def test_its_undo_holds_only_as_far_as_a_public_key_shows():
+def test_its_undo_and_declarations_outlive_the_public_key_when_adopted():
     take("acme")
-    assert having("revoked") == [2]
+    before, unlock = inspect(PUBLIC), ["--passphrase-file", "corp/phrase"]
+    assert having("revoked") == [2] and before["declared"]
     Path(PUBLIC).unlink()
-    unlock = ["--passphrase-file", "corp/phrase"]
-    on(0, "publish", "--force", *unlock, says="restores serial 3 only in an unsigned line")
-    assert having("revoked") == [2, 3]
+    on(0, "publish", *unlock, expect=1, says="list --adopt")
+    on(0, "list", "--adopt", *unlock)
+    for field in ["revoked", "declared", "valid_until", "expiry"]:
+        assert inspect(PUBLIC)[field] == before[field]
+
+
+def test_an_old_ledger_that_is_behind_its_public_key_issues_nothing():
+    shutil.copytree(HERE / "1" / "acme", "corp")
+    set_lines(lines()[:4])
+    on(0, "keygen", "--passphrase-file", "corp/phrase", "legal", expect=4, says="lacks lines")
 
 
 def take_the_authority_at_the_limit():

@@ -4,8 +4,6 @@ Revocations, stops and lifetimes apply in the order of their lines, and at their
 only for a ledger that one copy of an authority has written.
 """
 
-from itertools import takewhile
-
 from second import serials
 from second.encoding import (
     NotJson,
@@ -164,27 +162,15 @@ class Ledger:
         self.revision = max(self.revision, int(fields["revision"]))
 
     def _apply_dates_and_declarations(self, publications):
-        unlinked = [line for line, fields in publications.items() if not is_linked(fields)]
-        linked = [line for line, fields in publications.items() if is_linked(fields)]
-        believed = self._may_declare(publications)
-        for line in unlinked + sorted(linked, key=lambda one: int(publications[one]["revision"])):
-            fields = publications[line]
+        signed = [
+            fields
+            for line, fields in publications.items()
+            if not self.graph or self.graph.is_signed(line)
+        ]
+        for fields in sorted(signed, key=lambda one: int(one["revision"]) if is_linked(one) else 0):
             self.date, self.valid_until = fields["date"], fields["valid_until"]
-            if line in believed:
-                self.declared |= set(map(tuple, fields["declare"]))
-                self.declared -= set(map(tuple, fields["undeclare"]))
-
-    def _may_declare(self, publications):
-        if not self.graph:
-            return set(publications)
-        signed = set(filter(self.graph.is_signed, publications))
-        began_signed = any(
-            is_linked(publications[line]) and publications[line]["revision"] == "1"
-            for line in signed
-        )
-        if began_signed or self.graph.adopted:
-            return signed
-        return signed.union(takewhile(lambda line: not is_linked(publications[line]), publications))
+            self.declared |= set(map(tuple, fields["declare"]))
+            self.declared -= set(map(tuple, fields["undeclare"]))
 
     def public_fields(self):
         """As the latest public key has them. Its declarations may come in any order."""

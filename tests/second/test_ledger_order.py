@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli.harness import PUBLIC, cpabe, day, write
+from cli.ledgers import machine
 from second.keys import read_key
 from second.ledger import Ledger
 
@@ -57,52 +58,44 @@ def set_events(lines):
     write(LEDGER, LEDGER.read_text().splitlines(keepends=True)[0] + "".join(lines))
 
 
-def agreed():
-    """The flags that are declared, once the program has rebuilt its public key from the ledger."""
-    ledger = Ledger(LEDGER.read_bytes(), read_key(Path(PUBLIC).read_bytes()).document)
+def reading():
+    return Ledger(LEDGER.read_bytes(), read_key(Path(PUBLIC).read_bytes()).document)
+
+
+def rebuilt(*command):
+    """The flags that are declared and the last day, once the program has rebuilt its public key."""
     Path(PUBLIC).unlink()
-    # Under a clock that it distrusts, it keeps the ledger's date, or its last line's if later.
-    result = cpabe("publish", "-a", "acme", "--force", faults={"days": 2000})
+    cpabe(*command, "-a", "acme", env=machine())
     public = read_key(Path(PUBLIC).read_bytes()).document
-    assert public["date"] == max(ledger.date, json.loads(ledger.events[-1])["date"])
-    assert ("had a last day" in result.message) == (ledger.valid_until is not None)
-    assert int(public["revision"]) == ledger.revision + 1
-    assert set(map(tuple, public["declared"])) == ledger.declared
-    return "".join(sorted(name for _, name in ledger.declared))
+    return summary(map(tuple, public["declared"]), public["valid_until"])
 
 
-# Each makes a ledger from the signed lines, and gives what it declares.
-LEDGERS = {
-    "as written": lambda ours: (ours, "y"),
-    "reversed": lambda ours: (ours[::-1], "y"),
-    "an earlier line moved to the end": lambda ours: ([ours[0], *ours[2:], ours[1]], "y"),
-    "unlinked, with falling revisions": lambda ours: (
-        [unsigned(3, "ab", valid_until=9), unsigned(3, "c"), unsigned(2, "", "a", date=-7)],
-        "bc",
-    ),
-    "unlinked, before the first signed": lambda ours: ([unsigned(9, "ax", "y"), *ours[1:]], "ay"),
-    "unlinked, before a signed revision 1": lambda ours: ([unsigned(1, "a"), *ours], "y"),
-    "unlinked, with a signed revision 1 last": lambda ours: ([unsigned(1, "a"), *ours[::-1]], "y"),
-    "unlinked, with an unsigned revision 1": lambda ours: ([unsigned(1, "a"), linked(1, "b")], "a"),
-    "unlinked, after a signed line": lambda ours: ([*ours[1:], unsigned(9, "a", date=-50)], "y"),
-    "unlinked, after a linked line": lambda ours: ([linked(2), unsigned(1, "a"), *ours[1:]], "y"),
-    "linked, with a higher revision": lambda ours: ([linked(9, "a", "y"), *ours[1:]], "y"),
-    "linked, first of its revision": lambda ours: ([linked(4), *ours], "y"),
-    "linked, last of its revision": lambda ours: ([*ours, linked(4, date=-50)], "y"),
-}
+def summary(declared, valid_until):
+    return "".join(sorted(name for _, name in declared)), valid_until
 
 
-@pytest.mark.parametrize("name", LEDGERS)
-def test_a_rearranged_ledger(signed, name):
-    lines, declared = LEDGERS[name](signed)
-    set_events(lines)
-    assert agreed() == declared
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [3, 2, 1, 0], [0, 2, 3, 1]])
+def test_signed_lines_apply_by_revision(signed, order):
+    set_events([signed[i] for i in order])
+    ledger = reading()
+    assert summary(ledger.declared, ledger.valid_until) == rebuilt("publish") == ("y", day(40))
 
 
-def test_adopted_lines_declare_and_no_others_do(signed):
-    set_events([unsigned(1, "a"), unsigned(2, "b", "a")])
-    Path(PUBLIC).unlink()
-    cpabe("publish", "-a", "acme", "--force")
-    cpabe("list", "-a", "acme", "--adopt")
-    set_events([unsigned(1, "c"), *LEDGER.read_text().splitlines(keepends=True)[1:]])
-    assert agreed() == "b"
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize("line", [unsigned, linked])
+def test_an_unsigned_line_declares_nothing_and_keeps_the_last_day(signed, line, first):
+    planted = line(4, "a", "y")
+    set_events([planted, *signed] if first else [*signed, planted])
+    ledger = reading()
+    cpabe("publish", "-a", "acme", "--strict")
+    public = read_key(Path(PUBLIC).read_bytes()).document
+    assert summary(ledger.declared, ledger.valid_until) == ("y", day(40))
+    assert (public["declared"], public["valid_until"]) == ([["flag", "y"]], day(40))
+
+
+def test_adopted_lines_that_are_not_linked_apply_in_their_order(signed):
+    set_events([unsigned(3, "ab"), unsigned(3, "c"), unsigned(2, "", "a", valid_until=9)])
+    old = Ledger(LEDGER.read_bytes())
+    assert summary(old.declared, old.valid_until) == rebuilt("list", "--adopt") == ("bc", day(9))
+    set_events([unsigned(1, "d"), *LEDGER.read_text().splitlines(keepends=True)[1:]])
+    assert summary(reading().declared, reading().valid_until) == ("bc", day(9))

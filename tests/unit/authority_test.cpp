@@ -24,6 +24,11 @@ struct Office : PlainContext {
   }
   Ledger ledger() const { return directory.read_ledger({master.parameters}); }
   format::PublishedState published() const { return directory.read_public_key("").state; }
+  format::PublishedState recorded() const {
+    format::PublishedState state = ledger().state();
+    state.restored = ledger().restored();
+    return state;
+  }
   policy::Day today() const { return policy::today(context.clock); }
 
   std::uint64_t enter(const std::string& name, policy::Day expires = policy::last_day,
@@ -82,7 +87,7 @@ TEST_CASE("an authority turns expiry on with the first key that expires, and kee
   office.revoke(set_of({2}));
   office.restore(set_of({2}));
   CHECK(office.published().expiry);
-  CHECK(office.ledger().state() == office.published());
+  CHECK(office.recorded() == office.published());
 }
 
 TEST_CASE("an authority closes a gap between revoked serials only if all its keys have expired") {
@@ -98,11 +103,10 @@ TEST_CASE("an authority believes a pause of a year, and no longer") {
   const policy::Day first = office.today();
   office.date += std::chrono::days(authority::longest_pause);
   CHECK(office.open().trusted_day() == office.today());
-  CHECK(office.warnings.empty());
   office.date += std::chrono::days(1);
   office.enter("ana");  // a key that is dated by the wrong clock does not confirm it
   CHECK(office.open().trusted_day() == first);
-  CHECK(office.warnings.at(1).reason() == Reason::clock_leap);
+  CHECK(mentions(complaint_of([&] { office.open().require_trusted_clock(); }), "more than a year"));
   CHECK(office.open({.trust_clock = true}).trusted_day() == office.today());
 }
 
@@ -133,7 +137,7 @@ TEST_CASE("an authority's ledger knows which revocations a roster may take back"
   const Ledger ledger = office.ledger();
   CHECK(ledger.was_revoked_by_sync(1));
   for (const std::uint64_t serial : {2, 3, 4, 5}) CHECK_FALSE(ledger.was_revoked_by_sync(serial));
-  CHECK(ledger.state() == office.published());
+  CHECK(office.recorded() == office.published());
 }
 
 TEST_CASE("an authority's ledger loses only a last line that is torn") {

@@ -1,6 +1,5 @@
 #include "authority/renewal/plan.hpp"
 
-#include "authority/ledger_faults.hpp"
 #include "authority/negation.hpp"
 #include "base/text.hpp"
 #include "files/loading.hpp"
@@ -13,7 +12,7 @@ namespace cpabe::authority {
 namespace {
 
 // Why a key that would be renewed is not.
-enum class Obstacle { unsigned_entry, duplicate, unconfirmed, relative_dismissed, request_barred };
+enum class Obstacle { unsigned_entry, duplicate, unconfirmed, request_barred };
 
 Error complaint_of(Obstacle obstacle, const policy::RangeSet& serials) {
   const std::string start = "serial " + to_string(serials) + " is not renewed, because ";
@@ -21,15 +20,13 @@ Error complaint_of(Obstacle obstacle, const policy::RangeSet& serials) {
     case Obstacle::unsigned_entry:
       return {Reason::ledger_unsigned, start + "its entry in the ledger is not signed"};
     case Obstacle::duplicate:
-      return {Reason::key_not_renewed, start + "it was issued more than once"};
+      return {Reason::serial_duplicated, start + "it was issued more than once"};
     case Obstacle::unconfirmed:
       return {Reason::key_unconfirmed, start + "the run that issued it did not finish"};
-    case Obstacle::relative_dismissed:
-      return {Reason::key_not_renewed, start + "the key that it supersedes was revoked or stopped"};
     case Obstacle::request_barred:
       break;
   }
-  return {Reason::request_barred, start + "its request also belongs to a revoked key"};
+  return {Reason::renewal_barred, start + "its request also belongs to a revoked key"};
 }
 
 // The serial makes a file's name unique, so whatever is awkward in the rest can be replaced.
@@ -64,7 +61,7 @@ class RenewalPlanner {
     const bool is_written = (ledger_.is_delivered(serial) || !key.supersedes) && !gains_parts;
     if (key.end < plan_.today || (key.reaches_end && is_written && !needs_serial)) {
       ++plan_.at_their_end;
-    } else if (ledger_.stopped().contains(serial)) {
+    } else if (ledger_.stopped().contains(serial) || supersedes_dismissed(key)) {
       ++plan_.stopped;
     } else if (const auto obstacle = obstacle_to(key, is_chosen)) {
       ++plan_.passed_over;
@@ -82,11 +79,12 @@ class RenewalPlanner {
     }
   }
 
-  RenewalPlan finish(const Context& context) {
-    const bool has_nobody = plan_.orders.empty() && plan_.found.empty();
+  RenewalPlan finish() {
     for (const auto& [obstacle, serials] : obstacles_) {
-      if (has_nobody) throw complaint_of(obstacle, serials);
-      context.warn(complaint_of(obstacle, serials));
+      plan_.failures.push_back(complaint_of(obstacle, serials));
+    }
+    if (plan_.orders.empty() && plan_.found.empty() && !obstacles_.empty()) {
+      throw Error(plan_.failures.front());
     }
     std::sort(plan_.orders.begin(), plan_.orders.end(),
               [](const auto& a, const auto& b) { return a.serial < b.serial; });
@@ -118,17 +116,16 @@ class RenewalPlanner {
     if (ledger_.is_barred(key.request_text) || not_yet_barred_.contains(key.request_text)) {
       return Obstacle::request_barred;
     }
-    if (!key.supersedes) {
-      if (is_chosen || ledger_.is_confirmed(key.serial())) return std::nullopt;
-      return Obstacle::unconfirmed;
-    }
-    // A copy of the authority that knew nothing of this key may have dismissed the old one.
+    if (key.supersedes || is_chosen || ledger_.is_confirmed(key.serial())) return std::nullopt;
+    return Obstacle::unconfirmed;
+  }
+
+  // A copy of the authority that knew nothing of this key may have dismissed the old one.
+  bool supersedes_dismissed(const LedgerKey& key) const {
+    if (!key.supersedes) return false;
     const std::uint64_t old = *key.supersedes;
-    if (ledger_.stopped().contains(old) ||
-        (is_revoked(old) && ledger_.distrusted().contains(old))) {
-      return Obstacle::relative_dismissed;
-    }
-    return std::nullopt;
+    return ledger_.stopped().contains(old) ||
+           (is_revoked(old) && ledger_.distrusted().contains(old));
   }
 
   // What is not plainly a key of this serial is just a file in the way.
@@ -199,17 +196,15 @@ std::string RenewalPlan::path_of(const Order& order) const {
   return os::join(directory, file_name_for(order.key->name, order.serial));
 }
 
-RenewalPlan plan_renewal(const Context& context, Authority& authority, const std::string& directory,
-                         UnsealedForm form, const std::optional<policy::RangeSet>& chosen) {
+RenewalPlan plan_renewal(Authority& authority, const std::string& directory, UnsealedForm form,
+                         const std::optional<policy::RangeSet>& chosen) {
   format::require_attribute_based(*authority.master().parameters.scheme, "renewal");
-  if (const auto complaint = complaint_of_missing_lines(authority.ledger()))
-    throw Error(*complaint);
   authority.require_trusted_clock();
   RenewalPlanner planner(authority, directory, form);
   for (const LedgerKey& key : authority.ledger().keys()) {
     if (!chosen || chosen->contains(key.serial())) planner.consider(key, chosen.has_value());
   }
-  return planner.finish(context);
+  return planner.finish();
 }
 
 }  // namespace cpabe::authority

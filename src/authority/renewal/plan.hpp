@@ -28,14 +28,15 @@ struct RenewalPlan {
   std::vector<Order> found;   // those whose keys are in the directory already
   // Keys that are neither revoked nor superseded, and get no new one.
   std::size_t stopped = 0, at_their_end = 0, passed_over = 0;
+  std::vector<Error> failures;  // one for each kind of key that is passed over
 
   format::Holder holder_of(const Order& order) const;
   std::string path_of(const Order& order) const;
 };
 
-// Takes serials, but writes nothing. It is for everybody, or for the keys in `chosen`. Warns of
-// each kind of key that it passes over, and throws if the ledger or the clock cannot be relied on.
-RenewalPlan plan_renewal(const Context& context, Authority& authority, const std::string& directory,
-                         UnsealedForm form, const std::optional<policy::RangeSet>& chosen);
+// Takes serials, but writes nothing. It is for everybody, or for the keys in `chosen`. Throws
+// if the clock cannot be relied on, or if every key that is due is passed over.
+RenewalPlan plan_renewal(Authority& authority, const std::string& directory, UnsealedForm form,
+                         const std::optional<policy::RangeSet>& chosen);
 
 }  // namespace cpabe::authority

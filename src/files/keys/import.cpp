@@ -95,7 +95,7 @@ const Importer::OpenRequest& Importer::open_request(const format::Request& reque
 Imported Importer::store(Incoming incoming) {
   SecretKey& key = incoming.key;
   const std::string keyring = options_.own.keyring();
-  os::make_directories(keyring, 0700);
+  os::make_directories(keyring, 0700, 0700);
   const os::Descriptor lock = os::lock_directory(keyring, true, context_.on_wait);
   os::NewFile::sweep(keyring);
   std::vector<KeyDirectory::File> stored = KeyDirectory::read(keyring).files;

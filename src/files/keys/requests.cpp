@@ -39,7 +39,7 @@ OwnRequest existing_request(const std::string& path, const ChoosePassphrase& new
 
 OwnRequest own_request(const Context& context, const OwnKeys& own, bool make_new,
                        const ChoosePassphrase& new_passphrase) {
-  os::make_directories(own.requests(), 0700);
+  os::make_directories(own.requests(), 0700, 0700);
   const os::Descriptor lock = os::lock_directory(own.requests(), true, context.on_wait);
   os::NewFile::sweep(own.requests());
   const auto paths = request_key_paths(own);

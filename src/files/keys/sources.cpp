@@ -6,6 +6,7 @@
 #include "files/loading.hpp"
 #include "format/keys/key_files.hpp"
 #include "io/text_file.hpp"
+#include "platform/metadata.hpp"
 
 namespace cpabe::ops {
 
@@ -113,10 +114,16 @@ format::Passphrase read_passphrase_file(const std::string& path) {
 }
 
 io::OutputOptions secret_output(const Context& context, const std::string& path, bool replace) {
-  const auto status = path == "-" ? os::status_of(os::standard_output) : std::nullopt;
-  if (status && status->is_regular() && (status->mode & 0044) != 0) {
-    context.warn(
-        {Reason::key_readable_by_others, "standard output is a file that others can read"});
+  // A shell has made the file by its umask, before it could know what goes there.
+  const auto stream = os::Path(path).output_stream();
+  const auto status = stream ? os::status_of(*stream) : std::nullopt;
+  if (stream && status && status->is_regular() && (status->mode & 0077) != 0) {
+    if (!os::set_mode(*stream, status->mode & 0700)) {
+      throw Error(
+          Reason::key_readable_by_others,
+          "the output is a file that others can use, and its permissions cannot be changed");
+    }
+    context.note("made the output readable by you alone");
   }
   return {.secret = true, .replace = replace};
 }

@@ -49,6 +49,8 @@ std::pair<struct stat, struct stat> status_of_both(int from, int to, const std::
 
 }  // namespace
 
+bool set_mode(int file, unsigned mode) { return fchmod(file, mode) == 0; }
+
 void copy_metadata(int from, int to, const std::string& subject) {
   const auto [original, copy] = status_of_both(from, to, subject);
   if (!copy_owner(original, copy, to)) {

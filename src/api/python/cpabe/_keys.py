@@ -150,6 +150,8 @@ class Authority:
         expires: datetime.date | str | None = None,
         replace: bool = False,
         signing: bool = False,
+        same_person: bool = False,
+        plain: bool = False,
         passphrase: str | None = None,
     ) -> Key:
         """Issues a key, and records it in the ledger. The options are those of cpabe-keygen(1)."""
@@ -161,6 +163,8 @@ class Authority:
             expires=expires,
             replace=replace,
             signing=signing,
+            same_person=same_person,
+            plain=plain,
             new_passphrase=passphrase,
             strict=self._strict,
         )
@@ -169,11 +173,21 @@ class Authority:
             return Key(contents_of(key), passphrase=passphrase)
 
     def revoke(
-        self, *names: str, serials: Iterable[int] = (), at_expiry: bool = False, undo: bool = False
+        self,
+        *names: str,
+        serials: Iterable[int] = (),
+        at_expiry: bool = False,
+        undo: bool = False,
+        allow_unissued: bool = False,
     ) -> None:
         """Revokes keys, and publishes that. The options are those of cpabe-revoke(1)."""
         settings = options(
-            name=names, serial=serials, at_expiry=at_expiry, undo=undo, strict=self._strict
+            name=names,
+            serial=serials,
+            at_expiry=at_expiry,
+            undo=undo,
+            allow_unissued=allow_unissued,
+            strict=self._strict,
         )
         call(c.cpabe_revoke, *self._opened(), settings)
 
