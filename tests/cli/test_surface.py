@@ -12,8 +12,8 @@ RELEASES = sorted((Path(__file__).parent / "surface" / "releases").glob("*.json"
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
 
 
-def test_the_first_release_is_recorded():
-    assert "0.1.0" in [path.stem for path in RELEASES]
+def test_the_last_release_is_recorded():
+    assert "0.2.0" in [path.stem for path in RELEASES]
 
 
 @each_release

@@ -108,7 +108,6 @@ cpabe-dec -k pub_key priv_key report.cpabe && cmp report plain
 cpabe-enc -k -o closed.cpabe pub_key report guest
 cpabe-dec pub_key priv_key closed.cpabe
 cpabe-enc pub_key report 'staff and'
-# From here on, what needs a version later than 0.1.0.
 cpabe setup --lifetime 30 firm
 cpabe declare -a firm --negatable contractor
 cpabe request > fay.request
