@@ -116,7 +116,10 @@ class Federation(History):
         serial = 1 + sum(key.label == label for key in self.keys)
         key = Key(label, serial, person, frozenset(held | ({"-c"} if lacks_c else set())))
         options = ["-a", label, "-n", person, "--person", person, "-o", key.path, *replace]
-        if self.expect(contradict([key, *staying]), "keygen", *options, *sorted(held)):
+        is_new = all((one.label, one.person) != (label, person) for one in self.keys)
+        if self.expect(
+            contradict([key, *staying]) or (replace and is_new), "keygen", *options, *sorted(held)
+        ):
             self.revoked |= set(earlier) - set(staying)
             self.keys.append(key)
 
@@ -142,16 +145,15 @@ class Federation(History):
         self.files.append(file)
 
     def rewrap(self):
+        """It lets a key back in only after an undo, which the public key names."""
         file = self.dice.choice(self.files)
         policy = self.dice.choice([file.policy, self.dice.choice(list(POLICIES))])
         before, after = (set().union(*POLICIES[one]) for one in (file.policy, policy))
-        readmits = any(key.label in before & after for key in file.revoked - self.revoked)
         command = ["rewrap", *MASTER_KEYS, *PUBLIC_KEYS, "-p", policy, f"{file.name}.cpabe"]
         result = self.run(*command)
         if result.returncode != 0:
-            self.require(readmits or before - after, f"this failed: {result.message}")
+            self.require(before - after, f"this failed: {result.message}")
             return
-        self.require(not readmits, "this was to be refused")
         widens = not is_no_wider(policy, file.policy)
         self.require(("widen" in result.message) == widens, f"widens: {widens}; {result.message}")
         file.policy, file.revoked = policy, self.revoked

@@ -1,5 +1,6 @@
 """After each step of a history, a demand accepts exactly the files that a simple model says."""
 
+import json
 import random
 import shutil
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ class SigningKey:
     role: str
     last_day: int
     revoked: bool = False
+    revoked_at: int = 0  # the step
 
 
 class SignerHistory:
@@ -29,6 +31,7 @@ class SignerHistory:
     def __init__(self, seed):
         self.dice = random.Random(seed)
         self.today, self.signers, self.log = 0, [], []
+        self.last_revoked = {}  # by name, where that is the last that happened to its keys
         self.run("setup", "acme", "--lifetime", "300")
         for name in NAMES:
             self.issue_reader(name)
@@ -40,9 +43,16 @@ class SignerHistory:
     def administer(self, command, *arguments):
         return self.run(command, "-a", "acme", *arguments)
 
-    def mark(self, name, revoked=True):
-        for key in self.signers:
-            key.revoked = revoked if key.name == name else key.revoked
+    def mark(self, keys):
+        """Returns the serials that were not revoked yet."""
+        added = [key for key in keys if not key.revoked]
+        for key in added:
+            key.revoked, key.revoked_at = True, len(self.log)
+        self.last_revoked = {}
+        return {key.serial for key in added}
+
+    def keys_of(self, name):
+        return [key for key in self.signers if key.name == name]
 
     def some_signer(self):
         return self.dice.choice(self.signers)
@@ -53,10 +63,11 @@ class SignerHistory:
     def issue_signer(self):
         name, role = self.dice.choice(NAMES), self.dice.choice(["clerk", "manager"])
         last_day, replaces = self.today + self.dice.choice([0, 3, 900]), self.dice.random() < 0.2
+        replaces = replaces and bool(self.keys_of(name))
         options = ["--signing", "-n", name, "--expires", day(last_day), *["--replace"] * replaces]
         self.administer("keygen", *options, "-fo", "new.sign", role)
         if replaces:
-            self.mark(name)
+            self.mark(self.keys_of(name))
         serial = int(objects("inspect", "new.sign")[0]["serial"])
         self.signers.append(SigningKey(serial, name, role, last_day))
         form = self.dice.sample(["--pad", "--compress", "--armor"], self.dice.randrange(3))
@@ -66,22 +77,30 @@ class SignerHistory:
     def revoke_name(self):
         name = self.some_signer().name
         self.administer("revoke", name, *self.dice.choice([[], ["--at-expiry"], ["--signing"]]))
-        self.mark(name)
+        self.last_revoked = {name: self.mark(self.keys_of(name))}
 
     def revoke_or_restore_serial(self):
         key = self.some_signer()
         self.administer("revoke", "--serial", key.serial, *["--undo"] * key.revoked)
-        key.revoked = not key.revoked
+        key.revoked = bool(self.mark([key]))
 
     def restore_name(self):
         name = self.some_signer().name
-        self.administer("revoke", "--undo", name)
-        self.mark(name, False)
+        ranges = json.loads(self.administer("revoke", "--undo", "--json", name).stdout)["signers"]
+        restored = {n for low, high in ranges for n in range(int(low), int(high) + 1)}
+        revoked = [key for key in self.keys_of(name) if key.revoked]
+        latest = max((key.revoked_at for key in revoked), default=0)
+        expected = {key.serial for key in revoked if key.revoked_at == latest}
+        # Where one of its other keys was shut out later, or that was undone, no signer comes back.
+        assert restored == expected or not (restored or self.last_revoked.get(name)), self.log
+        self.last_revoked = {}
+        for key in revoked:
+            key.revoked = key.serial not in restored
 
     def replace_reader(self):
         name = self.dice.choice(NAMES)
         self.issue_reader(name, "--replace")
-        self.mark(name)
+        self.mark(self.keys_of(name))
 
     def sync_without_a_name(self):
         """Everyone's row changes, so that no signing key may stay."""
@@ -91,8 +110,7 @@ class SignerHistory:
         write("roster.csv", "\n".join(["name,attributes", *rows]))
         how = ["--sync", "--allow-mass-revocation", *["--at-expiry"] * self.dice.randrange(2)]
         self.administer("keygen", "--roster", "roster.csv", "-o", "keys", *how)
-        for key in self.signers:
-            key.revoked = key.revoked or key.last_day >= self.today
+        self.mark([key for key in self.signers if key.last_day >= self.today])
 
     def renew(self):
         self.run("renew", "-a", "acme", "-o", "renewed", "--plain", "-f", expect=None)

@@ -52,7 +52,7 @@ class Decade : testing::PlainContext {
   // The urgent revocations come just after the renewal, which keeps them listed the longest.
   void play_month(std::size_t month) {
     authority::Authority authority(context, directory_, master_);
-    const auto plan = plan_renewal(context, authority, directory_.path + "/no keys",
+    const auto plan = plan_renewal(authority, directory_.path + "/no keys",
                                    authority::UnsealedForm::undecided, std::nullopt);
     if (plan.orders.size() != people_) throw std::logic_error("not everybody is renewed");
     enter_renewal(authority, plan);

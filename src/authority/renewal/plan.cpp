@@ -53,7 +53,7 @@ class RenewalPlanner {
 
   void consider(const LedgerKey& key, bool is_chosen) {
     const std::uint64_t serial = key.serial();
-    if (is_revoked(serial) || ledger_.successor_of(serial) || is_abandoned_successor(key)) return;
+    if (is_revoked(serial) || ledger_.successor_of(serial) || is_abandoned(key)) return;
     const bool needs_serial = needs_new_serial(key);
     std::vector<policy::Attribute> lacks = negations_.parts_for(key);
     const bool gains_parts =
@@ -98,10 +98,10 @@ class RenewalPlanner {
     return authority_.state().revoked.contains(serial);
   }
 
-  // A run entered it and died, and the next run took another serial.
-  bool is_abandoned_successor(const LedgerKey& key) const {
+  // A run died before it had signed the entry, or else the next run took another serial.
+  bool is_abandoned(const LedgerKey& key) const {
     const auto successor = key.supersedes ? ledger_.successor_of(*key.supersedes) : std::nullopt;
-    return successor > key.serial() && !ledger_.is_delivered(key.serial());
+    return (!key.is_signed || successor > key.serial()) && !ledger_.is_delivered(key.serial());
   }
 
   // Without a lifetime every key needs one, but not twice before the old serials are revoked.
