@@ -81,7 +81,10 @@ def is_passphrase_list(path):
 
 
 def serials():
-    return [key["serial"] for key in objects("list", "-a", "acme")]
+    """After half an undo the list is printed, and the command then asks for a publication."""
+    listed = cpabe("list", "-a", "acme", "--json", expect=None)
+    assert listed.returncode == 0 or "lacks the revocation of serial 1," in listed.message
+    return [json.loads(line)["serial"] for line in listed.stdout.splitlines()]
 
 
 def admits(*admitted, but=()):
