@@ -46,7 +46,7 @@ set_source_files_properties(
   files/tree/rules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 # After the system's own, which a cross compiler must find first.
 target_compile_options(cpabe_files PRIVATE -idirafter${CPABE_TOML_HEADERS})
-target_link_libraries(cpabe_files PUBLIC cpabe_core)
+target_link_libraries(cpabe_files PUBLIC cpabe_core PRIVATE PkgConfig::utf8proc)
 
 add_layer(cpabe_authority authority)
 target_link_libraries(cpabe_authority PUBLIC cpabe_files)

@@ -7,17 +7,22 @@ namespace cpabe::cli {
 namespace {
 
 class ClassicEnc final : public ClassicCommand {
-  void declare_own(Options& options) override { files_.declare(options); }
+  void declare_own(Options& options) override {
+    files_.declare(options);
+    options.flag("--insecure", insecure_, "accept an authority on an insecure curve");
+  }
 
   void work(const Context& context) override {
     require_operands(2, 3, classic_enc_program);
     const std::string input = classic_path(operands_[1]);
     const ops::PolicyText text =
         operands_.size() == 3 ? ops::PolicyText{operands_[2]} : typed_policy(input);
-    const auto recipients =
-        ops::load_recipients(context, guard_, {{classic_path(operands_[0])}, {text.as_classic()}});
-    encrypt_in_place(context, guard_, recipients,
-                     files_.request(input, input + std::string(ops::ciphertext_suffix)));
+    ops::Audience audience(context, guard_,
+                           {{{classic_path(operands_[0])}, {text.as_classic()}, {}, false}});
+    ops::InPlaceRequest request =
+        files_.request(input, input + std::string(ops::ciphertext_suffix));
+    request.insecure = insecure_;
+    encrypt_in_place(context, guard_, audience, request);
   }
 
   // A mistyped name is reported before anyone types a policy.
@@ -30,6 +35,7 @@ class ClassicEnc final : public ClassicCommand {
   }
 
   InPlaceOptions files_;
+  bool insecure_ = false;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ class AgeRecipient final : public Command {
  public:
   void declare(Options& options) override {
     recipients_.declare(options);
+    recipients_.declare_insecure(options);
     options.flag("--follow", follow_, "read the public key's file again at each encryption");
     options.explain_absence({"--sign", "--pad"},
                             "age writes the contents itself, so a plugin cannot sign or pad them; "
@@ -19,13 +20,16 @@ class AgeRecipient final : public Command {
 
   int run(const Context& context) override {
     ops::Guard guard;
-    const ops::RecipientRequest request = recipients_.request(guard, {}, true).recipients;
+    const ops::RecipientRequest request = recipients_.request(guard);
+    if (request.policies.empty()) throw Error(Reason::no_policy, "no policy is given");
     const ops::Recipients recipients = ops::load_recipients(context, guard, request);
+    if (!recipients_.allows_insecure()) recipients.require_secure();
     const Strings followed = follow_ ? request.public_keys : Strings();
     print(joined(make_age_recipients(context, recipients, followed), "\n") + "\n");
     if (!follow_) {
       note(
-          "this recipient does not learn of later revocations; make a new one from each new public "
+          "this recipient learns of later revocations only on machines that have seen them; make a "
+          "new one from each new public "
           "key, or add --follow");
     }
     return 0;

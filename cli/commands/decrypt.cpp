@@ -45,6 +45,7 @@ class Decrypt final : public Command {
     options.value("--mode", "OCTAL", mode_, "set the outputs' permissions (default: 600)");
     options.flag("--records", records_, "decrypt JSON Lines; see cpabe-records(7)");
     files_.declare(options);
+    options.value("--rules", "FILE", rules_, "use these rules, and not the nearest .cpabe.toml");
     options.flag("--skip-denied", skip_denied_,
                  "count the files that your keys do not open, and go on");
     declare_threads(options);
@@ -74,7 +75,9 @@ class Decrypt final : public Command {
     style.skip_denied = skip_denied_;
     style.totals = style.totals || skip_denied_;
     FileReport report(style);
-    decrypt_files(context, guard, keyring, options_, request, report);
+    if (request.dry_run) ops::stop_remembering(context);
+    ops::Trees trees(rules_);
+    decrypt_files(context, guard, keyring, trees, options_, request, report);
     return report.end();
   }
 
@@ -82,7 +85,7 @@ class Decrypt final : public Command {
   KeyOptions keys_;
   DemandOptions demand_;
   FileOptions files_;
-  MaybeString offset_, length_, mode_;
+  MaybeString offset_, length_, mode_, rules_;
   ops::DecryptOptions options_;
   bool skip_denied_ = false, records_ = false;
 };

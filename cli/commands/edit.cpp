@@ -37,11 +37,11 @@ class Edit final : public Command {
     keys_.declare(options);
     recipients_.declare(options);
     recipients_.declare_rules(options);
-    options.flag("--armor", request_.armor, "write a new file as base64 text");
-    options.flag("--pad", request_.pad, "hide a new file's exact size");
+    options.flag("--armor", request_.form.armor, "write a new file as base64 text");
+    options.flag("--pad", request_.form.pad, "hide a new file's exact size");
     sender_.declare(options);
-    options.flag("--allow-wider", request_.allow_wider,
-                 "edit a file although it opens for more keys than its rule");
+    declare_allowed(options, request_.allowed);
+    recipients_.declare_insecure(options);
     options.flag("--json", json_, "print one JSON object");
   }
 
@@ -51,39 +51,31 @@ class Edit final : public Command {
     }
     ops::Guard guard;
     request_.path = operands_[0];
-    request_.audience = recipients_.request(guard, rules(), !os::link_status_of(request_.path));
+    request_.audience = recipients_.audience(guard);
+    request_.audience.needs_policy = !os::link_status_of(request_.path);
+    request_.audience.allow_wider = request_.allowed.wider;
+    request_.form.insecure = recipients_.allows_insecure();
+    if (const auto state = os::state_directory())
+      request_.rescue_directory = os::join(*state, "edits");
     request_.private_places = os::private_places();
     request_.load_keys = [&] { return keys_.load(guard); };
     request_.editor = std::bind_front(run_editor, chosen_editor());
-    request_.sender = sender_.load(guard, keys_.asker(guard));
-    report_on(
-        edit_file(context, guard, load_audience(context, guard, request_.audience), request_));
+    request_.form.sender = sender_.load(guard, keys_.asker(guard));
+    report_on(edit_file(context, guard, request_));
     return 0;
   }
 
  private:
-  // A file in a tree is held to its rule, even where the public key comes from elsewhere.
-  MaybeString rules() const {
-    MaybeString found = recipients_.rules();
-    const bool is_apart = found && recipients_.has_public_key() && !recipients_.named_rules() &&
-                          !ops::Tree(*found).place_of({request_.path}, ops::Tree::Side::encrypted);
-    return is_apart ? std::nullopt : found;
-  }
-
-  void report_on(const ops::Edited& edited) const {
+  void report_on(ops::Edited edited) const {
     constexpr std::array results = {"edited", "created", "unchanged"};
     if (json_) {
-      print_line({{"file", request_.path},
-                  {"result", results.at(static_cast<std::size_t>(edited.outcome))}});
+      print_line(
+          {{"file", request_.path}, {"result", results.at(static_cast<std::size_t>(edited))}});
     }
-    if (edited.outcome == ops::Edited::Outcome::unchanged) {
+    if (edited == ops::Edited::unchanged) {
       note(
           "nothing was changed, so nothing was written; an editor that opens a window must be told "
           "to wait, as in 'code --wait'");
-    }
-    if (edited.outdated_plaintext) {
-      note(printable(*edited.outdated_plaintext) +
-           " is a plaintext from before this edit; remove it, or decrypt the file again");
     }
   }
 

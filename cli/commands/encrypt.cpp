@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/commands/records.hpp"
 #include "cli/options/file_options.hpp"
+#include "cli/options/key_options.hpp"
 #include "cli/options/passphrases.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/options/signer_options.hpp"
@@ -25,8 +26,8 @@ class Encrypt final : public Command {
     unlocker_.declare(options);
     options.flag("--records", records_, "encrypt JSON Lines; see cpabe-records(7)");
     files_.declare(options);
-    options.flag("--allow-wider", options_.allow_wider,
-                 "accept that a replaced file gets a wider policy");
+    declare_allowed(options, allowed_);
+    recipients_.declare_insecure(options);
     declare_threads(options);
   }
 
@@ -49,16 +50,21 @@ class Encrypt final : public Command {
       throw usage_error("--passphrase-file goes with --sign", "only a signing key needs one here");
     }
     ops::Guard guard;
+    options_.insecure = recipients_.allows_insecure();
     if (records_) {
+      if (allowed_.wider || allowed_.drop)
+        throw usage_error("--allow-wider and --allow-drop are for files, and not for --records",
+                          "leave them out");
       options_.sender = sender_.load(guard, unlocker_.asker(guard));
       return encrypt_records(context, guard, recipients_, options_, request);
     }
-    const ops::Audience audience = load_audience(
-        context, guard,
-        recipients_.request(guard, recipients_.rules_if_needed(true), true, request.dry_run));
+    if (request.dry_run) ops::stop_remembering(context);
+    ops::AudienceRequest wanted = recipients_.audience(guard);
+    wanted.allow_wider = allowed_.wider;
+    ops::Audience audience(context, guard, std::move(wanted));
     options_.sender = sender_.load(guard, unlocker_.asker(guard));
     FileReport report(files_.style("encrypt", "encrypted"));
-    encrypt_files(context, guard, audience, options_, request, report);
+    encrypt_files(context, guard, audience, {request, options_, allowed_, keys_at_hand()}, report);
     return report.end();
   }
 
@@ -69,6 +75,7 @@ class Encrypt final : public Command {
   FileOptions files_;
   MaybeString compression_;
   ops::EncryptOptions options_;
+  ops::Allowed allowed_;
   bool records_ = false;
 };
 

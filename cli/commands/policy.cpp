@@ -60,6 +60,7 @@ class ExplainPolicy final : public Command {
     }
     if (rules_.named_rules() && !path_)
       throw usage_error("--rules goes with --path", "name a path");
+    for (std::string& path : public_paths_) path = ops::public_key_at(path);
     check_policy_encoding(encoding_, file_.has_value());
     key_paths_ = ops::key_files_in(key_paths_);
     for (const std::string& path : key_paths_) keys_.push_back(ops::load_secret_key(path));
@@ -73,24 +74,31 @@ class ExplainPolicy final : public Command {
  private:
   int explain_rule(const Context& context) {
     if (!public_paths_.empty()) throw usage_error("the rules name the public keys", "leave out -P");
-    const ops::Tree tree(rules_.required_rules());
+    ops::Trees trees(rules_.named_rules());
     const auto status = os::status_of(path_.value());
     const bool is_directory = path_.value().ends_with('/') || (status && status->is_directory());
     const ops::Input file{is_directory ? os::join(path_.value(), "FILE") : path_.value()};
-    const auto side = file.path.ends_with(ops::ciphertext_suffix) ? ops::Tree::Side::encrypted
-                                                                  : ops::Tree::Side::plaintext;
-    const ops::Tree::Place place = concerning(io::InputFile::shown(file.path), [&] {
-      const auto found = tree.place_of(file, side);
-      return found && found->rule != nullptr ? *found : tree.require_policy(file, side);
+    const auto side =
+        file.path.ends_with(ops::ciphertext_suffix) ? ops::Side::encrypted : ops::Side::plaintext;
+    const ops::Place place = concerning(io::InputFile::shown(file.path), [&] {
+      const auto found = trees.place_of(file, side);
+      if (found && found->rule() == nullptr) found->require_policy();
+      if (found) return *found;
+      if (trees.working() == nullptr)
+        throw Error(Reason::no_rules, "there is no .cpabe.toml in this directory or above it");
+      throw Error(Reason::outside_rules,
+                  "lies outside the directory of " + printable(trees.working()->rules_path()));
     });
-    const ops::Rule& rule = *place.rule;
+    const ops::Tree& tree = *place.tree;
+    if (const auto& distrust = tree.distrust()) throw Error(*distrust);
+    const ops::Rule& rule = *place.rule();
     Strings paths;
     for (const ops::Glob& glob : rule.paths) paths.push_back(glob.text());
     rule_facts_ = {{"rules", tree.rules_path()},
                    {"rule_line", rule.line},
                    {"rule_paths", paths},
                    {"skip", rule.skip},
-                   {"encrypted", rule.skip ? Json() : Json(tree.encrypted_path(place))}};
+                   {"encrypted", rule.skip ? Json() : Json(tree.encrypted_path(place.relative))}};
     if (!json_) {
       print(printable(place.relative + " gets the rule on line " + std::to_string(rule.line) +
                       " of " + tree.rules_path() + " (" + joined(paths, ", ") + ")") +

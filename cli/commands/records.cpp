@@ -38,12 +38,12 @@ const std::string& input_of_records(ops::Guard& guard, const ops::FileRequest& r
 
 int encrypt_records(const Context& context, ops::Guard& guard, const RecipientOptions& recipients,
                     const ops::EncryptOptions& options, const ops::FileRequest& request) {
-  if (recipients.named_rules() || options.armor || options.allow_wider) {
-    throw usage_error("--rules, --armor and --allow-wider are for files, and not for --records",
-                      "leave them out");
+  if (recipients.named_rules() || options.armor) {
+    throw usage_error("--rules and --armor are for files, and not for --records", "leave them out");
   }
-  const ops::RecipientRequest wanted = recipients.request(guard, std::nullopt, false).recipients;
-  ops::Encryptor encryptor(context, watch_public_keys(guard, wanted), wanted.policies, options);
+  const ops::RecipientRequest wanted = recipients.request(guard);
+  ops::Encryptor encryptor(context, watch_public_keys(context, guard, wanted), wanted.policies,
+                           options);
   io::InputFile input(input_of_records(guard, request));
   RecordReport report;
   encrypt_lines(context, encryptor, input, report);

@@ -1,6 +1,7 @@
 #include "files/rewrap.hpp"
 
 #include "cli/command.hpp"
+#include "cli/options/file_options.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/ui/file_report.hpp"
@@ -20,13 +21,15 @@ class Rewrap final : public Command {
                   "write to FILE, and leave the input as it is");
     options.flag("-c,--stdout", to_stdout_, "write to standard output");
     options.value("--from", "POLICY", from_, "rewrap only the files that now have this policy");
-    options.flag("--rekey", request_.rekey, "also encrypt the contents again, with a new file key");
+    options.flag("--rekey", request_.options.rekey,
+                 "also encrypt the contents again, with a new file key");
     options.flag("-r,--recursive", request_.recursive,
                  "rewrap the encrypted files inside directories");
-    options.flag("--allow-wider", request_.allow_wider,
-                 "accept a wider policy or an added authority");
-    options.flag("-f,--force", request_.force,
-                 "allow dropping an authority, a revocation or expiry");
+    declare_allowed(options, request_.options.allowed);
+    options.flag("--allow-readmit", request_.options.allowed.readmit,
+                 "accept that revoked or expired keys get back in");
+    recipients_.declare_insecure(options);
+    options.flag("-f,--force", request_.replace, "replace the file that -o names");
     options.flag("--dry-run", request_.dry_run,
                  "show each file's old and new access; change nothing");
     options.flag("--json", json_, "print one JSON object for each file");
@@ -35,19 +38,20 @@ class Rewrap final : public Command {
 
   int run(const Context& context) override {
     choose_output();
-    if (from_) request_.only_from = ops::PolicyText{*from_, "--from"};
-    recipients_.warn_if_variable_hides_rules(context);
+    if (from_) request_.options.only_from = ops::PolicyText{*from_, "--from"};
+    request_.options.insecure = recipients_.allows_insecure();
+    if (request_.dry_run) ops::stop_remembering(context);
     ops::Guard guard;
     ops::Keyring keyring = keys_.load(guard);
-    const ops::Audience audience = load_audience(
-        context, guard,
-        recipients_.request(guard, recipients_.rules_if_needed(false), false, request_.dry_run));
+    ops::AudienceRequest wanted = recipients_.audience(guard);
+    wanted.needs_policy = false;
+    wanted.allow_wider = request_.options.allowed.wider;
+    ops::Audience audience(context, guard, std::move(wanted));
     FileReport report({.verb = "rewrap",
                        .done = "rewrapped",
                        .json = json_,
                        .dry_run = request_.dry_run,
-                       .totals = !request_.output || request_.dry_run,
-                       .forced = request_.force});
+                       .totals = !request_.output || request_.dry_run});
     rewrap_files(context, guard, keyring, audience, request_, report);
     return report.end();
   }
@@ -70,8 +74,7 @@ class Rewrap final : public Command {
       throw usage_error("-o, -c and standard input take one file",
                         "leave them out to rewrap several files in place");
     }
-    if (json_ && !request_.dry_run &&
-        (request_.output == "-" || request_.output == "/dev/stdout")) {
+    if (json_ && !request_.dry_run && is_standard_output(request_.output)) {
       throw usage_error("--json and the file cannot both go to standard output",
                         "name the output with -o");
     }

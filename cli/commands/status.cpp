@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/hints/hints.hpp"
+#include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
 #include "cli/ui/describe.hpp"
 
@@ -15,10 +16,11 @@ struct ProblemWording {
 };
 
 ProblemWording wording_of(Problem problem) {
-  constexpr const char
-      *encrypt = "'cpabe encrypt -ufr .' encrypts what is new or has changed",
-      *rewrap = "'cpabe rewrap -r .' gives each file the access of its rule",
-      *decrypt = "'cpabe decrypt -uf ENCRYPTED -o PLAINTEXT' updates a plaintext that has no edits";
+  constexpr const char *encrypt = "'cpabe encrypt -ufr .' encrypts what is new or has changed",
+                       *rewrap = "'cpabe rewrap -r .' gives each file the access of its rule",
+                       *decrypt = "'cpabe decrypt -ufr .' updates each plaintext that has no edits",
+                       *compare =
+                           "where both may have changed, 'cpabe decrypt -u FILE' compares the two";
   switch (problem) {
     case Problem::no_rule:
       return {"no-rule", "", "add a rule for each file, with a policy or with skip = true"};
@@ -28,12 +30,20 @@ ProblemWording wording_of(Problem problem) {
       return {"encrypted-copy-gone", "its encrypted copy has been moved or removed",
               "remove a plaintext that is left behind, or encrypt it again by naming it"};
     case Problem::outdated:
-      return {"outdated", "its plaintext has changed since it was encrypted", encrypt};
+      return {"outdated", "its plaintext has been touched since it was encrypted", encrypt};
     case Problem::encrypted_is_newer:
       return {"encrypted-is-newer",
               "has been edited, merged or checked out since it agreed with its plaintext", decrypt};
+    case Problem::both_changed:
+      return {"encrypted-is-newer",
+              "has changed since it agreed with its plaintext, and so has that", compare};
+    case Problem::secret_key:
+      return {"secret-key", "is one of cpabe's own secrets, and is not encrypted",
+              "move each secret key out of the tree, or give it a rule with skip = true"};
+    case Problem::left_behind:
+      return {"left-behind", "", "remove an encrypted file whose plaintext has moved"};
     case Problem::origin_unknown:
-      return {"origin-unknown", "nothing shows that it was made from its plaintext", decrypt};
+      return {"origin-unknown", "nothing shows that it was made from its plaintext", compare};
     case Problem::plaintext_in_output:
       return {"plaintext-in-output-dir", "lies in the output directory, and is not encrypted",
               "move plaintext out of the output directory"};
@@ -44,7 +54,7 @@ ProblemWording wording_of(Problem problem) {
     case Problem::authority_differs:
       return {"authority-differs", "its authorities are not those of the rules", rewrap};
     case Problem::not_padded:
-      return {"not-padded", "is not padded, although its rule says so", encrypt};
+      return {"not-padded", "is not padded, although its rule says so", rewrap};
     case Problem::lags_revocation:
       return {"lags-revocation", "still opens for revoked keys", rewrap};
     case Problem::lags_expiry:
@@ -53,7 +63,7 @@ ProblemWording wording_of(Problem problem) {
       break;
   }
   return {"revokes-more", "shuts out keys that the public key lets in",
-          "get the newest public key; after an undo, rewrap with -P and --force"};
+          "get the newest public key; after an undo, 'cpabe rewrap -r .' lets the keys back in"};
 }
 
 Strings policies_in(const std::vector<format::Stanza>& stanzas) {
@@ -105,21 +115,22 @@ class ShowStatus final : public Command {
 
   int run(const Context& context) override {
     ops::Guard guard;
-    const ops::Audience audience = load_audience(
-        context, guard, recipients_.request(guard, recipients_.required_rules(), true));
+    ops::AudienceRequest wanted = recipients_.audience(guard);
+    wanted.recipients.public_keys.clear();
+    wanted.is_default_key = false;
+    ops::Audience audience(context, guard, std::move(wanted));
     std::uint64_t all = 0, faulty = 0;
     Strings remedies;
-    check_status(context, audience, paths_, os::state_directory(),
-                 [&](const ops::FileStatus& status) {
-                   ++all;
-                   faulty += status.problems.empty() ? 0 : 1;
-                   if (json_) print_line(status_json(status));
-                   if (!json_ && !status.problems.empty()) print(status_in_words(status));
-                   for (const Problem problem : status.problems) {
-                     const char* const remedy = wording_of(problem).remedy;
-                     if (std::ranges::count(remedies, remedy) == 0) remedies.emplace_back(remedy);
-                   }
-                 });
+    check_status(context, audience, paths_, keys_at_hand(), [&](const ops::FileStatus& status) {
+      ++all;
+      faulty += status.problems.empty() ? 0 : 1;
+      if (json_) print_line(status_json(status));
+      if (!json_ && !status.problems.empty()) print(status_in_words(status));
+      for (const Problem problem : status.problems) {
+        const char* const remedy = wording_of(problem).remedy;
+        if (std::ranges::count(remedies, remedy) == 0) remedies.emplace_back(remedy);
+      }
+    });
     report_the_rest();
     note(counted(all - faulty, "file") + " in order" +
          (faulty == 0 ? "" : "; " + with_commas(faulty) + " not"));

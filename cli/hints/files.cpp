@@ -29,30 +29,32 @@ Hints hints_about_files() {
       {binary_to_terminal, "name a file with -o, or pipe the output to a program"},
       {ciphertext_to_terminal, "name a file with -o, redirect the output, or add --armor"},
       {changed_meanwhile, "run this again"},
-      {origin_unknown,
-       "'cpabe decrypt -u' compares the two, and marks the input if they are the same; to "
-       "replace the output all the same, give --force without --update"},
-      {output_edited, "to replace it all the same, give --force without --update"},
+      {already_encrypted,
+       "'cpabe rewrap' changes its policy; to encrypt it once more, pass it on standard input"},
+      {secret_in_walk,
+       "move it elsewhere, or give it a rule with skip = true; to encrypt it all the same, name it "
+       "too"},
+      {no_public_key, "name one with -P PUBLIC, or set CPABE_PUBLIC_KEY"},
+      {no_policy, "give one with -p, as in -p 'legal or finance', or with --policy-file"},
       {payload_damaged,
        "restore it from a backup; 'cpabe decrypt --salvage' writes all that is intact"},
       {text_mode_damage,
        "copy the original again as binary; for e-mail, PowerShell's '>' or a Git text file, "
        "encrypt with --armor"},
       {not_a_ciphertext, "name a file that 'cpabe encrypt' made"},
-      {policy_widened,
-       "if you intend this, add --allow-wider; --dry-run shows such changes beforehand"},
-      {authority_added,
-       "if you intend this, add --allow-wider; --dry-run shows such changes beforehand"},
-      {shut_out_keys_readmitted,
-       "use the authority's newest public.json, and check the clock; after 'cpabe revoke "
-       "--undo', run 'cpabe rewrap --force' first"},
-      {dropping_refused, "add its public key with another -P; if you intend this, add --force"},
+      {widening_refused, "if you intend this, add --allow-wider"},
+      {dropping_refused,
+       "keep it with another -P, with --sign FILE or with --pad; if you intend this, add "
+       "--allow-drop"},
+      {widening_and_dropping_refused, "if you intend this, add --allow-wider --allow-drop"},
       {readmitting_refused,
-       "use the authority's newest public.json, and check the clock; if you intend this, "
-       "add --force"},
-      {update_would_readmit,
-       "use the authority's newest public.json, and check the clock; after 'cpabe revoke "
-       "--undo', run 'cpabe rewrap --force' first"},
+       "use the authority's newest public.json, and check the clock; if you intend this, run "
+       "'cpabe rewrap --allow-readmit' on it"},
+      {padding_needs_signer, "decrypt it, and encrypt it again with -f --sign FILE"},
+      {other_name_stays_open,
+       "remove the other links; to leave them as they are, first run: cp -p {$0} {$0.new} && mv "
+       "{$0.new} {$0}"},
+      {output_is_link, "name that file with -o; to leave it as it is, first run: rm {$0}"},
       {policy_needed, policy_for_each},
       {rules_untrusted,
        "check what it says; then make it yours and run 'chmod o-w' on it, or name it with "
@@ -63,30 +65,26 @@ Hints hints_about_files() {
       {authorities_changed,
        "ask the authority for its fingerprint, not by way of this tree; then confirm it "
        "once, with 'cpabe status --fingerprint FP'"},
-      {authorities_not_remembered,
-       "set XDG_STATE_HOME to a directory that you can write, or give --fingerprint"},
-
-      {widening_refused,
-       "the file was moved or its rule has changed, so check who did that; if you intend "
-       "this, add --allow-wider"},
-      {rules_would_readmit,
-       "use the authority's newest public.json, and check the clock; after 'cpabe revoke "
-       "--undo', run 'cpabe rewrap -P PUBLIC --force' first"},
-      {rules_would_drop,
-       "add that authority's public key; if you intend to drop it, run 'cpabe rewrap "
-       "--force' first"},
+      {no_rules, "write one as cpabe-rules(5) shows, or name the rules with --rules"},
+      {pattern_unproven,
+       "if it is for files that are yet to come, add optional = true to its rule"},
+      {directory_unproven,
+       "if it is right, add optional = true to its rule, or run: mkdir -p {$0}"},
       {wider_than_rule,
-       "anyone can plant such a file; 'cpabe rewrap' gives it its rule's access, and "
-       "--allow-wider edits it as it is"},
-      // values: the encrypted file, and the plaintext
-      {newer_elsewhere,
+       "anyone can plant such a file, and 'cpabe rewrap' gives it its rule's access; for a new "
+       "file, choose a stricter policy or another path; if you intend this, add --allow-wider"},
+      // values of both: the encrypted file, and the plaintext
+      {plaintext_behind, "bring the plaintext up to date with: cpabe decrypt -uf {$0} -o {$1}"},
+      {sides_differ,
        "compare them with: cpabe decrypt -c {$0} | diff - {$1}\n  then run decrypt -f to keep the "
-       "first, or encrypt -f without -u to keep the second"},
+       "first, or encrypt -f to keep the second, without -u"},
       {encrypted_copy_gone,
-       "it may be under a stricter rule now, so remove this plaintext; to encrypt it all "
-       "the same, name it or add --allow-wider"},
-      {sync_not_noted, "--update is less sure in this tree until XDG_STATE_HOME can be written"},
-      {rules_not_used, "run this from inside that tree, or name its rules with --rules"},
+       "it may be under a stricter rule now, so remove this plaintext; to encrypt it all the same, "
+       "name it or add --allow-wider"},
+      {copy_left_behind, "its contents are encrypted at the new place, so run: rm {$0}"},
+      {plaintext_in_output, "write it among the plaintexts, or outside the tree"},
+      {plaintext_tracked, "first take it out of Git's index, with: git rm --cached {$0}"},
+      {plaintext_not_encrypted, "encrypt that first, with: cpabe encrypt --rm {$0}"},
       {edit_keeps_policy, "leave out -p, --armor and --pad; 'cpabe rewrap' changes a policy"},
       {no_private_place, "set XDG_RUNTIME_DIR to a directory outside the tree"},
       {merge_refused,

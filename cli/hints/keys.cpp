@@ -56,8 +56,6 @@ Hints hints_about_keys() {
        "a thief can backdate a signature; if you know that the file is from before, add "
        "--allow-revoked-signer"},
       {signed_for_others, "it has been rewrapped since; its signer may not have meant it for you"},
-      {signature_dropped, "add --sign FILE to sign the new contents"},
-      {signing_needed, "add --sign FILE; you then vouch for all of its contents"},
       {salvage_unsigned, "leave out --salvage, or else --signed-by and --signer"},
       {file_of_age, "for age's files use 'age -d -i', as in age-plugin-cpabe(1)"},
       {age_text_damaged,

@@ -27,8 +27,7 @@ bool FileOptions::reads_standard_input() const {
 }
 
 bool FileOptions::writes_standard_output() const {
-  return names_standard_output() || request_.output == "/dev/stdout" ||
-         (!request_.output && reads_standard_input());
+  return names_standard_output() || (!request_.output && reads_standard_input());
 }
 
 ops::FileRequest FileOptions::request(bool writes_output) const {
@@ -57,7 +56,6 @@ ops::FileRequest FileOptions::request(bool writes_output) const {
                       "name the output with -o");
   }
   ops::FileRequest request = request_;
-  request.state_directory = os::state_directory();
   if (to_stdout_) request.output = std::string("-");
   if (request.inputs.empty()) request.inputs = {"-"};
   return request;

@@ -7,6 +7,10 @@
 
 namespace cpabe::cli {
 
+inline bool is_standard_output(const MaybeString& path) {
+  return path && os::Path(*path).output_stream() == os::standard_output;
+}
+
 class FileOptions {
  public:
   void declare(Options& options);
@@ -22,7 +26,7 @@ class FileOptions {
  private:
   bool takes_several() const { return request_.inputs.size() > 1 || request_.recursive; }
   bool reads_standard_input() const;
-  bool names_standard_output() const { return to_stdout_ || request_.output == "-"; }
+  bool names_standard_output() const { return to_stdout_ || is_standard_output(request_.output); }
   bool writes_standard_output() const;
 
   ops::FileRequest request_;

@@ -35,6 +35,25 @@ std::optional<ops::KeySource> default_keys() {
   return ops::KeySource::file(own->keyring());
 }
 
+ops::KeysAtHand keys_at_hand() {
+  struct Loaded {
+    std::once_flag once;
+    ops::Keyring keyring{
+        [](format::SecretKey&, const std::string& name) { throw ops::wrong_passphrase(name); }};
+  };
+  return [loaded = std::make_shared<Loaded>()] {
+    std::call_once(loaded->once, [&] {
+      try {
+        if (ops::Guard unused; const auto source = default_keys())
+          add_keys(loaded->keyring, *source, unused);
+      } catch (const Error&) {
+        // Without keys, less is settled.
+      }
+    });
+    return loaded->keyring.empty() ? nullptr : &loaded->keyring;
+  };
+}
+
 ops::KeySource key_source(const MaybeString& given) {
   return (given ? ops::KeySource::file(*given) : require_default_keys()).single();
 }

@@ -5,6 +5,7 @@
 #include "core/keys/keyring.hpp"
 #include "files/keys/own_keys.hpp"
 #include "files/keys/sources.hpp"
+#include "files/sync_index.hpp"
 
 namespace cpabe::cli {
 
@@ -13,6 +14,8 @@ ops::OwnKeys require_own_keys();
 
 // CPABE_KEY, which holds a key's path or its text; or else the keyring, if there is one.
 std::optional<ops::KeySource> default_keys();
+// Those keys, for a command that can do without them and so asks for no passphrase.
+ops::KeysAtHand keys_at_hand();
 // For a command that takes one key: the one given with -k, or else the only default one.
 ops::KeySource key_source(const MaybeString& given);
 

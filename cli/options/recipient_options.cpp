@@ -15,7 +15,7 @@ void check_policy_encoding(const MaybeString& encoding, bool has_policy_file) {
 
 void RecipientOptions::declare_public_keys(Options& options) {
   options.values("-P,--public-key", "PUBLIC", paths_,
-                 "an authority's public.json; may be repeated");
+                 "an authority's public.json, or its directory; repeatable");
 }
 
 void RecipientOptions::declare_policies(Options& options) {
@@ -38,45 +38,21 @@ void RecipientOptions::declare(Options& options) {
   declare_fingerprints(options);
 }
 
-bool RecipientOptions::has_public_key() const {
-  return !paths_.empty() || os::from_environment("CPABE_PUBLIC_KEY");
+void RecipientOptions::declare_insecure(Options& options) {
+  options.flag("--insecure", insecure_, "accept an authority on an insecure curve");
 }
 
-MaybeString RecipientOptions::rules(const std::string& directory) const {
-  return rules_ ? rules_ : ops::find_rules(directory);
+void declare_allowed(Options& options, ops::Allowed& allowed) {
+  options.flag("--allow-wider", allowed.wider, "accept a wider policy than a file or its rule has");
+  options.flag("--allow-drop", allowed.drop,
+               "accept the loss of an authority, a signature or padding");
 }
 
-std::string RecipientOptions::required_rules() const {
-  if (auto path = rules()) return std::move(*path);
-  throw usage_error("there is no .cpabe.toml in this directory or above it",
-                    "write one as cpabe-rules(5) shows, or name the rules with --rules");
-}
-
-MaybeString RecipientOptions::rules_if_needed(bool needs_policy) const {
-  return has_public_key() && (has_policy() || !needs_policy) ? rules_ : rules();
-}
-
-void RecipientOptions::warn_if_variable_hides_rules(const Context& context) const {
-  if (!paths_.empty() || !has_public_key() || has_policy() || rules_) return;
-  if (const auto root = ops::nearest_directory_with_rules(os::resolved("."))) {
-    context.warn({Reason::rules_not_used,
-                  "CPABE_PUBLIC_KEY is set, so each file keeps its policy, and the rules of " +
-                      in_quotes(*root, 300) + " are not used",
-                  "unset it"});
-  }
-}
-
-ops::AudienceRequest RecipientOptions::request(ops::Guard& guard, const MaybeString& rules,
-                                               bool needs_policy, bool dry_run) const {
+ops::AudienceRequest RecipientOptions::audience(ops::Guard& guard) const {
   ops::RecipientRequest request{paths_, {}, fingerprints_};
-  if (paths_.empty() && !rules) {
-    const auto path = os::from_environment("CPABE_PUBLIC_KEY");
-    if (!path) {
-      throw usage_error("no public key is given",
-                        "name one with -P PUBLIC, or set CPABE_PUBLIC_KEY");
-    }
-    request.public_keys = {*path};
-  }
+  const auto fallback = paths_.empty() ? os::from_environment("CPABE_PUBLIC_KEY") : std::nullopt;
+  if (fallback) request.public_keys = {*fallback};
+  for (std::string& path : request.public_keys) path = ops::public_key_at(path);
   if (!policies_.empty() && !policy_files_.empty()) {
     throw usage_error("both -p and --policy-file are given", "use one of them");
   }
@@ -86,22 +62,13 @@ ops::AudienceRequest RecipientOptions::request(ops::Guard& guard, const MaybeStr
     guard.add_key(path);
     request.policies.push_back(ops::load_policy(path, encoding_));
   }
-  if (request.policies.empty() && needs_policy && !rules) {
-    throw usage_error("no policy is given",
-                      "give one with -p, as in -p 'legal or finance', or with --policy-file");
-  }
-  return {std::move(request), rules, os::state_directory(), dry_run};
+  return {std::move(request), fallback.has_value(), rules_};
 }
 
-ops::Audience load_audience(const Context& context, ops::Guard& guard,
-                            const ops::AudienceRequest& request) {
-  ops::Audience audience(context, guard, request);
-  if (!audience.is_first_use()) return audience;
-  for (const ops::Recipient& recipient : audience.recipients().all()) {
-    note(printable(request.rules.value()) + ": first use; remembering its authority " +
-         to_hex(recipient.id()));
-  }
-  return audience;
+ops::RecipientRequest RecipientOptions::request(ops::Guard& guard) const {
+  ops::RecipientRequest request = audience(guard).recipients;
+  if (request.public_keys.empty()) throw Error(Reason::no_public_key, "no public key is given");
+  return request;
 }
 
 }  // namespace cpabe::cli

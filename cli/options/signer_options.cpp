@@ -41,7 +41,7 @@ std::shared_ptr<const ops::TrustedSigners> DemandOptions::load(const Context& co
   auto wanted = demand();
   if (!wanted) return nullptr;
   const ops::Recipients authorities =
-      ops::load_recipients(context, guard, authorities_.request(guard, {}, false).recipients);
+      ops::load_recipients(context, guard, authorities_.request(guard));
   return std::make_shared<const ops::TrustedSigners>(context, authorities, std::move(*wanted));
 }
 
@@ -50,8 +50,7 @@ std::unique_ptr<ops::LiveSigners> DemandOptions::load_live(const Context& contex
   auto wanted = demand();
   if (!wanted) return nullptr;
   return std::make_unique<ops::LiveSigners>(
-      context, watch_public_keys(guard, authorities_.request(guard, {}, false).recipients),
-      std::move(*wanted));
+      context, watch_public_keys(context, guard, authorities_.request(guard)), std::move(*wanted));
 }
 
 }  // namespace cpabe::cli

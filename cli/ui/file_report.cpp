@@ -56,7 +56,7 @@ void FileReport::finished(const ops::FileResult& result) {
   if (result.error) {
     report(*result.error, code_);
   }
-  if (style_.forced && result.outcome == Outcome::done && result.change) {
+  if (result.outcome == Outcome::done && result.change) {
     readmitting_ += result.change->readmits() ? 1 : 0;
     dropping_ += result.change->dropped.empty() ? 0 : 1;
   }
@@ -95,7 +95,7 @@ void FileReport::print_json(const ops::FileResult& result) const {
 int FileReport::end() {
   progress_.reset();
   report_the_rest();
-  const std::string allowed = style_.dry_run ? "--force would " : "--force has ";
+  const std::string allowed = style_.dry_run ? "this would " : "this has ";
   if (readmitting_ != 0) {
     note(allowed + "let revoked or expired keys open " + counted(readmitting_, "file") + " again");
   }

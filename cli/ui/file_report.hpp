@@ -16,7 +16,6 @@ class FileReport final : public ops::FileListener {
     bool json = false, dry_run = false;
     bool progress = true;
     bool totals = false;
-    bool forced = false;  // whether shut-out keys may get in without a warning, which is then noted
     bool skip_denied = false;  // a denial is only counted
   };
 

@@ -1,9 +1,9 @@
 // Encrypting and decrypting buffers, batches and streams.
 #include "api/keys.hpp"
-#include "format/payload/frames.hpp"
 #include "core/inspect.hpp"
 #include "core/records/decryptor.hpp"
 #include "core/records/encryptor.hpp"
+#include "format/payload/frames.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;
@@ -119,7 +119,7 @@ cpabe_status cpabe_encryptor_new(cpabe_key* const* keys, std::size_t count,
                                  cpabe_error** error) {
   clear_output(encryptor);
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"policy", "armor", "compress", "pad", "sign"});
+    const GivenOptions given(options, {"policy", "armor", "compress", "pad", "sign", "insecure"});
     const CommonOptions common = given.common();
     const Context& context = call.begin(common);
     cpabe_encryptor*& result = required(encryptor, "encryptor");
@@ -132,6 +132,7 @@ cpabe_status cpabe_encryptor_new(cpabe_key* const* keys, std::size_t count,
     for (std::string& text : given.texts("policy")) bounds.push_back({std::move(text)});
     ops::EncryptOptions form;
     if (!sorted.signing_keys.empty()) form.sender = sorted.signing_keys[0];
+    form.insecure = given.flag("insecure");
     form.pad = given.flag("pad");
     form.armor = given.flag("armor");
     form.compression_level = given.number("compress", 1, format::max_compression_level,

@@ -4,7 +4,7 @@
 #include "core/inspect.hpp"
 #include "core/policy_check.hpp"
 #include "core/records/live_recipients.hpp"
-#include "files/rewrap.hpp"
+#include "core/rewrapping.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;
@@ -38,19 +38,23 @@ cpabe_status cpabe_rewrap(const char* policy, cpabe_key* const* keys, std::size_
                           const cpabe_options* options, cpabe_read_fn* reader, void* source,
                           cpabe_write_fn* writer, void* sink, cpabe_error** error) {
   const auto work = [&](Call& call) {
-    const GivenOptions given(options, {"rekey", "allow-wider", "force"});
+    const GivenOptions given(options,
+                             {"rekey", "allow-wider", "allow-drop", "allow-readmit", "insecure"});
     const Context& context = call.begin(given.common());
-    ops::RewrapRequest request;
-    request.rekey = given.flag("rekey");
-    request.allow_wider = given.flag("allow-wider");
-    request.force = given.flag("force");
+    const ops::RewrapOptions wanted{.rekey = given.flag("rekey"),
+                                    .insecure = given.flag("insecure"),
+                                    .allowed = {given.flag("allow-wider"), given.flag("allow-drop"),
+                                                given.flag("allow-readmit")}};
     const GivenKeys sorted = public_and_secret(keys, count);
     ops::Keyring keyring = sorted.keyring();
     const auto recipients =
         ops::LiveRecipients(context, sorted.public_keys, {}).now(context, optional_text(policy));
     CallbackSource in(call, reader, source);
     CallbackSink out(call, writer, sink);
-    rewrap_stream(context, keyring, *recipients, std::move(request), in, out);
+    const UseThreads use(context.threads);
+    const auto now = std::max<std::int64_t>(context.clock.now().time_since_epoch().count(), 0);
+    ops::Rewrapping(context, in, keyring, *recipients, wanted)
+        .filter(out, static_cast<std::uint64_t>(now));
   };
   return Call::run(error, work, Streams::yes);
 }

@@ -2,12 +2,13 @@
 
 #include "base/text.hpp"
 #include "files/io/output_file.hpp"
+#include "format/file_kind.hpp"
 #include "policy/value.hpp"
 
 namespace cpabe::authority {
 namespace {
 
-constexpr std::string_view passphrase_heading = "name,serial,passphrase\n";
+using format::passphrase_heading;
 
 }  // namespace
 

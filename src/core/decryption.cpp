@@ -82,7 +82,7 @@ std::optional<Error> Decryption::write(io::Sink& out) {
           ? payload_.salvage(reader_.payload(), reader_.is_armored(), out, wanted, gaps)
           : payload_.extract(reader_.payload(), out, wanted, nullptr);
   if (size == 0 && wanted.offset != 0 && wanted.length != 0 && gaps.empty()) {
-    context_.warn({Reason::offset_past_end, "the offset is at or past the end of the contents"});
+    context_.note("the offset is at or past the end of the contents");
   }
   const bool in_header = reader_.header_was_mended() || !reader_.header().has_right_checksum();
   if (gaps.empty() && !in_header) return std::nullopt;

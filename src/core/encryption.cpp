@@ -37,13 +37,20 @@ void Encryption::write(io::Source& in, io::Sink& out, std::string extension) {
   const UseThreads use(context_.threads);
   header_.extension = std::move(extension);
   format::CiphertextWriter& writer = writer_.emplace(out, options_.armor, seal_header());
-  payload_.encrypt(in, writer, options_.compression_level.value_or(0));
+  tags_ = payload_.encrypt(in, writer, options_.compression_level.value_or(0));
   writer.finish();
 }
 
 Bytes Encryption::start_with(std::string extension) {
   header_.extension = std::move(extension);
   return writer_.value().start_with(header_.write(file_key_));
+}
+
+// The nonces are used again, but nothing that they seal leaves this function.
+bool Encryption::has_written(io::Source& contents) const {
+  const UseThreads use(context_.threads);
+  io::NullSink nowhere;
+  return payload_.encrypt(contents, nowhere, options_.compression_level.value_or(0)) == tags_;
 }
 
 void Encryption::read_back(io::Source& written, io::Sink& plain) const {

@@ -9,9 +9,9 @@ namespace cpabe::ops {
 struct EncryptOptions {
   std::optional<int> compression_level = {};
   bool armor = false;
-  bool allow_wider = false;  // than the file that an output replaces
   bool pad = false;
   Sender sender = {};
+  bool insecure = false;  // an authority on such a curve is meant
 };
 
 // Its access is fixed when this is made.
@@ -33,6 +33,8 @@ class Encryption {
   std::uint64_t payload_size() const { return writer_.value().payload_size(); }
   // What to write over the start of the file, to give it another extension of the same length.
   Bytes start_with(std::string extension);
+  // Whether these are the contents that were written.
+  bool has_written(io::Source& contents) const;
   // Decrypts what was written. No user's key is needed: the file key is at hand.
   void read_back(io::Source& written, io::Sink& plain) const;
 
@@ -46,6 +48,7 @@ class Encryption {
   Secret file_key_ = random_secret();
   format::Payload payload_;
   bool is_filled_ = false;
+  Digest tags_{};
   std::optional<format::CiphertextWriter> writer_;
 };
 

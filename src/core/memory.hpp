@@ -41,6 +41,9 @@ KnownAuthority recall(const Context& context, const Digest& authority);
 // For a key whose signature has been verified. Returns all that is known now.
 KnownAuthority remember(const Context& context, const format::PublicKey& key);
 void remember_creation(const Context& context, const format::PublicKey& key);
+inline void stop_remembering(const Context& context) {
+  if (context.memory != nullptr) context.memory->stop_remembering();
+}
 std::uint64_t stamp_of(const Context& context, const Digest& authority);
 
 // Makes a public key as strict as all that is known of its authority, with a note if it was not.

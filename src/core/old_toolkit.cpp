@@ -52,13 +52,13 @@ OldDecryption::OldDecryption(const Context& context, const Keyring& keys, io::So
                              const std::string& name, const DecryptOptions& options)
     : threads_(context.threads), left_(extent_if_possible(options).length), file_(in) {
   unlock_old_file(file_, keys.old_keys());
-  context.warn(Error(Reason::system,
+  context.warn(Error(Reason::not_authenticated,
                      "is in the old toolkit's format, which is not authenticated: anyone could "
                      "have made or changed its contents")
                    .about(name));
   const std::uint64_t offset = options.extent.offset;
   if (offset != 0 && left_ != 0 && offset >= file_.contents_size()) {
-    context.warn({Reason::offset_past_end, "the offset is at or past the end of the contents"});
+    context.note("the offset is at or past the end of the contents");
   }
   file_.skip(offset);
 }

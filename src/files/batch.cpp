@@ -19,30 +19,29 @@ std::optional<std::uint64_t> size_of(const Input& input) {
   return input.status->size;
 }
 
-const char* reason_to_skip(const os::Path& path, const os::Status& status) {
-  if (status.is_link()) return "it is a symbolic link";
-  if (!status.is_regular()) return "it is a special file";
-  const bool reserved = os::name_of(path.text()).starts_with(".cpabe-tmp-");
-  return reserved ? "it is named like one of cpabe's temporary files" : nullptr;
-}
-
 void visit_directory(const Context& context, const io::Root& top, const Selection& selection,
                      const std::function<void(Input)>& visit) {
   const auto root = std::make_shared<const io::Root>(top);
+  std::uint64_t passed = 0;
   const auto look = [&](const os::Path& path, const std::string& relative,
                         const os::Status& status) {
     Input input{path.text(), status, {}, root, relative};
+    const std::string name = os::name_of(relative);
+    if (belongs_to_git(name) || os::NewFile::is_temporary_name(name)) return false;
     if (selection.passes_over && selection.passes_over(input)) return false;
     if (status.is_directory()) return true;
-    if (const char* const reason = reason_to_skip(path, status)) {
-      context.warn(Error(Reason::skipped_in_walk, std::string("skipped, because ") + reason)
-                       .about(printable(path.text())));
+    if (!status.is_regular()) {
+      ++passed;
     } else if (!selection.takes || selection.takes(input, path)) {
       visit(std::move(input));
     }
     return false;
   };
   io::Walker().walk(top, look, [&](const Error& error) { visit({top.path, {}, error}); });
+  if (passed == 0) return;
+  context.note(
+      printable(top.path) + ": passed over " + with_commas(passed) +
+      (passed == 1 ? " symbolic link or special file" : " symbolic links or special files"));
 }
 
 unsigned most_files_at_once() {
@@ -77,7 +76,10 @@ class FileWorker final : public Worker {
  public:
   explicit FileWorker(Run& run) : run_(run), context_(run.context) {
     context_.on_warning = [this](const Error& warning) {
-      holds_warnings_ ? held_.push_back(warning) : run_.context.on_warning(warning);
+      say([this, warning] { run_.context.on_warning(warning); });
+    };
+    context_.on_note = [this](const std::string& note) {
+      say([this, note] { run_.context.note(note); });
     };
   }
 
@@ -89,7 +91,7 @@ class FileWorker final : public Worker {
 
   void work() override {
     result_ = {input_->path};
-    holds_warnings_ = run_.side_by_side;
+    holds_messages_ = run_.side_by_side;
     attempt([&] {
       if (input_->fault) throw Error(*input_->fault);
       finish_ = run_.work(
@@ -98,8 +100,8 @@ class FileWorker final : public Worker {
   }
 
   void deliver() override {
-    holds_warnings_ = false;
-    for (const Error& warning : std::exchange(held_, {})) run_.context.on_warning(warning);
+    holds_messages_ = false;
+    for (const auto& message : std::exchange(held_, {})) message();
     if (finish_) attempt(std::exchange(finish_, {}));
     run_.listener.discount(std::max(size_of(*input_).value_or(0), read_) - read_);
     file_.reset();
@@ -108,6 +110,11 @@ class FileWorker final : public Worker {
   }
 
  private:
+  // Messages come in the order of the inputs.
+  void say(std::function<void()> message) {
+    holds_messages_ ? held_.push_back(std::move(message)) : message();
+  }
+
   void attempt(const Finish& step) {
     try {
       step();
@@ -134,8 +141,8 @@ class FileWorker final : public Worker {
   const Input* input_ = nullptr;
   std::optional<io::InputFile> file_;
   std::uint64_t read_ = 0;
-  bool holds_warnings_ = false;
-  std::vector<Error> held_;
+  bool holds_messages_ = false;
+  std::vector<std::function<void()>> held_;
   FileResult result_;
   Finish finish_;
 };
@@ -152,18 +159,23 @@ std::string Input::relative() const {
   return os::join(name == "." || name == ".." || name == "/" ? "" : name, below_root);
 }
 
-Selection Selection::of_ciphertexts(bool recursive, PassesOver passes_over) {
-  return {recursive,
-          [](const Input&, const os::Path& path) { return claims_to_be_ciphertext(path); },
-          std::move(passes_over)};
+Input Input::beside(const std::string& other) const {
+  if (!root) return {other};
+  return {
+      other, {}, {}, root, below_root.substr(0, below_root.rfind('/') + 1) + os::name_of(other)};
 }
 
-Selection Selection::with_old_files_if(bool expected) const {
-  if (!expected) return *this;
-  const auto either = [ours = takes](const Input& input, const os::Path& path) {
-    return ours(input, path) || identify_file(path) == format::FileKind::classic_ciphertext;
+bool belongs_to_git(std::string_view name) {
+  constexpr std::array names = {".git", ".gitignore", ".gitattributes", ".gitmodules"};
+  return std::ranges::count(names, name) != 0;
+}
+
+Selection Selection::of_ciphertexts(bool recursive, PassesOver passes_over, bool with_old_files) {
+  const auto takes = [with_old_files](const Input&, const os::Path& path) {
+    return claims_to_be_ciphertext(path) ||
+           (with_old_files && identify_file(path) == format::FileKind::classic_ciphertext);
   };
-  return {recursive, either, passes_over};
+  return {recursive, takes, std::move(passes_over)};
 }
 
 void visit_inputs(const Context& context, std::span<const std::string> paths,
@@ -172,7 +184,7 @@ void visit_inputs(const Context& context, std::span<const std::string> paths,
     Input input{path, os::status_of_input(path)};
     if (!input.status) {
       input.fault = os::system_failure("open", io::InputFile::shown(path));
-    } else if (input.status->is_directory() && selection.recursive && path != "-") {
+    } else if (input.status->is_directory() && selection.recursive && !os::Path(path).is_stream()) {
       visit_directory(context, {path, input.status->id}, selection, visit);
       continue;
     } else if (input.status->is_directory()) {

@@ -5,7 +5,7 @@
 #include "core/signing/demand.hpp"
 #include "files/io/input_file.hpp"
 #include "files/io/walk.hpp"
-#include "format/stanza/access_change.hpp"
+#include "files/peek.hpp"
 
 namespace cpabe::ops {
 
@@ -13,6 +13,8 @@ inline constexpr std::string_view ciphertext_suffix = ".cpabe";
 
 // By its contents, or by a name that promises it: a damaged one must be reported, not passed over.
 bool claims_to_be_ciphertext(const os::Path& path);
+// A repository, or a file that tells Git what to do with others. No walk takes these.
+bool belongs_to_git(std::string_view name);
 
 struct Input {
   std::string path;
@@ -21,24 +23,27 @@ struct Input {
   // For a file that was found in a directory.
   std::shared_ptr<const io::Root> root = {};
   std::string below_root = {};
+  FileIdentity identity = {};  // if the selection has looked
 
   // Where it goes under another directory: with the root's own name, as `cp -r` does it.
   std::string relative() const;
+  // Another file in its directory, by a path that differs only in its last name.
+  Input beside(const std::string& other) const;
 };
 
 // Whether to leave out a file, or a whole directory, that a walk has found.
 using PassesOver = std::function<bool(const Input&)>;
 
-// Which files to take from inside directories. Links and special files get a warning.
+// Which files to take from inside directories. Links and special files are passed over.
 struct Selection {
   bool recursive = false;
-  std::function<bool(const Input&, const os::Path&)> takes = {};  // all, if it is not set
+  std::function<bool(Input&, const os::Path&)> takes = {};  // all, if it is not set
   PassesOver passes_over = {};
 
-  static Selection of_ciphertexts(bool recursive, PassesOver passes_over = {});
   // The old toolkit's files have no magic number, so their contents count only where they are
   // expected.
-  Selection with_old_files_if(bool expected) const;
+  static Selection of_ciphertexts(bool recursive, PassesOver passes_over = {},
+                                  bool with_old_files = false);
 };
 
 void visit_inputs(const Context& context, std::span<const std::string> paths,
@@ -48,7 +53,7 @@ std::vector<Input> gather(const Context& context, std::span<const std::string> p
                           const Selection& selection);
 
 struct FileResult {
-  // An output that is `kept` is not shown to be current, but replacing it might lose something.
+  // An output that is `kept` has changes of its own, and its input has none.
   enum class Outcome { done, current, kept, other_policy, denied, failed };
 
   std::string input, output = {};
@@ -59,6 +64,12 @@ struct FileResult {
   std::optional<std::string> old_policy = {};  // that a file of the old toolkit claimed
   std::optional<format::AccessChange> change = {};
   std::optional<SignerReport> signer = {};  // of an input that has been decrypted
+
+  void describe(const Replacement& replacement) {
+    old_access = replacement.before.access;
+    new_access = replacement.after.access;
+    change = replacement.change;
+  }
 };
 
 class FileListener {
@@ -81,7 +92,7 @@ using Finish = std::function<void()>;
 using OpenInput = std::function<io::InputFile&()>;
 using FileWork = std::function<Finish(const Context&, const Input&, const OpenInput&, FileResult&)>;
 
-// `one_by_one` is for outputs that bear on one another.
+// Runs serially if told to, as when one file's output is another's input.
 void for_each_input(const Context& context, const std::vector<Input>& inputs, bool one_by_one,
                     FileListener& listener, const FileWork& work);
 

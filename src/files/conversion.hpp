@@ -2,9 +2,8 @@
 // way.
 #pragma once
 
-#include "files/batch.hpp"
-#include "files/guard.hpp"
-#include "files/io/output_file.hpp"
+#include "files/output.hpp"
+#include "files/sync_index.hpp"
 
 namespace cpabe::ops {
 
@@ -17,32 +16,15 @@ struct FileRequest {
   bool update = false;  // skips outputs that are current
   bool remove = false;  // each input, once its output is durable
   bool dry_run = false;
-  std::optional<std::string> state_directory = {};  // where this user's cpabe remembers things
-};
-
-// An output that is opened late, once there is something to write.
-class Destination {
- public:
-  Destination(os::Path path, bool replace, bool make_directory)
-      : path_(std::move(path)), replace_(replace), make_directory_(make_directory) {}
-
-  const os::Path& path() const { return path_; }
-
-  io::OutputFile& open(io::OutputOptions options);
-  io::OutputFile* opened() { return file_ ? &*file_ : nullptr; }
-
- private:
-  os::Path path_;
-  bool replace_, make_directory_;
-  std::optional<io::OutputFile> file_;
 };
 
 // One input and its output. All of these outlive the job that is made for them.
 struct FilePair {
   const Context& context;
-  const Input& found;
+  const FileRequest& request;
+  const Input &found, &target;
   io::InputFile& input;
-  Destination& output;
+  Output* output;  // null if nothing is written
   FileResult& result;
 };
 
@@ -50,28 +32,28 @@ class FileJob {
  public:
   virtual ~FileJob() = default;
 
-  // For an update, of an output that exists.
+  // These two judge a file that has the output's name: before the work, and again if there is
+  // another at the commit. The first is only for an update. Both throw if it must stay.
   virtual bool is_current() = 0;
-  // Looks at what has the output's name: before the work, and again under the name's lock.
   virtual void check_replacing() {}
-  // For a dry run: throws if `convert` would fail before it wrote anything.
-  virtual void rehearse() {}
-  // Once a named output is on disk or has been found current, and its input is to stay.
-  virtual void note_in_log() {}
+  // Throws if `convert` would fail before it wrote anything. A dry run ends with it.
+  virtual void rehearse() = 0;
   // An error that is returned is reported, but the output is kept.
   virtual std::optional<Error> convert() = 0;
+  // Once a named output is on disk or has been found current.
+  virtual void note_agreement() = 0;
+  virtual Pair pair() const = 0;
 };
 
 // One direction. Any thread may call it.
 class Conversion {
  public:
-  virtual Selection selection(bool recursive) const = 0;
-  // Rules may put outputs in a directory of their own. The second gives an output's path there.
-  virtual bool has_output_directory() const { return false; }
-  virtual std::optional<std::string> own_output(const Input& /*input*/) const { return {}; }
+  virtual Selection selection() const = 0;
   virtual bool writes_output() const { return true; }
+  // Where rules put it, if that is not beside the input.
+  virtual std::optional<std::string> output_by_rules(const Input& input) const = 0;
   // `path` is the input's, or its place under the output directory. Throws if it gives no name.
-  virtual std::string output_name(const std::string& path) const = 0;
+  virtual std::string output_name(const Input& input, const std::string& path) const = 0;
   // Throws if the input is of the wrong kind, which says more than that its output has no name.
   virtual void require_kind(io::InputFile& /*input*/) const {}
   virtual std::unique_ptr<FileJob> job_for(const FilePair& files) const = 0;
@@ -80,10 +62,15 @@ class Conversion {
   ~Conversion() = default;
 };
 
-void convert_files(const Context& context, Guard& guard, const FileRequest& request,
-                   const Conversion& conversion, FileListener& listener);
+void convert_files(const Context& context, Guard& guard, SyncIndex& index,
+                   const FileRequest& request, const Conversion& conversion,
+                   FileListener& listener);
 
-// Throws if the input has changed since it was opened. No other run can replace it in between.
-void remove_if_unchanged(const io::InputFile& input);
+// For an input whose output is written. Throws if it is a key in use, or has changed since it was
+// opened. No other run can replace it in between.
+void remove_input(const Guard& guard, const io::InputFile& input);
+
+// The error of an update that would lose what one side holds.
+Error cannot_update(Changed changed, const std::string& plaintext, const std::string& encrypted);
 
 }  // namespace cpabe::ops

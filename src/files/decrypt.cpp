@@ -1,203 +1,156 @@
 #include "files/decrypt.hpp"
 
 #include "base/text.hpp"
-#include "core/old_toolkit.hpp"
-#include "files/origin.hpp"
-#include "files/peek.hpp"
+#include "files/git.hpp"
 #include "io/terminal.hpp"
 #include "platform/metadata.hpp"
 
 namespace cpabe::ops {
 namespace {
 
-using format::Extent;
-
-// Throws Differs as soon as what is written is not what the file holds.
-class ComparingSink final : public io::Sink {
- public:
-  struct Differs {};
-
-  explicit ComparingSink(io::Source& file) : file_(file) {}
-
-  void write(ByteView bytes) override {
-    if (!same_bytes(file_.peek(bytes.size()), bytes).reveal()) throw Differs();
-    file_.skip(bytes.size());
-  }
-
-  bool is_at_end() { return file_.at_end(); }
-
- private:
-  io::Lookahead file_;
+struct DecryptRun {
+  Keyring& keys;
+  const DecryptOptions& options;
+  Trees& trees;
+  SyncIndex& index;
+  GitExclusions& git;
 };
-
-bool holds_what_is_written(io::Source& file, const std::function<void(io::Sink&)>& write) {
-  ComparingSink comparison(file);
-  try {
-    write(comparison);
-    return comparison.is_at_end();
-  } catch (const ComparingSink::Differs&) {
-    return false;
-  }
-}
 
 class DecryptJob final : public FileJob {
  public:
-  DecryptJob(const FilePair& files, Keyring& keys, const DecryptOptions& options, bool dry_run,
-             SyncLog& log)
-      : files_(files), log_(log), keys_(keys), options_(options), dry_run_(dry_run) {}
+  DecryptJob(const FilePair& files, const DecryptRun& run) : files_(files), run_(run) {
+    if (files.output == nullptr || files.output->is_direct()) return;
+    for (const Place& place : run.trees.places_of(files.target, Side::plaintext)) {
+      if (place.in_output) {
+        throw Error(Reason::plaintext_in_output, "lies in the output directory of " +
+                                                     printable(place.tree->rules_path()) +
+                                                     ", which holds no plaintext")
+            .about(printable(files.result.output));
+      }
+      is_secret_in_tree_ = is_secret_in_tree_ || place.rule() == nullptr || !place.rule()->skip;
+    }
+    if (is_secret_in_tree_ && run.git.is_tracked(pair().plaintext)) {
+      throw Error(Reason::plaintext_tracked,
+                  "is tracked by Git, so its plaintext would be committed")
+          .about(printable(files.result.output))
+          .with_values({files.result.output});
+    }
+  }
 
   bool is_current() override {
-    if (is_for_old_keys(keys_, source_)) return is_current_with_old_file();
-    const auto stored = peek_header(files_.input.path(), true);
-    const auto entry = os::link_status_of(files_.output.path());
-    if (!stored || !entry || (files_.output.path().anchor() != nullptr && !entry->is_regular()))
+    if (!link_status_of(files_.output->path()).value_or(os::Status()).is_regular() &&
+        files_.target.root)
       return false;
-    io::InputFile old(files_.output.path());
-    const OriginLabel label = OriginLabel::read(old, stored->header);
-    const LastSync last = log_.find(pair(), stored->header, old.status());
-    in_step_ = {stored->header, old.status()};
+    const io::InputFile& old = old_.emplace(files_.output->path());
+    const auto header = peek_header(files_.input, true);
+    is_certain_ = wait_until_settled(files_.context.clock, old.status());
+    const Changed changed =
+        header ? run_.index.which_changed(pair(), old, files_.input, *header) : Changed::unknown;
+    if (header) header_ = header->header;
     // No record says who signed the contents.
-    if (!options_.signers && ((last.same_contents && last.plaintext_unchanged) ||
-                              (label.from_these_contents && label.unchanged) ||
-                              SourceRecord::matches(*stored, old.status()))) {
+    if ((changed == Changed::neither && !run_.options.signers) || has_the_same_contents(old))
       return true;
-    }
-    if (has_the_same_contents(old)) {
-      if (dry_run_ || old.has_changed()) return true;
-      OriginLabel::write(files_.context, old.descriptor(), stored->header);
-      in_step_.value().second = os::status_of(old.descriptor()).value_or(old.status());
-      return true;
-    }
-    in_step_.reset();
-    // What differs may be someone's edit, which nothing else holds. In a tree the times say
-    // nothing, because Git gives the present one to each file that it writes.
-    const bool may_be_edited =
-        label.exists || last.is_in_tree || old.status().modified.count() >= stored->written;
-    if ((last.exists && last.plaintext_unchanged) || label.unchanged || !may_be_edited)
-      return false;
-    keep_as_edited();
+    if (changed >= Changed::both)
+      throw cannot_update(changed, files_.result.output, files_.result.input);
+    if (changed != Changed::plaintext) return false;
+    if (!is_whole(header.value()))
+      throw Error(Reason::payload_damaged, "is cut short, or has bytes added at its end");
+    files_.context.note(printable(files_.result.output) + " has been edited, and is kept; " +
+                        printable(files_.result.input) + " has nothing new");
+    files_.result.outcome = FileResult::Outcome::kept;
     return true;
   }
 
-  void rehearse() override {
-    if (is_for_old_keys(keys_, source_)) {
-      open_old_file();
-    } else {
-      files_.result.signer = Decryption(files_.context, keys_, source_, options_).signer();
-    }
-  }
+  void rehearse() override { open(files_.input); }
 
   std::optional<Error> convert() override {
-    if (options_.salvage) files_.input.tolerate_bad_sectors();
-    if (is_for_old_keys(keys_, source_)) {
-      convert_old_file();
-      return std::nullopt;
-    }
-    Decryption decryption(files_.context, keys_, source_, options_);
-    files_.result.signer = decryption.signer();
-    if (!options_.test) {
-      if (options_.extent.is_everything()) in_step_ = {decryption.header(), {}};
-      io::OutputFile& out = open_output();
-      io::TextOnlySink text(out);
-      std::optional<Error> damage =
-          decryption.write(out.is_terminal() ? static_cast<io::Sink&>(text) : out);
-      text.finish();
-      if (!damage && !out.is_direct() && options_.extent.is_everything()) {
-        os::make_time_unique(out.descriptor());
-        OriginLabel::write(files_.context, out.descriptor(), decryption.header());
-      }
-      return damage;
-    }
+    if (run_.options.salvage) files_.input.tolerate_bad_sectors();
+    old_.reset();
+    const auto decryption = open(files_.input);
     io::NullSink nowhere;
-    return decryption.write(nowhere);
+    if (files_.output == nullptr) return decryption->write(nowhere);
+    io::OutputFile& out = files_.output->open({.secret = true, .final_mode = run_.options.mode});
+    std::optional<Error> damage = decryption->write_file(out);
+    if (out.is_direct()) return damage;
+    header_.reset();
+    if (decryption->ours() != nullptr && run_.options.extent.is_everything())
+      header_ = decryption->ours()->header();
+    os::make_time_unique(out.descriptor());
+    written_ = os::status_of(out.descriptor());
+    if (is_secret_in_tree_) run_.git.exclude(pair().plaintext);
+    return damage;
   }
 
-  void note_in_log() override {
-    if (!in_step_) return;
-    const io::OutputFile* const written = files_.output.opened();
-    const auto status =
-        written != nullptr ? os::status_of(written->descriptor()) : in_step_->second;
-    if (status) log_.note(files_.context, pair(), in_step_->first, *status);
+  void note_agreement() override {
+    if (is_secret_in_tree_) run_.git.exclude(pair().plaintext);
+    if (!header_ || files_.input.path().is_stream()) return;
+    const bool is_new = files_.result.outcome == FileResult::Outcome::done;
+    const os::Status& status = is_new ? files_.output->status().value() : old_.value().status();
+    // Naming a file changes its status, so only this shows that nobody has written to it since.
+    const bool is_certain = is_new ? written_ &&
+                                         written_->modified.count() == status.modified.count() &&
+                                         status.modified.nanoseconds != 0
+                                   : is_certain_;
+    run_.index.note(pair(), *header_,
+                    {is_new ? files_.output->opened()->descriptor() : old_.value().descriptor(),
+                     status, is_certain, files_.input.path(), files_.input.status()},
+                    is_new);
   }
+
+  Pair pair() const override { return run_.index.pair_of(files_.target, files_.found); }
 
  private:
-  SyncLog::Pair pair() const { return {files_.result.output, files_.result.input}; }
-
-  io::OutputFile& open_output() {
-    return files_.output.open({.secret = true, .final_mode = options_.mode});
+  std::unique_ptr<AnyDecryption> open(io::Source& in, const Context* context = nullptr) {
+    auto decryption = std::make_unique<AnyDecryption>(
+        context != nullptr ? *context : files_.context, run_.keys, in,
+        io::InputFile::shown(files_.result.input), run_.options);
+    if (decryption->ours() != nullptr) files_.result.signer = decryption->ours()->signer();
+    return decryption;
   }
 
-  void keep_as_edited() {
-    files_.context.warn(Error(Reason::output_edited,
-                              "differs from the contents of " + printable(files_.result.input) +
-                                  ", and is kept because it may have been edited")
-                            .about(printable(files_.result.output)));
-    files_.result.outcome = FileResult::Outcome::kept;
-  }
-
-  OldDecryption open_old_file() {
-    return {files_.context, keys_, source_, io::InputFile::shown(files_.result.input), options_};
-  }
-
-  void convert_old_file() {
-    OldDecryption contents = open_old_file();
-    if (options_.test) {
-      contents.skip(Extent::to_the_end);
-      return;
-    }
-    io::OutputFile& out = open_output();
-    io::TextOnlySink text(out);
-    io::copy(contents, out.is_terminal() ? static_cast<io::Sink&>(text) : out);
-    text.finish();
-  }
-
-  // Such a file says nothing of when it was written, so an output that differs is always kept.
-  bool is_current_with_old_file() {
-    OldDecryption contents = open_old_file();
-    io::InputFile old(files_.output.path());
-    if (!holds_what_is_written(old, [&](io::Sink& out) { io::copy(contents, out); }))
-      keep_as_edited();
-    return true;
-  }
-
-  bool has_the_same_contents(io::InputFile& old) {
-    io::InputFile input(files_.input.path());
+  bool has_the_same_contents(const io::InputFile& old) {
+    if (!files_.input.status().is_regular()) return false;
     // If they differ, the file is opened again, and gives its warnings then.
     std::vector<Error> warnings;
     Context holding = files_.context;
     holding.on_warning = [&](const Error& warning) { warnings.push_back(warning); };
-    Decryption decryption(holding, keys_, input, {.signers = options_.signers});
-    if (!holds_what_is_written(old, [&](io::Sink& out) { decryption.write(out); })) return false;
+    io::Rereading encrypted(files_.input), plaintext(old);
+    const auto decryption = open(encrypted, &holding);
+    if (!holds_what_is_written(plaintext, [&](io::Sink& out) { decryption->write(out); }) ||
+        old.has_changed())
+      return false;
     for (const Error& warning : warnings) files_.context.warn(warning);
-    files_.result.signer = decryption.signer();
     return true;
   }
 
   FilePair files_;
-  io::Lookahead source_{files_.input};
-  SyncLog& log_;
-  // The input's header, once the output is known to hold all its contents, and an old output's
-  // status.
-  std::optional<std::pair<format::Header, os::Status>> in_step_;
-  Keyring& keys_;
-  const DecryptOptions& options_;
-  bool dry_run_;
+  DecryptRun run_;
+  bool is_secret_in_tree_ = false, is_certain_ = false;
+  std::optional<io::InputFile> old_;
+  std::optional<os::Status> written_;
+  std::optional<format::Header> header_;  // of the input, if the output holds all its contents
 };
 
 class Decrypting final : public Conversion {
  public:
-  Decrypting(Keyring& keys, const DecryptOptions& options, const FileRequest& request)
-      : keys_(keys), options_(options), dry_run_(request.dry_run), log_(request.state_directory) {}
+  Decrypting(const DecryptRun& run, bool recursive) : run_(run), recursive_(recursive) {}
 
-  Selection selection(bool recursive) const override {
-    return Selection::of_ciphertexts(recursive).with_old_files_if(!keys_.old_keys().empty());
+  Selection selection() const override {
+    return Selection::of_ciphertexts(recursive_, {}, !run_.keys.old_keys().empty());
   }
-  bool writes_output() const override { return !options_.test; }
+  bool writes_output() const override { return !run_.options.test; }
 
-  std::string output_name(const std::string& path) const override {
+  std::optional<std::string> output_by_rules(const Input& input) const override {
+    const std::vector<Place> places = run_.trees.places_of(input, Side::encrypted);
+    if (places.empty() || !places[0].in_output || places[0].tree->distrust()) return std::nullopt;
+    return places[0].tree->plaintext_path(places[0].relative);
+  }
+
+  std::string output_name(const Input& /*input*/, const std::string& path) const override {
     const std::string name = os::name_of(path);
     if (name.size() > ciphertext_suffix.size() && ascii_lower(name).ends_with(ciphertext_suffix)) {
-      return path.substr(0, path.size() - ciphertext_suffix.size());
+      const std::string output = path.substr(0, path.size() - ciphertext_suffix.size());
+      return output == "-" ? "./-" : output;
     }
     throw Error(Reason::output_needs_name,
                 "its name does not end in .cpabe, so its output has no name");
@@ -205,24 +158,48 @@ class Decrypting final : public Conversion {
 
   void require_kind(io::InputFile& input) const override {
     io::Lookahead source(input);
-    if (is_for_old_keys(keys_, source)) return;
+    if (is_for_old_keys(run_.keys, source)) return;
     const format::CiphertextReader reader(source);
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
-    return std::make_unique<DecryptJob>(files, keys_, options_, dry_run_, log_);
+    return std::make_unique<DecryptJob>(files, run_);
   }
 
  private:
-  Keyring& keys_;
-  const DecryptOptions& options_;
-  bool dry_run_;
-  mutable SyncLog log_;
+  DecryptRun run_;
+  bool recursive_;
 };
 
 }  // namespace
 
-void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
+AnyDecryption::AnyDecryption(const Context& context, Keyring& keys, io::Source& in,
+                             const std::string& name, const DecryptOptions& options)
+    : source_(in) {
+  if (is_for_old_keys(keys, source_)) {
+    old_.emplace(context, keys, source_, name, options);
+  } else {
+    ours_.emplace(context, keys, source_, options);
+  }
+}
+
+std::optional<Error> AnyDecryption::write(io::Sink& out) {
+  if (ours_) return ours_->write(out);
+  io::copy(old_.value(), out);
+  return std::nullopt;
+}
+
+std::optional<Error> AnyDecryption::write_file(io::OutputFile& out, io::Sink* copy) {
+  io::TextOnlySink text(out);
+  io::NullSink nowhere;
+  io::TeeSink both(out.is_terminal() ? static_cast<io::Sink&>(text) : out,
+                   copy != nullptr ? *copy : nowhere);
+  std::optional<Error> damage = write(both);
+  text.finish();
+  return damage;
+}
+
+void decrypt_files(const Context& context, Guard& guard, Keyring& keys, Trees& trees,
                    const DecryptOptions& options, const FileRequest& request,
                    FileListener& listener) {
   if ((!options.extent.is_everything() || options.salvage || options.test) &&
@@ -230,7 +207,14 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys,
     throw Error(Reason::needs_whole_file,
                 "removing the input or updating the output needs whole files");
   }
-  convert_files(context, guard, request, Decrypting(keys, checked(options), request), listener);
+  FileRequest whole = request;
+  if (request.recursive && !request.output && !request.output_directory)
+    whole.inputs = trees.with_encrypted_side(request.inputs);
+  SyncIndex index(context, trees);
+  GitExclusions git;
+  convert_files(context, guard, index, whole,
+                Decrypting({keys, checked(options), trees, index, git}, request.recursive),
+                listener);
 }
 
 }  // namespace cpabe::ops

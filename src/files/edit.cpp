@@ -1,9 +1,8 @@
 #include "files/edit.hpp"
 
 #include "base/text.hpp"
-#include "files/replacement.hpp"
+#include "files/git.hpp"
 #include "files/working_copy.hpp"
-#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -16,47 +15,53 @@ struct EditPlan {
 
 class Editing {
  public:
-  Editing(const Context& context, Guard& guard, const Audience& audience,
-          const EditRequest& request)
+  Editing(const Context& context, Guard& guard, const EditRequest& request)
       : context_(context),
-        audience_(audience),
+        guard_(guard),
         request_(request),
-        shown_(printable(request.path)),
+        audience_(context, guard, request.audience),
         is_new_(!os::link_status_of(request.path)),
-        target_(is_new_ ? request.path : os::resolved(request.path)) {
+        target_(is_new_ ? request.path : os::resolved(request.path)),
+        place_(audience_.trees().place_of({request.path}, Side::encrypted)) {
     check_name();
-    check_place_in_tree();
     guard.check_output(target_, !is_new_);
     if (is_new_) return;
+    audience_.for_own_policies({request.path});
     keys_.emplace(request.load_keys());
     file_.emplace(target_, true);
   }
 
   Edited run() {
-    os::PrivateDirectory directory(places_outside(audience_.tree(), request_.private_places));
-    io::OutputFile copy(directory.path_of(plaintext_name()), {.secret = true});
+    os::PrivateDirectory directory(
+        places_outside(place_ ? place_->tree : nullptr, request_.private_places));
+    const std::string plaintext = directory.path_of(plaintext_name());
+    io::OutputFile copy(plaintext, {.secret = true});
     const OpenedFile original =
         is_new_ ? OpenedFile() : OpenedFile::read(context_, keys_.value(), file_.value(), copy);
-    const EditPlan plan = plan_for(context_, audience_, original);
+    const EditPlan plan = plan_for(audience_, original);
     check_place_to_save();
     copy.commit();
 
-    const std::string plaintext = directory.path_of(plaintext_name());
+    const bool had_conflict = has_conflict_markers(plaintext);
     request_.editor(plaintext);
     if (!os::link_status_of(plaintext)) {
       throw Error(Reason::system, "is left as it was, because the editor removed its plaintext");
     }
-    if (original.has_contents(digest_of_file(plaintext))) {
-      directory.remove();
-      return {Edited::Outcome::unchanged};
-    }
+    const bool is_changed = !original.has_contents(digest_of_file(plaintext)),
+               has_conflict = had_conflict && has_conflict_markers(plaintext);
     try {
-      save(original, plaintext);
+      if (is_changed) save(original, plaintext);
     } catch (const Error& error) {
       throw error.with_detail(error.detail() + "  " + rescue(plan, directory) + "\n");
     }
     directory.remove();
-    return {is_new_ ? Edited::Outcome::created : Edited::Outcome::changed, plaintext_in_tree()};
+    if (is_changed) note_other_plaintext(original);
+    if (has_conflict) {
+      throw Error(Reason::merge_conflict, std::string(is_changed ? "is saved, but " : "") +
+                                              "still has the marks of a conflict")
+          .with_values({request_.path});
+    }
+    return !is_changed ? Edited::unchanged : is_new_ ? Edited::created : Edited::changed;
   }
 
  private:
@@ -67,32 +72,32 @@ class Editing {
     return name.find_first_not_of('.') == name.npos ? "contents" : name;
   }
 
-  // Someone who names the plaintext must not get a second file, under the wrong name.
-  void check_name() const {
-    if (request_.path.ends_with(ciphertext_suffix)) return;
-    if (!is_new_ && claims_to_be_ciphertext(request_.path)) return;
-    const Tree* const tree = audience_.tree();
-    const auto place =
-        tree != nullptr ? tree->place_of({request_.path}, Tree::Side::plaintext) : std::nullopt;
-    const std::string meant =
-        place ? tree->encrypted_path(*place) : request_.path + std::string(ciphertext_suffix);
-    throw Error(Reason::invalid, "is not an encrypted file",
-                "did you mean " + in_quotes(meant) + "?");
+  // The file that this one is, or would be, decrypted to.
+  std::optional<std::string> other_plaintext() const {
+    const std::string path = place_
+                                 ? place_->tree->plaintext_path(place_->relative)
+                                 : request_.path.substr(0, request_.path.rfind(ciphertext_suffix));
+    return os::is_regular_file(path) && !claims_to_be_ciphertext(path) ? std::optional(path)
+                                                                       : std::nullopt;
   }
 
-  void check_place_in_tree() const {
-    const Tree* const tree = audience_.tree();
-    const Input file{request_.path};
-    const auto place = tree != nullptr ? tree->place_of(file, Tree::Side::encrypted) : std::nullopt;
-    if (place && is_new_ && tree->has_output_directory() && !tree->is_in_output_directory(file)) {
+  // Someone who names the plaintext must not get a second file, under the wrong name.
+  void check_name() const {
+    const std::string meant = place_ ? place_->tree->encrypted_path(place_->relative)
+                                     : request_.path + std::string(ciphertext_suffix),
+                      advice = "did you mean " + in_quotes(meant) + "?";
+    if (!claims_to_be_ciphertext(request_.path))
+      throw Error(Reason::invalid, "is not an encrypted file", advice);
+    if (!is_new_) return;
+    if (place_ && place_->tree->real_output_directory() && !place_->in_output) {
       throw Error(Reason::invalid, "does not exist, and lies outside the rules' output directory",
-                  "did you mean " + in_quotes(tree->encrypted_path(*place)) + "?");
+                  advice);
     }
-    const std::string directory = os::resolved_as_far_as_it_exists(os::directory_of(target_));
-    if (const auto root = place ? std::nullopt : nearest_directory_with_rules(directory)) {
-      context_.warn(Error(Reason::rules_not_used,
-                          "is not checked against the rules of " + in_quotes(*root, 300))
-                        .about(shown_));
+    if (const auto other = other_plaintext()) {
+      throw Error(Reason::plaintext_not_encrypted,
+                  "does not exist, but " + printable(*other) +
+                      " does, so an edit would start without its contents")
+          .with_values({*other});
     }
   }
 
@@ -100,47 +105,40 @@ class Editing {
     std::string directory = os::directory_of(target_);
     while (os::is_missing(directory)) directory = os::directory_of(directory);
     if (!os::may_write(directory)) throw os::system_failure("write in", directory);
-    if (!is_new_ && file_.value().status().links > 1) {
-      context_.warn(
-          Error(Reason::other_hard_link, "another hard link keeps the old contents").about(shown_));
-    }
   }
 
-  EditPlan plan_for(const Context& context, const Audience& audience, const OpenedFile& old) const {
+  EditPlan plan_for(Audience& audience, const OpenedFile& old) const {
     const Input file{request_.path};
-    if (is_new_) {
-      const auto [recipients, rule] = audience.for_file(file, Tree::Side::encrypted);
-      EncryptOptions form;
-      form.armor = request_.armor;
-      form.pad = request_.pad;
-      form.sender = request_.sender;
-      EditPlan plan{recipients, with_form_of(rule, form)};
-      Encryption(context, plan.recipients, plan.form).header().checked_size();
-      return plan;
-    }
-    if (!request_.audience.recipients.policies.empty() || request_.armor || request_.pad) {
+    if (!is_new_ && (!request_.audience.recipients.policies.empty() || request_.form.armor ||
+                     request_.form.pad)) {
       throw Error(Reason::edit_keeps_policy, "exists, so it keeps its policy and its form");
     }
-    const Tree* const tree = audience.tree();
-    const auto place = tree != nullptr ? tree->place_of(file, Tree::Side::encrypted) : std::nullopt;
-    if (place && !request_.allow_wider) {
-      const Recipients& by_rule = audience.for_file(file, Tree::Side::encrypted).recipients;
-      refuse_if_wider_than_rule(old.access, join_identities(by_rule.plan(context)));
+    const bool needs_rule = is_new_ || (place_ && !request_.audience.allow_wider);
+    const Audience::Choice choice =
+        needs_rule ? audience.for_file(file, Side::encrypted) : audience.for_own_policies(file);
+    const std::vector<format::Stanza>& access = old.protection.access;
+    choice.recipients.require_partners(access);
+    EditPlan plan = is_new_ ? EditPlan{choice.recipients, choice.form(request_.form)}
+                            : EditPlan{choice.recipients.with_policies_of(access),
+                                       old.form_under(choice.rule(), request_.form.sender)};
+    // Anyone can plant an encrypted file, so new secrets go under its policy only within its rule.
+    if (!is_new_) audience.check_destination(file, access);
+    if (!is_new_ && plan.recipients.all().empty()) {
+      throw Error(Reason::invalid, "is encrypted to none of these authorities",
+                  "give the public key of each that it has");
     }
-    old.require_sender(request_.sender);
-    audience.recipients().require_partners(old.access);
-    EditPlan plan{audience.recipients().with_policies_of(old.access), old.form};
-    plan.form.sender = request_.sender;
-    // A file does not say at which level it was compressed.
-    if (place && place->rule != nullptr && place->rule->compression_level &&
-        plan.form.compression_level) {
-      plan.form.compression_level = place->rule->compression_level;
+    const Encryption trial(context_, plan.recipients, plan.form);
+    trial.header().checked_size();
+    const Protection next = Protection::of(trial.header());
+    if (is_new_) {
+      if (!plan.form.insecure) plan.recipients.require_secure();
+      audience.check_destination(file, next.access, choice.rule());
+      audience.check_new_file(choice);
+      return plan;
     }
-    FileResult result{request_.path, request_.path};
-    result.old_access = old.access;
-    result.new_access = join_identities(plan.recipients.plan(context));
-    check_access_change(context, {.how = Replacing::by_editing, .by_rules = true}, result);
-    Encryption(context, plan.recipients, plan.form).header().checked_size();
+    const Replacement replacement(old.protection, next);
+    replacement.check(request_.allowed);
+    if (has_other_names(target_) && replacement.narrows()) throw other_name_stays_open(target_);
     return plan;
   }
 
@@ -153,13 +151,20 @@ class Editing {
       if (!old.has_contents(before)) throw changed_meanwhile();
     }
     if (is_new_ && os::link_status_of(target_)) throw changed_meanwhile();
+    // A key may have been revoked meanwhile too. A public key from a pipe cannot be read again.
+    Context quiet = context_;
+    quiet.on_note = {};
     std::optional<Audience> fresh;
-    if (Guard guard; audience_.has_changed()) fresh.emplace(context_, guard, request_.audience);
-    const EditPlan plan = plan_for(context_, fresh ? *fresh : audience_, old);
-    encrypt_working_copy(context_, plan.recipients, plan.form, plaintext,
-                         {target_, !is_new_, is_new_}, [&] {
-                           if (!is_new_ && file_.value().has_changed()) throw changed_meanwhile();
-                         });
+    if (std::ranges::all_of(request_.audience.recipients.public_keys, [](const std::string& path) {
+          return os::is_regular_file(path) || os::is_missing(path);
+        })) {
+      fresh.emplace(quiet, guard_, request_.audience);
+    }
+    const EditPlan plan = plan_for(fresh ? *fresh : audience_, old);
+    Output output(guard_, target_, {.replace = !is_new_, .make_directory = is_new_});
+    encrypt_working_copy(context_, plan.recipients, plan.form, plaintext, output, [&] {
+      if (!is_new_ && file_.value().has_changed()) throw changed_meanwhile();
+    });
   }
 
   static Error changed_meanwhile() {
@@ -177,12 +182,12 @@ class Editing {
     EncryptOptions form = plan.form;
     form.sender = nullptr;  // its key may be why saving has failed
     Strings places = {os::directory_of(target_)};
-    if (const auto& state = request_.audience.state_directory) {
-      places.insert(places.begin(), os::join(*state, "edits"));
+    if (request_.rescue_directory) {
+      places.insert(places.begin(), *request_.rescue_directory);
     }
     for (const std::string& place : places) {
       try {
-        os::make_directories(place, 0700);
+        os::make_directories(place, 0700, 0700);
         io::InputFile in(plaintext, true);
         io::OutputFile out(os::join(place, name), {.secret = true});
         Encryption(context_, plan.recipients, form).write(in, out);
@@ -197,32 +202,32 @@ class Editing {
            printable(directory.path_of(plaintext_name()));
   }
 
-  std::optional<std::string> plaintext_in_tree() const {
-    const Tree* const tree = audience_.tree();
-    const auto place =
-        tree != nullptr ? tree->place_of({request_.path}, Tree::Side::encrypted) : std::nullopt;
-    const std::string path = place ? tree->plaintext_path(*place) : "";
-    const auto status = os::status_of(path);
-    return status && status->is_regular() && !claims_to_be_ciphertext(path) ? std::optional(path)
-                                                                            : std::nullopt;
+  void note_other_plaintext(const OpenedFile& original) const {
+    const auto other = other_plaintext();
+    if (!other || !os::may_read(*other)) return;
+    context_.note(
+        printable(*other) +
+        (original.has_contents(digest_of_file(os::resolved(*other)))
+             ? " is a plaintext from before this edit; remove it, or decrypt the file again"
+             : " has other contents, which this edit has not seen; compare the two"));
   }
 
   const Context& context_;
-  const Audience& audience_;
+  Guard& guard_;
   const EditRequest& request_;
-  std::string shown_;
+  Audience audience_;
   bool is_new_;
   std::string target_;  // through any link
+  std::optional<Place> place_;
   std::optional<Keyring> keys_;
   std::optional<io::InputFile> file_;
 };
 
 }  // namespace
 
-Edited edit_file(const Context& context, Guard& guard, const Audience& audience,
-                 const EditRequest& request) {
+Edited edit_file(const Context& context, Guard& guard, const EditRequest& request) {
   return concerning(printable(request.path),
-                    [&] { return Editing(context, guard, audience, request).run(); });
+                    [&] { return Editing(context, guard, request).run(); });
 }
 
 }  // namespace cpabe::ops

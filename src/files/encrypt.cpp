@@ -1,298 +1,354 @@
 #include "files/encrypt.hpp"
 
-#include "base/json.hpp"
 #include "base/text.hpp"
-#include "files/peek.hpp"
-#include "files/replacement.hpp"
-#include "format/file_kind.hpp"
 #include "format/payload/frames.hpp"
-#include "platform/metadata.hpp"
 
 namespace cpabe::ops {
 namespace {
 
-class EncryptJob final : public FileJob {
- public:
-  EncryptJob(const FilePair& files, const Recipients& recipients, const EncryptOptions& options,
-             const ReplacementRule& rule, SyncLog& log)
-      : files_(files),
-        log_(log),
-        options_(options),
-        rule_(rule),
-        encryption_(files.context, recipients, options),
-        old_(files.output.path(), rule) {
-    files.result.new_access = join_identities(encryption_.header().stanzas);
-  }
+// A path in a walk follows no link, but whoever opens that name does.
+os::Path followed(const os::Path& path) {
+  return link_status_of(path).value_or(os::Status()).is_link() ? os::Path(path.text()) : path;
+}
 
-  bool is_current() override {
-    const auto old = peek_header(files_.output.path(), true);
-    if (!old) return false;
-    const Standing standing = standing_of_output(*old);
-    if (standing == Standing::from_elsewhere || (standing == Standing::unknown && is_in_tree_)) {
-      throw newer_than_input("came from elsewhere");
-    }
-    if (!has_the_form_and_access(*old) || standing == Standing::outdated) {
-      drops_padding_ = old->header.payload.padded && !options_.pad;
-      drops_signature_ = old->header.payload.is_signed && !options_.sender;
-      return false;
-    }
-    if (standing == Standing::current) current_ = old->header;
-    if (standing == Standing::current) return true;
-    files_.context.warn(Error(Reason::origin_unknown,
-                              "is kept because it is newer than " + printable(files_.result.input) +
-                                  ", but nothing shows that it was made from that")
-                            .about(printable(files_.result.output)));
-    files_.result.outcome = FileResult::Outcome::kept;
+struct EncryptRun {
+  Audience& audience;
+  const EncryptRequest& request;
+  SyncIndex& index;
+};
+
+// Writes an encrypted file for an input, which may be one already.
+class WriteJob : public FileJob {
+ public:
+  WriteJob(const FilePair& files, const EncryptRun& run) : files_(files), run_(run) {}
+
+  bool is_current() final {
+    const os::Status& status = files_.output->status().value();
+    if (status.size == 0 || !status.is_regular()) return false;
+    const io::InputFile old(followed(files_.output->path()));
+    const auto header = peek_header(old, true);
+    is_certain_ = wait_until_settled(files_.context.clock, files_.input.status());
+    const Changed changed = header ? which_changed(old, *header) : Changed::unknown;
+    if (changed >= Changed::encrypted)
+      throw cannot_update(changed, files_.result.input, files_.result.output);
+    if (changed == Changed::plaintext || !has_access_and_form(header.value())) return false;
+    if (!files_.request.remove) kept_ = header.value().header;
     return true;
   }
 
-  void check_replacing() override {
-    if (rule_.how == Replacing::by_update) refuse_what_has_come_meanwhile();
-    old_.check(files_.context, files_.result);
-    if (std::exchange(drops_padding_, false)) {
-      files_.context.warn(Error(Reason::system,
-                                "was padded, and its new version shows its exact size",
-                                "pad it too, to go on hiding that")
-                              .about(printable(files_.result.output)));
+  void check_replacing() final {
+    const auto replacement =
+        ops::check_replacing(files_.output->path(), Protection::of(header()), run_.request.allowed);
+    if (replacement) files_.result.describe(*replacement);
+  }
+
+  void note_agreement() final {
+    if (files_.input.path().is_stream() || !files_.input.status().is_regular()) return;
+    run_.index.note(pair(), kept_ ? *kept_ : header(),
+                    {files_.input.descriptor(), files_.input.status(), is_certain_,
+                     files_.output->path(), files_.output->status().value()},
+                    !kept_);
+  }
+
+  Pair pair() const final { return run_.index.pair_of(files_.found, files_.target); }
+
+ protected:
+  virtual const format::Header& header() const = 0;
+  virtual bool has_access_and_form(const UnverifiedHeader& old) = 0;
+  virtual Changed which_changed(const io::InputFile& old, const UnverifiedHeader& header) {
+    return run_.index.which_changed(pair(), files_.input, old, header, run_.request.keys);
+  }
+
+  FilePair files_;
+  EncryptRun run_;
+  std::optional<format::Header> kept_;  // of an output that stays
+  bool is_certain_ = false;
+};
+
+class EncryptJob final : public WriteJob {
+ public:
+  EncryptJob(const FilePair& files, const EncryptRun& run, Audience::Choice choice)
+      : WriteJob(files, run),
+        choice_(std::move(choice)),
+        form_(choice_.form(run.request.form)),
+        encryption_(files.context, choice_.recipients, form_) {
+    files.result.new_access = Protection::of(header()).access;
+    if (!form_.insecure) choice_.recipients.require_secure();
+    // The start is read at once, so that it belongs to the size that was seen at the opening.
+    files.input.stop_at_opening_size();
+    if (!files.input.status().is_regular()) return;
+    if (!files.output->is_direct()) wait_until_settled(files.context.clock, files.input.status());
+    const format::FileKind kind = format::identify(contents_.peek(format::identifying_bytes));
+    if (is_ciphertext(kind) && !files.input.path().is_stream() &&
+        is_encrypted(files.input.path(), kind)) {
+      throw Error(Reason::already_encrypted, "is already encrypted");
     }
-    if (!std::exchange(drops_signature_, false)) return;
-    files_.context.warn(Error(Reason::signature_dropped, "is signed, and its replacement is not")
-                            .about(printable(files_.result.output)));
   }
 
-  void note_in_log() override {
-    log_.note(files_.context, pair(), current_ ? *current_ : encryption_.header(),
-              files_.input.status());
+  void rehearse() override {
+    if (const auto& secret = files_.found.identity.secret) {
+      throw Error(Reason::secret_in_walk,
+                  "is not encrypted, because it is " + *secret + ", which all readers would get");
+    }
+    const Output& output = *files_.output;
+    if (output.is_direct()) return;
+    run_.audience.check_destination(files_.target, files_.result.new_access, choice_.rule());
+    if (output.replaces_a_file()) return;
+    run_.audience.check_new_file(choice_);
+    // Git leaves a plaintext behind when its encrypted copy moves under a stricter rule.
+    if (choice_.by_rule && run_.index.has_lost_its_copy(pair()) && files_.found.root &&
+        !run_.request.allowed.wider) {
+      throw Error(Reason::encrypted_copy_gone,
+                  "is not encrypted anew, because its encrypted copy has been moved or removed");
+    }
   }
-
-  void rehearse() override { refuse_if_output_has_gone(); }
 
   std::optional<Error> convert() override {
-    refuse_if_output_has_gone();
-    io::OutputFile& out = open_encrypted_output(files_.context, files_.output, options_.armor);
+    rehearse();
+    Output& output = *files_.output;
+    io::OutputFile& out = output.open_encrypted(files_.context, form_.armor);
     // What is typed is not to be mixed with the armor on the screen.
-    io::Lookahead contents(files_.input);
-    if (out.is_terminal()) contents.peek(format::frame_size);
-    write_encrypted(files_.context, encryption_, files_.input, contents, out);
+    if (out.is_terminal()) contents_.peek(format::frame_size);
+    const bool is_stream = files_.input.path().is_stream() || !files_.input.status().is_regular();
+    if (is_stream && output.replaces_a_file() && output.status().value().size != 0 &&
+        contents_.at_end()) {
+      throw Error(
+          Reason::system,
+          "is left as it is, because the input is empty, as when a command before a pipe fails",
+          "to empty it, name an empty file as the input")
+          .about(printable(files_.result.output));
+    }
+    is_certain_ = write_encrypted(files_.context, encryption_, files_.input, contents_, out,
+                                  !files_.request.remove);
     return std::nullopt;
   }
 
  private:
-  SyncLog::Pair pair() const { return {files_.result.input, files_.result.output}; }
-
-  Standing standing_of_output(const UnverifiedHeader& old) {
-    looked_at_ = old.status;
-    const LastSync last = log_.find(pair(), old.header, files_.input.status());
-    is_in_tree_ = last.is_in_tree || rule_.by_rules;
-    return standing_of(old, files_.output.path(), files_.input, last);
-  }
-
-  // Git leaves a plaintext behind when its encrypted copy moves under a stricter rule.
-  void refuse_if_output_has_gone() const {
-    if (!rule_.by_rules || rule_.allow_wider || !files_.found.root ||
-        os::link_status_of(files_.output.path()) ||
-        !log_.find(pair(), encryption_.header(), files_.input.status()).exists) {
-      return;
-    }
-    throw Error(Reason::encrypted_copy_gone,
-                "is not encrypted anew, because its encrypted copy has been moved or removed")
-        .about(printable(files_.result.input));
-  }
-
-  Error newer_than_input(const std::string& how) const {
-    const FileResult& result = files_.result;
-    return Error(Reason::newer_elsewhere,
-                 how + ", so it may hold newer contents than " + printable(result.input))
-        .about(printable(result.output))
-        .with_values({result.output, result.input});
-  }
-
-  void refuse_what_has_come_meanwhile() {
-    const auto now = os::status_of(files_.output.path());
-    if (!now || os::is_unchanged(looked_at_, now)) return;
-    const auto other = peek_header(files_.output.path(), true);
-    if (!other) return;
-    const Standing standing = standing_of_output(*other);
-    if (standing == Standing::from_elsewhere || standing == Standing::unknown) {
-      throw newer_than_input("was replaced during this run");
-    }
-  }
+  const format::Header& header() const override { return encryption_.header(); }
 
   // A later date alone does not count, or every file would be made again every day. Nor does
   // padding or a signature that is not asked for, or one person's update would strip all the
   // others'.
-  bool has_the_form_and_access(const UnverifiedHeader& old) {
-    FileResult& result = files_.result;
-    result.old_access = join_identities(old.header.stanzas);
-    const auto& change =
-        result.change.emplace(compare_access(result.old_access, result.new_access));
-    return change.same_but_for_dates && !change.readmits() && old.armored == options_.armor &&
-           old.header.payload.compressed == options_.compression_level.has_value() &&
-           (old.header.payload.padded || !options_.pad) &&
-           (old.header.payload.is_signed || !options_.sender);
+  bool has_access_and_form(const UnverifiedHeader& old) override {
+    const Replacement both(Protection::of(old.header), Protection::of(header()));
+    files_.result.describe(both);
+    return (choice_.by_rule ? both.is_equivalent(false) : both.change.same_but_for_dates) &&
+           !both.change.readmits() && old.armored == form_.armor &&
+           old.header.payload.compressed == form_.compression_level.has_value() &&
+           (both.before.padded || !form_.pad) && (both.before.is_signed || !form_.sender);
   }
 
-  FilePair files_;
-  SyncLog& log_;
-  std::optional<format::Header> current_;  // of an output that stays
-  EncryptOptions options_;
-  ReplacementRule rule_;
-  std::optional<os::Status> looked_at_;  // the output, when its standing was found
-  bool is_in_tree_ = false, drops_signature_ = false, drops_padding_ = false;
+  Audience::Choice choice_;
+  EncryptOptions form_;
   Encryption encryption_;
-  OldOutput old_;
+  io::Lookahead contents_{files_.input};
+};
+
+// A mirror gets a file that is encrypted already as it is.
+class CopyJob final : public WriteJob {
+ public:
+  CopyJob(const FilePair& files, const EncryptRun& run)
+      : WriteJob(files, run), own_(read_unverified_header(files.input)) {
+    files.result.new_access = Protection::of(header()).access;
+  }
+
+  void rehearse() override {
+    run_.audience.check_destination(files_.target, files_.result.new_access);
+  }
+
+  std::optional<Error> convert() override {
+    rehearse();
+    is_certain_ = wait_until_settled(files_.context.clock, files_.input.status());
+    io::copy(files_.input, files_.output->open_encrypted(files_.context, own_.armored));
+    files_.input.require_unchanged();
+    return std::nullopt;
+  }
+
+ private:
+  const format::Header& header() const override { return own_.header; }
+  bool has_access_and_form(const UnverifiedHeader& /*old*/) override { return true; }
+
+  Changed which_changed(const io::InputFile& old, const UnverifiedHeader& header) override {
+    const Changed changed = run_.index.which_changed(pair(), files_.input, old, header);
+    if (changed == Changed::neither || contents_id(header.header) != contents_id(own_.header))
+      return changed;
+    io::Rereading original(files_.input), copy(old);
+    return holds_what_is_written(copy, [&](io::Sink& out) { io::copy(original, out); })
+               ? Changed::neither
+               : Changed::plaintext;
+  }
+
+  UnverifiedHeader own_;
 };
 
 class Encrypting final : public Conversion {
  public:
-  Encrypting(const Context& context, const Audience& audience, const EncryptOptions& options,
-             const FileRequest& request)
-      : context_(context),
-        audience_(audience),
-        tree_(audience.tree()),
-        options_(options),
-        request_(request),
-        log_(request.state_directory, tree_ != nullptr ? tree_->real_root() : "") {}
-
-  Selection selection(bool recursive) const override {
-    return {recursive, std::bind_front(&Encrypting::takes, this), audience_.passes_over(context_)};
+  explicit Encrypting(const EncryptRun& run) : run_(run), files_(run.request.files) {
+    for (const std::string& path : files_.recursive ? files_.inputs : Strings()) {
+      if (const auto status = os::status_of(path)) named_.insert(status->id);
+    }
   }
 
-  bool has_output_directory() const override {
-    return tree_ != nullptr && tree_->has_output_directory();
+  Selection selection() const override {
+    const auto passes_over = [this, by_rules = run_.audience.passes_over()](const Input& found) {
+      const auto mirror = files_.output_directory && found.status.value().is_directory()
+                              ? os::status_of(*files_.output_directory)
+                              : std::nullopt;
+      return (mirror && mirror->id == found.status.value().id) || (by_rules && by_rules(found));
+    };
+    return {files_.recursive, std::bind_front(&Encrypting::takes, this), passes_over};
   }
 
-  std::optional<std::string> own_output(const Input& input) const override {
-    const auto place =
-        has_output_directory() ? tree_->place_of(input, Tree::Side::plaintext) : std::nullopt;
-    return place ? std::optional(tree_->encrypted_path(*place)) : std::nullopt;
+  std::optional<std::string> output_by_rules(const Input& input) const override {
+    const auto place = place_of(input);
+    return place && place->tree->real_output_directory()
+               ? std::optional(place->tree->encrypted_path(place->relative))
+               : std::nullopt;
   }
 
-  std::string output_name(const std::string& path) const override {
-    return path + std::string(ciphertext_suffix);
+  std::string output_name(const Input& input, const std::string& path) const override {
+    return is_ciphertext(input.identity.kind) ? path : path + std::string(ciphertext_suffix);
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
-    if (audience_.is_by_rules() && tree_->is_in_output_directory(files.found)) {
-      throw Error(Reason::invalid, "lies in the rules' output directory, where no rule applies",
+    if (is_ciphertext(files.found.identity.kind)) return std::make_unique<CopyJob>(files, run_);
+    if (files.input.path().is_stream())
+      return std::make_unique<EncryptJob>(files, run_, run_.audience.for_stream(files.target));
+    if (const auto place = place_of(files.found); place && place->in_output) {
+      throw Error(Reason::invalid, "is not encrypted, and lies in the rules' output directory",
                   "move it to its place among the plaintexts");
+    } else if (place && files.found.root && files.found.path.ends_with(ciphertext_suffix)) {
+      throw Error(Reason::invalid, "is not encrypted, although its name says so",
+                  "restore it, or take .cpabe off its name");
     }
-    // A stream has no path, so it gets the rule of the file that it becomes.
-    const auto [recipients, rule] =
-        files.found.path == "-" ? audience_.for_file({files.result.output}, Tree::Side::encrypted)
-                                : audience_.for_file(files.found, Tree::Side::plaintext);
-    if (audience_.is_by_rules() && request_.output &&
-        !io::OutputFile::is_direct(*request_.output)) {
-      const auto place = tree_->place_of({*request_.output}, Tree::Side::encrypted);
-      if (place && place->rule != nullptr && !place->rule->skip && place->rule != rule) {
-        files.context.warn(Error(Reason::doubtful_policy,
-                                 "gets the rule of its input, on line " +
-                                     std::to_string(rule->line) + ", and not that of its own path",
-                                 "to use its own rule, pass the input on standard input")
-                               .about(printable(*request_.output)));
-      }
-    }
-    return std::make_unique<EncryptJob>(
-        files, recipients, with_form_of(rule, options_),
-        ReplacementRule{
-            .how = request_.update ? Replacing::by_update : Replacing::whatever_is_there,
-            .allow_wider = options_.allow_wider,
-            .by_rules = audience_.is_by_rules()},
-        log_);
+    return std::make_unique<EncryptJob>(files, run_,
+                                        run_.audience.for_file(files.found, Side::plaintext));
   }
 
  private:
-  // A file that merely begins like an encrypted one, such as a saved first line, must not be left
-  // in the clear.
-  bool takes(const Input& input, const os::Path& path) const {
-    const bool has_suffix = path.text().ends_with(ciphertext_suffix);
-    const format::FileKind kind = identify_file(path);
-    if (is_ciphertext(kind) && (has_suffix || peek_header(path))) return false;
-    if (tree_ == nullptr) return true;
-    if (has_suffix || tree_->is_in_output_directory(input)) {
-      context_.warn(Error(Reason::skipped_in_walk,
-                          std::string("is not encrypted, and is skipped because ") +
-                              (has_suffix ? "of its name" : "it lies in the output directory"))
-                        .about(printable(input.path)));
-      return false;
-    }
-    return kind == format::FileKind::unknown ||
-           os::link_status_of(own_output(input).value_or(output_name(input.path))) ||
-           !is_skipped_as_a_key(context_, path);
+  std::optional<Place> place_of(const Input& input) const {
+    return run_.audience.follows_rules() ? run_.audience.trees().place_of(input, Side::plaintext)
+                                         : std::nullopt;
   }
 
-  const Context& context_;
-  const Audience& audience_;
-  const Tree* tree_;
-  const EncryptOptions& options_;
-  const FileRequest& request_;
-  mutable SyncLog log_;
+  // Afterwards, only a file that is to be copied has the kind of an encrypted one.
+  bool takes(Input& input, const os::Path& path) const {
+    input.identity = identity_of(path);
+    if (input.identity.secret) return !named_.contains(input.status.value().id);
+    if (!is_ciphertext(input.identity.kind)) return true;
+    if (!files_.output_directory && is_encrypted(path, input.identity.kind)) return false;
+    if (peek_header(path)) return !has_its_plaintext(input);
+    input.identity = {};
+    return true;
+  }
+
+  // That then goes to the mirror under the same name.
+  bool has_its_plaintext(const Input& input) const {
+    if (!input.path.ends_with(ciphertext_suffix)) return false;
+    const Input other =
+        input.beside(input.path.substr(0, input.path.size() - ciphertext_suffix.size()));
+    if (!os::is_regular_file(other.path)) return false;
+    const io::InputFile plaintext(other.path), encrypted(input.path);
+    return run_.index.which_changed(run_.index.pair_of(other, input), plaintext, encrypted,
+                                    read_unverified_header(encrypted),
+                                    run_.request.keys) <= Changed::plaintext;
+  }
+
+  EncryptRun run_;
+  const FileRequest& files_;
+  std::set<os::FileId> named_;
 };
 
 }  // namespace
 
-EncryptOptions with_form_of(const Rule* rule, const EncryptOptions& options) {
-  if (rule == nullptr) return options;
-  return {options.compression_level ? options.compression_level : rule->compression_level,
-          options.armor || rule->armor, options.allow_wider, options.pad || rule->pad,
-          options.sender};
+bool is_encrypted(const os::Path& path, format::FileKind kind) {
+  return is_ciphertext(kind) && (path.text().ends_with(ciphertext_suffix) || peek_header(path));
 }
 
-bool is_skipped_as_a_key(const Context& context, const os::Path& path) {
-  const format::FileKind kind = identify_file(path);
-  if (!is_secret(kind)) return false;
-  context.warn(Error(Reason::skipped_in_walk,
-                     "skipped, because it is " + std::string(name_of(kind)),
-                     "keep it outside the tree; to encrypt it all the same, name it")
-                   .about(printable(path.text())));
-  return true;
-}
+bool write_encrypted(const Context& context, Encryption& encryption, io::InputFile& in,
+                     io::Source& contents, io::OutputFile& out, bool input_stays) {
+  in.stop_at_opening_size();
+  const os::Status& status = in.status();
+  const bool has_record = status.is_regular() && !in.path().is_stream() && !out.is_direct();
+  const auto record =
+      has_record ? std::optional(SourceRecord(in, out.path(), input_stays)) : std::nullopt;
+  const bool is_certain = has_record && wait_until_settled(context.clock, status);
+  const auto state = is_certain ? std::optional(status) : std::nullopt;
+  const std::uint64_t expected_size = encryption.payload_size_for(status.size);
+  encryption.write(contents, out, record ? record->extension(expected_size, state) : "");
 
-void write_encrypted(const Context& context, Encryption& encryption, io::InputFile& in,
-                     io::Source& contents, io::OutputFile& out) {
-  const auto record = out.is_direct() ? std::nullopt : SourceRecord::of(context, in, out.path());
-  if (!record) return encryption.write(contents, out);
-  const std::uint64_t expected_size = encryption.payload_size_for(in.status().size);
-  encryption.write(contents, out, record->extension(expected_size, true));
-  const bool as_expected = encryption.payload_size() == expected_size;
-  const bool held_still =
-      !in.has_changed() && (as_expected || encryption.header().payload.compressed);
-  if (held_still && as_expected) return;
-  out.overwrite_start(
-      encryption.start_with(record->extension(encryption.payload_size(), held_still)));
-}
-
-io::OutputFile& open_encrypted_output(const Context& context, Destination& output, bool armor) {
-  const auto old =
-      io::OutputFile::is_direct(output.path()) ? std::nullopt : os::link_status_of(output.path());
-  const bool replaces_a_file = old && old->is_regular();
-  // What replaces a link takes nothing from its target, but is no easier to read.
-  const auto target = old && old->is_link() ? os::status_of(output.path()) : std::nullopt;
-  const bool was_private = target && (target->mode & 0004) == 0;
-  io::OutputFile& out = output.open({.secret = replaces_a_file || was_private});
-  if (out.is_terminal() && !armor) {
-    throw Error(Reason::ciphertext_to_terminal, "binary data is not written to a terminal");
+  const auto now = os::status_of(in.descriptor());
+  if (status.is_regular() && !is_unchanged(status, now)) {
+    io::Rereading again(in, in.bytes_read());
+    if (now.value_or(os::Status()).size < status.size || !encryption.has_written(again)) {
+      throw Error(Reason::changed_meanwhile, "changed while it was read")
+          .about(io::InputFile::shown(in.path().text()));
+    }
   }
-  const std::string& path = output.path().text();
-  if (replaces_a_file && !os::copy_metadata_where_allowed(io::InputFile(output.path()).descriptor(),
-                                                          out.descriptor(), path)) {
-    context.warn(Error(Reason::metadata_lost,
-                       "its group, ACLs or mode cannot be kept, so fewer users may read it")
-                     .about(printable(path)));
+  if (record && encryption.payload_size() != expected_size) {
+    // Only now is it known how large compressed contents are. Others were not as large as they
+    // claim.
+    const bool is_compressed = encryption.header().payload.compressed;
+    out.overwrite_start(encryption.start_with(
+        record->extension(encryption.payload_size(), is_compressed ? state : std::nullopt)));
+    return is_certain && is_compressed;
   }
-  return out;
+  return is_certain;
 }
 
-void encrypt_files(const Context& context, Guard& guard, const Audience& audience,
-                   const EncryptOptions& options, const FileRequest& request,
-                   FileListener& listener) {
-  if (!audience.is_by_rules()) {
+bool has_other_names(const os::Path& path) {
+  const auto entry = link_status_of(path);
+  return entry && (entry->is_link() || entry->links > 1);
+}
+
+Error other_name_stays_open(const os::Path& path) {
+  const bool is_link = link_status_of(path).value_or(os::Status()).is_link();
+  return Error(is_link ? Reason::output_is_link : Reason::other_name_stays_open,
+               std::string(
+                   "is left as it is, because the keys that are to be shut out would still open ") +
+                   (is_link ? "the file that this symbolic link leads to"
+                            : "another hard link of it"))
+      .about(printable(path.text()))
+      .with_values({path.text()});
+}
+
+std::optional<Replacement> check_replacing(const os::Path& path, const Protection& next,
+                                           const Allowed& allowed) {
+  const std::string name = printable(path.text());
+  const os::Path file = followed(path);
+  if (const auto old = peek_header(file)) {
+    Replacement replacement(Protection::of(old->header), next);
+    concerning(name, [&] { replacement.check(allowed); });
+    if (has_other_names(path) && replacement.narrows()) throw other_name_stays_open(path);
+    return replacement;
+  }
+  const format::FileKind kind = identify_file(file);
+  if (allowed.wider || (!is_ciphertext(kind) && kind != format::FileKind::damaged))
+    return std::nullopt;
+  throw Error(Reason::widening_refused,
+              "is left as it is, because its header cannot be read, so replacing it would perhaps "
+              "widen its policy")
+      .about(name);
+}
+
+void encrypt_files(const Context& context, Guard& guard, Audience& audience,
+                   const EncryptRequest& request, FileListener& listener) {
+  audience.prepare(request.files.inputs, Side::plaintext);
+  if (!audience.follows_rules()) {
     // Said once, not for each file.
-    Encryption(context, audience.recipients(), options).header().checked_size();
-  } else if (options.sender) {
-    check_sender(context, *options.sender, audience.recipients());
+    const Recipients& recipients = audience.for_stream({"-"}).recipients;
+    if (!request.form.insecure) recipients.require_secure();
+    Encryption(context, recipients, request.form).header().checked_size();
   }
-  convert_files(context, guard, request, Encrypting(context, audience, options, request), listener);
+  SyncIndex index(context, audience.trees());
+  convert_files(context, guard, index, request.files, Encrypting({audience, request, index}),
+                listener);
+  if (request.files.dry_run) return;
+  if (request.files.recursive) index.note_removals();
+  for (const auto& [before, now] : index.left_behind()) {
+    listener.finished(
+        {before.encrypted, {}, FileResult::Outcome::failed, left_behind(before, now)});
+  }
 }
 
 }  // namespace cpabe::ops

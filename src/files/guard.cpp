@@ -32,34 +32,35 @@ std::optional<std::string> irreplaceable(const os::Path& path) {
 
 }  // namespace
 
-void Guard::claim_if_standard_input(const std::string& path) {
+void Guard::add(Role role, const std::string& path, const std::optional<os::Status>& status) {
+  const std::lock_guard lock(mutex_);
   if (os::Path(path).input_stream() == os::standard_input &&
       std::exchange(input_stream_taken_, true)) {
     throw Error(Reason::invalid, "two arguments both need standard input",
                 "give one of them as a file");
   }
+  if (status && (role != Role::input || !roles_.contains(status->id)))
+    roles_[status->id] = {role, path};
 }
 
-void Guard::add_key(const std::string& path) {
-  claim_if_standard_input(path);
-  const auto status = os::status_of_input(path);
-  if (status) roles_[status->id] = Role::key;
-}
+void Guard::add_key(const std::string& path) { add(Role::key, path, os::status_of_input(path)); }
 
 void Guard::add_input(const std::string& path, const std::optional<os::Status>& status) {
-  claim_if_standard_input(path);
-  if (status) roles_.emplace(status->id, Role::input);
+  add(Role::input, path, status);
 }
 
-void Guard::add_output(const os::FileId& written) {
-  const std::lock_guard lock(mutex_);
-  roles_[written] = Role::output;
+void Guard::add_output(const std::string& path, const os::Status& status) {
+  add(Role::output, path, status);
 }
 
 std::optional<Guard::Role> Guard::role_of(const os::Status& status) const {
   const std::lock_guard lock(mutex_);
   const auto found = roles_.find(status.id);
-  return found == roles_.end() ? std::nullopt : std::optional(found->second);
+  if (found == roles_.end()) return std::nullopt;
+  // Once another run has replaced that file, the system may give its inode to any new one.
+  const auto& [role, path] = found->second;
+  const auto now = os::status_of_input(path);
+  return (now ? now->id == status.id : errno != ENOENT) ? std::optional(role) : std::nullopt;
 }
 
 bool Guard::is_input(const std::string& path) const {

@@ -9,13 +9,13 @@
 
 namespace cpabe::ops {
 
-// Once the keys and inputs are added, any thread may call it.
+// Any thread may call it.
 class Guard {
  public:
   // Each is a path, or "-" for standard input.
   void add_key(const std::string& path);  // also a policy, roster, rules or passphrase file
   void add_input(const std::string& path, const std::optional<os::Status>& status);
-  void add_output(const os::FileId& written);
+  void add_output(const std::string& path, const os::Status& status);
 
   bool is_input(const std::string& path) const;
 
@@ -30,11 +30,11 @@ class Guard {
  private:
   enum class Role { key, input, output };
 
+  void add(Role role, const std::string& path, const std::optional<os::Status>& status);
   std::optional<Role> role_of(const os::Status& status) const;
-  void claim_if_standard_input(const std::string& path);
 
   mutable std::mutex mutex_;
-  std::map<os::FileId, Role> roles_;
+  std::map<os::FileId, std::pair<Role, std::string>> roles_;
   bool input_stream_taken_ = false;
 };
 

@@ -1,12 +1,8 @@
 #include "files/in_place.hpp"
 
 #include "base/text.hpp"
-#include "core/old_toolkit.hpp"
 #include "files/decrypt.hpp"
-#include "files/encrypt.hpp"
-#include "files/replacement.hpp"
 #include "files/working_copy.hpp"
-#include "io/terminal.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -15,115 +11,117 @@ class InPlace {
  public:
   InPlace(const Context& context, Guard& guard, const InPlaceRequest& request)
       : input(request.input),
-        output(request.output, true, false),
+        same_file(os::is_regular_file(request.output) &&
+                  os::status_of(request.output).value().id == input.status().id),
+        output(guarding_input(guard), request.output, {.replace = true}),
+        gives_up_input(!request.keep_input && os::is_regular_file(request.input) &&
+                       !output.is_direct()),
         context_(context),
-        name_(printable(request.input)) {
-    const bool direct = io::OutputFile::is_direct(request.output);
-    const auto existing = direct ? std::nullopt : os::status_of(request.output);
-    same_file = existing && existing->id == input.status().id;
+        guard_(guard) {
     if (same_file && request.keep_input) {
       throw Error(Reason::output_needs_name,
                   "the input cannot be kept when the output takes its name");
     }
-    if (!same_file) guard.add_input(request.input, input.status());
-    guard.check_output(request.output, true);
-    gives_up_input_ = !request.keep_input && input.status().is_regular() &&
-                      !io::OutputFile::is_direct(request.input);
-    if (!gives_up_input_ || same_file) return;
-
-    std::optional<std::string> reason = guard.reason_to_keep(request.input, input.status());
-    reason = direct   ? "its output cannot be read back"
-             : reason ? std::optional("it is " + *reason)
-                      : std::nullopt;
-    const auto entry = os::link_status_of(request.input);
-    gives_up_input_ = !reason;
-    if (reason) {
-      warn("is kept, because " + *reason);
-    } else if (entry && entry->is_link()) {
-      warn("was a symbolic link, and the file that it led to stays");
+    if (!request.keep_input && !gives_up_input && os::is_regular_file(request.input)) {
+      context.note(printable(request.input) + " is kept, because its output cannot be read back");
     }
   }
 
-  // `read_back` gives the plaintext that the written output stands for.
+  // `read_back` gives the plaintext that the written output stands for. `may_go` says whether the
+  // file that has the output's name holds nothing that would be missed.
   void finish(const std::function<void(io::Source&, io::Sink&)>& read_back,
-              const std::function<void()>& last_look) {
-    io::OutputFile& out = *output.opened();
-    if (gives_up_input_) {
-      out.settle();
-      io::InputFile again(out.path_until_committed());
-      os::drop_from_cache(again.descriptor());
-      DigestSink stored;
-      concerning(printable(output.path().text()), [&] { read_back(again, stored); });
-      if (!same_bytes(plaintext.digest(), stored.digest()).reveal()) {
-        throw Error(Reason::system,
-                    "is kept, because its output did not read back as it was written",
-                    "check the disk, and run this again")
-            .about(name_);
-      }
-    }
-    out.commit([&] {
-      if (gives_up_input_) input.require_unchanged();
-      if (last_look) last_look();
+              const std::function<bool()>& may_go) {
+    if (gives_up_input) require_same_plaintext(read_back);
+    output.commit([&] {
+      if (gives_up_input) input.require_unchanged();
+      const auto& old = output.status();
+      if (!same_file && !output.is_direct() && old && old->size != 0 && !may_go()) move_aside();
     });
-    if (gives_up_input_ && !same_file) concerning(name_, [&] { remove_if_unchanged(input); });
+    if (!gives_up_input || same_file) return;
+    // A link to an encrypted file may go without its target.
+    if (os::target_of_link(input.path().text()) && is_ciphertext(identify_file(input.path())))
+      return remove_file(input.path());
+    remove_input(guard_, input);
   }
 
   io::InputFile input;
-  Destination output;
+  bool same_file;
+  Output output;
+  bool gives_up_input;
   DigestSink plaintext;  // as it is converted
-  bool same_file = false;
 
  private:
-  void warn(const std::string& text) const {
-    context_.warn(Error(Reason::input_kept, text).about(name_));
+  Guard& guarding_input(Guard& guard) const {
+    if (!same_file) guard.add_input(input.path().text(), input.status());
+    return guard;
+  }
+
+  void require_same_plaintext(const std::function<void(io::Source&, io::Sink&)>& read_back) {
+    io::OutputFile& out = *output.opened();
+    out.settle();
+    io::InputFile again(out.path_until_committed());
+    os::drop_from_cache(again.descriptor());
+    DigestSink stored;
+    concerning(printable(output.path().text()), [&] { read_back(again, stored); });
+    if (same_bytes(DigestSink(plaintext).digest(), stored.digest()).reveal()) return;
+    throw Error(Reason::system, "is kept, because its output did not read back as it was written",
+                "check the disk, and run this again");
+  }
+
+  void move_aside() const {
+    const std::string& path = output.path().text();
+    for (unsigned number = 1;; ++number) {
+      const std::string aside = path + ".~" + std::to_string(number) + "~";
+      if (os::rename_if_free(path, aside))
+        return context_.note(printable(path) + " had other contents, which are now in " +
+                             printable(aside));
+    }
   }
 
   const Context& context_;
-  std::string name_;
-  bool gives_up_input_ = false;
+  Guard& guard_;
 };
 
 }  // namespace
 
-void encrypt_in_place(const Context& context, Guard& guard, const Recipients& recipients,
+void encrypt_in_place(const Context& context, Guard& guard, Audience& audience,
                       const InPlaceRequest& request) {
+  const Recipients& recipients = audience.for_stream({"-"}).recipients;
+  if (!request.insecure) recipients.require_secure();
   Encryption encryption(context, recipients, {});
-  InPlace files(context, guard, request);
-  FileResult result{request.input, request.output};
-  result.new_access = join_identities(encryption.header().stanzas);
-  OldOutput old(request.output, {Replacing::whatever_is_there});
-  // An encrypted file that is encrypted once more keeps its own access, inside the new one.
-  const auto check_replacing = [&] {
-    if (!files.same_file && !io::OutputFile::is_direct(request.output)) old.check(context, result);
-  };
-  check_replacing();
-  io::OutputFile& out = open_encrypted_output(context, files.output, false);
-  io::TeeSource contents(files.input, files.plaintext);
-  concerning(printable(request.input),
-             [&] { write_encrypted(context, encryption, files.input, contents, out); });
-  files.finish(std::bind_front(&Encryption::read_back, &encryption), check_replacing);
+  const Protection next = Protection::of(encryption.header());
+  concerning(printable(request.input), [&] {
+    InPlace files(context, guard, request);
+    if (files.gives_up_input && files.input.status().links > 1) {
+      throw Error(Reason::other_hard_link,
+                  "is left as it is, because its contents would remain under another hard link",
+                  "remove the other links first, or keep the input");
+    }
+    if (!files.output.is_direct()) audience.check_destination({request.output}, next.access);
+    // An encrypted file that is encrypted once more keeps its own access, inside the new one.
+    files.output.look([&](const os::Status&) {
+      if (!files.same_file) check_replacing(request.output, next, {.wider = true, .drop = true});
+      return true;
+    });
+    io::TeeSource contents(files.input, files.plaintext);
+    write_encrypted(context, encryption, files.input, contents,
+                    files.output.open_encrypted(context, false), !files.gives_up_input);
+    files.finish(std::bind_front(&Encryption::read_back, &encryption),
+                 [&] { return peek_header(request.output).has_value(); });
+  });
 }
 
 void decrypt_in_place(const Context& context, Guard& guard, Keyring& keys,
                       const InPlaceRequest& request) {
-  InPlace files(context, guard, request);
-  const auto write_output = [&](const std::function<void(io::Sink&)>& write) {
-    io::OutputFile& out = files.output.open({.secret = true});
-    io::TextOnlySink text(out);
-    io::TeeSink both(out.is_terminal() ? static_cast<io::Sink&>(text) : out, files.plaintext);
-    write(both);
-    text.finish();
-  };
   concerning(printable(request.input), [&] {
-    io::Lookahead in(files.input);
-    if (is_for_old_keys(keys, in)) {
-      OldDecryption contents(context, keys, in, printable(request.input));
-      return write_output([&](io::Sink& out) { io::copy(contents, out); });
-    }
-    Decryption decryption(context, keys, in);
-    write_output([&](io::Sink& out) { decryption.write(out); });
+    InPlace files(context, guard, request);
+    AnyDecryption decryption(context, keys, files.input, printable(request.input));
+    decryption.write_file(files.output.open({.secret = true}), &files.plaintext);
+    files.finish(io::copy, [&] {
+      return same_bytes(DigestSink(files.plaintext).digest(), digest_of_file(request.output))
+          .reveal();
+    });
   });
-  files.finish(io::copy, {});
 }
 
 }  // namespace cpabe::ops

@@ -1,57 +1,76 @@
 #include "files/peek.hpp"
 
+#include "base/text.hpp"
 #include "format/container/ciphertext.hpp"
+#include "io/text_file.hpp"
 
 namespace cpabe::ops {
 namespace {
 
-void read_into(std::optional<UnverifiedHeader>& found, const os::Path& path, bool with_size) {
-  io::InputFile file(path);
-  io::Lookahead source(file);
+using format::FileKind;
+
+std::optional<std::string> secret_in(FileKind kind, ByteView start) {
+  if (is_secret(kind)) return std::string(name_of(kind));
+  if (kind != FileKind::age_file && kind != FileKind::unknown) return std::nullopt;
+  const SecretBytes text = io::decode_text(start.first(
+      kind == FileKind::unknown ? std::min<std::size_t>(start.size(), 128) : start.size()));
+  const std::vector<std::string_view> lines = split(text_of(text), '\n');
+  if (trimmed(lines[0]) == trimmed(format::passphrase_heading)) return "a list of passphrases";
+  const auto is_identity = [](std::string_view line) {
+    return trimmed(line).starts_with("AGE-PLUGIN-CPABE-1");
+  };
+  return std::ranges::any_of(lines, is_identity) ? std::optional("an identity for age")
+                                                 : std::nullopt;
+}
+
+void read_into(std::optional<UnverifiedHeader>& found, const io::InputFile& file, bool with_size) {
+  io::Rereading again(file);
+  io::Lookahead source(again);
   format::CiphertextReader reader(source);
-  const format::Header& header = reader.header().contents();
-  const std::uint64_t written = header.written.value_or(file.status().modified.count());
-  found = {header, reader.is_armored(), written, file.status(), std::nullopt};
+  found = {reader.header().contents(), reader.is_armored(), std::nullopt};
   if (with_size) found->payload_size = reader.payload().skip(format::Extent::to_the_end);
 }
 
 }  // namespace
 
-format::FileKind identify_file(const os::Path& path) {
-  using format::FileKind, format::identify, format::identifying_bytes;
-  const auto status = os::status_of(path);
-  if (!status || !status->is_regular()) return FileKind::unknown;
+FileIdentity identity_of(const os::Path& path) {
+  if (!is_regular_file(path)) return {};
   try {
-    io::InputFile file(path.text() == "-" ? "./-" : path);
+    io::InputFile file(path);
     io::Lookahead source(file);
-    const FileKind kind = identify(source.peek(identifying_bytes));
+    FileKind kind = format::identify(source.peek(format::identifying_bytes));
     // Enough for any master key with its fields sorted, even as UTF-32.
-    return kind == FileKind::unknown || kind == FileKind::damaged
-               ? identify(source.peek(4 * identifying_bytes))
-               : kind;
+    if (kind == FileKind::unknown || kind == FileKind::damaged) {
+      kind = format::identify(source.peek(4 * format::identifying_bytes));
+    }
+    return {kind, secret_in(kind, source.peek(4 * format::identifying_bytes))};
   } catch (const Error&) {
-    return FileKind::unknown;
+    return {};
   }
 }
 
 std::optional<UnverifiedHeader> peek_header(const os::Path& path, bool with_payload_size) {
-  const auto status = os::status_of(path);
-  std::optional<UnverifiedHeader> found;
-  if (!status || !status->is_regular()) return found;
+  if (!is_regular_file(path)) return std::nullopt;
   try {
-    read_into(found, path, with_payload_size);
+    return peek_header(io::InputFile(path), with_payload_size);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<UnverifiedHeader> peek_header(const io::InputFile& file, bool with_payload_size) {
+  std::optional<UnverifiedHeader> found;
+  try {
+    if (file.status().is_regular()) read_into(found, file, with_payload_size);
   } catch (const Error&) {
     // A header that was read before the error is still returned.
   }
   return found;
 }
 
-UnverifiedHeader read_unverified_header(const os::Path& path) {
-  if (const auto status = os::status_of(path); status && !status->is_regular()) {
-    throw Error(Reason::invalid, "is not a regular file");
-  }
+UnverifiedHeader read_unverified_header(const io::InputFile& file) {
   std::optional<UnverifiedHeader> found;
-  read_into(found, path, true);
+  read_into(found, file, true);
   return std::move(found).value();
 }
 

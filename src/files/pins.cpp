@@ -68,17 +68,16 @@ bool has_master_key_beside(const PinnedPlace& place, const std::string& public_k
 }  // namespace
 
 bool check_pin(const Context& context, const PinnedPlace& place,
-               std::span<const Recipient* const> found) {
+               std::span<const format::PublicKey* const> found) {
   if (context.memory == nullptr) return false;
   Pin now{place.path};
-  for (const Recipient* one : found) now.revisions[to_hex(one->id())] = 0;
+  for (const format::PublicKey* one : found) now.revisions[to_hex(one->parameters.id())] = 0;
   const std::string entry = entry_of(place.kind, place.path);
   const Memory::Entry stored = context.memory->read(entry);
   if (stored == now.text()) return false;
 
-  const auto is_given = [&](const Recipient* one) {
-    return !place.fingerprints.empty() &&
-           has_fingerprint(one->key().parameters, place.fingerprints);
+  const auto is_given = [&](const format::PublicKey* one) {
+    return !place.fingerprints.empty() && has_fingerprint(one->parameters, place.fingerprints);
   };
   const bool all_given = std::ranges::all_of(found, is_given);
   const Reason reason =
@@ -97,17 +96,16 @@ bool check_pin(const Context& context, const PinnedPlace& place,
   // To drop an authority, such as that of an escrow, is a change too.
   bool is_confirmed = true, has_new = false;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    const Digest& id = found[i]->id();
+    const Digest id = found[i]->parameters.id();
     const KnownAuthority known = recall(context, id);
     const auto pinned = before.revisions.find(to_hex(id));
     if (pinned == before.revisions.end()) {
       has_new = true;
       is_confirmed = is_confirmed && (is_given(found[i]) || known.created_here ||
                                       has_master_key_beside(place, place.public_keys.at(i), id));
-    } else if (pinned->second >
-               std::max(known.shut_out.revision(), found[i]->key().state.revision)) {
+    } else if (pinned->second > std::max(known.shut_out.revision(), found[i]->state.revision)) {
       throw Error(Reason::public_key_older,
-                  "its public key has revision " + std::to_string(found[i]->key().state.revision) +
+                  "its public key has revision " + std::to_string(found[i]->state.revision) +
                       ", but you have used revision " + std::to_string(pinned->second) + " here")
           .about(place.name)
           .with_values({pinned->first});

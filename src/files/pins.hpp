@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/memory.hpp"
-#include "core/recipients.hpp"
+#include "core/policy_text.hpp"
 
 namespace cpabe::ops {
 
@@ -13,7 +13,7 @@ struct PinnedPlace {
   Kind kind;
   std::string path;           // absolute, and through any links but the last name
   std::string name;           // how messages call it
-  Strings public_keys;        // the path of each recipient's
+  Strings public_keys;        // the path of each public key
   Strings fingerprints = {};  // that the user has given
   Strings stand_ins = {};     // places whose pins count if this has none, the nearest first
 };
@@ -22,7 +22,7 @@ struct PinnedPlace {
 // confirmed: by its fingerprint, by its creation here, or by its master key beside it. Returns
 // whether the place is remembered for the first time.
 bool check_pin(const Context& context, const PinnedPlace& place,
-               std::span<const Recipient* const> found);
+               std::span<const format::PublicKey* const> found);
 
 struct Forgotten {
   std::string fingerprint;

@@ -2,17 +2,34 @@
 
 #include "core/fingerprint.hpp"
 #include "files/loading.hpp"
+#include "files/pins.hpp"
 
 namespace cpabe::ops {
+namespace {
+
+format::PublicKey load_and_check(const Context& context, Guard& guard, const std::string& path,
+                                 const RecipientRequest& request) {
+  guard.add_key(path);
+  format::PublicKey key = load_public_key(path);
+  const std::string name = io::InputFile::shown(path);
+  concerning(name, [&] { require_fingerprint(key.parameters, request.fingerprints); });
+  if (request.pins && context.memory != nullptr && os::is_regular_file(path)) {
+    // A last link stays in the path, since to redirect it is to swap the key.
+    const std::string place = os::join(os::resolved(os::directory_of(path)), os::name_of(path));
+    const format::PublicKey* const found = &key;
+    check_pin(context, {PinnedPlace::Kind::public_key, place, name, {path}, request.fingerprints},
+              {&found, 1});
+  }
+  return key;
+}
+
+}  // namespace
 
 Recipients load_recipients(const Context& context, Guard& guard, const RecipientRequest& request) {
   Recipients recipients;
   for (const std::string& path : request.public_keys) {
-    guard.add_key(path);
-    format::PublicKey key = load_public_key(path);
-    const std::string name = io::InputFile::shown(path);
-    concerning(name, [&] { require_fingerprint(key.parameters, request.fingerprints); });
-    recipients.add(context, std::move(key), name, std::nullopt);
+    recipients.add(context, load_and_check(context, guard, path, request),
+                   io::InputFile::shown(path), std::nullopt);
   }
   if (request.policies.empty()) return recipients;
   recipients = recipients.with_policies(context, request.policies);
@@ -32,13 +49,13 @@ WatchedPublicKey::Reread watch_file(const std::string& path) {
   };
 }
 
-WatchedPublicKeys watch_public_keys(Guard& guard, const RecipientRequest& request) {
+WatchedPublicKeys watch_public_keys(const Context& context, Guard& guard,
+                                    const RecipientRequest& request) {
   WatchedPublicKeys keys;
   for (const std::string& path : request.public_keys) {
-    guard.add_key(path);
     WatchedPublicKey::Origin origin{io::InputFile::shown(path), watch_file(path)};
-    keys.push_back(std::make_shared<WatchedPublicKey>(std::move(origin), load_public_key(path),
-                                                      request.fingerprints));
+    keys.push_back(std::make_shared<WatchedPublicKey>(
+        std::move(origin), load_and_check(context, guard, path, request), Strings()));
   }
   return keys;
 }

@@ -10,6 +10,7 @@ struct RecipientRequest {
   Strings public_keys;               // their paths
   std::vector<PolicyText> policies;  // none, one for all, or one for each
   Strings fingerprints = {};         // if there are any, each key must have one of them
+  bool pins = true;                  // each regular file is held to the authority that it had
 };
 
 Recipients load_recipients(const Context& context, Guard& guard, const RecipientRequest& request);
@@ -17,6 +18,7 @@ Recipients load_recipients(const Context& context, Guard& guard, const Recipient
 // Call it before the file is first read. The result is empty unless it is a regular file.
 WatchedPublicKey::Reread watch_file(const std::string& path);
 // It takes no notice of the policies.
-WatchedPublicKeys watch_public_keys(Guard& guard, const RecipientRequest& request);
+WatchedPublicKeys watch_public_keys(const Context& context, Guard& guard,
+                                    const RecipientRequest& request);
 
 }  // namespace cpabe::ops

@@ -3,82 +3,91 @@
 #include "base/text.hpp"
 #include "core/old_toolkit.hpp"
 #include "files/encrypt.hpp"
-#include "files/peek.hpp"
-#include "files/rewrapping.hpp"
+#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 namespace {
 
 using Outcome = FileResult::Outcome;
 
-// Moves a file of the old toolkit into our format, through memory alone.
-class Migration {
+// The new version of one file, in our format or from the old toolkit's. The latter moves through
+// memory alone.
+class NewVersion {
  public:
-  Migration(const Context& context, io::Source& in, const Keyring& keys,
-            const Audience::Choice& choice, const RewrapRequest& request, const FileResult& result)
-      : options_(with_form_of(choice.rule, {})),
-        encryption_(context, with_own_policy(choice.recipients, request), options_),
-        contents_(context, keys, in, io::InputFile::shown(result.input)) {}
-
-  void plan(const Context& context, const ReplacementRule& rule, FileResult& result) const {
-    result.new_access = join_identities(encryption_.header().stanzas);
-    check_move_from_old_toolkit(context, rule, contents_.claimed_policy(), result);
+  NewVersion(const Context& context, io::Lookahead& in, Keyring& keys,
+             const Audience::Choice& choice, RewrapOptions options, FileResult& result)
+      : form_(choice.form({})) {
+    if (is_for_old_keys(keys, in)) {
+      plan_migration(context, in, keys, choice.recipients, options, result);
+      return;
+    }
+    options.pad = form_.pad;
+    options.by_meaning = choice.by_rule;
+    const Rewrapping& rewrapping =
+        rewrapping_.emplace(context, in, keys, choice.recipients, options);
+    form_.armor = rewrapping.is_armored();
+    protection_ = rewrapping.present();
+    result.old_access = result.new_access = protection_.access;
+    const Replacement* const replacement = rewrapping.replacement();
+    if (!rewrapping.is_needed())
+      result.outcome = replacement != nullptr ? Outcome::current : Outcome::other_policy;
+    if (replacement == nullptr) return;
+    result.describe(*replacement);
+    rewrapping.check();
+    if (!rewrapping.is_needed()) return;
+    protection_ = replacement->after;
+    // Unless it only widens, a new date shuts out the keys that have expired since.
+    shuts_out_ = options.rekey || replacement->narrows() ||
+                 (replacement->change.same_but_for_dates && !replacement->change.same);
   }
 
-  bool is_armored() const { return options_.armor; }
-  void write(io::Sink& out) { encryption_.write(contents_, out); }
+  const Protection& protection() const { return protection_; }
+  bool is_armored() const { return form_.armor; }
+  bool shuts_out_keys() const { return shuts_out_; }
+
+  void write(io::Sink& out, std::uint64_t modified, bool as_filter) {
+    if (!rewrapping_) return encryption_.value().write(contents_.value(), out);
+    as_filter ? rewrapping_->filter(out, modified) : rewrapping_->write(out, modified);
+  }
 
  private:
-  static const Recipients& with_own_policy(const Recipients& recipients,
-                                           const RewrapRequest& request) {
-    if (recipients.has_policies() && !request.only_from) return recipients;
-    throw Error(Reason::old_policy_untrusted,
-                "is a file of the old toolkit, whose policy anyone can widen, so that policy "
-                "is never taken over");
+  void plan_migration(const Context& context, io::Source& in, const Keyring& keys,
+                      const Recipients& recipients, const RewrapOptions& options,
+                      FileResult& result) {
+    if (!recipients.has_policies() || options.only_from) {
+      throw Error(Reason::old_policy_untrusted,
+                  "is a file of the old toolkit, whose policy anyone can widen, so that policy is "
+                  "never taken over");
+    }
+    if (!options.insecure) recipients.require_secure();
+    protection_ = Protection::of(encryption_.emplace(context, recipients, form_).header());
+    const policy::Node claimed =
+        contents_.emplace(context, keys, in, io::InputFile::shown(result.input)).claimed_policy();
+    // The authority changes by design, so the old policy is compared as if it were the new one's.
+    Protection as_claimed = protection_;
+    for (format::Stanza& stanza : as_claimed.access) {
+      for (format::Clause& clause : stanza.clauses) clause.access.policy = claimed;
+    }
+    const Replacement replacement(as_claimed, protection_);
+    result.describe(replacement);
+    result.old_access.clear();
+    result.old_policy = to_string(claimed);
+    replacement.check(options.allowed);
+    shuts_out_ = true;
   }
 
-  EncryptOptions options_;
-  Encryption encryption_;
-  OldDecryption contents_;
+  EncryptOptions form_;
+  Protection protection_;
+  bool shuts_out_ = false;
+  std::optional<Rewrapping> rewrapping_;
+  std::optional<Encryption> encryption_;
+  std::optional<OldDecryption> contents_;
 };
-
-// Holds what it is given, until it is told whether and where to pass it on.
-class HeldCopy final : public io::Sink {
- public:
-  void write(ByteView bytes) override {
-    out_ != nullptr ? out_->write(bytes) : append(held_, bytes);
-  }
-
-  void release_to(io::Sink& out) { (out_ = &out)->write(held_); }
-  void drop() { out_ = &nowhere_; }
-
- private:
-  Bytes held_;
-  io::NullSink nowhere_;
-  io::Sink* out_ = nullptr;
-};
-
-// A filter has an output even if nothing has to change.
-void write_or_copy(Rewrapping& rewrapping, const FileResult& result, HeldCopy& as_read,
-                   io::Sink& out, std::uint64_t modified) {
-  if (result.outcome == Outcome::done) {
-    as_read.drop();
-    rewrapping.write(out, modified);
-  } else {
-    as_read.release_to(out);
-    rewrapping.verify();
-  }
-}
 
 class RewrapRun {
  public:
-  RewrapRun(Guard& guard, Keyring& keys, const Audience& audience, const RewrapRequest& request)
-      : guard_(guard),
-        keys_(keys),
-        audience_(audience),
-        request_(request),
-        rule_{Replacing::by_rewrapping, request.allow_wider, request.force,
-              audience.is_by_rules()} {}
+  RewrapRun(Guard& guard, Keyring& keys, Audience& audience, const RewrapRequest& request)
+      : guard_(guard), keys_(keys), audience_(audience), request_(request) {}
 
   Finish in_place(const Context& context, const Input& input, const OpenInput& open,
                   FileResult& result) const {
@@ -88,155 +97,94 @@ class RewrapRun {
     io::InputFile& file = open();
     result.output = input.path;
     const os::Path target = input.root ? file.path() : os::resolved(input.path);
-    io::OutputFile::check(target, true);
-    io::Lookahead in(file);
-    if (is_for_old_keys(keys_, in)) {
-      Migration migration(context, in, keys_, choice_for(input), request_, result);
-      migration.plan(context, rule_, result);
-      return replace(context, input, file, target, [&](io::Sink& out) { migration.write(out); });
-    }
-    if (is_already_migrated(context, input, file)) {
+    os::NewFile::sweep_for(target);
+    const Audience::Choice choice = audience_.for_file(input, Side::encrypted);
+    if (is_already_migrated(context, choice.recipients, file)) {
       result.outcome = Outcome::current;
       return {};
     }
-    Rewrapping rewrapping(context, in, keys_, choice_for(input).recipients, request_);
-    rewrapping.plan(rule_, result);
+    io::Lookahead in(file);
+    NewVersion version(context, in, keys_, choice, request_.options, result);
     if (result.outcome != Outcome::done) return {};
-    return replace(context, input, file, target,
-                   [&](io::Sink& out) { rewrapping.write(out, file.status().modified.count()); });
+    audience_.check_destination(input, version.protection().access, choice.rule());
+    if (result.old_policy) audience_.check_new_file(choice);
+    if (version.shuts_out_keys() && has_other_names(target)) throw other_name_stays_open(target);
+    if (request_.dry_run) return {};
+
+    const auto output = std::make_shared<Output>(guard_, target, Output::Options{.replace = true});
+    io::OutputFile& out = output->open({.secret = true});
+    version.write(out, file.status().modified.count(), false);
+    out.take_metadata_from(file);
+    out.settle();
+    return [output, &file] { output->commit([&] { file.require_unchanged(); }); };
   }
 
   Finish as_filter(const Context& context, const Input& input, const OpenInput& open,
                    FileResult& result) const {
     guard_.add_input(input.path, input.status);
-    guard_.check_output(request_.output.value(), request_.force);
+    const Input target{request_.output.value()};
+    Output output(guard_, target.path, {.replace = request_.replace});
     io::Lookahead in(open());
     if (!request_.names_its_input && in.at_end()) {
       throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");
     }
-    result.output = io::InputFile::shown(input.path);  // which the messages about access concern
-    if (is_for_old_keys(keys_, in)) {
-      Migration migration(context, in, keys_, choice_for(input), request_, result);
-      migration.plan(context, rule_, result);
-      write_to_output(context, result, migration.is_armored(),
-                      [&](io::Sink& out) { migration.write(out); });
-      return {};
-    }
-    HeldCopy as_read;
-    io::TeeSource source(in, as_read);
-    Rewrapping rewrapping(context, source, keys_, choice_for(input).recipients, request_);
-    rewrapping.plan(rule_, result);
-    write_to_output(context, result, rewrapping.is_armored(), [&](io::Sink& out) {
-      write_or_copy(rewrapping, result, as_read, out, open().status().modified.count());
+    const bool is_stream = open().path().is_stream() || !input.status.value().is_regular();
+    const Audience::Choice choice =
+        is_stream ? audience_.for_stream(target) : audience_.for_file(input, Side::encrypted);
+    result.output = target.path;
+    NewVersion version(context, in, keys_, choice, request_.options, result);
+    if (!output.is_direct())
+      audience_.check_destination(target, version.protection().access, choice.rule());
+    output.look([&](const os::Status&) {
+      check_replacing(target.path, version.protection(), request_.options.allowed);
+      return true;
     });
+    if (request_.dry_run) return {};
+    version.write(output.open_encrypted(context, version.is_armored()),
+                  open().status().modified.count(), true);
+    output.commit();
     return {};
   }
 
  private:
-  Finish replace(const Context& context, const Input& input, io::InputFile& file,
-                 const os::Path& target, const std::function<void(io::Sink&)>& write) const {
-    if (file.status().links > 1) {
-      context.warn(Error(Reason::other_hard_link, "another hard link keeps the old header")
-                       .about(printable(input.path)));
-    }
-    if (request_.dry_run) return {};
-
-    const auto out = std::make_shared<io::OutputFile>(
-        target, io::OutputOptions{.secret = true, .replace = true});
-    write(*out);
-    out->take_metadata_from(file);
-    out->settle();
-    return [out, &file] { out->commit([&] { file.require_unchanged(); }); };
-  }
-
-  void write_to_output(const Context& context, FileResult& result, bool armored,
-                       const std::function<void(io::Sink&)>& write) const {
-    const std::string& path = result.output = request_.output.value();
-    OldOutput old(path, {.how = Replacing::whatever_is_there,
-                         .allow_wider = request_.allow_wider,
-                         .by_rules = rule_.by_rules});
-    const auto check_output = [&] {
-      if (io::OutputFile::is_direct(path)) return;
-      guard_.check_output(path, request_.force);
-      FileResult over_old = result;
-      old.check(context, over_old);
-    };
-    check_output();
-    if (request_.dry_run) return;
-
-    Destination output(path, request_.force, false);
-    io::OutputFile& out = open_encrypted_output(context, output, armored);
-    write(out);
-    out.commit(check_output);
-  }
-
   // So that a migration can be run again. Old keys cannot open such a file, so its header is taken
   // at its word, which changes nothing.
-  bool is_already_migrated(const Context& context, const Input& input,
+  bool is_already_migrated(const Context& context, const Recipients& recipients,
                            const io::InputFile& file) const {
-    if (!keys_.empty() || request_.rekey) return false;
-    const Recipients& recipients = choice_for(input).recipients;
-    const auto stored = peek_header(file.path());
-    return stored && recipients.has_policies() &&
-           compare_access(join_identities(stored->header.stanzas),
-                          join_identities(recipients.plan(context)))
-               .same_but_for_dates;
-  }
-
-  // A stream has no path. It gets the rule of the file that it becomes, or else keeps its policy.
-  Audience::Choice choice_for(const Input& input) const {
-    constexpr Tree::Side side = Tree::Side::encrypted;
-    if (input.status.value().is_regular() && input.path != "-") {
-      return audience_.for_file(input, side);
-    }
-    const Input output{request_.output.value()};
-    const bool has_place = audience_.tree() != nullptr && !io::OutputFile::is_direct(output.path) &&
-                           audience_.tree()->place_of(output, side);
-    return has_place ? audience_.for_file(output, side)
-                     : Audience::Choice{audience_.recipients(), nullptr};
+    const auto stored = keys_.empty() && !request_.options.rekey && recipients.has_policies()
+                            ? peek_header(file)
+                            : std::nullopt;
+    return stored &&
+           Replacement(Protection::of(stored->header), {join_identities(recipients.plan(context))})
+               .change.same_but_for_dates;
   }
 
   Guard& guard_;
   Keyring& keys_;
-  const Audience& audience_;
+  Audience& audience_;
   const RewrapRequest& request_;
-  ReplacementRule rule_;
 };
 
 }  // namespace
 
-void rewrap_files(const Context& context, Guard& guard, Keyring& keys, const Audience& audience,
+void rewrap_files(const Context& context, Guard& guard, Keyring& keys, Audience& audience,
                   const RewrapRequest& request, FileListener& listener) {
-  // Its errors and warnings are said once, not for each file.
-  if (request.only_from) {
-    request.only_from->parse(context, policy::Case::folded, {}, audience.recipients().labels());
+  audience.prepare(request.files, Side::encrypted);
+  const bool has_output_directories = request.recursive && audience.follows_rules();
+  const std::vector<Input> inputs = gather(
+      context,
+      has_output_directories ? audience.trees().with_encrypted_side(request.files) : request.files,
+      Selection::of_ciphertexts(request.recursive, audience.passes_over(),
+                                !keys.old_keys().empty()));
+  // Its errors are said once, not for each file.
+  if (const auto& from = request.options.only_from; from && !inputs.empty() && !inputs[0].fault) {
+    from->parse(context, policy::Case::folded, {},
+                audience.for_own_policies(inputs[0]).recipients.labels());
   }
-  const Tree* const tree = request.recursive ? audience.tree() : nullptr;
-  const std::vector<Input> inputs =
-      gather(context, tree != nullptr ? tree->with_encrypted_side(request.files) : request.files,
-             Selection::of_ciphertexts(request.recursive, audience.passes_over(context))
-                 .with_old_files_if(!keys.old_keys().empty()));
   const RewrapRun run(guard, keys, audience, request);
   for_each_input(
       context, inputs, false, listener,
       std::bind_front(request.output ? &RewrapRun::as_filter : &RewrapRun::in_place, &run));
-}
-
-void rewrap_stream(const Context& context, Keyring& keys, const Recipients& recipients,
-                   RewrapRequest request, io::Source& in, io::Sink& out) {
-  const UseThreads use(context.threads);
-  request.output = std::string("-");  // so that the payload is verified as it is copied
-  HeldCopy as_read;
-  io::TeeSource source(in, as_read);
-  Rewrapping rewrapping(context, source, keys, recipients, request);
-  FileResult result;
-  rewrapping.plan({.how = Replacing::by_rewrapping,
-                   .allow_wider = request.allow_wider,
-                   .force = request.force,
-                   .is_unwatched = true},
-                  result);
-  const auto now = std::max<std::int64_t>(context.clock.now().time_since_epoch().count(), 0);
-  write_or_copy(rewrapping, result, as_read, out, static_cast<std::uint64_t>(now));
 }
 
 }  // namespace cpabe::ops

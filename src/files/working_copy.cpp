@@ -1,8 +1,7 @@
 #include "files/working_copy.hpp"
 
-#include "files/decrypt.hpp"
+#include "core/decryption.hpp"
 #include "format/payload/frames.hpp"
-#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 
@@ -12,19 +11,24 @@ OpenedFile OpenedFile::read(const Context& context, Keyring& keys, io::InputFile
   DigestSink digest;
   io::TeeSink both(plaintext, digest);
   decryption.write(both);
-  OpenedFile opened{join_identities(decryption.header().stanzas), {}, digest.digest()};
+  OpenedFile opened{Protection::of(decryption.header()), {}, digest.digest()};
   opened.form.armor = decryption.is_armored();
   opened.form.pad = decryption.header().payload.padded;
-  opened.is_signed = decryption.header().payload.is_signed;
   if (decryption.header().payload.compressed) {
     opened.form.compression_level = format::default_compression_level;
   }
   return opened;
 }
 
-void OpenedFile::require_sender(const Sender& sender) const {
-  if (!is_signed || sender) return;
-  throw Error(Reason::signing_needed, "is signed, and a change would lose the signature");
+EncryptOptions OpenedFile::form_under(const Rule* rule, const Sender& sender) const {
+  EncryptOptions next = form;
+  next.sender = sender;
+  if (rule == nullptr) return next;
+  next.pad = next.pad || rule->pad;
+  // A file does not say at which level it was compressed.
+  if (next.compression_level && rule->compression_level)
+    next.compression_level = rule->compression_level;
+  return next;
 }
 
 Strings places_outside(const Tree* tree, const Strings& places) {
@@ -47,13 +51,12 @@ Secret digest_of_file(const std::string& path) {
 }
 
 void encrypt_working_copy(const Context& context, const Recipients& recipients,
-                          const EncryptOptions& form, const std::string& plaintext,
-                          Destination output, const std::function<void()>& last_look) {
+                          const EncryptOptions& form, const std::string& plaintext, Output& output,
+                          const std::function<void()>& precommit_check) {
   Encryption encryption(context, recipients, form);
   io::InputFile in(plaintext, true);
-  io::OutputFile& out = open_encrypted_output(context, output, form.armor);
-  write_encrypted(context, encryption, in, in, out);
-  out.commit(last_look);
+  write_encrypted(context, encryption, in, in, output.open_encrypted(context, form.armor), false);
+  output.commit(precommit_check);
 }
 
 }  // namespace cpabe::ops

@@ -11,6 +11,7 @@ inline constexpr std::size_t format_version = 1;
 inline constexpr std::size_t max_document_bytes = std::size_t{16} << 20;  // a header or a key file
 
 inline constexpr std::string_view age_recipient_start = "age1cpabe1";
+inline constexpr std::string_view passphrase_heading = "name,serial,passphrase\n";
 inline constexpr std::string_view request_start = "cpabe-request1";
 
 enum class FileKind {

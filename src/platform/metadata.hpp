@@ -21,8 +21,4 @@ bool copy_metadata_where_allowed(int from, int to, const std::string& subject);
 // still changes it. A failure is ignored.
 void make_time_unique(int file);
 
-// One extended attribute, where the file system has them. A failure to write it is ignored.
-std::optional<std::string> read_label(int file, const char* name);
-void try_to_label(int file, const char* name, const std::string& value);
-
 }  // namespace cpabe::os

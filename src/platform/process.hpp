@@ -22,6 +22,9 @@ std::optional<SecretBytes> ask_in_secret(const std::string& prompt);
 // standard streams, unless `output` is to get what it prints.
 int run_child(const std::vector<std::string>& arguments, std::string* output = nullptr);
 
+// What it prints, if it runs and succeeds. Its errors are not shown.
+std::optional<std::string> output_of(const std::vector<std::string>& arguments);
+
 // Runs a command as people write it in a variable, such as "code --wait", on a file. Ctrl-C at the
 // terminal is that command's business alone.
 int run_typed_command(const std::string& command, const std::string& path);

@@ -8,7 +8,6 @@
 //   FAULT_SIGNAL=N        with that, another signal
 //   FAULT_AFTER=1         with that, just after the step
 //   FAULT_NO_TMPFILE=N    there is no O_TMPFILE; from 2, no renameat2 either; from 3, no hard links
-//   FAULT_NO_LABELS=1     a decrypted file cannot get its extended attribute
 //   FAULT_SHORT=N         reads and writes move N bytes at most, and every third is interrupted
 //   FAULT_BAD_SECTOR=N    the 4,096 bytes from offset N of any file cannot be read
 //   FAULT_SPOIL_WRITES=1  a bit of each large write is flipped, and the write succeeds
@@ -184,16 +183,11 @@ int fchmod(int file, mode_t mode) noexcept { return change("fchmod", file, mode)
 int fchown(int file, uid_t user, gid_t group) noexcept {
   return change("fchown", file, user, group);
 }
-// It belongs to a decrypted file's label.
-int futimens(int file, const timespec times[2]) noexcept {
-  return change_as("label", "futimens", file, times);
-}
+int futimens(int file, const timespec times[2]) noexcept { return change("futimens", file, times); }
 int fremovexattr(int file, const char* name) noexcept { return change("fremovexattr", file, name); }
 
 int fsetxattr(int file, const char* name, const void* value, size_t size, int flags) noexcept {
-  const bool is_label = std::string_view(name) == "user.cpabe.origin";
-  if (is_label && setting("FAULT_NO_LABELS") != 0) return fail_with(ENOTSUP);
-  return change_as(is_label ? "label" : "fsetxattr", "fsetxattr", file, name, value, size, flags);
+  return change("fsetxattr", file, name, value, size, flags);
 }
 
 ssize_t read(int file, void* data, size_t size) {

@@ -75,6 +75,11 @@ def inspect(path, *arguments):
     return facts
 
 
+def elsewhere(name="elsewhere"):
+    """The variables of another machine, which remembers nothing of this one."""
+    return {"XDG_STATE_HOME": os.path.join(os.environ["HOME"], name)}
+
+
 def keygen(name, *arguments, authority="acme", **options):
     cpabe("keygen", "-a", authority, "-n", name, "-o", f"{name}.key", "-f", *arguments, **options)
     return f"{name}.key"
@@ -89,8 +94,9 @@ def decrypt(*arguments, key="ana.key", **options):
 
 
 def sealed(policy, *arguments, data=b"secret", name="file", **options):
-    """Leaves only the encrypted file."""
-    encrypt(policy, "-f", "-o", f"{name}.cpabe", *arguments, stdin=data, **options)
+    """Leaves only the encrypted file, which is new."""
+    Path(f"{name}.cpabe").unlink(missing_ok=True)
+    encrypt(policy, "-o", f"{name}.cpabe", *arguments, stdin=data, **options)
     return Path(f"{name}.cpabe")
 
 

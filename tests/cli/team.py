@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from cli.harness import cpabe, inspect, objects, write
+from cli.harness import cpabe, elsewhere, inspect, objects, write
 
 ADMIN = "../acme"
 BY_HAND = ["-P", "public.json"]
@@ -31,7 +31,7 @@ def rules(body=RULES, top=""):
 def enter_tree(monkeypatch):
     cpabe("import", "ana.key")
     cpabe("keygen", "-a", "acme", "-n", "bo", "-o", "bo.key", "staff")
-    os.mkdir("tree")
+    os.makedirs("tree/legal")
     monkeypatch.chdir("tree")
     publish()
     rules()
@@ -55,8 +55,15 @@ def secret(name, text, *arguments):
     path = Path(f"{name}.cpabe")
     path.parent.mkdir(exist_ok=True)
     data = text.encode() if isinstance(text, str) else text
-    cpabe("encrypt", "-fo", path, *arguments, stdin=data)
+    path.unlink(missing_ok=True)
+    cpabe("encrypt", "-o", path, *arguments, stdin=data)
     return path
+
+
+def planted(name, text, *arguments):
+    """As someone would who minds neither the rules nor our authority."""
+    data = cpabe("encrypt", *BY_HAND, *arguments, stdin=text.encode(), env=elsewhere()).stdout
+    return write(f"{name}.cpabe", data)
 
 
 def contents(path):

@@ -132,7 +132,7 @@ def test_the_input_stays_if_the_disk_gives_back_something_else(in_place):
 
 
 def test_the_input_stays_if_it_is_a_master_key_or_the_output_a_pipe():
-    classic("enc", "pub_key", "master_key", "staff", says="is kept")
+    classic("enc", "pub_key", "master_key", "staff", expect=1, says="was not removed")
     sealed = classic(
         "enc", "-o", "/dev/stdout", "pub_key", "report", "staff", says="is kept"
     ).stdout
@@ -236,7 +236,8 @@ def test_protected_keys_open_from_a_file():
 
 def test_a_dash_is_a_file_and_a_link_is_named():
     os.symlink("report", "-")
-    classic("enc", "--", "pub_key", "-", "staff", says="was a symbolic link")
+    classic("enc", "--", "pub_key", "-", "staff", expect=1, says="it is a link")
+    os.remove("-")
     assert classic("dec", "--", "pub_key", "priv_key", "-.cpabe").stdout == b""
     assert Path("-").read_bytes() == Path("report").read_bytes() == REPORT
 
@@ -271,7 +272,7 @@ def test_outputs_are_written_through_links():
     classic("enc", "-o", "sealed", "open", "report", "staff")
     classic("dec", "-k", "-o", "opened", "open", "key", "sealed")
     assert all(Path(name).is_symlink() for name in names)
-    assert sorted(os.listdir("store")) == sorted(names)
+    assert sorted(os.listdir("store")) == sorted([*names, "opened.~1~"])
     assert Path("store/opened").read_bytes() == REPORT and mode("store/key") == 0o600
     assert inspect("key")["serial"] == "1"
 

@@ -13,6 +13,7 @@ from cli.harness import (
     PROGRAM,
     Terminal,
     cpabe,
+    elsewhere,
     environment,
     inspect,
     mode,
@@ -21,7 +22,7 @@ from cli.harness import (
     snapshot,
     write,
 )
-from cli.team import ADMIN, BY_HAND, contents, enter_tree, policy_of, revoke, rules, secret
+from cli.team import ADMIN, BY_HAND, contents, enter_tree, planted, policy_of, revoke, rules, secret
 
 FILE = "prod.env.cpabe"
 ADD = 'echo two >> "$1"'
@@ -67,8 +68,10 @@ def test_the_plaintext_is_private_and_outside_the_tree(private):
     file_mode, directory_mode, path = edit(script).stdout.decode().split()
     assert (file_mode, directory_mode) == ("600", "700")
     assert Path(path).parent.parent == private and path.endswith("/prod.env")
-    in_tree = editor('echo "$1"') | {"XDG_RUNTIME_DIR": os.getcwd()}
-    assert not cpabe("edit", FILE, env=in_tree).stdout.decode().startswith(os.getcwd())
+    for unfit in [os.getcwd(), "../run"]:
+        env = editor('realpath "$1"') | {"XDG_RUNTIME_DIR": unfit}
+        path = Path(cpabe("edit", FILE, env=env).stdout.decode())
+        assert not path.is_relative_to(private.parent)
 
 
 @pytest.mark.parametrize(
@@ -88,11 +91,11 @@ def test_the_file_is_untouched_without_a_change_or_after_a_failure(script, code)
 
 
 def test_a_new_file_follows_the_rules():
-    edit("true", "legal/new.cpabe", says="nothing was changed")
-    assert not os.path.exists("legal")
-    edit(ADD, "legal/new.cpabe")
-    assert policy_of("legal/new.cpabe") == "staff and dept = legal"
-    assert inspect("legal/new.cpabe")["armored"]
+    edit("true", "legal/x/new.cpabe", says="nothing was changed")
+    assert not os.path.exists("legal/x")
+    edit(ADD, "legal/x/new.cpabe")
+    assert policy_of("legal/x/new.cpabe") == "staff and dept = legal"
+    assert inspect("legal/x/new.cpabe")["armored"]
 
 
 def test_without_rules(monkeypatch):
@@ -116,17 +119,18 @@ def test_what_will_be_refused_is_refused_before_the_editor_runs():
     refused(write("cut.cpabe", Path(FILE).read_bytes()[:-1]), expect=4)
     cpabe("revoke", "-a", ADMIN, "bo")
     cpabe("rewrap", "-P", f"{ADMIN}/public.json", FILE)
-    refused(FILE, expect=1, says="revoked keys back in")
+    env = editor("echo ran") | elsewhere()
+    assert cpabe("edit", FILE, env=env, expect=1, says="revoked keys back in").stdout == b""
 
 
 @pytest.mark.parametrize("public_key", [[], BY_HAND])
 def test_a_planted_file_is_refused(public_key):
-    secret("prod.env", "", *BY_HAND, "-p", "staff or spy")
-    edit(ADD, FILE, *public_key, expect=1, says="may be wider than its rule's")
+    planted("prod.env", "", "-p", "staff or spy")
+    edit(ADD, FILE, *public_key, expect=1, says="may be wider than 'staff'")
     edit(ADD, FILE, *public_key, "--allow-wider")
     cpabe("setup", "../spy")
-    secret("prod.env", "", *BY_HAND, "-P", "../spy/public.json", "-p", "staff")
-    edit(ADD, FILE, *public_key, expect=1, says="an authority that the rules do not name")
+    planted("prod.env", "", "-P", "../spy/public.json", "-p", "staff")
+    edit(ADD, FILE, *public_key, expect=1, says="authority")
 
 
 def test_a_concurrent_change_is_noticed_and_both_versions_survive(home):
@@ -201,9 +205,11 @@ def test_real_vim():
     assert snapshot() == before
 
 
-def test_ctrl_c_is_the_editors_business():
+@pytest.mark.parametrize("option", ["", " --wait=yes"])
+def test_ctrl_c_is_the_editors_business(option):
     script = f"trap '{ADD}; exit 0' INT; echo ready; while :; do sleep .01; done"
-    terminal = Terminal("edit", FILE, **editor(script)).wait_for("ready")
+    command = editor(f"shift $(($# - 1)); {script}")["VISUAL"] + option
+    terminal = Terminal("edit", FILE, VISUAL=command).wait_for("ready")
     time.sleep(0.05)
     os.write(terminal.descriptor, b"\x03")
     assert terminal.finish() == 0 and contents(FILE) == "one\ntwo\n"
@@ -217,6 +223,7 @@ def test_a_stale_plaintext_is_mentioned_and_an_output_directory_is_understood():
     edit(ADD, "legal/x.cpabe", expect=2, says="did you mean 'vault/legal/x.cpabe'")
 
 
-def test_an_edit_from_outside_a_tree_says_that_its_rules_are_not_used(monkeypatch):
+def test_an_edit_from_outside_a_tree_follows_its_rules(monkeypatch):
+    planted("prod.env", "", "-p", "staff or spy")
     monkeypatch.chdir("..")
-    edit(ADD, f"tree/{FILE}", "-P", "acme/public.json", says="is not checked against the rules")
+    edit(ADD, f"tree/{FILE}", "-P", "acme/public.json", expect=1, says="may be wider than 'staff'")

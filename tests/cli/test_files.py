@@ -16,6 +16,7 @@ from cli.harness import (
     Terminal,
     cpabe,
     decrypt,
+    elsewhere,
     encrypt,
     inspect,
     mode,
@@ -90,31 +91,13 @@ def test_what_is_never_overwritten_even_with_force():
     assert snapshot() == before
 
 
-def test_one_inputs_output_never_replaces_anothers():
-    write("x/a", "first"), write("y/a", "second")
-    encrypt(
-        "staff",
-        "-f",
-        "--rm",
-        "--output-dir",
-        "out",
-        "x/a",
-        "y/a",
-        expect=1,
-        says="output of another input",
-    )
-    assert decrypt("-c", "out/a.cpabe").stdout == b"first"
-    assert Path("y/a").read_text() == "second"
-
-
 def test_a_tree_there_and_back():
     write("docs/a", "one"), write("docs/sub/b", "two"), write("outside/c", "three")
     plain = snapshot("docs")
     os.symlink("../outside", "docs/link")
     os.symlink("../outside/c", "docs/filelink")
     os.mkfifo("docs/pipe")
-    result = encrypt("staff", "-r", "--rm", "docs")
-    assert result.message.count("skipped") == 3
+    encrypt("staff", "-r", "--rm", "docs", says="passed over 3")
     assert set(snapshot("docs")) == {"docs/a.cpabe", "docs/sub/b.cpabe", "docs/filelink"}
     assert set(snapshot("outside")) == {"outside/c"}
     encrypt("staff", "-r", "docs", says="no file")
@@ -174,7 +157,8 @@ def test_update():
     write("docs/a", "uno")
     assert changed_by("staff", expect=1) == []
     assert changed_by("staff", "-f") == both[:1]
-    assert changed_by("staff or x", "-f") == both
+    assert changed_by("staff or x", "-f", expect=1) == []
+    assert changed_by("staff or x", "-f", "--allow-wider") == both
     cpabe("revoke", "-a", "acme", "ana")
     assert changed_by("staff or x", "-f") == both
 
@@ -205,7 +189,9 @@ def test_update_does_not_undo_a_revocation():
     old = write("old.json", Path(PUBLIC).read_bytes())
     cpabe("revoke", "-a", "acme", "ana")
     encrypt("staff", write("a", "data"))
-    cpabe("encrypt", "-P", old, "-p", "staff", "-uf", "a", expect=1, says="revoked keys back in")
+    command = ["encrypt", "-P", old, "-p", "staff", "-uf", "a"]
+    cpabe(*command, env=elsewhere(), expect=1, says="revoked keys back in")
+    cpabe(*command)
     decrypt("--test", "a.cpabe", expect=3)
 
 

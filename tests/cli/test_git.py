@@ -1,14 +1,26 @@
 """Real Git shows and merges encrypted files, and never stores their plaintext."""
 
 import os
+import random
 import subprocess
 import zlib
 from pathlib import Path
 
 import pytest
 
-from cli.harness import cpabe, environment, inspect, opens, snapshot, write
-from cli.team import ADMIN, BY_HAND, contents, enter_tree, policy_of, problems, revoke, secret
+from cli.harness import cpabe, elsewhere, environment, inspect, opens, snapshot, write
+from cli.team import (
+    ADMIN,
+    RULES,
+    contents,
+    enter_tree,
+    planted,
+    policy_of,
+    problems,
+    revoke,
+    rules,
+    secret,
+)
 
 FILE = "legal/prod.env.cpabe"
 LINES = "".join(f"HUSH_{name}=old\n" for name in "ABCDEFG")
@@ -90,6 +102,37 @@ def test_a_diff_shows_plaintext_to_readers_and_the_policy_to_others():
     assert "HUSH" not in git("format-patch", "--stdout", "-1")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "format-patch --stdout -1 --range-diff=topic",
+        "format-patch --stdout -1 --interdiff=topic",
+        "format-patch --stdout -1 --cover-letter",
+        "request-pull -p topic .",
+    ],
+)
+def test_mail_gets_no_plaintext(command):
+    git("checkout", "-q", "topic"), change("A", "first"), commit()
+    git("checkout", "-q", "main"), change("A"), commit()
+    shown = git(*command.split())
+    assert "prod.env" in shown and "HUSH" not in shown
+
+
+def test_what_is_decrypted_is_never_staged():
+    cpabe("decrypt", "-r", ".")
+    run = {"check": True, "capture_output": True}
+    assert subprocess.run(["git", "status", "--porcelain"], **run).stdout == b""
+    write("legal/prod.env", "tracked by mistake")
+    git("add", "-f", "legal/prod.env")
+    cpabe("decrypt", "-f", FILE, expect=1, says="tracked by Git")
+
+
+def test_a_sparse_checkout_is_quiet():
+    git("sparse-checkout", "set", "other")
+    assert not os.path.exists("legal")
+    cpabe("encrypt", "--strict", write("note", "x"), env=elsewhere())
+
+
 def test_the_log_survives_every_kind_of_file():
     whole = secret("big", "HUSH_\n" * 30_000).read_bytes()
     write("big.cpabe", whole[:-1]), write("junk.cpabe", "junk"), write("empty.cpabe", "")
@@ -127,6 +170,21 @@ def test_a_conflict_is_kept_encrypted_for_edit(command):
     marked = contents(FILE)
     assert all(part in marked for part in ["<<<<<<< ours", "A=ours", "A=theirs", ">>>>>>> theirs"])
     assert not opens("../bo.key", FILE)
+    cpabe(
+        "edit",
+        FILE,
+        env={"VISUAL": "sed -i /_B=/s/old/theirs/"},
+        expect=1,
+        says="marks of a conflict",
+    )
+    assert "B=theirs" in contents(FILE)
+    cpabe(
+        "edit",
+        FILE,
+        env={"VISUAL": "sed -i /_B=/s/theirs/old/"},
+        expect=1,
+        says="marks of a conflict",
+    )
     cpabe("edit", FILE, env={"VISUAL": "sed -i -e '/^[<=>]/d' -e /theirs/d -e s/ours/new/"})
     git("add", FILE), git(command, "--continue")
     assert contents(FILE) == changed("A")
@@ -170,14 +228,46 @@ def test_a_revocation_on_either_side_holds(data, swap):
     assert problems() == {}
 
 
+def test_an_edit_merges_with_a_narrower_rule():
+    def narrow():
+        rules(RULES.replace("dept = legal", "dept = legal and level > 1"))
+        cpabe("rewrap", "-r", ".")
+
+    diverge(narrow, lambda: change("G"))
+    git("merge", "topic")
+    assert contents(FILE) == changed("G") and problems() == {}
+
+
+def test_a_merge_compresses_as_the_rule_says():
+    rules(RULES.replace("armor = true", "compress = 19"))
+    rng = random.Random(1)
+    words = [rng.randbytes(3).hex() for _ in range(500)]
+    secret("legal/prod.env", LINES + " ".join(rng.choices(words, k=40_000)))
+    commit(), git("branch", "-f", "topic")
+    diverge(lambda: change("A"), lambda: change("E"))
+    before = os.path.getsize(FILE)
+    git("merge", "topic")
+    assert os.path.getsize(FILE) < 1.02 * before
+
+
+def test_a_conflict_that_two_sides_settled_differently_is_a_conflict():
+    secret("store", b"\0base"), commit(), git("branch", "-f", "topic")
+    diverge(lambda: secret("store", b"\0ours"), lambda: secret("store", b"\0theirs"))
+    git("tag", "first", "main"), git("tag", "second", "topic")
+    for branch, other in [("topic", "first"), ("main", "second")]:
+        git("checkout", "-q", branch), git("merge", other, expect=1), commit()
+    git("merge", "topic", expect=1)
+    assert contents("store.cpabe") == "\0ours"
+
+
 def plant_policy():
-    secret("legal/prod.env", changed("G"), *BY_HAND, "-p", "staff")
+    planted("legal/prod.env", changed("G"), "-p", "staff")
 
 
 def plant_authority():
     cpabe("setup", "../spy")
-    both = [*BY_HAND, "-P", "../spy/public.json", "-p", "staff and dept = legal"]
-    secret("legal/prod.env", changed("G"), *both)
+    both = ["-P", "../spy/public.json", "-p", "staff and dept = legal"]
+    planted("legal/prod.env", changed("G"), *both)
 
 
 @pytest.mark.parametrize("plant", [plant_policy, plant_authority])

@@ -95,7 +95,7 @@ def test_a_walk_leaves_its_tree_by_no_link():
         write(name, name)
     run = paused_before(1, "encrypt", "-P", PUBLIC, "-p", "staff", "-j1", "-r", "--rm", "tree")
     os.rename("tree/z", "moved"), os.symlink("../outside", "tree/z")
-    assert finish(run) == 1
+    assert finish(run) == 0  # as if the link had been there from the start
     assert snapshot("outside") == {"outside/doc": b"outside/doc"}
     assert Path("tree/a.cpabe").exists()
 

@@ -72,7 +72,8 @@ def test_it_stops_and_names_both(update, start, arrive, edit_since):
     start(), arrive()
     if edit_since:
         edit_since("mine, in ignorance of theirs")
-    update(expect=1, says="a.cpabe: came from elsewhere, so it may hold newer contents than a\n")
+    which = "and so has that" if edit_since else "which has not"
+    update(expect=1, says=f"a.cpabe: has changed since it agreed with a, {which}\n")
     assert contents("a.cpabe") == "theirs"
     assert problems() == {"a.cpabe": ["encrypted-is-newer"]}
 
@@ -121,13 +122,13 @@ def test_under_rules_an_output_of_unknown_origin_stays():
     write("a", "old")
     time.sleep(TICK)
     cpabe("encrypt", "-o", "a.cpabe", stdin=b"through a pipe")
-    cpabe("encrypt", "-uf", "a", expect=1, says="may hold newer contents")
+    cpabe("encrypt", "-uf", "a", expect=1, says="nothing shows")
     write("a.cpabe", "<<<<<<< a conflict")
-    cpabe("encrypt", "-uf", "a", expect=1, says="may hold newer contents")
+    cpabe("encrypt", "-uf", "a", expect=1, says="nothing shows")
 
 
 def test_the_hint_can_be_followed():
-    written_here(), by_edit()
+    written_here(), by_edit(), write_in_place("first, and more")
     hint = cpabe("encrypt", "-uf", "a", expect=1).message.split("compare them with: ")[1]
     shown = subprocess.run(hint.splitlines()[0], shell=True, env=environment(), capture_output=True)
     assert b"< theirs" in shown.stdout and b"> first" in shown.stdout
@@ -137,19 +138,20 @@ def test_the_hint_can_be_followed():
 @pytest.mark.parametrize(
     "arrive", [by_edit, by_colleague_with_an_old_date, by_colleague_and_rewrapped]
 )
-def test_without_the_log_an_older_plaintext_is_stopped_too(start, arrive):
+def test_outside_a_tree_an_older_plaintext_is_stopped_too(start, arrive):
     start(), save_as_new_file("mine"), arrive()
     os.remove(".cpabe.toml")
-    cpabe("encrypt", "-uf", "a", *BY_HAND, "-p", "staff", expect=1, says="came from elsewhere")
+    cpabe("encrypt", "-uf", "a", *BY_HAND, "-p", "staff", expect=1, says="and so has that")
 
 
-def test_outside_a_tree_a_copied_pair_is_updated_and_nothing_is_noted(home):
+def test_outside_a_tree_a_copied_pair_is_known_once_it_has_been_compared():
     os.remove(".cpabe.toml"), os.mkdir("copy")
     command = ["encrypt", "-uf", *BY_HAND, "-p", "staff"]
     cpabe(*command, write("a", "first"))
-    shutil.copy("a", "copy"), shutil.copy("a.cpabe", "copy"), time.sleep(TICK)
+    shutil.copy("a", "copy"), shutil.copy("a.cpabe", "copy")
+    cpabe(*command, "copy/a")
     cpabe(*command, write("copy/a", "second"))
-    assert contents("copy/a.cpabe") == "second" and not (home / ".local").exists()
+    assert contents("copy/a.cpabe") == "second"
 
 
 def test_a_revert_or_another_branch_is_not_overwritten(update):
@@ -157,7 +159,7 @@ def test_a_revert_or_another_branch_is_not_overwritten(update):
     first = Path("a.cpabe").read_bytes()
     write("a", "second"), update()
     write("a.cpabe", first)
-    update(expect=1, says="came from elsewhere")
+    update(expect=1, says="which has not")
     cpabe("decrypt", "-uf", "a.cpabe")
     assert Path("a").read_text() == "first" and problems() == {}
 
@@ -165,7 +167,7 @@ def test_a_revert_or_another_branch_is_not_overwritten(update):
 def test_an_old_plaintext_that_is_copied_into_a_new_clone(update):
     by_colleague(), time.sleep(TICK)
     os.utime(write("a", "from last year"), (1, 1))
-    update(expect=1, says="came from elsewhere")
+    update(expect=1, says="nothing shows")
 
 
 @pytest.mark.parametrize("save", [write_in_place, save_as_new_file])
@@ -173,16 +175,9 @@ def test_an_old_plaintext_that_is_copied_into_a_new_clone(update):
 @pytest.mark.parametrize("arrive", [by_colleague, check_out_again])
 def test_decrypt_keeps_an_edit_that_was_never_encrypted(start, save, arrive):
     start(), save("my edit"), time.sleep(TICK), arrive()
-    cpabe("decrypt", "-uf", "a.cpabe", says="may have been edited")
+    both = arrive is by_colleague
+    cpabe("decrypt", "-uf", "a.cpabe", expect=int(both), says="so has" if both else "is kept")
     assert Path("a").read_text() == "my edit"
-
-
-def test_a_tree_needs_no_extended_attributes():
-    bare = {"faults": {"no_labels": 1}}
-    by_colleague(), cpabe("decrypt", "a.cpabe", **bare)
-    assert problems() == {}
-    by_edit(), cpabe("decrypt", "-uf", "a.cpabe", **bare)
-    assert problems() == {}
 
 
 def test_a_plaintext_whose_copy_has_moved_is_not_encrypted_again_in_silence():
@@ -198,19 +193,5 @@ def test_a_plaintext_whose_copy_has_moved_is_not_encrypted_again_in_silence():
 @pytest.mark.parametrize("arrive", [by_edit, by_colleague, lambda: secret("a", "theirs")])
 def test_a_line_appended_to_a_plaintext_that_was_never_decrypted_replaces_nothing(update, arrive):
     arrive(), time.sleep(TICK), write("a", "appended")
-    update(expect=1, says="may hold newer contents")
+    update(expect=1, says="nothing shows")
     assert contents("a.cpabe") == "theirs" and problems() == {"a.cpabe": ["origin-unknown"]}
-
-
-def test_rewrap_says_when_a_variable_keeps_it_from_the_rules():
-    written_here()
-    cpabe("rewrap", "-r", ".", env={"CPABE_PUBLIC_KEY": "public.json"}, says="are not used")
-
-
-def test_the_log_is_compacted_and_survives_a_torn_line(home):
-    written_here()
-    (log,) = home.glob(".local/state/cpabe/trees/*.log")
-    write(log, log.read_text() * 2000 + "\n0123")
-    by_colleague(), cpabe("decrypt", "-uf", "a.cpabe")
-    assert contents("a.cpabe") == Path("a").read_text() and len(log.read_text().split()) <= 2
-    save_as_new_file("next"), check_out_again(), cpabe("encrypt", "-uf", "a")

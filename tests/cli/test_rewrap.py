@@ -14,6 +14,7 @@ from cli.harness import (
     cpabe,
     day,
     decrypt,
+    elsewhere,
     inspect,
     keygen,
     opens,
@@ -39,7 +40,7 @@ def policy_of(path):
 def test_a_new_policy_leaves_the_payload_alone():
     path = sealed("staff", data=random.randbytes(3 * CHUNK))
     before = payload(path)
-    rewrap("-p", "audit", path, key="ana.key")
+    rewrap("-p", "audit", "--allow-wider", path, key="ana.key")
     assert payload(path) == before
     assert [opens(key, path) for key in ["ana.key", keygen("bo", "audit")]] == [False, True]
     rewrap("-p", "staff", path, key="ana.key", expect=3)
@@ -75,14 +76,23 @@ def test_a_tree_follows_revocations_and_skips_what_is_up_to_date():
         ("staff", False),
         ("staff or x", False),
     ]
-    rewrap("-r", "tree", "--from", "Staff | X", "-p", "y", says="1 with another policy")
+    rewrap(
+        "-r",
+        "tree",
+        "--from",
+        "Staff | X",
+        "-p",
+        "y",
+        "--allow-wider",
+        says="1 with another policy",
+    )
     assert [policy_of(path) for path in paths] == ["staff", "y"]
 
 
 def test_from_replaces_only_the_policy_that_it_names():
     cpabe("setup", "other")
     path = sealed("a", "-P", "other/public.json", "-p", "b and c")
-    rewrap("-P", "other/public.json", "--from", "a", "-p", "a or z", path)
+    rewrap("-P", "other/public.json", "--from", "a", "-p", "a or z", "--allow-wider", path)
     assert [stanza["policy"] for stanza in inspect(path)["stanzas"]] == ["a or z", "b and c"]
 
 
@@ -94,19 +104,20 @@ def test_it_moves_the_date_on_for_expiry():
     rewrap(path, expect=1, says="expired keys back in")
 
 
-def test_it_weakens_nothing_without_force():
+def test_it_weakens_nothing_unasked():
     shutil.copy(PUBLIC, "old.json")
     cpabe("revoke", "-a", "acme", "ana")
     cpabe("setup", "other")
     path = sealed("staff")
     before = path.read_bytes()
-    rewrap(path, public="old.json", expect=1, says="revoked keys back in (serial 1)")
+    old = {"public": "old.json", "env": elsewhere()}
+    rewrap(path, "-f", **old, expect=1, says="revoked keys back in (serial 1)")
     rewrap(path, public="other/public.json", expect=1, says="drop the authority")
     assert path.read_bytes() == before
 
-    rewrap(path, "-P", "other/public.json")
+    rewrap(path, "-P", "other/public.json", "--allow-wider")
     assert opens(keygen("zed", "staff", authority="other"), path) and opens(MASTER, path)
-    rewrap(path, "--force", public="other/public.json")
+    rewrap(path, "--allow-drop", public="other/public.json")
     assert opens("zed.key", path) and not opens(MASTER, path)
 
 
@@ -134,7 +145,7 @@ def test_it_keeps_the_files_metadata_but_for_the_time():
     os.utime(path, (1, 1))
     before = path.stat()
 
-    rewrap("-p", "x", "link.cpabe")
+    rewrap("-p", "x", "--allow-wider", "link.cpabe")
     after = path.stat()
     assert policy_of(path) == "x" and Path("link.cpabe").is_symlink()
     assert (after.st_uid, after.st_gid, after.st_mode) == (
@@ -168,9 +179,11 @@ def test_a_filter_has_the_checks_of_a_rewrap_in_place():
     keygen("bo", "staff"), cpabe("revoke", "-a", "acme", "bo")
     path = sealed("staff")
     before = path.read_bytes()
-    result = cpabe("rewrap", "-k", "ana.key", "-P", old, "-c", path, expect=1, says="back in")
+    command = ["rewrap", "-k", "ana.key", "-P", old, "-c", path]
+    result = cpabe(*command, env=elsewhere(), expect=1, says="back in")
     assert result.stdout == b""
-    cpabe(*FILTER, "-p", "staff or x", "-o", "out", path, says="may widen")
+    cpabe(*FILTER, "-p", "staff or x", "-o", "out", path, expect=1, says="perhaps widen")
+    cpabe(*FILTER, "-p", "staff or x", "-o", "out", path, "--allow-wider")
     cpabe(*FILTER, "-o", "out", path, expect=1, says="already exists")
     cpabe(*FILTER, "-fo", path, path, expect=1, says="is an input")
     cpabe(*FILTER, "-c", path, path, expect=2, says="take one file")

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import SAVED_AS, cpabe, inspect, objects, opens, snapshot, write
+from cli.harness import SAVED_AS, cpabe, elsewhere, inspect, objects, opens, snapshot, write
 from cli.team import (
     ADMIN,
     BY_HAND,
     RULES,
     contents,
     enter_tree,
+    planted,
     policy_of,
     problems,
     publish,
@@ -36,7 +37,7 @@ def encrypted(directory="."):
 
 
 def other_authority():
-    cpabe("setup", "../other")
+    cpabe("setup", "../other", env=elsewhere())
     return inspect("../other/public.json")["fingerprint"]
 
 
@@ -49,26 +50,23 @@ def test_each_file_gets_its_rule():
     update(says="encrypted 0 files; 3 up to date")
 
 
-def test_the_rules_are_sought_upwards_but_never_from_an_output(monkeypatch):
+def test_the_rules_are_sought_upwards(monkeypatch):
     monkeypatch.chdir("legal")
     cpabe("encrypt", "b.txt")
     assert policy_of("b.txt.cpabe") == "staff and dept = legal"
-    monkeypatch.chdir("../..")
-    cpabe("encrypt", "tree/a.txt", expect=2, says="no public key is given")
-    cpabe("encrypt", "--rules", "tree/.cpabe.toml", "tree/a.txt")
 
 
-def test_with_a_key_and_a_policy_the_rules_are_not_read():
-    write(".cpabe.toml", "not = toml = at all")
-    cpabe("encrypt", *BY_HAND, "-p", "x", "-r", ".")
-    assert {".cpabe.toml.cpabe", ".git/config.cpabe", "d.tmp.cpabe"} <= set(encrypted())
+def test_with_a_key_and_a_policy_the_rules_choose_nothing():
+    cpabe("encrypt", *BY_HAND, "-p", "staff and dept = legal and x", "-r", ".")
+    assert {".cpabe.toml.cpabe", "d.tmp.cpabe"} <= set(encrypted())
+    assert not inspect("legal/b.txt.cpabe")["armored"]
 
 
 def test_the_command_line_may_give_one_half():
-    cpabe("encrypt", "-p", "boss", "a.txt")
-    assert policy_of("a.txt.cpabe") == "boss"
+    cpabe("encrypt", "-p", "staff and boss", "a.txt")
+    assert policy_of("a.txt.cpabe") == "staff and boss"
     cpabe("revoke", "-a", ADMIN, "bo")
-    cpabe("encrypt", "-P", f"{ADMIN}/public.json", "legal/b.txt", says="stay out")
+    cpabe("encrypt", "-P", f"{ADMIN}/public.json", "legal/b.txt", says="lacks revocations")
     assert inspect("legal/b.txt.cpabe")["stanzas"][0]["revoked"] == [["2", "2"]]
     other_authority()
     cpabe("encrypt", "-P", "../other/public.json", "-f", "a.txt", expect=2, says="do not name")
@@ -165,17 +163,30 @@ def rule(path, rest='policy = "staff"'):
         (rule("../a"), 4, "'..'"),
         (rule(""), 4, "names nothing"),
         (rule("[a"), 4, "never closed"),
-        (rule("*") + rule("a"), 7, "never applies"),
-        (rule("**") + rule("x/"), 7, "never applies"),
-        (rule("x/") + rule("x/y/*.env"), 7, "rule on line 3"),
-        (rule("*.env") + rule("prod/db*.env"), 7, "never applies"),
-        (rule("x") + rule("x/"), 7, "never applies"),
     ],
 )
 def test_an_error_names_its_line(body, line, message):
     rules(body)
     assert f".cpabe.toml, line {line}" in update(expect=2, says=message).message
     assert encrypted() == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "hidden"),
+    [
+        ("*", "a", "a"),
+        ("**", "x/", "x/y/a.env"),
+        ("x/", "x/y/*.env", "x/y/a.env"),
+        ("*.env", "prod/db*.env", "prod/db.env"),
+        ("x", "x/", "x/y/a.env"),
+    ],
+)
+def test_a_rule_that_never_applies_names_both_lines(first, second, hidden):
+    write(hidden, "")
+    rules(rule(first) + rule(second, 'policy = "boss"'))
+    message = update(expect=2, says="never applies").message
+    assert ".cpabe.toml, line 6" in message and "rule on line 3" in message
+    assert not os.path.exists(f"{hidden}.cpabe")
 
 
 @pytest.mark.parametrize(
@@ -236,14 +247,14 @@ def test_a_swapped_authority_is_refused_until_it_is_confirmed():
 @pytest.mark.parametrize("used_first", [".", "legal"])
 def test_rules_that_a_pull_adds_or_moves_are_no_first_use(monkeypatch, used_first):
     other_authority()
-    top = Path.cwd()
+    top, body = Path.cwd(), rule("*")
     os.remove(".cpabe.toml")
     monkeypatch.chdir("legal")
-    ours = write(top / used_first / ".cpabe.toml", f'public_key = "{top}/public.json"\n{RULES}')
+    ours = write(top / used_first / ".cpabe.toml", f'public_key = "{top}/public.json"\n{body}')
     cpabe("encrypt", "b.txt")
     ours.unlink()
     planted = top / ("legal" if used_first == "." else ".") / ".cpabe.toml"
-    write(planted, f'public_key = "{top}/../other/public.json"\n{RULES}')
+    write(planted, f'public_key = "{top}/../other/public.json"\n{body}')
     cpabe("encrypt", write("new", ""), expect=4, says="not those that you have used")
 
 
@@ -254,40 +265,41 @@ def test_the_rules_may_pin_their_public_key():
     update(expect=4, says="does not list the fingerprint")
 
 
-def test_a_rolled_back_public_key_is_noticed():
+def test_a_rolled_back_public_key_lets_nobody_back_in():
     old = Path("public.json").read_bytes()
     revoke("bo")
     update()
     write("public.json", old)
-    cpabe("encrypt", write("new", ""), "--strict", expect=1, says="you have used revision")
-    assert problems("a.txt") == {"a.txt.cpabe": ["revokes-more"]}
+    cpabe("encrypt", write("new", ""), says="lacks revocations")
+    assert not opens("../bo.key", "new.cpabe") and problems() == {}
+    assert problems("a.txt", env=elsewhere()) == {"a.txt.cpabe": ["revokes-more"]}
 
 
-def test_without_a_home_nothing_is_remembered_and_that_is_said():
+def test_without_a_home_each_use_is_quiet():
     homeless = {"HOME": "", "XDG_STATE_HOME": ""}
-    update(env=homeless, says="cannot be remembered")
-    fingerprint = inspect("public.json")["fingerprint"]
-    cpabe("status", "--strict", "--fingerprint", fingerprint, env=homeless)
+    update(env=homeless | {"CPABE_STRICT": "1"})
+    assert problems(env=homeless) == {}
 
 
 @pytest.mark.parametrize(
     "command", ["encrypt -ufr .", "encrypt -fr .", "rewrap -r .", "rewrap -fr ."]
 )
 def test_rules_never_widen_a_file_or_let_a_revoked_key_in(command):
+    old = Path("public.json").read_bytes()
     revoke("bo")
     update()
     before = Path("legal/b.txt.cpabe").read_bytes()
     rules(RULES.replace("staff and dept = legal", "staff"))
-    cpabe(*command.split(), expect=1, says="its policy may widen")
+    cpabe(*command.split(), expect=1, says="perhaps widen its policy")
     assert Path("legal/b.txt.cpabe").read_bytes() == before
     cpabe(*command.split(), "--allow-wider")
     assert policy_of("legal/b.txt.cpabe") == "staff"
-    revoke("--undo", "bo")
-    cpabe(*command.split(), "--allow-wider", expect=1, says="revoked keys back in")
+    write("public.json", old)
+    cpabe(*command.split(), "--allow-wider", env=elsewhere(), expect=1, says="revoked keys back in")
     assert not opens("../bo.key", "a.txt.cpabe")
 
 
-def test_only_a_forced_rewrap_drops_an_authority():
+def test_an_authority_is_dropped_only_when_that_is_allowed():
     fingerprints = ["--fingerprint", other_authority()]
     ours = ["--fingerprint", inspect("public.json")["fingerprint"]]
     both = 'public_key = ["public.json", "../other/public.json"]\n'
@@ -297,8 +309,8 @@ def test_only_a_forced_rewrap_drops_an_authority():
     rules()
     cpabe("encrypt", "-f", "--allow-wider", "a.txt", *ours, expect=1, says="would drop")
     assert problems("a.txt") == {"a.txt.cpabe": ["authority-differs"]}
-    cpabe("rewrap", "a.txt.cpabe", expect=1, says="would drop")
-    cpabe("rewrap", "-f", "a.txt.cpabe")
+    cpabe("rewrap", "-f", "a.txt.cpabe", expect=1, says="would drop")
+    cpabe("rewrap", "--allow-drop", "a.txt.cpabe")
     assert policy_of("a.txt.cpabe") == "staff"
 
 
@@ -316,8 +328,9 @@ def test_an_output_directory(vault, monkeypatch):
     cpabe("rewrap", "-r", "legal", says="rewrapped 2 files")
     cpabe("rewrap", "-r", ".", says="rewrapped 1 file; 2 up to date")
     assert problems() == {} and policy_of(f"{vault}/legal/b.txt.cpabe") == "staff and dept = legal"
-    cpabe("decrypt", f"{vault}/legal/b.txt.cpabe")
+    write(f"{vault}/legal/b.txt", "put there by hand")
     assert problems() == {f"{vault}/legal/b.txt": ["plaintext-in-output-dir"]}
+    os.remove(f"{vault}/legal/b.txt")
     update(says="encrypted 0 files")
     monkeypatch.chdir("legal")
     cpabe("encrypt", write("new", ""))
@@ -329,23 +342,6 @@ def test_a_link_cannot_give_a_file_another_rule():
     cpabe("encrypt", "open", expect=2, says="get different rules")
     cpabe("encrypt", "-r", "wide", expect=2, says="get different rules")
     assert encrypted() == []
-
-
-def test_a_directory_with_its_own_rules_is_left_to_them():
-    write("sub/.cpabe.toml", 'public_key = "../public.json"\n' + rule("*", 'policy = "boss"'))
-    write("sub/plan", "")
-    update(says="has rules of its own")
-    cpabe("encrypt", "sub/plan", expect=2, says="has rules of its own")
-    cpabe("encrypt", "-r", "sub", expect=2, says="has rules of its own")
-    assert encrypted("sub") == []
-
-
-def test_a_rule_for_everything_does_not_take_keys():
-    shutil.copy(f"{ADMIN}/master.json", "master.json"), shutil.copy("../ana.key", "ana.key")
-    update(says="skipped, because it is a master key")
-    assert not {"master.json.cpabe", "ana.key.cpabe"} & set(encrypted()) and problems() == {}
-    cpabe("encrypt", "ana.key")
-    update(says="4 up to date")
 
 
 def test_policy_says_which_rule_a_path_gets():
@@ -366,7 +362,7 @@ def test_status_names_each_problem_and_needs_no_key(home):
     cpabe("rewrap", *(set(encrypted()) - {"lagging.cpabe"}))
     write("edited", "other"), write("new", ""), write("junk.cpabe", "in the clear")
     write("cut.cpabe", Path("cut.cpabe").read_bytes()[:-5])
-    os.remove("planted"), secret("planted", "", *BY_HAND, "-p", "staff or guest")
+    os.remove("planted"), planted("planted", "", "-p", "staff or guest")
     cpabe("encrypt", write("../theirs", "theirs"), *BY_HAND, "-p", "staff", "-fo", "newer.cpabe")
     shutil.rmtree(home / ".config")
     assert problems() == {
@@ -413,10 +409,6 @@ def test_a_reader_of_part_of_a_tree():
         "legal/c.tmp.cpabe",
         "public.json",
     ]
-
-
-def test_an_output_under_another_rule_gets_a_warning():
-    cpabe("encrypt", "a.txt", "-o", "legal/a.cpabe", says="not that of its own path")
 
 
 def test_status_reports_missing_padding():

@@ -48,7 +48,7 @@ def test_many_files_are_encrypted_rewrapped_and_decrypted(options):
     key = keygen("bo", "staff", "--new-passphrase-file", "phrase")
     encrypt("x", "-j4", "-r", "--rm", *options, "in")
     rewrap = ["rewrap", "-j4", "-k", MASTER, "-P", PUBLIC, "-p", "staff", "--rekey", "-r", "in"]
-    cpabe(*rewrap, says="rewrapped 40 files")
+    cpabe(*rewrap, "--allow-wider", says="rewrapped 40 files")
     decrypt("-j4", "-r", "--rm", "--passphrase-file", "phrase", "in", key=key)
     assert {name.removeprefix("in/"): data for name, data in snapshot("in").items()} == files
 
@@ -60,18 +60,14 @@ def test_messages_and_the_exit_code_follow_the_order_of_the_inputs():
     command = ["-f", "--offset", "7", "-r", "in"]
     said = [decrypt(threads, *command, expect=4).message for threads in ("-j1", "-j4")]
     assert said[0] == said[1]
-    assert said[0].count("denied") == 10 and said[0].count("warning:") == 9
+    assert said[0].count("denied") == 10 and said[0].count("past the end") == 9
 
 
 @THREADS
-@pytest.mark.parametrize("faults", [None, {"no_tmpfile": 1}])
-def test_of_two_inputs_with_one_output_the_first_is_kept(threads, faults):
-    """The second is ready long before the first."""
+def test_of_two_inputs_with_one_output_neither_is_taken(threads):
     first, second = write("a/same", bytes(200 * CHUNK)), write("b/same", b"second")
-    options = [threads, "-f", "--rm", "--output-dir", "out", first, second]
-    encrypt("staff", *options, expect=1, says="the output of another input", faults=faults)
-    assert os.listdir("out") == ["same.cpabe"] and second.exists() and not first.exists()
-    assert len(decrypt("-c", "out/same.cpabe").stdout) == 200 * CHUNK
+    encrypt("staff", threads, "-f", "--rm", "--output-dir", "out", first, second, expect=1)
+    assert first.exists() and second.exists() and not os.path.exists("out/same.cpabe")
 
 
 @THREADS
@@ -100,7 +96,7 @@ def test_a_file_that_is_named_twice_is_rewrapped_once():
     file = sealed("x")
     os.symlink(file, "link.cpabe")
     command = ["rewrap", "-j4", "-k", MASTER, "-P", PUBLIC, "-p", "y", file, "link.cpabe"]
-    cpabe(*command, says="rewrapped 1 file; 1 up to date")
+    cpabe(*command, "--allow-wider", says="rewrapped 1 file; 1 up to date")
 
 
 def test_a_roster_is_issued():

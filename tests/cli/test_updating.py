@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import decrypt, encrypt, mode, objects, sealed, snapshot, write
+from cli.harness import cpabe, decrypt, encrypt, mode, objects, sealed, snapshot, write
 
 FUTURE = (time.time() + 10**8,) * 2
 UPDATE = ["-ufr", "docs/", "--output-dir", "backup"]
@@ -81,8 +81,9 @@ def test_an_output_without_a_record_is_not_called_current():
     write("a", "new"), sealed("staff", data=b"old", name="a")
     os.utime("a.cpabe", FUTURE)
     command = ["encrypt", "-P", "acme/public.json", "-p", "staff", "-u", "a"]
-    assert objects(*command, says="nothing shows")[0]["result"] == "kept"
-    assert objects(*command, "-f", says="nothing shows")[0]["result"] == "kept"
+    cpabe(*command, expect=1, says="nothing shows")
+    cpabe(*command, "-f", expect=1, says="nothing shows")
+    assert decrypt("-c", "a.cpabe").stdout == b"old"
     encrypt("staff", "-f", "a")
     assert objects(*command)[0]["result"] == "up-to-date"
 
@@ -102,13 +103,13 @@ def test_an_update_keeps_the_mode_and_the_acl():
 def test_newer_contents_from_elsewhere_are_not_replaced_by_what_was_decrypted():
     decrypt(sealed("staff", data=b"first"))
     sealed("staff", data=b"a colleague's")
-    encrypt("staff", "-uf", "file", expect=1, says="file.cpabe: came from elsewhere")
+    encrypt("staff", "-uf", "file", expect=1, says="nothing shows")
     assert decrypt("-c", "file.cpabe").stdout == b"a colleague's"
 
 
 def test_a_newer_file_that_arrives_with_an_old_date_is_decrypted():
     os.utime(sealed("staff", data=b"new", name="other"), (1, 1))
-    decrypt(sealed("staff", data=b"old"))
+    decrypt("-u", sealed("staff", data=b"old"))
     shutil.copy2("other.cpabe", "file.cpabe")
     decrypt("-uf", "file.cpabe")
     assert Path("file").read_bytes() == b"new"
@@ -116,32 +117,29 @@ def test_a_newer_file_that_arrives_with_an_old_date_is_decrypted():
 
 @pytest.mark.parametrize("newer_arrives", [False, True])
 def test_an_edit_is_not_replaced_by_an_update(newer_arrives):
-    decrypt(sealed("staff"))
+    decrypt("-u", sealed("staff"))
     write("file", "my edit")
     if newer_arrives:
         os.utime(sealed("staff", data=b"theirs"), FUTURE)
-    (result,) = objects(
-        "decrypt", "-k", "ana.key", "-uf", "file.cpabe", says="may have been edited"
-    )
-    assert (result["result"], Path("file").read_text()) == ("kept", "my edit")
+    (result,) = objects("decrypt", "-k", "ana.key", "-uf", "file.cpabe", expect=int(newer_arrives))
+    assert result["result"] == ("failed" if newer_arrives else "kept")
+    assert Path("file").read_text() == "my edit"
 
 
-def test_without_extended_attributes_the_contents_are_compared():
-    bare = {"faults": {"no_labels": 1}}
-    decrypt(sealed("staff"), **bare)
-    os.utime("file", (1, 1))
+def test_a_pair_that_was_never_noted_is_compared():
+    decrypt(sealed("staff"))
     command = ["decrypt", "-k", "ana.key", "-uf", "file.cpabe"]
     assert objects(*command, "--dry-run")[0]["result"] == "up-to-date"
     assert os.listxattr("file") == []
     sealed("staff", data=b"SECRET")
-    assert objects(*command, **bare)[0]["result"] == "decrypted"
-    assert Path("file").read_bytes() == b"SECRET"
+    cpabe(*command, expect=1, says="nothing shows")
+    assert Path("file").read_bytes() == b"secret"
 
 
-def test_a_file_that_is_named_like_a_temporary_one_is_reported_and_kept():
+def test_a_file_that_is_only_named_like_a_temporary_one_is_encrypted():
     write("docs/.cpabe-tmp-x", "mine")
-    encrypt("staff", "-r", "--rm", "docs", says="docs/.cpabe-tmp-x: skipped")
-    assert snapshot("docs") == {"docs/.cpabe-tmp-x": b"mine"}
+    encrypt("staff", "-r", "--rm", "docs")
+    assert decrypt("-c", "docs/.cpabe-tmp-x.cpabe").stdout == b"mine"
 
 
 def test_a_dry_run_of_decrypt_tries_the_key_and_writes_nothing():
@@ -152,11 +150,11 @@ def test_a_dry_run_of_decrypt_tries_the_key_and_writes_nothing():
     assert snapshot() == before
 
 
-def test_an_update_does_not_strip_padding_unannounced():
+def test_an_update_does_not_strip_padding():
     write("note", "x")
     encrypt("staff", "--pad", "note")
     padded = Path("note.cpabe").read_bytes()
     encrypt("staff", "-uf", "--strict", "note")
     assert Path("note.cpabe").read_bytes() == padded
     write("note", "other")
-    encrypt("staff", "-uf", "note", says="was padded, and its new version shows its exact size")
+    encrypt("staff", "-uf", "note", expect=1, says="drop its padding")

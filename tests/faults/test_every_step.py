@@ -94,9 +94,8 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
                 assert mode(path) & 0o077 == 0
         if result.returncode == 0:
             # What has been synced is safe, whatever closing it says. After link, rename is tried.
-            # A decrypted file can do without its label.
-            # So can a tree without an entry in its log, after a warning.
-            harmless = met in ("close", "link", "label") or "less sure" in result.message
+            # Without a time of its own, or a note in the index, an update is only more careful.
+            harmless = met in ("close", "link", "futimens")
             assert harmless or (met is None and "-j2" in scenario.command)
         else:
             assert result.returncode == (-faults["signal"] if "signal" in faults else 1)

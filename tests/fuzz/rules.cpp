@@ -21,13 +21,14 @@ void fuzz_rules(ByteView input) {
     std::erase(path, '*');
     for (const std::string& tried : {path, path + "/x", "x/" + path}) {
       const std::vector<std::string> names = ops::names_in_path(tried);
-      for (const ops::Glob* first : globs) {
-        for (const ops::Glob* second : globs) {
-          promise(!first->hides(*second) || !second->matches(names) || first->matches(names),
-                  "a pattern matches all that one which it hides does");
-        }
+      for (const ops::Glob* glob : globs) {
+        promise(!glob->matches(names) || glob->covers_directory(names),
+                "what a pattern matches, it covers");
+        glob->matches(glob->sample());
+        glob->directory();
       }
-      const ops::Rule* const below = rules.find(tried + "/y");
+      const std::vector<const ops::Rule*> all = rules.find_all(tried + "/y~");
+      const ops::Rule* const below = all.empty() ? nullptr : all[0];
       promise(!rules.skips_directory(tried) || (below != nullptr && below->skip),
               "all below a skipped directory is skipped");
     }

@@ -14,6 +14,7 @@ struct PlannedRecord {
 Encryptor::Encryptor(const Context& context, WatchedPublicKeys keys, std::vector<PolicyText> bounds,
                      EncryptOptions options)
     : recipients_(context, std::move(keys), std::move(bounds)), options_(std::move(options)) {
+  if (!options_.insecure) recipients_.now(context, {})->require_secure();
   if (options_.sender) check_sender(context, *options_.sender, *recipients_.now(context, {}));
 }
 

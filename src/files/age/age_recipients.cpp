@@ -41,7 +41,7 @@ void add_age_recipient(const Context& context, Recipients& recipients, std::stri
   const std::string path = followed_file(follower, default_public_key);
   Guard guard;
   const Recipients pinned =
-      load_recipients(context, guard, {{path}, {}, {to_hex(follower.fingerprint)}});
+      load_recipients(context, guard, {{path}, {}, {to_hex(follower.fingerprint)}, false});
   recipients.add(context, pinned.all().front().key(), printable(path), std::move(follower.policy));
 }
 

@@ -23,7 +23,7 @@ InputFile::InputFile(os::Path path, bool only_regular) : path_(std::move(path)) 
   if (!status_.is_regular() || status_.size == 0) return;  // files in /proc claim to be empty
   if (const auto start = path_.is_stream() ? os::position_of(number_) : 0) {
     size_ = status_.size;
-    position_ = *start;
+    position_ = start_ = *start;
   }
 }
 
@@ -46,6 +46,11 @@ bool InputFile::is_silent_for(int milliseconds) {
 }
 
 std::size_t InputFile::read_some(MutableBytes out) {
+  if (const std::uint64_t left = remaining().value_or(0); stops_ && left != 0) {
+    out = out.first(static_cast<std::size_t>(std::min<std::uint64_t>(out.size(), left)));
+  } else if (stops_ && os::status_of(number_).value_or(status_).size > status_.size) {
+    return 0;  // otherwise it reads on, since some file systems understate a size
+  }
   auto count = os::read_some(number_, out);
   if (!count && errno == EIO && tolerant_ && size_) count = read_one_sector(out);
   if (!count) throw os::system_failure("read", shown(path_.text()));
@@ -83,6 +88,18 @@ std::uint64_t InputFile::skip(std::uint64_t count) {
   os::seek(number_, position_ += count, shown(path_.text()));
   if (observer_) observer_(count);
   return count;
+}
+
+std::uint64_t Rereading::skip(std::uint64_t count) {
+  count = std::min(count, end_ - at_);
+  at_ += count;
+  return count;
+}
+
+std::size_t Rereading::read_ahead(std::uint64_t offset, MutableBytes out) const {
+  const std::uint64_t from = std::min(at_ + offset, end_);
+  out = out.first(static_cast<std::size_t>(std::min<std::uint64_t>(out.size(), end_ - from)));
+  return os::read_at(file_.descriptor(), from, out, InputFile::shown(file_.path().text()));
 }
 
 }  // namespace cpabe::io

@@ -72,24 +72,21 @@ void OutputFile::settle() {
   aside_->sync();
 }
 
-os::FileId OutputFile::commit(const std::function<void()>& last_look) {
+void OutputFile::commit(const std::function<void()>& precommit_check) {
   if (direct_) os::finish_writing(direct_.get(), shown_);
-  if (!aside_) return {};
-  const auto status = os::status_of(descriptor());
-  if (!status) throw os::system_failure("write", shown_);
+  if (!aside_) return;
   settle();
 
   // A name that is free is taken without a lock, in a way that fails if another run was first.
   while (true) {
     const bool replacing = options_.replace && link_status_of(path_);
     const os::Descriptor lock = replacing ? lock_name(path_) : os::Descriptor();
-    if (last_look) last_look();
+    if (precommit_check) precommit_check();
     if (replacing) aside_->take_name_over();
     if (replacing || aside_->take_free_name()) break;
     if (!options_.replace) throw already_exists(path_);
   }
   sync_directory(path_.directory());
-  return status->id;
 }
 
 void write_file(const std::string& path, ByteView contents, const OutputOptions& options) {

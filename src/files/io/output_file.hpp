@@ -43,9 +43,10 @@ class OutputFile final : public Sink {
   // By which it can be read back.
   os::Path path_until_committed() const { return aside_.value().path_until_named(); }
 
-  // Without this, no file appears. With it, the file is durable. `last_look` may throw to stop it.
-  // From that call until the file has its name, no other run can put anything under that name.
-  os::FileId commit(const std::function<void()>& last_look = {});
+  // Without this, no file appears. With it, the file is durable. `precommit_check` may throw to
+  // stop it. From that call until the file has its name, no other run can put anything under that
+  // name.
+  void commit(const std::function<void()>& precommit_check = {});
 
  private:
   os::Path path_;

@@ -59,6 +59,7 @@ void Walker::walk(const Root& root, const Visit& visit,
   const auto examine = [&](const std::string& relative) {
     const os::Path path = locate(root, relative);
     const auto status = link_status_of(path);
+    if (!status && errno == ENOENT) return;  // it has gone since the listing
     if (!status) throw os::system_failure("open", path.text());
     if (visit(path, relative, *status) && status->is_directory()) list(relative + "/");
   };

@@ -2,72 +2,213 @@
 
 #include "base/text.hpp"
 #include "core/fingerprint.hpp"
-#include "files/public_keys.hpp"
-#include "files/tree/known_authorities.hpp"
+#include "files/io/output_file.hpp"
+#include "files/loading.hpp"
+#include "files/pins.hpp"
+#include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
 
-Audience::Audience(const Context& context, Guard& guard, const AudienceRequest& request) {
-  for (const std::string& path : request.recipients.public_keys) watch(path);
-  if (request.rules) {
-    load_rules(context, guard, request);
-  } else {
-    recipients_ = load_recipients(context, guard, request.recipients);
+EncryptOptions Audience::Choice::form(EncryptOptions given) const {
+  const Rule* const rule = place ? place->rule() : nullptr;
+  if (rule == nullptr) return given;
+  if (!given.compression_level) given.compression_level = rule->compression_level;
+  given.armor = given.armor || rule->armor;
+  given.pad = given.pad || rule->pad;
+  return given;
+}
+
+Audience::Audience(const Context& context, Guard& guard, AudienceRequest request)
+    : context_(context),
+      guard_(guard),
+      request_(std::move(request)),
+      follows_rules_(request_.rules || request_.recipients.public_keys.empty() || !has_policy()),
+      trees_(request_.rules) {
+  if (request_.rules) trees_.working();
+  if (!follows_rules_ || !request_.is_default_key) given();
+}
+
+const Recipients& Audience::given() {
+  if (given_) return *given_;
+  RecipientRequest own = request_.recipients;
+  if (follows_rules_) own.policies.clear();
+  return given_.emplace(load_recipients(context_, guard_, own));
+}
+
+PassesOver Audience::passes_over() {
+  return follows_rules_ ? std::bind_front(&Trees::passes_over, &trees_) : PassesOver();
+}
+
+void Audience::prepare(const Strings& paths, Side side) {
+  if (!follows_rules_) return;
+  bool may_have_rules = false;
+  for (const std::string& path : paths) {
+    const Input file{path, os::status_of(path)};
+    const std::vector<Place> places = trees_.places_of(file, side);
+    if (!places.empty()) of_tree(*places[0].tree);
+    may_have_rules = may_have_rules || !places.empty() || os::is_directory(path);
   }
+  if (!may_have_rules && trees_.working() == nullptr) outside_trees({});
 }
 
-void Audience::watch(const std::string& path) {
-  const auto status = os::status_of(path);
-  if (status && status->is_regular()) sources_.emplace_back(path, *status);
+void Audience::check_pin_of(const Tree& tree, const Recipients& recipients) {
+  PinnedPlace place{
+      PinnedPlace::Kind::rules, os::join(tree.real_root(), os::name_of(tree.rules_path())),
+      printable(tree.rules_path()), tree.public_keys(), request_.recipients.fingerprints};
+  // A pull can also add or remove a file of rules, so that a command finds another one than before.
+  // That is no first use: it is held to what was known nearest to the working directory.
+  std::string directory = trees_.real_path({".", os::status_of(".")});
+  if (!os::path_below(tree.real_root(), directory)) directory = tree.real_root();
+  for (std::string last; directory != last; directory = os::directory_of(last = directory)) {
+    place.stand_ins.push_back(os::join(directory, rules_file_name));
+  }
+  std::vector<const format::PublicKey*> all;
+  for (const Recipient& recipient : recipients.all()) all.push_back(&recipient.key());
+  if (!check_pin(context_, place, all)) return;
+  for (const Recipient& one : recipients.all())
+    context_.note(place.name + ": first use; remembering its authority " + to_hex(one.id()));
 }
 
-bool Audience::has_changed() const {
-  return std::ranges::any_of(sources_, [](const auto& source) {
-    return !os::is_unchanged(source.second, os::status_of(source.first));
-  });
-}
-
-void Audience::load_rules(const Context& context, Guard& guard, const AudienceRequest& request) {
-  const auto& [given_keys, given_policies, given_fingerprints] = request.recipients;
-  watch(request.rules.value());
-  tree_ = std::make_unique<Tree>(request.rules.value());
-  guard.add_key(tree_->rules_path());
-  for (const std::string& path : tree_->public_keys()) watch(path);
-  recipients_ = load_recipients(context, guard, {tree_->public_keys(), {}, given_fingerprints});
-  for (const Recipient& recipient : recipients_.all()) {
-    if (has_fingerprint(recipient.key().parameters, tree_->rules().fingerprints)) continue;
+void Audience::load(const Tree& tree, OfTree& loaded) {
+  if (const auto& distrust = tree.distrust()) throw Error(*distrust);
+  guard_.add_key(tree.rules_path());
+  Recipients& recipients = loaded.recipients;
+  recipients = load_recipients(context_, guard_,
+                               {tree.public_keys(), {}, request_.recipients.fingerprints, false});
+  for (const Recipient& recipient : recipients.all()) {
+    if (has_fingerprint(recipient.key().parameters, tree.rules().fingerprints)) continue;
     throw Error(Reason::damaged,
                 "it does not list the fingerprint of its public key, " + to_hex(recipient.id()),
                 "the public key may have been swapped; get it from the authority again")
-        .about(printable(tree_->rules_path()));
+        .about(printable(tree.rules_path()));
   }
-  recipients_.tighten_by(context, load_recipients(context, guard, {given_keys, {}}));
-
-  if (!given_policies.empty()) {
-    recipients_ = recipients_.with_policies(context, given_policies);
+  if (!request_.is_default_key || os::is_regular_file(request_.recipients.public_keys.at(0))) {
+    for (const Recipient& other : given().all()) {
+      if (request_.is_default_key || recipients.find(other.id()) != nullptr) continue;
+      throw Error(Reason::not_of_rules,
+                  "the rules do not name the authority of that public key, " + to_hex(other.id()));
+    }
+    recipients.tighten_by(context_, given());
+  }
+  if (has_policy()) {
+    recipients = recipients.with_policies(context_, request_.recipients.policies);
   } else {
-    for (const Rule& rule : tree_->rules().list) {
-      by_rule_[&rule] =
-          rule.skip ? Recipients() : recipients_.with_policies(context, rule.policies);
+    for (const Rule& rule : tree.rules().list) {
+      if (!rule.skip) loaded.by_rule[&rule] = recipients.with_policies(context_, rule.policies);
     }
   }
-  is_first_use_ = check_known_authorities(
-      context, *tree_, recipients_,
-      {request.state_directory, !given_fingerprints.empty(), request.dry_run});
+  check_pin_of(tree, recipients);
+  loaded.survey.emplace(context_, trees_, tree, [this, &tree](const Rule& rule, const Rule& than) {
+    const auto [known, is_new] = wider_.try_emplace({&rule, &than});
+    if (is_new)
+      known->second = excess_over(access_of(tree, than), access_of(tree, rule)).has_value();
+    return known->second;
+  });
 }
 
-Audience::Choice Audience::for_file(const Input& file, Tree::Side side) const {
-  if (is_by_rules()) {
-    const Rule* const rule = tree_->require_policy(file, side).rule;
-    return {by_rule_.at(rule), rule};
+Audience::OfTree& Audience::of_tree(const Tree& tree) {
+  const auto [found, is_new] = of_trees_.try_emplace(&tree);
+  try {
+    if (is_new) load(tree, found->second);
+  } catch (const Error& error) {
+    found->second.fault = error;
   }
-  const auto place = tree_ ? tree_->place_of(file, side) : std::nullopt;
-  return {recipients_, place ? place->rule : nullptr};
+  if (const auto& fault = found->second.fault) throw Error(*fault);
+  return found->second;
 }
 
-PassesOver Audience::passes_over(const Context& context) const {
-  if (!tree_) return {};
-  return [this, &context](const Input& found) { return tree_->passes_over(context, found); };
+const Recipients& Audience::outside_trees(const Input& file) {
+  const bool has_key = !request_.recipients.public_keys.empty(),
+             is_stream = os::Path(file.path).is_stream();
+  if (!follows_rules_ || (has_key && !request_.rules && !request_.needs_policy)) return given();
+  const Tree* const working = trees_.working();
+  if (working == nullptr) {
+    throw has_key ? Error(Reason::no_policy, "no policy is given")
+                  : Error(Reason::no_public_key, "no public key is given");
+  }
+  if (has_policy() || (is_stream && !request_.needs_policy)) return of_tree(*working).recipients;
+  const std::string rules = printable(working->rules_path());
+  throw Error(Reason::outside_rules, is_stream
+                                         ? "has no path, so no rule of " + rules + " matches it"
+                                         : "lies outside the directory of " + rules);
+}
+
+Audience::Choice Audience::for_file(const Input& file, Side side) {
+  const std::lock_guard lock(mutex_);
+  std::optional<Place> place = follows_rules_ ? trees_.place_of(file, side) : std::nullopt;
+  if (!place) return {outside_trees(file)};
+  OfTree& own = of_tree(*place->tree);
+  if (has_policy()) return {own.recipients, place};
+  const Rule& rule = place->require_policy();
+  own.survey.value().check_file(place->relative);
+  return {own.by_rule.at(&rule), place, true};
+}
+
+Audience::Choice Audience::for_stream(const Input& output) {
+  const std::lock_guard lock(mutex_);
+  const Tree* const working =
+      follows_rules_ && !io::OutputFile::is_direct(output.path) ? trees_.working() : nullptr;
+  const auto place = working != nullptr ? trees_.place_of(output, Side::encrypted) : std::nullopt;
+  if (place && os::path_below(working->real_root(), place->tree->real_root()))
+    return for_file(output, Side::encrypted);
+  return {outside_trees({"-"})};
+}
+
+Audience::Choice Audience::for_own_policies(const Input& file) {
+  const std::lock_guard lock(mutex_);
+  const auto place = follows_rules_ ? trees_.place_of(file, Side::encrypted) : std::nullopt;
+  return {place ? of_tree(*place->tree).recipients : outside_trees({"-"}), place};
+}
+
+// Nothing is encrypted to these public keys, so they need be neither fresh nor pinned.
+const std::vector<format::Stanza>& Audience::access_of(const Tree& tree, const Rule& rule) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = access_of_rules_.find(&rule); known != access_of_rules_.end())
+    return known->second;
+  if (!compared_.contains(&tree)) {
+    Recipients recipients;
+    for (const std::string& path : tree.public_keys()) {
+      if (!os::is_regular_file(path))
+        throw Error(Reason::system,
+                    "its public key " + in_quotes(path) + " is missing, or is no regular file",
+                    "put it there, or write outside that tree")
+            .about(printable(tree.rules_path()));
+      recipients.add_as_it_is(load_public_key(path), printable(path), std::nullopt);
+    }
+    compared_[&tree] = std::move(recipients);
+  }
+  return access_of_rules_[&rule] = join_identities(
+             compared_[&tree].with_policies(context_, rule.policies).plan(context_));
+}
+
+void Audience::check_destination(const Input& output, std::span<const format::Stanza> access,
+                                 const Rule* chosen) {
+  if (request_.allow_wider) return;
+  for (const Place& place : trees_.places_of(output, Side::encrypted)) {
+    for (const Rule* const rule : place.rules) {
+      if (rule->skip || rule == chosen) continue;
+      const auto excess = excess_over(access_of(*place.tree, *rule), access);
+      if (!excess) continue;
+      throw Error(Reason::wider_than_rule,
+                  "its path has the rule on line " + std::to_string(rule->line) + " of " +
+                      printable(place.tree->rules_path()) + ", and " + *excess)
+          .about(printable(output.path));
+    }
+  }
+}
+
+void Audience::check_new_file(const Choice& choice) {
+  if (!choice.by_rule) return;
+  const std::lock_guard lock(mutex_);
+  const Place& place = choice.place.value();
+  of_tree(*place.tree).survey.value().check_new_file(*place.rule());
+}
+
+void Audience::check_patterns(const Tree& tree) {
+  const std::lock_guard lock(mutex_);
+  OfTree& own = of_tree(tree);
+  if (std::exchange(own.has_checked_patterns, true)) return;
+  for (const std::string& line : own.survey.value().check_all()) context_.note(line);
 }
 
 }  // namespace cpabe::ops

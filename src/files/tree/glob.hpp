@@ -1,6 +1,7 @@
 // A pattern of paths, as on a line of .gitignore, but without "!".
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,12 +23,16 @@ class Glob {
 
   // Whether it matches the path, or a directory on the way to it.
   bool matches(std::span<const std::string> names, bool is_directory = false) const;
-  // True only if it matches every path that `later` does. It may miss such a case.
-  bool hides(const Glob& later) const;
+  // Whether it matches all that may come to lie in that directory.
+  bool covers_directory(std::span<const std::string> names) const;
+  // The one directory that it covers, if it names that without a wildcard.
+  std::optional<std::string> directory() const;
+  // A path that it matches, and that as few other patterns do as can be.
+  std::vector<std::string> sample() const;
 
  private:
   std::string text_;
-  std::vector<std::string> parts_;  // each is "**", or a pattern for fnmatch(3)
+  std::vector<std::string> parts_;  // each is "**", or a pattern for one name
   bool only_directories_ = false;
 };
 

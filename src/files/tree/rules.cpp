@@ -1,15 +1,36 @@
 #include "files/tree/rules.hpp"
 
 #include "base/text.hpp"
+#include "core/fingerprint.hpp"
+#include "files/tree/toml.hpp"
 #include "format/file_kind.hpp"
 #include "format/payload/frames.hpp"
 #include "io/text_file.hpp"
-#include "core/fingerprint.hpp"
-#include "files/tree/toml.hpp"
 #include "policy/unicode.hpp"
 
 namespace cpabe::ops {
 namespace {
+
+// The names that editors and merge tools would give this one to a copy of.
+Strings originals_of(const std::string& name) {
+  const auto without = [&](std::size_t start, std::size_t end) {
+    return name.substr(start, name.size() - start - end);
+  };
+  if (name.size() < 2) return {};
+  if (const std::size_t mark = name.rfind(".~"); name.ends_with('~')) {
+    const bool is_numbered =
+        mark != name.npos && mark != 0 && is_digits(name.substr(mark + 2, name.size() - mark - 3));
+    return {is_numbered ? name.substr(0, mark) : without(0, 1)};
+  }
+  if (name.size() > 2 && name.starts_with('#') && name.ends_with('#')) return {without(1, 1)};
+  for (const std::string_view suffix : {".bak", ".orig"}) {
+    if (name.size() > suffix.size() && name.ends_with(suffix)) return {without(0, suffix.size())};
+  }
+  // Vim adds no dot before a name that has one, and counts down from .swp.
+  const bool is_swap =
+      name.size() > 5 && name[0] == '.' && name.compare(name.size() - 4, 3, ".sw") == 0;
+  return is_swap ? Strings{without(1, 4), without(0, 4)} : Strings();
+}
 
 class RulesReader {
  public:
@@ -140,19 +161,6 @@ class RulesReader {
                            std::to_string(format::max_compression_level) + ", without quotes");
   }
 
-  void refuse_if_hidden(const toml::node& node, const Glob& glob) const {
-    for (const Rule& earlier : rules_.list) {
-      for (const Glob& other : earlier.paths) {
-        if (!other.hides(glob)) continue;
-        throw fault(node,
-                    "the path " + in_quotes(glob.text()) + " never applies, because " +
-                        in_quotes(other.text()) + " in the rule on line " +
-                        std::to_string(earlier.line) + " matches first",
-                    "the first rule that matches counts, so put the narrower one first");
-      }
-    }
-  }
-
   void add_rule(const toml::table& table) {
     Rule rule{table.source().begin.line};
     if (!table.contains("path")) throw fault(table, "this rule has no path");
@@ -162,14 +170,14 @@ class RulesReader {
                     "use fewer rules, with wider patterns");
       }
       rule.paths.push_back(concerning(place(*text), [&] { return Glob(text->get()); }));
-      refuse_if_hidden(*text, rule.paths.back());
     }
     rule.skip = flag(table, "skip");
     rule.armor = flag(table, "armor");
     rule.pad = flag(table, "pad");
+    rule.optional = flag(table, "optional");
     rule.compression_level = compression_level(table.get("compress"));
     const toml::node* const policy = table.get("policy");
-    if (rule.skip ? table.size() != 2 : policy == nullptr) {
+    if (rule.skip ? table.size() != (table.contains("optional") ? 3 : 2) : policy == nullptr) {
       throw fault(table, rule.skip ? "a rule with skip = true has only a path"
                                    : "this rule needs a policy, or skip = true");
     }
@@ -187,7 +195,7 @@ class RulesReader {
 
   const std::string& name_;
   const Strings top_keys_ = {"public_key", "fingerprint", "output_dir", "rule"},
-                rule_keys_ = {"path", "policy", "armor", "compress", "pad", "skip"};
+                rule_keys_ = {"path", "policy", "armor", "compress", "pad", "skip", "optional"};
   Rules rules_;
   std::size_t path_count_ = 0;
 };
@@ -209,14 +217,32 @@ Rules Rules::read(ByteView bytes, const std::string& name) {
   });
 }
 
-const Rule* Rules::find(std::string_view relative) const {
-  const Strings names = names_in_path(relative);
+const Rule* Rules::find(std::span<const std::string> names, bool is_directory) const {
   for (const Rule& rule : list) {
     for (const Glob& glob : rule.paths) {
-      if (glob.matches(names)) return &rule;
+      if (glob.matches(names, is_directory)) return &rule;
     }
   }
   return nullptr;
+}
+
+std::vector<const Rule*> Rules::find_all(std::string_view relative) const {
+  Strings names = names_in_path(relative);
+  std::vector<const Rule*> found;
+  if (const Rule* const own = find(names)) found.push_back(own);
+  if (names.empty() || (!found.empty() && found[0]->skip)) return found;
+  Strings originals = originals_of(names.back());
+  for (std::size_t i = 0; i < originals.size(); ++i) {
+    names.back() = originals[i];
+    for (const std::string& next : originals_of(names.back())) {
+      if (std::ranges::count(originals, next) == 0) originals.push_back(next);
+    }
+    const Rule* const other = find(names);
+    if (other != nullptr && !other->skip && std::ranges::count(found, other) == 0)
+      found.push_back(other);
+  }
+  std::ranges::sort(found, {}, &Rule::line);
+  return found;
 }
 
 bool Rules::skips_directory(std::string_view relative) const {

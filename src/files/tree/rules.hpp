@@ -18,6 +18,7 @@ struct Rule {
   bool armor = false;
   std::optional<int> compression_level = {};
   bool pad = false;
+  bool optional = false;  // its patterns may match nothing yet
 };
 
 struct Rules {
@@ -30,7 +31,10 @@ struct Rules {
   static Rules read(ByteView bytes, const std::string& name);
 
   // The first that matches the path of a plaintext below the rules' directory, or null.
-  const Rule* find(std::string_view relative) const;
+  const Rule* find(std::span<const std::string> names, bool is_directory = false) const;
+  // That rule and, if the file is named as an editor's backup, those of what it may be a backup of,
+  // in the order of the list. The first is the file's own, and it must be no wider than the others.
+  std::vector<const Rule*> find_all(std::string_view relative) const;
   // True only if every file that could lie below this directory is skipped.
   bool skips_directory(std::string_view relative) const;
 };

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "files/encrypt.hpp"
 #include "files/peek.hpp"
 #include "format/stanza/identities.hpp"
 
@@ -38,11 +37,15 @@ bool have_one_access(const format::Stanza& a, const format::Stanza& b) {
 
 class StatusRun {
  public:
-  StatusRun(const Context& context, const Audience& audience, const Strings& paths, SyncLog& log)
-      : context_(context), audience_(audience), tree_(*audience.tree()), log_(log) {
-    for (const std::string& path : paths) {
-      named_.insert(tree_.real_path({path, os::status_of(path)}));
-    }
+  StatusRun(const Context& context, Audience& audience, const Strings& paths,
+            const KeysAtHand& keys)
+      : context_(context),
+        audience_(audience),
+        trees_(audience.trees()),
+        keys_(keys),
+        index_(context, trees_) {
+    for (const std::string& path : paths)
+      named_.insert(trees_.real_path({path, os::status_of(path)}));
   }
 
   // Nothing for a file that needs no result of its own.
@@ -52,11 +55,12 @@ class StatusRun {
     (is_encrypted ? status.encrypted : status.plaintext) = file.path;
     try {
       if (file.fault) throw Error(*file.fault);
-      if (!file.root && tree_.passes_over(context_, file)) return std::nullopt;
-      if (!(is_encrypted ? add_plaintext(file, status) : add_encrypted(file, status))) {
+      if (!file.root && trees_.passes_over(file)) return std::nullopt;
+      if (!is_encrypted) {
+        examine_plaintext(file, status);
+      } else if (!examine_encrypted(file, status)) {
         return std::nullopt;
       }
-      if (status.problems.empty()) compare(status);
     } catch (const Error& error) {
       const bool has_no_rule =
           error.reason() == Reason::no_rule || error.reason() == Reason::outside_rules;
@@ -74,79 +78,82 @@ class StatusRun {
     std::vector<Problem> problems = {};
   };
 
-  void take_rule(const Input& file, Tree::Side side, FileStatus& status) {
-    const auto [recipients, rule] = audience_.for_file(file, side);
-    if (!of_rule_.contains(rule)) of_rule_[rule] = {join_identities(recipients.plan(context_))};
-    status.rule = rule;
-    status.wanted = &of_rule_[rule].wanted;
+  void take_rule(const Input& file, Side side, FileStatus& status) {
+    const Audience::Choice choice = audience_.for_file(file, side);
+    status.rule = choice.rule();
+    const auto [known, is_new] = of_rule_.try_emplace(status.rule);
+    if (is_new) {
+      known->second.wanted = join_identities(choice.recipients.plan(context_));
+      audience_.check_patterns(*choice.place.value().tree);
+    }
+    status.wanted = &known->second.wanted;
   }
 
-  bool is_walked(const Tree::Place& place) const {
-    for (std::string path = os::join(tree_.real_root(), place.relative);;
-         path = os::directory_of(path)) {
-      if (named_.contains(path)) return true;
-      if (path == "/") return false;
-    }
+  // As a walk finds it where that can be, which saves resolving its path again.
+  static Input other_side(const Input& file, const Place& place, const std::string& path) {
+    return place.tree->real_output_directory() ? Input{path} : file.beside(path);
   }
 
-  // Returns false if the plaintext gets its own turn.
-  bool add_plaintext(const Input& encrypted, FileStatus& status) {
-    if (const auto place = tree_.place_of(encrypted, Tree::Side::encrypted)) {
-      const std::string path = tree_.plaintext_path(*place);
-      const auto entry = os::link_status_of(path);
-      const bool is_its_copy =
-          !tree_.has_output_directory() || tree_.is_in_output_directory(encrypted);
-      if (entry && entry->is_regular() && is_its_copy) {
-        Input plaintext{path, entry};
-        if (encrypted.root && !tree_.has_output_directory()) {
-          // As the walk finds it, which saves resolving its path again.
-          plaintext.root = encrypted.root;
-          plaintext.below_root = encrypted.below_root;
-          plaintext.below_root.resize(encrypted.below_root.size() - ciphertext_suffix.size());
-        }
-        if (is_walked(*place) && !tree_.passes_over(context_, plaintext)) return false;
-        status.plaintext = path;
-      }
-    }
-    take_rule(encrypted, Tree::Side::encrypted, status);
-    return true;
+  bool is_walked(std::string path) const {
+    while (!named_.contains(path) && path != "/") path = os::directory_of(path);
+    return named_.contains(path);
   }
 
-  // Returns false for a file that is not to be encrypted.
-  bool add_encrypted(const Input& plaintext, FileStatus& status) {
-    std::string path;
-    if (!tree_.is_in_output_directory(plaintext)) {
-      const auto place = tree_.place_of(plaintext, Tree::Side::plaintext);
-      if (place) path = tree_.encrypted_path(*place);
-      if (os::link_status_of(path)) status.encrypted = path;
+  // Returns false if its plaintext gets a turn.
+  bool examine_encrypted(const Input& encrypted, FileStatus& status) {
+    const auto place = trees_.place_of(encrypted, Side::encrypted);
+    std::optional<Input> plaintext;
+    if (place && (place->in_output || !place->tree->real_output_directory())) {
+      plaintext = other_side(encrypted, *place, place->tree->plaintext_path(place->relative));
+      plaintext->status = os::link_status_of(plaintext->path);
     }
-    if (status.encrypted.empty() && peek_header(plaintext.path)) {
-      std::swap(status.plaintext, status.encrypted);  // it only lacks the suffix
-      take_rule(plaintext, Tree::Side::encrypted, status);
-    } else if (tree_.is_in_output_directory(plaintext)) {
-      status.problems.push_back(Problem::plaintext_in_output);
-    } else if (status.encrypted.empty() && plaintext.root &&
-               is_skipped_as_a_key(context_, plaintext.path)) {
+    const bool has_plaintext = plaintext && plaintext->status && plaintext->status->is_regular();
+    if (has_plaintext && is_walked(trees_.real_path(*plaintext)) && !trees_.passes_over(*plaintext))
       return false;
-    } else {
-      take_rule(plaintext, Tree::Side::plaintext, status);
-      if (!status.encrypted.empty()) return true;
-      const bool had_a_copy = log_.find({plaintext.path, path}, {}, {}).exists;
-      status.problems.push_back(had_a_copy ? Problem::encrypted_copy_gone : Problem::not_encrypted);
+    if (has_plaintext) status.plaintext = plaintext->path;
+    take_rule(encrypted, Side::encrypted, status);
+    compare(has_plaintext ? &*plaintext : nullptr, encrypted, status);
+    if (!plaintext || has_plaintext) return true;
+    const Pair pair = index_.pair_of(*plaintext, encrypted);
+    if (const auto next = index_.stricter_successor(pair)) {
+      status.problems.push_back(Problem::left_behind);
+      status.error = left_behind({pair.plaintext, encrypted.path}, *next);
     }
     return true;
   }
 
-  void compare(FileStatus& status) {
-    const UnverifiedHeader header = read_unverified_header(status.encrypted);
-    // The size of a signed payload's chunks is not known without that of its statement.
-    const format::PayloadFormat& form = header.header.payload;
-    const bool has_possible_size =
-        form.is_signed || format::content_size(header.payload_size.value(),
-                                               format::chunk_overhead(false, form.padded));
-    if (!has_possible_size || !SourceRecord::is_whole(header)) {
-      throw Error(Reason::damaged, "is cut short, or has bytes added at its end");
+  void examine_plaintext(const Input& file, FileStatus& status) {
+    const auto place = trees_.place_of(file, Side::plaintext);
+    const Input encrypted =
+        place ? other_side(file, *place, place->tree->encrypted_path(place->relative)) : Input();
+    if (place && !place->in_output && os::link_status_of(encrypted.path)) {
+      status.encrypted = encrypted.path;
+      take_rule(file, Side::plaintext, status);
+      return compare(&file, encrypted, status);
     }
+    if (peek_header(file.path)) {
+      std::swap(status.plaintext, status.encrypted);  // it only lacks the suffix
+      take_rule(file, Side::encrypted, status);
+      return compare(nullptr, file, status);
+    }
+    if (place && place->in_output) return status.problems.push_back(Problem::plaintext_in_output);
+    if (file.root && identity_of(file.path).secret)
+      return status.problems.push_back(Problem::secret_key);
+    take_rule(file, Side::plaintext, status);
+    status.problems.push_back(index_.has_lost_its_copy(index_.pair_of(file, encrypted))
+                                  ? Problem::encrypted_copy_gone
+                                  : Problem::not_encrypted);
+  }
+
+  void compare(const Input* plaintext, const Input& encrypted, FileStatus& status) {
+    // Opening a pipe would wait for ever.
+    if (const auto found = os::status_of(encrypted.path); found && !found->is_regular()) {
+      throw Error(Reason::invalid, "is not a regular file");
+    }
+    const io::InputFile file(encrypted.path);
+    const UnverifiedHeader header = read_unverified_header(file);
+    if (!is_whole(header))
+      throw Error(Reason::damaged, "is cut short, or has bytes added at its end");
     status.access = join_identities(header.header.stanzas);
     OfRule& known = of_rule_.at(status.rule);
     if (!std::ranges::equal(status.access, known.last, have_one_access)) {
@@ -154,42 +161,44 @@ class StatusRun {
       known.last = status.access;
     }
     status.problems = known.problems;
-    if (status.rule->pad && !form.padded) status.problems.push_back(Problem::not_padded);
-    if (status.plaintext.empty()) return;
-    const io::InputFile plaintext(status.plaintext);
-    if (SourceRecord::matches(header, plaintext.status())) return;  // so the log need not be read
-    const LastSync last =
-        log_.find({status.plaintext, status.encrypted}, header.header, plaintext.status());
-    switch (standing_of(header, status.encrypted, plaintext, last)) {
-      case Standing::current:
-        return;
-      case Standing::outdated:
-        return status.problems.push_back(Problem::outdated);
-      case Standing::from_elsewhere:
-        return status.problems.push_back(Problem::encrypted_is_newer);
-      case Standing::unknown:
-        return status.problems.push_back(Problem::origin_unknown);
-    }
+    if (status.rule->pad && !header.header.payload.padded)
+      status.problems.push_back(Problem::not_padded);
+    if (plaintext == nullptr) return;
+    const Changed changed = index_.which_changed(
+        index_.pair_of(*plaintext, encrypted), io::InputFile(plaintext->path), file, header, keys_);
+    constexpr std::array problems = {Problem::outdated, Problem::encrypted_is_newer,
+                                     Problem::both_changed, Problem::origin_unknown};
+    if (changed != Changed::neither)
+      status.problems.push_back(problems.at(static_cast<std::size_t>(changed) - 1));
   }
 
   const Context& context_;
-  const Audience& audience_;
-  const Tree& tree_;
-  SyncLog& log_;
+  Audience& audience_;
+  Trees& trees_;
+  const KeysAtHand& keys_;
+  SyncIndex index_;
   std::set<std::string> named_;
   std::map<const Rule*, OfRule> of_rule_;
 };
 
 }  // namespace
 
-void check_status(const Context& context, const Audience& audience, const Strings& paths,
-                  const std::optional<std::string>& state_directory,
-                  const std::function<void(const FileStatus&)>& report) {
-  const Tree& tree = *audience.tree();
-  const Strings all = tree.with_encrypted_side(paths.empty() ? Strings{tree.root()} : paths);
-  SyncLog log(state_directory, tree.real_root());
-  StatusRun run(context, audience, all, log);
-  visit_inputs(context, all, {.recursive = true, .passes_over = audience.passes_over(context)},
+void check_status(const Context& context, Audience& audience, const Strings& paths,
+                  const KeysAtHand& keys, const std::function<void(const FileStatus&)>& report) {
+  Trees& trees = audience.trees();
+  Strings tops = paths;
+  if (tops.empty()) tops = {trees.working() != nullptr ? trees.working()->root() : "."};
+  bool has_rules = trees.working() != nullptr;
+  for (const std::string& path : tops) {
+    const std::vector<Place> places = trees.places_of({path, os::status_of(path)}, Side::plaintext);
+    if (!places.empty()) audience.check_patterns(*places[0].tree);
+    has_rules = has_rules || !places.empty();
+  }
+  if (!has_rules)
+    throw Error(Reason::no_rules, "there is no .cpabe.toml in this directory or above it");
+  const Strings all = trees.with_encrypted_side(tops);
+  StatusRun run(context, audience, all, keys);
+  visit_inputs(context, all, {.recursive = true, .passes_over = audience.passes_over()},
                [&](Input file) {
                  if (paths.empty() && file.path.starts_with("./") && file.path != "./-")
                    file.path.erase(0, 2);

@@ -1,6 +1,7 @@
 // Checks the files of a tree against its rules. It needs no key, so it takes headers at their word.
 #pragma once
 
+#include "files/sync_index.hpp"
 #include "files/tree/audience.hpp"
 
 namespace cpabe::ops {
@@ -10,9 +11,12 @@ struct FileStatus {
     no_rule,
     not_encrypted,
     encrypted_copy_gone,
-    outdated,            // the plaintext has changed since
-    encrypted_is_newer,  // it came from elsewhere, after the plaintext
-    origin_unknown,      // nothing shows that it came from the plaintext
+    secret_key,          // which no walk encrypts
+    left_behind,         // by a plaintext that has moved under a stricter rule
+    outdated,            // the plaintext has been touched since the two agreed
+    encrypted_is_newer,  // the encrypted file has changed
+    both_changed,
+    origin_unknown,
     plaintext_in_output,
     unreadable,
     policy_differs,
@@ -26,7 +30,7 @@ struct FileStatus {
   std::string plaintext = {}, encrypted = {};  // each is empty where there is no such file
   const Rule* rule = nullptr;
   std::vector<Problem> problems = {};
-  std::optional<Error> error = {};  // for no_rule and unreadable
+  std::optional<Error> error = {};  // for no_rule, left_behind and unreadable
   // Without their bodies.
   std::vector<format::Stanza> access = {};
   const std::vector<format::Stanza>* wanted = nullptr;
@@ -34,8 +38,7 @@ struct FileStatus {
 
 // One result for a plaintext and its encrypted copy together. With no paths, of the whole tree.
 // Each is reported as it is found, and none is kept.
-void check_status(const Context& context, const Audience& audience, const Strings& paths,
-                  const std::optional<std::string>& state_directory,
-                  const std::function<void(const FileStatus&)>& report);
+void check_status(const Context& context, Audience& audience, const Strings& paths,
+                  const KeysAtHand& keys, const std::function<void(const FileStatus&)>& report);
 
 }  // namespace cpabe::ops

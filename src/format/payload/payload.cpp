@@ -54,6 +54,27 @@ class FramePieces {
   Decompressor decompressor_;
 };
 
+// Passes sealed chunks on, which are always written whole.
+class TagCollector final : public io::Sink {
+ public:
+  TagCollector(io::Sink& out, std::size_t sealed_size) : out_(out), sealed_size_(sealed_size) {}
+
+  void write(ByteView chunks) override {
+    for (std::size_t end = 0; end < chunks.size();) {
+      end = std::min(end + sealed_size_, chunks.size());
+      tags_.continued(chunks.first(end).last(tag_size));
+    }
+    out_.write(chunks);
+  }
+
+  Digest digest() { return tags_.digest(); }
+
+ private:
+  io::Sink& out_;
+  std::size_t sealed_size_;
+  Transcript tags_{"chunk-tags"};
+};
+
 void write_zeros(io::Sink& out, std::uint64_t count) {
   const Bytes zeros(chunk_size);
   while (count > 0) {
@@ -159,11 +180,16 @@ std::uint64_t Payload::size_for(std::uint64_t stream_size) const {
                           cipher_.overhead());
 }
 
-void Payload::encrypt(io::Source& in, io::Sink& out, int compression_level) const {
+Digest Payload::encrypt(io::Source& in, io::Sink& out, int compression_level) const {
   if (statement_) statement_->write(key_, out);
-  if (!compressed_) return seal_chunks(cipher_, in, out);
-  io::Lookahead source(in);
-  compress_frames(cipher_, compression_level, source, out);
+  TagCollector chunks(out, cipher_.sealed_size());
+  if (compressed_) {
+    io::Lookahead source(in);
+    compress_frames(cipher_, compression_level, source, chunks);
+  } else {
+    seal_chunks(cipher_, in, chunks);
+  }
+  return chunks.digest();
 }
 
 void Payload::decrypt(io::Lookahead& in, io::Sink& out) const {
@@ -193,6 +219,10 @@ void Payload::rekey(io::Lookahead& in, const PayloadFormat& format, const Secret
   const Payload target(payload_key(format, file_key), format, statement_, std::nullopt);
   if (statement_) statement_->write(target.key_, out);
   if (compressed_ && !statement_) return rekey_frames(cipher_, in, target.cipher_, out);
+  if (format.padded != cipher_.is_padded()) {
+    ChunkReader stream(cipher_, in);
+    return seal_chunks(target.cipher_, stream, out);
+  }
   reseal_chunks(cipher_, in, target.cipher_, out);
 }
 

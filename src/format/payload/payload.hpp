@@ -49,7 +49,8 @@ class Payload {
   // In all, for a stream of that many bytes.
   std::uint64_t size_for(std::uint64_t stream_size) const;
 
-  void encrypt(io::Source& in, io::Sink& out, int compression_level) const;
+  // Returns a digest of the chunks' tags, which tells other contents apart at almost no cost.
+  Digest encrypt(io::Source& in, io::Sink& out, int compression_level) const;
   void decrypt(io::Lookahead& in, io::Sink& out) const;
 
   // Opens only the chunks that it needs. With `gaps`, it goes on past damage, writes zeros for
@@ -63,7 +64,8 @@ class Payload {
   std::uint64_t salvage(io::Lookahead& in, bool from_armor, io::Sink& out, Extent wanted,
                         std::vector<Extent>& gaps) const;
 
-  // Into a format that differs only in its nonce, a chunk at a time in memory.
+  // Into a format that differs only in its nonce or, if it is not signed, in its padding. A chunk
+  // at a time in memory.
   void rekey(io::Lookahead& in, const PayloadFormat& format, const Secret& file_key,
              io::Sink& out) const;
 

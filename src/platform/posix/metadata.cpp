@@ -88,13 +88,4 @@ void make_time_unique(int file) {
   futimens(file, times.data());
 }
 
-std::optional<std::string> read_label(int file, const char* name) {
-  const auto all = extras::extended_attributes(file, name);
-  return all.contains(name) ? std::optional(all.at(name)) : std::nullopt;
-}
-
-void try_to_label(int file, const char* name, const std::string& value) {
-  extras::set_attribute(file, name, value);
-}
-
 }  // namespace cpabe::os

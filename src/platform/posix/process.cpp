@@ -35,7 +35,7 @@ Error cannot_run(const std::string& program, int code) {
 }
 
 // `output` is a descriptor for its standard output, or negative.
-pid_t start_child(std::vector<std::string> arguments, int output) {
+pid_t start_child(std::vector<std::string> arguments, int output, bool shows_errors) {
   const std::vector<char*> pointers = pointers_to(arguments);
 
   // It must not inherit the signals that we block or ignore.
@@ -52,6 +52,8 @@ pid_t start_child(std::vector<std::string> arguments, int output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (output >= 0) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  if (!shows_errors)
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t child = 0;
   const int code =
       posix_spawnp(&child, pointers[0], &actions, &attributes, pointers.data(), environ);
@@ -70,9 +72,7 @@ void read_to_the_end(int descriptor, std::string& text) {
   }
 }
 
-}  // namespace
-
-int run_child(const std::vector<std::string>& arguments, std::string* output) {
+int run(const std::vector<std::string>& arguments, std::string* output, bool shows_errors) {
   std::array<int, 2> ends = {-1, -1};
   if (output != nullptr && pipe2(ends.data(), O_CLOEXEC) != 0) {
     throw system_failure("create", "a pipe");
@@ -82,11 +82,26 @@ int run_child(const std::vector<std::string>& arguments, std::string* output) {
   {
     const Descriptor writing(ends[1]);
     const HoldInterrupts hold;
-    child.emplace([&] { return start_child(arguments, writing.get()); });
+    child.emplace([&] { return start_child(arguments, writing.get(), shows_errors); });
   }
   if (output != nullptr) read_to_the_end(reading.get(), *output);
   const int status = child->wait();
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+}  // namespace
+
+int run_child(const std::vector<std::string>& arguments, std::string* output) {
+  return run(arguments, output, true);
+}
+
+std::optional<std::string> output_of(const std::vector<std::string>& arguments) {
+  std::string output;
+  try {
+    return run(arguments, &output, false) == 0 ? std::optional(output) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 int run_typed_command(const std::string& command, const std::string& path) {

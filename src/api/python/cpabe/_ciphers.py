@@ -92,6 +92,7 @@ class Encryptor:
         pad: bool = False,
         compress: bool | int = False,
         armor: bool = False,
+        insecure: bool = False,
         threads: int | None = None,
         strict: bool = False,
     ) -> None:
@@ -105,6 +106,7 @@ class Encryptor:
             pad=pad,
             compress=compress,
             armor=armor,
+            insecure=insecure,
             threads=threads,
             strict=strict,
         )
@@ -264,16 +266,25 @@ def rewrap(
     *,
     rekey: bool = False,
     allow_wider: bool = False,
-    force: bool = False,
+    allow_drop: bool = False,
+    allow_readmit: bool = False,
+    insecure: bool = False,
     strict: bool = False,
 ) -> None:
     """Gives an encrypted file the newest revocations, and a new policy if there is one.
 
-    The options are those of cpabe-rewrap(1), but access that may be wider needs `allow_wider`.
+    The options are those of cpabe-rewrap(1).
     After an exception, discard what was written.
     """
     each = handles_of(keys, public_keys)
-    settings = options(rekey=rekey, allow_wider=allow_wider, force=force, strict=strict)
+    settings = options(
+        rekey=rekey,
+        allow_wider=allow_wider,
+        allow_drop=allow_drop,
+        allow_readmit=allow_readmit,
+        insecure=insecure,
+        strict=strict,
+    )
     with Callbacks() as callbacks:
         streams = *callbacks.reader(source), *callbacks.writer(destination)
         call(c.cpabe_rewrap, encoded_or_null(policy), *handles(each), settings, *streams)

@@ -1,30 +1,29 @@
-#include "files/rewrapping.hpp"
+#include "core/rewrapping.hpp"
 
+#include "format/stanza/identities.hpp"
 #include "format/stanza/planning.hpp"
 #include "format/stanza/stored_stanza.hpp"
 
 namespace cpabe::ops {
 
 Rewrapping::Rewrapping(const Context& context, io::Source& in, Keyring& keys,
-                       const Recipients& recipients, const RewrapRequest& request)
+                       const Recipients& recipients, RewrapOptions options)
     : context_(context),
       recipients_(recipients),
-      request_(request),
-      source_(in),
+      options_(std::move(options)),
+      copied_(in, as_read_),
       file_(source_),
       opened_(keys.open(file_.header())),
-      before_(join_identities(file_.header().contents().stanzas)) {}
+      before_(present().access) {
+  plan();
+}
 
-void Rewrapping::plan(const ReplacementRule& rule, FileResult& result) {
-  result.old_access = result.new_access = before_;
+void Rewrapping::plan() {
   choose_alternatives();
   const auto selected = [&](const Stanza& old) {
     return is_selected(old, opened_.parameters.letter_case);
   };
-  if (std::none_of(before_.begin(), before_.end(), selected)) {
-    result.outcome = Outcome::other_policy;
-    return;
-  }
+  if (std::ranges::none_of(before_, selected)) return;
   std::vector<Digest> planned;
   for (const Recipient& recipient : recipients_.all()) {
     const bool named_before = std::count(planned.begin(), planned.end(), recipient.id()) != 0;
@@ -35,31 +34,58 @@ void Rewrapping::plan(const ReplacementRule& rule, FileResult& result) {
     planned.push_back(recipient.id());
   }
   plan_joint_stanzas();
-  result.new_access = join_identities(stanzas_);
-  check_access_change(context_, rule, result);
-  if (result.change.value().same && !request_.rekey) result.outcome = Outcome::current;
+  const Protection old = present();
+  replacement_.emplace(
+      old, Protection{join_identities(stanzas_), old.is_signed, old.padded || options_.pad});
 }
 
-void Rewrapping::write(io::Sink& out, std::uint64_t modified) {
+bool Rewrapping::is_needed() const {
+  return replacement_ &&
+         (options_.rekey || adds_padding() ||
+          !(options_.by_meaning ? replacement_->is_equivalent(true) : replacement_->change.same));
+}
+
+void Rewrapping::check() const {
+  if (!replacement_) return;
+  replacement_->check(options_.allowed);
+  if (!options_.insecure) recipients_.require_secure(before_);
+  if (adds_padding() && replacement_->before.is_signed && replacement_->is_equivalent(true)) {
+    throw Error(Reason::padding_needs_signer,
+                "cannot be padded, because it was signed without padding");
+  }
+}
+
+void Rewrapping::write(io::Sink& out, std::uint64_t modified, bool verifies) {
+  check();
+  as_read_.out = &nowhere_;
   const format::Header& old = file_.header().contents();
   format::Header header{old.payload, std::move(stanzas_), old.written.value_or(modified),
                         old.extension};
-  if (request_.rekey) fill_random(header.payload.nonce);
-  const Secret file_key = request_.rekey ? random_secret() : opened_.file_key;
+  // A signed file still gets its new access. The extension describes the payload's old size.
+  const bool pads = adds_padding() && !old.payload.is_signed, rekeys = options_.rekey || pads;
+  if (pads) header.extension.clear();
+  header.payload.padded = old.payload.padded || pads;
+  if (rekeys) fill_random(header.payload.nonce);
+  const Secret file_key = rekeys ? random_secret() : opened_.file_key;
   header.checked_size();
   recipients_.fill(header.stanzas, file_key);
   format::CiphertextWriter writer(out, file_.is_armored(), header.write(file_key));
-  if (request_.rekey) {
+  if (rekeys) {
     format::Payload::open(old.payload, opened_.file_key, file_.payload())
         .rekey(file_.payload(), header.payload, file_key, writer);
-  } else if (request_.output) {
-    // A download that broke off must not pass for the whole, and then replace the only copy.
+  } else if (verifies) {
     io::TeeSource copied(file_.payload(), writer);
     verify(copied);
   } else {
     io::copy(file_.payload(), writer);
   }
   writer.finish();
+}
+
+void Rewrapping::filter(io::Sink& out, std::uint64_t modified) {
+  if (is_needed()) return write(out, modified, true);
+  (as_read_.out = &out)->write(as_read_.held);
+  verify(file_.payload());
 }
 
 void Rewrapping::verify(io::Source& payload) const {
@@ -72,12 +98,12 @@ void Rewrapping::verify(io::Source& payload) const {
 policy::Node Rewrapping::parse_only_from(policy::Case letter_case) const {
   const policy::Reading reading{letter_case, policy::DateOrder::unknown, &context_.clock,
                                 &recipients_.labels()};
-  return policy::parse(request_.only_from.value().text, reading).tree;
+  return policy::parse(options_.only_from.value().text, reading).tree;
 }
 
 // A policy across authorities is the file's only if all of its stanzas are there.
 void Rewrapping::choose_alternatives() {
-  if (!request_.only_from) return;
+  if (!options_.only_from) return;
   const policy::Node tree = parse_only_from(opened_.parameters.letter_case);
   if (!has_labels(tree)) return;
   std::vector<policy::Alternative> wanted = alternatives_of(tree, format::max_stanzas);
@@ -90,7 +116,7 @@ void Rewrapping::choose_alternatives() {
 }
 
 bool Rewrapping::is_selected(const Stanza& stanza, policy::Case letter_case) const {
-  if (!request_.only_from) return true;
+  if (!options_.only_from) return true;
   if (chosen_) return std::ranges::count(*chosen_, stanza.alternative()) != 0;
   return stanza.clauses.size() == 1 &&
          format::is_stored_as(*abe::find_scheme(stanza.scheme), parse_only_from(letter_case),
