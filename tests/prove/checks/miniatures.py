@@ -1,5 +1,6 @@
 """Tests the prover on programs with digits of a few bits, where rare carries are common."""
 
+from dataclasses import replace
 from itertools import product
 
 from prove import UnprovedError
@@ -62,6 +63,15 @@ def every_input(inputs):
     return product(*(range(each.below) for each in inputs))
 
 
+def check_bound_is_sharp(claim):
+    """Some result is p - 1, so a bound that is lower by one must fail."""
+    try:
+        prove(claim._replace(result=replace(claim.result, below=claim.result.below - 1)))
+    except UnprovedError:
+        return
+    raise CheckerError("a bound was proved that is too low")
+
+
 def check_small_fields(random):
     """A mutant that is accepted must be right for every one of its inputs."""
     claims = []
@@ -70,6 +80,7 @@ def check_small_fields(random):
         outputs = getattr(field, kernel)(*call.symbolic_operands(field.build))
         claims += call.claims(field.build, outputs)
         prove(claims[-1])
+        check_bound_is_sharp(claims[-1])
     return judge_program_mutants(claims, MUTANTS, random, lambda claim: every_input(claim.inputs))
 
 
@@ -91,6 +102,7 @@ def random_program(random, inputs):
                 build.shl(x, bits),
                 build.shr(x, bits),
                 build.shr(y, bits),
+                build.add(build.shr(y, bits), build.shr(build.sub(small, y), bits)),
                 build.low(x, bits),
                 build.signed_low(x, bits),
                 build.bit_xor(x, build.constant((1 << bits) - 1)),
