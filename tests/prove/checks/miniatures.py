@@ -99,6 +99,7 @@ def random_program(random, inputs):
                 build.add(x, small),
                 build.mul(x, small),
                 build.mul(y, z),
+                build.mul(y, build.sub(build.constant(bits), y)),
                 build.shl(x, bits),
                 build.shr(x, bits),
                 build.shr(y, bits),
