@@ -133,6 +133,11 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
     issue_key(context, guard, master, request);
     return;
   }
+  if (published.state.revision < recall(context, published.parameters.id()).shut_out.revision()) {
+    throw Error(Reason::damaged, "is older than a public key of this authority that you have seen",
+                "name the newest one")
+        .about(printable(files.public_key));
+  }
   format::Holder holder = holder_for(context, master.parameters(), request);
   refuse_doubtful_attributes(request.attributes,
                              {master.parameters().letter_case, request.date_order, &context.clock},

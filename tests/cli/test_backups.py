@@ -123,6 +123,14 @@ def test_an_undo_is_named_in_every_later_public_key():
     on(0, "publish", "--strict", **other)
 
 
+def test_the_classic_command_refuses_an_old_public_key_even_without_a_ledger():
+    on(0, "publish", "--lifetime", "9")
+    classic = {"program": "cpabe-keygen", "stdin": Path("corp/master.json").read_bytes()}
+    cpabe("backup/public.json", "/dev/stdin", "staff", **classic, expect=1, says="the newest")
+    cpabe(PUBLIC, "/dev/stdin", "staff", **classic)
+    assert inspect("priv_key")["expires"] == day(9)
+
+
 def test_each_publication_is_remembered():
     on(0, "revoke", "ana")
     assert not opens("ana.key", written_with("backup/public.json"))
