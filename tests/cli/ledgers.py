@@ -58,7 +58,8 @@ def listed_and_retired(path=PUBLIC):
 
 def file_of(days, public=PUBLIC, name="file"):
     """By a writer who knows only that public key."""
-    arguments = ["-P", public, "-p", "staff", "-f", "-o", f"{name}.cpabe"]
+    Path(f"{name}.cpabe").unlink(missing_ok=True)
+    arguments = ["-P", public, "-p", "staff", "-o", f"{name}.cpabe"]
     cpabe("encrypt", *arguments, stdin=b"secret", faults={"days": days}, env=machine())
     return Path(f"{name}.cpabe")
 

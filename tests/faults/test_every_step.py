@@ -56,6 +56,15 @@ def restore(files):
             shutil.copy2(Path("../before", path), path)
 
 
+def forget_authorities(can_remember):
+    """Or one would count as a restored backup. A failure to remember is no failure of the command,
+    so only signals meet those steps."""
+    store = Path(os.environ["XDG_STATE_HOME"], "cpabe", "authorities")
+    shutil.rmtree(store) if store.is_dir() else store.unlink(missing_ok=True)
+    store.parent.mkdir(parents=True, exist_ok=True)
+    store.mkdir() if can_remember else store.touch()
+
+
 def finish(scenario, before, after, faults):
     named = [path for path in scenario.outputs if after.get(path) != before.get(path)]
     inputs = scenario.removes.keys() - scenario.outputs.keys()
@@ -74,11 +83,13 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
     scenario.prepare()
     before = snapshot()
     shutil.copytree(".", "../before")
+    forget_authorities(fault.startswith("sig"))
     steps = scenario.steps(lacking)
     assert "fsync" in steps
     record_property("faults", len(steps))
     for step in range(1, len(steps) + 1):
         restore(before)
+        forget_authorities(fault.startswith("sig"))
         log = Path(f"../log{step}").resolve()
         faults = FAULTS[fault](step) | lacking | {"log": log}
         result = scenario.run(faults=faults, expect=None)

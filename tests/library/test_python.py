@@ -7,6 +7,7 @@ import os
 import pickle
 import random
 import re
+import shutil
 import signal
 import sys
 import threading
@@ -212,6 +213,22 @@ def test_signing_and_padding(acme, ana):
         reader.decrypt(short)
     with pytest.raises(cpabe.Error, match="revoked"):
         writer.encrypt(b"x")
+
+
+def test_an_authority_has_the_checks_of_the_command(acme, ana):
+    with pytest.raises(cpabe.Error, match="no key with serial 9"):
+        acme.revoke(serials=[9])
+    shutil.copytree("acme", "backup")
+    acme.revoke(serials=[9], allow_unissued=True)
+    with pytest.raises(cpabe.Damaged, match="is behind"):
+        cpabe.Authority("backup").issue("staff")
+    with pytest.raises(cpabe.Error, match="no key named 'anna'"):
+        acme.issue("staff", name="anna", replace=True)
+    joint = cpabe.Authority.create("uni", scheme="joint", label="uni")
+    joint.issue("staff", name="ana", person="17")
+    with pytest.raises(cpabe.Error, match="is that of 'ana'"):
+        joint.issue("staff", name="bo", person="17")
+    assert joint.issue("staff", name="bo", person="17", same_person=True).inspect()["name"] == "bo"
 
 
 def test_rewrap_has_the_checks_of_the_command(acme, ana):
