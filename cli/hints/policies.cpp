@@ -5,7 +5,7 @@ namespace {
 
 // values: the declarations
 std::string removing_look_alikes(const Error& error) {
-  std::string hint = "first run: cpabe declare --remove";
+  std::string hint = "run: cpabe declare --remove";
   for (const std::string& declaration : error.values()) hint += " " + for_the_shell(declaration);
   return hint + "; if that is no misspelling, declare it again once the negation is in place";
 }

@@ -116,7 +116,8 @@ class Declaring {
     if (!declared.empty()) {
       throw Error(Reason::look_alike_declared,
                   alike(*std::ranges::find_if(declared_, is_similar)) +
-                      ", and keys that hold it would pass the negation")
+                      ", and keys that hold it would pass the negation",
+                  "remove its declaration first")
           .with_values(std::move(declared));
     }
     std::set<std::string> told;

@@ -108,6 +108,8 @@ cpabe_status cpabe_key_load(const char* path, const cpabe_options* options, cpab
                             cpabe_error** error);
 cpabe_status cpabe_key_parse(const void* data, size_t size, const cpabe_options* options,
                              cpabe_key** key, cpabe_error** error);
+/* Its file as it was when the key was read, in UTF-8, and under its passphrase if it has one. */
+cpabe_status cpabe_key_contents(const cpabe_key* key, cpabe_buffer* contents, cpabe_error** error);
 void cpabe_key_free(cpabe_key* key);
 
 /* The authority. A new key comes back as the bytes of its file. */

@@ -37,6 +37,10 @@ cpabe_reason public_reason(Reason reason) {
 
 cpabe_error described(const Error& error) {
   std::string message = error.message();
+  // The command puts a file's name before such a cause, but bytes in memory have none.
+  for (const std::string_view verb : {"is ", "was ", "has ", "holds ", "uses "}) {
+    if (message.starts_with(verb)) message.insert(0, "the input ");
+  }
   if (!error.advice().empty()) message += "; " + error.advice();
   if (!error.detail().empty()) message += "\n" + error.detail();
   return {static_cast<cpabe_status>(exit_code_for(error)), public_reason(error.reason()),

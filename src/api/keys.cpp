@@ -16,7 +16,7 @@ cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOption
   const format::Document document = format::read_document(source);
   const std::string_view text = text_of(document.text);
   const ops::Strings fingerprints = given.texts("fingerprint");
-  cpabe_key key{document.kind, origin.name};
+  cpabe_key key{document.kind, origin.name, document.text};
   if (key.kind == FileKind::public_key) {
     key.public_key = std::make_shared<ops::WatchedPublicKey>(origin, format::read_public_key(text),
                                                              fingerprints);
@@ -86,6 +86,10 @@ cpabe_status cpabe_key_load(const char* path, const cpabe_options* options, cpab
                             cpabe_error** error) {
   return make_key(options, key, error, [&](const GivenOptions& given) {
     const std::string name = path_at(path, "path");
+    if (!kind_field(format::identify(bytes_of(name))).empty()) {
+      throw invalid_argument(
+          "the path is the text of a key or of another file; give that as bytes");
+    }
     const Origin origin = Origin{io::InputFile::shown(name), ops::watch_file(name)};
     return concerning(origin.name, [&] {
       io::InputFile file(name);
@@ -100,6 +104,14 @@ cpabe_status cpabe_key_parse(const void* data, std::size_t size, const cpabe_opt
     io::BytesSource bytes(bytes_at(data, size));
     const Origin origin{"the key in memory"};
     return concerning(origin.name, [&] { return read_any_key(bytes, origin, given); });
+  });
+}
+
+cpabe_status cpabe_key_contents(const cpabe_key* key, cpabe_buffer* contents, cpabe_error** error) {
+  clear_output(contents);
+  return Call::run(error, [&](Call& /*call*/) {
+    required(contents, "contents");
+    OutputBuffer(ByteView(required(key, "key").contents)).hand_over(contents);
   });
 }
 

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "api/arguments.hpp"
-#include "format/file_kind.hpp"
 #include "core/keys/keyring.hpp"
 #include "core/records/watched_public_key.hpp"
 #include "core/signing/sender.hpp"
+#include "format/file_kind.hpp"
 
 // Of its three keys, it has the one that `kind` says.
 struct cpabe_key {
   cpabe::format::FileKind kind;
-  std::string name;  // how messages call it
+  std::string name;             // how messages call it
+  cpabe::SecretBytes contents;  // of its file
   std::shared_ptr<cpabe::ops::WatchedPublicKey> public_key = {};
   std::optional<cpabe::format::SecretKey> secret_key = {};  // unlocked
   cpabe::ops::Sender signing_key = {};

@@ -45,7 +45,11 @@ static void expect_error(cpabe_error** error, cpabe_status status, cpabe_reason 
 
 static cpabe_key* key_from(cpabe_buffer* file) {
   cpabe_key* key;
+  cpabe_buffer again;
   OK(cpabe_key_parse(file->data, file->size, NULL, &key, NULL));
+  OK(cpabe_key_contents(key, &again, NULL));
+  CHECK(again.size == file->size && memcmp(again.data, file->data, again.size) == 0);
+  cpabe_buffer_free(&again);
   cpabe_buffer_free(file);
   return key;
 }

@@ -77,7 +77,9 @@ def test_every_function_on_small_stacks_and_several_threads(prefix, tmp_path):
 def test_only_the_functions_of_the_header_are_exported(prefix):
     (library,) = prefix.glob("lib*/**/libcpabe.so")
     symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
-    assert set(symbols) == {f"{name}@@CPABE_1" for name in FUNCTIONS} | {"CPABE_1"}
+    later = {"cpabe_key_contents"}
+    versioned = {f"{name}@@CPABE_{2 if name in later else 1}" for name in FUNCTIONS}
+    assert set(symbols) == versioned | {"CPABE_1", "CPABE_2"}
     assert "soname: [libcpabe.so.1]" in run("readelf", "--dynamic", library)
 
 

@@ -7,7 +7,7 @@
 b'The merger is on.'
 """
 
-from ._ciphers import Decryptor, Encryptor, Message, check_policy, decrypt, encrypt, quote, rewrap
+from ._ciphers import Decryptor, Encryptor, Message, decrypt, encrypt, rewrap
 from ._errors import (
     AccessChangeRefused,
     AccessDenied,
@@ -21,6 +21,7 @@ from ._errors import (
 )
 from ._keys import Authority, Key, KeyLike, inspect
 from ._library import c as _c
+from ._policies import check_policy, quote, text
 
 __version__: str = _c.cpabe_version().decode()
 
@@ -46,6 +47,7 @@ __all__ = [
     "inspect",
     "quote",
     "rewrap",
+    "text",
 ]
 
 # So that tracebacks and pickles name the public module.

@@ -288,22 +288,3 @@ def rewrap(
     with Callbacks() as callbacks:
         streams = *callbacks.reader(source), *callbacks.writer(destination)
         call(c.cpabe_rewrap, encoded_or_null(policy), *handles(each), settings, *streams)
-
-
-def quote(value: str) -> str:
-    """Returns the value as a policy must spell it, so that it cannot add conditions of its own."""
-    return '"' + value.replace('"', '""') + '"'
-
-
-def check_policy(policy: str, *keys: KeyLike, strict: bool = False) -> str:
-    """Returns the policy in its canonical form, or raises InvalidInput.
-
-    With public keys, it also checks their declarations. With secret keys, it raises AccessDenied
-    unless they satisfy the policy.
-    """
-    each = handles_of(keys)
-    with output() as facts:
-        settings = options(strict=strict)
-        call(c.cpabe_check_policy, encoded(policy), *handles(each), settings, ctypes.byref(facts))
-        canonical: str = json.loads(contents_of(facts))["policy"]
-        return canonical

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ._errors import InvalidInput
 from ._library import Handle, c, call, contents_of, encoded_path, options, output, texts
 from ._streams import Bytes, Callbacks, Readable, as_bytes
 
@@ -38,18 +39,28 @@ class Key:
         A public key that is given by its path is read again whenever the file changes.
         """
         self._handle = Handle(c.cpabe_key_free)
-        self._source: Path | bytes
+        self._path: Path | None = None
         settings = options(passphrase=passphrase, fingerprint=fingerprint)
         if isinstance(source, str | os.PathLike):
             call(c.cpabe_key_load, encoded_path(source), settings, self._handle.out)
-            self._source = Path(source).absolute()
+            self._path = Path(source).absolute() if os.path.isfile(source) else None
+        elif isinstance(source, Bytes):
+            contents = as_bytes(source)
+            call(c.cpabe_key_parse, contents, len(contents), settings, self._handle.out)
         else:
-            self._source = as_bytes(source)
-            call(c.cpabe_key_parse, self._source, len(self._source), settings, self._handle.out)
+            raise TypeError(
+                f"a key is a path or the bytes of its file, not {type(source).__name__}"
+            )
 
     def to_bytes(self) -> bytes:
-        """The key's file, under its passphrase if it has one."""
-        return self._source.read_bytes() if isinstance(self._source, Path) else self._source
+        """The file of the key that is in use, under its passphrase if it has one."""
+        with output() as text:
+            call(c.cpabe_key_contents, self._handle, ctypes.byref(text))
+            contents = contents_of(text)
+        if self._path is None or (facts := inspect(contents))["kind"] != "public-key":
+            return contents
+        # A public key follows its file, but never to another authority.
+        return Key(self._path.read_bytes(), fingerprint=facts["fingerprint"]).to_bytes()
 
     def save(self, path: FilePath) -> None:
         """Writes the key to a new file that only its owner can read."""
@@ -81,9 +92,12 @@ Keys = KeyLike | Iterable[KeyLike]
 def handles_of(*groups: Keys | None) -> list[Handle]:
     found = []
     for group in groups:
-        is_one = isinstance(group, Key | str | os.PathLike | bytes | bytearray | memoryview)
+        is_one = isinstance(group, str | Bytes) or not isinstance(group, Iterable)
         each: Any = [] if group is None else [group] if is_one else group
-        found += [(key if isinstance(key, Key) else Key(key))._handle for key in each]
+        own = [(key if isinstance(key, Key) else Key(key))._handle for key in each]
+        if not own and group is not None:
+            raise InvalidInput("a list of keys is empty")
+        found += own
     return found
 
 

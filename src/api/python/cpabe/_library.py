@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import itertools
+import numbers
 import os
 import sys
 import threading
@@ -12,7 +13,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from ._errors import CpabeWarning, Error, InvalidInput, exception_for
 
@@ -51,6 +52,7 @@ def _load() -> ctypes.CDLL:
         "records_clear": [None, *array],
         "key_load": [status, text, *[pointer] * 3],
         "key_parse": [status, *array, *[pointer] * 3],
+        "key_contents": [status, *[pointer] * 3],
         "setup": [status, text, *[pointer] * 2],
         "issue": [status, text, pointer, *array, *[pointer] * 3],
         "revoke": [status, text, *[pointer] * 3],
@@ -131,6 +133,12 @@ class Handle:
         # A daemon thread may still be using the object at exit.
         weakref.finalize(self, free, self._as_parameter_).atexit = False
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "cpabe's keys and ciphers cannot be pickled or deep-copied; "
+            "pass a key's path or its to_bytes(), and make them again from that"
+        )
+
 
 def handles(each: list[Handle]) -> tuple[object, int]:
     return (c_void_p * len(each))(*(one._as_parameter_ for one in each)), len(each)
@@ -160,7 +168,26 @@ def texts(each: Iterable[str]) -> tuple[object, int]:
     return (c_char_p * len(listed))(*listed), len(listed)
 
 
-def options(**settings: bool | int | str | Iterable[str | int] | None) -> Handle:
+Setting = bool | int | str | Iterable[str | int] | None
+
+# To leave one of these out gives up a protection, so an empty list or False must not do that.
+_PROTECTIONS = {"policy", "signer", "signed_by", "fingerprint", "new_passphrase"}
+
+
+def _values_of(keyword: str, setting: Setting) -> list[bytes | None]:
+    values: list[bytes | None] = []
+    is_list = isinstance(setting, Iterable) and not isinstance(setting, str | bytes)
+    each: Any = setting if is_list else [] if setting is False else [setting]
+    for value in each:
+        if not isinstance(value, str | numbers.Integral):
+            raise TypeError(f"{keyword} cannot be {type(value).__name__}; give an int or a str")
+        values.append(None if setting is True else encoded(str(value)))
+    if not values and keyword in _PROTECTIONS:
+        raise InvalidInput(f"{keyword} is empty; give it a value, or None to do without")
+    return values
+
+
+def options(**settings: Setting) -> Handle:
     """A setting that is None or False is left out, True is a flag, and a list is repeated."""
     made = Handle(c.cpabe_options_free)
     made._as_parameter_.value = c.cpabe_options_new()
@@ -169,13 +196,8 @@ def options(**settings: bool | int | str | Iterable[str | int] | None) -> Handle
     c.cpabe_options_on_warning(made, _on_warning, None)
     for keyword, setting in settings.items():
         name = keyword.strip("_").replace("_", "-").encode()
-        if setting is True:
-            c.cpabe_options_add(made, name, None)
-        elif setting is not None and setting is not False:
-            if isinstance(setting, bytes):
-                raise TypeError(f"{keyword} must be str, not bytes")
-            for value in [setting] if isinstance(setting, int | str) else setting:
-                c.cpabe_options_add(made, name, encoded(str(value)))
+        for value in [] if setting is None else _values_of(keyword, setting):
+            c.cpabe_options_add(made, name, value)
     return made
 
 

@@ -24,13 +24,18 @@ Bytes = bytes | bytearray | memoryview
 
 
 def as_bytes(data: Bytes) -> bytes:
-    """bytes(5) would be five zeros, so this takes only what has a buffer."""
-    return data if isinstance(data, bytes) else memoryview(data).tobytes()
+    """Takes only a buffer of bytes: bytes(5) is five zeros, and an array of objects is pointers."""
+    if isinstance(data, bytes):
+        return data
+    view = memoryview(data)
+    if view.format.lstrip("@=<>!") not in ("B", "b", "c"):
+        raise TypeError(f"expected bytes, not a {type(data).__name__} that holds something else")
+    return view.tobytes()
 
 
 def as_file(data: Bytes | Readable) -> Readable:
     if isinstance(data, bytes | bytearray | memoryview):
-        return io.BytesIO(data)
+        return io.BytesIO(as_bytes(data))
     if not hasattr(data, "read"):
         raise TypeError(f"expected bytes or a binary file, not {type(data).__name__}")
     return data
@@ -94,12 +99,17 @@ class Callbacks:
         return self._callback(read)
 
     def writer(self, file: Writable) -> tuple[object, None]:
+        if not hasattr(file, "write") or isinstance(file, io.TextIOBase):
+            raise TypeError(f"expected a file open in binary mode, not {type(file).__name__}")
+        # tempfile wraps its files in objects that are no RawIOBase.
+        is_raw = isinstance(getattr(file, "file", file), io.RawIOBase)
+
         def write(data: int, size: int) -> int:
             count = file.write(ctypes.string_at(data, size))
-            if not isinstance(file, io.RawIOBase):
-                return size
-            if not isinstance(count, int):
+            if isinstance(count, int) and not isinstance(count, bool):
+                return min(count, size)
+            if is_raw:
                 raise BlockingIOError(errno.EAGAIN, "the output is not a blocking file")
-            return count
+            return size
 
         return self._callback(write)
