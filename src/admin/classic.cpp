@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "core/memory.hpp"
 #include "files/loading.hpp"
+#include "files/output.hpp"
 #include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
 #include "format/keys/key_making.hpp"
@@ -92,7 +93,7 @@ void create_classic_authority(const Context& context, const ClassicAuthority& fi
 
   const os::Descriptor lock = os::lock_directory(directory.path, true, context.on_wait);
   os::NewFile::sweep(directory.path);
-  const Guard guard;
+  Guard guard;
   guard.check_output(files.public_key, true);
   const bool finishing = was_interrupted(directory, first);
   if (!finishing) guard.check_output(files.master_key, true);
@@ -106,12 +107,12 @@ void create_classic_authority(const Context& context, const ClassicAuthority& fi
     authority::Ledger::create(directory.ledger, master, first);
   }
   if (!finishing)
-    io::write_file(through_links(files.master_key), write_secret_key(master),
-                   {.secret = true, .replace = true});
+    write_output(guard, through_links(files.master_key), write_secret_key(master),
+                 {.secret = true, .replace = true});
   const format::PublicKey published{master.parameters, first};
   remember_creation(context, published);
   const std::string text = format::write_public_key(published, master.signing_seed());
-  io::write_file(through_links(files.public_key), bytes_of(text), {.replace = true});
+  write_output(guard, through_links(files.public_key), bytes_of(text), {.replace = true});
 }
 
 void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthority& files,
@@ -153,7 +154,8 @@ void issue_classic_key(const Context& context, Guard& guard, const ClassicAuthor
   context.warn({Reason::ledger_not_kept,
                 "no ledger can be kept beside the master key; this key's serial is " +
                     std::to_string(holder.credentials.serial)});
-  io::write_file(request.output, text, secret_output(context, request.output, request.replace));
+  write_output(guard, request.output, text,
+               secret_output(context, request.output, request.replace));
 }
 
 }  // namespace cpabe::ops

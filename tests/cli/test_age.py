@@ -16,6 +16,7 @@ from cli.harness import (
     SAVED_AS,
     Terminal,
     cpabe,
+    elsewhere,
     environment,
     keygen,
     mode,
@@ -59,7 +60,7 @@ def age(request):
     return runner(request.param)
 
 
-def recipient(policy, *arguments, public=PUBLIC, says="does not learn of later revocations"):
+def recipient(policy, *arguments, public=PUBLIC, says=""):
     made = cpabe("age-recipient", "-P", public, "-p", policy, *arguments, says=says)
     return made.stdout.decode().strip()
 
@@ -129,7 +130,8 @@ def test_revocation_expiry_and_staleness(age):
     cpabe("revoke", "-a", "acme", "ana")
     cpabe("publish", "-a", "acme", "--valid-for", "5")
     after = recipient("staff")
-    age("-d", "-i", keys[0], stdin=age("-r", before).stdout)
+    age("-d", "-i", keys[0], stdin=age("-r", before).stdout, fails="is revoked")
+    age("-d", "-i", keys[0], stdin=age("-r", before, **elsewhere()).stdout)
     age("-d", "-i", keys[1], stdin=age("-r", after).stdout)
     later = age("-r", after, faults={"days": 2}).stdout
     age("-d", "-i", keys[0], stdin=later, fails="is revoked")

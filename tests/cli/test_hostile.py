@@ -335,9 +335,10 @@ def test_a_public_key_that_would_hide_nothing():
     sound = from_base64(authority["parameters"])
     weak = [replaced(sound, 0, point) for point in [*small_points("g1"), b"\xc0" + bytes(47)]]
     weak += [sound[:48] + y.to_bytes(576, "big") for y in (0, 1, CURVES["bls12-381"].p - 1)]
+    refusal = {"expect": 4, "says": "groups", "env": {"XDG_STATE_HOME": "/dev/null"}}
     for parameters in weak:
         key = signed_public_key(authority=authority | {"parameters": to_base64(parameters)})
-        assert confined("encrypt", "-P", key, "-p", "x", expect=4, says="groups").stdout == b""
+        assert confined("encrypt", "-P", key, "-p", "x", **refusal).stdout == b""
 
 
 def test_terminal_escapes_in_every_name():

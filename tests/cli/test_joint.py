@@ -52,7 +52,8 @@ def both(acme):
 
 
 def sealed(policy=POLICY, *arguments, public=BOTH, **options):
-    cpabe("encrypt", *public, "-p", policy, "-fo", "file.cpabe", *arguments, stdin=b"x", **options)
+    Path("file.cpabe").unlink(missing_ok=True)
+    cpabe("encrypt", *public, "-p", policy, "-o", "file.cpabe", *arguments, stdin=b"x", **options)
     return Path("file.cpabe")
 
 
@@ -180,7 +181,7 @@ def test_dropping_a_clause_is_widening_and_adding_one_is_not(both):
     with_keys("rewrap", ANA, *BOTH, "--strict", "-p", POLICY, path)
     for wider in ["hospital::doctor", "doctor"]:
         arguments = [*BOTH[:2], "--strict", "-p", wider, path]
-        with_keys("rewrap", ANA, *arguments, expect=1, says=f"may widen, from '{POLICY}'")
+        with_keys("rewrap", ANA, *arguments, expect=1, says=f"widen its policy, from '{POLICY}'")
     with_keys("rewrap", ANA, *BOTH, "-P", PUBLIC, path, expect=2, says="several policies")
     narrower = f"{POLICY} and uni::dean"
     for only, expected in [("doctor", POLICY), ("hospital::doctor", POLICY), (POLICY, None)]:
@@ -207,7 +208,7 @@ def test_rules_edit_and_status(both, monkeypatch):
     cpabe("rewrap", "-r", "."), cpabe("status")
     write(".cpabe.toml", f'{rules}policy = "hospital::doctor"\n')
     assert objects("status", expect=1)[0]["problems"] == ["policy-differs"]
-    cpabe("rewrap", "-r", ".", expect=1, says="may widen")
+    cpabe("rewrap", "-r", ".", expect=1, says="perhaps widen")
     cpabe("rewrap", "-r", "--allow-wider", ".")
     assert policies_of("note.cpabe") == ["hospital::doctor"]
 

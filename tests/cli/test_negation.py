@@ -230,7 +230,9 @@ def test_renewal_mends_a_key_under_its_serial(end):
 def test_dropping_a_negation_is_widening():
     path = sealed(POLICY)
     rewrap = ["rewrap", "-k", MASTER, "-P", PUBLIC, "--strict", path]
-    cpabe(*rewrap, "-p", "staff and not contractor and site = bergen", expect=1, says="may widen")
+    cpabe(
+        *rewrap, "-p", "staff and not contractor and site = bergen", expect=1, says="perhaps widen"
+    )
     cpabe(*rewrap, "-p", f"{POLICY} and site != bergen")
     cpabe(*rewrap, "--rekey")
     assert inspect(path)["stanzas"][0]["policy"] == f"{POLICY} and site != bergen"

@@ -268,7 +268,7 @@ def test_the_public_key_is_followed():
         assert outcome() == 4
         shutil.copy("old.json", PUBLIC)
         assert outcome() == 3
-    assert "another authority" in talk.messages and "they stay out" in talk.messages
+    assert "another authority" in talk.messages and "they count too" in talk.messages
 
 
 def test_a_doubt_fails_only_its_record():

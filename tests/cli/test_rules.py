@@ -38,6 +38,7 @@ def encrypted(directory="."):
 
 def other_authority():
     cpabe("setup", "../other", env=elsewhere())
+    shutil.move("../other/master.json", "../other.master")
     return inspect("../other/public.json")["fingerprint"]
 
 

@@ -36,7 +36,8 @@ def create(scheme, curve="bls12-381", **holders):
 
 def seal(policy, name="file", **options):
     path = Path(f"{name}.cpabe")
-    cpabe("encrypt", "-P", PUBLIC, "-p", policy, "-f", "-o", path, stdin=b"minutes", **options)
+    path.unlink(missing_ok=True)
+    cpabe("encrypt", "-P", PUBLIC, "-p", policy, "-o", path, stdin=b"minutes", **options)
     return path
 
 
@@ -79,8 +80,9 @@ def test_what_a_curve_asks_for_and_the_version_of_its_files(curve):
         assert not Path("club").exists()
     (key,) = create("waters", curve, bo=["legal"])
     command = ["encrypt", "-P", PUBLIC, "-p", "legal", "-o", "file.cpabe"]
-    cpabe(*command, "--strict", expect=int(insecure))
-    assert ("at most 80 bits" in cpabe(*command, "-f").message) == insecure
+    if insecure:
+        cpabe(*command, expect=2, says="--insecure")
+    cpabe(*command, "--strict", *["--insecure"] * insecure)
     assert {inspect(path)["format"] for path in [PUBLIC, MASTER, key, "file.cpabe"]} == {1}
 
 
@@ -123,6 +125,7 @@ def test_bb1_rewraps_its_identities_as_one_policy():
     rewrap = ["rewrap", "-k", MASTER, "-P", PUBLIC]
     cpabe(*rewrap, file, says="1 up to date")
     cpabe(*rewrap, "--from", "al and bo", "-p", "cy", file, says="1 with another policy")
+    rewrap.append("--allow-wider")
     cpabe(*rewrap, "--from", "1 of (al, bo, al)", "-p", "al or cy", file, says="rewrapped 1 file")
     assert opens(cy, file) and not opens(bo, file)
     cpabe(*rewrap, "-P", "acme/public.json", file)

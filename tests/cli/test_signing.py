@@ -184,9 +184,20 @@ def test_a_signer_of_another_authority_and_scheme():
     decrypt(*demand, "--test", file, expect=4, says="revoked")
 
 
+def test_many_like_warnings_are_counted():
+    file = sealed("staff", *SIGN)
+    cpabe(*REWRAP, "-p", "staff and level = 4", file)
+    for i in range(25):
+        write(f"docs/{i}.cpabe", file.read_bytes())
+    command = [*BY_ANA, "--test", "-r", "docs"]
+    message = decrypt(*command, says="and 15 more warnings").message
+    assert message.count("warning:") == 10 and message.endswith("; 25 warnings\n")
+    assert decrypt(*command, "--verbose").message.count("warning:") == 25
+
+
 def test_other_policies_than_the_signed_ones_are_a_warning():
     file = sealed("staff", *SIGN)
-    cpabe(*REWRAP, "-p", "staff or guest", file)
+    cpabe(*REWRAP, "-p", "staff or guest", "--allow-wider", file)
     result = decrypt(*BY_ANA, "-c", file, says="warning")
     assert (
         "signed for 'staff' of" in result.message and "now for 'staff or guest'" in result.message
@@ -217,8 +228,9 @@ def test_an_old_public_key_does_not_bring_a_signer_back():
     revoke("--signing", "ana")
     encrypt("staff", *SIGN, expect=4, says="is revoked")
     old = ["-P", "old.json", "--signer", "ana", "--test", file]
-    decrypt(*old)
-    decrypt(*old, "-P", PUBLIC, expect=4, says="is revoked")
+    decrypt(*old, expect=4, says="is revoked")
+    decrypt(*old, env=machine())
+    decrypt(*old, "-P", PUBLIC, env=machine(), expect=4, says="is revoked")
     decrypt(*old, faults={"days": 2}, expect=4, says="stale")
     shutil.copy("old.json", PUBLIC)
     cpabe("publish", "-a", "acme", expect=4)
@@ -258,8 +270,8 @@ def test_updating_adds_a_signature_and_does_not_drop_one_silently():
     assert update() == "up-to-date" and inspect("plan.cpabe")["signed"]
     assert [update(*SIGN, "--pad"), update(*SIGN, "--pad")] == ["encrypted", "up-to-date"]
     write("plan", "two")
-    assert update("--pad", "--strict", expect=1) == "failed"
-    assert update("--pad", says="its replacement is not") == "encrypted"
+    assert update("--pad", expect=1, says="drop its signature") == "failed"
+    assert update("--pad", "--allow-drop") == "encrypted"
 
 
 # Trees, editing and merging
@@ -271,7 +283,7 @@ def test_rules_pad_and_status(monkeypatch):
         rules.write('policy = "staff"\npad = true\n')
     monkeypatch.chdir("tree")
     write("a", "a"), shutil.copy("../ana.sign", ".")
-    cpabe("encrypt", "-r", "--sign", "../ana.sign", ".", says="because it is a signing key")
+    cpabe("encrypt", "-r", "--sign", "../ana.sign", ".", expect=1, says="it is a signing key")
     os.remove("ana.sign")
     assert sorted(os.listdir()) == [".cpabe.toml", "a", "a.cpabe"]
     assert inspect("a.cpabe")["padded"] and inspect("a.cpabe")["signed"]
@@ -308,7 +320,7 @@ def test_merging_and_showing_a_signed_file(signed):
     assert cpabe("git", "diff", "-k", "ana.key", f"{signed}.cpabe").stdout == texts[signed]
     merge = ["git", "merge", "-k", "ana.key", "-P", PUBLIC, *files]
     before = files[1].read_bytes()
-    cpabe(*merge, expect=1, says="would lose the signature")
+    cpabe(*merge, expect=1, says="drop its signature")
     assert files[1].read_bytes() == before
     cpabe(*merge, *SIGN)
     assert decrypt(*BY_ANA, "-c", files[1]).stdout == b"A\nb\nC\n" and inspect(files[1])["padded"]

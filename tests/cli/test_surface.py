@@ -1,4 +1,5 @@
-"""Every option, exit code and JSON field of each release still stands. Nothing old is built."""
+"""Every option, exit code and JSON field of each release stands, but for the listed changes.
+Nothing old is built."""
 
 import json
 from pathlib import Path
@@ -10,6 +11,23 @@ from cli.surface.record import kind_of, options_of, run
 
 RELEASES = sorted((Path(__file__).parent / "surface" / "releases").glob("*.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+
+# Each has its upgrade step in CHANGELOG.md. A line's new exit code, and what gives the old result.
+CHANGED = {
+    "cpabe encrypt -P old.json -p staff -uf plain": (0, None),
+    "cpabe encrypt -P old.json -p 'staff or guest' -f plain": (1, "--allow-wider"),
+    "cpabe rewrap -k ana.key -P org/public.json -p 'staff or x or y' --rekey plain.cpabe": (
+        1,
+        "--allow-wider",
+    ),
+    "cpabe rewrap -k ana.key -P old.json file.cpabe": (0, None),
+    "cpabe rewrap -k gus.key -P firm/public.json -p staff --dry-run --json signed.cpabe": (
+        1,
+        "--allow-wider",
+    ),
+}
+# A new ledger is signed from its first line, which takes version 2.
+NEW_VALUES = {("org/ledger.jsonl", "/3/format"): 2}
 
 
 def test_the_last_release_is_recorded():
@@ -33,7 +51,12 @@ def test_exit_codes_and_json(release, tmp_path):
     (tmp_path / "empty").mkdir()
     for line, code, fields in json.loads(release.read_text())["steps"]:
         code_now, fields_now = run(line, tmp_path / "empty")
-        assert code_now == code, line
-        for path, value in fields.items():
+        new_code, flag = CHANGED.get(line, (code, None))
+        assert code_now == new_code, line
+        if flag:
+            code_now, fields_now = run(f"{line} {flag}", tmp_path / "empty")
+            assert code_now == code, line
+        for path, old_value in fields.items():
+            value = NEW_VALUES.get((line.split()[-1], path), old_value)
             assert path in fields_now, line
             assert value in (fields_now[path], kind_of(fields_now[path])), (line, path)

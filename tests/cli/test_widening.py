@@ -1,4 +1,4 @@
-"""Access never widens unasked or unannounced. tests/access tries the same rules at random."""
+"""Access never widens unasked. tests/access tries the same rules at random."""
 
 import shlex
 from pathlib import Path
@@ -11,6 +11,7 @@ from cli.harness import (
     cpabe,
     day,
     decrypt,
+    elsewhere,
     encrypt,
     keygen,
     objects,
@@ -38,19 +39,19 @@ def test_of_two_public_keys_the_stricter_holds(command, order):
     cpabe("revoke", "-a", "acme", "ana")
     first, second = [PUBLIC, old][::order]
     both = [*command, "-P", first, "-P", second, "-p", "staff"]
-    cpabe(*both, "--strict", expect=1, says="same authority")
-    assert opens("ana.key", "a.cpabe")
-    cpabe(*both, says="warning")
+    cpabe(*both, "--strict", env=elsewhere())
     assert not opens("ana.key", "a.cpabe")
 
 
 def test_an_update_keeps_expired_keys_out():
     old = copy_of_public_key()
-    key = keygen("bo", "staff", "--expires", day(-1))
-    encrypt("staff", write("a", "data"))
-    cpabe("encrypt", "-P", old, "-p", "staff", "-uf", "a", expect=1, says="expired keys back in")
-    assert not opens(key, "a.cpabe")
-    cpabe("encrypt", "-P", old, "-p", "staff", "-f", "a", says="lets expired keys back in")
+    key = keygen("bo", "staff", "--expires", day(0))
+    encrypt("staff", write("a", "data"), faults={"days": 2})
+    for flags in ["-uf", "-f"]:
+        command = ["encrypt", "-P", old, "-p", "staff", flags, "a"]
+        cpabe(*command, faults={"days": 2}, env=elsewhere(), expect=1, says="expired keys back in")
+        cpabe(*command, faults={"days": 2})
+        assert not opens(key, "a.cpabe")
 
 
 def test_revoking_by_hand_after_a_roster_did_keeps_the_person_out():
@@ -68,33 +69,36 @@ def test_the_hint_for_a_new_authority_keeps_each_policy():
     message = cpabe(*three, expect=2, says="several policies").message
     hinted = shlex.split(message[message.index("-p '") :].splitlines()[0].replace("'s ", " "))
     assert hinted[:5] == ["-p", "staff and x", "-p", "y", "-p"]
-    flattened = cpabe(*three, "-p", "z", "--dry-run").message
-    assert flattened.count("may widen") == 2 and "another authority" in flattened
-    assert "may widen" not in cpabe(*three, *hinted[:5], "z", says="another authority").message
+    cpabe(*three, "-p", "z", "--dry-run", expect=1, says="perhaps widen")
+    assert (
+        "widen" not in cpabe(*three, *hinted[:5], "z", expect=1, says="add the authority").message
+    )
+    cpabe(*three, *hinted[:5], "z", "--allow-wider")
     assert policies_of(path) == ["staff and x", "y", "z"]
 
 
 @pytest.mark.parametrize(
     "command", [[*REWRAP, "-r", "vault"], ["encrypt", "-ufr", "vault"], ["encrypt", "-fr", "vault"]]
 )
-def test_flattening_a_tree_is_announced(command):
+def test_flattening_a_tree_must_be_allowed(command):
     encrypt("study", write("vault/open", "1"))
     encrypt("study and unblinded", write("vault/blind", "2"))
     command, before = [*command, "-P", PUBLIC, "-p", "study"], snapshot("vault")
-    said = "vault/blind.cpabe: its policy may widen, from 'study and unblinded' to 'study'"
+    said = "perhaps widen its policy, from 'study and unblinded' to 'study'"
 
-    blind, open_ = objects(*command, "--dry-run", says=said)
+    blind, open_ = objects(*command, "--dry-run", "--allow-wider")
     assert snapshot("vault") == before
     assert (blind["changes"], open_["changes"]) == (["policy-may-be-wider"], ["same"])
     assert blind["old_access"][0]["policy"] == "study and unblinded"
     assert blind["new_access"][0]["policy"] == "study" and blind["dry_run"]
-    assert "old: study and unblinded" in cpabe(*command, "--dry-run").stdout.decode()
+    assert (
+        "old: study and unblinded" in cpabe(*command, "--dry-run", "--allow-wider").stdout.decode()
+    )
 
-    cpabe(*command, "--strict", expect=1, says=said)
-    cpabe(*command, env={"CPABE_STRICT": "1"}, expect=1, says=said)
+    cpabe(*command, "--dry-run", expect=1, says=said)
+    cpabe(*command, expect=1, says=said)
     assert policies_of("vault/blind.cpabe") == ["study and unblinded"]
-    cpabe(*command, "--dry-run", "--strict", "--allow-wider")
-    assert cpabe(*command, says=said).message.endswith("; 1 warning\n")
+    cpabe(*command, "--strict", "--allow-wider")
     assert policies_of("vault/blind.cpabe") == ["study"]
 
 
@@ -104,26 +108,17 @@ def test_narrowing_needs_no_warning():
     assert (result["result"], result["changes"]) == ("rewrapped", ["no-wider"])
 
 
-def test_many_like_warnings_are_counted():
-    for i in range(25):
-        write(f"docs/{i}", "data")
-    encrypt("a and b", "-r", "docs")
-    command = [*REWRAP, "-P", PUBLIC, "-p", "a", "-r", "docs", "--dry-run"]
-    message = cpabe(*command, says="and 15 more warnings").message
-    assert message.count("may widen") == 10
-    assert message.endswith("would rewrap 25 files; 0 up to date; 25 warnings\n")
-    assert cpabe(*command, "--verbose").message.count("may widen") == 25
-
-
 @pytest.mark.parametrize("inputs", [["-r", "tree"], ["tree/a"]])
 def test_an_output_that_is_a_link_is_compared_by_its_target(inputs):
     old = copy_of_public_key()
     cpabe("revoke", "-a", "acme", "ana")
     encrypt("staff", "-o", "target.cpabe", write("tree/a", "data"))
     Path("tree/a.cpabe").symlink_to("../target.cpabe")
-    cpabe("encrypt", "-P", old, "-p", "staff", "-uf", *inputs, expect=1, says="revoked keys back")
+    command = ["encrypt", "-P", old, "-p", "staff", "-uf", *inputs]
+    cpabe(*command, env=elsewhere(), expect=1, says="revoked keys back")
     Path("target.cpabe").chmod(0o600)
-    encrypt("staff and x", "-uf", *inputs, says="its target stays as it is")
+    encrypt("staff and x", "-uf", *inputs, expect=1, says="symbolic link leads to")
+    encrypt("staff", "-f", *inputs)
     assert policies_of("target.cpabe") == ["staff"]
     assert Path("tree/a.cpabe").lstat().st_mode == 0o100600
 
@@ -137,11 +132,11 @@ def test_an_output_that_is_a_link_is_compared_by_its_target(inputs):
         lambda data: bytes(len(data)),
     ],
 )
-def test_updating_over_a_header_that_cannot_be_read_is_announced(damage):
+def test_updating_over_a_header_that_cannot_be_read_is_refused(damage):
     encrypt("staff", write("a", "data"))
     write("a.cpabe", damage(Path("a.cpabe").read_bytes()))
-    encrypt("staff", "-uf", "--strict", "--allow-wider", "a", expect=1, says="cannot be read")
-    encrypt("staff", "-uf", "a", says="cannot be read")
+    encrypt("staff", "-uf", "--allow-wider", "a", expect=1, says="nothing shows")
+    encrypt("staff", "-f", "--allow-wider", "a")
     assert decrypt("-c", "a.cpabe").stdout == b"data"
 
 

@@ -61,7 +61,7 @@ void check_age_limits(const Context& context, const Recipients& recipients) {
                 "shorten the policy, or encrypt without age");
   }
   if (2 * size > format::max_age_header_bytes || 2 * count > format::max_age_stanzas) {
-    context.warn({Reason::invalid,
+    context.warn({Reason::age_header_large,
                   "this policy takes " + size_in_words(size) + " and " + counted(count, "stanza") +
                       " of the file's header, and age cannot read more than " + limit + " or " +
                       counted(format::max_age_stanzas, "stanza") + " in all",

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "files/age/age_recipients.hpp"
 #include "files/io/input_file.hpp"
+#include "files/output.hpp"
 #include "format/age/forms.hpp"
 #include "format/stanza/identities.hpp"
 
@@ -84,9 +85,9 @@ void write_age_identity(const Context& context, Guard& guard, const IdentityRequ
   // rage 0.11 cannot read a file of identities whose first line is longer than its buffer.
   constexpr std::size_t longest_first_line = 8192;
   if (identity.size() >= longest_first_line) identity.insert(identity.begin(), '\n');
-  io::write_file(request.output, identity,
-                 request.by_path ? io::OutputOptions{.replace = request.replace}
-                                 : secret_output(context, request.output, request.replace));
+  write_output(guard, request.output, identity,
+               request.by_path ? io::OutputOptions{.replace = request.replace}
+                               : secret_output(context, request.output, request.replace));
 }
 
 }  // namespace cpabe::ops

@@ -1,5 +1,6 @@
 #include "files/keys/delegate.hpp"
 
+#include "files/output.hpp"
 #include "format/file_kind.hpp"
 #include "format/keys/key_making.hpp"
 #include "format/stanza/identities.hpp"
@@ -83,7 +84,7 @@ format::Holder delegate_key(const Context& context, Guard& guard, const Delegate
   if (const auto passphrase = request.new_passphrase()) key.protect(*passphrase);
   const SecretBytes text = write_secret_key(key);
   request.sink != nullptr ? request.sink->write(text)
-                          : io::write_file(request.output, text, options);
+                          : write_output(guard, request.output, text, options);
   return key.holder.value();
 }
 
