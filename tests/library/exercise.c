@@ -205,8 +205,8 @@ static void on_small_stacks(void* (*work)(void*), int count, void (*meanwhile)(v
 
 /* It changes the public key under the other threads. */
 static void publish_revocations(void) {
-  OK(cpabe_revoke("acme", master, options_of("serial", "900", NULL), NULL));
-  OK(cpabe_revoke("acme", master, options_of("serial", "901", NULL), NULL));
+  OK(cpabe_revoke("acme", master, options_of("serial", "900", "allow-unissued", NULL, NULL), NULL));
+  OK(cpabe_revoke("acme", master, options_of("serial", "901", "allow-unissued", NULL, NULL), NULL));
 }
 
 static void deepest_policy(void) {
@@ -286,7 +286,7 @@ static void rewrapping(void) {
 
   in = stream_of(sealed.data, sealed.size), out = stream_of(again, sizeof again);
   cpabe_rewrap("audit", keys, 2, NULL, read_stream, &in, write_stream, &out, &error);
-  expect_error(&error, CPABE_FAILED, CPABE_REASON_ACCESS_CHANGE, "may widen");
+  expect_error(&error, CPABE_FAILED, CPABE_REASON_ACCESS_CHANGE, "perhaps widen");
   CHECK(out.position == 0);
   cpabe_buffer_free(&sealed);
 
