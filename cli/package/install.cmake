@@ -30,5 +30,6 @@ endforeach()
 # The pages of the other two names are those of our own commands, which point there.
 install_link(cpabe-enc.1 cpabe-classic.1 ${CMAKE_INSTALL_MANDIR}/man1)
 install_link(cpabe-dec.1 cpabe-classic.1 ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+        DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
