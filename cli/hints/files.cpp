@@ -79,8 +79,10 @@ Hints hints_about_files() {
        "compare them with: cpabe decrypt -c {$0} | diff - {$1}\n  then run decrypt -f to keep the "
        "first, or encrypt -f to keep the second, without -u"},
       {encrypted_copy_gone,
-       "it may be under a stricter rule now, so remove this plaintext; to encrypt it all the same, "
-       "name it or add --allow-wider"},
+       "if you find it under a stricter rule, move this plaintext beside it; to encrypt it here "
+       "all "
+       "the same, name it or add --allow-wider"},
+      {copies_differ, "decrypt both to compare them; to replace it, run: cp {$1} {$0}"},
       {copy_left_behind, "its contents are encrypted at the new place, so run: rm {$0}"},
       {plaintext_in_output, "write it among the plaintexts, or outside the tree"},
       {plaintext_tracked, "first take it out of Git's index, with: git rm --cached {$0}"},

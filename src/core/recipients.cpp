@@ -263,11 +263,12 @@ void Recipients::tighten_by(std::span<const format::Stanza> stanzas) {
       format::PublishedState& state = own.key_.state;
       const policy::RangeSet listed =
           clause->access.revoked.without(state.restored.later_than(clause->revision));
+      if (!listed.without(state.revoked).empty())
+        state.revision = std::max(state.revision, clause->revision);
       state.revoked.insert(listed);
       // A serial that this public key has retired may have been renewed and revoked again since.
       state.retired = state.retired.only(listed.complement());
       state.unlisted = state.unlisted.without(listed);
-      state.revision = std::max(state.revision, clause->revision);
       state.expiry = state.expiry || clause->access.date;
       state.date = std::max(state.date, clause->access.date.value_or(state.date));
     }

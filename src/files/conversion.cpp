@@ -69,8 +69,11 @@ class ConversionRun {
     if (output != nullptr) output->opened()->settle();
     return [=, this, &file = open(), &result] {
       if (output != nullptr && !output->commit()) return leave(*work, result);
+      // A part of the contents must never pass for an edit of the whole.
+      const bool is_file = output != nullptr && !output->is_direct();
+      if (is_file && (loss || work->job->is_partial())) index_.note_removal(work->job->pair());
       if (loss) throw Error(*loss);
-      if (output != nullptr && !output->is_direct()) note(*work);
+      if (is_file) note(*work);
       if (!request_.remove) return;
       if (output->is_direct()) throw not_removed("its output is a pipe or a device");
       remove_input(guard_, file);
@@ -138,7 +141,8 @@ class ConversionRun {
   void leave(Work& work, FileResult& result) const {
     Output& output = work.output.value();
     guard_.check_output(output.path(), true, output.status());
-    guard_.add_output(result.output, output.status().value());
+    if (output.status().value().links == 1)
+      guard_.add_output(result.output, output.status().value());
     if (result.outcome == FileResult::Outcome::kept) {
       if (request_.remove) throw not_removed("its output has been edited");
       return;
@@ -209,6 +213,13 @@ void remove_input(const Guard& guard, const io::InputFile& input) {
   const os::Descriptor lock = lock_name(input.path());
   if (input.has_changed()) throw not_removed("it changed while it was read");
   remove_file(input.path());
+}
+
+Error copies_differ(const std::string& output, const std::string& input) {
+  return Error(Reason::copies_differ,
+               "is no copy of " + printable(input) + ", and may be the newer")
+      .about(printable(output))
+      .with_values({output, input});
 }
 
 Error cannot_update(Changed changed, const std::string& plaintext, const std::string& encrypted) {

@@ -43,6 +43,7 @@ class FileJob {
   // Once a named output is on disk or has been found current.
   virtual void note_agreement() = 0;
   virtual Pair pair() const = 0;
+  virtual bool is_partial() const { return false; }
 };
 
 // One direction. Any thread may call it.
@@ -71,6 +72,7 @@ void convert_files(const Context& context, Guard& guard, SyncIndex& index,
 void remove_input(const Guard& guard, const io::InputFile& input);
 
 // The error of an update that would lose what one side holds.
+Error copies_differ(const std::string& output, const std::string& input);
 Error cannot_update(Changed changed, const std::string& plaintext, const std::string& encrypted);
 
 }  // namespace cpabe::ops

@@ -27,6 +27,12 @@ class DecryptJob final : public FileJob {
                                                      ", which holds no plaintext")
             .about(printable(files.result.output));
       }
+      // Anyone with the public key can have made it, so storage would choose policies.
+      if (const std::string name = os::name_of(files.target.path);
+          files.found.root && (name == rules_file_name || belongs_to_git(name))) {
+        throw Error(Reason::system, "is not decrypted, because it would govern the files beside it",
+                    "remove it, or name it if you trust it");
+      }
       is_secret_in_tree_ = is_secret_in_tree_ || place.rule() == nullptr || !place.rule()->skip;
     }
     if (is_secret_in_tree_ && run.git.is_tracked(pair().plaintext)) {
@@ -98,6 +104,7 @@ class DecryptJob final : public FileJob {
   }
 
   Pair pair() const override { return run_.index.pair_of(files_.target, files_.found); }
+  bool is_partial() const override { return !run_.options.extent.is_everything(); }
 
  private:
   std::unique_ptr<AnyDecryption> open(io::Source& in, const Context* context = nullptr) {
@@ -131,12 +138,38 @@ class DecryptJob final : public FileJob {
   std::optional<format::Header> header_;  // of the input, if the output holds all its contents
 };
 
+// A mirror has an encrypted file as it was, and one whose name says nothing goes back as it is.
+class CopyBackJob final : public FileJob {
+ public:
+  CopyBackJob(const FilePair& files, SyncIndex& index) : files_(files), index_(index) {}
+
+  bool is_current() override {
+    io::InputFile old(files_.output->path());
+    io::Rereading copy(files_.input);
+    if (holds_what_is_written(old, [&](io::Sink& out) { io::copy(copy, out); })) return true;
+    throw copies_differ(files_.result.output, files_.result.input);
+  }
+
+  void rehearse() override {}
+  void note_agreement() override {}
+  Pair pair() const override { return index_.pair_of(files_.target, files_.found); }
+
+  std::optional<Error> convert() override {
+    io::copy(files_.input, files_.output->open({}));
+    return std::nullopt;
+  }
+
+ private:
+  FilePair files_;
+  SyncIndex& index_;
+};
+
 class Decrypting final : public Conversion {
  public:
-  Decrypting(const DecryptRun& run, bool recursive) : run_(run), recursive_(recursive) {}
+  Decrypting(const DecryptRun& run, const FileRequest& request) : run_(run), request_(request) {}
 
   Selection selection() const override {
-    return Selection::of_ciphertexts(recursive_, {}, !run_.keys.old_keys().empty());
+    return Selection::of_ciphertexts(request_.recursive, {}, !run_.keys.old_keys().empty());
   }
   bool writes_output() const override { return !run_.options.test; }
 
@@ -146,9 +179,9 @@ class Decrypting final : public Conversion {
     return places[0].tree->plaintext_path(places[0].relative);
   }
 
-  std::string output_name(const Input& /*input*/, const std::string& path) const override {
-    const std::string name = os::name_of(path);
-    if (name.size() > ciphertext_suffix.size() && ascii_lower(name).ends_with(ciphertext_suffix)) {
+  std::string output_name(const Input& input, const std::string& path) const override {
+    if (goes_back_as_it_is(input)) return path;
+    if (has_suffix(path)) {
       const std::string output = path.substr(0, path.size() - ciphertext_suffix.size());
       return output == "-" ? "./-" : output;
     }
@@ -163,12 +196,22 @@ class Decrypting final : public Conversion {
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
+    if (goes_back_as_it_is(files.found)) return std::make_unique<CopyBackJob>(files, run_.index);
     return std::make_unique<DecryptJob>(files, run_);
   }
 
  private:
+  static bool has_suffix(const std::string& path) {
+    const std::string name = os::name_of(path);
+    return name.size() > ciphertext_suffix.size() && ascii_lower(name).ends_with(ciphertext_suffix);
+  }
+
+  bool goes_back_as_it_is(const Input& input) const {
+    return input.root && request_.output_directory && writes_output() && !has_suffix(input.path);
+  }
+
   DecryptRun run_;
-  bool recursive_;
+  const FileRequest& request_;
 };
 
 }  // namespace
@@ -213,8 +256,7 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys, Trees& t
   SyncIndex index(context, trees);
   GitExclusions git;
   convert_files(context, guard, index, whole,
-                Decrypting({keys, checked(options), trees, index, git}, request.recursive),
-                listener);
+                Decrypting({keys, checked(options), trees, index, git}, request), listener);
 }
 
 }  // namespace cpabe::ops

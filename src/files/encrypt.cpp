@@ -96,8 +96,8 @@ class EncryptJob final : public WriteJob {
     if (output.replaces_a_file()) return;
     run_.audience.check_new_file(choice_);
     // Git leaves a plaintext behind when its encrypted copy moves under a stricter rule.
-    if (choice_.by_rule && run_.index.has_lost_its_copy(pair()) && files_.found.root &&
-        !run_.request.allowed.wider) {
+    if (choice_.by_rule && files_.found.root && !files_.request.output_directory &&
+        !run_.request.allowed.wider && run_.index.has_lost_its_copy(pair())) {
       throw Error(Reason::encrypted_copy_gone,
                   "is not encrypted anew, because its encrypted copy has been moved or removed");
     }
@@ -170,8 +170,10 @@ class CopyJob final : public WriteJob {
 
   Changed which_changed(const io::InputFile& old, const UnverifiedHeader& header) override {
     const Changed changed = run_.index.which_changed(pair(), files_.input, old, header);
-    if (changed == Changed::neither || contents_id(header.header) != contents_id(own_.header))
-      return changed;
+    const bool is_other = contents_id(header.header) != contents_id(own_.header);
+    if (is_other && changed >= Changed::encrypted)
+      throw copies_differ(files_.result.output, files_.result.input);
+    if (is_other || changed == Changed::neither) return changed;
     io::Rereading original(files_.input), copy(old);
     return holds_what_is_written(copy, [&](io::Sink& out) { io::copy(original, out); })
                ? Changed::neither
@@ -233,23 +235,31 @@ class Encrypting final : public Conversion {
 
   // Afterwards, only a file that is to be copied has the kind of an encrypted one.
   bool takes(Input& input, const os::Path& path) const {
+    if (!files_.output_directory && run_.audience.trees().is_part_of_rules(input)) return false;
     input.identity = identity_of(path);
     if (input.identity.secret) return !named_.contains(input.status.value().id);
     if (!is_ciphertext(input.identity.kind)) return true;
-    if (!files_.output_directory && is_encrypted(path, input.identity.kind)) return false;
+    if (!files_.output_directory && is_encrypted(path, input.identity.kind)) {
+      if (const auto other = plaintext_beside(input); other && !files_.dry_run)
+        run_.index.note_if_removed(run_.index.pair_of(*other, input));
+      return false;
+    }
     if (peek_header(path)) return !has_its_plaintext(input);
     input.identity = {};
     return true;
   }
 
+  static std::optional<Input> plaintext_beside(const Input& input) {
+    if (!input.path.ends_with(ciphertext_suffix)) return std::nullopt;
+    return input.beside(input.path.substr(0, input.path.size() - ciphertext_suffix.size()));
+  }
+
   // That then goes to the mirror under the same name.
   bool has_its_plaintext(const Input& input) const {
-    if (!input.path.ends_with(ciphertext_suffix)) return false;
-    const Input other =
-        input.beside(input.path.substr(0, input.path.size() - ciphertext_suffix.size()));
-    if (!os::is_regular_file(other.path)) return false;
-    const io::InputFile plaintext(other.path), encrypted(input.path);
-    return run_.index.which_changed(run_.index.pair_of(other, input), plaintext, encrypted,
+    const auto other = plaintext_beside(input);
+    if (!other || !os::is_regular_file(other->path)) return false;
+    const io::InputFile plaintext(other->path), encrypted(input.path);
+    return run_.index.which_changed(run_.index.pair_of(*other, input), plaintext, encrypted,
                                     read_unverified_header(encrypted),
                                     run_.request.keys) <= Changed::plaintext;
   }
@@ -344,7 +354,9 @@ void encrypt_files(const Context& context, Guard& guard, Audience& audience,
   convert_files(context, guard, index, request.files, Encrypting({audience, request, index}),
                 listener);
   if (request.files.dry_run) return;
-  if (request.files.recursive) index.note_removals();
+  for (const std::string& path : request.files.inputs) {
+    if (os::is_directory(path)) index.note_removals_below({path, os::status_of(path)});
+  }
   for (const auto& [before, now] : index.left_behind()) {
     listener.finished(
         {before.encrypted, {}, FileResult::Outcome::failed, left_behind(before, now)});

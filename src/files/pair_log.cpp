@@ -127,10 +127,15 @@ std::optional<PairLog::Agreement> PairLog::in_log_of_release(const Pair& pair) {
   return found->second;
 }
 
-std::optional<PairLog::Agreement> PairLog::last(const Pair& pair) {
+std::optional<PairLog::Agreement> PairLog::last(const Pair& pair, const Tag& place) {
   if (!is_read_) read_new_lines();
   const auto found = by_pair_.find(key_of(pair));
-  return found != by_pair_.end() ? lines_[found->second.back()].agreement : in_log_of_release(pair);
+  if (found == by_pair_.end()) return in_log_of_release(pair);
+  for (auto i = found->second.rbegin(); i != found->second.rend() && place != Tag(); ++i) {
+    const Agreement& agreement = lines_[*i].agreement;
+    if (agreement.has_ended || agreement.place == place) return agreement;
+  }
+  return lines_[found->second.back()].agreement;
 }
 
 bool PairLog::has_ever_had(const Pair& pair, const Tag& contents) {

@@ -24,7 +24,7 @@ class PairLog {
 
   struct Agreement {
     Tag contents{}, state{};
-    Tag file{}, place{};     // the plaintext's inode, and its name in its directory's inode
+    Tag file{}, place{};     // the plaintext's inode; its name, and the inodes of both directories
     bool has_ended = false;  // one of the two has been removed since
 
     friend bool operator==(const Agreement&, const Agreement&) = default;
@@ -32,7 +32,8 @@ class PairLog {
 
   PairLog(Memory& memory, std::string root);
 
-  std::optional<Agreement> last(const Pair& pair);
+  // Disks may take turns at one path, so the last agreement at that `place` comes first.
+  std::optional<Agreement> last(const Pair& pair, const Tag& place = {});
   bool has_ever_had(const Pair& pair, const Tag& contents);
   // Under whichever names.
   std::optional<Agreement> last_on(const Tag& contents);

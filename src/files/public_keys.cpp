@@ -13,17 +13,23 @@ format::PublicKey load_and_check(const Context& context, Guard& guard, const std
   format::PublicKey key = load_public_key(path);
   const std::string name = io::InputFile::shown(path);
   concerning(name, [&] { require_fingerprint(key.parameters, request.fingerprints); });
-  if (request.pins && context.memory != nullptr && os::is_regular_file(path)) {
-    // A last link stays in the path, since to redirect it is to swap the key.
-    const std::string place = os::join(os::resolved(os::directory_of(path)), os::name_of(path));
-    const format::PublicKey* const found = &key;
-    check_pin(context, {PinnedPlace::Kind::public_key, place, name, {path}, request.fingerprints},
-              {&found, 1});
-  }
+  if (request.pins) check_pin_of_file(context, path, key, request.fingerprints);
   return key;
 }
 
 }  // namespace
+
+void check_pin_of_file(const Context& context, const std::string& path,
+                       const format::PublicKey& key, const Strings& fingerprints) {
+  if (context.memory == nullptr || !os::is_regular_file(path)) return;
+  // A last link stays in the path, since to redirect it is to swap the key.
+  const std::string place = os::join(os::resolved(os::directory_of(path)), os::name_of(path));
+  const format::PublicKey* const found = &key;
+  check_pin(
+      context,
+      {PinnedPlace::Kind::public_key, place, io::InputFile::shown(path), {path}, fingerprints},
+      {&found, 1});
+}
 
 Recipients load_recipients(const Context& context, Guard& guard, const RecipientRequest& request) {
   Recipients recipients;

@@ -15,6 +15,10 @@ struct RecipientRequest {
 
 Recipients load_recipients(const Context& context, Guard& guard, const RecipientRequest& request);
 
+// Refuses the file if it held another authority before, unless this one is confirmed.
+void check_pin_of_file(const Context& context, const std::string& path,
+                       const format::PublicKey& key, const Strings& fingerprints);
+
 // Call it before the file is first read. The result is empty unless it is a regular file.
 WatchedPublicKey::Reread watch_file(const std::string& path);
 // It takes no notice of the policies.

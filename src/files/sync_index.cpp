@@ -35,8 +35,10 @@ Agreement agreement_of(const Pair& pair, const format::Header& header, int plain
   // Without a time of birth, only an unchanged file is known to be the one that had this inode.
   const os::Birth birth = os::birth_of(plaintext);
   file.number(birth.inode).number(birth.time != 0 ? birth.time : status.modified.count());
-  place.text(identity_of_directory(os::directory_of(pair.plaintext)))
-      .text(os::name_of(pair.plaintext));
+  const std::string here = os::directory_of(pair.plaintext),
+                    there = os::directory_of(pair.encrypted);
+  place.text(identity_of_directory(here)).text(os::name_of(pair.plaintext));
+  if (there != here) place.text(identity_of_directory(there));
   return {PairLog::tag_of(contents_id(header)), PairLog::tag_of(state.digest()),
           PairLog::tag_of(file.digest()), PairLog::tag_of(place.digest())};
 }
@@ -90,10 +92,10 @@ Changed SyncIndex::by_records(const Pair& pair, const io::InputFile& plaintext,
       agreement_of(pair, header.header, plaintext.descriptor(), plaintext.status());
   const std::lock_guard lock(mutex_);
   PairLog* const log = log_of(pair);
-  std::optional<Agreement> last = log != nullptr ? log->last(pair) : std::nullopt;
+  std::optional<Agreement> last = log != nullptr ? log->last(pair, now.place) : std::nullopt;
   if (log != nullptr && (!last || last->contents != now.contents)) {
     log->read_new_lines();
-    last = log->last(pair);
+    last = log->last(pair, now.place);
     // The two may have moved together, or their directory may have a new name.
     const auto other = last && !last->has_ended ? std::nullopt : log->last_on(now.contents);
     if (other && (other->file == now.file || (!last && other->place == now.place))) last = other;
@@ -103,12 +105,15 @@ Changed SyncIndex::by_records(const Pair& pair, const io::InputFile& plaintext,
   const bool is_unchanged = last && last->state == now.state;
   if (last && last->contents == now.contents)
     return is_unchanged && is_whole(header) ? Changed::neither : Changed::plaintext;
-  if (is_unchanged) return Changed::encrypted;
+  // In a tree, Git brings old contents back on purpose. Elsewhere they may be a stale backup.
+  const bool is_brought_back = last && log->has_ever_had(pair, now.contents);
+  if (is_unchanged)
+    return is_brought_back && !is_in_tree(pair) ? Changed::both : Changed::encrypted;
 
-  // The log has missed these contents, unless it had them before and they have been brought back.
+  // The log has missed these contents.
   // In a tree it misses few, so there the name alone is not trusted.
   const bool trusts_name = log == nullptr || !is_in_tree(pair) || !context_.memory->can_remember();
-  if (record && (!last || !log->has_ever_had(pair, now.contents)) &&
+  if (record && !is_brought_back &&
       (record->is_from_file(plaintext) ||
        (trusts_name && record->is_from_place(plaintext, encrypted)))) {
     return Changed::plaintext;
@@ -133,7 +138,7 @@ void SyncIndex::note(const Pair& pair, const format::Header& header, const Sides
   const std::lock_guard lock(mutex_);
   PairLog* const log = log_of(pair);
   met_.insert(pair.plaintext);
-  if (log == nullptr || (!is_new && log->last(pair) == now)) return;
+  if (log == nullptr || (!is_new && log->last(pair, now.place) == now)) return;
   try {
     // The lock puts the notes of parallel runs in the order of their files.
     const os::Descriptor held = lock_name(sides.encrypted);
@@ -148,14 +153,21 @@ void SyncIndex::note_removal(const Pair& pair) {
   if (PairLog* const log = log_of(pair)) log->add(pair, {.has_ended = true});
 }
 
-void SyncIndex::note_removals() {
-  for (auto& [root, log] : logs_) {
-    for (const Pair& pair : log.pairs()) {
-      if (met_.contains(pair.plaintext)) continue;
-      Agreement last = log.last(pair).value();
-      if (!std::exchange(last.has_ended, true) && os::is_missing(pair.plaintext))
-        log.add(pair, last);
-    }
+void SyncIndex::note_if_removed(const Pair& pair) {
+  const std::lock_guard lock(mutex_);
+  PairLog* const log = os::is_missing(pair.plaintext) ? log_of(pair) : nullptr;
+  auto last = log != nullptr ? log->last(pair) : std::nullopt;
+  if (last && !std::exchange(last->has_ended, true)) log->add(pair, *last);
+}
+
+void SyncIndex::note_removals_below(const Input& directory) {
+  const Pair inside{os::join(trees_.real_path(directory), "-"), {}};
+  const std::vector<Place> places = trees_.places_of(directory, Side::plaintext);
+  const auto output = places.empty() ? std::nullopt : places[0].tree->real_output_directory();
+  PairLog* const log = output ? log_of(inside) : nullptr;
+  for (const Pair& pair : log != nullptr ? log->pairs() : std::vector<Pair>()) {
+    if (!met_.contains(pair.plaintext) && os::path_below(*output, pair.encrypted))
+      note_if_removed(pair);
   }
 }
 

@@ -47,8 +47,10 @@ class SyncIndex {
   };
   void note(const Pair& pair, const format::Header& header, const Sides& sides, bool is_new);
   void note_removal(const Pair& pair);
-  // Of all the plaintexts that have gone, in the directories that this run has read the log of.
-  void note_removals();
+  // For an encrypted file that a walk has met.
+  void note_if_removed(const Pair& pair);
+  // For those in the output directory of this directory's rules, which a walk may not meet.
+  void note_removals_below(const Input& directory);
 
   // Whether the plaintext had an encrypted file, which has been moved or removed by other means.
   bool has_lost_its_copy(const Pair& pair);

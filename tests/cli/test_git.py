@@ -228,6 +228,14 @@ def test_a_revocation_on_either_side_holds(data, swap):
     assert problems() == {}
 
 
+def test_an_undone_revocation_merges():
+    revoke("bo"), cpabe("rewrap", "-r", "."), commit(), git("branch", "-f", "topic")
+    diverge(lambda: change("A"), lambda: (revoke("--undo", "bo"), cpabe("rewrap", "-r", ".")))
+    git("merge", "topic")
+    cpabe("rewrap", "-r", ".")
+    assert contents(FILE) == changed("A") and inspect(FILE)["stanzas"][0]["revoked"] == []
+
+
 def test_an_edit_merges_with_a_narrower_rule():
     def narrow():
         rules(RULES.replace("dept = legal", "dept = legal and level > 1"))

@@ -89,6 +89,14 @@ def test_a_restoration_lifts_only_earlier_revocations(bo, elsewhere, tmp_path):
     assert not opens(bo, "new.cpabe")
 
 
+def test_an_old_key_that_is_made_stricter_keeps_no_undone_revocation(bo, elsewhere):
+    cpabe("revoke", "-a", "acme", "bo"), shutil.copy(PUBLIC, "old.json")
+    cpabe("revoke", "-a", "acme", "--undo", "bo"), cpabe("revoke", "-a", "acme", "ana")
+    with_key("old.json")
+    with_key(PUBLIC, env=elsewhere)
+    assert opens(bo, "new.cpabe") and not opens("ana.key", "new.cpabe")
+
+
 def test_expiry_and_revoked_signers_are_remembered(bo):
     cpabe("keygen", "-a", "acme", "--signing", "-n", "cy", "-o", "cy.sign", "staff")
     sealed("staff", "--sign", "cy.sign")

@@ -58,8 +58,8 @@ def test_the_rules_are_sought_upwards(monkeypatch):
 
 
 def test_with_a_key_and_a_policy_the_rules_choose_nothing():
-    cpabe("encrypt", *BY_HAND, "-p", "staff and dept = legal and x", "-r", ".")
-    assert {".cpabe.toml.cpabe", "d.tmp.cpabe"} <= set(encrypted())
+    cpabe("encrypt", *BY_HAND, "-p", "staff and dept = legal and x", "-r", "--rm", ".")
+    assert encrypted() == ["a.txt.cpabe", "d.tmp.cpabe", "legal/b.txt.cpabe", "legal/c.tmp.cpabe"]
     assert not inspect("legal/b.txt.cpabe")["armored"]
 
 
@@ -236,6 +236,7 @@ def test_a_swapped_authority_is_refused_until_it_is_confirmed():
     fingerprint = other_authority()
     shutil.copy("../other/public.json", "public.json")
     write("new", "secret")
+    cpabe("encrypt", *BY_HAND, "-p", "staff", "-c", "new", expect=4, says="another authority")
     for command in [["encrypt", "new"], ["status"], ["rewrap", "-fr", "--allow-wider", "."]]:
         cpabe(*command, expect=4, says="not those that you have used here before")
     cpabe("encrypt", "new", "--fingerprint", "0" * 64, expect=4)
@@ -396,6 +397,21 @@ def test_a_file_that_is_moved_to_another_rule_is_noticed():
     assert problems("legal/x.cpabe") == {"legal/x.cpabe": ["policy-differs"]}
     cpabe("rewrap", "-r", ".")
     assert not opens("../bo.key", "legal/x.cpabe") and contents("legal/x.cpabe") == "text"
+
+
+def test_status_says_when_a_restored_key_is_still_shut_out():
+    revoke("bo"), update(), revoke("--undo", "bo")
+    assert problems("a.txt") == {"a.txt.cpabe": ["revokes-more"]}
+    cpabe("rewrap", "-r", ".")
+    assert problems() == {} and opens("../bo.key", "a.txt.cpabe")
+
+
+@pytest.mark.parametrize("name", [".cpabe.toml", ".gitattributes"])
+def test_storage_cannot_plant_rules_through_decrypt(name):
+    rules(top='output_dir = "store"')
+    planted(f"store/legal/{name}", "", "-p", "staff")
+    cpabe("decrypt", "-ufr", ".", expect=1, says="would govern")
+    assert not os.path.exists(f"legal/{name}")
 
 
 def test_a_reader_of_part_of_a_tree():

@@ -195,3 +195,50 @@ def test_an_edit_during_the_prompt_is_not_overwritten():
     write("a", "my work\n")
     os.write(terminal.descriptor, b"correct horse\n")
     assert terminal.finish() == 1 and Path("a").read_text() == "my work\n"
+
+
+@pytest.mark.parametrize("in_tree", [True, False])
+def test_backup_disks_may_take_turns(in_tree):
+    given = [] if in_tree else [*BY_HAND, "-p", "staff"]
+    in_tree or os.remove(".cpabe.toml")
+    os.mkdir("../A"), os.mkdir("../B")
+    for disk, text in [
+        ("A", "Monday"),
+        ("B", "Tuesday"),
+        ("A", None),
+        ("B", None),
+        ("A", "Friday"),
+    ]:
+        text and save("legal/a", text)
+        os.rename(f"../{disk}", "../mnt")
+        cpabe("encrypt", "-ufr", "legal", "--output-dir", "../mnt", *given, env=NO_KEYS)
+        assert contents("../mnt/legal/a.cpabe") == Path("legal/a").read_text()
+        os.rename("../mnt", f"../{disk}")
+
+
+@pytest.mark.parametrize("in_tree", [True, False])
+@pytest.mark.parametrize("part", ["--length", "--offset"])
+def test_a_part_of_the_contents_is_no_edit(in_tree, part):
+    given = [] if in_tree else [*BY_HAND, "-p", "staff"]
+    in_tree or os.remove(".cpabe.toml")
+    cpabe("encrypt", write("a", "all of it"), *given)
+    os.remove("a")
+    cpabe("decrypt", part, "3", "a.cpabe")
+    cpabe("encrypt", "-uf", "a", *given, expect=1, says="nothing shows")
+    assert contents("a.cpabe") == "all of it"
+
+
+@pytest.mark.parametrize("directory", [".", "store", "../store"])
+@pytest.mark.parametrize("witness", [update, problems])
+def test_the_removal_of_the_last_plaintext_is_seen(directory, witness):
+    rules(top=f"output_dir = '{directory}'")
+    write("a", "all of it")
+    update(), os.remove("a"), witness(), write("a", "more")
+    update(expect=1, says="nothing shows")
+
+
+def test_a_mirror_takes_a_name_that_comes_back():
+    for text in ["first", None, "second"]:
+        write("legal/log", text) if text else os.remove("legal/log")
+        cpabe("encrypt", "-ufr", ".", "--output-dir", "../mirror")
+    assert contents("../mirror/legal/log.cpabe") == "second"

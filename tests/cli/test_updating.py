@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import cpabe, decrypt, encrypt, mode, objects, sealed, snapshot, write
+from cli.harness import cpabe, decrypt, elsewhere, encrypt, mode, objects, sealed, snapshot, write
+from cli.hints import follow
 
 FUTURE = (time.time() + 10**8,) * 2
 UPDATE = ["-ufr", "docs/", "--output-dir", "backup"]
@@ -158,3 +159,19 @@ def test_an_update_does_not_strip_padding():
     assert Path("note.cpabe").read_bytes() == padded
     write("note", "other")
     encrypt("staff", "-uf", "note", expect=1, says="drop its padding")
+
+
+def test_a_mirror_is_restored_whole():
+    os.link(write("docs/a", "text"), "docs/link")
+    encrypt("staff", "--armor", "-o", "docs/db.asc", stdin=b"first")
+    encrypt("staff", *UPDATE)
+    decrypt("-ufr", "backup/docs", "--output-dir", ".", says="3 up to date")
+    decrypt("-r", "backup/docs", "--output-dir", "restored")
+    assert {f"restored/{name}": data for name, data in snapshot("docs").items()} == snapshot(
+        "restored"
+    )
+
+    encrypt("staff", "--armor", "-fo", "docs/db.asc", stdin=b"second")
+    follow(encrypt("staff", *UPDATE, env=elsewhere(), expect=1, says="is no copy of"))
+    encrypt("staff", *UPDATE, env=elsewhere())
+    assert decrypt("-c", "backup/docs/db.asc").stdout == b"second"

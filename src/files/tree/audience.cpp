@@ -64,7 +64,15 @@ void Audience::check_pin_of(const Tree& tree, const Recipients& recipients) {
   }
   std::vector<const format::PublicKey*> all;
   for (const Recipient& recipient : recipients.all()) all.push_back(&recipient.key());
-  if (!check_pin(context_, place, all)) return;
+  const bool is_first_use = check_pin(context_, place, all);
+  // So that naming one of those files gets round nothing.
+  for (const std::string& path : tree.public_keys()) {
+    for (const Recipient& one : recipients.all()) {
+      if (one.name() == io::InputFile::shown(path))
+        check_pin_of_file(context_, path, one.key(), place.fingerprints);
+    }
+  }
+  if (!is_first_use) return;
   for (const Recipient& one : recipients.all())
     context_.note(place.name + ": first use; remembering its authority " + to_hex(one.id()));
 }

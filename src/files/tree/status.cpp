@@ -24,7 +24,7 @@ std::vector<Problem> differences_of(const Stanzas& found, const Stanzas& wanted)
   }
   if (to_rule.revokes_more) problems.push_back(Problem::lags_revocation);
   if (to_rule.expiry_added) problems.push_back(Problem::lags_expiry);
-  if (!to_rule.unrevoked.empty() || to_rule.expiry_dropped)
+  if (!to_rule.unrevoked.empty() || to_rule.restores || to_rule.expiry_dropped)
     problems.push_back(Problem::revokes_more);
   return problems;
 }
@@ -115,6 +115,7 @@ class StatusRun {
     compare(has_plaintext ? &*plaintext : nullptr, encrypted, status);
     if (!plaintext || has_plaintext) return true;
     const Pair pair = index_.pair_of(*plaintext, encrypted);
+    index_.note_if_removed(pair);
     if (const auto next = index_.stricter_successor(pair)) {
       status.problems.push_back(Problem::left_behind);
       status.error = left_behind({pair.plaintext, encrypted.path}, *next);

@@ -130,6 +130,12 @@ std::optional<std::string> Trees::root_above(const std::string& real_path) {
   return found != nullptr ? std::optional(found->root) : std::nullopt;
 }
 
+bool Trees::is_part_of_rules(const Input& file) {
+  const std::lock_guard lock(mutex_);
+  const Found* const found = found_in(os::directory_of(real_path(file)));
+  return found != nullptr && found->tree && found->tree->is_own_file(file.status.value());
+}
+
 bool Trees::passes_over(const Input& file) {
   const std::lock_guard lock(mutex_);
   const std::string path = real_path(file);

@@ -44,6 +44,8 @@ class Trees {
   std::string real_path(const Input& file);
   // Whether a walk under rules leaves this file or directory out.
   bool passes_over(const Input& found);
+  // Whether it is the file of rules above it, or one of their public keys.
+  bool is_part_of_rules(const Input& file);
 
  private:
   struct Found {

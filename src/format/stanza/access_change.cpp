@@ -39,9 +39,11 @@ void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
   // An older public key may call a serial retired that has been renewed and revoked again since.
   const bool is_older = stanzas.latest_revision_after < stanzas.latest_revision_before;
   for (const policy::Access* access : stanzas.after) {
-    change.unrevoked.insert(
-        revoked.without(is_older ? access->revoked : shut_out_by(*access, access->retired))
-            .without(access->restored.later_than(stanzas.latest_revision_before)));
+    const policy::RangeSet let_in =
+        revoked.without(is_older ? access->revoked : shut_out_by(*access, access->retired));
+    const policy::RangeSet restored = access->restored.later_than(stanzas.latest_revision_before);
+    change.unrevoked.insert(let_in.without(restored));
+    change.restores = change.restores || let_in.without(restored) != let_in;
     change.expiry_undone = change.expiry_undone || access->date < latest;
   }
 }

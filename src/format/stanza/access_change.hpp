@@ -24,6 +24,7 @@ struct AccessChange {
   bool expiry_dropped = false;         // it is gone
 
   // The other way: the new file shuts out serials that the old one did not, or has gained a date.
+  bool restores = false;  // lets a key back in whose revocation the authority has undone
   bool revokes_more = false, expiry_added = false;
 
   bool readmits() const { return !unrevoked.empty() || expiry_undone; }
