@@ -164,8 +164,10 @@ void SyncIndex::note_removals_below(const Input& directory) {
   const Pair inside{os::join(trees_.real_path(directory), "-"), {}};
   const std::vector<Place> places = trees_.places_of(directory, Side::plaintext);
   const auto output = places.empty() ? std::nullopt : places[0].tree->real_output_directory();
-  PairLog* const log = output ? log_of(inside) : nullptr;
-  for (const Pair& pair : log != nullptr ? log->pairs() : std::vector<Pair>()) {
+  PairLog* const log = log_of(inside);
+  if (!output || log == nullptr) return;
+  log->read_new_lines();
+  for (const Pair& pair : log->pairs()) {
     if (!met_.contains(pair.plaintext) && os::path_below(*output, pair.encrypted))
       note_if_removed(pair);
   }

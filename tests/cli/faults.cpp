@@ -180,6 +180,9 @@ int unlinkat(int directory, const char* path, int flags) noexcept {
 int mkdir(const char* path, mode_t mode) noexcept { return change("mkdir", path, mode); }
 int ftruncate64(int file, off64_t size) noexcept { return change("ftruncate64", file, size); }
 int fchmod(int file, mode_t mode) noexcept { return change("fchmod", file, mode); }
+int fchmodat(int directory, const char* path, mode_t mode, int flags) noexcept {
+  return change("fchmodat", directory, path, mode, flags);
+}
 int fchown(int file, uid_t user, gid_t group) noexcept {
   return change("fchown", file, user, group);
 }

@@ -271,6 +271,17 @@ def test_the_public_key_is_followed():
     assert "another authority" in talk.messages and "they count too" in talk.messages
 
 
+def test_a_revocation_that_this_user_sees_holds_for_the_next_record():
+    shutil.copy(PUBLIC, "old.json")
+    cpabe("revoke", "-a", "acme", keygen("bo", "staff").removesuffix(".key"))
+    with Conversation("encrypt", "-P", "old.json", "-p", "staff") as talk:
+        before = talk.ask({"text": "x"})
+        cpabe("revoke", "-a", "acme", "ana")
+        after = talk.ask({"text": "x"})
+    assert codes(decrypted([before, after], expect=None)) == [0, 3]
+    assert codes(decrypted([before], key="bo.key", expect=None)) == [3]
+
+
 def test_a_doubt_fails_only_its_record():
     records = [{"text": "x", "policy": policy} for policy in ("staff", "a #b or c", "staff")]
     assert codes(encrypted(records, expect=2, says="line 2")) == [0, 2, 0]

@@ -191,8 +191,8 @@ def test_many_like_warnings_are_counted():
         write(f"docs/{i}.cpabe", file.read_bytes())
     command = [*BY_ANA, "--test", "-r", "docs"]
     message = decrypt(*command, says="and 15 more warnings").message
-    assert message.count("warning:") == 10 and message.endswith("; 25 warnings\n")
-    assert decrypt(*command, "--verbose").message.count("warning:") == 25
+    assert message.count("was signed for") == 10 and message.endswith("; 25 warnings\n")
+    assert decrypt(*command, "--verbose").message.count("was signed for") == 25
 
 
 def test_other_policies_than_the_signed_ones_are_a_warning():

@@ -20,6 +20,10 @@ CHANGED = {
         1,
         "--allow-wider",
     ),
+    "cpabe rewrap -k ana.key -P org/public.json -p 'staff or x' --from 'staff or guest' plain.cpabe": (
+        1,
+        "--allow-wider",
+    ),
     "cpabe rewrap -k ana.key -P old.json file.cpabe": (0, None),
     "cpabe rewrap -k gus.key -P firm/public.json -p staff --dry-run --json signed.cpabe": (
         1,

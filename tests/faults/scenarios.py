@@ -156,6 +156,10 @@ class Scenario:
         return log.read_text().split()
 
 
+def is_what_was_taken(path):
+    assert path.read_bytes() == b"old"
+
+
 def tear_the_ledger():
     with open("acme/ledger.jsonl", "a") as ledger:
         ledger.write('{"event":"iss')
@@ -175,8 +179,6 @@ def write_the_old_toolkits_files():
 def write_rules():
     rule = '[[rule]]\npath = "*"\npolicy = "x"\n'
     write("docs/.cpabe.toml", f'public_key = "../{PUBLIC}"\noutput_dir = "../out"\n' + rule)
-    # The first use goes on with a warning if it cannot remember the authority.
-    cpabe("status", "--rules", "docs/.cpabe.toml", expect=1)
 
 
 def set_a_lifetime():
@@ -226,7 +228,7 @@ def unsign_the_ledger():
 
 ENCRYPT = f"cpabe encrypt -P {PUBLIC} -p staff"
 DECRYPT = "cpabe decrypt -k ana.key"
-REWRAP = f"cpabe rewrap -k ana.key -P {PUBLIC} -p x"
+REWRAP = f"cpabe rewrap -k ana.key -P {PUBLIC} -p x --allow-wider"
 KEYGEN = "cpabe keygen -a acme"
 LEDGER = {"acme/ledger.jsonl": is_sound}
 PUBLISHED = {PUBLIC: is_sound, **LEDGER}
@@ -451,6 +453,7 @@ SCENARIOS = {
     "cpabe-dec": Scenario(
         f"cpabe-dec {PUBLIC} ana.key taken.cpabe",
         {"taken": is_plaintext},
+        may_write={"taken.~1~": is_what_was_taken},
         removes={"taken.cpabe": "taken"},
     ),
 }

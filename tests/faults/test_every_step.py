@@ -49,17 +49,15 @@ def restore(files):
             os.unlink(path)
     for folder in ["new", "out"]:
         shutil.rmtree(folder, ignore_errors=True)
-    for log in Path(os.environ["XDG_STATE_HOME"]).glob("cpabe/trees/*.log"):
-        log.unlink()  # or the outputs would count as moved
     for path in files:
         if not os.path.exists(path):
             shutil.copy2(Path("../before", path), path)
 
 
-def forget_authorities(can_remember):
-    """Or one would count as a restored backup. A failure to remember is no failure of the command,
-    so only signals meet those steps."""
-    store = Path(os.environ["XDG_STATE_HOME"], "cpabe", "authorities")
+def forget(can_remember):
+    """Or an authority would count as a restored backup, and an output as moved. A failure to
+    remember is no failure of the command, so that has a test of its own."""
+    store = Path(os.environ["XDG_STATE_HOME"], "cpabe")
     shutil.rmtree(store) if store.is_dir() else store.unlink(missing_ok=True)
     store.parent.mkdir(parents=True, exist_ok=True)
     store.mkdir() if can_remember else store.touch()
@@ -83,13 +81,13 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
     scenario.prepare()
     before = snapshot()
     shutil.copytree(".", "../before")
-    forget_authorities(fault.startswith("sig"))
+    forget(fault.startswith("sig"))
     steps = scenario.steps(lacking)
     assert "fsync" in steps
     record_property("faults", len(steps))
     for step in range(1, len(steps) + 1):
         restore(before)
-        forget_authorities(fault.startswith("sig"))
+        forget(fault.startswith("sig"))
         log = Path(f"../log{step}").resolve()
         faults = FAULTS[fault](step) | lacking | {"log": log}
         result = scenario.run(faults=faults, expect=None)
@@ -105,7 +103,7 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
                 assert mode(path) & 0o077 == 0
         if result.returncode == 0:
             # What has been synced is safe, whatever closing it says. After link, rename is tried.
-            # Without a time of its own, or a note in the index, an update is only more careful.
+            # Without a time of its own, an update is only more careful.
             harmless = met in ("close", "link", "futimens")
             assert harmless or (met is None and "-j2" in scenario.command)
         else:
@@ -115,6 +113,24 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
         check_that_it_is_done(scenario, before, after)
 
 
+@pytest.mark.parametrize("name", ["encrypt-by-rules", "encrypt-over", "revoke"])
+def test_a_full_disk_under_the_memory_spoils_nothing(world, name):
+    scenario = SCENARIOS[name]
+    scenario.prepare()
+    before = snapshot()
+    shutil.copytree(".", "../before")
+    forget(can_remember=False)
+    without_memory = len(scenario.steps())
+    restore(before), forget(can_remember=True)
+    steps = len(scenario.steps())
+    assert steps > without_memory
+    for step in range(1, steps + 1):
+        restore(before), forget(can_remember=True)
+        if scenario.run(faults={"fail_at": step}, expect=None).returncode != 0:
+            finish(scenario, before, snapshot(), {})
+        check_that_it_is_done(scenario, before)
+
+
 @pytest.mark.parametrize("system", FILE_SYSTEMS)
 @pytest.mark.parametrize(
     "name", [name for name in SCENARIOS if "-j2" not in SCENARIOS[name].command]
@@ -122,6 +138,7 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
 def test_the_steps_would_survive_a_power_cut(world, name, system):
     """Data is synced before it has its name, and a name before an input goes or the run ends."""
     SCENARIOS[name].prepare()
+    forget(can_remember=False)  # the index is not synced: a lost line only makes an update careful
     unsynced = set()
     steps = SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]})
     assert not SCENARIOS[name].prints or steps.pop() == "write"

@@ -63,7 +63,9 @@ def test_an_authority_carries_on(scheme, curve, tmp_path, monkeypatch):
     made = cpabe("keygen", "-a", ".", "-o", "new.key", "--json", "legal", "dept=büro", "level=4")
     assert json.loads(made.stdout)["serial"] == ("3" if scheme == "bb1" else "5")
     assert cpabe("decrypt", "-k", "new.key", "-c", "rich.cpabe").stdout == TEXT
-    cpabe("rewrap", "-k", "new.key", "-P", "public.json", "-p", "audit", "rich.cpabe")
+    cpabe(
+        "rewrap", "-k", "new.key", "-P", "public.json", "-p", "audit", "--allow-wider", "rich.cpabe"
+    )
     assert cpabe("decrypt", "-k", "bo.key", "-c", "rich.cpabe").stdout == TEXT
 
 

@@ -231,7 +231,7 @@ def test_an_authority_has_the_checks_of_the_command(acme, ana):
     assert joint.issue("staff", name="bo", person="17", same_person=True).inspect()["name"] == "bo"
 
 
-def test_rewrap_has_the_checks_of_the_command(acme, ana):
+def test_rewrap_has_the_checks_of_the_command(acme, ana, monkeypatch):
     def rewrapped(data, public_key, policy=None, **options):
         cpabe.rewrap(acme.master_key, public_key, data, out := io.BytesIO(), policy, **options)
         return out.getvalue()
@@ -243,11 +243,13 @@ def test_rewrap_has_the_checks_of_the_command(acme, ana):
     closed = rewrapped(sealed, acme.public_key, rekey=True)
     with pytest.raises(cpabe.AccessDenied):
         cpabe.decrypt(ana, closed)
+    assert rewrapped(closed, old_key) == closed
+    monkeypatch.setenv("XDG_STATE_HOME", os.path.abspath("elsewhere"))
     with pytest.raises(cpabe.AccessChangeRefused):
         rewrapped(closed, old_key)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        wider = rewrapped(closed, old_key, "staff or x", force=True, allow_wider=True)
+        wider = rewrapped(closed, old_key, "staff or x", allow_readmit=True, allow_wider=True)
     assert cpabe.decrypt(ana, wider) == b"x"
     with pytest.raises(cpabe.Damaged):
         rewrapped(sealed[:-1], acme.public_key)
@@ -326,7 +328,7 @@ def test_rewrap_widens_only_when_that_is_allowed(acme):
     other = cpabe.Authority.create("other").public_key
     for public, policy in [(acme.public_key, "staff or x"), ([acme.public_key, other], None)]:
         with pytest.raises(cpabe.AccessChangeRefused):
-            cpabe.rewrap(acme.master_key, public, sealed, io.BytesIO(), policy, force=True)
+            cpabe.rewrap(acme.master_key, public, sealed, io.BytesIO(), policy, allow_drop=True)
 
 
 def test_a_message_of_the_wrong_type_fails_alone_and_a_dict_is_refused(acme, ana):

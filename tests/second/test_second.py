@@ -125,7 +125,7 @@ def test_delegated_key_and_file_rewrapped_for_two_authorities(tmp_path, curve):
     acme.run("delegate", "-k", "ana", "-o", "phone", "b")
     (tmp_path / "file.cpabe").write_bytes(acme.encrypt("a"))
     recipients = "-P", "other/public.json", "-P", "acme/public.json"
-    acme.run("rewrap", "-k", "ana", *recipients, "-p", "b", "file.cpabe")
+    acme.run("rewrap", "-k", "ana", *recipients, "-p", "b", "--allow-wider", "file.cpabe")
     for path in ("phone", "other/master.json"):
         assert files.decrypt(acme.key(path), acme.text("file.cpabe")) == TEXT
 

@@ -5,11 +5,9 @@
 namespace cpabe::ops {
 
 Context RecordResult::context_within(const Context& outer) {
-  return {outer.clock,
-          outer.threads,
-          [this](const Error& warning) { warnings.push_back(warning); },
-          {},
-          outer.strict};
+  Context own = outer;
+  own.on_warning = [this](const Error& warning) { warnings.push_back(warning); };
+  return own;
 }
 
 void RecordSink::write(ByteView more) {
