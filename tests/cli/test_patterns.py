@@ -96,9 +96,8 @@ def test_an_unproven_pattern_stops_nothing_stricter():
 @pytest.mark.parametrize("more", ["", "optional = true"])
 @pytest.mark.parametrize("first", ["*.env", "*.env*", "l*/**", "[k-m]ive/"])
 def test_a_hidden_pattern_is_an_error(first, more):
-    rules(
-        f"[[rule]]\npath = '{first}'\npolicy = '{WIDE}'\n[[rule]]\npath = 'live/*.env'\npolicy = '{STRICT}'\n{more}"
-    )
+    hidden = f"[[rule]]\npath = 'live/*.env'\npolicy = '{STRICT}'\n{more}"
+    rules(f"[[rule]]\npath = '{first}'\npolicy = '{WIDE}'\n{hidden}")
     write("live/db.env", "x")
     update(expect=2, says="'live/*.env' never applies")
     cpabe("status", expect=2, says="never applies")

@@ -12,24 +12,14 @@ from cli.surface.record import kind_of, options_of, run
 RELEASES = sorted((Path(__file__).parent / "surface" / "releases").glob("*.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
 
-# Each has its upgrade step in CHANGELOG.md. A line's new exit code, and what gives the old result.
-CHANGED = {
-    "cpabe encrypt -P old.json -p staff -uf plain": (0, None),
-    "cpabe encrypt -P old.json -p 'staff or guest' -f plain": (1, "--allow-wider"),
-    "cpabe rewrap -k ana.key -P org/public.json -p 'staff or x or y' --rekey plain.cpabe": (
-        1,
-        "--allow-wider",
-    ),
-    "cpabe rewrap -k ana.key -P org/public.json -p 'staff or x' --from 'staff or guest' plain.cpabe": (
-        1,
-        "--allow-wider",
-    ),
-    "cpabe rewrap -k ana.key -P old.json file.cpabe": (0, None),
-    "cpabe rewrap -k gus.key -P firm/public.json -p staff --dry-run --json signed.cpabe": (
-        1,
-        "--allow-wider",
-    ),
-}
+# The lines whose exit code has changed, by their end. CHANGELOG.md has each upgrade step.
+NOW_SAFE = ("-P old.json -p staff -uf plain", "rewrap -k ana.key -P old.json file.cpabe")
+NOW_NEED_ALLOW_WIDER = (
+    "-P old.json -p 'staff or guest' -f plain",
+    "-p 'staff or x' --from 'staff or guest' plain.cpabe",
+    "-p 'staff or x or y' --rekey plain.cpabe",
+    "-P firm/public.json -p staff --dry-run --json signed.cpabe",
+)
 # A new ledger is signed from its first line, which takes version 2.
 NEW_VALUES = {("org/ledger.jsonl", "/3/format"): 2}
 
@@ -55,11 +45,10 @@ def test_exit_codes_and_json(release, tmp_path):
     (tmp_path / "empty").mkdir()
     for line, code, fields in json.loads(release.read_text())["steps"]:
         code_now, fields_now = run(line, tmp_path / "empty")
-        new_code, flag = CHANGED.get(line, (code, None))
-        assert code_now == new_code, line
-        if flag:
-            code_now, fields_now = run(f"{line} {flag}", tmp_path / "empty")
-            assert code_now == code, line
+        if line.endswith(NOW_NEED_ALLOW_WIDER):
+            assert code_now == 1, line
+            code_now, fields_now = run(f"{line} --allow-wider", tmp_path / "empty")
+        assert code_now == (0 if line.endswith(NOW_SAFE) else code), line
         for path, old_value in fields.items():
             value = NEW_VALUES.get((line.split()[-1], path), old_value)
             assert path in fields_now, line

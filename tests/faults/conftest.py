@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from faults.scenarios import make_world
+from faults.scenarios import forget, make_world
 
 
 @pytest.fixture(scope="session")
@@ -18,5 +18,6 @@ def pristine(tmp_path_factory):
 
 @pytest.fixture
 def world(pristine, tmp_path, monkeypatch):
-    """A copy of it, as the current folder."""
+    """A copy of it, as the current folder, for a user whose memory adds no steps."""
+    forget(can_remember=False)
     monkeypatch.chdir(shutil.copytree(pristine, tmp_path / "world"))

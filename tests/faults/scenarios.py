@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shlex
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -154,6 +155,15 @@ class Scenario:
         log.unlink(missing_ok=True)
         self.run(faults={"log": log, **(faults or {})}, **options)
         return log.read_text().split()
+
+
+def forget(can_remember):
+    """Or an authority would count as a restored backup, and an output as moved. A failure to
+    remember is no failure of the command, so that has a test of its own."""
+    store = Path(os.environ["XDG_STATE_HOME"], "cpabe")
+    shutil.rmtree(store) if store.is_dir() else store.unlink(missing_ok=True)
+    store.parent.mkdir(parents=True, exist_ok=True)
+    store.mkdir() if can_remember else store.touch()
 
 
 def is_what_was_taken(path):
@@ -454,6 +464,6 @@ SCENARIOS = {
         f"cpabe-dec {PUBLIC} ana.key taken.cpabe",
         {"taken": is_plaintext},
         may_write={"taken.~1~": is_what_was_taken},
-        removes={"taken.cpabe": "taken"},
+        removes={"taken.cpabe": "taken", "taken": "taken.~1~"},
     ),
 }

@@ -13,7 +13,7 @@ import pytest
 
 from cli.harness import PROGRAM, mode, snapshot
 from faults.checks import check_that_it_is_done, check_that_nothing_is_lost, is_temporary
-from faults.scenarios import PLAIN, SCENARIOS
+from faults.scenarios import PLAIN, SCENARIOS, forget
 from machines import BUILD, EXHAUSTIVE, SANITIZED
 
 FAULTS = {
@@ -52,15 +52,6 @@ def restore(files):
     for path in files:
         if not os.path.exists(path):
             shutil.copy2(Path("../before", path), path)
-
-
-def forget(can_remember):
-    """Or an authority would count as a restored backup, and an output as moved. A failure to
-    remember is no failure of the command, so that has a test of its own."""
-    store = Path(os.environ["XDG_STATE_HOME"], "cpabe")
-    shutil.rmtree(store) if store.is_dir() else store.unlink(missing_ok=True)
-    store.parent.mkdir(parents=True, exist_ok=True)
-    store.mkdir() if can_remember else store.touch()
 
 
 def finish(scenario, before, after, faults):
@@ -138,7 +129,6 @@ def test_a_full_disk_under_the_memory_spoils_nothing(world, name):
 def test_the_steps_would_survive_a_power_cut(world, name, system):
     """Data is synced before it has its name, and a name before an input goes or the run ends."""
     SCENARIOS[name].prepare()
-    forget(can_remember=False)  # the index is not synced: a lost line only makes an update careful
     unsynced = set()
     steps = SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]})
     assert not SCENARIOS[name].prints or steps.pop() == "write"

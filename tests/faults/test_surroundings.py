@@ -71,6 +71,7 @@ def test_an_output_that_is_closed_or_full(world, command):
 def test_a_write_that_fails_only_on_closing_is_reported(world, command):
     log = Path("../log").resolve()
     with open("redirected", "wb") as output:
+        os.chmod("redirected", 0o600)  # or only the first run would have that step
         cpabe(*command, stdout=output, faults={"log": log})
         steps = log.read_text().split()
         closing = steps.index("write", 3 if command[0] == "keygen" else 0)

@@ -33,14 +33,18 @@ BELOW = {
 # The core, and all below it, may use only these of the platform's headers.
 WITHOUT_FILES = {"platform/threads.hpp", "platform/services.hpp", "platform/regex.hpp"}
 # Any other header in angle brackets that has a dot or a slash is taken for an operating system's.
-LIBRARIES = r"(sodium|nlohmann|CLI|toml\+\+)/|(sodium|zstd|utf8proc|immintrin|cpuid|arm_neon|stddef|cxxabi)\.h"
+LIBRARIES = (
+    r"(sodium|nlohmann|CLI|toml\+\+)/"
+    r"|(sodium|zstd|utf8proc|immintrin|cpuid|arm_neon|stddef|cxxabi)\.h"
+)
 
 ONLY_IN_CLI = {
     "names an option": r'"[^"\n]*(--[a-z]{2}|[ \'(]-[a-zA-Z][ ,;\'")])',
     "names a command": r"\"[^\"\n]*'cpabe ",
     "names a variable": r'"[^"\n]*CPABE_[A-Z]',
     "reads the environment": r"\b(getenv|secure_getenv|environ|from_environment|os::variable)\b",
-    "reads the clock": r"\b(SystemClock|system_clock|clock_gettime|gettimeofday|time\((nullptr|NULL|0)\))",
+    "reads the clock": r"\b(SystemClock|system_clock|clock_gettime|gettimeofday"
+    r"|time\((nullptr|NULL|0)\))",
     "handles a signal": r"\b(sigaction|signal|prepare_process)\(",
     "prints": r"\b(std::cout|std::cerr|printf|puts|perror)\b",
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import PROGRAM, cpabe, environment, inspect, objects, opens
+from cli.harness import PROGRAM, cpabe, elsewhere, environment, inspect, objects, opens, write
 from cli.ledgers import PUBLIC, admitted, lines, on, renew, set_lines
 from frozen.recording import cases_in, includes, replay
 from machines import NATIVE, ROOT, curves_of
@@ -110,3 +110,27 @@ def test_a_ledger_that_it_took_over_unsigned_carries_on(adopted):
     on(0, "list", "--adopt", *unlock), Path(PUBLIC).unlink(), on(0, "publish", *unlock)
     for field in ["revoked", "declared", "expiry"]:
         assert inspect(PUBLIC)[field] == before[field]
+
+
+def test_what_it_remembered_of_a_tree_still_holds():
+    old_authority("ana")
+    cpabe("setup", "other", env=elsewhere())
+    rules = 'public_key = "public.json"\n[[rule]]\npath = "*"\npolicy = "staff"\n'
+    write("tree/.cpabe.toml", rules), shutil.copy(PUBLIC, "tree")
+    names = ["same", "edited", "pulled"]
+    released = {"program": OLD / "cpabe", "cwd": "tree"}
+    for name in names:
+        cpabe("encrypt", "-o", f"{name}.cpabe", stdin=b"first", **released)
+    cpabe("decrypt", "-k", "../ana.key", "-r", ".", **released)
+    os.replace(write("saved", "mine"), "tree/edited")
+    cpabe("encrypt", "-fo", "pulled.cpabe", stdin=b"theirs", env=elsewhere(), **released)
+
+    shutil.copy("other/public.json", "tree")
+    cpabe("status", cwd="tree", expect=4, says="not those that you have used")
+    shutil.copy(PUBLIC, "tree")
+    found = {one["file"]: one["problems"] for one in objects("status", cwd="tree", expect=1)}
+    assert found == {
+        "same.cpabe": [],
+        "edited.cpabe": ["outdated"],
+        "pulled.cpabe": ["encrypted-is-newer"],
+    }
