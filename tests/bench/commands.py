@@ -21,6 +21,9 @@ PROGRAM = str(Path(sys.argv[1]).resolve())
 BUILD = Path(PROGRAM).parent
 LAST_RELEASE = Path(__file__).resolve().parents[2] / "build-release/source/build/cpabe"
 MIB = 1 << 20
+# Every benchmark remembers as a user's commands do, but apart from that user's own.
+STATE = tempfile.TemporaryDirectory(dir="/dev/shm")
+os.environ["XDG_STATE_HOME"] = STATE.name
 
 
 @dataclass
@@ -237,6 +240,7 @@ def rows():
                 "--policy-file",
                 "policy",
                 "-f",
+                "--allow-wider",
                 "plain",
                 rounds=rounds,
             )
@@ -317,7 +321,15 @@ def rewrap():
         )
         ours.append(
             cpabe(
-                "rewrap", "-k", "a/master.json", "-P", "a/public.json", "-p", f"x{i}", "big.cpabe"
+                "rewrap",
+                "-k",
+                "a/master.json",
+                "-P",
+                "a/public.json",
+                "-p",
+                f"x{i}",
+                "--allow-wider",
+                "big.cpabe",
             ).seconds
         )
     print(f"1 GiB: rewrap {min(ours):.2f} s, a synced copy {min(copies):.2f} s")

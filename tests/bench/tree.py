@@ -61,7 +61,6 @@ if __name__ == "__main__":
     # Beside the program, because /tmp may be memory.
     with tempfile.TemporaryDirectory(dir=Path(PROGRAM).parent) as folder:
         os.chdir(folder)
-        os.environ["XDG_STATE_HOME"] = folder
         print()
         cpabe("setup", "a")
         policies()
