@@ -134,11 +134,11 @@ Forgotten forget(const Context& context, const std::string& authority, bool dry_
                      : read_fingerprint(authority)};
   Memory* const memory = context.memory;
   if (memory == nullptr) return gone;
-  const auto drop = [&](const std::string& name) {
+  const auto drop = [&](const std::string& name, const Memory::Entry& rest = {}) {
     gone.anything = true;
     if (dry_run) return;
-    memory->change(name, [](const Memory::Entry&) { return std::nullopt; });
-    if (memory->read(name))
+    memory->change(name, [&](const Memory::Entry&) { return rest; });
+    if (memory->read(name) != rest)
       throw Error(Reason::system, "cannot be removed", "check its permissions")
           .about(memory->shown(name));
   };
@@ -158,8 +158,12 @@ Forgotten forget(const Context& context, const std::string& authority, bool dry_
     for (const std::string& name : memory->names_in(group)) {
       const std::string text = name.ends_with(".json") ? memory->read(name).value_or("") : "";
       if (text.find('"' + gone.fingerprint) == text.npos || !is_json(text)) continue;
-      gone.places.push_back(Pin::read(text).path);
-      drop(name);
+      Pin pin = Pin::read(text);
+      gone.places.push_back(pin.path);
+      std::erase_if(pin.revisions,
+                    [&](const auto& one) { return one.first.starts_with(gone.fingerprint); });
+      // A tree's other authorities stay pinned.
+      drop(name, pin.revisions.empty() ? Memory::Entry() : pin.text());
     }
   }
   return gone;

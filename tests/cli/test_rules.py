@@ -301,6 +301,21 @@ def test_rules_never_widen_a_file_or_let_a_revoked_key_in(command):
     assert not opens("../bo.key", "a.txt.cpabe")
 
 
+def test_forgetting_one_of_two_authorities_leaves_the_other_pinned():
+    other = other_authority()
+    both = 'public_key = ["public.json", "../other/public.json"]\n'
+    write(".cpabe.toml", both + rule("*"))
+    cpabe("encrypt", "a.txt")
+    before = snapshot(os.environ["XDG_STATE_HOME"])
+    cpabe("forget", "--dry-run", other)
+    assert snapshot(os.environ["XDG_STATE_HOME"]) == before
+    cpabe("forget", other)
+    cpabe("setup", "../third", env=elsewhere())
+    shutil.copy("../third/public.json", "third.json")
+    write(".cpabe.toml", 'public_key = "third.json"\n' + rule("*"))
+    cpabe("encrypt", write("new", ""), expect=4, says="not those that you have used")
+
+
 def test_an_authority_is_dropped_only_when_that_is_allowed():
     fingerprints = ["--fingerprint", other_authority()]
     ours = ["--fingerprint", inspect("public.json")["fingerprint"]]
