@@ -1,6 +1,6 @@
+#include "admin/classic.hpp"
 #include "cli/classic/habits.hpp"
 #include "cli/options/passphrases.hpp"
-#include "admin/classic.hpp"
 
 namespace cpabe::cli {
 namespace {

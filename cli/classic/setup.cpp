@@ -1,5 +1,5 @@
-#include "cli/classic/habits.hpp"
 #include "admin/classic.hpp"
+#include "cli/classic/habits.hpp"
 
 namespace cpabe::cli {
 namespace {

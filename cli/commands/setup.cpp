@@ -1,9 +1,9 @@
+#include "admin/create.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/options/authority_options.hpp"
 #include "cli/options/share_options.hpp"
 #include "cli/ui/describe.hpp"
-#include "admin/create.hpp"
 
 namespace cpabe::cli {
 namespace {

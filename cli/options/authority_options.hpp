@@ -1,8 +1,8 @@
 // The options that name an authority (-a, --master-key, --share) or choose its scheme and curve.
 #pragma once
 
-#include "cli/options/passphrases.hpp"
 #include "admin/master.hpp"
+#include "cli/options/passphrases.hpp"
 
 namespace cpabe::cli {
 

@@ -1,9 +1,9 @@
 // --threshold and --shares: how a master key is split.
 #pragma once
 
+#include "admin/split.hpp"
 #include "base/json.hpp"
 #include "cli/options/options.hpp"
-#include "admin/split.hpp"
 
 namespace cpabe::cli {
 

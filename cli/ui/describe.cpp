@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "cli/ui/report.hpp"
-#include "format/stored_values.hpp"
 #include "core/inspect.hpp"
+#include "format/stored_values.hpp"
 
 namespace cpabe::cli {
 

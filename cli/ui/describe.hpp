@@ -1,8 +1,8 @@
 // Keys, and changes to the public key, for people and for scripts.
 #pragma once
 
-#include "base/json.hpp"
 #include "admin/revoke.hpp"
+#include "base/json.hpp"
 
 namespace cpabe::cli {
 

@@ -1,8 +1,8 @@
 // Giving everyone in good standing a new key with a later last day.
 #pragma once
 
-#include "authority/renewal/plan.hpp"
 #include "admin/revoke.hpp"
+#include "authority/renewal/plan.hpp"
 
 namespace cpabe::ops {
 

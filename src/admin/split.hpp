@@ -1,8 +1,8 @@
 // Splitting a master key into the files of its shares.
 #pragma once
 
-#include "format/keys/share.hpp"
 #include "admin/master.hpp"
+#include "format/keys/share.hpp"
 
 namespace cpabe::ops {
 

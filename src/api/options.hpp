@@ -6,8 +6,8 @@
 
 #include "api/cpabe.h"
 #include "base/threads.hpp"
-#include "files/keys/sources.hpp"
 #include "core/policy_text.hpp"
+#include "files/keys/sources.hpp"
 
 struct cpabe_options {
   struct Setting {

@@ -1,8 +1,8 @@
 // Whether a policy can be used, and whether keys satisfy it.
 #pragma once
 
-#include "format/keys/secret_key.hpp"
 #include "core/records/watched_public_key.hpp"
+#include "format/keys/secret_key.hpp"
 
 namespace cpabe::ops {
 

@@ -1,7 +1,7 @@
 // A line of --records, beside the JSON library's reading of it.
 #include "base/json.hpp"
-#include "fuzz/fuzz.hpp"
 #include "core/records/record_json.hpp"
+#include "fuzz/fuzz.hpp"
 
 namespace cpabe::fuzz {
 

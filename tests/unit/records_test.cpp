@@ -1,8 +1,8 @@
 // Batches keep their members' verdicts apart, and records follow the clock.
 #include "abe/pairing_product.hpp"
+#include "core/records/encryptor.hpp"
 #include "format/keys/key_making.hpp"
 #include "one_clause.hpp"
-#include "core/records/encryptor.hpp"
 #include "unit/testing.hpp"
 
 namespace cpabe::testing {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "format/stanza/identities.hpp"
 #include "core/policy_text.hpp"
+#include "format/stanza/identities.hpp"
 #include "policy/admission.hpp"
 #include "policy/explain.hpp"
 

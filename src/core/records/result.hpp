@@ -5,8 +5,8 @@
 
 #include "base/bytes.hpp"
 #include "base/context.hpp"
-#include "io/stream.hpp"
 #include "core/signing/demand.hpp"
+#include "io/stream.hpp"
 
 namespace cpabe::ops {
 

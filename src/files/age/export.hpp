@@ -1,8 +1,8 @@
 // Recipients and identities for the age tool.
 #pragma once
 
-#include "files/keys/sources.hpp"
 #include "core/recipients.hpp"
+#include "files/keys/sources.hpp"
 
 namespace cpabe::ops {
 

@@ -1,8 +1,8 @@
 // The two state machines of age's plugin protocol (C2SP, age-plugin.md).
 #pragma once
 
-#include "format/age/messages.hpp"
 #include "files/keys/sources.hpp"
+#include "format/age/messages.hpp"
 
 namespace cpabe::ops {
 

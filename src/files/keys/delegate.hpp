@@ -1,8 +1,8 @@
 // A key with some of another key's attributes, made without the authority.
 #pragma once
 
-#include "files/keys/sources.hpp"
 #include "core/policy_text.hpp"
+#include "files/keys/sources.hpp"
 
 namespace cpabe::ops {
 

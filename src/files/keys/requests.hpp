@@ -1,9 +1,9 @@
 // Making one's own request, and reading someone else's.
 #pragma once
 
-#include "format/keys/request_key.hpp"
 #include "files/keys/own_keys.hpp"
 #include "files/keys/sources.hpp"
+#include "format/keys/request_key.hpp"
 
 namespace cpabe::ops {
 
