@@ -48,6 +48,11 @@ set_source_files_properties(
 target_compile_options(cpabe_files PRIVATE -idirafter${CPABE_TOML_HEADERS})
 target_link_libraries(cpabe_files PUBLIC cpabe_core PRIVATE PkgConfig::utf8proc)
 
+# So that the linker can leave out of libcpabe what starts programs and handles signals.
+foreach(target cpabe_platform cpabe_files)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+endforeach()
+
 add_layer(cpabe_authority authority)
 target_link_libraries(cpabe_authority PUBLIC cpabe_files)
 
