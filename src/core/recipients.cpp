@@ -21,7 +21,10 @@ void require_one_or_each(std::size_t policies, std::size_t keys) {
 }  // namespace
 
 Recipient::Recipient(format::PublicKey key, std::string name)
-    : key_(std::move(key)), id_(key_.parameters.id()), name_(std::move(name)) {
+    : key_(std::move(key)),
+      as_given_(key_.state),
+      id_(key_.parameters.id()),
+      name_(std::move(name)) {
   wrappers_->add(std::make_unique<format::Wrapper>(key_.parameters));
 }
 
@@ -70,11 +73,17 @@ void Recipients::add_fresh(const Context& context, KnownAuthority known, format:
   }
   for (Recipient& earlier : all_) {
     if (earlier.id_ != key.parameters.id()) continue;
-    known.shut_out.add(earlier.key_.state);
-    tighten_by_memory(context, known, earlier.key_, earlier.name_);
+    known.shut_out.add(earlier.as_given_);
+    // It starts afresh, so that the order of the keys does not matter, but gets one note only.
+    Context once = context;
+    if (earlier.key_.state.revoked != earlier.as_given_.revoked) once.on_note = {};
+    earlier.key_.state = earlier.as_given_;
+    tighten_by_memory(once, known, earlier.key_, earlier.name_);
   }
+  format::PublishedState as_given = key.state;
   tighten_by_memory(context, known, key, name);
   add_as_it_is(std::move(key), name, std::move(tree));
+  all_.back().as_given_ = std::move(as_given);
 }
 
 void Recipients::add_as_it_is(format::PublicKey key, const std::string& name,

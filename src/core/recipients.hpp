@@ -26,6 +26,8 @@ class Recipient {
   Recipient(format::PublicKey key, std::string name);
 
   format::PublicKey key_;
+  // Once tightened, its state may list a restored serial under a revision after the restoration.
+  format::PublishedState as_given_;
   Digest id_;
   std::string name_;  // how messages call it
   std::optional<policy::Node> policy_;

@@ -41,10 +41,11 @@ bool ShutOut::tighten(format::PublishedState& state) const {
     if (is_older) state.retired = state.retired.only(unlisted_);
     state.unlisted = is_older || is_copy ? unlisted_ : state.unlisted.common_with(unlisted_);
   }
-  // A file must not claim a revision from before a revocation that it lists, nor list one that its
-  // revision has undone.
-  if (!more.empty() && state.revision < revision_) {
-    state.revoked = state.revoked.without(restored_.later_than(state.revision).without(readers()));
+  // A file must not claim a revision from before a revocation that it lists, which may have been
+  // undone and made again since this key. One that gains revocations loses those that are undone.
+  if (!readers().empty() && state.revision < revision_) {
+    const policy::RangeSet undone = restored_.later_than(state.revision).without(readers());
+    if (!more.empty()) state.revoked = state.revoked.without(undone);
     state.revision = revision_;
   }
   return (!more.empty() && !is_copy) || !more_signers.empty() || lacks_expiry;

@@ -157,6 +157,7 @@ std::optional<Pair> PairLog::last_pair_of(const Tag& file) {
 }
 
 std::vector<Pair> PairLog::pairs() {
+  if (!is_read_) read_new_lines();
   std::vector<Pair> all;
   for (std::size_t i = 0; i < lines_.size(); ++i) {
     if (by_pair_.at(lines_[i].key).back() == i) all.push_back(pair_of(lines_[i].key));

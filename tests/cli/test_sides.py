@@ -164,6 +164,15 @@ def test_a_plaintext_that_moves_under_a_stricter_rule_leaves_no_copy(directory):
     assert problems() == {} and not opens("../bo.key", f"{directory}/legal/ids.cpabe")
 
 
+def test_a_moved_plaintext_that_is_named_leaves_no_copy():
+    rules()
+    write("ids", "x")
+    update()
+    os.rename("ids", "legal/ids")
+    follow(cpabe("encrypt", "legal/ids", expect=1, says="ids.cpabe: still opens"))
+    assert problems() == {}
+
+
 def test_parallel_updates_agree():
     for number in range(3):
         for i in range(30):

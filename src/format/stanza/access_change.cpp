@@ -29,18 +29,29 @@ policy::RangeSet shut_out_by(const policy::Access& access, const policy::Retired
   return serials;
 }
 
+// Those of the serials that every stanza with this policy lists. Public keys from before and after
+// a restoration give stanzas that differ, and whom one of them admits cannot be let back in.
+policy::RangeSet listed_under(const policy::Node& tree, const Accesses& stanzas,
+                              policy::RangeSet serials) {
+  for (const policy::Access* access : stanzas) {
+    if (access->policy == tree) serials = serials.common_with(access->revoked);
+  }
+  return serials;
+}
+
 void compare_revocations(const OfOneAuthority& stanzas, AccessChange& change) {
   policy::RangeSet revoked;
   std::optional<policy::Day> latest;
   for (const policy::Access* access : stanzas.before) {
-    revoked.insert(access->revoked);
+    revoked.insert(listed_under(access->policy, stanzas.before, access->revoked));
     latest = std::max(latest, access->date);
   }
   // An older public key may call a serial retired that has been renewed and revoked again since.
   const bool is_older = stanzas.latest_revision_after < stanzas.latest_revision_before;
   for (const policy::Access* access : stanzas.after) {
     const policy::RangeSet let_in =
-        revoked.without(is_older ? access->revoked : shut_out_by(*access, access->retired));
+        listed_under(access->policy, stanzas.before, revoked)
+            .without(is_older ? access->revoked : shut_out_by(*access, access->retired));
     const policy::RangeSet restored = access->restored.later_than(stanzas.latest_revision_before);
     change.unrevoked.insert(let_in.without(restored));
     change.restores = change.restores || let_in.without(restored) != let_in;
