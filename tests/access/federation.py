@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from access.history import History, NotNow
+from access.play import DROP, WIDER, NotNow, Play, hints_in
 from cli.harness import write
 
 LABELS, PEOPLE, ATTRIBUTES = "hu", ["ana", "bo"], "abc"
@@ -64,7 +64,7 @@ def contradict(keys):
     return {"c", "-c"} <= frozenset().union(*(key.parts for key in keys))
 
 
-class Federation(History):
+class Federation(Play):
     def __init__(self, seed):
         super().__init__(seed)
         self.revoked, self.negatable = frozenset(), set()
@@ -85,7 +85,7 @@ class Federation(History):
             keys = self.dice.sample(self.keys, min(size, len(self.keys)))
             shutil.rmtree("opened", ignore_errors=True)
             options = [word for key in keys for word in ("-k", key.path)]
-            result = self.run("decrypt", *options, "--output-dir", "opened", *paths)
+            result = self.run("decrypt", *options, "--output-dir", "opened", *paths, logged=False)
             opened = {path.name for path in Path("opened").glob("*")}
             expected = {file.name for file in self.files if file.opens_for(keys)}
             self.require(opened == expected, f"{keys} open {opened}, not {expected}")
@@ -150,10 +150,12 @@ class Federation(History):
         policy = self.dice.choice([file.policy, self.dice.choice(list(POLICIES))])
         before, after = (set().union(*POLICIES[one]) for one in (file.policy, policy))
         command = ["rewrap", *MASTER_KEYS, *PUBLIC_KEYS, "-p", policy, f"{file.name}.cpabe"]
-        result = self.run(*command)
-        if result.returncode != 0:
-            self.require(before - after, f"this failed: {result.message}")
-            return
         widens = not is_no_wider(policy, file.policy)
-        self.require(("widen" in result.message) == widens, f"widens: {widens}; {result.message}")
+        result = self.run(*command)
+        hints = hints_in(result.message) if result.returncode != 0 else set()
+        self.require((WIDER in hints) == widens, f"widens: {widens}; {result.message}")
+        self.require(DROP not in hints or before - after, f"this failed: {result.message}")
+        if result.returncode != 0:
+            self.require(hints <= {WIDER, DROP}, f"this failed: {result.message}")
+            self.succeed(*command, *sorted(hints))
         file.policy, file.revoked = policy, self.revoked

@@ -1,8 +1,8 @@
-"""A seeded random history, played on the product and on the model together."""
+"""A seeded random history on two machines, played on the product and on the model together."""
 
 import contextlib
+import itertools
 import os
-import random
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -12,26 +12,39 @@ from access.model import (
     POLICIES,
     Change,
     Checkout,
+    Exclusions,
     File,
     Key,
-    clauses_for,
+    Machine,
+    events,
 )
-from cli.harness import cpabe, day, write
+from access.play import DROP, READMIT, WIDER, NotNow, Play
+from cli.harness import day, snapshot, write
 
 MOST_KEYS, MOST_FILES, MOST_CHECKOUTS = 6, 3, 4
 
 
-class NotNow(Exception):
-    """The step cannot be taken at this point of the history."""
+def access_obstacles(file, clauses):
+    """The hints that replacing the file must give, and those that it may."""
+    if file is None:
+        return set(), set()
+    change = Change(file.clauses, clauses)
+    due = {WIDER: change.widens, DROP: change.drops, READMIT: change.readmits}
+    return {hint for hint in due if due[hint]}, {READMIT} if change.may_readmit else set()
 
 
-class History:
+def options_for(public_keys):
+    return [word for key in public_keys for word in ("-P", key.path)]
+
+
+class History(Play):
     def __init__(self, seed):
-        self.dice = random.Random(seed)
-        self.today = 0
-        self.checkouts, self.keys, self.files, self.saved_public_keys = [], [], [], []
-        self.undone = set()
-        self.log = []
+        super().__init__(seed)
+        self.machines = [Machine("north"), Machine("south")]
+        self.reader = Machine("reader")
+        self.moments = itertools.count(1)
+        self.files, self.plaintexts, self.saved_public_keys = {}, {}, []
+        self.opened = {}  # what each key has got from the bytes of each encrypted file
 
     def play(self, count):
         for step in [self.set_up, self.issue, self.issue, self.encrypt]:
@@ -40,50 +53,47 @@ class History:
             self.set_up: 1,
             self.issue: 5,
             self.let_days_pass: 2,
-            self.revoke: 5,
-            self.undo: 1,
-            self.publish: 4,
+            self.revoke: 6,
+            self.undo: 2,
+            self.publish: 3,
             self.copy_checkout: 3,
-            self.copy_public_key_across: 3,
-            self.merge_ledgers: 3,
+            self.copy_public_key_across: 2,
+            self.merge_ledgers: 2,
+            self.forget: 2,
+            self.use_two_public_keys_at_once: 1,
             self.encrypt: 2,
-            self.update: 7,
-            self.rewrap: 6,
+            self.update: 9,
+            self.rewrap: 7,
         }
         for _ in range(count):
             self.take_one_of(weights)
-            self.try_every_key_on_every_file()
+            self.check_readers({f"{name}.cpabe": file for name, file in self.files.items()})
+            for name, contents in self.plaintexts.items():
+                self.require(Path(name).read_bytes() == contents, f"{name} has changed")
 
-    def take_one_of(self, weights):
-        while True:
-            with contextlib.suppress(NotNow):
-                return self.dice.choices(list(weights), weights.values())[0]()
-
-    def run(self, *arguments):
-        result = cpabe(*map(str, arguments), faults={"days": self.today}, expect=None)
-        if arguments[0] != "decrypt":
-            self.log.append(f"cpabe {' '.join(map(str, arguments))} -> {result.returncode}")
-        return result
-
-    def require(self, condition, complaint):
-        assert condition, "\n".join([f"the model disagrees: {complaint}; after", *self.log])
-
-    def succeed(self, *arguments):
-        result = self.run(*arguments)
-        self.require(result.returncode == 0, f"this failed: {result.message}")
-
-    def try_every_key_on_every_file(self):
+    def check_readers(self, files):
+        """Each key is tried once on each version of a file."""
+        versions = {path: Path(path).read_bytes() for path in files}
         for key in self.keys:
-            shutil.rmtree("opened", ignore_errors=True)
-            paths = [f"{file.name}.cpabe" for file in self.files]
-            result = self.run(
-                "decrypt", "-k", f"{key.serial}.key", "--output-dir", "opened", *paths
-            )
-            opened = {path.name: path.read_bytes() for path in Path("opened").glob("*")}
-            expected = {file.name: file.contents for file in self.files if file.opens_for(key)}
-            self.require(opened == expected, f"{key} opens {opened}, not {expected}")
-            code = 0 if len(expected) == len(self.files) else 3
-            self.require(result.returncode == code, f"{key} got {result.message}")
+            self.try_key(key, {one for one in versions.values() if (key, one) not in self.opened})
+            for path, file in files.items():
+                found = self.opened[key, versions[path]]
+                expected = file.contents if file.opens_for(key) else None
+                self.require(found == expected, f"{key} gets {found} from {path}, not {expected}")
+
+    def try_key(self, key, versions):
+        if not versions:
+            return
+        shutil.rmtree("tried", ignore_errors=True)
+        paths = [write(f"tried/{n}.cpabe", version) for n, version in enumerate(versions)]
+        result = self.run(
+            "decrypt", "-k", f"{key.serial}.key", *paths, on=self.reader, logged=False
+        )
+        outputs = [path.with_suffix("") for path in paths]
+        for version, output in zip(versions, outputs, strict=True):
+            self.opened[key, version] = output.read_bytes() if output.exists() else None
+        code = 0 if all(output.exists() for output in outputs) else 3
+        self.require(result.returncode == code, f"{key} got {result.message}")
 
     # The authority
 
@@ -91,63 +101,62 @@ class History:
         authority = len({checkout.authority for checkout in self.checkouts})
         if authority == 2:
             raise NotNow
-        self.checkouts.append(Checkout(f"checkout{len(self.checkouts)}", authority))
-        self.succeed("setup", self.checkouts[-1].path)
+        machine = self.dice.choice(self.machines)
+        self.checkouts.append(Checkout(f"checkout{len(self.checkouts)}", authority, machine))
+        self.succeed("setup", self.checkouts[-1].path, on=machine)
 
-    def administer(self, checkout, command, *arguments, **changes):
-        """A checkout whose files disagree may refuse until it is adopted."""
+    def administer(self, checkout, command, *arguments, revoke=(), restore=(), **news):
+        """A checkout that is behind its own files or its machine refuses until it is adopted."""
         saved = f"public{len(self.saved_public_keys)}.json"
         shutil.copy(checkout.public_key().path, saved)
         self.saved_public_keys.append(replace(checkout.public_key(), path=saved))
-        whole = [command, "-a", checkout.path, *arguments]
-        result = self.run(*whole)
-        if result.returncode == 4 and checkout.disturbed:
-            self.succeed("list", "-a", checkout.path, "--adopt", "--allow-missing", "--force")
-            result = self.run(*whole)
+        whole, on = [command, "-a", checkout.path, *arguments], checkout.machine
+        began, ended, before = next(self.moments), next(self.moments), snapshot(checkout.path)
+        result = self.run(*whole, on=on)
+        if result.returncode == 4 and checkout.may_refuse(began):
+            self.require("cpabe list --adopt" in result.message, result.message)
+            self.require(snapshot(checkout.path) == before, "a refusal has changed something")
+            self.succeed("list", "-a", checkout.path, "--adopt", "--allow-missing", "-f", on=on)
+            result = self.run(*whole, on=on)
+        else:
+            self.require(not checkout.must_refuse(began), "this checkout is behind")
         self.require(result.returncode == 0, f"this failed: {result.message}")
-        checkout.settle(**changes)
+        checkout.settle(began, Exclusions(events(revoke, ended), events(restore, ended), **news))
 
     def issue(self):
         if len(self.keys) == MOST_KEYS:
             raise NotNow
         checkout = self.dice.choice(self.checkouts)
-        last_day = self.dice.choice([None, None, self.today, self.today, self.today + 2])
+        last_day = self.dice.choice([None, None, None, self.today, self.today, self.today + 2])
         held = self.dice.choice(HOLDINGS + HOLDINGS[-1:] * 4)
         key = Key(checkout.authority, len(self.keys) + 1, held, last_day)
         expiry = [] if last_day is None else ["--expires", day(last_day)]
         options = ["--serial", key.serial, "-o", f"{key.serial}.key", *expiry, *sorted(held)]
-        self.administer(
-            checkout, "keygen", *options, expiry=checkout.stricter().expiry or bool(expiry)
-        )
+        self.administer(checkout, "keygen", *options, expiry=bool(expiry))
         self.keys.append(key)
-
-    def let_days_pass(self):
-        self.today += self.dice.randint(1, 3)
-        self.log.append(f"it is day {self.today}")
 
     def revoke(self):
         checkout = self.dice.choice(self.checkouts)
-        now = checkout.stricter()
+        known = checkout.known(next(self.moments))
         own = [key for key in self.keys if key.authority == checkout.authority]
-        expired = {key.serial for key in own if key.has_expired(self.today)}
-        standing = sorted({key.serial for key in own} - expired - now.revoked)
-        if not standing:
-            raise NotNow
-        serial = self.dice.choice(standing)
-        listed = now.perhaps_listed | expired if now.expiry else now.perhaps_listed
-        changes = {"revoked": now.revoked | {serial}, "perhaps_listed": listed}
-        self.administer(checkout, "revoke", "--allow-unissued", "--serial", serial, **changes)
+        expired = frozenset(key.serial for key in own if key.has_expired(self.today))
+        serial = self.one_of(sorted({key.serial for key in own} - expired - known.revoked))
+        news = {"revoke": [serial], "perhaps_listed": expired if known.expiry else frozenset()}
+        self.administer(checkout, "revoke", "--allow-unissued", "--serial", serial, **news)
 
     def undo(self):
-        checkout = self.dice.choice(self.checkouts)
-        revoked = checkout.stricter().revoked
-        if not revoked:
-            raise NotNow
-        serial = self.dice.choice(sorted(revoked))
-        self.undone.add(serial)
-        self.administer(
-            checkout, "revoke", "--undo", "--serial", serial, revoked=revoked - {serial}
-        )
+        """Of a revocation and an undo in two forks, neither is the later. So the forks meet."""
+        ours = self.dice.choice(self.checkouts)
+        serial = self.one_of(sorted(ours.recorded.revoked))
+        others = [one for one in self.checkouts if one is not ours]
+        others = [one for one in others if one.authority == ours.authority]
+        for other in others:
+            self.merge(ours, other)
+        self.administer(ours, "revoke", "--undo", "--serial", serial, restore=[serial])
+        for other in others:
+            shutil.copytree(ours.path, other.path, dirs_exist_ok=True)
+            other.published, other.recorded, other.disturbed = ours.published, ours.recorded, False
+            self.log.append(f"cp -a {ours.path}/. {other.path}")
 
     def publish(self):
         self.administer(self.dice.choice(self.checkouts), "publish", *self.maybe("--force"))
@@ -157,10 +166,10 @@ class History:
     def copy_checkout(self):
         if len(self.checkouts) >= MOST_CHECKOUTS:
             raise NotNow
-        original = self.dice.choice(self.checkouts)
-        self.checkouts.append(replace(original, path=f"checkout{len(self.checkouts)}"))
-        shutil.copytree(original.path, self.checkouts[-1].path)
-        self.log.append(f"cp -a {original.path} {self.checkouts[-1].path}")
+        original, path = self.dice.choice(self.checkouts), f"checkout{len(self.checkouts)}"
+        self.checkouts.append(replace(original, path=path, machine=self.dice.choice(self.machines)))
+        shutil.copytree(original.path, path)
+        self.log.append(f"cp -a {original.path} {path}")
 
     def copy_public_key_across(self):
         checkout = self.dice.choice(self.checkouts)
@@ -172,106 +181,141 @@ class History:
         self.log.append(f"cp {key.path} {checkout.public_key().path}")
 
     def merge_ledgers(self):
-        """As Git's union merge does. It is not defined whether a revocation or an undo wins."""
         ours, theirs = (self.dice.choice(self.checkouts) for _ in range(2))
-        contested = (ours.recorded.revoked ^ theirs.recorded.revoked) & self.undone
-        if ours is theirs or ours.authority != theirs.authority or contested:
+        if ours is theirs or ours.authority != theirs.authority:
             raise NotNow
-        ledger = Path(ours.path, "ledger.jsonl")
-        lines = [
-            Path(one.path, "ledger.jsonl").read_text().splitlines(True) for one in (ours, theirs)
-        ]
-        ledger.write_text("".join(lines[0] + lines[1][len(os.path.commonprefix(lines)) :]))
+        self.merge(ours, theirs)
+
+    def merge(self, ours, theirs):
+        """As Git's union merge does."""
+        paths = [Path(one.path, "ledger.jsonl") for one in (ours, theirs)]
+        lines = [path.read_text().splitlines(True) for path in paths]
+        paths[0].write_text("".join(lines[0] + lines[1][len(os.path.commonprefix(lines)) :]))
         ours.recorded, ours.disturbed = ours.recorded | theirs.recorded, True
         self.log.append(f"merge the ledger of {theirs.path} into {ours.path}")
 
-    # Files
+    # What machines remember
 
-    def maybe(self, option, chance=0.3):
-        return [option] if self.dice.random() < chance else []
+    def forget(self):
+        machine, checkout = self.dice.choice(self.machines), self.dice.choice(self.checkouts)
+        self.succeed("forget", checkout.public_key().path, on=machine)
+        machine.memory.pop(checkout.authority, None)
+
+    def use_two_public_keys_at_once(self):
+        machine, keys = self.dice.choice(self.machines), [self.any_public_key(0) for _ in range(2)]
+        commands = [["encrypt", "-P", key.path, "-p", "a", "-o", os.devnull] for key in keys]
+        with contextlib.ExitStack() as stack:
+            runs = [stack.enter_context(self.started(command, machine)) for command in commands]
+        for run in runs:
+            self.require(run.returncode == 0, f"this failed: {run.message}")
+        machine.use(keys)
+
+    # Files
 
     def any_public_key(self, authority):
         current = [checkout.public_key() for checkout in self.checkouts]
         among = self.dice.choice([current, current + self.saved_public_keys])
         return self.dice.choice([key for key in among if key.authority == authority])
 
-    def choose_recipients(self, authorities=None):
-        """One or two public keys for each authority, and their options."""
+    def any_public_keys(self, authorities=None):
+        """One or two for each authority."""
         everyone = sorted({checkout.authority for checkout in self.checkouts})
         authorities = authorities or self.dice.sample(everyone, self.dice.randint(1, len(everyone)))
-        keys = [
+        return [
             self.any_public_key(authority)
             for authority in authorities
             for _ in range(self.dice.choice([1, 1, 2]))
         ]
-        return keys, [word for key in keys for word in ("-P", key.path)]
 
-    def write_plaintext(self, name):
+    def clauses_for(self, machine, keys, policy_of):
+        return machine.clauses_for(keys, policy_of, self.today, next(self.moments))
+
+    def write_plaintext(self, path):
         """Under an old date and with the same size, as a restored copy may arrive."""
-        contents = self.dice.randbytes(8).hex().encode()
-        os.utime(write("arriving", contents), (1, 1))
-        os.replace("arriving", name)
-        self.log.append(f"{name} is replaced")
+        contents, in_place = self.dice.randbytes(8).hex().encode(), self.dice.random() < 0.5
+        os.utime(write(path if in_place else "arriving", contents), (1, 1))
+        if not in_place:
+            os.replace("arriving", path)
+        self.log.append(f"{path} is {'written' if in_place else 'replaced'}")
+        return contents
+
+    def after_replacing(self, old, new, result, by_dates=False):
+        """What lies there now. A file may be left only if it has the access that was asked for."""
+        if result is None or result.wrote:
+            return new if result else old
+        change = Change(old.clauses, new.clauses)
+        self.require(change.same_terms, "the file kept its old access")
+        self.require(change.same_dates or not by_dates, "the file kept its old date")
+        self.require(old.contents == new.contents, "the file kept its old contents")
+        return old
 
     def encrypt(self):
         if len(self.files) == MOST_FILES:
             raise NotNow
         name, policy = f"file{len(self.files)}", self.dice.choice(list(POLICIES))
-        keys, options = self.choose_recipients()
-        self.write_plaintext(name)
-        self.succeed("encrypt", *options, "-p", policy, name)
-        clauses = clauses_for(keys, lambda _: policy, self.today)
-        self.files.append(File(name, Path(name).read_bytes(), clauses))
-
-    def replace_file(self, file, clauses, command, must_refuse, may_refuse):
-        """Returns None if the command was refused, and else whether the file was written."""
-        path = Path(f"{file.name}.cpabe")
-        before, change = path.read_bytes(), Change(file.clauses, clauses)
-        result = self.run(*command)
-        written = path.read_bytes() != before
-        if result.returncode != 0:
-            self.require(result.returncode == 1 and may_refuse, f"this failed: {result.message}")
-            self.require(not written, "a refused command changed the file")
-            return None
-        self.require(not must_refuse, "this was to be refused")
-        self.require(written or change.same_terms, "the file kept its old access")
-        warned = any("warning" in line and "widen" in line for line in result.message.splitlines())
-        self.require(warned == change.widens, f"widening: {change.widens}; said: {result.message}")
-        if written:
-            file.clauses = clauses
-        return written
+        machine, keys = self.dice.choice(self.machines), self.any_public_keys()
+        self.plaintexts[name] = self.write_plaintext(name)
+        self.succeed("encrypt", *options_for(keys), "-p", policy, name, on=machine)
+        clauses = self.clauses_for(machine, keys, lambda _: policy)
+        self.files[name] = File(self.plaintexts[name], clauses)
 
     def update(self):
-        file = self.dice.choice(self.files)
-        keys, options = self.choose_recipients(self.dice.choice([None, *[list(file.clauses)] * 3]))
-        present = next(iter(file.clauses.values())).policy
-        policy = self.dice.choice([present, self.dice.choice(list(POLICIES))])
+        name = self.dice.choice(list(self.files))
         if self.dice.random() < 0.4:
-            self.write_plaintext(file.name)
-        clauses = clauses_for(keys, lambda _: policy, self.today)
-        change = Change(file.clauses, clauses)
-        command = ["encrypt", "-uf", *options, "-p", policy, file.name]
-        if (
-            self.replace_file(file, clauses, command, change.readmits, change.may_readmit)
-            is not None
-        ):
-            file.contents = Path(file.name).read_bytes()
+            self.plaintexts[name] = self.write_plaintext(name)
+        self.update_file(name)
+
+    def update_file(self, name):
+        machine, present = self.dice.choice(self.machines), self.files[name].clauses
+        keys = self.any_public_keys(self.dice.choice([None, *[list(present)] * 3]))
+        policy = self.dice.choice(
+            [next(iter(present.values())).policy, self.dice.choice(list(POLICIES))]
+        )
+        new = File(self.plaintexts[name], self.clauses_for(machine, keys, lambda _: policy))
+        command = ["encrypt", "-uf", *options_for(keys), "-p", policy, name]
+        result = self.insist(
+            command,
+            machine,
+            f"{name}.cpabe",
+            lambda: access_obstacles(self.files[name], new.clauses),
+            {READMIT: lambda _: self.rewrap_to(name, machine, keys, policy, READMIT)},
+            lambda: self.overtake(name, machine),
+        )
+        self.files[name] = self.after_replacing(self.files[name], new, result)
+        if result and result.returncode == 0 and self.dice.random() < 0.5:
+            again = self.run(*command, "--json", on=machine)
+            self.require(b'"up-to-date"' in again.stdout, f"a rerun did more: {again.message}")
+
+    def overtake(self, name, machine):
+        """On the other machine, so that the run that has paused finds its memory as it left it."""
+        machines = self.machines
+        self.machines = [one for one in machines if one is not machine]
+        self.dice.choice([self.update_file, self.rewrap_file])(name)
+        self.machines = machines
 
     def rewrap(self):
-        file = self.dice.choice(self.files)
+        self.rewrap_file(self.dice.choice(list(self.files)))
+
+    def rewrap_file(self, name):
+        present = list(self.files[name].clauses)
         policy = self.dice.choice([None, self.dice.choice(list(POLICIES))])
-        among = self.dice.choice([None, list(file.clauses)]) if policy else list(file.clauses)
-        keys, options = self.choose_recipients(among)
-        clauses = clauses_for(keys, lambda id_: policy or file.clauses[id_].policy, self.today)
-        change, force = Change(file.clauses, clauses), self.maybe("--force", 0.15)
-        opener = next(one for one in self.checkouts if one.authority in file.clauses)
-        command = ["rewrap", "-k", f"{opener.path}/master.json", *options, *force]
-        command += [
-            *self.maybe("--rekey"),
-            *(["-p", policy] if policy else []),
-            f"{file.name}.cpabe",
-        ]
-        must_refuse = not force and (change.readmits or change.drops)
-        may_refuse = not force and (change.may_readmit or change.drops)
-        written = self.replace_file(file, clauses, command, must_refuse, may_refuse)
-        self.require(written is not False or change.same_dates, "the file kept its old date")
+        keys = self.any_public_keys(self.dice.choice([None, present]) if policy else present)
+        self.rewrap_to(name, self.dice.choice(self.machines), keys, policy, *self.maybe("--rekey"))
+
+    def rewrap_to(self, name, machine, keys, policy, *flags):
+        first = self.files[name].clauses
+        clauses = self.clauses_for(machine, keys, lambda id_: policy or first[id_].policy)
+        masters = {one.authority: f"--key={one.path}/master.json" for one in self.checkouts}
+        command = ["rewrap", *masters.values(), *options_for(keys), *flags]
+        command += [*(["-p", policy] if policy else []), f"{name}.cpabe"]
+        result = self.insist(
+            command,
+            machine,
+            f"{name}.cpabe",
+            lambda: access_obstacles(self.files[name], clauses),
+            {},
+            # Without a policy, a second run would keep those of the file that has overtaken it.
+            lambda: policy and self.overtake(name, machine),
+        )
+        old = self.files[name]
+        self.files[name] = self.after_replacing(old, replace(old, clauses=clauses), result, True)

@@ -6,8 +6,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from access.history import History, NotNow
 from access.ledger_model import NEVER, Entry, Knowledge, Meaning, Published
+from access.play import NotNow, Play
 from cli.harness import cpabe, day, snapshot, write
 from cli.ledgers import machine
 
@@ -35,7 +35,7 @@ def lines_of(checkout):
     return [line for line in lines if '"event"' in line]
 
 
-class LedgerHistory(History):
+class LedgerHistory(Play):
     def play(self, count):
         self.meanings, self.publications, self.backups, self.seen = {}, {}, [], {}
         self.highest_serial = self.people = 0

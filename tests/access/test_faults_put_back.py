@@ -9,17 +9,19 @@ import pytest
 
 from machines import EXHAUSTIVE, ROOT
 
+HISTORIES = ["tests/access/test_tree_histories.py", "tests/access/test_histories.py"]
+
 # For each fault: a file, a piece of it, and what takes that piece's place.
 FAULTS = {
     "an old public key beside a new one lets revoked keys in": (
         "src/core/recipients.cpp",
-        "if (earlier.id_ != added.id_) continue;",
-        "continue;",
+        "tighten_by_memory(once, known, earlier.key_, earlier.name_);",
+        "",
     ),
     "an update lets expired keys in": (
         "src/core/replacement.cpp",
-        "if (change.readmits()) {\n    throw Error(rewrapping",
-        "if (rewrapping ? change.readmits() : !change.unrevoked.empty()) { throw Error(rewrapping",
+        "if (!change.readmits()) return {};",
+        "if (change.unrevoked.empty()) return {};",
     ),
     "a later revision is trusted to hold every revocation": (
         "src/format/stanza/access_change.cpp",
@@ -52,17 +54,51 @@ FAULTS = {
         "if (!key.is_signed) return Obstacle::unsigned_entry;",
         "if (!key.is_signed) return std::nullopt;",
     ),
-    "a policy is flattened silently": (
+    "a policy is widened silently": (
         "src/core/replacement.cpp",
-        "if (rule.allow_wider) return warnings;",
-        "return warnings;",
+        "if (both.change.maybe_wider.empty()) return {};",
+        "if (both.change.maybe_wider.size() < 2) return {};",
     ),
-    "an output that is newer than its input counts as current": (
-        "src/files/encrypt.cpp",
-        "    const Standing standing = standing_of_output(*old);",
-        """const bool is_newer = old->written > io::modification_time(files_.input.status());
-        if (is_newer && has_the_form_and_access(*old)) return true;
-        const Standing standing = standing_of_output(*old);""",
+    "a machine forgets the public keys that it has used": (
+        "src/core/memory.cpp",
+        "if (now == before || context.memory == nullptr) return now;",
+        "if (!created || context.memory == nullptr) return now;",
+    ),
+    "a fork with a higher revision lifts what is remembered": (
+        "src/core/shut_out.cpp",
+        "  readers_.insert(state.revoked, state.revision);",
+        """if (state.revision > revision_) readers_ = {};
+        readers_.insert(state.revoked, state.revision);""",
+    ),
+    "the second look is skipped": (
+        "src/files/output.cpp",
+        "if (!is_unchanged(std::exchange(seen_, now), now) && !judge()) throw Stays();",
+        "seen_ = now;",
+    ),
+    "the index guesses that the plaintext is the newer": (
+        "src/files/sync_index.cpp",
+        "return last ? Changed::both : Changed::unknown;",
+        "return Changed::plaintext;",
+    ),
+    "an edit that keeps the size and an old date is overlooked": (
+        "src/files/sync_index.cpp",
+        "const bool is_unchanged = last && last->state == now.state;",
+        "const bool is_unchanged = last && last->file == now.file;",
+    ),
+    "a new file takes a removed one's place": (
+        "src/files/sync_index.cpp",
+        "if (last && last->has_ended && last->file != now.file) return Changed::unknown;",
+        "if (last && last->has_ended) return Changed::plaintext;",
+    ),
+    "a wider copy stays behind a moved plaintext": (
+        "src/files/sync_index.cpp",
+        "return is_left_open ? next : std::nullopt;",
+        "return is_left_open && !before ? next : std::nullopt;",
+    ),
+    "a renamed clone loses its index": (
+        "src/files/pair_log.cpp",
+        "return short_name(birth.time == 0",
+        "return short_name(birth.inode != 0",
     ),
 }
 
@@ -75,7 +111,7 @@ def histories(copy):
     quietly("cmake", "--build", "build-quick", "--target", "cpabe", "faults")
     ours = {name: value for name, value in os.environ.items() if not name.startswith("CPABE_")}
     return subprocess.run(
-        [sys.executable, "-m", "pytest", "-qx", "--tb=line", "tests/access/test_histories.py"],
+        [sys.executable, "-m", "pytest", "-qx", "--tb=line", *HISTORIES],
         cwd=copy,
         env=ours | {"CPABE_BUILD": str(copy / "build-quick")},
         capture_output=True,

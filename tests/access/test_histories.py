@@ -10,7 +10,7 @@ from machines import EXHAUSTIVE
 STEPS = 40
 
 
-@pytest.mark.parametrize("seed", range(40 if EXHAUSTIVE else 20))
+@pytest.mark.parametrize("seed", range(80 if EXHAUSTIVE else 20))
 def test_access_follows_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     History(seed).play(STEPS)
