@@ -31,7 +31,8 @@ std::optional<std::string> forced_text(std::string_view written) {
 constexpr char32_t wide_offset = 0xff01 - '!';
 
 char narrow_form(char32_t c) {
-  return c >= '!' + wide_offset && c <= '~' + wide_offset ? static_cast<char>(c - wide_offset) : 0;
+  return c >= '!' + wide_offset && c <= '~' + wide_offset ? static_cast<char>(c - wide_offset)
+                                                          : '\0';
 }
 
 // Whether it has a full-width letter, or is a full-width number. Among other characters, such

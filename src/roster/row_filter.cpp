@@ -57,7 +57,8 @@ void RowFilter::prepare(std::vector<bool>& wanted) {
     });
   }
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const auto& [heading, is_nested] = table_.headings[i];
+    const auto& [name, is_nested] = table_.headings[i];
+    const std::string& heading = name;  // a lambda cannot capture a binding before Clang 16
     const StateColumn state = state_column_of(heading);
     // Whoever asks for one value of the column has chosen that state knowingly.
     const auto chooses = [i](const Test& test) {

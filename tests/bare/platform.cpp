@@ -35,6 +35,7 @@ class MemorySpool final : public Spool {
 
 struct Thread::Native {};
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): other platforms keep it
 Thread::Thread(std::function<void()> /*work*/) {
   throw std::system_error(std::make_error_code(std::errc::not_supported));
 }

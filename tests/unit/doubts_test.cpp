@@ -128,7 +128,7 @@ TEST_CASE("every policy that is printed is accepted back, in no doubt") {
 TEST_CASE("a policy at the limit of nesting is printed in no doubt too") {
   for (const std::size_t depth : {policy::max_nesting - 1, policy::max_nesting}) {
     std::string text = "a = b or 'c' and D = E and 'F' and g = h or 'i'";
-    for (std::size_t level = 0; level < depth; ++level) text = "1 of (x, " + text + ")";
+    for (std::size_t level = 0; level < depth; ++level) text.insert(0, "1 of (x, ").append(")");
     check_reads_back(policy::parse(text, {policy::Case::sensitive}).tree,
                      {policy::Case::sensitive});
   }
