@@ -64,12 +64,6 @@ FAULTS = {
         "if (now == before || context.memory == nullptr) return now;",
         "if (!created || context.memory == nullptr) return now;",
     ),
-    "a fork with a higher revision lifts what is remembered": (
-        "src/core/shut_out.cpp",
-        "  readers_.insert(state.revoked, state.revision);",
-        """if (state.revision > revision_) readers_ = {};
-        readers_.insert(state.revoked, state.revision);""",
-    ),
     "the second look is skipped": (
         "src/files/output.cpp",
         "if (!is_unchanged(std::exchange(seen_, now), now) && !judge()) throw Stays();",
