@@ -22,6 +22,7 @@ KnownAuthority authority_in(const Context& context, const Digest& authority,
 KnownAuthority add_to_memory(const Context& context, const format::PublicKey& key, bool created) {
   const Digest authority = key.parameters.id();
   const auto with_key = [&](KnownAuthority known) {
+    known.shut_out.doubt_days_after(std::max(policy::today(context.clock), key.state.date));
     known.shut_out.add(key.state);
     known.created_here = known.created_here || created;
     return known;

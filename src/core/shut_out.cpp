@@ -5,10 +5,18 @@
 namespace cpabe::ops {
 
 void ShutOut::add(const format::PublishedState& state) {
-  readers_.insert(state.revoked, state.revision);
-  signers_.insert(state.revoked_signers, state.revision);
-  for (const auto& [revision, serials] : state.restored.groups())
-    restored_.insert(serials, revision);
+  // An authority that has gone back to a backup counts its revisions again, so an undo must be no
+  // earlier by its date either.
+  const std::uint64_t listed_at =
+      state.date > last_published_ ? std::max(state.revision, revision_) : state.revision;
+  readers_.insert(state.revoked, listed_at);
+  signers_.insert(state.revoked_signers, listed_at);
+  const bool is_superseded = state.date < last_published_;
+  for (const auto& [revision, serials] : state.restored.groups()) {
+    restored_.insert(is_superseded ? serials.without(readers()).without(signers()) : serials,
+                     revision);
+  }
+  last_published_ = std::max(last_published_, state.date);
   if (state.expiry) date_ = std::max(date_.value_or(state.date), state.date);
   if (state.revision < revision_) return;
   unlisted_ = state.revision == revision_ ? unlisted_.common_with(state.unlisted) : state.unlisted;
@@ -52,15 +60,20 @@ bool ShutOut::tighten(format::PublishedState& state) const {
 }
 
 Json ShutOut::to_json() const {
-  return {{"revision", std::to_string(revision_)},  {"date", format::date_to_json(date_)},
-          {"readers", format::to_json(readers_)},   {"signers", format::to_json(signers_)},
-          {"restored", format::to_json(restored_)}, {"unlisted", format::to_json(unlisted_)}};
+  return {{"revision", std::to_string(revision_)},
+          {"date", format::date_to_json(date_)},
+          {"readers", format::to_json(readers_)},
+          {"signers", format::to_json(signers_)},
+          {"restored", format::to_json(restored_)},
+          {"unlisted", format::to_json(unlisted_)},
+          {"last_published", format::date_to_json(last_published_)}};
 }
 
 ShutOut ShutOut::read(Fields& fields) {
   ShutOut all;
   all.revision_ = fields.number("revision");
   all.date_ = format::read_optional_date(fields, "date");
+  all.last_published_ = format::read_date(fields, "last_published");
   all.readers_ = format::read_serials_by_revision(fields.get("readers"));
   all.signers_ = format::read_serials_by_revision(fields.get("signers"));
   all.restored_ = format::read_serials_by_revision(fields.get("restored"));

@@ -7,13 +7,15 @@
 namespace cpabe::ops {
 
 // Revocations accumulate, since a restored backup can reach any revision. One goes only when a
-// later public key names it as restored. The order in which keys are added makes no difference.
+// later public key names it as restored.
 class ShutOut {
  public:
   ShutOut() = default;
   explicit ShutOut(const format::PublishedState& state) { add(state); }
 
   void add(const format::PublishedState& state);
+  // So that a key which a wrong clock has dated does not outrank every undo until that day.
+  void doubt_days_after(policy::Day day) { last_published_ = std::min(last_published_, day); }
   // Makes the state as strict. Returns whether it now shuts out a key that it let in.
   bool tighten(format::PublishedState& state) const;
 
@@ -32,6 +34,7 @@ class ShutOut {
   policy::RangeSet still_revoked(const policy::SerialsByRevision& revoked) const;
 
   std::uint64_t revision_ = 0;
+  policy::Day last_published_ = 0;
   std::optional<policy::Day> date_;
   policy::SerialsByRevision readers_, signers_, restored_;
   policy::RangeSet unlisted_;  // by the highest revision, which leaves them to its date

@@ -53,3 +53,27 @@ def test_an_undo_does_not_lift_a_later_revocation_that_the_writer_knew():
     update("-P", "revoked.json", "-p", "staff")
     update("-P", "restored.json", "-p", "staff", env=elsewhere(), expect=1, says="back in")
     assert not opens("bo.key", "f.cpabe")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_undo_does_not_lift_what_a_restored_backup_revokes_on_a_later_day(order):
+    keygen("di", "staff")
+    shutil.copytree("acme", "backup")
+    for arguments in [["di"], ["--undo", "di"], ["cy"]]:
+        cpabe("revoke", "-a", "acme", *arguments)
+    later = {"faults": {"days": 3}}
+    cpabe("revoke", "-a", "backup", "di", env=elsewhere("rescue"), **later)
+    keys = [PUBLIC, "backup/public.json"][::order]
+    for key in [*keys, *keys]:
+        cpabe("encrypt", "-P", key, "-p", "staff", "-c", "f", env=elsewhere(), **later)
+    for key in keys:
+        update("-P", key, "-p", "staff", env=elsewhere(), **later)
+        assert not opens("di.key", "f.cpabe") and opens("ana.key", "f.cpabe")
+
+
+def test_an_undo_counts_after_a_wrong_clock_has_been_set():
+    cpabe("publish", "-a", "acme", "--trust-clock", faults={"days": 3650})
+    cpabe("publish", "-a", "acme", "--trust-clock")
+    cpabe("revoke", "-a", "acme", "cy"), cpabe("revoke", "-a", "acme", "--undo", "cy")
+    update("-P", PUBLIC, "-p", "staff")
+    assert opens("cy.key", "f.cpabe")
