@@ -108,7 +108,8 @@ std::optional<std::string> read_all(Source& source, std::size_t limit) {
   if (expected > limit) return std::nullopt;
   std::string bytes;
   bytes.reserve(static_cast<std::size_t>(expected));
-  Bytes piece(std::size_t{1} << 16);
+  // Clearing a large buffer would be most of the cost of a small file.
+  Bytes piece(expected != 0 && expected < 1024 ? 1024 : std::size_t{1} << 16);
   while (const std::size_t count = source.read_some(piece)) {
     if (count > limit - bytes.size()) return std::nullopt;
     if (bytes.size() + count > bytes.capacity()) {

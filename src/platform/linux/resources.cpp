@@ -57,8 +57,10 @@ std::uint64_t soft_limit(int resource) {
 
 std::string kernel_file(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  std::array<char, 1 << 16> text;
-  return {text.data(), file ? std::fread(text.data(), 1, text.size(), file.get()) : 0};
+  std::string text;
+  for (std::array<char, 1024> piece; file && !std::feof(file.get()) && !std::ferror(file.get());)
+    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file.get()));
+  return text;
 }
 
 Allowance control_group_allowance(const std::string& root) {
