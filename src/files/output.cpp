@@ -10,7 +10,7 @@ Output::Output(Guard& guard, os::Path path, Options options)
       path_(std::move(path)),
       options_(options),
       is_direct_(io::OutputFile::is_direct(path_)),
-      seen_(guard.check_output(path_, options.replace)) {}
+      seen_(guard.check_output(path_, options.replace, options.encrypted)) {}
 
 bool Output::look(Look look) {
   judge_ = std::move(look);

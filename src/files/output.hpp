@@ -13,6 +13,7 @@ class Output {
   struct Options {
     bool replace = false;
     bool make_directory = false;
+    std::optional<os::Status> encrypted = {};  // of a file at the name that is known to be no key
   };
   // Judges the file that has the name, by its status through any link. Returns whether it is to
   // be replaced, or throws.

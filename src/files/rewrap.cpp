@@ -111,7 +111,8 @@ class RewrapRun {
     if (version.shuts_out_keys() && has_other_names(target)) throw other_name_stays_open(target);
     if (request_.dry_run) return {};
 
-    const auto output = std::make_shared<Output>(guard_, target, Output::Options{.replace = true});
+    const auto output = std::make_shared<Output>(
+        guard_, target, Output::Options{.replace = true, .encrypted = file.status()});
     io::OutputFile& out = output->open({.secret = true});
     version.write(out, file.status().modified.count(), false);
     out.take_metadata_from(file);
