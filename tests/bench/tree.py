@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from commands import PROGRAM, cpabe, verdict
+from commands import PROGRAM, STATE, cpabe, verdict
 
 
 def write_rules(count):
@@ -34,7 +34,7 @@ def policies():
     for _ in range(7):
         for count, each in costs.items():
             write_rules(count)
-            for folder in ["out", "cpabe"]:  # the outputs, and the log of them
+            for folder in ["out", f"{STATE.name}/cpabe"]:  # the outputs, and the log of them
                 shutil.rmtree(folder, ignore_errors=True)
             each.append(cpabe("encrypt", *RULES, "-r", "--output-dir", "out", "tree"))
     one, twenty = (min(cost.seconds for cost in each) for each in costs.values())
