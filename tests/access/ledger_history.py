@@ -163,7 +163,8 @@ class LedgerHistory(Play):
 
     def encrypt_to(self, checkout, name, clock):
         today, self.today = self.today, clock
-        self.succeed("encrypt", "-P", f"{checkout}/public.json", "-p", "a", "-f", write(name, name))
+        Path(f"{name}.cpabe").unlink(missing_ok=True)
+        self.succeed("encrypt", "-P", f"{checkout}/public.json", "-p", "a", write(name, name))
         self.today = today
         return self.published(checkout), clock
 

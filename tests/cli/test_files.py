@@ -295,3 +295,11 @@ def test_salvage_of_a_padded_file(surplus, options):
     data = sealed("staff", *options, data=plain).read_bytes() + surplus
     decrypt("--test", stdin=data, expect=4, says="something follows the end")
     assert decrypt("--salvage", stdin=data, expect=4, says="lost: nothing").stdout == plain
+
+
+def test_a_key_in_a_descriptor_is_read_from_its_start_each_time():
+    path = sealed("staff")
+    with open(os.memfd_create("key"), "wb", buffering=0) as key:
+        key.write(Path("ana.key").read_bytes())
+        options = {"key": f"/dev/fd/{key.fileno()}", "pass_fds": [key.fileno()]}
+        assert [decrypt("-c", path, **options).stdout for _ in range(2)] == [b"secret"] * 2

@@ -439,7 +439,7 @@ SCENARIOS = {
         goal=lambda: has_policy("x", "other.cpabe"),
     ),
     "rewrap-old-toolkit": Scenario(
-        f"cpabe rewrap -k old.key -P {PUBLIC} -p x old.cpabe",
+        f"cpabe rewrap -k old.key -P {PUBLIC} -p x --allow-wider old.cpabe",
         {"old.cpabe": is_ciphertext},
         prepare=write_the_old_toolkits_files,
         goal=lambda: has_policy("x", "old.cpabe"),

@@ -88,7 +88,7 @@ def test_a_signed_file_with_a_joint_and_an_ordinary_stanza(partners, ordinary):
 
 
 def test_the_program_names_the_clauses_in_the_same_order(partners):
-    options = "-P", "uni/public.json", "--sign", "ana.sign"
+    options = "-P", "uni/public.json", "--sign", "ana.sign", "--insecure"
     file = partners.encrypt("uni::staff and acme::staff", *options)
     keys = [partners.key(f"{name}/master.json") for name in ("acme", "uni")]
     header, _, file_key, sealed = files.open_header(keys, file)
@@ -107,7 +107,9 @@ def test_version_1_has_no_joint_stanza(partners, ordinary):
 
 @pytest.mark.parametrize("options", [[], ["--follow"]], ids=str)
 def test_a_file_for_an_age_recipient(partners, options):
-    text = partners.run("age-recipient", "-P", "uni/public.json", "-p", "staff", *options)
+    text = partners.run(
+        "age-recipient", "-P", "uni/public.json", "-p", "staff", "--insecure", *options
+    )
     recipient = age.read_recipient(text.decode().strip())
     wrapped = stanzas.wrap_joint([(recipient, recipient.document["policy"])], FILE_KEY)
     assert partners.decrypt(files.write([wrapped], FILE_KEY, TEXT), "uni.key").stdout == TEXT

@@ -6,8 +6,9 @@ namespace cpabe::io {
 
 InputFile::InputFile(os::Path path, bool only_regular) : path_(std::move(path)) {
   only_regular = only_regular || path_.anchor() != nullptr;
-  if (const auto stream = path_.input_stream()) {
-    number_ = *stream;
+  // /dev/fd/N is opened anew, so that a key in such a file serves any number of commands.
+  if (path_.text() == "-") {
+    number_ = os::standard_input;
   } else {
     owned_ = open_file(path_, only_regular ? os::Open::to_read_unless_special : os::Open::to_read);
     number_ = owned_.get();
