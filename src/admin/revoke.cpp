@@ -18,6 +18,7 @@ void require_issued(const authority::Authority& authority, const RevokeRequest& 
                 ? unknown.without(authority.state().revoked_signers)
                 : unknown.without(ledger.issued_serials()).without(authority.state().revoked);
   if (unknown.empty()) return;
+  if (!request.signing) authority.draft_revoking({});  // throws if the scheme has no revocation
   throw Error(Reason::serial_unissued, std::string("the ledger has no ") +
                                            (request.signing ? "signing " : "") +
                                            "key with serial " + to_string(unknown));

@@ -97,7 +97,8 @@ def test_a_key_that_falls_short_does_not_stop_the_other_identities(age):
     no_match = "No matching keys" if Path(age.client).name == "rage" else "no identity"
     assert "needs level >= 3" in age("-d", "-i", bo, stdin=sealed, fails=no_match).message
     only_own = age("-r", own, stdin=b"plan").stdout
-    assert age("-d", "-i", ana, "-i", "own.txt", stdin=only_own).message == ""
+    said = age("-d", "-i", ana, "-i", "own.txt", stdin=only_own).message
+    assert [line for line in said.splitlines() if "quantum" not in line] == []  # age's own warning
 
 
 def test_a_missing_key_file_does_not_stop_the_other_identities(age):

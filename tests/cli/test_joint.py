@@ -70,7 +70,7 @@ def opens(keys, path):
 @pytest.mark.parametrize("curve", curves_of(NATIVE))
 def test_one_person_needs_both_keys(curve):
     federate("--curve", curve, "--insecure")
-    path = sealed()
+    path = sealed(POLICY, "--insecure")
     assert inspect(path)["format"] == 2 and policies_of(path) == [POLICY]
     for keys in [ANA, BO[::-1], ["bo.h", "ana.key", *ANA], MASTERS, [MASTERS[0], "bo.u"]]:
         assert opens(keys, path)

@@ -13,6 +13,7 @@ from cli.harness import (
     Terminal,
     cpabe,
     day,
+    elsewhere,
     decrypt,
     inspect,
     keygen,

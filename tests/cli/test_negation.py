@@ -285,7 +285,12 @@ def test_an_unsigned_line_declares_nothing():
         return [*lines, json.dumps(event | {"revision": "99"}) + "\n"]
 
     admin("declare", "typo")
-    declared = rebuilt_declarations(planted)
+    ledger = Path("acme/ledger.jsonl")
+    ledger.write_text("".join(planted(ledger.read_text().splitlines(True))))
+    Path(PUBLIC).rename("aside.json")
+    admin("publish", expect=4, says="publications that are not signed")
+    Path("aside.json").rename(PUBLIC), admin("publish")
+    declared = inspect(PUBLIC)["declared"]
     assert "typo" in declared and "planted" not in declared
 
 

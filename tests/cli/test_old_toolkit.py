@@ -134,7 +134,7 @@ def test_an_update_keeps_an_output_that_differs():
     opened("old.cpabe")
     assert objects("decrypt", "-k", "priv_key", "-uf", "old.cpabe")[0]["result"] == "up-to-date"
     write("old", "edited")
-    opened("-uf", "old.cpabe", says="may have been edited")
+    opened("-uf", "old.cpabe", expect=1, says="nothing shows which is the newer")
     assert Path("old").read_text() == "edited"
 
 
@@ -160,13 +160,14 @@ def test_moving_takes_its_policy_from_the_user_alone():
     before = snapshot()
     move("old.cpabe", expect=2, says="anyone can widen")
     move("-p", "staff", "--from", "staff", "short.cpabe", expect=2, says="anyone can widen")
-    shown = move("-p", "board", "--dry-run", "old.cpabe", says="its policy may widen").stdout
+    move("-p", "board", "old.cpabe", expect=1, says="perhaps widen its policy")
+    shown = move("-p", "board", "--dry-run", "--allow-wider", "old.cpabe").stdout
     assert b"policy-may-be-wider" in shown and b"old: staff and 2 of (absent," in shown
     narrower = json.loads(move("-p", "staff and b", "--dry-run", "--json", "short.cpabe").stdout)
     assert (narrower["changes"], narrower["old_policy"]) == (["no-wider"], "staff")
     assert snapshot() == before
     os.chmod("old.cpabe", 0o640)
-    move("-p", "board", "old.cpabe", says=WARNING)
+    move("-p", "board", "--allow-wider", "old.cpabe", says=WARNING)
     assert snapshot().keys() == before.keys() and mode("old.cpabe") == 0o640
     assert inspect("old.cpabe")["stanzas"][0]["policy"] == "board"
     assert decrypt("-c", "old.cpabe", key=keygen("bo", "board")).stdout == DATA
@@ -174,7 +175,7 @@ def test_moving_takes_its_policy_from_the_user_alone():
 
 
 def test_moving_as_a_filter():
-    moved = move("-p", "staff", stdin=old_files()["old.cpabe"]).stdout
+    moved = move("-p", "staff", "--allow-wider", stdin=old_files()["old.cpabe"]).stdout
     assert decrypt(stdin=moved).stdout == DATA
     move("-p", "staff", "-o", "new.cpabe", "short.cpabe")
     assert decrypt("-c", "new.cpabe").stdout == b"short"
@@ -189,7 +190,7 @@ def test_moving_a_tree_by_rules_can_be_run_again():
     write("tree/note.cpabe", old_files()["short.cpabe"])
     broken = write("tree/broken.cpabe", old_files()["old.cpabe"][:-1])
     command = ["rewrap", "-k", "../priv_key", "-r", "."]
-    cpabe(*command, "--dry-run", cwd="tree", expect=1, says="its policy may widen")
+    cpabe(*command, "--dry-run", cwd="tree", expect=1, says="perhaps widen its policy")
     command.append("--allow-wider")
     cpabe(*command, cwd="tree", expect=4, says="rewrapped 2 files; 0 up to date; 1 failed")
     assert broken.read_bytes() == old_files()["old.cpabe"][:-1]

@@ -37,7 +37,9 @@ def create(scheme, curve="bls12-381", **holders):
 def seal(policy, name="file", **options):
     path = Path(f"{name}.cpabe")
     path.unlink(missing_ok=True)
-    cpabe("encrypt", "-P", PUBLIC, "-p", policy, "-o", path, stdin=b"minutes", **options)
+    cpabe(
+        "encrypt", "-P", PUBLIC, "-p", policy, "-o", path, "--insecure", stdin=b"minutes", **options
+    )
     return path
 
 
