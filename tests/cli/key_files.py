@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from cli.harness import keygen, write
+from cli.harness import elsewhere, keygen, write
 from second.encoding import F, J
 
 
@@ -21,7 +21,7 @@ def stored():
 def reissued(name, *arguments):
     """A key from a copy of the authority, so that each has the same serial."""
     shutil.copytree("acme", f"acme-{name}")
-    return keygen(name, *arguments, authority=f"acme-{name}")
+    return keygen(name, *arguments, authority=f"acme-{name}", env=elsewhere(name))
 
 
 def secret_of(path):

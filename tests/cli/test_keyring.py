@@ -13,7 +13,6 @@ from cli.harness import (
     Terminal,
     cpabe,
     day,
-    elsewhere,
     decrypt,
     inspect,
     keygen,

@@ -287,11 +287,12 @@ def test_an_unsigned_line_declares_nothing():
     admin("declare", "typo")
     ledger = Path("acme/ledger.jsonl")
     ledger.write_text("".join(planted(ledger.read_text().splitlines(True))))
-    Path(PUBLIC).rename("aside.json")
-    admin("publish", expect=4, says="publications that are not signed")
-    Path("aside.json").rename(PUBLIC), admin("publish")
-    declared = inspect(PUBLIC)["declared"]
-    assert "typo" in declared and "planted" not in declared
+    before = Path(PUBLIC).read_bytes()
+    admin("publish", "--force", expect=1, says="publications that are not signed")
+    assert Path(PUBLIC).read_bytes() == before
+    Path(PUBLIC).unlink()
+    admin("publish", expect=1, says="publications that are not signed")
+    assert not Path(PUBLIC).exists()
 
 
 def test_swapping_signed_lines_brings_no_declaration_back():
