@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from machines import BUILD, ROOT
+from machines import BUILD, ROOT, SANITIZED
 
 SANITIZERS = re.findall(
     r"-f(?:no-)?sanitize\S*",
@@ -83,6 +83,7 @@ def test_only_the_functions_of_the_header_are_exported(prefix):
     assert "soname: [libcpabe.so.1]" in run("readelf", "--dynamic", library)
 
 
+@pytest.mark.skipif(SANITIZED, reason="ASan lists every vtable, so the linker drops no unused code")
 def test_it_has_no_way_to_exit_or_to_handle_a_signal(prefix):
     (library,) = prefix.glob("lib*/**/libcpabe.so")
     used = set(re.findall(r" U (\w+)", run("nm", "--dynamic", library)))
