@@ -128,6 +128,7 @@ bool tighten_by_memory(const Context& context, const Ledger& ledger,
   state.expiry = state.expiry || seen.date().has_value();
   format::PublishedState restoring;
   restoring.restored = ledger.restored();
+  restoring.date = state.date;
   seen.add(restoring);
   seen.add(before);
   state.revoked.insert(seen.readers());
