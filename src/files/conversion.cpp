@@ -66,7 +66,7 @@ class ConversionRun {
       return {};
     }
     const std::optional<Error> loss = work->job->convert();
-    if (output != nullptr) output->opened()->settle();
+    if (output != nullptr) output->opened()->sync_contents();
     return [=, this, &file = open(), &result] {
       if (output != nullptr && !output->commit()) return leave(*work, result);
       // A part of the contents must never pass for an edit of the whole.

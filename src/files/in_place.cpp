@@ -58,7 +58,7 @@ class InPlace {
 
   void require_same_plaintext(const std::function<void(io::Source&, io::Sink&)>& read_back) {
     io::OutputFile& out = *output.opened();
-    out.settle();
+    out.sync_contents();
     io::InputFile again(out.path_until_committed());
     os::drop_from_cache(again.descriptor());
     DigestSink stored;

@@ -52,10 +52,16 @@ io::OutputFile& Output::open_encrypted(const Context& context, bool armor) {
 }
 
 bool Output::commit(const std::function<void()>& precommit_check) {
+  if (!take_name(precommit_check)) return false;
+  file_.value().sync_name();
+  return true;
+}
+
+bool Output::take_name(const std::function<void()>& precommit_check) {
   struct Stays {};
   io::OutputFile& file = file_.value();
   try {
-    file.commit([&] {
+    file.take_name([&] {
       const auto now = guard_.check_output(path_, options_.replace, seen_);
       if (!is_unchanged(std::exchange(seen_, now), now) && !judge()) throw Stays();
       if (precommit_check) precommit_check();

@@ -40,6 +40,8 @@ class Output {
 
   // Returns false if the second look has left the other file in place.
   bool commit(const std::function<void()>& precommit_check = {});
+  // The same, but the name is not durable until the opened file's `sync_name`.
+  bool take_name(const std::function<void()>& precommit_check = {});
 
  private:
   bool judge();

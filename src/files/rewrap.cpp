@@ -116,7 +116,7 @@ class RewrapRun {
     io::OutputFile& out = output->open({.secret = true});
     version.write(out, file.status().modified.count(), false);
     out.take_metadata_from(file);
-    out.settle();
+    out.sync_contents();
     return [output, &file] { output->commit([&] { file.require_unchanged(); }); };
   }
 

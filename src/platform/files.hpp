@@ -80,6 +80,7 @@ enum class Open {
   to_read,
   to_read_unless_special,  // follows no last link, and does not wait for a pipe's writer
   to_write_directly,
+  to_sync_directory,
   to_append,  // creates it, for its owner alone
   as_anchor,  // a directory, for a Path
   as_anchor_unless_link,
@@ -109,6 +110,10 @@ std::optional<std::string> target_of_link(const std::string& path);
 
 std::vector<std::string> names_in(const Path& directory);  // sorted
 bool are_one_file(const Path& a, const Path& b);           // as two hard links are
+
+// Syncs open files or directories, many of them in much less time than one after another. Returns
+// for each the system's error, or zero if it is durable.
+std::vector<int> sync_each(std::span<const int> descriptors);
 
 // These are durable when they return.
 void sync_directory(const Path& path);

@@ -26,7 +26,6 @@ class NewFile {
   void write(ByteView bytes);
   void overwrite_start(ByteView bytes);
   void set_mode(unsigned mode);
-  void sync();
 
   // The first returns false if something has the name. The caller syncs the directory.
   bool take_free_name();

@@ -155,6 +155,8 @@ int fsync(int file) {
   return step(of_directory ? "fsync-directory" : "fsync", call, [] {});
 }
 
+int syncfs(int file) noexcept { return change("syncfs", file); }
+
 int renameat2(int from_directory, const char* from, int to_directory, const char* to,
               unsigned flags) noexcept {
   if (setting("FAULT_NO_TMPFILE") >= 2) return fail_with(EINVAL);

@@ -151,7 +151,7 @@ def test_no_way_to_change_a_file_escapes_the_faults():
         return {name.split("@")[0] for name in listing.split()}
 
     changes = re.compile(
-        r"(p?write|f?truncate|f(data)?sync|close|(sym|un)?link|rename|remove|mkdir|rmdir|creat|open"
+        r"(p?write|f?truncate|f(data)?sync|syncfs|close|(sym|un)?link|rename|remove|mkdir|rmdir|creat|open"
         r"|[fl]?chmod|[fl]?chown|f?utimens|[fl]?(set|remove)xattr|mkstemp|(posix_)?fallocate"
         r"|sendfile|copy_file_range|splice)(at2?)?(64)?"
     )

@@ -37,9 +37,6 @@ class OutputFile final : public Sink {
   // Owner, group, mode, ACLs and extended attributes. Throws unless all can be kept.
   void take_metadata_from(const InputFile& original);
 
-  // The slow part of `commit`, which gives nothing a name. Nothing may be written afterwards.
-  void settle();
-
   // By which it can be read back.
   os::Path path_until_committed() const { return aside_.value().path_until_named(); }
 
@@ -48,7 +45,22 @@ class OutputFile final : public Sink {
   // name.
   void commit(const std::function<void()>& precommit_check = {});
 
+  // The three steps of `commit`. Nothing may be written after the first, which the second does if
+  // it is left out. Only after the last is the file durable.
+  void sync_contents();
+  void take_name(const std::function<void()>& precommit_check = {});
+  void sync_name();
+
+  // The first and the last step for many files at once, which is much faster. A file's failure is
+  // thrown by its own next step. The second passes over those that have no name.
+  static void sync_contents_of(std::span<OutputFile* const> files);
+  static void sync_names_of(std::span<OutputFile* const> files);
+  // How many may be open at a time, if each comes with so many descriptors besides its own.
+  static std::size_t most_at_once(unsigned other_descriptors = 0);
+
  private:
+  enum class Stage { written, synced, named, durable };
+
   os::Path path_;
   std::string shown_;
   OutputOptions options_;
@@ -56,7 +68,9 @@ class OutputFile final : public Sink {
   std::optional<os::NewFile> aside_;
   os::Descriptor direct_;
   Sink* elsewhere_ = nullptr;
-  bool settled_ = false;
+  Stage stage_ = Stage::written;
+  // The system reports a failed write only once, so a second sync must not be believed.
+  std::optional<Error> failure_;
 };
 
 void write_file(const std::string& path, ByteView contents, const OutputOptions& options);

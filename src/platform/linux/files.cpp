@@ -1,12 +1,17 @@
 #include <dirent.h>
 #include <linux/limits.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <limits>
 
+#include "base/text.hpp"
+#include "platform/linux/kernel_files.hpp"
 #include "platform/posix/extras.hpp"
 #include "platform/posix/native.hpp"
 
@@ -19,6 +24,30 @@ Birth birth_at(int base, const char* name) {
   const bool has_time = (status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec > 0;
   const auto seconds = static_cast<std::uint64_t>(status.stx_btime.tv_sec);
   return {status.stx_ino, has_time ? seconds * 1'000'000'000 + status.stx_btime.tv_nsec : 0};
+}
+
+// On others, such as FUSE and network file systems, syncfs(2) may return before the data is safe.
+bool is_synced_as_a_whole(int descriptor) {
+  constexpr std::array<std::uint32_t, 4> known = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,
+                                                  BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC};
+  struct statfs system = {};
+  return fstatfs(descriptor, &system) == 0 &&
+         std::ranges::count(known, static_cast<std::uint32_t>(system.f_type)) != 0;
+}
+
+// What all programs together have yet to get onto any disk.
+std::optional<std::uint64_t> unwritten_bytes() {
+  const std::string report = kernel_file("/proc/meminfo");
+  std::uint64_t kibibytes = 0;
+  for (const std::string_view label : {"\nDirty:", "\nWriteback:"}) {
+    const std::size_t at = report.find(label);
+    if (at == report.npos) return std::nullopt;
+    const std::string_view rest = std::string_view(report).substr(at + label.size());
+    const auto count = parse_decimal(trimmed(rest.substr(0, rest.find("kB"))));
+    if (!count) return std::nullopt;
+    kibibytes += count.value();
+  }
+  return kibibytes << 10;
 }
 
 }  // namespace
@@ -49,6 +78,26 @@ bool rename_without_replacing(const Path& from, const Path& to) {
 void start_writing_back(int descriptor, std::uint64_t offset, std::uint64_t size) {
   sync_file_range(descriptor, static_cast<off_t>(offset), static_cast<off_t>(size),
                   SYNC_FILE_RANGE_WRITE);
+}
+
+bool sync_file_system_of(std::span<const int> descriptors) {
+  // A disk writes about this much in the time of one sync. So the wait for other programs' data is
+  // never much longer than the syncs that it saves.
+  constexpr std::uint64_t worth_of_a_sync = 128 << 10;
+  constexpr std::size_t fewest = 8;
+  if (descriptors.size() < fewest || !is_synced_as_a_whole(descriptors[0])) return false;
+  const auto first = status_of(descriptors[0]);
+  for (const int descriptor : descriptors) {
+    const auto status = status_of(descriptor);
+    if (!first || !status || status->id.device != first->id.device) return false;
+  }
+  const auto unwritten = unwritten_bytes();
+  return unwritten && *unwritten <= worth_of_a_sync * descriptors.size() &&
+         syncfs(descriptors[0]) == 0;
+}
+
+bool was_written(int descriptor) {
+  return sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE) == 0;
 }
 
 void for_each_name(int directory, void (*visit)(int, const char*)) {

@@ -20,7 +20,13 @@ std::string path_of_unnamed(int descriptor);
 
 // EINVAL and ENOSYS mean that the file system cannot do it.
 bool rename_without_replacing(const Path& from, const Path& to);
+// A size of zero reaches to the end.
 void start_writing_back(int descriptor, std::uint64_t offset, std::uint64_t size);
+// Writes out the whole file system that these files are on. It declines unless that is known to
+// include them all, and to be quicker than a sync for each.
+bool sync_file_system_of(std::span<const int> descriptors);
+// After that: whether none of this file's own blocks has failed.
+bool was_written(int descriptor);
 // With system calls alone, for a signal handler: readdir(3) allocates.
 void for_each_name(int directory, void (*visit)(int directory, const char* name));
 

@@ -120,6 +120,8 @@ Descriptor open_file(const Path& path, Open how) {
       return open_file(path, O_RDONLY | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
     case Open::to_write_directly:
       return open_file(path, O_WRONLY | O_NOCTTY);
+    case Open::to_sync_directory:
+      return open_file(path, O_RDONLY | O_DIRECTORY);
     case Open::to_append:
       return open_file(path, O_WRONLY | O_APPEND | O_CREAT, 0600);
     case Open::as_anchor:
@@ -281,8 +283,25 @@ bool are_one_file(const Path& a, const Path& b) {
   return first && second && first->links > 1 && first->id == second->id;
 }
 
+std::vector<int> sync_each(std::span<const int> descriptors) {
+  const bool is_shared = descriptors.size() > 1 && extras::sync_file_system_of(descriptors);
+  if (descriptors.size() > 1 && !is_shared) {
+    for (const int descriptor : descriptors) extras::start_writing_back(descriptor, 0, 0);
+  }
+  std::vector<int> errors;
+  // One sync of its own must follow the file system's, which may leave its last blocks in the
+  // disk's cache, and on older kernels keeps quiet about a broken journal.
+  bool is_flushed = false;
+  for (const int descriptor : descriptors) {
+    const bool is_durable = is_flushed ? extras::was_written(descriptor) : fsync(descriptor) == 0;
+    errors.push_back(is_durable ? 0 : errno);
+    is_flushed = is_shared && (is_flushed || is_durable);
+  }
+  return errors;
+}
+
 void sync_directory(const Path& path) {
-  const Descriptor directory = open_file(path, O_RDONLY | O_DIRECTORY);
+  const Descriptor directory = open_file(path, Open::to_sync_directory);
   if (!directory && errno == EACCES) return sync();  // a drop box: it may be written but not read
   // EINVAL is from a file system that has nothing to sync.
   if (!directory || (fsync(directory.get()) != 0 && errno != EINVAL)) {

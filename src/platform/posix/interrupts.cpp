@@ -11,7 +11,7 @@
 namespace cpabe::os {
 namespace {
 
-std::array<std::atomic<const Path*>, 256> registered;
+std::array<std::atomic<const Path*>, 1024> registered;
 std::atomic<bool> dying = false;
 std::atomic<int> holds = 0;
 thread_local int own_holds = 0;

@@ -119,10 +119,6 @@ void NewFile::overwrite_start(ByteView bytes) {
   if (lseek(file_.get(), 0, SEEK_END) < 0) throw system_failure("write", path_.text());
 }
 
-void NewFile::sync() {
-  if (fsync(file_.get()) != 0) throw system_failure("sync", path_.text());
-}
-
 void NewFile::set_mode(unsigned mode) {
   if (fchmod(file_.get(), mode) != 0) throw system_failure("set the mode", path_.text());
 }
