@@ -38,6 +38,8 @@ class Decrypt final : public Command {
   void declare(Options& options) override {
     keys_.declare(options);
     demand_.declare(options);
+    options.value("--context", "TEXT", options_.binding.context,
+                  "the context that the files are bound to");
     options.flag("--test", options_.test, "check that the files open, and write nothing");
     options.value("--offset", "N", offset_, "start at byte N of the contents");
     options.value("--length", "N", length_, "write at most N bytes");

@@ -39,6 +39,8 @@ class Edit final : public Command {
     recipients_.declare_rules(options);
     options.flag("--armor", request_.form.armor, "write a new file as base64 text");
     options.flag("--pad", request_.form.pad, "hide a new file's exact size");
+    options.value("--context", "TEXT", request_.form.binding.context,
+                  "the context that the file is bound to");
     sender_.declare(options);
     declare_allowed(options, request_.allowed);
     recipients_.declare_insecure(options);

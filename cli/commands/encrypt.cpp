@@ -22,6 +22,8 @@ class Encrypt final : public Command {
                           compression_, "compress with zstd first, at level 1 to 19");
     options.flag("--armor", options_.armor, "write base64 text instead of binary");
     options.flag("--pad", options_.pad, "hide the exact size, for at most 12% more");
+    options.value("--context", "TEXT", options_.binding.context,
+                  "bind the contents to TEXT, which readers must give too");
     sender_.declare(options);
     unlocker_.declare(options);
     options.flag("--records", records_, "encrypt JSON Lines; see cpabe-records(7)");

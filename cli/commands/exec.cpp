@@ -15,6 +15,7 @@ class Exec final : public Command {
     options.command_after_options(command_);
     keys_.declare(options);
     demand_.declare(options);
+    options.value("--context", "TEXT", options_.context, "the context that the files are bound to");
     options.values("--allow", "NAME", options_.allowed,
                    "let the files set NAME, such as PATH; may be repeated");
     options.value("--encoding", "NAME", options_.encoding, "the files' encoding, such as cp1251");

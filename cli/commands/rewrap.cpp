@@ -23,6 +23,8 @@ class Rewrap final : public Command {
     options.value("--from", "POLICY", from_, "rewrap only the files that now have this policy");
     options.flag("--rekey", request_.options.rekey,
                  "also encrypt the contents again, with a new file key");
+    options.value("--context", "TEXT", request_.options.context,
+                  "the context that the files are bound to");
     options.flag("-r,--recursive", request_.recursive,
                  "rewrap the encrypted files inside directories");
     declare_allowed(options, request_.options.allowed);

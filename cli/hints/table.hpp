@@ -20,6 +20,7 @@ Hints hints_about_keys();
 Hints hints_about_policies();
 Hints hints_about_authority();
 Hints hints_about_rosters();
+Hints hints_about_records();
 
 std::string for_the_shell(const std::string& text);
 

@@ -31,7 +31,21 @@ format::Damage damage_under(const DecryptOptions& options) {
   return checked(options).salvage ? format::Damage::salvaged : format::Damage::refused;
 }
 
-Secret file_key_of(const UnopenedFile& file, Keyring& keys) {
+void require_kind(format::Holds found, const DecryptOptions& options) {
+  using enum format::Holds;
+  const format::Holds wanted = options.binding.holds;
+  if (found == wanted || (wanted == contents && options.test)) return;
+  if (wanted != contents) {
+    throw Error(Reason::damaged, wanted == data_key ? "is not a data key" : "is not a vault's part",
+                "something else has been put in its place; restore it from a backup");
+  }
+  throw found == data_key
+      ? Error(Reason::holds_data_key, "holds a data key, which is never written out")
+      : Error(Reason::holds_vault_part, "holds a part of a vault, which is never written out");
+}
+
+Secret file_key_of(const UnopenedFile& file, Keyring& keys, const DecryptOptions& options) {
+  require_kind(file.reader.header().contents().payload.holds, options);
   if (file.file_key) return *file.file_key;
   const format::StoredHeader& header = file.reader.header();
   return header.has_right_checksum() ? keys.open(header).file_key
@@ -57,8 +71,8 @@ Decryption::Decryption(const Context& context, Keyring& keys, std::unique_ptr<Un
       options_(checked(options)),
       threads_(context.threads),
       file_(std::move(file)),
-      payload_(
-          format::Payload::open(header().payload, file_key_of(*file_, keys), reader_.payload())) {
+      payload_(format::Payload::open(header().payload, file_key_of(*file_, keys, options),
+                                     reader_.payload(), options.binding.context)) {
   const format::Statement* const statement = payload_.statement();
   if (!options.signers) {
     if (statement != nullptr) signer_ = claim_of(header(), *statement);
@@ -70,7 +84,9 @@ Decryption::Decryption(const Context& context, Keyring& keys, std::unique_ptr<Un
                     format::Addressees::of(header().stanzas).in_words()});
 }
 
-std::optional<Error> Decryption::write(io::Sink& out) {
+std::optional<Error> Decryption::write(io::Sink& sink) {
+  io::NullSink nowhere;
+  io::Sink& out = header().payload.holds == options_.binding.holds ? sink : nowhere;
   const Extent wanted = options_.extent;
   if (wanted.is_everything() && !options_.salvage) {
     payload_.decrypt(reader_.payload(), out);

@@ -13,6 +13,8 @@ struct DecryptOptions {
   bool test = false;  // writes nothing
   std::optional<unsigned> mode = {};
   std::shared_ptr<const TrustedSigners> signers = {};  // null if no signer is demanded
+  // What the file must hold, and its context. A test for contents takes the other kinds too.
+  format::Binding binding = {};
 };
 
 // Throws if they contradict one another.
@@ -31,7 +33,8 @@ struct UnopenedFile {
 // One encrypted file that a key has opened.
 class Decryption {
  public:
-  // Reads the header, and throws unless a key opens it and its signer is as demanded.
+  // Reads the header, and throws unless a key opens it and its binding and its signer are as
+  // demanded.
   Decryption(const Context& context, Keyring& keys, io::Source& in,
              const DecryptOptions& options = {});
   Decryption(const Context& context, Keyring& keys, std::unique_ptr<UnopenedFile> file,
@@ -42,7 +45,7 @@ class Decryption {
   const std::optional<SignerReport>& signer() const { return signer_; }  // if it is signed
 
   // Call it once. It returns the damage that salvage went past, if any.
-  std::optional<Error> write(io::Sink& out);
+  std::optional<Error> write(io::Sink& sink);
 
  private:
   const Context& context_;

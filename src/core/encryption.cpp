@@ -3,16 +3,24 @@
 #include "base/json.hpp"
 
 namespace cpabe::ops {
+namespace {
+
+format::PayloadFormat fresh_format(const EncryptOptions& options, const Secret& file_key) {
+  auto form = format::PayloadFormat::fresh(options.compression_level.has_value(),
+                                           options.sender != nullptr, options.pad);
+  form.bind(options.binding, file_key);
+  return form;
+}
+
+}  // namespace
 
 Encryption::Encryption(const Context& context, const Recipients& recipients,
                        const EncryptOptions& options)
     : context_(context),
       recipients_(recipients),
       options_(options),
-      header_{format::PayloadFormat::fresh(options.compression_level.has_value(),
-                                           options.sender != nullptr, options.pad),
-              recipients.plan(context)},
-      payload_(new_payload(context, header_, file_key_, options.sender)) {
+      header_{fresh_format(options, file_key_), recipients.plan(context)},
+      payload_(new_payload(context, header_, file_key_, options.sender, options.binding.context)) {
   if (options.sender) check_sender(context, *options.sender, recipients);
 }
 
@@ -58,7 +66,8 @@ void Encryption::read_back(io::Source& written, io::Sink& plain) const {
   io::Lookahead source(written);
   format::CiphertextReader reader(source);
   if (!reader.header().has_mac_of(file_key_)) throw malformed("its header does not verify");
-  format::Payload::open(reader.header().contents().payload, file_key_, reader.payload())
+  format::Payload::open(reader.header().contents().payload, file_key_, reader.payload(),
+                        options_.binding.context)
       .decrypt(reader.payload(), plain);
 }
 

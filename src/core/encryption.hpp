@@ -12,6 +12,7 @@ struct EncryptOptions {
   bool pad = false;
   Sender sender = {};
   bool insecure = false;  // an authority on such a curve is meant
+  format::Binding binding = {};
 };
 
 // Its access is fixed when this is made.
@@ -44,8 +45,8 @@ class Encryption {
   const Context& context_;
   const Recipients& recipients_;
   EncryptOptions options_;
-  format::Header header_;
   Secret file_key_ = random_secret();
+  format::Header header_;
   format::Payload payload_;
   bool is_filled_ = false;
   Digest tags_{};

@@ -63,8 +63,11 @@ Json about(format::CiphertextReader& reader) {
                 {"padded", form.padded},
                 {"header_bytes", reader.header().size()},
                 {"payload_bytes", payload},
-                {"plaintext_bytes", form.compressed || form.padded ? Json() : Json(*content)},
-                {"stanzas", Json::array()}};
+                {"plaintext_bytes", form.compressed || form.padded ? Json() : Json(*content)}};
+  if (form.version() >= 3) {
+    facts.update({{"holds", name_of(form.holds)}, {"context", form.context_tag.has_value()}});
+  }
+  facts["stanzas"] = Json::array();
   for (const format::Stanza& stanza : header.stanzas)
     facts["stanzas"].push_back(facts_about(stanza));
   return facts;

@@ -10,6 +10,10 @@ const format::Extent& extent_if_possible(const DecryptOptions& options) {
   if (options.signers) {
     throw Error(Reason::signature_missing, "is not signed: no file of the old toolkit is");
   }
+  if (options.binding.context) {
+    throw Error(Reason::context_unexpected,
+                "is bound to no context: no file of the old toolkit is");
+  }
   if (options.salvage) {
     throw Error(Reason::invalid, "is a file of the old toolkit, in which damage cannot be located",
                 "decrypt it as usual; damage to its contents garbles only a few bytes");

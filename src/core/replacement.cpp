@@ -44,6 +44,10 @@ Words dropped_padding(const Replacement& both) {
   return both.before.padded && !both.after.padded ? "drop its padding" : Words();
 }
 
+Words dropped_context(const Replacement& both) {
+  return both.before.has_context && !both.after.has_context ? "drop its context" : Words();
+}
+
 struct Change {
   Words (*found_in)(const Replacement&);
   bool Allowed::*allowed_by;
@@ -55,13 +59,15 @@ constexpr std::array changes = {
     Change{added_authority, &Allowed::wider},   //
     Change{dropped_authority, &Allowed::drop},  //
     Change{dropped_signature, &Allowed::drop},  //
-    Change{dropped_padding, &Allowed::drop},
+    Change{dropped_padding, &Allowed::drop},    //
+    Change{dropped_context, &Allowed::drop},
 };
 
 }  // namespace
 
 Protection Protection::of(const format::Header& header) {
-  return {join_identities(header.stanzas), header.payload.is_signed, header.payload.padded};
+  return {join_identities(header.stanzas), header.payload.is_signed, header.payload.padded,
+          header.payload.context_tag.has_value()};
 }
 
 Replacement::Replacement(Protection old_file, Protection new_file)

@@ -15,7 +15,7 @@ struct Allowed {
 // refusal, but never lets a key into the new file.
 struct Protection {
   std::vector<format::Stanza> access = {};  // without their bodies
-  bool is_signed = false, padded = false;
+  bool is_signed = false, padded = false, has_context = false;
 
   static Protection of(const format::Header& header);
 };

@@ -15,6 +15,7 @@ Rewrapping::Rewrapping(const Context& context, io::Source& in, Keyring& keys,
       file_(source_),
       opened_(keys.open(file_.header())),
       before_(present().access) {
+  if (options_.context) require_context();
   plan();
 }
 
@@ -35,8 +36,8 @@ void Rewrapping::plan() {
   }
   plan_joint_stanzas();
   const Protection old = present();
-  replacement_.emplace(
-      old, Protection{join_identities(stanzas_), old.is_signed, old.padded || options_.pad});
+  replacement_.emplace(old, Protection{join_identities(stanzas_), old.is_signed,
+                                       old.padded || adds_padding(), old.has_context});
 }
 
 bool Rewrapping::is_needed() const {
@@ -47,6 +48,12 @@ bool Rewrapping::is_needed() const {
 
 void Rewrapping::check() const {
   if (!replacement_) return;
+  if (options_.rekey && form().holds == format::Holds::data_key) {
+    throw Error(Reason::data_key_not_renewable,
+                "holds a data key, which cannot be replaced while its records need it",
+                "to shut out whoever has kept it, decrypt the records and encrypt them again");
+  }
+  if (options_.rekey || (adds_padding() && !form().is_signed)) require_context();
   replacement_->check(options_.allowed);
   if (!options_.insecure) recipients_.require_secure(before_);
   if (adds_padding() && replacement_->before.is_signed && replacement_->is_equivalent(true)) {
@@ -67,12 +74,13 @@ void Rewrapping::write(io::Sink& out, std::uint64_t modified, bool verifies) {
   header.payload.padded = old.payload.padded || pads;
   if (rekeys) fill_random(header.payload.nonce);
   const Secret file_key = rekeys ? random_secret() : opened_.file_key;
+  if (rekeys) header.payload.bind({old.payload.holds, options_.context}, file_key);
   header.checked_size();
   recipients_.fill(header.stanzas, file_key);
   format::CiphertextWriter writer(out, file_.is_armored(), header.write(file_key));
   if (rekeys) {
-    format::Payload::open(old.payload, opened_.file_key, file_.payload())
-        .rekey(file_.payload(), header.payload, file_key, writer);
+    format::Payload::open(old.payload, opened_.file_key, file_.payload(), options_.context)
+        .rekey(file_.payload(), header.payload, file_key, writer, options_.context);
   } else if (verifies) {
     io::TeeSource copied(file_.payload(), writer);
     verify(copied);
@@ -83,6 +91,7 @@ void Rewrapping::write(io::Sink& out, std::uint64_t modified, bool verifies) {
 }
 
 void Rewrapping::filter(io::Sink& out, std::uint64_t modified) {
+  require_context();
   if (is_needed()) return write(out, modified, true);
   (as_read_.out = &out)->write(as_read_.held);
   verify(file_.payload());
@@ -91,7 +100,7 @@ void Rewrapping::filter(io::Sink& out, std::uint64_t modified) {
 void Rewrapping::verify(io::Source& payload) const {
   io::Lookahead source(payload);
   io::NullSink nowhere;
-  format::Payload::open(file_.header().contents().payload, opened_.file_key, source)
+  format::Payload::open(form(), opened_.file_key, source, options_.context)
       .decrypt(source, nowhere);
 }
 

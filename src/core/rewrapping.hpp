@@ -15,6 +15,8 @@ struct RewrapOptions {
   bool by_meaning = false;  // a policy that is only worded differently needs no change
   bool insecure = false;    // an authority on such a curve may be added
   Allowed allowed = {};
+  // If it is given, it must be the file's. It is needed only where the payload is opened.
+  std::optional<std::string> context = {};
 };
 
 // A recipient with no policy keeps the one that the file has.
@@ -53,7 +55,12 @@ class Rewrapping {
 
   void plan();
   void write(io::Sink& out, std::uint64_t modified, bool verifies);
-  bool adds_padding() const { return options_.pad && !file_.header().contents().payload.padded; }
+  const format::PayloadFormat& form() const { return file_.header().contents().payload; }
+  // Whether a data key is padded says whether its records are.
+  bool adds_padding() const {
+    return options_.pad && !form().padded && form().holds == format::Holds::contents;
+  }
+  void require_context() const { form().binding_with(options_.context, opened_.file_key); }
   void verify(io::Source& payload) const;
   policy::Node parse_only_from(policy::Case letter_case) const;
   void choose_alternatives();

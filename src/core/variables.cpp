@@ -89,7 +89,9 @@ class DotenvSink final : public io::Sink {
 std::vector<Variable> decrypt_variables(const Context& context, Keyring& keys, io::Source& file,
                                         const VariableOptions& options) {
   DotenvSink contents;
-  Decryption(context, keys, file, {.signers = options.signers}).write(contents);
+  Decryption(context, keys, file,
+             {.signers = options.signers, .binding = {.context = options.context}})
+      .write(contents);
   const SecretBytes text = io::decode_document(contents.take(), options.encoding, max_dotenv_bytes);
   std::vector<Variable> variables = parse_dotenv(text_of(text));
   refuse_names_that_run(variables, options.allowed);

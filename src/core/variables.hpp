@@ -8,7 +8,7 @@ namespace cpabe::ops {
 
 struct VariableOptions {
   std::shared_ptr<const TrustedSigners> signers = {};  // null if no signer is demanded
-  std::optional<std::string> encoding = {};
+  std::optional<std::string> encoding = {}, context = {};
   std::vector<std::string> allowed = {};  // names that may be set although they decide what runs
 };
 

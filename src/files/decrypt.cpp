@@ -53,9 +53,9 @@ class DecryptJob final : public FileJob {
     const Changed changed =
         header ? run_.index.which_changed(pair(), old, files_.input, *header) : Changed::unknown;
     if (header) header_ = header->header;
-    // No record says who signed the contents.
-    if ((changed == Changed::neither && !run_.options.signers) || has_the_same_contents(old))
-      return true;
+    // No record says who signed the contents, or what their context is.
+    const bool has_demands = run_.options.signers || run_.options.binding.context;
+    if ((changed == Changed::neither && !has_demands) || has_the_same_contents(old)) return true;
     if (changed >= Changed::both)
       throw cannot_update(changed, files_.result.output, files_.result.input);
     if (changed != Changed::plaintext) return false;

@@ -36,8 +36,9 @@ class Editing {
         places_outside(place_ ? place_->tree : nullptr, request_.private_places));
     const std::string plaintext = directory.path_of(plaintext_name());
     io::OutputFile copy(plaintext, {.secret = true});
-    const OpenedFile original =
-        is_new_ ? OpenedFile() : OpenedFile::read(context_, keys_.value(), file_.value(), copy);
+    const OpenedFile original = is_new_ ? OpenedFile()
+                                        : OpenedFile::read(context_, keys_.value(), file_.value(),
+                                                           copy, request_.form.binding);
     const EditPlan plan = plan_for(audience_, original);
     check_place_to_save();
     copy.commit();
@@ -147,7 +148,8 @@ class Editing {
     if (!is_new_ && file_.value().has_changed()) {
       io::NullSink nowhere;
       const Secret before = old.digest;
-      old = OpenedFile::read(context_, keys_.value(), file_.emplace(target_, true), nowhere);
+      old = OpenedFile::read(context_, keys_.value(), file_.emplace(target_, true), nowhere,
+                             request_.form.binding);
       if (!old.has_contents(before)) throw changed_meanwhile();
     }
     if (is_new_ && os::link_status_of(target_)) throw changed_meanwhile();

@@ -128,10 +128,11 @@ class EncryptJob final : public WriteJob {
 
   // A later date alone does not count, or every file would be made again every day. Nor does
   // padding or a signature that is not asked for, or one person's update would strip all the
-  // others'.
+  // others'. Without the file key, one context cannot be told from another.
   bool has_access_and_form(const UnverifiedHeader& old) override {
     const Replacement both(Protection::of(old.header), Protection::of(header()));
     files_.result.describe(both);
+    if (form_.binding.context) return false;
     return (choice_.by_rule ? both.is_equivalent(false) : both.change.same_but_for_dates) &&
            !both.change.readmits() && old.armored == form_.armor &&
            old.header.payload.compressed == form_.compression_level.has_value() &&

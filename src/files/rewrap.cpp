@@ -60,6 +60,7 @@ class NewVersion {
                   "never taken over");
     }
     if (!options.insecure) recipients.require_secure();
+    form_.binding.context = options.context;
     protection_ = Protection::of(encryption_.emplace(context, recipients, form_).header());
     const policy::Node claimed =
         contents_.emplace(context, keys, in, io::InputFile::shown(result.input)).claimed_policy();

@@ -6,12 +6,13 @@
 namespace cpabe::ops {
 
 OpenedFile OpenedFile::read(const Context& context, Keyring& keys, io::InputFile& file,
-                            io::Sink& plaintext) {
-  Decryption decryption(context, keys, file);
+                            io::Sink& plaintext, const format::Binding& binding) {
+  Decryption decryption(context, keys, file, {.binding = binding});
   DigestSink digest;
   io::TeeSink both(plaintext, digest);
   decryption.write(both);
   OpenedFile opened{Protection::of(decryption.header()), {}, digest.digest()};
+  opened.form.binding = binding;
   opened.form.armor = decryption.is_armored();
   opened.form.pad = decryption.header().payload.padded;
   if (decryption.header().payload.compressed) {

@@ -24,7 +24,7 @@ struct OpenedFile {
   Secret digest = DigestSink().digest();  // of the plaintext
 
   static OpenedFile read(const Context& context, Keyring& keys, io::InputFile& file,
-                         io::Sink& plaintext);
+                         io::Sink& plaintext, const format::Binding& binding = {});
   bool has_contents(const Secret& other) const { return same_bytes(digest, other).reveal(); }
   // Its own form for what takes its place, with what a rule has to say of that.
   EncryptOptions form_under(const Rule* rule, const Sender& sender) const;

@@ -84,7 +84,7 @@ def stanza_with(**fields):
 @pytest.mark.parametrize(
     ("edit", "says"),
     [
-        (lambda header: header.update(cpabe=3), "format version 3"),
+        (lambda header: header.update(cpabe=4), "format version 4"),
         (lambda header: header.update(cipher="rot13"), "cipher 'rot13'"),
         (lambda header: header.update(compression="xz"), "compression 'xz'"),
         (lambda header: header.update(extra=1), "unknown field, 'extra'"),

@@ -27,16 +27,17 @@ void check_sender(const Context& context, const format::SigningKey& key,
 }
 
 format::Payload new_payload(const Context& context, const format::Header& header,
-                            const Secret& file_key, const Sender& sender) {
-  if (!sender) return {header.payload, file_key};
+                            const Secret& file_key, const Sender& sender,
+                            const std::optional<std::string>& bound_context) {
+  if (!sender) return {header.payload, file_key, bound_context};
   const auto now = std::chrono::floor<std::chrono::seconds>(context.clock.now());
   const auto seconds = std::max<std::int64_t>(now.time_since_epoch().count(), 0);
   format::Signer signer = sender->signer();
   format::SignedStatement statement(
       {sender->certificate, static_cast<std::uint64_t>(seconds), header.payload.compressed,
        header.payload.padded, format::Addressees::of(header.stanzas)},
-      signer);
-  return {header.payload, file_key, std::move(statement), std::move(signer)};
+      signer, {header.payload.holds, bound_context});
+  return {header.payload, file_key, std::move(statement), std::move(signer), bound_context};
 }
 
 }  // namespace cpabe::ops

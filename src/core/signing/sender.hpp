@@ -20,6 +20,7 @@ void check_sender(const Context& context, const format::SigningKey& key,
 
 // The payload of a new file, which is signed as of now if there is a sender.
 format::Payload new_payload(const Context& context, const format::Header& header,
-                            const Secret& file_key, const Sender& sender);
+                            const Secret& file_key, const Sender& sender,
+                            const std::optional<std::string>& bound_context);
 
 }  // namespace cpabe::ops

@@ -26,6 +26,8 @@ Json first_line(const Header& header) {
   document["compression"] = header.payload.compression_name();
   if (header.payload.is_signed) document["signed"] = true;
   if (header.payload.padded) document["padded"] = true;
+  if (header.payload.holds != Holds::contents) document["holds"] = name_of(header.payload.holds);
+  if (header.payload.context_tag) document["context"] = to_base64(*header.payload.context_tag);
   document["nonce"] = to_base64(header.payload.nonce);
   Json& stanzas = document["stanzas"] = Json::array();
   for (const Stanza& stanza : header.stanzas) stanzas.push_back(to_json(stanza));
@@ -68,6 +70,9 @@ PayloadFormat read_payload_format(Fields& fields, std::size_t version) {
   if (version < 2) return format;
   format.is_signed = fields.optional("signed") != nullptr && fields.boolean("signed");
   format.padded = fields.optional("padded") != nullptr && fields.boolean("padded");
+  if (version < 3) return format;
+  if (fields.optional("holds") != nullptr) format.holds = holds_named(fields.text("holds"));
+  if (fields.optional("context") != nullptr) fields.base64("context", format.context_tag.emplace());
   return format;
 }
 

@@ -122,13 +122,14 @@ std::uint64_t copy_extent(Pieces pieces, io::Sink& out, Extent wanted, std::vect
   return position - wanted.offset;
 }
 
-Secret payload_key(const PayloadFormat& format, const Secret& file_key) {
+Secret payload_key(const PayloadFormat& format, const Secret& file_key,
+                   const std::optional<std::string>& context) {
   Transcript transcript("payload");
   transcript.bytes(file_key).bytes(format.nonce).text(cipher_name).text(format.compression_name());
   if (format.version() >= 2) {
     transcript.number(format.is_signed ? 1 : 0).number(format.padded ? 1 : 0);
   }
-  return transcript.secret();
+  return format.binding_with(context, file_key).add_to(transcript).secret();
 }
 
 std::optional<ChunkSigning> signing_of(const std::optional<SignedStatement>& statement,
@@ -147,6 +148,28 @@ PayloadFormat PayloadFormat::fresh(bool compressed, bool is_signed, bool padded)
   return format;
 }
 
+void PayloadFormat::bind(const Binding& binding, const Secret& file_key) {
+  holds = binding.holds;
+  context_tag.reset();
+  if (binding.context) context_tag = tag_of_context(file_key, *binding.context);
+}
+
+Binding PayloadFormat::binding_with(const std::optional<std::string>& context,
+                                    const Secret& file_key) const {
+  if (context_tag && !context) {
+    throw Error(Reason::context_needed, "is bound to a context, and none is given");
+  }
+  if (context && !context_tag) {
+    throw Error(Reason::context_unexpected,
+                "is bound to no context, so it may have been put here from anywhere");
+  }
+  if (context && context_tag != tag_of_context(file_key, *context)) {
+    throw Error(Reason::context_differs, "is bound to another context",
+                "check the context; if it is right, this was moved here from elsewhere");
+  }
+  return {holds, context};
+}
+
 Payload::Payload(const Secret& key, const PayloadFormat& format,
                  std::optional<SignedStatement> statement, std::optional<Signer> signer)
     : compressed_(format.compressed),
@@ -161,17 +184,20 @@ Payload::Payload(const Secret& key, const PayloadFormat& format,
   }
 }
 
-Payload::Payload(const PayloadFormat& format, const Secret& file_key)
-    : Payload(payload_key(format, file_key), format, std::nullopt, std::nullopt) {}
+Payload::Payload(const PayloadFormat& format, const Secret& file_key,
+                 const std::optional<std::string>& context)
+    : Payload(payload_key(format, file_key, context), format, std::nullopt, std::nullopt) {}
 
 Payload::Payload(const PayloadFormat& format, const Secret& file_key, SignedStatement statement,
-                 Signer signer)
-    : Payload(payload_key(format, file_key), format, std::move(statement), std::move(signer)) {}
+                 Signer signer, const std::optional<std::string>& context)
+    : Payload(payload_key(format, file_key, context), format, std::move(statement),
+              std::move(signer)) {}
 
-Payload Payload::open(const PayloadFormat& format, const Secret& file_key, io::Source& in) {
-  if (!format.is_signed) return {format, file_key};
-  const Secret key = payload_key(format, file_key);
-  return {key, format, SignedStatement::read(key, in), std::nullopt};
+Payload Payload::open(const PayloadFormat& format, const Secret& file_key, io::Source& in,
+                      const std::optional<std::string>& context) {
+  if (!format.is_signed) return {format, file_key, context};
+  const Secret key = payload_key(format, file_key, context);
+  return {key, format, SignedStatement::read(key, in, {format.holds, context}), std::nullopt};
 }
 
 std::uint64_t Payload::size_for(std::uint64_t stream_size) const {
@@ -215,8 +241,8 @@ std::uint64_t Payload::salvage(io::Lookahead& in, bool from_armor, io::Sink& out
 }
 
 void Payload::rekey(io::Lookahead& in, const PayloadFormat& format, const Secret& file_key,
-                    io::Sink& out) const {
-  const Payload target(payload_key(format, file_key), format, statement_, std::nullopt);
+                    io::Sink& out, const std::optional<std::string>& context) const {
+  const Payload target(payload_key(format, file_key, context), format, statement_, std::nullopt);
   if (statement_) statement_->write(target.key_, out);
   if (compressed_ && !statement_) return rekey_frames(cipher_, in, target.cipher_, out);
   if (format.padded != cipher_.is_padded()) {

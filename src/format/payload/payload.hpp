@@ -16,9 +16,17 @@ struct PayloadFormat {
   bool compressed = false;
   std::array<std::uint8_t, 16> nonce{};
   bool is_signed = false, padded = false;
+  Holds holds = Holds::contents;
+  std::optional<ContextTag> context_tag = {};  // if it has a context
 
   static PayloadFormat fresh(bool compressed, bool is_signed = false, bool padded = false);
-  std::size_t version() const { return is_signed || padded ? 2 : 1; }
+  void bind(const Binding& binding, const Secret& file_key);
+  // Throws unless this is the context that it was bound to, or there is none on either side.
+  Binding binding_with(const std::optional<std::string>& context, const Secret& file_key) const;
+
+  std::size_t version() const {
+    return holds != Holds::contents || context_tag ? 3 : is_signed || padded ? 2 : 1;
+  }
   // Whether the size of the contents alone gives that of the payload, and the other way round.
   bool is_bare() const { return !compressed && !is_signed && !padded; }
   std::string_view compression_name() const { return compressed ? "zstd" : "none"; }
@@ -36,13 +44,15 @@ struct Extent {
 // A payload's key does not depend on the stanzas, so they can be replaced without touching it.
 class Payload {
  public:
-  // Of a format that is not signed.
-  Payload(const PayloadFormat& format, const Secret& file_key);
+  // Of a format that is not signed. Each of these throws unless the context is the format's.
+  Payload(const PayloadFormat& format, const Secret& file_key,
+          const std::optional<std::string>& context = {});
   // To write one that is. The statement must be of that format.
   Payload(const PayloadFormat& format, const Secret& file_key, SignedStatement statement,
-          Signer signer);
+          Signer signer, const std::optional<std::string>& context = {});
   // To read either. It takes any statement from `in`, and leaves the chunks for the calls below.
-  static Payload open(const PayloadFormat& format, const Secret& file_key, io::Source& in);
+  static Payload open(const PayloadFormat& format, const Secret& file_key, io::Source& in,
+                      const std::optional<std::string>& context = {});
 
   // Null unless it is signed. No byte then comes out whose signature by that key has not passed.
   const Statement* statement() const { return statement_ ? &statement_->contents() : nullptr; }
@@ -64,10 +74,10 @@ class Payload {
   std::uint64_t salvage(io::Lookahead& in, bool from_armor, io::Sink& out, Extent wanted,
                         std::vector<Extent>& gaps) const;
 
-  // Into a format that differs only in its nonce or, if it is not signed, in its padding. A chunk
-  // at a time in memory.
-  void rekey(io::Lookahead& in, const PayloadFormat& format, const Secret& file_key,
-             io::Sink& out) const;
+  // Into a format that differs only in its nonce, its tag or, if it is not signed, in its padding.
+  // A chunk at a time in memory.
+  void rekey(io::Lookahead& in, const PayloadFormat& format, const Secret& file_key, io::Sink& out,
+             const std::optional<std::string>& context = {}) const;
 
  private:
   Payload(const Secret& key, const PayloadFormat& format, std::optional<SignedStatement> statement,

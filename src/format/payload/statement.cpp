@@ -23,7 +23,9 @@ Secret statement_key(const Secret& payload_key) {
   return Transcript("statement-key").bytes(payload_key).secret();
 }
 
-Secret digest_of_statement(ByteView bytes) { return Transcript("statement").bytes(bytes).secret(); }
+Secret digest_of_statement(ByteView bytes, const Binding& binding) {
+  return binding.add_to(Transcript("statement").bytes(bytes)).secret();
+}
 
 Error damaged_statement(const std::string& cause) {
   return {Reason::damaged, cause, "copy it again, or restore it from a backup"};
@@ -131,7 +133,7 @@ std::string Statement::time_in_words() const {
          two_digits(time % 60) + "Z";
 }
 
-SignedStatement::SignedStatement(Statement contents, const Signer& signer)
+SignedStatement::SignedStatement(Statement contents, const Signer& signer, const Binding& binding)
     : contents_(std::move(contents)), bytes_(statement_salt_size) {
   fill_random(bytes_);
   append(bytes_, bytes_of(to_line(statement_to_json(contents_))));
@@ -143,14 +145,15 @@ SignedStatement::SignedStatement(Statement contents, const Signer& signer)
   }
   bytes_.resize((bytes_.size() + statement_granule - 1) / statement_granule * statement_granule,
                 ' ');
-  digest_ = digest_of_statement(bytes_);
+  digest_ = digest_of_statement(bytes_, binding);
   append(bytes_, signer.sign(signed_digest()));
 }
 
-SignedStatement::SignedStatement(SecretBytes bytes) : bytes_(std::move(bytes)) {
+SignedStatement::SignedStatement(SecretBytes bytes, const Binding& binding)
+    : bytes_(std::move(bytes)) {
   const ByteView statement = ByteView(bytes_).first(bytes_.size() - sizeof(Signature));
   contents_ = read_statement(parse_json(text_of(statement.subspan(statement_salt_size))));
-  digest_ = digest_of_statement(statement);
+  digest_ = digest_of_statement(statement, binding);
   Signature signature;
   std::ranges::copy(ByteView(bytes_).last(signature.size()), signature.begin());
   if (!verifies(signature, signed_digest(), contents_.certificate.key)) {
@@ -166,7 +169,8 @@ Digest SignedStatement::signed_digest() const {
       .digest();
 }
 
-SignedStatement SignedStatement::read(const Secret& payload_key, io::Source& in) {
+SignedStatement SignedStatement::read(const Secret& payload_key, io::Source& in,
+                                      const Binding& binding) {
   std::array<std::uint8_t, statement_length_size> prefix;
   SecretBytes bytes(stated_length(ByteView(prefix).first(in.read(prefix))) + sizeof(Signature) +
                     tag_size);
@@ -177,7 +181,7 @@ SignedStatement SignedStatement::read(const Secret& payload_key, io::Source& in)
     throw damaged_statement("damaged: its signer's statement does not verify");
   }
   bytes.resize(bytes.size() - tag_size);
-  return SignedStatement(std::move(bytes));
+  return {std::move(bytes), binding};
 }
 
 void SignedStatement::write(const Secret& payload_key, io::Sink& out) const {

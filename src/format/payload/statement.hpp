@@ -4,6 +4,7 @@
 #pragma once
 
 #include "format/keys/signing_key.hpp"
+#include "format/payload/binding.hpp"
 #include "format/stanza/stanza.hpp"
 #include "io/stream.hpp"
 
@@ -40,11 +41,11 @@ struct Statement {
 // certificate.
 class SignedStatement {
  public:
-  // Throws past the limit on size.
-  SignedStatement(Statement contents, const Signer& signer);
+  // Throws past the limit on size. The binding is signed, and not stored.
+  SignedStatement(Statement contents, const Signer& signer, const Binding& binding = {});
 
   // From the start of a payload. Throws unless its tag and its signature hold.
-  static SignedStatement read(const Secret& payload_key, io::Source& in);
+  static SignedStatement read(const Secret& payload_key, io::Source& in, const Binding& binding);
   void write(const Secret& payload_key, io::Sink& out) const;
   // Without a key: how many bytes it takes at the start of this payload. Nothing is consumed.
   static std::size_t stored_size_in(io::Lookahead& payload);
@@ -55,7 +56,7 @@ class SignedStatement {
   const Secret& digest() const { return digest_; }
 
  private:
-  explicit SignedStatement(SecretBytes bytes);
+  SignedStatement(SecretBytes bytes, const Binding& binding);
   Digest signed_digest() const;
 
   Statement contents_;
