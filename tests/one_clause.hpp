@@ -1,7 +1,7 @@
 // Stanzas of a single authority, for tests and benchmarks.
 #pragma once
 
-#include "format/stanza/wrapping.hpp"
+#include "format/stanza/unwrapping.hpp"
 
 namespace cpabe::testing {
 
@@ -14,7 +14,8 @@ inline void fill(format::Wrapper& wrapper, format::Stanza& stanza, const Secret&
 }
 
 inline std::optional<Secret> open_with(const format::Stanza& stanza, const format::ClauseKey& key) {
-  return unwrap(stanza, {&key, 1});
+  const auto unwrapped = unwrap(stanza, {&key, 1});
+  return unwrapped ? std::optional(unwrapped->file_key) : std::nullopt;
 }
 
 }  // namespace cpabe::testing

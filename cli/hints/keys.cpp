@@ -13,6 +13,7 @@ Hints hints_about_keys() {
        "'cpabe inspect' shows the file's policy and the key's attributes; the authority can "
        "issue a new key"},
       {header_forged, "get the file again from its sender; 'cpabe inspect KEY' checks a key"},
+      {junk_in_rows, "'cpabe rewrap' with this key makes the header anew"},
       {attribute_not_held, "'cpabe inspect KEY' lists its attributes"},
       {key_readable_by_others,
        "write the key with -o KEY, which makes a file that only you can read"},

@@ -12,7 +12,7 @@ namespace cpabe::abe {
 class Base {
  public:
   Base(const Group& group, Elements base) : group_(&group), base_(std::move(base)) {}
-  // The strip must hold one element, which has passed the subgroup check.
+  // The strip must hold one element, and a malformed one gives meaningless products.
   explicit Base(Strip& strip);
 
   std::size_t size_in_bytes() const {

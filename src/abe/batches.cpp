@@ -1,4 +1,6 @@
 // Batches of capsules, for a scheme that has no faster way than one by one.
+#include <stdexcept>
+
 #include "abe/scheme.hpp"
 
 namespace cpabe::abe {
@@ -20,6 +22,10 @@ Elements Kem::decapsulate_each(Material& key, std::span<CapsuleToOpen> capsules,
     all.append(decapsulate(key, capsules[i].capsule, capsules[i].recombination, valid[i]));
   }
   return all;
+}
+
+Encapsulation Kem::encapsulate_without_rows(std::span<const Coins> /*all*/) {
+  throw std::logic_error("this scheme's readers must make every row");
 }
 
 }  // namespace cpabe::abe

@@ -1,7 +1,7 @@
 // An attribute-based scheme, as a key encapsulation mechanism (KEM) that takes its randomness as an
 // argument.
 //
-// The schemes resist only chosen-plaintext attacks. format/stanza/wrapping.hpp adds the
+// The schemes resist only chosen-plaintext attacks. format/stanza/transform.hpp adds the
 // Fujisaki-Okamoto transform, which makes them safe to use.
 #pragma once
 
@@ -61,6 +61,10 @@ class Kem {
   virtual Elements decapsulate_each(Material& key, std::span<CapsuleToOpen> capsules,
                                     std::span<Choice> valid);
 
+  // Only the first element and the Z of the capsule that each of these coins give. It is for a
+  // scheme that `opens_without_encrypting`.
+  virtual Encapsulation encapsulate_without_rows(std::span<const Coins> all);
+
   // Null unless the scheme is joint.
   virtual PersonBinding* binding() { return nullptr; }
 };
@@ -81,6 +85,10 @@ class Scheme {
   // keys of several authorities.
   virtual bool is_joint() const { return false; }
 
+  // Whether a right Z and a right first element show that the rows which gave that Z are sound, so
+  // that a reader need not make the rows again. docs/security.md has the argument.
+  virtual bool opens_without_encrypting() const { return false; }
+
   // A scheme with the same keys, in which every row has a random scalar of its own.
   virtual const Scheme& with_independent_rows() const { return *this; }
 
@@ -100,7 +108,7 @@ class Scheme {
   virtual Shape capsule_shape(const policy::Lsss& lsss) const = 0;
 
   virtual AuthorityMaterial setup(const Engine& engine, const Coins& coins) const = 0;
-  // The parameters must have passed has_only_generators.
+  // Whatever is encrypted or issued is safe only if the parameters pass has_only_generators.
   virtual std::unique_ptr<Kem> bind(const CurveInfo& curve, Material parameters) const = 0;
   // The same, for the authority that has this id. Only a joint scheme hashes it.
   virtual std::unique_ptr<Kem> bind_for(const CurveInfo& curve, Material parameters,

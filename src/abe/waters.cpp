@@ -87,6 +87,12 @@ class Waters::Instance final : public Kem {
             std::move(z)};
   }
 
+  Encapsulation encapsulate_without_rows(std::span<const Coins> all) override {
+    Scalars s;
+    for (const Coins& coins : all) s.push_back(secret_of(coins)[0]);
+    return {{{engine_, q_, q_group_.multiply_generator(s)}}, y_.multiply(s)};
+  }
+
   Elements decapsulate(Material& key, Material& capsule, const Recombination& recombination,
                        Choice& valid) override {
     Wanted wanted;

@@ -34,6 +34,8 @@ class Waters final : public Scheme {
 
   std::string_view name() const override { return name_; }
 
+  bool opens_without_encrypting() const override { return true; }
+
   const Scheme& with_independent_rows() const override { return twin_ != nullptr ? *twin_ : *this; }
 
   Pairings pairings_for(std::size_t rows) const override {

@@ -40,6 +40,7 @@ CPABE_REASON(key_is_revoked, denied, REVOKED)
 CPABE_REASON(key_has_expired, denied, EXPIRED)
 CPABE_REASON(key_of_other_authority, denied, OTHER_AUTHORITY)
 CPABE_REASON(header_forged, damaged, OTHER)
+CPABE_REASON(junk_in_rows, damaged, OTHER)
 CPABE_REASON(attribute_not_held, usage, OTHER)
 CPABE_REASON(key_readable_by_others, failed, OTHER)
 CPABE_REASON(passphrase_wrong, failed, PASSPHRASE)  // or not given

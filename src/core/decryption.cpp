@@ -46,10 +46,11 @@ void require_kind(format::Holds found, const DecryptOptions& options) {
 
 Secret file_key_of(const UnopenedFile& file, Keyring& keys, const DecryptOptions& options) {
   require_kind(file.reader.header().contents().payload.holds, options);
-  if (file.file_key) return *file.file_key;
   const format::StoredHeader& header = file.reader.header();
-  return header.has_right_checksum() ? keys.open(header).file_key
-                                     : keys.recover_despite_damage(header);
+  if (!header.has_right_checksum()) return keys.recover_despite_damage(header);
+  const Keyring::Opened opened = file.opened ? *file.opened : keys.open(header);
+  if (options.test) opened.require_honest_rows();
+  return opened.file_key;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace cpabe::ops {
 struct DecryptOptions {
   format::Extent extent = {};
   bool salvage = false;
-  bool test = false;  // writes nothing
+  bool test = false;  // writes nothing, and checks the rows that the key does not use
   std::optional<unsigned> mode = {};
   std::shared_ptr<const TrustedSigners> signers = {};  // null if no signer is demanded
   // What the file must hold, and its context. A test for contents takes the other kinds too.
@@ -27,7 +27,7 @@ struct UnopenedFile {
 
   io::Lookahead source;
   format::CiphertextReader reader;
-  std::optional<Secret> file_key = {};  // if Keyring::open_each has found it
+  std::optional<Keyring::Opened> opened = {};  // if Keyring::open_each has opened it
 };
 
 // One encrypted file that a key has opened.

@@ -13,10 +13,11 @@ Rewrapping::Rewrapping(const Context& context, io::Source& in, Keyring& keys,
       options_(std::move(options)),
       copied_(in, as_read_),
       file_(source_),
-      opened_(keys.open(file_.header())),
+      opened_(keys.open(file_.header(), Keyring::Purpose::replacing)),
       before_(present().access) {
   if (options_.context) require_context();
   plan();
+  is_needed_ = replacement_ && (changes_something() || opened_.has_junk_rows());
 }
 
 void Rewrapping::plan() {
@@ -40,10 +41,10 @@ void Rewrapping::plan() {
                                        old.padded || adds_padding(), old.has_context});
 }
 
-bool Rewrapping::is_needed() const {
-  return replacement_ &&
-         (options_.rekey || adds_padding() ||
-          !(options_.by_meaning ? replacement_->is_equivalent(true) : replacement_->change.same));
+bool Rewrapping::changes_something() const {
+  const Replacement& planned = replacement_.value();
+  return options_.rekey || adds_padding() ||
+         !(options_.by_meaning ? planned.is_equivalent(true) : planned.change.same);
 }
 
 void Rewrapping::check() const {

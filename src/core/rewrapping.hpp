@@ -29,7 +29,8 @@ class Rewrapping {
   // Null if `only_from` takes none of its stanzas.
   const Replacement* replacement() const { return replacement_ ? &*replacement_ : nullptr; }
   Protection present() const { return Protection::of(file_.header().contents()); }
-  bool is_needed() const;
+  // Also if the access stays as it is, but the stanza that opened has junk in other rows.
+  bool is_needed() const { return is_needed_; }
   bool is_armored() const { return file_.is_armored(); }
   // Throws if the change is not allowed. Both of the calls below begin with it.
   void check() const;
@@ -54,6 +55,7 @@ class Rewrapping {
   };
 
   void plan();
+  bool changes_something() const;
   void write(io::Sink& out, std::uint64_t modified, bool verifies);
   const format::PayloadFormat& form() const { return file_.header().contents().payload; }
   // Whether a data key is padded says whether its records are.
@@ -81,6 +83,7 @@ class Rewrapping {
   Keyring::Opened opened_;
   std::vector<Stanza> before_, stanzas_;
   std::optional<Replacement> replacement_;
+  bool is_needed_ = false;
   // Set if the policy to be replaced names authorities by label: the stanzas that it selects.
   std::optional<std::vector<policy::Alternative>> chosen_;
 };

@@ -118,7 +118,7 @@ class ColdKem {
   void unwrap() {
     const policy::Lsss rows = lsss();
     abe::Material key = split_key();
-    format::Wrapper wrapper(parameters_);
+    format::Wrapper wrapper = format::Wrapper::to_open(parameters_);
     const auto recombination = abe::Recombination::find(engine_, rows, labels_).value();
     if (!testing::open_with(stanza_, {wrapper, rows, key, &recombination})) {
       throw std::logic_error("refused");
@@ -169,7 +169,9 @@ void race_kems(double seconds) {
     }
     row("  with FO: encapsulate", times["wrap"], times["baseline encapsulate" + suffix]);
     row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix],
-        count == 6 ? 1 / 2.2 : 0);
+        count == 6     ? 1.0 / 3
+        : count == 100 ? 1.0 / 5
+                       : 0);
     row("  fabeo: encapsulate", times["fabeo encapsulate"], times["baseline encapsulate" + suffix]);
     row("  fabeo: decapsulate", times["fabeo decapsulate"], times["baseline decapsulate" + suffix],
         count == 100 ? 1.0 / 8 : 0);

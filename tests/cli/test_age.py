@@ -235,6 +235,19 @@ def test_the_protocol_with_several_files_and_unknown_commands():
     ]
 
 
+def test_a_change_to_a_row_that_the_key_does_not_use_gives_no_file_key():
+    """The plugin sees no MAC, so the stanza must bind all its rows by itself."""
+    key, ana = os.urandom(16), Path(identity("ana.key")).read_text().strip()
+    asked = message(f"add-recipient {recipient('staff or nobody')}"), message("wrap-file-key", key)
+    (line, body), _ = converse("recipient-v1", *asked)
+    sign_of_last_point = len(body) - 64 - 96
+    changed = bytearray(body)
+    changed[sign_of_last_point] ^= 0x20
+    for stanza, answer in [(body, "file-key 0"), (bytes(changed), "msg")]:
+        answers = converse("identity-v1", message(f"add-identity {ana}"), message(line, stanza))
+        assert answers[0][0] == answer
+
+
 def test_a_stanza_of_one_of_our_files_does_not_open_in_an_age_file():
     line, rest = cpabe("encrypt", "-P", PUBLIC, "-p", "staff").stdout.split(b"\n", 1)
     (stanza,) = json.loads(line)["stanzas"]

@@ -75,8 +75,11 @@ void open_both_ways(const SecretKey& master, const SecretKey& key, const std::st
   }
   require(testing::open_with(stanza, {wrapper, lsss, master_material}).has_value(),
           "the master key fails");
-  // A point that is malformed or wrong, and a wrong seed.
-  for (const std::size_t at : {std::size_t{20}, stanza.body.size() - 60}) {
+  const format::ClauseKey own{wrapper, lsss, material, &recombination.value()};
+  const std::optional<Secret> seed = unwrap(stanza, {&own, 1}).value().seed;
+  require(!seed || has_honest_rows(stanza, wrapper, *seed), "honest rows are taken for junk");
+  // A point that is malformed or wrong, a wrong seed, and a wrong tag.
+  for (const std::size_t at : {std::size_t{20}, stanza.body.size() - 60, stanza.body.size() - 1}) {
     format::Stanza forged = stanza;
     forged.body[at] ^= 1;
     expect(forged, false);
@@ -107,9 +110,9 @@ void open_together(const SecretKey& master, const SecretKey& key) {
   abe::Material material = key.material();
   const auto opened = unwrap_each(made, wrapper, material);
   for (std::size_t i = 0; i < count; ++i) {
-    const std::optional<Secret>& found = opened[i];
+    const std::optional<format::Unwrapped>& found = opened[i];
     require(found.has_value() == (i != forged), "wrong verdict in a batch");
-    require(!found || same_bytes(*found, file_key).reveal(), "wrong file key in a batch");
+    require(!found || same_bytes(found->file_key, file_key).reveal(), "wrong file key in a batch");
   }
 }
 
@@ -150,7 +153,7 @@ void exercise_joint(const CurveInfo& curve, const abe::Scheme& scheme) {
                       is_user ? &recombination : nullptr});
     }
     const auto opened = unwrap(candidate, keys, person);
-    return opened && same_bytes(*opened, file_key).reveal();
+    return opened && same_bytes(opened->file_key, file_key).reveal();
   };
   require(opens(stanza, 2, "ana") && opens(stanza, 1, "ana") && opens(stanza, 0, ""), "not opened");
   require(!opens(stanza, 2, "bo"), "opened for another person");

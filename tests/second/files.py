@@ -112,10 +112,10 @@ def assemble(header, bodies, file_key, stream):
     return write_header(header, bodies, file_key) + sealed
 
 
-def encrypt(public, policy, contents, alter_capsule=bytes):
+def encrypt(public, policy, contents):
     """The policy is in its stored form."""
     file_key = os.urandom(32)
-    stanza, body = stanzas.wrap(public, policy, file_key, alter_capsule)
+    stanza, body = stanzas.wrap(public, policy, file_key)
     return write([(stanza, body)], file_key, contents)
 
 

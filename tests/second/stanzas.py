@@ -130,19 +130,30 @@ def _clause(public, policy):
     }
 
 
-def _wrap(schemes, fields, file_key, alter_capsule=bytes):
-    stanza = fields | {"scheme": schemes[0].name, "curve": schemes[0].curve.name}
-    seed, context = os.urandom(32), _context(stanza, "cpabe")
-    trees = [Tree(clause) for clause in clauses_of(stanza)]
-    capsule = alter_capsule(_capsule(schemes, trees, seed, context))
-    masked = _mask(seed, _hidden(schemes, seed, context), context)
-    body = capsule + masked + seal(F("wrap", seed, context, capsule, masked), file_key)
-    return stanza | {"length": len(body)}, body
+class Draft:
+    """A stanza whose seed is drawn. A test can play a dishonest writer with it."""
+
+    def __init__(self, schemes, fields):
+        self.stanza = fields | {"scheme": schemes[0].name, "curve": schemes[0].curve.name}
+        self.seed, self.context = os.urandom(32), _context(self.stanza, "cpabe")
+        self.trees = [Tree(clause) for clause in clauses_of(self.stanza)]
+        self.capsule = _capsule(schemes, self.trees, self.seed, self.context)
+        self.z = _hidden(schemes, self.seed, self.context)
+
+    @classmethod
+    def of(cls, public, policy):
+        return cls([public.scheme], _clause(public, policy))
+
+    def finish(self, file_key, capsule=None, z=None):
+        """The stanza and its body."""
+        capsule, masked = capsule or self.capsule, _mask(self.seed, z or self.z, self.context)
+        wrapped = seal(F("wrap", self.seed, self.context, capsule, masked), file_key)
+        body = capsule + masked + wrapped
+        return self.stanza | {"length": len(body)}, body
 
 
-def wrap(public, policy, file_key, alter_capsule=bytes):
-    """A stanza and its body. `alter_capsule` lets a test play a dishonest writer."""
-    return _wrap([public.scheme], _clause(public, policy), file_key, alter_capsule)
+def wrap(public, policy, file_key):
+    return Draft.of(public, policy).finish(file_key)
 
 
 def wrap_joint(demands, file_key):
@@ -153,7 +164,7 @@ def wrap_joint(demands, file_key):
         for public, policy in demands
     ]
     fields = {"authority": clauses[0]["authority"], "clauses": clauses}
-    return _wrap([public.scheme for public, _ in demands], fields, file_key)
+    return Draft([public.scheme for public, _ in demands], fields).finish(file_key)
 
 
 def unwrap_first(keys, stanzas, container="cpabe", version=2):

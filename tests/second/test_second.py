@@ -155,22 +155,3 @@ def test_the_program_opens_what_is_written_here(tmp_path, curve):
     file = files.encrypt(acme.key("acme/public.json"), policy, contents)
     for path in ("ana", "acme/master.json"):
         assert acme.run("decrypt", "-k", path, given=file) == contents
-
-
-@on_rich_curves
-def test_a_tampered_capsule_is_refused(tmp_path, curve):
-    """The altered row is one that Ana does not use, so only making the capsule again shows it."""
-    acme = Authority(tmp_path, curve)
-    ana, public = acme.issue("ana", "a"), acme.key("acme/public.json")
-    policy, g2 = [["or", 2], ["flag", "a"], ["flag", "b"]], public.scheme.g2
-
-    def replace_last_point(capsule):
-        return capsule[: -g2.size] + g2.encode(g2.generator)
-
-    honest = files.encrypt(public, policy, TEXT)
-    assert acme.run("decrypt", "-k", "ana", given=honest) == TEXT
-    tampered = files.encrypt(public, policy, TEXT, alter_capsule=replace_last_point)
-    with pytest.raises(Refused, match="not made from its seed"):
-        files.decrypt(ana, tampered)
-    result = acme.attempt("decrypt", "-k", "ana", given=tampered)
-    assert result.returncode > 0 and not result.stdout

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "format/keys/key_making.hpp"
-#include "format/stanza/wrapping.hpp"
+#include "format/stanza/unwrapping.hpp"
 #include "policy/explain.hpp"
 #include "unit/testing.hpp"
 
@@ -66,7 +66,8 @@ class Federation {
                           : &recombinations.emplace_back(
                                 abe::Recombination::find(engine, lsss, labels).value())});
     }
-    return unwrap(stanza, keys, person) == file_key;
+    const auto opened = unwrap(stanza, keys, person);
+    return opened && opened->file_key == file_key;
   }
 
   bool opens(const format::Stanza& stanza, const format::SecretKey& hospital,

@@ -22,7 +22,7 @@ SecretBytes some_spoilt_points(const Engine& engine, const SourceGroup& group, s
   return bytes;
 }
 
-// The transform would refuse a bad point anyway, so only this shows that the checks are made.
+// A wrong Z would hide most bad points, so only this shows that the checks are made.
 TEST_CASE("each member of a batch of records gets the verdict and the value that it gets alone") {
   constexpr std::size_t count = 29;
   for (const CurveInfo& curve : all_curves()) {
@@ -98,7 +98,9 @@ TEST_CASE("a batch of records opens by itself, all but its forgeries") {
     abe::Material material = key.material();
     const auto opened = unwrap_each(made, wrapper, material);
     for (std::size_t i = 0; i < stanzas.size(); ++i) {
-      CHECK((opened[i] == (i % 3 == 0 ? std::nullopt : std::optional(file_keys[i]))));
+      const std::optional<format::Unwrapped>& one = opened[i];
+      CHECK(one.has_value() == (i % 3 != 0));
+      CHECK((!one || one->file_key == file_keys[i]));
     }
   }
 }

@@ -266,6 +266,57 @@ TEST_CASE("a stanza opens only as it was made, even in rows that the key does no
       Schemes::all);
 }
 
+// A point of the curve that is not in the group, or nothing if the curve has no such point.
+std::optional<Elements> outsider_of(const SourceGroup& group) {
+  SecretBytes bytes = group.encode(group.generator());
+  for (int tries = 0; tries < 40; ++tries) {
+    ++bytes.back();
+    Choice on_curve = Choice::yes();
+    Elements point = group.decode(bytes, on_curve);
+    if ((on_curve & ~group.are_generators(point)).reveal()) return point;
+  }
+  return std::nullopt;
+}
+
+// A reader who makes no rows relies on this verdict, and a wrong Z would hide its absence.
+TEST_CASE("the pairings' own verdict refuses each input that is outside its group") {
+  constexpr std::size_t batch = 9;
+  for (const char* const scheme : {"waters", "waters-g2", "fabeo"}) {
+    System system(*abe::find_scheme(scheme), all_curves()[0]);
+    const SecretKey key = system.issue(holding({"a", "b"}));
+    const policy::Lsss lsss(tree_of("a and b"));
+    const auto rows = Recombination::find(system.engine, lsss, key.labels()).value();
+    const abe::Shape shape = key.parameters.scheme->capsule_shape(lsss);
+    const SecretBytes honest =
+        abe::encode(system.kem->encapsulate(lsss, abe::Coins::fresh(system.engine)).capsule);
+    Material material = key.material();
+    std::size_t at = 0;
+    for (const auto& [name, count] : shape) {
+      const SourceGroup& group = abe::source_group_of(system.engine, name);
+      for (std::size_t i = 0; i < count; ++i, at += group.encoded_size()) {
+        INFO(scheme << ", at byte " << at);
+        SecretBytes spoilt = honest;
+        std::ranges::copy(group.encode(outsider_of(group).value()), spoilt.data() + at);
+        Material capsule = abe::split(system.engine, shape, spoilt);
+        Choice alone = Choice::yes();
+        system.kem->decapsulate(material, capsule, rows, alone);
+        CHECK_FALSE(alone.reveal());
+
+        for (std::size_t place = 0; place < batch; ++place) {
+          std::vector<abe::CapsuleToOpen> capsules;
+          capsules.reserve(batch);
+          for (std::size_t j = 0; j < batch; ++j)
+            capsules.push_back(
+                {abe::split(system.engine, shape, j == place ? spoilt : honest), rows});
+          SecretVector<Choice> valid(batch, Choice::yes());
+          system.kem->decapsulate_each(material, capsules, valid);
+          for (std::size_t j = 0; j < batch; ++j) CHECK(valid[j].reveal() == (j != place));
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("the full check finds any element that does not belong") {
   for_each_system(
       [](System& system) {

@@ -11,6 +11,11 @@ Error forged() {
           "its header does not verify: the file was forged or altered, or else the key was"};
 }
 
+Error junk_in_rows() {
+  return {Reason::junk_in_rows,
+          "its header was forged so that some keys which satisfy its policy cannot open it"};
+}
+
 }  // namespace
 
 // Tries the keys on one stanza as they come. Each set of keys is tried once, when its last key
@@ -26,8 +31,8 @@ class Keyring::Search {
         failure_(failure),
         clauses_(stanza.clauses.size()) {}
 
-  std::optional<Secret> try_key(Entry& entry,
-                                const std::function<bool(const Secret&)>& is_file_key) {
+  std::optional<format::Unwrapped> try_key(Entry& entry,
+                                           const std::function<bool(const Secret&)>& is_file_key) {
     const format::Clause* const clause = stanza_.clause_of(entry.authority);
     if (clause == nullptr || (mode_ == Mode::salvage && entry.key.holder)) return std::nullopt;
     OfClause& own = clauses_[static_cast<std::size_t>(clause - stanza_.clauses.data())];
@@ -52,12 +57,12 @@ class Keyring::Search {
 
   // Chooses a key for each further clause: the newest for `newest`, and otherwise any that is that
   // person's or a master key. Two people's keys would only give a wrong Z.
-  std::optional<Secret> complete(std::vector<const Candidate*>& chosen, const OfClause& newest,
-                                 const std::string& person,
-                                 const std::function<bool(const Secret&)>& is_file_key) {
+  std::optional<format::Unwrapped> complete(std::vector<const Candidate*>& chosen,
+                                            const OfClause& newest, const std::string& person,
+                                            const std::function<bool(const Secret&)>& is_file_key) {
     if (chosen.size() == clauses_.size()) {
-      std::optional<Secret> file_key = unwrap_with(chosen, person);
-      return file_key && is_file_key(*file_key) ? file_key : std::nullopt;
+      const auto unwrapped = unwrap_with(chosen, person);
+      return unwrapped && is_file_key(unwrapped->file_key) ? unwrapped : std::nullopt;
     }
     if (std::ranges::any_of(clauses_, [](const OfClause& one) { return one.candidates.empty(); }))
       return std::nullopt;
@@ -68,15 +73,15 @@ class Keyring::Search {
       if (!person.empty() && !theirs.empty() && theirs != person) continue;
       if (clauses_.size() > 1 && sets_tried_ >= most_sets) break;
       chosen.push_back(&candidate);
-      auto file_key = complete(chosen, newest, person.empty() ? theirs : person, is_file_key);
+      auto unwrapped = complete(chosen, newest, person.empty() ? theirs : person, is_file_key);
       chosen.pop_back();
-      if (file_key) return file_key;
+      if (unwrapped) return unwrapped;
     }
     return std::nullopt;
   }
 
-  std::optional<Secret> unwrap_with(std::span<const Candidate* const> chosen,
-                                    const std::string& person) {
+  std::optional<format::Unwrapped> unwrap_with(std::span<const Candidate* const> chosen,
+                                               const std::string& person) {
     for (const Candidate* const candidate : chosen) {
       if (keyring_.make_ready(*candidate->entry)) continue;
       failure_ = candidate->entry->unusable;
@@ -91,12 +96,12 @@ class Keyring::Search {
       keys.push_back({opener.wrapper, clauses_[keys.size()].lsss.value(), opener.material,
                       candidate->recombination ? &*candidate->recombination : nullptr});
     }
-    std::optional<Secret> file_key =
-        mode_ == Mode::salvage ? unwrap_without_rows(stanza_, keys) : unwrap(stanza_, keys, person);
+    auto unwrapped = mode_ == Mode::salvage ? unwrap_despite_damage(stanza_, keys)
+                                            : unwrap(stanza_, keys, person);
     for (std::size_t i = 0; i < chosen.size(); ++i)
       chosen[i]->entry->openers.add(std::move(openers[i]));
     if (mode_ == Mode::usual) failure_ = forged();
-    return file_key;
+    return unwrapped;
   }
 
   // Only forgeries fail here, so a few tries are enough, and the sets can be very many.
@@ -139,20 +144,46 @@ bool Keyring::make_ready(Entry& entry) {
   return entry.ready;
 }
 
-Keyring::Opened Keyring::open(const format::StoredHeader& header) {
-  return open(header.contents(), [&](const Secret& key) { return header.has_mac_of(key); });
+Keyring::Opened Keyring::opened_by(Entry& entry, const format::Stanza& stanza,
+                                   const format::Unwrapped& unwrapped) {
+  return {
+      unwrapped.file_key, stanza, entry.key.parameters, [&entry, &stanza, seed = unwrapped.seed] {
+        if (!seed) return false;
+        bool honest = false;
+        entry.openers.use(
+            [&](Opener& opener) { honest = has_honest_rows(stanza, opener.wrapper, seed.value()); },
+            entry.key);
+        return !honest;
+      }};
+}
+
+void Keyring::Opened::require_honest_rows() const {
+  if (has_junk_rows()) throw junk_in_rows();
+}
+
+Keyring::Opened Keyring::open(const format::StoredHeader& header, Purpose purpose) {
+  return open(
+      header.contents(), [&](const Secret& key) { return header.has_mac_of(key); }, purpose);
 }
 
 Keyring::Opened Keyring::open(const format::Header& header,
-                              const std::function<bool(const Secret&)>& is_file_key) {
+                              const std::function<bool(const Secret&)>& is_file_key,
+                              Purpose purpose) {
   std::optional<Error> failure;
   std::deque<Search> searches;
   for (const format::Stanza& stanza : header.stanzas)
     searches.emplace_back(*this, stanza, Search::Mode::usual, failure);
   for (Entry* const entry : in_order_of_trying()) {
     for (std::size_t i = 0; i < searches.size(); ++i) {
-      const auto file_key = searches[i].try_key(*entry, is_file_key);
-      if (file_key) return {*file_key, header.stanzas[i], entry->key.parameters};
+      const auto unwrapped = searches[i].try_key(*entry, is_file_key);
+      if (!unwrapped) continue;
+      Opened opened = opened_by(*entry, header.stanzas[i], *unwrapped);
+      if (entry->key.holder || purpose == Purpose::replacing) return opened;
+      if (!opened.has_junk_rows()) {
+        opened.has_junk_rows = [] { return false; };
+        return opened;
+      }
+      failure = junk_in_rows();
     }
   }
   throw failure ? *failure : denial(header);
@@ -163,8 +194,8 @@ Secret Keyring::recover_despite_damage(const format::StoredHeader& header) {
   for (const format::Stanza& stanza : header.contents().stanzas) {
     Search search(*this, stanza, Search::Mode::salvage, failure);
     for (Entry* const entry : in_order_of_trying()) {
-      if (const auto file_key = search.try_key(*entry, [](const Secret&) { return true; }))
-        return *file_key;
+      if (const auto unwrapped = search.try_key(*entry, [](const Secret&) { return true; }))
+        return unwrapped->file_key;
     }
   }
   if (failure) throw Error(*failure);

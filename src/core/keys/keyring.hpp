@@ -8,7 +8,7 @@
 #include "core/keys/unlocking.hpp"
 #include "format/container/header.hpp"
 #include "format/legacy/keys.hpp"
-#include "format/stanza/wrapping.hpp"
+#include "format/stanza/unwrapping.hpp"
 
 namespace cpabe::ops {
 
@@ -36,17 +36,27 @@ class Keyring {
     Secret file_key;
     const format::Stanza& stanza;
     const format::Parameters& parameters;
+    // Makes every row again, unless opening has. A dishonest writer can put junk in some, so that
+    // keys which satisfy the policy fail. The keyring and the header must still be alive.
+    std::function<bool()> has_junk_rows;
+
+    void require_honest_rows() const;
   };
+
+  // A master key uses no row, and its holder cannot tell what others would get. So it refuses junk
+  // in any row, unless the caller is to replace the stanza.
+  enum class Purpose { reading, replacing };
 
   // The header's MAC holds for the key that comes back. A denial is thrown with its explanation.
   // Any thread may call it.
-  Opened open(const format::StoredHeader& header);
+  Opened open(const format::StoredHeader& header, Purpose purpose = Purpose::reading);
   // The same for stanzas from anywhere, with the caller's own check of the file key.
-  Opened open(const format::Header& header, const std::function<bool(const Secret&)>& is_file_key);
-  // A faster way to the file keys of many headers, for which their MACs hold. It tries only the
+  Opened open(const format::Header& header, const std::function<bool(const Secret&)>& is_file_key,
+              Purpose purpose = Purpose::reading);
+  // A faster way to open many headers, for either purpose. It tries only the
   // first key that `open` would, and only a user's key on stanzas of one authority. Where it gives
   // nothing, ask `open`, which also says why. A header may be null.
-  std::vector<std::optional<Secret>> open_each(
+  std::vector<std::optional<Opened>> open_each(
       std::span<const format::StoredHeader* const> headers);
   // For salvage of a header whose checksum is wrong. Only a master key can do without the rows; a
   // user's key is never tried, because each of its checks would have to be skipped.
@@ -56,7 +66,7 @@ class Keyring {
   // What a key keeps from file to file: hashes, tables, decoded parts and Miller lines.
   struct Opener {
     explicit Opener(const format::SecretKey& key)
-        : wrapper(key.parameters), material(key.material()) {}
+        : wrapper(format::Wrapper::to_open(key.parameters)), material(key.material()) {}
 
     format::Wrapper wrapper;
     abe::Material material;
@@ -79,6 +89,8 @@ class Keyring {
   };
   class Search;
 
+  static Opened opened_by(Entry& entry, const format::Stanza& stanza,
+                          const format::Unwrapped& unwrapped);
   std::vector<Entry*> in_order_of_trying();
   bool make_ready(Entry& entry);
   Error denial(const format::Header& header) const;

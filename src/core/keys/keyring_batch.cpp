@@ -3,9 +3,9 @@
 
 namespace cpabe::ops {
 
-std::vector<std::optional<Secret>> Keyring::open_each(
+std::vector<std::optional<Keyring::Opened>> Keyring::open_each(
     std::span<const format::StoredHeader* const> headers) {
-  std::vector<std::optional<Secret>> file_keys(headers.size());
+  std::vector<std::optional<Opened>> all(headers.size());
   std::vector<bool> is_settled;
   for (const format::StoredHeader* const header : headers) {
     is_settled.push_back(header == nullptr || std::ranges::any_of(header->contents().stanzas,
@@ -33,16 +33,17 @@ std::vector<std::optional<Secret>> Keyring::open_each(
     }
     // A stanza alone is faster by `open`, which has the lanes for its own pairs.
     if (stanzas.size() < 2 || !make_ready(*entry)) continue;
-    std::vector<std::optional<Secret>> opened;
+    std::vector<std::optional<format::Unwrapped>> opened;
     entry->openers.use(
         [&](Opener& opener) { opened = unwrap_each(stanzas, opener.wrapper, opener.material); },
         entry->key);
     for (std::size_t i = 0; i < places.size(); ++i) {
-      const std::optional<Secret>& key = opened[i];
-      if (key && headers[places[i]]->has_mac_of(*key)) file_keys[places[i]] = key;
+      const std::optional<format::Unwrapped>& one = opened[i];
+      if (one && headers[places[i]]->has_mac_of(one->file_key))
+        all[places[i]].emplace(opened_by(*entry, stanzas[i].stanza, *one));
     }
   }
-  return file_keys;
+  return all;
 }
 
 }  // namespace cpabe::ops

@@ -23,13 +23,13 @@ std::size_t Decryptor::decrypt_some(const Context& context, std::span<const Byte
     headers.push_back(file ? &file->reader.header() : nullptr);
   }
 
-  const std::vector<std::optional<Secret>> file_keys = keys_.open_each(headers);
+  std::vector<std::optional<Keyring::Opened>> opened = keys_.open_each(headers);
   std::size_t done = 0;
   for (std::size_t bytes = 0; done < files.size() && bytes < bytes_in_group; ++done) {
     RecordResult& result = results[done];
     result.attempt([&] {
       const Context own = result.context_within(context);
-      files[done]->file_key = file_keys[done];
+      if (auto& one = opened[done]) files[done]->opened.emplace(std::move(*one));
       Decryption decryption(own, keys_, std::move(files[done]), options_now(own));
       RecordSink out(result.bytes, most_bytes_);
       decryption.write(out);

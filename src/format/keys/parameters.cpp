@@ -26,17 +26,24 @@ Digest Parameters::id() const {
 
 std::string Parameters::fingerprint() const { return to_hex(id()); }
 
-abe::Material Parameters::checked_material() const {
-  abe::Material material = abe::split(engine(), scheme->parameters_shape(), elements);
-  if (!abe::has_only_generators(material).reveal()) {
-    throw malformed("the authority's parameters are not elements of their groups");
-  }
-  return material;
+abe::Material Parameters::material() const {
+  return abe::split(engine(), scheme->parameters_shape(), elements);
 }
 
-std::unique_ptr<abe::Kem> Parameters::bind() const {
-  if (!scheme->is_joint()) return scheme->bind(*curve, checked_material());
-  return scheme->bind_for(*curve, checked_material(), id());
+abe::Material Parameters::checked_material() const {
+  abe::Material bases = material();
+  if (!abe::has_only_generators(bases).reveal()) {
+    throw malformed("the authority's parameters are not elements of their groups");
+  }
+  return bases;
+}
+
+std::unique_ptr<abe::Kem> Parameters::bind() const { return bind(checked_material()); }
+std::unique_ptr<abe::Kem> Parameters::bind_to_open() const { return bind(material()); }
+
+std::unique_ptr<abe::Kem> Parameters::bind(abe::Material bases) const {
+  if (!scheme->is_joint()) return scheme->bind(*curve, std::move(bases));
+  return scheme->bind_for(*curve, std::move(bases), id());
 }
 
 void Parameters::add_to(Json& document) const {

@@ -30,13 +30,17 @@ struct Parameters {
   // These two check the elements in full, and throw if they fail.
   void require_sound() const { checked_material(); }
   std::unique_ptr<abe::Kem> bind() const;
+  // Without that check, and so only to open files. Bad elements can then only fail to open one.
+  std::unique_ptr<abe::Kem> bind_to_open() const;
 
   // As the fields "fingerprint" and "authority" of a key file.
   void add_to(nlohmann::ordered_json& document) const;
   static Parameters read(Fields& document);
 
  private:
+  abe::Material material() const;
   abe::Material checked_material() const;
+  std::unique_ptr<abe::Kem> bind(abe::Material bases) const;
 };
 
 }  // namespace cpabe::format
