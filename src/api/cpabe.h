@@ -55,6 +55,8 @@ typedef enum cpabe_reason {
   CPABE_REASON_OTHER_AUTHORITY = 16,
   CPABE_REASON_CONTEXT = 17,
   CPABE_REASON_NO_DATA_KEY = 18,
+  CPABE_REASON_NOT_ARRIVED = 19,
+  CPABE_REASON_NOT_FOUND = 20,
   CPABE_REASON_MAX = 0x7fffffff /* likewise */
 } cpabe_reason;
 

@@ -27,6 +27,7 @@ enum class FileKind {
   signing_key,
   ledger,
   age_recipient,
+  vault_revision,
   damaged,  // a cpabe file, too damaged to tell of which kind
   empty,
   age_file,  // encrypted by age, or holding identities

@@ -134,7 +134,7 @@ class TreeReader {
 std::size_t latest_version_of(FileKind kind) {
   const bool has_one =
       kind == FileKind::request_key || kind == FileKind::sealed_key || kind == FileKind::share;
-  return has_one ? 1 : is_ciphertext(kind) ? 3 : 2;
+  return has_one ? 1 : is_ciphertext(kind) || kind == FileKind::vault_revision ? 3 : 2;
 }
 
 }  // namespace

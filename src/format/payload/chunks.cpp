@@ -24,6 +24,7 @@ struct Stream {
   const ChunkCipher& cipher;
   io::Lookahead& in;
   io::Sink& out;
+  BlockDigest* digest = nullptr;
   std::uint64_t next_index = 0;
   bool in_padding = false;  // by the chunks that have been delivered
 };
@@ -71,9 +72,12 @@ class ChunkWorker : public Worker {
       damage_ = damage;
     }
     output_.resize(size);
+    if (stream_.digest != nullptr)
+      hashes_ = BlockDigest::Hashes(plain_part(first_index_, input_.view(), output_.view()));
   }
 
   void deliver() override {
+    if (stream_.digest != nullptr) stream_.digest->add(hashes_);
     stream_.out.write(output_.view());
     if (damage_) throw PayloadDamage(*damage_);
   }
@@ -83,6 +87,7 @@ class ChunkWorker : public Worker {
   virtual std::size_t convert(std::uint64_t index, bool at_end, ByteView chunk,
                               std::uint8_t* out) = 0;
   virtual bool shows_more_to_come(std::uint64_t index, ByteView chunk) const = 0;
+  virtual ByteView plain_part(std::uint64_t first_index, ByteView input, ByteView output) const = 0;
 
   Stream& stream_;
   std::optional<PayloadDamage> damage_;
@@ -90,6 +95,7 @@ class ChunkWorker : public Worker {
  private:
   std::size_t step_;
   io::Buffer input_, output_;
+  BlockDigest::Hashes hashes_;
   std::uint64_t first_index_ = 0;
   bool at_end_ = false;
 };
@@ -114,6 +120,13 @@ class Sealer final : public ChunkWorker {
 
   bool shows_more_to_come(std::uint64_t /*index*/, ByteView /*chunk*/) const override {
     return false;
+  }
+
+  ByteView plain_part(std::uint64_t first_index, ByteView input,
+                      ByteView /*output*/) const override {
+    if (!stream_.cipher.is_padded()) return input;
+    const std::uint64_t rest = real_size_ - std::min(real_size_, first_index * chunk_size);
+    return input.first(static_cast<std::size_t>(std::min<std::uint64_t>(rest, input.size())));
   }
 
   const PaddedSource& padded_;
@@ -154,21 +167,26 @@ class Opener final : public ChunkWorker {
     return stream_.cipher.is_inner_chunk(index, chunk);
   }
 
+  ByteView plain_part(std::uint64_t /*first_index*/, ByteView /*input*/,
+                      ByteView output) const override {
+    return output;
+  }
+
   const ChunkCipher* target_;
   bool has_contents_ = false, has_padding_ = false;  // in this job
 };
 
 }  // namespace
 
-void seal_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out) {
+void seal_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out, BlockDigest* digest) {
   PaddedSource padded(in);
   io::Lookahead source(cipher.is_padded() ? padded : in);
-  Stream stream{cipher, source, out};
+  Stream stream{cipher, source, out, digest};
   run_pipeline(most_chunk_threads, [&] { return std::make_unique<Sealer>(stream, padded); });
 }
 
-void open_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out) {
-  Stream stream{cipher, in, out};
+void open_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out, BlockDigest* digest) {
+  Stream stream{cipher, in, out, digest};
   run_pipeline(most_chunk_threads, [&] { return std::make_unique<Opener>(stream, nullptr); });
 }
 

@@ -1,15 +1,19 @@
 // A stream as independent chunks.
 #pragma once
 
+#include "format/payload/block_digest.hpp"
 #include "format/payload/chunk_cipher.hpp"
 #include "io/stream.hpp"
 
 namespace cpabe::format {
 
 // Whole streams, on several threads. Only chunks that verify are written. When the input pauses,
-// every chunk goes out that is known not to be the last.
-void seal_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out);
-void open_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out);
+// every chunk goes out that is known not to be the last. The same threads give `digest`, if there
+// is one, the plain stream.
+void seal_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out,
+                 BlockDigest* digest = nullptr);
+void open_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out,
+                 BlockDigest* digest = nullptr);
 // From one key to another, with each chunk's padding and signature as they were.
 void reseal_chunks(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
                    io::Sink& out);
