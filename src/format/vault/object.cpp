@@ -1,5 +1,7 @@
 #include "format/vault/object.hpp"
 
+#include <utility>
+
 #include "format/payload/padding.hpp"
 #include "format/payload/payload.hpp"
 
