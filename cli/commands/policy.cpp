@@ -7,6 +7,7 @@
 #include "cli/ui/describe.hpp"
 #include "cli/ui/policy_view.hpp"
 #include "core/keys/denial.hpp"
+#include "core/memory.hpp"
 #include "core/policy_text.hpp"
 #include "files/keys/key_directory.hpp"
 #include "files/loading.hpp"
@@ -114,8 +115,11 @@ class ExplainPolicy final : public Command {
   // it.
   int explain_under_each(const Context& context, std::span<const ops::PolicyText> texts) {
     std::vector<NamedPublicKey> authorities;
-    for (const std::string& path : public_paths_)
+    for (const std::string& path : public_paths_) {
       authorities.push_back({io::InputFile::shown(path), ops::load_public_key(path)});
+      auto& [name, key] = authorities.back();
+      ops::tighten_by_memory(context, ops::remember(context, key), key, name);
+    }
     refuse_if_each_suffices(context, texts, authorities);
     int code = exit_denied;
     for (std::size_t i = 0; i < authorities.size(); ++i) {

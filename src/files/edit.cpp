@@ -116,7 +116,8 @@ class Editing {
     }
     const bool needs_rule = is_new_ || (place_ && !request_.audience.allow_wider);
     const Audience::Choice choice =
-        needs_rule ? audience.for_file(file, Side::encrypted) : audience.for_own_policies(file);
+        audience.toward(file, needs_rule ? audience.for_file(file, Side::encrypted)
+                                         : audience.for_own_policies(file));
     const std::vector<format::Stanza>& access = old.protection.access;
     choice.recipients.require_partners(access);
     EditPlan plan = is_new_ ? EditPlan{choice.recipients, choice.form(request_.form)}

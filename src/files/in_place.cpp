@@ -86,7 +86,8 @@ class InPlace {
 
 void encrypt_in_place(const Context& context, Guard& guard, Audience& audience,
                       const InPlaceRequest& request) {
-  const Recipients& recipients = audience.for_stream({"-"}).recipients;
+  const Recipients& recipients =
+      audience.toward({request.output}, audience.for_stream({"-"})).recipients;
   if (!request.insecure) recipients.require_secure();
   Encryption encryption(context, recipients, {});
   const Protection next = Protection::of(encryption.header());

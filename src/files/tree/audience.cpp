@@ -168,25 +168,68 @@ Audience::Choice Audience::for_own_policies(const Input& file) {
   return {place ? of_tree(*place->tree).recipients : outside_trees({"-"}), place};
 }
 
-// Nothing is encrypted to these public keys, so they need be neither fresh nor pinned.
+// Nothing is encrypted to these, so they need be neither fresh nor pinned.
+const Recipients& Audience::public_keys_of(const Tree& tree) {
+  if (const auto known = compared_.find(&tree); known != compared_.end()) return known->second;
+  Recipients recipients;
+  for (const std::string& path : tree.public_keys()) {
+    if (!os::is_regular_file(path))
+      throw Error(Reason::system,
+                  "its public key " + in_quotes(path) + " is missing, or is no regular file",
+                  "put it there, or write outside that tree")
+          .about(printable(tree.rules_path()));
+    recipients.add_as_it_is(load_public_key(path), printable(path), std::nullopt);
+  }
+  return compared_[&tree] = std::move(recipients);
+}
+
 const std::vector<format::Stanza>& Audience::access_of(const Tree& tree, const Rule& rule) {
   const std::lock_guard lock(mutex_);
   if (const auto known = access_of_rules_.find(&rule); known != access_of_rules_.end())
     return known->second;
-  if (!compared_.contains(&tree)) {
-    Recipients recipients;
-    for (const std::string& path : tree.public_keys()) {
-      if (!os::is_regular_file(path))
-        throw Error(Reason::system,
-                    "its public key " + in_quotes(path) + " is missing, or is no regular file",
-                    "put it there, or write outside that tree")
-            .about(printable(tree.rules_path()));
-      recipients.add_as_it_is(load_public_key(path), printable(path), std::nullopt);
-    }
-    compared_[&tree] = std::move(recipients);
-  }
   return access_of_rules_[&rule] = join_identities(
-             compared_[&tree].with_policies(context_, rule.policies).plan(context_));
+             public_keys_of(tree).with_policies(context_, rule.policies).plan(context_));
+}
+
+// Storage can plant a public key, but only its own authority can sign what it shuts out.
+Audience::Choice Audience::toward(const Input& output, const Choice& choice) {
+  const std::lock_guard lock(mutex_);
+  std::vector<const Tree*> others;
+  try {
+    for (const Place& place : trees_.places_of(output, Side::encrypted)) {
+      if (choice.place && choice.place->tree == place.tree) continue;
+      public_keys_of(*place.tree);
+      others.push_back(place.tree);
+    }
+  } catch (const Error&) {
+    // Nothing is learnt from such a tree, and `check_destination` says what is wrong with it.
+  }
+  const Recipients* recipients = &choice.recipients;
+  for (const Tree* const tree : others) {
+    const std::pair both(recipients, tree);
+    if (!tightened_.contains(both)) {
+      Recipients stricter = *recipients;
+      for (const Recipient& one : public_keys_of(*tree).all()) {
+        if (stricter.find(one.id()) != nullptr) remember(context_, one.key());
+      }
+      stricter.tighten_by(context_, public_keys_of(*tree));
+      tightened_.emplace(both, std::move(stricter));
+    }
+    recipients = &tightened_.at(both);
+  }
+  return {*recipients, choice.place, choice.by_rule};
+}
+
+void Audience::check_revocations(const Input& file, const Input& output,
+                                 std::span<const format::Stanza> access) {
+  const std::lock_guard lock(mutex_);
+  const auto place = follows_rules_ ? trees_.place_of(file, Side::encrypted) : std::nullopt;
+  if (!place && !given_) return;
+  const Choice choice{place ? of_tree(*place->tree).recipients : given(), place};
+  const Recipients own = toward(output, choice).recipients.with_policies_of(access);
+  if (!compare_access(access, join_identities(own.plan(context_))).revokes_more) return;
+  throw Error(Reason::system, "is not copied, because a revoked key may open it",
+              "rewrap it first, or move it away if it is not to be shared");
 }
 
 void Audience::check_destination(const Input& output, std::span<const format::Stanza> access,

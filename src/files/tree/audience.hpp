@@ -8,7 +8,7 @@
 namespace cpabe::ops {
 
 struct AudienceRequest {
-  // With both public keys and policies, and no rules named, rules only check the outputs. Otherwise
+  // With both public keys and policies, and no rules named, rules only guard the outputs. Otherwise
   // a file in a tree gets its rule. The public keys must then be of that tree's authorities, and
   // count where they are stricter; the policies take the place of the rule's.
   RecipientRequest recipients;
@@ -45,6 +45,13 @@ class Audience {
   // For a file that keeps its policies, and so needs no rule.
   Choice for_own_policies(const Input& file);
 
+  // The same choice, but as strict as the public keys of the tree that it is written to.
+  Choice toward(const Input& output, const Choice& choice);
+  // For an encrypted file that is copied as it is. Throws if it lacks a revocation that a new file
+  // of its authorities would have.
+  void check_revocations(const Input& file, const Input& output,
+                         std::span<const format::Stanza> access);
+
   // Throws if the rule of that path is stricter than the file that is to be written there.
   // `chosen` is the rule that gave it that access, if one did.
   void check_destination(const Input& output, std::span<const format::Stanza> access,
@@ -68,6 +75,7 @@ class Audience {
   bool has_policy() const { return !request_.recipients.policies.empty(); }
   const Recipients& given();
   const Recipients& outside_trees(const Input& file);
+  const Recipients& public_keys_of(const Tree& tree);
   OfTree& of_tree(const Tree& tree);
   void load(const Tree& tree, OfTree& loaded);
   void check_pin_of(const Tree& tree, const Recipients& recipients);
@@ -81,6 +89,7 @@ class Audience {
   std::optional<Recipients> given_;
   std::map<const Tree*, OfTree> of_trees_;
   std::map<const Tree*, Recipients> compared_;
+  std::map<std::pair<const Recipients*, const Tree*>, Recipients> tightened_;
   std::map<const Rule*, std::vector<format::Stanza>> access_of_rules_;
   std::map<std::pair<const Rule*, const Rule*>, bool> wider_;
 };
