@@ -24,6 +24,14 @@ Elements Kem::decapsulate_each(Material& key, std::span<CapsuleToOpen> capsules,
   return all;
 }
 
+Elements Kem::recover_each(Material& master, std::span<Material> capsules,
+                           std::span<Choice> valid) {
+  Elements all;
+  for (std::size_t i = 0; i < capsules.size(); ++i)
+    all.append(recover(master, capsules[i], valid[i]));
+  return all;
+}
+
 Encapsulation Kem::encapsulate_without_rows(std::span<const Coins> /*all*/) {
   throw std::logic_error("this scheme's readers must make every row");
 }

@@ -60,6 +60,8 @@ class Kem {
   virtual Encapsulation encapsulate_each(std::span<const CapsuleOrder> orders);
   virtual Elements decapsulate_each(Material& key, std::span<CapsuleToOpen> capsules,
                                     std::span<Choice> valid);
+  virtual Elements recover_each(Material& master, std::span<Material> capsules,
+                                std::span<Choice> valid);
 
   // Only the first element and the Z of the capsule that each of these coins give. It is for a
   // scheme that `opens_without_encrypting`.

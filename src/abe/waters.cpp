@@ -126,6 +126,19 @@ class Waters::Instance final : public Kem {
     return product.evaluate(valid);
   }
 
+  Elements recover_each(Material& master, std::span<Material> capsules,
+                        std::span<Choice> valid) override {
+    static constexpr std::array<std::size_t, 1> only = {0};
+    std::vector<Strip::Wanted> wanted;
+    for (Material& capsule : capsules) wanted.push_back({capsule[C_prime], only});
+    Strip::decode_together(wanted);
+    std::vector<PairingProduct> products;
+    products.reserve(capsules.size());
+    for (std::size_t i = 0; i < capsules.size(); ++i)
+      products.emplace_back(engine_).add(master[0], capsules[i][C_prime].all(valid[i]));
+    return PairingProduct::evaluate_each(products, valid);
+  }
+
  private:
   // The elements of both groups that the pairings need. Their square roots can share passes of
   // SIMD.

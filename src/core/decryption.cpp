@@ -61,6 +61,18 @@ const DecryptOptions& checked(const DecryptOptions& options) {
               "salvage fills gaps with zeros that nobody has signed, so it cannot demand a signer");
 }
 
+void UnopenedFile::open_together(Keyring& keys, std::span<UnopenedFile* const> files,
+                                 Keyring::Purpose purpose) {
+  std::vector<const format::StoredHeader*> headers;
+  headers.reserve(files.size());
+  for (const UnopenedFile* const file : files)
+    headers.push_back(file != nullptr ? &file->reader.header() : nullptr);
+  std::vector<std::optional<Keyring::Opened>> all = keys.open_each(headers, purpose);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (auto& one = all[i]) files[i]->opened.emplace(std::move(*one));
+  }
+}
+
 Decryption::Decryption(const Context& context, Keyring& keys, io::Source& in,
                        const DecryptOptions& options)
     : Decryption(context, keys, std::make_unique<UnopenedFile>(in, damage_under(options)),

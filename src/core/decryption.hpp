@@ -25,9 +25,13 @@ struct UnopenedFile {
   explicit UnopenedFile(io::Source& in, format::Damage damage = format::Damage::refused)
       : source(in), reader(source, damage) {}
 
+  // Opens those that Keyring::open_each can, which is faster than one by one. A file may be null.
+  static void open_together(Keyring& keys, std::span<UnopenedFile* const> files,
+                            Keyring::Purpose purpose = Keyring::Purpose::reading);
+
   io::Lookahead source;
   format::CiphertextReader reader;
-  std::optional<Keyring::Opened> opened = {};  // if Keyring::open_each has opened it
+  std::optional<Keyring::Opened> opened = {};  // if that has opened it
 };
 
 // One encrypted file that a key has opened.

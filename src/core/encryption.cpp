@@ -24,15 +24,6 @@ Encryption::Encryption(const Context& context, const Recipients& recipients,
   if (options.sender) check_sender(context, *options.sender, recipients);
 }
 
-void Encryption::fill_together(std::span<Encryption* const> all) {
-  std::vector<Recipients::Unfilled> files;
-  for (Encryption* const one : all) {
-    files.push_back({one->recipients_, one->header_.stanzas, one->file_key_});
-  }
-  Recipients::fill_each(files);
-  for (Encryption* const one : all) one->is_filled_ = true;
-}
-
 Bytes Encryption::seal_header() {
   if (!is_filled_) {
     header_.checked_size();

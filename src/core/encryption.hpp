@@ -24,9 +24,9 @@ class Encryption {
   // Unless it is compressed.
   std::uint64_t payload_size_for(std::uint64_t size) const { return payload_.size_for(size); }
 
-  // Makes the stanzas of many at once, which is faster than leaving that to `write`. Each header
-  // must have passed its checked_size.
-  static void fill_together(std::span<Encryption* const> all);
+  // For Recipients::fill_each, which is faster than leaving the stanzas to `write`. The header must
+  // have passed its checked_size.
+  Recipients::Unfilled unfilled() { return {recipients_, header_.stanzas, file_key_, is_filled_}; }
 
   // Call it once, and the rest afterwards. `extension` is the JSON for the header's "ext".
   void write(io::Source& in, io::Sink& out, std::string extension = {});

@@ -94,6 +94,7 @@ class Recipients {
     const Recipients& recipients;
     std::span<format::Stanza> stanzas;
     const Secret& file_key;
+    bool& is_filled;  // is set once all of them have their bodies
   };
   static void fill_each(std::span<const Unfilled> files);
 

@@ -67,7 +67,7 @@ void Recipients::fill_each(std::span<const Unfilled> files) {
     std::vector<format::StanzaToWrap> stanzas = {};
   };
   std::map<const Pool<format::Wrapper>*, Batch> batches;
-  for (const auto& [recipients, stanzas, file_key] : files) {
+  for (const auto& [recipients, stanzas, file_key, is_filled] : files) {
     for (format::Stanza& stanza : stanzas) {
       const Recipient* const recipient = recipients.find(stanza.clauses.at(0).authority);
       if (recipient == nullptr || stanza.is_joint()) {
@@ -85,6 +85,7 @@ void Recipients::fill_each(std::span<const Unfilled> files) {
         [&](format::Wrapper& wrapper) { wrap_each(batch.stanzas, wrapper); },
         batch.recipient->key_.parameters);
   }
+  for (const Unfilled& file : files) file.is_filled = true;
 }
 
 }  // namespace cpabe::ops

@@ -6,14 +6,14 @@
 
 namespace cpabe::ops {
 
-Rewrapping::Rewrapping(const Context& context, io::Source& in, Keyring& keys,
+Rewrapping::Rewrapping(const Context& context, std::unique_ptr<FileToRewrap> file, Keyring& keys,
                        const Recipients& recipients, RewrapOptions options)
     : context_(context),
       recipients_(recipients),
       options_(std::move(options)),
-      copied_(in, as_read_),
-      file_(source_),
-      opened_(keys.open(file_.header(), Keyring::Purpose::replacing)),
+      in_(std::move(file)),
+      opened_(in_->unopened.opened ? in_->unopened.opened.value()
+                                   : keys.open(file_.header(), Keyring::Purpose::replacing)),
       before_(present().access) {
   if (options_.context) require_context();
   plan();
@@ -54,7 +54,7 @@ void Rewrapping::check() const {
                 "holds a data key, which cannot be replaced while its records need it",
                 "to shut out whoever has kept it, decrypt the records and encrypt them again");
   }
-  if (options_.rekey || (adds_padding() && !form().is_signed)) require_context();
+  if (rekeys()) require_context();
   replacement_->check(options_.allowed);
   if (!options_.insecure) recipients_.require_secure(before_);
   if (adds_padding() && replacement_->before.is_signed && replacement_->is_equivalent(true)) {
@@ -63,25 +63,33 @@ void Rewrapping::check() const {
   }
 }
 
+Recipients::Unfilled Rewrapping::unfilled(std::uint64_t modified) {
+  if (!new_header_) {
+    check();
+    const format::Header& old = file_.header().contents();
+    // The extension describes the payload's old size.
+    format::Header header{old.payload, std::move(stanzas_), old.written.value_or(modified),
+                          pads() ? "" : old.extension};
+    header.payload.padded = old.payload.padded || pads();
+    new_file_key_ = rekeys() ? random_secret() : opened_.file_key;
+    if (rekeys()) {
+      fill_random(header.payload.nonce);
+      header.payload.bind({old.payload.holds, options_.context}, new_file_key_);
+    }
+    header.checked_size();
+    new_header_ = std::move(header);
+  }
+  return {recipients_, new_header_.value().stanzas, new_file_key_, is_filled_};
+}
+
 void Rewrapping::write(io::Sink& out, std::uint64_t modified, bool verifies) {
-  check();
-  as_read_.out = &nowhere_;
-  const format::Header& old = file_.header().contents();
-  format::Header header{old.payload, std::move(stanzas_), old.written.value_or(modified),
-                        old.extension};
-  // A signed file still gets its new access. The extension describes the payload's old size.
-  const bool pads = adds_padding() && !old.payload.is_signed, rekeys = options_.rekey || pads;
-  if (pads) header.extension.clear();
-  header.payload.padded = old.payload.padded || pads;
-  if (rekeys) fill_random(header.payload.nonce);
-  const Secret file_key = rekeys ? random_secret() : opened_.file_key;
-  if (rekeys) header.payload.bind({old.payload.holds, options_.context}, file_key);
-  header.checked_size();
-  recipients_.fill(header.stanzas, file_key);
-  format::CiphertextWriter writer(out, file_.is_armored(), header.write(file_key));
-  if (rekeys) {
-    format::Payload::open(old.payload, opened_.file_key, file_.payload(), options_.context)
-        .rekey(file_.payload(), header.payload, file_key, writer, options_.context);
+  if (!is_filled_) recipients_.fill(unfilled(modified).stanzas, new_file_key_);
+  in_->as_read.out = &nowhere_;
+  const format::Header& header = new_header_.value();
+  format::CiphertextWriter writer(out, file_.is_armored(), header.write(new_file_key_));
+  if (rekeys()) {
+    format::Payload::open(form(), opened_.file_key, file_.payload(), options_.context)
+        .rekey(file_.payload(), header.payload, new_file_key_, writer, options_.context);
   } else if (verifies) {
     io::TeeSource copied(file_.payload(), writer);
     verify(copied);
@@ -94,7 +102,7 @@ void Rewrapping::write(io::Sink& out, std::uint64_t modified, bool verifies) {
 void Rewrapping::filter(io::Sink& out, std::uint64_t modified) {
   require_context();
   if (is_needed()) return write(out, modified, true);
-  (as_read_.out = &out)->write(as_read_.held);
+  (in_->as_read.out = &out)->write(in_->as_read.held);
   verify(file_.payload());
 }
 

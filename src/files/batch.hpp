@@ -1,4 +1,4 @@
-// Work on many files: finding them, and doing them side by side with the result of one by one.
+// The files of a run: finding them, and telling what has become of each.
 #pragma once
 
 #include "base/context.hpp"
@@ -84,16 +84,5 @@ class FileListener {
  protected:
   ~FileListener() = default;
 };
-
-// A file's work has two parts. The first may run beside that of other files, and gives nothing but
-// directories a name. It returns the second, if there is one, and those run one by one, in the
-// order of the inputs. Its arguments last until then. An Error from either fails that file alone.
-using Finish = std::function<void()>;
-using OpenInput = std::function<io::InputFile&()>;
-using FileWork = std::function<Finish(const Context&, const Input&, const OpenInput&, FileResult&)>;
-
-// Runs serially if told to, as when one file's output is another's input.
-void for_each_input(const Context& context, const std::vector<Input>& inputs, bool one_by_one,
-                    FileListener& listener, const FileWork& work);
 
 }  // namespace cpabe::ops

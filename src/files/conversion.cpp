@@ -11,160 +11,168 @@ Error not_removed(const std::string& reason) {
           "its output is written; look at both, and remove the input yourself"};
 }
 
-class ConversionRun {
- public:
-  ConversionRun(Guard& guard, SyncIndex& index, const FileRequest& request,
-                const Conversion& conversion)
-      : guard_(guard), index_(index), request_(request), conversion_(conversion) {}
-
-  // Fails the inputs that would share an output. Returns whether an output is a stream, or has the
-  // name of an input or of another output's directory.
-  bool compare_outputs(std::vector<Input>& inputs) const {
-    std::map<std::string, Input*> outputs;
-    std::set<std::string> directories;
-    bool order_matters = false;
-    for (Input& input : inputs) {
-      if (input.fault) continue;
-      std::string path;
-      try {
-        path = target_of(input).path;
-      } catch (const Error&) {
-        continue;  // it is reported in its turn
-      }
-      const bool is_direct = io::OutputFile::is_direct(path);
-      order_matters = order_matters || is_direct || guard_.is_input(path);
-      Input& first = *outputs.try_emplace(path, &input).first->second;
-      if (!is_direct && first.status.value().id != input.status.value().id) {
-        first.fault = collision(path, input);
-        input.fault = collision(path, first);
-      }
-      while (directories.insert(path = os::directory_of(path)).second) continue;
-    }
-    return order_matters || std::ranges::any_of(directories, [&](const std::string& one) {
-             return outputs.contains(one);
-           });
-  }
-
-  Finish convert(const Context& context, const Input& input, const OpenInput& open,
-                 FileResult& result) const {
-    const auto work = std::make_shared<Work>();
-    const bool writes = conversion_.writes_output();
-    if (writes) open_output(input, open, *work);
-    result.output = work->target.path;
-    Output* const output = work->output ? &*work->output : nullptr;
-    work->job =
-        conversion_.job_for({context, request_, input, work->target, open(), output, result});
-
-    if (output != nullptr &&
-        !output->look([=, this, job = work->job.get(), &result](const os::Status&) {
-          return is_needed(*job, result);
-        })) {
-      return [work, this, &result] { leave(*work, result); };
-    }
-    if (request_.dry_run) {
-      work->job->rehearse();
-      return {};
-    }
-    const std::optional<Error> loss = work->job->convert();
-    if (output != nullptr) output->opened()->sync_contents();
-    return [=, this, &file = open(), &result] {
-      if (output != nullptr && !output->commit()) return leave(*work, result);
-      // A part of the contents must never pass for an edit of the whole.
-      const bool is_file = output != nullptr && !output->is_direct();
-      if (is_file && (loss || work->job->is_partial())) index_.note_removal(work->job->pair());
-      if (loss) throw Error(*loss);
-      if (is_file) note(*work);
-      if (!request_.remove) return;
-      if (output->is_direct()) throw not_removed("its output is a pipe or a device");
-      remove_input(guard_, file);
-      if (is_indexed(*work)) index_.note_removal(work->job->pair());
-    };
-  }
-
- private:
-  struct Work {
-    Input target;
-    std::optional<Output> output;
-    std::unique_ptr<FileJob> job;
-  };
-
-  static Error collision(const std::string& output, const Input& other) {
-    return {Reason::system,
-            "its output " + in_quotes(output, 300) +
-                " would also be the output of another input, " + in_quotes(other.path, 300),
-            "give them different names, or name their directories"};
-  }
+struct ConversionRun {
+  Guard& guard;
+  SyncIndex& index;
+  const FileRequest& request;
+  const Conversion& conversion;
 
   // One that lies beside a file from a walk has that file's root.
   Input target_of(const Input& input) const {
-    if (request_.output) return {*request_.output};
+    if (request.output) return {*request.output};
     if (input.path == "-") return {"-"};
     if (!input.status.value().is_regular()) {
       throw Error(Reason::output_needs_name, "is a special file, so its output has no name");
     }
-    if (const auto& directory = request_.output_directory) {
-      return {conversion_.output_name(input, os::join(*directory, input.relative()))};
+    if (const auto& directory = request.output_directory) {
+      return {conversion.output_name(input, os::join(*directory, input.relative()))};
     }
-    const std::string beside = conversion_.output_name(input, input.path);
-    const auto own = conversion_.output_by_rules(input);
+    const std::string beside = conversion.output_name(input, input.path);
+    const auto own = conversion.output_by_rules(input);
     return own ? Input{*own} : input.beside(beside);
   }
+};
 
-  void open_output(const Input& input, const OpenInput& open, Work& work) const {
+class ConversionTask final : public FileTask {
+ public:
+  ConversionTask(const ConversionRun& run, FileInWork& file) : run_(run), file_(file) {
+    if (run.conversion.writes_output()) claim_output();
+    result_.output = target_.path;
+    job_ = run.conversion.job_for({file.context, request_, file.input, target_, file.open(),
+                                   output_ ? &*output_ : nullptr, result_});
+    stays_ = output_ && !output_->look([this](const os::Status&) { return is_needed(); });
+    if (!stays_) request_.dry_run ? job_->rehearse() : job_->prepare();
+  }
+
+  UnopenedFile* to_open() override { return converts() ? job_->to_open() : nullptr; }
+  std::optional<Recipients::Unfilled> to_fill() override {
+    return converts() ? job_->to_fill() : std::nullopt;
+  }
+
+  io::OutputFile* write() override {
+    if (converts()) loss_ = job_->convert();
+    return output_ ? output_->opened() : nullptr;
+  }
+
+  void take_name() override {
+    if (!output_) return;
+    if (converts()) stays_ = !output_->take_name();
+    if (stays_) return leave();
+    // A part of the contents must never pass for an edit of the whole.
+    if (converts() && is_file() && (loss_ || job_->is_partial()))
+      run_.index.note_removal(job_->pair());
+  }
+
+  void finish() override {
+    if (stays_ && result_.outcome == Outcome::current && !request_.dry_run) note();
+    if (!converts()) return;
+    if (loss_) throw Error(*loss_);
+    if (is_file()) note();
+    if (!request_.remove) return;
+    if (!is_file()) throw not_removed("its output is a pipe or a device");
+    remove_input(run_.guard, file_.open());
+    if (is_indexed()) run_.index.note_removal(job_->pair());
+  }
+
+ private:
+  using Outcome = FileResult::Outcome;
+
+  bool converts() const { return !stays_ && !request_.dry_run; }
+  bool is_file() const { return output_ && !output_->is_direct(); }
+
+  void claim_output() {
     try {
-      work.target = target_of(input);
+      target_ = run_.target_of(file_.input);
     } catch (const Error&) {
-      if (input.status.value().is_regular()) conversion_.require_kind(open());
+      if (file_.input.status.value().is_regular()) run_.conversion.require_kind(file_.open());
       throw;
     }
-    const std::string& path = work.target.path;
-    work.output.emplace(guard_, work.target.root ? open().path().beside(path) : path,
-                        Output::Options{request_.replace || request_.update,
-                                        !request_.output && !work.target.root});
+    output_.emplace(
+        run_.guard, target_.root ? file_.open().path().beside(target_.path) : target_.path,
+        Output::Options{request_.replace || request_.update, !request_.output && !target_.root});
   }
 
   // An input is removed only for an output that has just been made from it: one that is current
   // may still be damaged inside.
-  bool is_needed(FileJob& job, FileResult& result) const {
-    const bool is_current = request_.update && job.is_current();
-    if (is_current && (!request_.remove || result.outcome == FileResult::Outcome::kept))
-      return false;
+  bool is_needed() {
+    const bool is_current = request_.update && job_->is_current();
+    if (is_current && (!request_.remove || result_.outcome == Outcome::kept)) return false;
     if (!is_current && !request_.replace) {
       throw Error(Reason::output_outdated, "already exists, and is out of date")
-          .about(printable(result.output));
+          .about(printable(result_.output));
     }
-    job.check_replacing();
+    job_->check_replacing();
     return true;
   }
 
   // An earlier input may have taken the name meanwhile, so the guard is asked again.
-  void leave(Work& work, FileResult& result) const {
-    Output& output = work.output.value();
-    guard_.check_output(output.path(), true, output.status());
+  void leave() {
+    const Output& output = output_.value();
+    run_.guard.check_output(output.path(), true, output.status());
     if (output.status().value().links == 1)
-      guard_.add_output(result.output, output.status().value());
-    if (result.outcome == FileResult::Outcome::kept) {
-      if (request_.remove) throw not_removed("its output has been edited");
-      return;
+      run_.guard.add_output(result_.output, output.status().value());
+    if (result_.outcome != Outcome::kept) {
+      result_.outcome = Outcome::current;
+    } else if (request_.remove) {
+      throw not_removed("its output has been edited");
     }
-    result.outcome = FileResult::Outcome::current;
-    if (!request_.dry_run) note(work);
   }
 
-  bool is_indexed(Work& work) const {
-    return request_.update || work.output.value().replaces_a_file() ||
-           index_.is_in_tree(work.job->pair());
+  bool is_indexed() const {
+    return request_.update || output_.value().replaces_a_file() ||
+           run_.index.is_in_tree(job_->pair());
   }
 
-  void note(Work& work) const {
-    if (is_indexed(work)) work.job->note_agreement();
+  void note() {
+    if (is_indexed()) job_->note_agreement();
   }
 
-  Guard& guard_;
-  SyncIndex& index_;
-  const FileRequest& request_;
-  const Conversion& conversion_;
+  const ConversionRun& run_;
+  const FileRequest& request_ = run_.request;
+  FileInWork& file_;
+  FileResult& result_ = file_.result;
+  Input target_;
+  std::optional<Output> output_;
+  std::unique_ptr<FileJob> job_;
+  bool stays_ = false;  // the file that has the output's name
+  std::optional<Error> loss_;
 };
+
+Error collision(const std::string& output, const Input& other) {
+  return {Reason::system,
+          "its output " + in_quotes(output, 300) + " would also be the output of another input, " +
+              in_quotes(other.path, 300),
+          "give them different names, or name their directories"};
+}
+
+// Fails the inputs that would share an output. Returns whether an output is a stream, or has the
+// name of an input or of another output's directory.
+bool compare_outputs(const ConversionRun& run, std::vector<Input>& inputs) {
+  std::map<std::string, Input*> outputs;
+  std::set<std::string> directories;
+  bool order_matters = false;
+  for (Input& input : inputs) {
+    if (input.fault) continue;
+    std::string path;
+    try {
+      path = run.target_of(input).path;
+    } catch (const Error&) {
+      continue;  // it is reported in its turn
+    }
+    const bool is_free = !os::Path(path).is_stream() && !os::status_of(path),
+               is_direct = !is_free && io::OutputFile::is_direct(path);
+    order_matters = order_matters || is_direct || (!is_free && run.guard.is_input(path));
+    Input& first = *outputs.try_emplace(path, &input).first->second;
+    if (!is_direct && first.status.value().id != input.status.value().id) {
+      first.fault = collision(path, input);
+      input.fault = collision(path, first);
+    }
+    while (directories.insert(path = os::directory_of(path)).second) continue;
+  }
+  return order_matters || std::ranges::any_of(directories, [&](const std::string& one) {
+           return outputs.contains(one);
+         });
+}
 
 // A file's contents go only with its last name, so all of them must be among the inputs.
 void refuse_other_links(std::vector<Input>& inputs, SyncIndex& index) {
@@ -198,11 +206,11 @@ void convert_files(const Context& context, Guard& guard, SyncIndex& index,
   }
   for (const Input& input : inputs) guard.add_input(input.path, input.status);
   if (request.remove) refuse_other_links(inputs, index);
-  const ConversionRun run(guard, index, request, conversion);
-  const bool serially =
-      inputs.size() > 1 && conversion.writes_output() && run.compare_outputs(inputs);
-  for_each_input(context, inputs, serially, listener,
-                 std::bind_front(&ConversionRun::convert, &run));
+  const ConversionRun run{guard, index, request, conversion};
+  const bool one_by_one =
+      inputs.size() > 1 && conversion.writes_output() && compare_outputs(run, inputs);
+  const auto start = [&](FileInWork& file) { return std::make_unique<ConversionTask>(run, file); };
+  for_each_input(context, inputs, {start, one_by_one, conversion.keys()}, listener);
 }
 
 void remove_input(const Guard& guard, const io::InputFile& input) {

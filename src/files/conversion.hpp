@@ -4,6 +4,7 @@
 
 #include "files/output.hpp"
 #include "files/sync_index.hpp"
+#include "files/tasks.hpp"
 
 namespace cpabe::ops {
 
@@ -38,6 +39,10 @@ class FileJob {
   virtual void check_replacing() {}
   // Throws if `convert` would fail before it wrote anything. A dry run ends with it.
   virtual void rehearse() = 0;
+  // Otherwise this comes first. The next two are as FileTask has them.
+  virtual void prepare() { rehearse(); }
+  virtual UnopenedFile* to_open() { return nullptr; }
+  virtual std::optional<Recipients::Unfilled> to_fill() { return std::nullopt; }
   // An error that is returned is reported, but the output is kept.
   virtual std::optional<Error> convert() = 0;
   // Once a named output is on disk or has been found current.
@@ -51,6 +56,7 @@ class Conversion {
  public:
   virtual Selection selection() const = 0;
   virtual bool writes_output() const { return true; }
+  virtual Keyring* keys() const { return nullptr; }  // that open the inputs
   // Where rules put it, if that is not beside the input.
   virtual std::optional<std::string> output_by_rules(const Input& input) const = 0;
   // `path` is the input's, or its place under the output directory. Throws if it gives no name.

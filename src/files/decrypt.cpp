@@ -69,9 +69,15 @@ class DecryptJob final : public FileJob {
 
   void rehearse() override { open(files_.input); }
 
-  std::optional<Error> convert() override {
-    if (run_.options.salvage) files_.input.tolerate_bad_sectors();
+  void prepare() override {
     old_.reset();
+    if (run_.options.salvage) return files_.input.tolerate_bad_sectors();
+    if (run_.keys.old_keys().empty()) unopened_ = std::make_unique<UnopenedFile>(files_.input);
+  }
+
+  UnopenedFile* to_open() override { return unopened_.get(); }
+
+  std::optional<Error> convert() override {
     const auto decryption = open(files_.input);
     io::NullSink nowhere;
     if (files_.output == nullptr) return decryption->write(nowhere);
@@ -108,9 +114,12 @@ class DecryptJob final : public FileJob {
 
  private:
   std::unique_ptr<AnyDecryption> open(io::Source& in, const Context* context = nullptr) {
-    auto decryption = std::make_unique<AnyDecryption>(
-        context != nullptr ? *context : files_.context, run_.keys, in,
-        io::InputFile::shown(files_.result.input), run_.options);
+    const Context& own = context != nullptr ? *context : files_.context;
+    auto decryption =
+        unopened_
+            ? std::make_unique<AnyDecryption>(own, run_.keys, std::move(unopened_), run_.options)
+            : std::make_unique<AnyDecryption>(
+                  own, run_.keys, in, io::InputFile::shown(files_.result.input), run_.options);
     if (decryption->ours() != nullptr) files_.result.signer = decryption->ours()->signer();
     return decryption;
   }
@@ -133,6 +142,7 @@ class DecryptJob final : public FileJob {
   FilePair files_;
   DecryptRun run_;
   bool is_secret_in_tree_ = false, is_certain_ = false;
+  std::unique_ptr<UnopenedFile> unopened_;  // from `prepare` until `convert`
   std::optional<io::InputFile> old_;
   std::optional<os::Status> written_;
   std::optional<format::Header> header_;  // of the input, if the output holds all its contents
@@ -172,6 +182,7 @@ class Decrypting final : public Conversion {
     return Selection::of_ciphertexts(request_.recursive, {}, !run_.keys.old_keys().empty());
   }
   bool writes_output() const override { return !run_.options.test; }
+  Keyring* keys() const override { return &run_.keys; }
 
   std::optional<std::string> output_by_rules(const Input& input) const override {
     const std::vector<Place> places = run_.trees.places_of(input, Side::encrypted);
@@ -217,12 +228,12 @@ class Decrypting final : public Conversion {
 }  // namespace
 
 AnyDecryption::AnyDecryption(const Context& context, Keyring& keys, io::Source& in,
-                             const std::string& name, const DecryptOptions& options)
-    : source_(in) {
-  if (is_for_old_keys(keys, source_)) {
-    old_.emplace(context, keys, source_, name, options);
+                             const std::string& name, const DecryptOptions& options) {
+  io::Lookahead& source = source_.emplace(in);
+  if (is_for_old_keys(keys, source)) {
+    old_.emplace(context, keys, source, name, options);
   } else {
-    ours_.emplace(context, keys, source_, options);
+    ours_.emplace(context, keys, source, options);
   }
 }
 

@@ -19,13 +19,18 @@ class AnyDecryption {
   AnyDecryption(const Context& context, Keyring& keys, io::Source& in, const std::string& name,
                 const DecryptOptions& options = {});
 
+  // For a file of today's format whose header has been read.
+  AnyDecryption(const Context& context, Keyring& keys, std::unique_ptr<UnopenedFile> file,
+                const DecryptOptions& options)
+      : ours_(std::in_place, context, keys, std::move(file), options) {}
+
   const Decryption* ours() const { return ours_ ? &*ours_ : nullptr; }
   // As Decryption::write. The second writes only text to a terminal, and everything to `copy`.
   std::optional<Error> write(io::Sink& out);
   std::optional<Error> write_file(io::OutputFile& out, io::Sink* copy = nullptr);
 
  private:
-  io::Lookahead source_;
+  std::optional<io::Lookahead> source_;
   std::optional<Decryption> ours_;
   std::optional<OldDecryption> old_;
 };

@@ -67,9 +67,9 @@ class WriteJob : public FileJob {
 
 class EncryptJob final : public WriteJob {
  public:
-  EncryptJob(const FilePair& files, const EncryptRun& run, Audience::Choice choice)
+  EncryptJob(const FilePair& files, const EncryptRun& run, const Audience::Choice& choice)
       : WriteJob(files, run),
-        choice_(std::move(choice)),
+        choice_(files.output->is_direct() ? choice : run.audience.toward(files.target, choice)),
         form_(choice_.form(run.request.form)),
         encryption_(files.context, choice_.recipients, form_) {
     files.result.new_access = Protection::of(header()).access;
@@ -103,8 +103,14 @@ class EncryptJob final : public WriteJob {
     }
   }
 
-  std::optional<Error> convert() override {
+  void prepare() override {
     rehearse();
+    header().checked_size();
+  }
+
+  std::optional<Recipients::Unfilled> to_fill() override { return encryption_.unfilled(); }
+
+  std::optional<Error> convert() override {
     Output& output = *files_.output;
     io::OutputFile& out = output.open_encrypted(files_.context, form_.armor);
     // What is typed is not to be mixed with the armor on the screen.
@@ -151,6 +157,7 @@ class CopyJob final : public WriteJob {
   CopyJob(const FilePair& files, const EncryptRun& run)
       : WriteJob(files, run), own_(read_unverified_header(files.input)) {
     files.result.new_access = Protection::of(header()).access;
+    run.audience.check_revocations(files.found, files.target, files.result.new_access);
   }
 
   void rehearse() override {
@@ -158,7 +165,6 @@ class CopyJob final : public WriteJob {
   }
 
   std::optional<Error> convert() override {
-    rehearse();
     is_certain_ = wait_until_settled(files_.context.clock, files_.input.status());
     io::copy(files_.input, files_.output->open_encrypted(files_.context, own_.armored));
     files_.input.require_unchanged();

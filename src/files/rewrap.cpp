@@ -14,17 +14,19 @@ using Outcome = FileResult::Outcome;
 // memory alone.
 class NewVersion {
  public:
-  NewVersion(const Context& context, io::Lookahead& in, Keyring& keys,
-             const Audience::Choice& choice, RewrapOptions options, FileResult& result)
+  // `file` is null for one of the old toolkit.
+  NewVersion(const Context& context, io::Source& in, std::unique_ptr<FileToRewrap> file,
+             Keyring& keys, const Audience::Choice& choice, RewrapOptions options,
+             FileResult& result)
       : form_(choice.form({})) {
-    if (is_for_old_keys(keys, in)) {
+    if (!file) {
       plan_migration(context, in, keys, choice.recipients, options, result);
       return;
     }
     options.pad = form_.pad;
     options.by_meaning = choice.by_rule;
     const Rewrapping& rewrapping =
-        rewrapping_.emplace(context, in, keys, choice.recipients, options);
+        rewrapping_.emplace(context, std::move(file), keys, choice.recipients, options);
     form_.armor = rewrapping.is_armored();
     protection_ = rewrapping.present();
     result.old_access = result.new_access = protection_.access;
@@ -44,6 +46,10 @@ class NewVersion {
   const Protection& protection() const { return protection_; }
   bool is_armored() const { return form_.armor; }
   bool shuts_out_keys() const { return shuts_out_; }
+
+  std::optional<Recipients::Unfilled> unfilled(std::uint64_t modified) {
+    return rewrapping_ ? std::optional(rewrapping_->unfilled(modified)) : std::nullopt;
+  }
 
   void write(io::Sink& out, std::uint64_t modified, bool as_filter) {
     if (!rewrapping_) return encryption_.value().write(contents_.value(), out);
@@ -85,87 +91,128 @@ class NewVersion {
   std::optional<OldDecryption> contents_;
 };
 
-class RewrapRun {
+struct RewrapRun {
+  Guard& guard;
+  Keyring& keys;
+  Audience& audience;
+  const RewrapRequest& request;
+
+  std::unique_ptr<FileToRewrap> read_header(io::Lookahead& in) const {
+    return is_for_old_keys(keys, in) ? nullptr : std::make_unique<FileToRewrap>(in);
+  }
+};
+
+io::InputFile& open_regular(FileInWork& file) {
+  if (file.input.status.value().is_regular()) return file.open();
+  throw Error(Reason::invalid, "is a special file", "name a regular file, or an output");
+}
+
+class InPlaceTask final : public FileTask {
  public:
-  RewrapRun(Guard& guard, Keyring& keys, Audience& audience, const RewrapRequest& request)
-      : guard_(guard), keys_(keys), audience_(audience), request_(request) {}
-
-  Finish in_place(const Context& context, const Input& input, const OpenInput& open,
-                  FileResult& result) const {
-    if (!input.status.value().is_regular()) {
-      throw Error(Reason::invalid, "is a special file", "name a regular file, or an output");
+  InPlaceTask(const RewrapRun& run, FileInWork& file)
+      : run_(run),
+        file_(file),
+        original_(open_regular(file)),
+        target_(file.input.root ? original_.path() : os::resolved(file.input.path)) {
+    file.result.output = file.input.path;
+    os::NewFile::sweep_for(target_);
+    choice_.emplace(
+        run.audience.toward(file.input, run.audience.for_file(file.input, Side::encrypted)));
+    if (is_already_migrated()) {
+      file.result.outcome = Outcome::current;
+    } else {
+      unread_ = run.read_header(in_);
     }
-    io::InputFile& file = open();
-    result.output = input.path;
-    const os::Path target = input.root ? file.path() : os::resolved(input.path);
-    os::NewFile::sweep_for(target);
-    const Audience::Choice choice = audience_.for_file(input, Side::encrypted);
-    if (is_already_migrated(context, choice.recipients, file)) {
-      result.outcome = Outcome::current;
-      return {};
-    }
-    io::Lookahead in(file);
-    NewVersion version(context, in, keys_, choice, request_.options, result);
-    if (result.outcome != Outcome::done) return {};
-    audience_.check_destination(input, version.protection().access, choice.rule());
-    if (result.old_policy) audience_.check_new_file(choice);
-    if (version.shuts_out_keys() && has_other_names(target)) throw other_name_stays_open(target);
-    if (request_.dry_run) return {};
-
-    const auto output = std::make_shared<Output>(
-        guard_, target, Output::Options{.replace = true, .encrypted = file.status()});
-    io::OutputFile& out = output->open({.secret = true});
-    version.write(out, file.status().modified.count(), false);
-    out.take_metadata_from(file);
-    out.sync_contents();
-    return [output, &file] { output->commit([&] { file.require_unchanged(); }); };
   }
 
-  Finish as_filter(const Context& context, const Input& input, const OpenInput& open,
-                   FileResult& result) const {
-    guard_.add_input(input.path, input.status);
-    const Input target{request_.output.value()};
-    Output output(guard_, target.path, {.replace = request_.replace});
-    io::Lookahead in(open());
-    if (!request_.names_its_input && in.at_end()) {
-      throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");
-    }
-    const bool is_stream = open().path().is_stream() || !input.status.value().is_regular();
-    const Audience::Choice choice =
-        is_stream ? audience_.for_stream(target) : audience_.for_file(input, Side::encrypted);
-    result.output = target.path;
-    NewVersion version(context, in, keys_, choice, request_.options, result);
-    if (!output.is_direct())
-      audience_.check_destination(target, version.protection().access, choice.rule());
-    output.look([&](const os::Status&) {
-      check_replacing(target.path, version.protection(), request_.options.allowed);
-      return true;
-    });
-    if (request_.dry_run) return {};
-    version.write(output.open_encrypted(context, version.is_armored()),
-                  open().status().modified.count(), true);
-    output.commit();
-    return {};
+  UnopenedFile* to_open() override { return unread_ ? &unread_->unopened : nullptr; }
+
+  void plan() override {
+    FileResult& result = file_.result;
+    if (result.outcome != Outcome::done) return;
+    const Audience::Choice& choice = choice_.value();
+    auto version = std::make_unique<NewVersion>(file_.context, in_, std::move(unread_), run_.keys,
+                                                choice, run_.request.options, result);
+    if (result.outcome != Outcome::done) return;
+    run_.audience.check_destination(file_.input, version->protection().access, choice.rule());
+    if (result.old_policy) run_.audience.check_new_file(choice);
+    if (version->shuts_out_keys() && has_other_names(target_)) throw other_name_stays_open(target_);
+    if (run_.request.dry_run) return;
+    if (const auto unfilled = version->unfilled(modified())) unfilled_.emplace(*unfilled);
+    version_ = std::move(version);
+  }
+
+  std::optional<Recipients::Unfilled> to_fill() override { return unfilled_; }
+
+  io::OutputFile* write() override {
+    if (!version_) return nullptr;
+    Output& output = output_.emplace(
+        run_.guard, target_, Output::Options{.replace = true, .encrypted = original_.status()});
+    io::OutputFile& out = output.open({.secret = true});
+    std::exchange(version_, {})->write(out, modified(), false);
+    out.take_metadata_from(original_);
+    return &out;
+  }
+
+  void take_name() override {
+    if (output_) output_->take_name([&] { original_.require_unchanged(); });
   }
 
  private:
+  std::uint64_t modified() const { return original_.status().modified.count(); }
+
   // So that a migration can be run again. Old keys cannot open such a file, so its header is taken
   // at its word, which changes nothing.
-  bool is_already_migrated(const Context& context, const Recipients& recipients,
-                           const io::InputFile& file) const {
-    const auto stored = keys_.empty() && !request_.options.rekey && recipients.has_policies()
-                            ? peek_header(file)
-                            : std::nullopt;
-    return stored &&
-           Replacement(Protection::of(stored->header), {join_identities(recipients.plan(context))})
-               .change.same_but_for_dates;
+  bool is_already_migrated() const {
+    const Recipients& recipients = choice_.value().recipients;
+    const auto stored =
+        run_.keys.empty() && !run_.request.options.rekey && recipients.has_policies()
+            ? peek_header(original_)
+            : std::nullopt;
+    return stored && Replacement(Protection::of(stored->header),
+                                 {join_identities(recipients.plan(file_.context))})
+                         .change.same_but_for_dates;
   }
 
-  Guard& guard_;
-  Keyring& keys_;
-  Audience& audience_;
-  const RewrapRequest& request_;
+  const RewrapRun& run_;
+  FileInWork& file_;
+  io::InputFile& original_;
+  io::Lookahead in_{original_};
+  os::Path target_;
+  std::optional<Audience::Choice> choice_;
+  std::unique_ptr<FileToRewrap> unread_;  // until it is planned
+  std::unique_ptr<NewVersion> version_;   // from then until it is written
+  std::optional<Recipients::Unfilled> unfilled_;
+  std::optional<Output> output_;
 };
+
+void rewrap_as_filter(const RewrapRun& run, FileInWork& file) {
+  const RewrapRequest& request = run.request;
+  run.guard.add_input(file.input.path, file.input.status);
+  const Input target{request.output.value()};
+  Output output(run.guard, target.path, {.replace = request.replace});
+  io::Lookahead in(file.open());
+  if (!request.names_its_input && in.at_end()) {
+    throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");
+  }
+  const bool is_stream = file.open().path().is_stream() || !file.input.status.value().is_regular();
+  const Audience::Choice choice =
+      run.audience.toward(target, is_stream ? run.audience.for_stream(target)
+                                            : run.audience.for_file(file.input, Side::encrypted));
+  file.result.output = target.path;
+  NewVersion version(file.context, in, run.read_header(in), run.keys, choice, request.options,
+                     file.result);
+  if (!output.is_direct())
+    run.audience.check_destination(target, version.protection().access, choice.rule());
+  output.look([&](const os::Status&) {
+    check_replacing(target.path, version.protection(), request.options.allowed);
+    return true;
+  });
+  if (request.dry_run) return;
+  version.write(output.open_encrypted(file.context, version.is_armored()),
+                file.open().status().modified.count(), true);
+  output.commit();
+}
 
 }  // namespace
 
@@ -183,10 +230,13 @@ void rewrap_files(const Context& context, Guard& guard, Keyring& keys, Audience&
     from->parse(context, policy::Case::folded, {},
                 audience.for_own_policies(inputs[0]).recipients.labels());
   }
-  const RewrapRun run(guard, keys, audience, request);
-  for_each_input(
-      context, inputs, false, listener,
-      std::bind_front(request.output ? &RewrapRun::as_filter : &RewrapRun::in_place, &run));
+  const RewrapRun run{guard, keys, audience, request};
+  const auto start = [&](FileInWork& file) -> std::unique_ptr<FileTask> {
+    if (!request.output) return std::make_unique<InPlaceTask>(run, file);
+    rewrap_as_filter(run, file);
+    return nullptr;
+  };
+  for_each_input(context, inputs, {start, false, &keys, Keyring::Purpose::replacing}, listener);
 }
 
 }  // namespace cpabe::ops

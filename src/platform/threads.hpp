@@ -45,6 +45,6 @@ struct Allowance {
 };
 
 Allowance process_allowance();
-std::uint64_t descriptor_limit();
+std::uint64_t spare_descriptors();  // how many more files it may open
 
 }  // namespace cpabe::os

@@ -228,3 +228,71 @@ class TestSwappedKey:
 def test_a_directory_stands_for_its_public_key():
     with_key("acme")
     assert opens("ana.key", "new.cpabe")
+
+
+def make_tree(public_key):
+    write("tree/.cpabe.toml", 'public_key = "key.json"\n[[rule]]\npath = "*"\npolicy = "staff"\n')
+    shutil.copy(public_key, "tree/key.json")
+
+
+WRITERS = {
+    "a file": ["encrypt", "-o", "tree/new.cpabe", "in/new"],
+    "a stream": ["encrypt", "-o", "tree/new.cpabe"],
+    "a walk": ["encrypt", "-r", "--output-dir", "tree", "in/."],
+    "an edit": ["edit", "tree/new.cpabe"],
+    "a filter": ["rewrap", "-k", "ana.key", "-o", "tree/new.cpabe", "file.cpabe"],
+    "a rewrap": ["rewrap", "-k", "ana.key", "--rekey", "tree/new.cpabe"],
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("remembers", [True, False])
+def test_the_public_key_of_the_tree_that_is_written_to_counts(bo, elsewhere, writer, remembers):
+    earlier = sealed("staff")
+    cpabe("revoke", "-a", "acme", "bo")
+    make_tree(PUBLIC), write("in/new", "x")
+    if writer == "a rewrap":
+        shutil.copy(earlier, "tree/new.cpabe")
+    variables = (elsewhere if remembers else {"XDG_STATE_HOME": os.devnull}) | {"VISUAL": "echo >"}
+    cpabe(*WRITERS[writer], "-P", "old.json", "-p", "staff", stdin=b"x", env=variables)
+    assert opens("ana.key", "tree/new.cpabe") and not opens(bo, "tree/new.cpabe")
+
+
+@pytest.mark.parametrize("known_by", ["public key", "memory", "destination", "rules"])
+def test_a_mirror_gets_no_copy_that_a_revoked_key_opens(bo, elsewhere, known_by):
+    os.mkdir("in")
+    sealed("staff", name="in/early"), write("in/plain", "x")
+    cpabe("revoke", "-a", "acme", "bo")
+    sealed("staff", name="in/late")
+    options = ["-P", PUBLIC if known_by == "public key" else "old.json", "-p", "staff"]
+    if known_by in ("destination", "rules"):
+        make_tree(PUBLIC)
+    if known_by == "rules":
+        options = []
+        for name in [".cpabe.toml", "key.json"]:
+            os.rename(f"tree/{name}", f"in/{name}")
+    command = ["encrypt", *options, "-ufr", "--output-dir", "tree", "in"]
+    variables = {} if known_by == "memory" else elsewhere
+    said = cpabe(*command, env=variables, expect=1, says="a revoked key may open it").message
+    assert "rewrap it first" in said
+    assert sorted(os.listdir("tree/in")) == ["late.cpabe", "plain.cpabe"]
+    cpabe("rewrap", "-k", "ana.key", "-P", PUBLIC, "in/early.cpabe")
+    cpabe(*command, env=variables)
+    assert opens("ana.key", "tree/in/early.cpabe") and not opens(bo, "tree/in/early.cpabe")
+
+
+def test_a_mirror_gets_a_copy_of_another_authoritys_file(bo):
+    cpabe("setup", "other")
+    cpabe("encrypt", "-P", "other/public.json", "-p", "x", "--rm", write("in/theirs", "x"))
+    cpabe("revoke", "-a", "acme", "bo")
+    encrypt("staff", "-r", "--output-dir", "out", "in")
+    assert Path("out/in/theirs.cpabe").read_bytes() == Path("in/theirs.cpabe").read_bytes()
+
+
+@pytest.mark.parametrize("asked", [["staff", "-P", "old.json"], ["--path", "tree/x"]])
+def test_a_policy_is_explained_as_it_would_be_encrypted(bo, elsewhere, asked):
+    cpabe("revoke", "-a", "acme", "bo")
+    make_tree("old.json")
+    told = cpabe("policy", *asked, "-k", bo, expect=3, says="lacks revocations").stdout
+    assert b"revoked" in told
+    assert cpabe("policy", *asked, "-k", bo, env=elsewhere).message == ""

@@ -53,11 +53,11 @@ class Keyring {
   // The same for stanzas from anywhere, with the caller's own check of the file key.
   Opened open(const format::Header& header, const std::function<bool(const Secret&)>& is_file_key,
               Purpose purpose = Purpose::reading);
-  // A faster way to open many headers, for either purpose. It tries only the
-  // first key that `open` would, and only a user's key on stanzas of one authority. Where it gives
-  // nothing, ask `open`, which also says why. A header may be null.
-  std::vector<std::optional<Opened>> open_each(
-      std::span<const format::StoredHeader* const> headers);
+  // A faster way to open many headers. It tries only the first key that `open` would, and only on
+  // stanzas of one authority. Where it gives nothing, ask `open`, which also says why. A header may
+  // be null.
+  std::vector<std::optional<Opened>> open_each(std::span<const format::StoredHeader* const> headers,
+                                               Purpose purpose = Purpose::reading);
   // For salvage of a header whose checksum is wrong. Only a master key can do without the rows; a
   // user's key is never tried, because each of its checks would have to be skipped.
   Secret recover_despite_damage(const format::StoredHeader& header);

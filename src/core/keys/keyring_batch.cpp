@@ -4,7 +4,7 @@
 namespace cpabe::ops {
 
 std::vector<std::optional<Keyring::Opened>> Keyring::open_each(
-    std::span<const format::StoredHeader* const> headers) {
+    std::span<const format::StoredHeader* const> headers, Purpose purpose) {
   std::vector<std::optional<Opened>> all(headers.size());
   std::vector<bool> is_settled;
   for (const format::StoredHeader* const header : headers) {
@@ -24,18 +24,21 @@ std::vector<std::optional<Keyring::Opened>> Keyring::open_each(
         auto found = abe::Recombination::find(entry->key.parameters.engine(), lsss, entry->labels);
         if (entry->key.holder && !found) continue;
         is_settled[i] = true;
-        if (found) {
-          stanzas.push_back({stanza, std::move(lsss), std::move(*found)});
-          places.push_back(i);
-        }
+        stanzas.push_back({stanza, std::move(lsss), std::move(found)});
+        places.push_back(i);
         break;
       }
     }
     // A stanza alone is faster by `open`, which has the lanes for its own pairs.
     if (stanzas.size() < 2 || !make_ready(*entry)) continue;
     std::vector<std::optional<format::Unwrapped>> opened;
+    const format::Rows rows = entry->key.holder || purpose == Purpose::replacing
+                                  ? format::Rows::checked_if_needed
+                                  : format::Rows::all_checked;
     entry->openers.use(
-        [&](Opener& opener) { opened = unwrap_each(stanzas, opener.wrapper, opener.material); },
+        [&](Opener& opener) {
+          opened = unwrap_each(stanzas, opener.wrapper, opener.material, rows);
+        },
         entry->key);
     for (std::size_t i = 0; i < places.size(); ++i) {
       const std::optional<format::Unwrapped>& one = opened[i];

@@ -11,7 +11,7 @@ std::size_t Decryptor::decrypt_some(const Context& context, std::span<const Byte
   const UseThreads use(context.threads);
   std::deque<io::BytesSource> sources;
   std::vector<std::unique_ptr<UnopenedFile>> files;
-  std::vector<const format::StoredHeader*> headers;
+  std::vector<UnopenedFile*> unopened;
   for (GroupSize size; files.size() < records.size() && size.has_room(); ++size.records) {
     io::BytesSource& source = sources.emplace_back(records[size.records]);
     auto& file = files.emplace_back();
@@ -20,16 +20,15 @@ std::size_t Decryptor::decrypt_some(const Context& context, std::span<const Byte
       size.rows += file->reader.header().contents().rows();
       size.bytes += records[size.records].size();
     });
-    headers.push_back(file ? &file->reader.header() : nullptr);
+    unopened.push_back(file.get());
   }
 
-  std::vector<std::optional<Keyring::Opened>> opened = keys_.open_each(headers);
+  UnopenedFile::open_together(keys_, unopened);
   std::size_t done = 0;
   for (std::size_t bytes = 0; done < files.size() && bytes < bytes_in_group; ++done) {
     RecordResult& result = results[done];
     result.attempt([&] {
       const Context own = result.context_within(context);
-      if (auto& one = opened[done]) files[done]->opened.emplace(std::move(*one));
       Decryption decryption(own, keys_, std::move(files[done]), options_now(own));
       RecordSink out(result.bytes, most_bytes_);
       decryption.write(out);

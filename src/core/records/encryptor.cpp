@@ -29,7 +29,7 @@ std::size_t Encryptor::encrypt_some(const Context& context, std::span<const Plai
                                     std::span<RecordResult> results) {
   const UseThreads use(context.threads);
   std::deque<PlannedRecord> group;
-  std::vector<Encryption*> unfilled;
+  std::vector<Recipients::Unfilled> unfilled;
   for (GroupSize size; group.size() < records.size() && size.has_room(); ++size.records) {
     const Plaintext& record = records[size.records];
     RecordResult& result = results[size.records];
@@ -40,11 +40,11 @@ std::size_t Encryptor::encrypt_some(const Context& context, std::span<const Plai
           planned.encryption.emplace(planned.context, *planned.recipients, options_);
       size.bytes += encryption.header().checked_size() + record.contents.size();
       size.rows += encryption.header().rows();
-      unfilled.push_back(&encryption);
+      unfilled.push_back(encryption.unfilled());
     });
   }
 
-  Encryption::fill_together(unfilled);
+  Recipients::fill_each(unfilled);
   for (std::size_t i = 0; i < group.size(); ++i) {
     results[i].attempt([&] {
       io::BytesSource in(records[i].contents);

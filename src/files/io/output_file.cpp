@@ -153,8 +153,8 @@ void OutputFile::sync_names_of(std::span<OutputFile* const> files) {
 
 std::size_t OutputFile::most_at_once(unsigned other_descriptors) {
   // Each has its file open, and for a moment its directory. An interrupt can remove 1,024 names.
-  constexpr std::uint64_t for_each_file = 2, for_the_rest = 16, most = 512;
-  const std::uint64_t spare = std::max(os::descriptor_limit(), for_the_rest) - for_the_rest;
+  constexpr std::uint64_t for_each_file = 2, for_the_rest = 8, most = 512;
+  const std::uint64_t spare = std::max(os::spare_descriptors(), for_the_rest) - for_the_rest;
   return static_cast<std::size_t>(
       std::clamp<std::uint64_t>(spare / (for_each_file + other_descriptors), 1, most));
 }

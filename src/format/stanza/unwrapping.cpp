@@ -175,31 +175,34 @@ std::optional<Unwrapped> unwrap_despite_damage(const Stanza& stanza,
 }
 
 std::vector<std::optional<Unwrapped>> unwrap_each(std::span<const StanzaToUnwrap> stanzas,
-                                                  Wrapper& wrapper, abe::Material& key) {
+                                                  Wrapper& wrapper, abe::Material& key, Rows rows) {
   const StackWiper wiper;
   const Engine& engine = wrapper.parameters().engine();
   const abe::Scheme& scheme = *wrapper.parameters().scheme;
   std::vector<std::size_t> places;  // of the stanzas that are made for this key
   std::vector<abe::CapsuleToOpen> capsules;
+  std::vector<abe::Material> for_master;
   for (std::size_t i = 0; i < stanzas.size(); ++i) {
     const auto& [stanza, lsss, recombination] = stanzas[i];
     const auto encoded = split_capsule(stanza, std::array{ClauseKey{wrapper, lsss, key}});
     if (!encoded) continue;
-    capsules.push_back(
-        {abe::split(engine, scheme.capsule_shape(lsss), encoded->at(0)), recombination});
+    abe::Material capsule = abe::split(engine, scheme.capsule_shape(lsss), encoded->at(0));
+    recombination ? capsules.push_back({std::move(capsule), *recombination})
+                  : for_master.push_back(std::move(capsule));
     places.push_back(i);
   }
   std::vector<std::optional<Unwrapped>> opened(stanzas.size());
   if (places.empty()) return opened;
 
-  SecretVector<Choice> valid(capsules.size(), Choice::yes());
-  const Elements z = wrapper.kem().decapsulate_each(key, capsules, valid);
+  SecretVector<Choice> valid(places.size(), Choice::yes());
+  const Elements z = capsules.empty() ? wrapper.kem().recover_each(key, for_master, valid)
+                                      : wrapper.kem().decapsulate_each(key, capsules, valid);
   SecretVector<Unconfirmed> found;
   found.reserve(places.size());
   for (std::size_t i = 0; i < places.size(); ++i)
     found.emplace_back(engine, stanzas[places[i]].stanza, z.at(i), valid[i]);
 
-  if (scheme.opens_without_encrypting()) {
+  if (scheme.opens_without_encrypting() && rows == Rows::checked_if_needed) {
     auto verdicts = confirm_without_rows(wrapper, found);
     for (std::size_t i = 0; i < places.size(); ++i) opened[places[i]] = std::move(verdicts[i]);
     return opened;

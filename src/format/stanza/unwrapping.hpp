@@ -36,14 +36,16 @@ bool has_honest_rows(const Stanza& stanza, Wrapper& wrapper, const Secret& seed)
 std::optional<Unwrapped> unwrap_despite_damage(const Stanza& stanza,
                                                std::span<const ClauseKey> masters);
 
-// `unwrap` for many unrelated stanzas and one user's key, which is faster. They are all of the
+// `unwrap` for many unrelated stanzas and one key, which is faster. They are all of the
 // wrapper's authority, whose scheme is not joint. A forged one has no effect on the others.
 struct StanzaToUnwrap {
   const Stanza& stanza;
   policy::Lsss lsss;
-  abe::Recombination recombination;
+  std::optional<abe::Recombination> recombination;  // none for a master key
 };
+enum class Rows { checked_if_needed, all_checked };
 std::vector<std::optional<Unwrapped>> unwrap_each(std::span<const StanzaToUnwrap> stanzas,
-                                                  Wrapper& wrapper, abe::Material& key);
+                                                  Wrapper& wrapper, abe::Material& key,
+                                                  Rows rows = Rows::checked_if_needed);
 
 }  // namespace cpabe::format

@@ -12,6 +12,7 @@
 
 #include "base/text.hpp"
 #include "platform/environment.hpp"
+#include "platform/files.hpp"
 #include "platform/linux/kernel_files.hpp"
 #include "platform/posix/extras.hpp"
 #include "platform/services.hpp"
@@ -96,7 +97,11 @@ Allowance process_allowance() {
           std::min({group.memory, physical, soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)})};
 }
 
-std::uint64_t descriptor_limit() { return soft_limit(RLIMIT_NOFILE); }
+std::uint64_t spare_descriptors() {
+  const std::uint64_t limit = soft_limit(RLIMIT_NOFILE);
+  constexpr const char* listing = "/proc/self/fd";
+  return limit - std::min<std::uint64_t>(limit, may_read(listing) ? names_in(listing).size() : 0);
+}
 
 // Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
 void extras::start_on_another_processor(pthread_t thread) {
