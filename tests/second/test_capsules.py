@@ -107,7 +107,7 @@ def test_another_first_element_is_refused_though_a_row_makes_up_for_it(forger):
     """C' + L adds e(K, L) to Ana's Z, and K in a row takes it away again."""
     k, el = forger.ana.secret[0], forger.ana.secret[1]
     r = forger.scheme.curve.r
-    weight = forger.tree.weights({label: 0 for label in forger.ana.parts}, r)[0]
+    weight = forger.tree.weights(dict.fromkeys(forger.ana.parts, 0), r)[0]
     capsule = forger.capsule(
         {
             C_PRIME: forger.points[C_PRIME] + el,
@@ -128,7 +128,7 @@ def test_points_of_small_order_are_refused(forger, alone):
 
 
 def test_rows_whose_sum_is_the_identity_are_refused(forger):
-    weights = forger.tree.weights({label: 0 for label in forger.ana.parts}, forger.scheme.curve.r)
+    weights = forger.tree.weights(dict.fromkeys(forger.ana.parts, 0), forger.scheme.curve.r)
     factor = -weights[0] * pow(weights[1], -1, forger.scheme.curve.r) % forger.scheme.curve.r
     capsule = forger.capsule({C_OF_B: factor * forger.points[C_OF_A]})
     forger.require_refused(forger.file(capsule, forger.z_for_ana(capsule)))
