@@ -177,6 +177,31 @@ def test_rewrap_replaces_a_stanza_with_junk_and_leaves_an_honest_one(forger, key
         forger.run("decrypt", "--test", "-k", "ana", given=mended)
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["honest first", "junk first"])
+def test_junk_in_a_second_stanza_is_found_and_replaced(forger, order):
+    other = Draft.of(forger.key("acme/public.json"), [["flag", "a"]]).finish(FILE_KEY)
+    honest, junk = (
+        files.write([other, forger.draft.finish(FILE_KEY, capsule)][::order], FILE_KEY, TEXT)
+        for capsule in (forger.draft.capsule, forger.moved(C_OF_C))
+    )
+    for key in ("ana", "acme/master.json"):
+        forger.run("decrypt", "--test", "-k", key, given=honest)
+        assert forger.run("decrypt", "-k", key, given=junk) == TEXT
+        assert b"some keys which satisfy" in forger.complaint(junk, key, "--test")
+        mended = forger.run("rewrap", "-k", key, "-P", "acme/public.json", given=junk)
+        assert forger.run("decrypt", "-k", "bo", given=mended) == TEXT
+
+
+def test_small_orders_that_cancel_in_a_sum_count_as_junk(forger):
+    small = of_small_order(forger.groups[C_OF_A])
+    weights = forger.tree.weights(dict.fromkeys(forger.ana.parts, 0), forger.scheme.curve.r)
+    assert [weights[0], weights[1]] == [1, 1]
+    changed = {C_OF_A: forger.points[C_OF_A] + small, C_OF_B: forger.points[C_OF_B] - small}
+    file = forger.file(forger.capsule(changed))
+    assert forger.run("decrypt", "-k", "ana", given=file) == TEXT
+    assert b"some keys which satisfy" in forger.complaint(file, "ana", "--test")
+
+
 def test_bsw_makes_every_row_again(tmp_path):
     forger = Forger(tmp_path, "bsw")
     assert forger.run("decrypt", "-k", "ana", given=forger.honest) == TEXT

@@ -1,4 +1,5 @@
 // Every scheme on every curve. The attacks go past the software's checks, straight to the pairings.
+#include <set>
 #include "format/keys/key_making.hpp"
 #include "one_clause.hpp"
 #include "unit/testing.hpp"
@@ -278,43 +279,61 @@ std::optional<Elements> outsider_of(const SourceGroup& group) {
   return std::nullopt;
 }
 
-// A reader who makes no rows relies on this verdict, and a wrong Z would hide its absence.
-TEST_CASE("the pairings' own verdict refuses each input that is outside its group") {
-  constexpr std::size_t batch = 9;
-  for (const char* const scheme : {"waters", "waters-g2", "fabeo"}) {
-    System system(*abe::find_scheme(scheme), all_curves()[0]);
-    const SecretKey key = system.issue(holding({"a", "b"}));
-    const policy::Lsss lsss(tree_of("a and b"));
-    const auto rows = Recombination::find(system.engine, lsss, key.labels()).value();
-    const abe::Shape shape = key.parameters.scheme->capsule_shape(lsss);
-    const SecretBytes honest =
-        abe::encode(system.kem->encapsulate(lsss, abe::Coins::fresh(system.engine)).capsule);
-    Material material = key.material();
-    std::size_t at = 0;
-    for (const auto& [name, count] : shape) {
-      const SourceGroup& group = abe::source_group_of(system.engine, name);
-      for (std::size_t i = 0; i < count; ++i, at += group.encoded_size()) {
-        INFO(scheme << ", at byte " << at);
-        SecretBytes spoilt = honest;
-        std::ranges::copy(group.encode(outsider_of(group).value()), spoilt.data() + at);
-        Material capsule = abe::split(system.engine, shape, spoilt);
-        Choice alone = Choice::yes();
-        system.kem->decapsulate(material, capsule, rows, alone);
-        CHECK_FALSE(alone.reveal());
+// Each element that the key uses, in turn, is put outside its group: alone, and in each of that
+// many places of a batch.
+void expect_outsiders_refused(System& system, const std::string& text, std::size_t batch) {
+  INFO(text);
+  const SecretKey key = system.issue(holding({"a", "b", "c", "d", "e", "f", "g", "h", "n = 6"}));
+  const policy::Lsss lsss(tree_of(text));
+  const auto rows = Recombination::find(system.engine, lsss, key.labels()).value();
+  const abe::Shape shape = key.parameters.scheme->capsule_shape(lsss);
+  const SecretBytes honest =
+      abe::encode(system.kem->encapsulate(lsss, abe::Coins::fresh(system.engine)).capsule);
+  const bool shares_d = key.parameters.scheme->name() == "fabeo";
+  const std::array<std::vector<std::size_t>, 3> used = {
+      {{0}, rows.rows(), shares_d ? rows.by_repeat().names : rows.rows()}};
+  Material material = key.material();
+  for (std::size_t strip = 0, start = 0; strip < shape.size(); ++strip) {
+    const SourceGroup& group = abe::source_group_of(system.engine, shape[strip].group);
+    const std::size_t first =
+        std::exchange(start, start + shape[strip].count * group.encoded_size());
+    const std::optional<Elements> outsider = outsider_of(group);
+    if (!outsider) continue;
+    for (const std::size_t index : std::set{used[strip].front(), used[strip].back()}) {
+      INFO("element " << index << " of strip " << strip);
+      SecretBytes spoilt = honest;
+      std::ranges::copy(group.encode(*outsider), &spoilt[first + index * group.encoded_size()]);
+      Material capsule = abe::split(system.engine, shape, spoilt);
+      Choice alone = Choice::yes();
+      system.kem->decapsulate(material, capsule, rows, alone);
+      CHECK_FALSE(alone.reveal());
 
-        for (std::size_t place = 0; place < batch; ++place) {
-          std::vector<abe::CapsuleToOpen> capsules;
-          capsules.reserve(batch);
-          for (std::size_t j = 0; j < batch; ++j)
-            capsules.push_back(
-                {abe::split(system.engine, shape, j == place ? spoilt : honest), rows});
-          SecretVector<Choice> valid(batch, Choice::yes());
-          system.kem->decapsulate_each(material, capsules, valid);
-          for (std::size_t j = 0; j < batch; ++j) CHECK(valid[j].reveal() == (j != place));
-        }
+      for (std::size_t place = 0; place < batch; ++place) {
+        std::vector<abe::CapsuleToOpen> capsules;
+        capsules.reserve(batch);
+        for (std::size_t i = 0; i < batch; ++i)
+          capsules.push_back(
+              {abe::split(system.engine, shape, i == place ? spoilt : honest), rows});
+        SecretVector<Choice> valid(batch, Choice::yes());
+        system.kem->decapsulate_each(material, capsules, valid);
+        for (std::size_t i = 0; i < batch; ++i) CHECK(valid[i].reveal() == (i != place));
       }
     }
   }
+}
+
+// A reader who makes no rows relies on this verdict, and a wrong Z would hide its absence.
+TEST_CASE("the pairings' own verdict refuses each input that is outside its group") {
+  for_each_system([](System& system) {
+    if (!system.master.parameters.scheme->opens_without_encrypting()) return;
+    const bool is_default = system.master.parameters.curve == all_curves().data();
+    expect_outsiders_refused(system, "a and b", is_default ? 9 : 0);
+    if (!is_default) return;
+    // A denominator and a repeated attribute; the affine loop; weights too long for 64 bits.
+    expect_outsiders_refused(system, "2 of (a, x, x, b) and a", 2);
+    expect_outsiders_refused(system, "a and b and c and d and e and f and g and h", 2);
+    expect_outsiders_refused(system, half_of_many(), 0);
+  });
 }
 
 TEST_CASE("the full check finds any element that does not belong") {

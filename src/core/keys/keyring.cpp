@@ -122,10 +122,12 @@ void Keyring::add(format::SecretKey key, std::string name) {
 }
 
 // A key that needs a passphrase is the last resort.
-std::vector<Keyring::Entry*> Keyring::in_order_of_trying() {
+std::vector<Keyring::Entry*> Keyring::in_order_of_trying(Locked locked) {
   const std::lock_guard lock(*unlocking_);
   std::vector<Entry*> candidates;
-  for (Entry& entry : entries_) candidates.push_back(&entry);
+  for (Entry& entry : entries_) {
+    if (locked == Locked::last || !entry.key.protection) candidates.push_back(&entry);
+  }
   std::stable_partition(candidates.begin(), candidates.end(),
                         [](const Entry* entry) { return !entry->key.protection; });
   return candidates;
@@ -144,17 +146,39 @@ bool Keyring::make_ready(Entry& entry) {
   return entry.ready;
 }
 
-Keyring::Opened Keyring::opened_by(Entry& entry, const format::Stanza& stanza,
+bool Keyring::has_junk_rows(Entry& entry, const format::Stanza& stanza,
+                            const format::Unwrapped& unwrapped) {
+  if (!unwrapped.seed) return false;
+  bool honest = false;
+  entry.openers.use(
+      [&](Opener& opener) {
+        honest = has_honest_rows(stanza, opener.wrapper, unwrapped.seed.value());
+      },
+      entry.key);
+  return !honest;
+}
+
+bool Keyring::has_junk_for_any_key(const format::Stanza& stanza, const Secret& file_key) {
+  std::optional<Error> failure;
+  Search search(*this, stanza, Search::Mode::usual, failure);
+  const auto is_file_key = [&](const Secret& key) { return same_bytes(key, file_key).reveal(); };
+  for (Entry* const entry : in_order_of_trying(Locked::left_out)) {
+    if (const auto unwrapped = search.try_key(*entry, is_file_key))
+      return has_junk_rows(*entry, stanza, *unwrapped);
+  }
+  return failure && failure->reason() == Reason::header_forged;
+}
+
+Keyring::Opened Keyring::opened_by(Entry& entry, const format::Header& header,
+                                   const format::Stanza& stanza,
                                    const format::Unwrapped& unwrapped) {
-  return {
-      unwrapped.file_key, stanza, entry.key.parameters, [&entry, &stanza, seed = unwrapped.seed] {
-        if (!seed) return false;
-        bool honest = false;
-        entry.openers.use(
-            [&](Opener& opener) { honest = has_honest_rows(stanza, opener.wrapper, seed.value()); },
-            entry.key);
-        return !honest;
-      }};
+  const auto has_junk = [this, &entry, &header, &stanza, unwrapped] {
+    return std::ranges::any_of(header.stanzas, [&](const format::Stanza& one) {
+      return &one == &stanza ? has_junk_rows(entry, one, unwrapped)
+                             : has_junk_for_any_key(one, unwrapped.file_key);
+    });
+  };
+  return {unwrapped.file_key, stanza, entry.key.parameters, has_junk};
 }
 
 void Keyring::Opened::require_honest_rows() const {
@@ -175,15 +199,16 @@ Keyring::Opened Keyring::open(const format::Header& header,
     searches.emplace_back(*this, stanza, Search::Mode::usual, failure);
   for (Entry* const entry : in_order_of_trying()) {
     for (std::size_t i = 0; i < searches.size(); ++i) {
-      const auto unwrapped = searches[i].try_key(*entry, is_file_key);
+      auto unwrapped = searches[i].try_key(*entry, is_file_key);
       if (!unwrapped) continue;
-      Opened opened = opened_by(*entry, header.stanzas[i], *unwrapped);
-      if (entry->key.holder || purpose == Purpose::replacing) return opened;
-      if (!opened.has_junk_rows()) {
-        opened.has_junk_rows = [] { return false; };
-        return opened;
+      if (!entry->key.holder && purpose == Purpose::reading) {
+        if (has_junk_rows(*entry, header.stanzas[i], *unwrapped)) {
+          failure = junk_in_rows();
+          continue;
+        }
+        unwrapped->seed.reset();  // so that the rows are not made once more
       }
-      failure = junk_in_rows();
+      return opened_by(*entry, header, header.stanzas[i], *unwrapped);
     }
   }
   throw failure ? *failure : denial(header);

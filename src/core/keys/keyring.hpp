@@ -36,8 +36,9 @@ class Keyring {
     Secret file_key;
     const format::Stanza& stanza;
     const format::Parameters& parameters;
-    // Makes every row again, unless opening has. A dishonest writer can put junk in some, so that
-    // keys which satisfy the policy fail. The keyring and the header must still be alive.
+    // A dishonest writer can put junk in some rows, so that keys which satisfy the policy fail.
+    // This makes every row again, in each stanza that a key which is unlocked should open. The
+    // keyring and the header must still be alive.
     std::function<bool()> has_junk_rows;
 
     void require_honest_rows() const;
@@ -89,9 +90,13 @@ class Keyring {
   };
   class Search;
 
-  static Opened opened_by(Entry& entry, const format::Stanza& stanza,
-                          const format::Unwrapped& unwrapped);
-  std::vector<Entry*> in_order_of_trying();
+  Opened opened_by(Entry& entry, const format::Header& header, const format::Stanza& stanza,
+                   const format::Unwrapped& unwrapped);
+  static bool has_junk_rows(Entry& entry, const format::Stanza& stanza,
+                            const format::Unwrapped& unwrapped);
+  bool has_junk_for_any_key(const format::Stanza& stanza, const Secret& file_key);
+  enum class Locked { last, left_out };
+  std::vector<Entry*> in_order_of_trying(Locked locked = Locked::last);
   bool make_ready(Entry& entry);
   Error denial(const format::Header& header) const;
 

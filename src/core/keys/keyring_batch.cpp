@@ -43,7 +43,8 @@ std::vector<std::optional<Keyring::Opened>> Keyring::open_each(
     for (std::size_t i = 0; i < places.size(); ++i) {
       const std::optional<format::Unwrapped>& one = opened[i];
       if (one && headers[places[i]]->has_mac_of(one->file_key))
-        all[places[i]].emplace(opened_by(*entry, stanzas[i].stanza, *one));
+        all[places[i]].emplace(
+            opened_by(*entry, headers[places[i]]->contents(), stanzas[i].stanza, *one));
     }
   }
   return all;

@@ -30,7 +30,7 @@ struct Parameters {
   // These two check the elements in full, and throw if they fail.
   void require_sound() const { checked_material(); }
   std::unique_ptr<abe::Kem> bind() const;
-  // Without that check, and so only to open files. Bad elements can then only fail to open one.
+  // Without that check, and so only to open files, whose writers have made it.
   std::unique_ptr<abe::Kem> bind_to_open() const;
 
   // As the fields "fingerprint" and "authority" of a key file.

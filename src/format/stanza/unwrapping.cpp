@@ -143,7 +143,7 @@ std::optional<Unwrapped> unwrap(const Stanza& stanza, std::span<const ClauseKey>
   const auto capsules = split_capsule(stanza, keys);
   if (!capsules) return std::nullopt;
   Unconfirmed found = decapsulate(stanza, keys, *capsules, person);
-  if (keys[0].wrapper.parameters().scheme->opens_without_encrypting())
+  if (keys.size() == 1 && keys[0].wrapper.parameters().scheme->opens_without_encrypting())
     return confirm_without_rows(keys[0].wrapper, {&found, 1})[0];
   return found.verdict_by_all_rows(make_again(found, keys));
 }

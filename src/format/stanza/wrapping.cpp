@@ -8,6 +8,10 @@
 namespace cpabe::format {
 namespace {
 
+void require_checked(const Wrapper& wrapper) {
+  if (!wrapper.can_wrap()) throw std::logic_error("wrapping with unchecked parameters");
+}
+
 void write_body(const Engine& engine, Stanza& stanza, const Digest& context, const Secret& seed,
                 ByteView capsule, const Elements& z, const Secret& file_key) {
   const transform::Body<MutableBytes> body(stanza.body, stanza.container);
@@ -23,6 +27,7 @@ void write_body(const Engine& engine, Stanza& stanza, const Digest& context, con
 void wrap(Stanza& stanza, std::span<Wrapper* const> wrappers, const Secret& file_key) {
   if (wrappers.empty() || wrappers.size() != stanza.clauses.size())
     throw std::logic_error("not a wrapper for each clause");
+  for (const Wrapper* const wrapper : wrappers) require_checked(*wrapper);
   const StackWiper wiper;
   const Engine& engine = wrappers[0]->parameters().engine();
   const Digest context = transform::context_of(stanza);
@@ -35,6 +40,7 @@ void wrap(Stanza& stanza, std::span<Wrapper* const> wrappers, const Secret& file
 }
 
 void wrap_each(std::span<const StanzaToWrap> stanzas, Wrapper& wrapper) {
+  require_checked(wrapper);
   const StackWiper wiper;
   std::deque<policy::Lsss> matrices;
   std::vector<Digest> contexts;

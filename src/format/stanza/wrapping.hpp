@@ -8,21 +8,23 @@ namespace cpabe::format {
 // One authority's parameters, with the hashes and tables that they gather. One thread at a time.
 class Wrapper {
  public:
-  explicit Wrapper(const Parameters& parameters) : Wrapper(parameters, parameters.bind()) {}
-  // For a reader, with the parameters from their own key. It must not be used to wrap.
-  static Wrapper to_open(const Parameters& parameters) {
-    return {parameters, parameters.bind_to_open()};
-  }
+  explicit Wrapper(const Parameters& parameters) : Wrapper(parameters, true) {}
+  // For a reader, with the parameters from their own key, which are not checked. It cannot wrap.
+  static Wrapper to_open(const Parameters& parameters) { return {parameters, false}; }
 
   const Parameters& parameters() const { return parameters_; }
   abe::Kem& kem() { return *kem_; }
+  bool can_wrap() const { return can_wrap_; }
 
  private:
-  Wrapper(Parameters parameters, std::unique_ptr<abe::Kem> kem)
-      : parameters_(std::move(parameters)), kem_(std::move(kem)) {}
+  Wrapper(const Parameters& parameters, bool can_wrap)
+      : parameters_(parameters),
+        kem_(can_wrap ? parameters.bind() : parameters.bind_to_open()),
+        can_wrap_(can_wrap) {}
 
   Parameters parameters_;
   std::unique_ptr<abe::Kem> kem_;
+  bool can_wrap_;
 };
 
 // `wrappers` has that of each clause's authority, in order.
