@@ -54,9 +54,11 @@ std::vector<Subtree> path_to(Kind kind, std::uint64_t value) {
 std::vector<Subtree> cover(Kind kind, Range range) {
   std::vector<Subtree> nodes;
   for (std::uint64_t next = range.low;; next = nodes.back().values.high + 1) {
-    Subtree node = ancestor(kind, next, 0);
-    while (node.values.low < next || node.values.high > range.high) {
-      node = ancestor(kind, next, node.depth + 1);
+    Subtree node = ancestor(kind, next, leaf_depth(kind, next));
+    while (node.depth > 0) {
+      const Subtree parent = ancestor(kind, next, node.depth - 1);
+      if (parent.values.low < next || parent.values.high > range.high) break;
+      node = parent;
     }
     nodes.push_back(node);
     if (node.values.high == range.high) return nodes;

@@ -108,7 +108,16 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_windows_style_options(false)->allow_extras();
+  // Declaring all of a command's options would take a twentieth of a small run.
+  std::vector<const Option*> mentioned;
   for (const Option& option : options_) {
+    const auto may_name_it = [&](const std::string& argument) {
+      if (argument.starts_with("--")) return argument.starts_with(option.long_name);
+      return argument.starts_with('-') && !option.short_name.empty() &&
+             argument.find(option.short_name[1]) != argument.npos;
+    };
+    if (std::ranges::none_of(arguments, may_name_it)) continue;
+    mentioned.push_back(&option);
     const std::string names =
         option.short_name + (option.short_name.empty() ? "" : ",") + option.long_name;
     CLI::Option* const declared = option.form == Form::flag ? parser.add_flag(names + "{true}")
@@ -147,7 +156,8 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
     command_->assign(end + 1, arguments.end());
   }
 
-  for (const Option& option : options_) {
+  for (const Option* const one : mentioned) {
+    const Option& option = *one;
     const CLI::Option& given = *parser.get_option(option.long_name);
     if (option.form == Form::value && given.count() > 1 && !last_value_wins_) {
       throw usage_error(option.long_name + " is given more than once", see_help);

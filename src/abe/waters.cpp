@@ -76,10 +76,13 @@ class Waters::Instance final : public Kem {
     // [r]Q and [s]Q go in one batch, so that a short policy needs only one SIMD pass for both.
     extend(r, s);
     Elements masks, d, shares, z;
-    side_by_side(labels.size(), {[&] { masks = h_.multiply(labels, r_of_row); },
-                                 [&] { d = q_group_.multiply_generator(r); },
-                                 [&] { shares = a_.multiply(lambda).pick(share_of_row); },
-                                 [&] { z = y_.multiply(s); }});
+    // One pass of fast lanes is over too soon to repay a thread.
+    const bool is_quick = p_group_.effort(labels.size()) < 3;
+    side_by_side(
+        is_quick ? 1 : labels.size(),
+        {[&] { masks = h_.multiply(labels, r_of_row); },
+         [&] { d = q_group_.multiply_generator(r); },
+         [&] { shares = a_.multiply(lambda).pick(share_of_row); }, [&] { z = y_.multiply(s); }});
     Elements c_prime = d.split_off(s.size());
     return {{{engine_, q_, std::move(c_prime)},
              {engine_, p_, p_group_.add(shares, p_group_.negate(masks))},

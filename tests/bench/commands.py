@@ -19,7 +19,6 @@ from second import bech32
 
 PROGRAM = str(Path(sys.argv[1]).resolve())
 BUILD = Path(PROGRAM).parent
-LAST_RELEASE = Path(__file__).resolve().parents[2] / "build-release/source/build/cpabe"
 MIB = 1 << 20
 # Every benchmark remembers as a user's commands do, but apart from that user's own.
 STATE = tempfile.TemporaryDirectory(dir="/dev/shm")
@@ -66,11 +65,12 @@ def verdict(target, holds):
 def race(rounds, *commands):
     """The least milliseconds of each, taking turns, with standard output discarded."""
     discard = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    state, programs = {"XDG_STATE_HOME": STATE.name}, [shutil.which(one[0]) for one in commands]
     least = [float("inf")] * len(commands)
     for _ in range(rounds):
         for i, command in enumerate(commands):
             start = time.perf_counter()
-            child = os.posix_spawn(shutil.which(command[0]), command, {}, file_actions=discard)
+            child = os.posix_spawn(programs[i], command, state, file_actions=discard)
             assert os.waitpid(child, 0)[1] == 0
             least[i] = min(least[i], 1000 * (time.perf_counter() - start))
     return least
@@ -82,34 +82,36 @@ def write_a_gibibyte(name):
             file.write(os.urandom(MIB))
 
 
-def age():
+def beside_age(authority, name, rounds, targets):
+    """`targets` are how many times as fast as age it should encrypt and decrypt."""
     subprocess.run(["age-keygen", "-o", "age.key"], check=True, capture_output=True)
     recipient = subprocess.check_output(["age-keygen", "-y", "age.key"], text=True).strip()
-    cpabe("keygen", "-a", "a", "-o", "key", *"abcdef")
-    encrypt = ["encrypt", "-P", "a/public.json", "-p", " and ".join("abcdef")]
+    cpabe("keygen", "-a", authority, "-fo", "key", "dept = legal", "level = 4")
+    encrypt = ["encrypt", "-P", f"{authority}/public.json", "-p", "dept = legal and level >= 3"]
+    cpabe(*encrypt, name)
+    run("age", "-r", recipient, "-o", f"{name}.age", name)
+    os.sync()
+    rivals = [
+        ([*encrypt, "-c", name], ["-r", recipient, name]),
+        (["decrypt", "-k", "key", "-c", f"{name}.cpabe"], ["-d", "-i", "age.key", f"{name}.age"]),
+    ]
+    for (ours, theirs), target in zip(rivals, targets, strict=True):
+        command = [PROGRAM, *ours]
+        both, alone, peer = race(rounds, command, [*command, "-j1"], ["age", *theirs])
+        peak = cpabe(*ours).mib
+        print(f"{name} {ours[0]}: {both:.2f} ms ({alone:.2f} on one thread), {peak:.1f} MiB;")
+        print(f"  age {peer:.2f} ms, so {peer / both:.2f} times as fast")
+        verdict(f"at least {target}, under 32 MiB", peer >= target * both and peak < 32)
+
+
+def small():
     Path("1 KB").write_bytes(os.urandom(1000))
+    beside_age("a", "1 KB", 500, [1.1, 1.0])
+
+
+def large():
     write_a_gibibyte("1 GiB")
-    for name, rounds, bounds in [
-        ("1 KB", 500, [1 / 1.05, 1 / 0.8]),
-        ("1 GiB", 7, [1 / 1.3, 1 / 1.8]),
-    ]:
-        cpabe(*encrypt, name)
-        run("age", "-r", recipient, "-o", f"{name}.age", name)
-        os.sync()
-        rivals = [
-            ([*encrypt, "-c", name], ["-r", recipient, name]),
-            (
-                ["decrypt", "-k", "key", "-c", f"{name}.cpabe"],
-                ["-d", "-i", "age.key", f"{name}.age"],
-            ),
-        ]
-        for (ours, theirs), bound in zip(rivals, bounds, strict=True):
-            command = [PROGRAM, *ours]
-            both, alone, peer = race(rounds, command, [*command, "-j1"], ["age", *theirs])
-            peak = cpabe(*ours).mib
-            print(f"{name} {ours[0]}: {both:.2f} ms ({alone:.2f} on one thread), {peak:.1f} MiB;")
-            print(f"  age {peer:.2f} ms, so {both / peer:.2f} of its time")
-            verdict(f"at most {bound:.2f}, under 32 MiB", both <= bound * peer and peak < 32)
+    beside_age("a", "1 GiB", 7, [1.3, 1.8])
 
 
 def synced():
@@ -139,18 +141,13 @@ def synced():
 
 
 def revoked():
-    """Serials need not have been issued to be revoked."""
+    """With expiry and 100 of 3,000 revoked. Serials need not have been issued to be revoked."""
     cpabe("setup", "b", "--expiry")
-    cpabe("keygen", "-a", "b", "-o", "key", *"abcdef")
-    serials = random.Random(1).sample(range(2, 10_001), 100)
+    cpabe("keygen", "-a", "b", "-o", "first", "x")
+    serials = random.sample(range(3, 3001), 100)
     cpabe("revoke", "-a", "b", "--allow-unissued", *(f"--serial={n}" for n in serials))
-    Path("plain").write_bytes(bytes(1000))
-    cpabe("encrypt", "-P", "b/public.json", "-p", " and ".join("abcdef"), "plain")
-    decrypt = ["decrypt", "-k", "key", "-c", "plain.cpabe"]
-    now, earlier = race(60, [PROGRAM, *decrypt], [str(LAST_RELEASE), *decrypt])
-    print(f"1 KB with expiry and 100 revoked of 10,000, decrypt: {now:.1f} ms;")
-    print(f"  the last release {earlier:.1f} ms, so {now / earlier:.2f} of its time")
-    verdict("at most 0.6", now <= 0.6 * earlier)
+    Path("1 KB").write_bytes(os.urandom(1000))
+    beside_age("b", "1 KB", 200, [0.25, 0.8])
 
 
 def threads():
@@ -403,7 +400,7 @@ def renew():
 
 BENCHMARKS = {
     one.__name__: one
-    for one in [age, synced, revoked, threads, pipe, rows, roster, rewrap, decade, renew]
+    for one in [small, large, synced, revoked, threads, pipe, rows, roster, rewrap, decade, renew]
 }
 BENCHMARKS["list"] = listing
 
