@@ -2,6 +2,7 @@
 
 #include "authority/negation.hpp"
 #include "base/text.hpp"
+#include "files/output.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -88,17 +89,21 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
   }
   Issued issued;
   issued.holder = holder_for(context, master.parameters(), request);
-  if (request.sink == nullptr) guard.check_output(request.output, request.replace);
+  std::optional<Output> output;
+  if (request.sink == nullptr)
+    output.emplace(guard, request.output, Output::Options{request.replace});
   master.unlocked();
   const auto passphrase = request.passphrase ? request.passphrase() : std::nullopt;
   // Opening a pipe may wait for its reader, which must not happen under the lock.
-  io::OutputFile out =
-      request.sink != nullptr
-          ? io::OutputFile(*request.sink)
-          : io::OutputFile(request.output,
-                           request.seal_to
-                               ? io::OutputOptions{.replace = request.replace}
-                               : secret_output(context, request.output, request.replace));
+  io::Sink& sink =
+      !output
+          ? *request.sink
+          : output->open(request.seal_to ? io::OutputOptions()
+                                         : secret_output(context, request.output, request.replace));
+  const auto store = [&](ByteView text) {
+    sink.write(text);
+    if (output) output->commit();
+  };
 
   authority::Authority authority = master.open(context, request.opening);
   refuse_doubtful_attributes(request.attributes,
@@ -137,9 +142,9 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
     if (doubt) throw Error(*doubt);
   }
 
-  issued.holder = request.signing
-                      ? authority.issue_signing_key(issued.holder, passphrase, out)
-                      : authority.issue(issued.holder, passphrase, out, request.seal_to);
+  const authority::KeyOrder order{issued.holder, request.seal_to, passphrase};
+  issued.holder =
+      request.signing ? authority.issue_signing_key(order, store) : authority.issue(order, store);
   // Replacing assumes a lost device, so keys that a roster revoked now count as revoked by hand.
   if (revoking &&
       (authority.confirm_revocation(all_earlier) || !issued.earlier.empty() || !signers.empty())) {

@@ -89,7 +89,7 @@ Publication renew_keys(const Context& context, Guard& guard, Master& master,
   if (request.form == UnsealedForm::with_passphrase) {
     options.passphrase_file = request.passphrase_list;
   }
-  issue_renewal(authority, plan, options);
+  issue_renewal(authority, guard, plan, options);
   return Publication::of(authority);
 }
 

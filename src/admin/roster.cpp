@@ -1,7 +1,7 @@
 #include "admin/roster.hpp"
 
 #include "admin/issue.hpp"
-#include "admin/roster_keys.hpp"
+#include "authority/key_writer.hpp"
 #include "authority/passphrase_list.hpp"
 #include "base/text.hpp"
 #include "files/io/input_file.hpp"
@@ -61,6 +61,34 @@ bool is_in_the_open(const authority::Ledger& ledger, const roster::Roster& roste
                format::FileKind::sealed_key;
   };
   return request.format.request_column || std::ranges::any_of(roster.people, has_sealed_file);
+}
+
+// A key's passphrase and its entry in the ledger are durable before its file appears.
+void issue_planned_keys(authority::Authority& authority, Guard& guard, const RosterPlan& plan,
+                        const RosterRequest& request, RosterListener& listener) {
+  // A run that is killed leaves at most this many entries without a key.
+  constexpr std::size_t batch_size = 256;
+  authority.confirm_delivery(plan.found_delivered);
+  authority::KeyWriter writer(authority.master(), guard);
+  authority::in_batches(plan.orders, batch_size, [&](std::span<const RosterPlan::Order> batch) {
+    std::vector<authority::event::Issue> entries;
+    std::vector<authority::KeyFile> files;
+    for (const RosterPlan::Order& order : batch) {
+      const format::Holder& holder = entries.emplace_back(plan.entry_of(order)).holder;
+      files.push_back({{holder, order.request},
+                       plan.path_of(*order.person),
+                       request.replace,
+                       plan.earlier_key_path(order)});
+    }
+    if (request.passphrase_list) generate_passphrases(*request.passphrase_list, files);
+    authority.enter(entries);
+    policy::RangeSet written;
+    writer.write(files, [&](std::size_t index) {
+      written.insert(batch[index].serial);
+      listener.issued(plan, batch[index]);
+    });
+    authority.confirm_delivery(written);
+  });
 }
 
 }  // namespace
@@ -136,8 +164,7 @@ RosterResult issue_roster(const Context& context, Guard& guard, Master& master,
   if (!dry_run) {
     prepare_key_directory(request.directory, request.format.request_column ? 0777 : 0700,
                           !plan.orders.empty());
-    const auto on_issued = [&](const RosterPlan::Order& order) { listener.issued(plan, order); };
-    issue_planned_keys(authority, plan, {request.passphrase_list, request.replace, on_issued});
+    issue_planned_keys(authority, guard, plan, request, listener);
     if (barring) authority.publish(std::move(*barring), true);
     if (request.at_expiry) authority.stop(to_stop);
     if (stopping) authority.publish(std::move(*stopping));

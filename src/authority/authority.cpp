@@ -2,11 +2,10 @@
 
 #include "base/text.hpp"
 #include "core/memory.hpp"
+#include "files/io/output_file.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
 #include "format/keys/key_files.hpp"
-#include "format/keys/key_making.hpp"
-#include "format/keys/sealed_key.hpp"
 #include "format/stanza/identities.hpp"
 #include "platform/locks.hpp"
 
@@ -272,22 +271,15 @@ void Authority::confirm_delivery(const policy::RangeSet& serials) {
   ledger_.record_delivery(serials);
 }
 
-Holder Authority::issue(Holder holder, const std::optional<format::Passphrase>& passphrase,
-                        io::OutputFile& out, const std::optional<format::Request>& request) {
-  if (request) require_unbarred(*request);
-  const std::uint64_t serial = holder.credentials.serial = take_serial(holder);
-  const event::Issue entry = event::Issue::of(std::move(holder), latest_last_day(), request);
-  format::SecretKey key = format::KeyMaker(master_).issue(entry.holder);
-  if (passphrase) key.protect(*passphrase);
-  SecretBytes text;
-  if (request) {
-    append(text, bytes_of(write_sealed_key(key, *request, master_.signing_seed())));
-  } else {
-    text = write_secret_key(key);
-  }
+Holder Authority::issue(KeyOrder order, const Store& store) {
+  if (order.request) require_unbarred(*order.request);
+  const std::uint64_t serial = order.holder.credentials.serial = take_serial(order.holder);
+  const event::Issue entry = event::Issue::of(order.holder, latest_last_day(), order.request);
+  order.holder = entry.holder;
+  format::KeyMaker maker(master_);
+  const SecretBytes text = order.make(maker, master_);
   enter({&entry, 1});
-  out.write(text);
-  out.commit();
+  store(text);
   confirm_delivery(policy::RangeSet::of({{serial, serial}}));
   return entry.holder;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "authority/directory.hpp"
-#include "files/io/output_file.hpp"
+#include "authority/key_writer.hpp"
 
 namespace cpabe::authority {
 
@@ -101,16 +101,13 @@ class Authority {
   void enter(std::span<const event::Issue> keys);
   void confirm_delivery(const policy::RangeSet& serials);
 
-  // Issues one key: takes a serial, records it in the ledger and writes the key's file to disk. The
-  // holder's last day is the person's own end, which the lifetime may cut short in the result. With
-  // a request, the file is a sealed key.
-  format::Holder issue(format::Holder holder, const std::optional<format::Passphrase>& passphrase,
-                       io::OutputFile& out, const std::optional<format::Request>& request = {});
-
+  // Gets the text of a key's file, once the ledger has the key. It is durable when this returns.
+  using Store = std::function<void(ByteView)>;
+  // Issues one key under the next serial. The holder's last day is the person's own end, which the
+  // lifetime may cut short in the result.
+  format::Holder issue(KeyOrder order, const Store& store);
   // The same for a signing key, whose holder has a name. The lifetime does not apply to it.
-  format::Holder issue_signing_key(format::Holder holder,
-                                   const std::optional<format::Passphrase>& passphrase,
-                                   io::OutputFile& out);
+  format::Holder issue_signing_key(KeyOrder order, const Store& store);
 
   // Records that keys are about to be written for these serials, until `latest_last_day` or their
   // own end. They are ascending, and their holders are in good standing.

@@ -6,11 +6,8 @@
 #include "policy/value.hpp"
 
 namespace cpabe::authority {
-namespace {
 
 using format::passphrase_heading;
-
-}  // namespace
 
 std::string passphrase_list_beside(const std::string& directory) {
   const std::string path = os::status_of(directory) && os::name_of(directory).starts_with('.')
@@ -29,8 +26,7 @@ void check_passphrase_file(const std::string& path) {
       .about(printable(path));
 }
 
-void store_passphrases(const std::string& path, std::span<const PassphraseOwner> owners,
-                       std::span<const format::Passphrase> passphrases) {
+void store_passphrases(const std::string& path, std::span<const ListedPassphrase> listed) {
   if (!os::status_of(path)) io::write_file(path, bytes_of(passphrase_heading), {.secret = true});
   io::InputFile file(path);
   const auto size = static_cast<std::uint64_t>(file.status().size);
@@ -39,11 +35,11 @@ void store_passphrases(const std::string& path, std::span<const PassphraseOwner>
   file.read(last);
 
   SecretBytes text(last[0] == '\n' ? 0 : 1, '\n');
-  for (std::size_t i = 0; i < owners.size(); ++i) {
+  for (const auto& [owner, passphrase] : listed) {
     // write_word quotes in the same way as CSV.
-    append(text, bytes_of(policy::write_word(owners[i].name) + "," +
-                          std::to_string(owners[i].serial) + ","));
-    append(text, passphrases[i].text);
+    append(text, bytes_of(policy::write_word(owner.name.value_or("")) + "," +
+                          std::to_string(owner.credentials.serial) + ","));
+    append(text, passphrase.text);
     text.push_back('\n');
   }
   os::append_to_file(path, size, text);

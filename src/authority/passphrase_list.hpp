@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "format/keys/protection.hpp"
+#include "format/keys/secret_key.hpp"
 
 namespace cpabe::authority {
 
@@ -13,13 +13,12 @@ std::string passphrase_list_beside(const std::string& directory);
 // Throws if the file exists and is anything but such a list.
 void check_passphrase_file(const std::string& path);
 
-struct PassphraseOwner {
-  std::string name;
-  std::uint64_t serial;
+struct ListedPassphrase {
+  const format::Holder& owner;
+  const format::Passphrase& passphrase;
 };
 
 // Appends a line for each, durably. The last line for a serial is the one that counts.
-void store_passphrases(const std::string& path, std::span<const PassphraseOwner> owners,
-                       std::span<const format::Passphrase> passphrases);
+void store_passphrases(const std::string& path, std::span<const ListedPassphrase> listed);
 
 }  // namespace cpabe::authority

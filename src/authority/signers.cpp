@@ -23,17 +23,15 @@ policy::RangeSet Signers::serials_of(std::string_view name, bool signed_only) co
   return found;
 }
 
-format::Holder Authority::issue_signing_key(format::Holder holder,
-                                            const std::optional<format::Passphrase>& passphrase,
-                                            io::OutputFile& out) {
+format::Holder Authority::issue_signing_key(KeyOrder order, const Store& store) {
+  format::Holder& holder = order.holder;
   const std::uint64_t serial = holder.credentials.serial = next_serial();
   format::SigningKey key = format::SigningKey::issue(master_, holder);
-  if (passphrase) key.protect(*passphrase);
+  if (order.passphrase) key.protect(*order.passphrase);
   const SecretBytes text = write_signing_key(key);
   update_ledger();
   ledger_.record_certificate(holder);
-  out.write(text);
-  out.commit();
+  store(text);
   confirm_delivery(policy::RangeSet::of({{serial, serial}}));
   return holder;
 }

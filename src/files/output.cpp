@@ -69,7 +69,7 @@ bool Output::take_name(const std::function<void()>& precommit_check) {
   } catch (const Stays&) {
     return false;
   }
-  if (!is_direct_ && (seen_ = os::status_of(file.descriptor())))
+  if (!is_direct_ && (seen_ = os::status_of(file.descriptor())) && !options_.has_unique_name)
     guard_.add_output(path_.text(), *seen_);
   return true;
 }

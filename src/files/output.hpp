@@ -14,6 +14,7 @@ class Output {
     bool replace = false;
     bool make_directory = false;
     std::optional<os::Status> encrypted = {};  // of a file at the name that is known to be no key
+    bool has_unique_name = false;  // among the run's outputs, so the guard need not remember it
   };
   // Judges the file that has the name, by its status through any link. Returns whether it is to
   // be replaced, or throws.

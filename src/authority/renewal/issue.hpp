@@ -2,6 +2,7 @@
 #pragma once
 
 #include "authority/renewal/plan.hpp"
+#include "files/guard.hpp"
 
 namespace cpabe::authority {
 
@@ -18,6 +19,7 @@ struct RenewalOptions {
 void enter_renewal(Authority& authority, const RenewalPlan& plan);
 
 // A key's passphrase is durable before its file appears.
-void issue_renewal(Authority& authority, const RenewalPlan& plan, const RenewalOptions& options);
+void issue_renewal(Authority& authority, ops::Guard& guard, const RenewalPlan& plan,
+                   const RenewalOptions& options);
 
 }  // namespace cpabe::authority
