@@ -94,25 +94,41 @@ class DigitKernels {
     }
   }
 
-  // Sums term(column, i, j) into column i + j. A few columns go side by side, so that no product
-  // waits for the one before.
-  template <class Term>
+  // This many columns are summed side by side, so that no product waits for the one before. With
+  // the factors' digits, they fill NEON's registers.
+  static constexpr std::size_t width = 4;
+  using Block = std::array<Column, width>;
+
+  // The pointer is hidden, so that each load advances it.
+  [[gnu::always_inline]] static Block take_block(const std::int64_t*& next, std::size_t first) {
+    Block block{};
+    CPABE_UNROLLED for (std::size_t k = first; k < first + width; ++k) {
+      if (k >= columns) continue;
+      block[k - first] = vld1q_s64(next);
+      next += 2;
+      asm("" : "+r"(next));
+    }
+    return block;
+  }
+
+  // Sums term(column, i, j) into column i + j, which starts from zero unless `onto` is set.
+  template <bool onto = false, class Term>
   [[gnu::always_inline]] static void multiply(Product& product, Term term) {
-    constexpr std::size_t width = 4;
+    const std::int64_t* earlier = product.data();
     std::int64_t* next = product.data();
     CPABE_UNROLLED for (std::size_t first = 0; first < columns; first += width) {
-      std::array<Column, width> block;
+      Block block = onto ? take_block(earlier, first) : Block{};
       CPABE_UNROLLED for (std::size_t i = 0; i < count; ++i) {
         CPABE_UNROLLED for (std::size_t k = first; k < first + width; ++k) {
           if (k < i || k - i >= count) continue;
-          term(block[k - first], i == 0 || k - i == count - 1, i, k - i);
+          term(block[k - first], !onto && (i == 0 || k - i == count - 1), i, k - i);
         }
       }
       CPABE_UNROLLED for (std::size_t k = first; k < first + width; ++k) {
         if (k >= columns) continue;
         vst1q_s64(next, block[k - first]);
         next += 2;
-        asm("" : "+r"(next));
+        asm volatile("" : "+r"(next));
       }
     }
   }
@@ -121,10 +137,19 @@ class DigitKernels {
     column = first ? vmull_s32(a, b) : vmlal_s32(column, a, b);
   }
 
+  // One number, with two digits in each register.
+  using Single = std::array<Two, n / 2>;
+
+  [[gnu::always_inline]] static Single single(const Limb* a) {
+    Single digits;
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; i += 2) digits[i / 2] = at(a, i);
+    return digits;
+  }
+
   // By digit i of one number, for both lanes.
-  [[gnu::always_inline]] static void add_product(Column& column, bool first, Two b, const Limb* a,
+  [[gnu::always_inline]] static void add_product(Column& column, bool first, Two b, const Single& a,
                                                  std::size_t i) {
-    const Two two = at(a, i - i % 2);
+    const Two two = a[i / 2];
     if (first) {
       column = i % 2 == 0 ? vmull_lane_s32(b, two, 0) : vmull_lane_s32(b, two, 1);
     } else {
@@ -137,26 +162,34 @@ class DigitKernels {
   template <std::size_t elements>
   [[gnu::noinline]] static void store_reduced(Limb* out, const Product& product) {
     constexpr auto minus_inverse = static_cast<std::int32_t>(M::minus_inverse << (32 - bits));
-    const Limb* const p = in_memory(modulus.data());
+    const Single p = single(in_memory(modulus.data()));
     const std::int64_t* next = product.data();
-    std::array<Column, columns> sums;
-    CPABE_UNROLLED for (std::size_t i = 0; i < count; ++i) {
-      CPABE_UNROLLED for (std::size_t k = i == 0 ? 0 : i + count - 1; k < i + count; ++k) {
-        sums[k] = vld1q_s64(next);
-        next += 2;
-        asm("" : "+r"(next));
+    Pair m, digits;
+    Column below{};
+    CPABE_UNROLLED for (std::size_t first = 0; first < columns; first += width) {
+      Block block = take_block(next, first);
+      const auto add_row = [&](std::size_t i) __attribute__((always_inline)) {
+        CPABE_UNROLLED for (std::size_t k = first; k < first + width; ++k) {
+          if (k >= i && k - i < count) add_product(block[k - first], false, m[i], p, k - i);
+        }
+      };
+      CPABE_UNROLLED for (std::size_t i = 0; i < count; ++i) {
+        if (i < first) add_row(i);
       }
-      const Two m = vshr_n_s32(vmul_n_s32(vmovn_s64(sums[i]), minus_inverse), 32 - bits);
-      CPABE_UNROLLED for (std::size_t j = 0; j < count; ++j)
-          add_product(sums[i + j], false, m, p, j);
-      sums[i + 1] = vsraq_n_s64(sums[i + 1], sums[i], bits);
+      CPABE_UNROLLED for (std::size_t k = first; k < first + width; ++k) {
+        if (k >= columns) continue;
+        Column& column = block[k - first];
+        if (k > 0) column = vsraq_n_s64(column, below, bits);
+        if (k < count) {
+          m[k] = vshr_n_s32(vmul_n_s32(vmovn_s64(column), minus_inverse), 32 - bits);
+          add_row(k);
+        } else {
+          digits[k - count] = vmovn_s64(column) & full;
+        }
+        below = column;
+      }
     }
-    Pair digits;
-    CPABE_UNROLLED for (std::size_t k = count; k < columns; ++k) {
-      if (k > count) sums[k] = vsraq_n_s64(sums[k], sums[k - 1], bits);
-      digits[k - count] = vmovn_s64(sums[k]) & full;
-    }
-    digits[count - 1] = vshrn_n_s64(sums[columns - 1], bits);
+    digits[count - 1] = vshrn_n_s64(below, bits);
     store<elements, Range::either_side_of_zero>(out, digits);
   }
 
@@ -167,6 +200,14 @@ class DigitKernels {
       add_product(column, first, a[i], b[j]);
     });
     store_reduced<elements>(out, product);
+  }
+
+  // One number times each of two. Any more at once would not fit the registers.
+  template <bool onto>
+  [[gnu::always_inline]] static void scale(Product& product, const Single& a, const Pair& b) {
+    multiply<onto>(product, [&](Column& column, bool first, std::size_t i, std::size_t j) {
+      add_product(column, first, b[j], a, i);
+    });
   }
 
   template <std::size_t elements, bool subtract>
@@ -246,13 +287,11 @@ class DigitKernels {
 
   // a0 (b0, b1) + a1 (-b1, b0). Karatsuba's three products would take two passes as well.
   static void fp2_mul(Limb* out, const Limb* a, const Limb* b) {
-    const Pair plain = interleave(number(b), number(b + n));
-    const Pair turned = interleave([b](std::size_t i) { return -at(b + n, i); }, number(b));
     Product product;
-    multiply(product, [&](Column& column, bool first, std::size_t i, std::size_t j) {
-      add_product(column, first, plain[j], a, i);
-      add_product(column, false, turned[j], a + n, i);
-    });
+    scale<false>(product, single(a), interleave(number(b), number(b + n)));
+    b = in_memory(b);
+    const auto minus_b1 = [b](std::size_t i) { return -at(b + n, i); };
+    scale<true>(product, single(a + n), interleave(minus_b1, number(b)));
     store_reduced<2>(out, product);
   }
 
