@@ -15,6 +15,7 @@ struct ByWholeVectors {
   using Vector = VectorUnit::Vector;
   using Vectors = std::array<Vector, n>;
   using Product = std::array<Vector, 2 * n>;
+  static constexpr bool works_on_vectors = true;
 
   [[gnu::always_inline]] static void multiply(Product& out, const Vectors& a, const Vectors& b) {
     out = {};
@@ -49,23 +50,49 @@ struct ByWholeVectors {
     return product;
   }
 
-  [[gnu::always_inline]] static Vectors reduce(Product product) {
+  // A step of Montgomery's reduction: adds the multiple of p that clears vector i.
+  [[gnu::always_inline]] static void clear(Product& product, std::size_t i) {
     const std::uint64_t* const p = in_memory(modulus);
-    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) {
-      const Vector m = add_low(Vector{}, product[i], Vector{} + M::minus_inverse);
-      // The vector is about to be cleared, so its carry is known: it is rounded up.
-      product[i + 1] += (product[i] + ((std::uint64_t{1} << lane_bits) - 1)) >> lane_bits;
-      CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) {
-        add_product(product, i + j, m, Vector{} + p[j]);
-      }
+    const Vector m = add_low(Vector{}, product[i], Vector{} + M::minus_inverse);
+    // The vector is about to be cleared, so its carry is known: it is rounded up.
+    product[i + 1] += (product[i] + ((std::uint64_t{1} << lane_bits) - 1)) >> lane_bits;
+    CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) {
+      add_product(product, i + j, m, Vector{} + p[j]);
     }
-    Vectors upper;
-    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) upper[i] = product[n + i];
-    return upper;
+  }
+
+  [[gnu::always_inline]] static Vectors upper(const Product& product) {
+    Vectors half;
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) half[i] = product[n + i];
+    return half;
+  }
+
+  [[gnu::always_inline]] static Vectors reduce(Product product) {
+    CPABE_UNROLLED for (std::size_t i = 0; i < n; ++i) clear(product, i);
+    return upper(product);
+  }
+
+  // The same for a product of two factors below 2p, with half the wait between steps. A vector is
+  // cleared by adding its product with 2^-52 mod p one place higher, which needs no m. That adds
+  // far more than an ordinary step does, so two ordinary steps end it, to get below 2p.
+  [[gnu::always_inline]] static Vectors reduce_product(Product product) {
+    const std::uint64_t* const factor = in_memory(one_place_down);
+    CPABE_UNROLLED for (std::size_t i = 0; i + 2 < n; ++i) {
+      CPABE_UNROLLED for (std::size_t j = 0; j < n; ++j) {
+        add_product(product, i + 1 + j, product[i], Vector{} + factor[j]);
+      }
+      product[i + 1] += product[i] >> lane_bits;
+    }
+    clear(product, n - 2);
+    clear(product, n - 1);
+    return upper(product);
   }
 
  private:
   static constexpr std::array<std::uint64_t, n> modulus = pieces_of<lane_bits, n>(M::value);
+  static constexpr std::array<std::uint64_t, n> one_place_down =
+      pieces_of<lane_bits, n>(change_radix<M>(std::remove_const_t<decltype(M::value)>{1},
+                                              8 * sizeof(M::value) - lane_bits));
 
   [[gnu::always_inline]] static Vector add_low(Vector sum, Vector a, Vector b) {
     return Vector(_mm512_madd52lo_epu64(__m512i(sum), __m512i(a), __m512i(b)));
@@ -82,7 +109,7 @@ struct ByWholeVectors {
 template <class Modulus>
 const LaneKernels* ifma_lanes() {
   static constexpr LaneKernels table =
-      lane_kernels_from<VectorUnit, Modulus, ByWholeVectors<Modulus>>(1.8);
+      lane_kernels_from<VectorUnit, Modulus, ByWholeVectors<Modulus>>(2);
   return &table;
 }
 

@@ -193,7 +193,7 @@ void race_bls12_381(double seconds) {
   const bool has_ifma = active_backend() == Backend::avx512_ifma;
   for (const std::string peer : {"blst", "mcl"}) {
     const double one = times[peer + " pairing"];
-    row("pairing / " + peer, times["pairing"], one, peer == "blst" && has_ifma ? 0.7 : 1);
+    row("pairing / " + peer, times["pairing"], one, peer == "blst" && has_ifma ? 0.55 : 1);
     row("one-more-pair / " + peer, times["one-more-pair"], (times[peer + " pairing-20"] - one) / 19,
         0.85);
   }

@@ -39,6 +39,9 @@ void exercise_engine(const Engine& engine, void (*require_tainted)(ByteView)) {
   const Elements lines = engine.precompute_lines(qs.at(0), valid);
   const Elements value = engine.pair(
       {ps.at(0).repeated(count), qs, ps.at(1).repeated(8), std::vector(8, &lines)}, valid);
+  // So few that they share one Miller value, where that is spread over the lanes.
+  const Pairs few{ps.at(0).repeated(3), qs.at(0).repeated(3), {}, {}};
+  require_tainted(engine.gt().encode(engine.pair(few, valid)));
   const std::vector<Pairs> products(ks.size(), {ps.at(0), qs.at(1), ps.at(1), {&lines}});
   const Elements values = engine.pair_each(products, each);
   require_tainted(engine.gt().encode(engine.gt().multiply(engine.gt().tabulate(value, 5), ks)));

@@ -34,7 +34,7 @@ struct PlainUnit {
 template <class Modulus>
 void install() {
   // With the cost of the best real lanes, so that they are used as early.
-  static constexpr LaneKernels table = lane_kernels_from<PlainUnit, Modulus>(1.8);
+  static constexpr LaneKernels table = lane_kernels_from<PlainUnit, Modulus>(2);
   install_lanes<Modulus>(&table);
 }
 

@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import pytest
 
 from engine.probe import Refused
@@ -217,7 +219,8 @@ def test_pairing(probe, rng):
 
 
 @pytest.mark.parametrize(
-    ("count", "fixed"), [(0, 0), (2, 0), (3, 2), (7, 0), (9, 8), (20, 0), (33, 19), (300, 2)]
+    ("count", "fixed"),
+    [(0, 0), (2, 0), (3, 2), (7, 0), (9, 8), (20, 0), (33, 19), (67, 0), (300, 2)],
 )
 def test_products_of_pairings(probe, rng, count, fixed):
     r = probe.curve.r
@@ -249,6 +252,20 @@ def test_values_that_are_spread_over_the_lanes(probe, rng):
     for point in outsiders(probe, "g2", rng):
         with pytest.raises(Refused):
             probe("spread pair", p, q, p, point)
+
+
+@pytest.mark.parametrize("count", [3, 5, 8, 10, 13])
+def test_a_spread_product_takes_each_lane_once_and_checks_it(probe, rng, count):
+    if probe.backend not in WITH_LANES or probe.curve.k != 12:
+        pytest.skip("only Fp12 is spread, and only over lanes")
+    r = probe.curve.r
+    exponents = [(rng.randrange(r), rng.randrange(r)) for _ in range(count)]
+    points = [x for a, b in exponents for x in (probe("g1 generator", a), probe("g2 generator", b))]
+    base = probe.pair([(probe.generator("g1"), probe.generator("g2"))])
+    assert probe("spread pair", *points) == base ** (sum(a * b for a, b in exponents) % r)
+    for place, point in zip(range(1, 2 * count, 2), cycle(outsiders(probe, "g2", rng))):
+        with pytest.raises(Refused):
+            probe("spread pair", *points[:place], point, *points[place + 1 :])
 
 
 def check_hashing(probe, name, to_curve, exceptional, rng):

@@ -146,7 +146,7 @@ def test_fp2_products(k):
 
 
 def test_two_way_products(k):
-    if k.probe.backend != "neon":
+    if k.probe.backend not in ("neon", "avx512-ifma"):
         with pytest.raises(Refused):
             k.run("mul_two", 0)
         return
@@ -156,5 +156,6 @@ def test_two_way_products(k):
         left, right = a + c * k.radix, b + d * k.radix
         expected = c * d * over_radix % k.p, a * b * over_radix % k.p
         assert divmod(k.run("mul_two", left, right), k.radix) == expected
-        wide = divmod(k.run("mul_two_wide", left, right), k.wide_radix)
-        assert wide == (k.widened(c * d), k.widened(a * b))
+        if k.probe.backend == "neon":
+            wide = divmod(k.run("mul_two_wide", left, right), k.wide_radix)
+            assert wide == (k.widened(c * d), k.widened(a * b))

@@ -143,18 +143,32 @@ def aarch64_statements(p, words):
     }
 
 
+def dot_terms(count):
+    """Numbers the terms of the sum of this length, after those of all shorter sums."""
+    return range(sum(range(count)), sum(range(count + 1)))
+
+
+def has_xi(term):
+    """Whether the proofs take this term's second factor from xi b, the upper half of its pool."""
+    return term // 8 % 2 == 1
+
+
 def lane_statements(p, vectors, words):
     """The table's, and the rest of LaneKernels in engine/field/lanes.hpp, for each lane."""
     R, word_R = 1 << 52 * vectors, 1 << 64 * words
     fp, in_words = Operand(p, 52, vectors), Operand(p, 64, words)
+    loose = Operand(2 * p, 52, vectors)
 
     def dot(*factors):
-        products = [a * b for a, b in zip(factors[::2], factors[1::2], strict=True)]
+        pairs = zip(dot_terms(len(factors) // 2), factors[::2], factors[1::2], strict=True)
+        products = [a * (b * XI if has_xi(term) else b) for term, a, b in pairs]
         return sum(products[1:], products[0]) / R
 
     return table_statements(p, 52, vectors) | {
         "from_words": Statement(fp, [in_words], lambda a: a * R / word_R, p, in_place=False),
         "to_words": Statement(in_words, [fp], lambda a: a * word_R / R, p, in_place=False),
+        "square_loosely": Statement(loose, [loose], lambda a: a * a / R, p),
+        "reduce_once": Statement(fp, [loose], lambda a: a, p),
         **{
             f"fp2_dot/{terms}": Statement(two(fp), [two(fp)] * 2 * terms, dot, p, in_place=False)
             for terms in range(1, MOST_DOT_TERMS + 1)

@@ -101,10 +101,12 @@ class Templates:
 
     def claims(self, kernel, call):
         if kernel == LOOP:
+            step, *end = ["square_loosely", "reduce_once"] if self.backend.lanes > 1 else ["square"]
             for times in SQUARINGS:
-                if self.trace(LOOP, call, [times]) != self.trace("square", call, [times]):
-                    raise UnprovedError(f"this is not the kernel `square` applied {times} times")
-            return self.claims("square", call)
+                parts = "+".join([step] * times + end)
+                if self.trace(LOOP, call, [times]) != self.trace(parts, call):
+                    raise UnprovedError(f"with a count of {times}, this is not {parts}")
+            return self.claims(step, Call(self.statements[step], call.aliasing))
         lanes = self.backend.lanes
         if kernel.startswith(DOT):
             traced, names = self.trace_dot(call)
@@ -132,23 +134,27 @@ class Templates:
         return printed_programs(run(self.tracer, text=request))
 
     def trace_dot(self, call):
-        """Every factor of a lane's sum is a different one of the sixteen in its pool.
+        """Every factor of a lane's sum comes from a different lane of the operands.
 
         Sums with equal factors are special cases of that. Over the sums of all lengths, each lane
-        takes from each of the sixteen.
+        takes from each of the sixteen in both pools.
         """
         factors, size = len(call.numbers), call.statement.result.digits
-        earlier_terms = sum(range(factors // 2))
+        terms = statements.dot_terms(factors // 2)
         choices, names = [0] * factors, [{} for _ in range(8)]
         for lane, own in enumerate(names):
             for factor in range(factors):
-                term, pool = earlier_terms + factor // 2, factor % 2
-                source = (3 * lane + 5 * term if pool else lane + term) % 16
+                term = terms[factor // 2]
+                if factor % 2 == 0:
+                    source = (lane + term) % 16
+                    start = source // 8 * size
+                else:
+                    source = (3 * lane + 5 * term) % 8 + 8 * statements.has_xi(term)
+                    start = 2 * size
                 choices[factor] |= source << 8 * lane
-                start = (2 * pool + source // 8) * size
                 for place, name in enumerate(call.digit_names(factor), start):
                     own[8 * place + source % 8] = name
-        return self.trace(DOT, call, choices, [call.statement.result] * 4), names
+        return self.trace(DOT, call, choices, [call.statement.result] * 3), names
 
     def declarations(self):
         if not self.backend.calls_assembly:

@@ -7,6 +7,7 @@
 
 #include "engine/curve/affine_sums.hpp"
 #include "engine/curve/comb_layout.hpp"
+#include "engine/curve/lane_sum.hpp"
 #include "engine/curve/lookup.hpp"
 #include "engine/curve/signs.hpp"
 
@@ -91,6 +92,14 @@ class Comb {
         return multiply_together(table, layout, scalars, products);
       }
     }
+    if constexpr (can_sum_in_lanes<Entry>) {
+      if (layout.columns == 1 && has_fast_lanes<typename Group::Field::Prime::Modulus>()) {
+        for (std::size_t i = 0; i < scalars.size(); ++i) {
+          products[i] = sum_in_lanes<typename Group::Field>(terms_of(table, layout, scalars[i]));
+        }
+        return;
+      }
+    }
     for (std::size_t i = 0; i < scalars.size(); ++i) {
       const SignsFor<Group> signs(scalars[i], layout.strands * layout.columns);
       Element sum = Group::lift(term(table, layout, signs, 0));
@@ -123,6 +132,16 @@ class Comb {
     return signed_lookup<Group, Stored>({entries, (std::size_t{1} << teeth) / 2}, pattern);
   }
 
+  // With one column there is no doubling, and the product is simply the sum of these.
+  template <class Fr>
+  static SecretVector<Entry> terms_of(const Entry* table, const CombLayout& layout,
+                                      const Fr& scalar) {
+    const SignsFor<Group> signs(scalar, layout.strands);
+    SecretVector<Entry> terms(blocks(layout));
+    for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = term(table, layout, signs, i);
+    return terms;
+  }
+
   // Multiplies by all scalars in lockstep, so that the additions share their inversions and each
   // block of the table is read while it is in the cache.
   template <class Stored, class Fr>
@@ -132,14 +151,14 @@ class Comb {
     signs.reserve(scalars.size());
     for (const Fr& scalar : scalars) signs.emplace_back(scalar, layout.strands * layout.columns);
     SecretVector<Entry> terms(scalars.size());
-    const auto terms_of = [&](std::size_t step) -> const SecretVector<Entry>& {
+    const auto terms_at = [&](std::size_t step) -> const SecretVector<Entry>& {
       for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = term(table, layout, signs[i], step);
       return terms;
     };
-    AffineSums<typename Group::Field> sums(terms_of(0));
+    AffineSums<typename Group::Field> sums(terms_at(0));
     for (std::size_t step = 1; step < blocks(layout) * layout.columns; ++step) {
       if (step % blocks(layout) == 0) sums.double_all();
-      sums.add(terms_of(step));
+      sums.add(terms_at(step));
     }
     for (std::size_t i = 0; i < products.size(); ++i) products[i] = sums[i];
   }

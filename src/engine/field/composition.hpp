@@ -23,16 +23,10 @@ struct WithProducts : Base {
   }
 };
 
-// The kernels of Fp2 and the run of squarings, from those of Fp, whose products must take factors
-// below 2p: 4 p < R.
+// The sums in Fp2, from those in Fp.
 template <class Base, std::size_t alignment = alignof(Limb)>
-struct WithFp2 : Base {
+struct WithFp2Sums : Base {
   using Base::n;
-
-  static void square_repeatedly(Limb* out, const Limb* a, std::size_t times) {
-    Base::square(out, a);
-    while (--times != 0) Base::square(out, out);
-  }
 
   template <BinaryKernel* kernel, std::size_t size>
   static void on_both(Limb* out, const Limb* a, const Limb* b) {
@@ -48,14 +42,14 @@ struct WithFp2 : Base {
   // 2 (a step b) + a.
   template <BinaryKernel* step>
   static void triple(Limb* out, const Limb* a, const Limb* b) {
-    alignas(alignment) Limbs<n> sum;
+    alignas(alignment) Limbs<2 * n> sum;
     step(sum.data(), a, b);
-    Base::add(sum.data(), sum.data(), sum.data());
-    Base::add(out, sum.data(), a);
+    fp2_add(sum.data(), sum.data(), sum.data());
+    fp2_add(out, sum.data(), a);
   }
 
-  static constexpr BinaryKernel* fp2_triple_minus = on_both<triple<Base::sub>, n>;
-  static constexpr BinaryKernel* fp2_triple_plus = on_both<triple<Base::add>, n>;
+  static constexpr BinaryKernel* fp2_triple_minus = triple<fp2_sub>;
+  static constexpr BinaryKernel* fp2_triple_plus = triple<fp2_add>;
 
   static void fp2_times_xi(Limb* out, const Limb* a) {
     Base::sub(out, a, a + n);
@@ -66,11 +60,23 @@ struct WithFp2 : Base {
     Base::wide_sub(out, a, a + 2 * n);
     Base::wide_add(out + 2 * n, a, a + 2 * n);
   }
+};
+
+// Those, the products in Fp2 and the run of squarings.
+// The products in Fp must take factors below 2p: 4 p < R.
+template <class Base>
+struct WithFp2 : WithFp2Sums<Base> {
+  using Base::n;
+
+  static void square_repeatedly(Limb* out, const Limb* a, std::size_t times) {
+    Base::square(out, a);
+    while (--times != 0) Base::square(out, out);
+  }
 
   // Karatsuba. The sums are not reduced, so the second coefficient is exact.
   static void fp2_mul_wide(Limb* out, const Limb* a, const Limb* b) {
-    alignas(alignment) Limbs<n> sum_a, sum_b;
-    alignas(alignment) Limbs<2 * n> a1_b1;
+    Limbs<n> sum_a, sum_b;
+    Limbs<2 * n> a1_b1;
     Limb* const second = out + 2 * n;
     Base::plain_add(sum_a.data(), a, a + n);
     Base::plain_add(sum_b.data(), b, b + n);
@@ -84,7 +90,7 @@ struct WithFp2 : Base {
 
   // (a0 + a1)(a0 - a1) + 2 a0 a1 u.
   static void fp2_square_wide(Limb* out, const Limb* a) {
-    alignas(alignment) Limbs<n> plus, minus, doubled;
+    Limbs<n> plus, minus, doubled;
     Base::plain_add(plus.data(), a, a + n);
     Base::sub(minus.data(), a, a + n);
     Base::plain_add(doubled.data(), a, a);
@@ -98,13 +104,13 @@ struct WithFp2 : Base {
   }
 
   static void fp2_mul(Limb* out, const Limb* a, const Limb* b) {
-    alignas(alignment) Limbs<4 * n> product;
+    Limbs<4 * n> product;
     fp2_mul_wide(product.data(), a, b);
     fp2_reduce(out, product.data());
   }
 
   static void fp2_square(Limb* out, const Limb* a) {
-    alignas(alignment) Limbs<4 * n> product;
+    Limbs<4 * n> product;
     fp2_square_wide(product.data(), a);
     fp2_reduce(out, product.data());
   }

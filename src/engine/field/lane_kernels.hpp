@@ -6,8 +6,9 @@
 // unit that is compiled for it may include this.
 #pragma once
 
-#include "engine/field/columns.hpp"
+#include "engine/field/by_digits.hpp"
 #include "engine/field/composition.hpp"
+#include "engine/field/lane_moves.hpp"
 
 namespace cpabe {
 
@@ -20,178 +21,6 @@ template <std::size_t count>
   asm("" : "+r"(first));
   return first;
 }
-
-// Masks are hidden from the optimiser. Otherwise Clang emits masked loads, whose memory accesses
-// could depend on a secret mask.
-template <class Unit>
-struct LaneMovesOf {
-  using Vector = typename Unit::Vector;
-  static constexpr std::size_t width = sizeof(Vector) / 8;
-  static constexpr std::size_t pass_limbs = sizeof(Vector) / sizeof(Limb);
-
-  [[gnu::always_inline]] static Vector load(const Limb* pass, std::size_t vector) {
-    Vector value;
-    __builtin_memcpy(&value, pass + vector * limbs_in_vector, sizeof value);
-    return value;
-  }
-
-  [[gnu::always_inline]] static void store(Limb* pass, std::size_t vector, Vector value) {
-    __builtin_memcpy(pass + vector * limbs_in_vector, &value, sizeof value);
-  }
-
-  // Splits `fields` into pieces of `bits` bits, one for each lane, and returns those of the pass
-  // that starts at limb `at`.
-  template <unsigned bits>
-  [[gnu::always_inline]] static Vector spread(std::uint64_t fields, std::size_t at) {
-    Vector shifts;
-    CPABE_UNROLLED for (std::size_t i = 0; i < width; ++i) shifts[i] = i * bits;
-    return (Vector{} + (fields >> at / pass_limbs * width * bits)) >> shifts & ((1U << bits) - 1);
-  }
-
-  static void select(Limb* out, const Limb* if_yes, const Limb* if_no, std::size_t vectors,
-                     unsigned lanes) {
-    for (std::size_t at = 0; at < limbs_in_vector; at += pass_limbs) {
-      const Vector mask = Unit::conceal(-spread<1>(lanes, at));
-      for (std::size_t vector = 0; vector < vectors; ++vector) {
-        store(out + at, vector,
-              (load(if_yes + at, vector) & mask) | (load(if_no + at, vector) & ~mask));
-      }
-    }
-  }
-
-  static unsigned zero_lanes(const Limb* a, std::size_t vectors) {
-    unsigned lanes = 0;
-    for (std::size_t at = 0; at < limbs_in_vector; at += pass_limbs) {
-      Vector any{};
-      for (std::size_t vector = 0; vector < vectors; ++vector) any |= load(a + at, vector);
-      lanes |= Unit::top_bits(any - 1) << at / pass_limbs * width;  // a vector has spare bits
-    }
-    return lanes;
-  }
-
-  // `vectors` is even.
-  template <bool shared>
-  static void scan(Limb* out, const Limb* table, std::size_t vectors, std::size_t count,
-                   LaneBytes indices) {
-    for (std::size_t at = 0; at < limbs_in_vector; at += pass_limbs) {
-      const Vector wanted = spread<8>(indices, at);
-      std::size_t vector = 0;
-      for (; vector + 8 <= vectors; vector += 8)
-        scan_stripe<shared, 8>(out, table, vectors, count, wanted, at, vector);
-      for (; vector < vectors; vector += 2)
-        scan_stripe<shared, 2>(out, table, vectors, count, wanted, at, vector);
-    }
-  }
-
-  // The pass of a vector that starts at limb `at`, as `gather` makes it.
-  [[gnu::always_inline]] static Vector gathered(LanePool pool, std::size_t vector, LaneBytes from,
-                                                std::size_t at) {
-    if constexpr (width == lane_count) {
-      return Unit::permute(load(pool.low, vector), load(pool.high, vector), spread<8>(from, at));
-    } else {
-      Vector value;
-      CPABE_UNROLLED for (std::size_t i = 0; i < width; ++i) {
-        const std::size_t lane = from >> 8 * (at / pass_limbs * width + i) & 0xff;
-        const Limb* const source = lane < lane_count ? pool.low : pool.high;
-        std::uint64_t word;
-        __builtin_memcpy(&word,
-                         source + vector * limbs_in_vector + lane % lane_count * 64 / limb_bits,
-                         sizeof word);
-        value[i] = word;
-      }
-      return value;
-    }
-  }
-
-  static void gather(Limb* out, LanePool pool, std::size_t vectors, LaneBytes from) {
-    for (std::size_t at = 0; at < limbs_in_vector; at += pass_limbs) {
-      for (std::size_t i = 0; i < vectors; ++i) store(out + at, i, gathered(pool, i, from, at));
-    }
-  }
-
-  static constexpr LaneMoves moves = {select, zero_lanes, scan<false>, scan<true>, gather};
-
- private:
-  template <bool shared, std::size_t stripe>
-  [[gnu::always_inline]] static void scan_stripe(Limb* out, const Limb* entries,
-                                                 std::size_t vectors, std::size_t count,
-                                                 Vector wanted, std::size_t at, std::size_t first) {
-    std::array<Vector, stripe> found{};
-    for (std::size_t entry = 0; entry < count; ++entry, wanted -= 1) {
-      // The top bit of x - 1 is set only if the small number x is zero.
-      const Vector mask = Unit::conceal(-(((wanted - 1) & ~wanted) >> 63));
-      CPABE_UNROLLED for (std::size_t i = 0; i < stripe; ++i) {
-        const std::size_t vector = entry * vectors + first + i;
-        if constexpr (shared) {
-          std::uint64_t word;
-          __builtin_memcpy(&word, entries + vector * (64 / limb_bits), sizeof word);
-          found[i] |= mask & word;
-        } else {
-          found[i] |= mask & load(entries + at, vector);
-        }
-      }
-    }
-    CPABE_UNROLLED for (std::size_t i = 0; i < stripe; ++i) store(out + at, first + i, found[i]);
-  }
-};
-
-// Products of vectors, for a unit that multiplies 32 bits by 32. Results are below 2p or p R, and a
-// vector may hold carries that are yet to be passed on.
-template <class Unit, class M>
-struct ByDigits {
-  static constexpr std::size_t n = Lanes<M>::vectors;
-  using C = Columns<Unit, M, n * lane_bits>;
-  using Product = typename C::Sums;
-  template <std::size_t count>
-  using Vectors = std::array<typename Unit::Vector, count>;
-
-  [[gnu::always_inline]] static void multiply(Product& out, const Vectors<n>& a,
-                                              const Vectors<n>& b) {
-    C::multiply(out, digits_of(a), digits_of(b));
-  }
-
-  [[gnu::always_inline]] static void multiply_onto(Vectors<2 * n>& sum, const Vectors<n>& a,
-                                                   const Vectors<n>& b) {
-    Product product;
-    multiply(product, a, b);
-    const Vectors<2 * n> term = to_vectors(product);
-    CPABE_UNROLLED for (std::size_t i = 0; i < 2 * n; ++i) sum[i] += term[i];
-  }
-
-  [[gnu::always_inline]] static void square(Product& out, const Vectors<n>& a) {
-    C::square(out, digits_of(a));
-  }
-
-  [[gnu::always_inline]] static void from_vectors(Product& out, const Vectors<2 * n>& wide) {
-    out = recut<lane_bits, C::bits, C::steps + C::count>(wide);
-  }
-
-  [[gnu::always_inline]] static Vectors<2 * n> to_vectors(const Product& product) {
-    return recut<C::bits, lane_bits, 2 * n>(widened(C::carry(product)));
-  }
-
-  [[gnu::always_inline]] static Vectors<n> reduce(const Product& product) {
-    typename C::Reduced digits;
-    C::reduce(digits, product);
-    return recut<C::bits, lane_bits, n, C::last_step_bits>(widened(digits));
-  }
-
- private:
-  [[gnu::always_inline]] static typename C::Digits digits_of(const Vectors<n>& a) {
-    const Vectors<C::count> pieces = recut<lane_bits, C::bits, C::count>(a);
-    typename C::Digits digits;
-    CPABE_UNROLLED for (std::size_t i = 0; i < C::count; ++i) digits[i] = Unit::narrow(pieces[i]);
-    return digits;
-  }
-
-  template <std::size_t count>
-  [[gnu::always_inline]] static Vectors<count> widened(
-      const std::array<typename Unit::Digit, count>& digits) {
-    Vectors<count> vectors;
-    CPABE_UNROLLED for (std::size_t i = 0; i < count; ++i) vectors[i] = Unit::widen(digits[i]);
-    return vectors;
-  }
-};
 
 template <class Unit, class M, class Multiplier>
 class LaneFp {
@@ -216,7 +45,7 @@ class LaneFp {
 // Runs its statement for each pass, with `at` as the pass's first limb.
 #define CPABE_EACH_PASS for (std::size_t at = 0; at < limbs_in_vector; at += Moves::pass_limbs)
 
-  template <std::size_t count, bool subtract, bool modular>
+  template <std::size_t count, bool subtract>
   [[gnu::noinline]] static void combine(Limb* out, const Limb* a, const Limb* b) {
     CPABE_EACH_PASS {
       // a - b is a plus the complement of b, and 1. That carries out unless a < b.
@@ -225,21 +54,14 @@ class LaneFp {
         sum[i] += Moves::load(b + at, i) ^ (subtract ? full : 0);
       }
       if constexpr (subtract) sum[0] += 1;
-      if constexpr (modular) {
-        store_corrected<subtract>(out + at, sum);
-      } else {
-        pass_carries(sum);
-        store(out + at, sum);
-      }
+      store_corrected<subtract>(out + at, sum);
     }
   }
 
-  static constexpr BinaryKernel* add = combine<vectors, false, true>;
-  static constexpr BinaryKernel* sub = combine<vectors, true, true>;
-  static constexpr BinaryKernel* wide_add = combine<2 * vectors, false, true>;
-  static constexpr BinaryKernel* wide_sub = combine<2 * vectors, true, true>;
-  static constexpr BinaryKernel* plain_add = combine<vectors, false, false>;
-  static constexpr BinaryKernel* plain_wide_sub = combine<2 * vectors, true, false>;
+  static constexpr BinaryKernel* add = combine<vectors, false>;
+  static constexpr BinaryKernel* sub = combine<vectors, true>;
+  static constexpr BinaryKernel* wide_add = combine<2 * vectors, false>;
+  static constexpr BinaryKernel* wide_sub = combine<2 * vectors, true>;
 
   static void half(Limb* out, const Limb* a) {
     CPABE_EACH_PASS {
@@ -251,7 +73,9 @@ class LaneFp {
     }
   }
 
-  template <bool wide, bool squaring>
+  enum class Result { wide, below_twice_p, element };
+
+  template <Result result, bool squaring>
   [[gnu::noinline]] static void product(Limb* out, const Limb* a, const Limb* b) {
     CPABE_EACH_PASS {
       Product made;
@@ -260,18 +84,36 @@ class LaneFp {
       } else {
         Multiplier::multiply(made, load<vectors>(a + at), load<vectors>(b + at));
       }
-      if constexpr (wide) {
+      if constexpr (result == Result::wide) {
         store(out + at, Multiplier::to_vectors(made));
+      } else if constexpr (result == Result::below_twice_p) {
+        store_carried(out + at, Multiplier::reduce_product(made));
       } else {
-        store_corrected<false>(out + at, Multiplier::reduce(made));
+        store_corrected<false>(out + at, Multiplier::reduce_product(made));
       }
     }
   }
 
-  static constexpr BinaryKernel* mul = product<false, false>;
-  static constexpr BinaryKernel* mul_wide = product<true, false>;
-  static void square(Limb* out, const Limb* a) { product<false, true>(out, a, a); }
-  static void square_wide(Limb* out, const Limb* a) { product<true, true>(out, a, a); }
+  static constexpr BinaryKernel* mul = product<Result::element, false>;
+  static constexpr BinaryKernel* mul_wide = product<Result::wide, false>;
+  static void square(Limb* out, const Limb* a) { product<Result::element, true>(out, a, a); }
+  static void square_wide(Limb* out, const Limb* a) { product<Result::wide, true>(out, a, a); }
+
+  static void square_loosely(Limb* out, const Limb* a) {
+    product<Result::below_twice_p, true>(out, a, a);
+  }
+
+  [[gnu::noinline]] static void reduce_once(Limb* out, const Limb* a) {
+    CPABE_EACH_PASS store_corrected<false>(out + at, load<vectors>(a + at));
+  }
+
+  // With no selection in between, a squaring can start on the lowest vectors while the one before
+  // is still making the highest.
+  static void square_repeatedly(Limb* out, const Limb* a, std::size_t times) {
+    square_loosely(out, a);
+    while (--times != 0) square_loosely(out, out);
+    reduce_once(out, out);
+  }
 
   [[gnu::noinline]] static void reduce(Limb* out, const Limb* a) {
     CPABE_EACH_PASS {
@@ -281,40 +123,56 @@ class LaneFp {
     }
   }
 
-  // The wide sum of the terms, not reduced at all.
-  [[gnu::noinline]] static void dot(Limb* out, LanePool a, LanePool b, const DotTerm* terms,
-                                    std::size_t count) {
-    CPABE_EACH_PASS {
-      Vectors<2 * vectors> sum{};
-      for (const DotTerm* term = terms; term != terms + count; ++term) {
-        Vectors<vectors> first, second;
-        CPABE_UNROLLED for (std::size_t i = 0; i < vectors; ++i) {
-          first[i] = Moves::gathered(a, i, term->a, at);
-          second[i] = Moves::gathered(b, i, term->b, at);
-        }
-        Multiplier::multiply_onto(sum, first, second);
-      }
-      pass_carries(sum);
-      store(out + at, sum);
+  static void fp2_reduce(Limb* out, const Limb* a) {
+    if constexpr (Multiplier::works_on_vectors) {
+      reduce_two(out, a);
+    } else {
+      reduce(out, a);
+      reduce(out + n, a + 2 * n);
     }
   }
 
-  // Karatsuba's method, on the three sums. Those of six terms leave coefficients below 12 p^2.
-  static void fp2_dot(Limb* out, LanePool a, LanePool b, const DotTerm* terms, std::size_t count) {
-    static_assert(M::bits + 4 <= vectors * lane_bits);
-    alignas(64) Limb sums[4][n], first[2 * n], last[2 * n], middle[2 * n];
-    plain_add(sums[0], a.low, a.low + n);
-    plain_add(sums[1], a.high, a.high + n);
-    plain_add(sums[2], b.low, b.low + n);
-    plain_add(sums[3], b.high, b.high + n);
-    dot(first, a, b, terms, count);
-    dot(last, {a.low + n, a.high + n}, {b.low + n, b.high + n}, terms, count);
-    dot(middle, {sums[0], sums[1]}, {sums[2], sums[3]}, terms, count);
-    plain_wide_sub(middle, middle, first);
-    plain_wide_sub(middle, middle, last);
-    wide_sub(first, first, last);
-    reduce(out, first);
-    reduce(out + n, middle);
+  static void fp2_mul_wide(Limb* out, const Limb* a, const Limb* b) {
+    fp2_product<true>(out, a, b);
+  }
+  static void fp2_square_wide(Limb* out, const Limb* a) { fp2_squared<true>(out, a); }
+
+  static void fp2_mul(Limb* out, const Limb* a, const Limb* b) {
+    alignas(64) Limb sums[4 * n];
+    fp2_product<must_carry>(sums, a, b);
+    fp2_reduce(out, sums);
+  }
+
+  static void fp2_square(Limb* out, const Limb* a) {
+    alignas(64) Limb sums[4 * n];
+    fp2_squared<must_carry>(sums, a);
+    fp2_reduce(out, sums);
+  }
+
+  static void mul_two(Limb* out, const Limb* a, const Limb* b, const Limb* c, const Limb* d) {
+    alignas(64) Limb sums[4 * n];
+    add_product<must_carry>(sums, nothing, a, b);
+    add_product<must_carry>(sums + 2 * n, nothing, c, d);
+    fp2_reduce(out, sums);
+  }
+
+  // The method of fp2_product, on sums of terms. Six terms leave coefficients below 36 p^2.
+  static void fp2_dot(Limb* out, LanePool a, const Limb* b, const DotTerm* terms,
+                      std::size_t count) {
+    static_assert(M::bits + 6 <= vectors * lane_bits);
+    alignas(64) Limb a_low[n], a_high[n], sum[n], difference[n], xi_sum[n], xi_difference[n];
+    alignas(64) Limb shared[2 * n], sums[4 * n];
+    loose_sum<1, -1>(a_low, a.low, a.low + n);
+    loose_sum<1, -1>(a_high, a.high, a.high + n);
+    // The coefficients of xi b are b0 - b1 and b0 + b1. Their sum is 2 b0, their difference -2 b1.
+    loose_sum<1, 1>(sum, b, b + n);
+    loose_sum<1, -1>(difference, b, b + n);
+    loose_sum<1, 1>(xi_sum, b, b);
+    loose_sum<-1, -1>(xi_difference, b + n, b + n);
+    dot(shared, nothing, {a_low, a_high}, {b + n, sum}, terms, count);
+    dot(sums, shared, a, {difference, xi_difference}, terms, count);
+    dot(sums + 2 * n, shared, {a.low + n, a.high + n}, {sum, xi_sum}, terms, count);
+    fp2_reduce(out, sums);
   }
 
   static void from_words(Limb* out, const Limb* a) {
@@ -332,9 +190,104 @@ class LaneFp {
     CPABE_EACH_PASS store(out + at, recut<lane_bits, 64, words>(load<vectors>(&scaled[at])));
   }
 
+ private:
+  // Whether a sum of products needs its carries passed on before it is reduced.
+  static constexpr bool must_carry = !Multiplier::works_on_vectors;
+  alignas(64) static constexpr Limb nothing[2 * n] = {};
+
+  // The sum of a or p - a, and b or p - b, as the signs say. It is at most 2 p.
+  template <int a_sign, int b_sign>
+  [[gnu::noinline]] static void loose_sum(Limb* out, const Limb* a, const Limb* b) {
+    // p - x is p + 1 plus the complement of x, without the carry out of the top vector.
+    constexpr std::uint64_t negated = (a_sign < 0 ? 1 : 0) + (b_sign < 0 ? 1 : 0);
+    static constexpr auto offset = [] {
+      std::array<std::uint64_t, vectors> multiple = p;
+      ++multiple[0];
+      for (std::uint64_t& vector : multiple) vector *= negated;
+      return multiple;
+    }();
+    CPABE_EACH_PASS {
+      Vectors<vectors> sum;
+      CPABE_UNROLLED for (std::size_t i = 0; i < vectors; ++i) {
+        sum[i] = (Moves::load(a + at, i) ^ (a_sign < 0 ? full : 0)) +
+                 (Moves::load(b + at, i) ^ (b_sign < 0 ? full : 0));
+        if constexpr (negated != 0) sum[i] += in_memory(offset)[i];
+      }
+      store_carried(out + at, sum);
+    }
+  }
+
+  // The wide value start + a b.
+  template <bool carried>
+  [[gnu::noinline]] static void add_product(Limb* out, const Limb* start, const Limb* a,
+                                            const Limb* b) {
+    CPABE_EACH_PASS {
+      Vectors<2 * vectors> sum = load<2 * vectors>(start + at);
+      Multiplier::multiply_onto(sum, load<vectors>(a + at), load<vectors>(b + at));
+      if constexpr (carried) pass_carries(sum);
+      store(out + at, sum);
+    }
+  }
+
+  // The same with a sum of terms.
+  [[gnu::noinline]] static void dot(Limb* out, const Limb* start, LanePool a, LanePool b,
+                                    const DotTerm* terms, std::size_t count) {
+    CPABE_EACH_PASS {
+      Vectors<2 * vectors> sum = load<2 * vectors>(start + at);
+      for (const DotTerm* term = terms; term != terms + count; ++term) {
+        // Or the optimiser loads all four pools before the loop, and copies them to the stack.
+        asm("" : "+r"(a.low), "+r"(a.high), "+r"(b.low), "+r"(b.high) : "r"(term));
+        Vectors<vectors> first, second;
+        CPABE_UNROLLED for (std::size_t i = 0; i < vectors; ++i) {
+          first[i] = Moves::gathered(a, i, term->a, at);
+          second[i] = Moves::gathered(b, i, term->b, at);
+        }
+        Multiplier::multiply_onto(sum, first, second);
+      }
+      if constexpr (must_carry) pass_carries(sum);
+      store(out + at, sum);
+    }
+  }
+
+  // With k = (a0 - a1) b1, the product is k + a0 (b0 - b1) + (k + a1 (b0 + b1)) u. That takes three
+  // products, as Karatsuba's method does, but no wide value is subtracted.
+  template <bool carried>
+  static void fp2_product(Limb* out, const Limb* a, const Limb* b) {
+    alignas(64) Limb a_difference[n], b_difference[n], b_sum[n], shared[2 * n];
+    loose_sum<1, -1>(a_difference, a, a + n);
+    loose_sum<1, -1>(b_difference, b, b + n);
+    loose_sum<1, 1>(b_sum, b, b + n);
+    add_product<must_carry>(shared, nothing, a_difference, b + n);
+    add_product<carried>(out, shared, a, b_difference);
+    add_product<carried>(out + 2 * n, shared, a + n, b_sum);
+  }
+
+  // (a0 + a1)(a0 - a1) + 2 a0 a1 u.
+  template <bool carried>
+  static void fp2_squared(Limb* out, const Limb* a) {
+    alignas(64) Limb sum[n], difference[n], doubled[n];
+    loose_sum<1, 1>(sum, a, a + n);
+    loose_sum<1, -1>(difference, a, a + n);
+    loose_sum<1, 1>(doubled, a, a);
+    add_product<carried>(out, nothing, sum, difference);
+    add_product<carried>(out + 2 * n, nothing, doubled, a + n);
+  }
+
+  // Each step of a reduction waits for the one before, so two reductions take turns.
+  [[gnu::noinline]] static void reduce_two(Limb* out, const Limb* a) {
+    CPABE_EACH_PASS {
+      Product first = load<2 * vectors>(a + at), second = load<2 * vectors>(a + 2 * n + at);
+      CPABE_UNROLLED for (std::size_t i = 0; i < vectors; ++i) {
+        Multiplier::clear(first, i);
+        Multiplier::clear(second, i);
+      }
+      store_corrected<false>(out + at, Multiplier::upper(first));
+      store_corrected<false>(out + n + at, Multiplier::upper(second));
+    }
+  }
+
 #undef CPABE_EACH_PASS
 
- private:
   template <std::size_t count>
   [[gnu::always_inline]] static Vectors<count> load(const Limb* pass) {
     Vectors<count> value;
@@ -347,16 +300,26 @@ class LaneFp {
     CPABE_UNROLLED for (std::size_t i = 0; i < count; ++i) Moves::store(pass, i, value[i]);
   }
 
-  // Returns the carry out of the top vector.
+  // Adds each vector's carry to the next, and returns the top one's. Only that one is cleared.
   template <std::size_t count>
-  [[gnu::always_inline]] static Vector pass_carries(Vectors<count>& value,
-                                                    Vector carry = Vector{}) {
-    CPABE_UNROLLED for (std::size_t i = 0; i < count; ++i) {
-      const Vector sum = value[i] + carry;
-      carry = sum >> lane_bits;
-      value[i] = sum & full;
+  [[gnu::always_inline]] static Vector add_carries(Vectors<count>& value, Vector carry) {
+    CPABE_UNROLLED for (Vector& vector : value) {
+      vector += carry;
+      carry = vector >> lane_bits;
     }
+    value.back() &= full;
     return carry;
+  }
+
+  template <std::size_t count>
+  [[gnu::always_inline]] static void pass_carries(Vectors<count>& value) {
+    add_carries(value, Vector{});
+    CPABE_UNROLLED for (Vector& vector : value) vector &= full;
+  }
+
+  [[gnu::always_inline]] static void store_carried(Limb* pass, Vectors<vectors> value) {
+    pass_carries(value);
+    store(pass, value);
   }
 
   // Brings the upper `vectors` vectors of a sum below p, by taking p away if they reach it, or
@@ -376,10 +339,12 @@ class LaneFp {
       same[i] = value[lower + i];
       moved[i] = same[i] + correction[i];
     }
-    const Vector same_carry = pass_carries(same, carry), moved_carry = pass_carries(moved, carry);
+    const Vector same_carry = add_carries(same, carry), moved_carry = add_carries(moved, carry);
     const Vector keep = difference ? -same_carry : moved_carry - 1;
+    // The masks that select also cut off the carries.
+    const Vector of_same = Unit::conceal(keep & full), of_moved = Unit::conceal(~keep & full);
     CPABE_UNROLLED for (std::size_t i = 0; i < vectors; ++i) {
-      Moves::store(pass, lower + i, (same[i] & keep) | (moved[i] & ~keep));
+      Moves::store(pass, lower + i, (same[i] & of_same) | (moved[i] & of_moved));
     }
   }
 };
@@ -387,9 +352,13 @@ class LaneFp {
 template <class Unit, class M, class Multiplier = ByDigits<Unit, M>>
 constexpr LaneKernels lane_kernels_from(double cost) {
   using Base = LaneFp<Unit, M, Multiplier>;
-  return {kernels_from<WithFp2<Base, 64>>(),
+  Kernels field = kernels_from<WithFp2Sums<Base, 64>>();
+  if constexpr (Multiplier::works_on_vectors) field.mul_two = Base::mul_two;
+  return {field,
           Base::from_words,
           Base::to_words,
+          Base::square_loosely,
+          Base::reduce_once,
           Base::fp2_dot,
           LaneMovesOf<Unit>::moves,
           cost};

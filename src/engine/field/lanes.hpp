@@ -143,8 +143,12 @@ struct LaneKernels {
   Kernels field;
   // Convert from and to the ordinary Montgomery form, held as one vector for each 64-bit word.
   UnaryKernel *from_words, *to_words;
-  // A sum of up to six products in Fp2, reduced once. The terms are public.
-  void (*fp2_dot)(Limb* out, LanePool a, LanePool b, const DotTerm* terms, std::size_t count);
+  // The parts of square_repeatedly, for the proofs. Both take values below 2p. The first gives such
+  // a value too, and the second an element.
+  UnaryKernel *square_loosely, *reduce_once;
+  // A sum of up to six products in Fp2, reduced once. The second factors come from the pool of b
+  // and xi b. The terms are public.
+  void (*fp2_dot)(Limb* out, LanePool a, const Limb* b, const DotTerm* terms, std::size_t count);
   LaneMoves moves;
   // The measured cost of an operation on all lanes, relative to the same on a single element.
   double cost;
@@ -154,6 +158,13 @@ struct LaneKernels {
 template <class M>
 constinit inline const LaneKernels* lane_kernels = nullptr;
 constinit inline std::atomic<const LaneMoves*> lane_moves = nullptr;  // the same for every field
+
+// Whether the lanes are fast enough for it to pay to divide a single operation among them.
+template <class M>
+bool has_fast_lanes() {
+  constexpr double break_even = 3;
+  return lane_kernels<M> != nullptr && lane_kernels<M>->cost < break_even;
+}
 
 template <HoldsLanes T>
 T select(Choice choice, const T& if_yes, const T& if_no) {

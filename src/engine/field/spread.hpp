@@ -68,6 +68,8 @@ struct Spread {
     return {select(Choice::of_lanes(1), Packed<Fq>::one(), Packed<Fq>::zero())};
   }
 
+  friend Choice equal(Self a, Self b) { return equal(a.whole(), b.whole()); }
+
   friend Spread operator*(Self a, Self b) {
     static constexpr auto terms = spread::terms_of<6>([](auto, auto) { return 1; });
     return dot(terms, a.lanes, a.lanes, b);
@@ -89,12 +91,17 @@ struct Spread {
     return {triple_minus(dot(terms, a.lanes, a.lanes, a).lanes, conjugate(a).lanes)};
   }
 
-  // The product with a factor that has only these three powers of w. Its other lanes are ignored.
+  // The product with a factor that has only three powers of w. `from` says which of the sixteen
+  // lanes of `low` and `high` hold their coefficients.
   template <std::size_t first, std::size_t second, std::size_t third>
-  Spread times_sparse(const Packed<Fq>& factor) const {
-    static constexpr auto terms = spread::terms_of<3>(
+  Spread times_sparse(const Packed<Fq>& low, const Packed<Fq>& high,
+                      const std::array<std::size_t, 3>& from) const {
+    static_assert(first < second && second < third);
+    static constexpr auto by_power = spread::terms_of<3>(
         [](std::size_t i, auto) { return i == first || i == second || i == third ? 1 : 0; });
-    return dot(terms, factor, factor, *this);
+    std::array terms = by_power;
+    for (std::size_t i = 0; i < terms.size(); ++i) terms[i].a = from[i] * one_in_each_lane;
+    return dot(terms, low, high, *this);
   }
 
   friend Spread conjugate_if(Choice choice, Self a) {
@@ -107,12 +114,11 @@ struct Spread {
   friend Spread frobenius(Self a, Self factors) { return {frobenius(a.lanes) * factors.lanes}; }
 
  private:
-  static Spread dot(std::span<const DotTerm> terms, const Packed<Fq>& a, const Packed<Fq>& twice_a,
+  static Spread dot(std::span<const DotTerm> terms, const Packed<Fq>& low, const Packed<Fq>& high,
                     Self b) {
-    const Packed<Fq> xi_b = times_xi(b.lanes);
     Spread sum;
-    lane_kernels<Modulus>->fp2_dot(limbs_of(sum), {limbs_of(a), limbs_of(twice_a)},
-                                   {limbs_of(b), limbs_of(xi_b)}, terms.data(), terms.size());
+    lane_kernels<Modulus>->fp2_dot(limbs_of(sum), {limbs_of(low), limbs_of(high)}, limbs_of(b),
+                                   terms.data(), terms.size());
     return sum;
   }
 };

@@ -14,7 +14,7 @@ struct Two {
 // Runs the two-way kernel if the field has one, and else `one_by_one`.
 template <class Result, TwoWayKernel* Kernels::*kernel, class F, class OneByOne>
 Result two_way(const F& a, const F& b, const F& c, const F& d, OneByOne one_by_one) {
-  if constexpr (built_with_neon && F::degree == 1) {
+  if constexpr ((built_with_neon || HoldsLanes<F>)&&F::degree == 1) {
     if (TwoWayKernel* const found = kernels<typename F::Modulus>.*kernel) {
       return run_kernel<Result>(found, a, b, c, d);
     }

@@ -80,7 +80,7 @@ class BatchOf {
     if constexpr (has_lanes<Modulus>) {
       laned = in_lanes(results.size());
       if (laned != 0) {
-        const StackWiper wiper = wiper_for_lanes();
+        const StackWiper wiper = wiper_for_work_on<Result, Input...>();
         valid &= each_in_lanes(results.first(laned), work, packed(inputs.first(laned))...)
                      .in_all_lanes();
       }
@@ -95,8 +95,8 @@ class BatchOf {
                          std::span<const Input>... inputs) {
     std::size_t done = 0;
     if constexpr (has_lanes<Modulus>) {
-      const StackWiper wiper = wiper_for_lanes();
       for (const std::size_t laned = in_lanes(results.size()); done < laned;) {
+        const StackWiper wiper = wiper_for_work_on<Result, Input...>();
         const std::size_t size = std::min(lane_count, laned - done);
         const Choice lanes =
             each_in_lanes(results.subspan(done, size), work, packed(inputs.subspan(done, size))...);
@@ -120,6 +120,14 @@ class BatchOf {
   }
 
  private:
+  // The first touch of a page of the stack is slow, so work on small values wipes less of it. None
+  // was measured to need more than 30 times its largest operand.
+  template <class... Value>
+  static StackWiper wiper_for_work_on() {
+    constexpr std::size_t elements = std::max({sizeof(Value)...}) / sizeof(Fp<Modulus>);
+    return {(32 * elements + 32) * sizeof(Fp<Lanes<Modulus>>)};
+  }
+
   // Returns the verdict of each lane, over all passes.
   template <class Result, class Work, class... List>
   [[gnu::noinline]] static Choice each_in_lanes(std::span<Result> results, Work work,

@@ -76,9 +76,11 @@ class MillerProduct {
   static Fk of_slice(SecretVector<Affine<Prime>> ps, SecretVector<Affine<Fq>> qs,
                      std::span<const Prepared* const> prepared, Choice& valid) {
     if constexpr (can_spread<Curve>) {
-      // More pairs than this take less time with a lane for each.
-      constexpr std::size_t most_spread_pairs = 3;
-      if (ps.size() <= most_spread_pairs && spreading_pays<Curve>()) {
+      // Longer products take less time with a Miller value in each lane. So do shorter ones with
+      // two passes of precomputed lines, which a spread value has no use for.
+      constexpr std::size_t most_spread_pairs = 8 * lane_count;
+      if (ps.size() <= most_spread_pairs && prepared.size() < 2 * lane_count &&
+          spreading_pays<Curve>()) {
         for (const Prepared* one : prepared) qs.push_back(one->q);
         return SpreadPairing<Curve>::product(ps, qs, valid);
       }

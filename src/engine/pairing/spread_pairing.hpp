@@ -1,5 +1,5 @@
-// Miller loops, the final exponentiation and powers in GT, each on a single value that is spread
-// over the SIMD lanes. For the curves of embedding degree 12.
+// Miller loops, the final exponentiation, and powers and checks in GT, each on a single value that
+// is spread over the SIMD lanes. For the curves of embedding degree 12.
 #pragma once
 
 #include "engine/curve/window.hpp"
@@ -23,18 +23,25 @@ class SpreadPairing {
   // As Miller::product.
   [[gnu::noinline]] static Fk product(typename Loop::Points1 ps, typename Loop::Points2 qs,
                                       Choice& in_group) {
+    // One or two pairs take less time by themselves than a pass of the lanes does.
+    const std::size_t rest = qs.size() % lane_count, alone = rest <= 2 ? rest : 0;
     SecretVector<Pair> pairs;
-    for (std::size_t i = 0; i < qs.size(); ++i) pairs.emplace_back(ps[i], qs[i]);
+    SecretVector<Pass> passes;
+    pairs.reserve(alone);
+    passes.reserve(passes_for(qs.size() - alone));
+    for (std::size_t i = 0; i < alone; ++i) pairs.emplace_back(ps[i], qs[i]);
+    for (std::size_t first = alone; first < qs.size(); first += lane_count) {
+      const std::size_t size = std::min(lane_count, qs.size() - first);
+      passes.emplace_back(ps.subspan(first, size), qs.subspan(first, size));
+    }
     Value f = Value::one();
     for (const MillerStep& step : Loop::steps) {
       if (&step != Loop::steps.data() && step.sign == 0) f = square(f);
-      for (Pair& pair : pairs) {
-        constexpr std::size_t power_of_x = m_twist ? 2 : 1;
-        const auto line = step.sign == 0 ? pair.double_in_place() : pair.add(step);
-        f = f.template times_sparse<0, power_of_x, 3>(line);
-      }
+      for (Pair& pair : pairs) pair.multiply(f, step);
+      for (Pass& pass : passes) pass.multiply(f, step);
     }
     for (const Pair& pair : pairs) in_group &= pair.ended_in_group();
+    for (const Pass& pass : passes) in_group &= pass.ended_in_group();
     return f.whole();
   }
 
@@ -49,9 +56,52 @@ class SpreadPairing {
     return {multiply_by_windows<Gt>({Value::of(base.value)}, exponent).value.whole()};
   }
 
+  // As Curve::has_order_r, for an element of the cyclotomic subgroup.
+  [[gnu::noinline]] static Choice has_order_r(const Target& a) {
+    return Curve::has_order_r(Unitary<Value>{Value::of(a.value)});
+  }
+
  private:
-  // P, Q and the running point T. Both steps return their line at P, with each coefficient in the
-  // lane of its power of w.
+  // Multiplies f by a line at P. Its three terms are in these lanes of `low` and `high`.
+  static void times_line(Value& f, const InLanes& low, const InLanes& high, std::size_t constant,
+                         std::size_t with_x, std::size_t with_y) {
+    if constexpr (m_twist) {
+      f = f.template times_sparse<0, 2, 3>(low, high, {constant, with_x, with_y});
+    } else {
+      f = f.template times_sparse<0, 1, 3>(low, high, {with_y, with_x, constant});
+    }
+  }
+
+  // Up to eight pairs, which make their lines side by side, one in each lane. The lines then go
+  // into f one by one, so only that part of the work grows with their number.
+  class Pass {
+   public:
+    Pass(typename Loop::Points1 ps, typename Loop::Points2 qs)
+        : p_(pack_all(ps)[0]), walk_(pack_all(qs)[0]), size_(qs.size()) {}
+
+    void multiply(Value& f, const MillerStep& step) {
+      const Line<InLanes> line = walk_.advance(step);
+      const InLanes with_x = line.by_x * p_.x, with_y = line.by_y * p_.y;
+      // Two values have room for the terms of four lines.
+      constexpr std::size_t half = lane_count / 2;
+      for (std::size_t first = 0; first < size_; first += half) {
+        const LaneBytes from = from_lanes({0, 1, 2, 3, 8, 9, 10, 11}) + first * one_in_each_lane;
+        const InLanes both = gather(from, with_x, with_y);
+        for (std::size_t i = 0; i < half && first + i < size_; ++i) {
+          times_line(f, both, line.constant, lane_count + first + i, i, half + i);
+        }
+      }
+    }
+
+    Choice ended_in_group() const { return walk_.ended_in_group().in_all_lanes(); }
+
+   private:
+    Packed<Affine<Prime>> p_;
+    typename Miller<Packed<Curve>>::Walk walk_;
+    std::size_t size_;
+  };
+
+  // One pair, whose running point T is spread over the lanes as well.
   class Pair {
    public:
     Pair(const Affine<Prime>& p, const Affine<Fq>& q) : p_(p), q_(q) {
@@ -61,10 +111,20 @@ class SpreadPairing {
       set_t({start.x, start.y, Fq::one()});
     }
 
+    void multiply(Value& f, const MillerStep& step) {
+      if (step.sign == 0) return double_in_place(f);
+      add(f, step);
+    }
+
+    Choice ended_in_group() const {
+      return get_t().is(Loop::addend(Curve::Constants::miller_end, q_));
+    }
+
+   private:
     // The formulas of Homogeneous, times -4, in two rounds of products. With e = 3 b Z^2,
     //   X' = 2 X Y (Y^2 - 3 e),   Y' = Y^2 (Y^2 + 3 e) - 3 e (e - Y^2),   Z' = 4 Y^2 2 Y Z.
     // Each comment lists the lanes of the value below it.
-    InLanes double_in_place() {
+    void double_in_place(Value& f) {
       // 2 X Y, Y^2, 2 Y Z, 2 Y (3 b Z), X^2, e
       const InLanes first = pick({0, 1, 2, 3, 0, 2}, t_) * pick({9, 1, 9, 9, 0, 3}, t_, twice(t_));
       const InLanes doubled = twice(first);
@@ -80,25 +140,19 @@ class SpreadPairing {
       // X', Y^2 (Y^2 + 3 e), Z', 3 b Z', 3 e (e - Y^2), -2 Y Z yP, 3 X^2 xP
       const InLanes second = pick({0, 1, 2, 3, 8, 2, 4}, first, multiples) * factors;
       t_ = pick({0, 9, 2, 3}, second, second - pick({0, 4}, second));
-      return m_twist ? pick({9, 0, 6, 5}, second, differences)
-                     : pick({5, 6, 0, 9}, second, differences);
+      times_line(f, second, differences, 9, 6, 5);
     }
 
     // There are so few additions that they are made outside the lanes.
-    InLanes add(const MillerStep& step) {
+    void add(Value& f, const MillerStep& step) {
       Homogeneous<Fq> t = get_t();
       const Line<Fq> line = t.add_in_place(Loop::addend(step, q_));
       set_t(t);
-      const Fq x = line.by_x * p_.x, y = line.by_y * p_.y;
-      return pack_all<Fq>(m_twist ? std::array{line.constant, x, x, y}
-                                  : std::array{y, x, x, line.constant})[0];
+      const InLanes terms =
+          pack_all<Fq>(std::array{line.constant, line.by_x * p_.x, line.by_y * p_.y})[0];
+      times_line(f, terms, terms, 0, 1, 2);
     }
 
-    Choice ended_in_group() const {
-      return get_t().is(Loop::addend(Curve::Constants::miller_end, q_));
-    }
-
-   private:
     [[gnu::always_inline]] static InLanes pick(std::initializer_list<unsigned> lanes,
                                                const InLanes& low, const InLanes& high) {
       return gather(from_lanes(lanes), low, high);
@@ -129,12 +183,9 @@ template <class Curve>
 inline constexpr bool can_spread = has_lanes<typename Curve::G1::Field::Modulus>&&
     std::is_same_v<typename Curve::Fk, Sextic<Fp2<typename Curve::G1::Field::Modulus>>>;
 
-// Whether the active backend's lanes are fast enough for that to pay.
 template <class Curve>
 bool spreading_pays() {
-  constexpr double break_even = 3;
-  const LaneKernels* const lanes = lane_kernels<typename Curve::G1::Field::Modulus>;
-  return lanes != nullptr && lanes->cost < break_even;
+  return has_fast_lanes<typename Curve::G1::Field::Modulus>();
 }
 
 }  // namespace cpabe

@@ -22,7 +22,7 @@ struct Unitary {
   friend Unitary operator-(const Unitary& a) { return {conjugate(a.value)}; }
   friend Unitary operator-(const Unitary& a, const Unitary& b) { return a + -b; }
   friend Unitary twice(const Unitary& a) { return {cyclotomic_square(a.value)}; }
-  friend Choice same(const Unitary& a, const Unitary& b) { return equal(a, b); }
+  friend Choice same(const Unitary& a, const Unitary& b) { return equal(a.value, b.value); }
   friend Choice is_identity(const Unitary& a) { return equal(a, identity()); }
 };
 

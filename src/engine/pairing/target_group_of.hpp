@@ -69,9 +69,17 @@ class TargetGroupOf final : public GroupOf<Curve, typename Curve::Gt, Group> {
   Choice are_generators(const Elements& elements) const override {
     Choice all = Choice::yes();
     for (const auto& a : view(elements)) {
-      all &= ~is_identity(a) & Curve::is_cyclotomic(a) & Curve::has_order_r(a);
+      all &= ~is_identity(a) & Curve::is_cyclotomic(a) & has_order_r(a);
     }
     return all;
+  }
+
+ private:
+  static Choice has_order_r(const Target& a) {
+    if constexpr (can_spread<Curve>) {
+      if (spreading_pays<Curve>()) return SpreadPairing<Curve>::has_order_r(a);
+    }
+    return Curve::has_order_r(a);
   }
 };
 

@@ -60,7 +60,7 @@ IN_TEMPLATES = [
     ),
     (
         *("avx512", "add", "src/engine/field/lane_kernels.hpp"),
-        {"if constexpr (modular)": "if constexpr (modular && subtract)"},
+        {"store_corrected<subtract>(out + at, sum);": "pass_carries(sum), store(out + at, sum);"},
         "may exceed its bound",
     ),
     (

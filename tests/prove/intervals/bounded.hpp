@@ -132,21 +132,21 @@ inline std::size_t source_of(LaneBytes from, std::size_t lane) {
   return source;
 }
 
-inline void checking_dot(Limb* out, LanePool a, LanePool b, const DotTerm* terms,
+inline void checking_dot(Limb* out, LanePool a, const Limb* b, const DotTerm* terms,
                          std::size_t count) {
   for (std::size_t i = 0; i < count * lane_count; ++i) {
     source_of(terms[i / lane_count].a | terms[i / lane_count].b, i % lane_count);
   }
   // Each factor is some lane of one of these, and all factors have the same bound.
   const std::string kernel = "lanes.fp2_dot/" + std::to_string(count);
-  apply(kernel, out, {a.low, b.low});
-  apply(kernel, out, {a.high, b.high});
+  apply(kernel, out, {a.low, b});
+  apply(kernel, out, {a.high, b});
 }
 
-inline LaneKernels checking_lanes() {
+inline LaneKernels checking_lanes(bool two_way) {
   using M = Lanes<Bounded>;
-  LaneKernels table{checking_kernels<M>(false), CPABE_Unary(from_words), CPABE_Unary(to_words),
-                    checking_dot};
+  LaneKernels table{checking_kernels<M>(two_way), CPABE_Unary(from_words),  CPABE_Unary(to_words),
+                    CPABE_Unary(square_loosely),  CPABE_Unary(reduce_once), checking_dot};
   table.moves.select = [](Limb* out, const Limb* a, const Limb* b, std::size_t vectors, unsigned) {
     join(out, a, b, vectors * lane_count, lane_count, M::vectors);
   };

@@ -174,16 +174,21 @@ void check_every_form() {
   if constexpr (M::has_all_kernels) {
     check_one_at_a_time<M>(/*two_way=*/true);
     check_one_at_a_time<Digits<M>>(/*two_way=*/true);
-    static const LaneKernels table = checking_lanes();
-    install_lanes<M>(&table);
-    check_curve<CURVE::Curve<Lanes<M>>>();
+    static const std::array tables{checking_lanes(/*two_way=*/false),
+                                   checking_lanes(/*two_way=*/true)};
+    for (const LaneKernels& table : tables) {
+      install_lanes<M>(&table);
+      check_curve<CURVE::Curve<Lanes<M>>>();
+    }
   }
   if constexpr (can_spread<Curve>) {
-    const std::array ps{any<Affine<Fp<M>>>()};
-    const std::array qs{any<Affine<Fp2<M>>>()};
+    // A full pass of the lanes, and one pair by itself.
+    const std::vector ps(lane_count + 1, any<Affine<Fp<M>>>());
+    const std::vector qs(lane_count + 1, any<Affine<Fp2<M>>>());
     Choice in_group = Choice::yes();
     CHECK(SpreadPairing<Curve>::product(ps, qs, in_group));
     CHECK(SpreadPairing<Curve>::final_exponentiation(any<typename Curve::Fk>()));
+    CHECK(SpreadPairing<Curve>::has_order_r(any<typename Curve::Target>()));
   }
 }
 

@@ -39,8 +39,8 @@ Value from_limb(Limb limb) { return symbolic::from_cell(limb); }
 #endif
 
 struct Request {
-  std::string verb;  // "list", "declare" for a routine in assembly, or "trace"
-  std::string kernel;
+  std::string verb;    // "list", "declare" for a routine in assembly, or "trace"
+  std::string kernel;  // or several joined by '+', each of which works on the result of the last
   std::vector<std::uint64_t> sizes;      // in limbs: the result's, and then each operand's
   std::vector<std::uint64_t> aliasing;   // the operands that are at the result's address
   std::vector<std::uint64_t> arguments;  // the number of squarings, or the terms of a sum
@@ -84,10 +84,8 @@ void call(BinaryKernel* kernel, Limb* out, Operands in, Arguments /*none*/) {
   kernel(out, in.at(0), in.at(1));
 }
 
-// With an argument, it is applied that many times, to compare with square_repeatedly.
-void call(UnaryKernel* kernel, Limb* out, Operands in, Arguments times) {
+void call(UnaryKernel* kernel, Limb* out, Operands in, Arguments /*none*/) {
   kernel(out, in.at(0));
-  for (std::size_t i = 1; !times.empty() && i < times[0]; ++i) kernel(out, out);
 }
 
 void call(RepeatedKernel* kernel, Limb* out, Operands in, Arguments times) {
@@ -102,7 +100,7 @@ void call(TwoWayKernel* kernel, Limb* out, Operands in, Arguments /*none*/) {
                            Arguments bytes) {
   std::vector<DotTerm> terms;
   for (std::size_t i = 0; i < bytes.size(); i += 2) terms.push_back({bytes[i], bytes[i + 1]});
-  kernel(out, {in.at(0), in.at(1)}, {in.at(2), in.at(3)}, terms.data(), terms.size());
+  kernel(out, {in.at(0), in.at(1)}, in.at(2), terms.data(), terms.size());
 }
 
 // The assertions fail if a table gains a member that is not visited.
@@ -122,8 +120,10 @@ void for_each_kernel(const LaneKernels* table, Visit visit) {
   for_each_kernel(table->field, visit);
   visit("from_words", table->from_words);
   visit("to_words", table->to_words);
+  visit("square_loosely", table->square_loosely);
+  visit("reduce_once", table->reduce_once);
   visit("fp2_dot", table->fp2_dot);
-  static_assert(sizeof *table == sizeof table->field + 3 * sizeof table->fp2_dot +
+  static_assert(sizeof *table == sizeof table->field + 5 * sizeof table->fp2_dot +
                                      sizeof table->moves + sizeof table->cost);
 }
 
@@ -148,9 +148,12 @@ void trace(const Request& request) {
     }
   }
   std::vector<Limb> before = memory;
-  for_each_kernel(table, [&](std::string_view name, auto* kernel) {
-    if (name == request.kernel) call(kernel, out, operands, request.arguments);
-  });
+  std::istringstream sequence(request.kernel);
+  for (std::string next; std::getline(sequence, next, '+'); operands = {out}) {
+    for_each_kernel(table, [&](std::string_view name, auto* kernel) {
+      if (name == next) call(kernel, out, operands, request.arguments);
+    });
+  }
   std::copy_n(out, result_size, &before[stride]);
   if (before != memory) fail(request.kernel + " writes outside its result");
   for (std::size_t lane = 0; lane < lanes; ++lane) {
