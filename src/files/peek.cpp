@@ -11,6 +11,7 @@ using format::FileKind;
 
 std::optional<std::string> secret_in(FileKind kind, ByteView start) {
   if (is_secret(kind)) return std::string(name_of(kind));
+  if (text_of(start).starts_with(vault_listing_start)) return "the private listing of a vault";
   if (kind != FileKind::age_file && kind != FileKind::unknown) return std::nullopt;
   const SecretBytes text = io::decode_text(start.first(
       kind == FileKind::unknown ? std::min<std::size_t>(start.size(), 128) : start.size()));
@@ -33,17 +34,22 @@ void read_into(std::optional<UnverifiedHeader>& found, const io::InputFile& file
 
 }  // namespace
 
+FileIdentity identity_of(io::Lookahead& contents) {
+  FileKind kind = format::identify(contents.peek(format::identifying_bytes));
+  // Enough for any master key with its fields sorted, even as UTF-32.
+  const ByteView start = contents.peek(4 * format::identifying_bytes);
+  if (start.size() > format::identifying_bytes &&
+      (kind == FileKind::unknown || kind == FileKind::damaged))
+    kind = format::identify(start);
+  return {kind, secret_in(kind, start)};
+}
+
 FileIdentity identity_of(const os::Path& path) {
   if (!is_regular_file(path)) return {};
   try {
     io::InputFile file(path);
     io::Lookahead source(file);
-    FileKind kind = format::identify(source.peek(format::identifying_bytes));
-    // Enough for any master key with its fields sorted, even as UTF-32.
-    if (kind == FileKind::unknown || kind == FileKind::damaged) {
-      kind = format::identify(source.peek(4 * format::identifying_bytes));
-    }
-    return {kind, secret_in(kind, source.peek(4 * format::identifying_bytes))};
+    return identity_of(source);
   } catch (const Error&) {
     return {};
   }

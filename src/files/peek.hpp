@@ -13,6 +13,10 @@ struct FileIdentity {
   std::optional<std::string> secret = {};
 };
 
+// How a vault's writer begins its own listing, which has the key of every file in the vault.
+inline constexpr std::string_view vault_listing_start = "cpabe vault listing 1\n";
+
+FileIdentity identity_of(io::Lookahead& contents);  // it takes nothing from them
 FileIdentity identity_of(const os::Path& path);
 inline format::FileKind identify_file(const os::Path& path) { return identity_of(path).kind; }
 

@@ -99,6 +99,8 @@ std::size_t read_at(int descriptor, std::uint64_t offset, MutableBytes out,
                     const std::string& subject);
 std::optional<std::uint64_t> position_of(int descriptor);
 void seek(int descriptor, std::uint64_t position, const std::string& subject);
+// What it gains reads as zeros, and like what a seek has passed over it need take no room.
+void set_size(int descriptor, std::uint64_t size, const std::string& subject);
 // Throws for a failure that the system reports only when a pipe, a device or a file is closed.
 void finish_writing(int descriptor, const std::string& subject);
 void drop_from_cache(int descriptor);  // so that the disk itself answers the next read
@@ -106,7 +108,7 @@ void drop_from_cache(int descriptor);  // so that the disk itself answers the ne
 std::string resolved(const std::string& path);  // absolute, and through any links
 std::string resolved_as_far_as_it_exists(const std::string& path);
 std::string absolute(const std::string& path);  // by its text alone
-std::optional<std::string> target_of_link(const std::string& path);
+std::optional<std::string> target_of_link(const Path& path);
 
 std::vector<std::string> names_in(const Path& directory);  // sorted
 bool are_one_file(const Path& a, const Path& b);           // as two hard links are
@@ -122,6 +124,10 @@ void make_directories(const std::string& path, unsigned mode = 0777, unsigned ou
 void rename_without_replacing(const std::string& from, const std::string& to);
 // Cuts the file to `keep` bytes first. A failure leaves it at that size.
 void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes);
+
+// Both return false if something has the name. The caller syncs its directory.
+bool make_directory(const Path& path, unsigned mode);
+bool make_link(const Path& path, const std::string& target);
 
 void remove_file(const Path& path);
 // A file, or a directory with all that is in it. It follows no link, and a signal handler may call

@@ -4,10 +4,15 @@
 #include <optional>
 #include <string>
 
+#include "platform/files.hpp"
+
 namespace cpabe::os {
 
 // Returns false, with the cause in errno, if the permissions cannot be changed.
 bool set_mode(int file, unsigned mode);
+// The same for the time of modification. The second follows no link.
+bool set_time(int file, FileTime time);
+bool set_time(const Path& path, FileTime time);
 
 // Gives the file `to` the owner, group, mode and extended attributes of `from`, and no others.
 // ACLs are extended attributes. Throws unless all of them can be kept.

@@ -100,10 +100,13 @@ std::string absolute(const std::string& path) {
   return without_dots(std::filesystem::absolute(path, no_working_directory));
 }
 
-std::optional<std::string> target_of_link(const std::string& path) {
-  std::error_code failure;
-  const std::string target = std::filesystem::read_symlink(path, failure);
-  return failure ? std::nullopt : std::optional(target);
+std::optional<std::string> target_of_link(const Path& path) {
+  for (std::string target(256, '\0');; target.resize(2 * target.size())) {
+    const ssize_t size = readlinkat(base_of(path), path.relative(), target.data(), target.size());
+    if (size < 0) return std::nullopt;
+    if (static_cast<std::size_t>(size) < target.size())
+      return target.substr(0, static_cast<std::size_t>(size));
+  }
 }
 
 Error system_failure(const char* action, const std::string& subject, int code) {
@@ -204,6 +207,10 @@ std::optional<std::uint64_t> position_of(int descriptor) {
 void seek(int descriptor, std::uint64_t position, const std::string& subject) {
   if (lseek(descriptor, static_cast<off_t>(position), SEEK_SET) < 0)
     throw system_failure("seek", subject);
+}
+
+void set_size(int descriptor, std::uint64_t size, const std::string& subject) {
+  if (ftruncate(descriptor, static_cast<off_t>(size)) != 0) throw system_failure("write", subject);
 }
 
 void finish_writing(int descriptor, const std::string& subject) {
@@ -366,6 +373,18 @@ void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes)
     [[maybe_unused]] const int best_effort = ftruncate(file.get(), size);
     throw;
   }
+}
+
+bool make_directory(const Path& path, unsigned mode) {
+  if (mkdirat(base_of(path), path.relative(), mode) == 0) return true;
+  if (errno != EEXIST) throw system_failure("make the directory", path.text());
+  return false;
+}
+
+bool make_link(const Path& path, const std::string& target) {
+  if (symlinkat(target.c_str(), base_of(path), path.relative()) == 0) return true;
+  if (errno != EEXIST) throw system_failure("create", path.text());
+  return false;
 }
 
 void remove_file(const Path& path) {

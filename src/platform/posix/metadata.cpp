@@ -4,9 +4,18 @@
 #include <unistd.h>
 
 #include "platform/posix/extras.hpp"
+#include "platform/posix/native.hpp"
 
 namespace cpabe::os {
 namespace {
+
+std::array<timespec, 2> only_modified(FileTime time) {
+  std::array<timespec, 2> times = {};
+  times[0].tv_nsec = UTIME_OMIT;
+  times[1].tv_sec = static_cast<time_t>(time.seconds);
+  times[1].tv_nsec = static_cast<long>(time.nanoseconds);
+  return times;
+}
 
 // For a file system, or a user, that cannot do it at all. Any other error is a fault.
 bool is_refusal(int code) {
@@ -80,12 +89,16 @@ bool copy_metadata_where_allowed(int from, int to, const std::string& subject) {
   return has_attributes && has_mode;
 }
 
+bool set_time(int file, FileTime time) { return futimens(file, only_modified(time).data()) == 0; }
+
+bool set_time(const Path& path, FileTime time) {
+  return utimensat(base_of(path), path.relative(), only_modified(time).data(),
+                   AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 void make_time_unique(int file) {
-  struct stat status;
-  if (fstat(file, &status) != 0) return;
-  const std::array<timespec, 2> times = {
-      timespec{0, UTIME_OMIT}, timespec{status.st_mtim.tv_sec, status.st_mtim.tv_nsec + 1}};
-  futimens(file, times.data());
+  if (const auto status = status_of(file))
+    set_time(file, {status->modified.seconds, status->modified.nanoseconds + 1});
 }
 
 }  // namespace cpabe::os
