@@ -45,7 +45,7 @@ class Decrypt final : public Command {
     options.value("--length", "N", length_, "write at most N bytes");
     options.flag("--salvage", options_.salvage, "recover what is intact from a damaged file");
     options.value("--mode", "OCTAL", mode_, "set the outputs' permissions (default: 600)");
-    options.flag("--records", records_, "decrypt JSON Lines; see cpabe-records(7)");
+    records_.declare_for_decrypting(options);
     files_.declare(options);
     options.value("--rules", "FILE", rules_, "use these rules, and not the nearest .cpabe.toml");
     options.flag("--skip-denied", skip_denied_,
@@ -63,12 +63,12 @@ class Decrypt final : public Command {
                         "leave out -o, -c, --output-dir, --update and --rm");
     }
     ops::Guard guard;
-    if (records_) {
+    if (records_.is_chosen()) {
       if (skip_denied_) {
         throw usage_error("--skip-denied is for files, and not for --records",
                           "leave it out; a record that is denied does not stop the others");
       }
-      return decrypt_records(context, guard, keys_.load(guard), demand_, options_, request);
+      return records_.decrypt(context, guard, keys_, demand_, options_, request);
     }
     options_.signers = demand_.load(context, guard);
     ops::Keyring keyring = keys_.load(guard);
@@ -89,7 +89,8 @@ class Decrypt final : public Command {
   FileOptions files_;
   MaybeString offset_, length_, mode_, rules_;
   ops::DecryptOptions options_;
-  bool skip_denied_ = false, records_ = false;
+  RecordOptions records_;
+  bool skip_denied_ = false;
 };
 
 }  // namespace

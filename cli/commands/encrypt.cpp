@@ -26,7 +26,7 @@ class Encrypt final : public Command {
                   "bind the contents to TEXT, which readers must give too");
     sender_.declare(options);
     unlocker_.declare(options);
-    options.flag("--records", records_, "encrypt JSON Lines; see cpabe-records(7)");
+    records_.declare_for_encrypting(options);
     files_.declare(options);
     declare_allowed(options, allowed_);
     recipients_.declare_insecure(options);
@@ -53,12 +53,12 @@ class Encrypt final : public Command {
     }
     ops::Guard guard;
     options_.insecure = recipients_.allows_insecure();
-    if (records_) {
+    if (records_.is_chosen()) {
       if (allowed_.wider || allowed_.drop)
         throw usage_error("--allow-wider and --allow-drop are for files, and not for --records",
                           "leave them out");
       options_.sender = sender_.load(guard, unlocker_.asker(guard));
-      return encrypt_records(context, guard, recipients_, options_, request);
+      return records_.encrypt(context, guard, recipients_, options_, request);
     }
     if (request.dry_run) ops::stop_remembering(context);
     ops::AudienceRequest wanted = recipients_.audience(guard);
@@ -78,7 +78,7 @@ class Encrypt final : public Command {
   MaybeString compression_;
   ops::EncryptOptions options_;
   ops::Allowed allowed_;
-  bool records_ = false;
+  RecordOptions records_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "files/rewrap.hpp"
 
 #include "cli/command.hpp"
+#include "cli/commands/records.hpp"
 #include "cli/options/file_options.hpp"
 #include "cli/options/key_options.hpp"
 #include "cli/options/recipient_options.hpp"
@@ -27,6 +28,7 @@ class Rewrap final : public Command {
                   "the context that the files are bound to");
     options.flag("-r,--recursive", request_.recursive,
                  "rewrap the encrypted files inside directories");
+    records_.declare_for_rewrapping(options);
     declare_allowed(options, request_.options.allowed);
     options.flag("--allow-readmit", request_.options.allowed.readmit,
                  "accept that revoked or expired keys get back in");
@@ -39,11 +41,12 @@ class Rewrap final : public Command {
   }
 
   int run(const Context& context) override {
-    choose_output();
     if (from_) request_.options.only_from = ops::PolicyText{*from_, "--from"};
     request_.options.insecure = recipients_.allows_insecure();
-    if (request_.dry_run) ops::stop_remembering(context);
     ops::Guard guard;
+    if (records_.is_chosen()) return records_.rewrap(context, guard, keys_, recipients_, request_);
+    choose_output();
+    if (request_.dry_run) ops::stop_remembering(context);
     ops::Keyring keyring = keys_.load(guard);
     ops::AudienceRequest wanted = recipients_.audience(guard);
     wanted.needs_policy = false;
@@ -84,6 +87,7 @@ class Rewrap final : public Command {
 
   KeyOptions keys_;
   RecipientOptions recipients_;
+  RecordOptions records_;
   MaybeString from_;
   ops::RewrapRequest request_;
   bool to_stdout_ = false, json_ = false;

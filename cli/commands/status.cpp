@@ -84,7 +84,7 @@ Json status_json(const ops::FileStatus& status) {
                  {"rule_line", status.rule != nullptr ? Json(status.rule->line) : Json()},
                  {"ok", status.problems.empty()},
                  {"problems", std::move(problems)}};
-  if (status.error) object["error"] = status.error->what();
+  if (status.error) object.update(failure_in_json(*status.error));
   return object;
 }
 

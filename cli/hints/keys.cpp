@@ -12,6 +12,8 @@ Hints hints_about_keys() {
       {key_falls_short,
        "'cpabe inspect' shows the file's policy and the key's attributes; the authority can "
        "issue a new key"},
+      {key_is_revoked, "only its authority can issue you a new key"},
+      {key_has_expired, "get your renewed key from its authority"},
       {header_forged, "get the file again from its sender; 'cpabe inspect KEY' checks a key"},
       {junk_in_rows, "'cpabe rewrap' with this key makes the header anew"},
       {attribute_not_held, "'cpabe inspect KEY' lists its attributes"},

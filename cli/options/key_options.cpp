@@ -3,6 +3,7 @@
 #include "files/keys/shares.hpp"
 #include "files/keys/sources.hpp"
 #include "files/loading.hpp"
+#include "files/watching.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::cli {
@@ -102,6 +103,18 @@ ops::Keyring KeyOptions::load(ops::Guard& guard) {
     keyring.add(ops::load_master_key(*master_path_), io::InputFile::shown(*master_path_));
   }
   return keyring;
+}
+
+std::shared_ptr<ops::LiveKeys> KeyOptions::load_live(ops::Guard& guard) {
+  Strings paths = paths_;
+  if (const auto source = names_keys() ? std::nullopt : default_keys(); source && source->path()) {
+    paths.push_back(*source->path());
+  }
+  // A master key opens every file, so it needs no renewal.
+  auto reread = master_path_ || !share_paths_.empty()
+                    ? ops::LiveKeys::Reread()
+                    : ops::watch_keys(paths, [this, &guard] { return load(guard); });
+  return std::make_shared<ops::LiveKeys>(load(guard), std::move(reread));
 }
 
 }  // namespace cpabe::cli

@@ -3,6 +3,7 @@
 
 #include "cli/options/passphrases.hpp"
 #include "core/keys/keyring.hpp"
+#include "core/records/live_keys.hpp"
 #include "files/keys/own_keys.hpp"
 #include "files/keys/sources.hpp"
 #include "files/sync_index.hpp"
@@ -36,6 +37,8 @@ class KeyOptions {
 
   // The keyring asks this object for passphrases, so it must not outlive it.
   ops::Keyring load(ops::Guard& guard);
+  // The same for a long run: they are read again when their files change.
+  std::shared_ptr<ops::LiveKeys> load_live(ops::Guard& guard);
 
  private:
   Strings paths_, share_paths_;

@@ -8,7 +8,7 @@ function(install_link name target directory)
   set(link ${CMAKE_CURRENT_BINARY_DIR}/links/${target}/${name})
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/${target})
   file(CREATE_LINK ${target} ${link} SYMBOLIC)
-  install(FILES ${link} DESTINATION ${directory})
+  install(FILES ${link} DESTINATION ${directory} ${ARGN})
 endfunction()
 
 install(TARGETS cpabe)

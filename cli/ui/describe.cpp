@@ -1,5 +1,6 @@
 #include "cli/ui/describe.hpp"
 
+#include "base/reason_names.hpp"
 #include "base/text.hpp"
 #include "cli/ui/report.hpp"
 #include "core/inspect.hpp"
@@ -10,6 +11,12 @@ namespace cpabe::cli {
 // Non-ASCII characters are escaped, so that a name cannot send control codes to the terminal.
 void print_line(const Json& object) {
   print(object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
+}
+
+Json failure_in_json(const Error& error) {
+  return {{"error", error.what()},
+          {"code", exit_code_for(error)},
+          {"reason", public_name_of(error.reason())}};
 }
 
 std::string key_in_words(const format::Holder& holder) {

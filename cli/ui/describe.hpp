@@ -7,6 +7,7 @@
 namespace cpabe::cli {
 
 void print_line(const Json& object);
+Json failure_in_json(const Error& error);  // the fields "error", "code" and "reason"
 
 std::string key_in_words(const format::Holder& holder);  // "key 7 (ana)"
 std::string attributes_in_words(const format::Holder& holder);

@@ -87,8 +87,7 @@ void FileReport::print_json(const ops::FileResult& result) const {
   }
   if (result.old_policy) object["old_policy"] = *result.old_policy;
   if (result.signer && !result.error) object["signer"] = ops::facts_about(*result.signer);
-  if (result.error)
-    object.update({{"error", result.error->what()}, {"code", exit_code_for(*result.error)}});
+  if (result.error) object.update(failure_in_json(*result.error));
   print_line(object);
 }
 

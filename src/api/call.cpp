@@ -10,6 +10,7 @@ namespace cpabe::api {
 namespace {
 
 constinit const os::SystemClock library_clock;
+thread_local Call* call_on_this_thread = nullptr;
 
 // If it throws, the next call tries again.
 void prepare_library() {
@@ -55,13 +56,31 @@ const Context& Call::begin(CommonOptions options) {
                                   memory_ ? &*memory_ : nullptr});
 }
 
-void Call::attempt(const std::function<void(Call&)>& work) noexcept {
+const Context& Call::begin_delaying_forks(CommonOptions options) {
+  fork_delay_.hold();
+  return begin(std::move(options));
+}
+
+Call& Call::current() {
+  if (call_on_this_thread == nullptr) throw std::logic_error("a callback from a helper thread");
+  return *call_on_this_thread;
+}
+
+// It throws only to end the caller's thread, if a callback asks for that.
+void Call::attempt(const std::function<void(Call&)>& work) {
+  Call* const outer = std::exchange(call_on_this_thread, this);
   try {
     prepare_library();
     work(*this);
+#ifdef __GLIBCXX__
+  } catch (const abi::__forced_unwind&) {
+    throw;
+#endif
   } catch (...) {
     error_ = error_from_current_exception();
   }
+  call_on_this_thread = outer;
+  fork_delay_.release();
   const std::lock_guard lock(mutex_);
   is_done_ = true;
   changed_.notify_all();
@@ -69,6 +88,13 @@ void Call::attempt(const std::function<void(Call&)>& work) noexcept {
 
 bool Call::ask_caller(const std::function<bool()>& callback) {
   const std::lock_guard turn(asking_);
+  const bool delayed_forks = fork_delay_.release();
+  const bool answer = has_own_thread_ ? wait_for_caller(callback) : succeeds(callback);
+  if (delayed_forks) fork_delay_.hold();
+  return answer;
+}
+
+bool Call::wait_for_caller(const std::function<bool()>& callback) {
   std::unique_lock lock(mutex_);
   request_ = &callback;
   changed_.notify_all();
@@ -102,6 +128,7 @@ cpabe_status Call::complete(cpabe_error** error, const std::function<void(Call&)
   if (streams == Streams::no && os::has_enough_stack()) {
     attempt(work);
   } else {
+    has_own_thread_ = true;
     std::optional<Thread> roomy;
     try {
       roomy.emplace([&] { attempt(work); });

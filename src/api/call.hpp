@@ -8,6 +8,7 @@
 #include "api/errors.hpp"
 #include "api/options.hpp"
 #include "files/state_directory.hpp"
+#include "platform/forks.hpp"
 
 namespace cpabe::api {
 
@@ -24,20 +25,29 @@ class Call {
 
   // Call it once. The warnings are passed on when the work has ended.
   const Context& begin(CommonOptions options);
+  // The same for work on what handles share, which the child of a fork must find whole and
+  // unlocked. No lock of theirs may be held during a callback.
+  const Context& begin_delaying_forks(CommonOptions options);
 
-  // Has the caller's thread run this, and waits. False if it failed. Any thread may call it.
+  static Call& current();  // whose work runs on this thread
+
+  // Has the caller's thread run this, and waits. False if it failed. Any thread may call it if
+  // there are streams, and otherwise only the one that runs the work.
   bool ask_caller(const std::function<bool()>& callback);
 
  private:
   cpabe_status complete(cpabe_error** error, const std::function<void(Call&)>& work,
                         Streams streams);
-  void attempt(const std::function<void(Call&)>& work) noexcept;
+  void attempt(const std::function<void(Call&)>& work);
+  bool wait_for_caller(const std::function<bool()>& callback);
   void serve_callbacks();
 
   CommonOptions options_;
   std::optional<ops::StateDirectory> memory_;
   std::optional<Context> context_;
   OwnedError error_;
+  os::ForkDelay fork_delay_;
+  bool has_own_thread_ = false;
 
   std::mutex asking_;  // one thread at a time
   std::mutex mutex_;   // for all below

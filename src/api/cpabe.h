@@ -64,6 +64,8 @@ typedef struct cpabe_error cpabe_error;
 
 cpabe_status cpabe_error_status(const cpabe_error* error); /* CPABE_OK for null */
 cpabe_reason cpabe_error_reason(const cpabe_error* error);
+/* Such as "no-data-key". It lasts as long as the error. */
+const char* cpabe_error_reason_name(const cpabe_error* error);
 const char* cpabe_error_message(const cpabe_error* error); /* lasts as long as the error */
 void cpabe_error_free(cpabe_error* error);
 
@@ -95,29 +97,51 @@ void cpabe_buffer_free(cpabe_buffer* buffer); /* wipes it first */
 typedef int cpabe_read_fn(void* source, void* data, size_t size, size_t* count);
 typedef int cpabe_write_fn(void* sink, const void* data, size_t size, size_t* count);
 
+/* A context: bytes that a message is bound to, and that are not stored. {NULL, 0} or a null pointer
+ * to it stands for none, which differs from an empty one. */
+typedef struct cpabe_bytes {
+  const void* data;
+  size_t size;
+} cpabe_bytes;
+
+/* A store of data keys, in place of the option "data-keys". `id` is 32 hex digits. `put` sets
+ * `*count` to `size` once the bytes are durable. `get` passes them to `writer`, or nothing if they
+ * are not there. Both return 0 unless they fail. An encryptor needs only the first, and a decryptor
+ * the second; `user` must outlive those. */
+typedef int cpabe_put_fn(void* user, const char* id, const void* data, size_t size, size_t* count);
+typedef int cpabe_get_fn(void* user, const char* id, cpabe_write_fn* writer, void* sink);
+
+void cpabe_options_set_data_keys(cpabe_options* options, cpabe_put_fn* put, cpabe_get_fn* get,
+                                 void* user);
+
 /* One message of a batch. The caller sets the first three fields, and the call sets the rest. */
 typedef struct cpabe_record {
   const void* data;
   size_t size;
-  const char* policy; /* for encrypting; may be null */
+  const char* policy; /* for encrypting and rewrapping; may be null */
   cpabe_buffer output;
   cpabe_buffer facts;
   cpabe_error* error;
 } cpabe_record;
 
 void cpabe_records_clear(cpabe_record* records, size_t count); /* frees what a call has set */
+/* All their outputs, one after another, for a language in which each foreign call is slow. */
+cpabe_status cpabe_records_join(const cpabe_record* records, size_t count, cpabe_buffer* outputs,
+                                cpabe_error** error);
 
 /* Keys: a public key, a user's key, a master key or a signing key */
 
 typedef struct cpabe_key cpabe_key;
 
-/* A public key is read again whenever its file changes. */
+/* A public key is read again whenever its file changes, and a decryptor picks up the renewal
+ * of a user's key. */
 cpabe_status cpabe_key_load(const char* path, const cpabe_options* options, cpabe_key** key,
                             cpabe_error** error);
 cpabe_status cpabe_key_parse(const void* data, size_t size, const cpabe_options* options,
                              cpabe_key** key, cpabe_error** error);
 /* Its file as it was when the key was read, in UTF-8, and under its passphrase if it has one. */
 cpabe_status cpabe_key_contents(const cpabe_key* key, cpabe_buffer* contents, cpabe_error** error);
+const char* cpabe_key_fingerprint(const cpabe_key* key); /* its authority's, in hex */
 void cpabe_key_free(cpabe_key* key);
 
 /* The authority. A new key comes back as the bytes of its file. */
@@ -151,6 +175,17 @@ cpabe_status cpabe_encrypt_stream(cpabe_encryptor* encryptor, const char* policy
                                   cpabe_read_fn* reader, void* source, cpabe_write_fn* writer,
                                   void* sink, cpabe_error** error);
 
+/* The same with a context. `contexts` is null, or has one for each record. */
+cpabe_status cpabe_encrypt_with_context(cpabe_encryptor* encryptor, const char* policy,
+                                        const cpabe_bytes* context, const void* data, size_t size,
+                                        cpabe_buffer* output, cpabe_error** error);
+cpabe_status cpabe_encrypt_batch_with_contexts(cpabe_encryptor* encryptor, cpabe_record* records,
+                                               const cpabe_bytes* contexts, size_t count);
+cpabe_status cpabe_encrypt_stream_with_context(cpabe_encryptor* encryptor, const char* policy,
+                                               const cpabe_bytes* context, cpabe_read_fn* reader,
+                                               void* source, cpabe_write_fn* writer, void* sink,
+                                               cpabe_error** error);
+
 /* Decrypting. `facts` gets a JSON object about the signer, or stays empty if there is none. */
 
 typedef struct cpabe_decryptor cpabe_decryptor;
@@ -168,6 +203,16 @@ cpabe_status cpabe_decrypt_stream(cpabe_decryptor* decryptor, cpabe_read_fn* rea
                                   cpabe_write_fn* writer, void* sink, cpabe_buffer* facts,
                                   cpabe_error** error);
 
+cpabe_status cpabe_decrypt_with_context(cpabe_decryptor* decryptor, const cpabe_bytes* context,
+                                        const void* data, size_t size, cpabe_buffer* output,
+                                        cpabe_buffer* facts, cpabe_error** error);
+cpabe_status cpabe_decrypt_batch_with_contexts(cpabe_decryptor* decryptor, cpabe_record* records,
+                                               const cpabe_bytes* contexts, size_t count);
+cpabe_status cpabe_decrypt_stream_with_context(cpabe_decryptor* decryptor,
+                                               const cpabe_bytes* context, cpabe_read_fn* reader,
+                                               void* source, cpabe_write_fn* writer, void* sink,
+                                               cpabe_buffer* facts, cpabe_error** error);
+
 /* Policies and existing files */
 
 /* If there are secret keys among the keys, it returns CPABE_DENIED unless they satisfy the policy.
@@ -180,6 +225,15 @@ cpabe_status cpabe_check_policy(const char* policy, cpabe_key* const* keys, size
 cpabe_status cpabe_rewrap(const char* policy, cpabe_key* const* keys, size_t count,
                           const cpabe_options* options, cpabe_read_fn* reader, void* source,
                           cpabe_write_fn* writer, void* sink, cpabe_error** error);
+cpabe_status cpabe_rewrap_with_context(const char* policy, const cpabe_bytes* context,
+                                       cpabe_key* const* keys, size_t count,
+                                       const cpabe_options* options, cpabe_read_fn* reader,
+                                       void* source, cpabe_write_fn* writer, void* sink,
+                                       cpabe_error** error);
+/* A record's `facts` say whether it has changed. `contexts` is null, or has one for each record. */
+cpabe_status cpabe_rewrap_batch(cpabe_key* const* keys, size_t key_count,
+                                const cpabe_options* options, cpabe_record* records,
+                                const cpabe_bytes* contexts, size_t count);
 /* Describes an encrypted file or a key, as `cpabe inspect --json` does. */
 cpabe_status cpabe_inspect(cpabe_read_fn* reader, void* source, const cpabe_options* options,
                            cpabe_buffer* facts, cpabe_error** error);

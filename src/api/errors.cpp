@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include "base/reason_names.hpp"
 #include "base/text.hpp"
 
 namespace cpabe::api {
@@ -10,9 +11,9 @@ namespace {
 static_assert(CPABE_FAILED == int{exit_failed} && CPABE_INVALID == int{exit_usage} &&
               CPABE_DENIED == int{exit_denied} && CPABE_DAMAGED == int{exit_damaged});
 
-// Its message is short enough to need no memory.
+// Its texts are short enough to need no memory.
 cpabe_error* out_of_memory() {
-  static cpabe_error error{CPABE_FAILED, CPABE_REASON_MEMORY, "out of memory"};
+  static cpabe_error error{CPABE_FAILED, CPABE_REASON_MEMORY, "memory", "out of memory"};
   return &error;
 }
 
@@ -44,11 +45,12 @@ cpabe_error described(const Error& error) {
   if (!error.advice().empty()) message += "; " + error.advice();
   if (!error.detail().empty()) message += "\n" + error.detail();
   return {static_cast<cpabe_status>(exit_code_for(error)), public_reason(error.reason()),
-          std::string(trimmed(message))};
+          public_name_of(error.reason()), std::string(trimmed(message))};
 }
 
 OwnedError failure(cpabe_reason reason, const char* message) noexcept {
-  return allocated([&] { return cpabe_error{CPABE_FAILED, reason, message}; });
+  const char* const name = reason == CPABE_REASON_CALLBACK ? "callback" : "failed";
+  return allocated([&] { return cpabe_error{CPABE_FAILED, reason, name, message}; });
 }
 
 }  // namespace
@@ -88,6 +90,10 @@ cpabe_status cpabe_error_status(const cpabe_error* error) {
 
 cpabe_reason cpabe_error_reason(const cpabe_error* error) {
   return error != nullptr ? error->reason : CPABE_REASON_OTHER;
+}
+
+const char* cpabe_error_reason_name(const cpabe_error* error) {
+  return error != nullptr ? error->reason_name.c_str() : "";
 }
 
 const char* cpabe_error_message(const cpabe_error* error) {

@@ -10,7 +10,7 @@
 struct cpabe_error {
   cpabe_status status;
   cpabe_reason reason;
-  std::string message;
+  std::string reason_name, message;
 };
 
 namespace cpabe::api {

@@ -3,6 +3,7 @@
 #include "core/fingerprint.hpp"
 #include "files/io/input_file.hpp"
 #include "files/public_keys.hpp"
+#include "files/watching.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::api {
@@ -18,22 +19,46 @@ cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOption
   const ops::Strings fingerprints = given.texts("fingerprint");
   cpabe_key key{document.kind, origin.name, document.text};
   if (key.kind == FileKind::public_key) {
-    key.public_key = std::make_shared<ops::WatchedPublicKey>(origin, format::read_public_key(text),
-                                                             fingerprints);
+    format::PublicKey read = format::read_public_key(text);
+    key.fingerprint = read.parameters.fingerprint();
+    key.public_key = std::make_shared<ops::WatchedPublicKey>(origin, std::move(read), fingerprints);
   } else if (key.kind == FileKind::user_key || key.kind == FileKind::master_key ||
              key.kind == FileKind::damaged) {  // the reader says what is wrong with it
     format::SecretKey& secret = key.secret_key.emplace(format::read_secret_key(text));
     key.kind = secret.holder ? FileKind::user_key : FileKind::master_key;
+    key.fingerprint = secret.parameters.fingerprint();
     ops::require_fingerprint(secret.parameters, fingerprints);
     ops::unlock_by(given.ask_passphrase(), secret, key.name);
   } else if (key.kind == FileKind::signing_key) {
     io::BytesSource bytes(document.text);
     key.signing_key = ops::read_sender(bytes, key.name, given.ask_passphrase());
+    key.fingerprint = key.signing_key->parameters.fingerprint();
     ops::require_fingerprint(key.signing_key->parameters, fingerprints);
   } else {
     throw wrong_kind(key.kind, "a cpabe key", "");
   }
   return key;
+}
+
+// The key that is in its file now, if that is another of the same authority and holder. A file that
+// is half written, or has become someone else's, renews nothing.
+std::optional<format::SecretKey> renewal_of(const cpabe_key& key) {
+  if (!key.file) return {};
+  const auto status = os::status_of(key.file->path);
+  if (!status || !status->is_regular() || is_unchanged(key.file->status, status)) return {};
+  const format::Holder& before = key.secret_key.value().holder.value();
+  try {
+    format::SecretKey now = ops::load_secret_key(key.file->path);
+    if (now.parameters.fingerprint() != key.fingerprint || !now.holder ||
+        now.holder->name != before.name || now.holder->person != before.person) {
+      return {};
+    }
+    ops::unlock_by(key.file->ask, now, key.name);
+    return now;
+  } catch (const Error& error) {
+    if (error.reason() == Reason::system) throw;
+    return {};
+  }
 }
 
 template <class Read>
@@ -58,19 +83,73 @@ GivenKeys::GivenKeys(const cpabe_key* const* keys, std::size_t count,
       throw wrong_kind(key.kind, wanted, "").about(key.name);
     }
     if (key.public_key) public_keys.push_back(key.public_key);
+    if (key.public_key) last_public_key_ = &key;
     if (key.secret_key) secret_keys.push_back(&key);
     if (key.signing_key) signing_keys.push_back(key.signing_key);
   }
 }
 
-ops::Keyring GivenKeys::keyring() const {
+GivenKeys GivenKeys::public_and_secret(const cpabe_key* const* keys, std::size_t count) {
+  using enum FileKind;
+  return {keys, count, {public_key, user_key, master_key}, "a public key or a key that decrypts"};
+}
+
+void GivenKeys::require_secret_key() const {
   if (secret_keys.empty() && !public_keys.empty()) {
     throw wrong_kind(FileKind::public_key, "a key that decrypts", "").about(public_keys[0]->name());
   }
   if (secret_keys.empty()) throw invalid_argument("no secret key is given");
+}
+
+ops::Keyring GivenKeys::keyring() const {
+  require_secret_key();
   ops::Keyring keyring(already_unlocked);
   for (const cpabe_key* const key : secret_keys) keyring.add(key->secret_key.value(), key->name);
   return keyring;
+}
+
+std::shared_ptr<ops::LiveKeys> GivenKeys::with_renewals() const {
+  require_secret_key();
+  std::vector<cpabe_key> copies;
+  ops::Strings paths;
+  for (const cpabe_key* const key : secret_keys) {
+    copies.push_back(*key);
+    if (key->file && os::is_regular_file(key->file->path)) paths.push_back(key->file->path);
+  }
+  // While a file is being written, its last renewal stays in use.
+  auto load = [copies = std::move(copies), renewals = std::vector<std::optional<format::SecretKey>>(
+                                               secret_keys.size())]() mutable {
+    ops::Keyring keys(already_unlocked);
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      auto& renewal = renewals[i];
+      if (auto found = renewal_of(copies[i])) renewal = std::move(found);
+      if (renewal) keys.add(*renewal, copies[i].name);
+      keys.add(copies[i].secret_key.value(), copies[i].name);
+    }
+    return keys;
+  };
+  auto reread = ops::watch_keys(paths, load);
+  return std::make_shared<ops::LiveKeys>(load(), std::move(reread));
+}
+
+std::shared_ptr<ops::LiveKeys> GivenKeys::shared_keyring() const {
+  if (secret_keys.size() != 1) return std::make_shared<ops::LiveKeys>(keyring());
+  KeptWithKey& kept = *secret_keys[0]->kept;
+  const std::lock_guard lock(kept.mutex);
+  if (!kept.keyring) kept.keyring = std::make_shared<ops::LiveKeys>(keyring());
+  return kept.keyring;
+}
+
+std::shared_ptr<ops::LiveRecipients> GivenKeys::shared_recipients(const Context& context) const {
+  const auto made = [&] {
+    return std::make_shared<ops::LiveRecipients>(context, public_keys,
+                                                 std::vector<ops::PolicyText>());
+  };
+  if (public_keys.size() != 1) return made();
+  KeptWithKey& kept = *last_public_key_->kept;
+  const std::lock_guard lock(kept.mutex);
+  if (!kept.recipients) kept.recipients = made();
+  return kept.recipients;
 }
 
 void already_unlocked(format::SecretKey& key, const std::string& /*name*/) {
@@ -93,7 +172,11 @@ cpabe_status cpabe_key_load(const char* path, const cpabe_options* options, cpab
     const Origin origin = Origin{io::InputFile::shown(name), ops::watch_file(name)};
     return concerning(origin.name, [&] {
       io::InputFile file(name);
-      return read_any_key(file, origin, given);
+      cpabe_key read = read_any_key(file, origin, given);
+      if (read.kind == FileKind::user_key && origin.reread) {
+        read.file = KeyFile{ops::lasting_path(name), file.status(), given.ask_passphrase()};
+      }
+      return read;
     });
   });
 }
@@ -113,6 +196,10 @@ cpabe_status cpabe_key_contents(const cpabe_key* key, cpabe_buffer* contents, cp
     required(contents, "contents");
     OutputBuffer(ByteView(required(key, "key").contents)).hand_over(contents);
   });
+}
+
+const char* cpabe_key_fingerprint(const cpabe_key* key) {
+  return key != nullptr ? key->fingerprint.c_str() : "";
 }
 
 void cpabe_key_free(cpabe_key* key) { delete key; }

@@ -2,10 +2,28 @@
 #pragma once
 
 #include "api/arguments.hpp"
-#include "core/keys/keyring.hpp"
-#include "core/records/watched_public_key.hpp"
+#include "core/records/live_keys.hpp"
+#include "core/records/live_recipients.hpp"
 #include "core/signing/sender.hpp"
 #include "format/file_kind.hpp"
+
+namespace cpabe::api {
+
+// A function that has no handle of its own finds its tables here, if it is given this key alone.
+struct KeptWithKey {
+  std::mutex mutex;
+  std::shared_ptr<ops::LiveKeys> keyring;
+  std::shared_ptr<ops::LiveRecipients> recipients;
+};
+
+// The file that a user's key came from, in which its renewal may appear.
+struct KeyFile {
+  std::string path;
+  std::optional<os::Status> status;  // before it was read
+  ops::AskPassphrase ask;
+};
+
+}  // namespace cpabe::api
 
 // Of its three keys, it has the one that `kind` says.
 struct cpabe_key {
@@ -15,6 +33,9 @@ struct cpabe_key {
   std::shared_ptr<cpabe::ops::WatchedPublicKey> public_key = {};
   std::optional<cpabe::format::SecretKey> secret_key = {};  // unlocked
   cpabe::ops::Sender signing_key = {};
+  std::string fingerprint = {};
+  std::optional<cpabe::api::KeyFile> file = {};
+  std::shared_ptr<cpabe::api::KeptWithKey> kept = std::make_shared<cpabe::api::KeptWithKey>();
 };
 
 namespace cpabe::api {
@@ -24,13 +45,24 @@ struct GivenKeys {
   // Throws for a key of any other kind. `wanted` completes "is a public key, not ...".
   GivenKeys(const cpabe_key* const* keys, std::size_t count,
             std::initializer_list<format::FileKind> kinds, const std::string& wanted);
+  static GivenKeys public_and_secret(const cpabe_key* const* keys, std::size_t count);
 
   // Of the secret keys. Throws if there is none.
   ops::Keyring keyring() const;
+  // The same, with the renewal of each that comes to lie in its file.
+  std::shared_ptr<ops::LiveKeys> with_renewals() const;
+  // These keep their tables for the next call, if there is one key of that kind.
+  std::shared_ptr<ops::LiveKeys> shared_keyring() const;
+  std::shared_ptr<ops::LiveRecipients> shared_recipients(const Context& context) const;
 
   ops::WatchedPublicKeys public_keys;
   std::vector<const cpabe_key*> secret_keys;
   std::vector<ops::Sender> signing_keys;
+
+ private:
+  void require_secret_key() const;
+
+  const cpabe_key* last_public_key_ = nullptr;
 };
 
 // For an operation that asks how to unlock a key, which a cpabe_key never needs.

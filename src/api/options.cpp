@@ -29,6 +29,9 @@ GivenOptions::GivenOptions(const cpabe_options* options,
                            std::initializer_list<std::string_view> names)
     : options_(or_none(options)) {
   if (options_.is_incomplete) throw Error(Reason::system, "an option could not be added");
+  if (options_.store && std::ranges::count(names, "data-keys") == 0) {
+    throw invalid_argument("this function takes no store of data keys");
+  }
   for (const auto& [name, value] : options_.settings) {
     if (name == "strict" || name == "threads" || std::ranges::count(names, name) != 0) continue;
     // What follows an '=' may be a passphrase.
@@ -91,9 +94,9 @@ std::optional<std::uint64_t> GivenOptions::number(std::string_view name, std::ui
 }
 
 ops::AskPassphrase GivenOptions::ask_passphrase() const {
-  return [setting = single("passphrase")](const std::string& /*name*/) {
-    if (setting == nullptr)
-      throw Error(Reason::passphrase_wrong, "has a passphrase, and none is given");
+  const auto* const given = single("passphrase");
+  return [setting = given != nullptr ? std::optional(*given) : std::nullopt](const std::string&) {
+    if (!setting) throw Error(Reason::passphrase_wrong, "has a passphrase, and none is given");
     return format::Passphrase::typed(value_of(*setting));
   };
 }
@@ -129,6 +132,11 @@ void cpabe_options_on_warning(cpabe_options* options, cpabe_warning_fn* callback
   if (options == nullptr) return;
   options->on_warning = callback;
   options->user = user;
+}
+
+void cpabe_options_set_data_keys(cpabe_options* options, cpabe_put_fn* put, cpabe_get_fn* get,
+                                 void* user) {
+  if (options != nullptr) options->store = {put, get, user};
 }
 
 void cpabe_options_free(cpabe_options* options) { delete options; }

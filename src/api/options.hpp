@@ -15,7 +15,14 @@ struct cpabe_options {
     std::optional<cpabe::SecretBytes> value;  // it may be a passphrase
   };
 
+  struct Store {
+    cpabe_put_fn* put;
+    cpabe_get_fn* get;
+    void* user;
+  };
+
   std::vector<Setting> settings;
+  std::optional<Store> store;  // of data keys
   bool is_incomplete = false;
   cpabe_warning_fn* on_warning = nullptr;
   void* user = nullptr;
@@ -49,7 +56,10 @@ class GivenOptions {
   std::optional<std::uint64_t> number(std::string_view name, std::uint64_t least,
                                       std::uint64_t most, std::uint64_t when_bare) const;
 
-  // From "passphrase". It throws if it is called and there is none.
+  // A function takes one exactly if it takes "data-keys".
+  const std::optional<cpabe_options::Store>& store() const { return options_.store; }
+
+  // From "passphrase". It throws if it is called and there is none. It may outlive the options.
   ops::AskPassphrase ask_passphrase() const;
   bool has_passphrase() const { return single("passphrase") != nullptr; }
   ops::ChoosePassphrase new_passphrase() const;

@@ -46,7 +46,8 @@ class Decryption {
 
   const format::Header& header() const { return reader_.header().contents(); }
   bool is_armored() const { return reader_.is_armored(); }
-  const std::optional<SignerReport>& signer() const { return signer_; }  // if it is signed
+  const std::optional<SignerReport>& signer() const { return signer_; }        // if it is signed
+  const format::Statement* statement() const { return payload_.statement(); }  // or null
 
   // Call it once. It returns the damage that salvage went past, if any.
   std::optional<Error> write(io::Sink& sink);

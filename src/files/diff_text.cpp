@@ -58,8 +58,7 @@ void write_diff_text(const Context& context, const std::function<Keyring()>& loa
   } catch (const os::BrokenPipe&) {
     throw;
   } catch (const Error& error) {
-    const bool is_denial =
-        error.reason() == Reason::denied || error.reason() == Reason::key_falls_short;
+    const bool is_denial = exit_code_for(error) == exit_denied;
     out.write(bytes_of(std::string(text.is_in_line() ? "\n" : "") +
                        "[cpabe: " + describe_for_diff(path) + "; not shown: " +
                        (is_denial                          ? "access denied"

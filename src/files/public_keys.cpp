@@ -3,6 +3,7 @@
 #include "core/fingerprint.hpp"
 #include "files/loading.hpp"
 #include "files/pins.hpp"
+#include "files/watching.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -45,8 +46,7 @@ Recipients load_recipients(const Context& context, Guard& guard, const Recipient
 
 WatchedPublicKey::Reread watch_file(const std::string& path) {
   if (!os::is_regular_file(path)) return {};
-  // The program may change its directory. Links stay in the path, since one may be redirected.
-  return [whole = path.starts_with('/') ? path : os::join(os::resolved("."), path),
+  return [whole = lasting_path(path),
           seen = os::status_of(path)](const WatchedPublicKey::Take& take) mutable {
     const auto status = os::status_of(whole);
     if (is_unchanged(seen, status)) return;

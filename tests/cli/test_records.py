@@ -193,7 +193,7 @@ def test_the_exit_code_is_that_of_the_first_failure():
     records = [good, denied, cut, {"ciphertext": "?"}, foreign, {"id": 9, "error": "x"}, good]
     answers = decrypted(records, expect=3)
     assert codes(answers) == [0, 3, 4, 4, 2, 2, 0]
-    assert set(answers[2]) == {"id", "error", "code", "line"} and answers[5]["id"] == 9
+    assert set(answers[2]) == {"id", "error", "code", "reason", "line"} and answers[5]["id"] == 9
     assert codes(decrypted(records[2:], expect=4))[0] == 4
 
 

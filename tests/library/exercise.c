@@ -294,7 +294,119 @@ static void rewrapping(void) {
   CHECK(strstr((char*)facts.data, "\"policy\":\"level >= 3\"") != NULL);
   cpabe_buffer_free(&facts);
   cpabe_check_policy("level >= 5", keys, 1, NULL, NULL, &error);
-  expect_error(&error, CPABE_DENIED, CPABE_REASON_OTHER, "the key has 4");
+  expect_error(&error, CPABE_DENIED, CPABE_REASON_LACKS_ATTRIBUTE, "the key has 4");
+}
+
+/* A store with room for one data key. */
+typedef struct {
+  char id[33];
+  unsigned char file[1 << 14];
+  size_t size;
+  int is_full;
+  pthread_t owner;
+} shelf;
+
+static int put_key(void* user, const char* id, const void* data, size_t size, size_t* count) {
+  shelf* store = user;
+  CHECK(pthread_equal(store->owner, pthread_self()) && strlen(id) == 32);
+  if (store->is_full) return 0; /* with no count, which is a failure too */
+  CHECK(store->size == 0 && size <= sizeof store->file);
+  strcpy(store->id, id);
+  memcpy(store->file, data, size);
+  *count = store->size = size;
+  return 0;
+}
+
+static int get_key(void* user, const char* id, cpabe_write_fn* writer, void* sink) {
+  shelf* store = user;
+  size_t count;
+  CHECK(pthread_equal(store->owner, pthread_self()));
+  return strcmp(id, store->id) == 0 && writer(sink, store->file, store->size, &count);
+}
+
+static void data_keys(void) {
+  enum { count = 3000 };
+  static shelf store;
+  static cpabe_record plain[count], sealed[count];
+  static cpabe_bytes rows[count];
+  cpabe_options* options = options_of("threads", "3", NULL);
+  cpabe_encryptor* writer;
+  cpabe_decryptor* reader;
+  cpabe_buffer record, copy;
+  cpabe_error* error;
+  size_t i;
+  memset(&store, 0, sizeof store);
+  store.owner = pthread_self();
+  cpabe_options_set_data_keys(options, put_key, get_key, &store);
+  OK(cpabe_encryptor_new(&public_key, 1, options, &writer, NULL));
+  OK(cpabe_decryptor_new(&ana, 1, options, &reader, NULL));
+  CHECK(cpabe_setup("other", options, NULL) == CPABE_INVALID);
+  for (i = 0; i < count; ++i) {
+    plain[i].data = "ab", plain[i].size = 2, plain[i].policy = "staff";
+    rows[i].data = "\0\1\2", rows[i].size = i % 4;
+  }
+
+  store.is_full = 1;
+  cpabe_encrypt_with_context(writer, "staff", rows, "ab", 2, &record, &error);
+  expect_error(&error, CPABE_FAILED, CPABE_REASON_CALLBACK, "could not be stored");
+  store.is_full = 0;
+  OK(cpabe_encrypt_with_context(writer, "staff", rows, "ab", 2, &record, NULL));
+  CHECK(record.size == 47);
+  store.id[0] ^= 1;
+  cpabe_decrypt_with_context(reader, rows, record.data, record.size, &copy, NULL, &error);
+  CHECK(strcmp(cpabe_error_reason_name(error), "no-data-key") == 0);
+  expect_error(&error, CPABE_FAILED, CPABE_REASON_NO_DATA_KEY, "is not there");
+  store.id[0] ^= 1;
+  CHECK(cpabe_decrypt(reader, record.data, record.size, &copy, NULL, NULL) == CPABE_DAMAGED);
+  cpabe_buffer_free(&record);
+
+  OK(cpabe_encrypt_batch_with_contexts(writer, plain, rows, count));
+  for (i = 0; i < count; ++i) {
+    sealed[i].data = plain[i].output.data, sealed[i].size = plain[i].output.size;
+  }
+  rows[5].size = 2;
+  CHECK(cpabe_decrypt_batch_with_contexts(reader, sealed, rows, count) == CPABE_DAMAGED);
+  CHECK(cpabe_error_reason(sealed[5].error) == CPABE_REASON_CONTEXT);
+  OK(cpabe_records_join(sealed, count, &copy, NULL));
+  CHECK(copy.size == 2 * (count - 1) && memcmp(copy.data + 8, "abab", 4) == 0);
+  cpabe_buffer_free(&copy);
+  cpabe_records_clear(sealed, count);
+  cpabe_records_clear(plain, count);
+  cpabe_encryptor_free(writer);
+  cpabe_decryptor_free(reader);
+}
+
+static void contexts(void) {
+  static unsigned char first[1 << 14], second[1 << 14];
+  char memo[] = "memo";
+  const cpabe_bytes rows[] = {{"a\0b", 3}, {"a\0b", 3}, {"a\0c", 3}};
+  cpabe_record records[3];
+  cpabe_key* keys[2];
+  stream in = stream_of(memo, 4), out = stream_of(first, sizeof first);
+  int i;
+  keys[0] = ana, keys[1] = public_key;
+  CHECK(strlen(cpabe_key_fingerprint(ana)) == 64);
+  CHECK(strcmp(cpabe_key_fingerprint(ana), cpabe_key_fingerprint(public_key)) == 0);
+  OK(cpabe_encrypt_stream_with_context(encryptor, "staff", rows, read_stream, &in, write_stream,
+                                       &out, NULL));
+  for (i = 0; i < 3; ++i) {
+    records[i].data = first, records[i].size = out.position;
+    records[i].policy = i == 0 ? NULL : "staff and level >= 2";
+  }
+  CHECK(cpabe_rewrap_batch(keys, 2, NULL, records, rows, 3) == CPABE_DAMAGED);
+  CHECK(strstr((char*)records[0].facts.data, "false") && records[0].output.size == out.position);
+  CHECK(strstr((char*)records[1].facts.data, "true") && records[1].output.size > out.position);
+  CHECK(cpabe_error_reason(records[2].error) == CPABE_REASON_CONTEXT);
+
+  in = stream_of(records[1].output.data, records[1].output.size);
+  out = stream_of(second, sizeof second);
+  OK(cpabe_rewrap_with_context(NULL, rows, keys, 2, options_of("rekey", NULL, NULL), read_stream,
+                               &in, write_stream, &out, NULL));
+  in = stream_of(second, out.position), out = stream_of(first, sizeof first);
+  OK(cpabe_decrypt_stream_with_context(decryptor, rows, read_stream, &in, write_stream, &out, NULL,
+                                       NULL));
+  CHECK(out.position == 4 && memcmp(first, memo, 4) == 0);
+  cpabe_records_clear(records, 3);
 }
 
 static void misuse(void) {
@@ -340,6 +452,8 @@ static void* everything(void* unused) {
   delegation();
   signing();
   rewrapping();
+  data_keys();
+  contexts();
   misuse();
   return unused;
 }
@@ -353,6 +467,7 @@ int main(void) {
 
   /* The main thread has room for the work itself. */
   batches();
+  data_keys();
   OK(cpabe_revoke("acme", master, options_of("name", "ana", NULL), NULL));
   round_trip("staff", decryptor, CPABE_DENIED);
 

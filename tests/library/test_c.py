@@ -16,6 +16,10 @@ STRICT_C = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", *SANITIZERS]
 FUNCTIONS = set(
     re.findall(r"^(?!typedef)\w.*? (cpabe_\w+)\(", (ROOT / "src/api/cpabe.h").read_text(), re.M)
 )
+RELEASED = """buffer_free check_policy declare decrypt decrypt_batch decrypt_stream decryptor_free
+decryptor_new delegate encrypt encrypt_batch encrypt_stream encryptor_free encryptor_new error_free
+error_message error_reason error_status inspect issue key_free key_load key_parse options_add
+options_free options_new options_on_warning records_clear revoke rewrap setup version"""
 
 
 def run(*command, **options):
@@ -77,8 +81,7 @@ def test_every_function_on_small_stacks_and_several_threads(prefix, tmp_path):
 def test_only_the_functions_of_the_header_are_exported(prefix):
     (library,) = prefix.glob("lib*/**/libcpabe.so")
     symbols = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
-    later = {"cpabe_key_contents"}
-    versioned = {f"{name}@@CPABE_{2 if name in later else 1}" for name in FUNCTIONS}
+    versioned = {f"{name}@@CPABE_{1 if name[6:] in RELEASED.split() else 2}" for name in FUNCTIONS}
     assert set(symbols) == versioned | {"CPABE_1", "CPABE_2"}
     assert "soname: [libcpabe.so.1]" in run("readelf", "--dynamic", library)
 
@@ -93,7 +96,25 @@ def test_it_has_no_way_to_exit_or_to_handle_a_signal(prefix):
 
 def test_the_manual_has_every_function_and_constant():
     header, page = (ROOT / "src/api/cpabe.h").read_text(), (ROOT / "man/cpabe.3").read_text()
-    assert set(re.findall(r"Fn (cpabe_\w+)", page)) == FUNCTIONS
+    assert set(re.findall(r"Fn (cpabe_\w+)", page.split(".Sh DESCRIPTION")[1])) == FUNCTIONS
     assert set(re.findall(r"It Dv (CPABE_\w+)", page)) == set(
         re.findall(r"(CPABE_\w+) = \d+\b", header)
     )
+
+
+def test_the_synopsis_has_the_types_of_the_header():
+    header = re.sub(r"(?s)/\*.*?\*/", "", (ROOT / "src/api/cpabe.h").read_text())
+    declared = set()
+    for result, name, parameters in re.findall(
+        r"(?m)^(\w[\w *]*?) (cpabe_\w+)\((.[^)]*)\);", header
+    ):
+        each = " ".join('"' + " ".join(one.split()) + '"' for one in parameters.split(","))
+        declared.add(f".Ft {result}\n.Fn {name} {each}")
+    assert len(declared) > len(FUNCTIONS)  # the callbacks too
+    assert set(re.findall(r"(?m)^\.Ft .*\n.*", (ROOT / "man/cpabe.3").read_text())) == declared
+
+
+def test_each_function_leads_to_the_manual(prefix):
+    page = (ROOT / "man/cpabe.3").read_text()
+    for name in FUNCTIONS:
+        assert (prefix / f"share/man/man3/{name}.3").read_text() == page

@@ -133,7 +133,7 @@ def test_an_error_names_its_cause(acme, ana):
         (lambda: cpabe.decrypt(ana, b"hello"), cpabe.InvalidInput, "^the input is not a file enc"),
         (lambda: writer.encrypt_stream(b"x", "out"), TypeError, "binary mode, not str"),
         (lambda: pickle.dumps(ana), TypeError, "cannot be pickled.*to_bytes"),
-        (lambda: pickle.dumps(writer), TypeError, "cannot be pickled"),
+        (lambda: pickle.dumps(cpabe.Decryptor(ana)), TypeError, "from a path"),
         (lambda: cpabe.quote(7), TypeError, "expected str"),
     ]:
         with pytest.raises(kind, match=cause):

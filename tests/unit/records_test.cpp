@@ -115,7 +115,7 @@ TEST_CASE("records are refused once their public key's last day has passed") {
   ops::Encryptor encryptor(plain.context, {watched}, {}, {});
   const auto outcome = [&] {
     ops::RecordResult result;
-    encryptor.encrypt_some(plain.context, std::array{ops::Plaintext{{}, "staff"}}, {&result, 1});
+    encryptor.encrypt_some(plain.context, std::array{ops::RecordInput{{}, "staff"}}, {&result, 1});
     return result.error ? std::string(result.error->what()) : "";
   };
   CHECK(outcome().empty());

@@ -21,3 +21,10 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cpabe.pc DESTINATION ${CMAKE_INSTALL_L
 
 install(FILES ${PROJECT_SOURCE_DIR}/man/cpabe.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3
         COMPONENT development)
+# So that `man cpabe_encrypt` finds it, with no index of the manual.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
+file(STRINGS ${exports} lines REGEX "cpabe_")
+string(REGEX MATCHALL "cpabe_[a-z_]+" functions "${lines}")
+foreach(function ${functions})
+  install_link(${function}.3 cpabe.3 ${CMAKE_INSTALL_MANDIR}/man3 COMPONENT development)
+endforeach()

@@ -57,6 +57,33 @@ Admitted judge_clause(const format::Clause& clause, std::span<const TriedKey> ke
   return admitted;
 }
 
+// What is in the way of the key that comes nearest. One that is merely out of date comes less near
+// than a valid one that lacks an attribute, since people keep their old keys.
+Reason nearest_obstacle(std::span<const format::Stanza> stanzas, std::span<const TriedKey> keys) {
+  constexpr std::array obstacles = {Reason::key_falls_short, Reason::key_has_expired,
+                                    Reason::key_is_revoked, Reason::key_of_other_authority};
+  const auto obstacle_in = [&](const format::Clause& clause) {
+    std::size_t nearest = obstacles.size() - 1;
+    for (const TriedKey& key : keys) {
+      if (key.authority != clause.authority) continue;
+      if (key.holder == nullptr) return std::size_t{0};
+      const auto verdict = policy::Admission(clause.access).judge(key.holder->credentials);
+      nearest = std::min<std::size_t>(nearest, verdict.is_revoked    ? 2
+                                               : verdict.has_expired ? 1
+                                                                     : 0);
+    }
+    return nearest;
+  };
+  std::size_t nearest = obstacles.size() - 1;
+  for (const format::Stanza& stanza : stanzas) {
+    std::size_t worst = 0;
+    for (const format::Clause& clause : stanza.clauses)
+      worst = std::max(worst, obstacle_in(clause));
+    if (stanza.is_known()) nearest = std::min(nearest, worst);
+  }
+  return obstacles.at(nearest);
+}
+
 }  // namespace
 
 std::optional<std::string> reason_to_deny(const policy::Access& access,
@@ -134,8 +161,7 @@ Error explain_denial(std::span<const format::Stanza> stanzas, std::span<const Tr
   const bool all_strangers = reasons.empty();
   if (all_strangers) reasons = strangers;
   if (!skipped.empty()) reasons.push_back(skipped);
-  return {all_strangers ? Reason::denied : Reason::key_falls_short,
-          "access denied: " + joined(reasons, "; "),
+  return {nearest_obstacle(whole, keys), "access denied: " + joined(reasons, "; "),
           all_strangers ? "use a key from the file's authority" : ""};
 }
 

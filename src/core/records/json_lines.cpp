@@ -1,9 +1,10 @@
 #include "core/records/json_lines.hpp"
 
 #include "base/base64.hpp"
+#include "base/json.hpp"
 #include "base/pipeline.hpp"
+#include "base/reason_names.hpp"
 #include "base/text.hpp"
-#include "core/inspect.hpp"
 #include "core/records/line_reader.hpp"
 #include "core/records/record_json.hpp"
 
@@ -14,22 +15,16 @@ struct LineRecord {
   LineReader::Line line;
   RecordFields fields = {};
   SecretBytes bytes = {};
-  std::optional<SecretBytes> policy = {};
+  std::optional<SecretBytes> policy = {}, context = {};
 };
 
-// What differs between encrypting and decrypting. Any thread may call it.
-class RecordDirection {
- public:
-  // Takes the record's bytes, and any policy, from its fields.
-  virtual void read(LineRecord& record) const = 0;
-  // As Encryptor::encrypt_some.
-  virtual std::size_t convert_some(std::span<const LineRecord> records,
-                                   std::span<RecordResult> results) const = 0;
+// What differs between encrypting, decrypting and rewrapping. Any thread may call these.
+struct RecordDirection {
+  // Checks the record's fields, and returns the bytes that they hold.
+  SecretBytes (*read)(const RecordFields& fields);
+  ConvertSome convert_some;
   // Appends the fields that follow the id.
-  virtual void answer(const RecordResult& result, SecretBytes& out) const = 0;
-
- protected:
-  ~RecordDirection() = default;
+  void (*answer)(const RecordResult& result, const LineOptions& options, SecretBytes& out);
 };
 
 SecretBytes decode_field(const SecretBytes& text, const std::string& name, Reason reason) {
@@ -38,88 +33,69 @@ SecretBytes decode_field(const SecretBytes& text, const std::string& name, Reaso
               "use the standard alphabet, with padding and without line breaks");
 }
 
-void append_base64_field(SecretBytes& out, const std::string& name, ByteView bytes) {
-  append(out, bytes_of(",\"" + name + "\":\""));
+// `start` is the field up to its value.
+void append_base64_field(SecretBytes& out, std::string_view start, ByteView bytes) {
+  append(out, bytes_of(start));
   append_base64(out, bytes);
   out.push_back('"');
 }
 
-class EncryptingLines final : public RecordDirection {
- public:
-  EncryptingLines(const Context& context, Encryptor& encryptor)
-      : context_(context), encryptor_(encryptor) {}
-
-  void read(LineRecord& record) const override {
-    record.fields.require_only({"text", "base64", "policy"});
-    auto text = record.fields.text("text"), base64 = record.fields.text("base64");
-    if (text.has_value() == base64.has_value()) {
-      throw Error(Reason::invalid, "the record needs either 'text' or 'base64'",
-                  "give exactly one: 'text' for UTF-8, or 'base64' for any bytes");
-    }
-    record.bytes = text ? std::move(*text) : decode_field(*base64, "base64", Reason::invalid);
-    if (record.bytes.size() > max_record_contents) throw record_too_large(max_record_contents);
-    record.policy = record.fields.text("policy");
+SecretBytes read_plaintext(const RecordFields& fields) {
+  fields.require_only({"text", "base64", "policy", "context"});
+  auto text = fields.text("text"), base64 = fields.text("base64");
+  if (text.has_value() == base64.has_value()) {
+    throw Error(Reason::invalid, "the record needs either 'text' or 'base64'",
+                "give exactly one: 'text' for UTF-8, or 'base64' for any bytes");
   }
+  SecretBytes bytes = text ? std::move(*text) : decode_field(*base64, "base64", Reason::invalid);
+  if (bytes.size() > max_record_contents) throw record_too_large(max_record_contents);
+  return bytes;
+}
 
-  std::size_t convert_some(std::span<const LineRecord> records,
-                           std::span<RecordResult> results) const override {
-    std::vector<Plaintext> plaintexts;
-    for (const LineRecord& record : records) {
-      plaintexts.push_back({record.bytes});
-      if (record.policy) plaintexts.back().policy = text_of(*record.policy);
-    }
-    return encryptor_.encrypt_some(context_, plaintexts, results);
+SecretBytes ciphertext_in(const RecordFields& fields,
+                          std::initializer_list<std::string_view> names) {
+  const auto base64 = fields.text("ciphertext");
+  if (!base64) {
+    throw Error(Reason::invalid, "the record has no 'ciphertext'",
+                "pass the lines that encrypting the records gave, without those that failed");
   }
+  fields.require_only(names);
+  return decode_field(*base64, "ciphertext", Reason::damaged);
+}
 
-  void answer(const RecordResult& result, SecretBytes& out) const override {
-    append_base64_field(out, "ciphertext", result.bytes);
+// Both take "changed", so that the answers of rewrapping can be used as they are.
+SecretBytes read_to_decrypt(const RecordFields& fields) {
+  return ciphertext_in(fields, {"ciphertext", "context", "changed"});
+}
+
+SecretBytes read_to_rewrap(const RecordFields& fields) {
+  return ciphertext_in(fields, {"ciphertext", "policy", "context", "changed"});
+}
+
+void answer_encrypted(const RecordResult& result, const LineOptions& /*options*/,
+                      SecretBytes& out) {
+  append_base64_field(out, R"(,"ciphertext":")", result.bytes);
+}
+
+void answer_decrypted(const RecordResult& result, const LineOptions& options, SecretBytes& out) {
+  if (!options.never_text && is_utf8(text_of(result.bytes))) {
+    append(out, bytes_of(R"(,"text":)"));
+    append_json_string(out, text_of(result.bytes));
+  } else {
+    append_base64_field(out, R"(,"base64":")", result.bytes);
   }
+  if (result.signer) append(out, bytes_of(R"(,"signer":)" + *result.signer));
+}
 
- private:
-  const Context& context_;
-  Encryptor& encryptor_;
-};
-
-class DecryptingLines final : public RecordDirection {
- public:
-  DecryptingLines(const Context& context, Decryptor& decryptor)
-      : context_(context), decryptor_(decryptor) {}
-
-  void read(LineRecord& record) const override {
-    const auto base64 = record.fields.text("ciphertext");
-    if (!base64) {
-      throw Error(Reason::invalid, "the record has no 'ciphertext'",
-                  "pass the lines that encrypting the records gave, without those that failed");
-    }
-    record.fields.require_only({"ciphertext"});
-    record.bytes = decode_field(*base64, "ciphertext", Reason::damaged);
-  }
-
-  std::size_t convert_some(std::span<const LineRecord> records,
-                           std::span<RecordResult> results) const override {
-    std::vector<ByteView> ciphertexts;
-    for (const LineRecord& record : records) ciphertexts.emplace_back(record.bytes);
-    return decryptor_.decrypt_some(context_, ciphertexts, results);
-  }
-
-  void answer(const RecordResult& result, SecretBytes& out) const override {
-    if (is_utf8(text_of(result.bytes))) {
-      append(out, bytes_of(",\"text\":"));
-      append_json_string(out, text_of(result.bytes));
-    } else {
-      append_base64_field(out, "base64", result.bytes);
-    }
-    if (result.signer) append(out, bytes_of(",\"signer\":" + to_line(facts_about(*result.signer))));
-  }
-
- private:
-  const Context& context_;
-  Decryptor& decryptor_;
-};
+void answer_rewrapped(const RecordResult& result, const LineOptions& options, SecretBytes& out) {
+  answer_encrypted(result, options, out);
+  append(out, bytes_of(result.is_changed ? R"(,"changed":true)" : R"(,"changed":false)"));
+}
 
 struct LineRun {
   const Context& context;
   const RecordDirection& direction;
+  const LineOptions& options;
   LineReader lines;
   RecordListener& out;
   bool all_answered = true;  // so that the next worker may wait for input
@@ -145,9 +121,10 @@ class LineWorker final : public Worker {
   }
 
   void work() override {
+    inputs_.assign(records_.size(), {});
     results_.assign(records_.size(), {});
     for (std::size_t i = 0; i < records_.size(); ++i) {
-      results_[i].attempt([&] { read(records_[i]); });
+      results_[i].attempt([&] { inputs_[i] = read(records_[i]); });
     }
     answered_ = reported_ = 0;
     answer_some();
@@ -163,7 +140,7 @@ class LineWorker final : public Worker {
   }
 
  private:
-  void read(LineRecord& record) const {
+  RecordInput read(LineRecord& record) const {
     try {
       record.fields.read(text_of(record.line.text));
     } catch (const Error&) {
@@ -174,14 +151,26 @@ class LineWorker final : public Worker {
                   "the line is past the limit of " + size_in_words(max_record_line),
                   "handle large contents as a file or a stream");
     }
-    run_.direction.read(record);
+    record.bytes = run_.direction.read(record.fields);
+    record.policy = record.fields.text("policy");
+    record.context = record.fields.text("context");
+    RecordInput input{record.bytes, {}, run_.options.context};
+    if (record.policy) input.policy = text_of(*record.policy);
+    if (!record.context) return input;
+    // Lines may come from anywhere, and must not choose another context than the caller has.
+    if (input.context && input.context != text_of(*record.context)) {
+      throw Error(Reason::invalid, "the record's context is not the one that is given for all",
+                  "give a context either for all records or for each");
+    }
+    input.context = text_of(*record.context);
+    return input;
   }
 
   void answer_some() {
     while (answered_ < records_.size() && answers_.size() < bytes_in_group) {
-      const std::size_t end =
-          answered_ + run_.direction.convert_some(std::span(records_).subspan(answered_),
-                                                  std::span(results_).subspan(answered_));
+      const std::size_t end = answered_ + run_.direction.convert_some(
+                                              run_.context, std::span(inputs_).subspan(answered_),
+                                              std::span(results_).subspan(answered_));
       for (; answered_ < end; ++answered_) answer(records_[answered_], results_[answered_]);
     }
   }
@@ -191,10 +180,11 @@ class LineWorker final : public Worker {
     append(answers_, bytes_of(record.fields.id()));
     if (const auto& error = result.error) {
       append(answers_, bytes_of(",\"error\":" + to_line(error->message()) +
-                                ",\"code\":" + std::to_string(run_.out.code_of(*error)) +
+                                ",\"code\":" + std::to_string(exit_code_for(*error)) +
+                                ",\"reason\":" + to_line(public_name_of(error->reason())) +
                                 ",\"line\":" + std::to_string(record.line.number)));
     } else {
-      run_.direction.answer(result, answers_);
+      run_.direction.answer(result, run_.options, answers_);
     }
     append(answers_, bytes_of("}\n"));
     result.bytes = SecretBytes();
@@ -210,16 +200,17 @@ class LineWorker final : public Worker {
 
   LineRun& run_;
   std::vector<LineRecord> records_;
+  std::vector<RecordInput> inputs_;
   std::vector<RecordResult> results_;
   std::size_t answered_ = 0, reported_ = 0;
   SecretBytes answers_;
 };
 
 // A pipeline ends when the input pauses. So no thread is left waiting for input if writing fails.
-void convert_lines(const Context& context, const RecordDirection& direction, io::Source& in,
-                   RecordListener& out) {
+void convert_lines(const Context& context, const RecordDirection& direction,
+                   const LineOptions& options, io::Source& in, RecordListener& out) {
   const UseThreads use(context.threads);
-  LineRun run{context, direction, {in, max_record_line}, out};
+  LineRun run{context, direction, options, {in, max_record_line}, out};
   while (!run.lines.has_ended()) {
     run.all_answered = true;
     run_pipeline(max_threads, [&] { return std::make_unique<LineWorker>(run); });
@@ -228,14 +219,22 @@ void convert_lines(const Context& context, const RecordDirection& direction, io:
 
 }  // namespace
 
-void encrypt_lines(const Context& context, Encryptor& encryptor, io::Source& in,
-                   RecordListener& out) {
-  convert_lines(context, EncryptingLines(context, encryptor), in, out);
+void encrypt_lines(const Context& context, Encryptor& encryptor, const LineOptions& options,
+                   io::Source& in, RecordListener& out) {
+  const auto encrypt = std::bind_front(&Encryptor::encrypt_some, &encryptor);
+  convert_lines(context, {read_plaintext, encrypt, answer_encrypted}, options, in, out);
 }
 
-void decrypt_lines(const Context& context, Decryptor& decryptor, io::Source& in,
-                   RecordListener& out) {
-  convert_lines(context, DecryptingLines(context, decryptor), in, out);
+void decrypt_lines(const Context& context, Decryptor& decryptor, const LineOptions& options,
+                   io::Source& in, RecordListener& out) {
+  const auto decrypt = std::bind_front(&Decryptor::decrypt_some, &decryptor);
+  convert_lines(context, {read_to_decrypt, decrypt, answer_decrypted}, options, in, out);
+}
+
+void rewrap_lines(const Context& context, const Rewrapper& rewrapper, const LineOptions& options,
+                  io::Source& in, RecordListener& out) {
+  const auto rewrap = std::bind_front(&Rewrapper::rewrap_some, &rewrapper);
+  convert_lines(context, {read_to_rewrap, rewrap, answer_rewrapped}, options, in, out);
 }
 
 }  // namespace cpabe::ops

@@ -49,4 +49,11 @@ std::shared_ptr<const Recipients> LiveRecipients::now(const Context& context,
   return made;
 }
 
+std::shared_ptr<const Recipients> LiveRecipients::with_a_policy(
+    const Context& context, std::optional<std::string_view> policy) {
+  if (policy || has_bounds()) return now(context, policy);
+  throw Error(Reason::invalid, "no policy is given",
+              "give one for this record, or one for all records");
+}
+
 }  // namespace cpabe::ops

@@ -14,14 +14,16 @@ class LiveRecipients {
   // No record gets a wider policy than the `bounds`: none, one for all keys, or one for each.
   LiveRecipients(const Context& context, WatchedPublicKeys keys, std::vector<PolicyText> bounds);
 
-  bool has_bounds() const { return !bounds_.empty(); }
-
   // As things stand now, with the bounds ANDed with the record's own policy. With neither, the
   // recipients have no policy.
   std::shared_ptr<const Recipients> now(const Context& context,
                                         std::optional<std::string_view> policy);
+  // The same, but it throws if they would have none.
+  std::shared_ptr<const Recipients> with_a_policy(const Context& context,
+                                                  std::optional<std::string_view> policy);
 
  private:
+  bool has_bounds() const { return !bounds_.empty(); }
   void refresh(const Context& context);
 
   WatchedPublicKeys keys_;

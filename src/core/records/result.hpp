@@ -23,9 +23,24 @@ struct GroupSize {
   }
 };
 
+// Roughly what one costs that has a header of its own.
+inline constexpr double microseconds_for_a_header = 200;
+
+struct RecordInput {
+  ByteView bytes = {};
+  std::optional<std::string_view> policy = {}, context = {};
+
+  format::Binding binding() const { return {.context = std::optional<std::string>(context)}; }
+};
+
+// An object as one line. All the records of a data key share that of their signer.
+using SharedJson = std::shared_ptr<const std::string>;
+SharedJson json_of(const std::optional<SignerReport>& signer);  // null for none
+
 struct RecordResult {
   SecretBytes bytes;  // empty if there is an error
-  std::optional<SignerReport> signer;
+  SharedJson signer;
+  bool is_changed = false;  // by rewrapping
   std::optional<Error> error;
   std::vector<Error> warnings;
 
@@ -44,6 +59,24 @@ struct RecordResult {
     }
   }
 };
+
+// Runs a step that all these records need. If it fails, so does each of them.
+void attempt_for_all(std::span<RecordResult> results, const std::function<void()>& step);
+
+// Calls work(i) for each, on as many threads as pay.
+template <class Work>
+void for_each_record(std::size_t count, double microseconds, Work work) {
+  for_each_slice(count, microseconds, [&](std::size_t first, std::size_t size) {
+    for (std::size_t i = first; i < first + size; ++i) work(i);
+  });
+}
+
+// As Encryptor::encrypt_some.
+using ConvertSome = std::function<std::size_t(const Context&, std::span<const RecordInput>,
+                                              std::span<RecordResult>)>;
+// For a record by itself: its warnings go to the context, and its error is thrown.
+RecordResult convert_one(const Context& context, const RecordInput& record,
+                         const ConvertSome& convert_some);
 
 class RecordSink final : public io::Sink {
  public:

@@ -96,6 +96,19 @@ class Least:
         return self.of(lambda: encrypt(self._out, None, self._in, _wide(MIB), *rest)) / MIB
 
     @cached_property
+    def short_message(self) -> float:
+        """The cipher on 100 bytes. The same call with no work in it is taken off."""
+        rest = None, self._in, _wide(100), None, _wide(0), None, self._in, self._in
+        sealing, idle = (
+            self._each(lambda function=function: function(self._out, *rest), 1000)
+            for function in (
+                self._sodium.crypto_aead_chacha20poly1305_ietf_encrypt,
+                self._sodium.crypto_aead_chacha20poly1305_ietf_keybytes,
+            )
+        )
+        return max(sealing - idle, 100 * self.cipher)
+
+    @cached_property
     def digest(self) -> float:
         arguments = self._out, _wide(32), self._in, _wide(MIB), None, _wide(0)
         return self.of(lambda: self._sodium.crypto_generichash(*arguments)) / MIB

@@ -8,7 +8,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cpabe
-from cpabe._library import Handle, Transfer, handles
+from cpabe._library import Handle, Transfer, c, handles
+
+# The package calls only the functions that take a context, which is their extra parameter.
+for _name, _twin, _place in [
+    ("encrypt", "encrypt_with_context", 2),
+    ("encrypt_batch", "encrypt_batch_with_contexts", 2),
+    ("encrypt_stream", "encrypt_stream_with_context", 2),
+    ("decrypt", "decrypt_with_context", 1),
+    ("decrypt_batch", "decrypt_batch_with_contexts", 2),
+    ("decrypt_stream", "decrypt_stream_with_context", 1),
+    ("rewrap", "rewrap_with_context", 1),
+]:
+    _types = getattr(c, f"cpabe_{_twin}").argtypes
+    getattr(c, f"cpabe_{_name}").argtypes = [*_types[:_place], *_types[_place + 1 :]]
 
 
 class Memory(ctypes.Structure):

@@ -7,7 +7,7 @@
 b'The merger is on.'
 """
 
-from ._ciphers import Decryptor, Encryptor, Message, decrypt, encrypt, rewrap
+from ._ciphers import Decryptor, Encryptor, Message, decrypt, encrypt
 from ._errors import (
     AccessChangeRefused,
     AccessDenied,
@@ -15,6 +15,7 @@ from ._errors import (
     Damaged,
     Error,
     InvalidInput,
+    NoDataKey,
     StalePublicKey,
     UntrustedSigner,
     WrongPassphrase,
@@ -22,6 +23,7 @@ from ._errors import (
 from ._keys import Authority, Key, KeyLike, inspect
 from ._library import c as _c
 from ._policies import check_policy, quote, text
+from ._rewrapping import rewrap, rewrap_many
 
 __version__: str = _c.cpabe_version().decode()
 
@@ -38,6 +40,7 @@ __all__ = [
     "Key",
     "KeyLike",
     "Message",
+    "NoDataKey",
     "StalePublicKey",
     "UntrustedSigner",
     "WrongPassphrase",
@@ -47,6 +50,7 @@ __all__ = [
     "inspect",
     "quote",
     "rewrap",
+    "rewrap_many",
     "text",
 ]
 

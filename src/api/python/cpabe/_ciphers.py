@@ -1,93 +1,46 @@
-"""Encrypting, decrypting and rewrapping."""
+"""Encrypting and decrypting."""
 
 import ctypes
+import functools
 import io
-import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from ._errors import Error, InvalidInput
-from ._keys import KeyLike, Keys, handles_of
+from ._batches import Contexts, Operation, Policies, run_batches
+from ._data_keys import DataKeys, DataKeyStore
+from ._keys import KeyLike, Keys, handles_of, keys_in
 from ._library import (
     Buffer,
     Handle,
-    Record,
     c,
     call,
     contents_of,
-    encoded,
     encoded_or_null,
-    exception_of,
     handles,
-    issue_warnings,
     options,
     output,
 )
-from ._streams import Bytes, Callbacks, Readable, Writable, as_bytes
-
-T = TypeVar("T")
-
-# Enough to keep many threads busy, and few enough that Ctrl-C is noticed soon.
-_BATCH_SIZE = 4096
+from ._streams import Bytes, Callbacks, Context, Readable, Writable, as_bytes, context_or_null
 
 
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    if isinstance(items, Mapping | Bytes | str):  # going through a dict would drop its policies
-        raise TypeError(f"expected a list of messages, not {type(items).__name__}")
-    rest = iter(items)
-    while batch := list(itertools.islice(rest, _BATCH_SIZE)):
-        yield batch
-
-
-def _run_batch(
-    function: Any,
-    handle: Handle,
-    inputs: list[tuple[bytes, bytes | None]],
-    result_of: Callable[[Record], T],
-) -> list[T | Error]:
-    records = (Record * len(inputs))(*(Record(data, len(data), text) for data, text in inputs))
-    try:
-        function(handle, records, len(records))
-        issue_warnings()
-        return [exception_of(one.error) if one.error else result_of(one) for one in records]
-    finally:
-        c.cpabe_records_clear(records, len(records))
-
-
-def _run_batches(
-    function: Any,
-    handle: Handle,
-    messages: Iterable[Any],
-    input_of: Callable[[Any], tuple[bytes, bytes | None]],
-    result_of: Callable[[Record], T],
-) -> list[T | Error]:
-    results: list[T | Error] = []
-    for batch in _batches(messages):
-        inputs, refusals = [], {}
-        for place, message in enumerate(batch):
-            try:
-                inputs.append(input_of(message))
-            except (TypeError, ValueError, AttributeError):
-                kind = type(message).__name__
-                refusals[place] = InvalidInput(f"the message is of the wrong type, {kind}")
-        made = iter(_run_batch(function, handle, inputs, result_of))
-        results += (refusals.get(place) or next(made) for place in range(len(batch)))
-    return results
-
-
-def _output_of(record: Record) -> bytes:
-    return contents_of(record.output)
+def _made_again(kind: Any, keys: Keys, keywords: dict[str, Any]) -> Any:
+    return kind(keys, **keywords)
 
 
 class Encryptor:
-    """Encrypts to public keys, and keeps its tables from call to call. Threads may share one."""
+    """Encrypts to public keys, and keeps its tables from call to call.
+
+    Threads and forked processes may share one. It can be pickled if its keys came from paths.
+    """
 
     def __init__(
         self,
         public_keys: Keys,
         policy: str | Sequence[str] | None = None,
         *,
+        data_keys: DataKeys | None = None,
+        data_key_seconds: int | None = None,
         sign: KeyLike | None = None,
         pad: bool = False,
         compress: bool | int = False,
@@ -96,56 +49,89 @@ class Encryptor:
         threads: int | None = None,
         strict: bool = False,
     ) -> None:
-        """`policy` is one for all public keys or one for each. A message's own is ANDed with it."""
-        self._handle = Handle(c.cpabe_encryptor_free)
-        keys = handles_of(public_keys)
-        keys += handles_of(sign)
-        settings = options(
-            policy=policy,
-            sign=sign is not None,
-            pad=pad,
-            compress=compress,
-            armor=armor,
-            insecure=insecure,
-            threads=threads,
-            strict=strict,
-        )
-        call(c.cpabe_encryptor_new, *handles(keys), settings, self._handle.out)
+        """`policy` is one for all public keys or one for each. A message's own is ANDed with it.
 
-    def encrypt(self, data: Bytes | Readable, policy: str | None = None) -> bytes:
-        """Returns an ordinary encrypted file."""
-        if not isinstance(data, bytes | bytearray | memoryview):
-            self.encrypt_stream(data, whole := io.BytesIO(), policy)
+        With `data_keys`, messages share keys that are kept there, and grow by only 45 bytes. They
+        are lost with those, so a mapping must have stored one when its __setitem__ returns.
+        """
+        self._handle = Handle(c.cpabe_encryptor_free)
+        self._keys, signing_keys = keys_in(public_keys), keys_in(sign)
+        self._store = DataKeyStore(data_keys, "__setitem__")
+        is_list = isinstance(policy, Iterable) and not isinstance(policy, str | bytes)
+        plain: dict[str, Any] = {
+            "policy": list(policy or ()) if is_list else policy,
+            "data_key_seconds": data_key_seconds,
+            "pad": pad,
+            "compress": compress,
+            "armor": armor,
+            "insecure": insecure,
+            "threads": threads,
+            "strict": strict,
+        }
+        self._keywords = plain | {"sign": signing_keys or None, "data_keys": self._store.given}
+        settings = options(**plain, sign=sign is not None, data_keys=self._store.directory)
+        self._store.add_to(settings)
+        each = handles_of(self._keys + signing_keys or None)
+        call(c.cpabe_encryptor_new, *handles(each), settings, self._handle.out)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._store.refuse_if_a_copy_loses_keys()
+        return _made_again, (type(self), self._keys, self._keywords)
+
+    def encrypt(
+        self, data: Bytes | Readable, policy: str | None = None, *, context: Context | None = None
+    ) -> bytes:
+        """Returns a record under a data key, or without those an ordinary encrypted file."""
+        if not isinstance(data, Bytes) and self._store.given is None:
+            self.encrypt_stream(data, whole := io.BytesIO(), policy, context=context)
             return whole.getvalue()
-        plain, text = as_bytes(data), encoded_or_null(policy)
-        with output() as made:
-            call(c.cpabe_encrypt, self._handle, text, plain, len(plain), ctypes.byref(made))
+        plain, about = _all_of(data), (encoded_or_null(policy), context_or_null(context))
+        with output() as made, self._store.in_use():
+            function, result = c.cpabe_encrypt_with_context, ctypes.byref(made)
+            call(function, self._handle, *about, plain, len(plain), result)
             return contents_of(made)
 
     def encrypt_stream(
-        self, source: Bytes | Readable, destination: Writable, policy: str | None = None
+        self,
+        source: Bytes | Readable,
+        destination: Writable,
+        policy: str | None = None,
+        *,
+        context: Context | None = None,
     ) -> None:
-        """Encrypts contents of any size, in constant memory."""
+        """Encrypts contents of any size in constant memory, always as an ordinary file."""
+        about = encoded_or_null(policy), context_or_null(context)
         with Callbacks() as callbacks:
             streams = *callbacks.reader(source), *callbacks.writer(destination)
-            call(c.cpabe_encrypt_stream, self._handle, encoded_or_null(policy), *streams)
+            call(c.cpabe_encrypt_stream_with_context, self._handle, *about, *streams)
 
     def encrypt_many(
-        self, messages: Iterable[Bytes | tuple[Bytes, str | None]]
-    ) -> list[bytes | Error]:
+        self,
+        messages: Iterable[Bytes | tuple[Bytes | None, str | None] | None],
+        policy: Policies = None,
+        *,
+        context: Contexts = None,
+        allow_none: bool = False,
+        raise_errors: bool = False,
+    ) -> list[Any]:
         """Encrypts small messages together, which is faster than one by one.
 
-        Each is its contents, or those and its policy. One that fails has its Error in the list.
+        Each is its contents, or those and its policy. `policy` and `context` are one for all, or
+        one for each. The list has bytes, or the Error of a message that has failed, unless
+        `raise_errors` raises the first. With `allow_none`, None comes back as None.
         """
-        return _run_batches(c.cpabe_encrypt_batch, self._handle, messages, _with_policy, _output_of)
-
-
-def _with_policy(message: Bytes | tuple[Bytes, str | None]) -> tuple[bytes, bytes | None]:
-    data, policy = message if isinstance(message, tuple) else (message, None)
-    if policy is None:
-        return as_bytes(data), None
-    # With a byte that is not UTF-8 for each NUL, the library refuses this record and no other.
-    return as_bytes(data), b"\xff".join(map(encoded, policy.split("\0")))
+        operation = Operation(
+            functools.partial(c.cpabe_encrypt_batch_with_contexts, self._handle), takes_pairs=True
+        )
+        with self._store.in_use():
+            return run_batches(
+                operation,
+                messages,
+                policy,
+                context,
+                allow_none=allow_none,
+                raise_errors=raise_errors,
+            )
 
 
 class Message(NamedTuple):
@@ -161,17 +147,22 @@ def _signer_in(facts: Buffer) -> dict[str, Any] | None:
     return signer
 
 
-def _message_of(record: Record) -> Message:
-    return Message(contents_of(record.output), _signer_in(record.facts))
+def _message_of(contents: bytes, facts: Buffer) -> Message:
+    return Message(contents, _signer_in(facts))
 
 
 class Decryptor:
-    """Decrypts with secret keys, and keeps its tables from call to call. Threads may share one."""
+    """Decrypts with secret keys, and keeps its tables from call to call.
+
+    Threads and forked processes may share one. It can be pickled if its keys came from paths, and
+    then also picks up a renewed key that takes the place of one.
+    """
 
     def __init__(
         self,
         keys: Keys,
         *,
+        data_keys: DataKeys | None = None,
         trust: Keys | None = None,
         signed_by: str | None = None,
         signer: str | None = None,
@@ -185,60 +176,96 @@ class Decryptor:
         `max_size` limits contents that are returned as bytes. It is 1 GiB by default.
         """
         self._handle = Handle(c.cpabe_decryptor_free)
-        each = handles_of(keys, trust)
-        settings = options(
-            signed_by=signed_by,
-            signer=signer,
-            allow_revoked_signer=allow_revoked_signer,
-            max_size=max_size,
-            threads=threads,
-            strict=strict,
-        )
+        self._keys, trusted = keys_in(keys), keys_in(trust)
+        self._store = DataKeyStore(data_keys, "__getitem__")
+        plain: dict[str, Any] = {
+            "signed_by": signed_by,
+            "signer": signer,
+            "allow_revoked_signer": allow_revoked_signer,
+            "max_size": max_size,
+            "threads": threads,
+            "strict": strict,
+        }
+        self._keywords = plain | {"trust": trusted or None, "data_keys": self._store.given}
+        settings = options(**plain, data_keys=self._store.directory)
+        self._store.add_to(settings)
+        each = handles_of(self._keys + trusted or None)
         call(c.cpabe_decryptor_new, *handles(each), settings, self._handle.out)
 
-    def open(self, data: Bytes | Readable) -> Message:
-        """Returns the contents with their signer."""
-        if not isinstance(data, bytes | bytearray | memoryview):
-            file = data
-            data = b"".join(iter(lambda: _read_some(file), b""))
-        sealed = as_bytes(data)
-        with output() as made, output() as facts:
-            results = ctypes.byref(made), ctypes.byref(facts)
-            call(c.cpabe_decrypt, self._handle, sealed, len(sealed), *results)
-            return Message(contents_of(made), _signer_in(facts))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _made_again, (type(self), self._keys, self._keywords)
 
-    def decrypt(self, data: Bytes | Readable) -> bytes:
+    def open(self, data: Bytes | Readable, *, context: Context | None = None) -> Message:
+        """Returns the contents with their signer."""
+        sealed, bound = _all_of(data), context_or_null(context)
+        with output() as made, output() as facts, self._store.in_use():
+            results = ctypes.byref(made), ctypes.byref(facts)
+            call(c.cpabe_decrypt_with_context, self._handle, bound, sealed, len(sealed), *results)
+            return _message_of(contents_of(made), facts)
+
+    def decrypt(self, data: Bytes | Readable, *, context: Context | None = None) -> bytes:
         """Returns the contents, once all of them have been verified."""
-        return self.open(data).contents
+        return self.open(data, context=context).contents
 
     def decrypt_stream(
-        self, source: Bytes | Readable, destination: Writable
+        self, source: Bytes | Readable, destination: Writable, *, context: Context | None = None
     ) -> dict[str, Any] | None:
         """Decrypts contents of any size in constant memory, and returns their signer.
 
         Only verified bytes are written, but after an exception they are not the whole.
         """
-        with output() as facts, Callbacks() as callbacks:
+        function, bound = c.cpabe_decrypt_stream_with_context, context_or_null(context)
+        with output() as facts, self._store.in_use(), Callbacks() as callbacks:
             streams = *callbacks.reader(source), *callbacks.writer(destination)
-            call(c.cpabe_decrypt_stream, self._handle, *streams, ctypes.byref(facts))
+            call(function, self._handle, bound, *streams, ctypes.byref(facts))
             return _signer_in(facts)
 
-    def decrypt_many(self, ciphertexts: Iterable[Bytes]) -> list[bytes | Error]:
-        """Decrypts small messages together. One that fails has its Error in the list."""
-        return self._many(ciphertexts, _output_of)
+    def decrypt_many(
+        self,
+        ciphertexts: Iterable[Bytes | None],
+        *,
+        context: Contexts = None,
+        allow_none: bool = False,
+        raise_errors: bool = False,
+    ) -> list[Any]:
+        """Decrypts small messages together. The keywords are those of Encryptor.encrypt_many."""
+        return self._many(ciphertexts, context, allow_none, raise_errors, None)
 
-    def open_many(self, ciphertexts: Iterable[Bytes]) -> list[Message | Error]:
-        """The same, with their signers."""
-        return self._many(ciphertexts, _message_of)
+    def open_many(
+        self,
+        ciphertexts: Iterable[Bytes | None],
+        *,
+        context: Contexts = None,
+        allow_none: bool = False,
+        raise_errors: bool = False,
+    ) -> list[Any]:
+        """The same, but each comes back as a Message, with its signer."""
+        return self._many(ciphertexts, context, allow_none, raise_errors, _message_of)
 
     def _many(
-        self, ciphertexts: Iterable[Bytes], result_of: Callable[[Record], T]
-    ) -> list[T | Error]:
-        return _run_batches(c.cpabe_decrypt_batch, self._handle, ciphertexts, _alone, result_of)
+        self,
+        ciphertexts: Iterable[Bytes | None],
+        context: Contexts,
+        allow_none: bool,
+        raise_errors: bool,
+        with_facts: Any,
+    ) -> list[Any]:
+        run = functools.partial(c.cpabe_decrypt_batch_with_contexts, self._handle)
+        with self._store.in_use():
+            return run_batches(
+                Operation(run, with_facts=with_facts),
+                ciphertexts,
+                None,
+                context,
+                allow_none=allow_none,
+                raise_errors=raise_errors,
+            )
 
 
-def _alone(ciphertext: Bytes) -> tuple[bytes, None]:
-    return as_bytes(ciphertext), None
+def _all_of(data: Bytes | Readable) -> bytes:
+    if isinstance(data, Bytes):
+        return as_bytes(data)
+    return b"".join(iter(functools.partial(_read_some, data), b""))
 
 
 def _read_some(file: Readable) -> bytes:
@@ -247,44 +274,13 @@ def _read_some(file: Readable) -> bytes:
     return piece
 
 
-def encrypt(public_keys: Keys, policy: str, data: Bytes | Readable) -> bytes:
+def encrypt(
+    public_keys: Keys, policy: str, data: Bytes | Readable, *, context: Context | None = None
+) -> bytes:
     """Encrypts one message. For many, or for options, use an Encryptor."""
-    return Encryptor(public_keys, policy).encrypt(data)
+    return Encryptor(public_keys, policy).encrypt(data, context=context)
 
 
-def decrypt(keys: Keys, data: Bytes | Readable) -> bytes:
+def decrypt(keys: Keys, data: Bytes | Readable, *, context: Context | None = None) -> bytes:
     """Decrypts one message. For many, or to demand a signer, use a Decryptor."""
-    return Decryptor(keys).decrypt(data)
-
-
-def rewrap(
-    keys: Keys,
-    public_keys: Keys,
-    source: Bytes | Readable,
-    destination: Writable,
-    policy: str | None = None,
-    *,
-    rekey: bool = False,
-    allow_wider: bool = False,
-    allow_drop: bool = False,
-    allow_readmit: bool = False,
-    insecure: bool = False,
-    strict: bool = False,
-) -> None:
-    """Gives an encrypted file the newest revocations, and a new policy if there is one.
-
-    The options are those of cpabe-rewrap(1).
-    After an exception, discard what was written.
-    """
-    each = handles_of(keys, public_keys)
-    settings = options(
-        rekey=rekey,
-        allow_wider=allow_wider,
-        allow_drop=allow_drop,
-        allow_readmit=allow_readmit,
-        insecure=insecure,
-        strict=strict,
-    )
-    with Callbacks() as callbacks:
-        streams = *callbacks.reader(source), *callbacks.writer(destination)
-        call(c.cpabe_rewrap, encoded_or_null(policy), *handles(each), settings, *streams)
+    return Decryptor(keys).decrypt(data, context=context)

@@ -6,6 +6,10 @@ class Error(Exception):
 
     code = 1
     """The exit code that the command gives for the same failure."""
+    reason = "failed"
+    """Its cause, for a program to test: such as "revoked", "context" or "no-data-key"."""
+    index: int | None = None
+    """In a batch, the place of the message that has failed."""
 
 
 class WrongPassphrase(Error):
@@ -16,22 +20,29 @@ class AccessChangeRefused(Error):
     """Rewrapping would let a revoked or expired key back in, drop an authority or widen access."""
 
 
+class NoDataKey(Error):
+    """A record's data key is not in the store, or not yet."""
+
+
 class InvalidInput(Error, ValueError):
     """An argument, a policy or an attribute is invalid, or a file is of the wrong kind."""
 
     code = 2
+    reason = "invalid"
 
 
 class AccessDenied(Error):
     """No key satisfies the policy. The message says what is lacking."""
 
     code = 3
+    reason = "denied"
 
 
 class Damaged(Error):
     """A file or a key is damaged, forged, or from a later version."""
 
     code = 4
+    reason = "damaged"
 
 
 class StalePublicKey(Damaged):
@@ -47,14 +58,16 @@ class CpabeWarning(UserWarning):
 
 
 _BY_STATUS: dict[int, type[Error]] = {2: InvalidInput, 3: AccessDenied, 4: Damaged}
-# By cpabe_status and cpabe_reason.
-_BY_REASON: dict[tuple[int, int], type[Error]] = {
-    (1, 3): WrongPassphrase,
-    (1, 7): AccessChangeRefused,
-    (4, 4): StalePublicKey,
-    (4, 8): UntrustedSigner,
+_BY_REASON: dict[tuple[int, str], type[Error]] = {
+    (1, "passphrase"): WrongPassphrase,
+    (1, "access-change"): AccessChangeRefused,
+    (1, "no-data-key"): NoDataKey,
+    (4, "stale-public-key"): StalePublicKey,
+    (4, "signer"): UntrustedSigner,
 }
 
 
-def exception_for(status: int, reason: int, message: str) -> Error:
-    return _BY_REASON.get((status, reason), _BY_STATUS.get(status, Error))(message)
+def exception_for(status: int, reason: str, message: str) -> Error:
+    error = _BY_REASON.get((status, reason), _BY_STATUS.get(status, Error))(message)
+    error.reason = reason
+    return error

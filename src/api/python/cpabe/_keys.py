@@ -36,10 +36,12 @@ class Key:
     ) -> None:
         """Reads a key from a path, or from the bytes of its file.
 
-        A public key that is given by its path is read again whenever the file changes.
+        A public key that is given by its path is read again whenever the file changes, and a
+        Decryptor picks up the renewal of a user's key.
         """
         self._handle = Handle(c.cpabe_key_free)
         self._path: Path | None = None
+        self._has_passphrase = passphrase is not None
         settings = options(passphrase=passphrase, fingerprint=fingerprint)
         if isinstance(source, str | os.PathLike):
             call(c.cpabe_key_load, encoded_path(source), settings, self._handle.out)
@@ -51,6 +53,21 @@ class Key:
             raise TypeError(
                 f"a key is a path or the bytes of its file, not {type(source).__name__}"
             )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds no secret: only the path, and the authority that must be found there."""
+        if self._path is None:
+            raise TypeError(
+                "a key that did not come from a file's path cannot be pickled, since its copy "
+                "would spread a secret or miss revocations; load it from a path that the other "
+                "process can read, or pass its to_bytes() yourself"
+            )
+        if self._has_passphrase:
+            raise TypeError(
+                "a key that was opened with a passphrase cannot be pickled, since the pickle would "
+                "hold that; load the key in the other process"
+            )
+        return _key_at, (self._path, c.cpabe_key_fingerprint(self._handle).decode())
 
     def to_bytes(self) -> bytes:
         """The file of the key that is in use, under its passphrase if it has one."""
@@ -84,21 +101,29 @@ class Key:
             return Key(contents_of(key), passphrase=passphrase)
 
 
+def _key_at(path: Path, fingerprint: str) -> Key:
+    return Key(path, fingerprint=fingerprint)
+
+
 KeyLike = Key | FilePath | Bytes
 """A key, its path, or the bytes of its file."""
 Keys = KeyLike | Iterable[KeyLike]
 
 
-def handles_of(*groups: Keys | None) -> list[Handle]:
+def keys_in(*groups: Keys | None) -> list[Key]:
     found = []
     for group in groups:
         is_one = isinstance(group, str | Bytes) or not isinstance(group, Iterable)
         each: Any = [] if group is None else [group] if is_one else group
-        own = [(key if isinstance(key, Key) else Key(key))._handle for key in each]
+        own = [key if isinstance(key, Key) else Key(key) for key in each]
         if not own and group is not None:
             raise InvalidInput("a list of keys is empty")
         found += own
     return found
+
+
+def handles_of(*groups: Keys | None) -> list[Handle]:
+    return [key._handle for key in keys_in(*groups)]
 
 
 class Authority:

@@ -22,6 +22,12 @@ class Buffer(ctypes.Structure):
     _fields_ = [("data", c_void_p), ("size", c_size_t)]
 
 
+class Span(ctypes.Structure):
+    """cpabe_bytes."""
+
+    _fields_ = [("data", c_char_p), ("size", c_size_t)]
+
+
 class Record(ctypes.Structure):
     _fields_ = [
         ("data", c_char_p),
@@ -34,6 +40,8 @@ class Record(ctypes.Structure):
 
 
 Transfer = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, POINTER(c_size_t))
+Put = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_void_p, c_size_t, POINTER(c_size_t))
+Get = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, Transfer, c_void_p)
 _OnWarning = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
 
 
@@ -41,33 +49,38 @@ def _load() -> ctypes.CDLL:
     library = ctypes.CDLL(str(Path(__file__).absolute().with_name("libcpabe.so.1")))
     pointer, text, size, status = c_void_p, c_char_p, c_size_t, c_int
     array, stream = [pointer, size], [Transfer, pointer]
+    streams = [*stream, *stream]
     prototypes: dict[str, list[Any]] = {
         "version": [text],
         "error_status": [status, pointer],
-        "error_reason": [status, pointer],
+        "error_reason_name": [text, pointer],
         "error_message": [text, pointer],
         "options_new": [pointer],
         "options_add": [status, pointer, text, text],
         "options_on_warning": [None, pointer, _OnWarning, pointer],
+        "options_set_data_keys": [None, pointer, Put, Get, pointer],
         "records_clear": [None, *array],
+        "records_join": [status, *array, *[pointer] * 2],
         "key_load": [status, text, *[pointer] * 3],
         "key_parse": [status, *array, *[pointer] * 3],
         "key_contents": [status, *[pointer] * 3],
+        "key_fingerprint": [text, pointer],
         "setup": [status, text, *[pointer] * 2],
         "issue": [status, text, pointer, *array, *[pointer] * 3],
         "revoke": [status, text, *[pointer] * 3],
         "declare": [status, text, pointer, *array, *[pointer] * 2],
         "delegate": [status, pointer, *array, *[pointer] * 3],
         "encryptor_new": [status, *array, *[pointer] * 3],
-        "encrypt": [status, pointer, text, *array, *[pointer] * 2],
-        "encrypt_batch": [status, pointer, *array],
-        "encrypt_stream": [status, pointer, text, *stream, *stream, pointer],
+        "encrypt_with_context": [status, pointer, text, pointer, *array, *[pointer] * 2],
+        "encrypt_batch_with_contexts": [status, pointer, pointer, *array],
+        "encrypt_stream_with_context": [status, pointer, text, pointer, *streams, pointer],
         "decryptor_new": [status, *array, *[pointer] * 3],
-        "decrypt": [status, pointer, *array, *[pointer] * 3],
-        "decrypt_batch": [status, pointer, *array],
-        "decrypt_stream": [status, pointer, *stream, *stream, *[pointer] * 2],
+        "decrypt_with_context": [status, pointer, pointer, *array, *[pointer] * 3],
+        "decrypt_batch_with_contexts": [status, pointer, pointer, *array],
+        "decrypt_stream_with_context": [status, pointer, pointer, *streams, *[pointer] * 2],
         "check_policy": [status, text, *array, *[pointer] * 3],
-        "rewrap": [status, text, *array, pointer, *stream, *stream, pointer],
+        "rewrap_with_context": [status, text, pointer, *array, pointer, *streams, pointer],
+        "rewrap_batch": [status, *array, pointer, pointer, *array],
         "inspect": [status, *stream, *[pointer] * 3],
     }
     for kind in ["error", "options", "buffer", "key", "encryptor", "decryptor"]:
@@ -86,6 +99,7 @@ class _Pending(threading.local):
 
     def __init__(self) -> None:
         self.messages: list[str] = []
+        self.from_store: Exception | None = None
 
 
 _pending = _Pending()
@@ -109,7 +123,21 @@ def issue_warnings() -> None:
 
 def exception_of(error: int | c_void_p) -> Error:
     message = c.cpabe_error_message(error).decode(errors="replace")
-    return exception_for(c.cpabe_error_status(error), c.cpabe_error_reason(error), message)
+    reason = c.cpabe_error_reason_name(error).decode()
+    made = exception_for(c.cpabe_error_status(error), reason, message)
+    if reason == "callback" and _pending.from_store is not None:
+        made.args = (f"{message}: {_pending.from_store!r}",)
+        made.__cause__ = _pending.from_store
+    return made
+
+
+def keep_as_cause(error: Exception) -> None:
+    """For what a store of data keys has raised, which cannot pass through C."""
+    _pending.from_store = error
+
+
+def forget_cause() -> None:
+    _pending.from_store = None
 
 
 def call(function: Any, *arguments: object) -> None:
@@ -134,10 +162,7 @@ class Handle:
         weakref.finalize(self, free, self._as_parameter_).atexit = False
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            "cpabe's keys and ciphers cannot be pickled or deep-copied; "
-            "pass a key's path or its to_bytes(), and make them again from that"
-        )
+        raise TypeError("this object of cpabe cannot be pickled or deep-copied")
 
 
 def handles(each: list[Handle]) -> tuple[object, int]:
@@ -168,13 +193,15 @@ def texts(each: Iterable[str]) -> tuple[object, int]:
     return (c_char_p * len(listed))(*listed), len(listed)
 
 
-Setting = bool | int | str | Iterable[str | int] | None
+Setting = bool | int | str | Path | Iterable[str | int] | None
 
 # To leave one of these out gives up a protection, so an empty list or False must not do that.
 _PROTECTIONS = {"policy", "signer", "signed_by", "fingerprint", "new_passphrase"}
 
 
 def _values_of(keyword: str, setting: Setting) -> list[bytes | None]:
+    if isinstance(setting, Path):
+        return [encoded_path(setting)]
     values: list[bytes | None] = []
     is_list = isinstance(setting, Iterable) and not isinstance(setting, str | bytes)
     each: Any = setting if is_list else [] if setting is False else [setting]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any, Protocol
 
-from ._library import Transfer
+from ._library import Span, Transfer
 
 
 class Readable(Protocol):
@@ -31,6 +31,25 @@ def as_bytes(data: Bytes) -> bytes:
     if view.format.lstrip("@=<>!") not in ("B", "b", "c"):
         raise TypeError(f"expected bytes, not a {type(data).__name__} that holds something else")
     return view.tobytes()
+
+
+Context = Bytes | str
+"""What a message is bound to, such as its row's id. A str stands for its UTF-8."""
+
+
+def context_bytes(context: Context) -> bytes:
+    if isinstance(context, str):
+        return context.encode()
+    if not isinstance(context, Bytes):
+        raise TypeError(f"a context is bytes or a str, not {type(context).__name__}")
+    return as_bytes(context)
+
+
+def context_or_null(context: Context | None) -> object:
+    if context is None:
+        return None
+    bound = context_bytes(context)
+    return ctypes.byref(Span(bound, len(bound)))
 
 
 def as_file(data: Bytes | Readable) -> Readable:
