@@ -30,7 +30,8 @@ io::OutputFile& Output::open(io::OutputOptions options) {
     os::make_directories(os::directory_of(path_.text()));
   }
   options.replace = options_.replace;
-  return file_.emplace(path_, options);
+  // The second look guards a file, but a pipe or a device has none, and so is checked again now.
+  return is_direct_ ? file_.emplace(path_, options) : file_.emplace(path_, options, false);
 }
 
 io::OutputFile& Output::open_encrypted(const Context& context, bool armor) {
@@ -62,7 +63,8 @@ bool Output::take_name(const std::function<void()>& precommit_check) {
   io::OutputFile& file = file_.value();
   try {
     file.take_name([&] {
-      const auto now = guard_.check_output(path_, options_.replace, seen_);
+      const bool is_still_free = !seen_ && os::is_missing(path_);
+      const auto now = is_still_free ? seen_ : guard_.check_output(path_, options_.replace, seen_);
       if (!is_unchanged(std::exchange(seen_, now), now) && !judge()) throw Stays();
       if (precommit_check) precommit_check();
     });

@@ -11,13 +11,15 @@ namespace {
 
 // A batch ends with the file that reaches one of these. The rows bound a thread's memory, and the
 // bytes keep large files apart, which gain nothing from a batch.
-constexpr std::size_t files_in_batch = 128, rows_in_batch = 2048;
+constexpr std::size_t files_in_batch = 256, rows_in_batch = 2048;
 constexpr std::uint64_t bytes_in_batch = 4 << 20;
 // A batch has no fewer at the start, when no rows have been counted yet, nor towards the end.
 constexpr std::size_t files_in_short_batch = 16;
 // Each file in work takes room on the disk for its whole output.
 constexpr std::uint64_t bytes_in_work = 256 << 20;
 constexpr std::size_t most_batches_at_once = 16;
+// Beside its output, a file has its input, their directory and a look at the old output open.
+constexpr unsigned other_descriptors = 3;
 
 std::optional<std::uint64_t> size_of(const Input& input) {
   if (!input.status || input.fault) return 0;
@@ -227,11 +229,12 @@ void for_each_input(const Context& context, std::span<const Input> inputs, const
     if (!size || (input.status && !seen.insert(input.status->id).second)) one_by_one = true;
   }
   listener.begin(total);
-  // Beside its output, a file has its input, their directory and a look at the old output open.
-  const std::size_t at_once = one_by_one ? 1 : io::OutputFile::most_at_once(3);
+  const std::size_t at_once = one_by_one ? 1 : io::OutputFile::most_at_once(other_descriptors);
   Run run{context, work, listener};
   if (at_once > 1)
     run.threads = std::min<std::size_t>({at_once, most_batches_at_once, context.threads.limit()});
+  if (run.threads > 1)
+    os::make_room_for_descriptors(std::min(at_once, inputs.size()) * (other_descriptors + 2));
   while (!inputs.empty()) {
     // A very large file is alone, with threads of its own.
     run.rest = take_first(inputs, inputs.size(), bytes_in_work);

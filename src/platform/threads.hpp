@@ -46,5 +46,7 @@ struct Allowance {
 
 Allowance process_allowance();
 std::uint64_t spare_descriptors();  // how many more files it may open
+// Before threads open about that many: once there are threads, making room stalls them all.
+void make_room_for_descriptors(std::size_t count);
 
 }  // namespace cpabe::os

@@ -44,12 +44,11 @@ void OutputFile::check(const os::Path& path, bool replace) {
   }
 }
 
-OutputFile::OutputFile(os::Path path, const OutputOptions& options)
+OutputFile::OutputFile(os::Path path, const OutputOptions& options, bool direct)
     : path_(std::move(path)),
       shown_(path_.text() == "-" ? "standard output" : path_.text()),
       options_(options) {
-  check(path_, options.replace);
-  if (!is_direct(path_)) {
+  if (!direct) {
     aside_.emplace(path_, options.secret);
     return;
   }

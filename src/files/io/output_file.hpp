@@ -17,7 +17,10 @@ struct OutputOptions {
 class OutputFile final : public Sink {
  public:
   // Standard output ("-"), a pipe and a device are written directly.
-  OutputFile(os::Path path, const OutputOptions& options);
+  OutputFile(const os::Path& path, const OutputOptions& options)
+      : OutputFile(checked(path, options.replace), options, is_direct(path)) {}
+  // For a caller that has asked both `check` and `is_direct`.
+  OutputFile(os::Path path, const OutputOptions& options, bool direct);
   // A direct output that is no file at all, for a program that wants the bytes.
   explicit OutputFile(Sink& elsewhere) : path_(""), elsewhere_(&elsewhere) {}
 
@@ -60,6 +63,11 @@ class OutputFile final : public Sink {
 
  private:
   enum class Stage { written, synced, named, durable };
+
+  static os::Path checked(const os::Path& path, bool replace) {
+    check(path, replace);
+    return path;
+  }
 
   os::Path path_;
   std::string shown_;

@@ -60,7 +60,7 @@ namespace extras {
 const int search_only = O_PATH;
 
 Descriptor open_unnamed(const Path& directory, unsigned mode) {
-  const bool can_be_linked = access("/proc/self/fd", F_OK) == 0;
+  static const bool can_be_linked = access("/proc/self/fd", F_OK) == 0;
   Descriptor file = can_be_linked ? open_file(directory, O_TMPFILE | O_WRONLY, mode) : Descriptor();
   if (!can_be_linked || (!file && (errno == EISDIR || errno == EINVAL))) errno = EOPNOTSUPP;
   return file;

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
@@ -101,6 +102,13 @@ std::uint64_t spare_descriptors() {
   const std::uint64_t limit = soft_limit(RLIMIT_NOFILE);
   constexpr const char* listing = "/proc/self/fd";
   return limit - std::min<std::uint64_t>(limit, may_read(listing) ? names_in(listing).size() : 0);
+}
+
+// Each doubling of a table that threads share waits for all processors, for 10 ms or more.
+void make_room_for_descriptors(std::size_t count) {
+  const Descriptor any = open_file("/", Open::as_anchor);
+  const auto highest = std::min<std::uint64_t>(any.get() + count, soft_limit(RLIMIT_NOFILE) - 1);
+  const Descriptor last(fcntl(any.get(), F_DUPFD_CLOEXEC, static_cast<int>(highest)));
 }
 
 // Linux may queue a new thread behind its parent for milliseconds, while another processor idles.
