@@ -2,12 +2,14 @@
 // makes, writes, syncs, closes, renames or removes a file.
 //
 //   FAULT_LOG=FILE        each step's name is appended there, with ! after the one at fault
+//   FAULT_INODES=1        with that, a colon and the inode of its file follow a name
 //   FAULT_FAIL_AT=N       step N fails with ENOSPC, and so does every later write
 //   FAULT_ERROR=N         with that, step N alone fails with this error
 //   FAULT_KILL_AT=N       SIGKILL comes just before step N
 //   FAULT_SIGNAL=N        with that, another signal
 //   FAULT_AFTER=1         with that, just after the step
 //   FAULT_NO_TMPFILE=N    there is no O_TMPFILE; from 2, no renameat2 either; from 3, no hard links
+//   FAULT_DIRTY=N         N KiB wait to be written on this machine, and every file system is ext4
 //   FAULT_SHORT=N         reads and writes move N bytes at most, and every third is interrupted
 //   FAULT_BAD_SECTOR=N    the 4,096 bytes from offset N of any file cannot be read
 //   FAULT_SPOIL_WRITES=1  a bit of each large write is flipped, and the write succeeds
@@ -17,8 +19,10 @@
 // A write that fails or is killed has written its first half.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -31,6 +35,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -46,6 +51,14 @@ Result real(const char* name, Arguments... arguments) {
 
 std::atomic<long> steps = 0, transfers = 0;
 std::atomic<bool> disk_is_full = false;
+
+thread_local unsigned long long subject = 0;  // the inode of the next step
+
+void concern(int directory, const char* path = "") {
+  struct stat status;
+  if (setting("FAULT_INODES") != 0 && fstatat(directory, path, &status, AT_EMPTY_PATH) == 0)
+    subject = status.st_ino;
+}
 
 int fail_with(long code) {
   errno = static_cast<int>(code);
@@ -65,7 +78,8 @@ template <class Call, class Begin>
 auto step(const char* name, Call call, Begin begin) -> decltype(call()) {
   const long number = ++steps;
   const bool at_fault = number == setting("FAULT_FAIL_AT") || number == setting("FAULT_KILL_AT");
-  record(name + std::string(at_fault ? "!" : ""));
+  const auto inode = std::exchange(subject, 0);
+  record(name + (inode != 0 ? ":" + std::to_string(inode) : "") + (at_fault ? "!" : ""));
   if (number == setting("FAULT_FAIL_AT")) {
     begin();
     disk_is_full = setting("FAULT_ERROR", ENOSPC) == ENOSPC;
@@ -73,8 +87,10 @@ auto step(const char* name, Call call, Begin begin) -> decltype(call()) {
   }
   if (number != setting("FAULT_KILL_AT")) return call();
   const int signal_number = static_cast<int>(setting("FAULT_SIGNAL", SIGKILL));
-  if (signal_number == SIGKILL) begin();
-  if (setting("FAULT_AFTER") == 0) kill(getpid(), signal_number);
+  if (setting("FAULT_AFTER") == 0) {
+    if (signal_number == SIGKILL) begin();
+    kill(getpid(), signal_number);
+  }
   const auto result = call();
   if (setting("FAULT_AFTER") != 0) kill(getpid(), signal_number);
   return result;
@@ -140,26 +156,53 @@ ssize_t write(int file, const void* data, size_t size) {
     return real<ssize_t>("write", file, bytes.data(), count);
   };
   const auto whole = [&] { return first(size); };
+  concern(file);
   return step("write", whole, [&] { first(size / 2); });
 }
 
 int close(int file) {
   const auto call = [&] { return real<int>("close", file); };
-  return (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY ? call() : step("close", call, call);
+  if ((fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY) return call();
+  concern(file);
+  return step("close", call, call);
 }
 
 int fsync(int file) {
   struct stat status;
   const bool of_directory = fstat(file, &status) == 0 && S_ISDIR(status.st_mode);
   const auto call = [&] { return real<int>("fsync", file); };
+  concern(file);
   return step(of_directory ? "fsync-directory" : "fsync", call, [] {});
 }
 
 int syncfs(int file) noexcept { return change("syncfs", file); }
 
+// Only waiting reports a failure.
+int sync_file_range(int file, off64_t offset, off64_t size, unsigned flags) {
+  if (flags == SYNC_FILE_RANGE_WRITE)
+    return real<int>("sync_file_range", file, offset, size, flags);
+  concern(file);
+  return change_as("confirm", "sync_file_range", file, offset, size, flags);
+}
+
+int fstatfs64(int file, struct statfs64* system) noexcept {
+  const int result = real<int>("fstatfs64", file, system);
+  if (setting("FAULT_DIRTY", -1) >= 0) system->f_type = EXT4_SUPER_MAGIC;
+  return result;
+}
+
+FILE* fopen64(const char* path, const char* mode) {
+  static std::string report =
+      "\nDirty: " + std::to_string(setting("FAULT_DIRTY")) + " kB\nWriteback: 0 kB\n";
+  return setting("FAULT_DIRTY", -1) >= 0 && std::string(path) == "/proc/meminfo"
+             ? fmemopen(report.data(), report.size(), "r")
+             : real<FILE*>("fopen64", path, mode);
+}
+
 int renameat2(int from_directory, const char* from, int to_directory, const char* to,
               unsigned flags) noexcept {
   if (setting("FAULT_NO_TMPFILE") >= 2) return fail_with(EINVAL);
+  concern(from_directory, from);
   return change("renameat2", from_directory, from, to_directory, to, flags);
 }
 
@@ -167,15 +210,18 @@ int renameat2(int from_directory, const char* from, int to_directory, const char
 int linkat(int from_directory, const char* from, int to_directory, const char* to,
            int flags) noexcept {
   if (flags == 0 && setting("FAULT_NO_TMPFILE") >= 3) return fail_with(EPERM);
+  concern(from_directory, from);
   return change_as(flags == 0 ? "link" : "linkat", "linkat", from_directory, from, to_directory, to,
                    flags);
 }
 
 int renameat(int from_directory, const char* from, int to_directory, const char* to) noexcept {
+  concern(from_directory, from);
   return change_as("rename", "renameat", from_directory, from, to_directory, to);
 }
 
 int unlinkat(int directory, const char* path, int flags) noexcept {
+  concern(directory, path);
   return change_as("unlink", "unlinkat", directory, path, flags);
 }
 
