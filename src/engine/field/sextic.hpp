@@ -24,6 +24,8 @@ struct Sextic {
     return power / 2 == 0 ? part.c0 : power / 2 == 1 ? part.c1 : part.c2;
   }
 
+  friend Sextic operator-(const Sextic& a, const Sextic& b) { return {a.c0 - b.c0, a.c1 - b.c1}; }
+
   // Karatsuba, 18 M, with each coefficient reduced once.
   friend Sextic operator*(const Sextic& a, const Sextic& b) {
     const WideCubic<F> v0 = mul_wide(a.c0, b.c0), v1 = mul_wide(a.c1, b.c1);

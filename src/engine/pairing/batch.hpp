@@ -120,10 +120,11 @@ class BatchOf {
   }
 
  private:
-  // The first touch of a page of the stack is slow, so work on small values wipes less of it. None
-  // was measured to need more than 30 times its largest operand.
+  // The first touch of a page of the stack is slow, so work on small values wipes less of it. Up to
+  // Fp12, none was measured to need over 30 times its largest operand. Larger towers go deeper.
   template <class... Value>
   static StackWiper wiper_for_work_on() {
+    if constexpr (Curve::Fk::degree > 12) return wiper_for_lanes();
     constexpr std::size_t elements = std::max({sizeof(Value)...}) / sizeof(Fp<Modulus>);
     return {(32 * elements + 32) * sizeof(Fp<Lanes<Modulus>>)};
   }

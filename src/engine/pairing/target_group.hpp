@@ -23,7 +23,7 @@ struct Unitary {
   friend Unitary operator-(const Unitary& a, const Unitary& b) { return a + -b; }
   friend Unitary twice(const Unitary& a) { return {cyclotomic_square(a.value)}; }
   friend Choice same(const Unitary& a, const Unitary& b) { return equal(a.value, b.value); }
-  friend Choice is_identity(const Unitary& a) { return equal(a, identity()); }
+  friend Choice is_identity(const Unitary& a) { return same(a, identity()); }
 };
 
 // What the window method needs of GT, however its elements are stored.
