@@ -29,7 +29,7 @@ void print_table(const std::vector<Strings>& rows) {
 }
 
 Json key_as_json(const ops::ListedKey& key) {
-  Json object = ops::facts_about(key.holder);
+  Json object = ops::facts_about(key.entry.holder());
   object.update(
       {{"revoked", key.revoked},
        {"expired", key.expired},
@@ -40,15 +40,15 @@ Json key_as_json(const ops::ListedKey& key) {
        {"superseded", key.superseded_by.has_value()},
        {"superseded_by", key.superseded_by ? Json(std::to_string(*key.superseded_by)) : Json()},
        {"stopped", key.stopped},
-       {"end", key.holder.end == policy::last_day ? Json() : format::date_to_json(key.holder.end)},
-       {"request", key.holder.request_text.empty() ? Json() : Json(key.holder.request_text)},
-       {"verified", key.holder.is_signed},
+       {"end", key.entry.end == policy::last_day ? Json() : format::date_to_json(key.entry.end)},
+       {"request", key.entry.request_text.empty() ? Json() : Json(key.entry.request_text)},
+       {"verified", key.entry.is_signed},
        {"signing", key.signing}});
   return object;
 }
 
 Strings cells_of(const ops::ListedKey& key) {
-  const format::Holder& holder = key.holder;
+  const format::Holder holder = key.entry.holder();
   const std::string state = key.revoked     ? "revoked"
                             : key.expired   ? "expired"
                             : key.delivered ? "valid"

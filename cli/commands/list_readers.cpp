@@ -26,7 +26,7 @@ std::string group_in_words(const ops::ReaderGroup& group, std::span<const ops::L
   text += "  opened by " + counted(group.keys.size(), "key") + "\n";
   for (const std::size_t position : group.keys) {
     const ops::ListedKey& key = keys[position];
-    text += "    " + key_in_words(key.holder) +
+    text += "    " + key_in_words(key.entry.holder()) +
             (key.revoked      ? ", although it is revoked"
              : key.expired    ? ", although it has expired"
              : !key.delivered ? ", if it was ever written"
@@ -45,11 +45,11 @@ std::string group_in_words(const ops::ReaderGroup& group, std::span<const ops::L
 int print_readers(const Context& context, const ops::LedgerView& records, const std::string& path,
                   const std::function<Json(const ops::ListedKey&)>& in_json) {
   std::vector<ops::ListedKey> keys;
-  std::vector<const policy::Credentials*> credentials;
+  std::vector<policy::Credentials> credentials;
   ops::list_keys(context, records, std::nullopt, [&](const ops::ListedKey& key) {
     if (key.signing) return;  // it opens nothing
     keys.push_back(key);
-    credentials.push_back(&key.holder.credentials);
+    credentials.push_back(key.entry.holder().credentials);
   });
   int code = 0;
   std::size_t failures = 0, files = 0, shared = 0;

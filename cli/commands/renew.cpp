@@ -50,14 +50,14 @@ class RenewalReport final : public ops::RenewalListener {
     const format::Holder holder = plan.holder_of(order);
     return key_in_words(holder) + ": " +
            (holder.expires() ? "until " + policy::format_date(order.last_day) : "no last day") +
-           (order.supersedes() ? ", in place of key " + std::to_string(order.key->serial()) : "") +
+           (order.supersedes() ? ", in place of key " + std::to_string(order.key->serial) : "") +
            "\n";
   }
 
   static void print_json(const RenewalPlan& plan, const RenewalPlan::Order& order) {
     Json object = ops::facts_about(plan.holder_of(order));
     object.update(
-        {{"supersedes", order.supersedes() ? Json(std::to_string(order.key->serial())) : Json()},
+        {{"supersedes", order.supersedes() ? Json(std::to_string(order.key->serial)) : Json()},
          {"sealed", order.is_sealed()},
          {"file", plan.path_of(order)}});
     print_line(object);

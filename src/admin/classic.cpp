@@ -19,7 +19,7 @@ using authority::Directory;
 void make_room_for_ledger(const Context& context, const Directory& directory,
                           const std::string& fingerprint) {
   if (!os::status_of(directory.ledger)) return;
-  const std::string owner = authority::Ledger::read_unverified(directory.ledger).fingerprint();
+  const std::string owner = authority::Ledger::fingerprint_in(directory.ledger);
   if (owner == fingerprint) return;
   const std::string aside = directory.ledger + "." + owner.substr(0, 16);
   context.note(printable(directory.ledger) + " is another authority's, and is moved to " +

@@ -55,8 +55,7 @@ std::optional<format::ShareSet> shares_left_behind(const authority::Directory& d
   }
   io::InputFile file(last);
   format::ShareSet set = concerning(printable(last), [&] { return format::read_share(file); }).set;
-  if (set.parameters.fingerprint() !=
-      authority::Ledger::read_unverified(directory.ledger).fingerprint()) {
+  if (set.parameters.fingerprint() != authority::Ledger::fingerprint_in(directory.ledger)) {
     return std::nullopt;
   }
   if (!has_settings_of(request, set.parameters) || set.threshold != split.threshold ||

@@ -176,7 +176,7 @@ class Declaring {
     for (const Declaration& one : declared_) other_names.insert(one.attribute.name);
     for (const authority::LedgerKey& key : authority_.ledger().keys()) {
       if (!negations.stands(key)) continue;
-      for (const policy::Attribute& held : key.credentials.attributes) {
+      for (const policy::Attribute& held : key.attributes()) {
         if (held.name == name) found.insert({held});
         other_names.insert(held.name);
       }
@@ -207,12 +207,12 @@ void count_keys(const authority::Authority& authority, Declared& declared) {
   if (declared.will_pass.empty()) return;
   const authority::Negations negations(authority);
   for (const authority::LedgerKey& key : authority.ledger().keys()) {
-    if (!negations.stands(key) || authority.ledger().successor_of(key.serial())) continue;
+    if (!negations.stands(key) || authority.ledger().successor_of(key.serial)) continue;
     const auto has_part = [&](const auto& one) {
-      return std::ranges::binary_search(key.credentials.lacks, one.first);
+      return std::ranges::binary_search(key.lacks, one.first);
     };
     if (!std::ranges::all_of(declared.will_pass, has_part)) ++declared.keys_without_parts;
-    for (const policy::Attribute& part : negations.parts_for(key)) {
+    for (const policy::Attribute& part : negations.parts_for(key.holder())) {
       if (const auto found = declared.will_pass.find(part); found != declared.will_pass.end())
         ++found->second;
     }

@@ -13,8 +13,8 @@ using policy::RangeSet;
 // The keys that the ledger has under the holder's name or id, but for signing keys.
 RangeSet serials_of_person(const authority::Authority& authority, const format::Holder& holder) {
   RangeSet serials = authority.serials_of(holder.name.value());
-  for (const LedgerKey& key : authority.ledger().keys()) {
-    if (!key.person.empty() && key.person == holder.person) serials.insert(key.serial());
+  for (const LedgerKey* key : authority.ledger().keys_with_ids()) {
+    if (key->person == holder.person) serials.insert(key->serial);
   }
   return with_same_person(authority.ledger(), std::move(serials));
 }
@@ -26,9 +26,9 @@ void take_over_terms(const authority::Ledger& ledger, const RangeSet& replaced,
   std::map<std::uint64_t, std::pair<policy::Day, bool>> ends;  // and whether each is signed
   const LedgerKey* newest = nullptr;
   for (const LedgerKey& key : ledger.keys()) {
-    if (!replaced.contains(key.serial())) continue;
-    ends.emplace(key.serial(), std::pair(key.end, key.is_signed));
-    if (newest == nullptr || key.serial() > newest->serial()) newest = &key;
+    if (!replaced.contains(key.serial)) continue;
+    ends.emplace(key.serial, std::pair(key.end, key.is_signed));
+    if (newest == nullptr || key.serial > newest->serial) newest = &key;
   }
   for (const auto& [signer, name, is_signed] : ledger.signers().all()) {
     if (!replaced.contains(signer.credentials.serial)) continue;
@@ -137,8 +137,10 @@ Issued issue_key(const Context& context, Guard& guard, Master& master,
                                              revoking ? issued.earlier : policy::RangeSet());
   }
   if (request.name && !request.signing) {
-    const auto doubt = authority::Owners(ledger, request.assurances)
-                           .doubt_about(issued.holder, request.seal_to, passphrase.has_value());
+    const auto doubt =
+        authority::Owners(ledger, request.assurances,
+                          {issued.holder.person, request.seal_to ? request.seal_to->text() : ""})
+            .doubt_about(issued.holder, request.seal_to, passphrase.has_value());
     if (doubt) throw Error(*doubt);
   }
 

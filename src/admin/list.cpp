@@ -85,8 +85,8 @@ class SignerListing {
       if (state.revoked_signers.contains(serial)) {
         revoked_on = dates_.contains(serial) ? dates_.at(serial) : state.date;
       }
-      const authority::LedgerKey key{
-          rest_[0].holder, credentials.expires, {}, {}, rest_[0].is_signed};
+      auto key = authority::LedgerKey::of({rest_[0].holder, credentials.expires});
+      key.is_signed = rest_[0].is_signed;
       visit_({key, revoked_on.has_value(), credentials.expires < records_.day,
               duplicates_.contains(serial), records_.ledger.is_delivered(serial), false, false,
               revoked_on, std::nullopt, true});
@@ -160,17 +160,16 @@ void list_keys(const Context& context, const LedgerView& records,
   const auto dates = ledger.revocations().dates_of(ledger.issued_serials());
   SignerListing signers(records, duplicates, visit);
   for (const authority::LedgerKey& key : ledger.keys()) {
-    if (!can_open) signers.go_up_to(key.serial());
-    if (can_open && !opens(key.credentials)) continue;
-    const std::uint64_t serial = key.serial();
+    if (!can_open) signers.go_up_to(key.serial);
+    if (can_open && !opens(key.holder().credentials)) continue;
+    const std::uint64_t serial = key.serial;
     std::optional<policy::Day> revoked_on;
     if (state.revoked.contains(serial)) {
       revoked_on = dates.contains(serial) ? dates.at(serial) : state.date;
     }
-    visit({key, revoked_on.has_value(), key.credentials.expires < records.day,
-           duplicates.contains(serial), ledger.is_delivered(serial),
-           state.retired.all().contains(serial), ledger.stopped().contains(serial), revoked_on,
-           ledger.successor_of(serial)});
+    visit({key, revoked_on.has_value(), key.expires < records.day, duplicates.contains(serial),
+           ledger.is_delivered(serial), state.retired.all().contains(serial),
+           ledger.stopped().contains(serial), revoked_on, ledger.successor_of(serial)});
   }
   if (!can_open) signers.go_up_to(UINT64_MAX);
 }

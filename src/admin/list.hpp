@@ -20,7 +20,7 @@ struct LedgerView {
 };
 
 struct ListedKey {
-  const authority::LedgerKey& holder;  // for a signing key, valid only during the visit
+  const authority::LedgerKey& entry;  // for a signing key, valid only during the visit
   bool revoked, expired;
   bool duplicate;  // another key has its serial
   bool delivered;

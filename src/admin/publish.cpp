@@ -22,7 +22,8 @@ Published publish(const Context& context, Master& master, const PublishRequest& 
 
   Published published{Publication::of(authority)};
   for (const authority::LedgerKey& key : authority.ledger().keys()) {
-    if (authority.outlives_lifetime(key) && !authority.state().revoked.contains(key.serial())) {
+    if (authority.outlives_lifetime(key.expires) &&
+        !authority.state().revoked.contains(key.serial)) {
       ++published.outliving;
     }
   }

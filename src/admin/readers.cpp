@@ -17,7 +17,7 @@ namespace {
 // of access. All the keys are tried once for each policy, and then only those that satisfy it.
 class ReaderGrouping {
  public:
-  explicit ReaderGrouping(std::span<const policy::Credentials* const> keys) : keys_(keys) {}
+  explicit ReaderGrouping(std::span<const policy::Credentials> keys) : keys_(keys) {}
 
   void add(const std::string& file, const FileAccess& access) {
     Transcript transcript("readers");  // only to keep the map's keys short
@@ -71,17 +71,17 @@ class ReaderGrouping {
     if (is_new) {
       Opens satisfies(policies_alone);
       for (std::size_t i = 0; i < keys_.size(); ++i) {
-        if (satisfies(*keys_[i])) satisfying->second.push_back(i);
+        if (satisfies(keys_[i])) satisfying->second.push_back(i);
       }
     }
     Opens opens(access.ways);
     for (const std::size_t i : satisfying->second) {
-      if (opens(*keys_[i])) group.keys.push_back(i);
+      if (opens(keys_[i])) group.keys.push_back(i);
     }
     return group;
   }
 
-  std::span<const policy::Credentials* const> keys_;
+  std::span<const policy::Credentials> keys_;
   std::map<std::string, Positions> satisfying_;
   std::map<GroupKey, std::vector<std::string>> groups_;
   std::map<Digest, std::vector<std::string>*> known_;
@@ -136,7 +136,7 @@ bool Opens::operator()(const policy::Credentials& key) {
 }
 
 TreeReaders readers_of_tree(const std::string& path, const Digest& authority,
-                            std::span<const policy::Credentials* const> keys,
+                            std::span<const policy::Credentials> keys,
                             const std::function<void(const Error&)>& fail) {
   TreeReaders readers;
   ReaderGrouping grouping(keys);

@@ -50,7 +50,7 @@ struct TreeReaders {
 // `path` is a directory, or one file. A file that cannot be read goes to `fail`, and the rest go
 // on.
 TreeReaders readers_of_tree(const std::string& path, const Digest& authority,
-                            std::span<const policy::Credentials* const> keys,
+                            std::span<const policy::Credentials> keys,
                             const std::function<void(const Error&)>& fail);
 
 }  // namespace cpabe::ops

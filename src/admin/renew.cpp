@@ -23,7 +23,7 @@ void require_a_key_for_each(const authority::Authority& authority, const Renewal
   std::vector<policy::Range> ranges;
   for (const auto* orders : {&plan.orders, &plan.found}) {
     for (const RenewalPlan::Order& order : *orders) {
-      ranges.push_back({order.key->serial(), order.key->serial()});
+      ranges.push_back({order.key->serial, order.key->serial});
     }
   }
   const policy::RangeSet renewed = policy::RangeSet::of(std::move(ranges));
@@ -45,7 +45,7 @@ bool check_renewal_outputs(const Guard& guard, const RenewalPlan& plan,
                            const RenewRequest& request) {
   policy::RangeSet unsealed;
   for (const RenewalPlan::Order& order : plan.orders) {
-    if (!order.is_sealed()) unsealed.insert(order.key->serial());
+    if (!order.is_sealed()) unsealed.insert(order.key->serial);
     guard.check_output(plan.path_of(order), request.replace || order.replaces);
   }
   if (unsealed.empty()) return false;

@@ -55,11 +55,11 @@ RangeSet superseded_serials(const authority::Authority& authority, RevokeResult&
   const authority::Ledger& ledger = authority.ledger();
   RangeSet serials;
   for (const authority::LedgerKey& key : ledger.keys()) {
-    const auto successor = ledger.successor_of(key.serial());
-    if (!successor || authority.state().revoked.contains(key.serial())) continue;
+    const auto successor = ledger.successor_of(key.serial);
+    if (!successor || authority.state().revoked.contains(key.serial)) continue;
     const bool is_needless =
         ledger.is_confirmed(*successor) || ledger.stopped().contains(*successor);
-    (is_needless ? serials : result.waiting).insert(key.serial());
+    (is_needless ? serials : result.waiting).insert(key.serial);
   }
   return serials;
 }
@@ -73,14 +73,14 @@ policy::Day check_that_they_expire(const authority::Authority& authority, const 
   }
   policy::Day last_day = 0;
   for (const authority::LedgerKey& key : ledger.keys()) {
-    if (!serials.contains(key.serial())) continue;
-    if (!key.expires() || authority.outlives_lifetime(key)) {
+    if (!serials.contains(key.serial)) continue;
+    if (!key.ever_expires() || authority.outlives_lifetime(key.expires)) {
       throw Error(Reason::key_never_expires,
-                  "serial " + std::to_string(key.serial()) +
-                      (key.expires() ? " would stay valid for longer than a lifetime"
-                                     : " has no last day, so it never expires"));
+                  "serial " + std::to_string(key.serial) +
+                      (key.ever_expires() ? " would stay valid for longer than a lifetime"
+                                          : " has no last day, so it never expires"));
     }
-    last_day = std::max(last_day, key.credentials.expires);
+    last_day = std::max(last_day, key.expires);
   }
   return last_day;
 }
@@ -141,7 +141,7 @@ void require_signed_entries(const authority::Ledger& ledger, const std::string& 
                             RangeSet serials) {
   serials = serials.without(ledger.signers().serials_of(name, true));
   for (const authority::LedgerKey* key : ledger.keys_of(name)) {
-    if (key->is_signed) serials = serials.without(RangeSet::of({{key->serial(), key->serial()}}));
+    if (key->is_signed) serials = serials.without(RangeSet::of({{key->serial, key->serial}}));
   }
   if (serials.empty()) return;
   throw Error(Reason::ledger_unsigned, "only an unsigned line gives serial " + to_string(serials) +
@@ -198,7 +198,7 @@ RangeSet signers_of_holders(const authority::Ledger& ledger, const RangeSet& ser
   RangeSet signers;
   for (const authority::Signers::Entry& signer : ledger.signers().all()) {
     for (const authority::LedgerKey* key : ledger.keys_of(signer.holder.name.value())) {
-      if (serials.contains(key->serial())) signers.insert(signer.holder.credentials.serial);
+      if (serials.contains(key->serial)) signers.insert(signer.holder.credentials.serial);
     }
   }
   return signers;
@@ -208,23 +208,22 @@ RangeSet signers_of_holders(const authority::Ledger& ledger, const RangeSet& ser
 
 RangeSet with_same_person(const authority::Ledger& ledger, RangeSet serials,
                           authority::Ledger::Entries entries) {
-  const auto counts = [&](const authority::LedgerKey& key) {
-    return !key.person.empty() && (key.is_signed || entries == authority::Ledger::Entries::all);
+  const auto counts = [&](const authority::LedgerKey* key) {
+    return key->is_signed || entries == authority::Ledger::Entries::all;
   };
   std::set<std::string_view> people;
-  for (const authority::LedgerKey& key : ledger.keys()) {
-    if (counts(key) && serials.contains(key.serial())) people.insert(key.person);
+  for (const authority::LedgerKey* key : ledger.keys_with_ids()) {
+    if (counts(key) && serials.contains(key->serial)) people.insert(key->person);
   }
-  if (people.empty()) return serials;
-  for (const authority::LedgerKey& key : ledger.keys()) {
-    if (counts(key) && people.contains(key.person)) serials.insert(key.serial());
+  for (const authority::LedgerKey* key : ledger.keys_with_ids()) {
+    if (counts(key) && people.contains(key->person)) serials.insert(key->serial);
   }
   return serials;
 }
 
 std::string likely_name(const authority::Ledger& ledger, const std::string& name) {
   Strings names;
-  for (const format::Holder& key : ledger.keys()) {
+  for (const authority::LedgerKey& key : ledger.keys()) {
     if (key.name && key.name != name) names.push_back(key.name.value());
   }
   const auto meant = policy::closest(name, names);

@@ -19,7 +19,7 @@ using roster::Person;
 
 // A row's last day is the person's own end, whatever the lifetime has made of it.
 bool holds_the_same(const LedgerKey& a, const Holder& b) {
-  const auto &x = a.credentials.attributes, &y = b.credentials.attributes;
+  const std::vector<policy::Attribute> x = a.attributes(), &y = b.credentials.attributes;
   return a.end == b.credentials.expires && a.person == b.person &&
          std::set(x.begin(), x.end()) == std::set(y.begin(), y.end());
 }
@@ -28,7 +28,7 @@ bool grants_more(const LedgerKey& key, const Holder& row) {
   const std::set listed(row.credentials.attributes.begin(), row.credentials.attributes.end());
   const auto is_listed = [&](const policy::Attribute& one) { return listed.contains(one); };
   return key.end > row.credentials.expires || key.person != row.person ||
-         !std::ranges::all_of(key.credentials.attributes, is_listed);
+         !std::ranges::all_of(key.attributes(), is_listed);
 }
 
 // A sealed key shows no name, so the ledger must tell whose it is.
@@ -40,7 +40,7 @@ std::optional<std::uint64_t> sealed_serial_in(const std::string& path,
   const format::SealedKey sealed =
       format::read_sealed_key(text_of(format::read_document(source).text));
   const auto is_it = [&](const LedgerKey* key) {
-    return key->serial() == sealed.serial && key->request_text == sealed.request.text();
+    return key->serial == sealed.serial && key->request_text == sealed.request.text();
   };
   const bool is_theirs = sealed.parameters.id() == authority.master().parameters.id() &&
                          std::ranges::any_of(authority.ledger().keys_of(name), is_it);
@@ -136,7 +136,7 @@ class Planner {
                               !asks_for_other_request(person, **newest);
 
     if (is_as_listed && was_written(**newest, plan_.path_of(person)) &&
-        std::ranges::includes((*newest)->credentials.lacks, holder.credentials.lacks)) {
+        std::ranges::includes((*newest)->lacks, holder.credentials.lacks)) {
       ++plan_.unchanged;
       current_.insert(*newest);
     } else if (person.attributes.empty()) {
@@ -181,20 +181,21 @@ class Planner {
       if (is_current(key) || held_.contains(&key) || !key.name) continue;
       const bool can_wait = can_wait_for_expiry(key);
       // Only a sync at once overrules the choice to let a key expire.
-      if (can_wait && ledger_.is_dismissed(key.serial()) && (options_.at_expiry || !options_.sync))
+      if (can_wait && ledger_.is_dismissed(key.serial) && (options_.at_expiry || !options_.sync))
         continue;
       const bool is_listed = listed_.contains(&key);
       if (may_end(key)) {
-        if (can_wait && options_.at_expiry) plan_.stoppable.insert(key.serial());
-        (is_listed ? plan_.superseded : plan_.absent).push_back(key);
+        if (can_wait && options_.at_expiry) plan_.stoppable.insert(key.serial);
+        (is_listed ? plan_.superseded : plan_.absent).push_back(key.holder());
       } else if (!is_listed) {
-        plan_.unlisted.push_back(key);
+        plan_.unlisted.push_back(key.holder());
       }
     }
   }
 
   bool can_wait_for_expiry(const LedgerKey& key) const {
-    return key.expires() && !authority_.outlives_lifetime(key) && !contradicted_.contains(&key);
+    return key.ever_expires() && !authority_.outlives_lifetime(key.expires) &&
+           !contradicted_.contains(&key);
   }
 
   // Unless it is its owner's current key.
@@ -204,22 +205,21 @@ class Planner {
   }
 
   bool would_be_revoked(const LedgerKey& key) const {
-    const bool waits = options_.at_expiry || (!options_.sync && ledger_.is_dismissed(key.serial()));
+    const bool waits = options_.at_expiry || (!options_.sync && ledger_.is_dismissed(key.serial));
     return may_end(key) && !(waits && can_wait_for_expiry(key));
   }
 
   bool gains_parts(const LedgerKey& successor) const {
     const LedgerKey* const old = ledger_.key_with(successor.supersedes.value());
-    return old != nullptr &&
-           !std::ranges::includes(old->credentials.lacks, successor.credentials.lacks);
+    return old != nullptr && !std::ranges::includes(old->lacks, successor.lacks);
   }
 
   // A key that only lacks negative parts is not outdated. It is superseded, as by a renewal.
   void supersede(const LedgerKey& key) {
     const LedgerKey* const old =
-        ledger_.is_delivered(key.serial()) ? &key : ledger_.key_with(key.supersedes.value_or(0));
-    if (old == nullptr || ledger_.duplicate_serials().contains(old->serial())) return;
-    plan_.orders.back().supersedes = old->serial();
+        ledger_.is_delivered(key.serial) ? &key : ledger_.key_with(key.supersedes.value_or(0));
+    if (old == nullptr || ledger_.duplicate_serials().contains(old->serial)) return;
+    plan_.orders.back().supersedes = old->serial;
     current_.insert(old);
   }
 
@@ -228,12 +228,12 @@ class Planner {
   bool has_lost_an_attribute(const Holder& signer, const Person& person) const {
     std::vector<const LedgerKey*> keys = ledger_.keys_of(person.name);
     std::erase_if(keys,
-                  [&](const LedgerKey* key) { return key->serial() > signer.credentials.serial; });
+                  [&](const LedgerKey* key) { return key->serial > signer.credentials.serial; });
     const std::vector<policy::Attribute> listed =
         plan_.roster->holder_of(person).credentials.attributes;
     return !keys.empty() &&
            std::ranges::any_of(signer.credentials.attributes, [&](const policy::Attribute& one) {
-             return std::ranges::count(keys.back()->credentials.attributes, one) != 0 &&
+             return std::ranges::count(keys.back()->attributes(), one) != 0 &&
                     std::ranges::count(listed, one) == 0;
            });
   }
@@ -272,7 +272,7 @@ class Planner {
                                              const std::vector<const LedgerKey*>& keys) const {
     if (person.request != nullptr) return *person.request;
     const auto newest = std::find_if(keys.rbegin(), keys.rend(), [&](const LedgerKey* key) {
-      return key->is_signed && !is_revoked(*key) && !ledger_.is_dismissed(key->serial());
+      return key->is_signed && !is_revoked(*key) && !ledger_.is_dismissed(key->serial);
     });
     return newest != keys.rend() ? (*newest)->request() : std::nullopt;
   }
@@ -296,17 +296,17 @@ class Planner {
   }
 
   bool is_revoked(const LedgerKey& key) const {
-    return authority_.state().revoked.contains(key.serial());
+    return authority_.state().revoked.contains(key.serial);
   }
 
   bool is_unrevoked_and_unstopped(const LedgerKey& key) const {
-    return !is_revoked(key) && !ledger_.stopped().contains(key.serial());
+    return !is_revoked(key) && !ledger_.stopped().contains(key.serial);
   }
 
   // A key that a renewal has superseded stays for as long as the one in its place does.
   bool is_current(const LedgerKey& key) const {
     const LedgerKey* newest = &key;
-    while (const auto serial = ledger_.successor_of(newest->serial())) {
+    while (const auto serial = ledger_.successor_of(newest->serial)) {
       newest = ledger_.key_with(*serial);
     }
     return current_.contains(&key) || current_.contains(newest);
@@ -316,7 +316,7 @@ class Planner {
   // signed line has dismissed one of their keys, no unsigned entry can bring them back.
   const LedgerKey* dismissed(std::vector<const LedgerKey*> keys) const {
     const auto was_dismissed = [&](const LedgerKey* key) {
-      return ledger_.is_dismissed(key->serial());
+      return ledger_.is_dismissed(key->serial);
     };
     if (std::any_of(keys.begin(), keys.end(), was_dismissed)) {
       std::erase_if(keys,
@@ -328,14 +328,14 @@ class Planner {
              (key == keys.back() || !authority_.has_lapsed(*key));
     };
     if (keys.empty() || std::any_of(keys.begin(), keys.end(), stands)) return nullptr;
-    const std::uint64_t serial = keys.back()->serial();
+    const std::uint64_t serial = keys.back()->serial;
     return ledger_.was_revoked_by_sync(serial) && !ledger_.stopped().contains(serial) ? nullptr
                                                                                       : keys.back();
   }
 
   // A key that was delivered need not be in the directory any more: it has been handed out.
   bool was_written(const LedgerKey& key, const std::string& path) {
-    const std::uint64_t serial = key.credentials.serial;
+    const std::uint64_t serial = key.serial;
     if (ledger_.is_delivered(serial)) return true;
     if (key.supersedes && !gains_parts(key)) return true;  // it is for the next renewal to write
     if (serial_in(path, authority_, key.name.value()) != serial) return false;

@@ -93,7 +93,9 @@ Authority::Authority(const Context& context, Directory directory, format::Secret
                : directory_.read_public_key(master_.parameters.fingerprint());
   const Evidence evidence{master_.parameters, found_ ? &*found_ : nullptr};
   if (has_ledger || (!opening.first_serial && !opening.without_ledger)) {
-    ledger_ = directory_.read_ledger(evidence);
+    Checkpoint checkpoint(directory_.ledger, master_.parameters);
+    ledger_ = directory_.read_ledger(evidence, &checkpoint);
+    if (!opening.dry_run) checkpoint.update(master_);
   } else {
     ledger_ = Ledger::start(directory_.ledger, evidence);
     // A new ledger needs an explicit first serial, or old serials would be issued again.
@@ -193,7 +195,7 @@ void Authority::choose_first_serial(std::optional<std::uint64_t> serial) {
 
 policy::RangeSet Authority::serials_of(std::string_view name) const {
   policy::RangeSet serials;
-  for (const LedgerKey* key : ledger_.keys_of(name)) serials.insert(key->serial());
+  for (const LedgerKey* key : ledger_.keys_of(name)) serials.insert(key->serial);
   return serials;
 }
 
@@ -255,7 +257,8 @@ void Authority::enter(std::span<const event::Issue> keys) {
   update_ledger();
   bool any_expires = false;
   for (const event::Issue& key : keys) {
-    if (outlives_lifetime(key.holder)) throw std::logic_error("a key outlives the lifetime");
+    if (outlives_lifetime(key.holder.credentials.expires))
+      throw std::logic_error("a key outlives the lifetime");
     if (ledger_.is_barred(key.request)) require_unbarred(format::Request::read(key.request));
     any_expires = any_expires || key.holder.expires().has_value();
   }
@@ -379,15 +382,16 @@ bool Authority::confirm_revocation(const policy::RangeSet& serials) {
 
 format::Declarations Authority::attributes_in_use() const {
   format::Declarations declared;
-  const auto take_in = [&](const Holder& holder) {
-    for (const policy::Attribute& attribute : holder.credentials.attributes) {
+  const auto take_in = [&](const std::vector<policy::Attribute>& attributes) {
+    for (const policy::Attribute& attribute : attributes) {
       // Numbers and dates are declared with any value, since each new key may have a new one.
       const bool any_value = policy::Leaf::of(attribute).is_range();
       declared.insert({any_value ? policy::Attribute{attribute.name} : attribute, any_value});
     }
   };
-  for (const Holder& holder : ledger_.keys()) take_in(holder);
-  for (const Signers::Entry& signer : ledger_.signers().all()) take_in(signer.holder);
+  for (const LedgerKey& key : ledger_.keys()) take_in(key.attributes());
+  for (const Signers::Entry& signer : ledger_.signers().all())
+    take_in(signer.holder.credentials.attributes);
   return declared;
 }
 

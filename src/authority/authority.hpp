@@ -74,12 +74,10 @@ class Authority {
   policy::Day latest_last_day() const {
     return state_.last_day_for(trusted_day_, policy::last_day);
   }
-  bool outlives_lifetime(const format::Holder& key) const {
-    return key.credentials.expires > latest_last_day();
-  }
+  bool outlives_lifetime(policy::Day last_day) const { return last_day > latest_last_day(); }
   // It has expired, and will not be renewed.
   bool has_lapsed(const LedgerKey& key) const {
-    return key.credentials.expires < trusted_day_ && !ledger_.is_renewable(key, trusted_day_);
+    return key.expires < trusted_day_ && !ledger_.is_renewable(key, trusted_day_);
   }
 
   policy::RangeSet serials_of(std::string_view name) const;

@@ -61,11 +61,12 @@ format::PublicKey Directory::read_public_key(const std::string& fingerprint) con
   return key;
 }
 
-Ledger Directory::read_ledger(const Evidence& evidence) const {
+Ledger Directory::read_ledger(const Evidence& evidence, Checkpoint* checkpoint) const {
   if (os::is_missing(ledger)) {
     throw Error(Reason::ledger_missing, "the ledger is missing").about(printable(ledger));
   }
-  return Ledger::read(ledger, evidence);
+  io::InputFile file(ledger);
+  return Ledger::read(file, ledger, evidence, checkpoint);
 }
 
 void refuse_rollback(const Directory& directory, const format::PublishedState& published,

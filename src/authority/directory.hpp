@@ -21,7 +21,7 @@ struct Directory {
   // Each throws an error with advice if the file is missing or is not that authority's. An empty
   // fingerprint accepts any authority's public key.
   format::PublicKey read_public_key(const std::string& fingerprint) const;
-  Ledger read_ledger(const Evidence& evidence) const;
+  Ledger read_ledger(const Evidence& evidence, Checkpoint* checkpoint = nullptr) const;
 };
 
 // Throws if the public key is older than the ledger, or as old and without one of its revocations.

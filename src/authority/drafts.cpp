@@ -78,17 +78,13 @@ Draft Authority::draft_revoking(const RangeSet& serials) const {
   PublishedState next = state_;
   next.revoked.insert(serials);
 
-  RangeSet spent, live;
-  for (const LedgerKey& key : ledger_.keys()) {
-    const bool is_spent = next.expiry && has_lapsed(key);
-    (is_spent ? spent : live).insert(key.serial());
-  }
-  spent.insert(ledger_.signers().serials());
-  spent = spent.without(live);
+  RangeSet known = ledger_.issued_serials();
+  known.insert(ledger_.signers().serials());
+  const auto is_spent = [&](const LedgerKey& key) { return next.expiry && has_lapsed(key); };
   const RangeSet standing = next.revoked.complement();
   RangeSet swept;
   for (const policy::Range& gap : standing.ranges()) {
-    if (spent.contains(gap)) swept.insert(gap);
+    if (known.contains(gap) && ledger_.all_keys_in(gap, is_spent)) swept.insert(gap);
   }
   next.revoked.insert(swept);
 

@@ -3,9 +3,7 @@
 namespace cpabe::authority {
 
 KeysByPerson::KeysByPerson(const Ledger& ledger) : ledger_(ledger) {
-  for (const LedgerKey& key : ledger.keys()) {
-    if (!key.person.empty()) by_id_.emplace(key.person, &key);
-  }
+  for (const LedgerKey* key : ledger.keys_with_ids()) by_id_.emplace(key->person, key);
 }
 
 std::vector<const LedgerKey*> KeysByPerson::of(const format::Holder& holder) const {

@@ -1,11 +1,7 @@
 #include "authority/ledger.hpp"
 
 #include "authority/ledger_replay.hpp"
-#include "base/text.hpp"
-#include "base/threads.hpp"
-#include "files/io/input_file.hpp"
 #include "format/stored_values.hpp"
-#include "policy/limits.hpp"
 
 namespace cpabe::authority {
 namespace {
@@ -21,34 +17,7 @@ Declarations without(const Declarations& all, const Declarations& some) {
   return rest;
 }
 
-struct ParsedLine {
-  std::optional<Json> heading;
-  LedgerGraph::Entry entry{};
-  event::Any event = event::Deliver();
-  std::optional<Error> fault;
-
-  void read(std::string_view text, bool must_be_heading) {
-    try {
-      Json line = parse_json(text, 2 * max_json_values + 4 * policy::max_rows + 100);
-      // Ledgers that have been joined have several headings.
-      if (must_be_heading || format::extension_field(&line, "cpabe") != nullptr) {
-        heading = std::move(line);
-        return;
-      }
-      entry = LedgerGraph::Entry::read(text, line);
-      event = event::read(line);
-    } catch (const Error& error) {
-      fault = error;
-    }
-  }
-};
-
 }  // namespace
-
-std::optional<format::Request> LedgerKey::request() const {
-  if (!is_signed || request_text.empty()) return std::nullopt;
-  return format::Request::read(request_text);
-}
 
 Ledger::Ledger(std::string path, const format::Parameters& parameters)
     : file_(std::move(path)),
@@ -71,101 +40,6 @@ Ledger Ledger::start(const std::string& path, const Evidence& evidence) {
   return ledger;
 }
 
-Ledger Ledger::read(const std::string& path, const Evidence& evidence) {
-  io::InputFile file(path);
-  return read(file, path, evidence);
-}
-
-Ledger Ledger::read(io::Source& file, const std::string& path, const Evidence& evidence) {
-  Ledger ledger(path, evidence.parameters);
-  Events events = ledger.read_events(file);
-  ledger.graph_.verify(ledger.authority_, ledger.verifying_key_);
-  if (evidence.published != nullptr && evidence.published->ledger) {
-    ledger.graph_.expect(evidence.published->ledger->heads);
-  }
-  if (evidence.as_of) {
-    std::erase_if(events, [&](const auto& one) { return date_of(one.second) > evidence.as_of; });
-  }
-  Replay(ledger, {.published = evidence.published, .believes_all = evidence.as_of.has_value()})
-      .run(std::move(events));
-  return ledger;
-}
-
-Ledger Ledger::read_unverified(const std::string& path) {
-  io::InputFile file(path);
-  return read_unverified(file, path);
-}
-
-Ledger Ledger::read_unverified(io::Source& file, const std::string& path) {
-  Ledger ledger(path);
-  Events events = ledger.read_events(file);
-  Replay(ledger, {.believes_all = true}).run(std::move(events));
-  return ledger;
-}
-
-Ledger::Events Ledger::read_events(io::Source& file) {
-  constexpr std::uint64_t usual_line = 256, most_reserved = 1 << 20;
-  graph_.reserve(
-      static_cast<std::size_t>(std::min(file.remaining().value_or(0) / usual_line, most_reserved)));
-  Events events;
-  file_.read(file, [&](std::span<const LedgerFile::Line> lines) { take_lines(lines, events); });
-  return events;
-}
-
-void Ledger::read_heading(const Json& line) {
-  Fields fields(line, "the line");
-  version_ = std::max(version_, format::check_preamble(fields, FileKind::ledger));
-  Digest id;
-  fields.hex("fingerprint", id);
-  if (fingerprint_.empty()) fingerprint_ = to_hex(id);
-  if (to_hex(id) != fingerprint_) throw malformed("it is another authority's ledger");
-  fields.optional("ext");
-  fields.finish();
-}
-
-void Ledger::take_lines(std::span<const LedgerFile::Line> lines, Events& events) {
-  constexpr double microseconds_for_a_line = 5;
-  std::vector<ParsedLine> parsed(lines.size());
-  for_each_slice(lines.size(), microseconds_for_a_line, [&](std::size_t first, std::size_t size) {
-    for (std::size_t i = first; i < first + size; ++i) {
-      parsed[i].read(lines[i].text, i == 0 && version_ == 0);
-    }
-  });
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    ParsedLine& line = parsed[i];
-    try {
-      if (line.fault) throw Error(*line.fault);
-      if (line.heading) {
-        read_heading(*line.heading);
-      } else if (const auto added = graph_.add(std::move(line.entry), lines[i].number)) {
-        events.emplace_back(*added, std::move(line.event));
-      }
-    } catch (const Error& error) {
-      throw file_.fault_in_line(error, lines[i].number);
-    }
-  }
-}
-
-void Ledger::visit_unsigned_lines(
-    const std::function<void(std::size_t, std::string_view)>& visit) const {
-  const std::vector<Line> lines = graph_.unsigned_lines();
-  if (lines.empty()) return;
-  std::vector<std::string> texts;
-  io::InputFile again(file_.path());
-  LedgerFile(file_.path()).read(again, [&](std::span<const LedgerFile::Line> some) {
-    for (const LedgerFile::Line& line : some) {
-      if (texts.size() < lines.size() && graph_.has_text(lines[texts.size()], line.text)) {
-        texts.emplace_back(line.text);
-      }
-    }
-  });
-  if (texts.size() != lines.size()) {
-    throw Error(Reason::changed_meanwhile, "has changed since it was read")
-        .about(printable(file_.path()));
-  }
-  for (std::size_t i = 0; i < lines.size(); ++i) visit(graph_.number_of(lines[i]), texts[i]);
-}
-
 std::vector<Ledger::SerialEntry>::const_iterator Ledger::first_entry_from(
     std::uint64_t serial) const {
   return std::partition_point(by_serial_.begin(), by_serial_.end(),
@@ -179,10 +53,10 @@ const LedgerKey* Ledger::key_with(std::uint64_t serial) const {
 
 std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
   const std::string wanted = format::comparable_name(name);
-  const std::size_t hash = std::hash<std::string>()(wanted);
+  const std::uint32_t hash = LedgerKey::hash_of(name);
   std::vector<const LedgerKey*> found;
   for (auto entry =
-           std::lower_bound(by_name_.begin(), by_name_.end(), std::pair(hash, std::size_t{0}));
+           std::lower_bound(by_name_.begin(), by_name_.end(), std::pair(hash, std::uint32_t{0}));
        entry != by_name_.end() && entry->first == hash; ++entry) {
     const LedgerKey& key = keys_[entry->second];
     if (key.name == name || format::comparable_name(key.name.value()) == wanted)
@@ -191,6 +65,15 @@ std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
   // No signature binds the order of lines, but a key's serial is above all that its issuer knew of.
   std::ranges::stable_sort(found, {}, &LedgerKey::serial);
   return found;
+}
+
+bool Ledger::all_keys_in(policy::Range serials,
+                         const std::function<bool(const LedgerKey&)>& test) const {
+  for (auto entry = first_entry_from(serials.low);
+       entry != by_serial_.end() && entry->serial <= serials.high; ++entry) {
+    if (!test(keys_[entry->key])) return false;
+  }
+  return true;
 }
 
 Ledger::Requests Ledger::requests_of(const RangeSet& serials) const {
@@ -215,8 +98,8 @@ std::optional<std::uint64_t> Ledger::successor_of(std::uint64_t serial) const {
 RangeSet Ledger::with_relatives(RangeSet serials, Entries entries) const {
   std::set<std::uint64_t> relatives;
   const auto superseded_by = [&](const SerialEntry& entry) {
-    const LedgerKey& key = keys_[entry.key];
-    return key.is_signed || entries == Entries::all ? key.supersedes : std::nullopt;
+    const bool counts = entry.supersedes && (entries == Entries::all || keys_[entry.key].is_signed);
+    return counts ? keys_[entry.key].supersedes : std::nullopt;
   };
   const auto is_in = [&](std::uint64_t serial) {
     return serials.contains(serial) || relatives.contains(serial);
@@ -243,7 +126,7 @@ std::uint64_t Ledger::revision_before(Line line) const {
 }
 
 bool Ledger::is_renewable(const LedgerKey& key, policy::Day today) const {
-  return key.end >= today && !stopped_.contains(key.serial()) && !successor_of(key.serial());
+  return key.end >= today && !stopped_.contains(key.serial) && !successor_of(key.serial);
 }
 
 policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& serials) const {
@@ -252,7 +135,7 @@ policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& 
     for (auto entry = first_entry_from(range.low);
          entry != by_serial_.end() && entry->serial <= range.high; ++entry) {
       const LedgerKey& key = keys_[entry->key];
-      const policy::Day last = std::max(key.credentials.expires, assumed_renewed_until_);
+      const policy::Day last = std::max(key.expires, assumed_renewed_until_);
       if (key.is_signed && last < date && !duplicates_.contains(entry->serial)) {
         expired[last].insert(entry->serial);
       }
@@ -286,11 +169,12 @@ void Ledger::record(const std::vector<event::Any>& events, const LedgerGraph::Vo
   file_.append(text);
   version_ = std::max(version_, signed_version);
 
-  std::vector<LedgerFile::Line> numbered;
   std::size_t number = file_.lines() - lines.size();
-  for (const std::string& line : lines) numbered.push_back({line, ++number});
   Events written;
-  take_lines(numbered, written);
+  for (const std::string& line : lines) {
+    ParsedLine parsed = ParsedLine::read({line, ++number});
+    take_line(parsed, number, written);
+  }
   graph_.verify(authority_, verifying_key_);
   Replay(*this, {}).run(std::move(written));
 }
@@ -330,10 +214,8 @@ void Ledger::record_publication(const format::PublishedState& state,
 
 // An unsigned line is no reason to leave out a signed one: whoever put it in can take it out again.
 bool Ledger::record_revocation_by_hand(const RangeSet& serials) {
-  const RangeSet recorded = revocations_.serials(
-      [](const SerialMarks::Mark& mark) { return mark.by_hand && mark.is_signed; });
-  RangeSet confirmed =
-      serials.common_with(state_.revoked).without(recorded.common_with(ever_by_hand_));
+  RangeSet confirmed = serials.common_with(state_.revoked)
+                           .without(revoked_by_signed_hand_.common_with(ever_by_hand_));
   if (confirmed.empty()) return false;
   record({event::Publish{state_.revision, state_.date, state_.valid_until, state_.expiry,
                          std::move(confirmed)}});
@@ -351,8 +233,7 @@ void Ledger::record_finish(const RangeSet& serials) {
 }
 
 void Ledger::record_stop(policy::Day date, const RangeSet& serials) {
-  RangeSet added =
-      serials.without(stops_.serials([](const SerialMarks::Mark& mark) { return mark.is_signed; }));
+  RangeSet added = serials.without(stopped_by_signed_);
   if (!added.empty()) record({event::Stop{date, std::move(added)}});
 }
 

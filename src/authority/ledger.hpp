@@ -8,8 +8,8 @@
 
 #include <span>
 
-#include "authority/ledger_events.hpp"
-#include "authority/ledger_file.hpp"
+#include "authority/checkpoint.hpp"
+#include "authority/ledger_lines.hpp"
 #include "authority/serial_marks.hpp"
 #include "authority/signers.hpp"
 #include "format/keys/key_name.hpp"
@@ -18,20 +18,6 @@ namespace cpabe::authority {
 
 // A clock that is more days than this past the last event is not believed.
 inline constexpr policy::Day longest_pause = 366;
-
-// An entry for a key, with its renewals: its last day is the latest that it was ever granted, and
-// it has, in order, every negative part that it was ever given.
-struct LedgerKey : format::Holder {
-  policy::Day end = policy::last_day;  // the person's own, past which no renewal goes
-  std::string request_text = {};
-  std::optional<std::uint64_t> supersedes = {};
-  bool is_signed = false;
-  bool reaches_end = false;  // it was issued until its end, or such a renewal has been written
-
-  std::uint64_t serial() const { return credentials.serial; }
-  // What its keys are sealed to. An unsigned entry gives none.
-  std::optional<format::Request> request() const;
-};
 
 // What a ledger is checked against.
 struct Evidence {
@@ -43,16 +29,23 @@ struct Evidence {
 
 class Ledger {
  public:
-  static Ledger read(const std::string& path, const Evidence& evidence);
-  static Ledger read(io::Source& file, const std::string& path, const Evidence& evidence);
+  // A checkpoint only saves time. It is told of the blocks that it has and lacks.
+  static Ledger read(io::Source& file, const std::string& path, const Evidence& evidence,
+                     Checkpoint* checkpoint = nullptr);
   // Of any authority, and only to describe it: no line counts as signed, yet all are believed.
   static Ledger read_unverified(const std::string& path);
   static Ledger read_unverified(io::Source& file, const std::string& path);
+  // By its first lines alone.
+  static std::string fingerprint_in(const std::string& path);
   // Writes a new authority's, over whatever is there. `master` is unlocked.
   static void create(const std::string& path, const format::SecretKey& master,
                      const format::PublishedState& first);
   // It replaces the file only when something is first recorded.
   static Ledger start(const std::string& path, const Evidence& evidence);
+
+  // It points into its own keys, so it cannot be copied.
+  Ledger(Ledger&&) = default;
+  Ledger& operator=(Ledger&&) = default;
 
   const std::string& fingerprint() const { return fingerprint_; }
   const Digest& authority() const { return authority_; }
@@ -67,6 +60,9 @@ class Ledger {
   const std::deque<LedgerKey>& keys() const { return keys_; }
   std::vector<const LedgerKey*> keys_of(std::string_view name) const;  // by serial
   const LedgerKey* key_with(std::uint64_t serial) const;               // the first, or null
+  const std::vector<const LedgerKey*>& keys_with_ids() const { return keys_with_ids_; }
+  bool all_keys_in(policy::Range serials, const std::function<bool(const LedgerKey&)>& test) const;
+  bool has_negative_parts() const { return has_negative_parts_; }  // in any key
   std::uint64_t highest_serial() const { return highest_serial_; }
   const policy::RangeSet& issued_serials() const { return issued_; }
   const policy::RangeSet& duplicate_serials() const { return duplicates_; }
@@ -111,7 +107,9 @@ class Ledger {
   std::uint64_t revision_before(LedgerGraph::Line line) const;
   const policy::RangeSet& stopped() const { return stopped_; }
   // Whether a signed line has revoked it by hand or stopped it.
-  bool is_dismissed(std::uint64_t serial) const { return dismissed_.contains(serial); }
+  bool is_dismissed(std::uint64_t serial) const {
+    return stopped_by_signed_.contains(serial) || revoked_by_signed_hand_.contains(serial);
+  }
   // Whether a stop, a renewal or an adoption was recorded after the last publication.
   bool awaits_publication() const { return awaits_publication_; }
 
@@ -152,21 +150,23 @@ class Ledger {
 
  private:
   using Line = LedgerGraph::Line;
-  using Events = std::deque<std::pair<Line, event::Any>>;
+  // A null event stands for the next of the keys that were added with these.
+  using Events = std::deque<std::pair<Line, ParsedLine::Event>>;
+  class BlockReader;
   class Replay;
 
   struct SerialEntry {
     std::uint64_t serial;
-    std::size_t key;
-    policy::Day renewed_until = 0;
+    std::uint32_t key;
+    bool supersedes;
   };
 
   explicit Ledger(std::string path) : file_(std::move(path)) {}
   Ledger(std::string path, const format::Parameters& parameters);
 
-  Events read_events(io::Source& file);
+  Events read_events(io::Source& file, Checkpoint* checkpoint = nullptr);
   void read_heading(const Json& line);
-  void take_lines(std::span<const LedgerFile::Line> lines, Events& events);
+  void take_line(ParsedLine& line, std::size_t number, Events& events);
   void record(const std::vector<event::Any>& events, const LedgerGraph::Vouching& vouching = {});
   std::vector<SerialEntry>::const_iterator first_entry_from(std::uint64_t serial) const;
 
@@ -177,11 +177,13 @@ class Ledger {
   Digest authority_{};
   format::VerifyingKey verifying_key_{};
   std::optional<format::Signer> signer_;
+  std::optional<policy::Day> as_of_;
 
   // All below is what Replay makes of the events.
   std::deque<LedgerKey> keys_;
-  // The hash of a comparable name, and a key that has it; ascending.
-  std::vector<std::pair<std::size_t, std::size_t>> by_name_;
+  // The hash of a name, and a key that has it; ascending.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> by_name_;
+  std::vector<const LedgerKey*> keys_with_ids_;
   std::vector<SerialEntry> by_serial_;  // ascending
   std::map<std::uint64_t, std::uint64_t> successors_;
   std::uint64_t highest_serial_ = 0;
@@ -189,7 +191,7 @@ class Ledger {
 
   Signers signers_;
   SerialMarks revocations_, stops_;
-  policy::RangeSet revoked_by_hand_, stopped_, dismissed_;
+  policy::RangeSet revoked_by_hand_, revoked_by_signed_hand_, stopped_, stopped_by_signed_;
   policy::SerialsByRevision restored_;
   std::vector<std::pair<Line, std::uint64_t>> revisions_;  // of the signed publications
   // These only grow: serials revoked by hand, by a roster on a signed line, and for no known cause.
@@ -199,7 +201,7 @@ class Ledger {
   // The settings that no later one has replaced. Joined ledgers may have several.
   std::map<Line, std::optional<policy::Day>> lifetimes_;
   policy::Day longest_lifetime_ = 0, assumed_renewed_until_ = 0, last_day_ = 0;
-  bool has_unsigned_publication_ = false, awaits_publication_ = false;
+  bool has_negative_parts_ = false, has_unsigned_publication_ = false, awaits_publication_ = false;
   format::PublishedState state_;
 };
 

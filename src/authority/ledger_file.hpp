@@ -1,7 +1,6 @@
 // A ledger's file as lines of text, in whatever encoding it was saved.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -28,23 +27,45 @@ class LedgerFile {
   struct Line {
     std::string_view text;
     std::size_t number;
+    bool is_first = false;  // of those that are not blank
   };
-  // Visits all of them in order, up to a few thousand at a time.
-  using Visit = std::function<void(std::span<const Line>)>;
-  void read(io::Source& file, const Visit& visit);
+  // Some hundred lines. Where a block ends depends only on the text before that, so appending to
+  // the file changes none but the last.
+  struct Block {
+    std::string text;
+    std::vector<Line> lines;  // they point into the text
+  };
+
+  // The file counts as read once this has given the last block.
+  class Reader {
+   public:
+    Reader(LedgerFile& file, io::Source& source);
+    // Returns false if it is the last, which may be empty.
+    bool next(Block& block);
+
+   private:
+    bool read_piece();
+    std::size_t size_of_next_block();
+    void take_line(std::string_view line, Block& block);
+
+    LedgerFile& file_;
+    bool is_piped_, has_ended_ = false, has_text_ = false;
+    io::Lookahead source_;
+    std::string text_;  // what has been read; blocks have taken it up to `start_`
+    std::size_t start_ = 0;
+    std::uint64_t size_ = 0, line_start_ = 0;
+  };
+
   Error fault_in_line(const Error& error, std::size_t number) const;
 
   // Whole lines. They are durable when it returns.
   void append(const std::string& lines);
 
  private:
-  std::size_t visit_whole_lines(std::string_view text, const Visit& visit);
-  void take_line(std::string_view line, std::vector<Line>& lines);
-
   std::string path_;
   std::size_t lines_ = 0;
   std::uint64_t sound_size_ = 0;  // without a torn last line
-  bool has_text_ = false, lacks_newline_ = false;
+  bool lacks_newline_ = false;
   // What comes before the new lines, where the file cannot simply be appended to.
   std::optional<std::string> to_write_anew_ = "";
 };

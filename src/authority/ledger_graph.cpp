@@ -1,5 +1,7 @@
 #include "authority/ledger_graph.hpp"
 
+#include <utility>
+
 #include "base/base64.hpp"
 #include "format/stored_values.hpp"
 
@@ -13,6 +15,10 @@ constexpr std::size_t signature_text_size =
     signature_start.size() + signature_digits + signature_end.size();
 
 Digest hash_of_line(std::string_view text) { return Transcript("ledger-line").text(text).digest(); }
+
+std::uint32_t prefix_of(const Digest& hash) {
+  return static_cast<std::uint32_t>(load_big_endian(ByteView(hash).first(4)));
+}
 
 Digest batch_digest(const Digest& authority, const Digest& text_hash) {
   return Transcript("ledger-batch").bytes(authority).bytes(text_hash).digest();
@@ -38,7 +44,13 @@ LedgerGraph::Entry LedgerGraph::Entry::read(std::string_view text, const Json& o
   };
   Entry entry{hash_of_line(text)};
   if (field("after") == nullptr) return entry;
-  entry.links = {hashes("after"), hashes("adopts"), hashes("awaits"), hashes("lost")};
+  Links links{hashes("after"), hashes("adopts"), hashes("awaits"), hashes("lost")};
+  if (links.after.size() == 1 && links.adopts.empty() && links.awaits.empty() &&
+      links.lost.empty()) {
+    entry.only_parent = links.after[0];
+  } else {
+    entry.links = std::move(links);
+  }
   if (const Json* const lines = field("signs")) {
     const std::size_t covered = text.size() - std::min(text.size(), signature_text_size);
     const Json* const checked = field("checked");
@@ -50,23 +62,51 @@ LedgerGraph::Entry LedgerGraph::Entry::read(std::string_view text, const Json& o
 
 std::optional<LedgerGraph::Line> LedgerGraph::add(Entry entry, std::size_t number) {
   const Line line = nodes_.size();
-  if (!by_hash_.emplace(entry.hash, line).second) return std::nullopt;
-  Node& node = nodes_.emplace_back(Node{entry.hash, number, line, entry.links.has_value()});
-  if (!entry.links) return line;
-  Links& links = *entry.links;
-  if (line > 0 && links.after.size() == 1 && links.after[0] == nodes_[line - 1].hash &&
-      links.adopts.empty() && links.awaits.empty() && links.lost.empty()) {
+  if (2 * line == by_hash_.size()) make_room();
+  Slot& slot = by_hash_[slot_for(entry.hash)];
+  if (slot.line != 0) return std::nullopt;
+  slot = {prefix_of(entry.hash), static_cast<std::uint32_t>(line + 1)};
+  const bool is_linked = entry.only_parent || entry.links;
+  Node& node = nodes_.emplace_back(Node{entry.hash, number, line, is_linked});
+  if (!is_linked) return line;
+  if (line > 0 && entry.only_parent == nodes_[line - 1].hash) {
     node.stretch_start = nodes_[line - 1].stretch_start;
   } else {
-    links_.emplace(line, std::move(links));
+    links_.emplace(line, entry.links ? std::move(*entry.links)
+                                     : Links{{entry.only_parent.value()}, {}, {}, {}});
   }
   if (entry.end) unverified_.emplace_back(line, *entry.end);
   return line;
 }
 
+void LedgerGraph::prefetch(const Entry& entry) const {
+  __builtin_prefetch(&by_hash_[prefix_of(entry.hash) & (by_hash_.size() - 1)]);
+}
+
+// The one that has it, or else the empty one where it belongs.
+std::size_t LedgerGraph::slot_for(const Digest& hash) const {
+  const std::uint32_t prefix = prefix_of(hash);
+  for (std::size_t place = prefix;; ++place) {
+    place &= by_hash_.size() - 1;
+    const Slot& slot = by_hash_[place];
+    if (slot.line == 0 || (slot.prefix == prefix && nodes_[slot.line - 1].hash == hash))
+      return place;
+  }
+}
+
+void LedgerGraph::make_room() {
+  if (nodes_.size() > UINT32_MAX / 4) throw malformed("it has more lines than can be counted");
+  for (const Slot& slot : std::exchange(by_hash_, std::vector<Slot>(2 * by_hash_.size()))) {
+    if (slot.line == 0) continue;
+    std::size_t place = slot.prefix;
+    while (by_hash_[place &= by_hash_.size() - 1].line != 0) ++place;
+    by_hash_[place] = slot;
+  }
+}
+
 std::optional<LedgerGraph::Line> LedgerGraph::find(const Digest& hash) const {
-  const auto found = by_hash_.find(hash);
-  return found != by_hash_.end() ? std::optional(found->second) : std::nullopt;
+  const std::uint32_t line = by_hash_[slot_for(hash)].line;
+  return line != 0 ? std::optional<Line>(line - 1) : std::nullopt;
 }
 
 bool LedgerGraph::has_text(Line line, std::string_view text) const {

@@ -5,11 +5,9 @@
 // never follows a line merely because it is there: one that was slipped in stays outside the graph.
 #pragma once
 
-#include <cstring>
 #include <deque>
 #include <map>
 #include <set>
-#include <unordered_map>
 
 #include "base/json.hpp"
 #include "format/keys/parameters.hpp"
@@ -38,6 +36,8 @@ class LedgerGraph {
   // All that the graph needs of a line. Any thread may read one.
   struct Entry {
     Digest hash;
+    // A linked line has one of these. Most name one line and nothing else, and so need no lists.
+    std::optional<Digest> only_parent = {};
     std::optional<Links> links = {};
     std::optional<BatchEnd> end = {};
 
@@ -46,7 +46,8 @@ class LedgerGraph {
 
   // `number` is its line's in the file. Gives nothing for a line that has come before.
   std::optional<Line> add(Entry entry, std::size_t number);
-  void reserve(std::size_t lines) { by_hash_.reserve(lines); }
+  // Has the processor fetch what adding that line will look at.
+  void prefetch(const Entry& entry) const;
   // Checks the signatures of the lines that were added since the last call.
   void verify(const Digest& authority, const format::VerifyingKey& key);
   // Those of a public key. It is called after `verify`.
@@ -86,21 +87,20 @@ class LedgerGraph {
     bool linked = false, in_batch = false, adopted = false, followed = false;
   };
 
-  struct FirstWord {
-    std::size_t operator()(const Digest& hash) const {
-      std::size_t word = 0;
-      std::memcpy(&word, hash.data(), sizeof word);
-      return word;
-    }
-  };
-
+  std::size_t slot_for(const Digest& hash) const;
+  void make_room();
   std::optional<Line> find(const Digest& hash) const;
   void mark_batch(Line last, std::size_t lines);
   void follow_links(Line line, const Links& links);
   void note_if_missing(const Digest& hash, std::optional<Line> follower);
 
   std::deque<Node> nodes_;
-  std::unordered_map<Digest, Line, FirstWord> by_hash_;
+  // A table with open addressing, at most half full. A slot has a line plus one, or zero, and the
+  // first bytes of its hash, so that a search seldom visits a node.
+  struct Slot {
+    std::uint32_t prefix, line;
+  };
+  std::vector<Slot> by_hash_ = std::vector<Slot>(16);
   std::map<Line, Links> links_;  // of the first line of each stretch
   std::vector<std::pair<Line, BatchEnd>> unverified_;
   Line verified_size_ = 0;

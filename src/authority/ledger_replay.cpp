@@ -1,5 +1,7 @@
 #include "authority/ledger_replay.hpp"
 
+#include <unordered_map>
+
 namespace cpabe::authority {
 namespace {
 
@@ -12,10 +14,14 @@ void append_ranges(std::vector<policy::Range>& to, const policy::RangeSet& seria
 }  // namespace
 
 void Ledger::Replay::run(Events events) {
-  const std::size_t first_new = ledger_.by_serial_.size();
+  const std::size_t first_new = ledger_.by_serial_.size(), known_names = ledger_.by_name_.size();
   for (; !events.empty(); events.pop_front()) {
     const Line line = events.front().first;
-    event::Any& any = events.front().second;
+    if (events.front().second == nullptr) {
+      take_key(line);
+      continue;
+    }
+    event::Any& any = *events.front().second;
     if (trust_.believes_all || is_signed(line)) {
       std::visit([&](const auto& event) { grant(line, event); }, any);
     } else if (auto* const publish = std::get_if<event::Publish>(&any)) {
@@ -23,21 +29,32 @@ void Ledger::Replay::run(Events events) {
     }
     std::visit([&](auto& event) { restrict_by(line, event); }, any);
   }
-  index_names(first_new);
+  index_names(known_names);
   index_serials(first_new);
   ledger_.delivered_.insert(policy::RangeSet::of(std::move(delivered_)));
   ledger_.confirmed_.insert(policy::RangeSet::of(std::move(confirmed_)));
   apply_settings();
   apply_renewals();
+  apply_finishes();
   apply_negative_parts();
-  if (marks_changed_) settle_marks();
+  if (revocations_changed_) settle_revocations();
+  if (stops_changed_) settle_stops();
   settle_lifetime();
 }
 
-void Ledger::Replay::grant(Line /*line*/, const event::Issue& issue) {
-  if (!issue.supersedes) return;
-  std::uint64_t& successor = ledger_.successors_[*issue.supersedes];
-  successor = std::max(successor, issue.holder.credentials.serial);
+void Ledger::Replay::take_key(Line line) {
+  const auto index = static_cast<std::uint32_t>(ledger_.by_serial_.size());
+  LedgerKey& key = ledger_.keys_[index];
+  key.is_signed = is_signed(line);
+  ledger_.by_serial_.push_back({key.serial, index, key.supersedes.has_value()});
+  if (key.name) ledger_.by_name_.emplace_back(key.name_hash, index);
+  if (!key.person.empty()) ledger_.keys_with_ids_.push_back(&key);
+  if (!key.lacks.empty()) ledger_.has_negative_parts_ = true;
+  ledger_.highest_serial_ = std::max(ledger_.highest_serial_, key.serial);
+  note_issue_date(key.issued);
+  if (!key.supersedes || (!key.is_signed && !trust_.believes_all)) return;
+  std::uint64_t& successor = ledger_.successors_[*key.supersedes];
+  successor = std::max(successor, key.serial);
   ledger_.awaits_publication_ = true;
 }
 
@@ -90,18 +107,6 @@ void Ledger::Replay::doubt(Line line, event::Publish& publish) {
   }
 }
 
-void Ledger::Replay::restrict_by(Line line, event::Issue& issue) {
-  const bool reaches_end = issue.holder.credentials.expires == issue.end;
-  const std::size_t index = ledger_.keys_.size();
-  std::ranges::sort(issue.holder.credentials.lacks);
-  const LedgerKey& key = ledger_.keys_.emplace_back(
-      LedgerKey{std::move(issue.holder), issue.end, std::move(issue.request), issue.supersedes,
-                is_signed(line), reaches_end});
-  ledger_.by_serial_.push_back({key.serial(), index});
-  ledger_.highest_serial_ = std::max(ledger_.highest_serial_, key.serial());
-  note_issue_date(key.issued);
-}
-
 void Ledger::Replay::restrict_by(Line line, event::Certify& certify) {
   ledger_.highest_serial_ = std::max(ledger_.highest_serial_, certify.holder.credentials.serial);
   note_issue_date(certify.holder.issued);
@@ -128,8 +133,9 @@ void Ledger::Replay::restrict_by(Line line, event::Publish& publish) {
     if (!cause.by_sync) ledger_.ever_by_hand_.insert(publish.revoke.without(cause.swept));
     ledger_.ever_by_sync_.insert(cause.by_sync ? publish.revoke : cause.swept);
   }
-  marks_changed_ = marks_changed_ || !publish.revoke.empty() || !publish.restore.empty() ||
-                   !publish.revoke_signers.empty() || !publish.restore_signers.empty();
+  revocations_changed_ = revocations_changed_ || !publish.revoke.empty() ||
+                         !publish.restore.empty() || !publish.revoke_signers.empty() ||
+                         !publish.restore_signers.empty();
   ledger_.revocations_.add({line, is_signed(line), std::move(publish.revoke), publish.date,
                             publish.revision, !cause.by_sync, cause.swept});
   ledger_.signers_.revocations.add(
@@ -142,7 +148,7 @@ void Ledger::Replay::restrict_by(Line /*line*/, event::Renew& renew) {
 }
 
 void Ledger::Replay::restrict_by(Line line, event::Stop& stop) {
-  ledger_.awaits_publication_ = marks_changed_ = true;
+  ledger_.awaits_publication_ = stops_changed_ = true;
   if (!stop.undo) ledger_.stops_.add({line, is_signed(line), std::move(stop.serials), stop.date});
 }
 
@@ -175,15 +181,11 @@ void Ledger::Replay::apply_settings() {
   }
 }
 
-void Ledger::Replay::index_names(std::size_t first_new) {
+void Ledger::Replay::index_names(std::size_t known) {
   auto& entries = ledger_.by_name_;
-  const std::ptrdiff_t known = std::ssize(entries);
-  for (std::size_t index = first_new; index < ledger_.keys_.size(); ++index) {
-    const std::optional<std::string>& name = ledger_.keys_[index].name;
-    if (name) entries.emplace_back(std::hash<std::string>()(format::comparable_name(*name)), index);
-  }
-  std::sort(entries.begin() + known, entries.end());
-  std::inplace_merge(entries.begin(), entries.begin() + known, entries.end());
+  const auto added = entries.begin() + static_cast<std::ptrdiff_t>(known);
+  std::sort(added, entries.end());
+  std::inplace_merge(entries.begin(), added, entries.end());
 }
 
 void Ledger::Replay::index_serials(std::size_t first_new) {
@@ -192,7 +194,8 @@ void Ledger::Replay::index_serials(std::size_t first_new) {
     return a.serial < b.serial;
   };
   const auto added = entries.begin() + static_cast<std::ptrdiff_t>(first_new);
-  std::stable_sort(added, entries.end(), by_serial);
+  if (!std::is_sorted(added, entries.end(), by_serial))
+    std::stable_sort(added, entries.end(), by_serial);
   for (auto entry = added; entry != entries.end(); ++entry) {
     const bool repeated = ledger_.issued_.contains(entry->serial);
     (repeated ? ledger_.duplicates_ : ledger_.issued_).insert(entry->serial);
@@ -202,28 +205,45 @@ void Ledger::Replay::index_serials(std::size_t first_new) {
   }
 }
 
+// Each month renews nearly the same serials. So the latest last day comes first, and 64 serials
+// that have theirs are passed over at once.
 void Ledger::Replay::apply_renewals() {
-  if (renewals_.empty() && finished_.empty()) return;
-  auto& entries = ledger_.by_serial_;
+  if (renewals_.empty()) return;
+  struct Run {
+    std::uint64_t settled = 0;
+    std::array<policy::Day, 64> renewed_until{};
+  };
+  std::unordered_map<std::uint64_t, Run> runs;
+  for (const SerialEntry& entry : ledger_.by_serial_) runs.try_emplace(entry.serial / 64);
+  std::ranges::sort(renewals_, std::greater(), &event::Renew::expires);
   for (const event::Renew& renewal : renewals_) {
-    std::size_t next = 0;
-    renewal.serials.for_each([&](std::uint64_t serial) {
-      while (next < entries.size() && entries[next].serial < serial) ++next;
-      for (; next < entries.size() && entries[next].serial == serial; ++next) {
-        entries[next].renewed_until = std::max(entries[next].renewed_until, renewal.expires);
-      }
+    renewal.serials.for_each_run([&](std::uint64_t start, std::uint64_t bits) {
       // Its entry may be among lines that are lost.
-      if (next == entries.size()) {
-        ledger_.highest_serial_ = std::max(ledger_.highest_serial_, serial);
-      }
+      const std::uint64_t last = start + static_cast<unsigned>(63 - std::countr_zero(bits));
+      ledger_.highest_serial_ = std::max(ledger_.highest_serial_, last);
+      const auto found = runs.find(start / 64);
+      if (found == runs.end()) return;
+      Run& run = found->second;
+      SerialBitmap::for_each_in(0, bits & ~run.settled, [&](std::uint64_t offset) {
+        run.renewed_until[static_cast<std::size_t>(offset)] = renewal.expires;
+      });
+      run.settled |= bits;
     });
   }
+  for (LedgerKey& key : ledger_.keys_) {
+    const policy::Day until = runs.at(key.serial / 64).renewed_until[key.serial % 64];
+    key.expires = std::max(key.expires, std::min(until, key.end));
+  }
+}
+
+void Ledger::Replay::apply_finishes() {
+  const auto& entries = ledger_.by_serial_;
   const policy::RangeSet finished = policy::RangeSet::of(std::move(finished_));
-  for (const SerialEntry& entry : entries) {
-    LedgerKey& key = ledger_.keys_[entry.key];
-    policy::Day& expires = key.credentials.expires;
-    expires = std::max(expires, std::min(entry.renewed_until, key.end));
-    key.reaches_end = key.reaches_end || finished.contains(entry.serial);
+  for (const policy::Range& range : finished.ranges()) {
+    for (auto entry = ledger_.first_entry_from(range.low);
+         entry != entries.end() && entry->serial <= range.high; ++entry) {
+      ledger_.keys_[entry->key].reaches_end = true;
+    }
   }
 }
 
@@ -232,7 +252,8 @@ void Ledger::Replay::apply_negative_parts() {
     negation.serials.for_each([&](std::uint64_t serial) {
       for (auto entry = ledger_.first_entry_from(serial);
            entry != ledger_.by_serial_.end() && entry->serial == serial; ++entry) {
-        std::vector<policy::Attribute>& parts = ledger_.keys_[entry->key].credentials.lacks;
+        ledger_.has_negative_parts_ = true;
+        std::vector<policy::Attribute>& parts = ledger_.keys_[entry->key].lacks;
         const auto place = std::ranges::lower_bound(parts, negation.attribute);
         if (place == parts.end() || *place != negation.attribute)
           parts.insert(place, negation.attribute);
@@ -254,18 +275,22 @@ void Ledger::Replay::cancel(const std::vector<Undo>& undos, SerialMarks& marks) 
   }
 }
 
-void Ledger::Replay::settle_marks() {
+void Ledger::Replay::settle_stops() {
+  cancel(resumptions_, ledger_.stops_);
+  ledger_.stopped_by_signed_ = ledger_.stops_.serials(&Mark::is_signed);
+  const bool are_all_signed = std::ranges::all_of(ledger_.stops_.all(), &Mark::is_signed);
+  ledger_.stopped_ = are_all_signed ? ledger_.stopped_by_signed_ : ledger_.stops_.serials();
+}
+
+void Ledger::Replay::settle_revocations() {
   cancel(restores_, ledger_.revocations_);
   cancel(signer_restores_, ledger_.signers_.revocations);
-  cancel(resumptions_, ledger_.stops_);
   ledger_.state_.revoked_signers = ledger_.signers_.revocations.serials();
-  const SerialMarks &revocations = ledger_.revocations_, &stops = ledger_.stops_;
-  const auto is_dismissal = [](const Mark& mark) { return mark.by_hand && mark.is_signed; };
+  const SerialMarks& revocations = ledger_.revocations_;
   ledger_.state_.revoked = revocations.serials();
-  ledger_.revoked_by_hand_ = revocations.serials([](const Mark& mark) { return mark.by_hand; });
-  ledger_.stopped_ = stops.serials();
-  ledger_.dismissed_ = stops.serials(is_dismissal);
-  ledger_.dismissed_.insert(revocations.serials(is_dismissal));
+  ledger_.revoked_by_hand_ = revocations.serials(&Mark::by_hand);
+  ledger_.revoked_by_signed_hand_ =
+      revocations.serials([](const Mark& mark) { return mark.by_hand && mark.is_signed; });
 
   // A revocation of unknown cause counts as by hand, until the line that made it turns up.
   ledger_.distrusted_ = ledger_.ever_found_.without(ledger_.ever_by_sync_);

@@ -34,8 +34,9 @@ class Ledger::Replay {
     format::Declarations declare, undeclare;
   };
 
+  void take_key(Line line);
+
   // What a line says on the authority's word alone.
-  void grant(Line line, const event::Issue& issue);
   void grant(Line line, const event::Deliver& deliver);
   void grant(Line line, const event::Publish& publish);
   void grant(Line line, const event::Finish& finish);
@@ -46,7 +47,7 @@ class Ledger::Replay {
   void doubt(Line line, event::Publish& publish);
 
   // What takes a serial, shuts a key out, or keeps it listed for longer.
-  void restrict_by(Line line, event::Issue& issue);
+  void restrict_by(Line /*line*/, event::Issue& /*issue*/) {}  // it comes as a key instead
   void restrict_by(Line line, event::Certify& certify);
   void restrict_by(Line line, event::Deliver& deliver);
   void restrict_by(Line line, event::Publish& publish);
@@ -58,13 +59,15 @@ class Ledger::Replay {
 
   bool is_signed(Line line) const { return ledger_.graph_.is_signed(line); }
   void note_issue_date(policy::Day issued);
-  void index_names(std::size_t first_new);
+  void index_names(std::size_t known);
   void index_serials(std::size_t first_new);
   void apply_settings();
   void apply_renewals();
+  void apply_finishes();
   void apply_negative_parts();
   void cancel(const std::vector<Undo>& undos, SerialMarks& marks) const;
-  void settle_marks();
+  void settle_revocations();
+  void settle_stops();
   void settle_lifetime();
 
   Ledger& ledger_;
@@ -77,7 +80,7 @@ class Ledger::Replay {
   std::vector<Line> lifetime_changes_;  // those that replace what their ancestors set
   std::vector<Undo> restores_, signer_restores_, resumptions_;
   std::vector<policy::Range> finished_, delivered_, confirmed_;
-  bool marks_changed_ = false;
+  bool revocations_changed_ = false, stops_changed_ = false;
 };
 
 }  // namespace cpabe::authority

@@ -9,12 +9,17 @@ bool was_ever_sealed(const Ledger& ledger, const std::string& name) {
                              [](const LedgerKey* key) { return !key->request_text.empty(); });
 }
 
-Owners::Owners(const Ledger& ledger, Assurances assurances)
+Owners::Owners(const Ledger& ledger, Assurances assurances,
+               std::initializer_list<std::string_view> only)
     : ledger_(ledger), assurances_(assurances) {
   if (assurances.same_person) return;
+  const auto is_wanted = [&](std::string_view value) {
+    return !value.empty() && (only.size() == 0 || std::ranges::count(only, value) != 0);
+  };
+  if (only.size() != 0 && std::ranges::none_of(only, is_wanted)) return;
   for (const LedgerKey& key : ledger.keys()) {
-    if (key.name && !key.person.empty()) by_id_.emplace(key.person, &key);
-    if (key.name && !key.request_text.empty()) by_request_.emplace(key.request_text, &key);
+    if (key.name && is_wanted(key.person)) by_id_.emplace(key.person, &key);
+    if (key.name && is_wanted(key.request_text)) by_request_.emplace(key.request_text, &key);
   }
 }
 
@@ -26,14 +31,14 @@ std::optional<Error> Owners::doubt_in(const Index& index, std::string_view value
     const LedgerKey* const key = entry->second;
     if (format::comparable_name(key->name.value()) == format::comparable_name(name)) {
       if (key->is_signed) return std::nullopt;
-    } else if (other == nullptr || key->serial() < other->serial()) {
+    } else if (other == nullptr || key->serial < other->serial) {
       other = key;
     }
   }
   if (other == nullptr) return std::nullopt;
   return Error(Reason::another_persons, what + " for " + in_quotes(name) + " is that of " +
                                             in_quotes(other->name.value()) + " (serial " +
-                                            std::to_string(other->serial()) + ")");
+                                            std::to_string(other->serial) + ")");
 }
 
 std::optional<Error> Owners::doubt_about(const format::Holder& holder,

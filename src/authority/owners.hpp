@@ -18,8 +18,10 @@ bool was_ever_sealed(const Ledger& ledger, const std::string& name);
 
 class Owners {
  public:
-  // It knows only the keys that the ledger has now.
-  Owners(const Ledger& ledger, Assurances assurances);
+  // It knows only the keys that the ledger has now. With `only`, just those ids and requests can be
+  // asked about, which saves indexing the others.
+  Owners(const Ledger& ledger, Assurances assurances,
+         std::initializer_list<std::string_view> only = {});
 
   // Why a key for this holder, who has a name, might reach somebody else.
   std::optional<Error> doubt_about(const format::Holder& holder,

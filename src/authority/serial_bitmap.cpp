@@ -20,27 +20,27 @@ SerialBitmap SerialBitmap::read(const Json& list) {
         first + (8 * bits->size() - 1 - static_cast<std::size_t>(std::countr_zero(bits->back())));
     if (first <= highest || last < first) throw malformed("its serials are not in order");
     highest = last;
-    bitmap.pieces_.push_back({first, Bytes(bits->begin(), bits->end())});
+    bitmap.pieces.push_back({first, Bytes(bits->begin(), bits->end())});
   }
   return bitmap;
 }
 
 Json SerialBitmap::to_json() const {
   Json list = Json::array();
-  for (const Piece& piece : pieces_) {
+  for (const Piece& piece : pieces) {
     list.push_back(Json::array({std::to_string(piece.first), to_base64(piece.bits)}));
   }
   return list;
 }
 
 void SerialBitmap::append(std::uint64_t serial) {
-  CPABE_EXPECT(pieces_.empty() || serial >= pieces_.back().first);
+  CPABE_EXPECT(pieces.empty() || serial >= pieces.back().first);
   constexpr std::size_t longest_gap = 24;  // in bytes; a new piece costs about as much
-  if (pieces_.empty() ||
-      (serial - pieces_.back().first) / 8 > pieces_.back().bits.size() + longest_gap) {
-    pieces_.push_back({serial, {}});
+  if (pieces.empty() ||
+      (serial - pieces.back().first) / 8 > pieces.back().bits.size() + longest_gap) {
+    pieces.push_back({serial, {}});
   }
-  Piece& piece = pieces_.back();
+  Piece& piece = pieces.back();
   const auto bit = static_cast<std::size_t>(serial - piece.first);
   piece.bits.resize(bit / 8 + 1);
   piece.bits.back() |= 0x80 >> bit % 8;

@@ -124,8 +124,8 @@ void fuzz_ledger(ByteView input) {
   const auto ledger = ledger_in(input);
   if (!ledger) return;
   promise(ledger->fingerprint().size() == 2 * sizeof(Digest), "it is some authority's");
-  for (const format::Holder& key : ledger->keys()) {
-    promise(key.credentials.serial <= ledger->highest_serial(), "no serial is handed out twice");
+  for (const authority::LedgerKey& key : ledger->keys()) {
+    promise(key.serial <= ledger->highest_serial(), "no serial is handed out twice");
     if (!key.name) continue;
     const auto theirs = ledger->keys_of(*key.name);
     promise(std::count(theirs.begin(), theirs.end(), &key) == 1, "a key is found by its name");

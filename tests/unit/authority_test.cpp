@@ -1,6 +1,8 @@
 // An authority and its ledger, below the command line.
 #include "authority/authority.hpp"
 
+#include <random>
+
 #include "format/keys/key_making.hpp"
 #include "unit/scratch_directory.hpp"
 
@@ -66,6 +68,21 @@ TEST_CASE("an authority's serials move forward, and pass over those that are rev
   CHECK(office.enter("Ana", policy::last_day, {.first_serial = 20}) == 20);
   CHECK(mentions(complaint_of([&] { office.open({.first_serial = 20}); }), "only move forward"));
   CHECK(office.open().serials_of("ANA") == set_of({1, 20}));
+}
+
+TEST_CASE("an authority's bitmap gives back its serials, however they lie in runs of 64") {
+  std::mt19937_64 dice(1);
+  for (const std::uint64_t first : {std::uint64_t{1}, std::uint64_t{64}, UINT64_MAX - 2000}) {
+    for (const std::uint64_t widest_gap : {1, 3, 70, 400}) {
+      authority::SerialBitmap bitmap;
+      std::vector<std::uint64_t> serials, found;
+      for (std::uint64_t offset = 0; offset <= 2000; offset += 1 + dice() % widest_gap) {
+        bitmap.append(serials.emplace_back(first + offset));
+      }
+      bitmap.for_each([&](std::uint64_t serial) { found.push_back(serial); });
+      CHECK(found == serials);
+    }
+  }
 }
 
 TEST_CASE("an authority is never made over another") {

@@ -31,7 +31,7 @@ std::vector<event::GrantNegation> new_negative_parts(const Ledger& ledger,
     if (order.supersedes() || !order.gains_parts) continue;
     for (const policy::Attribute& part : order.lacks) {
       if (ledger.has_doubtful_parts(order.serial) ||
-          !std::ranges::binary_search(order.key->credentials.lacks, part)) {
+          !std::ranges::binary_search(order.key->lacks, part)) {
         serials[part].append(order.serial);
       }
     }
@@ -50,7 +50,7 @@ void enter_renewal(Authority& authority, const RenewalPlan& plan) {
     for (const RenewalPlan::Order& order : batch) {
       const LedgerKey& key = *order.key;
       if (order.supersedes()) {
-        successors.push_back({plan.holder_of(order), key.end, key.request_text, key.serial()});
+        successors.push_back({plan.holder_of(order), key.end, key.request_text, key.serial});
       } else if (!key.reaches_end) {
         // Even if the ledger has that day already: an unsigned line can be taken out again.
         extended.push_back(order.serial);

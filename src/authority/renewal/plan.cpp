@@ -52,12 +52,12 @@ class RenewalPlanner {
   }
 
   void consider(const LedgerKey& key, bool is_chosen) {
-    const std::uint64_t serial = key.serial();
+    const std::uint64_t serial = key.serial;
     if (is_revoked(serial) || ledger_.successor_of(serial) || is_abandoned(key)) return;
     const bool needs_serial = needs_new_serial(key);
-    std::vector<policy::Attribute> lacks = negations_.parts_for(key);
+    std::vector<policy::Attribute> lacks = negations_.parts_for(key.holder());
     const bool gains_parts =
-        ledger_.has_doubtful_parts(serial) || !std::ranges::includes(key.credentials.lacks, lacks);
+        ledger_.has_doubtful_parts(serial) || !std::ranges::includes(key.lacks, lacks);
     const bool is_written = (ledger_.is_delivered(serial) || !key.supersedes) && !gains_parts;
     if (key.end < plan_.today || (key.reaches_end && is_written && !needs_serial)) {
       ++plan_.at_their_end;
@@ -68,7 +68,7 @@ class RenewalPlanner {
       obstacles_[*obstacle].insert(serial);
     } else {
       RenewalPlan::Order order{&key,
-                               needs_serial ? authority_.take_serial(key) : serial,
+                               needs_serial ? authority_.take_serial(key.holder()) : serial,
                                std::min(key.end, authority_.latest_last_day()),
                                false,
                                std::move(lacks),
@@ -101,22 +101,22 @@ class RenewalPlanner {
   // A run died before it had signed the entry, or else the next run took another serial.
   bool is_abandoned(const LedgerKey& key) const {
     const auto successor = key.supersedes ? ledger_.successor_of(*key.supersedes) : std::nullopt;
-    return (!key.is_signed || successor > key.serial()) && !ledger_.is_delivered(key.serial());
+    return (!key.is_signed || successor > key.serial) && !ledger_.is_delivered(key.serial);
   }
 
   // Without a lifetime every key needs one, but not twice before the old serials are revoked.
   bool needs_new_serial(const LedgerKey& key) const {
-    if (authority_.state().lifetime) return authority_.outlives_lifetime(key);
-    return !key.supersedes || is_revoked(*key.supersedes) || key.credentials.expires != key.end;
+    if (authority_.state().lifetime) return authority_.outlives_lifetime(key.expires);
+    return !key.supersedes || is_revoked(*key.supersedes) || key.expires != key.end;
   }
 
   std::optional<Obstacle> obstacle_to(const LedgerKey& key, bool is_chosen) const {
     if (!key.is_signed) return Obstacle::unsigned_entry;
-    if (ledger_.duplicate_serials().contains(key.serial())) return Obstacle::duplicate;
+    if (ledger_.duplicate_serials().contains(key.serial)) return Obstacle::duplicate;
     if (ledger_.is_barred(key.request_text) || not_yet_barred_.contains(key.request_text)) {
       return Obstacle::request_barred;
     }
-    if (key.supersedes || is_chosen || ledger_.is_confirmed(key.serial())) return std::nullopt;
+    if (key.supersedes || is_chosen || ledger_.is_confirmed(key.serial)) return std::nullopt;
     return Obstacle::unconfirmed;
   }
 
@@ -156,7 +156,7 @@ class RenewalPlanner {
     const format::SecretKey key = ops::load_secret_key(path);
     if (!key.holder || key.delegated || key.parameters.id() != id_ ||
         key.holder->credentials.serial != order.serial ||
-        key.holder->credentials.attributes != order.key->credentials.attributes) {
+        key.holder->credentials.attributes != order.key->attributes()) {
       return Presence::none;
     }
     const UnsealedForm form = key.protection ? UnsealedForm::with_passphrase : UnsealedForm::plain;
@@ -169,7 +169,7 @@ class RenewalPlanner {
   // A ledger that was restored from a backup may not know of a key that is there.
   static bool is_current(const RenewalPlan::Order& order, policy::Day last_day) {
     return !order.supersedes() && !order.gains_parts && last_day == order.last_day &&
-           order.key->credentials.expires == last_day;
+           order.key->expires == last_day;
   }
 
   Authority& authority_;
@@ -187,7 +187,7 @@ class RenewalPlanner {
 
 format::Holder RenewalPlan::holder_of(const Order& order) const {
   return {order.key->name,
-          {order.key->credentials.attributes, order.serial, order.last_day, order.lacks},
+          {order.key->attributes(), order.serial, order.last_day, order.lacks},
           today,
           order.key->person};
 }
@@ -202,7 +202,7 @@ RenewalPlan plan_renewal(Authority& authority, const std::string& directory, Uns
   authority.require_trusted_clock();
   RenewalPlanner planner(authority, directory, form);
   for (const LedgerKey& key : authority.ledger().keys()) {
-    if (!chosen || chosen->contains(key.serial())) planner.consider(key, chosen.has_value());
+    if (!chosen || chosen->contains(key.serial)) planner.consider(key, chosen.has_value());
   }
   return planner.finish();
 }

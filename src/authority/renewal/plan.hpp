@@ -18,7 +18,7 @@ struct RenewalPlan {
     std::vector<policy::Attribute> lacks = {};
     bool gains_parts = false;  // some of those may be in no key that was written
 
-    bool supersedes() const { return serial != key->serial(); }
+    bool supersedes() const { return serial != key->serial; }
     bool is_sealed() const { return !key->request_text.empty(); }
   };
 
