@@ -361,6 +361,8 @@ def decade():
     verdict(f"year 10 at most 1.5 times year 1: it is {tenth / first:.2f}", tenth <= 1.5 * first)
 
     print(f"its ledger has {os.path.getsize('big/ledger.jsonl') / MIB:.0f} MiB")
+    os.unlink("big/ledger.jsonl.checkpoint")
+    print(f"the run that makes the checkpoint {cpabe('publish', '-a', 'big')}")
     runs = {
         "keygen": [["-n", f"new{i}", "-o", f"new{i}.key", "staff"] for i in range(3)],
         "revoke": [[f"new{i}"] for i in range(3)],
@@ -369,7 +371,8 @@ def decade():
     for command, rounds in runs.items():
         cost = min((cpabe(command, "-a", "big", *one) for one in rounds), key=lambda c: c.seconds)
         print(f"{command:7} {cost}  {cost.cpu:.2f} s of CPU")
-        verdict("under 2 s and 300 MiB", cost.seconds < 2 and cost.mib < 300)
+        bound = 2 if command == "list" else 0.3
+        verdict(f"under {bound} s and 300 MiB", cost.seconds < bound and cost.mib < 300)
 
 
 def renew():
