@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import shutil
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from access.model import (
     Machine,
     events,
 )
-from access.play import DROP, READMIT, WIDER, NotNow, Play
+from access.play import DROP, MOST_STEPS, READMIT, WIDER, NotNow, Play
 from cli.harness import day, snapshot, write
 
 MOST_KEYS, MOST_FILES, MOST_CHECKOUTS = 6, 3, 4
@@ -44,6 +45,7 @@ class History(Play):
         self.reader = Machine("reader")
         self.moments = itertools.count(1)
         self.files, self.plaintexts, self.saved_public_keys = {}, {}, []
+        self.lost_keys = []  # that a killed run may have recorded, but has not written
         self.opened = {}  # what each key has got from the bytes of each encrypted file
 
     def play(self, count):
@@ -67,9 +69,15 @@ class History(Play):
         }
         for _ in range(count):
             self.take_one_of(weights)
-            self.check_readers({f"{name}.cpabe": file for name, file in self.files.items()})
-            for name, contents in self.plaintexts.items():
-                self.require(Path(name).read_bytes() == contents, f"{name} has changed")
+            self.check()
+        with contextlib.suppress(NotNow), self.nested():
+            self.outrun_a_revocation()
+        self.check()
+
+    def check(self):
+        self.check_readers({f"{name}.cpabe": file for name, file in self.files.items()})
+        for name, contents in self.plaintexts.items():
+            self.require(Path(name).read_bytes() == contents, f"{name} has changed")
 
     def check_readers(self, files):
         """Each key is tried once on each version of a file."""
@@ -105,14 +113,21 @@ class History(Play):
         self.checkouts.append(Checkout(f"checkout{len(self.checkouts)}", authority, machine))
         self.succeed("setup", self.checkouts[-1].path, on=machine)
 
-    def administer(self, checkout, command, *arguments, revoke=(), restore=(), **news):
-        """A checkout that is behind its own files or its machine refuses until it is adopted."""
+    def administer(self, checkout, command, *arguments, revoke=(), restore=(), redo=None, **news):
+        """A checkout that is behind its own files or its machine refuses until it is adopted.
+
+        A run that is killed is followed by the same one, or by the command that `redo` gives.
+        """
         saved = f"public{len(self.saved_public_keys)}.json"
         shutil.copy(checkout.public_key().path, saved)
         self.saved_public_keys.append(replace(checkout.public_key(), path=saved))
         whole, on = [command, "-a", checkout.path, *arguments], checkout.machine
         began, ended, before = next(self.moments), next(self.moments), snapshot(checkout.path)
-        result = self.run(*whole, on=on)
+        result = self.run_or_kill(*whole, on=on, most_steps=MOST_STEPS)
+        if result.returncode == -signal.SIGKILL:
+            self.check_that_nobody_is_back(checkout, checkout.published.revoked - set(restore))
+            whole, before = redo() if redo else whole, snapshot(checkout.path)
+            result = self.run(*whole, on=on)
         if result.returncode == 4 and checkout.may_refuse(began):
             self.require("cpabe list --adopt" in result.message, result.message)
             self.require(snapshot(checkout.path) == before, "a refusal has changed something")
@@ -123,23 +138,46 @@ class History(Play):
         self.require(result.returncode == 0, f"this failed: {result.message}")
         checkout.settle(began, Exclusions(events(revoke, ended), events(restore, ended), **news))
 
+    def check_that_nobody_is_back(self, checkout, revoked):
+        name = f"meanwhile{next(self.moments)}"
+        command = ["encrypt", "-P", checkout.public_key().path, "-p", "a or b or c"]
+        self.succeed(*command, write(name, name), on=Machine(f"{name}'s"))
+        version = Path(f"{name}.cpabe").read_bytes()
+        for key in self.keys:
+            if key.serial in revoked:
+                self.try_key(key, {version})
+                self.require(not self.opened[key, version], f"{key} is back after a kill")
+
     def issue(self):
         if len(self.keys) == MOST_KEYS:
             raise NotNow
         checkout = self.dice.choice(self.checkouts)
         last_day = self.dice.choice([None, None, None, self.today, self.today, self.today + 2])
         held = self.dice.choice(HOLDINGS + HOLDINGS[-1:] * 4)
-        key = Key(checkout.authority, len(self.keys) + 1, held, last_day)
+        key = Key(checkout.authority, len(self.keys + self.lost_keys) + 1, held, last_day)
         expiry = [] if last_day is None else ["--expires", day(last_day)]
-        options = ["--serial", key.serial, "-o", f"{key.serial}.key", *expiry, *sorted(held)]
-        self.administer(checkout, "keygen", *options, expiry=bool(expiry))
+
+        def options():
+            return ["--serial", key.serial, "-o", f"{key.serial}.key", *expiry, *sorted(held)]
+
+        def redo():
+            """A key that is there must work. One that is not may have used up its serial."""
+            nonlocal key
+            if os.path.exists(f"{key.serial}.key"):
+                return ["publish", "-a", checkout.path, "--force"]
+            self.lost_keys.append(key)
+            key = replace(key, serial=key.serial + 1)
+            return ["keygen", "-a", checkout.path, *options()]
+
+        self.administer(checkout, "keygen", *options(), redo=redo, expiry=bool(expiry))
         self.keys.append(key)
 
-    def revoke(self):
-        checkout = self.dice.choice(self.checkouts)
+    def revoke(self, checkout=None):
+        checkout = checkout or self.dice.choice(self.checkouts)
         known = checkout.known(next(self.moments))
         own = [key for key in self.keys if key.authority == checkout.authority]
-        expired = frozenset(key.serial for key in own if key.has_expired(self.today))
+        recorded = own + self.lost_keys
+        expired = frozenset(key.serial for key in recorded if key.has_expired(self.today))
         serial = self.one_of(sorted({key.serial for key in own} - expired - known.revoked))
         news = {"revoke": [serial], "perhaps_listed": expired if known.expiry else frozenset()}
         self.administer(checkout, "revoke", "--allow-unissued", "--serial", serial, **news)
@@ -166,10 +204,25 @@ class History(Play):
     def copy_checkout(self):
         if len(self.checkouts) >= MOST_CHECKOUTS:
             raise NotNow
-        original, path = self.dice.choice(self.checkouts), f"checkout{len(self.checkouts)}"
-        self.checkouts.append(replace(original, path=path, machine=self.dice.choice(self.machines)))
+        self.fork(self.dice.choice(self.checkouts), self.dice.choice(self.machines))
+
+    def fork(self, original, machine):
+        path = f"checkout{len(self.checkouts)}"
+        self.checkouts.append(replace(original, path=path, machine=machine))
         shutil.copytree(original.path, path)
         self.log.append(f"cp -a {original.path} {path}")
+        return self.checkouts[-1]
+
+    def outrun_a_revocation(self):
+        """A fork that has missed it reaches a higher revision. Chance alone seldom gets there."""
+        ours, name = self.dice.choice(self.checkouts), self.dice.choice(list(self.files))
+        self.administer(ours, "publish", "--force")
+        theirs = self.fork(ours, Machine("remote"))
+        self.revoke(ours)
+        self.rewrap_to(name, ours.machine, [ours.public_key()], "a or b or c")
+        for _ in range(2):
+            self.administer(theirs, "publish", "--force")
+        self.update_to(name, theirs.machine, [theirs.public_key()], "a or b or c")
 
     def copy_public_key_across(self):
         checkout = self.dice.choice(self.checkouts)
@@ -271,6 +324,9 @@ class History(Play):
         policy = self.dice.choice(
             [next(iter(present.values())).policy, self.dice.choice(list(POLICIES))]
         )
+        self.update_to(name, machine, keys, policy)
+
+    def update_to(self, name, machine, keys, policy):
         new = File(self.plaintexts[name], self.clauses_for(machine, keys, lambda _: policy))
         command = ["encrypt", "-uf", *options_for(keys), "-p", policy, name]
         result = self.insist(

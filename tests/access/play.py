@@ -43,6 +43,7 @@ def is_writing_unlocked(process, directory):
 class Play:
     def __init__(self, seed):
         self.dice = random.Random(seed)
+        self.kills = random.Random(-seed - 1)  # apart, so that they leave the choices as they are
         self.today = 0
         self.checkouts, self.keys, self.files, self.log = [], [], [], []
         self.is_nested = False
@@ -82,6 +83,12 @@ class Play:
         if logged:
             self.record(words, on, result)
         return result
+
+    def run_or_kill(self, *arguments, on, most_steps):
+        if self.is_nested or self.kills.random() < 0.6:
+            return self.run(*arguments, on=on)
+        step, after = self.kills.randint(1, most_steps), self.kills.randint(0, 1)
+        return self.run(*arguments, on=on, kill_at=step, after=after)
 
     def succeed(self, *arguments, **options):
         result = self.run(*arguments, **options)
@@ -127,6 +134,8 @@ class Play:
                     with self.nested(), contextlib.suppress(NotNow):
                         meanwhile()
                     before, result.was_overtaken = bytes_of(output), True
+        elif command[0] == "edit":
+            result = self.run_or_kill(*command, on=on, most_steps=2 * MOST_STEPS)
         else:
             result = self.run(*command, on=on)
         return result, bytes_of(output) != before

@@ -412,7 +412,9 @@ class TreeHistory(History):
     def edit(self, name=None):
         name, pair = self.pick(name, lambda pair: pair.file)
         text = self.dice.randbytes(4).hex()
-        self.clone.variables["VISUAL"] = f"printf {text} >"
+        # No fault is meant for the editor, and a killed run leaves its private directory.
+        self.clone.variables["VISUAL"] = f"""LD_PRELOAD= sh -c 'printf {text} >"$0"'"""
+        self.clone.variables["XDG_RUNTIME_DIR"] = os.getcwd()
 
         def obstacles():
             must, may = access_obstacles(pair.file, self.clauses(policy_of(pair.file)))
