@@ -2,6 +2,7 @@
 
 import os
 import random
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,28 @@ def test_many_files_are_encrypted_rewrapped_and_decrypted(options):
     cpabe(*rewrap, "--allow-wider", says="rewrapped 40 files")
     decrypt("-j4", "-r", "--rm", "--passphrase-file", "phrase", "in", key=key)
     assert {name.removeprefix("in/"): data for name, data in snapshot("in").items()} == files
+
+
+def test_batches_of_small_files_under_rules_share_their_syncs():
+    """Two in three have a rule that Ana's key meets, and a policy of many rows ends some early."""
+    policies = ["staff", " or ".join(["staff", *(f"a{i}" for i in range(99))]), "x"]
+    rules = [f'[[rule]]\npath = "{i}/"\npolicy = "{one}"\n' for i, one in enumerate(policies)]
+    write("in/.cpabe.toml", f'public_key = "../{PUBLIC}"\n' + "".join(rules))
+    files = {write(f"in/{i % 3}/{i:03}", str(i)): str(i) for i in range(120)}
+
+    def in_batches(*arguments, **options):
+        Path("log").unlink(missing_ok=True)
+        cpabe(*arguments, "-j4", "-r", "in", faults={"log": "log", "dirty": 0}, **options)
+        steps = Path("log").read_text().split()
+        assert steps.count("syncfs") >= 2 and steps.count("fsync") < 40
+
+    in_batches("encrypt", "--rm", says="encrypted 120 files")
+    in_batches("rewrap", "-k", MASTER, "--rekey", says="rewrapped 120 files")
+    in_batches(
+        "decrypt", "-k", "ana.key", "--skip-denied", says="80 files; 0 up to date; 40 denied"
+    )
+    in_batches("decrypt", "-k", MASTER, "-uf", says="decrypted 40 files; 80 up to date")
+    assert {path: path.read_text() for path in files} == files
 
 
 def test_messages_and_the_exit_code_follow_the_order_of_the_inputs():

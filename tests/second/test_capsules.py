@@ -152,14 +152,29 @@ def test_junk_in_an_unused_row_is_found_by_those_who_look(forger):
         files.decrypt(forger.ana, file)
 
 
-def test_testing_many_files_finds_junk_in_each(forger):
+def many_with_junk(forger, folder):
+    """Returns the files, each with whether it has junk."""
     junk = forger.file(forger.moved(C_OF_C))
-    (forger.folder / "many").mkdir()
-    for i in range(2 * BATCH):
-        (forger.folder / f"many/{i:02}.cpabe").write_bytes(junk if i % 4 == 1 else forger.honest)
-    result = forger.attempt("decrypt", "--test", "-k", "ana", "-r", "many")
+    paths = {folder / f"{i:02}.cpabe": i % 4 == 1 for i in range(2 * BATCH)}
+    for path, has_junk in paths.items():
+        path.write_bytes(junk if has_junk else forger.honest)
+    return paths
+
+
+@pytest.mark.parametrize("options", [["ana", "--test"], ["acme/master.json"]], ids=str)
+def test_junk_is_found_in_each_of_many_files(forger, tmp_path, options):
+    paths = many_with_junk(forger, tmp_path)
+    result = forger.attempt("decrypt", "-k", *options, "-r", tmp_path)
     assert result.returncode == 4
-    assert result.stderr.count(b"some keys which satisfy") == len(range(1, 2 * BATCH, 4))
+    assert result.stderr.count(b"some keys which satisfy") == sum(paths.values())
+
+
+@pytest.mark.parametrize("key", ["ana", "acme/master.json"])
+def test_rewrap_replaces_junk_in_each_of_many_files(forger, tmp_path, key):
+    paths = many_with_junk(forger, tmp_path)
+    forger.run("rewrap", "-k", key, "-P", "acme/public.json", "-r", tmp_path)
+    assert {path: path.read_bytes() != forger.honest for path in paths} == paths
+    forger.run("decrypt", "--test", "-k", "bo", "-r", tmp_path)
 
 
 @pytest.mark.parametrize("key", ["ana", "acme/master.json"])

@@ -95,13 +95,18 @@ TEST_CASE("a batch of records opens by itself, all but its forgeries") {
       stanzas[i].body[i * stanzas[i].body.size() / 28] ^= 1;
     }
     stanzas[3].body.pop_back();
-    abe::Material material = key.material();
-    const auto opened = unwrap_each(made, wrapper, material);
-    for (std::size_t i = 0; i < stanzas.size(); ++i) {
-      const std::optional<format::Unwrapped>& one = opened[i];
-      CHECK(one.has_value() == (i % 3 != 0));
-      CHECK((!one || one->file_key == file_keys[i]));
-    }
+    const auto check_with = [&](abe::Material material, format::Rows rows) {
+      const auto opened = unwrap_each(made, wrapper, material, rows);
+      for (std::size_t i = 0; i < stanzas.size(); ++i) {
+        const std::optional<format::Unwrapped>& one = opened[i];
+        CHECK(one.has_value() == (i % 3 != 0));
+        CHECK((!one || one->file_key == file_keys[i]));
+      }
+    };
+    check_with(key.material(), format::Rows::checked_if_needed);
+    for (format::StanzaToUnwrap& one : made) one.recombination.reset();
+    check_with(master.material(), format::Rows::checked_if_needed);
+    check_with(master.material(), format::Rows::all_checked);
   }
 }
 
