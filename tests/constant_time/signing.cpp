@@ -4,6 +4,7 @@
 
 #include "format/keys/key_making.hpp"
 #include "format/payload/payload.hpp"
+#include "format/record/record_cipher.hpp"
 #include "memory_streams.hpp"
 
 namespace cpabe::testing {
@@ -18,16 +19,18 @@ void exercise_signing(void (*require_tainted)(ByteView)) {
   require_tainted(key.secret);
 
   for (const bool padded : {false, true}) {
-    const auto form = format::PayloadFormat::fresh(false, true, padded);
+    auto form = format::PayloadFormat::fresh(false, true, padded);
     const Secret file_key = random_secret();
+    const format::Binding binding{.context = padded ? "row 7" : std::optional<std::string>()};
+    form.bind(binding, file_key);
     const Bytes contents(format::chunk_size + 1000, 'x');
     mark_secret(contents);
     const format::Signer signer = key.signer();
-    const format::SignedStatement statement({key.certificate, 0, false, padded}, signer);
+    const format::SignedStatement statement({key.certificate, 0, false, padded}, signer, binding);
     mark_secret(statement.digest());
     MemorySource in(contents, true);
     MemorySink sealed;
-    format::Payload(form, file_key, statement, signer).encrypt(in, sealed, 0);
+    format::Payload(form, file_key, statement, signer, binding.context).encrypt(in, sealed, 0);
     require_tainted(sealed.bytes);
 
     for (const ByteView bytes : std::array<ByteView, 3>{sealed.bytes, file_key, contents}) {
@@ -36,10 +39,37 @@ void exercise_signing(void (*require_tainted)(ByteView)) {
     MemorySource file(sealed.bytes, true);
     io::Lookahead source(file);
     MemorySink opened;
-    const auto payload = format::Payload::open(form, file_key, source);
+    const auto payload = format::Payload::open(form, file_key, source, binding.context);
     payload.decrypt(source, opened);
     if (opened.bytes != contents || !payload.statement()->certificate.is_from(master.parameters)) {
       throw std::runtime_error("a signed payload does not read back");
+    }
+  }
+}
+
+// The same for records: the data key, the signer's seed, the data and the context are secret.
+void exercise_records(void (*require_tainted)(ByteView)) {
+  for (const int form : {0, 1, 2, 3}) {
+    const bool padded = (form & 1) != 0;
+    const Secret data_key = random_secret();
+    const format::Signer signer(random_secret());
+    std::optional<format::RecordSigning> signing;
+    if ((form & 2) != 0) signing = {{}, signer.verifying_key(), signer};
+    const Bytes nonce(format::record_nonce_size), data(49, 'x'), context(9, 'y');
+    mark_secret(data);
+    mark_secret(context);
+    const SecretBytes record =
+        format::RecordCipher(data_key, padded, signing).seal(nonce, data, text_of(context));
+    // A store is asked by the id, so that must not be a secret.
+    if (format::data_key_of(record) == format::DataKeyId{}) throw std::runtime_error("no id");
+    require_tainted(ByteView(record).last(format::tag_size));
+
+    for (const ByteView bytes : std::array<ByteView, 4>{record, data_key, data, context}) {
+      mark_public(bytes);
+    }
+    const format::RecordCipher reader(data_key, padded, signing);
+    if (!std::ranges::equal(reader.open(record, text_of(context)), data)) {
+      throw std::runtime_error("a record does not read back");
     }
   }
 }

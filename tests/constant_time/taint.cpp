@@ -2,7 +2,7 @@
 // Memcheck then reports any branch or address that depends on one.
 //
 // usage: valgrind --error-exitcode=42 taint BACKEND [CURVE (SCHEME | engine) | shares | signing |
-// leak-branch | leak-address]
+// records | leak-branch | leak-address]
 #include <sodium/core.h>
 #include <valgrind/memcheck.h>
 
@@ -216,6 +216,8 @@ int main(int argc, char** argv) try {
   if (plain_lanes) install_plain_lanes();
   if (argc == 3 && std::string_view(argv[2]) == "signing")
     testing::exercise_signing(require_tainted);
+  if (argc == 3 && std::string_view(argv[2]) == "records")
+    testing::exercise_records(require_tainted);
   if (argc == 3) std::string_view(argv[2]) == "shares" ? exercise_shares() : leak(argv[2]);
   if (argc == 4 && std::string_view(argv[3]) == "engine") {
     testing::exercise_engine(find_curve(argv[2])->engine(), require_tainted);

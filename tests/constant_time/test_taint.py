@@ -49,8 +49,9 @@ def test_nothing_leaks_from_shares():
     assert result.returncode == 0, result.stderr[:6000]
 
 
-def test_nothing_leaks_from_signing():
-    result = valgrind("portable", "signing")
+@pytest.mark.parametrize("subject", ["signing", "records"])
+def test_nothing_leaks_from_signing_or_records(subject):
+    result = valgrind("portable", subject)
     assert result.returncode == 0, result.stderr[:6000]
 
 

@@ -21,6 +21,7 @@ using testing::MemorySource;
   X(signing)                     \
   X(legacy)                      \
   X(records)                     \
+  X(data_keys)                   \
   X(payload) X(armor) X(keys) X(requests) X(shares) X(points) X(roster) X(rules) X(ledger) X(plugin)
 #define CPABE_DECLARE_TARGET(name) void fuzz_##name(ByteView input);
 CPABE_FOR_EACH_TARGET(CPABE_DECLARE_TARGET)

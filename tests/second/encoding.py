@@ -96,6 +96,7 @@ def parse_document(data, *kinds):
     document = typed(parse_json(data), dict)
     version = parse_count(document.get("cpabe"))
     is_later = version == 2 and document.get("kind") in LATER_KINDS
+    is_later |= version == 3 and document.get("kind") == "ciphertext"
     require(version == 1 or is_later, "not format version 1")
     require(document.get("kind") in kinds, "a document of the wrong kind")
     return document

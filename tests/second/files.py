@@ -31,18 +31,36 @@ def _unarmor(data):
     return from_base64(b"".join(text[len(BEGIN) : -len(END)].split()).decode("latin-1"))
 
 
-def payload_key(file_key, header):
+def binding_of(header, context):
+    """The fields that version 3 adds to the payload's key and to the statement's digest."""
+    if "holds" not in header and context is None:
+        return ()
+    return header.get("holds", "contents"), int(context is not None), context or b""
+
+
+def context_tag(file_key, context):
+    return None if context is None else to_base64(F("context-tag", file_key, context, size=16))
+
+
+def payload_key(file_key, header, context=None):
     nonce = from_base64(header["nonce"], 16)
     form = [int(header.get(name, False)) for name in ("signed", "padded")]
-    return F("payload", file_key, nonce, header["cipher"], header["compression"], *form * any(form))
+    later = [*form, *binding_of(header, context)]
+    return F(
+        "payload", file_key, nonce, header["cipher"], header["compression"], *later * any(later)
+    )
 
 
 def _read_line(line):
     require(line.startswith(b"{"), "not an encrypted file")
     require(not line.endswith(b"\r"), "the line ends in CR LF")
     header = parse_document(line, "ciphertext")
-    later = " signed padded" if header["cpabe"] == 2 else ""
-    expect_fields(header, "cpabe kind cipher compression nonce stanzas", "written ext" + later)
+    later = " signed padded" if header["cpabe"] >= 2 else ""
+    latest = " holds context" if header["cpabe"] == 3 else ""
+    expect_fields(
+        header, "cpabe kind cipher compression nonce stanzas", "written ext" + later + latest
+    )
+    require(header.get("holds", "data-key") in ("data-key", "vault-part"), "unknown contents")
     for name in later.split():
         typed(header.get(name, False), bool)
     require(header["cipher"] == CIPHER, "unknown cipher")
@@ -71,21 +89,32 @@ def open_header(key, data):
     return header, data[len(line + marker) : at], file_key, data[at + 64 :]
 
 
-def decrypt(key, data, trusted=None):
+def decrypt(key, data, trusted=None, context=None, holds="contents"):
     """With `trusted`, a public key, the file must have a valid signer of that authority."""
+    return read(key, data, trusted, context, holds)[0]
+
+
+def read(key, data, trusted=None, context=None, holds="contents"):
+    """The contents, the first line, and the statement if there is one."""
     header, _, file_key, sealed = open_header(key, data)
-    secret = stream_key = payload_key(file_key, header)
+    require(header.get("holds", "contents") == holds, "it holds something else")
+    require(header.get("context") == context_tag(file_key, context), "another context")
+    secret = stream_key = payload_key(file_key, header, context)
+    statement = None
     is_signed, is_padded = header.get("signed", False), header.get("padded", False)
     require(is_signed or not trusted, "not signed")
     if is_signed:
-        statement, sealed = signing.Statement.unseal(stream_key, sealed)
+        statement, sealed = signing.Statement.unseal(
+            stream_key, sealed, binding_of(header, context)
+        )
         statement.check(header, trusted)
         secret = statement.digest()
     chunks = payload.unseal_chunks(stream_key, sealed, 64 * is_signed + 4 * is_padded)
     if is_signed:
         chunks = statement.verified(chunks)
     stream = payload.unpad(chunks) if is_padded else b"".join(chunks)
-    return payload.decompress(secret, stream) if header["compression"] == "zstd" else stream
+    is_compressed = header["compression"] == "zstd"
+    return payload.decompress(secret, stream) if is_compressed else stream, header, statement
 
 
 def new_header(stanza_list):
@@ -119,14 +148,25 @@ def encrypt(public, policy, contents):
     return write([(stanza, body)], file_key, contents)
 
 
-def write(wrapped, file_key, contents, signer=None, padded=False, compressed=False):
+def write(
+    wrapped,
+    file_key,
+    contents,
+    signer=None,
+    padded=False,
+    compressed=False,
+    context=None,
+    holds=None,
+):
     """`wrapped` has each stanza and its body."""
     header = new_header([stanza for stanza, _ in wrapped])
     form = {name: True for name, wanted in [("signed", signer), ("padded", padded)] if wanted}
     header["cpabe"] = 2 if form else max(map(stanzas.version_of, header["stanzas"]))
     header |= form | {"compression": "zstd" if compressed else "none"}
-    key = payload_key(file_key, header)
-    statement = signer and signer.statement(header)
+    for name, value in [("holds", holds), ("context", context_tag(file_key, context))]:
+        header |= {"cpabe": 3, name: value} if value else {}
+    key = payload_key(file_key, header, context)
+    statement = signer and signer.statement(header, binding_of(header, context))
     if compressed:
         contents = payload.compress(statement.digest() if signer else key, contents)
     chunks = payload.pad(contents) if padded else payload.split(contents)

@@ -86,7 +86,7 @@ class Signer(NamedTuple):
         require(bytes(key.verify_key) == from_base64(certificate["key"]), "another key's seed")
         return cls(certificate, key)
 
-    def statement(self, header):
+    def statement(self, header, binding=()):
         audience = [
             [{"authority": one["authority"], "policy": one["policy"]} for one in clauses]
             for clauses in map(stanzas.clauses_of, header["stanzas"])
@@ -98,28 +98,29 @@ class Signer(NamedTuple):
             "padded": header.get("padded", False),
             "stanzas": audience,
         }
-        return Statement.of(fields, self.key)
+        return Statement.of(fields, self.key, binding=binding)
 
 
 class Statement(NamedTuple):
     data: bytes
     signature: bytes
+    binding: tuple = ()  # the last fields of its digest, which are not stored
 
     @classmethod
-    def of(cls, fields, key, salt=None):
+    def of(cls, fields, key, salt=None, binding=()):
         """It checks nothing, so that a test can sign what is false."""
         data = (salt or os.urandom(32)) + json.dumps(fields).encode()
-        unsigned = cls(data + b" " * (-len(data) % 256), b"")
+        unsigned = cls(data + b" " * (-len(data) % 256), b"", binding)
         return unsigned._replace(signature=key.sign(unsigned._message()).signature)
 
     @classmethod
-    def unseal(cls, payload_key, sealed):
+    def unseal(cls, payload_key, sealed, binding=()):
         """Also returns the chunks that follow it."""
         length = int.from_bytes(sealed[:4], "big")
         require(0 < length <= MAX_STATEMENT and length % 256 == 0, "a statement's wrong length")
         end = 4 + length + 64 + payload.TAG
         plain = payload.unseal(F("statement-key", payload_key), sealed[4:end])
-        return cls(plain[:length], plain[length:]), sealed[end:]
+        return cls(plain[:length], plain[length:], binding), sealed[end:]
 
     def seal(self, payload_key):
         sealed = payload.seal(F("statement-key", payload_key), self.data + self.signature)
@@ -129,7 +130,7 @@ class Statement(NamedTuple):
         return parse_json(self.data[32:])
 
     def digest(self):
-        return F("statement", self.data)
+        return F("statement", self.data, *self.binding)
 
     def _message(self, label="signed-statement", *more):
         authority = parse_fingerprint(self.fields()["certificate"]["fingerprint"])

@@ -56,9 +56,10 @@ class RecordScanner {
   }
 
   std::size_t closing_quote(std::size_t at) const {
-    for (++at; at < rest_.size() && rest_[at] != '"'; ++at) {
-      if (rest_[at] == '\\') ++at;
-    }
+    // A quote is escaped if an odd number of backslashes come before it.
+    do {
+      at = std::min(rest_.find('"', at + 1), rest_.size());
+    } while (at < rest_.size() && (at - 1 - rest_.find_last_not_of('\\', at - 1)) % 2 != 0);
     return at;
   }
 
@@ -101,6 +102,13 @@ void take_escape(std::string_view& text, SecretBytes& out) {
   append_as_utf8(out, c);
 }
 
+bool is_json_value(std::string_view value) {
+  // Most ids are row numbers, and the JSON library is slow to start.
+  if (is_digits(value) && value.size() < 20 && value[0] != '0') return true;
+  // It also skips a byte order mark, which would spoil the answer's line.
+  return !value.starts_with('\xef') && is_json(value);
+}
+
 bool is_json_string(std::string_view value) {
   return value.size() >= 2 && value.starts_with('"') && value.ends_with('"');
 }
@@ -111,16 +119,25 @@ SecretBytes contents_of_json_string(std::string_view value) {
   std::uint8_t all_bits = 0;
   for (std::string_view rest = value.substr(1, value.size() - 2); !rest.empty();) {
     const ByteView plain = bytes_of(rest.substr(0, rest.find('\\')));
+    // With no early end, the compiler can look at many bytes at once.
+    std::uint8_t needs_escape = 0;
     for (const std::uint8_t c : plain) {
-      if (c < ' ' || c == '"') throw not_a_record("a string has a character that needs an escape");
+      needs_escape |= c < ' ' || c == '"' ? 1 : 0;
       all_bits |= c;
     }
+    if (needs_escape != 0) throw not_a_record("a string has a character that needs an escape");
     append(out, plain);
     rest.remove_prefix(plain.size());
     if (!rest.empty()) take_escape(rest, out);
   }
   if (all_bits > 127 && !is_utf8(text_of(out))) throw not_a_record("a string is not UTF-8");
   return out;
+}
+
+std::string name_of_field(std::string_view written) {
+  const std::string_view letters = written.substr(1, written.size() - 2);
+  const bool is_plain = std::ranges::all_of(letters, [](char c) { return c >= 'a' && c <= 'z'; });
+  return is_plain ? std::string(letters) : std::string(text_of(contents_of_json_string(written)));
 }
 
 }  // namespace
@@ -131,10 +148,11 @@ void RecordFields::read(std::string_view line) {
   RecordScanner scanner(line);
   scanner.expect('{');
   if (scanner.take('}')) return scanner.expect_end();
+  fields_.reserve(4);
   do {
     const std::string_view written = scanner.value();
     if (!is_json_string(written)) throw bad_record_syntax();
-    std::string name(text_of(contents_of_json_string(written)));
+    std::string name = name_of_field(written);
     scanner.expect(':');
     const std::string_view value = scanner.value();
     if (find(name)) throw not_a_record("the field " + in_quotes(name, 24) + " is there twice");
@@ -143,8 +161,7 @@ void RecordFields::read(std::string_view line) {
       throw Error(Reason::invalid, "the id is past the limit of " + size_in_words(longest_id),
                   "use a short id, such as a row's number");
     }
-    // The JSON library skips a byte order mark, which would spoil the answer's line.
-    if (name == "id" && (value.starts_with('\xef') || !is_json(value))) throw bad_record_syntax();
+    if (name == "id" && !is_json_value(value)) throw bad_record_syntax();
     fields_.emplace_back(std::move(name), value);
   } while (scanner.take(','));
   scanner.expect('}');

@@ -2,8 +2,11 @@
 
 #include <sodium/crypto_aead_chacha20poly1305.h>
 
+#include <functional>
+
 #include "base/choice.hpp"
 #include "base/contract.hpp"
+#include "base/json.hpp"
 #include "format/payload/chunk_cipher.hpp"
 #include "format/payload/padding.hpp"
 
@@ -15,7 +18,20 @@ constexpr std::size_t record_prefix_size = record_nonce_at + record_nonce_size;
 constexpr std::size_t record_count_size = 4;
 static_assert(record_prefix_size + tag_size == record_overhead);
 
-Error record_cut_short() { return {Reason::damaged, "cut short: it is too small for a record"}; }
+Error record_cut_short() {
+  return {Reason::damaged, "cut short: it is too small for a record",
+          "get it again, as binary and not as text"};
+}
+
+// A record has no room for what would tell a wrong context from damage.
+Error record_does_not_verify(bool has_context) {
+  if (has_context) {
+    return {Reason::context_differs, "is not bound to this context, or is damaged",
+            "check the context; if it is right, this was moved here from elsewhere, or altered"};
+  }
+  return {Reason::damaged, "is damaged, or is bound to a context and none is given",
+          "give the context that it was encrypted with, if there was one"};
+}
 
 Bytes associated_data(ByteView record, RecordCipher::BoundContext context) {
   const ByteView bound = bytes_of(context.value_or(""));
@@ -29,10 +45,10 @@ Bytes associated_data(ByteView record, RecordCipher::BoundContext context) {
 void remove_record_padding(SecretBytes& plain) {
   const ByteView all = plain, bytes = all.subspan(record_count_size);
   const std::uint64_t count = load_big_endian(all.first(record_count_size));
-  if (count > bytes.size()) throw Error(Reason::damaged, bad_padding().what());
-  const ByteView padding = bytes.subspan(static_cast<std::size_t>(count));
-  if (std::ranges::any_of(padding, [](std::uint8_t byte) { return byte != 0; })) {
-    throw Error(Reason::damaged, bad_padding().what());
+  const ByteView padding =
+      bytes.subspan(static_cast<std::size_t>(std::min<std::uint64_t>(count, bytes.size())));
+  if (count > bytes.size() || std::ranges::any_of(padding, std::identity())) {
+    throw malformed("its padding is malformed");
   }
   plain.resize(plain.size() - padding.size());
   plain.erase(plain.begin(), plain.begin() + record_count_size);
@@ -106,10 +122,7 @@ SecretBytes RecordCipher::open(ByteView record, BoundContext context) const {
   if (crypto_aead_chacha20poly1305_ietf_decrypt(plain.data(), nullptr, nullptr, sealed.data(),
                                                 sealed.size(), associated.data(), associated.size(),
                                                 &record[record_nonce_at], key_.data()) != 0) {
-    // It has no room for what would tell the two apart.
-    throw context
-        ? Error(Reason::context_differs, "is not bound to this context, or is damaged")
-        : Error(Reason::damaged, "is damaged, or is bound to a context and none is given");
+    throw record_does_not_verify(context.has_value());
   }
   if (signing_) {
     Signature signature;
