@@ -21,6 +21,7 @@ std::vector<CommandGroup> command_groups() {
            {&import_command, &request_command, &passphrase_command, &delegate_command}},
           {"For a team with secrets in a directory or in Git",
            {&edit_command, &exec_command, &status_command, &git_command}},
+          {"For sharing a data set through a bucket or a shared folder", {&vault_command}},
           {"For the administrator who issues keys",
            {&setup_command, &keygen_command, &list_command, &revoke_command, &renew_command,
             &declare_command, &publish_command, &split_command}},

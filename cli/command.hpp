@@ -33,6 +33,8 @@ struct CommandInfo {
   std::string_view usage, examples;  // a line for each
   std::unique_ptr<Command> (*make)();
   std::string_view manual = {};  // its page, where that is not named after it
+  // Commands of their own, one of which must be named next. It then needs no `make`.
+  std::span<const CommandInfo> actions = {};
 };
 
 template <class Kind>
@@ -46,6 +48,7 @@ extern const CommandInfo setup_command, keygen_command, delegate_command, encryp
     speed_command, age_recipient_command, age_identity_command;
 extern const CommandInfo import_command, request_command, split_command;
 extern const CommandInfo status_command, edit_command, exec_command, git_command, forget_command;
+extern const CommandInfo vault_command;
 // The same executable acts as these programs when it is started through a link of their name.
 extern const CommandInfo classic_setup_program, classic_keygen_program, classic_enc_program,
     classic_dec_program, age_plugin_program;

@@ -38,6 +38,15 @@ class Offer {
 
 std::string within(const CommandInfo& info, std::span<const std::string> before,
                    const std::string& word) {
+  if (!info.actions.empty()) {
+    Offer offer(word);
+    for (const CommandInfo& action : info.actions) {
+      if (before.empty()) offer.add(action.name, action.summary);
+      if (!before.empty() && action.name == before[0])
+        return within(action, before.subspan(1), word);
+    }
+    return offer.finish();
+  }
   const std::unique_ptr<Command> command = info.make();
   Invocation invocation(*command);
   const Options& options = invocation.options;

@@ -47,14 +47,16 @@ std::string section(const std::string& title, const std::string& lines) {
   return "\n" + heading(title + ":") + "\n" + lines;
 }
 
+std::string line_about(const CommandInfo& command) {
+  return "  " + std::string(command.name) + std::string(15 - command.name.size(), ' ') +
+         std::string(command.summary) + "\n";
+}
+
 std::string overview() {
   std::string groups;
   for (const CommandGroup& group : command_groups()) {
     std::string list;
-    for (const CommandInfo* command : group.commands) {
-      list += "  " + std::string(command->name) + std::string(15 - command->name.size(), ' ') +
-              std::string(command->summary) + "\n";
-    }
+    for (const CommandInfo* command : group.commands) list += line_about(*command);
     groups += section(std::string(group.title), list);
   }
   return "Encrypt files to a policy, such as 'dept = legal and level >= 3'. Only keys whose\n"
@@ -82,26 +84,49 @@ const CommandInfo& find_command(const std::string& name) {
                     meant ? "did you mean 'cpabe " + *meant + "'?" : "'cpabe --help' lists them");
 }
 
-int run_command(const CommandInfo& info, const Strings& arguments) {
-  const std::string name =
-      (find_program(info.name) != nullptr ? "" : "cpabe ") + std::string(info.name);
+void print_help(const CommandInfo& info, const std::string& name, const std::string& middle) {
+  std::string page = info.manual.empty() ? name : std::string(info.manual);
+  std::replace(page.begin(), page.end(), ' ', '-');
+  print(name + ": " + std::string(info.summary) + "\n" + section("Usage", indented(info.usage)) +
+        middle + section("Examples", indented(info.examples)) + "\nSee " + page + "(1).\n");
+}
+
+int run_command(const CommandInfo& info, const std::string& name, const Strings& arguments);
+
+int run_action(const CommandInfo& info, const std::string& name, const Strings& arguments) {
+  const std::string first = arguments.empty() ? "" : arguments[0];
+  Strings names;
+  std::string list;
+  for (const CommandInfo& action : info.actions) {
+    if (action.name == first)
+      return run_command(action, name + " " + first, {arguments.begin() + 1, arguments.end()});
+    names.emplace_back(action.name);
+    list += line_about(action);
+  }
+  if (first != "--help" && first != "-h") {
+    throw usage_error("the first word after '" + name + "' must be one of " + joined(names, ", "),
+                      "see '" + name + " --help'");
+  }
+  print_help(
+      info, name,
+      section("Commands", list + "\n  '" + name + " COMMAND --help' lists the options of each.\n"));
+  return 0;
+}
+
+int run_command(const CommandInfo& info, const std::string& name, const Strings& arguments) {
+  if (!info.actions.empty()) return run_action(info, name, arguments);
   const std::unique_ptr<Command> command = info.make();
   Invocation invocation(*command);
   invocation.options.parse(arguments, name);
   if (invocation.help) {
-    std::string page = info.manual.empty() ? name : std::string(info.manual);
-    std::replace(page.begin(), page.end(), ' ', '-');
-    print(name + ": " + std::string(info.summary) + "\n" + section("Usage", indented(info.usage)) +
-          section("Options", invocation.options.help()) +
-          section("Examples", indented(info.examples)) + "\nSee " + page + "(1).\n");
+    print_help(info, name, section("Options", invocation.options.help()));
     return 0;
   }
   set_verbosity(invocation.verbosity);
   const os::SystemClock clock;
   ThreadBudget threads(command->most_threads());
   const auto on_wait = [] {
-    if (os::is_terminal(os::standard_error))
-      note("waiting for another run to finish with the authority");
+    if (os::is_terminal(os::standard_error)) note("waiting for another run to finish");
   };
   const bool strict =
       invocation.strict || os::from_environment("CPABE_STRICT").value_or("0") != "0";
@@ -124,9 +149,12 @@ int dispatch(const Strings& arguments) {
   } else if (first == "__complete") {
     print(completions_for(rest));
   } else if (first != "help" && first != "--help" && first != "-h") {
-    return run_command(find_command(first), rest);
+    return run_command(find_command(first), "cpabe " + first, rest);
   } else if (!rest.empty()) {
-    return run_command(find_command(rest[0]), {"--help"});
+    const CommandInfo& command = find_command(rest[0]);
+    const bool names_action = !command.actions.empty() && rest.size() > 1;
+    return run_command(command, "cpabe " + rest[0],
+                       names_action ? Strings{rest[1], "--help"} : Strings{"--help"});
   } else {
     print(overview());
   }
@@ -138,7 +166,8 @@ int run(const CommandInfo* program, char** first_argument, char** end) {
     prepare_process();
     const Strings arguments(first_argument, end);
     refuse_key_text(arguments);
-    return program != nullptr ? run_command(*program, arguments) : dispatch(arguments);
+    return program != nullptr ? run_command(*program, std::string(program->name), arguments)
+                              : dispatch(arguments);
   } catch (const Error& error) {
     report_the_rest();
     return report(error);

@@ -5,6 +5,8 @@
 #include "cli/options/passphrases.hpp"
 #include "cli/ui/describe.hpp"
 #include "files/batch.hpp"
+#include "files/vault/directory.hpp"
+#include "files/vault/whole.hpp"
 #include "format/stored_values.hpp"
 
 namespace cpabe::cli {
@@ -27,7 +29,7 @@ std::string in_words(const Json& facts, const std::string& indent) {
   constexpr std::size_t column = 20;
   std::string text;
   for (const auto& [name, value] : facts.items()) {
-    if (name == "stanzas" || name == "clauses") {
+    if (name == "stanzas" || name == "clauses" || name == "parts") {
       for (const Json& item : value) {
         text += indent + name.substr(0, name.size() - 1) + "\n" + in_words(item, indent + "  ");
       }
@@ -66,6 +68,10 @@ class Inspect final : public Command {
           show(path, shown, ops::inspect_age_recipient(context, path));
           continue;
         }
+        if (ops::is_vault(path)) {
+          show(path, shown, ops::inspect_vault(path));
+          continue;
+        }
         for (const ops::Inspection& found : ops::inspect(context, path, ask)) {
           show(path, shown, found);
         }
@@ -80,7 +86,9 @@ class Inspect final : public Command {
   Strings with_files_inside(const Context& context,
                             const std::function<void(const Error&)>& fail) const {
     Strings all;
-    visit_inputs(context, paths_, ops::Selection::of_ciphertexts(true), [&](ops::Input input) {
+    ops::Selection selection = ops::Selection::of_ciphertexts(true);
+    selection.takes_vault = [&](const ops::Input& vault) { all.push_back(vault.path); };
+    visit_inputs(context, paths_, selection, [&](ops::Input input) {
       // What is wrong with an operand is said when it is inspected.
       const auto status = input.fault ? os::status_of(input.path) : std::nullopt;
       if (status && status->is_directory()) return fail(input.fault.value());

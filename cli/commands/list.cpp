@@ -6,6 +6,7 @@
 #include "cli/options/authority_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "core/inspect.hpp"
+#include "files/vault/directory.hpp"
 #include "format/stored_values.hpp"
 
 namespace cpabe::cli {
@@ -110,6 +111,7 @@ class List final : public Command {
     if (recursive_ && !can_open_) {
       throw usage_error("-r goes with --can-open", "as in 'cpabe list --can-open DIR -r'");
     }
+    recursive_ = recursive_ || (can_open_ && ops::is_vault(*can_open_));
     if (can_open_ && !recursive_ && is_directory(*can_open_)) {
       throw usage_error("is a directory", "add -r for each file in it")
           .about(printable(*can_open_));

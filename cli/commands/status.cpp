@@ -59,6 +59,13 @@ ProblemWording wording_of(Problem problem) {
       return {"lags-revocation", "still opens for revoked keys", rewrap};
     case Problem::lags_expiry:
       return {"lags-expiry", "opens for expired keys", rewrap};
+    case Problem::authority_unknown:
+      return {"authority-unknown",
+              "has a part for an authority whose revocations are not known here",
+              "name rules that have its public key, with --rules"};
+    case Problem::superseded_parts:
+      return {"superseded-parts", "still has superseded parts",
+              "'cpabe vault put' and 'cpabe rewrap' remove a vault's superseded parts"};
     case Problem::revokes_more:
       break;
   }

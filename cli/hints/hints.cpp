@@ -24,8 +24,9 @@ std::string filled_in(std::string_view text, const Error& error) {
 }
 
 std::string hint_from_table(const Error& error) {
-  for (const auto table : {hints_about_files, hints_about_keys, hints_about_policies,
-                           hints_about_authority, hints_about_rosters, hints_about_records}) {
+  for (const auto table :
+       {hints_about_files, hints_about_keys, hints_about_policies, hints_about_authority,
+        hints_about_rosters, hints_about_records, hints_about_vaults}) {
     for (const auto& [reason, wording] : table()) {
       if (reason != error.reason()) continue;
       const auto* const text = std::get_if<const char*>(&wording);

@@ -21,6 +21,7 @@ Hints hints_about_policies();
 Hints hints_about_authority();
 Hints hints_about_rosters();
 Hints hints_about_records();
+Hints hints_about_vaults();
 
 std::string for_the_shell(const std::string& text);
 

@@ -9,9 +9,11 @@
 namespace cpabe::cli {
 
 // Non-ASCII characters are escaped, so that a name cannot send control codes to the terminal.
-void print_line(const Json& object) {
-  print(object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
+std::string json_line(const Json& object) {
+  return object.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
+
+void print_line(const Json& object) { print(json_line(object) + "\n"); }
 
 Json failure_in_json(const Error& error) {
   return {{"error", error.what()},

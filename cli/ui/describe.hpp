@@ -6,6 +6,7 @@
 
 namespace cpabe::cli {
 
+std::string json_line(const Json& object);  // without its newline
 void print_line(const Json& object);
 Json failure_in_json(const Error& error);  // the fields "error", "code" and "reason"
 

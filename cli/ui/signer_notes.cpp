@@ -31,7 +31,7 @@ void SignerTotals::note_all() const {
   constexpr std::size_t most_signers = 8;
   std::size_t shown = 0;
   for (const auto& [words, files] : files_by_signer_) {
-    if (shown++ < most_signers) note(counted(files, "file") + " " + words);
+    if (shown++ < most_signers) note(counted(files, noun_) + " " + words);
   }
   if (shown > most_signers) {
     note("and files of " + counted(shown - most_signers, "more signer") + "; --json shows each");

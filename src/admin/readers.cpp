@@ -5,6 +5,8 @@
 #include "base/text.hpp"
 #include "files/io/input_file.hpp"
 #include "files/io/walk.hpp"
+#include "files/vault/directory.hpp"
+#include "files/vault/whole.hpp"
 #include "format/age/age_header.hpp"
 #include "format/container/ciphertext.hpp"
 #include "format/stanza/identities.hpp"
@@ -140,10 +142,16 @@ TreeReaders readers_of_tree(const std::string& path, const Digest& authority,
                             const std::function<void(const Error&)>& fail) {
   TreeReaders readers;
   ReaderGrouping grouping(keys);
+  const auto add_vault = [&](const std::string& vault) {
+    for (const std::string& part : parts_of_vault(vault))
+      grouping.add(part, FileAccess::read(part, authority));
+  };
   const auto visit = [&](const os::Path& file, const std::string& /*relative*/,
                          const os::Status& status) {
-    if (status.is_directory()) return true;
-    if (concerning(printable(file.text()), [&] { return is_worth_reading(file, status); })) {
+    if (status.is_directory() && !is_vault(file)) return true;
+    if (status.is_directory()) {
+      add_vault(file.text());
+    } else if (concerning(printable(file.text()), [&] { return is_worth_reading(file, status); })) {
       grouping.add(file.text(), FileAccess::read(file, authority));
     } else {
       ++readers.other_files;
@@ -151,7 +159,9 @@ TreeReaders readers_of_tree(const std::string& path, const Digest& authority,
     return false;
   };
   const auto status = path == "-" ? std::nullopt : os::status_of(path);
-  if (status && status->is_directory()) {
+  if (status && status->is_directory() && is_vault(path)) {
+    add_vault(path);
+  } else if (status && status->is_directory()) {
     io::Walker().walk({path, status->id}, visit, fail);
   } else {
     grouping.add(path, FileAccess::read(path, authority));

@@ -209,6 +209,8 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   if (kind == FileKind::request || (kind == FileKind::unknown && format::Request::is_in(text))) {
     return {FileKind::request, about(format::Request::find_in(text))};
   }
+  if (kind == FileKind::vault_revision)
+    throw Error(Reason::invalid, "is a revision of a vault", "name the vault's directory");
   if (kind == FileKind::damaged)
     throw malformed("it begins like a cpabe file, but does not say of which kind");
   if (!is_ciphertext(kind))

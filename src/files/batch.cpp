@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "files/peek.hpp"
+#include "files/vault/directory.hpp"
 #include "format/file_kind.hpp"
 #include "platform/files.hpp"
 #include "platform/new_file.hpp"
@@ -19,8 +20,12 @@ void visit_directory(const Context& context, const io::Root& top, const Selectio
     const std::string name = os::name_of(relative);
     if (belongs_to_git(name) || os::NewFile::is_temporary_name(name)) return false;
     if (selection.passes_over && selection.passes_over(input)) return false;
-    if (status.is_directory()) return true;
-    if (!status.is_regular()) {
+    if (status.is_directory() && !is_vault(path)) return true;
+    if (status.is_directory()) {
+      selection.takes_vault
+          ? selection.takes_vault(input)
+          : context.note(printable(input.path) + ": passed over, as it is a vault");
+    } else if (!status.is_regular()) {
       ++passed;
     } else if (!selection.takes || selection.takes(input, path)) {
       visit(std::move(input));
@@ -71,6 +76,12 @@ void visit_inputs(const Context& context, std::span<const std::string> paths,
     Input input{path, os::status_of_input(path)};
     if (!input.status) {
       input.fault = os::system_failure("open", io::InputFile::shown(path));
+    } else if (input.status->is_directory() && is_vault(path)) {
+      if (selection.takes_vault) {
+        selection.takes_vault(input);
+        continue;
+      }
+      input.fault = Error(Reason::is_a_vault, "is a vault");
     } else if (input.status->is_directory() && selection.recursive && !os::Path(path).is_stream()) {
       visit_directory(context, {path, input.status->id}, selection, visit);
       continue;

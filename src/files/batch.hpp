@@ -39,6 +39,9 @@ struct Selection {
   bool recursive = false;
   std::function<bool(Input&, const os::Path&)> takes = {};  // all, if it is not set
   PassesOver passes_over = {};
+  // No walk enters a vault. Without this, one that is found is passed over, and one that is named
+  // is refused.
+  std::function<void(const Input&)> takes_vault = {};
 
   // The old toolkit's files have no magic number, so their contents count only where they are
   // expected.

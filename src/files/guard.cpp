@@ -1,8 +1,10 @@
 #include "files/guard.hpp"
 
+#include "base/text.hpp"
 #include "files/io/output_file.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
+#include "files/vault/directory.hpp"
 #include "format/age/forms.hpp"
 #include "format/file_kind.hpp"
 
@@ -68,8 +70,17 @@ bool Guard::is_input(const std::string& path) const {
   return status && role_of(*status) == Role::input;
 }
 
+std::optional<std::string> Guard::vault_with(const os::Path& file) const {
+  if (!guards_vaults_ || file.is_stream()) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = vault_by_directory_.try_emplace(os::directory_of(file.text()));
+  if (is_new) known->second = vault_at(known->first);
+  return known->second;
+}
+
 std::optional<os::Status> Guard::check_output(const os::Path& path, bool force,
                                               const std::optional<os::Status>& passed) const {
+  if (const auto vault = vault_with(path)) throw inside_vault(*vault).about(printable(path.text()));
   const auto status = status_of_output(path);
   const bool is_known = passed && os::is_unchanged(passed, status);
   if (status && (status->is_regular() || status->type == os::Status::Type::disk)) {
@@ -93,6 +104,7 @@ std::optional<os::Status> Guard::check_output(const os::Path& path, bool force,
 std::optional<std::string> Guard::reason_to_keep(const os::Path& path,
                                                  const os::Status& status) const {
   if (role_of(status) == Role::key) return "a key or another file in use";
+  if (vault_with(path)) return "a file of a vault";
   return irreplaceable(path);
 }
 

@@ -17,6 +17,9 @@ class Guard {
   void add_input(const std::string& path, const std::optional<os::Status>& status);
   void add_output(const std::string& path, const os::Status& status);
 
+  // For a run that looks out for them itself.
+  void allow_outputs_in_vaults() { guards_vaults_ = false; }
+
   bool is_input(const std::string& path) const;
 
   // Throws if `path` may not be written, and for an existing file unless `force` is set.
@@ -33,9 +36,12 @@ class Guard {
   void add(Role role, const std::string& path, const std::optional<os::Status>& status);
   std::optional<Role> role_of(const os::Status& status) const;
 
+  std::optional<std::string> vault_with(const os::Path& file) const;
+
   mutable std::mutex mutex_;
   std::map<os::FileId, std::pair<Role, std::string>> roles_;
-  bool input_stream_taken_ = false;
+  mutable std::map<std::string, std::optional<std::string>> vault_by_directory_;
+  bool input_stream_taken_ = false, guards_vaults_ = true;
 };
 
 }  // namespace cpabe::ops

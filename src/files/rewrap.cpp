@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "core/old_toolkit.hpp"
 #include "files/encrypt.hpp"
+#include "files/vault/whole.hpp"
 #include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
@@ -220,11 +221,14 @@ void rewrap_files(const Context& context, Guard& guard, Keyring& keys, Audience&
                   const RewrapRequest& request, FileListener& listener) {
   audience.prepare(request.files, Side::encrypted);
   const bool has_output_directories = request.recursive && audience.follows_rules();
+  std::vector<Input> vaults;
+  Selection selection = Selection::of_ciphertexts(request.recursive, audience.passes_over(),
+                                                  !keys.old_keys().empty());
+  selection.takes_vault = [&](const Input& vault) { vaults.push_back(vault); };
   const std::vector<Input> inputs = gather(
       context,
       has_output_directories ? audience.trees().with_encrypted_side(request.files) : request.files,
-      Selection::of_ciphertexts(request.recursive, audience.passes_over(),
-                                !keys.old_keys().empty()));
+      selection);
   // Its errors are said once, not for each file.
   if (const auto& from = request.options.only_from; from && !inputs.empty() && !inputs[0].fault) {
     from->parse(context, policy::Case::folded, {},
@@ -237,6 +241,7 @@ void rewrap_files(const Context& context, Guard& guard, Keyring& keys, Audience&
     return nullptr;
   };
   for_each_input(context, inputs, {start, false, &keys, Keyring::Purpose::replacing}, listener);
+  for (const Input& vault : vaults) rewrap_vault(context, keys, audience, vault, request, listener);
 }
 
 }  // namespace cpabe::ops

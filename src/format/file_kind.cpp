@@ -25,6 +25,7 @@ constexpr std::array namings = {
     Naming{FileKind::signing_key, "signing-key", "a signing key"},
     Naming{FileKind::ledger, "ledger", "a ledger"},
     Naming{FileKind::age_recipient, "age-recipient", "a recipient for age"},
+    Naming{FileKind::vault, "vault", "a vault"},
     Naming{FileKind::vault_revision, "vault-revision", "a revision of a vault"},
     Naming{FileKind::damaged, "", "a damaged cpabe file"},
     Naming{FileKind::empty, "", "empty"},

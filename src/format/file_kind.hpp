@@ -27,6 +27,7 @@ enum class FileKind {
   signing_key,
   ledger,
   age_recipient,
+  vault,  // which is a directory
   vault_revision,
   damaged,  // a cpabe file, too damaged to tell of which kind
   empty,

@@ -15,12 +15,17 @@
 //   FAULT_SPOIL_WRITES=1  a bit of each large write is flipped, and the write succeeds
 //   FAULT_TELL_THREADS=1  standard error is told of each thread that starts
 //   FAULT_DAYS=N          the clock is N days ahead
+//   FAULT_TICK=N          and it gains N seconds each time that it is read
+//   FAULT_KILL_NAMED=GLOB SIGKILL comes just after a file has got such a name
+//   FAULT_FOLD=NAME       as on a file system that ignores case, every spelling of NAME is that one
 //
 // A write that fails or is killed has written its first half.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/magic.h>
 #include <pthread.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -49,7 +54,7 @@ Result real(const char* name, Arguments... arguments) {
   return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
 }
 
-std::atomic<long> steps = 0, transfers = 0;
+std::atomic<long> steps = 0, transfers = 0, ticks = 0;
 std::atomic<bool> disk_is_full = false;
 
 thread_local unsigned long long subject = 0;  // the inode of the next step
@@ -58,6 +63,11 @@ void concern(int directory, const char* path = "") {
   struct stat status;
   if (setting("FAULT_INODES") != 0 && fstatat(directory, path, &status, AT_EMPTY_PATH) == 0)
     subject = status.st_ino;
+}
+
+const char* folded(const char* path) {
+  const char* const name = std::getenv("FAULT_FOLD");
+  return name != nullptr && strcasecmp(path, name) == 0 ? name : path;
 }
 
 int fail_with(long code) {
@@ -108,6 +118,7 @@ int change(const char* name, Arguments... arguments) {
 }
 
 int open_at(int directory, const char* path, int flags, std::va_list rest) {
+  path = folded(path);
   const bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
   if (!nameless && (flags & O_CREAT) == 0) return real<int>("openat64", directory, path, flags);
   if (nameless && setting("FAULT_NO_TMPFILE") != 0) return fail_with(EOPNOTSUPP);
@@ -211,21 +222,39 @@ int linkat(int from_directory, const char* from, int to_directory, const char* t
            int flags) noexcept {
   if (flags == 0 && setting("FAULT_NO_TMPFILE") >= 3) return fail_with(EPERM);
   concern(from_directory, from);
-  return change_as(flags == 0 ? "link" : "linkat", "linkat", from_directory, from, to_directory, to,
-                   flags);
+  const int result = change_as(flags == 0 ? "link" : "linkat", "linkat", from_directory, from,
+                               to_directory, folded(to), flags);
+  const char* const pattern = std::getenv("FAULT_KILL_NAMED");
+  if (pattern != nullptr && fnmatch(pattern, to, 0) == 0) kill(getpid(), SIGKILL);
+  return result;
 }
 
 int renameat(int from_directory, const char* from, int to_directory, const char* to) noexcept {
   concern(from_directory, from);
-  return change_as("rename", "renameat", from_directory, from, to_directory, to);
+  return change_as("rename", "renameat", from_directory, from, to_directory, folded(to));
 }
 
 int unlinkat(int directory, const char* path, int flags) noexcept {
   concern(directory, path);
-  return change_as("unlink", "unlinkat", directory, path, flags);
+  return change_as("unlink", "unlinkat", directory, folded(path), flags);
 }
 
 int mkdir(const char* path, mode_t mode) noexcept { return change("mkdir", path, mode); }
+int mkdirat(int directory, const char* path, mode_t mode) noexcept {
+  return change_as("mkdir", "mkdirat", directory, folded(path), mode);
+}
+int symlinkat(const char* target, int directory, const char* path) noexcept {
+  return change("symlinkat", target, directory, folded(path));
+}
+int fstatat64(int directory, const char* path, struct stat64* status, int flags) noexcept {
+  return real<int>("fstatat64", directory, folded(path), status, flags);
+}
+ssize_t readlinkat(int directory, const char* path, char* target, size_t size) noexcept {
+  return real<ssize_t>("readlinkat", directory, folded(path), target, size);
+}
+int faccessat(int directory, const char* path, int wanted, int flags) noexcept {
+  return real<int>("faccessat", directory, folded(path), wanted, flags);
+}
 int ftruncate64(int file, off64_t size) noexcept { return change("ftruncate64", file, size); }
 int fchmod(int file, mode_t mode) noexcept { return change("fchmod", file, mode); }
 int fchmodat(int directory, const char* path, mode_t mode, int flags) noexcept {
@@ -262,7 +291,7 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
 int clock_gettime(clockid_t clock, timespec* time) noexcept {
   const int result = real<int>("clock_gettime", clock, time);
   if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE)
-    time->tv_sec += setting("FAULT_DAYS") * 86'400;
+    time->tv_sec += setting("FAULT_DAYS") * 86'400 + setting("FAULT_TICK") * ++ticks;
   return result;
 }
 }

@@ -151,14 +151,22 @@ def options_of(program, *command):
     return offered - {"strict", "verbose", "quiet", "help"}
 
 
+def options_of_all(command):
+    """Of a command, or of all the commands that it has in turn."""
+    listed = cpabe(command, "--help").stdout.decode().partition("\nCommands:\n")[2]
+    actions = re.findall(r"^  (\w+)  ", listed, re.MULTILINE)
+    each = [[command, action] for action in actions] or [[command]]
+    return set().union(*(options_of("cpabe", *words) for words in each))
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_completions_and_manual_have_the_same_options(command):
-    assert options_of("cpabe", command) <= options_in(f"cpabe-{command}.1")
+    assert options_of_all(command) <= options_in(f"cpabe-{command}.1")
     assert f"cpabe-{command} 1" in source("cpabe.1")
     assert f"\n{command}\t" in cpabe("__complete", "cpabe", "").stdout.decode()
     # A page may mention the options of other commands, but has entries only for its own.
     entries = "".join(re.findall(r"^\.It Fl .*", source(f"cpabe-{command}.1"), re.MULTILINE))
-    assert set(re.findall(r"(?:Fl|,) -([a-z][a-z-]+)", entries)) <= options_of("cpabe", command)
+    assert set(re.findall(r"(?:Fl|,) -([a-z][a-z-]+)", entries)) <= options_of_all(command)
 
 
 def test_the_other_programs_have_the_options_of_their_pages():

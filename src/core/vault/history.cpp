@@ -100,16 +100,12 @@ Error part_not_as_listed() {
   return {Reason::part_damaged, "is not the part that the revision lists"};
 }
 
-std::vector<Error> superseded_parts(VaultStorage& storage, const VaultHistory& history) {
-  std::vector<Error> errors;
-  for (const format::VaultId& part : history.superseded) {
-    const std::string shown = storage.shown(format::part_file(part));
-    errors.push_back(Error(Reason::part_superseded,
-                           "is superseded, and still opens for keys that may be shut out since")
-                         .about(shown)
-                         .with_values({shown}));
-  }
-  return errors;
+Error part_superseded(const VaultStorage& storage, const format::VaultId& part) {
+  const std::string shown = storage.shown(format::part_file(part));
+  return Error(Reason::part_superseded,
+               "is superseded, and still opens for keys that may have been shut out since")
+      .about(shown)
+      .with_values({shown});
 }
 
 UnverifiedPart::UnverifiedPart(VaultStorage& storage, const format::ListedPart& part)

@@ -36,8 +36,7 @@ std::unique_ptr<io::Source> open_arrived(VaultStorage& storage, const std::strin
 // What to report for an error in reading a part: damage of any kind is told alike.
 Error fault_of_part(const Error& error, const std::string& shown);
 Error part_not_as_listed();
-// An error about each superseded part.
-std::vector<Error> superseded_parts(VaultStorage& storage, const VaultHistory& history);
+Error part_superseded(const VaultStorage& storage, const format::VaultId& part);
 
 struct UnverifiedPart {
   // It reads the whole file, and throws nothing.

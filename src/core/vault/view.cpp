@@ -56,6 +56,15 @@ Error claimed_twice(const std::string& path) {
   return Error(Reason::part_damaged, "is listed in more than one part").about(printable(path));
 }
 
+VaultEntry require_file(VaultEntry entry) {
+  if (entry.is_file()) return entry;
+  throw Error(
+      Reason::invalid,
+      entry.is_directory() ? "is a directory" : "is a symbolic link to " + in_quotes(entry.target),
+      "name a regular file")
+      .about(printable(entry.path));
+}
+
 Digest digest_of_path(const std::string& path) { return Transcript("path").text(path).digest(); }
 
 }  // namespace
@@ -198,6 +207,19 @@ Error VaultView::not_found(const std::string& path) const {
       .about(path.empty() ? "''" : printable(path));
 }
 
+VaultEntry VaultView::seek_file(const std::string& path) const {
+  std::optional<VaultEntry> found;
+  visit(
+      [&](const VaultEntry& entry, const OpenedPart&) {
+        if (entry.path == path) found = entry;
+      },
+      [&](const std::string& claimed, const Error& error) {
+        if (claimed == path) throw Error(error);
+      });
+  if (!found) throw not_found(path);
+  return require_file(std::move(*found));
+}
+
 VaultEntry VaultView::find_file(const std::string& path) const {
   std::call_once(indexed_, [&] {
     visit(
@@ -212,12 +234,7 @@ VaultEntry VaultView::find_file(const std::string& path) const {
   if (!found->second) throw claimed_twice(path);
   VaultEntry entry = found->second.value();
   entry.path = path;
-  if (entry.is_file()) return entry;
-  throw Error(
-      Reason::invalid,
-      entry.is_directory() ? "is a directory" : "is a symbolic link to " + in_quotes(entry.target),
-      "name a regular file")
-      .about(printable(path));
+  return require_file(std::move(entry));
 }
 
 void VaultView::write(const VaultEntry& file, io::Sink& out) const {

@@ -55,7 +55,8 @@ class VaultView {
   using Contested = std::function<void(const std::string& path, const Error&)>;
   void visit(const Visit& visit, const Contested& contested) const;
 
-  // The regular file of that path, or an error. The first call makes an index.
+  // The regular file of that path, or an error. The second is for many calls, and makes an index.
+  VaultEntry seek_file(const std::string& path) const;
   VaultEntry find_file(const std::string& path) const;
   Error not_found(const std::string& path) const;
 

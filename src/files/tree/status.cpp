@@ -3,6 +3,8 @@
 #include <set>
 
 #include "files/peek.hpp"
+#include "files/vault/directory.hpp"
+#include "files/vault/whole.hpp"
 #include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
@@ -10,24 +12,6 @@ namespace {
 
 using Problem = FileStatus::Problem;
 using Stanzas = std::vector<format::Stanza>;
-
-// A file's date only says when it was made, so an early one is no fault.
-std::vector<Problem> differences_of(const Stanzas& found, const Stanzas& wanted) {
-  const format::AccessChange to_rule = compare_access(found, wanted),
-                             from_rule = compare_access(wanted, found);
-  std::vector<Problem> problems;
-  if (!to_rule.maybe_wider.empty() || !from_rule.maybe_wider.empty()) {
-    problems.push_back(Problem::policy_differs);
-  }
-  if (!to_rule.added.empty() || !to_rule.dropped.empty()) {
-    problems.push_back(Problem::authority_differs);
-  }
-  if (to_rule.revokes_more) problems.push_back(Problem::lags_revocation);
-  if (to_rule.expiry_added) problems.push_back(Problem::lags_expiry);
-  if (!to_rule.unrevoked.empty() || to_rule.restores || to_rule.expiry_dropped)
-    problems.push_back(Problem::revokes_more);
-  return problems;
-}
 
 bool have_one_access(const format::Stanza& a, const format::Stanza& b) {
   return a.is_joint() == b.is_joint() && a.authorities() == b.authorities() &&
@@ -184,6 +168,24 @@ class StatusRun {
 
 }  // namespace
 
+// A file's date only says when it was made, so an early one is no fault.
+std::vector<Problem> differences_of(const Stanzas& found, const Stanzas& wanted) {
+  const format::AccessChange to_rule = compare_access(found, wanted),
+                             from_rule = compare_access(wanted, found);
+  std::vector<Problem> problems;
+  if (!to_rule.maybe_wider.empty() || !from_rule.maybe_wider.empty()) {
+    problems.push_back(Problem::policy_differs);
+  }
+  if (!to_rule.added.empty() || !to_rule.dropped.empty()) {
+    problems.push_back(Problem::authority_differs);
+  }
+  if (to_rule.revokes_more) problems.push_back(Problem::lags_revocation);
+  if (to_rule.expiry_added) problems.push_back(Problem::lags_expiry);
+  if (!to_rule.unrevoked.empty() || to_rule.restores || to_rule.expiry_dropped)
+    problems.push_back(Problem::revokes_more);
+  return problems;
+}
+
 void check_status(const Context& context, Audience& audience, const Strings& paths,
                   const KeysAtHand& keys, const std::function<void(const FileStatus&)>& report) {
   Trees& trees = audience.trees();
@@ -195,16 +197,21 @@ void check_status(const Context& context, Audience& audience, const Strings& pat
     if (!places.empty()) audience.check_patterns(*places[0].tree);
     has_rules = has_rules || !places.empty();
   }
-  if (!has_rules)
+  if (!has_rules && !std::ranges::all_of(tops, is_vault))
     throw Error(Reason::no_rules, "there is no .cpabe.toml in this directory or above it");
   const Strings all = trees.with_encrypted_side(tops);
   StatusRun run(context, audience, all, keys);
-  visit_inputs(context, all, {.recursive = true, .passes_over = audience.passes_over()},
-               [&](Input file) {
-                 if (paths.empty() && file.path.starts_with("./") && file.path != "./-")
-                   file.path.erase(0, 2);
-                 if (const auto status = run.examine(file)) report(*status);
-               });
+  const auto take_vault = [&](const Input& vault) {
+    report(status_of_vault(context, audience, vault));
+  };
+  visit_inputs(
+      context, all,
+      {.recursive = true, .passes_over = audience.passes_over(), .takes_vault = take_vault},
+      [&](Input file) {
+        if (paths.empty() && file.path.starts_with("./") && file.path != "./-")
+          file.path.erase(0, 2);
+        if (const auto status = run.examine(file)) report(*status);
+      });
 }
 
 }  // namespace cpabe::ops

@@ -25,6 +25,9 @@ struct FileStatus {
     lags_revocation,
     lags_expiry,
     revokes_more,  // than the public key does
+    // These two are a vault's.
+    authority_unknown,
+    superseded_parts,
   };
 
   std::string plaintext = {}, encrypted = {};  // each is empty where there is no such file
@@ -36,8 +39,11 @@ struct FileStatus {
   const std::vector<format::Stanza>* wanted = nullptr;
 };
 
-// One result for a plaintext and its encrypted copy together. With no paths, of the whole tree.
-// Each is reported as it is found, and none is kept.
+std::vector<FileStatus::Problem> differences_of(const std::vector<format::Stanza>& found,
+                                                const std::vector<format::Stanza>& wanted);
+
+// One result for a plaintext and its encrypted copy together, and one for a vault. With no paths,
+// of the whole tree. Each is reported as it is found, and none is kept.
 void check_status(const Context& context, Audience& audience, const Strings& paths,
                   const KeysAtHand& keys, const std::function<void(const FileStatus&)>& report);
 

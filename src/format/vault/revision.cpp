@@ -9,7 +9,6 @@
 namespace cpabe::format {
 namespace {
 
-constexpr std::size_t revision_version = 3;
 constexpr std::uint64_t highest_revision_number = 999'999'999'999;
 
 std::string_view without_suffix(std::string_view name, std::string_view suffix) {
@@ -82,7 +81,7 @@ Revision Revision::read(const RevisionName& name, io::Source& file) {
   if (!text) throw malformed("it is past the limit of " + size_in_words(max_revision_bytes));
   const Json document = parse_json(*text);
   Fields fields(document, "a revision");
-  require_version(check_preamble(fields, FileKind::vault_revision), revision_version);
+  require_version(check_preamble(fields, FileKind::vault_revision), vault_version);
   Revision revision{name};
   fields.hex("vault", revision.vault);
   for (const Json& item : fields.array("follows")) {
@@ -109,7 +108,7 @@ Revision Revision::read(const RevisionName& name, io::Source& file) {
 }
 
 std::string Revision::to_text() const {
-  Json document = document_of(FileKind::vault_revision, revision_version);
+  Json document = document_of(FileKind::vault_revision, vault_version);
   document["vault"] = to_hex(vault);
   Json earlier = Json::array(), listed = Json::array();
   for (const RevisionName& one : follows) earlier.push_back(one.text());

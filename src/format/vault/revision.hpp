@@ -11,6 +11,7 @@ namespace cpabe::format {
 
 inline constexpr std::string_view revisions_folder = "revisions", parts_folder = "parts",
                                   objects_folder = "data";
+inline constexpr std::size_t vault_version = 3;
 inline constexpr std::size_t max_revisions = 1'000'000, max_vault_parts = 10'000,
                              max_revision_bytes = std::size_t{2} << 20;
 

@@ -1,0 +1,61 @@
+// What a vault's writer remembers of it, since nothing in the vault can be trusted: each entry
+// with its key, and each part as it was written.
+//
+// A listing is stored before the revision that it describes, and under that one's name. So after a
+// crash there may be several, and the vault's revisions show which holds.
+#pragma once
+
+#include <deque>
+
+#include "core/vault/history.hpp"
+#include "format/vault/entries.hpp"
+#include "platform/path.hpp"
+
+namespace cpabe::ops {
+
+struct WrittenPart {
+  format::VaultId name{};
+  Digest payload{};  // as UnverifiedPart has it
+  Digest entries{};  // tells whether they have changed
+  Digest signer{};   // zeros if it has none
+  format::Header header = {};
+};
+
+// The file that an entry was read from. While all of it holds, that need not be read again.
+struct SourceState {
+  std::uint64_t inode = 0, born = 0;
+  std::uint64_t changed = 0;  // zero if a further change might not have shown
+};
+
+struct ListedEntry : format::VaultEntry {
+  SourceState source = {};
+  std::uint32_t part = 0;  // its place in the list
+  bool is_kept = false;    // although it has gone from the source
+};
+
+class Listings {
+ public:
+  static std::string place_in(const std::string& state_directory);  // of those of all vaults
+
+  Listings(const std::string& state_directory, const format::VaultId& vault);
+
+  // The one that holds comes first.
+  std::vector<format::RevisionName> names(const VaultHistory& history) const;
+
+  // Throws if it is damaged, which may show only after the last entry.
+  std::vector<WrittenPart> read(const format::RevisionName& name,
+                                const std::function<void(ListedEntry)>& take) const;
+
+  using Visit = std::function<void(const ListedEntry&, std::size_t part)>;
+  // `each_entry` gives them in order. It is durable when it returns.
+  void write(const format::RevisionName& name, std::span<const WrittenPart* const> parts,
+             const std::function<void(const Visit&)>& each_entry) const;
+  void remove_all_but(const format::RevisionName& name) const;
+
+ private:
+  std::vector<format::RevisionName> stored() const;
+
+  std::string directory_;
+};
+
+}  // namespace cpabe::ops

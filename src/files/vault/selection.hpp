@@ -1,0 +1,42 @@
+// Which entries of a vault a reader has asked for.
+#pragma once
+
+#include <set>
+
+#include "core/vault/view.hpp"
+#include "files/tree/glob.hpp"
+
+namespace cpabe::ops {
+
+// A repository, one of Git's control files, or a file of rules. None goes into a vault or comes out
+// of one, under any spelling that some file system takes for it.
+bool governs_other_files(std::string_view name);
+
+// Without the dots and the slashes that say nothing.
+std::string path_in_vault(std::string_view typed);
+
+class VaultSelection {
+ public:
+  // Each is the path of an entry or, if there is no such entry, a pattern as in a file of rules.
+  // None means all.
+  VaultSelection(const VaultView& view, const Strings& paths);
+
+  // For each that selects nothing.
+  const std::vector<Error>& faults() const { return faults_; }
+
+  // As VaultView::visit. The second also gives the directories on the way.
+  void visit(const VaultView::Visit& visit, const VaultView::Contested& contested) const;
+  void visit_with_directories(const VaultView::Visit& visit,
+                              const VaultView::Contested& contested) const;
+
+ private:
+  bool selects(const std::string& path, bool is_directory) const;
+
+  const VaultView& view_;
+  bool selects_all_;
+  std::set<std::string, std::less<>> paths_;
+  std::vector<Glob> patterns_;
+  std::vector<Error> faults_;
+};
+
+}  // namespace cpabe::ops

@@ -1,0 +1,404 @@
+// Reads what is new or has changed, finds what has moved, and writes the objects.
+#include <sodium/crypto_shorthash.h>
+
+#include <unordered_map>
+#include <utility>
+
+#include "base/text.hpp"
+#include "core/vault/view.hpp"
+#include "files/source_record.hpp"
+#include "files/vault/mirror.hpp"
+
+namespace cpabe::ops::mirroring {
+namespace {
+
+// Up to this size a file is read once, into memory.
+constexpr std::size_t small_file = 1 << 20;
+
+// The contents of a file or a link, in one part.
+struct Contents {
+  Digest digest;
+  PartIndex part;
+
+  friend bool operator==(const Contents&, const Contents&) = default;
+};
+
+struct HashOfContents {
+  // Whoever makes up a part chooses its digests, and could otherwise fill one bucket.
+  std::size_t operator()(const Contents& contents) const noexcept {
+    std::array<std::uint8_t, crypto_shorthash_BYTES> hash;
+    crypto_shorthash(hash.data(), contents.digest.data(), contents.digest.size(), key.data());
+    return static_cast<std::size_t>(load_big_endian(hash)) + contents.part;
+  }
+
+  Secret key = random_secret();
+};
+
+Digest contents_of(const VaultEntry& entry) {
+  return entry.is_file() ? entry.digest : Transcript("link").text(entry.target).digest();
+}
+
+// One empty file is like any other, so its contents say nothing of where it has come from.
+bool has_telling_contents(const VaultEntry& entry) {
+  return entry.is_file() ? entry.size != 0 : !entry.is_directory();
+}
+
+struct Result {
+  ListedEntry entry = {};
+  Item* same_file = nullptr;  // an absent item that was read from this very file
+  bool has_new_object = false;
+  std::unique_ptr<io::OutputFile> object = {};  // until it has its name
+  std::optional<Error> error = {};
+};
+
+class Store {
+ public:
+  explicit Store(Mirror& mirror) : mirror_(mirror) {}
+
+  void run() {
+    index_stored_items();
+    work_through(mirror_.jobs, &Store::read_source);
+    drop_what_is_stricter_elsewhere();
+    std::vector<Job> renewals;
+    for (Item* const item : mirror_.order) {
+      if (item->is_absent() && !item->is_held) settle_gone(*item);
+      if (!item->is_stored) continue;
+      if (item->is_file() &&
+          (item->part != item->wanted || (request_.rekey && !item->has_new_key) ||
+           (!item->has_object && !item->has_failed))) {
+        renewals.push_back({item, item->size, format::default_compression_level});
+      } else {
+        move_to_own_part(*item);
+      }
+    }
+    is_renewing_ = true;
+    work_through(renewals, &Store::read_object);
+  }
+
+ private:
+  struct Object {
+    Secret key;
+    bool compressed;
+  };
+  using Read = void (Store::*)(const Job&, Result&);
+
+  void index_stored_items() {
+    for (Item* const item : mirror_.order) {
+      if (!item->is_stored) continue;
+      // Until it has its part by the rules, nothing shows who may see an adopted entry.
+      if ((item->is_adopted && (item->is_absent() || item->part != item->wanted)) ||
+          !mirror_.parts[item->part].recipients)
+        may_commit_early_ = false;
+      if (item->is_absent() && !item->is_held) {
+        if (item->source.born != 0) absent_by_inode_[item->source.inode] = item;
+        if (has_telling_contents(*item)) absent_by_contents_[contents_of(*item)].push_back(item);
+      }
+      if (mirror_.jobs.empty() || !item->is_file()) continue;
+      if (item->size > small_file) large_sizes_.insert(item->size);
+      if (item->has_object && !request_.rekey)
+        objects_.try_emplace({item->digest, item->part}, Object{item->key, item->compressed});
+    }
+  }
+
+  void work_through(std::span<const Job> jobs, Read read) {
+    std::uint64_t total = 0;
+    for (const Job& job : jobs) total += job.size;
+    if (!jobs.empty()) mirror_.listener.begin(total);
+    while (!jobs.empty()) {
+      std::vector<std::uint64_t> sizes;
+      for (std::uint64_t bytes = 0;
+           sizes.size() < std::min(jobs.size(), files_in_round) && bytes < bytes_in_round;)
+        bytes += sizes.emplace_back(jobs[sizes.size()].size);
+      std::vector<Result> results(sizes.size());
+      for_each_batch(sizes, [&](std::size_t first, std::size_t count) {
+        work_on_batch(jobs.subspan(first, count), std::span(results).subspan(first, count), read);
+      });
+      for (std::size_t i = 0; i < results.size(); ++i) settle(*jobs[i].item, results[i]);
+      jobs = jobs.subspan(results.size());
+      if (!jobs.empty()) commit_if_due();
+    }
+  }
+
+  // It changes nothing but the results, so threads can do batches side by side.
+  void work_on_batch(std::span<const Job> jobs, std::span<Result> results, Read read) {
+    const auto attempt = [](Result& result, const auto& step) {
+      try {
+        step();
+      } catch (const Error& error) {
+        result.error = error;
+        result.object.reset();
+      }
+    };
+    std::vector<io::OutputFile*> written;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      attempt(results[i], [&] { (this->*read)(jobs[i], results[i]); });
+      if (results[i].object) written.push_back(results[i].object.get());
+    }
+    io::OutputFile::sync_contents_of(written);
+    for (Result& result : results) {
+      if (result.object) attempt(result, [&] { std::exchange(result.object, {})->take_name(); });
+    }
+  }
+
+  void read_source(const Job& job, Result& result) {
+    const Item& item = *job.item;
+    ListedEntry& entry = result.entry;
+    entry.path = item.path;
+    const os::Path path = walker_.locate(*mirror_.source, item.path);
+    const auto status = link_status_of(path);
+    if (!status) throw os::system_failure("open", path.text());
+    if (status->is_directory() != item.is_directory())
+      throw Error(Reason::changed_meanwhile, "was replaced during this run");
+    const auto note_state = [&](const os::Status& own, std::uint64_t born) {
+      describe(entry, own);
+      const bool is_certain = wait_until_settled(mirror_.context.clock, own);
+      entry.source = {own.id.inode, born, is_certain ? own.changed.count() : 0};
+    };
+    if (status->is_directory() || status->is_link()) {
+      note_state(*status, 0);
+      const auto target = status->is_link() ? target_of_link(path) : "";
+      if (!target) throw os::system_failure("read", path.text());
+      entry.target = *target;
+      return format::require_storable(entry);
+    }
+    format::require_storable(entry);
+    if (const auto absent = absent_by_inode_.find(status->id.inode);
+        absent != absent_by_inode_.end() && absent->second->source.born == birth_of(path).time) {
+      const Item& old = *(result.same_file = absent->second);
+      // A file does not change when a directory above it is renamed.
+      if (is_state_of(old, *status) && old.is_stored && reuse({old.digest, item.wanted}, entry)) {
+        note_state(*status, old.source.born);
+        entry.size = old.size;
+        return mirror_.listener.advance(job.size);
+      }
+    }
+    io::InputFile file(path);
+    note_state(file.status(), os::birth_of(file.descriptor()).time);
+    read_file(job, file, result);
+  }
+
+  void read_file(const Job& job, io::InputFile& file, Result& result) {
+    ListedEntry& entry = result.entry;
+    const PartIndex part = job.item->wanted;
+    const os::Status& status = file.status();
+    file.stop_at_opening_size();
+    file.observe([&](std::uint64_t count) { mirror_.listener.advance(count); });
+    io::Lookahead contents(file);
+    const bool is_small =
+        status.size <= small_file &&
+        contents.peek(static_cast<std::size_t>(status.size) + 1).size() <= status.size;
+    if (const auto secret = identity_of(contents).secret) {
+      throw Error(Reason::secret_in_source,
+                  "is not stored, because it is " + *secret + ", which all its readers would get");
+    }
+    bool is_known = false;
+    if (is_small) {
+      const ByteView whole = contents.peek(small_file);
+      entry.size = whole.size();
+      is_known = reuse({entry.digest = format::BlockDigest::of(whole), part}, entry);
+    } else if (large_sizes_.contains(status.size)) {
+      entry.size = status.size;
+      is_known = reuse({entry.digest = digest_of(file, status.size), part}, entry);
+      if (is_known) mirror_.listener.advance(status.size);
+    } else if (request_.dry_run) {
+      entry.size = status.size;
+      fill_random(entry.digest);  // like no other, as no other has that size
+    }
+    if (!is_known) write(entry, job.compression_level, contents, !is_small, result);
+
+    const auto now = os::status_of(file.descriptor());
+    if (is_unchanged(status, now) || request_.dry_run) return;
+    // One that has only grown is stored as it was when it was opened.
+    if (now.value_or(os::Status()).size < status.size ||
+        digest_of(file, entry.size) != entry.digest)
+      throw Error(Reason::changed_meanwhile, "changed while it was read");
+  }
+
+  static Digest digest_of(const io::InputFile& file, std::uint64_t size) {
+    io::Rereading again(file, size);
+    format::BlockDigest digest;
+    io::copy(again, digest);
+    return digest.finish();
+  }
+
+  // For an entry that the source cannot give, from its old object.
+  void read_object(const Job& job, Result& result) {
+    const Item& item = *job.item;
+    ListedEntry& entry = result.entry = item;
+    if (reuse({item.digest, item.wanted}, entry)) return;
+    const auto contents = open_entry(*mirror_.vault, item);
+    ProgressSink progress(mirror_.listener);
+    io::TeeSource counted(*contents, progress);
+    write(entry, item.compressed ? job.compression_level : 0, counted, true, result);
+    if (entry.digest == item.digest) return;
+    const std::string shown = mirror_.vault->shown(format::object_file(format::object_name(item)));
+    throw Error(Reason::damaged,
+                "its object " + shown + " does not have the contents that it lists",
+                "restore that from a backup");
+  }
+
+  bool reuse(const Contents& contents, VaultEntry& entry) const {
+    const auto found = objects_.find(contents);
+    if (found == objects_.end()) return false;
+    entry.digest = contents.digest;
+    entry.key = found->second.key;
+    entry.compressed = found->second.compressed;
+    return true;
+  }
+
+  void write(VaultEntry& entry, int level, io::Source& contents, bool hashes, Result& result) {
+    entry.key = random_secret();
+    entry.compressed = level != 0;
+    result.has_new_object = true;
+    if (request_.dry_run) return;
+    result.object = mirror_.writer->new_object(format::object_name(entry));
+    format::BlockDigest digest;
+    format::write_object(entry, level, contents, *result.object, hashes ? &digest : nullptr);
+    if (!hashes) return;
+    entry.size = digest.size();
+    entry.digest = digest.finish();
+  }
+
+  void settle(Item& item, Result& result) {
+    ListedEntry& entry = result.entry;
+    if (result.has_new_object && !result.error)
+      mirror_.own_objects.push_back(format::object_name(entry));
+    const bool has_other_contents =
+        !item.is_stored || (!result.error && contents_of(item) != contents_of(entry));
+    const bool has_moved = has_other_contents && follow_move(item, result);
+    if (result.error) {
+      mirror_.fail(item, *result.error);
+      // It must not stay under a wider rule for want of a new key.
+      if (is_renewing_) move_to_own_part(item);
+      return;
+    }
+    if (result.has_new_object) {
+      // Another file of this round may have had the same contents.
+      const Contents contents{entry.digest, item.wanted};
+      objects_.try_emplace(contents, Object{entry.key, entry.compressed});
+      reuse(contents, entry);
+      if (entry.size > small_file) large_sizes_.insert(entry.size);
+    }
+    const bool is_same = !has_other_contents && item.part == item.wanted && item.key == entry.key &&
+                         item.mode == entry.mode && item.seconds == entry.seconds &&
+                         item.nanoseconds == entry.nanoseconds;
+    if (!is_same && item.outcome != Outcome::kept)
+      item.outcome = has_moved        ? Outcome::moved
+                     : item.is_stored ? Outcome::changed
+                                      : Outcome::added;
+    // A new directory shows in its part, unless kept entries lie in it and stand for it.
+    if (item.is_stored || !entry.is_directory()) mirror_.listing_is_current = false;
+    static_cast<ListedEntry&>(item) = std::move(entry);
+    item.part = item.wanted;
+    item.is_stored = item.has_object = item.has_new_key = true;
+  }
+
+  // Drops the absent items that this one comes from, and returns whether there are any. If it
+  // cannot be stored, or may not be, they are held.
+  bool follow_move(const Item& item, Result& result) {
+    std::vector<Item*> origins;
+    const auto alike = !result.error && has_telling_contents(result.entry)
+                           ? absent_by_contents_.find(contents_of(result.entry))
+                           : absent_by_contents_.end();
+    if (alike != absent_by_contents_.end()) origins = alike->second;
+    if (result.same_file != nullptr) origins.push_back(result.same_file);
+    std::erase_if(origins, [](const Item* origin) { return !origin->is_stored; });
+    if (origins.empty()) return false;
+    const auto may_move = [&](const Item* origin) {
+      return !refusal_to_move(mirror_, origin->part, item.wanted);
+    };
+    const bool is_there_already = result.entry.is_file() && !result.has_new_object;
+    if (!result.error && !is_there_already && std::ranges::none_of(origins, may_move)) {
+      const Error& refusal = refusal_to_move(mirror_, origins[0]->part, item.wanted).value();
+      result.error = Error(refusal.reason(),
+                           "was " + in_quotes(origins[0]->path, 300) + ", which " + refusal.what());
+    }
+    for (Item* const origin : origins) {
+      if (!result.error) {
+        mirror_.drop(*origin, Outcome::current);
+        continue;
+      }
+      origin->is_held = true;
+      if (may_move(origin) && is_stricter(item.wanted, origin->part)) origin->wanted = item.wanted;
+    }
+    if (!result.error && alike != absent_by_contents_.end()) absent_by_contents_.erase(alike);
+    return true;
+  }
+
+  bool is_stricter(PartIndex part, PartIndex than) {
+    const auto access_of = [&](PartIndex index) {
+      const Part& one = mirror_.parts[index];
+      return one.recipients ? one.planned.access : one.before().value().access;
+    };
+    const auto [known, is_new] = stricter_.try_emplace({part, than});
+    if (is_new) known->second = excess_over(access_of(part), access_of(than)).has_value();
+    return known->second;
+  }
+
+  // A move may take two runs: first the copy is made, and then the original goes.
+  void drop_what_is_stricter_elsewhere() {
+    if (absent_by_contents_.empty()) return;
+    std::set<std::pair<Digest, PartIndex>> seen;
+    for (const Item* const item : mirror_.order) {
+      if (!item->is_stored || !item->is_in_source || !has_telling_contents(*item)) continue;
+      const auto alike = absent_by_contents_.find(contents_of(*item));
+      if (alike == absent_by_contents_.end() || !seen.emplace(alike->first, item->wanted).second)
+        continue;
+      for (Item* const absent : alike->second) {
+        if (absent->is_stored && !absent->is_held && is_stricter(item->wanted, absent->wanted))
+          mirror_.drop(*absent, Outcome::deleted);
+      }
+    }
+  }
+
+  void settle_gone(Item& item) {
+    using enum PutRequest::Gone;
+    if (request_.gone == deleted) return mirror_.drop(item, Outcome::deleted);
+    if (request_.gone == kept && !std::exchange(item.is_kept, true))
+      mirror_.listing_is_current = false;
+    item.outcome = Outcome::kept;
+    if (item.is_kept) return;
+    mirror_.listener.failed(item.path, Error(Reason::gone_from_source,
+                                             "has gone from the source, and is still in the vault")
+                                           .about(printable(mirror_.path_in_source(item))));
+  }
+
+  void move_to_own_part(Item& item) {
+    if (std::exchange(item.part, item.wanted) != item.wanted) mirror_.listing_is_current = false;
+  }
+
+  // A commit writes whole parts, so they come ever more rarely and take a small share of the time.
+  void commit_if_due() {
+    using namespace std::chrono_literals;
+    const Clock::Time now = mirror_.context.clock.now();
+    if (request_.dry_run || !may_commit_early_ || now < next_commit_) return;
+    const std::size_t objects_before = mirror_.own_objects.size();
+    commit(mirror_);
+    if (mirror_.own_objects.size() != objects_before) {
+      std::erase_if(objects_, [&](const auto& object) {
+        return !std::ranges::binary_search(mirror_.own_objects,
+                                           format::object_name({.key = object.second.key}));
+      });
+    }
+    const Clock::Time end = mirror_.context.clock.now();
+    next_commit_ =
+        end + std::max<Clock::Time::duration>({2s, 20 * (end - now), (end - start_) / 8});
+  }
+
+  Mirror& mirror_;
+  const PutRequest& request_ = mirror_.request;
+  io::Walker walker_;
+  std::unordered_map<Contents, Object, HashOfContents> objects_;  // that may be used again
+  std::set<std::uint64_t> large_sizes_;
+  std::map<std::uint64_t, Item*> absent_by_inode_;
+  std::map<Digest, std::vector<Item*>> absent_by_contents_;
+  std::map<std::pair<PartIndex, PartIndex>, bool> stricter_;
+  bool may_commit_early_ = true, is_renewing_ = false;
+  Clock::Time start_ = mirror_.context.clock.now(), next_commit_ = start_ + std::chrono::seconds(2);
+};
+
+}  // namespace
+
+void store(Mirror& mirror) { Store(mirror).run(); }
+
+}  // namespace cpabe::ops::mirroring

@@ -1,0 +1,57 @@
+// Changes a vault in the one order that is safe: objects, parts, the revision, and only then any
+// removal. No file is ever written again.
+#pragma once
+
+#include <set>
+
+#include "base/context.hpp"
+#include "core/vault/history.hpp"
+#include "files/io/output_file.hpp"
+#include "files/vault/directory.hpp"
+
+namespace cpabe::ops {
+
+// It keeps every other writer on this machine out. What it has written and no revision lists goes
+// when it ends.
+class VaultWriter {
+ public:
+  VaultWriter(const Context& context, VaultDirectory& vault);
+  VaultWriter(const VaultWriter&) = delete;
+  ~VaultWriter();
+
+  // As it was when the lock was taken, or at the last commit.
+  const VaultHistory& history() const { return history_; }
+
+  // The caller writes it and gives it its name; `commit` makes that durable. Any thread may call
+  // it.
+  std::unique_ptr<io::OutputFile> new_object(const format::VaultId& name);
+  format::ListedPart add_part(const std::function<void(io::Sink&)>& write);
+
+  // The next revision, which follows all the heads.
+  format::Revision next(const format::VaultId& vault, std::vector<format::ListedPart> parts) const;
+  // Throws if another writer's revision has come meanwhile. Nothing may be removed then.
+  void commit(const format::Revision& revision);
+
+  // These three are for a vault with one head. The first is durable when it returns.
+  void remove_superseded_parts();
+  void remove(const std::string& file);
+  void remove_leftovers();  // of a killed run, where files cannot be made without a name
+
+ private:
+  std::unique_ptr<io::OutputFile> new_file(const std::string& file);
+  void sync_folders();
+  void require_no_other_writer() const;
+
+  VaultDirectory& vault_;
+  os::Descriptor lock_;
+  VaultHistory history_;
+  std::mutex mutex_;  // for the two below
+  std::set<std::string> unsynced_folders_;
+  std::vector<format::VaultId> new_objects_;
+  std::vector<format::VaultId> new_parts_;
+};
+
+// Of all that the objects' folder may hold, as in "data/3f".
+Strings object_folders_of(VaultDirectory& vault);
+
+}  // namespace cpabe::ops
