@@ -33,21 +33,6 @@ namespace {
 
 using format::FileKind;
 
-std::unique_ptr<ops::LiveSigners> signers_for(const Context& context, const GivenOptions& given,
-                                              const ops::WatchedPublicKeys& trusted) {
-  ops::SignerDemand demand{{}, given.text("signer"), given.flag("allow-revoked-signer")};
-  if (auto text = given.text("signed-by")) demand.policy = ops::PolicyText{std::move(*text)};
-  if (demand.policy || demand.name) {
-    if (trusted.empty()) {
-      throw invalid_argument("demanding a signer needs the public key of an authority to trust");
-    }
-    return std::make_unique<ops::LiveSigners>(context, trusted, std::move(demand));
-  }
-  if (trusted.empty() && !demand.allow_revoked) return nullptr;
-  throw Error(Reason::invalid, "a public key checks nothing unless a signer is demanded",
-              "say whose signature you expect, by a policy or a name");
-}
-
 ops::DataKeyOptions data_keys_for_writing(const GivenOptions& given) {
   ops::DataKeyOptions data_keys{store_in(given, StoreUse::writing)};
   if (const auto seconds = given.number("data-key-seconds", 1, ops::max_data_key_seconds)) {
@@ -159,7 +144,7 @@ cpabe_status cpabe_decryptor_new(cpabe_key* const* keys, std::size_t count,
                            {FileKind::user_key, FileKind::master_key, FileKind::public_key},
                            "a key that decrypts");
     auto live_keys = sorted.with_renewals();
-    auto signers = signers_for(context, given, sorted.public_keys);
+    auto signers = sorted.demanded_signers(context, given);
     const auto most_bytes =
         static_cast<std::size_t>(given.number("max-size", 0, SIZE_MAX).value_or(1 << 30));
     result = new cpabe_decryptor{

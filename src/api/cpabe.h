@@ -238,6 +238,28 @@ cpabe_status cpabe_rewrap_batch(cpabe_key* const* keys, size_t key_count,
 cpabe_status cpabe_inspect(cpabe_read_fn* reader, void* source, const cpabe_options* options,
                            cpabe_buffer* facts, cpabe_error** error);
 
+/* Reading a vault. A path in one is any bytes, with '/' between names. */
+
+typedef struct cpabe_vault cpabe_vault;
+typedef struct cpabe_vault_file cpabe_vault_file;
+
+/* The keys are as for a decryptor. The handle shows the vault as it is during this call. */
+cpabe_status cpabe_vault_open(const char* directory, cpabe_key* const* keys, size_t count,
+                              const cpabe_options* options, cpabe_vault** vault,
+                              cpabe_error** error);
+void cpabe_vault_free(cpabe_vault* vault);
+/* A line of JSON for each entry of those files, directories and patterns, or with none, for all. */
+cpabe_status cpabe_vault_list(cpabe_vault* vault, const char* const* paths, size_t count,
+                              cpabe_buffer* entries, cpabe_error** error);
+
+/* `size` may be null. The file may outlive the vault's handle. */
+cpabe_status cpabe_vault_file_open(cpabe_vault* vault, const char* path, cpabe_vault_file** file,
+                                   unsigned long long* size, cpabe_error** error);
+/* `*count` is less than `size` only at the end of the file. */
+cpabe_status cpabe_vault_file_read(cpabe_vault_file* file, unsigned long long offset, void* data,
+                                   size_t size, size_t* count, cpabe_error** error);
+void cpabe_vault_file_free(cpabe_vault_file* file);
+
 #ifdef __cplusplus
 }
 #endif

@@ -101,6 +101,21 @@ void GivenKeys::require_secret_key() const {
   if (secret_keys.empty()) throw invalid_argument("no secret key is given");
 }
 
+std::unique_ptr<ops::LiveSigners> GivenKeys::demanded_signers(const Context& context,
+                                                              const GivenOptions& given) const {
+  ops::SignerDemand demand{{}, given.text("signer"), given.flag("allow-revoked-signer")};
+  if (auto text = given.text("signed-by")) demand.policy = ops::PolicyText{std::move(*text)};
+  if (demand.policy || demand.name) {
+    if (public_keys.empty()) {
+      throw invalid_argument("demanding a signer needs the public key of an authority to trust");
+    }
+    return std::make_unique<ops::LiveSigners>(context, public_keys, std::move(demand));
+  }
+  if (public_keys.empty() && !demand.allow_revoked) return nullptr;
+  throw Error(Reason::invalid, "a public key checks nothing unless a signer is demanded",
+              "say whose signature you expect, by a policy or a name");
+}
+
 ops::Keyring GivenKeys::keyring() const {
   require_secret_key();
   ops::Keyring keyring(already_unlocked);

@@ -4,6 +4,7 @@
 #include "api/arguments.hpp"
 #include "core/records/live_keys.hpp"
 #include "core/records/live_recipients.hpp"
+#include "core/records/live_signers.hpp"
 #include "core/signing/sender.hpp"
 #include "format/file_kind.hpp"
 
@@ -54,6 +55,9 @@ struct GivenKeys {
   // These keep their tables for the next call, if there is one key of that kind.
   std::shared_ptr<ops::LiveKeys> shared_keyring() const;
   std::shared_ptr<ops::LiveRecipients> shared_recipients(const Context& context) const;
+  // By the options, with the public keys as those to trust. Null if none is demanded.
+  std::unique_ptr<ops::LiveSigners> demanded_signers(const Context& context,
+                                                     const GivenOptions& given) const;
 
   ops::WatchedPublicKeys public_keys;
   std::vector<const cpabe_key*> secret_keys;

@@ -445,6 +445,36 @@ static void misuse(void) {
   CHECK(cpabe_revoke("acme", master, NULL, NULL) == CPABE_INVALID);
 }
 
+/* The test has put the file a/b, which holds "hello", in a vault for the authority "other". */
+static void vaults(void) {
+  const char* pattern = "b*";
+  cpabe_key* key;
+  cpabe_vault* vault;
+  cpabe_vault_file* file;
+  cpabe_buffer entries;
+  cpabe_error* error;
+  unsigned long long size;
+  char data[8];
+  size_t count;
+  CHECK(cpabe_vault_open("shared", &ana, 1, NULL, &vault, NULL) == CPABE_DENIED && vault == NULL);
+  OK(cpabe_key_load("other/master.json", NULL, &key, NULL));
+  OK(cpabe_vault_open("shared", &key, 1, NULL, &vault, NULL));
+  cpabe_key_free(key);
+  OK(cpabe_vault_list(vault, &pattern, 1, &entries, NULL));
+  CHECK(strstr((const char*)entries.data, "{\"path\":\"a/b\"") == (const char*)entries.data);
+  cpabe_buffer_free(&entries);
+  cpabe_vault_file_open(vault, "a/c", &file, NULL, &error);
+  expect_error(&error, CPABE_FAILED, CPABE_REASON_NOT_FOUND, "a/c");
+  CHECK(cpabe_vault_file_open(vault, NULL, &file, NULL, NULL) == CPABE_INVALID);
+  OK(cpabe_vault_file_open(vault, "a/b", &file, &size, NULL));
+  cpabe_vault_free(vault);
+  OK(cpabe_vault_file_read(file, 1, data, sizeof data, &count, NULL));
+  CHECK(size == 5 && count == 4 && memcmp(data, "ello", 4) == 0);
+  OK(cpabe_vault_file_read(file, (unsigned long long)-1, data, sizeof data, &count, NULL));
+  CHECK(count == 0 && cpabe_vault_file_read(file, 0, NULL, 1, &count, NULL) == CPABE_INVALID);
+  cpabe_vault_file_free(file);
+}
+
 static void* everything(void* unused) {
   create();
   on_small_stacks(share_handles, 3, publish_revocations);
@@ -454,6 +484,7 @@ static void* everything(void* unused) {
   rewrapping();
   data_keys();
   contexts();
+  vaults();
   misuse();
   return unused;
 }

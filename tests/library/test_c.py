@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from cli.harness import cpabe, write
 from machines import BUILD, ROOT, SANITIZED
 
 SANITIZERS = re.findall(
@@ -75,6 +76,9 @@ def test_every_function_on_small_stacks_and_several_threads(prefix, tmp_path):
     source = ROOT / "tests/library/exercise.c"
     assert set(re.findall(r"(cpabe_\w+)\(", source.read_text())) == FUNCTIONS
     program = compile_against(prefix, source, tmp_path / "exercise", "-pthread")
+    write(tmp_path / "source/a/b", "hello")
+    cpabe("setup", "other", cwd=tmp_path)
+    cpabe("vault", "put", "source", "shared", "-P", "other", "-p", "staff", cwd=tmp_path)
     assert run(program, cwd=tmp_path, timeout=600) == ""
 
 

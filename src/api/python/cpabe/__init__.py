@@ -16,6 +16,8 @@ from ._errors import (
     Error,
     InvalidInput,
     NoDataKey,
+    NotArrived,
+    NotInVault,
     StalePublicKey,
     UntrustedSigner,
     WrongPassphrase,
@@ -24,6 +26,7 @@ from ._keys import Authority, Key, KeyLike, inspect
 from ._library import c as _c
 from ._policies import check_policy, quote, text
 from ._rewrapping import rewrap, rewrap_many
+from ._vaults import Vault, VaultEntry
 
 __version__: str = _c.cpabe_version().decode()
 
@@ -41,8 +44,12 @@ __all__ = [
     "KeyLike",
     "Message",
     "NoDataKey",
+    "NotArrived",
+    "NotInVault",
     "StalePublicKey",
     "UntrustedSigner",
+    "Vault",
+    "VaultEntry",
     "WrongPassphrase",
     "check_policy",
     "decrypt",

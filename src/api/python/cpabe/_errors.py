@@ -24,6 +24,14 @@ class NoDataKey(Error):
     """A record's data key is not in the store, or not yet."""
 
 
+class NotArrived(Error):
+    """A part or an object that a vault needs is not there yet."""
+
+
+class NotInVault(Error, FileNotFoundError):
+    """The vault has no such path, as far as the keys open it."""
+
+
 class InvalidInput(Error, ValueError):
     """An argument, a policy or an attribute is invalid, or a file is of the wrong kind."""
 
@@ -62,6 +70,8 @@ _BY_REASON: dict[tuple[int, str], type[Error]] = {
     (1, "passphrase"): WrongPassphrase,
     (1, "access-change"): AccessChangeRefused,
     (1, "no-data-key"): NoDataKey,
+    (1, "not-arrived"): NotArrived,
+    (1, "not-found"): NotInVault,
     (4, "stale-public-key"): StalePublicKey,
     (4, "signer"): UntrustedSigner,
 }

@@ -82,8 +82,21 @@ def _load() -> ctypes.CDLL:
         "rewrap_with_context": [status, text, pointer, *array, pointer, *streams, pointer],
         "rewrap_batch": [status, *array, pointer, pointer, *array],
         "inspect": [status, *stream, *[pointer] * 3],
+        "vault_open": [status, text, *array, *[pointer] * 3],
+        "vault_list": [status, pointer, *array, *[pointer] * 2],
+        "vault_file_open": [status, pointer, text, *[pointer] * 3],
+        "vault_file_read": [status, pointer, ctypes.c_ulonglong, *array, *[pointer] * 2],
     }
-    for kind in ["error", "options", "buffer", "key", "encryptor", "decryptor"]:
+    for kind in [
+        "error",
+        "options",
+        "buffer",
+        "key",
+        "encryptor",
+        "decryptor",
+        "vault",
+        "vault_file",
+    ]:
         prototypes[f"{kind}_free"] = [None, pointer]
     for name, (result, *parameters) in prototypes.items():
         function = getattr(library, f"cpabe_{name}")
