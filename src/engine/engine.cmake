@@ -35,6 +35,10 @@ if(processor MATCHES "^(x86_64|amd64)/8$")
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # The C library copies a value in lanes several times as fast as `rep movsq` does.
     list(APPEND curve_options -mstringop-strategy=libcall)
+    # Or GCC keeps pointers in vector registers across calls, and tests/engine/test_objects.py could
+    # not tell their way back from that of a secret.
+    set_property(SOURCE ${asm}/x86_64/lanes_avx512.cpp ${asm}/x86_64/lanes_ifma.cpp APPEND
+                 PROPERTY COMPILE_OPTIONS -fno-ipa-ra)
   endif()
 elseif(processor MATCHES "^(aarch64|arm64)/8$")
   set(kernel_folder ${asm}/aarch64)
