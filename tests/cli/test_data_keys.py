@@ -75,6 +75,7 @@ def test_both_kinds_of_record_are_read_and_base64_is_never_text():
     mixed = [*encrypted([X], *STAFF), *encrypted([X], "-p", "staff")] * 9
     assert decrypted(mixed, *KEYS, "--base64") == [{"id": None, "base64": "eA=="}] * 18
     assert codes(decrypted(mixed[:2], expect=2, says="--data-keys")) == [2, 0]
+    decrypt(stdin=raw(mixed[0]), expect=2, says="--records --data-keys")
 
 
 @pytest.mark.parametrize("store", [KEYS, []])

@@ -2,6 +2,7 @@
 
 #include "format/container/header_mender.hpp"
 #include "format/file_kind.hpp"
+#include "format/record/record_cipher.hpp"
 
 namespace cpabe::format {
 namespace {
@@ -40,6 +41,10 @@ FileKind require_ciphertext(io::Lookahead& file) {
   if (const std::size_t begin = text.find(armor_begin); begin != text.npos) {
     refuse_merge_conflict(text.substr(0, begin), Reason::invalid);
     throw text_around_armor(Reason::invalid, "has other text before its armor");
+  }
+  if (kind == FileKind::unknown && begins_as_record(bytes_of(text))) {
+    throw Error(Reason::data_keys_needed,
+                "is not a file encrypted by cpabe, but begins as a record under a data key does");
   }
   throw wrong_kind(kind, "a file encrypted by cpabe", Reason::not_a_ciphertext);
 }
