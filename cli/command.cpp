@@ -55,7 +55,7 @@ Invocation::Invocation(Command& command) {
 }
 
 std::string version_line() {
-  return "cpabe " CPABE_VERSION " (format 1 and 2, backend " +
+  return "cpabe " CPABE_VERSION " (format 1 to 3, backend " +
          std::string(name_of(active_backend())) + ")\n";
 }
 

@@ -1,5 +1,7 @@
 #include "cli/hints/hints.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "cli/hints/table.hpp"
 

@@ -1,5 +1,7 @@
 #include "api/batches.hpp"
 
+#include <utility>
+
 namespace cpabe::api {
 
 std::optional<std::string_view> context_at(const cpabe_bytes* context) {

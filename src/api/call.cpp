@@ -3,6 +3,8 @@
 #include <cxxabi.h>
 #include <sodium/core.h>
 
+#include <utility>
+
 #include "engine/field/backend.hpp"
 #include "platform/environment.hpp"
 

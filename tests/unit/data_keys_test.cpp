@@ -1,6 +1,7 @@
 // When a writer starts a new data key, on a clock that the test sets.
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/records/encryptor.hpp"
 #include "format/keys/key_making.hpp"
