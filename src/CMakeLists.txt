@@ -32,7 +32,7 @@ foreach(curve ${timed_curves})
   set_source_files_properties(
     ${unit} PROPERTIES COMPILE_OPTIONS "${curve_options}" SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
-target_link_libraries(cpabe_speed PUBLIC cpabe_abe)
+target_link_libraries(cpabe_speed PUBLIC cpabe_core)
 
 add_layer(cpabe_format format)
 target_link_libraries(cpabe_format PUBLIC cpabe_abe cpabe_io PRIVATE PkgConfig::zstd)

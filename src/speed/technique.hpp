@@ -16,6 +16,7 @@ struct Technique {
   // Where set, the cost is that of `run` less that of this, over `times`.
   std::function<void()> baseline = {};
   std::size_t times = 1;
+  std::string policy = {};  // of a scheme's step
 };
 
 // Those that lie below the Engine interface, such as the product of two field elements. There are

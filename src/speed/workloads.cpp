@@ -55,11 +55,12 @@ void add_group(std::vector<Technique>& all, const std::string& name, const Group
 // The steps of one Protocol, which the first of them to run makes.
 class Steps {
  public:
-  explicit Steps(std::function<std::unique_ptr<Protocol>()> make) : make_(std::move(make)) {}
+  Steps(std::string policy, std::function<std::unique_ptr<Protocol>()> make)
+      : policy_(std::move(policy)), make_(std::move(make)) {}
 
   Steps(const CurveInfo& curve, const abe::Scheme& scheme, const std::string& policy,
         const std::string& held, bool prepared)
-      : Steps([=, &curve, &scheme] {
+      : Steps(policy, [=, &curve, &scheme] {
           return protocol_of(curve, scheme, policy::parse(policy).tree, labels_in(held), prepared);
         }) {}
 
@@ -69,24 +70,19 @@ class Steps {
 
   // Runs these steps in turn.
   template <class... Step>
-  std::function<void()> operator()(Step... steps) const {
-    return [make = make_, made = made_, steps...] {
+  Technique operator()(std::string name, Step... steps) const {
+    const auto run = [make = make_, made = made_, steps...] {
       if (!*made) *made = make();
       ((**made.*steps)(), ...);
     };
+    return {.name = std::move(name), .run = run, .policy = policy_};
   }
 
  private:
+  std::string policy_;
   std::function<std::unique_ptr<Protocol>()> make_;
   std::shared_ptr<std::unique_ptr<Protocol>> made_ = std::make_shared<std::unique_ptr<Protocol>>();
 };
-
-// The attributes a1, a2, ... with this between them.
-std::string attributes(std::size_t count, const std::string& joint = " and ") {
-  std::string text = "a1";
-  for (std::size_t i = 2; i <= count; ++i) text += joint + "a" + std::to_string(i);
-  return text;
-}
 
 std::vector<Technique> building_blocks(const Engine& engine) {
   const auto one = pairing_of(engine, 1, 0), one_fixed = pairing_of(engine, 1, 1);
@@ -149,18 +145,18 @@ std::vector<Technique> zavattoni_steps(const CurveInfo& curve, const abe::Scheme
   for (const std::size_t count : {6, 20}) {
     const Steps step(curve, scheme, attributes(count), attributes(count), true);
     const std::string suffix = "-" + std::to_string(count);
-    all.push_back({"encrypt" + suffix, step(&Protocol::encrypt)});
-    all.push_back({"keygen" + suffix, step(&Protocol::keygen)});
-    all.push_back({"decrypt" + suffix, step(&Protocol::decrypt)});
+    all.push_back(step("encrypt" + suffix, &Protocol::encrypt));
+    all.push_back(step("keygen" + suffix, &Protocol::keygen));
+    all.push_back(step("decrypt" + suffix, &Protocol::decrypt));
     all.push_back(
-        {"overall" + suffix, step(&Protocol::encrypt, &Protocol::keygen, &Protocol::decrypt)});
+        step("overall" + suffix, &Protocol::encrypt, &Protocol::keygen, &Protocol::decrypt));
     const auto [pairs, fixed] = scheme.pairings_for(count);
     all.push_back({"pairings" + suffix, pairing_of(curve.engine(), pairs, fixed)});
   }
   // The points 1 to 5 and 7 give weights with a denominator, the papers' Delta > 1.
   const std::string threshold = "6 of (" + attributes(5, ", ") + ", other, a6)";
   const Steps step(curve, scheme, threshold, attributes(6), true);
-  all.push_back({"decrypt-threshold-6", step(&Protocol::decrypt)});
+  all.push_back(step("decrypt-threshold-6", &Protocol::decrypt));
   return all;
 }
 
@@ -172,10 +168,8 @@ std::vector<Technique> scott_steps(const CurveInfo& curve, const abe::Scheme& sc
       "1 of (i, 2 of (j, 1 of (k, l))))";
   const Steps six(curve, scheme, policy, "d and e and f and g and j and k", true);
   const Steps seven(curve, scheme, policy, "a and b and f and g and h and j and k", true);
-  return {{"scott-encrypt", six(&Protocol::encrypt)},
-          {"scott-keygen", six(&Protocol::keygen)},
-          {"scott-decrypt-6", six(&Protocol::decrypt)},
-          {"scott-decrypt-7", seven(&Protocol::decrypt)}};
+  return {six("scott-encrypt", &Protocol::encrypt), six("scott-keygen", &Protocol::keygen),
+          six("scott-decrypt-6", &Protocol::decrypt), seven("scott-decrypt-7", &Protocol::decrypt)};
 }
 
 std::vector<Technique> anh_steps(const std::string& prefix,
@@ -184,12 +178,12 @@ std::vector<Technique> anh_steps(const std::string& prefix,
   for (const std::size_t count : {2, 5, 10, 15, 20}) {
     const Steps step = steps_for(attributes(count));
     const auto name = [&](const char* of) { return prefix + of + std::to_string(count); };
-    if (all.empty()) all.push_back({prefix + "-setup", step(&Protocol::setup)});
-    all.push_back({name("-keygen-"), step(&Protocol::keygen)});
-    all.push_back({name("-encrypt-"), step(&Protocol::encrypt)});
-    all.push_back({name("-decrypt-"), step(&Protocol::decrypt)});
-    all.push_back({name("-total-"), step(&Protocol::setup, &Protocol::keygen, &Protocol::encrypt,
-                                         &Protocol::decrypt)});
+    if (all.empty()) all.push_back(step(prefix + "-setup", &Protocol::setup));
+    all.push_back(step(name("-keygen-"), &Protocol::keygen));
+    all.push_back(step(name("-encrypt-"), &Protocol::encrypt));
+    all.push_back(step(name("-decrypt-"), &Protocol::decrypt));
+    all.push_back(step(name("-total-"), &Protocol::setup, &Protocol::keygen, &Protocol::encrypt,
+                       &Protocol::decrypt));
   }
   return all;
 }
@@ -200,24 +194,35 @@ std::vector<Technique> identity_steps(const CurveInfo& curve, const abe::Scheme&
     const Steps step(curve, scheme, "alice", "alice", prepared);
     const auto pairing = pairing_of(curve.engine(), 1, prepared ? 1 : 0);
     const std::string suffix = prepared ? "-fixed" : "";
-    all.push_back({"extract" + suffix, step(&Protocol::keygen)});
-    all.push_back({"encrypt" + suffix, step(&Protocol::encrypt)});
+    all.push_back(step("extract" + suffix, &Protocol::keygen));
+    all.push_back(step("encrypt" + suffix, &Protocol::encrypt));
     all.push_back({"two-pairings" + suffix, [pairing] { pairing(), pairing(); }});
     all.push_back({"multi-pairing" + suffix, pairing_of(curve.engine(), 2, prepared ? 2 : 0)});
-    all.push_back({"decrypt" + suffix, step(&Protocol::decrypt)});
+    all.push_back(step("decrypt" + suffix, &Protocol::decrypt));
   }
   return all;
 }
 
 }  // namespace
 
-std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& scheme) {
+std::string attributes(std::size_t count, const std::string& joint) {
+  std::string text = "a1";
+  for (std::size_t i = 2; i <= count; ++i) text += joint + "a" + std::to_string(i);
+  return text;
+}
+
+std::vector<Workloads> curve_workloads(const CurveInfo& curve) {
   std::vector<Workloads> all = {
       {"Building blocks (Zavattoni et al., Table II)", building_blocks(curve.engine())},
       {"The same for each of 256 rows", batched_blocks(curve.engine())}};
   if (auto inner = inner_techniques(curve); !inner.empty()) {
     all.push_back({"Inside the pairing (Aranha et al., Table 2)", std::move(inner)});
   }
+  return all;
+}
+
+std::vector<Workloads> scheme_workloads(const CurveInfo& curve, const abe::Scheme& scheme) {
+  std::vector<Workloads> all;
   if (scheme.is_identity_based()) {
     all.push_back({"One identity (Scott, Table 2)", identity_steps(curve, scheme)});
     return all;
@@ -232,11 +237,17 @@ std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& 
   if (scheme.name() != "bsw" || curve.engine().symmetric() == nullptr) return all;
   all.push_back({"The same over Shirase's symmetric pairing",
                  anh_steps("symmetric", [&](const std::string& policy) {
-                   return Steps([=, &curve] {
+                   return Steps(policy, [=, &curve] {
                      return symmetric_bsw(curve, policy::parse(policy).tree,
                                           Steps::labels_in(policy));
                    });
                  })});
+  return all;
+}
+
+std::vector<Workloads> all_workloads(const CurveInfo& curve, const abe::Scheme& scheme) {
+  std::vector<Workloads> all = curve_workloads(curve);
+  std::ranges::move(scheme_workloads(curve, scheme), std::back_inserter(all));
   return all;
 }
 
@@ -249,14 +260,23 @@ Workloads policy_workloads(const CurveInfo& curve, const abe::Scheme& scheme,
   Workloads table{"The policy, of " + counted(lsss.rows(), "row") + ", with a key of " +
                       counted(held.size(), "part"),
                   {}};
+  abe::Shape capsule = scheme.capsule_shape(lsss);
+  if (scheme.is_joint()) capsule.push_back({abe::GroupName::g2, 1});  // E
+  const auto size = [&](const abe::Shape& shape) {
+    return abe::encoded_size(curve.engine(), shape);
+  };
+  table.sizes = [sizes = Sizes{{"parameters", size(scheme.parameters_shape())},
+                               {"master_key", size(scheme.master_shape())},
+                               {"key", size(scheme.key_shape(held.size()))},
+                               {"capsule", size(capsule)}}] { return sizes; };
   for (const bool prepared : {false, true}) {
-    const Steps step([=, &curve, &scheme] {
+    const Steps step(to_string(policy), [=, &curve, &scheme] {
       return protocol_of(curve, scheme, policy, {held.begin(), held.end()}, prepared);
     });
     const std::string suffix = prepared ? "-fixed" : "";
-    table.techniques.push_back({"policy-keygen" + suffix, step(&Protocol::keygen)});
-    table.techniques.push_back({"policy-encrypt" + suffix, step(&Protocol::encrypt)});
-    table.techniques.push_back({"policy-decrypt" + suffix, step(&Protocol::decrypt)});
+    table.techniques.push_back(step("policy-keygen" + suffix, &Protocol::keygen));
+    table.techniques.push_back(step("policy-encrypt" + suffix, &Protocol::encrypt));
+    table.techniques.push_back(step("policy-decrypt" + suffix, &Protocol::decrypt));
   }
   return table;
 }

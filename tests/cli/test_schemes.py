@@ -195,8 +195,9 @@ def test_speed_has_the_tables_of_scott_and_anh(scheme, operations):
 
 def test_speed_gives_figures_that_can_be_cited():
     rows = objects("speed", "--seconds", "0", "-p", "legal and 2 of (a, b, level >= 3)")
-    steps = [f"policy-{step}" for step in ("keygen", "encrypt", "decrypt")]
-    assert [row["operation"] for row in rows] == steps + [f"{step}-fixed" for step in steps]
+    steps = [f"{step}{end}" for end in ("", "-fixed") for step in ("keygen", "encrypt", "decrypt")]
+    names = [f"{table}-{step}" for table in ("policy", "whole") for step in steps]
+    assert [row["operation"] for row in rows] == names
     for row in rows:
         assert 0 < row["microseconds"] <= row["median"] and row["spread"] >= 0
         assert row["samples"] == 3
@@ -206,6 +207,46 @@ def test_speed_gives_figures_that_can_be_cited():
     assert b"of 2 rows, with a key of 1 part" in table and b"median" in table
     cpabe("speed", "-p", "a and", expect=2)
     cpabe("speed", "--scheme", "bb1", "-p", "a and b", expect=2, says="bb1")
+
+
+def test_speed_sweeps_schemes_and_numbers_of_attributes():
+    sweep = ["speed", "--seconds", "0", "--scheme", "all", "whole-decrypt"]
+    rows = objects(*sweep, "--attributes", "1, 3", "--attributes", "2")
+    policies = {1: "a1", 3: "a1 and a2 and a3", 2: "a1 and a2"}
+    schemes = ["waters", "waters-g2", "fabeo", "bsw", "joint"]
+    assert sorted((row["scheme"], row["rows"], row["policy"]) for row in rows) == sorted(
+        (scheme, *one) for scheme in schemes for one in policies.items()
+    )
+    assert {row["version"] for row in rows} == {cpabe("--version").stdout.split()[1].decode()}
+    assert {row["scheme"] for row in objects(*sweep, "-p", "ana")} == {*schemes, "bb1"}
+    rows = objects("speed", "--seconds", "0", "--scheme", "bsw,fabeo", "pairing", "decrypt-6")
+    assert [(row["scheme"], row["rows"]) for row in rows] == [
+        ("bsw", None),
+        ("bsw", 6),
+        ("fabeo", 6),
+    ]
+    for count in ["0", "10001", "1,,2", "many"]:
+        cpabe("speed", "--attributes", count, expect=2, says="--attributes")
+
+
+@pytest.mark.parametrize("policy", ["not a", "s != x and n != 3", "on > 2020-01-01 and n in 2..9"])
+def test_speed_finds_a_key_for_any_policy(policy):
+    assert objects("speed", "--seconds", "0", "-p", policy, "whole-decrypt")[0]["microseconds"] > 0
+
+
+@pytest.mark.parametrize("scheme", ["waters", "bsw", "joint"])
+def test_the_sizes_of_speed_are_those_of_real_files(scheme):
+    arguments = ["--seconds", "0", "--scheme", scheme, "-p", "a and b"]
+    bare, whole = objects("speed", *arguments, "policy-keygen", "whole-keygen")
+    is_joint = scheme == "joint"
+    cpabe("setup", "real", "--scheme", scheme, *["--label", "a"] * is_joint)
+    key = keygen("ana", "a", "b", *["--person", "ana"] * is_joint, authority="real")
+    file = cpabe("encrypt", "-P", "real", "-p", "a and b", stdin=bytes(1000)).stdout
+    assert whole["key_file_bytes"] == Path(key).stat().st_size
+    assert (whole["message_bytes"], whole["encrypted_file_bytes"]) == (1000, len(file))
+    # After the header's line come a marker, the capsule, the wrapped file key, and two checks.
+    after_line = len(file.partition(b"\n")[2])
+    assert bare["capsule_bytes"] == after_line - 8 - 80 - 64 - (1000 + 16)
 
 
 @pytest.mark.parametrize("scheme", ["bsw", "bb1"])

@@ -20,9 +20,9 @@ BELOW = {
     "asm": ["engine/pairing"],  # kernels that the engine calls through its own declarations
     "neon": ["asm"],
     "abe": ["engine/pairing", "policy"],
-    "speed": ["abe"],
     "format": ["abe", "io"],
     "core": ["format"],
+    "speed": ["core"],
     "files": ["core"],
     "authority": ["files"],
     "roster": ["format"],
