@@ -23,20 +23,25 @@ struct Fields {
 };
 
 std::optional<Fields> leading_fields(std::string_view text) {
-  constexpr std::string_view letters_and_digits =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
   text = text.substr(0, 40);
   Fields fields;
-  const auto take = [&](std::string_view characters) {
+  const auto is_letter_or_digit = [](char c) {
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+  };
+  const auto is_separator = [](char c) {
+    return std::string_view(" \t-/.,").find(c) != std::string_view::npos;
+  };
+  const auto take = [&](const auto& is_wanted) {
     const std::string_view rest = text.substr(fields.length);
-    const std::string_view run = rest.substr(0, rest.find_first_not_of(characters));
+    const std::string_view run = rest.substr(
+        0, static_cast<std::size_t>(std::ranges::find_if_not(rest, is_wanted) - rest.begin()));
     fields.length += run.size();
     return run;
   };
   for (std::size_t i = 0; i < 3; ++i) {
-    fields.field[i] = ascii_lower(take(letters_and_digits));
+    fields.field[i] = ascii_lower(take(is_letter_or_digit));
     if (fields.field[i].empty()) return std::nullopt;
-    if (i < 2) fields.separator[i] = take(" \t-/.,");
+    if (i < 2) fields.separator[i] = take(is_separator);
   }
   return fields;
 }

@@ -69,6 +69,7 @@ bool is_space(char32_t c) {
 }
 
 bool is_word_character(char32_t c) {
+  if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')) return true;  // these need no look-up
   if (c == CodePoint::invalid) return false;
   if (std::u32string_view(U"_-.@/+\u200c\u200d").find(c) != std::u32string_view::npos) return true;
   const auto category = properties(c).category;

@@ -28,11 +28,14 @@ cpabe_status cpabe_inspect(cpabe_read_fn* reader, void* source, const cpabe_opti
   clear_output(facts);
   const auto work = [&](Call& call) {
     const GivenOptions given(options, {"passphrase"});
-    const Context& context = call.begin(given.common());
+    // On one thread the callback can be called directly, which is most of the time for a header.
+    CommonOptions common = given.common();
+    common.threads = std::make_shared<ThreadBudget>(1);
+    const Context& context = call.begin(std::move(common));
     CallbackSource in(call, reader, source);
     const auto found = ops::inspect(context, in, "the input",
                                     given.has_passphrase() ? given.ask_passphrase() : nullptr);
     OutputBuffer(bytes_of(to_line(found.at(0).with_kind()))).hand_over(facts);
   };
-  return Call::run(error, work, Streams::yes);
+  return Call::run(error, work);
 }

@@ -212,9 +212,9 @@ bool Fields::boolean(std::string_view name) {
 }
 
 Bytes Fields::base64(std::string_view name, std::size_t size) {
-  const auto bytes = from_base64(text(name));
+  auto bytes = from_base64_vartime(text(name));  // the JSON library must see no secret either
   if (!bytes || bytes->size() != size) throw wrong(name, counted(size, "byte") + " in base64");
-  return {bytes->begin(), bytes->end()};
+  return std::move(*bytes);
 }
 
 void Fields::base64(std::string_view name, MutableBytes out) {

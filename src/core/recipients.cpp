@@ -20,12 +20,13 @@ void require_one_or_each(std::size_t policies, std::size_t keys) {
 
 }  // namespace
 
-Recipient::Recipient(format::PublicKey key, std::string name)
+Recipient::Recipient(format::PublicKey key, std::string name, Wrappers wrappers)
     : key_(std::move(key)),
       as_given_(key_.state),
       id_(key_.parameters.id()),
-      name_(std::move(name)) {
-  wrappers_->add(std::make_unique<format::Wrapper>(key_.parameters));
+      name_(std::move(name)),
+      wrappers_(wrappers ? std::move(wrappers) : std::make_shared<Pool<format::Wrapper>>()) {
+  wrappers_->add(wrappers_->borrow(key_.parameters));  // making the first checks the parameters
 }
 
 // A joint authority that a policy passes over could have been named, but any other cannot be.
@@ -59,13 +60,14 @@ void Recipients::refuse_if_each_suffices(const std::string& origin) const {
 }
 
 void Recipients::add(const Context& context, format::PublicKey key, const std::string& name,
-                     std::optional<policy::Node> tree) {
+                     std::optional<policy::Node> tree, Wrappers wrappers) {
   const KnownAuthority known = remember(context, key);
-  add_fresh(context, known, std::move(key), name, std::move(tree));
+  add_fresh(context, known, std::move(key), name, std::move(tree), std::move(wrappers));
 }
 
 void Recipients::add_fresh(const Context& context, KnownAuthority known, format::PublicKey key,
-                           const std::string& name, std::optional<policy::Node> tree) {
+                           const std::string& name, std::optional<policy::Node> tree,
+                           Wrappers wrappers) {
   if (key.state.is_stale(context.clock)) {
     throw Error(Reason::public_key_stale, "is stale: it was valid until " +
                                               policy::format_date(key.state.valid_until.value()))
@@ -82,14 +84,14 @@ void Recipients::add_fresh(const Context& context, KnownAuthority known, format:
   }
   format::PublishedState as_given = key.state;
   tighten_by_memory(context, known, key, name);
-  add_as_it_is(std::move(key), name, std::move(tree));
+  add_as_it_is(std::move(key), name, std::move(tree), std::move(wrappers));
   all_.back().as_given_ = std::move(as_given);
 }
 
 void Recipients::add_as_it_is(format::PublicKey key, const std::string& name,
-                              std::optional<policy::Node> tree) {
+                              std::optional<policy::Node> tree, Wrappers wrappers) {
   concerning(name, [&] {
-    Recipient added(std::move(key), name);
+    Recipient added(std::move(key), name, std::move(wrappers));
     if (tree) require_declared(added.key_.state.declared, *tree);
     added.policy_ = std::move(tree);
 

@@ -13,6 +13,9 @@
 
 namespace cpabe::ops {
 
+// An authority's checked parameters, with the tables that they have gathered.
+using Wrappers = std::shared_ptr<Pool<format::Wrapper>>;
+
 class Recipient {
  public:
   const format::PublicKey& key() const { return key_; }
@@ -23,7 +26,7 @@ class Recipient {
 
  private:
   friend class Recipients;
-  Recipient(format::PublicKey key, std::string name);
+  Recipient(format::PublicKey key, std::string name, Wrappers wrappers);
 
   format::PublicKey key_;
   // Once tightened, its state may list a restored serial under a revision after the restoration.
@@ -32,7 +35,7 @@ class Recipient {
   std::string name_;  // how messages call it
   std::optional<policy::Node> policy_;
   // Copies share these, so that all the policies of an authority use the same tables.
-  std::shared_ptr<Pool<format::Wrapper>> wrappers_ = std::make_shared<Pool<format::Wrapper>>();
+  Wrappers wrappers_;
 };
 
 // Once all are added, any thread may call it.
@@ -40,9 +43,9 @@ class Recipients {
  public:
   // Refuses a key that is stale or unsound, and an undeclared attribute. The key is remembered, and
   // is made as strict as every other that is known of its authority. `name` is how messages call
-  // it.
+  // it. `wrappers` may be kept from earlier uses of the same authority.
   void add(const Context& context, format::PublicKey key, const std::string& name,
-           std::optional<policy::Node> tree);
+           std::optional<policy::Node> tree, Wrappers wrappers = {});
   // The same for an age recipient's copy of a public key. That has no declarations, and its policy
   // was checked against them when it was made.
   void add_copy(const Context& context, format::PublicKey key, const std::string& name,
@@ -50,7 +53,7 @@ class Recipients {
 
   // For recipients that are only compared with others, and never encrypted to.
   void add_as_it_is(format::PublicKey key, const std::string& name,
-                    std::optional<policy::Node> tree);
+                    std::optional<policy::Node> tree, Wrappers wrappers = {});
 
   // The same public keys, with one policy for all or one for each. Throws if each of several joint
   // authorities would open the file alone, and no policy says so with `or`.
@@ -100,7 +103,7 @@ class Recipients {
 
  private:
   void add_fresh(const Context& context, KnownAuthority known, format::PublicKey key,
-                 const std::string& name, std::optional<policy::Node> tree);
+                 const std::string& name, std::optional<policy::Node> tree, Wrappers wrappers = {});
   const Recipient& with_label(const std::string& label) const;
   void take_policies(const Context& context, std::span<const PolicyText> policies);
   void refuse_if_each_suffices(const std::string& origin) const;

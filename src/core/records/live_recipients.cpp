@@ -21,7 +21,7 @@ void LiveRecipients::refresh(const Context& context) {
 
   Recipients fresh;
   for (std::size_t i = 0; i < keys_.size(); ++i) {
-    fresh.add(context, *current[i], keys_[i]->name(), std::nullopt);
+    fresh.add(context, *current[i], keys_[i]->name(), std::nullopt, keys_[i]->wrappers());
   }
   if (has_bounds()) {
     fresh = fresh.with_policies(context, bounds_);

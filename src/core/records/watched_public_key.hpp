@@ -24,6 +24,7 @@ class WatchedPublicKey {
   WatchedPublicKey(Origin origin, format::PublicKey key, const Strings& fingerprints);
 
   const std::string& name() const { return origin_.name; }
+  const Wrappers& wrappers() const { return wrappers_; }  // the authority never changes
 
   // Reads the file again if it has changed, and only then returns another object. The authority
   // must stay the same, and a key that has been shut out stays out until it is restored. While the
@@ -37,6 +38,7 @@ class WatchedPublicKey {
   Origin origin_;
   KnownAuthority seen_;  // by this object, which may have no other memory
   std::shared_ptr<const format::PublicKey> key_;
+  Wrappers wrappers_ = std::make_shared<Pool<format::Wrapper>>();
 };
 
 using WatchedPublicKeys = std::vector<std::shared_ptr<WatchedPublicKey>>;

@@ -165,14 +165,15 @@ Json to_json(const Declarations& declared) {
 
 Declarations read_declarations(const Json& list) {
   Declarations declared;
-  for (Json item : as_array(list, "declared")) {
+  for (const Json& item : as_array(list, "declared")) {
     if (const auto negatable = read_negation(item)) {
-      declared.insert({*negatable, false, true});
+      declared.insert(declared.end(), {*negatable, false, true});
       continue;
     }
     const bool any_value = item.is_array() && item.size() == 2 && item[0] == "any";
-    if (any_value) item[0] = "flag";
-    declared.insert({read_attribute(item), any_value});
+    declared.insert(declared.end(), {any_value ? read_attribute(Json::array({"flag", item[1]}))
+                                               : read_attribute(item),
+                                     any_value});
   }
   return declared;
 }

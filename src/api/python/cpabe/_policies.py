@@ -2,12 +2,19 @@
 
 import contextlib
 import ctypes
+import functools
 import json
 import re
 
 from ._errors import InvalidInput
 from ._keys import KeyLike, handles_of
-from ._library import c, call, contents_of, encoded, handles, options, output
+from ._library import Handle, c, call, contents_of, encoded, handles, options, output
+
+
+@functools.lru_cache(typed=True)
+def _settings(strict: bool) -> Handle:
+    """Making them would take as long as checking a short policy."""
+    return options(strict=strict)
 
 
 def check_policy(policy: str, *keys: KeyLike, strict: bool = False) -> str:
@@ -18,7 +25,7 @@ def check_policy(policy: str, *keys: KeyLike, strict: bool = False) -> str:
     """
     each = handles_of(keys or None)
     with output() as facts:
-        settings = options(strict=strict)
+        settings = _settings(strict)
         call(c.cpabe_check_policy, encoded(policy), *handles(each), settings, ctypes.byref(facts))
         canonical: str = json.loads(contents_of(facts))["policy"]
         return canonical

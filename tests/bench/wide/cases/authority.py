@@ -12,6 +12,13 @@ def changing(w: World) -> float:
     return w.least.start + w.least.ledger("acme")
 
 
+def declaring(w: World, values: list[str]) -> float:
+    """Each is read, and then written and hashed for the public key and for the ledger."""
+    size = sum(len(f'["text","",""],{one}') for one in values)
+    text = size * (3 * w.least.parse + 2 * w.least.digest)
+    return w.least.ledger("acme") + w.least.file_synced + text
+
+
 def listing(w: World) -> float:
     return changing(w) - w.least.file_synced
 
@@ -99,8 +106,9 @@ def publish(w: World, n: int) -> Plan:
 
 @case("command", 100, "values")
 def declare(w: World, n: int) -> Plan:
-    step = w.command("declare", "-a", w.authority.directory, *(f"dept = {one}" for one in words(n)))
-    return step, changing(w) + w.least.file_synced
+    values = [f"dept = {one}" for one in words(n)]
+    step = w.command("declare", "-a", w.authority.directory, *values)
+    return step, w.least.start + declaring(w, values)
 
 
 @case("command", 5, "shares")

@@ -10,7 +10,7 @@ from cpabe._library import Buffer, c, options, texts
 from .. import Plan, case
 from ..native import Keys, ok, reader
 from ..world import ROWS, World, all_of, word, words
-from .authority import PEOPLE
+from .authority import PEOPLE, declaring
 
 CALLS = 20
 
@@ -63,15 +63,15 @@ def revoke_(w: World, n: int) -> Plan:
 
 @case("c", 100, "values")
 def declare(w: World, n: int) -> Plan:
-    values = texts(f"dept = {one}" for one in words(n))
-    arguments = b"acme", w.authority.master_key._handle, *values, None
-    return lambda: ok(c.cpabe_declare, *arguments), w.least.ledger("acme") + w.least.file_synced
+    values = [f"dept = {one}" for one in words(n)]
+    arguments = b"acme", w.authority.master_key._handle, *texts(values), None
+    return lambda: ok(c.cpabe_declare, *arguments), declaring(w, values)
 
 
 @case("python", 100, "values")
 def declare_(w: World, n: int) -> Plan:
     authority, values = w.authority, [f"dept = {one}" for one in words(n)]
-    return lambda: authority.declare(*values), w.least.ledger("acme") + w.least.file_synced
+    return lambda: authority.declare(*values), declaring(w, values)
 
 
 @case("c", 5, "attributes")
