@@ -138,15 +138,15 @@ def test_every_json_field_is_documented(papers):
 
 
 def options_in(page):
-    return set(re.findall(r"(?:Fl|,) -([a-z][a-z-]+)", source(page)))
+    return set(re.findall(r"(?:Fl|,) -([a-z][a-z0-9-]+)", source(page)))
 
 
 def options_of(program, *command):
     """As the help lists them, which the completions must do too."""
     listed = cpabe(*command, "--help", program=program).stdout.decode()
-    offered = set(re.findall(r"^  (?:-\w,|   ) --([a-z-]+)", listed, re.MULTILINE))
+    offered = set(re.findall(r"^  (?:-\w,|   ) --([a-z0-9-]+)", listed, re.MULTILINE))
     completed = cpabe("__complete", program, *command, "--").stdout.decode()
-    assert set(re.findall(r"^--([a-z-]+)\t", completed, re.MULTILINE)) == offered
+    assert set(re.findall(r"^--([a-z0-9-]+)\t", completed, re.MULTILINE)) == offered
     assert len(offered) > 2 and re.search(r"^Examples:\n  \S", listed, re.MULTILINE)
     return offered - {"strict", "verbose", "quiet", "help"}
 
@@ -166,7 +166,7 @@ def test_help_completions_and_manual_have_the_same_options(command):
     assert f"\n{command}\t" in cpabe("__complete", "cpabe", "").stdout.decode()
     # A page may mention the options of other commands, but has entries only for its own.
     entries = "".join(re.findall(r"^\.It Fl .*", source(f"cpabe-{command}.1"), re.MULTILINE))
-    assert set(re.findall(r"(?:Fl|,) -([a-z][a-z-]+)", entries)) <= options_of_all(command)
+    assert set(re.findall(r"(?:Fl|,) -([a-z][a-z0-9-]+)", entries)) <= options_of_all(command)
 
 
 def test_the_other_programs_have_the_options_of_their_pages():
