@@ -31,6 +31,12 @@ class MemorySource final : public io::Source {
     return count;
   }
 
+  std::size_t read_ahead(std::uint64_t offset, MutableBytes out) const override {
+    if (!seekable_) return Source::read_ahead(offset, out);
+    const auto start = static_cast<std::size_t>(std::min<std::uint64_t>(offset, rest_.size()));
+    return io::BytesSource(rest_.subspan(start)).read(out);
+  }
+
   std::size_t bytes_read = 0;
 
  private:

@@ -3,7 +3,7 @@ add_library(
   fuzz_targets STATIC
   armor.cpp fuzz.cpp header.cpp keys.cpp ledger.cpp payload.cpp plugin.cpp points.cpp policy.cpp
   legacy.cpp mending.cpp records.cpp requests.cpp shares.cpp signing.cpp
-  data_keys.cpp dotenv.cpp roster.cpp rules.cpp ${hints})
+  data_keys.cpp dotenv.cpp roster.cpp rules.cpp vault.cpp ${hints})
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzz_targets PUBLIC ..)
 target_compile_options(fuzz_targets PRIVATE -O1)

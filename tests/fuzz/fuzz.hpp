@@ -16,6 +16,7 @@ using testing::MemorySource;
 
 #define CPABE_FOR_EACH_TARGET(X) \
   X(policy)                      \
+  X(vault)                       \
   X(dotenv)                      \
   X(header)                      \
   X(signing)                     \
