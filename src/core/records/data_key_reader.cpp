@@ -56,7 +56,9 @@ DataKeyReader::Key DataKeyReader::open_unless_refused_before(const Context& cont
   } catch (const Error& error) {
     // What is in the store is no argument of the caller's, so a file of another kind is damage.
     const Error refusal =
-        exit_code_for(error) == exit_usage ? Error(Reason::damaged, error.what()) : error;
+        exit_code_for(error) == exit_usage
+            ? Error(Reason::damaged, error.what(), "restore the data key from a backup")
+            : error;
     lock.lock();
     if (refused_.size() == most_refused_data_keys) refused_.clear();
     // A failure of the system may pass.
