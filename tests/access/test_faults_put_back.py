@@ -41,8 +41,8 @@ FAULTS = {
     ),
     "retirement overlooks renewals": (
         "src/authority/ledger.cpp",
-        "std::max(key.credentials.expires, assumed_renewed_until_);",
-        "std::min(key.credentials.expires, key.issued + longest_lifetime_);",
+        "std::max(key.expires, assumed_renewed_until_);",
+        "std::min(key.expires, key.issued + longest_lifetime_);",
     ),
     "a ledger that is behind goes on signing": (
         "src/authority/authority.cpp",

@@ -132,7 +132,8 @@ def test_only_a_job_that_gains_from_threads_starts_any():
     to = ["encrypt", "-P", PUBLIC, "-p"]
     small, large = " and ".join("abcdef"), " or ".join(f"a{i}" for i in range(300))
     assert threads_started(*to, "a", "-j4", stdin=bytes(CHUNK)) == 0
-    assert threads_started(*to, small, "-j4", stdin=bytes(CHUNK)) in (1, 2)
+    without_lanes = {"CPABE_BACKEND": "portable"}
+    assert threads_started(*to, small, "-j4", stdin=bytes(CHUNK), env=without_lanes) in (1, 2)
     assert threads_started("decrypt", "-j4", "-k", "ana.key", "-c", sealed("staff")) == 0
     assert threads_started(*to, large, "-j4") > 0
     assert threads_started(*to, small, "-j4", stdin=bytes(90 * CHUNK)) in (1, 2, 3)
