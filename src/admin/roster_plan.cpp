@@ -6,8 +6,6 @@
 #include "base/text.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
-#include "format/keys/key_files.hpp"
-#include "format/keys/sealed_key.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -35,10 +33,7 @@ bool grants_more(const LedgerKey& key, const Holder& row) {
 std::optional<std::uint64_t> sealed_serial_in(const std::string& path,
                                               const authority::Authority& authority,
                                               const std::string& name) {
-  io::InputFile file(path);
-  io::Lookahead source(file);
-  const format::SealedKey sealed =
-      format::read_sealed_key(text_of(format::read_document(source).text));
+  const format::SealedKey sealed = authority::load_sealed_key(path);
   const auto is_it = [&](const LedgerKey* key) {
     return key->serial == sealed.serial && key->request_text == sealed.request.text();
   };

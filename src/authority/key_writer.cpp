@@ -4,7 +4,7 @@
 #include "base/pipeline.hpp"
 #include "base/threads.hpp"
 #include "files/output.hpp"
-#include "format/keys/sealed_key.hpp"
+#include "format/keys/key_files.hpp"
 
 namespace cpabe::authority {
 
@@ -14,6 +14,12 @@ SecretBytes KeyOrder::make(format::KeyMaker& maker, const format::SecretKey& mas
   if (!request) return write_secret_key(key);
   const std::string sealed = write_sealed_key(key, *request, master.signing_seed());
   return {sealed.begin(), sealed.end()};
+}
+
+format::SealedKey load_sealed_key(const std::string& path) {
+  io::InputFile file(path);
+  io::Lookahead source(file);
+  return format::read_sealed_key(text_of(format::read_document(source).text));
 }
 
 void generate_passphrases(const std::string& list, std::span<KeyFile> files) {

@@ -5,7 +5,7 @@
 
 #include "files/guard.hpp"
 #include "format/keys/key_making.hpp"
-#include "format/keys/request.hpp"
+#include "format/keys/sealed_key.hpp"
 
 namespace cpabe::authority {
 
@@ -24,6 +24,9 @@ struct KeyFile {
   bool replace = false;
   std::optional<std::string> aside = {};  // where the file that has the path moves to first
 };
+
+// One that an earlier run has written.
+format::SealedKey load_sealed_key(const std::string& path);
 
 // Gives each key that is not sealed a generated passphrase, and appends those to the list, durably.
 void generate_passphrases(const std::string& list, std::span<KeyFile> files);

@@ -40,15 +40,14 @@ Ledger Ledger::start(const std::string& path, const Evidence& evidence) {
   return ledger;
 }
 
-std::vector<Ledger::SerialEntry>::const_iterator Ledger::first_entry_from(
-    std::uint64_t serial) const {
-  return std::partition_point(by_serial_.begin(), by_serial_.end(),
-                              [&](const SerialEntry& entry) { return entry.serial < serial; });
+std::span<const Ledger::SerialEntry> Ledger::entries_in(policy::Range serials) const {
+  return {std::ranges::lower_bound(by_serial_, serials.low, {}, &SerialEntry::serial),
+          std::ranges::upper_bound(by_serial_, serials.high, {}, &SerialEntry::serial)};
 }
 
 const LedgerKey* Ledger::key_with(std::uint64_t serial) const {
-  const auto entry = first_entry_from(serial);
-  return entry != by_serial_.end() && entry->serial == serial ? &keys_[entry->key] : nullptr;
+  const auto entries = entries_in({serial, serial});
+  return entries.empty() ? nullptr : &keys_[entries[0].key];
 }
 
 std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
@@ -69,19 +68,15 @@ std::vector<const LedgerKey*> Ledger::keys_of(std::string_view name) const {
 
 bool Ledger::all_keys_in(policy::Range serials,
                          const std::function<bool(const LedgerKey&)>& test) const {
-  for (auto entry = first_entry_from(serials.low);
-       entry != by_serial_.end() && entry->serial <= serials.high; ++entry) {
-    if (!test(keys_[entry->key])) return false;
-  }
-  return true;
+  return std::ranges::all_of(entries_in(serials),
+                             [&](const SerialEntry& entry) { return test(keys_[entry.key]); });
 }
 
 Ledger::Requests Ledger::requests_of(const RangeSet& serials) const {
   Requests requests;
   for (const policy::Range& range : serials.ranges()) {
-    for (auto entry = first_entry_from(range.low);
-         entry != by_serial_.end() && entry->serial <= range.high; ++entry) {
-      const std::string& request = keys_[entry->key].request_text;
+    for (const SerialEntry& entry : entries_in(range)) {
+      const std::string& request = keys_[entry.key].request_text;
       if (!request.empty()) requests.insert(request);
     }
   }
@@ -132,12 +127,11 @@ bool Ledger::is_renewable(const LedgerKey& key, policy::Day today) const {
 policy::RetiredSerials Ledger::expired_before(policy::Day date, const RangeSet& serials) const {
   policy::RetiredSerials::ByLastDay expired;
   for (const policy::Range& range : serials.ranges()) {
-    for (auto entry = first_entry_from(range.low);
-         entry != by_serial_.end() && entry->serial <= range.high; ++entry) {
-      const LedgerKey& key = keys_[entry->key];
+    for (const SerialEntry& entry : entries_in(range)) {
+      const LedgerKey& key = keys_[entry.key];
       const policy::Day last = std::max(key.expires, assumed_renewed_until_);
-      if (key.is_signed && last < date && !duplicates_.contains(entry->serial)) {
-        expired[last].insert(entry->serial);
+      if (key.is_signed && last < date && !duplicates_.contains(entry.serial)) {
+        expired[last].insert(entry.serial);
       }
     }
   }

@@ -168,7 +168,7 @@ class Ledger {
   void read_heading(const Json& line);
   void take_line(ParsedLine& line, std::size_t number, Events& events);
   void record(const std::vector<event::Any>& events, const LedgerGraph::Vouching& vouching = {});
-  std::vector<SerialEntry>::const_iterator first_entry_from(std::uint64_t serial) const;
+  std::span<const SerialEntry> entries_in(policy::Range serials) const;
 
   LedgerFile file_;
   LedgerGraph graph_;

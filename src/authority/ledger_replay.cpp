@@ -237,12 +237,10 @@ void Ledger::Replay::apply_renewals() {
 }
 
 void Ledger::Replay::apply_finishes() {
-  const auto& entries = ledger_.by_serial_;
   const policy::RangeSet finished = policy::RangeSet::of(std::move(finished_));
   for (const policy::Range& range : finished.ranges()) {
-    for (auto entry = ledger_.first_entry_from(range.low);
-         entry != entries.end() && entry->serial <= range.high; ++entry) {
-      ledger_.keys_[entry->key].reaches_end = true;
+    for (const SerialEntry& entry : ledger_.entries_in(range)) {
+      ledger_.keys_[entry.key].reaches_end = true;
     }
   }
 }
@@ -250,10 +248,9 @@ void Ledger::Replay::apply_finishes() {
 void Ledger::Replay::apply_negative_parts() {
   for (const event::GrantNegation& negation : negations_) {
     negation.serials.for_each([&](std::uint64_t serial) {
-      for (auto entry = ledger_.first_entry_from(serial);
-           entry != ledger_.by_serial_.end() && entry->serial == serial; ++entry) {
+      for (const SerialEntry& entry : ledger_.entries_in({serial, serial})) {
         ledger_.has_negative_parts_ = true;
-        std::vector<policy::Attribute>& parts = ledger_.keys_[entry->key].lacks;
+        std::vector<policy::Attribute>& parts = ledger_.keys_[entry.key].lacks;
         const auto place = std::ranges::lower_bound(parts, negation.attribute);
         if (place == parts.end() || *place != negation.attribute)
           parts.insert(place, negation.attribute);

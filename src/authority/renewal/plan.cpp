@@ -4,8 +4,6 @@
 #include "base/text.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
-#include "format/keys/key_files.hpp"
-#include "format/keys/sealed_key.hpp"
 #include "format/stanza/identities.hpp"
 
 namespace cpabe::authority {
@@ -142,9 +140,7 @@ class RenewalPlanner {
   }
 
   Presence presence_of_sealed(const RenewalPlan::Order& order, const std::string& path) const {
-    io::InputFile file(path);
-    io::Lookahead source(file);
-    const auto sealed = format::read_sealed_key(text_of(format::read_document(source).text));
+    const format::SealedKey sealed = load_sealed_key(path);
     if (sealed.parameters.id() != id_ || sealed.request != order.key->request() ||
         sealed.serial != order.serial) {
       return Presence::none;

@@ -60,7 +60,6 @@ OutputFile::OutputFile(os::Path path, const OutputOptions& options, bool direct)
 bool OutputFile::is_terminal() const { return direct_ && os::is_terminal(direct_.get()); }
 
 void OutputFile::write(ByteView bytes) {
-  if (elsewhere_ != nullptr) return elsewhere_->write(bytes);
   aside_ ? aside_->write(bytes) : os::write_all(direct_.get(), bytes, shown_);
 }
 

@@ -21,8 +21,6 @@ class OutputFile final : public Sink {
       : OutputFile(checked(path, options.replace), options, is_direct(path)) {}
   // For a caller that has asked both `check` and `is_direct`.
   OutputFile(os::Path path, const OutputOptions& options, bool direct);
-  // A direct output that is no file at all, for a program that wants the bytes.
-  explicit OutputFile(Sink& elsewhere) : path_(""), elsewhere_(&elsewhere) {}
 
   // Throws what the constructor would for something in the way, and removes what a killed run left.
   static void check(const os::Path& path, bool replace);
@@ -72,10 +70,9 @@ class OutputFile final : public Sink {
   os::Path path_;
   std::string shown_;
   OutputOptions options_;
-  // It has one of these three.
+  // It has one of these two.
   std::optional<os::NewFile> aside_;
   os::Descriptor direct_;
-  Sink* elsewhere_ = nullptr;
   Stage stage_ = Stage::written;
   // The system reports a failed write only once, so a second sync must not be believed.
   std::optional<Error> failure_;
