@@ -76,8 +76,8 @@ Ledger::Requests Ledger::requests_of(const RangeSet& serials) const {
   Requests requests;
   for (const policy::Range& range : serials.ranges()) {
     for (const SerialEntry& entry : entries_in(range)) {
-      const std::string& request = keys_[entry.key].request_text;
-      if (!request.empty()) requests.insert(request);
+      const std::string_view request = keys_[entry.key].request_text;
+      if (!request.empty()) requests.emplace(request);
     }
   }
   return requests;

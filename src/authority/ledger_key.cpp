@@ -22,19 +22,37 @@ LedgerKey LedgerKey::of(event::Issue issue) {
   Packer{packed}(credentials.attributes);
   std::ranges::sort(credentials.lacks);
   const std::uint32_t name_hash = hash_of(holder.name.value_or(""));
-  return {credentials.serial,
-          std::move(holder.name),
-          std::move(holder.person),
-          std::move(issue.request),
-          std::move(packed),
-          std::move(credentials.lacks),
-          issue.supersedes,
-          holder.issued,
-          credentials.expires,
-          issue.end,
-          false,
-          credentials.expires == issue.end,
-          name_hash};
+  LedgerKey key{credentials.serial,
+                std::move(holder.name),
+                std::move(holder.person),
+                issue.request,
+                packed,
+                nullptr,
+                std::move(credentials.lacks),
+                issue.supersedes,
+                holder.issued,
+                credentials.expires,
+                issue.end,
+                false,
+                credentials.expires == issue.end,
+                name_hash};
+  store_together(std::array{&key});
+  return key;
+}
+
+void LedgerKey::store_together(std::span<LedgerKey* const> keys) {
+  std::size_t size = 0;
+  for (const LedgerKey* key : keys)
+    size += key->request_text.size() + key->packed_attributes.size();
+  const auto shared = std::make_shared<std::string>(size, '\0');
+  char* next = shared->data();
+  for (LedgerKey* key : keys) {
+    for (std::string_view* text : {&key->request_text, &key->packed_attributes}) {
+      *text = {next, text->copy(next, text->size())};
+      next += text->size();
+    }
+    key->storage = shared;
+  }
 }
 
 std::vector<policy::Attribute> LedgerKey::attributes() const {

@@ -1,6 +1,8 @@
 // A key as the ledger knows it.
 #pragma once
 
+#include <memory>
+
 #include "authority/ledger_events.hpp"
 #include "authority/packing.hpp"
 
@@ -11,9 +13,11 @@ namespace cpabe::authority {
 struct LedgerKey {
   std::uint64_t serial = 0;
   std::optional<std::string> name;
-  std::string person, request_text;
-  // A ledger may hold a million keys, and a command looks at the attributes of few.
-  std::string packed_attributes;
+  std::string person;
+  // A ledger may hold a million keys, and a command looks at these of few. So they stay in a
+  // compact form, in storage that many keys may share.
+  std::string_view request_text, packed_attributes;
+  std::shared_ptr<const std::string> storage;
   std::vector<policy::Attribute> lacks;
   std::optional<std::uint64_t> supersedes;
   policy::Day issued = 0, expires = policy::last_day;
@@ -25,6 +29,8 @@ struct LedgerKey {
   // It is the same for all names whose comparable forms are.
   static std::uint32_t hash_of(std::string_view name);
   static LedgerKey of(event::Issue issue);
+  // Copies what their views show into one new storage.
+  static void store_together(std::span<LedgerKey* const> keys);
 
   std::vector<policy::Attribute> attributes() const;
   format::Holder holder() const;

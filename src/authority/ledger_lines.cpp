@@ -84,8 +84,8 @@ enum class Packed : std::uint8_t { left_out, key, deliver, renew, stop };
 
 // The name's hash is left out, since it depends on the version of Unicode.
 void key_fields(auto& archive, auto& key, std::string_view line) {
-  auto& [serial, name, person, request_text, packed_attributes, lacks, supersedes, issued, expires,
-         end, is_signed, reaches_end, name_hash] = key;
+  auto& [serial, name, person, request_text, packed_attributes, storage, lacks, supersedes, issued,
+         expires, end, is_signed, reaches_end, name_hash] = key;
   archive(serial, name, person, packed_attributes, lacks, supersedes, issued, expires, end,
           is_signed, reaches_end);
   archive.excerpt(request_text, line);
@@ -175,7 +175,9 @@ void parse_lines(std::span<const LedgerFile::Line> lines, std::string_view packe
                  std::vector<ParsedLine>& parsed) {
   Unpacker unpacker(packed);
   std::optional<Digest> above;
+  std::vector<LedgerKey*> unpacked_keys;
   parsed.clear();
+  parsed.reserve(lines.size());
   for (const LedgerFile::Line& line : lines) {
     ParsedLine& one = parsed.emplace_back();
     const bool is_known = !packed.empty() && unpack_event(unpacker, one, line.text);
@@ -186,8 +188,13 @@ void parse_lines(std::span<const LedgerFile::Line> lines, std::string_view packe
       above = one.entry.hash;
     }
     // A cut may have made it the first, which must be a heading.
-    if (!is_known || line.is_first) one = ParsedLine::read(line);
+    if (!is_known || line.is_first) {
+      one = ParsedLine::read(line);
+    } else if (auto* const key = std::get_if<LedgerKey>(&one.says)) {
+      unpacked_keys.push_back(key);
+    }
   }
+  LedgerKey::store_together(unpacked_keys);
 }
 
 }  // namespace cpabe::authority

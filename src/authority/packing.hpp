@@ -23,7 +23,7 @@ class Packer {
   }
 
   // Text that probably occurs in `within` takes only its place there.
-  void excerpt(const std::string& text, std::string_view within) {
+  void excerpt(std::string_view text, std::string_view within) {
     const std::size_t place = within.find(text);
     put(place + 1);
     place == within.npos ? put(text) : put(text.size());
@@ -41,11 +41,12 @@ class Packer {
   void put(const std::array<std::uint8_t, Size>& bytes) {
     out_ += text_of(bytes);
   }
-  void put(const std::string& text) {
+  void put(std::string_view text) {
     put(text.size());
     out_ += text;
   }
-  void put(const Bytes& bytes) { put(std::string(text_of(bytes))); }
+  void put(const std::string& text) { put(std::string_view(text)); }
+  void put(const Bytes& bytes) { put(text_of(bytes)); }
   template <class T>
   void put(const std::vector<T>& items) {
     put(items.size());
@@ -63,7 +64,7 @@ class Packer {
   std::string& out_;
 };
 
-// Throws std::out_of_range if the bytes end too soon.
+// Throws std::out_of_range if the bytes end too soon. A view that it gives points into its input.
 class Unpacker {
  public:
   explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
@@ -73,7 +74,7 @@ class Unpacker {
     (get(values), ...);
   }
 
-  void excerpt(std::string& text, std::string_view within) {
+  void excerpt(std::string_view& text, std::string_view within) {
     const std::size_t place = count();
     place == 0 ? get(text) : void(text = within.substr(place - 1, count()));
   }
@@ -105,6 +106,7 @@ class Unpacker {
   void get(std::array<std::uint8_t, Size>& bytes) {
     std::ranges::copy(bytes_of(take(Size)), bytes.begin());
   }
+  void get(std::string_view& text) { text = take(count()); }
   void get(std::string& text) { text = take(count()); }
   void get(Bytes& bytes) { append(bytes, bytes_of(take(count()))); }
   template <class T>

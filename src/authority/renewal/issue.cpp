@@ -50,7 +50,8 @@ void enter_renewal(Authority& authority, const RenewalPlan& plan) {
     for (const RenewalPlan::Order& order : batch) {
       const LedgerKey& key = *order.key;
       if (order.supersedes()) {
-        successors.push_back({plan.holder_of(order), key.end, key.request_text, key.serial});
+        successors.push_back(
+            {plan.holder_of(order), key.end, std::string(key.request_text), key.serial});
       } else if (!key.reaches_end) {
         // Even if the ledger has that day already: an unsigned line can be taken out again.
         extended.push_back(order.serial);
