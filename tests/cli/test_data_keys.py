@@ -1,6 +1,7 @@
 """--data-keys, a record's context, its reason, and rewrap --records."""
 
 import base64
+import errno
 import os
 import shutil
 import signal
@@ -235,6 +236,7 @@ def test_no_record_is_released_before_its_data_key_is_stored(fault, file_system)
         faults["no_tmpfile"] = file_system
         return cpabe(*arguments, stdin=lines(records), faults=faults, expect=None)
 
+    attempt()  # so that this user's memory needs no more steps
     assert attempt(log="steps").returncode == 0
     steps = Path("steps").read_text().split()
     # The last write is that of the answers. Each data key is synced before it, and then its name.
@@ -243,13 +245,15 @@ def test_no_record_is_released_before_its_data_key_is_stored(fault, file_system)
     assert not any("sync" in step for step in steps[last_write:])
     released = []
     for step in range(1, len(steps) + 1):
-        result = attempt(**{fault: step}, **{"error": 28} if fault == "fail_at" else {})
+        # After ENOSPC the answers could not be written either, which would hide a release.
+        result = attempt(**{fault: step}, error=errno.EDQUOT)
         assert result.returncode in (0, 1, -signal.SIGKILL)
         answers = [line for line in result.stdout.split(b"\n")[:-1] if b"ciphertext" in line]
         assert outcomes(answers) == ["x"] * len(answers)
         assert len(answers) == 3 or result.returncode != 0
+        assert len(answers) < 3 or "sync" not in steps[step - 1]
         released.append(len(answers))
-    assert min(released) < 3 and max(released) > 0
+    assert set(released) >= ({0, 1, 2} if fault == "fail_at" else {0})
 
 
 def test_a_denial_has_its_reason():
