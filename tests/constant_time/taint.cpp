@@ -107,12 +107,18 @@ void open_together(const SecretKey& master, const SecretKey& key) {
   }
   wrap_each(blanks, wrapper);
   stanzas[forged].body[20] ^= 1;
-  abe::Material material = key.material();
-  const auto opened = unwrap_each(made, wrapper, material);
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::optional<format::Unwrapped>& found = opened[i];
-    require(found.has_value() == (i != forged), "wrong verdict in a batch");
-    require(!found || same_bytes(found->file_key, file_key).reveal(), "wrong file key in a batch");
+  for (const SecretKey* const opener : {&key, &master}) {
+    abe::Material material = opener->material();
+    const auto opened =
+        unwrap_each(made, wrapper, material,
+                    opener->holder ? format::Rows::checked_if_needed : format::Rows::all_checked);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::optional<format::Unwrapped>& found = opened[i];
+      require(found.has_value() == (i != forged), "wrong verdict in a batch");
+      require(!found || same_bytes(found->file_key, file_key).reveal(),
+              "wrong file key in a batch");
+      made[i].recombination.reset();  // the master key is next
+    }
   }
 }
 
