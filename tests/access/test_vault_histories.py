@@ -78,7 +78,8 @@ def test_objects_parts_and_the_revision_are_synced_in_that_order_before_any_remo
     steps, order = Path("steps").read_text().split(), [-1]
     for name in sorted(stored() - before):  # an object, a part and a revision
         path = Path("shared", name)
-        for step, one in [("fsync", path), ("linkat", path), ("fsync-directory", path.parent)]:
+        own = [("fsync", path), ("linkat", path)][:: -1 if name.startswith("data") else 1]
+        for step, one in [*own, ("fsync-directory", path.parent)]:
             order.append(steps.index(f"{step}:{one.stat().st_ino}", order[-1] + 1))
     removals = [at for at, step in enumerate(steps) if step.startswith("unlink")]
     assert len(order) == 10 and len(removals) == 3 and min(removals) > order[-1]

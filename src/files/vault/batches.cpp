@@ -9,18 +9,22 @@ namespace cpabe::ops {
 void for_each_batch(std::span<const std::uint64_t> sizes,
                     const std::function<void(std::size_t, std::size_t)>& work) {
   constexpr std::uint64_t large = 8 << 20;
+  constexpr std::size_t least_batch = 16;
   constexpr double microseconds = 40;
   if (sizes.empty()) return;
   ThreadBudget* const budget = UseThreads::current();
+  const std::size_t threads = budget != nullptr ? budget->limit() : 1;
   // An output holds its directory open too.
-  const std::size_t most = std::max<std::size_t>(
-      io::OutputFile::most_at_once(1) / (budget != nullptr ? budget->limit() : 1), 1);
+  const std::size_t most = std::max<std::size_t>(io::OutputFile::most_at_once(1) / threads, 1);
   for (std::size_t start = 0; start < sizes.size();) {
     std::size_t count = 0;
     while (start + count < sizes.size() && sizes[start + count] < large) ++count;
-    for_each_slice(count, microseconds, [&](std::size_t first, std::size_t size) {
-      for (std::size_t done = 0; done < size; done += most)
-        work(start + first + done, std::min(most, size - done));
+    // Slices shrink towards the end, and each would cost a sync. So they only bring the threads.
+    const std::size_t batch = std::min(most, std::max(count / threads + 1, least_batch));
+    std::atomic<std::size_t> next = 0;
+    for_each_slice(count, microseconds, [&](std::size_t /*first*/, std::size_t /*size*/) {
+      for (std::size_t first = 0; (first = next.fetch_add(batch)) < count;)
+        work(start + first, std::min(batch, count - first));
     });
     start += count;
     if (start < sizes.size()) work(start++, 1);

@@ -64,13 +64,21 @@ VaultDirectory::VaultDirectory(std::string path)
 std::optional<os::Path> VaultDirectory::locate(const std::string& file) const {
   std::shared_ptr<const os::Descriptor> folder = top_;
   for (std::size_t end = file.find('/'); end != file.npos; end = file.find('/', end + 1)) {
-    const os::Path inner(os::join(path_, std::string_view(file).substr(0, end)), folder);
+    const std::string_view so_far = std::string_view(file).substr(0, end);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (so_far == format::objects_folder) lock.lock();
+    if (lock && objects_) {
+      folder = objects_;
+      continue;
+    }
+    const os::Path inner(os::join(path_, so_far), folder);
     os::Descriptor next = open_file(inner, os::Open::as_anchor_unless_link);
     if (!next && errno == ENOENT) return std::nullopt;
     if (!next && (errno == ENOTDIR || errno == ELOOP))
       throw not_followed(inner.text(), "a directory");
     if (!next) throw os::system_failure("read the directory", inner.text());
     folder = std::make_shared<os::Descriptor>(std::move(next));
+    if (lock) objects_ = folder;
   }
   return os::Path(os::join(path_, file), folder);
 }

@@ -1,6 +1,8 @@
 // A vault on disk. Its own path may lead through links, but no link inside it is followed.
 #pragma once
 
+#include <mutex>
+
 #include "core/vault/storage.hpp"
 #include "platform/files.hpp"
 
@@ -32,6 +34,9 @@ class VaultDirectory final : public VaultStorage {
  private:
   std::string path_;
   std::shared_ptr<const os::Descriptor> top_;
+  // The objects' folder is kept open once it has been found.
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const os::Descriptor> objects_;
 };
 
 }  // namespace cpabe::ops

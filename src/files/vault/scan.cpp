@@ -158,11 +158,12 @@ class Scan {
 
   void take(const std::string& relative, const os::Status& status) {
     Item* item = stored_item(relative, status.is_directory());
-    std::optional<Destination> destination;
+    Destination destination{};
     std::optional<Error> fault;
     try {
-      destination = destination_of(relative, status.is_directory(), item == nullptr);
-      if (!destination) return;
+      const auto found = destination_of(relative, status.is_directory(), item == nullptr);
+      if (!found) return;
+      destination = *found;
     } catch (const Error& error) {
       if (fatal_) return;
       fault = error;
@@ -177,13 +178,16 @@ class Scan {
     mirror_.order.push_back(item);
     item->is_in_source = true;
     if (std::exchange(item->is_kept, false)) mirror_.listing_is_current = false;
-    if (destination && item->is_stored)
-      fault = refusal_to_move(mirror_, item->part, destination->part);
-    if (fault) return refuse(*item, *fault, destination);
-    item->wanted = destination.value().part;
+    if (fault) return refuse(*item, *fault);
+    if (item->is_stored && (fault = refusal_to_move(mirror_, item->part, destination.part))) {
+      // A rule that has become wider is so for its new files too.
+      if (Part& part = mirror_.parts[destination.part]; !part.before()) part.barred = fault;
+      return refuse(*item, *fault);
+    }
+    item->wanted = destination.part;
     if (!is_current(*item, status)) {
       mirror_.jobs.push_back({item, status.is_regular() ? status.size : 0,
-                              static_cast<std::int8_t>(destination.value().compression_level)});
+                              static_cast<std::int8_t>(destination.compression_level)});
     }
   }
 
@@ -192,17 +196,13 @@ class Scan {
            (!item.is_file() || (item.has_object && !request_.rekey));
   }
 
-  void refuse(Item& item, const Error& error, const std::optional<Destination>& destination) {
+  void refuse(Item& item, const Error& error) {
     // If it stayed in a planted part while guesses of other names went, that would confirm a guess.
     if (item.is_adopted) {
       fatal_ = error.about(printable(mirror_.path_in_source(item)));
       return;
     }
     mirror_.fail(item, error);
-    if (!destination) return;
-    // A rule that has become wider is so for its new files too.
-    Part& part = mirror_.parts[destination->part];
-    if (!part.before()) part.barred = error;
   }
 
   // Its path's rule still counts, unless there is none or that is wider.

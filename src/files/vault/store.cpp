@@ -47,7 +47,7 @@ struct Result {
   ListedEntry entry = {};
   Item* same_file = nullptr;  // an absent item that was read from this very file
   bool has_new_object = false;
-  std::unique_ptr<io::OutputFile> object = {};  // until it has its name
+  std::unique_ptr<NewObject> object = {};  // until it is synced
   std::optional<Error> error = {};
 };
 
@@ -121,22 +121,23 @@ class Store {
 
   // It changes nothing but the results, so threads can do batches side by side.
   void work_on_batch(std::span<const Job> jobs, std::span<Result> results, Read read) {
-    const auto attempt = [](Result& result, const auto& step) {
+    std::vector<const NewObject*> written;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      Result& result = results[i];
       try {
-        step();
+        (this->*read)(jobs[i], result);
+        if (!result.object) continue;
+        result.object->take_name();
+        written.push_back(result.object.get());
       } catch (const Error& error) {
         result.error = error;
         result.object.reset();
       }
-    };
-    std::vector<io::OutputFile*> written;
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      attempt(results[i], [&] { (this->*read)(jobs[i], results[i]); });
-      if (results[i].object) written.push_back(results[i].object.get());
     }
-    io::OutputFile::sync_contents_of(written);
+    std::vector<std::optional<Error>> failures = NewObject::sync_each(written);
+    auto failure = failures.begin();
     for (Result& result : results) {
-      if (result.object) attempt(result, [&] { std::exchange(result.object, {})->take_name(); });
+      if (std::exchange(result.object, {})) result.error = std::move(*failure++);
     }
   }
 
@@ -261,8 +262,7 @@ class Store {
 
   void settle(Item& item, Result& result) {
     ListedEntry& entry = result.entry;
-    if (result.has_new_object && !result.error)
-      mirror_.own_objects.push_back(format::object_name(entry));
+    if (result.has_new_object) mirror_.own_objects.push_back(format::object_name(entry));
     const bool has_other_contents =
         !item.is_stored || (!result.error && contents_of(item) != contents_of(entry));
     const bool has_moved = has_other_contents && follow_move(item, result);

@@ -5,6 +5,29 @@
 #include "platform/locks.hpp"
 
 namespace cpabe::ops {
+namespace {
+
+Error has_other_writer(const VaultDirectory& vault) {
+  return Error(Reason::changed_meanwhile, "has got another writer's revision during this run")
+      .about(vault.shown());
+}
+
+}  // namespace
+
+void NewObject::take_name() {
+  if (!file_.take_free_name()) throw os::system_failure("create", path_, EEXIST);
+}
+
+std::vector<std::optional<Error>> NewObject::sync_each(std::span<const NewObject* const> objects) {
+  std::vector<int> descriptors;
+  for (const NewObject* const object : objects) descriptors.push_back(object->file_.descriptor());
+  const std::vector<int> errors = os::sync_each(descriptors);
+  std::vector<std::optional<Error>> failures(objects.size());
+  for (std::size_t i = 0; i < errors.size(); ++i) {
+    if (errors[i] != 0) failures[i] = os::system_failure("sync", objects[i]->path_, errors[i]);
+  }
+  return failures;
+}
 
 VaultWriter::VaultWriter(const Context& context, VaultDirectory& vault)
     : vault_(vault),
@@ -20,7 +43,7 @@ VaultWriter::~VaultWriter() {
   }
 }
 
-std::unique_ptr<io::OutputFile> VaultWriter::new_file(const std::string& file) {
+os::Path VaultWriter::place_for(const std::string& file) {
   auto place = vault_.locate(file);
   for (std::size_t end = file.find('/'); !place && end != file.npos;
        end = file.find('/', end + 1)) {
@@ -32,11 +55,11 @@ std::unique_ptr<io::OutputFile> VaultWriter::new_file(const std::string& file) {
   const std::lock_guard lock(mutex_);
   std::string folder = file;
   while (unsynced_folders_.insert(folder = os::directory_of(folder)).second) continue;
-  return std::make_unique<io::OutputFile>(*place, io::OutputOptions());
+  return *place;
 }
 
-std::unique_ptr<io::OutputFile> VaultWriter::new_object(const format::VaultId& name) {
-  auto file = new_file(format::object_file(name));
+std::unique_ptr<NewObject> VaultWriter::new_object(const format::VaultId& name) {
+  auto file = std::make_unique<NewObject>(place_for(format::object_file(name)));
   const std::lock_guard lock(mutex_);
   new_objects_.push_back(name);
   return file;
@@ -56,11 +79,11 @@ void VaultWriter::sync_folders() {
 format::ListedPart VaultWriter::add_part(const std::function<void(io::Sink&)>& write) {
   if (new_parts_.empty()) sync_folders();
   const format::VaultId name = new_parts_.emplace_back(format::random_vault_id());
-  const auto file = new_file(format::part_file(name));
+  io::OutputFile file(place_for(format::part_file(name)), {});
   format::PartDigest digest;
-  io::TeeSink hashed(*file, digest);
+  io::TeeSink hashed(file, digest);
   write(hashed);
-  file->take_name();
+  file.take_name();
   return {name, digest.finish()};
 }
 
@@ -77,24 +100,22 @@ format::Revision VaultWriter::next(const format::VaultId& vault,
 
 void VaultWriter::require_no_other_writer() const {
   if (std::ranges::includes(history_.revisions, revisions_in(vault_))) return;
-  throw Error(Reason::changed_meanwhile, "has got another writer's revision during this run")
-      .about(vault_.shown());
+  throw has_other_writer(vault_);
 }
 
 void VaultWriter::commit(const format::Revision& revision) {
-  const auto file = new_file(revision.name.file());
-  file->write(bytes_of(concerning(vault_.shown(), [&] { return revision.to_text(); })));
+  io::OutputFile file(place_for(revision.name.file()), {});
+  file.write(bytes_of(concerning(vault_.shown(), [&] { return revision.to_text(); })));
   sync_folders();
-  file->sync_contents();
+  file.sync_contents();
   require_no_other_writer();
   // Whatever fails from here on, the revision may be there.
   new_parts_.clear();
   new_objects_ = {};
-  file->commit();
+  file.commit();
   history_ = VaultHistory(vault_);
   if (history_.current().name == revision.name) return;
-  throw Error(Reason::changed_meanwhile, "has got another writer's revision during this run")
-      .about(vault_.shown());
+  throw has_other_writer(vault_);
 }
 
 void VaultWriter::remove(const std::string& file) {

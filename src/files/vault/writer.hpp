@@ -11,6 +11,22 @@
 
 namespace cpabe::ops {
 
+// Nothing uses an object until a revision does, so it may get its name before it is synced. The
+// disk then writes its inode once, and not twice.
+class NewObject final : public io::Sink {
+ public:
+  explicit NewObject(const os::Path& path) : path_(path.text()), file_(path, false) {}
+
+  void write(ByteView bytes) override { file_.write(bytes); }
+  void take_name();
+  // Returns each one's failure, if it has one.
+  static std::vector<std::optional<Error>> sync_each(std::span<const NewObject* const> objects);
+
+ private:
+  std::string path_;
+  os::NewFile file_;
+};
+
 // It keeps every other writer on this machine out. What it has written and no revision lists goes
 // when it ends.
 class VaultWriter {
@@ -22,9 +38,8 @@ class VaultWriter {
   // As it was when the lock was taken, or at the last commit.
   const VaultHistory& history() const { return history_; }
 
-  // The caller writes it and gives it its name; `commit` makes that durable. Any thread may call
-  // it.
-  std::unique_ptr<io::OutputFile> new_object(const format::VaultId& name);
+  // The caller writes, names and syncs it, and `commit` syncs its name. Any thread may call it.
+  std::unique_ptr<NewObject> new_object(const format::VaultId& name);
   format::ListedPart add_part(const std::function<void(io::Sink&)>& write);
 
   // The next revision, which follows all the heads.
@@ -38,7 +53,7 @@ class VaultWriter {
   void remove_leftovers();  // of a killed run, where files cannot be made without a name
 
  private:
-  std::unique_ptr<io::OutputFile> new_file(const std::string& file);
+  os::Path place_for(const std::string& file);
   void sync_folders();
   void require_no_other_writer() const;
 
