@@ -68,7 +68,7 @@ class VaultPut final : public Command {
 
  private:
   std::string totals(VaultReport& report) const {
-    using enum VaultOutcome;
+    using enum ops::VaultListener::Outcome;
     std::string line =
         (request_.dry_run ? "would add " : "added ") + counted(report.count_of(added), "file");
     for (const auto& [outcome, words] :

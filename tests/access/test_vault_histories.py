@@ -67,7 +67,8 @@ def test_a_fault_at_any_step_leaves_the_old_vault_or_the_new(change, fault, no_t
         )
         assert len(stored("data")) == len(new) and len(stored("parts")) == 2
         assert not is_new or change == "rewrap" or "pruned 0 files" in result.message
-    assert outcomes == {False, True} and files_in("study") == new and seen_by(MASTER) == new
+    assert outcomes >= {False, stride == 1}  # a sample may miss the few steps after the revision
+    assert files_in("study") == new == seen_by(MASTER)
 
 
 def test_objects_parts_and_the_revision_are_synced_in_that_order_before_any_removal():

@@ -6,7 +6,7 @@
 
 namespace cpabe::ops {
 
-void for_each_batch(std::span<const std::uint64_t> sizes,
+void for_each_batch(std::span<const std::uint64_t> sizes, std::size_t most_open,
                     const std::function<void(std::size_t, std::size_t)>& work) {
   constexpr std::uint64_t large = 8 << 20;
   constexpr std::size_t least_batch = 16;
@@ -14,8 +14,8 @@ void for_each_batch(std::span<const std::uint64_t> sizes,
   if (sizes.empty()) return;
   ThreadBudget* const budget = UseThreads::current();
   const std::size_t threads = budget != nullptr ? budget->limit() : 1;
-  // An output holds its directory open too.
-  const std::size_t most = std::max<std::size_t>(io::OutputFile::most_at_once(1) / threads, 1);
+  const std::size_t most = std::max<std::size_t>(most_open / threads, 1);
+  os::make_room_for_descriptors(2 * std::min(most_open, sizes.size()));
   for (std::size_t start = 0; start < sizes.size();) {
     std::size_t count = 0;
     while (start + count < sizes.size() && sizes[start + count] < large) ++count;

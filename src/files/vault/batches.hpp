@@ -36,9 +36,9 @@ inline constexpr std::size_t files_in_round = 4096;
 inline constexpr std::uint64_t bytes_in_round = 256 << 20;
 
 // Calls work(first, count) on batches that cover the files, side by side. A thread may hold the
-// outputs of a whole batch open, so that they share a sync. A large file is alone, and has the
-// threads to itself.
-void for_each_batch(std::span<const std::uint64_t> sizes,
+// outputs of a whole batch open, so that they share a sync, and all together hold at most
+// `most_open`. A large file is alone, and has the threads to itself.
+void for_each_batch(std::span<const std::uint64_t> sizes, std::size_t most_open,
                     const std::function<void(std::size_t first, std::size_t count)>& work);
 
 // Syncs directories, many at a time.

@@ -67,7 +67,7 @@ class CheckRun {
   void finish_round() {
     std::vector<std::uint64_t> sizes;
     for (const File& file : round_) sizes.push_back(file.entry.size);
-    for_each_batch(sizes, [&](std::size_t first, std::size_t count) {
+    for_each_batch(sizes, files_in_round / 8, [&](std::size_t first, std::size_t count) {
       ProgressSink progress(listener_);
       for (File& file : std::span(round_).subspan(first, count)) {
         try {

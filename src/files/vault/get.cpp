@@ -147,9 +147,9 @@ class GetRun {
   }
 
   // Nothing only in a dry run, where a directory on the way is yet to be made.
-  std::optional<os::Path> locate(const VaultEntry& entry) {
+  std::optional<os::Path> locate(io::Walker& walker, const VaultEntry& entry) const {
     if (request_.dry_run && (!root_ || is_below_any(not_made_, entry.path))) return std::nullopt;
-    return walker_.locate(*root_, entry.path);
+    return walker.locate(*root_, entry.path);
   }
 
   static bool is_below_any(const std::set<std::string, std::less<>>& directories,
@@ -196,7 +196,7 @@ class GetRun {
   }
 
   void make_directory(const VaultEntry& entry) {
-    const auto path = locate(entry);
+    const auto path = locate(walker_, entry);
     auto status = path ? link_status_of(*path) : std::nullopt;
     if (!status) prepare_place(entry);
     if (!status && request_.dry_run) {
@@ -247,9 +247,11 @@ class GetRun {
   }
 
   void finish_round() {
-    for_each_batch(sizes_, [&](std::size_t first, std::size_t count) {
-      write_batch(std::span(round_).subspan(first, count));
-    });
+    // An output holds its directory open too.
+    for_each_batch(sizes_, io::OutputFile::most_at_once(1),
+                   [&](std::size_t first, std::size_t count) {
+                     write_batch(std::span(round_).subspan(first, count));
+                   });
     for (const File& file : round_) {
       file.error ? fail(file.entry, *file.error)
                  : listener_.finished(file.entry, file.part->policy, file.outcome);
@@ -267,9 +269,10 @@ class GetRun {
         file.output.reset();
       }
     };
+    io::Walker walker;  // one that threads shared would go back and forth between their directories
     std::vector<io::OutputFile*> written;
     for (File& file : files) {
-      attempt(file, [&] { write_unnamed(file); });
+      attempt(file, [&] { write_unnamed(walker, file); });
       if (file.output) written.push_back(file.output->opened());
     }
     io::OutputFile::sync_contents_of(written);
@@ -287,9 +290,9 @@ class GetRun {
     return digest.finish() == entry.digest;
   }
 
-  void write_unnamed(File& file) {
+  void write_unnamed(io::Walker& walker, File& file) {
     const VaultEntry& entry = file.entry;
-    const auto path = locate(entry);
+    const auto path = locate(walker, entry);
     if (!path) return;
     const auto status = link_status_of(*path);
     if (status && has_contents(*path, *status, entry)) {
@@ -315,7 +318,7 @@ class GetRun {
   }
 
   Outcome make_link(const VaultEntry& entry) {
-    const auto path = locate(entry);
+    const auto path = locate(walker_, entry);
     if (!path) return Outcome::written;
     const auto status = link_status_of(*path);
     if (status && claimed_.contains(status->id)) throw name_collides();

@@ -181,10 +181,14 @@ class Recall {
     if (has_adopted_) {
       std::ranges::stable_sort(order, format::comes_before, &Item::path);
       // Several parts may claim one path, as a file or as a directory.
-      const auto claimed = std::ranges::unique(order, [](const Item* first, const Item* later) {
+      const auto is_claimed = [](const Item* first, const Item* later) {
         return first->path == later->path || format::lies_below(later->path, first->path);
-      });
-      order.erase(claimed.begin(), claimed.end());
+      };
+      std::size_t kept = 0;
+      for (Item* const item : order) {
+        if (kept == 0 || !is_claimed(order[kept - 1], item)) order[kept++] = item;
+      }
+      order.resize(kept);
     }
     std::ranges::move(given_up_, std::back_inserter(mirror_.parts));
   }
@@ -204,8 +208,8 @@ class Recall {
              status->size == format::object_size(item).value_or(status->size);
     }
     try {
-      io::NullSink nowhere;
-      read_entry(*mirror_.vault, item, nowhere);
+      ProgressSink progress(mirror_.listener);
+      read_entry(*mirror_.vault, item, progress);
       return true;
     } catch (const Error& error) {
       if (error.reason() != Reason::not_arrived && error.reason() != Reason::object_damaged) throw;
@@ -216,6 +220,9 @@ class Recall {
   void find_objects() {
     std::vector<Item*> files;
     std::ranges::copy_if(mirror_.order, std::back_inserter(files), &Item::is_file);
+    std::uint64_t to_verify = 0;
+    for (const Item* const file : files) to_verify += file->is_adopted ? file->size : 0;
+    mirror_.listener.begin(to_verify);
     std::vector<format::VaultId>& names = mirror_.own_objects;
     const std::size_t start = names.size();
     names.resize(start + files.size());

@@ -80,7 +80,7 @@ class Store {
     Secret key;
     bool compressed;
   };
-  using Read = void (Store::*)(const Job&, Result&);
+  using Read = void (Store::*)(io::Walker&, const Job&, Result&);
 
   void index_stored_items() {
     for (Item* const item : mirror_.order) {
@@ -110,7 +110,7 @@ class Store {
            sizes.size() < std::min(jobs.size(), files_in_round) && bytes < bytes_in_round;)
         bytes += sizes.emplace_back(jobs[sizes.size()].size);
       std::vector<Result> results(sizes.size());
-      for_each_batch(sizes, [&](std::size_t first, std::size_t count) {
+      for_each_batch(sizes, NewObject::most_at_once(), [&](std::size_t first, std::size_t count) {
         work_on_batch(jobs.subspan(first, count), std::span(results).subspan(first, count), read);
       });
       for (std::size_t i = 0; i < results.size(); ++i) settle(*jobs[i].item, results[i]);
@@ -121,11 +121,12 @@ class Store {
 
   // It changes nothing but the results, so threads can do batches side by side.
   void work_on_batch(std::span<const Job> jobs, std::span<Result> results, Read read) {
+    io::Walker walker;
     std::vector<const NewObject*> written;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       Result& result = results[i];
       try {
-        (this->*read)(jobs[i], result);
+        (this->*read)(walker, jobs[i], result);
         if (!result.object) continue;
         result.object->take_name();
         written.push_back(result.object.get());
@@ -141,11 +142,11 @@ class Store {
     }
   }
 
-  void read_source(const Job& job, Result& result) {
+  void read_source(io::Walker& walker, const Job& job, Result& result) {
     const Item& item = *job.item;
     ListedEntry& entry = result.entry;
     entry.path = item.path;
-    const os::Path path = walker_.locate(*mirror_.source, item.path);
+    const os::Path path = walker.locate(*mirror_.source, item.path);
     const auto status = link_status_of(path);
     if (!status) throw os::system_failure("open", path.text());
     if (status->is_directory() != item.is_directory())
@@ -223,7 +224,7 @@ class Store {
   }
 
   // For an entry that the source cannot give, from its old object.
-  void read_object(const Job& job, Result& result) {
+  void read_object(io::Walker& /*walker*/, const Job& job, Result& result) {
     const Item& item = *job.item;
     ListedEntry& entry = result.entry = item;
     if (reuse({item.digest, item.wanted}, entry)) return;
@@ -387,7 +388,6 @@ class Store {
 
   Mirror& mirror_;
   const PutRequest& request_ = mirror_.request;
-  io::Walker walker_;
   std::unordered_map<Contents, Object, HashOfContents> objects_;  // that may be used again
   std::set<std::uint64_t> large_sizes_;
   std::map<std::uint64_t, Item*> absent_by_inode_;

@@ -18,6 +18,13 @@ void NewObject::take_name() {
   if (!file_.take_free_name()) throw os::system_failure("create", path_, EEXIST);
 }
 
+// Each holds its directory open too. As it is named at once, it is never long on the list of what
+// an interrupt removes, which bounds other outputs.
+std::size_t NewObject::most_at_once() {
+  return static_cast<std::size_t>(
+      std::clamp<std::uint64_t>(os::spare_descriptors() / 4, 1, files_in_round));
+}
+
 std::vector<std::optional<Error>> NewObject::sync_each(std::span<const NewObject* const> objects) {
   std::vector<int> descriptors;
   for (const NewObject* const object : objects) descriptors.push_back(object->file_.descriptor());

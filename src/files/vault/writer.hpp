@@ -19,6 +19,7 @@ class NewObject final : public io::Sink {
 
   void write(ByteView bytes) override { file_.write(bytes); }
   void take_name();
+  static std::size_t most_at_once();  // that may be open
   // Returns each one's failure, if it has one.
   static std::vector<std::optional<Error>> sync_each(std::span<const NewObject* const> objects);
 
