@@ -70,12 +70,12 @@ class Steps {
 
   // Runs these steps in turn.
   template <class... Step>
-  Technique operator()(std::string name, Step... steps) const {
+  Technique operator()(const std::string& name, Step... steps) const {
     const auto run = [make = make_, made = made_, steps...] {
       if (!*made) *made = make();
       ((**made.*steps)(), ...);
     };
-    return {.name = std::move(name), .run = run, .policy = policy_};
+    return {.name = name, .run = run, .policy = policy_};
   }
 
  private:

@@ -58,11 +58,11 @@ def main() -> None:
             rows.append((max(cost / floor for cost, floor in results), case, results))
 
     heading = f"{'ms':>10} {'least':>9} {'times':>6}"
-    print(f"\n{'':50}{'at the usual size':>27}{'at ten times that':>27}\n{'':50}{heading * 2}")
+    print(f"\n{'':56}{'at the usual size':>27}{'at ten times that':>27}\n{'':56}{heading * 2}")
     for _, case, results in sorted(rows, key=lambda row: -row[0]):
         size = f"{case.usual:,} {case.unit}" if case.unit else ""
         cells = (f"{1e3 * a:10.2f} {1e3 * b:9.2f} {a / b:6.1f}" for a, b in results)
-        print(f"{case!s:32}{size:18}{''.join(cells)}")
+        print(f"{case!s:38}{size:18}{''.join(cells)}")
 
 
 main()
