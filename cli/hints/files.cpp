@@ -44,7 +44,7 @@ Hints hints_about_files() {
       {not_a_ciphertext, "name a file that 'cpabe encrypt' made"},
       {widening_refused, "if you intend this, add --allow-wider"},
       {dropping_refused,
-       "keep it with another -P, with --sign FILE or with --pad; if you intend this, add "
+       "keep it with another -P, or with --sign FILE, --pad or --context; if you intend this, add "
        "--allow-drop"},
       {widening_and_dropping_refused, "if you intend this, add --allow-wider --allow-drop"},
       {readmitting_refused,

@@ -51,13 +51,16 @@ Hints hints_about_keys() {
       {signing_key_misplaced,
        "a signing key opens nothing, and needs no import; name it with 'cpabe encrypt "
        "--sign'"},
-      {signing_key_unusable, "the authority issues a new one with 'cpabe keygen --signing'"},
       {signature_missing, "ask its sender for a copy made with 'cpabe encrypt --sign'"},
       {signature_forged, "whoever can open a file can alter it, so get it from its signer again"},
       {signer_unwanted, "check -P, and the signer that you ask for; else do not trust the file"},
       {signer_revoked,
-       "a thief can backdate a signature; if you know that the file is from before, add "
-       "--allow-revoked-signer"},
+       +[](const Error& error) -> std::string {
+         const bool is_own_key = !error.values().empty();
+         if (is_own_key) return "the authority issues a new one with 'cpabe keygen --signing'";
+         return "a thief can backdate a signature; if you know that the file is from before, add "
+                "--allow-revoked-signer";
+       }},
       {signed_for_others, "it has been rewrapped since; its signer may not have meant it for you"},
       {salvage_unsigned, "leave out --salvage, or else --signed-by and --signer"},
       {file_of_age, "for age's files use 'age -d -i', as in age-plugin-cpabe(1)"},

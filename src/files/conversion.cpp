@@ -89,7 +89,9 @@ class ConversionTask final : public FileTask {
     }
     output_.emplace(
         run_.guard, target_.root ? file_.open().path().beside(target_.path) : target_.path,
-        Output::Options{request_.replace || request_.update, !request_.output && !target_.root});
+        Output::Options{.replace = request_.replace || request_.update,
+                        .make_directory = !request_.output && !target_.root,
+                        .original = run_.conversion.copies(file_.input) ? &file_.open() : nullptr});
   }
 
   // An input is removed only for an output that has just been made from it: one that is current

@@ -61,6 +61,8 @@ class Conversion {
   virtual std::optional<std::string> output_by_rules(const Input& input) const = 0;
   // `path` is the input's, or its place under the output directory. Throws if it gives no name.
   virtual std::string output_name(const Input& input, const std::string& path) const = 0;
+  // Whether its output is the same encrypted file.
+  virtual bool copies(const Input& input) const = 0;
   // Throws if the input is of the wrong kind, which says more than that its output has no name.
   virtual void require_kind(io::InputFile& /*input*/) const {}
   virtual std::unique_ptr<FileJob> job_for(const FilePair& files) const = 0;

@@ -39,6 +39,10 @@ std::optional<SecretBytes> DataKeyDirectory::get(const std::string& id) {
   return io::read_up_to(file, max_data_key_file);
 }
 
+bool DataKeyDirectory::has_lost(const std::string& id) const {
+  return !os::is_regular_file(data_key_path(path_, id));
+}
+
 std::string DataKeyDirectory::shown(const std::string& id) const {
   return printable(data_key_path(as_given_, id));
 }

@@ -190,8 +190,12 @@ class Decrypting final : public Conversion {
     return places[0].tree->plaintext_path(places[0].relative);
   }
 
+  bool copies(const Input& input) const override {
+    return input.root && request_.output_directory && writes_output() && !has_suffix(input.path);
+  }
+
   std::string output_name(const Input& input, const std::string& path) const override {
-    if (goes_back_as_it_is(input)) return path;
+    if (copies(input)) return path;
     if (has_suffix(path)) {
       const std::string output = path.substr(0, path.size() - ciphertext_suffix.size());
       return output == "-" ? "./-" : output;
@@ -207,7 +211,7 @@ class Decrypting final : public Conversion {
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
-    if (goes_back_as_it_is(files.found)) return std::make_unique<CopyBackJob>(files, run_.index);
+    if (copies(files.found)) return std::make_unique<CopyBackJob>(files, run_.index);
     return std::make_unique<DecryptJob>(files, run_);
   }
 
@@ -215,10 +219,6 @@ class Decrypting final : public Conversion {
   static bool has_suffix(const std::string& path) {
     const std::string name = os::name_of(path);
     return name.size() > ciphertext_suffix.size() && ascii_lower(name).ends_with(ciphertext_suffix);
-  }
-
-  bool goes_back_as_it_is(const Input& input) const {
-    return input.root && request_.output_directory && writes_output() && !has_suffix(input.path);
   }
 
   DecryptRun run_;

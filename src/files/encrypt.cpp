@@ -215,12 +215,14 @@ class Encrypting final : public Conversion {
                : std::nullopt;
   }
 
+  bool copies(const Input& input) const override { return is_ciphertext(input.identity.kind); }
+
   std::string output_name(const Input& input, const std::string& path) const override {
-    return is_ciphertext(input.identity.kind) ? path : path + std::string(ciphertext_suffix);
+    return copies(input) ? path : path + std::string(ciphertext_suffix);
   }
 
   std::unique_ptr<FileJob> job_for(const FilePair& files) const override {
-    if (is_ciphertext(files.found.identity.kind)) return std::make_unique<CopyJob>(files, run_);
+    if (copies(files.found)) return std::make_unique<CopyJob>(files, run_);
     if (files.input.path().is_stream())
       return std::make_unique<EncryptJob>(files, run_, run_.audience.for_stream(files.target));
     if (const auto place = place_of(files.found); place && place->in_output) {

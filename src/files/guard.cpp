@@ -4,6 +4,7 @@
 #include "files/io/output_file.hpp"
 #include "files/loading.hpp"
 #include "files/peek.hpp"
+#include "files/source_record.hpp"
 #include "files/vault/directory.hpp"
 #include "format/age/forms.hpp"
 #include "format/file_kind.hpp"
@@ -11,9 +12,24 @@
 namespace cpabe::ops {
 namespace {
 
+// Records and a vault's files are lost with these, unless the same contents take their place.
+std::optional<std::string> keys_held_in(const os::Path& path, const io::InputFile* original) {
+  const auto old = peek_header(path);
+  if (!old || old->header.payload.holds == format::Holds::contents) return std::nullopt;
+  const format::Holds holds = old->header.payload.holds;
+  const auto next = original != nullptr ? peek_header(*original) : std::nullopt;
+  if (next && next->header.payload.holds == holds &&
+      contents_id(next->header) == contents_id(old->header))
+    return std::nullopt;
+  return holds == format::Holds::data_key ? "a data key" : "a part of a vault";
+}
+
 // Nothing can make these again.
-std::optional<std::string> irreplaceable(const os::Path& path) {
-  const format::FileKind kind = identify_file(path);
+std::optional<std::string> irreplaceable(const os::Path& path,
+                                         const io::InputFile* original = nullptr) {
+  const FileIdentity identity = identity_of(path);
+  if (identity.may_hold_keys) return keys_held_in(path, original);
+  const format::FileKind kind = identity.kind;
   if (kind == format::FileKind::master_key || kind == format::FileKind::classic_master_key)
     return "a master key";
   if (kind == format::FileKind::age_file && load(path.text(), format::holds_master_identity)) {
@@ -79,13 +95,14 @@ std::optional<std::string> Guard::vault_with(const os::Path& file) const {
 }
 
 std::optional<os::Status> Guard::check_output(const os::Path& path, bool force,
-                                              const std::optional<os::Status>& passed) const {
+                                              const std::optional<os::Status>& passed,
+                                              const io::InputFile* original) const {
   if (const auto vault = vault_with(path)) throw inside_vault(*vault).about(printable(path.text()));
   const auto status = status_of_output(path);
   const bool is_known = passed && os::is_unchanged(passed, status);
   if (status && (status->is_regular() || status->type == os::Status::Type::disk)) {
     std::optional<std::string> what =
-        path.is_stream() || is_known ? std::nullopt : irreplaceable(path);
+        path.is_stream() || is_known ? std::nullopt : irreplaceable(path, original);
     if (const auto role = role_of(*status); role && !what) {
       what = role == Role::key     ? "a key or another file in use"
              : role == Role::input ? "an input"

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "files/io/input_file.hpp"
 #include "platform/files.hpp"
 
 namespace cpabe::ops {
@@ -24,9 +25,11 @@ class Guard {
 
   // Throws if `path` may not be written, and for an existing file unless `force` is set.
   // Returns the status of what is there. Given that again as `passed`, it does not read the file a
-  // second time unless it has changed.
+  // second time unless it has changed. `original` is the encrypted file of which the output is a
+  // copy or a rewrap, if it is one: nothing else may replace a data key or a vault's part.
   std::optional<os::Status> check_output(const os::Path& path, bool force,
-                                         const std::optional<os::Status>& passed = {}) const;
+                                         const std::optional<os::Status>& passed = {},
+                                         const io::InputFile* original = nullptr) const;
   // Why it must stay, or nothing.
   std::optional<std::string> reason_to_keep(const os::Path& path, const os::Status& status) const;
 

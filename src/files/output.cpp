@@ -10,7 +10,7 @@ Output::Output(Guard& guard, os::Path path, Options options)
       path_(std::move(path)),
       options_(options),
       is_direct_(io::OutputFile::is_direct(path_)),
-      seen_(guard.check_output(path_, options.replace, options.encrypted)) {}
+      seen_(guard.check_output(path_, options.replace, options.encrypted, options.original)) {}
 
 bool Output::look(Look look) {
   judge_ = std::move(look);
@@ -64,7 +64,9 @@ bool Output::take_name(const std::function<void()>& precommit_check) {
   try {
     file.take_name([&] {
       const bool is_still_free = !seen_ && os::is_missing(path_);
-      const auto now = is_still_free ? seen_ : guard_.check_output(path_, options_.replace, seen_);
+      const auto now = is_still_free
+                           ? seen_
+                           : guard_.check_output(path_, options_.replace, seen_, options_.original);
       if (!is_unchanged(std::exchange(seen_, now), now) && !judge()) throw Stays();
       if (precommit_check) precommit_check();
     });

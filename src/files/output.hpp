@@ -15,6 +15,7 @@ class Output {
     bool make_directory = false;
     std::optional<os::Status> encrypted = {};  // of a file at the name that is known to be no key
     bool has_unique_name = false;  // among the run's outputs, so the guard need not remember it
+    const io::InputFile* original = nullptr;  // as Guard::check_output takes it
   };
   // Judges the file that has the name, by its status through any link. Returns whether it is to
   // be replaced, or throws.

@@ -41,7 +41,9 @@ FileIdentity identity_of(io::Lookahead& contents) {
   if (start.size() > format::identifying_bytes &&
       (kind == FileKind::unknown || kind == FileKind::damaged))
     kind = format::identify(start);
-  return {kind, secret_in(kind, start)};
+  // Most encrypted files begin so, and that version holds nothing but contents.
+  const bool is_version_1 = text_of(start).starts_with(R"({"cpabe":1,)");
+  return {kind, secret_in(kind, start), is_ciphertext(kind) && !is_version_1};
 }
 
 FileIdentity identity_of(const os::Path& path) {

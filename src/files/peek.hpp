@@ -11,6 +11,8 @@ struct FileIdentity {
   format::FileKind kind = format::FileKind::unknown;  // also for what cannot be read
   // What it is, if it is one of cpabe's own secrets, which open or sign other files.
   std::optional<std::string> secret = {};
+  // Whether only its header can tell that it is no data key and no part of a vault.
+  bool may_hold_keys = false;
 };
 
 // How a vault's writer begins its own listing, which has the key of every file in the vault.

@@ -191,7 +191,7 @@ void rewrap_as_filter(const RewrapRun& run, FileInWork& file) {
   const RewrapRequest& request = run.request;
   run.guard.add_input(file.input.path, file.input.status);
   const Input target{request.output.value()};
-  Output output(run.guard, target.path, {.replace = request.replace});
+  Output output(run.guard, target.path, {.replace = request.replace, .original = &file.open()});
   io::Lookahead in(file.open());
   if (!request.names_its_input && in.at_end()) {
     throw Error(Reason::invalid, "is empty, and no file is named", "name the files to rewrap");

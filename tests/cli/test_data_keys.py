@@ -134,13 +134,72 @@ def test_a_data_key_is_never_written_out_or_replaced():
     for options in [["-c"], ["--rm"], ["-c", "--salvage"], ["-c", "--length", "8"]]:
         assert decrypt(*options, file, expect=2, says="never written out").stdout == b""
     cpabe("exec", "-k", "ana.key", file, "--", "true", expect=2, says="never written out")
-    cpabe(
-        "edit", "-k", "ana.key", "-P", PUBLIC, file, env={"VISUAL": "cat"}, expect=2, says="never"
-    )
+    edit = "edit", "-k", "ana.key", "-P", PUBLIC, file
+    cpabe(*edit, env={"VISUAL": "cat"}, expect=1, says="is a data key, and is never overwritten")
     assert outcomes([record_of(file.read_bytes())]) == ["invalid"]
     rewrap_keys("--rekey", expect=2, says="leave out --rekey")
     assert snapshot() == before
     decrypt("--test", file)
+
+
+@pytest.mark.parametrize("holds", ["a data key", "a part of a vault"])
+def test_force_does_not_overwrite_what_holds_the_keys_of_other_files(holds):
+    (answer,), (other,) = encrypted([X], *STAFF), encrypted([X], *STAFF)
+    file, ordinary = key_file(answer), sealed("staff")
+    if holds != "a data key":
+        write("study/notes", "x")
+        cpabe("vault", "put", "-P", PUBLIC, "-p", "staff", "study", "shared")
+        parts = [one for one in Path("shared").rglob("*") if one.is_file()]
+        (part,) = [one for one in parts if b'"holds":"vault-part"' in one.read_bytes()]
+        file = Path(shutil.copy(part, "part.cpabe"))
+    write(plain := file.with_suffix(""), "x")
+    before, refusal = file.read_bytes(), {"expect": 1, "says": f"is {holds}, and is never over"}
+    for source in [ordinary, key_file(other)]:
+        cpabe("rewrap", "-k", "ana.key", "-P", PUBLIC, "-f", "-o", file, source, **refusal)
+    for options in [[], ["-f"], ["-u"], ["-f", "--allow-wider", "--allow-drop", "--rm"]]:
+        encrypt("staff", *options, plain, **refusal)
+    encrypt("staff", "-f", "-o", file, stdin=before, **refusal)
+    decrypt("-f", "-o", file, ordinary, **refusal)
+    cpabe("keygen", "-a", "acme", "-n", "bo", "-f", "-o", file, "staff", **refusal)
+    assert file.read_bytes() == before
+
+
+def test_a_data_key_gives_way_to_its_own_copy_or_rewrap_and_is_never_removed():
+    bo, (answer,), (other,) = keygen("bo", "staff"), encrypted([X], *STAFF), encrypted([X], *STAFF)
+    file, mirror = key_file(answer), ["staff", "-r", "keys", "--output-dir", "mirror"]
+    encrypt(*mirror)
+    encrypt(*mirror, "-u")
+    (copy,) = Path("mirror").rglob(file.name)
+    cpabe("revoke", "-a", "acme", "bo")
+    cpabe("rewrap", "-k", "ana.key", "-P", PUBLIC, "-f", "-o", file, copy)
+    assert (outcomes([answer]), outcomes([answer], key=bo)) == (["x"], ["revoked"])
+    rewrap_keys()
+    encrypt(*mirror, "-u", "-f")
+    assert copy.read_bytes() == file.read_bytes()
+    encrypt(*mirror, "-f", "--rm", expect=1, says="not removed, because it is a data key")
+    assert outcomes([answer, other]) == ["x", "x"]
+    shutil.copy(key_file(other), file)
+    encrypt(*mirror, "-f", expect=1, says="is a data key, and is never overwritten")
+
+
+def test_a_writer_leaves_a_data_key_that_has_been_deleted():
+    with Conversation("encrypt", "-P", PUBLIC, *STAFF) as talk:
+        first, other = talk.ask(X), talk.ask(X | {"policy": "level > 1"})
+        key_file(first).unlink()
+        second = talk.ask(X)
+        assert outcomes([first, second]) == ["no-data-key", "x"]
+        assert key_file(talk.ask(X | {"policy": "level > 1"})) == key_file(other)
+        shutil.rmtree("keys")
+        assert talk.ask(X)["code"] == 1
+        os.mkdir("keys")
+        assert outcomes([talk.ask(X)]) == ["x"]
+
+
+def test_the_hint_for_a_dropped_context_says_how_to_keep_it():
+    sealed("staff", "--context", "row 7")
+    replace = "staff", "-f", "-o", "file.cpabe"
+    assert "--context" in encrypt(*replace, stdin=b"x", expect=1, says="drop its context").message
+    encrypt(*replace, "--context", "row 7", stdin=b"x")
 
 
 def test_a_rule_that_pads_leaves_a_data_key_as_its_records_need_it():
@@ -210,7 +269,10 @@ def test_a_signer_who_is_revoked_is_refused_under_a_data_key_that_is_open():
         assert (signer["name"], signer["verified"]) == ("pen", True)
         cpabe("revoke", "-a", "acme", "pen")
         assert outcome(reader.ask(longer)) == "signer"
-        assert "revoked" in writer.ask(X)["error"]
+        refused = writer.ask(X)
+        assert refused["reason"] == "signer" and "revoked" in refused["error"]
+    result = encrypt("staff", "--sign=pen.key", stdin=b"x", expect=4, says="keygen --signing")
+    assert "--allow-revoked-signer" not in result.message
 
 
 @pytest.mark.parametrize("named", ["ring/ana.key", "ring"])

@@ -4,6 +4,7 @@ import dbm.dumb
 import io
 import os
 import pickle
+import shelve
 import signal
 import threading
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from library.test_python import acme, ana, cpabe  # noqa: F401
+from machines import EXHAUSTIVE
 
 # ruff: noqa: F811  (the fixtures are imported)
 
@@ -201,8 +203,62 @@ def test_nonces_differ_after_a_fork(acme, ana):
     assert cpabe.Decryptor(ana, data_keys="keys").decrypt_many(records) == [b"x"] * 400
 
 
+class Files:
+    """A mapping that processes share."""
+
+    def __setitem__(self, name, file):
+        Path(name).write_bytes(file)
+
+    def __getitem__(self, name):
+        return Path(name).read_bytes()
+
+
+@pytest.mark.parametrize("opener", [lambda _: {}, shelve.open, dbm.dumb.open])
+def test_a_store_of_one_process_takes_no_data_key_from_another(acme, ana, opener):
+    store = opener("db")
+    writer, reader = cpabe.Encryptor(PUBLIC, data_keys=store), cpabe.Decryptor(ana, data_keys=store)
+    writer.encrypt(b"x", "staff")
+    made = in_a_child(lambda: pickle.dumps(writer.encrypt_many([b"x"] * 2, ["staff", "level > 1"])))
+    under_stored_key, refused = pickle.loads(made)
+    assert reasons(reader.decrypt_many([under_stored_key])) == [b"x"]
+    assert isinstance(refused, cpabe.Error) and "records would be lost" in str(refused)
+    assert reader.decrypt(writer.encrypt(b"x", "level > 1")) == b"x"
+    with pytest.raises(TypeError, match="records would be lost"):
+        pickle.dumps(writer)
+    getattr(store, "close", store.clear)()
+
+
+def test_a_decryptor_is_pickled_with_a_dict_but_not_with_a_shelf(acme, ana):
+    ana.save("ana.key")
+    record = cpabe.Encryptor(PUBLIC, "staff", data_keys=(store := {})).encrypt(b"x")
+    copy = pickle.loads(pickle.dumps(cpabe.Decryptor("ana.key", data_keys=store)))
+    assert copy.decrypt(record) == b"x"
+    with shelve.Shelf(dbm.dumb.open("db")) as shelf, pytest.raises(TypeError, match="be lost"):
+        pickle.dumps(cpabe.Decryptor("ana.key", data_keys=shelf))
+
+
+@pytest.mark.skipif(not EXHAUSTIVE, reason="it makes 37 MB of data keys")
+def test_a_reader_keeps_few_data_keys_whose_signer_is_huge(acme, ana):
+    pen = acme.issue(*(f"a{i}" + "x" * 200 for i in range(1000)), name="pen", signing=True)
+    store = Watched()
+    writer = cpabe.Encryptor(PUBLIC, data_keys=store, sign=pen)
+    sealed = writer.encrypt_many([(b"x", f"staff or x{i}") for i in range(170)])
+    reader = cpabe.Decryptor(ana, data_keys=store)
+    assert [reader.decrypt(one) for one in sealed] == [b"x"] * 170
+    assert reader.decrypt(sealed[-1]) == b"x" and store.reads == 170
+    assert reader.decrypt(sealed[0]) == b"x" and store.reads == 171
+
+
+def test_a_writer_whose_signing_key_is_revoked_says_so(acme):
+    pen = acme.issue("staff", name="pen", signing=True)
+    writer = cpabe.Encryptor(PUBLIC, "staff", data_keys="keys", sign=pen)
+    acme.revoke("pen")
+    with pytest.raises(cpabe.UntrustedSigner, match="is revoked"):
+        writer.encrypt(b"x")
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("store", ["keys", {}])
+@pytest.mark.parametrize("store", ["keys", Files()])
 def test_a_fork_while_other_threads_use_the_ciphers(acme, ana, store):
     writer, reader = cpabe.Encryptor(PUBLIC, data_keys=store), cpabe.Decryptor(ana, data_keys=store)
     ending = threading.Event()

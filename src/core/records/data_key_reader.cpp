@@ -1,11 +1,17 @@
 #include "core/records/data_key_reader.hpp"
 
+#include <map>
+
 #include "base/text.hpp"
 
 namespace cpabe::ops {
 namespace {
 
-constexpr std::size_t most_open_data_keys = 1 << 16, most_refused_data_keys = 1 << 12;
+std::size_t text_bytes_of(const Error& error) {
+  std::size_t bytes = error.message().size() + error.advice().size() + error.detail().size();
+  for (const std::string& value : error.values()) bytes += sizeof(std::string) + value.size();
+  return bytes;
+}
 
 class DataKeySink final : public io::Sink {
  public:
@@ -49,7 +55,7 @@ DataKeyReader::Key DataKeyReader::open_unless_refused_before(const Context& cont
                                                              ByteView file) {
   const Digest digest = Transcript("data-key-file").bytes(file).digest();
   std::unique_lock lock(mutex_);
-  if (const auto known = refused_.find(digest); known != refused_.end()) throw Error(known->second);
+  if (const Error* const known = refused_.find(digest)) throw Error(*known);
   lock.unlock();
   try {
     return open(context, file);
@@ -60,9 +66,8 @@ DataKeyReader::Key DataKeyReader::open_unless_refused_before(const Context& cont
             ? Error(Reason::damaged, error.what(), "restore the data key from a backup")
             : error;
     lock.lock();
-    if (refused_.size() == most_refused_data_keys) refused_.clear();
     // A failure of the system may pass.
-    if (exit_code_for(error) != exit_failed) refused_.emplace(digest, refusal);
+    if (exit_code_for(error) != exit_failed) refused_.add(digest, refusal, text_bytes_of(refusal));
     throw Error(refusal);
   }
 }
@@ -86,8 +91,7 @@ DataKeyReader::Key DataKeyReader::fetch(const Context& context, const format::Da
                   "restore it from a backup");
     }
     const std::lock_guard lock(mutex_);
-    if (open_.size() == most_open_data_keys) open_.clear();
-    open_.emplace(id, key);
+    open_.add(id, key, key->signer ? key->signer->size() : 0);
     return key;
   });
 }
@@ -102,8 +106,8 @@ std::vector<DataKeyReader::Key> DataKeyReader::find_keys(const Context& context,
     if (!format::begins_as_record(records[i].bytes)) continue;
     results[i].attempt([&] {
       const format::DataKeyId id = format::data_key_of(records[i].bytes);
-      if (const auto known = open_.find(id); known != open_.end()) {
-        keys[i] = known->second;
+      if (const Key* const known = open_.find(id)) {
+        keys[i] = *known;
       } else {
         missing[id].push_back(i);
       }

@@ -1,9 +1,8 @@
 // Decrypting records under data keys, each of which is opened once.
 #pragma once
 
-#include <map>
-
 #include "core/decryption.hpp"
+#include "core/records/bounded_cache.hpp"
 #include "core/records/data_key_store.hpp"
 #include "core/records/result.hpp"
 
@@ -40,9 +39,9 @@ class DataKeyReader {
   std::shared_ptr<const TrustedSigners> signers_;
 
   std::mutex mutex_;
-  std::map<format::DataKeyId, Key> open_;
+  BoundedCache<format::DataKeyId, Key> open_{std::size_t{32} << 20};
   // By the digest of the file and not by the id, since rewrapping may let this reader in.
-  std::map<Digest, Error> refused_;
+  BoundedCache<Digest, Error> refused_{std::size_t{4} << 20};
 };
 
 }  // namespace cpabe::ops

@@ -21,6 +21,9 @@ class DataKeyStore {
   virtual void put(const std::string& id, ByteView file) = 0;
   // Nothing if it is not there.
   virtual std::optional<SecretBytes> get(const std::string& id) = 0;
+  // Of one that was put. A writer asks before each group of records, so a store that cannot tell
+  // cheaply says no.
+  virtual bool has_lost(const std::string& /*id*/) const { return false; }
   virtual std::string shown(const std::string& id) const = 0;  // how messages call that data key
 
   // Is held while a data key is made, so that many threads do not each make one for a policy. A

@@ -34,12 +34,14 @@ void DataKeyWriter::retire_if_outdated(const Context& context) {
   period_start_ = now;
 }
 
+DataKeyWriter::InUse* DataKeyWriter::in_use_for(Policy policy) {
+  if (!policy) return &without_policy_;
+  const auto found = by_policy_.find(*policy);
+  return found != by_policy_.end() ? &found->second : nullptr;
+}
+
 DataKeyWriter::Cipher DataKeyWriter::take(Policy policy) {
-  InUse* key = &without_policy_;
-  if (policy) {
-    const auto found = by_policy_.find(*policy);
-    key = found != by_policy_.end() ? &found->second : nullptr;
-  }
+  InUse* const key = in_use_for(policy);
   if (key == nullptr || key->records_left == 0) return nullptr;
   --key->records_left;
   return key->cipher;
@@ -83,6 +85,21 @@ DataKeyWriter::Cipher DataKeyWriter::take_or_make(const Context& context, Policy
   return cipher;
 }
 
+// A deleted data key is not stored again, since deleting it is a way to destroy its records.
+void DataKeyWriter::drop_lost(std::span<const RecordInput> records, std::span<Cipher> ciphers) {
+  std::map<const format::RecordCipher*, bool> is_lost;
+  for (std::size_t i = 0; i < ciphers.size(); ++i) {
+    if (!ciphers[i]) continue;
+    const auto [known, is_new] = is_lost.try_emplace(ciphers[i].get());
+    if (is_new) known->second = options_.store->has_lost(to_hex(ciphers[i]->id()));
+    if (!known->second) continue;
+    const std::lock_guard lock(mutex_);
+    InUse* const key = in_use_for(records[i].policy);
+    if (key != nullptr && key->cipher == ciphers[i]) *key = {};
+    ciphers[i] = nullptr;
+  }
+}
+
 // One look at the public keys serves a whole group, since all its records have come before it.
 void DataKeyWriter::choose_ciphers(const Context& context, std::span<const RecordInput> records,
                                    std::span<RecordResult> results, std::span<Cipher> ciphers) {
@@ -93,6 +110,7 @@ void DataKeyWriter::choose_ciphers(const Context& context, std::span<const Recor
       if (!results[i].error) ciphers[i] = take(records[i].policy);
     }
   });
+  drop_lost(records, ciphers);
   std::map<Policy, Error> failures;  // so that a full disk does not cost a capsule for each record
   for (std::size_t i = 0; i < records.size(); ++i) {
     RecordResult& result = results[i];

@@ -44,13 +44,15 @@ class DataKeyWriter {
 
   void choose_ciphers(const Context& context, std::span<const RecordInput> records,
                       std::span<RecordResult> results, std::span<Cipher> ciphers);
+  void drop_lost(std::span<const RecordInput> records, std::span<Cipher> ciphers);
   Cipher take_or_make(const Context& context, Policy policy);
   Cipher make_and_store(const Context& context, Policy policy);
 
   // These need the lock.
   void retire_if_outdated(const Context& context);
   void retire_all();
-  Cipher take(Policy policy);  // null if a new data key is needed
+  InUse* in_use_for(Policy policy);  // null if there is none
+  Cipher take(Policy policy);        // null if a new data key is needed
 
   LiveRecipients& recipients_;
   EncryptOptions form_;

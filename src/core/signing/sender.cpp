@@ -23,7 +23,9 @@ void check_sender(const Context& context, const format::SigningKey& key,
     lapse = lapse_of(certificate.holder, recipient.key().state, context.clock);
   }
   if (!lapse) return;
-  throw Error(Reason::signing_key_unusable, signer_in_words(certificate.holder) + " " + *lapse);
+  // The value tells a front end that the key is the writer's own.
+  throw Error(Reason::signer_revoked, signer_in_words(certificate.holder) + " " + *lapse)
+      .with_values({certificate.holder.name.value()});
 }
 
 format::Payload new_payload(const Context& context, const format::Header& header,

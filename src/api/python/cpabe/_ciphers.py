@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ._batches import Contexts, Operation, Policies, run_batches
-from ._data_keys import DataKeys, DataKeyStore
+from ._data_keys import DataKeys, DataKeyStore, refuse_if_a_copy_loses_keys
 from ._keys import KeyLike, Keys, handles_of, keys_in
 from ._library import (
     Buffer,
@@ -32,6 +32,7 @@ class Encryptor:
     """Encrypts to public keys, and keeps its tables from call to call.
 
     Threads and forked processes may share one. It can be pickled if its keys came from paths.
+    Data keys in a dict, a shelf or a dbm file tie it to one process.
     """
 
     def __init__(
@@ -75,7 +76,7 @@ class Encryptor:
         call(c.cpabe_encryptor_new, *handles(each), settings, self._handle.out)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self._store.refuse_if_a_copy_loses_keys()
+        refuse_if_a_copy_loses_keys(self._store.mapping, writes=True)
         return _made_again, (type(self), self._keys, self._keywords)
 
     def encrypt(
@@ -193,6 +194,7 @@ class Decryptor:
         call(c.cpabe_decryptor_new, *handles(each), settings, self._handle.out)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        refuse_if_a_copy_loses_keys(self._store.mapping, writes=False)
         return _made_again, (type(self), self._keys, self._keywords)
 
     def open(self, data: Bytes | Readable, *, context: Context | None = None) -> Message:

@@ -51,13 +51,18 @@ class DataKeyStore:
         """Encloses each call that may ask the mapping."""
         return contextlib.nullcontext() if self.mapping is None else _calling_back()
 
-    def refuse_if_a_copy_loses_keys(self) -> None:
-        if isinstance(self.mapping, dict | collections.UserDict | collections.ChainMap):
-            raise TypeError(
-                "an Encryptor whose data keys are in a dict cannot be pickled: its copy would keep "
-                "them in another dict, and their records would be lost; use a directory, or a "
-                "mapping that the processes share"
-            )
+
+def refuse_if_a_copy_loses_keys(mapping: Any, *, writes: bool) -> None:
+    """A copy of a dict keeps new keys to itself. A copy of a shelf or a dbm file writes its own
+    index over the other's, even if it only reads and is closed."""
+    is_dbm = type(mapping).__module__.lstrip("_").partition(".")[0] in ("dbm", "gdbm")
+    is_dict = isinstance(mapping, dict | collections.UserDict | collections.ChainMap)
+    if is_dbm or callable(getattr(mapping, "sync", None)) or (is_dict and writes):
+        raise TypeError(
+            f"the data keys are in a mapping of one process ({type(mapping).__name__}): with a "
+            "pickled or forked copy of it, data keys and their records would be lost; use a "
+            "directory, or a mapping that the processes share"
+        )
 
 
 @contextlib.contextmanager
@@ -71,9 +76,12 @@ def _calling_back() -> Iterator[None]:
 
 def _callbacks_for(mapping: Any) -> tuple[object, object]:
     """What is no Exception, such as KeyboardInterrupt, is left for Callbacks to raise."""
+    owner = os.getpid()
 
     def put(_user: int, name: bytes, data: int, size: int, count: Any) -> int:
         try:
+            if os.getpid() != owner:
+                refuse_if_a_copy_loses_keys(mapping, writes=True)
             mapping[name.decode()] = ctypes.string_at(data, size)
             if callable(sync := getattr(mapping, "sync", None)):  # as in dbm and shelve
                 sync()
