@@ -65,7 +65,8 @@ ProblemWording wording_of(Problem problem) {
               "name rules that have its public key, with --rules"};
     case Problem::superseded_parts:
       return {"superseded-parts", "still has superseded parts",
-              "'cpabe vault put' and 'cpabe rewrap' remove a vault's superseded parts"};
+              "'cpabe vault put' and 'cpabe rewrap' remove a vault's superseded parts, and "
+              "'cpabe vault check' names any that they leave"};
     case Problem::revokes_more:
       break;
   }

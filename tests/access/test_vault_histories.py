@@ -62,6 +62,7 @@ def test_a_fault_at_any_step_leaves_the_old_vault_or_the_new(change, fault, no_t
         if is_new or old:
             assert seen_by(MASTER) == (new if is_new else old)
         cpabe(*command)
+        assert change == "rewrap" or len(stored("parts")) == 2
         result = read(
             "check", "--prune", key=MASTER, faults={"days": 8}, says=f"verified {len(new)} files"
         )
@@ -83,4 +84,5 @@ def test_objects_parts_and_the_revision_are_synced_in_that_order_before_any_remo
         for step, one in [*own, ("fsync-directory", path.parent)]:
             order.append(steps.index(f"{step}:{one.stat().st_ino}", order[-1] + 1))
     removals = [at for at, step in enumerate(steps) if step.startswith("unlink")]
-    assert len(order) == 10 and len(removals) == 3 and min(removals) > order[-1]
+    # The old object, part and listing, and the record of the new part's name.
+    assert len(order) == 10 and len(removals) == 4 and min(removals) > order[-1]

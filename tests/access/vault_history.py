@@ -85,6 +85,7 @@ def after_put(old, source, rule_of, flag, allows_wider):
         if not moved_to and not is_stricter_elsewhere and flag != "--delete":
             new[path] = replace(entry, policy=policy, is_kept=entry.is_kept or flag == "--keep")
             fails |= not new[path].is_kept
+            widens |= not rule_of(path) <= policy
     return new, fails, widens
 
 
@@ -93,7 +94,7 @@ class History:
         self.random, self.revisions, self.revoked, self.count = random, {}, frozenset(), 0
         self.writers = [Writer("first"), Writer("second")]
         self.policy_of = dict.fromkeys(["north/", "south/", ""], POLICIES[-1])
-        self.remote_is_whole, self.done = False, set()
+        self.remote_is_whole, self.done, self.detours = False, set(), 0
         cpabe("setup", "acme")
         for name, attributes in PEOPLE.items():
             keygen(name, *attributes)
@@ -220,6 +221,43 @@ class History:
         writer.settled, writer.renamed = set(writer.source()), set()
         self.check(writer.vault, replace(revision, files=self.revisions[head].files))
         read("check", key=MASTER, vault=writer.vault)
+        self.take_detour(writer)
+
+    def take_detour(self, writer):
+        """On a copy, one of the mishaps after which no file may be lost, or open to more."""
+        entries, detours = writer.own.entries, ["return", "reuse", "lose", "block"]
+        files = {p: one for p, one in entries.items() if type(one.data) is bytes and p != "always"}
+        present = sorted(files.keys() & writer.source().keys())
+        self.detours += 1
+        detour, copy = detours[self.detours % len(detours)], Writer("detour")
+        for origin, target in [
+            (writer.name, copy.name),
+            (elsewhere(writer.name)["XDG_STATE_HOME"], elsewhere(copy.name)["XDG_STATE_HOME"]),
+        ]:
+            (
+                shutil.rmtree(target, ignore_errors=True),
+                shutil.copytree(origin, target, symlinks=True),
+            )
+        if detour == "return":
+            for path in (path for path in files if files[path].is_kept):
+                write(copy.path(f"{path}-again"), files[path].data)
+        elif detour == "lose":
+            shutil.rmtree(f"{copy.vault}/revisions")
+        elif detour == "block" and len(present) > 1:
+            copy.path(present[0]).unlink()
+            os.renames(copy.path(present[1]), copy.path(f"{present[0]}/inside"))
+        elif detour == "reuse":
+            for path in present:
+                wider = [at for at in FOLDERS if not files[path].policy <= self.rule_of(at)]
+                if wider:
+                    write(copy.path(f"{wider[0]}was-{Path(path).name}"), files[path].data)
+                    write(copy.path(path), f"new at {path}")
+        assert self.run_put(copy.name, "--keep", expect=None).returncode in (0, 1)
+        after = self.get(copy.vault, "ana")[1]
+        assert all(path in after and after[path].data == one.data for path, one in files.items())
+        for name in sorted(set(PEOPLE) - {"ana"}):
+            hidden = {one.data for one in files.values() if not one.policy <= PEOPLE[name]}
+            assert not hidden & {one.data for one in self.get(copy.vault, name)[1].values()}
 
     def refuse_wider(self, writer, flags, old):
         """Without the flag it fails, and nobody gains contents that the vault had. It is undone."""

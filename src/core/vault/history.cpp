@@ -62,6 +62,7 @@ VaultHistory::VaultHistory(VaultStorage& storage)
   if (!followed.empty()) absent = *followed.rbegin();
   for (const auto& [part, use] : parts) {
     if (use == Use::earlier) superseded.push_back(part);
+    if (use == Use::none) unlisted.push_back(part);
   }
 }
 
@@ -109,7 +110,13 @@ Error part_superseded(const VaultStorage& storage, const format::VaultId& part) 
 }
 
 UnverifiedPart::UnverifiedPart(VaultStorage& storage, const format::ListedPart& part)
-    : listed(part) {
+    : UnverifiedPart(storage, part.name) {
+  if (!fault && listed != part)
+    fault = fault_of_part(part_not_as_listed(), storage.shown(format::part_file(part.name)));
+  listed = part;
+}
+
+UnverifiedPart::UnverifiedPart(VaultStorage& storage, const format::VaultId& name) : listed{name} {
   const std::string file = format::part_file(listed.name);
   try {
     const auto stored = open_arrived(storage, file);
@@ -123,7 +130,7 @@ UnverifiedPart::UnverifiedPart(VaultStorage& storage, const format::ListedPart& 
     header = reader.header().contents();
     io::copy(reader.payload(), rest);
     payload = rest.finish();
-    if (whole.finish() != listed.digest) throw part_not_as_listed();
+    listed.digest = whole.finish();
   } catch (const Error& error) {
     fault = fault_of_part(error, storage.shown(file));
   }

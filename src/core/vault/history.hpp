@@ -28,6 +28,7 @@ struct VaultHistory {
   std::vector<format::RevisionName> revisions;
   std::vector<Head> heads;                  // the highest first
   std::vector<format::VaultId> superseded;  // parts that are there, and that only the others list
+  std::vector<format::VaultId> unlisted;    // parts that are there, and that none lists; sorted
   std::optional<format::RevisionName> absent;  // the highest that is followed, and is not there
 };
 
@@ -41,6 +42,8 @@ Error part_superseded(const VaultStorage& storage, const format::VaultId& part);
 struct UnverifiedPart {
   // It reads the whole file, and throws nothing.
   UnverifiedPart(VaultStorage& storage, const format::ListedPart& part);
+  // For one that no revision lists. It is taken as it is.
+  UnverifiedPart(VaultStorage& storage, const format::VaultId& name);
 
   format::ListedPart listed;
   std::optional<format::Header> header;

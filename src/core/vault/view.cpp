@@ -70,7 +70,7 @@ Digest digest_of_path(const std::string& path) { return Transcript("path").text(
 }  // namespace
 
 OpenedPart::OpenedPart(const Context& context, VaultStorage& storage, Keyring& keys,
-                       const format::VaultId& vault, const format::ListedPart& part,
+                       const std::optional<format::VaultId>& vault, const format::ListedPart& part,
                        const VaultOptions& options, std::uint64_t& room) {
   const std::string file = format::part_file(part.name);
   Context own = context;
@@ -97,7 +97,8 @@ OpenedPart::OpenedPart(const Context& context, VaultStorage& storage, Keyring& k
     decryption.write(sink);
     if (digest.finish() != part.digest) throw part_not_as_listed();
     format::EntryReader entries(contents);
-    if (entries.vault() != vault) throw Error(Reason::part_damaged, "is a part of another vault");
+    if (vault && entries.vault() != *vault)
+      throw Error(Reason::part_damaged, "is a part of another vault");
     while (entries.next()) continue;
     protection = Protection::of(decryption.header());
     policy = policy_of_part(protection.access);

@@ -21,9 +21,9 @@ struct VaultOptions {
 // A part whose digest, vault, signer and entries have all been checked.
 struct OpenedPart {
   // Throws a denial as it is, and any other error as `fault_of_part` gives it. `room` is how many
-  // bytes of parts may still be read, and goes down.
+  // bytes of parts may still be read, and goes down. With no `vault`, it may be of any.
   OpenedPart(const Context& context, VaultStorage& storage, Keyring& keys,
-             const format::VaultId& vault, const format::ListedPart& part,
+             const std::optional<format::VaultId>& vault, const format::ListedPart& part,
              const VaultOptions& options, std::uint64_t& room);
 
   Protection protection;

@@ -115,6 +115,16 @@ const std::optional<Error>& refusal_to_move(Mirror& mirror, PartIndex from, Part
   return known->second;
 }
 
+bool is_stricter(Mirror& mirror, PartIndex part, PartIndex than) {
+  const auto access_of = [&](PartIndex index) {
+    const Part& one = mirror.parts[index];
+    return one.recipients ? one.planned.access : one.before().value().access;
+  };
+  const auto [known, is_new] = mirror.stricter.try_emplace({part, than});
+  if (is_new) known->second = excess_over(access_of(part), access_of(than)).has_value();
+  return known->second;
+}
+
 void check_parts(Mirror& mirror) {
   std::vector<bool> has_entries(mirror.parts.size());
   for (const Item* const item : mirror.order) {

@@ -102,6 +102,7 @@ class CheckRun {
 
   void look_for_unlisted(const VaultView& view) {
     const VaultHistory& history = view.history();
+    const std::vector<format::VaultId> lagging = lagging_parts(vault_, history);
     std::set<format::VaultId> listed;
     for (const format::ListedPart& part : history.current().parts) listed.insert(part.name);
     for (const std::string& name : vault_.names_in(std::string(format::parts_folder))) {
@@ -110,7 +111,8 @@ class CheckRun {
       const std::string file = format::part_file(*part);
       const auto status = vault_.status_of(file);
       if (!status || status->is_directory() || prune_if_old(file, *status)) continue;
-      std::ranges::binary_search(history.superseded, *part)
+      std::ranges::binary_search(history.superseded, *part) ||
+              std::ranges::binary_search(lagging, *part)
           ? listener_.failed({}, part_superseded(vault_, *part))
           : add(found_.unlisted_parts, *status);
     }
@@ -139,6 +141,26 @@ VaultCheck check_vault(const Context& context, Keyring& keys, const CheckRequest
                        VaultListener& listener) {
   const UseThreads use(context.threads);
   return CheckRun(context, request, listener).run(keys);
+}
+
+std::vector<format::VaultId> lagging_parts(VaultStorage& vault, const VaultHistory& history) {
+  if (history.unlisted.empty()) return {};
+  std::vector<Protection> present;
+  for (const format::ListedPart& listed : history.current().parts) {
+    const UnverifiedPart part(vault, listed);
+    if (!part.fault) present.push_back(Protection::of(part.header.value()));
+  }
+  std::vector<format::VaultId> lagging;
+  for (const format::VaultId& name : history.unlisted) {
+    const UnverifiedPart part(vault, name);
+    if (!part.header) continue;
+    const Protection own = Protection::of(part.header.value());
+    const auto revokes_more = [&](const Protection& other) {
+      return !Replacement(other, own).change.unrevoked.empty();
+    };
+    if (std::ranges::any_of(present, revokes_more)) lagging.push_back(name);
+  }
+  return lagging;
 }
 
 void for_each_object(VaultDirectory& vault,

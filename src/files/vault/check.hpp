@@ -29,6 +29,10 @@ struct VaultCheck {
 VaultCheck check_vault(const Context& context, Keyring& keys, const CheckRequest& request,
                        VaultListener& listener);
 
+// Those that no revision lists, and that open for a key which the head's parts have revoked.
+// Sorted.
+std::vector<format::VaultId> lagging_parts(VaultStorage& vault, const VaultHistory& history);
+
 // Calls it with the name and the status of each object.
 void for_each_object(VaultDirectory& vault,
                      const std::function<void(const format::VaultId&, const os::Status&)>& visit);

@@ -98,6 +98,7 @@ class Commit {
     for (const Item* const item : mirror_.order) {
       if (is_listed(*item)) by_part_[item->part].push_back(item);
     }
+    const bool follows_killed_run = mirror_.pending && !mirror_.pending->names().empty();
     std::vector<format::ListedPart> listed;
     for (std::size_t i = 0; i < by_part_.size(); ++i) {
       Part& part = mirror_.parts[i];
@@ -117,7 +118,7 @@ class Commit {
     const bool has_changes = is_new || !mirror_.listing_is_current;
     if (has_changes) write_listing(is_new ? next.name : history.current().name);
     if (is_new) writer_.commit(next);
-    writer_.remove_superseded_parts();
+    remove_unused_parts(follows_killed_run);
     if (!has_changes) return;
     remove_unused_objects();
     if (mirror_.listings) mirror_.listings->remove_all_but(history.current().name);
@@ -151,12 +152,30 @@ class Commit {
     Encryption encryption(mirror_.context, *part.recipients, form_of_parts(mirror_.request));
     PartContents contents(mirror_, items, first_pass.entries_given());
     PayloadDigest payload(encryption.header().checked_size());
-    part.listed = writer_.add_part([&](io::Sink& file) {
+    part.listed = writer_.add_part(new_part_name(), [&](io::Sink& file) {
       io::TeeSink both(file, payload);
       encryption.write(contents, both);
     });
     part.written = {part.listed.value().name, payload.digest.finish(), entries,
                     signer_of_parts(mirror_.request), encryption.header()};
+  }
+
+  // Enough for all the parts are recorded at once, which takes one sync.
+  format::VaultId new_part_name() {
+    if (spare_names_.empty()) {
+      std::generate_n(std::back_inserter(spare_names_), by_part_.size(), format::random_vault_id);
+      if (mirror_.pending) mirror_.pending->add(spare_names_);
+    }
+    const format::VaultId name = spare_names_.back();
+    spare_names_.pop_back();
+    return name;
+  }
+
+  // No revocation would ever reach a part that no revision lists.
+  void remove_unused_parts(bool follows_killed_run) const {
+    writer_.remove_superseded_parts(mirror_.own_parts);
+    if (follows_killed_run) writer_.remove_leftovers();
+    if (mirror_.pending) mirror_.pending->clear();
   }
 
   void write_listing(const format::RevisionName& name) const {
@@ -193,6 +212,7 @@ class Commit {
   Mirror& mirror_;
   VaultWriter& writer_ = *mirror_.writer;
   std::vector<Items> by_part_;
+  std::vector<format::VaultId> spare_names_;
   std::uint64_t bytes_ = 0, entries_ = 0;
 };
 

@@ -76,6 +76,7 @@ ListedEntry take_entry(ByteView& rest, std::size_t parts) {
     *field = take_number(rest, 8);
   entry.part = static_cast<std::uint32_t>(take_number(rest, 2));
   entry.is_kept = take_number(rest, 1) != 0;
+  if (entry.is_file() && entry.compressed) entry.object_size = take_number(rest, 8);
   if (entry.part >= parts) throw malformed("an entry has no part");
   return entry;
 }
@@ -84,6 +85,15 @@ ListedEntry take_entry(ByteView& rest, std::size_t parts) {
 
 std::string Listings::place_in(const std::string& state_directory) {
   return os::join(state_directory, "vaults");
+}
+
+std::vector<format::VaultId> Listings::vaults_in(const std::string& state_directory) {
+  const std::string place = place_in(state_directory);
+  std::vector<format::VaultId> all;
+  for (const std::string& name : os::is_directory(place) ? os::names_in(place) : Strings()) {
+    if (const auto id = format::parse_vault_id(name)) all.push_back(*id);
+  }
+  return all;
 }
 
 Listings::Listings(const std::string& state_directory, const format::VaultId& vault)
@@ -114,6 +124,7 @@ std::vector<WrittenPart> Listings::read(const format::RevisionName& name,
     std::vector<WrittenPart> parts;
     for (std::uint64_t left = load_big_endian(blocks.next()); left > 0; --left)
       parts.push_back(part_in(blocks.next()));
+    if (!take) return parts;
     for (ByteView rest = blocks.next(); !rest.empty(); rest = blocks.next()) {
       while (!rest.empty()) take(take_entry(rest, parts.size()));
     }
@@ -159,6 +170,7 @@ void Listings::write(const format::RevisionName& name, std::span<const WrittenPa
       append_number(block, 8, field);
     append_number(block, 2, part);
     append_number(block, 1, entry.is_kept ? 1 : 0);
+    if (entry.is_file() && entry.compressed) append_number(block, 8, entry.object_size);
     if (block.size() >= usual_block_size) end_block();
   });
   if (!block.empty()) end_block();
@@ -171,6 +183,28 @@ void Listings::remove_all_but(const format::RevisionName& name) const {
     if (other != name) os::remove_file(os::join(directory_, other.text()));
   }
   os::NewFile::sweep(directory_);
+}
+
+PendingParts::PendingParts(const std::string& state_directory, const std::string& vault) {
+  const Digest place =
+      Transcript("vault-place").text(os::resolved_as_far_as_it_exists(vault)).digest();
+  path_ = os::join(Listings::place_in(state_directory), "pending-" + to_hex(place));
+  if (!os::status_of(path_)) return;
+  io::InputFile file(path_);
+  for (format::VaultId name{}; file.read(name) == name.size();) names_.insert(name);
+}
+
+void PendingParts::add(std::span<const format::VaultId> names) {
+  names_.insert(names.begin(), names.end());
+  Bytes all;
+  for (const format::VaultId& name : names_) append(all, name);
+  os::make_directories(os::directory_of(path_), 0700, 0700);
+  io::write_file(path_, all, {.secret = true, .replace = true});
+}
+
+void PendingParts::clear() {
+  if (!names_.empty()) os::remove_file(path_);
+  names_.clear();
 }
 
 }  // namespace cpabe::ops

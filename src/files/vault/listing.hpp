@@ -6,6 +6,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "core/vault/history.hpp"
 #include "format/vault/entries.hpp"
@@ -29,20 +30,23 @@ struct SourceState {
 
 struct ListedEntry : format::VaultEntry {
   SourceState source = {};
-  std::uint32_t part = 0;  // its place in the list
-  bool is_kept = false;    // although it has gone from the source
+  std::uint32_t part = 0;         // its place in the list
+  bool is_kept = false;           // although it has gone from the source
+  std::uint64_t object_size = 0;  // of a file that is compressed
 };
 
 class Listings {
  public:
   static std::string place_in(const std::string& state_directory);  // of those of all vaults
+  static std::vector<format::VaultId> vaults_in(const std::string& state_directory);
 
   Listings(const std::string& state_directory, const format::VaultId& vault);
 
   // The one that holds comes first.
   std::vector<format::RevisionName> names(const VaultHistory& history) const;
 
-  // Throws if it is damaged, which may show only after the last entry.
+  // Throws if it is damaged, which may show only after the last entry. With no `take` it
+  // reads only the parts.
   std::vector<WrittenPart> read(const format::RevisionName& name,
                                 const std::function<void(ListedEntry)>& take) const;
 
@@ -56,6 +60,22 @@ class Listings {
   std::vector<format::RevisionName> stored() const;
 
   std::string directory_;
+};
+
+// The names that runs have been about to give to parts, so that the next run can remove what a
+// killed one has left. It goes by the vault's place, since copies share an id and a new vault has
+// none to be found by.
+class PendingParts {
+ public:
+  PendingParts(const std::string& state_directory, const std::string& vault);
+
+  const std::set<format::VaultId>& names() const { return names_; }
+  void add(std::span<const format::VaultId> names);  // durably
+  void clear();
+
+ private:
+  std::string path_;
+  std::set<format::VaultId> names_;
 };
 
 }  // namespace cpabe::ops

@@ -17,8 +17,9 @@ using PartIndex = std::uint32_t;
 struct Item : ListedEntry {
   bool is_stored = false;  // all that it inherits, beside its path, says what the vault is to have
   bool is_in_source = false;
-  bool is_held = false;     // it is not in the source, but may not have gone
-  bool is_adopted = false;  // in this run, so anyone may have made it up
+  bool has_changed = false;  // in the source, or may have, since it was stored
+  bool is_held = false;      // it is not in the source, but may not have gone
+  bool is_adopted = false;   // in this run, so anyone may have made it up
   bool has_object = false, has_new_key = false;
   bool is_blocked = false;  // by an entry that has gone and has its name, or that of its directory
   bool has_failed = false;
@@ -73,10 +74,16 @@ struct Mirror {
   std::map<std::string, format::VaultEntry, std::less<>> directories = {};
   // The objects that this user has written or adopted, and not removed. No other is ever removed.
   std::vector<format::VaultId> own_objects = {};
+  // Parts of this user's, or adopted, that no revision may list. They go once no head has them.
+  std::vector<format::VaultId> own_parts = {};
+  std::optional<PendingParts> pending = {};
+  // Absent items, each with the part of its rule, to which it may not move.
+  std::vector<std::pair<Item*, PartIndex>> unfollowed_rules = {};
   bool listing_is_current = true;
 
   std::map<const Recipients*, PartIndex> part_by_recipients = {};
   std::map<std::pair<PartIndex, PartIndex>, std::optional<Error>> refusals = {};
+  std::map<std::pair<PartIndex, PartIndex>, bool> stricter = {};
 
   std::string path_in_source(const Item& item) const { return os::join(source->path, item.path); }
   void fail(Item& item, const Error& error);
@@ -91,6 +98,8 @@ Digest signer_of_parts(const PutRequest& request);
 PartIndex part_for(Mirror& mirror, const Recipients& recipients);
 // Why an entry may not go from the one part to the other, if it may not.
 const std::optional<Error>& refusal_to_move(Mirror& mirror, PartIndex from, PartIndex to);
+// Whether it shuts out someone whom the other lets in. Each may be stricter than the other.
+bool is_stricter(Mirror& mirror, PartIndex part, PartIndex than);
 // Throws if a part that is to stay may not be written again as this run would write it.
 void check_parts(Mirror& mirror);
 

@@ -98,12 +98,17 @@ void put(const Context& context, Audience& audience, const PutRequest& request,
   const auto open_vault = [&] {
     mirror.vault = &vault.emplace(request.vault);
     if (!request.dry_run) mirror.writer = &writer.emplace(context, vault.value());
+    if (request.state_directory) {
+      const auto& names = mirror.pending.emplace(*request.state_directory, request.vault).names();
+      mirror.own_parts.assign(names.begin(), names.end());
+    }
     return request.dry_run ? VaultHistory(vault.value()) : writer.value().history();
   };
   // A new one is made only when there is something to put in it.
   if (!os::is_missing(request.vault)) {
     const VaultHistory history = open_vault();
-    history.heads.empty() ? require_unused(vault.value()) : recall(mirror, history);
+    if (history.heads.empty()) require_unused(vault.value());
+    recall(mirror, history);
   }
   scan(mirror);
   check_parts(mirror);
@@ -117,6 +122,7 @@ void put(const Context& context, Audience& audience, const PutRequest& request,
   if (request.state_directory && context.memory != nullptr && context.memory->can_remember()) {
     mirror.listings.emplace(*request.state_directory, mirror.id);
   } else {
+    mirror.pending.reset();
     context.note("there is no place for a listing, so the next run has to adopt the vault");
   }
   store(mirror);

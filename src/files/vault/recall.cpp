@@ -1,4 +1,6 @@
 // What the vault has: by this user's listing, and for other parts by opening them, if asked to.
+#include <utility>
+
 #include "base/text.hpp"
 #include "core/vault/view.hpp"
 #include "files/vault/mirror.hpp"
@@ -11,8 +13,11 @@ class Recall {
   Recall(Mirror& mirror, const VaultHistory& history) : mirror_(mirror), history_(history) {}
 
   void run() {
-    if (!request_.resolve) history_.current();
-    const bool has_revision = choose_id(), has_listing = has_revision && read_listing();
+    if (!request_.resolve && !history_.heads.empty()) history_.current();
+    find_loose_parts();
+    const bool has_revision = choose_id();
+    has_id_ = has_revision || find_id_by_listing();
+    const bool has_listing = has_id_ && read_listing();
     if (has_revision && !has_listing && !adopts()) {
       throw Error(Reason::vault_not_adopted, "this user has no listing of it on this machine")
           .about(history_.name);
@@ -21,9 +26,10 @@ class Recall {
     for (const VaultHistory::Head& head : history_.heads) {
       if (!head.revision) continue;
       for (const format::ListedPart& part : head.revision->parts) {
-        if (seen.insert(part.name).second) examine(head.revision.value(), part);
+        if (seen.insert(part.name).second) examine(&head.revision.value(), {*mirror_.vault, part});
       }
     }
+    for (const UnverifiedPart& part : loose_) examine(nullptr, part);
     if (has_adopted_) forget_replaced_parts();
     put_in_order();
     require_signature_kept();
@@ -32,6 +38,42 @@ class Recall {
 
  private:
   bool adopts() const { return request_.keys_to_adopt != nullptr; }
+
+  // Where a head is missing or damaged, the parts that no revision lists stand for it.
+  void find_loose_parts() {
+    const auto is_damaged = [](const VaultHistory::Head& head) { return !head.revision; };
+    if (!history_.heads.empty() && std::ranges::none_of(history_.heads, is_damaged)) return;
+    for (const format::VaultId& name : history_.unlisted) loose_.emplace_back(*mirror_.vault, name);
+  }
+
+  static bool is_same_part(const WrittenPart& written, const UnverifiedPart& found) {
+    return written.name == found.listed.name || written.payload == found.payload;
+  }
+
+  bool describes_this_vault(const Listings& listings, const format::RevisionName& name) const {
+    if (std::ranges::binary_search(history_.revisions, name)) return true;
+    try {
+      return std::ranges::any_of(listings.read(name, {}), [&](const WrittenPart& written) {
+        return std::ranges::any_of(loose_, std::bind_front(is_same_part, std::cref(written)));
+      });
+    } catch (const Error&) {
+      return false;  // it may well be another vault's
+    }
+  }
+
+  bool find_id_by_listing() {
+    if (!request_.state_directory || (loose_.empty() && history_.heads.empty())) return false;
+    const std::string& directory = request_.state_directory.value();
+    for (const format::VaultId& id : Listings::vaults_in(directory)) {
+      const Listings listings(directory, id);
+      for (const format::RevisionName& name : listings.names(history_)) {
+        if (!describes_this_vault(listings, name)) continue;
+        mirror_.id = id;
+        return true;
+      }
+    }
+    return false;
+  }
 
   // The heads of a conflict may be of different vaults.
   bool choose_id() {
@@ -53,7 +95,9 @@ class Recall {
     const Listings listings = Listings(*request_.state_directory, mirror_.id);
     const std::vector<format::RevisionName> names = listings.names(history_);
     if (names.empty()) return false;
-    mirror_.listing_is_current = names.size() == 1 && names[0] == history_.heads[0].name;
+    is_behind_ = !std::ranges::binary_search(history_.revisions, names[0]);
+    mirror_.listing_is_current =
+        names.size() == 1 && !is_behind_ && names[0] == history_.heads[0].name;
     // Any others are of a run that was killed before it had removed what they alone list.
     for (const format::RevisionName& name : std::span(names).subspan(1)) {
       try {
@@ -69,6 +113,7 @@ class Recall {
       for (WrittenPart& written : listings.read(names[0], take)) {
         Part& part = mirror_.parts.emplace_back();
         part.policy = policy_of_part(Protection::of(written.header).access);
+        mirror_.own_parts.push_back(written.name);
         part.written = std::move(written);
       }
     } catch (const Error& error) {
@@ -86,12 +131,14 @@ class Recall {
     return item;
   }
 
-  void examine(const format::Revision& revision, const format::ListedPart& listed) {
-    const UnverifiedPart found(*mirror_.vault, listed);
+  // The revision is null for a loose part.
+  void examine(const format::Revision* revision, const UnverifiedPart& found) {
+    const format::ListedPart& listed = found.listed;
     for (std::size_t i = 0; i < is_in_vault_.size(); ++i) {
       Part& own = mirror_.parts[i];
       const WrittenPart& written = own.written.value();
-      if (written.name != listed.name && written.payload != found.payload) continue;
+      if (!is_same_part(written, found)) continue;
+      mirror_.own_parts.push_back(listed.name);
       // What is damaged is written again. So is what a conflict has twice.
       const bool is_first = !is_in_vault_[i],
                  is_sound = !found.fault && written.payload == found.payload;
@@ -103,13 +150,43 @@ class Recall {
       own.written.value().name = listed.name;
       return;
     }
-    if (adopts()) return adopt(revision, listed);
-    if (history_.needs_resolving()) return add_foreign(found);
-    throw Error(Reason::vault_not_adopted,
-                "has a part that this user did not write on this machine, " +
-                    format::part_file(listed.name),
-                "if nobody else should write there, remove " + revision.name.file())
-        .about(history_.name);
+    if (revision == nullptr && mirror_.pending && mirror_.pending->names().contains(listed.name))
+      return;
+    if (adopts()) return adopt(revision, found);
+    if (revision == nullptr ? request_.resolve : history_.needs_resolving())
+      return add_foreign(found);
+    throw not_own(revision, listed).about(history_.name);
+  }
+
+  Error not_own(const format::Revision* revision, const format::ListedPart& listed) const {
+    if (revision == nullptr) {
+      return {Reason::vault_not_adopted, "has parts, but no revision",
+              "finish copying the vault, unless its revisions are lost"};
+    }
+    if (is_behind_) {
+      return {Reason::vault_not_adopted,
+              "lacks this user's last revision: it is another copy, or has been rolled back",
+              "if there is a newer copy, bring this one up to date from that"};
+    }
+    return {Reason::vault_not_adopted,
+            "has a part that this user did not write on this machine, " +
+                format::part_file(listed.name),
+            advice_to_remove(revision)};
+  }
+
+  // Only if what it follows is still a whole vault.
+  std::string advice_to_remove(const format::Revision* revision) const {
+    if (revision == nullptr || revision->follows.empty()) return {};
+    try {
+      for (const format::RevisionName& name : revision->follows) {
+        const auto file = open_arrived(*mirror_.vault, name.file());
+        for (const format::ListedPart& part : format::Revision::read(name, *file).parts)
+          open_arrived(*mirror_.vault, format::part_file(part.name));
+      }
+    } catch (const Error&) {
+      return {};
+    }
+    return "if nobody else should write there, remove " + revision->name.file();
   }
 
   // It is given up, but what its header promises is not.
@@ -118,15 +195,20 @@ class Recall {
     given_up_.push_back({.present = Protection::of(found.header.value()), .is_foreign = true});
   }
 
-  void adopt(const format::Revision& revision, const format::ListedPart& listed) {
+  void adopt(const format::Revision* revision, const UnverifiedPart& found) {
+    const format::ListedPart& listed = found.listed;
+    if (found.fault) return give_up(found.fault.value());
     const std::string shown = mirror_.vault->shown(format::part_file(listed.name));
     // A rewrapped part is signed for its old policy, and no part keeps a policy that no rule has.
     Context quiet = mirror_.context;
     quiet.strict = false;
     quiet.on_warning = [](const Error&) {};
     try {
-      const OpenedPart opened(quiet, *mirror_.vault, *request_.keys_to_adopt, revision.vault,
-                              listed, {own_signers()}, room_);
+      std::optional<format::VaultId> id;
+      if (has_id_) id = revision != nullptr ? revision->vault : mirror_.id;
+      const OpenedPart opened(quiet, *mirror_.vault, *request_.keys_to_adopt, id, listed,
+                              {own_signers()}, room_);
+      if (!std::exchange(has_id_, true)) mirror_.id = format::EntryReader(opened.contents).vault();
       for (format::EntryReader entries(opened.contents); entries.next();) {
         if (entries.entry().is_directory()) continue;
         if (mirror_.items.size() >= format::max_vault_entries)
@@ -136,12 +218,27 @@ class Recall {
       mirror_.parts.push_back(
           {.present = opened.protection, .is_foreign = true, .policy = opened.policy});
     } catch (const Error& error) {
+      if (error.reason() == Reason::part_damaged) return give_up(error);
       if (exit_code_for(error) != exit_denied) throw;
-      throw Error(Reason::part_not_adoptable, error.what(),
-                  "if nobody else should write there, remove " + revision.name.file())
+      throw Error(Reason::part_not_adoptable, error.what(), advice_to_remove(revision))
           .about(shown);
     }
+    mirror_.own_parts.push_back(listed.name);
     has_adopted_ = true;
+  }
+
+  // For a part that cannot be adopted. No ordinary run can make it anew, as it does its own.
+  void give_up(const Error& fault) {
+    const bool is_missing = fault.reason() == Reason::not_arrived;
+    if (!is_missing && fault.reason() != Reason::part_damaged) throw fault;
+    if (!request_.resolve) {
+      throw Error(is_missing ? Reason::vault_conflict : Reason::revision_damaged, fault.what(),
+                  is_missing ? "finish copying the vault, unless that part is lost" : "")
+          .about(fault.subject());
+    }
+    mirror_.context.note(fault.subject() + ": is " + (is_missing ? "missing" : "damaged") +
+                         ", and is given up with any file that it alone had");
+    has_given_up_ = true;
   }
 
   // Those of the signing key's own authority and name, or null if the run does not sign.
@@ -163,14 +260,32 @@ class Recall {
   }
 
   // The other writer's entries stand for them now. Objects that those do not use are removed.
+  // But nobody has chosen to delete an entry that the adopted parts never knew of.
   void forget_replaced_parts() {
     for (std::size_t i = 0; i < is_in_vault_.size(); ++i)
       mirror_.parts[i].is_replaced = !is_in_vault_[i];
     for (Item& item : mirror_.items) {
       if (item.is_adopted || is_in_vault_[item.part]) continue;
       if (item.is_file()) mirror_.own_objects.push_back(format::object_name(item));
-      item.is_stored = false;
+      item.is_stored = (is_behind_ || has_given_up_) && !item.is_directory() && has_contents(item);
     }
+  }
+
+  bool has_contents(const Item& item) const {
+    return !item.is_file() ||
+           mirror_.vault->status_of(format::object_file(format::object_name(item)));
+  }
+
+  // An entry of a replaced part yields to an adopted one, unless that has lost its object.
+  void order_by_claim() {
+    std::vector<Item*>& order = mirror_.order;
+    const auto is_replaced = [&](const Item* item) {
+      return mirror_.parts[item->part].is_replaced;
+    };
+    if (std::ranges::none_of(order, is_replaced)) return;
+    std::ranges::stable_partition(order, [&](const Item* item) {
+      return !is_replaced(item) && (!item->is_adopted || has_contents(*item));
+    });
   }
 
   void put_in_order() {
@@ -179,6 +294,7 @@ class Recall {
       if (item.is_stored) order.push_back(&item);
     }
     if (has_adopted_) {
+      order_by_claim();
       std::ranges::stable_sort(order, format::comes_before, &Item::path);
       // Several parts may claim one path, as a file or as a directory.
       const auto is_claimed = [](const Item* first, const Item* later) {
@@ -201,12 +317,13 @@ class Recall {
   }
 
   // An adopted entry's digest is only a claim, and its object must bear that out.
-  bool has_sound_object(const Item& item, const format::VaultId& name) const {
+  bool has_sound_object(Item& item, const format::VaultId& name) const {
+    const auto status = mirror_.vault->status_of(format::object_file(name));
     if (!item.is_adopted) {
-      const auto status = mirror_.vault->status_of(format::object_file(name));
       return status && status->is_regular() &&
-             status->size == format::object_size(item).value_or(status->size);
+             status->size == format::object_size(item).value_or(item.object_size);
     }
+    item.object_size = status.value_or(os::Status()).size;
     try {
       ProgressSink progress(mirror_.listener);
       read_entry(*mirror_.vault, item, progress);
@@ -239,7 +356,9 @@ class Recall {
   const PutRequest& request_ = mirror_.request;
   std::vector<bool> is_in_vault_;  // for each part of the listing
   std::vector<Part> given_up_;
-  bool has_adopted_ = false;
+  std::vector<UnverifiedPart> loose_;
+  bool has_id_ = false, has_adopted_ = false, has_given_up_ = false;
+  bool is_behind_ = false;  // the vault lacks the revision of the listing
   std::uint64_t room_ = format::max_listed_bytes;
   std::shared_ptr<const TrustedSigners> signers_;
 };

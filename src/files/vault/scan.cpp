@@ -64,10 +64,11 @@ class Scan {
   }
 
   bool look(const os::Path& /*path*/, const std::string& relative, const os::Status& status) {
-    if (maybe_empty_ && format::lies_below(relative, maybe_empty_->first)) maybe_empty_.reset();
-    take_empty_directory();
     const std::string name = os::name_of(relative);
     if (fatal_ || governs_other_files(name) || os::NewFile::is_temporary_name(name)) return false;
+    if (maybe_empty_ && format::lies_below(relative, maybe_empty_->first)) maybe_empty_.reset();
+    take_empty_directory();
+    if (fatal_) return false;
     const Input input = input_at(relative, status);
     if (status.is_directory()) return enter(input, status);
     if (!status.is_regular() && !status.is_link()) {
@@ -177,22 +178,24 @@ class Scan {
     }
     mirror_.order.push_back(item);
     item->is_in_source = true;
+    item->has_changed = item->is_stored && !is_state_of(*item, status);
     if (std::exchange(item->is_kept, false)) mirror_.listing_is_current = false;
     if (fault) return refuse(*item, *fault);
-    if (item->is_stored && (fault = refusal_to_move(mirror_, item->part, destination.part))) {
+    const PartIndex from = item->is_stored ? item->part : destination.part;
+    if (const std::optional<Error>& refusal = refusal_to_move(mirror_, from, destination.part)) {
       // A rule that has become wider is so for its new files too.
-      if (Part& part = mirror_.parts[destination.part]; !part.before()) part.barred = fault;
-      return refuse(*item, *fault);
+      if (Part& part = mirror_.parts[destination.part]; !part.before()) part.barred = *refusal;
+      return refuse(*item, *refusal);
     }
     item->wanted = destination.part;
-    if (!is_current(*item, status)) {
+    if (!is_current(*item)) {
       mirror_.jobs.push_back({item, status.is_regular() ? status.size : 0,
                               static_cast<std::int8_t>(destination.compression_level)});
     }
   }
 
-  bool is_current(const Item& item, const os::Status& status) const {
-    return item.is_stored && item.part == item.wanted && is_state_of(item, status) &&
+  bool is_current(const Item& item) const {
+    return item.is_stored && item.part == item.wanted && !item.has_changed &&
            (!item.is_file() || (item.has_object && !request_.rekey));
   }
 
@@ -214,7 +217,11 @@ class Scan {
     try {
       if (const auto destination = destination_of(item.path, item.is_directory(), false)) {
         fault = refusal_to_move(mirror_, item.part, destination->part);
-        if (!fault) item.wanted = destination->part;
+        if (fault) {
+          mirror_.unfollowed_rules.emplace_back(&item, destination->part);
+        } else {
+          item.wanted = destination->part;
+        }
       }
     } catch (const Error& error) {
       fault = error;

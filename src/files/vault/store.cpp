@@ -1,4 +1,4 @@
-// Reads what is new or has changed, finds what has moved, and writes the objects.
+// Reads what is new or has changed, and writes the objects.
 #include <sodium/crypto_shorthash.h>
 
 #include <unordered_map>
@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "core/vault/view.hpp"
 #include "files/source_record.hpp"
-#include "files/vault/mirror.hpp"
+#include "files/vault/moves.hpp"
 
 namespace cpabe::ops::mirroring {
 namespace {
@@ -34,15 +34,6 @@ struct HashOfContents {
   Secret key = random_secret();
 };
 
-Digest contents_of(const VaultEntry& entry) {
-  return entry.is_file() ? entry.digest : Transcript("link").text(entry.target).digest();
-}
-
-// One empty file is like any other, so its contents say nothing of where it has come from.
-bool has_telling_contents(const VaultEntry& entry) {
-  return entry.is_file() ? entry.size != 0 : !entry.is_directory();
-}
-
 struct Result {
   ListedEntry entry = {};
   Item* same_file = nullptr;  // an absent item that was read from this very file
@@ -57,11 +48,21 @@ class Store {
 
   void run() {
     index_stored_items();
+    moves_.refuse_hidden([&](PartIndex part, const Digest& digest) {
+      return objects_.contains({digest, part});
+    });
+    // By then it is known which moves are refused.
+    std::ranges::stable_partition(mirror_.jobs,
+                                  [](const Job& job) { return !job.item->is_directory(); });
     work_through(mirror_.jobs, &Store::read_source);
-    drop_what_is_stricter_elsewhere();
-    std::vector<Job> renewals;
+    moves_.drop_what_is_stricter_elsewhere();
     for (Item* const item : mirror_.order) {
       if (item->is_absent() && !item->is_held) settle_gone(*item);
+    }
+    moves_.undo_blocked();
+    report_unfollowed_rules();
+    std::vector<Job> renewals;
+    for (Item* const item : mirror_.order) {
       if (!item->is_stored) continue;
       if (item->is_file() &&
           (item->part != item->wanted || (request_.rekey && !item->has_new_key) ||
@@ -79,6 +80,7 @@ class Store {
   struct Object {
     Secret key;
     bool compressed;
+    std::uint64_t size;
   };
   using Read = void (Store::*)(io::Walker&, const Job&, Result&);
 
@@ -89,14 +91,11 @@ class Store {
       if ((item->is_adopted && (item->is_absent() || item->part != item->wanted)) ||
           !mirror_.parts[item->part].recipients)
         may_commit_early_ = false;
-      if (item->is_absent() && !item->is_held) {
-        if (item->source.born != 0) absent_by_inode_[item->source.inode] = item;
-        if (has_telling_contents(*item)) absent_by_contents_[contents_of(*item)].push_back(item);
-      }
       if (mirror_.jobs.empty() || !item->is_file()) continue;
       if (item->size > small_file) large_sizes_.insert(item->size);
       if (item->has_object && !request_.rekey)
-        objects_.try_emplace({item->digest, item->part}, Object{item->key, item->compressed});
+        objects_.try_emplace({item->digest, item->part},
+                             Object{item->key, item->compressed, item->object_size});
     }
   }
 
@@ -129,6 +128,7 @@ class Store {
         (this->*read)(walker, jobs[i], result);
         if (!result.object) continue;
         result.object->take_name();
+        result.entry.object_size = result.object->size();
         written.push_back(result.object.get());
       } catch (const Error& error) {
         result.error = error;
@@ -157,16 +157,16 @@ class Store {
       entry.source = {own.id.inode, born, is_certain ? own.changed.count() : 0};
     };
     if (status->is_directory() || status->is_link()) {
-      note_state(*status, 0);
+      note_state(*status, status->is_directory() ? birth_of(path).time : 0);
       const auto target = status->is_link() ? target_of_link(path) : "";
       if (!target) throw os::system_failure("read", path.text());
       entry.target = *target;
       return format::require_storable(entry);
     }
     format::require_storable(entry);
-    if (const auto absent = absent_by_inode_.find(status->id.inode);
-        absent != absent_by_inode_.end() && absent->second->source.born == birth_of(path).time) {
-      const Item& old = *(result.same_file = absent->second);
+    result.same_file = moves_.same_file(path, *status);
+    if (result.same_file != nullptr) {
+      const Item& old = *result.same_file;
       // A file does not change when a directory above it is renamed.
       if (is_state_of(old, *status) && old.is_stored && reuse({old.digest, item.wanted}, entry)) {
         note_state(*status, old.source.born);
@@ -216,13 +216,6 @@ class Store {
       throw Error(Reason::changed_meanwhile, "changed while it was read");
   }
 
-  static Digest digest_of(const io::InputFile& file, std::uint64_t size) {
-    io::Rereading again(file, size);
-    format::BlockDigest digest;
-    io::copy(again, digest);
-    return digest.finish();
-  }
-
   // For an entry that the source cannot give, from its old object.
   void read_object(io::Walker& /*walker*/, const Job& job, Result& result) {
     const Item& item = *job.item;
@@ -239,12 +232,13 @@ class Store {
                 "restore that from a backup");
   }
 
-  bool reuse(const Contents& contents, VaultEntry& entry) const {
+  bool reuse(const Contents& contents, ListedEntry& entry) const {
     const auto found = objects_.find(contents);
     if (found == objects_.end()) return false;
     entry.digest = contents.digest;
     entry.key = found->second.key;
     entry.compressed = found->second.compressed;
+    entry.object_size = found->second.size;
     return true;
   }
 
@@ -266,7 +260,9 @@ class Store {
     if (result.has_new_object) mirror_.own_objects.push_back(format::object_name(entry));
     const bool has_other_contents =
         !item.is_stored || (!result.error && contents_of(item) != contents_of(entry));
-    const bool has_moved = has_other_contents && follow_move(item, result);
+    const bool has_moved =
+        !is_renewing_ && moves_.follow({item, result.error ? nullptr : &entry, result.same_file,
+                                        entry.is_file() && !result.has_new_object, result.error});
     if (result.error) {
       mirror_.fail(item, *result.error);
       // It must not stay under a wider rule for want of a new key.
@@ -276,7 +272,7 @@ class Store {
     if (result.has_new_object) {
       // Another file of this round may have had the same contents.
       const Contents contents{entry.digest, item.wanted};
-      objects_.try_emplace(contents, Object{entry.key, entry.compressed});
+      objects_.try_emplace(contents, Object{entry.key, entry.compressed, entry.object_size});
       reuse(contents, entry);
       if (entry.size > small_file) large_sizes_.insert(entry.size);
     }
@@ -294,61 +290,11 @@ class Store {
     item.is_stored = item.has_object = item.has_new_key = true;
   }
 
-  // Drops the absent items that this one comes from, and returns whether there are any. If it
-  // cannot be stored, or may not be, they are held.
-  bool follow_move(const Item& item, Result& result) {
-    std::vector<Item*> origins;
-    const auto alike = !result.error && has_telling_contents(result.entry)
-                           ? absent_by_contents_.find(contents_of(result.entry))
-                           : absent_by_contents_.end();
-    if (alike != absent_by_contents_.end()) origins = alike->second;
-    if (result.same_file != nullptr) origins.push_back(result.same_file);
-    std::erase_if(origins, [](const Item* origin) { return !origin->is_stored; });
-    if (origins.empty()) return false;
-    const auto may_move = [&](const Item* origin) {
-      return !refusal_to_move(mirror_, origin->part, item.wanted);
-    };
-    const bool is_there_already = result.entry.is_file() && !result.has_new_object;
-    if (!result.error && !is_there_already && std::ranges::none_of(origins, may_move)) {
-      const Error& refusal = refusal_to_move(mirror_, origins[0]->part, item.wanted).value();
-      result.error = Error(refusal.reason(),
-                           "was " + in_quotes(origins[0]->path, 300) + ", which " + refusal.what());
-    }
-    for (Item* const origin : origins) {
-      if (!result.error) {
-        mirror_.drop(*origin, Outcome::current);
-        continue;
-      }
-      origin->is_held = true;
-      if (may_move(origin) && is_stricter(item.wanted, origin->part)) origin->wanted = item.wanted;
-    }
-    if (!result.error && alike != absent_by_contents_.end()) absent_by_contents_.erase(alike);
-    return true;
-  }
-
-  bool is_stricter(PartIndex part, PartIndex than) {
-    const auto access_of = [&](PartIndex index) {
-      const Part& one = mirror_.parts[index];
-      return one.recipients ? one.planned.access : one.before().value().access;
-    };
-    const auto [known, is_new] = stricter_.try_emplace({part, than});
-    if (is_new) known->second = excess_over(access_of(part), access_of(than)).has_value();
-    return known->second;
-  }
-
-  // A move may take two runs: first the copy is made, and then the original goes.
-  void drop_what_is_stricter_elsewhere() {
-    if (absent_by_contents_.empty()) return;
-    std::set<std::pair<Digest, PartIndex>> seen;
-    for (const Item* const item : mirror_.order) {
-      if (!item->is_stored || !item->is_in_source || !has_telling_contents(*item)) continue;
-      const auto alike = absent_by_contents_.find(contents_of(*item));
-      if (alike == absent_by_contents_.end() || !seen.emplace(alike->first, item->wanted).second)
-        continue;
-      for (Item* const absent : alike->second) {
-        if (absent->is_stored && !absent->is_held && is_stricter(item->wanted, absent->wanted))
-          mirror_.drop(*absent, Outcome::deleted);
-      }
+  // A rule that is only wider asks nothing of a kept entry, but one that shuts someone out does.
+  void report_unfollowed_rules() {
+    for (const auto& [item, part] : mirror_.unfollowed_rules) {
+      if (item->is_stored && is_stricter(mirror_, part, item->wanted))
+        mirror_.fail(*item, refusal_to_move(mirror_, item->part, part).value());
     }
   }
 
@@ -374,7 +320,7 @@ class Store {
     const Clock::Time now = mirror_.context.clock.now();
     if (request_.dry_run || !may_commit_early_ || now < next_commit_) return;
     const std::size_t objects_before = mirror_.own_objects.size();
-    commit(mirror_);
+    if (!moves_.is_any_blocked()) commit(mirror_);
     if (mirror_.own_objects.size() != objects_before) {
       std::erase_if(objects_, [&](const auto& object) {
         return !std::ranges::binary_search(mirror_.own_objects,
@@ -390,9 +336,7 @@ class Store {
   const PutRequest& request_ = mirror_.request;
   std::unordered_map<Contents, Object, HashOfContents> objects_;  // that may be used again
   std::set<std::uint64_t> large_sizes_;
-  std::map<std::uint64_t, Item*> absent_by_inode_;
-  std::map<Digest, std::vector<Item*>> absent_by_contents_;
-  std::map<std::pair<PartIndex, PartIndex>, bool> stricter_;
+  Moves moves_{mirror_};
   bool may_commit_early_ = true, is_renewing_ = false;
   Clock::Time start_ = mirror_.context.clock.now(), next_commit_ = start_ + std::chrono::seconds(2);
 };

@@ -55,7 +55,7 @@ class VaultRewrapping {
     if (!rewrapping.is_needed()) result.outcome = FileResult::Outcome::current;
     if (!rewrapping.is_needed() || !writer_) return;
     const auto status = vault_.status_of(format::part_file(part.name));
-    part = writer_->add_part([&](io::Sink& out) {
+    part = writer_->add_part(format::random_vault_id(), [&](io::Sink& out) {
       rewrapping.filter(out, status.value_or(os::Status()).modified.count());
     });
     result.output = os::join(vault_.path(), format::part_file(part.name));
@@ -161,7 +161,8 @@ FileStatus status_of_vault(const Context& context, Audience& audience, const Inp
       for (const format::Stanza& stanza : join_identities(part.header.value().stanzas))
         std::ranges::for_each(lags_of(context, public_keys, stanza), add);
     }
-    if (!history.superseded.empty()) add(FileStatus::Problem::superseded_parts);
+    if (!history.superseded.empty() || !lagging_parts(directory, history).empty())
+      add(FileStatus::Problem::superseded_parts);
   } catch (const Error& error) {
     add(FileStatus::Problem::unreadable);
     status.error = error;

@@ -83,9 +83,10 @@ void VaultWriter::sync_folders() {
   unsynced_folders_.clear();
 }
 
-format::ListedPart VaultWriter::add_part(const std::function<void(io::Sink&)>& write) {
+format::ListedPart VaultWriter::add_part(const format::VaultId& name,
+                                         const std::function<void(io::Sink&)>& write) {
   if (new_parts_.empty()) sync_folders();
-  const format::VaultId name = new_parts_.emplace_back(format::random_vault_id());
+  new_parts_.push_back(name);
   io::OutputFile file(place_for(format::part_file(name)), {});
   format::PartDigest digest;
   io::TeeSink hashed(file, digest);
@@ -130,12 +131,19 @@ void VaultWriter::remove(const std::string& file) {
   if (place && link_status_of(*place)) remove_file(*place);
 }
 
-void VaultWriter::remove_superseded_parts() {
-  if (history_.superseded.empty()) return;
+void VaultWriter::remove_superseded_parts(std::span<const format::VaultId> own) {
+  std::vector<format::VaultId> parts = history_.superseded;
+  std::ranges::copy_if(own, std::back_inserter(parts), [&](const format::VaultId& part) {
+    return std::ranges::binary_search(history_.unlisted, part);
+  });
+  if (parts.empty()) return;
   // A run that was killed may not have synced the revision that supersedes them.
   unsynced_folders_.emplace(format::revisions_folder);
   sync_folders();
-  for (const format::VaultId& part : history_.superseded) remove(format::part_file(part));
+  for (const format::VaultId& part : parts) {
+    remove(format::part_file(part));
+    std::erase(history_.unlisted, part);
+  }
   history_.superseded.clear();
   unsynced_folders_.emplace(format::parts_folder);
   sync_folders();

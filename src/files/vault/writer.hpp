@@ -17,7 +17,11 @@ class NewObject final : public io::Sink {
  public:
   explicit NewObject(const os::Path& path) : path_(path.text()), file_(path, false) {}
 
-  void write(ByteView bytes) override { file_.write(bytes); }
+  void write(ByteView bytes) override {
+    file_.write(bytes);
+    size_ += bytes.size();
+  }
+  std::uint64_t size() const { return size_; }
   void take_name();
   static std::size_t most_at_once();  // that may be open
   // Returns each one's failure, if it has one.
@@ -26,6 +30,7 @@ class NewObject final : public io::Sink {
  private:
   std::string path_;
   os::NewFile file_;
+  std::uint64_t size_ = 0;
 };
 
 // It keeps every other writer on this machine out. What it has written and no revision lists goes
@@ -41,7 +46,8 @@ class VaultWriter {
 
   // The caller writes, names and syncs it, and `commit` syncs its name. Any thread may call it.
   std::unique_ptr<NewObject> new_object(const format::VaultId& name);
-  format::ListedPart add_part(const std::function<void(io::Sink&)>& write);
+  format::ListedPart add_part(const format::VaultId& name,
+                              const std::function<void(io::Sink&)>& write);
 
   // The next revision, which follows all the heads.
   format::Revision next(const format::VaultId& vault, std::vector<format::ListedPart> parts) const;
@@ -49,7 +55,8 @@ class VaultWriter {
   void commit(const format::Revision& revision);
 
   // These three are for a vault with one head. The first is durable when it returns.
-  void remove_superseded_parts();
+  // It also removes those of `own` that the head does not list.
+  void remove_superseded_parts(std::span<const format::VaultId> own = {});
   void remove(const std::string& file);
   void remove_leftovers();  // of a killed run, where files cannot be made without a name
 
