@@ -264,7 +264,9 @@ class History:
         folders = [writer.vault, elsewhere(writer.name)["XDG_STATE_HOME"]]
         for number, folder in enumerate(folders):
             shutil.copytree(folder, f"saved/{number}")
-        self.run_put(writer.name, *flags, expect=1, says="--allow-wider")
+        # An adopted entry that has gone is refused with a hint about its rule instead.
+        says = "widen its policy" if "--adopt" in flags else "--allow-wider"
+        self.run_put(writer.name, *flags, expect=1, says=says)
         for name, held in PEOPLE.items() if len(heads_of(writer.vault)) == 1 else []:
             hidden = {one.data for one in old.values()} - {
                 one.data for one in old.values() if one.policy <= held
