@@ -1,6 +1,7 @@
 """Python's Vault."""
 
 import datetime
+import gc
 import io
 import os
 import random
@@ -78,6 +79,8 @@ def test_a_file_seeks_and_reads_as_its_plaintext_does(form):
                 )
             assert file.seek(-3, os.SEEK_END) == len(data) - 3 and file.read() == data[-3:]
 
+    wander(3)  # from its first object on, a vault keeps their folder open
+    gc.collect()  # and so may that of an earlier test
     descriptors = os.listdir("/proc/self/fd")
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(wander, range(3)))
