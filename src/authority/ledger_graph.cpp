@@ -26,7 +26,7 @@ Digest batch_digest(const Digest& authority, const Digest& text_hash) {
 
 std::optional<format::Signature> signature_in(std::string_view ending) {
   if (!ending.starts_with(signature_start) || !ending.ends_with(signature_end)) return std::nullopt;
-  const auto bytes = from_base64_vartime(ending.substr(signature_start.size(), signature_digits));
+  const auto bytes = from_base64(ending.substr(signature_start.size(), signature_digits));
   format::Signature signature;
   if (!bytes || bytes->size() != signature.size()) return std::nullopt;
   std::copy(bytes->begin(), bytes->end(), signature.begin());
@@ -249,7 +249,7 @@ std::vector<std::string> LedgerGraph::sign(std::vector<Json> objects, const Vouc
     std::string& text = texts.emplace_back(to_line(object));
     text.resize(text.size() - 2);  // the braces that close "ext" and the line
     const format::Signature signature = signer.sign(batch_digest(authority, hash_of_line(text)));
-    text.append(signature_start).append(to_base64_vartime(signature)).append(signature_end);
+    text.append(signature_start).append(to_base64(signature)).append(signature_end);
   }
   return texts;
 }

@@ -12,7 +12,7 @@ SerialBitmap SerialBitmap::read(const Json& list) {
   for (const Json& item : as_array(list, "serials")) {
     if (as_array(item, "serials").size() != 2) throw malformed("a bitmap of serials is not a pair");
     const std::uint64_t first = as_number(item[0], "serial");
-    const auto bits = from_base64_vartime(as_text(item[1], "serials"));
+    const auto bits = from_base64(as_text(item[1], "serials"));
     if (!bits || bits->empty() || bits->back() == 0) {
       throw malformed("a bitmap of serials is not valid");
     }
@@ -20,7 +20,7 @@ SerialBitmap SerialBitmap::read(const Json& list) {
         first + (8 * bits->size() - 1 - static_cast<std::size_t>(std::countr_zero(bits->back())));
     if (first <= highest || last < first) throw malformed("its serials are not in order");
     highest = last;
-    bitmap.pieces.push_back({first, *bits});
+    bitmap.pieces.push_back({first, Bytes(bits->begin(), bits->end())});
   }
   return bitmap;
 }
@@ -28,7 +28,7 @@ SerialBitmap SerialBitmap::read(const Json& list) {
 Json SerialBitmap::to_json() const {
   Json list = Json::array();
   for (const Piece& piece : pieces) {
-    list.push_back(Json::array({std::to_string(piece.first), to_base64_vartime(piece.bits)}));
+    list.push_back(Json::array({std::to_string(piece.first), to_base64(piece.bits)}));
   }
   return list;
 }

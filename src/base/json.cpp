@@ -212,9 +212,9 @@ bool Fields::boolean(std::string_view name) {
 }
 
 Bytes Fields::base64(std::string_view name, std::size_t size) {
-  auto bytes = from_base64_vartime(text(name));  // the JSON library must see no secret either
+  const auto bytes = from_base64(text(name));
   if (!bytes || bytes->size() != size) throw wrong(name, counted(size, "byte") + " in base64");
-  return std::move(*bytes);
+  return {bytes->begin(), bytes->end()};
 }
 
 void Fields::base64(std::string_view name, MutableBytes out) {

@@ -193,7 +193,6 @@ CPABE_REASON(roster_is_ldif, usage, OTHER)
 // Signatures
 CPABE_REASON(not_a_signing_key, usage, OTHER)
 CPABE_REASON(signing_key_misplaced, usage, OTHER)
-CPABE_REASON(signing_key_unusable, damaged, OTHER)
 CPABE_REASON(signature_missing, damaged, SIGNER)
 CPABE_REASON(signature_forged, damaged, SIGNER)
 CPABE_REASON(signer_unwanted, damaged, SIGNER)

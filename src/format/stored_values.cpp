@@ -222,7 +222,7 @@ Json lifetime_to_json(std::optional<policy::Day> days) { return days ? Json(*day
 
 Json hashes_to_json(std::span<const Digest> hashes) {
   Json list = Json::array();
-  for (const Digest& hash : hashes) list.push_back(to_base64_vartime(hash));
+  for (const Digest& hash : hashes) list.push_back(to_base64(hash));
   return list;
 }
 
@@ -318,7 +318,7 @@ std::optional<policy::Day> read_lifetime(Fields& fields) {
 std::vector<Digest> read_hashes(const Json& list, std::string_view what) {
   std::vector<Digest> hashes;
   for (const Json& item : as_array(list, what)) {
-    const auto bytes = from_base64_vartime(as_text(item, what));
+    const auto bytes = from_base64(as_text(item, what));
     if (!bytes || bytes->size() != sizeof(Digest)) {
       throw malformed("'" + std::string(what) + "' is not a list of hashes");
     }

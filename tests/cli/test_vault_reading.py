@@ -28,7 +28,7 @@ from cli.harness import (
 from cli.hints import follow
 from cli.manual import examples, run_in_one_shell
 from cli.vaults import files_in, listed, object_of, put, read, seen_by, stored, study, tree
-from machines import ROOT, native_backends
+from machines import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -78,13 +78,6 @@ def test_names_times_modes_links_and_holes_come_back(form):
         read("get", "-o", "same", "--keep-modes", says="wrote 1 file", preexec_fn=as_ordinary_user),
     )
     assert tree("same", described(0o7777)) == tree("study", described(0o777))
-
-
-def test_every_backend_gives_a_file_the_same_digest():
-    write("study/large", random.randbytes(1_400_000))
-    put(env={"CPABE_BACKEND": "portable"})
-    for machine in native_backends():
-        read("check", env={"CPABE_BACKEND": machine.backend})
 
 
 def test_a_path_is_a_file_a_directory_or_a_pattern():

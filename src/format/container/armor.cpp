@@ -39,17 +39,20 @@ void refuse_merge_conflict(std::string_view text, Reason reason) {
       "take each version from Git and decrypt it, then merge the two and encrypt the result");
 }
 
-ArmorWriter::ArmorWriter(io::Sink& out) : out_(out) { text_.append(armor_begin).push_back('\n'); }
+ArmorWriter::ArmorWriter(io::Sink& out) : out_(out) {
+  append(text_, bytes_of(armor_begin));
+  text_.push_back('\n');
+}
 
 void ArmorWriter::write_lines(bool all) {
   ByteView rest = pending_;
   while (rest.size() >= bytes_per_line || (all && !rest.empty())) {
     const ByteView line = rest.first(std::min(rest.size(), bytes_per_line));
-    append_base64_vartime(text_, line);
+    append_base64(text_, line);
     text_.push_back('\n');
     rest = rest.subspan(line.size());
   }
-  out_.write(bytes_of(text_));
+  out_.write(text_);
   text_.clear();
   pending_ = Bytes(rest.begin(), rest.end());
 }
@@ -100,11 +103,11 @@ void ArmorReader::accept(char c) {
 void ArmorReader::decode(std::size_t characters) {
   const std::string_view text = std::string_view(digits_).substr(0, characters);
   const bool early_padding = text.ends_with('=') && stage_ != Stage::after && !ended_;
-  auto bytes = early_padding ? std::nullopt : from_base64_vartime(text);
+  auto bytes = early_padding ? std::nullopt : from_base64(text);
   if (!bytes && tolerant_) {
     std::string whole_groups(text);
     std::replace(whole_groups.begin(), whole_groups.end(), '=', 'A');
-    bytes = from_base64_vartime(whole_groups.append((4 - text.size() % 4) % 4, 'A'));
+    bytes = from_base64(whole_groups.append((4 - text.size() % 4) % 4, 'A'));
   }
   if (!bytes) throw bad_armor("its armor is not valid base64");
   decoded_ = std::move(*bytes);

@@ -34,7 +34,7 @@ class ArmorWriter final : public io::Sink {
 
   io::Sink& out_;
   Bytes pending_;
-  std::string text_;
+  SecretBytes text_;
 };
 
 // Takes any white space and line length, a BOM, and UTF-16 or UTF-32.
@@ -61,7 +61,7 @@ class ArmorReader final : public io::Source {
   std::size_t matched_ = 0;
   bool tolerant_ = false, ended_ = false;
   std::string digits_;
-  Bytes decoded_;
+  SecretBytes decoded_;
   std::size_t start_ = 0;
 };
 

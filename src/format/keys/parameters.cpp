@@ -11,8 +11,8 @@ Json fields_of(const Parameters& parameters) {
   Json fields = {{"scheme", parameters.scheme->name()},
                  {"curve", parameters.curve->name},
                  {"case_sensitive", parameters.letter_case == policy::Case::sensitive},
-                 {"parameters", to_base64_vartime(parameters.elements)},
-                 {"signing_key", to_base64_vartime(parameters.signing_key)}};
+                 {"parameters", to_base64(parameters.elements)},
+                 {"signing_key", to_base64(parameters.signing_key)}};
   if (parameters.scheme->is_joint()) fields["label"] = parameters.label;
   return fields;
 }

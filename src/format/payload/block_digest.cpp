@@ -1,18 +1,13 @@
 #include "format/payload/block_digest.hpp"
 
 #include "format/payload/chunk_cipher.hpp"
-#include "format/payload/four_hashes.hpp"
 
 namespace cpabe::format {
 
 BlockDigest::Hashes::Hashes(ByteView piece)
     : bytes((piece.size() + chunk_size - 1) / chunk_size * sizeof(Digest)),
       piece_size(piece.size()) {
-  std::uint8_t* out = bytes.data();
-  for (constexpr std::size_t four = 4 * chunk_size;
-       piece.size() >= four && hash_four_blocks(piece.first(four), out); out += 4 * sizeof(Digest))
-    piece = piece.subspan(four);
-  for (; !piece.empty(); out += sizeof(Digest)) {
+  for (std::uint8_t* out = bytes.data(); !piece.empty(); out += sizeof(Digest)) {
     const std::size_t size = std::min(piece.size(), chunk_size);
     crypto_generichash_blake2b(out, sizeof(Digest), piece.data(), size, nullptr, 0);
     piece = piece.subspan(size);
