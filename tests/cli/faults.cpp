@@ -264,6 +264,9 @@ int fchown(int file, uid_t user, gid_t group) noexcept {
   return change("fchown", file, user, group);
 }
 int futimens(int file, const timespec times[2]) noexcept { return change("futimens", file, times); }
+int utimensat(int directory, const char* path, const timespec times[2], int flags) noexcept {
+  return change("utimensat", directory, folded(path), times, flags);
+}
 int fremovexattr(int file, const char* name) noexcept { return change("fremovexattr", file, name); }
 
 int fsetxattr(int file, const char* name, const void* value, size_t size, int flags) noexcept {
