@@ -68,7 +68,8 @@ def race(rounds, *commands):
     state, programs = {"XDG_STATE_HOME": STATE.name}, [shutil.which(one[0]) for one in commands]
     least = [float("inf")] * len(commands)
     for _ in range(rounds):
-        for i, command in enumerate(commands):
+        # Whichever follows another program finds colder caches.
+        for i, command in random.sample(list(enumerate(commands)), len(commands)):
             start = time.perf_counter()
             child = os.posix_spawn(programs[i], command, state, file_actions=discard)
             assert os.waitpid(child, 0)[1] == 0

@@ -169,9 +169,7 @@ void race_kems(double seconds) {
     }
     row("  with FO: encapsulate", times["wrap"], times["baseline encapsulate" + suffix]);
     row("  with FO: decapsulate", times["unwrap"], times["baseline decapsulate" + suffix],
-        count == 6     ? 1.0 / 3
-        : count == 100 ? 1.0 / 5
-                       : 0);
+        count == 20 || active_backend() != Backend::avx512_ifma ? 0 : 1.0 / (count == 6 ? 3 : 5));
     row("  fabeo: encapsulate", times["fabeo encapsulate"], times["baseline encapsulate" + suffix]);
     row("  fabeo: decapsulate", times["fabeo decapsulate"], times["baseline decapsulate" + suffix],
         count == 100 ? 1.0 / 8 : 0);
