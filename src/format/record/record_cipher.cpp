@@ -90,9 +90,9 @@ Digest RecordCipher::signed_digest(ByteView associated, ByteView data) const {
 
 SecretBytes RecordCipher::seal(ByteView nonce, ByteView data, BoundContext context) const {
   CPABE_EXPECT(nonce.size() == record_nonce_size && data.size() <= max_record_data);
-  const std::size_t count_size = padded_ ? record_count_size : 0;
+  const std::size_t size_of_count = padded_ ? record_count_size : 0;
   const auto stored_size =
-      count_size + static_cast<std::size_t>(padded_ ? padded_size(data.size()) : data.size());
+      size_of_count + static_cast<std::size_t>(padded_ ? padded_size(data.size()) : data.size());
   const std::size_t plain_size = stored_size + (signing_ ? sizeof(Signature) : 0);
 
   SecretBytes record(record_overhead + plain_size);
@@ -101,8 +101,8 @@ SecretBytes RecordCipher::seal(ByteView nonce, ByteView data, BoundContext conte
   std::ranges::copy(nonce, &record[record_nonce_at]);
   const Bytes associated = associated_data(record, context);
   std::uint8_t* const plain = &record[record_prefix_size];
-  store_big_endian({plain, count_size}, data.size());
-  std::ranges::copy(data, plain + count_size);
+  store_big_endian({plain, size_of_count}, data.size());
+  std::ranges::copy(data, plain + size_of_count);
   if (signing_) {
     const Digest digest = signed_digest(associated, {plain, stored_size});
     std::ranges::copy(signing_->signer.value().sign(digest), plain + stored_size);
