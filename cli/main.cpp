@@ -99,7 +99,8 @@ int run_action(const CommandInfo& info, const std::string& name, const Strings& 
   std::string list;
   for (const CommandInfo& action : info.actions) {
     if (action.name == first)
-      return run_command(action, name + " " + first, {arguments.begin() + 1, arguments.end()});
+      return run_command(action, joined(Strings{name, first}, " "),
+                         {arguments.begin() + 1, arguments.end()});
     names.emplace_back(action.name);
     list += line_about(action);
   }

@@ -1,6 +1,6 @@
 #include "files/vault/moves.hpp"
 
-#include <ranges>
+#include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
@@ -80,7 +80,10 @@ class HiddenOrigins {
       return refusal_to_move(mirror_, part, to.wanted).has_value();
     };
     const auto [any, is_new] = is_any_barred_.try_emplace(to.wanted);
-    if (is_new) any->second = std::ranges::any_of(std::views::keys(by_size_), is_barred);
+    if (is_new) {
+      any->second =
+          std::ranges::any_of(by_size_, [&](const auto& sizes) { return is_barred(sizes.first); });
+    }
     if (!any->second) return {};
     AsItIsNow now(mirror_.path_in_source(to));
     if (!now.status()) return {};

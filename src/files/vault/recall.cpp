@@ -283,7 +283,7 @@ class Recall {
       return mirror_.parts[item->part].is_replaced;
     };
     if (std::ranges::none_of(order, is_replaced)) return;
-    std::ranges::stable_partition(order, [&](const Item* item) {
+    std::stable_partition(order.begin(), order.end(), [&](const Item* item) {
       return !is_replaced(item) && (!item->is_adopted || has_contents(*item));
     });
   }

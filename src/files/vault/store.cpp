@@ -52,8 +52,8 @@ class Store {
       return objects_.contains({digest, part});
     });
     // By then it is known which moves are refused.
-    std::ranges::stable_partition(mirror_.jobs,
-                                  [](const Job& job) { return !job.item->is_directory(); });
+    std::stable_partition(mirror_.jobs.begin(), mirror_.jobs.end(),
+                          [](const Job& job) { return !job.item->is_directory(); });
     work_through(mirror_.jobs, &Store::read_source);
     moves_.drop_what_is_stricter_elsewhere();
     for (Item* const item : mirror_.order) {
