@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "files/vault/mirror.hpp"
 #include "format/container/ciphertext.hpp"
+#include "format/vault/object.hpp"
 
 namespace cpabe::ops::mirroring {
 namespace {
