@@ -53,7 +53,7 @@ class RecordHistory:
         context = self.dice.choice([None, "", f"row {text}"])
         answer = self.writer.ask({"text": text, "policy": policy, "context": context})
         name = base64.b64decode(answer["ciphertext"])[1:17].hex() + ".cpabe"
-        if policy not in self.in_use:
+        if policy not in self.in_use or not self.keys[self.in_use[policy]].is_stored:
             assert name not in self.keys, self.log
             self.in_use[policy], self.keys[name] = name, DataKey(policy, set(self.revoked))
         assert name == self.in_use[policy], self.log
