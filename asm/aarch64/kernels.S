@@ -31,13 +31,13 @@
 #error "name the registers for this number of words"
 #endif
 
-#define JOIN(field, name) cpabe_##field##_arm_##name
+#define JOIN(field, name) SYMBOL(cpabe_##field##_arm_##name)
 #define EXPAND(field, name) JOIN(field, name)
 #define NAME(name) EXPAND(FIELD, name)
 
 .set SIZE, 8*WORDS
 
-#include "../gnu_property.inc"
+#include "../object_format.inc"
 #include "linear.inc"
 #include "rounds.inc"
 
@@ -66,20 +66,16 @@
 
 // Opens a function, and defines end_kernel to close it.
 .macro kernel name
-    .globl  \name
-    .hidden \name
-    .type   \name, %function
+    share   \name
     .p2align 4
-\name:
-    .cfi_startproc
+    begin_function \name
     hint    #34  // bti c, in the spelling that assemblers for ARMv8.0 accept
     save    SAVED
     .purgem end_kernel
     .macro end_kernel
         restore SAVED
         ret
-        .cfi_endproc
-        .size   \name, . - \name
+        end_function \name
     .endm
 .endm
 
@@ -159,6 +155,4 @@ end_kernel
 
 // GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI, pointer authentication and guarded control stacks. The
 // last two need no code, because no kernel makes a call or stores its return address.
-gnu_property 0xc0000000, 7
-
-    .section .note.GNU-stack, "", %progbits
+end_object 0xc0000000, 7

@@ -46,7 +46,7 @@
 #error "name the registers for this number of words"
 #endif
 
-#define JOIN(field, name) cpabe_##field##_adx_##name
+#define JOIN(field, name) SYMBOL(cpabe_##field##_adx_##name)
 #define EXPAND(field, name) JOIN(field, name)
 #define NAME(name) EXPAND(FIELD, name)
 
@@ -54,30 +54,51 @@
 .set WIDE, 2*SIZE
 .set TWICE, -SIZE
 
-#include "../gnu_property.inc"
+#include "../object_format.inc"
 #include "linear.inc"
 #include "rounds.inc"
 
 // Opens a function, and defines end_kernel to close it.
 .macro routine name
-    .type   \name, @function
     .p2align 5
-\name:
-    .cfi_startproc
+    begin_function \name
     .purgem end_kernel
     .macro end_kernel
         ret
-        .cfi_endproc
-        .size   \name, . - \name
+        end_function \name
     .endm
 .endm
 
 .macro end_kernel
 .endm
 
+// Windows passes arguments in other registers, and has the callee keep rdi and rsi. No kernel uses a
+// vector register that it would have to keep.
+.macro entry_for_windows name
+    .globl  \name\()_win64
+    .p2align 5
+    .seh_proc \name\()_win64
+\name\()_win64:
+    push    %rdi
+    .seh_pushreg %rdi
+    push    %rsi
+    .seh_pushreg %rsi
+    .seh_endprologue
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+    call    \name
+    pop     %rsi
+    pop     %rdi
+    ret
+    .seh_endproc
+.endm
+
 .macro kernel name
-    .globl  \name
-    .hidden \name
+#ifdef _WIN32
+    entry_for_windows \name
+#endif
+    share   \name
     routine \name
     endbr64  // kernels may be called through pointers; processors without CET ignore this
 .endm
@@ -131,7 +152,7 @@
     .endif
 .endm
 
-    .section .rodata
+    read_only_data
     .p2align 6
 .Lmodulus:       .quad MODULUS_WORDS
 .Lminus_inverse: .quad MINUS_INVERSE
@@ -190,6 +211,4 @@ end_kernel
 
 // GNU_PROPERTY_X86_FEATURE_1_AND: indirect branch tracking, and shadow stacks, which need only that
 // every return matches its call.
-gnu_property 0xc0000002, 3
-
-    .section .note.GNU-stack, "", @progbits
+end_object 0xc0000002, 3

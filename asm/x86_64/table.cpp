@@ -2,8 +2,13 @@
 #include "built_curves.hpp"
 #include "engine/field/backend_kernels.hpp"
 
-#define DECLARE(curve, shape, name) extern "C" shape##Kernel cpabe_##curve##_adx_##name;
-#define LIST(curve, shape, name) cpabe_##curve##_adx_##name,
+#ifdef _WIN32
+#define ENTRY(curve, name) cpabe_##curve##_adx_##name##_win64
+#else
+#define ENTRY(curve, name) cpabe_##curve##_adx_##name
+#endif
+#define DECLARE(curve, shape, name) extern "C" shape##Kernel ENTRY(curve, name);
+#define LIST(curve, shape, name) ENTRY(curve, name),
 #define BIND(curve)                                \
   CPABE_FOR_EACH_KERNEL(DECLARE, curve)            \
   template <>                                      \

@@ -2,6 +2,8 @@
 set(with_all_kernels bls12_381 bls12_461 bls24_509 kss18_638 bn254)  # the default comes first
 # The others only reproduce the papers. They have x86-64 assembly, but no SIMD and no ARM kernels.
 set(curves ${with_all_kernels} kss18_511 bls24_637 cp_80 mnt_80 type_a)
+# The others' generators get tables of a sixteenth of the size, which cost 15 doublings each time.
+set(with_large_tables bls12_381 bn254)
 if(CPABE_CURVES)
   string(REPLACE "-" "_" curves "${CPABE_CURVES}")
 endif()
@@ -18,7 +20,14 @@ target_link_libraries(cpabe_engine PUBLIC cpabe_base)
 set(curve_options -fno-tree-vectorize ${arithmetic_hardening})
 
 string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}/${CMAKE_SIZEOF_VOID_P}" processor)
-if(processor MATCHES "^(x86_64|amd64)/8$")
+if(EMSCRIPTEN)
+  target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_WASM CPABE_HAS_DIGITS)
+  target_sources(cpabe_engine PRIVATE ${PROJECT_SOURCE_DIR}/wasm/digits.cpp)
+  # The rest is optimised for size.
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/wasm/digits.cpp PROPERTY COMPILE_OPTIONS -O2
+               -fno-slp-vectorize)
+  set(with_large_tables)
+elseif(processor MATCHES "^(x86_64|amd64)/8$")
   set(kernel_folder ${asm}/x86_64)
   target_compile_definitions(cpabe_engine PUBLIC CPABE_HAS_ADX CPABE_HAS_LANES)
   target_sources(cpabe_engine PRIVATE ${asm}/x86_64/table.cpp)
@@ -74,10 +83,14 @@ foreach(curve ${curves})
     set(kernels all)
     string(APPEND each_with_all " X(${curve})")
   endif()
+  set(columns 16)
+  if(curve IN_LIST with_large_tables)
+    set(columns 1)
+  endif()
   add_custom_command(
     OUTPUT ${stem}_moduli.hpp ${stem}_constants.hpp ${stem}_tables.cpp ${stem}_kernels.S
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/pairing/derive/generate.py
-            ${curve} ${kernels} ${derived}
+            ${curve} ${kernels} ${columns} ${derived}
     DEPENDS ${derivation}
     COMMENT "Deriving the constants and tables of ${curve}")
   target_sources(cpabe_engine PRIVATE engine/pairing/curves/${curve}.cpp ${stem}_constants.hpp

@@ -56,7 +56,7 @@ def shipped_curves():
 def derived(curve):
     """Runs the build's own generator, and returns the directory of its output."""
     directory, kernels = BUILD / curve.name, "all" if curve.has_all_kernels else "few"
-    run(sys.executable, "-B", DERIVE / "generate.py", curve.name, kernels, directory)
+    run(sys.executable, "-B", DERIVE / "generate.py", curve.name, kernels, 16, directory)
     (directory / "built_curves.hpp").write_text(
         f'#pragma once\n#include "{curve.name}_moduli.hpp"\n'
         f"#define CPABE_FOR_EACH_CURVE_WITH_ALL_KERNELS(X) X({curve.name})\n"

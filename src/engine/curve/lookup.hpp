@@ -41,7 +41,7 @@ Entry scan_table(std::span<const Entry> table, unsigned index) {
   return found;
 }
 
-// On ARMv7 this header is compiled without NEON, so the scan is in neon/digits.cpp.
+// On ARMv7 this header is compiled without NEON, so the scan is the backend's.
 template <MadeOfLimbs Entry>
 requires is_over_digits<Entry> Entry scan_table(std::span<const Entry> table, unsigned index) {
   Entry found;

@@ -66,7 +66,11 @@ constexpr std::array candidates = {
 #ifdef CPABE_HAS_NEON
     Candidate{Backend::neon, "neon", os::has_neon},
 #endif
+#ifdef CPABE_HAS_WASM
+    Candidate{Backend::wasm, "wasm", always},
+#else
     Candidate{Backend::portable, "portable", always},
+#endif
 };
 
 std::optional<Backend> required;

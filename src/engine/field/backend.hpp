@@ -6,7 +6,7 @@
 
 namespace cpabe {
 
-enum class Backend { portable, adx, avx2, avx512, avx512_ifma, aarch64, neon };
+enum class Backend { portable, adx, avx2, avx512, avx512_ifma, aarch64, neon, wasm };
 
 std::string_view name_of(Backend backend);
 std::optional<Backend> find_backend(std::string_view name);  // among those of this build

@@ -6,11 +6,13 @@
 
 namespace cpabe {
 
-// asm/ and neon/ define these for each curve of the build that has them.
+// asm/, neon/ and wasm/ define these for each curve of the build that has them.
 template <class Modulus>
 Kernels assembly_kernels();
 template <class Modulus>
 Kernels neon_kernels();
+template <class Modulus>
+Kernels wasm_kernels();
 template <class Modulus>
 const LaneKernels* avx2_lanes();
 template <class Modulus>
@@ -34,14 +36,27 @@ Kernels kernels_for([[maybe_unused]] Backend backend) {
   return portable_kernels<Modulus>;
 }
 
+template <class Modulus>
+Kernels digit_kernels() {
+  if constexpr (built_with_neon) {
+    return neon_kernels<Modulus>();
+  } else {
+    return wasm_kernels<Modulus>();
+  }
+}
+
 // Calls use(curve), where `curve` is the type Curve<M> or Curve<Digits<M>>, as the active backend
 // stores its elements.
 template <template <class> class Curve, class M, class Use>
-decltype(auto) in_active_form(std::type_identity<Curve<M>> curve, Use use) {
-  if constexpr (has_digits<M>) {
-    if (active_backend() == Backend::neon) return use(std::type_identity<Curve<Digits<M>>>());
+decltype(auto) in_active_form([[maybe_unused]] std::type_identity<Curve<M>> curve, Use use) {
+  using OverDigits = std::type_identity<Curve<Digits<M>>>;
+  if constexpr (!has_digits<M>) {
+    return use(curve);
+  } else if constexpr (built_with_neon) {
+    return active_backend() == Backend::neon ? use(OverDigits()) : use(curve);
+  } else {
+    return use(OverDigits());
   }
-  return use(curve);
 }
 
 // The SIMD kernels, or null if the backend has none.

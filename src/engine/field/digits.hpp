@@ -1,4 +1,4 @@
-// A field whose elements stay in NEON's digits from decoding to encoding.
+// A field whose elements stay in short digits from decoding to encoding.
 //
 // Fp<Digits<M>> has the kernels of kernels.hpp, but each 32-bit limb holds a digit of 28 or 29
 // bits, and with n digits R = 2^(n digit_bits). An element is still below p and has only one form,
@@ -10,7 +10,7 @@
 
 namespace cpabe {
 
-// Only ARMv7 gains from it. On AArch64 the integer unit multiplies faster than NEON does.
+// ARMv7 and WebAssembly gain from it. On AArch64 the integer unit multiplies faster than NEON does.
 #ifdef CPABE_HAS_DIGITS
 inline constexpr bool built_with_digits = true;
 #else
@@ -24,7 +24,7 @@ template <class M>
 struct Digits : M {
   using Plain = M;
   using Integer = std::remove_const_t<decltype(M::value)>;
-  // A spare limb, which is zero, lets NEON move two at a time.
+  // A spare limb, which is zero, lets a kernel move two at a time.
   using Stored = Limbs<M::digit_count + M::digit_count % 2>;
 
   // Cuts an integer that is below R.
@@ -70,7 +70,8 @@ inline constexpr bool is_over_digits<Digits<M>> = true;
 template <template <class> class Outer, class Inner>
 inline constexpr bool is_over_digits<Outer<Inner>> = is_over_digits<Inner>;
 
-// Reads all `count` entries of `size` limbs, and copies out the one at `index`. neon/ defines it.
+// Reads all `count` entries of `size` limbs, and copies out the one at `index`. The backend
+// defines it.
 void scan_digits(Limb* out, const Limb* table, std::size_t size, std::size_t count, unsigned index);
 
 }  // namespace cpabe

@@ -11,8 +11,8 @@
 namespace cpabe {
 
 // Sizes and constants are given in 64-bit words, so R and every stored value are the same with
-// either size of limb.
-#ifdef __SIZEOF_INT128__
+// either size of limb. WebAssembly's 128-bit products are made of four smaller ones.
+#if defined(__SIZEOF_INT128__) && !defined(__wasm__)
 using Limb = std::uint64_t;
 __extension__ using DoubleLimb = unsigned __int128;
 __extension__ using SignedDoubleLimb = __int128;

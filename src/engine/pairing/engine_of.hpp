@@ -20,7 +20,7 @@ class EngineOf final : public Engine {
  public:
   EngineOf() {
     if constexpr (InDigits<Modulus>) {
-      kernels<Modulus> = neon_kernels<typename Modulus::Plain>();
+      kernels<Modulus> = digit_kernels<typename Modulus::Plain>();
     } else {
       kernels<Modulus> = kernels_for<Modulus>(active_backend());
       install_lanes<Modulus>(lanes_for<Modulus>(active_backend()));

@@ -135,8 +135,8 @@ class SourceGroupOf final : public GroupOf<Curve, SourceIn<Curve, number>, Sourc
     using Constants = typename G::Constants;
     constexpr const Limb* table =
         is_over_digits<F> ? Constants::generator_digits : Constants::generator_table;
-    return multiply_by_comb(reinterpret_cast<const Affine<F>*>(table),
-                            {G::Lattice::bits, 1, Constants::generator_teeth}, scalars);
+    return multiply_by_comb(reinterpret_cast<const Affine<F>*>(table), Constants::generator_comb,
+                            scalars);
   }
 
   Elements hash(std::span<const std::string> messages, std::string_view domain) const override {

@@ -1,7 +1,8 @@
 """Writes a curve's constants and tables as C++.
 
-usage: generate.py CURVE (all | few) DIRECTORY
-The second argument says whether the curve has SIMD and ARM kernels.
+usage: generate.py CURVE (all | few) COLUMNS DIRECTORY
+The second argument says whether the curve has SIMD and ARM kernels. The generators' tables shrink
+by the factor COLUMNS, and a multiplication then takes one doubling fewer than that.
 """
 
 import sys
@@ -30,8 +31,8 @@ def words_for_modulus(p: int) -> int:
 
 
 def digits_for(p: int) -> tuple[int, int]:
-    """The width and number of NEON's digits. neon/digits.cpp needs 6 p < R, and room in 63 bits for
-    two and a half products for each digit."""
+    """The width and number of the digits in neon/ and wasm/. Both need 6 p < R, and room in 63 bits
+    for two and a half products for each digit."""
     counts = {width: -(-(6 * p).bit_length() // width) for width in (29, 28)}
     return next((w, n) for w, n in counts.items() if 5 * n < 1 << 64 - 2 * w)
 
@@ -142,7 +143,9 @@ def limb_table(name: str, rows: Iterable[str]) -> str:
     return f"alignas(64) const Limb {name}[] = {{\n" + ",\n".join(rows) + "};"
 
 
-def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple[list[str], str]:
+def group_constants(
+    name: str, field: str, group: groups.Group, r: int, columns: int
+) -> tuple[list[str], str]:
     """The group's struct, and the definitions of its generator tables."""
     group.assert_consistent(r)
     rounding_words = words_for(r.bit_length()) + 1
@@ -174,6 +177,8 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
         for key, value in group.map_constants().items()
     ]
     teeth = GENERATOR_TEETH if group.curve.b.field.degree <= 2 else TEETH_FOR_LARGE_POINTS
+    comb = -(-split.bits // columns), columns, teeth
+    assert columns <= padding
     table, digit_table = f"{name.lower()}_generator_table", f"{name.lower()}_generator_digits"
     elements = {
         "b": group.curve.b,
@@ -185,13 +190,13 @@ def group_constants(name: str, field: str, group: groups.Group, r: int) -> tuple
     lines = [
         f"using Field = {field};",
         *(constant(field, key, element(value)) for key, value in elements.items()),
-        constant("std::size_t", "generator_teeth", teeth),
+        constant("CombLayout", "generator_comb", braces(map(str, comb))),
         constant("const Limb*", "generator_table", table),
         constant("const Limb*", "generator_digits", digit_table),
         *struct("Lattice", lattice),
         *struct("Map", hashing),
     ]
-    coordinates = [c for point in filter(None, group.comb_table(split.bits, teeth)) for c in point]
+    coordinates = [c for point in filter(None, group.comb_table(*comb)) for c in point]
     definitions = [
         limb_table(table, (limbs for c in coordinates for limbs in montgomery(c))),
         "#ifdef CPABE_HAS_DIGITS",
@@ -211,7 +216,7 @@ def digit_list(name: str, value: int) -> str:
     return array("std::int8_t", name, [str(digit) for digit in digits])
 
 
-def main(name: str, kernels: str, directory: Path) -> None:
+def main(name: str, kernels: str, columns: int, directory: Path) -> None:
     declared = CURVES[name]
     numbers = declared.numbers
     numbers.assert_checks_are_exact()
@@ -219,8 +224,8 @@ def main(name: str, kernels: str, directory: Path) -> None:
     words, scalar_words = words_for_modulus(p), words_for(r.bit_length())
     assert 2 * r < 1 << 64 * scalar_words  # the portable kernels need that
     twist = groups.g2(name)
-    g1, g1_table = group_constants("G1", "Fp", groups.g1(name), r)
-    g2, g2_table = group_constants("G2", "Fq", twist, r)
+    g1, g1_table = group_constants("G1", "Fp", groups.g1(name), r, columns)
+    g2, g2_table = group_constants("G2", "Fq", twist, r, columns)
     start, steps, end = miller_walk(numbers.ate)
     gamma = groups.frobenius_factor(numbers)
     of_curve = [
@@ -258,6 +263,7 @@ def main(name: str, kernels: str, directory: Path) -> None:
         BANNER,
         "#pragma once",
         f'#include "{name}_moduli.hpp"',
+        '#include "engine/curve/comb_layout.hpp"',
         '#include "engine/pairing/miller_step.hpp"',
         f"namespace cpabe::{name} {{",
         "extern const Limb g1_generator_table[], g2_generator_table[];",
@@ -294,4 +300,4 @@ def main(name: str, kernels: str, directory: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), Path(sys.argv[4]))

@@ -46,15 +46,15 @@ class Group:
             return maps.svdw(self.curve)
         return maps.sswu(self.curve, self.isogeny, self.curve_order)
 
-    def comb_table(self, strands: int, teeth: int) -> list[Point]:
-        """The generator's table for a comb of one column, as engine/curve/comb.hpp lays it out."""
+    def comb_table(self, strands: int, columns: int, teeth: int) -> list[Point]:
+        """The generator's table for a comb, as engine/curve/comb.hpp lays it out."""
         bases: list[Point] = []
         power: Point = self.generator
         for _ in range(strands):
             bases.append(power)
             for _ in range(self.dimensions - 1):
                 bases.append(self.endomorphism(bases[-1]))
-            power = self.curve.add(power, power)
+            power = self.curve.multiply(power, 1 << columns)
         table: list[Point] = []
         for start in range(0, len(bases), teeth):
             *lower, top = bases[start : start + teeth]
