@@ -151,6 +151,7 @@ std::string Authority::reconcile(bool adopting) {
   state_ = ledger_.state();
   if (!found_) return {};
   const PublishedState& older = found_->state;
+  state_.restored = older.restored;  // the ledger may have lost the lines that say so
   const bool is_shorter = format::is_shorter(older.lifetime, state_.lifetime);
   if (is_shorter) state_.lifetime = older.lifetime;
   if (!state_.tighten_by(older) && !is_shorter) return {};

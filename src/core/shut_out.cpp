@@ -53,7 +53,11 @@ bool ShutOut::tighten(format::PublishedState& state) const {
   // undone and made again since this key. One that gains revocations loses those that are undone.
   if (!readers().empty() && state.revision < revision_) {
     const policy::RangeSet undone = restored_.later_than(state.revision).without(readers());
-    if (!more.empty()) state.revoked = state.revoked.without(undone);
+    if (!more.empty()) {
+      for (const auto& [revision, serials] : restored_.groups())
+        state.restored.insert(serials.common_with(undone).common_with(state.revoked), revision);
+      state.revoked = state.revoked.without(undone);
+    }
     state.revision = revision_;
   }
   return (!more.empty() && !is_copy) || !more_signers.empty() || lacks_expiry;

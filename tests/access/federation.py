@@ -73,6 +73,8 @@ class Federation(Play):
         for label in LABELS:
             self.succeed("setup", "--scheme", "joint", "--label", label, label)
         self.issue(), self.declare(), self.declare(), self.issue(), self.encrypt()
+        while not self.keys:  # both may have been refused
+            self.issue()
         weights = {self.issue: 8, self.revoke: 2, self.undo: 3, self.encrypt: 2, self.rewrap: 5}
         for _ in range(count):
             self.take_one_of(weights)

@@ -360,7 +360,10 @@ class History(Play):
 
     def rewrap_to(self, name, machine, keys, policy, *flags):
         first = self.files[name].clauses
-        clauses = self.clauses_for(machine, keys, lambda id_: policy or first[id_].policy)
+        # A stanza that keeps its policy is made for its authority's first key, given all is known.
+        machine.use(keys)
+        used = keys if policy else {key.authority: key for key in reversed(keys)}.values()
+        clauses = self.clauses_for(machine, used, lambda id_: policy or first[id_].policy)
         masters = {one.authority: f"--key={one.path}/master.json" for one in self.checkouts}
         command = ["rewrap", *masters.values(), *options_for(keys), *flags]
         command += [*(["-p", policy] if policy else []), f"{name}.cpabe"]
