@@ -12,6 +12,7 @@ option(CPABE_OPTIMISE_COMMANDS "Optimise the upper layers too; a build for tests
 option(CPABE_TIME_TECHNIQUES "Let `cpabe speed` time inside the pairing, which is slow to build" ON)
 option(CMAKE_UNITY_BUILD "Compile each layer as one unit: half the time, unless you are editing" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "How many files make one such unit; 0 for all")
+option(CPABE_LINUX_EXTRAS "On Linux, use what it has beyond POSIX; off, as other systems build" ON)
 set(CPABE_CURVES "" CACHE STRING "Build only these curves, to save time in tests; empty for all")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -32,17 +33,34 @@ if(CPABE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
+if(APPLE AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND CMAKE_PREFIX_PATH $ENV{HOMEBREW_PREFIX} /opt/homebrew /usr/local)
+endif()
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
-find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
-find_path(CPABE_TOML_HEADERS toml++/toml.h REQUIRED DOC "Where toml++ 3.3 or later is")
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium>=1.0.18)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.32)
+if(EMSCRIPTEN)
+  add_compile_options(-fwasm-exceptions -msimd128)
+  # The stack comes first in memory, so that an overflow traps and overwrites nothing.
+  add_link_options(-fwasm-exceptions -msimd128 -sSTACK_SIZE=8MB -sALLOW_MEMORY_GROWTH
+                   -sMAXIMUM_MEMORY=4GB LINKER:--stack-first)
+else()
+  find_package(CLI11 2.1 REQUIRED)
+  find_path(CPABE_TOML_HEADERS toml++/toml.h REQUIRED DOC "Where toml++ 3.3 or later is")
+endif()
 
+if(WIN32)
+  add_compile_definitions(_WIN32_WINNT=0x0a00)
+  # GCC cannot align the stack for AVX there, but may still use the moves that need that.
+  add_compile_options(-Wa,-muse-unaligned-vector-move -Wa,-mbig-obj)
+  add_link_options(-static -fstack-protector LINKER:--stack,8388608)  # the second for libssp
+endif()
 add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>")  # notes on how old GCCs passed arguments
@@ -78,15 +96,27 @@ function(add_layer target directory)
 endfunction()
 
 # Lazy binding would save the vector registers, with whatever they hold, on the stack.
-set(link_hardening LINKER:-z,now,-z,relro,--as-needed,--gc-sections)
+if(WIN32)
+  set(link_hardening LINKER:--gc-sections,--dynamicbase,--nxcompat,--high-entropy-va)
+elseif(APPLE)
+  set(link_hardening LINKER:-dead_strip)
+else()
+  set(link_hardening LINKER:-z,now,-z,relro,--as-needed,--gc-sections)
+endif()
 
 # The command and libcpabe share their objects. With hidden symbols, that costs the command nothing.
-add_compile_options(-fPIC)
+if(UNIX AND NOT EMSCRIPTEN)
+  add_compile_options(-fPIC)
+endif()
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_subdirectory(src)
 add_subdirectory(policy)
-add_subdirectory(cli)
-add_subdirectory(src/api)
+if(EMSCRIPTEN)
+  add_subdirectory(src/api/javascript)
+else()
+  add_subdirectory(cli)
+  add_subdirectory(src/api)
+endif()
 unset(CMAKE_CXX_VISIBILITY_PRESET)
 
 set(upper_layers cpabe_policy cpabe_format cpabe_core cpabe_files cpabe_authority cpabe_roster

@@ -3,6 +3,7 @@
 #include "abe/scheme.hpp"
 #include "cli/command.hpp"
 #include "platform/files.hpp"
+#include "platform/process.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -18,9 +19,7 @@ class Offer {
   // What is wanted is known by its placeholder in the help.
   std::string finish(const std::string& placeholder = {}) {
     if (placeholder.ends_with("DIR")) return "directories\n";
-    if (placeholder == "FILE" || placeholder == "KEY" || placeholder == "PUBLIC" ||
-        placeholder == "REQUEST")
-      return "files\n";
+    if (stands_for_a_path(placeholder)) return "files\n";
     if (placeholder == "SCHEME") {
       for (const abe::Scheme* scheme : abe::all_schemes()) add(scheme->name());
     } else if (placeholder == "CURVE") {
@@ -75,7 +74,7 @@ std::string within(const CommandInfo& info, std::span<const std::string> before,
 std::string completions_for(const Strings& typed) {
   if (typed.size() < 2) return "words\n";
   const auto before = std::span(typed).subspan(1, typed.size() - 2);
-  if (const CommandInfo* const program = find_program(os::name_of(typed[0]))) {
+  if (const CommandInfo* const program = find_program(os::program_name(typed[0]))) {
     return within(*program, before, typed.back());
   }
   Offer offer(typed.back());

@@ -162,10 +162,9 @@ int dispatch(const Strings& arguments) {
   return 0;
 }
 
-int run(const CommandInfo* program, char** first_argument, char** end) {
+int run(const CommandInfo* program, const Strings& arguments) {
   try {
     prepare_process();
-    const Strings arguments(first_argument, end);
     refuse_key_text(arguments);
     return program != nullptr ? run_command(*program, std::string(program->name), arguments)
                               : dispatch(arguments);
@@ -201,15 +200,15 @@ int run_with_enough_stack(const std::function<int()>& work) {
 }  // namespace cpabe::cli
 
 int main(int argc, char** argv) {
+  using namespace cpabe;
   using namespace cpabe::cli;
-  const std::string_view path = argc > 0 ? argv[0] : "";
-  const CommandInfo* program = find_program(path.substr(path.rfind('/') + 1));
+  const Strings line = os::command_line(argc, argv), arguments(line.begin() + 1, line.end());
+  const CommandInfo* program = find_program(os::program_name(line[0]));
   // rage resolves the plugin's link before it starts it, so only the argument tells what is wanted.
-  if (program == nullptr && argc > 1 && std::string_view(argv[1]).starts_with("--age-plugin=")) {
+  if (program == nullptr && !arguments.empty() && arguments[0].starts_with("--age-plugin=")) {
     program = &age_plugin_program;
   }
-  const int code =
-      run_with_enough_stack([&] { return run(program, argv + std::min(argc, 1), argv + argc); });
+  const int code = run_with_enough_stack([&] { return run(program, arguments); });
   // The classic commands exit with 1 for every failure, and age ignores a plugin's exit code.
   return program != nullptr ? std::min(code, 1) : code;
 }

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "base/regex.hpp"
 #include "base/text.hpp"
-#include "platform/regex.hpp"
 
 namespace cpabe::policy {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // In `replacement`, $1 to $5 stand for the groups.
 std::string rewritten(const std::string& text, const std::string& pattern,
                       std::string_view replacement) {
-  const os::Regex regex(pattern, true);
+  const Regex regex(pattern, true);
   std::string result;
   std::size_t from = 0;
   while (const auto match = regex.find(text, from)) {
@@ -28,7 +28,7 @@ std::string rewritten(const std::string& text, const std::string& pattern,
 }
 
 std::optional<std::string> from_postfix(const std::string& text) {
-  const os::Regex gate("^([0-9]+)of([0-9]+)$", true);
+  const Regex gate("^([0-9]+)of([0-9]+)$", true);
   std::vector<std::string> stack;
   for (const std::string_view piece : split(text, ' ')) {
     const std::string word(trimmed(piece));
@@ -56,7 +56,7 @@ std::optional<std::string> in_our_syntax(std::string_view text) {
   for (const auto& [pattern, replacement] : {
            std::pair{" *:: *", " = "},
            std::pair{" in *[{]([^}]*)[}]", " in ($1)"},
-           std::pair{" in *[[(] *([0-9]+) *- *([0-9]+) *[])]", " in $1..$2"},
+           std::pair{" in *[([] *([0-9]+) *- *([0-9]+) *[])]", " in $1..$2"},
            std::pair{" *= *([a-z]+) ([0-9]+) *- *([0-9]+),? ([0-9]{4})", " in $2 $1 $4..$3 $1 $4"},
            std::pair{" *= *([0-9]+) *- *([0-9]+) ([a-z]+),? ([0-9]{4})", " in $1 $3 $4..$2 $3 $4"},
            std::pair{"([0-9])of *[(]", "$1 of ("},

@@ -6,14 +6,31 @@ target_link_libraries(
   cpabe_base
   PUBLIC PkgConfig::sodium Threads::Threads nlohmann_json::nlohmann_json
   PRIVATE PkgConfig::utf8proc)
+# A program takes PCRE2's archive if there is one, since loading another library would slow each run.
+find_library(pcre2_archive libpcre2-8.a HINTS ${pcre2_LIBRARY_DIRS})
+target_compile_options(cpabe_base PRIVATE ${pcre2_CFLAGS})
+set(takes_archive $<AND:$<BOOL:${pcre2_archive}>,$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>)
+target_link_libraries(cpabe_base INTERFACE $<IF:${takes_archive},${pcre2_archive},PkgConfig::pcre2>)
 
 add_layer(cpabe_io io)
 target_link_libraries(cpabe_io PUBLIC cpabe_base)
 
 # Every layer calls the platform through its headers alone, and a program links in one back end.
-file(GLOB units CONFIGURE_DEPENDS platform/*.cpp platform/posix/*.cpp platform/linux/*.cpp)
+if(EMSCRIPTEN)
+  set(back_end platform/web/*.cpp platform/posix/encodings.cpp)
+elseif(WIN32)
+  set(back_end platform/*.cpp platform/windows/*.cpp)
+  set(system_libraries ntdll bcrypt PkgConfig::utf8proc)
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux AND CPABE_LINUX_EXTRAS)
+  set(back_end platform/*.cpp platform/posix/*.cpp platform/linux/*.cpp)
+else()
+  set(back_end platform/*.cpp platform/posix/*.cpp platform/plain/*.cpp)
+  find_package(Iconv REQUIRED)
+  set(system_libraries Iconv::Iconv)
+endif()
+file(GLOB units CONFIGURE_DEPENDS ${back_end})
 add_library(cpabe_platform OBJECT ${units})
-target_link_libraries(cpabe_platform PUBLIC cpabe_io Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(cpabe_platform PUBLIC cpabe_io Threads::Threads ${CMAKE_DL_LIBS} ${system_libraries})
 
 include(engine/engine.cmake)
 
@@ -38,7 +55,11 @@ add_layer(cpabe_format format)
 target_link_libraries(cpabe_format PUBLIC cpabe_abe cpabe_io PRIVATE PkgConfig::zstd)
 
 add_layer(cpabe_core core)
-target_link_libraries(cpabe_core PUBLIC cpabe_format)
+target_link_libraries(cpabe_core PUBLIC cpabe_format PRIVATE PkgConfig::utf8proc)
+
+if(EMSCRIPTEN)
+  return()  # all the rest needs files
+endif()
 
 add_layer(cpabe_files files)
 # It sets macros for toml++ that no other unit should see.

@@ -10,6 +10,15 @@ import machines
 
 def pytest_addoption(parser):
     parser.addoption("--arm", action="store_true", help="test the cross builds, under qemu")
+    parser.addoption("--wasm", action="store_true", help="test the WebAssembly build, under Node")
+    parser.addoption("--wine", action="store_true", help="leave out the tests that need Unix")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("wine"):
+        listed = (Path(__file__).parent / "windows/needs_unix.txt").read_text().splitlines()
+        config.hook.pytest_deselected(items=[one for one in items if one.originalname in listed])
+        items[:] = [one for one in items if one.originalname not in listed]
 
 
 def pytest_configure():
@@ -21,8 +30,9 @@ def pytest_configure():
 def pytest_generate_tests(metafunc):
     """A test that names `machine` runs on each backend."""
     if "machine" in metafunc.fixturenames:
-        on_arm = metafunc.config.getoption("arm")
-        each = machines.ON_ARM if on_arm else machines.native_backends()
+        each = machines.ON_ARM if metafunc.config.getoption("arm") else machines.native_backends()
+        if metafunc.config.getoption("wasm"):
+            each = [machines.WASM]
         metafunc.parametrize("machine", each, ids=str, scope="session")
 
 

@@ -1,7 +1,8 @@
-"""The builds under test, and how each is run: natively, or under qemu."""
+"""The builds under test, and how each is run: natively, under qemu or under Node."""
 
 import functools
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CPABE_BUILD", ROOT / "build"))
 EXHAUSTIVE = "CPABE_EXHAUSTIVE" in os.environ  # as ./run test-all sets it
 SANITIZED = "ASAN_OPTIONS" in os.environ  # as ./run test-sanitizers sets it
+_CACHE = BUILD / "CMakeCache.txt"
+LINUX_EXTRAS = not _CACHE.exists() or "CPABE_LINUX_EXTRAS:BOOL=OFF" not in _CACHE.read_text()
 ON_X86 = os.uname().machine == "x86_64"
 SCHEMES = ["waters", "waters-g2", "fabeo", "bsw", "bb1"]
 # They have no SIMD or ARM kernels.
@@ -25,12 +28,14 @@ class Machine:
     build: Path
     emulator: tuple = ()
     backend: str = ""  # the default, if empty
+    suffix: str = ""  # of its programs
 
     def __str__(self):
         return "-".join(filter(None, [self.name, self.backend]))
 
     def command(self, program, *arguments, emulator_options=()):
-        return [*self.emulator, *emulator_options, self.build / program, *map(str, arguments)]
+        path = self.build / f"{program}{self.suffix}"
+        return [*self.emulator, *emulator_options, path, *map(str, arguments)]
 
     def environment(self):
         return {**os.environ, "CPABE_BACKEND": self.backend}
@@ -54,6 +59,7 @@ class Machine:
 NATIVE = Machine("native", BUILD)
 ARMV7 = Machine("armv7", ROOT / "build-test-armv7", ("qemu-arm", "-cpu", "cortex-a15"))
 AARCH64 = Machine("aarch64", ROOT / "build-test-aarch64", ("qemu-aarch64", "-cpu", "cortex-a72"))
+WASM = Machine("node", ROOT / "build-web", ("node",), "wasm", ".cjs")
 ON_ARM = [ARMV7.on("portable"), ARMV7.on("neon")] + [
     AARCH64.on(backend) for backend in ("portable", "aarch64", "neon")
 ]
@@ -67,12 +73,15 @@ def native_backends():
 
 def has_kernels(machine, curve):
     """Otherwise the backend would only run another's code again."""
-    return curve not in PAPERS_CURVES or machine.backend in ("portable", "adx")
+    return curve not in PAPERS_CURVES or machine.backend in ("portable", "adx", "wasm")
 
 
 @functools.cache
 def curves_of(machine):
     """A build for tests may leave some out."""
+    if machine == WASM:  # it has no command
+        cache = (machine.build / "CMakeCache.txt").read_text()
+        return re.search("(?m)^CPABE_CURVES:STRING=(.*)", cache)[1].split(";")
     completion = machine.output("cpabe", "__complete", "cpabe", "setup", "--curve", "", text=True)
     return completion.split()[1:]  # after the kind of completion
 

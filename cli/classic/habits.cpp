@@ -5,7 +5,7 @@
 namespace cpabe::cli {
 
 void ClassicCommand::declare(Options& options) {
-  options.operands(operands_, "FILE");
+  options.operands(operands_, "FILE", 0);  // classic_path reads those that are paths
   options.let_last_value_win();
   // The toolkit takes any unknown option for a file's name. Here the file must exist, so that a
   // mistyped option is never taken for a policy or an attribute.
@@ -35,7 +35,9 @@ void ClassicCommand::require_operands(std::size_t least, std::size_t most,
                     "usage: " + std::string(info.usage));
 }
 
-std::string classic_path(const std::string& name) { return name == "-" ? "./-" : name; }
+std::string classic_path(const std::string& name) {
+  return name == "-" ? "./-" : os::typed_path(name);
+}
 
 void InPlaceOptions::declare(Options& options) {
   options.value("-o,--output", "FILE", output_, "write to FILE");

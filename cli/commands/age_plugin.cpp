@@ -31,7 +31,7 @@ std::string on_one_line(const Error& error) {
 // from trying the user's other identities. So messages go to the standard error of sops itself.
 void show_if_client_is_sops(const std::string& message) {
   const auto above = os::ancestors();
-  const std::string name = above.empty() ? "" : os::name_of(above[0].at(0));
+  const std::string name = above.empty() ? "" : os::program_name(above[0].at(0));
   if (name != "sops" && !name.starts_with("sops-")) return;
   os::write_to_standard_error_of_parent("age-plugin-cpabe: " + message + "\n");
 }
@@ -53,7 +53,7 @@ class AgePlugin final : public Command {
     format::AgeChannel channel(in, out);
     const ops::AgeClient client{channel, on_one_line, show_if_client_is_sops};
     if (machine_ == "recipient-v1") {
-      wrap_for_age(context, client, os::from_environment("CPABE_PUBLIC_KEY"));
+      wrap_for_age(context, client, os::path_from_environment("CPABE_PUBLIC_KEY"));
     } else {
       unwrap_for_age(context, client, default_keys());
     }

@@ -16,8 +16,10 @@ std::string chosen_editor() {
   for (const char* const variable : {"VISUAL", "EDITOR"}) {
     if (auto command = os::from_environment(variable)) return std::move(*command);
   }
-  if (os::is_terminal(os::standard_input)) return "vi";
-  throw usage_error("no editor is set, and there is no terminal for vi", "set VISUAL or EDITOR");
+  const auto usual = os::usual_editor();
+  if (usual && os::is_terminal(os::standard_input)) return *usual;
+  throw usage_error("no editor is set" + (usual ? ", and there is no terminal for " + *usual : ""),
+                    "set VISUAL or EDITOR");
 }
 
 // The setting is a command for the shell, such as "code --wait".

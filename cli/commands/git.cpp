@@ -48,7 +48,7 @@ class Git final : public Command {
 
   int diff(const Context& context) {
     const auto load_keys = [&] {
-      ops::require_diff_for_user();
+      ops::require_diff_for_user(os::from_environment("GIT_EXEC_PATH").has_value());
       if (os::from_environment("GIT_PAGER_IN_USE")) {
         keys_.never_prompt("the key has a passphrase, which cannot be typed under Git's pager");
       }

@@ -6,6 +6,7 @@
 #include "cli/options/recipient_options.hpp"
 #include "cli/ui/describe.hpp"
 #include "cli/ui/policy_view.hpp"
+#include "core/inspect.hpp"
 #include "core/keys/denial.hpp"
 #include "core/memory.hpp"
 #include "core/policy_text.hpp"
@@ -164,7 +165,7 @@ class ExplainPolicy final : public Command {
                     {"rows", lsss.rows()},
                     {"columns", lsss.columns()},
                     {"header_bytes", header_size},
-                    {"tree", tree_json(access.policy, holdings)}};
+                    {"tree", ops::tree_json(access.policy, holdings)}};
       if (shown != nullptr) add_verdict(facts, *shown, access.policy);
       if (matrix_) facts["matrix"] = matrix_json(lsss);
       facts.update(rule_facts_);

@@ -6,6 +6,7 @@
 #include "cli/ui/describe.hpp"
 #include "cli/ui/policy_view.hpp"
 #include "cli/ui/report.hpp"
+#include "core/inspect.hpp"
 #include "core/keys/denial.hpp"
 #include "core/recipients.hpp"
 #include "files/io/input_file.hpp"
@@ -43,7 +44,7 @@ class AcrossExplanation {
     Json facts = {{"policy", to_string(tree)},
                   {"rows", header_.rows()},
                   {"header_bytes", size},
-                  {"tree", tree_json(tree, nullptr)}};
+                  {"tree", ops::tree_json(tree, nullptr)}};
     std::string lines = printable(to_string(tree)) + "\n";
     Strings reasons;
     for (const format::Stanza& stanza : header_.stanzas) {
@@ -133,7 +134,7 @@ class AcrossExplanation {
                   {"policy", to_string(clause.access.policy)},
                   {"rows", lsss.rows()},
                   {"columns", lsss.columns()},
-                  {"tree", tree_json(clause.access.policy, marks)}};
+                  {"tree", ops::tree_json(clause.access.policy, marks)}};
     if (request_.matrix && request_.json) facts["matrix"] = matrix_json(lsss);
     return facts;
   }

@@ -93,7 +93,7 @@ class VaultPut final : public Command {
 class VaultReader : public Command {
  protected:
   void declare_reading(Options& options) {
-    options.operands(operands_, "FILE");
+    options.operands(operands_, "FILE", 1);
     keys_.declare(options);
     demand_.declare(options);
   }
@@ -112,7 +112,9 @@ class VaultReader : public Command {
 
   ops::VaultSelection select(VaultReport& report) const {
     report.tell_of(view_.value());
-    ops::VaultSelection selection(view_.value(), {operands_.begin() + 1, operands_.end()});
+    Strings paths(operands_.begin() + 1, operands_.end());
+    for (std::string& path : paths) path = os::with_slashes(path);
+    ops::VaultSelection selection(view_.value(), paths);
     for (const Error& fault : selection.faults()) report.failed({}, fault);
     return selection;
   }
@@ -229,7 +231,8 @@ class VaultCat final : public VaultReader {
     report.tell_of(view);
     // What is printed cannot be taken back, so all the parts must be in order first.
     if (!view.faults().empty()) return report.end();
-    const format::VaultEntry file = view.seek_file(ops::path_in_vault(operands_[1]));
+    const format::VaultEntry file =
+        view.seek_file(ops::path_in_vault(os::with_slashes(operands_[1])));
     const UseThreads use(context.threads);
     ops::Output output(guard_, "-", {});
     io::OutputFile& out = output.open({});
@@ -239,7 +242,7 @@ class VaultCat final : public VaultReader {
       report.begin(file.size);
       ops::ProgressSink progress(report);
       io::TeeSink both(out, progress);
-      view.write(file, both);
+      view.writing(file, both).run();
     }
     output.commit();
     return report.end();
@@ -249,7 +252,7 @@ class VaultCat final : public VaultReader {
   static void show(const ops::VaultView& view, const format::VaultEntry& file, io::Sink& terminal) {
     try {
       io::TextOnlySink text(terminal);
-      view.write(file, text);
+      view.writing(file, text).run();
       text.finish();
     } catch (const Error& error) {
       if (error.reason() != Reason::binary_to_terminal) throw;

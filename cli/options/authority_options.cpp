@@ -31,7 +31,7 @@ policy::Range read_serial_range(const std::string& text) {
 }  // namespace
 
 authority::Directory authority_directory(const MaybeString& given) {
-  const MaybeString path = given ? given : os::from_environment("CPABE_AUTHORITY");
+  const MaybeString path = given ? given : os::path_from_environment("CPABE_AUTHORITY");
   if (!path || path->empty()) {
     throw usage_error("no authority is given",
                       "name its directory with -a DIR, or set CPABE_AUTHORITY");

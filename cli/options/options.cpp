@@ -138,14 +138,16 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
   }
 
   Strings operands;
-  for (const std::string& rest : parser.remaining()) {
+  for (std::size_t place = 0; const std::string& rest : parser.remaining()) {
     if (rest.size() > 1 && rest[0] == '-') {
       // Its value is left out, because it may be a passphrase.
       const std::string name = rest.substr(0, rest[1] == '-' ? rest.find('=') : 2);
       throw usage_error("there is no option " + in_quotes(unescaped(name)),
                         hint_for_unknown(rest, command));
     }
-    operands.push_back(unescaped(rest));
+    const Strings meant =
+        place++ < path_operands_ ? os::typed_paths(unescaped(rest)) : Strings{unescaped(rest)};
+    operands.insert(operands.end(), meant.begin(), meant.end());
   }
   if (operands_ == nullptr && !operands.empty()) {
     throw usage_error("unexpected " + in_quotes(operands[0]), see_help);
@@ -167,7 +169,8 @@ void Options::parse(const Strings& arguments, const std::string& command) const 
       if (option.form == Form::flag && result != "true") {
         throw usage_error(option.long_name + " takes no value", see_help);
       }
-      option.store(unescaped(result));
+      const std::string text = unescaped(result);
+      option.store(stands_for_a_path(option.placeholder) ? os::typed_path(text) : text);
     }
   }
 }
@@ -195,6 +198,11 @@ std::string Options::help() const {
     text += line + option.help + "\n";
   }
   return text;
+}
+
+bool stands_for_a_path(const std::string& placeholder) {
+  return placeholder == "FILE" || placeholder == "KEY" || placeholder == "PUBLIC" ||
+         placeholder == "REQUEST" || placeholder.ends_with("DIR");
 }
 
 Error usage_error(const std::string& cause, const std::string& hint) {

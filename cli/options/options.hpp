@@ -26,9 +26,12 @@ class Options {
   // --name or --name=VALUE.
   void flag_or_value(const std::string& name, const std::string& placeholder,
                      const std::string& when_bare, MaybeString& target, const std::string& help);
-  void operands(Strings& target, const std::string& placeholder = {}) {
+  // With a placeholder, the first `paths` of them are paths.
+  void operands(Strings& target, const std::string& placeholder = {},
+                std::size_t paths = SIZE_MAX) {
     operands_ = &target;
     operand_ = placeholder;
+    path_operands_ = placeholder.empty() ? 0 : paths;
   }
 
   // What follows the first "--" is then another program's command line, and not more operands.
@@ -78,11 +81,14 @@ class Options {
   std::vector<Option> options_;
   Strings* operands_ = nullptr;
   Strings* command_ = nullptr;
+  std::size_t path_operands_ = 0;
   std::string operand_, why_absent_;
   Strings absent_;
   bool last_value_wins_ = false;
   std::function<bool(const std::string&)> is_operand_;
 };
+
+bool stands_for_a_path(const std::string& placeholder);
 
 Error usage_error(const std::string& cause, const std::string& hint);
 

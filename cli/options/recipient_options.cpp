@@ -50,7 +50,8 @@ void declare_allowed(Options& options, ops::Allowed& allowed) {
 
 ops::AudienceRequest RecipientOptions::audience(ops::Guard& guard) const {
   ops::RecipientRequest request{paths_, {}, fingerprints_};
-  const auto fallback = paths_.empty() ? os::from_environment("CPABE_PUBLIC_KEY") : std::nullopt;
+  const auto fallback =
+      paths_.empty() ? os::path_from_environment("CPABE_PUBLIC_KEY") : std::nullopt;
   if (fallback) request.public_keys = {*fallback};
   for (std::string& path : request.public_keys) path = ops::public_key_at(path);
   if (!policies_.empty() && !policy_files_.empty()) {

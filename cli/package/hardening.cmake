@@ -1,8 +1,13 @@
 # The compiler flags of dpkg-buildflags in Debian 13, where this compiler and processor have them.
 include(CheckCXXSourceCompiles)
 
-foreach(flag -fstack-protector-strong -fstack-clash-protection -fcf-protection
-             -mbranch-protection=standard -Werror=format-security)
+set(flags -fstack-protector-strong -fstack-clash-protection -fcf-protection
+          -mbranch-protection=standard -Werror=format-security)
+if(WIN32)
+  # Code for Windows always probes its stack, and GCC 12 crashes if it is asked to as well.
+  list(REMOVE_ITEM flags -fstack-clash-protection -fcf-protection)
+endif()
+foreach(flag ${flags})
   string(MAKE_C_IDENTIFIER "has${flag}" supported)
   set(CMAKE_REQUIRED_FLAGS "-Wall -Werror ${flag}")
   check_cxx_source_compiles("int main() {}" ${supported})

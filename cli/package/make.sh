@@ -16,17 +16,7 @@ cmake --build . --target cpabe_library cpabe_portable cpabe_portable_library >&2
 rm -rf dist
 mkdir dist
 
-# Our notice, followed by the licence of each library that is compiled into the program, as given
-# by the Debian package that it came from.
-copyright() {
-  cat "$here/copyright"
-  for package in "$@"; do
-    printf '\n\n======== %s ========\n\n' "$package"
-    # These files are in Debian's machine-readable format, but the whole of ours is not.
-    sed '/^Format:/d' "/usr/share/doc/$package/copyright"
-  done
-}
-header_libraries="libcli11-dev nlohmann-json3-dev libtomlplusplus-dev"
+own_libraries="libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libpcre2-dev"
 
 name=cpabe-$version-linux-$(uname -m)
 cmake --install . --strip --prefix "$work/$name" >/dev/null
@@ -34,11 +24,8 @@ strip -o "$work/$name/bin/cpabe" cli/cpabe_portable
 strip -o "$(find "$work/$name" -type f -name 'libcpabe.so.*')" src/api/portable/libcpabe.so
 documents=$work/$name/share/doc/cpabe
 # shellcheck disable=SC2086  # the list is to be split
-copyright $header_libraries libsodium-dev libzstd-dev libutf8proc-dev libstdc++6 >"$documents/copyright"
-# Other systems do not have the licences that the notices refer to.
-mkdir "$documents/common-licenses"
-grep -o 'common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$documents/copyright" | sort -u |
-  while read -r licence; do cp "/usr/share/$licence" "$documents/$licence"; done
+"$here/notices.sh" $own_libraries libsodium-dev libzstd-dev libutf8proc-dev libstdc++6 >"$documents/copyright"
+"$here/common_licenses.sh" "$documents/copyright"
 tar -C "$work" --sort=name --owner=0 --group=0 --mtime="@$SOURCE_DATE_EPOCH" \
   -czf "dist/$name.tar.gz" "$name"
 
@@ -61,7 +48,7 @@ begin_package() {
     fi
   done
   # shellcheck disable=SC2086
-  (copyright $header_libraries) >"$share/doc/$package/copyright"
+  "$here/notices.sh" $own_libraries >"$share/doc/$package/copyright"
   gzip -9n >"$share/doc/$package/changelog.gz" <<END
 cpabe ($version) unstable; urgency=medium
 

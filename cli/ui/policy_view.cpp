@@ -6,7 +6,6 @@
 namespace cpabe::cli {
 namespace {
 
-using policy::Gate;
 using policy::MatrixEntry;
 
 // In decimal while every tool reads it exactly, and beyond that as a power.
@@ -39,23 +38,6 @@ std::vector<Json> matrix_rows(const policy::Lsss& lsss, bool dense) {
     }
   });
   return rows;
-}
-
-void list_nodes(const policy::Node& node, const policy::Holdings* holdings, std::size_t depth,
-                Json& list) {
-  Json item = {{"depth", depth}};
-  if (node.gate == Gate::none) {
-    item.update({{"condition", to_string(node.leaf)}, {"rows", node.leaf.rows()}});
-  } else {
-    item.update({{"gate", node.gate == Gate::all   ? "and"
-                          : node.gate == Gate::any ? "or"
-                                                   : "of"},
-                 {"threshold", node.threshold},
-                 {"children", node.children.size()}});
-  }
-  if (holdings != nullptr) item["met"] = holdings->satisfies(node);
-  list.push_back(std::move(item));
-  for (const policy::Node& child : node.children) list_nodes(child, holdings, depth + 1, list);
 }
 
 }  // namespace
@@ -93,12 +75,6 @@ Json matrix_json(const policy::Lsss& lsss) {
     list.push_back({{"attribute", policy::describe_label(lsss.labels()[list.size()])},
                     {"entries", std::move(entries)}});
   }
-  return list;
-}
-
-Json tree_json(const policy::Node& tree, const policy::Holdings* holdings) {
-  Json list = Json::array();
-  list_nodes(tree, holdings, 0, list);
   return list;
 }
 

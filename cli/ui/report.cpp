@@ -1,6 +1,5 @@
 #include "cli/ui/report.hpp"
 
-#include <cstdio>
 #include <map>
 #include <mutex>
 
@@ -28,7 +27,10 @@ void write_over_progress(const std::string& text, bool is_progress = false) {
   const std::string erase =
       progress_width == 0 ? "" : "\r" + std::string(progress_width, ' ') + "\r";
   progress_width = is_progress ? text.size() : 0;
-  std::fputs((erase + text).c_str(), stderr);
+  try {
+    os::write_all(os::standard_error, bytes_of(erase + text), "standard error");
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is nowhere left to say so
+  }
 }
 
 // The codes are those of ECMA-48.

@@ -80,7 +80,7 @@ std::string through_links(const std::string& path) {
   // The kernel refuses a loop, and another user's link in a directory such as /tmp.
   if (!os::status_of(path) && errno != ENOENT) throw os::system_failure("create", path);
   const std::string next =
-      target->starts_with('/') ? *target : path.substr(0, path.rfind('/') + 1) + *target;
+      os::is_absolute(*target) ? *target : path.substr(0, path.rfind('/') + 1) + *target;
   return through_links(next == "-" ? "./-" : next);
 }
 

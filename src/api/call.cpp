@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "api/surroundings.hpp"
 #include "engine/field/backend.hpp"
 #include "platform/environment.hpp"
 
@@ -48,14 +49,9 @@ const Context& Call::begin(CommonOptions options) {
     const std::lock_guard lock(mutex_);
     warnings_.push_back(error_from(warning));
   };
-  if (const auto directory = os::state_directory()) memory_.emplace(*directory);
-  return context_.emplace(Context{library_clock,
-                                  *options_.threads,
-                                  keep,
-                                  {},
-                                  options_.strict,
-                                  {},
-                                  memory_ ? &*memory_ : nullptr});
+  memory_ = users_memory();
+  return context_.emplace(
+      Context{library_clock, *options_.threads, keep, {}, options_.strict, {}, memory_.get()});
 }
 
 const Context& Call::begin_delaying_forks(CommonOptions options) {

@@ -7,7 +7,7 @@
 
 #include "api/errors.hpp"
 #include "api/options.hpp"
-#include "files/state_directory.hpp"
+#include "core/memory.hpp"
 #include "platform/forks.hpp"
 
 namespace cpabe::api {
@@ -43,7 +43,7 @@ class Call {
   void serve_callbacks();
 
   CommonOptions options_;
-  std::optional<ops::StateDirectory> memory_;
+  std::shared_ptr<ops::Memory> memory_;
   std::optional<Context> context_;
   OwnedError error_;
   os::ForkDelay fork_delay_;

@@ -1,33 +1,13 @@
 // Encrypting and decrypting buffers, batches and streams.
+#include "api/ciphers.hpp"
 #include "api/batches.hpp"
 #include "api/data_keys.hpp"
 #include "api/keys.hpp"
-#include "core/records/decryptor.hpp"
-#include "core/records/encryptor.hpp"
+#include "api/surroundings.hpp"
 #include "format/payload/frames.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;
-
-struct cpabe_encryptor {
-  CommonOptions options;
-  bool calls_back;  // for its data keys
-  ops::Encryptor operation;
-
-  ops::ConvertSome encrypt_some() {
-    return std::bind_front(&ops::Encryptor::encrypt_some, &operation);
-  }
-};
-
-struct cpabe_decryptor {
-  CommonOptions options;
-  bool calls_back;
-  ops::Decryptor operation;
-
-  ops::ConvertSome decrypt_some() {
-    return std::bind_front(&ops::Decryptor::decrypt_some, &operation);
-  }
-};
 
 namespace {
 
@@ -143,7 +123,7 @@ cpabe_status cpabe_decryptor_new(cpabe_key* const* keys, std::size_t count,
     const GivenKeys sorted(keys, count,
                            {FileKind::user_key, FileKind::master_key, FileKind::public_key},
                            "a key that decrypts");
-    auto live_keys = sorted.with_renewals();
+    auto live_keys = with_renewals(sorted);
     auto signers = sorted.demanded_signers(context, given);
     const auto most_bytes =
         static_cast<std::size_t>(given.number("max-size", 0, SIZE_MAX).value_or(1 << 30));

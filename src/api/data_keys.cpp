@@ -1,8 +1,8 @@
 #include "api/data_keys.hpp"
 
 #include "api/arguments.hpp"
+#include "api/surroundings.hpp"
 #include "core/records/result.hpp"
-#include "files/data_key_directory.hpp"
 
 namespace cpabe::api {
 namespace {
@@ -67,10 +67,7 @@ std::shared_ptr<ops::DataKeyStore> store_in(const GivenOptions& given, StoreUse 
     if (use == StoreUse::reading) required(callbacks->get, "get");
     return std::make_shared<CallbackStore>(*callbacks);
   }
-  if (!path) return nullptr;
-  auto directory = std::make_shared<ops::DataKeyDirectory>(*path);
-  if (use == StoreUse::writing) directory->create();
-  return directory;
+  return path ? data_keys_at(*path, use) : nullptr;
 }
 
 }  // namespace cpabe::api

@@ -42,10 +42,15 @@ cpabe_error described(const Error& error) {
   for (const std::string_view verb : {"is ", "was ", "has ", "holds ", "uses "}) {
     if (message.starts_with(verb)) message.insert(0, "the input ");
   }
+  const std::size_t cause_size = message.size();
   if (!error.advice().empty()) message += "; " + error.advice();
   if (!error.detail().empty()) message += "\n" + error.detail();
-  return {static_cast<cpabe_status>(exit_code_for(error)), public_reason(error.reason()),
-          public_name_of(error.reason()), std::string(trimmed(message))};
+  return {static_cast<cpabe_status>(exit_code_for(error)),
+          public_reason(error.reason()),
+          public_name_of(error.reason()),
+          std::string(trimmed(message)),
+          error.reason(),
+          cause_size};
 }
 
 OwnedError failure(cpabe_reason reason, const char* message) noexcept {

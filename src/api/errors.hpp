@@ -11,6 +11,9 @@ struct cpabe_error {
   cpabe_status status;
   cpabe_reason reason;
   std::string reason_name, message;
+  // For the page, which words its own advice: the exact reason, and where the cause ends.
+  cpabe::Reason exact_reason = cpabe::Reason::system;
+  std::size_t cause_size = std::string::npos;
 };
 
 namespace cpabe::api {

@@ -1,16 +1,11 @@
 #include "api/keys.hpp"
 
 #include "core/fingerprint.hpp"
-#include "files/io/input_file.hpp"
-#include "files/public_keys.hpp"
-#include "files/watching.hpp"
 #include "format/keys/key_files.hpp"
 
 namespace cpabe::api {
-namespace {
 
 using format::FileKind;
-using Origin = ops::WatchedPublicKey::Origin;
 
 cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOptions& given) {
   io::Lookahead source(file);
@@ -40,30 +35,8 @@ cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOption
   return key;
 }
 
-// The key that is in its file now, if that is another of the same authority and holder. A file that
-// is half written, or has become someone else's, renews nothing.
-std::optional<format::SecretKey> renewal_of(const cpabe_key& key) {
-  if (!key.file) return {};
-  const auto status = os::status_of(key.file->path);
-  if (!status || !status->is_regular() || is_unchanged(key.file->status, status)) return {};
-  const format::Holder& before = key.secret_key.value().holder.value();
-  try {
-    format::SecretKey now = ops::load_secret_key(key.file->path);
-    if (now.parameters.fingerprint() != key.fingerprint || !now.holder ||
-        now.holder->name != before.name || now.holder->person != before.person) {
-      return {};
-    }
-    ops::unlock_by(key.file->ask, now, key.name);
-    return now;
-  } catch (const Error& error) {
-    if (error.reason() == Reason::system) throw;
-    return {};
-  }
-}
-
-template <class Read>
 cpabe_status make_key(const cpabe_options* options, cpabe_key** key, cpabe_error** error,
-                      Read read) {
+                      const std::function<cpabe_key(const GivenOptions&)>& read) {
   clear_output(key);
   return Call::run(error, [&](Call& call) {
     const GivenOptions given(options, {"passphrase", "fingerprint"});
@@ -72,8 +45,6 @@ cpabe_status make_key(const cpabe_options* options, cpabe_key** key, cpabe_error
     result = std::make_unique<cpabe_key>(read(given)).release();
   });
 }
-
-}  // namespace
 
 GivenKeys::GivenKeys(const cpabe_key* const* keys, std::size_t count,
                      std::initializer_list<FileKind> kinds, const std::string& wanted) {
@@ -123,30 +94,6 @@ ops::Keyring GivenKeys::keyring() const {
   return keyring;
 }
 
-std::shared_ptr<ops::LiveKeys> GivenKeys::with_renewals() const {
-  require_secret_key();
-  std::vector<cpabe_key> copies;
-  ops::Strings paths;
-  for (const cpabe_key* const key : secret_keys) {
-    copies.push_back(*key);
-    if (key->file && os::is_regular_file(key->file->path)) paths.push_back(key->file->path);
-  }
-  // While a file is being written, its last renewal stays in use.
-  auto load = [copies = std::move(copies), renewals = std::vector<std::optional<format::SecretKey>>(
-                                               secret_keys.size())]() mutable {
-    ops::Keyring keys(already_unlocked);
-    for (std::size_t i = 0; i < copies.size(); ++i) {
-      auto& renewal = renewals[i];
-      if (auto found = renewal_of(copies[i])) renewal = std::move(found);
-      if (renewal) keys.add(*renewal, copies[i].name);
-      keys.add(copies[i].secret_key.value(), copies[i].name);
-    }
-    return keys;
-  };
-  auto reread = ops::watch_keys(paths, load);
-  return std::make_shared<ops::LiveKeys>(load(), std::move(reread));
-}
-
 std::shared_ptr<ops::LiveKeys> GivenKeys::shared_keyring() const {
   if (secret_keys.size() != 1) return std::make_shared<ops::LiveKeys>(keyring());
   KeptWithKey& kept = *secret_keys[0]->kept;
@@ -175,26 +122,6 @@ void already_unlocked(format::SecretKey& key, const std::string& /*name*/) {
 
 using namespace cpabe;
 using namespace cpabe::api;
-
-cpabe_status cpabe_key_load(const char* path, const cpabe_options* options, cpabe_key** key,
-                            cpabe_error** error) {
-  return make_key(options, key, error, [&](const GivenOptions& given) {
-    const std::string name = path_at(path, "path");
-    if (!kind_field(format::identify(bytes_of(name))).empty()) {
-      throw invalid_argument(
-          "the path is the text of a key or of another file; give that as bytes");
-    }
-    const Origin origin = Origin{io::InputFile::shown(name), ops::watch_file(name)};
-    return concerning(origin.name, [&] {
-      io::InputFile file(name);
-      cpabe_key read = read_any_key(file, origin, given);
-      if (read.kind == FileKind::user_key && origin.reread) {
-        read.file = KeyFile{ops::lasting_path(name), file.status(), given.ask_passphrase()};
-      }
-      return read;
-    });
-  });
-}
 
 cpabe_status cpabe_key_parse(const void* data, std::size_t size, const cpabe_options* options,
                              cpabe_key** key, cpabe_error** error) {

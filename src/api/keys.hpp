@@ -41,6 +41,13 @@ struct cpabe_key {
 
 namespace cpabe::api {
 
+using Origin = ops::WatchedPublicKey::Origin;
+
+cpabe_key read_any_key(io::Source& file, const Origin& origin, const GivenOptions& given);
+// All of a C function that makes a key.
+cpabe_status make_key(const cpabe_options* options, cpabe_key** key, cpabe_error** error,
+                      const std::function<cpabe_key(const GivenOptions&)>& read);
+
 // The keys that a function is given, by their use.
 struct GivenKeys {
   // Throws for a key of any other kind. `wanted` completes "is a public key, not ...".
@@ -50,8 +57,7 @@ struct GivenKeys {
 
   // Of the secret keys. Throws if there is none.
   ops::Keyring keyring() const;
-  // The same, with the renewal of each that comes to lie in its file.
-  std::shared_ptr<ops::LiveKeys> with_renewals() const;
+  void require_secret_key() const;
   // These keep their tables for the next call, if there is one key of that kind.
   std::shared_ptr<ops::LiveKeys> shared_keyring() const;
   std::shared_ptr<ops::LiveRecipients> shared_recipients(const Context& context) const;
@@ -64,8 +70,6 @@ struct GivenKeys {
   std::vector<ops::Sender> signing_keys;
 
  private:
-  void require_secret_key() const;
-
   const cpabe_key* last_public_key_ = nullptr;
 };
 

@@ -1,24 +1,13 @@
 // Listing a vault, and reading its files at any place.
+#include "api/vaults.hpp"
 #include "api/keys.hpp"
+#include "api/surroundings.hpp"
 #include "base/text.hpp"
 #include "core/inspect.hpp"
-#include "files/vault/directory.hpp"
-#include "files/vault/selection.hpp"
+#include "core/vault/selection.hpp"
 
 using namespace cpabe;
 using namespace cpabe::api;
-
-struct cpabe_vault {
-  cpabe_vault(const Context& context, CommonOptions common, const std::string& path,
-              ops::Keyring& keys, ops::VaultOptions wanted)
-      : options(std::move(common)),
-        directory(path),
-        view(context, directory, keys, std::move(wanted)) {}
-
-  CommonOptions options;
-  ops::VaultDirectory directory;
-  ops::VaultView view;
-};
 
 struct cpabe_vault_file {
   CommonOptions options;
@@ -27,21 +16,27 @@ struct cpabe_vault_file {
   std::mutex mutex = {};
 };
 
+std::unique_ptr<cpabe_vault> cpabe_vault::open(Call& call, const char* directory,
+                                               cpabe_key* const* keys, std::size_t count,
+                                               const cpabe_options* options) {
+  const GivenOptions given(options, {"signed-by", "signer", "allow-revoked-signer"});
+  const CommonOptions common = given.common();
+  const Context& context = call.begin_delaying_forks(common);
+  const GivenKeys sorted = GivenKeys::public_and_secret(keys, count);
+  ops::Keyring keyring = sorted.keyring();
+  const auto signers = sorted.demanded_signers(context, given);
+  const auto storage = vault_at(path_at(directory, "directory"));
+  return std::unique_ptr<cpabe_vault>(new cpabe_vault{
+      common, storage, {context, *storage, keyring, {signers ? signers->now(context) : nullptr}}});
+}
+
 cpabe_status cpabe_vault_open(const char* directory, cpabe_key* const* keys, std::size_t count,
                               const cpabe_options* options, cpabe_vault** vault,
                               cpabe_error** error) {
   clear_output(vault);
   return Call::run(error, [&](Call& call) {
-    const GivenOptions given(options, {"signed-by", "signer", "allow-revoked-signer"});
-    const CommonOptions common = given.common();
-    const Context& context = call.begin_delaying_forks(common);
     cpabe_vault*& result = required(vault, "vault");
-    const GivenKeys sorted = GivenKeys::public_and_secret(keys, count);
-    ops::Keyring keyring = sorted.keyring();
-    const auto signers = sorted.demanded_signers(context, given);
-    auto opened =
-        std::make_unique<cpabe_vault>(context, common, path_at(directory, "directory"), keyring,
-                                      ops::VaultOptions{signers ? signers->now(context) : nullptr});
+    auto opened = cpabe_vault::open(call, directory, keys, count, options);
     // A program would take some of the entries for all of them.
     if (!opened->view.faults().empty()) throw Error(opened->view.faults()[0]);
     result = opened.release();

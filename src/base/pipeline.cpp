@@ -124,4 +124,51 @@ void run_pipeline(unsigned threads, const std::function<std::unique_ptr<Worker>(
   Pipeline(threads, make_worker, jobs).run();
 }
 
+Flow Flow::then(std::function<void()> ending) && {
+  endings_.push_back(std::move(ending));
+  return std::move(*this);
+}
+
+Flow Flow::keeping(std::shared_ptr<const void> state) && {
+  state_.push_back(std::move(state));
+  return std::move(*this);
+}
+
+Flow Flow::on_error(std::function<void(const Error&)> explain) && {
+  explain_ = std::move(explain);
+  return std::move(*this);
+}
+
+Flow Flow::with_appetite_times(std::size_t factor) && {
+  appetite_ *= factor;
+  return std::move(*this);
+}
+
+template <class Work>
+bool Flow::advance(Work work) try {
+  if (make_worker_ && work()) return true;
+  for (const auto& ending : endings_) ending();
+  return false;
+} catch (const Error& error) {
+  if (explain_) explain_(error);
+  throw;
+}
+
+void Flow::run() {
+  advance([&] {
+    run_pipeline(threads_, make_worker_);
+    return false;
+  });
+}
+
+bool Flow::step() {
+  return advance([&] {
+    if (!worker_) worker_ = make_worker_();
+    const bool more = worker_->take();
+    worker_->work();
+    worker_->deliver();
+    return more;
+  });
+}
+
 }  // namespace cpabe

@@ -30,6 +30,7 @@ CPABE_REASON(no_policy, usage, OTHER)
 CPABE_REASON(payload_damaged, damaged, OTHER)
 CPABE_REASON(text_mode_damage, damaged, OTHER)
 CPABE_REASON(not_a_ciphertext, usage, OTHER)
+CPABE_REASON(curve_unknown, damaged, OTHER)
 
 // Keys and passphrases
 CPABE_REASON(secret_as_argument, usage, OTHER)

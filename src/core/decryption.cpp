@@ -44,7 +44,9 @@ void require_kind(format::Holds found, const DecryptOptions& options) {
       : Error(Reason::holds_vault_part, "holds a part of a vault, which is never written out");
 }
 
-Secret file_key_of(const UnopenedFile& file, Keyring& keys, const DecryptOptions& options) {
+Secret file_key_of(const Context& context, const UnopenedFile& file, Keyring& keys,
+                   const DecryptOptions& options) {
+  const UseThreads use(context.threads);
   require_kind(file.reader.header().contents().payload.holds, options);
   const format::StoredHeader& header = file.reader.header();
   if (!header.has_right_checksum()) return keys.recover_despite_damage(header);
@@ -82,9 +84,8 @@ Decryption::Decryption(const Context& context, Keyring& keys, std::unique_ptr<Un
                        const DecryptOptions& options)
     : context_(context),
       options_(checked(options)),
-      threads_(context.threads),
       file_(std::move(file)),
-      payload_(format::Payload::open(header().payload, file_key_of(*file_, keys, options),
+      payload_(format::Payload::open(header().payload, file_key_of(context, *file_, keys, options),
                                      reader_.payload(), options.binding.context)) {
   const format::Statement* const statement = payload_.statement();
   if (!options.signers) {
@@ -97,12 +98,23 @@ Decryption::Decryption(const Context& context, Keyring& keys, std::unique_ptr<Un
                     format::Addressees::of(header().stanzas).in_words()});
 }
 
+// A test for contents takes a data key or a vault's part too, but neither is ever written out.
+io::Sink& Decryption::unless_tested(io::Sink& sink) {
+  return header().payload.holds == options_.binding.holds ? sink : nowhere_;
+}
+
+Flow Decryption::writing(io::Sink& sink) {
+  constexpr std::size_t most_growth_in_armor = 8;  // enough for UTF-32 with CRLF
+  return payload_.decrypting(reader_.payload(), unless_tested(sink))
+      .with_appetite_times(is_armored() ? most_growth_in_armor : 1);
+}
+
 std::optional<Error> Decryption::write(io::Sink& sink) {
-  io::NullSink nowhere;
-  io::Sink& out = header().payload.holds == options_.binding.holds ? sink : nowhere;
+  const UseThreads use(context_.threads);
+  io::Sink& out = unless_tested(sink);
   const Extent wanted = options_.extent;
   if (wanted.is_everything() && !options_.salvage) {
-    payload_.decrypt(reader_.payload(), out);
+    writing(sink).run();
     return std::nullopt;
   }
   std::vector<Extent> gaps;

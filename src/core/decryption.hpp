@@ -51,15 +51,19 @@ class Decryption {
 
   // Call it once. It returns the damage that salvage went past, if any.
   std::optional<Error> write(io::Sink& sink);
+  // The same for a caller that cannot wait. It writes all of the contents, with no salvage.
+  Flow writing(io::Sink& sink);
 
  private:
+  io::Sink& unless_tested(io::Sink& sink);
+
   const Context& context_;
   DecryptOptions options_;
-  UseThreads threads_;
   std::unique_ptr<UnopenedFile> file_;
   format::CiphertextReader& reader_ = file_->reader;
   format::Payload payload_;
   std::optional<SignerReport> signer_;
+  io::NullSink nowhere_;
 };
 
 }  // namespace cpabe::ops

@@ -35,9 +35,13 @@ Bytes Encryption::seal_header() {
 void Encryption::write(io::Source& in, io::Sink& out, std::string extension) {
   const UseThreads use(context_.threads);
   header_.extension = std::move(extension);
+  writing(in, out).run();
+}
+
+Flow Encryption::writing(io::Source& in, io::Sink& out) {
   format::CiphertextWriter& writer = writer_.emplace(out, options_.armor, seal_header());
-  tags_ = payload_.encrypt(in, writer, options_.compression_level.value_or(0));
-  writer.finish();
+  return payload_.encrypting(in, writer, options_.compression_level.value_or(0), &tags_)
+      .then([&writer] { writer.finish(); });
 }
 
 Bytes Encryption::start_with(std::string extension) {
@@ -49,7 +53,9 @@ Bytes Encryption::start_with(std::string extension) {
 bool Encryption::has_written(io::Source& contents) const {
   const UseThreads use(context_.threads);
   io::NullSink nowhere;
-  return payload_.encrypt(contents, nowhere, options_.compression_level.value_or(0)) == tags_;
+  Digest tags{};
+  payload_.encrypting(contents, nowhere, options_.compression_level.value_or(0), &tags).run();
+  return tags == tags_;
 }
 
 void Encryption::read_back(io::Source& written, io::Sink& plain) const {
@@ -59,7 +65,8 @@ void Encryption::read_back(io::Source& written, io::Sink& plain) const {
   if (!reader.header().has_mac_of(file_key_)) throw malformed("its header does not verify");
   format::Payload::open(reader.header().contents().payload, file_key_, reader.payload(),
                         options_.binding.context)
-      .decrypt(reader.payload(), plain);
+      .decrypting(reader.payload(), plain)
+      .run();
 }
 
 }  // namespace cpabe::ops

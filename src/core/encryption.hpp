@@ -30,6 +30,7 @@ class Encryption {
 
   // Call it once, and the rest afterwards. `extension` is the JSON for the header's "ext".
   void write(io::Source& in, io::Sink& out, std::string extension = {});
+  Flow writing(io::Source& in, io::Sink& out);  // the same, for a caller that cannot wait
 
   std::uint64_t payload_size() const { return writer_.value().payload_size(); }
   // What to write over the start of the file, to give it another extension of the same length.

@@ -219,6 +219,23 @@ Inspection inspect_document(const Context& context, io::Lookahead& source,
   return {kind, about(reader), reader.header().version()};
 }
 
+void list_nodes(const policy::Node& node, const policy::Holdings* holdings, std::size_t depth,
+                Json& list) {
+  Json item = {{"depth", depth}};
+  if (node.gate == policy::Gate::none) {
+    item.update({{"condition", to_string(node.leaf)}, {"rows", node.leaf.rows()}});
+  } else {
+    item.update({{"gate", node.gate == policy::Gate::all   ? "and"
+                          : node.gate == policy::Gate::any ? "or"
+                                                           : "of"},
+                 {"threshold", node.threshold},
+                 {"children", node.children.size()}});
+  }
+  if (holdings != nullptr) item["met"] = holdings->satisfies(node);
+  list.push_back(std::move(item));
+  for (const policy::Node& child : node.children) list_nodes(child, holdings, depth + 1, list);
+}
+
 }  // namespace
 
 Json Inspection::with_kind() const {
@@ -303,6 +320,12 @@ Json facts_about(const format::Holder& holder) {
   if (!holder.credentials.lacks.empty())
     facts["lacks"] = policy::to_strings(holder.credentials.lacks);
   return facts;
+}
+
+Json tree_json(const policy::Node& tree, const policy::Holdings* holdings) {
+  Json list = Json::array();
+  list_nodes(tree, holdings, 0, list);
+  return list;
 }
 
 }  // namespace cpabe::ops

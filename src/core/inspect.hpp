@@ -7,6 +7,7 @@
 #include "core/signing/demand.hpp"
 #include "format/file_kind.hpp"
 #include "format/stanza/stanza.hpp"
+#include "policy/explain.hpp"
 
 namespace cpabe::ops {
 
@@ -30,5 +31,9 @@ Json facts_about(const format::Stanza& stanza);
 Json facts_about(const SignerReport& signer);
 // Its serial, name, attributes, issued and expires.
 Json facts_about(const format::Holder& holder);
+
+// Flat, in prefix order, so that no depth of policy is too deep for a JSON reader. With holdings,
+// each node says whether it is met.
+Json tree_json(const policy::Node& tree, const policy::Holdings* holdings);
 
 }  // namespace cpabe::ops

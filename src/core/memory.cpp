@@ -5,7 +5,7 @@
 namespace cpabe::ops {
 namespace {
 
-KnownAuthority authority_in(const Context& context, const Digest& authority,
+KnownAuthority authority_in(const Memory& memory, const Digest& authority,
                             const Memory::Entry& entry) {
   if (!entry) return {};
   try {
@@ -14,29 +14,33 @@ KnownAuthority authority_in(const Context& context, const Digest& authority,
     return {ShutOut::read(fields), fields.boolean("created_here")};
   } catch (const Error&) {
     throw Error(Reason::memory_damaged, "is damaged, so a revocation may have been lost")
-        .about(context.memory->shown(entry_of(authority)))
+        .about(memory.shown(entry_of(authority)))
         .with_values({to_hex(authority)});
   }
 }
 
+KnownAuthority with_state(KnownAuthority known, const format::PublishedState& state,
+                          policy::Day today, bool created) {
+  known.shut_out.doubt_days_after(std::max(today, state.date));
+  known.shut_out.add(state);
+  known.created_here = known.created_here || created;
+  return known;
+}
+
 KnownAuthority add_to_memory(const Context& context, const format::PublicKey& key, bool created) {
   const Digest authority = key.parameters.id();
-  const auto with_key = [&](KnownAuthority known) {
-    known.shut_out.doubt_days_after(std::max(policy::today(context.clock), key.state.date));
-    known.shut_out.add(key.state);
-    known.created_here = known.created_here || created;
-    return known;
-  };
+  const policy::Day today = policy::today(context.clock);
   const KnownAuthority before = recall(context, authority);
-  KnownAuthority now = with_key(before);
-  if (now == before || context.memory == nullptr) return now;
-  context.memory->change(entry_of(authority), [&](const Memory::Entry& entry) {
-    now = with_key(authority_in(context, authority, entry));
-    Json document = now.shut_out.to_json();
-    document["created_here"] = now.created_here;
+  const auto now = std::make_shared<KnownAuthority>(with_state(before, key.state, today, created));
+  if (*now == before || context.memory == nullptr) return std::move(*now);
+  Memory& memory = *context.memory;
+  memory.change(entry_of(authority), [=, &memory, state = key.state](const Memory::Entry& entry) {
+    *now = with_state(authority_in(memory, authority, entry), state, today, created);
+    Json document = now->shut_out.to_json();
+    document["created_here"] = now->created_here;
     return to_line(document) + "\n";
   });
-  return now;
+  return *now;
 }
 
 }  // namespace
@@ -47,7 +51,7 @@ std::string entry_of(const Digest& authority) {
 
 KnownAuthority recall(const Context& context, const Digest& authority) {
   if (context.memory == nullptr) return {};
-  return authority_in(context, authority, context.memory->read(entry_of(authority)));
+  return authority_in(*context.memory, authority, context.memory->read(entry_of(authority)));
 }
 
 KnownAuthority remember(const Context& context, const format::PublicKey& key) {

@@ -16,6 +16,7 @@ class Memory {
   // It changes whenever the entry does.
   virtual std::uint64_t stamp(const std::string& name) = 0;
   // Durably, and with no other change in between. If `next` gives nothing, the entry is removed.
+  // A store that cannot be written may keep the core's `next`, to repeat it over a newer entry.
   virtual void change(const std::string& name, const std::function<Entry(const Entry&)>& next) = 0;
   // Not durably.
   virtual void append(const std::string& name, const std::string& text) = 0;

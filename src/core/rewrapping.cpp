@@ -110,7 +110,8 @@ void Rewrapping::verify(io::Source& payload) const {
   io::Lookahead source(payload);
   io::NullSink nowhere;
   format::Payload::open(form(), opened_.file_key, source, options_.context)
-      .decrypt(source, nowhere);
+      .decrypting(source, nowhere)
+      .run();
 }
 
 policy::Node Rewrapping::parse_only_from(policy::Case letter_case) const {

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "io/text_file.hpp"
+#include "platform/services.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -29,6 +30,9 @@ constexpr std::string_view names_that_run =
     "GIT_PROXY_COMMAND GIT_TEMPLATE_DIR GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER "
     "EDITOR VISUAL PAGER MANPAGER BROWSER LESSOPEN LESSCLOSE SSH_ASKPASS SUDO_ASKPASS "
     "RSYNC_RSH TAR_OPTIONS";
+constexpr std::string_view names_that_run_on_windows =
+    "PATHEXT COMSPEC SYSTEMROOT WINDIR USERPROFILE APPDATA LOCALAPPDATA TEMP TMP PSMODULEPATH "
+    "COR_PROFILER* CORECLR_PROFILER* __COMPAT_LAYER";
 
 // Two everyday uses of such names: ENV=production, where a shell would want the path of a script,
 // and the credentials of a service whose initials are LD.
@@ -40,15 +44,21 @@ bool is_everyday(const Variable& variable) {
 }
 
 void refuse_names_that_run(std::span<const Variable> variables,
-                           std::span<const std::string> allowed) {
-  const std::vector<std::string_view> patterns = split(names_that_run, ' ');
+                           std::span<const std::string> allowed, bool is_for_windows) {
+  std::vector<std::string_view> patterns = split(names_that_run, ' ');
+  if (is_for_windows)
+    std::ranges::copy(split(names_that_run_on_windows, ' '), std::back_inserter(patterns));
+  const auto as_compared = [&](std::string_view name) {
+    return is_for_windows ? ascii_lower(name) : std::string(name);
+  };
   std::set<std::string> found;
   std::size_t first_line = 0;
   for (const Variable& variable : variables) {
+    const std::string name = as_compared(variable.name);
     const auto matches = [&](std::string_view pattern) {
       return pattern.ends_with('*')
-                 ? variable.name.starts_with(pattern.substr(0, pattern.size() - 1))
-                 : variable.name == pattern;
+                 ? name.starts_with(as_compared(pattern.substr(0, pattern.size() - 1)))
+                 : name == as_compared(pattern);
     };
     if (std::ranges::none_of(patterns, matches) || is_everyday(variable) ||
         std::ranges::count(allowed, variable.name) != 0) {
@@ -94,7 +104,7 @@ std::vector<Variable> decrypt_variables(const Context& context, Keyring& keys, i
       .write(contents);
   const SecretBytes text = io::decode_document(contents.take(), options.encoding, max_dotenv_bytes);
   std::vector<Variable> variables = parse_dotenv(text_of(text));
-  refuse_names_that_run(variables, options.allowed);
+  refuse_names_that_run(variables, options.allowed, os::is_windows);
   return variables;
 }
 

@@ -57,11 +57,6 @@ Input Input::beside(const std::string& other) const {
       other, {}, {}, root, below_root.substr(0, below_root.rfind('/') + 1) + os::name_of(other)};
 }
 
-bool belongs_to_git(std::string_view name) {
-  constexpr std::array names = {".git", ".gitignore", ".gitattributes", ".gitmodules"};
-  return std::ranges::count(names, name) != 0;
-}
-
 Selection Selection::of_ciphertexts(bool recursive, PassesOver passes_over, bool with_old_files) {
   const auto takes = [with_old_files](const Input&, const os::Path& path) {
     return claims_to_be_ciphertext(path) ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/context.hpp"
+#include "core/control_files.hpp"
 #include "core/signing/demand.hpp"
 #include "files/io/input_file.hpp"
 #include "files/io/walk.hpp"
@@ -13,8 +14,6 @@ inline constexpr std::string_view ciphertext_suffix = ".cpabe";
 
 // By its contents, or by a name that promises it: a damaged one must be reported, not passed over.
 bool claims_to_be_ciphertext(const os::Path& path);
-// A repository, or a file that tells Git what to do with others. No walk takes these.
-bool belongs_to_git(std::string_view name);
 
 struct Input {
   std::string path;

@@ -35,13 +35,14 @@ class Editing {
     os::PrivateDirectory directory(
         places_outside(place_ ? place_->tree : nullptr, request_.private_places));
     const std::string plaintext = directory.path_of(plaintext_name());
-    io::OutputFile copy(plaintext, {.secret = true});
+    auto copy = std::make_unique<io::OutputFile>(plaintext, io::OutputOptions{.secret = true});
     const OpenedFile original = is_new_ ? OpenedFile()
                                         : OpenedFile::read(context_, keys_.value(), file_.value(),
-                                                           copy, request_.form.binding);
+                                                           *copy, request_.form.binding);
     const EditPlan plan = plan_for(audience_, original);
     check_place_to_save();
-    copy.commit();
+    copy->commit();
+    copy.reset();  // on Windows, an editor cannot open a file that is open here
 
     const bool had_conflict = has_conflict_markers(plaintext);
     request_.editor(plaintext);

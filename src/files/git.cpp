@@ -56,7 +56,7 @@ std::string add_git_attributes() {
 std::optional<std::string> top_above(std::string directory) {
   for (; !os::link_status_of(os::join(directory, ".git"));
        directory = os::directory_of(directory)) {
-    if (directory == "/") return std::nullopt;
+    if (os::is_root(directory)) return std::nullopt;
   }
   return directory;
 }
@@ -80,7 +80,7 @@ std::string pattern_for(std::string_view relative) {
 
 // What follows Git's own options, or "" for another program. Git's helpers are called git-NAME.
 std::string subcommand_of(const Strings& arguments) {
-  const std::string program = os::name_of(arguments.at(0));
+  const std::string program = os::program_name(arguments.at(0));
   if (program.starts_with("git-")) return program.substr(4);
   if (program == "perl" && arguments.size() > 1) return subcommand_of({arguments[1]});
   const Strings with_value = {"-C",          "-c",          "--git-dir",
@@ -176,7 +176,7 @@ GitSetup set_up_git() {
   return {add_git_attributes(), command};
 }
 
-void require_diff_for_user() {
+void require_diff_for_user(bool is_run_by_git) {
   const Strings showing = {"diff",       "log",        "show",     "whatchanged",
                            "reflog",     "blame",      "annotate", "grep",
                            "stash",      "range-diff", "difftool", "diff-tree",
@@ -192,6 +192,10 @@ void require_diff_for_user() {
     if (std::ranges::count(mailing, name) != 0 || (std::exchange(is_nearest, false) && !shows)) {
       throw Error(Reason::system, "'git " + printable(name) + "' would save or send it");
     }
+  }
+  if (is_nearest && is_run_by_git) {
+    throw Error(Reason::system,
+                "this system does not tell which of Git's commands has asked for it");
   }
 }
 

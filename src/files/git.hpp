@@ -41,7 +41,7 @@ struct GitSetup {
 GitSetup set_up_git();
 
 // Throws if Git has started this process for anything but showing a diff to its user.
-void require_diff_for_user();
+void require_diff_for_user(bool is_run_by_git);
 
 // As MergeRequest::merge_text.
 unsigned merge_with_git(const std::string& base, const std::string& ours,

@@ -26,7 +26,7 @@ bool is_as_seen(const FilesSeen::value_type& file) {
 }  // namespace
 
 std::string lasting_path(const std::string& path) {
-  return path.starts_with('/') ? path : os::join(os::resolved("."), path);
+  return os::is_absolute(path) ? path : os::join(os::resolved("."), path);
 }
 
 LiveKeys::Reread watch_keys(const std::vector<std::string>& paths, std::function<Keyring()> load) {

@@ -37,7 +37,8 @@ Strings places_outside(const Tree* tree, const Strings& places) {
   for (const std::string& place : places) {
     if (!os::status_of(place)) continue;
     const std::string real = os::resolved(place);
-    if (tree == nullptr || tree->real_root() == "/" || !os::path_below(tree->real_root(), real)) {
+    if (tree == nullptr || os::is_root(tree->real_root()) ||
+        !os::path_below(tree->real_root(), real)) {
       outside.push_back(real);
     }
   }

@@ -179,7 +179,7 @@ std::string limit_passed_by(const Json& document, std::size_t size) {
 }
 
 Error uses_unknown(const std::string& what, const std::string& name) {
-  return {Reason::damaged,
+  return {what == "curve" ? Reason::curve_unknown : Reason::damaged,
           "uses the " + what + " " + in_quotes(name) + ", which this cpabe does not know",
           "install a newer cpabe; if there is none, the file is damaged"};
 }

@@ -20,6 +20,7 @@ std::string processor_name();
 const char* variable(const char* name);
 // An empty variable counts as unset.
 std::optional<std::string> from_environment(const char* name);
+std::optional<std::string> path_from_environment(const char* name);
 
 // Where this user's cpabe keeps its keys, and what it remembers. Neither need exist yet.
 std::optional<std::string> configuration_directory();

@@ -108,6 +108,9 @@ void drop_from_cache(int descriptor);  // so that the disk itself answers the ne
 std::string resolved(const std::string& path);  // absolute, and through any links
 std::string resolved_as_far_as_it_exists(const std::string& path);
 std::string absolute(const std::string& path);  // by its text alone
+// Its last name, in the letter case of the file that it finds.
+std::string name_as_stored(const std::string& path);
+bool finds_another_name(const Path& path);  // by letter case, or as a short name of Windows
 std::optional<std::string> target_of_link(const Path& path);
 
 std::vector<std::string> names_in(const Path& directory);  // sorted

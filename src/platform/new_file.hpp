@@ -33,7 +33,6 @@ class NewFile {
 
  private:
   void claim_temporary_name(const std::function<bool(const Path&)>& create);
-  bool link_as(const Path& path) const;
 
   Path path_;
   Descriptor file_;

@@ -20,7 +20,8 @@ std::optional<int> inherited_descriptor(std::string_view path) {
 }
 
 std::string_view without_last_slashes(std::string_view path) {
-  while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+  while (path.size() > std::max<std::size_t>(root_size(path), 1) && path.ends_with('/'))
+    path.remove_suffix(1);
   return path;
 }
 
@@ -43,13 +44,15 @@ Path Path::directory() const {
 }
 
 std::string directory_of(std::string_view path) {
-  const std::size_t slash = without_last_slashes(path).rfind('/');
+  path = without_last_slashes(path);
+  if (is_root(path)) return std::string(path);
+  const std::size_t slash = path.rfind('/');
   return std::string(slash == path.npos ? "." : without_last_slashes(path.substr(0, slash + 1)));
 }
 
 std::string name_of(std::string_view path) {
   path = without_last_slashes(path);
-  return std::string(path.empty() ? "." : path == "/" ? path : path.substr(path.rfind('/') + 1));
+  return std::string(path.empty() ? "." : is_root(path) ? "/" : path.substr(path.rfind('/') + 1));
 }
 
 std::string join(const std::string& directory, std::string_view name) {
@@ -59,7 +62,11 @@ std::string join(const std::string& directory, std::string_view name) {
 }
 
 std::string without_dots(const std::string& path) {
-  return std::filesystem::path(path).lexically_normal().generic_string();
+  // Of a longer root, the library would take all for names. So it sees only the '/' at its end.
+  const std::size_t kept =
+      is_absolute(path) ? std::min(path.find('/', root_size(path) - 1), path.size()) : 0;
+  return path.substr(0, kept) +
+         std::filesystem::path(path.substr(kept)).lexically_normal().generic_string();
 }
 
 std::optional<std::string> path_below(const std::string& directory, const std::string& path) {
@@ -70,6 +77,7 @@ std::optional<std::string> path_below(const std::string& directory, const std::s
 
 std::string path_from(const std::string& directory, const std::string& path) {
   if (auto below = path_below(directory, path)) return below->empty() ? "." : *below;
+  if (directory.substr(0, root_size(directory)) != path.substr(0, root_size(path))) return path;
   return std::filesystem::path(path).lexically_relative(directory).generic_string();
 }
 

@@ -1,10 +1,12 @@
-// Where a file is. Paths are UTF-8, with '/' between names.
+// Where a file is. Paths are UTF-8, with '/' between names on every system. An absolute one begins
+// with its root: "/", or on Windows "C:/" or "//server/share".
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace cpabe::os {
 
@@ -55,6 +57,21 @@ class Path {
   std::shared_ptr<const Descriptor> directory_;
   std::optional<int> input_, output_;
 };
+
+// With '/' for any other separator that this system has.
+std::string with_slashes(std::string_view text);
+// A path as a person or a program of this system writes it, in our form.
+std::string typed_path(std::string_view text);
+// The same for an operand that may stand for several files, where no shell has expanded it.
+std::vector<std::string> typed_paths(std::string_view text);
+// Throws for a name that no file can have on this system, or that would mean another file.
+void require_legal_name(std::string_view name);
+
+std::size_t root_size(std::string_view path);  // zero for a relative path
+inline bool is_absolute(std::string_view path) { return root_size(path) != 0; }
+inline bool is_root(std::string_view path) {
+  return !path.empty() && root_size(path) == path.size();
+}
 
 // These go by the text alone. The first two are as dirname(3) and basename(3).
 std::string directory_of(std::string_view path);

@@ -11,6 +11,11 @@
 
 namespace cpabe::os {
 
+// The arguments of main, in UTF-8. The first, which names the program, is always there.
+std::vector<std::string> command_line(int count, char** arguments);
+// As it would be typed: without a directory, or an ending that the system adds.
+std::string program_name(std::string_view path);
+
 // Keeps secrets out of core dumps, turns a broken pipe into an error, and has an interrupt remove
 // temporary files and give the terminal its echo back.
 void prepare_process();
@@ -28,6 +33,8 @@ std::optional<std::string> output_of(const std::vector<std::string>& arguments);
 // Runs a command as people write it in a variable, such as "code --wait", on a file. Ctrl-C at the
 // terminal is that command's business alone.
 int run_typed_command(const std::string& command, const std::string& path);
+
+std::optional<std::string> usual_editor();
 
 // A name with no value is removed.
 using EnvironmentChanges = std::map<std::string, std::optional<SecretBytes>, std::less<>>;

@@ -8,6 +8,12 @@
 
 namespace cpabe::os {
 
+#ifdef _WIN32
+inline constexpr bool is_windows = true;
+#else
+inline constexpr bool is_windows = false;
+#endif
+
 // Keeps a copy of a stream, so that it can be read again. It is for bytes that are no secret.
 class Spool : public io::Source, public io::Sink {};
 std::unique_ptr<Spool> new_spool();
@@ -18,8 +24,10 @@ std::unique_ptr<Spool> new_spool();
 bool convert_to_utf8(const std::string& encoding, std::size_t unit_size, ByteView bytes,
                      const std::function<void(ByteView)>& take);
 
-// A function of OpenSSL 3's libcrypto, which is loaded at the first call. Throws if there is none.
-void* libcrypto_function(const char* name);
+// AES-128-CBC, which libsodium lacks. Only the old toolkit's files need it, so it is the system's.
+// The result decrypts whole blocks in place, and each call goes on where the last ended.
+using DecryptBlocks = std::function<void(MutableBytes blocks)>;
+DecryptBlocks aes_cbc_decryptor(ByteView key, ByteView iv);
 
 // Only on ARM, where the processor itself may not be asked.
 bool has_neon();

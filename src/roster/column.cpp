@@ -72,8 +72,7 @@ void split_into(CellItems& result, std::string_view text, std::string_view separ
   add_cell_item(result.items, text.substr(start));
 }
 
-std::vector<std::string> first_groups(const os::Regex& pattern,
-                                      const std::vector<std::string>& texts) {
+std::vector<std::string> first_groups(const Regex& pattern, const std::vector<std::string>& texts) {
   std::vector<std::string> groups;
   for (const std::string& text : texts) {
     for (std::size_t from = 0; from < text.size();) {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "platform/regex.hpp"
+#include "base/regex.hpp"
 #include "roster/table.hpp"
 
 namespace cpabe::roster {
@@ -34,7 +34,7 @@ class Column {
   std::size_t index;
   std::string heading;
   std::optional<std::string> separators;
-  std::optional<os::Regex> pattern;
+  std::optional<Regex> pattern;
   std::optional<Type> type;
 
  private:

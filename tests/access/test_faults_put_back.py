@@ -61,8 +61,8 @@ FAULTS = {
     ),
     "a machine forgets the public keys that it has used": (
         "src/core/memory.cpp",
-        "if (now == before || context.memory == nullptr) return now;",
-        "if (!created || context.memory == nullptr) return now;",
+        "if (*now == before || context.memory == nullptr)",
+        "if (!created || context.memory == nullptr)",
     ),
     "the second look is skipped": (
         "src/files/output.cpp",

@@ -10,7 +10,7 @@ import pytest
 from access.vault_history import History
 from cli.harness import MASTER, PUBLIC, cpabe, keygen, write
 from cli.vaults import files_in, put, read, seen_by, stored, study
-from machines import EXHAUSTIVE
+from machines import EXHAUSTIVE, LINUX_EXTRAS
 
 ALL_KINDS = {"--adopt", "--resolve", "--delete", "--keep", "--allow-wider", "revoke", "conflict"}
 
@@ -80,9 +80,13 @@ def test_objects_parts_and_the_revision_are_synced_in_that_order_before_any_remo
     steps, order = Path("steps").read_text().split(), [-1]
     for name in sorted(stored() - before):  # an object, a part and a revision
         path = Path("shared", name)
-        own = [("fsync", path), ("linkat", path)][:: -1 if name.startswith("data") else 1]
+        own = [("fsync", path), ("linkat" if LINUX_EXTRAS else "link", path)][
+            :: -1 if name.startswith("data") else 1
+        ]
         for step, one in [*own, ("fsync-directory", path.parent)]:
             order.append(steps.index(f"{step}:{one.stat().st_ino}", order[-1] + 1))
     removals = [at for at, step in enumerate(steps) if step.startswith("unlink")]
+    if not LINUX_EXTRAS:  # there, each link is followed by the removal of a temporary name
+        removals = [at for at in removals if not steps[at - 1].startswith("link")]
     # The old object, part and listing, and the record of the new part's name.
     assert len(order) == 10 and len(removals) == 4 and min(removals) > order[-1]

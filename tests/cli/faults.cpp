@@ -159,6 +159,7 @@ int openat64(int directory, const char* path, int flags, ...) {
 }
 
 ssize_t write(int file, const void* data, size_t size) {
+  if (file == 2) return real<ssize_t>("write", file, data, size);  // the tests read the messages
   if (disk_is_full) return fail_with(ENOSPC);
   if (is_interrupted(size)) return fail_with(EINTR);
   std::string bytes(static_cast<const char*>(data), size);

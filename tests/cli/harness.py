@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from machines import BUILD, ROOT
+from machines import BUILD, LINUX_EXTRAS, ROOT
 
 PROGRAM = Path(os.environ.get("CPABE_PROGRAM", BUILD / "cpabe")).resolve()
 PUBLIC = "acme/public.json"
 MASTER = "acme/master.json"
 CHUNK = 65536
+with_linux_extras = pytest.mark.skipif(not LINUX_EXTRAS, reason="it is about a call of Linux alone")
 
 # How Windows, editors and other tools save a text file.
 SAVED_AS = {

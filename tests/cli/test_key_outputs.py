@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import MASTER, cpabe, inspect, objects, write
+from cli.harness import MASTER, cpabe, inspect, objects, with_linux_extras, write
 from cli.test_meanwhile import finish, paused_before, steps_of
 
 ROSTER = ["keygen", "--roster", "roster", "-o", "keys"]
@@ -54,6 +54,7 @@ def test_a_roster_needs_few_descriptors(descriptors):
     assert inspect("keys/p39.key")["verified"]
 
 
+@with_linux_extras
 def test_the_keys_before_one_that_fails_are_reported_and_a_rerun_does_the_rest():
     write_roster(6)
     arguments = [*ROSTER, "-j1", "--json"]

@@ -12,7 +12,7 @@ from machines import ROOT
 
 MANUAL = ROOT / "man"
 PAGES = sorted(path.name for path in MANUAL.glob("*.[157]"))
-SPECIFICATIONS = ["cpabe-format.5", "cpabe-curves.5", "cpabe-old-format.5"]
+WITHOUT_EXAMPLES = ["cpabe-format.5", "cpabe-curves.5", "cpabe-old-format.5", "cpabe-windows.7"]
 COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
 # An example may quote single lines of what these print, as it may of messages.
 LONG_REPORTS = r"cpabe (inspect|policy|keygen .*--dry-run)('[^']*'|[^'|])*"
@@ -57,7 +57,7 @@ def papers():
     write("phrase.txt", "correct horse\n")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in SPECIFICATIONS])
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in WITHOUT_EXAMPLES])
 def test_manual_examples(papers, page):
     for curve in re.findall(
         r"--curve (\S+)", " ".join(command for command, _ in examples(MANUAL / page))

@@ -20,6 +20,7 @@ from cli.harness import (
     opens,
     sealed,
     snapshot,
+    with_linux_extras,
     write,
 )
 from cli.test_damage import reheaded, stanza_with
@@ -127,6 +128,7 @@ def test_it_believes_no_header_that_it_has_not_verified():
         rewrap(forged, *options, expect=4, says="forged")
 
 
+@with_linux_extras
 def test_it_keeps_the_files_metadata_but_for_the_time():
     path = sealed("staff")
     os.symlink(path, "link.cpabe")

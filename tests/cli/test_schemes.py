@@ -1,6 +1,7 @@
 """One suite for every scheme on every curve. tests/unit/scheme_test.cpp has the attacks."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from cli.harness import (
     snapshot,
     write,
 )
-from machines import INSECURE_CURVES, NATIVE, ROOT, SCHEMES, curves_of
+from machines import INSECURE_CURVES, LINUX_EXTRAS, NATIVE, ROOT, SCHEMES, curves_of
 
 EVERY_CURVE = pytest.mark.parametrize("curve", curves_of(NATIVE))
 WITH_POLICIES = pytest.mark.parametrize("scheme", [name for name in SCHEMES if name != "bb1"])
@@ -201,7 +202,9 @@ def test_speed_gives_figures_that_can_be_cited():
     for row in rows:
         assert 0 < row["microseconds"] <= row["median"] and row["spread"] >= 0
         assert row["samples"] == 3
-        assert row["processor"].removeprefix("CPU part ") in Path("/proc/cpuinfo").read_text()
+        assert row["processor"].removeprefix("CPU part ") in (
+            Path("/proc/cpuinfo").read_text() if LINUX_EXTRAS else os.uname().machine
+        )
     table = cpabe("speed", "--seconds", "0", "-p", "a or b", "policy-decrypt", "pairing").stdout
     assert f"processor {row['processor']}".encode() in table
     assert b"of 2 rows, with a key of 1 part" in table and b"median" in table

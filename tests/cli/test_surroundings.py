@@ -20,6 +20,7 @@ from cli.harness import (
     opens,
     sealed,
     snapshot,
+    with_linux_extras,
     write,
 )
 from machines import SANITIZED
@@ -78,6 +79,7 @@ def test_a_long_pause_can_be_confirmed():
     assert inspect(PUBLIC)["date"] == day(0)
 
 
+@with_linux_extras
 def test_there_are_no_more_threads_than_processors():
     def threads_on(processors):
         result = encrypt(

@@ -18,6 +18,7 @@ from cli.harness import (
     snapshot,
     write,
 )
+from machines import LINUX_EXTRAS
 
 THREADS = pytest.mark.parametrize("threads", ["-j1", "-j4"])
 
@@ -65,7 +66,7 @@ def test_batches_of_small_files_under_rules_share_their_syncs():
         Path("log").unlink(missing_ok=True)
         cpabe(*arguments, "-j4", "-r", "in", faults={"log": "log", "dirty": 0}, **options)
         steps = Path("log").read_text().split()
-        assert steps.count("syncfs") >= 2 and steps.count("fsync") < 40
+        assert not LINUX_EXTRAS or (steps.count("syncfs") >= 2 and steps.count("fsync") < 40)
 
     in_batches("encrypt", "--rm", says="encrypted 120 files")
     in_batches("rewrap", "-k", MASTER, "--rekey", says="rewrapped 120 files")

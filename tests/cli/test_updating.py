@@ -8,7 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import cpabe, decrypt, elsewhere, encrypt, mode, objects, sealed, snapshot, write
+from cli.harness import (
+    cpabe,
+    decrypt,
+    elsewhere,
+    encrypt,
+    mode,
+    objects,
+    sealed,
+    snapshot,
+    with_linux_extras,
+    write,
+)
 from cli.hints import follow
 
 FUTURE = (time.time() + 10**8,) * 2
@@ -89,6 +100,7 @@ def test_an_output_without_a_record_is_not_called_current():
     assert objects(*command)[0]["result"] == "up-to-date"
 
 
+@with_linux_extras
 def test_an_update_keeps_the_mode_and_the_acl():
     encrypt("staff", write("a", "old"))
     os.chmod("a.cpabe", 0o600)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from machines import AARCH64, ARMV7, BUILD, ON_X86
+from machines import AARCH64, ARMV7, BUILD, ON_X86, ROOT, WASM
 
 # They are only read, so the processor need not be able to run them.
 AVX512_UNITS = ["lanes_avx512", "lanes_ifma"]
@@ -64,3 +64,18 @@ def test_the_avx512_field_kernels_have_no_branch_and_no_computed_address(unit):
         name for name in loops if not re.search("LaneMovesOf|square_repeatedly|::dot", name)
     ] == []
     assert 0 < len(loops) < len(functions) / 4
+
+
+def test_the_wasm_kernels_have_no_branch_and_no_select(pytestconfig):
+    """A runtime may compile `select` to a branch."""
+    if not pytestconfig.getoption("wasm"):
+        pytest.skip("that build is not the one under test")
+    tool = [ROOT / "build/tools/emscripten/bin/llvm-objdump", "--disassemble", "--demangle"]
+    functions = re.findall(
+        r"^\w+ <(.*\))>:\n((?:(?!\w+ <).*\n)*)", read(tool, WASM.build, "digits"), re.M
+    )
+    choosing = [name for name, code in functions if re.search(r"\t(br_\w+|if|\w+\.select)\b", code)]
+    assert len(functions) > 40
+    # These loop over public counts, or test a constant size for zero.
+    allowed = "square_repeatedly|scan_digits|::copy<"
+    assert choosing and [name for name in choosing if not re.search(allowed, name)] == []

@@ -26,7 +26,7 @@ from cli.harness import (
 )
 from faults.checks import is_temporary
 from faults.test_every_step import FAULTS, FILE_SYSTEMS
-from machines import EXHAUSTIVE, SANITIZED
+from machines import EXHAUSTIVE, LINUX_EXTRAS, SANITIZED
 
 # Eight files or directories are the fewest that share a sync.
 NAMES = sorted(f"tree/{i % 8}/{i}" for i in range(9))
@@ -135,7 +135,9 @@ USUAL = [
     ("decrypt", "separate", "no-tmpfile", "sigint"),
     ("rewrap", "shared", "ext4", "full-disk"),
 ]
-ALL = itertools.product(COMMANDS, SYNCS, ["ext4", "no-tmpfile", "nfs"], FAULTS)
+if not LINUX_EXTRAS:
+    USUAL = [(name, "separate", "nfs", fault) for name, _, _, fault in USUAL]
+ALL = itertools.product(COMMANDS, SYNCS, sorted(FILE_SYSTEMS.keys() - {"no-links"}), FAULTS)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,7 @@ def test_a_fault_at_each_step_of_a_batch(world, name, sync, system, fault):
 
 
 @EACH_COMMAND
-@pytest.mark.parametrize("sync", SYNCS)
+@pytest.mark.parametrize("sync", SYNCS if LINUX_EXTRAS else ["separate"])
 def test_batches_side_by_side_would_survive_a_power_cut(world, name, sync):
     names = sorted(f"tree/{i % 9}/{i}" for i in range(90))
     batch = Batch(name, names)
@@ -188,7 +190,10 @@ def test_a_few_files_wait_for_no_other_programs_data(world, name, count):
 @EACH_COMMAND
 def test_each_file_of_a_batch_gets_its_second_look(world, name):
     batch = Batch(name)
-    step = batch.run("-j1", faults=SYNCS["shared"]).names.index("syncfs") + 1
+    step = (
+        batch.run("-j1", faults=SYNCS["shared"]).names.index("syncfs" if LINUX_EXTRAS else "fsync")
+        + 1
+    )
     batch.restore()
     stopping = environment(SYNCS["shared"] | {"kill_at": step, "signal": int(signal.SIGSTOP)})
     with subprocess.Popen(

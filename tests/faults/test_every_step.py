@@ -14,7 +14,7 @@ import pytest
 from cli.harness import PROGRAM, mode, snapshot
 from faults.checks import check_that_it_is_done, check_that_nothing_is_lost, is_temporary
 from faults.scenarios import PLAIN, SCENARIOS, forget
-from machines import BUILD, EXHAUSTIVE, SANITIZED
+from machines import BUILD, EXHAUSTIVE, LINUX_EXTRAS, SANITIZED
 
 FAULTS = {
     "full-disk": lambda step: {"fail_at": step},
@@ -33,6 +33,9 @@ USUAL = [
     ("no-tmpfile", "sigint"),
     ("nfs", "sigkill"),
 ]
+if not LINUX_EXTRAS:  # then every file system is used as NFS is
+    FILE_SYSTEMS = {"nfs": 2, "no-links": 3}
+    USUAL = [("nfs", fault) for _, fault in USUAL]
 RARER = [pair for pair in itertools.product(FILE_SYSTEMS, FAULTS) if pair not in USUAL]
 
 
@@ -130,7 +133,9 @@ def test_the_steps_would_survive_a_power_cut(world, name, system):
     """Data is synced before it has its name, and a name before an input goes or the run ends."""
     SCENARIOS[name].prepare()
     unsynced = set()
-    steps = SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]})
+    # The log names no file, so two threads' keys could not be told apart in it.
+    alone = "-j1" if re.search("--roster|cpabe renew", SCENARIOS[name].command) else ""
+    steps = SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]}, extra=alone)
     assert not SCENARIOS[name].prints or steps.pop() == "write"
     for step in steps:
         if step == "write":

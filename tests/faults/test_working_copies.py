@@ -69,7 +69,8 @@ def test_edit(private, home, system, fault):
             assert decrypt("-c", saved[1]).stdout == NEW
             rescued += 1
         elif now == OLD and result.returncode == 1:
-            assert str(private) in result.message and rescued == 0  # before the editor ran
+            # Before the editor ran. On NFS a failed link is harmless, so that run has gone further.
+            assert str(private) in result.message and (rescued == 0 or system == "nfs")
     assert rescued > 0 or fault.startswith("sig")
     assert no_plaintext_in(private)
 

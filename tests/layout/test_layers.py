@@ -19,6 +19,7 @@ BELOW = {
     "engine/pairing": ["engine/curve"],
     "asm": ["engine/pairing"],  # kernels that the engine calls through its own declarations
     "neon": ["asm"],
+    "wasm": ["asm"],
     "abe": ["engine/pairing", "policy"],
     "format": ["abe", "io"],
     "core": ["format"],
@@ -31,11 +32,11 @@ BELOW = {
     "api": ["admin"],
 }
 # The core, and all below it, may use only these of the platform's headers.
-WITHOUT_FILES = {"platform/threads.hpp", "platform/services.hpp", "platform/regex.hpp"}
+WITHOUT_FILES = {"platform/threads.hpp", "platform/services.hpp"}
 # Any other header in angle brackets that has a dot or a slash is taken for an operating system's.
 LIBRARIES = (
     r"(sodium|nlohmann|CLI|toml\+\+)/"
-    r"|(sodium|zstd|utf8proc|immintrin|cpuid|arm_neon|stddef|cxxabi)\.h"
+    r"|(sodium|zstd|utf8proc|pcre2|emscripten|immintrin|cpuid|arm_neon|stddef|cxxabi)\.h"
 )
 
 ONLY_IN_CLI = {
@@ -80,7 +81,7 @@ def includes_pointing_up(path, code):
 
 
 def test_includes_point_down():
-    found = dict(sources("src", "policy", "asm", "neon", "cli"))
+    found = dict(sources("src", "policy", "asm", "neon", "wasm", "cli"))
     assert {layer_of(path) for path in found} == set(BELOW)
     assert [(path, n) for path in found for n in includes_pointing_up(path, found[path])] == []
 
@@ -132,7 +133,7 @@ def test_nothing_below_the_command_line(habit):
 
     # The library is a front end too, and supplies the clock and the choice of backend.
     in_library = habit in ("names a variable", "reads the environment", "reads the clock")
-    assert places("src", "policy", "asm", "neon") == ["src/api/call.cpp"] * in_library
+    assert places("src", "policy", "asm", "neon", "wasm") == ["src/api/call.cpp"] * in_library
     assert habit == "prints" or places("cli")  # so the pattern can match
 
 

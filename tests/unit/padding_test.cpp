@@ -38,7 +38,7 @@ TEST_CASE("a padded payload has the size that it should, and gives back any rang
     const format::Payload payload(format::PayloadFormat::fresh(false, false, true), Secret{});
     MemorySource contents(plain, false);
     MemorySink sealed;
-    payload.encrypt(contents, sealed, 0);
+    payload.encrypting(contents, sealed, 0).run();
     CHECK(sealed.bytes.size() == payload.size_for(size));
     for (const std::size_t offset : {size / 2, size - size / 100, size, size + chunk, 2 * size}) {
       MemorySource file(sealed.bytes, offset % 2 == 0);

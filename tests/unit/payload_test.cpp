@@ -19,7 +19,7 @@ struct Sample {
     for (std::uint8_t& byte : plain) byte = static_cast<std::uint8_t>(1 + dice.below(16));
     MemorySource in(plain, false);
     MemorySink out;
-    payload.encrypt(in, out, 1);
+    payload.encrypting(in, out, 1).run();
     sealed = out.bytes;
   }
 
@@ -41,7 +41,7 @@ struct Sample {
   Result decrypt(unsigned threads = 3) const {
     ThreadBudget budget(threads);
     const UseThreads use(budget);
-    return run(false, [&](io::Lookahead& in, io::Sink& out) { payload.decrypt(in, out); });
+    return run(false, [&](io::Lookahead& in, io::Sink& out) { payload.decrypting(in, out).run(); });
   }
 
   Result extract(Extent wanted, bool seekable, std::vector<Extent>* gaps = nullptr) const {

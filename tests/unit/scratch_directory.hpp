@@ -1,10 +1,9 @@
 // A directory that lasts as long as one test.
 #pragma once
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 #include "unit/testing.hpp"
 
@@ -12,7 +11,7 @@ namespace cpabe::testing {
 
 class ScratchDirectory {
  public:
-  ScratchDirectory() { REQUIRE(mkdtemp(path_.data()) != nullptr); }
+  ScratchDirectory() { REQUIRE(std::filesystem::create_directory(path_)); }
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;
   ~ScratchDirectory() {
@@ -25,7 +24,7 @@ class ScratchDirectory {
   void write(const std::string& name, const std::string& text) const {
     const std::filesystem::path file = path_ + "/" + name;
     std::filesystem::create_directories(file.parent_path());
-    std::ofstream(file) << text;
+    std::ofstream(file, std::ios::binary) << text;
   }
 
   std::string read(const std::string& name) const {
@@ -35,7 +34,8 @@ class ScratchDirectory {
   }
 
  private:
-  std::string path_ = std::filesystem::temp_directory_path() / "cpabe-test-XXXXXX";
+  std::string path_ = (std::filesystem::temp_directory_path() / "cpabe-test-").generic_string() +
+                      std::to_string(std::random_device()());
 };
 
 }  // namespace cpabe::testing

@@ -130,8 +130,11 @@ Error explain_denial(std::span<const format::Stanza> stanzas, std::span<const Tr
                                   : "a stanza uses the scheme " + in_quotes(unknown->scheme) +
                                         " on the curve " + in_quotes(unknown->curve) +
                                         ", which this cpabe does not know";
-  if (std::ranges::none_of(stanzas, &format::Stanza::is_known))
-    return {Reason::damaged, skipped, "install a newer cpabe"};
+  if (std::ranges::none_of(stanzas, &format::Stanza::is_known)) {
+    const bool for_its_curve = unknown != stanzas.end() && find_curve(unknown->curve) == nullptr;
+    return {for_its_curve ? Reason::curve_unknown : Reason::damaged, skipped,
+            "install a newer cpabe"};
+  }
 
   // Keys of the file's own authority say most, so the others are named only if there is none.
   constexpr const char* unexplained = "the key does not satisfy the policy";

@@ -76,22 +76,32 @@ std::size_t Decryptor::decrypt_some(const Context& context, std::span<const Reco
 
 SharedJson Decryptor::decrypt_stream(const Context& context, const RecordInput& about,
                                      io::Source& in, io::Sink& out) {
-  io::Lookahead source(in);
-  if (!format::begins_as_record(source.peek(1))) {
+  const UseThreads use(context.threads);
+  SharedJson signer;
+  decrypting(context, about, in, out, signer).run();
+  return signer;
+}
+
+Flow Decryptor::decrypting(const Context& context, const RecordInput& about, io::Source& in,
+                           io::Sink& out, SharedJson& signer) {
+  const auto source = std::make_shared<io::Lookahead>(in);
+  if (!format::begins_as_record(source->peek(1))) {
     const State state = now(context);
-    Decryption decryption(context, *state.keys, source, state.options_for(about));
-    decryption.write(out);
-    return json_of(decryption.signer());
+    const auto decryption =
+        std::make_shared<Decryption>(context, *state.keys, *source, state.options_for(about));
+    signer = json_of(decryption->signer());
+    return decryption->writing(out).keeping(decryption).keeping(source);
   }
   // Padding adds less than an eighth to all but the smallest.
   const std::size_t most_data = std::min(most_bytes_, format::max_record_data);
   const std::size_t longest = most_data + most_data / 8 + 1024;
-  const SecretBytes bytes = io::read_up_to(source, longest);
+  const SecretBytes bytes = io::read_up_to(*source, longest);
   if (bytes.size() > longest) throw record_too_large(most_data);
   RecordResult result = convert_one(context, {bytes, {}, about.context},
                                     std::bind_front(&Decryptor::decrypt_some, this));
   out.write(result.bytes);
-  return std::move(result.signer);
+  signer = std::move(result.signer);
+  return {};
 }
 
 }  // namespace cpabe::ops

@@ -29,6 +29,9 @@ class Decryptor {
   // It takes the context of `about`, and returns any signer. An ordinary file has no limit.
   SharedJson decrypt_stream(const Context& context, const RecordInput& about, io::Source& in,
                             io::Sink& out);
+  // The same, for a caller that cannot wait. It reads the header at once, or all of a record.
+  Flow decrypting(const Context& context, const RecordInput& about, io::Source& in, io::Sink& out,
+                  SharedJson& signer);
 
  private:
   // The keys and the demand as they are now, with the data keys that have been opened under them.

@@ -58,8 +58,15 @@ std::size_t Encryptor::encrypt_some(const Context& context, std::span<const Reco
 
 void Encryptor::encrypt_stream(const Context& context, const RecordInput& about, io::Source& in,
                                io::Sink& out) {
+  const UseThreads use(context.threads);
+  encrypting(context, about, in, out).run();
+}
+
+Flow Encryptor::encrypting(const Context& context, const RecordInput& about, io::Source& in,
+                           io::Sink& out) {
   const auto recipients = recipients_.with_a_policy(context, about.policy);
-  Encryption(context, *recipients, options_for(about)).write(in, out);
+  const auto encryption = std::make_shared<Encryption>(context, *recipients, options_for(about));
+  return encryption->writing(in, out).keeping(encryption).keeping(recipients);
 }
 
 }  // namespace cpabe::ops

@@ -25,6 +25,8 @@ class Encryptor {
   // It takes the policy and the context of `about`. The output is always an ordinary file.
   void encrypt_stream(const Context& context, const RecordInput& about, io::Source& in,
                       io::Sink& out);
+  // The same, for a caller that cannot wait.
+  Flow encrypting(const Context& context, const RecordInput& about, io::Source& in, io::Sink& out);
 
  private:
   EncryptOptions options_for(const RecordInput& record) const;

@@ -23,7 +23,16 @@ class PartSink final : public io::Sink {
   SecretBytes& bytes_;
 };
 
-std::unique_ptr<io::Source> open_object(VaultStorage& storage, const VaultEntry& file) {
+// Says which file an object's damage concerns. It lets any other error pass.
+void explain_damage(const VaultStorage& storage, const VaultEntry& file, const Error& error) {
+  if (exit_code_for(error) != exit_damaged) return;
+  const std::string shown = storage.shown(format::object_file(format::object_name(file)));
+  throw Error(Reason::object_damaged, "its object " + shown + ": " + error.what())
+      .about(printable(file.path))
+      .with_values({shown});
+}
+
+std::unique_ptr<io::Source> open_object(VaultStorage& storage, const VaultEntry& file) try {
   const std::string name = format::object_file(format::object_name(file));
   auto object = storage.open(name);
   if (!object) {
@@ -37,19 +46,25 @@ std::unique_ptr<io::Source> open_object(VaultStorage& storage, const VaultEntry&
                                                : "damaged: it is larger than its entry says");
   }
   return object;
+} catch (const Error& error) {
+  explain_damage(storage, file, error);
+  throw;
 }
 
-template <class Work>
-auto with_object_of(VaultStorage& storage, const VaultEntry& file, Work work) {
-  try {
-    return work(open_object(storage, file));
-  } catch (const Error& error) {
-    if (exit_code_for(error) != exit_damaged) throw;
-    const std::string shown = storage.shown(format::object_file(format::object_name(file)));
-    throw Error(Reason::object_damaged, "its object " + shown + ": " + error.what())
-        .about(printable(file.path))
-        .with_values({shown});
-  }
+Flow reading(const VaultStorage& storage, const VaultEntry& file,
+             const std::shared_ptr<io::Source>& object, io::Sink& out) {
+  return format::reading_object(file, *object, out)
+      .keeping(object)
+      .on_error([&](const Error& error) { explain_damage(storage, file, error); });
+}
+
+// All readers know an entry's key, so only the digest is the signer's. And the storage can change
+// between two readings, so what is released comes from the copy that was checked.
+Flow checking_copy(VaultStorage& storage, const VaultEntry& file, os::Spool& copy) {
+  static io::NullSink nowhere;
+  const std::shared_ptr<io::Source> object = open_object(storage, file);
+  return reading(storage, file, std::make_shared<io::TeeSource>(*object, copy), nowhere)
+      .keeping(object);
 }
 
 Error claimed_twice(const std::string& path) {
@@ -109,14 +124,12 @@ OpenedPart::OpenedPart(const Context& context, VaultStorage& storage, Keyring& k
   }
 }
 
-void read_entry(VaultStorage& storage, const VaultEntry& file, io::Sink& out) {
-  with_object_of(storage, file, [&](auto object) { format::read_object(file, *object, out); });
+Flow reading_entry(VaultStorage& storage, const VaultEntry& file, io::Sink& out) {
+  return reading(storage, file, open_object(storage, file), out);
 }
 
 std::unique_ptr<format::SeekableObject> open_entry(VaultStorage& storage, const VaultEntry& file) {
-  return with_object_of(storage, file, [&](auto object) {
-    return std::make_unique<format::SeekableObject>(file, std::move(object));
-  });
+  return std::make_unique<format::SeekableObject>(file, open_object(storage, file));
 }
 
 VaultView::VaultView(const Context& context, VaultStorage& storage, Keyring& keys,
@@ -238,19 +251,19 @@ VaultEntry VaultView::find_file(const std::string& path) const {
   return require_file(std::move(entry));
 }
 
-void VaultView::write(const VaultEntry& file, io::Sink& out) const {
-  options_.signers ? io::copy(*open(file), out) : write_unnamed(file, out);
+Flow VaultView::writing(const VaultEntry& file, io::Sink& out) const {
+  if (!options_.signers) return writing_unnamed(file, out);
+  const std::shared_ptr<os::Spool> copy = os::new_spool();
+  return checking_copy(storage_, file, *copy).then([copy, &file, &out] {
+    format::reading_object(file, *copy, out).run();
+  });
 }
 
 std::unique_ptr<format::SeekableObject> VaultView::open(const VaultEntry& file) const {
   if (!options_.signers) return open_entry(storage_, file);
-  return with_object_of(storage_, file, [&](auto object) {
-    std::unique_ptr<os::Spool> copy = os::new_spool();
-    io::TeeSource copied(*object, *copy);
-    io::NullSink nowhere;
-    format::read_object(file, copied, nowhere);
-    return std::make_unique<format::SeekableObject>(file, std::move(copy));
-  });
+  std::unique_ptr<os::Spool> copy = os::new_spool();
+  checking_copy(storage_, file, *copy).run();
+  return std::make_unique<format::SeekableObject>(file, std::move(copy));
 }
 
 std::string time_of(const VaultEntry& entry) {

@@ -32,8 +32,9 @@ struct OpenedPart {
   SecretBytes contents;
 };
 
-// As read_object, from the storage. An error about the object has the entry's path as its subject.
-void read_entry(VaultStorage& storage, const VaultEntry& file, io::Sink& out);
+// As reading_object, from the storage. An error about the object has the entry's path as its
+// subject.
+Flow reading_entry(VaultStorage& storage, const VaultEntry& file, io::Sink& out);
 // Nothing but its chunks is verified.
 std::unique_ptr<format::SeekableObject> open_entry(VaultStorage& storage, const VaultEntry& file);
 
@@ -61,12 +62,12 @@ class VaultView {
   Error not_found(const std::string& path) const;
 
   // For an output that gets its name only afterwards: it may throw after it has written.
-  void write_unnamed(const VaultEntry& file, io::Sink& out) const {
-    read_entry(storage_, file, out);
+  Flow writing_unnamed(const VaultEntry& file, io::Sink& out) const {
+    return reading_entry(storage_, file, out);
   }
   // These two are for bytes that are used at once. Under a demand they come from a private copy
-  // whose digest has been checked: all readers know the key, so only the digest is the signer's.
-  void write(const VaultEntry& file, io::Sink& out) const;
+  // whose digest has been checked.
+  Flow writing(const VaultEntry& file, io::Sink& out) const;
   std::unique_ptr<format::SeekableObject> open(const VaultEntry& file) const;
 
  private:

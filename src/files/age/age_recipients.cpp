@@ -13,7 +13,7 @@ std::string followed_file(const format::AgeFollower& follower,
   const bool missing = os::is_missing(follower.path);
   std::string path = missing ? default_public_key.value_or(follower.path) : follower.path;
   // age starts its plugins in another directory, and uses their standard input itself.
-  if (!path.starts_with('/')) {
+  if (!os::is_absolute(path)) {
     throw Error(Reason::public_key_missing, "the default public key's path is not absolute")
         .about(printable(path));
   }

@@ -12,10 +12,10 @@ namespace {
 
 // Links are not resolved, so that one may be pointed at each new public key.
 std::string path_to_follow(const std::string& given) {
-  const std::string whole = given.starts_with('/') ? given : os::join(os::resolved("."), given);
-  std::string text;
-  for (const std::string_view name : split(whole, '/')) {
-    if (!name.empty() && name != ".") text.append(1, '/').append(name);
+  const std::string whole = os::is_absolute(given) ? given : os::join(os::resolved("."), given);
+  std::string text = whole.substr(0, os::root_size(whole));
+  for (const std::string_view name : split(std::string_view(whole).substr(text.size()), '/')) {
+    if (!name.empty() && name != ".") text = os::join(text, name);
   }
   if (!os::is_regular_file(given) || text.starts_with("/proc/") || !is_utf8(text)) {
     throw Error(Reason::invalid, "a recipient can follow only a regular file with a UTF-8 path",

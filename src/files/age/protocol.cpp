@@ -81,7 +81,7 @@ void add_identity(const AgeClient& client, Keyring& keyring, std::string_view te
   }
   const auto source =
       contents.empty() ? default_key : KeySource::file(std::string(text_of(contents)));
-  if (!source || !source->path().value_or("/").starts_with('/')) {
+  if (!source || (source->path() && !os::is_absolute(source->path().value()))) {
     throw Error(Reason::identity_without_key, "the identity names no key by an absolute path");
   }
   try {

@@ -19,7 +19,7 @@ KeySource KeySource::file(const std::string& path) {
 
 KeySource KeySource::file_or_text(std::string_view value, const std::string& name) {
   const bool is_ours = value.find('{') != value.npos && value.find("\"cpabe\"") != value.npos;
-  if (!is_ours && !holds_secret_key(value)) return file(std::string(value));
+  if (!is_ours && !holds_secret_key(value)) return file(os::typed_path(value));
   KeySource source;
   source.name_ = name;
   append(source.text_, bytes_of(value));

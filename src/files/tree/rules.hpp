@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/bytes.hpp"
+#include "core/control_files.hpp"
+#include "core/glob.hpp"
 #include "core/policy_text.hpp"
-#include "files/tree/glob.hpp"
 
 namespace cpabe::ops {
 
-inline constexpr std::string_view rules_file_name = ".cpabe.toml";
 inline constexpr std::size_t max_rules_bytes = 1 << 20, max_rule_paths = 2000;
 
 struct Rule {

@@ -79,7 +79,7 @@ class StatusRun {
   }
 
   bool is_walked(std::string path) const {
-    while (!named_.contains(path) && path != "/") path = os::directory_of(path);
+    while (!named_.contains(path) && !os::is_root(path)) path = os::directory_of(path);
     return named_.contains(path);
   }
 

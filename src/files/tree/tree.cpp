@@ -8,6 +8,9 @@
 namespace cpabe::ops {
 namespace {
 
+// On Windows, a first slash stands for the top of the current drive.
+bool is_rooted(const std::string& path) { return path.starts_with('/') || os::is_absolute(path); }
+
 std::optional<Error> distrust_of(const std::string& path) {
   for (const auto& status : {os::link_status_of(path), os::status_of(path)}) {
     const bool is_foreign = !status || status->owner == os::Status::Owner::another_user;
@@ -40,8 +43,8 @@ Tree::Tree(std::string rules_path, std::string working_directory, bool is_named)
   }
   if (!rules_.output_directory) return;
   const std::string& given = *rules_.output_directory;
-  const std::string output =
-      os::resolved_as_far_as_it_exists(given.starts_with('/') ? given : os::join(root_, given));
+  const std::string output = os::resolved_as_far_as_it_exists(
+      is_rooted(given) ? os::typed_path(given) : os::join(root_, given));
   if (output == root_) return;
   if (os::path_below(output, root_)) {
     throw Error(Reason::invalid, "its output_dir contains the rules themselves",
@@ -59,8 +62,8 @@ std::string Tree::shortened(const std::string& path) const {
 Strings Tree::public_keys() const {
   Strings paths;
   for (const std::string& path : rules_.public_keys) {
-    const bool as_written = path.starts_with('/') || (root_ == working_directory_ && path != "-");
-    paths.push_back(public_key_at(as_written ? path : os::join(root(), path)));
+    const bool as_written = is_rooted(path) || (root_ == working_directory_ && path != "-");
+    paths.push_back(public_key_at(as_written ? os::typed_path(path) : os::join(root(), path)));
   }
   return paths;
 }

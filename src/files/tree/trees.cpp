@@ -36,7 +36,7 @@ const Trees::Found* Trees::load(const std::string& root, const std::string& rule
 const Trees::Found* Trees::nearest(const std::string& directory) {
   if (const auto known = by_directory_.find(directory); known != by_directory_.end())
     return known->second;
-  const Found* found = directory == "/" ? nullptr : nearest(os::directory_of(directory));
+  const Found* found = os::is_root(directory) ? nullptr : nearest(os::directory_of(directory));
   const std::string rules = os::join(directory, rules_file_name);
   if (by_root_.contains(directory)) {
     found = &by_root_.at(directory);
@@ -68,7 +68,7 @@ const Strings& Trees::forms_of_directory(const std::string& path) {
   start();
   Strings& forms = forms_[path];
   if (!forms.empty()) return forms;
-  const std::string whole = path.starts_with('/') ? path : os::join(working_directory_, path),
+  const std::string whole = os::is_absolute(path) ? path : os::join(working_directory_, path),
                     written = os::directory_of(os::without_dots(os::join(whole, "x")));
   forms = {written == working_directory_ && whole.find("..") == whole.npos
                ? written
@@ -83,7 +83,7 @@ Strings Trees::forms_of(const Input& file) {
     return forms_of_directory(file.path);
   Strings forms = forms_of_directory(file.root ? file.root->path : os::directory_of(file.path));
   for (std::string& form : forms)
-    form = os::join(form, file.root ? file.below_root : os::name_of(file.path));
+    form = os::join(form, file.root ? file.below_root : os::name_as_stored(file.path));
   return forms;
 }
 

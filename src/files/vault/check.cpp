@@ -71,7 +71,7 @@ class CheckRun {
       ProgressSink progress(listener_);
       for (File& file : std::span(round_).subspan(first, count)) {
         try {
-          read_entry(vault_, file.entry, progress);
+          reading_entry(vault_, file.entry, progress).run();
         } catch (const Error& error) {
           file.error = error;
         }

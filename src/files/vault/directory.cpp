@@ -65,20 +65,22 @@ std::optional<os::Path> VaultDirectory::locate(const std::string& file) const {
   std::shared_ptr<const os::Descriptor> folder = top_;
   for (std::size_t end = file.find('/'); end != file.npos; end = file.find('/', end + 1)) {
     const std::string_view so_far = std::string_view(file).substr(0, end);
-    std::unique_lock lock(mutex_, std::defer_lock);
-    if (so_far == format::objects_folder) lock.lock();
-    if (lock && objects_) {
-      folder = objects_;
+    std::unique_lock lock(mutex_);
+    std::weak_ptr<const os::Descriptor>& known = open_folders_[std::string(so_far)];
+    if (auto still_open = known.lock()) {
+      folder = std::move(still_open);
       continue;
     }
+    lock.unlock();
     const os::Path inner(os::join(path_, so_far), folder);
     os::Descriptor next = open_file(inner, os::Open::as_anchor_unless_link);
     if (!next && errno == ENOENT) return std::nullopt;
     if (!next && (errno == ENOTDIR || errno == ELOOP))
       throw not_followed(inner.text(), "a directory");
     if (!next) throw os::system_failure("read the directory", inner.text());
-    folder = std::make_shared<os::Descriptor>(std::move(next));
-    if (lock) objects_ = folder;
+    lock.lock();
+    known = folder = std::make_shared<os::Descriptor>(std::move(next));
+    if (so_far == format::objects_folder) objects_ = folder;
   }
   return os::Path(os::join(path_, file), folder);
 }

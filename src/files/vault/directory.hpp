@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include <map>
 #include "core/vault/storage.hpp"
 #include "platform/files.hpp"
 
@@ -37,6 +38,8 @@ class VaultDirectory final : public VaultStorage {
   // The objects' folder is kept open once it has been found.
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const os::Descriptor> objects_;
+  // The many objects of a batch share these.
+  mutable std::map<std::string, std::weak_ptr<const os::Descriptor>> open_folders_;
 };
 
 }  // namespace cpabe::ops

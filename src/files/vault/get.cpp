@@ -9,6 +9,7 @@
 #include "files/tree/trees.hpp"
 #include "files/vault/directory.hpp"
 #include "platform/metadata.hpp"
+#include "platform/services.hpp"
 
 namespace cpabe::ops {
 namespace {
@@ -54,8 +55,22 @@ Error name_collides() {
           "get it by itself, into another directory"};
 }
 
+// The rules and Git know a file by its own name, so no other may reach it.
+std::optional<os::Status> look_at(const os::Path& path) {
+  auto status = link_status_of(path);
+  if (status && finds_another_name(path)) throw name_collides();
+  return status;
+}
+
 Error something_else_is_there() {
   return {Reason::other_contents_there, "is already there, and differs"};
+}
+
+// Windows may refuse any link, and must do so before the file in its place is removed.
+void try_link_beside(const os::Path& path, const std::string& target) {
+  const os::Path trial = path.beside(path.text() + ".cpabe-link");
+  if (!os::make_link(trial, target)) throw something_else_is_there();
+  remove_file(trial);
 }
 
 class GetRun {
@@ -82,6 +97,7 @@ class GetRun {
         throw Error(Reason::damaged, "is not written, because it would govern the files beside it",
                     "cpabe stores no such file in a vault, so find out who has");
       }
+      os::require_legal_name(os::name_of(entry.path));
       if (entry.is_directory()) make_directory(entry);
       if (entry.is_file()) add_to_round(entry, part);
     });
@@ -197,7 +213,7 @@ class GetRun {
 
   void make_directory(const VaultEntry& entry) {
     const auto path = locate(walker_, entry);
-    auto status = path ? link_status_of(*path) : std::nullopt;
+    auto status = path ? look_at(*path) : std::nullopt;
     if (!status) prepare_place(entry);
     if (!status && request_.dry_run) {
       not_made_.insert(entry.path);
@@ -294,7 +310,7 @@ class GetRun {
     const VaultEntry& entry = file.entry;
     const auto path = locate(walker, entry);
     if (!path) return;
-    const auto status = link_status_of(*path);
+    const auto status = look_at(*path);
     if (status && has_contents(*path, *status, entry)) {
       // So that an entry whose name collides with it cannot replace it.
       if (status->links == 1) guard_.add_output(path->text(), *status);
@@ -310,7 +326,7 @@ class GetRun {
     SparseSink sparse(out);
     ProgressSink progress(listener_);
     io::TeeSink both(sparse, progress);
-    view_.write_unnamed(entry, both);
+    view_.writing_unnamed(entry, both).run();
     sparse.finish();
     if (mode_of(entry) != 0600) os::set_mode(out.descriptor(), mode_of(entry));
     os::set_time(out.descriptor(), {entry.seconds, entry.nanoseconds});
@@ -320,7 +336,7 @@ class GetRun {
   Outcome make_link(const VaultEntry& entry) {
     const auto path = locate(walker_, entry);
     if (!path) return Outcome::written;
-    const auto status = link_status_of(*path);
+    const auto status = look_at(*path);
     if (status && claimed_.contains(status->id)) throw name_collides();
     const bool is_current = status && target_of_link(*path) == entry.target;
     if (!is_current) {
@@ -328,6 +344,7 @@ class GetRun {
       prepare_place(entry);
       if (status && !status->is_link()) guard_.check_output(*path, true);
       if (request_.dry_run) return Outcome::written;
+      if (status && os::is_windows) try_link_beside(*path, entry.target);
       if (status) remove_file(*path);
       if (!os::make_link(*path, entry.target)) throw something_else_is_there();
       set_time(*path, {entry.seconds, entry.nanoseconds});

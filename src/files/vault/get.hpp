@@ -1,9 +1,9 @@
 // Writes entries of a vault below a directory, and nowhere else.
 #pragma once
 
+#include "core/vault/selection.hpp"
 #include "files/guard.hpp"
 #include "files/vault/batches.hpp"
-#include "files/vault/selection.hpp"
 
 namespace cpabe::ops {
 

@@ -326,7 +326,7 @@ class Recall {
     item.object_size = status.value_or(os::Status()).size;
     try {
       ProgressSink progress(mirror_.listener);
-      read_entry(*mirror_.vault, item, progress);
+      reading_entry(*mirror_.vault, item, progress).run();
       return true;
     } catch (const Error& error) {
       if (error.reason() != Reason::not_arrived && error.reason() != Reason::object_damaged) throw;

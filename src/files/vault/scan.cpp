@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "core/control_files.hpp"
 #include "files/vault/mirror.hpp"
-#include "files/vault/selection.hpp"
 
 namespace cpabe::ops::mirroring {
 namespace {

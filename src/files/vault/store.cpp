@@ -1,38 +1,18 @@
 // Reads what is new or has changed, and writes the objects.
-#include <sodium/crypto_shorthash.h>
 
-#include <unordered_map>
 #include <utility>
 
 #include "base/text.hpp"
 #include "core/vault/view.hpp"
 #include "files/source_record.hpp"
 #include "files/vault/moves.hpp"
+#include "files/vault/object_index.hpp"
 
 namespace cpabe::ops::mirroring {
 namespace {
 
 // Up to this size a file is read once, into memory.
 constexpr std::size_t small_file = 1 << 20;
-
-// The contents of a file or a link, in one part.
-struct Contents {
-  Digest digest;
-  PartIndex part;
-
-  friend bool operator==(const Contents&, const Contents&) = default;
-};
-
-struct HashOfContents {
-  // Whoever makes up a part chooses its digests, and could otherwise fill one bucket.
-  std::size_t operator()(const Contents& contents) const noexcept {
-    std::array<std::uint8_t, crypto_shorthash_BYTES> hash;
-    crypto_shorthash(hash.data(), contents.digest.data(), contents.digest.size(), key.data());
-    return static_cast<std::size_t>(load_big_endian(hash)) + contents.part;
-  }
-
-  Secret key = random_secret();
-};
 
 struct Result {
   ListedEntry entry = {};
@@ -49,7 +29,7 @@ class Store {
   void run() {
     index_stored_items();
     moves_.refuse_hidden([&](PartIndex part, const Digest& digest) {
-      return objects_.contains({digest, part});
+      return objects_.find(digest, part) != nullptr;
     });
     // By then it is known which moves are refused.
     std::stable_partition(mirror_.jobs.begin(), mirror_.jobs.end(),
@@ -77,11 +57,6 @@ class Store {
   }
 
  private:
-  struct Object {
-    Secret key;
-    bool compressed;
-    std::uint64_t size;
-  };
   using Read = void (Store::*)(io::Walker&, const Job&, Result&);
 
   void index_stored_items() {
@@ -93,9 +68,7 @@ class Store {
         may_commit_early_ = false;
       if (mirror_.jobs.empty() || !item->is_file()) continue;
       if (item->size > small_file) large_sizes_.insert(item->size);
-      if (item->has_object && !request_.rekey)
-        objects_.try_emplace({item->digest, item->part},
-                             Object{item->key, item->compressed, item->object_size});
+      if (item->has_object && !request_.rekey) objects_.add(*item, item->part);
     }
   }
 
@@ -168,7 +141,7 @@ class Store {
     if (result.same_file != nullptr) {
       const Item& old = *result.same_file;
       // A file does not change when a directory above it is renamed.
-      if (is_state_of(old, *status) && old.is_stored && reuse({old.digest, item.wanted}, entry)) {
+      if (is_state_of(old, *status) && old.is_stored && reuse(old.digest, item.wanted, entry)) {
         note_state(*status, old.source.born);
         entry.size = old.size;
         return mirror_.listener.advance(job.size);
@@ -197,10 +170,10 @@ class Store {
     if (is_small) {
       const ByteView whole = contents.peek(small_file);
       entry.size = whole.size();
-      is_known = reuse({entry.digest = format::BlockDigest::of(whole), part}, entry);
+      is_known = reuse(entry.digest = format::BlockDigest::of(whole), part, entry);
     } else if (large_sizes_.contains(status.size)) {
       entry.size = status.size;
-      is_known = reuse({entry.digest = digest_of(file, status.size), part}, entry);
+      is_known = reuse(entry.digest = digest_of(file, status.size), part, entry);
       if (is_known) mirror_.listener.advance(status.size);
     } else if (request_.dry_run) {
       entry.size = status.size;
@@ -220,7 +193,7 @@ class Store {
   void read_object(io::Walker& /*walker*/, const Job& job, Result& result) {
     const Item& item = *job.item;
     ListedEntry& entry = result.entry = item;
-    if (reuse({item.digest, item.wanted}, entry)) return;
+    if (reuse(item.digest, item.wanted, entry)) return;
     const auto contents = open_entry(*mirror_.vault, item);
     ProgressSink progress(mirror_.listener);
     io::TeeSource counted(*contents, progress);
@@ -232,13 +205,13 @@ class Store {
                 "restore that from a backup");
   }
 
-  bool reuse(const Contents& contents, ListedEntry& entry) const {
-    const auto found = objects_.find(contents);
-    if (found == objects_.end()) return false;
-    entry.digest = contents.digest;
-    entry.key = found->second.key;
-    entry.compressed = found->second.compressed;
-    entry.object_size = found->second.size;
+  bool reuse(const Digest& digest, PartIndex part, ListedEntry& entry) const {
+    const ListedEntry* const found = objects_.find(digest, part);
+    if (found == nullptr) return false;
+    entry.digest = found->digest;
+    entry.key = found->key;
+    entry.compressed = found->compressed;
+    entry.object_size = found->object_size;
     return true;
   }
 
@@ -271,9 +244,7 @@ class Store {
     }
     if (result.has_new_object) {
       // Another file of this round may have had the same contents.
-      const Contents contents{entry.digest, item.wanted};
-      objects_.try_emplace(contents, Object{entry.key, entry.compressed, entry.object_size});
-      reuse(contents, entry);
+      reuse(entry.digest, item.wanted, entry);
       if (entry.size > small_file) large_sizes_.insert(entry.size);
     }
     const bool is_same = !has_other_contents && item.part == item.wanted && item.key == entry.key &&
@@ -285,8 +256,10 @@ class Store {
                                       : Outcome::added;
     // A new directory shows in its part, unless kept entries lie in it and stand for it.
     if (item.is_stored || !entry.is_directory()) mirror_.listing_is_current = false;
+    objects_.release(item);
     static_cast<ListedEntry&>(item) = std::move(entry);
     item.part = item.wanted;
+    if (result.has_new_object) objects_.add(item, item.part);
     item.is_stored = item.has_object = item.has_new_key = true;
   }
 
@@ -322,10 +295,7 @@ class Store {
     const std::size_t objects_before = mirror_.own_objects.size();
     if (!moves_.is_any_blocked()) commit(mirror_);
     if (mirror_.own_objects.size() != objects_before) {
-      std::erase_if(objects_, [&](const auto& object) {
-        return !std::ranges::binary_search(mirror_.own_objects,
-                                           format::object_name({.key = object.second.key}));
-      });
+      objects_.keep_only(mirror_.own_objects);
     }
     const Clock::Time end = mirror_.context.clock.now();
     next_commit_ =
@@ -334,7 +304,7 @@ class Store {
 
   Mirror& mirror_;
   const PutRequest& request_ = mirror_.request;
-  std::unordered_map<Contents, Object, HashOfContents> objects_;  // that may be used again
+  ObjectIndex objects_;
   std::set<std::uint64_t> large_sizes_;
   Moves moves_{mirror_};
   bool may_commit_early_ = true, is_renewing_ = false;

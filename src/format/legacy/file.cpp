@@ -8,7 +8,7 @@ namespace cpabe::format::legacy {
 namespace {
 
 constexpr std::size_t number_bytes = 4, payload_start = 2 * number_bytes;
-constexpr std::size_t cbc_block = AesCbcDecryptor::block_size;
+constexpr std::size_t cbc_block = 16;
 constexpr std::array<std::uint8_t, cbc_block> zero_iv{};
 
 Error old_file_cut_short() {
@@ -95,11 +95,11 @@ bool File::unlock(ByteView aes_key) {
     const Bytes before =
         offset == 0 ? Bytes(cbc_block) : look(payload_start + offset - cbc_block, cbc_block);
     SecretBytes plain(stored.begin(), stored.end());
-    AesCbcDecryptor(aes_key, before).decrypt(plain);
+    os::aes_cbc_decryptor(aes_key, before)(plain);
     right &= has_right_framing(offset, plain);
   }
   if (!right.reveal()) return false;
-  aes_.emplace(aes_key, zero_iv);
+  aes_ = os::aes_cbc_decryptor(aes_key, zero_iv);
   in_.skip(payload_start);
   return true;
 }
@@ -109,7 +109,7 @@ std::size_t File::read_some(MutableBytes out) {
   while (unread_.empty() && decrypted_ < outline_.payload_size) {
     buffer_.resize(static_cast<std::size_t>(std::min(piece, outline_.payload_size - decrypted_)));
     if (in_.read(buffer_) != buffer_.size()) throw old_file_cut_short();
-    aes_.value().decrypt(buffer_);
+    aes_(buffer_);
     if (!has_right_framing(decrypted_, buffer_).reveal()) {
       throw Error(Reason::changed_meanwhile, "changed while it was read");
     }

@@ -2,7 +2,6 @@
 // payload garbles the contents unnoticed, unless it hits the length or the padding.
 #pragma once
 
-#include "format/legacy/aes_cbc.hpp"
 #include "format/legacy/capsule.hpp"
 #include "platform/services.hpp"
 
@@ -40,7 +39,7 @@ class File final : public io::Source {
   Outline outline_;
   io::Source& in_;
   std::uint64_t decrypted_ = 0;
-  std::optional<AesCbcDecryptor> aes_;
+  os::DecryptBlocks aes_;
   SecretBytes buffer_;
   ByteView unread_;
 };

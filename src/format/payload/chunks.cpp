@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/pipeline.hpp"
 #include "format/payload/padding.hpp"
 
 namespace cpabe::format {
@@ -176,24 +175,36 @@ class Opener final : public ChunkWorker {
   bool has_contents_ = false, has_padding_ = false;  // in this job
 };
 
+// A job also looks at the byte after its chunks.
+std::size_t appetite_for(const ChunkCipher& cipher) {
+  return chunks_per_job * cipher.sealed_size() + 1;
+}
+
+Flow opening(const Stream& start, const ChunkCipher* target) {
+  const auto stream = std::make_shared<Stream>(start);
+  return {most_chunk_threads, appetite_for(start.cipher),
+          [=] { return std::make_unique<Opener>(*stream, target); }};
+}
+
 }  // namespace
 
-void seal_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out, BlockDigest* digest) {
-  PaddedSource padded(in);
-  io::Lookahead source(cipher.is_padded() ? padded : in);
-  Stream stream{cipher, source, out, digest};
-  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Sealer>(stream, padded); });
+Flow sealing_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out, BlockDigest* digest) {
+  const auto padded = std::make_shared<PaddedSource>(in);
+  const auto source = std::make_shared<io::Lookahead>(cipher.is_padded() ? *padded : in);
+  const auto stream = std::make_shared<Stream>(Stream{cipher, *source, out, digest});
+  return Flow(most_chunk_threads, appetite_for(cipher),
+              [=] { return std::make_unique<Sealer>(*stream, *padded); })
+      .keeping(source);
 }
 
-void open_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out, BlockDigest* digest) {
-  Stream stream{cipher, in, out, digest};
-  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Opener>(stream, nullptr); });
+Flow opening_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out,
+                    BlockDigest* digest) {
+  return opening({cipher, in, out, digest}, nullptr);
 }
 
-void reseal_chunks(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
-                   io::Sink& out) {
-  Stream stream{cipher, in, out};
-  run_pipeline(most_chunk_threads, [&] { return std::make_unique<Opener>(stream, &target); });
+Flow resealing_chunks(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
+                      io::Sink& out) {
+  return opening({cipher, in, out}, &target);
 }
 
 void ChunkWriter::write(ByteView bytes) {
@@ -248,6 +259,13 @@ void ChunkReader::open_fetched() {
   unread_to_chunk_end_ = chunk_size;
   wrong_end_ = opened.wrong_end;
   if (wrong_end_) ended_ = true;
+}
+
+bool ChunkReader::passes_padding() {
+  if (!unread_.empty() || ended_) return false;
+  fetch();
+  open_fetched();
+  return unread_.empty();
 }
 
 std::size_t ChunkReader::consume(std::uint64_t count) {

@@ -1,6 +1,7 @@
 // A stream as independent chunks.
 #pragma once
 
+#include "base/pipeline.hpp"
 #include "format/payload/block_digest.hpp"
 #include "format/payload/chunk_cipher.hpp"
 #include "io/stream.hpp"
@@ -10,13 +11,13 @@ namespace cpabe::format {
 // Whole streams, on several threads. Only chunks that verify are written. When the input pauses,
 // every chunk goes out that is known not to be the last. The same threads give `digest`, if there
 // is one, the plain stream.
-void seal_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out,
-                 BlockDigest* digest = nullptr);
-void open_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out,
-                 BlockDigest* digest = nullptr);
+Flow sealing_chunks(const ChunkCipher& cipher, io::Source& in, io::Sink& out,
+                    BlockDigest* digest = nullptr);
+Flow opening_chunks(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out,
+                    BlockDigest* digest = nullptr);
 // From one key to another, with each chunk's padding and signature as they were.
-void reseal_chunks(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
-                   io::Sink& out);
+Flow resealing_chunks(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
+                      io::Sink& out);
 
 // The cipher must outlive this, and so for the reader.
 class ChunkWriter final : public io::Sink {
@@ -49,6 +50,8 @@ class ChunkReader final : public io::Source {
   // Chunks that are skipped whole are not opened. The last always is, to show that it is the last.
   // Padding that is skipped so counts as a part of the stream.
   std::uint64_t skip(std::uint64_t count) override;
+  // Whether it has read a further chunk, and that held nothing but padding.
+  bool passes_padding();
 
  private:
   void fetch();

@@ -5,7 +5,6 @@
 #include <new>
 #include <utility>
 
-#include "base/pipeline.hpp"
 #include "base/threads.hpp"
 #include "base/transcript.hpp"
 
@@ -51,7 +50,7 @@ class FrameWriter {
 
 class Packer final : public Worker {
  public:
-  Packer(io::Lookahead& in, FrameWriter& out, int level) : in_(in), out_(out), level_(level) {
+  Packer(io::Source& in, FrameWriter& out, int level) : in_(in), out_(out), level_(level) {
     if (!context_) throw std::bad_alloc();
   }
 
@@ -74,7 +73,7 @@ class Packer final : public Worker {
   }
 
  private:
-  io::Lookahead& in_;
+  io::Source& in_;
   FrameWriter& out_;
   int level_;
   std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context_{ZSTD_createCCtx(),
@@ -88,6 +87,8 @@ class Unpacker final : public Worker {
       : in_(in), out_(out), written_(written) {}
 
   bool take() override {
+    index_.reset();
+    if (in_.passes_padding()) return true;  // all of it would be too much for one job
     index_ = in_.next(packed_);
     return index_.has_value();
   }
@@ -115,18 +116,21 @@ class Unpacker final : public Worker {
 
 }  // namespace
 
-void compress_frames(const ChunkCipher& cipher, int level, io::Lookahead& in, io::Sink& out) {
-  FrameWriter frames(cipher, out);
+Flow compressing_frames(const ChunkCipher& cipher, int level, io::Source& in, io::Sink& out) {
+  const auto source = std::make_shared<io::Lookahead>(in);  // which reads nothing after the end
+  const auto frames = std::make_shared<FrameWriter>(cipher, out);
   const unsigned threads = level > default_compression_level ? max_threads : most_frame_threads;
-  run_pipeline(threads, [&] { return std::make_unique<Packer>(in, frames, level); });
-  frames.finish();
+  return Flow(threads, frame_size,
+              [=] { return std::make_unique<Packer>(*source, *frames, level); })
+      .then([=] { frames->finish(); });
 }
 
-void decompress_frames(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out) {
-  FrameReader frames(cipher, in);
-  std::uint64_t written = 0;
-  run_pipeline(most_frame_threads,
-               [&] { return std::make_unique<Unpacker>(frames, out, written); });
+Flow decompressing_frames(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out) {
+  const auto frames = std::make_shared<FrameReader>(cipher, in);
+  const auto written = std::make_shared<std::uint64_t>(0);
+  // A frame's two ends each take a whole chunk.
+  return {most_frame_threads, (max_packed_size / chunk_size + 3) * cipher.sealed_size(),
+          [=, &out] { return std::make_unique<Unpacker>(*frames, out, *written); }};
 }
 
 void rekey_frames(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,

@@ -14,8 +14,8 @@ inline constexpr std::size_t frame_size = std::size_t{1} << 20;
 inline constexpr std::size_t max_packed_size = frame_size + 8192;  // above ZSTD_compressBound
 inline constexpr int default_compression_level = 3, max_compression_level = 19;
 
-void compress_frames(const ChunkCipher& cipher, int level, io::Lookahead& in, io::Sink& out);
-void decompress_frames(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out);
+Flow compressing_frames(const ChunkCipher& cipher, int level, io::Source& in, io::Sink& out);
+Flow decompressing_frames(const ChunkCipher& cipher, io::Lookahead& in, io::Sink& out);
 // From one key to another, with no decompression. The marker changes, so it is not for signed ones.
 void rekey_frames(const ChunkCipher& cipher, io::Lookahead& in, const ChunkCipher& target,
                   io::Sink& out);
@@ -27,6 +27,7 @@ class FrameReader {
   // Reads the first frame of at least that index, and returns its own; nothing at the end. After
   // throwing PayloadDamage it goes on with the next frame that it can find.
   std::optional<std::uint64_t> next(io::Buffer& packed, std::uint64_t least_index = 0);
+  bool passes_padding() { return chunks_.passes_padding(); }
 
  private:
   bool find_marker();

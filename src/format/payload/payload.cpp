@@ -206,21 +206,18 @@ std::uint64_t Payload::size_for(std::uint64_t stream_size) const {
                           cipher_.overhead());
 }
 
-Digest Payload::encrypt(io::Source& in, io::Sink& out, int compression_level) const {
+Flow Payload::encrypting(io::Source& in, io::Sink& out, int compression_level, Digest* tags) const {
   if (statement_) statement_->write(key_, out);
-  TagCollector chunks(out, cipher_.sealed_size());
-  if (compressed_) {
-    io::Lookahead source(in);
-    compress_frames(cipher_, compression_level, source, chunks);
-  } else {
-    seal_chunks(cipher_, in, chunks);
-  }
-  return chunks.digest();
+  const auto chunks = std::make_shared<TagCollector>(out, cipher_.sealed_size());
+  return (compressed_ ? compressing_frames(cipher_, compression_level, in, *chunks)
+                      : sealing_chunks(cipher_, in, *chunks))
+      .then([=] {
+        if (tags != nullptr) *tags = chunks->digest();
+      });
 }
 
-void Payload::decrypt(io::Lookahead& in, io::Sink& out) const {
-  if (compressed_) return decompress_frames(cipher_, in, out);
-  open_chunks(cipher_, in, out);
+Flow Payload::decrypting(io::Lookahead& in, io::Sink& out) const {
+  return compressed_ ? decompressing_frames(cipher_, in, out) : opening_chunks(cipher_, in, out);
 }
 
 std::uint64_t Payload::extract(io::Lookahead& in, io::Sink& out, Extent wanted,
@@ -247,9 +244,9 @@ void Payload::rekey(io::Lookahead& in, const PayloadFormat& format, const Secret
   if (compressed_ && !statement_) return rekey_frames(cipher_, in, target.cipher_, out);
   if (format.padded != cipher_.is_padded()) {
     ChunkReader stream(cipher_, in);
-    return seal_chunks(target.cipher_, stream, out);
+    return sealing_chunks(target.cipher_, stream, out).run();
   }
-  reseal_chunks(cipher_, in, target.cipher_, out);
+  resealing_chunks(cipher_, in, target.cipher_, out).run();
 }
 
 std::optional<std::uint64_t> content_size(std::uint64_t payload_size, std::size_t overhead) {

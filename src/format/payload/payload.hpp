@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/pipeline.hpp"
 #include "format/payload/chunk_cipher.hpp"
 #include "format/payload/statement.hpp"
 
@@ -59,9 +60,10 @@ class Payload {
   // In all, for a stream of that many bytes.
   std::uint64_t size_for(std::uint64_t stream_size) const;
 
-  // Returns a digest of the chunks' tags, which tells other contents apart at almost no cost.
-  Digest encrypt(io::Source& in, io::Sink& out, int compression_level) const;
-  void decrypt(io::Lookahead& in, io::Sink& out) const;
+  // `tags` gets a digest of the chunks' tags, which tells other contents apart at almost no cost.
+  Flow encrypting(io::Source& in, io::Sink& out, int compression_level,
+                  Digest* tags = nullptr) const;
+  Flow decrypting(io::Lookahead& in, io::Sink& out) const;
 
   // Opens only the chunks that it needs. With `gaps`, it goes on past damage, writes zeros for
   // what is lost before something intact, and lists the losses there. Surplus bytes after the

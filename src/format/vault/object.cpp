@@ -49,25 +49,30 @@ std::optional<std::uint64_t> object_size(const VaultEntry& file) {
 void write_object(const VaultEntry& file, int level, io::Source& contents, io::Sink& out,
                   BlockDigest* digest) {
   const ChunkCipher cipher = cipher_of_object(file);
-  if (!file.compressed) return seal_chunks(cipher, contents, out, digest);
+  if (!file.compressed) return sealing_chunks(cipher, contents, out, digest).run();
   io::NullSink nowhere;
   io::TeeSource hashed(contents, digest != nullptr ? static_cast<io::Sink&>(*digest) : nowhere);
-  io::Lookahead source(hashed);
-  compress_frames(cipher, level, source, out);
+  compressing_frames(cipher, level, hashed, out).run();
 }
 
-void read_object(const VaultEntry& file, io::Source& object, io::Sink& out) {
-  const ChunkCipher cipher = cipher_of_object(file);
-  io::Lookahead source(object);
-  BlockDigest digest;
-  BoundedSink bounded(out, file.size);
-  if (file.compressed) {
-    io::TeeSink hashed(bounded, digest);
-    decompress_frames(cipher, source, hashed);
-  } else {
-    open_chunks(cipher, source, bounded, &digest);
-  }
-  if (digest.size() != file.size || digest.finish() != file.digest) throw not_as_listed();
+Flow reading_object(const VaultEntry& file, io::Source& object, io::Sink& out) {
+  struct Reading {
+    Reading(const VaultEntry& entry, io::Source& from, io::Sink& to)
+        : cipher(cipher_of_object(entry)), source(from), bounded(to, entry.size) {}
+
+    ChunkCipher cipher;
+    io::Lookahead source;
+    BoundedSink bounded;
+    BlockDigest digest;
+    io::TeeSink hashed{bounded, digest};
+  };
+  const auto own = std::make_shared<Reading>(file, object, out);
+  return (file.compressed ? decompressing_frames(own->cipher, own->source, own->hashed)
+                          : opening_chunks(own->cipher, own->source, own->bounded, &own->digest))
+      .then([own, &file] {
+        if (own->digest.size() != file.size || own->digest.finish() != file.digest)
+          throw not_as_listed();
+      });
 }
 
 // Frames can only be found from the start, so this is kept for as long as reading goes forward.

@@ -16,9 +16,9 @@ std::optional<std::uint64_t> object_size(const VaultEntry& file);
 void write_object(const VaultEntry& file, int level, io::Source& contents, io::Sink& out,
                   BlockDigest* digest);
 
-// Writes no more than the entry's size. What it has written is the entry's contents only if it
-// returns: until then, anyone who knows the key may have made it.
-void read_object(const VaultEntry& file, io::Source& object, io::Sink& out);
+// Writes no more than the entry's size. What it has written is the entry's contents only once it
+// has ended: until then, anyone who knows the key may have made it.
+Flow reading_object(const VaultEntry& file, io::Source& object, io::Sink& out);
 
 // The contents of an object at any place. Each chunk is verified, but the digest is not. As a
 // source it goes from the start to the end.

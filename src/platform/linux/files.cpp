@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <limits>
+#include <map>
 
 #include "base/text.hpp"
 #include "platform/linux/kernel_files.hpp"
@@ -50,7 +52,27 @@ std::optional<std::uint64_t> unwritten_bytes() {
   return kibibytes << 10;
 }
 
+std::map<std::string, std::string> extended_attributes(int file, const std::string& subject) {
+  std::map<std::string, std::string> attributes;
+  if (flistxattr(file, nullptr, 0) == 0) return attributes;
+  std::string list(XATTR_LIST_MAX, '\0'), value(XATTR_SIZE_MAX, '\0');
+  const ssize_t list_size = flistxattr(file, list.data(), list.size());
+  if (list_size < 0 && errno != ENOTSUP) throw system_failure("read its attributes", subject);
+  for (ssize_t at = 0; at < list_size;) {
+    const std::string name(list.c_str() + at);
+    at += static_cast<ssize_t>(name.size()) + 1;
+    // These two are the kernel's own digests of the old contents.
+    if (name == "security.ima" || name == "security.evm") continue;
+    const ssize_t size = fgetxattr(file, name.c_str(), value.data(), value.size());
+    if (size < 0) throw system_failure("read its attributes", subject);
+    attributes[name] = value.substr(0, static_cast<std::size_t>(size));
+  }
+  return attributes;
+}
+
 }  // namespace
+
+void drop_from_cache(int descriptor) { posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED); }
 
 Birth birth_of(int descriptor) { return birth_at(descriptor, ""); }
 Birth birth_of(const Path& path) { return birth_at(base_of(path), path.relative()); }
@@ -69,6 +91,20 @@ Descriptor open_unnamed(const Path& directory, unsigned mode) {
 std::string path_of_unnamed(int descriptor) {
   return "/proc/self/fd/" + std::to_string(descriptor);
 }
+
+// The way through /proc takes twice as long, but before Linux 6.10 only root has the other.
+bool link_unnamed(int descriptor, const Path& path) {
+  static std::atomic<bool> needs_proc = false;
+  if (!needs_proc) {
+    if (linkat(descriptor, "", base_of(path), path.relative(), AT_EMPTY_PATH) == 0) return true;
+    if (errno != ENOENT) return false;
+    needs_proc = true;
+  }
+  return linkat(AT_FDCWD, path_of_unnamed(descriptor).c_str(), base_of(path), path.relative(),
+                AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool sync(int descriptor) { return fsync(descriptor) == 0; }
 
 bool rename_without_replacing(const Path& from, const Path& to) {
   return renameat2(base_of(from), from.relative(), base_of(to), to.relative(), RENAME_NOREPLACE) ==
@@ -129,30 +165,26 @@ bool try_lock(const Descriptor& file) {
   return control(F_OFD_GETLK, F_WRLCK).value_or(F_UNLCK) == F_UNLCK;
 }
 
-std::map<std::string, std::string> extended_attributes(int file, const std::string& subject) {
-  std::map<std::string, std::string> attributes;
-  if (flistxattr(file, nullptr, 0) == 0) return attributes;
-  std::string list(XATTR_LIST_MAX, '\0'), value(XATTR_SIZE_MAX, '\0');
-  const ssize_t list_size = flistxattr(file, list.data(), list.size());
-  if (list_size < 0 && errno != ENOTSUP) throw system_failure("read its attributes", subject);
-  for (ssize_t at = 0; at < list_size;) {
-    const std::string name(list.c_str() + at);
-    at += static_cast<ssize_t>(name.size()) + 1;
-    // These two are the kernel's own digests of the old contents.
-    if (name == "security.ima" || name == "security.evm") continue;
-    const ssize_t size = fgetxattr(file, name.c_str(), value.data(), value.size());
-    if (size < 0) throw system_failure("read its attributes", subject);
-    attributes[name] = value.substr(0, static_cast<std::size_t>(size));
+void drop_inherited_access(const Path& /*path*/) {}  // the mode masks an ACL
+
+bool copy_attributes(int from, int to, const std::string& subject) {
+  // The new file may have inherited its directory's default ACL, or have the right label already.
+  auto wanted = extended_attributes(from, subject);
+  for (const auto& [name, value] : extended_attributes(to, subject)) {
+    const auto same_name = wanted.find(name);
+    if (same_name != wanted.end()) {
+      if (same_name->second == value) wanted.erase(same_name);
+    } else if (!name.starts_with("security.") && fremovexattr(to, name.c_str()) != 0) {
+      return false;
+    }
   }
-  return attributes;
-}
-
-bool set_attribute(int file, const std::string& name, const std::string& value) {
-  return fsetxattr(file, name.c_str(), value.data(), value.size(), 0) == 0;
-}
-
-bool remove_attribute(int file, const std::string& name) {
-  return fremovexattr(file, name.c_str()) == 0;
+  // Backwards, so that user.* are set before an ACL can take away the right to write them.
+  for (auto entry = wanted.rbegin(); entry != wanted.rend(); ++entry) {
+    if (fsetxattr(to, entry->first.c_str(), entry->second.data(), entry->second.size(), 0) != 0) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace extras

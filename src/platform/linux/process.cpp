@@ -18,6 +18,8 @@ void extras::tune_process() {
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
+bool extras::make_pipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC) == 0; }
+
 bool extras::is_from_terminal(const siginfo_t& signal) { return signal.si_code == SI_KERNEL; }
 
 std::string own_program() { return resolved("/proc/self/exe"); }

@@ -16,6 +16,7 @@
 #include "platform/files.hpp"
 #include "platform/linux/kernel_files.hpp"
 #include "platform/posix/extras.hpp"
+#include "platform/posix/native.hpp"
 #include "platform/services.hpp"
 
 namespace cpabe::os {
@@ -47,12 +48,6 @@ void apply_limits(const std::string& group, std::string_view controller, Allowan
   }
   allowance = {std::min(allowance.processors, own.processors),
                std::min(allowance.memory, own.memory)};
-}
-
-std::uint64_t soft_limit(int resource) {
-  rlimit limit{};
-  const bool limited = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-  return limited ? limit.rlim_cur : Allowance::unlimited;
 }
 
 }  // namespace
@@ -140,8 +135,6 @@ bool has_enough_stack() {
   const auto left = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - stack.lowest;
   return left <= stack.size && left >= Thread::stack_size / 8 * 7;
 }
-
-bool has_enough_stack_at_start() { return soft_limit(RLIMIT_STACK) >= Thread::stack_size; }
 
 Clock::Time SystemClock::now() const {
   timespec time{};

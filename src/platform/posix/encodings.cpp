@@ -33,7 +33,8 @@ bool convert_to_utf8(const std::string& encoding, std::size_t unit_size, ByteVie
                      const std::function<void(ByteView)>& take) {
   iconv_t handle = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(handle) == -1) return false;
-  const std::unique_ptr<void, int (*)(iconv_t)> closing(handle, iconv_close);
+  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> closing(handle,
+                                                                                  iconv_close);
   convert(handle, unit_size, bytes, take);
   // The text may be a secret, and iconv frees its own buffer unwiped. So fill that with zeros.
   convert(handle, unit_size, Bytes(std::min<std::size_t>(bytes.size(), 1 << 16)), [](ByteView) {});

@@ -12,33 +12,17 @@
 #include <system_error>
 
 #include "base/text.hpp"
+#include "platform/back_end.hpp"
 #include "platform/posix/extras.hpp"
 #include "platform/posix/native.hpp"
 
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
 namespace cpabe::os {
 namespace {
-
-const char* hint_for(int code) {
-  switch (code) {
-    case ENOENT:
-    case ENOTDIR:
-      return "check the path";
-    case EACCES:
-    case EPERM:
-    case EROFS:
-      return "check the permissions of the file and of its directory";
-    case ENOSPC:
-    case EDQUOT:
-    case EFBIG:
-      return "make room, or write somewhere else, and run this again";
-    case EPIPE:
-      return "the program that reads the output has stopped";
-    case ENAMETOOLONG:
-      return "choose a shorter name";
-    default:
-      return "fix the cause, and run this again";
-  }
-}
 
 bool remove_all_at(int base, const char* name) {
   if (unlinkat(base, name, 0) == 0 || errno == ENOENT) return true;
@@ -62,13 +46,13 @@ Status portable(const struct stat& own) {
   using enum Status::Owner;
   static const uid_t user = geteuid();
   return {.type = type_of(own.st_mode),
-          .id = {own.st_dev, own.st_ino},
+          .id = {static_cast<std::uint64_t>(own.st_dev), own.st_ino},
           .size = static_cast<std::uint64_t>(own.st_size),
           .links = own.st_nlink,
           .owner = own.st_uid == user ? this_user
                    : own.st_uid == 0  ? administrator
                                       : another_user,
-          .mode = own.st_mode & 07777,
+          .mode = own.st_mode & 07777U,
           .modified = {own.st_mtim.tv_sec, own.st_mtim.tv_nsec},
           .changed = {own.st_ctim.tv_sec, own.st_ctim.tv_nsec}};
 }
@@ -109,10 +93,11 @@ std::optional<std::string> target_of_link(const Path& path) {
   }
 }
 
-Error system_failure(const char* action, const std::string& subject, int code) {
-  const std::string reason = std::generic_category().message(code);
-  return Error(Reason::system, "cannot " + std::string(action) + ": " + reason, hint_for(code))
-      .about(printable(subject));
+std::string back_end::describe(int code) { return std::generic_category().message(code); }
+
+Descriptor back_end::open_scratch_file() {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  return file ? duplicate(fileno(file.get())) : Descriptor();
 }
 
 Descriptor open_file(const Path& path, Open how) {
@@ -148,37 +133,11 @@ std::optional<Status> link_status_of(const Path& path) {
   return status_at(path, AT_SYMLINK_NOFOLLOW);
 }
 
-std::optional<Status> status_of_input(const Path& path) {
-  const auto stream = path.input_stream();
-  return stream ? status_of(*stream) : status_of(path);
-}
-
-std::optional<Status> status_of_output(const Path& path) {
-  const auto stream = path.output_stream();
-  return stream ? status_of(*stream) : status_of(path);
-}
-
-bool is_regular_file(const Path& path) {
-  return !path.is_stream() && status_of(path).value_or(Status()).is_regular();
-}
-
-bool is_directory(const Path& path) {
-  return !path.is_stream() && status_of(path).value_or(Status()).is_directory();
-}
-
-bool is_missing(const Path& path) { return !status_of(path) && errno == ENOENT; }
-
 bool may_read(const Path& path) { return faccessat(base_of(path), path.relative(), R_OK, 0) == 0; }
 
 bool may_write(const Path& path) {
   const int wanted = is_directory(path) ? W_OK | X_OK : W_OK;
   return faccessat(base_of(path), path.relative(), wanted, 0) == 0;
-}
-
-bool is_unchanged(const std::optional<Status>& before, const std::optional<Status>& after) {
-  if (!before || !after) return !before && !after;
-  return before->id == after->id && before->size == after->size &&
-         before->changed.count() == after->changed.count();
 }
 
 bool is_terminal(int descriptor) { return isatty(descriptor) != 0; }
@@ -216,13 +175,11 @@ void set_size(int descriptor, std::uint64_t size, const std::string& subject) {
 void finish_writing(int descriptor, const std::string& subject) {
   const auto status = status_of(descriptor);
   if (!status) throw system_failure("write", subject);
-  if (status->type == Status::Type::disk && fsync(descriptor) != 0)
+  if (status->type == Status::Type::disk && !extras::sync(descriptor))
     throw system_failure("sync", subject);
   // NFS reports a failed write only when the file is closed.
   if (close(dup(descriptor)) != 0) throw system_failure("write", subject);
 }
-
-void drop_from_cache(int descriptor) { posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED); }
 
 std::size_t read_at(int descriptor, std::uint64_t offset, MutableBytes out,
                     const std::string& subject) {
@@ -285,11 +242,6 @@ std::vector<std::string> names_in(const Path& directory) {
   return names;
 }
 
-bool are_one_file(const Path& a, const Path& b) {
-  const auto first = link_status_of(a), second = link_status_of(b);
-  return first && second && first->links > 1 && first->id == second->id;
-}
-
 std::vector<int> sync_each(std::span<const int> descriptors) {
   const bool is_shared = descriptors.size() > 1 && extras::sync_file_system_of(descriptors);
   if (descriptors.size() > 1 && !is_shared) {
@@ -300,7 +252,7 @@ std::vector<int> sync_each(std::span<const int> descriptors) {
   // disk's cache, and on older kernels keeps quiet about a broken journal.
   bool is_flushed = false;
   for (const int descriptor : descriptors) {
-    const bool is_durable = is_flushed ? extras::was_written(descriptor) : fsync(descriptor) == 0;
+    const bool is_durable = is_flushed ? extras::was_written(descriptor) : extras::sync(descriptor);
     errors.push_back(is_durable ? 0 : errno);
     is_flushed = is_shared && (is_flushed || is_durable);
   }
@@ -311,26 +263,8 @@ void sync_directory(const Path& path) {
   const Descriptor directory = open_file(path, Open::to_sync_directory);
   if (!directory && errno == EACCES) return sync();  // a drop box: it may be written but not read
   // EINVAL is from a file system that has nothing to sync.
-  if (!directory || (fsync(directory.get()) != 0 && errno != EINVAL)) {
+  if (!directory || (!extras::sync(directory.get()) && errno != EINVAL)) {
     throw system_failure("sync", path.text());
-  }
-}
-
-void make_directories(const std::string& path, unsigned mode, unsigned outer_mode) {
-  std::vector<std::string> missing;  // the deepest first
-  for (std::string next = path; missing.empty() || next != missing.back();
-       next = directory_of(next)) {
-    const auto status = status_of(next);
-    if (status && status->is_directory()) break;
-    if (status) throw system_failure("use it as a directory", next, ENOTDIR);
-    missing.push_back(next);
-  }
-  for (; !missing.empty(); missing.pop_back()) {
-    if (mkdir(missing.back().c_str(), missing.size() == 1 ? mode : outer_mode) != 0 &&
-        errno != EEXIST) {
-      throw system_failure("make the directory", missing.back());
-    }
-    sync_directory(directory_of(missing.back()));
   }
 }
 
@@ -353,11 +287,6 @@ bool rename_if_free(const Path& from, const Path& to) {
   return true;
 }
 
-void rename_without_replacing(const std::string& from, const std::string& to) {
-  if (!rename_if_free(from, to)) throw system_failure("create", to, EEXIST);
-  sync_directory(directory_of(to));
-}
-
 void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes) {
   const Descriptor file = open_file(path, O_WRONLY | O_APPEND);
   const auto status = file ? status_of(file.get()) : std::nullopt;
@@ -368,7 +297,7 @@ void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes)
   }
   try {
     write_all(file.get(), bytes, path);
-    if (fsync(file.get()) != 0) throw system_failure("sync", path);
+    if (!extras::sync(file.get())) throw system_failure("sync", path);
   } catch (const Error&) {
     [[maybe_unused]] const int best_effort = ftruncate(file.get(), size);
     throw;
@@ -376,7 +305,10 @@ void append_to_file(const std::string& path, std::uint64_t keep, ByteView bytes)
 }
 
 bool make_directory(const Path& path, unsigned mode) {
-  if (mkdirat(base_of(path), path.relative(), mode) == 0) return true;
+  if (mkdirat(base_of(path), path.relative(), mode) == 0) {
+    if ((mode & 0077) == 0) extras::drop_inherited_access(path);
+    return true;
+  }
   if (errno != EEXIST) throw system_failure("make the directory", path.text());
   return false;
 }

@@ -5,7 +5,7 @@
 #include <sodium/randombytes.h>
 #include <sys/file.h>
 
-#include "base/text.hpp"
+#include "platform/back_end.hpp"
 #include "platform/posix/extras.hpp"
 #include "platform/posix/native.hpp"
 
@@ -22,6 +22,12 @@ Descriptor lock_directory(const std::string& path, bool exclusive,
     if (errno != EINTR) throw system_failure("lock", path);
   }
   return directory;
+}
+
+Descriptor back_end::try_to_lock_directory(const std::string& path) {
+  Descriptor directory = open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  return directory && flock(directory.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(directory)
+                                                                     : Descriptor();
 }
 
 Descriptor lock_name(const Path& path) {
@@ -42,9 +48,7 @@ Descriptor lock_name(const Path& path) {
     poll(nullptr, 0, pause);
     waited += pause;
   }
-  throw Error(Reason::system, "is locked by another program, so it was left as it is",
-              "run this again once that program has finished")
-      .about(printable(path.text()));
+  throw back_end::locked_for_too_long(path);
 }
 
 }  // namespace cpabe::os

@@ -22,31 +22,11 @@ bool is_refusal(int code) {
   return code == EPERM || code == EACCES || code == ENOTSUP || code == EINVAL;
 }
 
-// Each returns false, with errno set, if it fails. A change of owner clears other things, so it
+// Returns false, with errno set, if it fails. A change of owner clears other things, so it
 // comes first.
 bool copy_owner(const struct stat& original, const struct stat& copy, int to) {
   return (original.st_uid == copy.st_uid && original.st_gid == copy.st_gid) ||
          fchown(to, original.st_uid, original.st_gid) == 0;
-}
-
-bool copy_attributes(int from, int to, const std::string& subject) {
-  // The new file may have inherited its directory's default ACL, or have the right label already.
-  auto wanted = extras::extended_attributes(from, subject);
-  for (const auto& [name, value] : extras::extended_attributes(to, subject)) {
-    const auto same_name = wanted.find(name);
-    if (same_name != wanted.end()) {
-      if (same_name->second == value) wanted.erase(same_name);
-    } else if (!name.starts_with("security.") && !extras::remove_attribute(to, name)) {
-      return false;
-    }
-  }
-  // Backwards, so that user.* are set before an ACL can take away the right to write them.
-  for (auto entry = wanted.rbegin(); entry != wanted.rend(); ++entry) {
-    if (!extras::set_attribute(to, entry->first, entry->second)) {
-      return false;
-    }
-  }
-  return true;
 }
 
 std::pair<struct stat, struct stat> status_of_both(int from, int to, const std::string& subject) {
@@ -66,7 +46,8 @@ void copy_metadata(int from, int to, const std::string& subject) {
     throw Error(Reason::system, system_failure("keep its owner and group", subject).what(),
                 "run this as the file's owner, or as root");
   }
-  if (!copy_attributes(from, to, subject)) throw system_failure("keep its attributes", subject);
+  if (!extras::copy_attributes(from, to, subject))
+    throw system_failure("keep its attributes", subject);
   if (fchmod(to, original.st_mode & 07777) != 0) throw system_failure("keep its mode", subject);
 }
 
@@ -79,7 +60,7 @@ bool copy_metadata_where_allowed(int from, int to, const std::string& subject) {
   const bool has_group = allowed(copy_owner(original, copy, to)) ||
                          original.st_gid == copy.st_gid ||
                          allowed(fchown(to, copy.st_uid, original.st_gid) == 0);
-  const bool has_attributes = has_group && allowed(copy_attributes(from, to, subject));
+  const bool has_attributes = has_group && allowed(extras::copy_attributes(from, to, subject));
   // Otherwise the group's bits would be for other people, and those that an ACL or the group shut
   // out would count as others. So only what everyone had is kept.
   const mode_t for_all = original.st_mode & (original.st_mode >> 3) & 07;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "platform/files.hpp"
+#include "platform/threads.hpp"
 
 namespace cpabe::os {
 
@@ -14,6 +16,12 @@ inline int base_of(const Path& path) {
 
 inline Descriptor open_file(const Path& path, int flags, mode_t mode = 0) {
   return Descriptor(openat(base_of(path), path.relative(), flags | O_CLOEXEC, mode));
+}
+
+inline std::uint64_t soft_limit(int resource) {
+  rlimit limit{};
+  const bool limited = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  return limited ? limit.rlim_cur : Allowance::unlimited;
 }
 
 }  // namespace cpabe::os

@@ -13,6 +13,8 @@
 #include "platform/posix/extras.hpp"
 #include "platform/posix/signals.hpp"
 
+extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
+
 namespace cpabe::os {
 namespace {
 
@@ -74,7 +76,7 @@ void read_to_the_end(int descriptor, std::string& text) {
 
 int run(const std::vector<std::string>& arguments, std::string* output, bool shows_errors) {
   std::array<int, 2> ends = {-1, -1};
-  if (output != nullptr && pipe2(ends.data(), O_CLOEXEC) != 0) {
+  if (output != nullptr && !extras::make_pipe(ends)) {
     throw system_failure("create", "a pipe");
   }
   const Descriptor reading(ends[0]);
@@ -90,6 +92,16 @@ int run(const std::vector<std::string>& arguments, std::string* output, bool sho
 }
 
 }  // namespace
+
+std::vector<std::string> command_line(int count, char** arguments) {
+  if (count < 1) return {""};
+  extras::started_as = arguments[0];
+  return {arguments, arguments + count};
+}
+
+std::string program_name(std::string_view path) { return name_of(path); }
+
+std::optional<std::string> usual_editor() { return "vi"; }
 
 int run_child(const std::vector<std::string>& arguments, std::string* output) {
   return run(arguments, output, true);

@@ -1,31 +1,12 @@
 #include "platform/threads.hpp"
 
-#include <system_error>
-
 #include "platform/posix/extras.hpp"
+#include "platform/posix/native.hpp"
 
 namespace cpabe::os {
 
-struct Thread::Native {
-  std::function<void()> work;
-  pthread_t handle{};
-};
-
-Thread::Thread(std::function<void()> work) : native_(new Native{std::move(work)}) {
-  const auto run = [](void* native) -> void* {
-    static_cast<Native*>(native)->work();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_size);
-  const int code = pthread_create(&native_->handle, &attributes, run, native_.get());
-  pthread_attr_destroy(&attributes);
-  if (code != 0) throw std::system_error(code, std::generic_category());
-  extras::start_on_another_processor(native_->handle);
-}
-
-Thread::~Thread() { pthread_join(native_->handle, nullptr); }
+// The usual limit on macOS is a little under 8 MiB.
+bool has_enough_stack_at_start() { return soft_limit(RLIMIT_STACK) >= Thread::stack_size / 8 * 7; }
 
 WithoutCancellation::WithoutCancellation() {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_);

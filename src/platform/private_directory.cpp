@@ -1,14 +1,8 @@
 #include "platform/private_directory.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cstdio>
-
 #include "base/text.hpp"
-#include "platform/posix/native.hpp"
+#include "platform/back_end.hpp"
+#include "platform/services.hpp"
 
 namespace cpabe::os {
 namespace {
@@ -18,16 +12,15 @@ constexpr std::size_t private_name_bytes = 8;
 
 // A live run holds a lock on its directory.
 void remove_abandoned_directories(const std::string& place) {
-  if (access(place.c_str(), R_OK) != 0) return;
+  if (!may_read(place)) return;
   for (const std::string& name : names_in(place)) {
     if (!name.starts_with(private_prefix) ||
         name.size() != private_prefix.size() + 2 * private_name_bytes) {
       continue;
     }
-    const Descriptor directory = open_file(join(place, name), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    const auto status = status_of(directory.get());
-    if (status && status->owner == Status::Owner::this_user &&
-        flock(directory.get(), LOCK_EX | LOCK_NB) == 0) {
+    const auto status = link_status_of(join(place, name));
+    if (!status || !status->is_directory() || status->owner != Status::Owner::this_user) continue;
+    if (const Descriptor lock = back_end::try_to_lock_directory(join(place, name))) {
       remove_all(join(place, name));
     }
   }
@@ -38,7 +31,7 @@ void remove_abandoned_directories(const std::string& place) {
 PrivateDirectory::PrivateDirectory(std::span<const std::string> places) {
   for (const std::string& place : places) {
     const auto status = status_of(place);
-    if (!status || !status->is_directory() || access(place.c_str(), W_OK) != 0) continue;
+    if (!status || !status->is_directory() || !may_write(place)) continue;
     remove_abandoned_directories(place);
     while (!try_to_create(place)) continue;
     return;
@@ -53,14 +46,11 @@ bool PrivateDirectory::try_to_create(const std::string& place) {
   fill_random(random);
   path_ = join(place, std::string(private_prefix) + to_hex(random));
   const HoldInterrupts hold;
-  if (mkdir(path_.c_str(), 0700) != 0) throw system_failure("make the directory", path_);
-  lock_ = open_file(path_, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-  if (const int code = errno; !lock_ && code != ENOENT) {
-    remove_all(path_);
-    throw system_failure("open the directory", path_, code);
-  }
-  flock(lock_.get(), LOCK_EX);
-  if (!link_status_of(path_)) return false;
+  if (!make_directory(path_, 0700)) return false;
+  lock_ = back_end::try_to_lock_directory(path_);
+  const int code = errno;
+  if (!link_status_of(path_) || (!lock_ && code == EWOULDBLOCK)) return false;
+  // Where nothing can be locked, no other run will remove it either.
   removal_.emplace(path_);
   return true;
 }
@@ -78,7 +68,12 @@ void PrivateDirectory::keep() {
   const HoldInterrupts hold;
   removal_.reset();
   const std::string kept = path_ + std::string(kept_suffix);
-  if (renameat(AT_FDCWD, path_.c_str(), AT_FDCWD, kept.c_str()) == 0) path_ = kept;
+  if (is_windows) lock_ = Descriptor();  // it renames no directory while its lock is held
+  try {
+    if (rename_if_free(path_, kept)) path_ = kept;
+  } catch (const Error&) {
+    // The caller says where the contents are, which is then the old place.
+  }
 }
 
 }  // namespace cpabe::os

@@ -1,4 +1,4 @@
-#include "files/tree/glob.hpp"
+#include "core/glob.hpp"
 
 #include <utf8proc.h>
 

@@ -1,4 +1,4 @@
-// POSIX extended regular expressions, as in `grep -E`.
+// POSIX extended regular expressions over bytes, as in `LC_ALL=C grep -E`, on every system alike.
 #pragma once
 
 #include <array>
@@ -7,10 +7,12 @@
 #include <string>
 #include <string_view>
 
-namespace cpabe::os {
+struct pcre2_real_code_8;
 
-// The C library's are used because std::regex recurses for each character that it matches, and so
-// overflows the stack on a long text.
+namespace cpabe {
+
+// The C libraries differ in escapes and in groups, and std::regex overflows the stack on a long
+// text. So this translates to PCRE2.
 class Regex {
  public:
   struct Match {
@@ -20,16 +22,14 @@ class Regex {
 
   // Throws an Error if the pattern is not valid.
   explicit Regex(const std::string& pattern, bool ignore_case = false);
-  ~Regex();
 
   std::size_t group_count() const;
 
-  // The first match at or after `from`. '^' matches only at the start of the whole text.
+  // The longest of the first matches at or after `from`. '^' matches only at the start of the text.
   std::optional<Match> find(const std::string& text, std::size_t from = 0) const;
 
  private:
-  struct Native;
-  std::unique_ptr<Native> native_;
+  std::unique_ptr<pcre2_real_code_8, void (*)(pcre2_real_code_8*)> code_;
 };
 
-}  // namespace cpabe::os
+}  // namespace cpabe

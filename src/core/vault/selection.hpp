@@ -3,14 +3,11 @@
 
 #include <set>
 
+#include "core/control_files.hpp"
+#include "core/glob.hpp"
 #include "core/vault/view.hpp"
-#include "files/tree/glob.hpp"
 
 namespace cpabe::ops {
-
-// A repository, one of Git's control files, or a file of rules. None goes into a vault or comes out
-// of one, under any spelling that some file system takes for it.
-bool governs_other_files(std::string_view name);
 
 // Without the dots and the slashes that say nothing.
 std::string path_in_vault(std::string_view typed);

@@ -1,10 +1,6 @@
 #include "platform/services.hpp"
 
-#include <dlfcn.h>
-
-#include <cstdio>
-
-#include "base/text.hpp"
+#include "platform/back_end.hpp"
 #include "platform/files.hpp"
 
 namespace cpabe::os {
@@ -17,7 +13,7 @@ class FileSpool final : public Spool {
   }
 
   void write(ByteView bytes) override {
-    write_all(fileno(file_.get()), bytes, name_);
+    write_all(file_.get(), bytes, name_);
     size_ += bytes.size();
   }
 
@@ -30,26 +26,18 @@ class FileSpool final : public Spool {
   std::optional<std::uint64_t> remaining() const override { return size_ - position_; }
 
   std::size_t read_ahead(std::uint64_t offset, MutableBytes out) const override {
-    return read_at(fileno(file_.get()), position_ + offset, out, name_);
+    return read_at(file_.get(), position_ + offset, out, name_);
   }
 
  private:
   const std::string name_ = "a temporary copy of the input";
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{std::tmpfile(), std::fclose};
+  Descriptor file_ = back_end::open_scratch_file();
   std::uint64_t size_ = 0, position_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Spool> new_spool() { return std::make_unique<FileSpool>(); }
-
-void* libcrypto_function(const char* name) {
-  void* const library = dlopen("libcrypto.so.3", RTLD_NOW | RTLD_LOCAL);
-  if (void* const found = library != nullptr ? dlsym(library, name) : nullptr) return found;
-  throw Error(Reason::system,
-              "needs AES from OpenSSL's libcrypto, which cannot be loaded: " + printable(dlerror()),
-              "install OpenSSL 3's library; its package is libssl3 or openssl-libs");
-}
 
 bool names_something(const std::string& text) { return link_status_of(text).has_value(); }
 

@@ -1,0 +1,1 @@
+from cli.conftest import acme  # noqa: F401
