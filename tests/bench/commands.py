@@ -115,6 +115,25 @@ def large():
     beside_age("a", "1 GiB", 7, [1.3, 1.8])
 
 
+def packaged():
+    """For the tarball's command, which has a newer libsodium."""
+    write_a_gibibyte("1 GiB")
+    beside_age("a", "1 GiB", 7, [1.7, 2.5])
+
+
+def wine():
+    def pairing(program):
+        return json.loads(subprocess.check_output([program, "speed", "--json", "pairing"]))
+
+    rounds = [
+        [pairing(one)["microseconds"] for one in (os.environ["CPABE_PROGRAM"], PROGRAM)]
+        for _ in range(5)
+    ]
+    ours, linux = map(min, zip(*rounds, strict=True))
+    print(f"A pairing: {ours:.0f} us under Wine, {linux:.0f} on Linux: {ours / linux:.2f} times")
+    verdict("1.15", ours <= 1.15 * linux)
+
+
 def synced():
     """Each output is new, so that none pays for freeing the one before."""
     write_a_gibibyte("plain")
@@ -406,7 +425,7 @@ BENCHMARKS = {
     one.__name__: one
     for one in [small, large, synced, revoked, threads, pipe, rows, roster, rewrap, decade, renew]
 }
-BENCHMARKS["list"] = listing
+BENCHMARKS |= {"list": listing, "packaged": packaged, "wine": wine}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or BENCHMARKS:

@@ -30,7 +30,9 @@ void exercise_signing(void (*require_tainted)(ByteView)) {
     mark_secret(statement.digest());
     MemorySource in(contents, true);
     MemorySink sealed;
-    format::Payload(form, file_key, statement, signer, binding.context).encrypt(in, sealed, 0);
+    format::Payload(form, file_key, statement, signer, binding.context)
+        .encrypting(in, sealed, 0)
+        .run();
     require_tainted(sealed.bytes);
 
     for (const ByteView bytes : std::array<ByteView, 3>{sealed.bytes, file_key, contents}) {
@@ -40,7 +42,7 @@ void exercise_signing(void (*require_tainted)(ByteView)) {
     io::Lookahead source(file);
     MemorySink opened;
     const auto payload = format::Payload::open(form, file_key, source, binding.context);
-    payload.decrypt(source, opened);
+    payload.decrypting(source, opened).run();
     if (opened.bytes != contents || !payload.statement()->certificate.is_from(master.parameters)) {
       throw std::runtime_error("a signed payload does not read back");
     }

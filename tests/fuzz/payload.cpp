@@ -41,7 +41,7 @@ void fuzz_payload(ByteView input) {
     MemorySink out;
     return accepts([&] { work(in, out); }) ? std::optional(out.bytes) : std::nullopt;
   };
-  const auto whole = read(false, [&](auto& in, auto& out) { payload.decrypt(in, out); });
+  const auto whole = read(false, [&](auto& in, auto& out) { payload.decrypting(in, out).run(); });
   const Extent wanted{input.size() % 3 * (format::frame_size - 1), 70'000};
   const auto part =
       read(true, [&](auto& in, auto& out) { payload.extract(in, out, wanted, nullptr); });

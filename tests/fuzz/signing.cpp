@@ -99,7 +99,7 @@ void read_signed(ByteView input) {
                                                    statement.time_in_words() +
                                                    statement.addressees.in_words()});
     MemorySink out;
-    payload.decrypt(in, out);
+    payload.decrypting(in, out).run();
     promise(out.bytes.size() == load_big_endian(chunk.first(4)) &&
                 text_of(chunk.subspan(4)).starts_with(text_of(out.bytes)),
             "the contents are as many bytes as the count says");

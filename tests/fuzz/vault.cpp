@@ -3,9 +3,9 @@
 
 #include "base/text.hpp"
 #include "core/encryption.hpp"
+#include "core/vault/selection.hpp"
 #include "core/vault/view.hpp"
 #include "files/loading.hpp"
-#include "files/vault/selection.hpp"
 #include "fuzz/fuzz.hpp"
 
 namespace cpabe::fuzz {
@@ -48,7 +48,7 @@ Bytes part_with(ByteView plaintext) {
   MemorySink file;
   file.write(header.write(file_key));
   io::BytesSource in(plaintext);
-  format::Payload(header.payload, file_key).encrypt(in, file, 0);
+  format::Payload(header.payload, file_key).encrypting(in, file, 0).run();
   return file.bytes;
 }
 
@@ -70,7 +70,8 @@ void read_file(VaultInMemory& vault, const ops::VaultView& view, const ops::Vaul
   vault.files[format::object_file(format::object_name(file))] = object.bytes;
   const bool is_listed =
       file.size == contents.size() && file.digest == format::BlockDigest::of(contents);
-  promise(accepts([&] { view.write(file, whole); }) == is_listed, "only the listed contents pass");
+  promise(accepts([&] { view.writing(file, whole).run(); }) == is_listed,
+          "only the listed contents pass");
   promise(whole.bytes.size() <= file.size, "an object gives no more than its entry says");
   const bool seeks = accepts([&] { io::copy(*view.open(file), sought); });
   promise(!is_listed || (seeks && sought.bytes == whole.bytes), "seeking reads the same");
