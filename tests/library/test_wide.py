@@ -38,6 +38,7 @@ def python_functions():
 
 def test_every_command_and_function_has_a_case(tmp_path, monkeypatch):
     timed, seen, in_python = set(), set(), python_functions()
+    cases = list(all_cases())  # first, since importing them gives the real functions their types
 
     def noting(name, function):
         def note(*arguments):
@@ -59,7 +60,7 @@ def test_every_command_and_function_has_a_case(tmp_path, monkeypatch):
     nothing = NoLeast()
     nothing.top = tmp_path
     monkeypatch.chdir(tmp_path)
-    for index, case in enumerate(all_cases()):
+    for index, case in enumerate(cases):
         (folder := tmp_path / str(index)).mkdir()
         with mock.patch.dict(os.environ):
             step, _ = case.prepare(world.World(folder, nothing), min(case.usual, 2))
