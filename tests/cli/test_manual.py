@@ -3,11 +3,14 @@
 import os
 import random
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from cli.harness import cpabe, encrypt, need_curve, objects, write
 from cli.manual import examples, run_in_one_shell
+from cli.test_age import runner
 from machines import ROOT
 
 MANUAL = ROOT / "man"
@@ -104,6 +107,36 @@ def test_readme_examples():
     assert results[-1][1] == "The merger is on.\n"
 
 
+def test_the_move_from_sops_leaves_no_empty_file_behind(acme):
+    sops = runner("sops")
+    rules, loop = re.findall(
+        r"(?ms)^\.Bd -literal -offset 2n\n(.*?)^\.Ed", source("cpabe-recipes.7")
+    )
+    write(".cpabe.toml", rules)
+    cpabe("keygen", "-a", "acme", "-o", "legal.key", "dept = legal")
+    cpabe("age-identity", "-k", "legal.key", "-o", "legal.txt")
+    to = cpabe("age-recipient", "-P", "acme", "-p", "dept = legal").stdout.decode().strip()
+    write("good.env", "PASSWORD=correct horse\n"), write("bad.env", "sops cannot read this\n")
+    sops("encrypt", "--age", to, "-i", "good.env")
+    script = f'PATH="{sops.client.parent}:$PATH"\n{loop}'
+    for _, _, messages in run_in_one_shell(
+        [script, script], SOPS_AGE_KEY_FILE=os.path.abspath("legal.txt")
+    ):
+        assert re.findall(r"(\S+) has failed", messages) == ["bad.env"]
+    assert not Path("bad.env.cpabe").exists()
+    shown = cpabe("exec", "-k", "legal.key", "good.env.cpabe", "--", "printenv", "PASSWORD")
+    assert shown.stdout == b"correct horse\n"
+
+
+def test_the_manual_stays_short():
+    """Section 5 is the specification, and does not count."""
+    pages = b"".join(
+        subprocess.check_output(["mandoc", "-Tascii", page]) for page in MANUAL.glob("*.[137]")
+    )
+    plain = re.sub(rb".\x08", b"", pages)  # as col -b removes bold and underlining
+    assert len(plain.split()) <= 33_000
+
+
 def test_references_lead_somewhere():
     for page in MANUAL.iterdir():
         for name, section in re.findall(r"Xr (\S*cpabe\S*) (\d)", page.read_text()):
@@ -141,6 +174,19 @@ def options_in(page):
     return set(re.findall(r"(?:Fl|,) -([a-z][a-z0-9-]+)", source(page)))
 
 
+def entries_in(page):
+    entries = "\n".join(re.findall(r"^\.It Fl .*", source(page), re.MULTILINE))
+    return set(re.findall(r"(?:Fl|,) -([a-z][a-z0-9-]+)", entries))
+
+
+@pytest.mark.parametrize("home", ["cpabe.1", "cpabe-files.7"])
+def test_a_shared_option_is_described_once(home):
+    shared = entries_in(home)
+    assert len(shared) > 5
+    for page in set(PAGES) - {home, "cpabe-classic.1"}:
+        assert not shared & entries_in(page), page
+
+
 def options_of(program, *command):
     """As the help lists them, which the completions must do too."""
     listed = cpabe(*command, "--help", program=program).stdout.decode()
@@ -165,8 +211,7 @@ def test_help_completions_and_manual_have_the_same_options(command):
     assert f"cpabe-{command} 1" in source("cpabe.1")
     assert f"\n{command}\t" in cpabe("__complete", "cpabe", "").stdout.decode()
     # A page may mention the options of other commands, but has entries only for its own.
-    entries = "".join(re.findall(r"^\.It Fl .*", source(f"cpabe-{command}.1"), re.MULTILINE))
-    assert set(re.findall(r"(?:Fl|,) -([a-z][a-z0-9-]+)", entries)) <= options_of_all(command)
+    assert entries_in(f"cpabe-{command}.1") <= options_of_all(command)
 
 
 def test_the_other_programs_have_the_options_of_their_pages():
