@@ -143,6 +143,9 @@ class Scenario:
     def arguments(self):
         return shlex.split(self.command)
 
+    def has_threads(self):
+        return any(words in self.command for words in ["-j2", "--roster", "cpabe renew"])
+
     def run(self, extra="", **options):
         program, *arguments = self.arguments() + extra.split()
         if self.config:

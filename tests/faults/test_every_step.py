@@ -92,7 +92,10 @@ def test_a_fault_at_each_step(world, name, system, fault, record_property):
         check_that_nothing_is_lost(scenario, before, after)
         for path in filter(is_temporary, after):
             assert fault == "sigkill" or met == "unlink"
-            assert system != "ext4" or met in ("rename", "fsync", "write", "close")
+            if system == "ext4":
+                # It has a name only from linkat to rename, while another thread is at any step.
+                assert "linkat" in log.read_text().split()
+                assert met == "rename" or scenario.has_threads()
             if PLAIN[:64] in after[path] or b'"secret"' in after[path]:
                 assert mode(path) & 0o077 == 0
         if result.returncode == 0:
@@ -134,7 +137,7 @@ def test_the_steps_would_survive_a_power_cut(world, name, system):
     SCENARIOS[name].prepare()
     unsynced = set()
     # The log names no file, so two threads' keys could not be told apart in it.
-    alone = "-j1" if re.search("--roster|cpabe renew", SCENARIOS[name].command) else ""
+    alone = "-j1" if SCENARIOS[name].has_threads() else ""
     steps = SCENARIOS[name].steps({"no_tmpfile": FILE_SYSTEMS[system]}, extra=alone)
     assert not SCENARIOS[name].prints or steps.pop() == "write"
     for step in steps:
