@@ -14,17 +14,17 @@ unsigned Command::most_threads() const {
 }
 
 std::vector<CommandGroup> command_groups() {
-  return {{"For everyone who encrypts or decrypts",
-           {&encrypt_command, &decrypt_command, &inspect_command, &policy_command, &rewrap_command,
-            &forget_command}},
+  return {{"To start with", {&setup_command, &keygen_command, &encrypt_command, &decrypt_command}},
+          {"For everyone who encrypts or decrypts",
+           {&inspect_command, &policy_command, &rewrap_command, &forget_command}},
           {"For the holder of a key",
            {&import_command, &request_command, &passphrase_command, &delegate_command}},
           {"For a team with secrets in a directory or in Git",
            {&edit_command, &exec_command, &status_command, &git_command}},
           {"For sharing a data set through a bucket or a shared folder", {&vault_command}},
           {"For the administrator who issues keys",
-           {&setup_command, &keygen_command, &list_command, &revoke_command, &renew_command,
-            &declare_command, &publish_command, &split_command}},
+           {&list_command, &revoke_command, &renew_command, &declare_command, &publish_command,
+            &split_command}},
           {"For users of age, rage and sops", {&age_recipient_command, &age_identity_command}},
           {"For comparing schemes and curves", {&speed_command}}};
 }
@@ -51,7 +51,8 @@ Invocation::Invocation(Command& command) {
   options.flag("--strict", strict, "treat every warning as an error");
   options.flag("--verbose", verbosity.verbose, "show all warnings and errors, however many");
   options.flag("-q,--quiet", verbosity.quiet, "show no progress and no notes");
-  options.flag("-h,--help", help, "show this help");
+  options.flag("-h,--help", help, "show the everyday options");
+  options.flag("--help-all", help_all, "show all the options");
 }
 
 std::string version_line() {

@@ -31,7 +31,10 @@ class Command {
 struct CommandInfo {
   std::string_view name, summary;
   std::string_view usage, examples;  // a line for each
-  std::unique_ptr<Command> (*make)();
+  // The long names that --help shows, in this order and with spaces between. If empty, it shows
+  // all.
+  std::string_view everyday_options = {};
+  std::unique_ptr<Command> (*make)() = nullptr;
   std::string_view manual = {};  // its page, where that is not named after it
   // Commands of their own, one of which must be named next. It then needs no `make`.
   std::span<const CommandInfo> actions = {};
@@ -53,7 +56,7 @@ extern const CommandInfo vault_command;
 extern const CommandInfo classic_setup_program, classic_keygen_program, classic_enc_program,
     classic_dec_program, age_plugin_program;
 
-// The commands of one kind of user, as the help lists them.
+// The commands of one kind of user, as the help lists them. The first group is all that most need.
 struct CommandGroup {
   std::string_view title;
   std::vector<const CommandInfo*> commands;
@@ -69,7 +72,7 @@ struct Invocation {
 
   Options options;
   Verbosity verbosity;
-  bool strict = false, help = false;
+  bool strict = false, help = false, help_all = false;
 };
 
 std::string version_line();

@@ -86,7 +86,8 @@ std::string completions_for(const Strings& typed) {
     }
   }
   if (before.empty() && typed.back().starts_with('-')) {
-    offer.add("--help", "list the commands");
+    offer.add("--help", "show how to start");
+    offer.add("--help-all", "describe every command");
     offer.add("--version", "show the version and the backend");
   } else if (before.empty()) {
     offer.add("help", "show a command's options, with examples");

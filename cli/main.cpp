@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/complete.hpp"
+#include "cli/help.hpp"
 #include "cli/hints/hints.hpp"
 #include "engine/field/backend.hpp"
 #include "files/state_directory.hpp"
@@ -37,42 +38,6 @@ void prepare_process() {
   }
 }
 
-std::string indented(std::string_view lines) {
-  std::string text = "  ";
-  for (const char c : lines) text += c == '\n' ? "\n  " : std::string(1, c);
-  return text + "\n";
-}
-
-std::string section(const std::string& title, const std::string& lines) {
-  return "\n" + heading(title + ":") + "\n" + lines;
-}
-
-std::string line_about(const CommandInfo& command) {
-  return "  " + std::string(command.name) + std::string(15 - command.name.size(), ' ') +
-         std::string(command.summary) + "\n";
-}
-
-std::string overview() {
-  std::string groups;
-  for (const CommandGroup& group : command_groups()) {
-    std::string list;
-    for (const CommandInfo* command : group.commands) list += line_about(*command);
-    groups += section(std::string(group.title), list);
-  }
-  return "Encrypt files to a policy, such as 'dept = legal and level >= 3'. Only keys whose\n"
-         "attributes satisfy the policy can decrypt them.\n" +
-         section("Usage", indented("cpabe COMMAND [OPTION]... [ARGUMENT]...")) + groups +
-         section("Example",
-                 indented(
-                     "cpabe setup acme\n"
-                     "cpabe keygen -a acme -n ana -o ana.key 'dept = legal' 'level = 4'\n"
-                     "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
-                     "cpabe decrypt -k ana.key -o copy.pdf plan.pdf.cpabe")) +
-         "\nIf you are new to cpabe, start with cpabe-tutorial(7): run 'man cpabe-tutorial'.\n"
-         "'cpabe help COMMAND' lists a command's options. The manual continues in cpabe(1),\n"
-         "cpabe-policy(7) and cpabe-admin(7).\n";
-}
-
 const CommandInfo& find_command(const std::string& name) {
   Strings names;
   for (const CommandInfo* command : all_commands()) {
@@ -84,11 +49,9 @@ const CommandInfo& find_command(const std::string& name) {
                     meant ? "did you mean 'cpabe " + *meant + "'?" : "'cpabe --help' lists them");
 }
 
-void print_help(const CommandInfo& info, const std::string& name, const std::string& middle) {
-  std::string page = info.manual.empty() ? name : std::string(info.manual);
-  std::replace(page.begin(), page.end(), ' ', '-');
-  print(name + ": " + std::string(info.summary) + "\n" + section("Usage", indented(info.usage)) +
-        middle + section("Examples", indented(info.examples)) + "\nSee " + page + "(1).\n");
+std::optional<Detail> help_asked_by(const std::string& argument) {
+  if (argument == "--help" || argument == "-h") return Detail::everyday;
+  return argument == "--help-all" ? std::optional(Detail::all) : std::nullopt;
 }
 
 int run_command(const CommandInfo& info, const std::string& name, const Strings& arguments);
@@ -96,21 +59,17 @@ int run_command(const CommandInfo& info, const std::string& name, const Strings&
 int run_action(const CommandInfo& info, const std::string& name, const Strings& arguments) {
   const std::string first = arguments.empty() ? "" : arguments[0];
   Strings names;
-  std::string list;
   for (const CommandInfo& action : info.actions) {
     if (action.name == first)
       return run_command(action, joined(Strings{name, first}, " "),
                          {arguments.begin() + 1, arguments.end()});
     names.emplace_back(action.name);
-    list += line_about(action);
   }
-  if (first != "--help" && first != "-h") {
+  if (!help_asked_by(first)) {
     throw usage_error("the first word after '" + name + "' must be one of " + joined(names, ", "),
                       "see '" + name + " --help'");
   }
-  print_help(
-      info, name,
-      section("Commands", list + "\n  '" + name + " COMMAND --help' lists the options of each.\n"));
+  print(help_on_actions(info, name));
   return 0;
 }
 
@@ -119,8 +78,9 @@ int run_command(const CommandInfo& info, const std::string& name, const Strings&
   const std::unique_ptr<Command> command = info.make();
   Invocation invocation(*command);
   invocation.options.parse(arguments, name);
-  if (invocation.help) {
-    print_help(info, name, section("Options", invocation.options.help()));
+  if (invocation.help || invocation.help_all) {
+    print(help_on(info, name, invocation.options,
+                  invocation.help_all ? Detail::all : Detail::everyday));
     return 0;
   }
   set_verbosity(invocation.verbosity);
@@ -144,20 +104,22 @@ int dispatch(const Strings& arguments) {
   if (arguments.empty()) throw usage_error("name a command", "'cpabe --help' lists them");
   const std::string& first = arguments[0];
   const Strings rest(arguments.begin() + 1, arguments.end());
+  const Detail detail = help_asked_by(first).value_or(Detail::everyday);
   if (first == "--version" || first == "-V") {
     choose_backend();
     print(version_line());
   } else if (first == "__complete") {
     print(completions_for(rest));
-  } else if (first != "help" && first != "--help" && first != "-h") {
+  } else if (first != "help" && !help_asked_by(first)) {
     return run_command(find_command(first), "cpabe " + first, rest);
   } else if (!rest.empty()) {
     const CommandInfo& command = find_command(rest[0]);
+    const std::string option = detail == Detail::all ? "--help-all" : "--help";
     const bool names_action = !command.actions.empty() && rest.size() > 1;
     return run_command(command, "cpabe " + rest[0],
-                       names_action ? Strings{rest[1], "--help"} : Strings{"--help"});
+                       names_action ? Strings{rest[1], option} : Strings{option});
   } else {
-    print(overview());
+    print(overview(detail));
   }
   return 0;
 }

@@ -32,11 +32,13 @@ class ClassicDec final : public ClassicCommand {
 
 }  // namespace
 
-const CommandInfo classic_dec_program = {"cpabe-dec",
-                                         "decrypt a file, and remove the encrypted one",
-                                         "cpabe-dec [-k] [-o FILE] PUB_KEY PRIV_KEY FILE",
-                                         "cpabe-dec pub_key sara_priv_key report.pdf.cpabe",
-                                         make<ClassicDec>,
-                                         "cpabe-classic"};
+const CommandInfo classic_dec_program = {
+    .name = "cpabe-dec",
+    .summary = "decrypt a file, and remove the encrypted one",
+    .usage = "cpabe-dec [-k] [-o FILE] PUB_KEY PRIV_KEY FILE",
+    .examples = "cpabe-dec pub_key sara_priv_key report.pdf.cpabe",
+    .make = make<ClassicDec>,
+    .manual = "cpabe-classic",
+};
 
 }  // namespace cpabe::cli

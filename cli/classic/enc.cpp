@@ -41,11 +41,12 @@ class ClassicEnc final : public ClassicCommand {
 }  // namespace
 
 const CommandInfo classic_enc_program = {
-    "cpabe-enc",
-    "encrypt a file to a policy, and remove the original",
-    "cpabe-enc [-k] [-o FILE] PUB_KEY FILE [POLICY]",
-    "cpabe-enc pub_key report.pdf 'sysadmin or (business_staff and level >= 5)'",
-    make<ClassicEnc>,
-    "cpabe-classic"};
+    .name = "cpabe-enc",
+    .summary = "encrypt a file to a policy, and remove the original",
+    .usage = "cpabe-enc [-k] [-o FILE] PUB_KEY FILE [POLICY]",
+    .examples = "cpabe-enc pub_key report.pdf 'sysadmin or (business_staff and level >= 5)'",
+    .make = make<ClassicEnc>,
+    .manual = "cpabe-classic",
+};
 
 }  // namespace cpabe::cli

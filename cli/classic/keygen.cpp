@@ -28,11 +28,12 @@ class ClassicKeygen final : public ClassicCommand {
 }  // namespace
 
 const CommandInfo classic_keygen_program = {
-    "cpabe-keygen",
-    "make a key with some attributes",
-    "cpabe-keygen [-o FILE] PUB_KEY MASTER_KEY ATTRIBUTE...",
-    "cpabe-keygen -o sara_priv_key pub_key master_key sysadmin 'office = 1431'",
-    make<ClassicKeygen>,
-    "cpabe-classic"};
+    .name = "cpabe-keygen",
+    .summary = "make a key with some attributes",
+    .usage = "cpabe-keygen [-o FILE] PUB_KEY MASTER_KEY ATTRIBUTE...",
+    .examples = "cpabe-keygen -o sara_priv_key pub_key master_key sysadmin 'office = 1431'",
+    .make = make<ClassicKeygen>,
+    .manual = "cpabe-classic",
+};
 
 }  // namespace cpabe::cli

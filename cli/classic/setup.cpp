@@ -23,11 +23,13 @@ class ClassicSetup final : public ClassicCommand {
 
 }  // namespace
 
-const CommandInfo classic_setup_program = {"cpabe-setup",
-                                           "make a public key and a master key",
-                                           "cpabe-setup [-p FILE] [-m FILE]",
-                                           "cpabe-setup",
-                                           make<ClassicSetup>,
-                                           "cpabe-classic"};
+const CommandInfo classic_setup_program = {
+    .name = "cpabe-setup",
+    .summary = "make a public key and a master key",
+    .usage = "cpabe-setup [-p FILE] [-m FILE]",
+    .examples = "cpabe-setup",
+    .make = make<ClassicSetup>,
+    .manual = "cpabe-classic",
+};
 
 }  // namespace cpabe::cli

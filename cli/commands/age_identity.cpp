@@ -33,9 +33,14 @@ class AgeIdentity final : public Command {
 }  // namespace
 
 const CommandInfo age_identity_command = {
-    "age-identity", "turn a key into an identity for age, rage or sops",
-    "cpabe age-identity -k KEY [--by-path] [-o FILE]",
-    "cpabe age-identity -k ana.key -o ana.txt\nage -d -i ana.txt -o plan.pdf plan.pdf.age",
-    make<AgeIdentity>};
+    .name = "age-identity",
+    .summary = "turn a key into an identity for age, rage or sops",
+    .usage = "cpabe age-identity -k KEY [--by-path] [-o FILE]",
+    .examples =
+        "cpabe age-identity -k ana.key -o ana.txt\n"
+        "age -d -i ana.txt -o plan.pdf plan.pdf.age",
+    .everyday_options = "--key --output --by-path",
+    .make = make<AgeIdentity>,
+};
 
 }  // namespace cpabe::cli

@@ -1,5 +1,3 @@
-
-
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/hints/hints.hpp"
@@ -67,8 +65,12 @@ class AgePlugin final : public Command {
 }  // namespace
 
 const CommandInfo age_plugin_program = {
-    "age-plugin-cpabe", "let age encrypt to a policy", "age-plugin-cpabe --age-plugin=MACHINE",
-    "age -r \"$(cpabe age-recipient -P acme/public.json -p legal)\" -o plan.age plan.pdf",
-    make<AgePlugin>};
+    .name = "age-plugin-cpabe",
+    .summary = "let age encrypt to a policy",
+    .usage = "age-plugin-cpabe --age-plugin=MACHINE",
+    .examples =
+        "age -r \"$(cpabe age-recipient -P acme/public.json -p legal)\" -o plan.age plan.pdf",
+    .make = make<AgePlugin>,
+};
 
 }  // namespace cpabe::cli

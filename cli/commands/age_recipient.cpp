@@ -43,11 +43,15 @@ class AgeRecipient final : public Command {
 }  // namespace
 
 const CommandInfo age_recipient_command = {
-    "age-recipient", "turn a policy into a recipient for age, rage or sops",
-    "cpabe age-recipient -P PUBLIC (-p POLICY | --policy-file FILE) [OPTION]...",
-    "cpabe age-recipient -P acme/public.json -p 'dept = legal' > legal.txt\n"
-    "age -R legal.txt -o plan.pdf.age plan.pdf\n"
-    "cpabe age-recipient -P acme/public.json -p 'dept = legal' --follow",
-    make<AgeRecipient>};
+    .name = "age-recipient",
+    .summary = "turn a policy into a recipient for age, rage or sops",
+    .usage = "cpabe age-recipient -P PUBLIC (-p POLICY | --policy-file FILE) [OPTION]...",
+    .examples =
+        "cpabe age-recipient -P acme/public.json -p 'dept = legal' > legal.txt\n"
+        "age -R legal.txt -o plan.pdf.age plan.pdf\n"
+        "cpabe age-recipient -P acme/public.json -p 'dept = legal' --follow",
+    .everyday_options = "--public-key --policy --follow",
+    .make = make<AgeRecipient>,
+};
 
 }  // namespace cpabe::cli

@@ -80,10 +80,14 @@ class Declare final : public Command {
 }  // namespace
 
 const CommandInfo declare_command = {
-    "declare", "declare the valid attributes, to catch misspellings",
-    "cpabe declare -a DIR [--negatable] [--remove] ATTRIBUTE...",
-    "cpabe declare -a acme manager 'dept = legal' 'level = *'\n"
-    "cpabe declare -a acme --negatable contractor 'site = oslo' 'site = bergen'",
-    make<Declare>};
+    .name = "declare",
+    .summary = "declare the valid attributes, to catch misspellings",
+    .usage = "cpabe declare -a DIR [--negatable] [--remove] ATTRIBUTE...",
+    .examples =
+        "cpabe declare -a acme manager 'dept = legal' 'level = *'\n"
+        "cpabe declare -a acme --negatable contractor 'site = oslo' 'site = bergen'",
+    .everyday_options = "--authority --negatable --remove",
+    .make = make<Declare>,
+};
 
 }  // namespace cpabe::cli

@@ -95,10 +95,15 @@ class Decrypt final : public Command {
 
 }  // namespace
 
-const CommandInfo decrypt_command = {"decrypt", "decrypt files with a key",
-                                     "cpabe decrypt -k KEY [OPTION]... [FILE]...",
-                                     "cpabe decrypt -k ana.key plan.pdf.cpabe\n"
-                                     "cpabe decrypt -k ana.key < records.tar.cpabe | tar x",
-                                     make<Decrypt>};
+const CommandInfo decrypt_command = {
+    .name = "decrypt",
+    .summary = "decrypt files with a key",
+    .usage = "cpabe decrypt -k KEY [OPTION]... [FILE]...",
+    .examples =
+        "cpabe decrypt -k ana.key plan.pdf.cpabe\n"
+        "cpabe decrypt -k ana.key < records.tar.cpabe | tar x",
+    .everyday_options = "--key --output --stdout --recursive --force --update --rm --test",
+    .make = make<Decrypt>,
+};
 
 }  // namespace cpabe::cli

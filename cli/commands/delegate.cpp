@@ -55,8 +55,12 @@ class Delegate final : public Command {
 }  // namespace
 
 const CommandInfo delegate_command = {
-    "delegate", "make a key with some of another key's attributes",
-    "cpabe delegate -k KEY [-o KEY] [OPTION]... ATTRIBUTE...",
-    "cpabe delegate -k ana.key -o laptop.key 'dept = legal'", make<Delegate>};
+    .name = "delegate",
+    .summary = "make a key with some of another key's attributes",
+    .usage = "cpabe delegate -k KEY [-o KEY] [OPTION]... ATTRIBUTE...",
+    .examples = "cpabe delegate -k ana.key -o laptop.key 'dept = legal'",
+    .everyday_options = "--key --output --force --protect",
+    .make = make<Delegate>,
+};
 
 }  // namespace cpabe::cli

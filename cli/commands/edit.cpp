@@ -94,9 +94,14 @@ class Edit final : public Command {
 }  // namespace
 
 const CommandInfo edit_command = {
-    "edit", "change an encrypted file in your editor", "cpabe edit [OPTION]... FILE",
-    "cpabe edit prod.env.cpabe\n"
-    "EDITOR=nano cpabe edit -k ana.key -P acme/public.json notes.cpabe",
-    make<Edit>};
+    .name = "edit",
+    .summary = "change an encrypted file in your editor",
+    .usage = "cpabe edit [OPTION]... FILE",
+    .examples =
+        "cpabe edit prod.env.cpabe\n"
+        "EDITOR=nano cpabe edit -k ana.key -P acme/public.json notes.cpabe",
+    .everyday_options = "--key --public-key --policy --armor --sign",
+    .make = make<Edit>,
+};
 
 }  // namespace cpabe::cli

@@ -84,11 +84,16 @@ class Encrypt final : public Command {
 }  // namespace
 
 const CommandInfo encrypt_command = {
-    "encrypt", "encrypt files to a policy",
-    "cpabe encrypt -P PUBLIC (-p POLICY | --policy-file FILE) [OPTION]... [FILE]...\n"
-    "cpabe encrypt [--rules FILE] [OPTION]... FILE...",
-    "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
-    "tar c records | cpabe encrypt -P acme/public.json -p audit --compress > records.tar.cpabe",
-    make<Encrypt>};
+    .name = "encrypt",
+    .summary = "encrypt files to a policy",
+    .usage = "cpabe encrypt -P PUBLIC -p POLICY [OPTION]... [FILE]...",
+    .examples =
+        "cpabe encrypt -P acme/public.json -p 'dept = legal and level >= 3' plan.pdf\n"
+        "tar c records | cpabe encrypt -P acme/public.json -p audit > records.tar.cpabe",
+    .everyday_options =
+        "--public-key --policy --output --stdout --recursive --force --update --rm --compress "
+        "--armor",
+    .make = make<Encrypt>,
+};
 
 }  // namespace cpabe::cli

@@ -59,10 +59,14 @@ class Exec final : public Command {
 }  // namespace
 
 const CommandInfo exec_command = {
-    "exec", "run a command with the variables of encrypted files",
-    "cpabe exec [OPTION]... FILE... -- COMMAND [ARGUMENT]...",
-    "cpabe exec prod.env.cpabe -- ./server --port 8080\n"
-    "cpabe exec -k ana.key common.env.cpabe prod.env.cpabe -- sh -c 'psql \"$DATABASE_URL\"'",
-    make<Exec>};
+    .name = "exec",
+    .summary = "run a command with the variables of encrypted files",
+    .usage = "cpabe exec [OPTION]... FILE... -- COMMAND [ARGUMENT]...",
+    .examples =
+        "cpabe exec prod.env.cpabe -- ./server --port 8080\n"
+        "cpabe exec common.env.cpabe prod.env.cpabe -- sh -c 'psql \"$DATABASE_URL\"'",
+    .everyday_options = "--key --allow --signed-by --public-key",
+    .make = make<Exec>,
+};
 
 }  // namespace cpabe::cli

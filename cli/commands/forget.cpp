@@ -57,8 +57,14 @@ class Forget final : public Command {
 }  // namespace
 
 const CommandInfo forget_command = {
-    "forget", "drop what you remember of an authority",
-    "cpabe forget [OPTION]... (PUBLIC | FINGERPRINT)",
-    "cpabe forget --dry-run acme/public.json\ncpabe forget acme/public.json", make<Forget>};
+    .name = "forget",
+    .summary = "drop what you remember of an authority",
+    .usage = "cpabe forget [OPTION]... (PUBLIC | FINGERPRINT)",
+    .examples =
+        "cpabe forget --dry-run acme/public.json\n"
+        "cpabe forget acme/public.json",
+    .everyday_options = "--dry-run --json",
+    .make = make<Forget>,
+};
 
 }  // namespace cpabe::cli

@@ -95,10 +95,19 @@ class Git final : public Command {
 
 }  // namespace
 
-const CommandInfo git_command = {"git", "let Git show and merge the contents of encrypted files",
-                                 "cpabe git setup\n"
-                                 "cpabe git diff FILE\n"
-                                 "cpabe git merge BASE OURS THEIRS [PATH]",
-                                 "cpabe git setup\ngit diff\ngit merge topic", make<Git>};
+const CommandInfo git_command = {
+    .name = "git",
+    .summary = "let Git show and merge the contents of encrypted files",
+    .usage =
+        "cpabe git setup\n"
+        "cpabe git diff FILE\n"
+        "cpabe git merge BASE OURS THEIRS [PATH]",
+    .examples =
+        "cpabe git setup\n"
+        "git diff\n"
+        "git merge topic",
+    .everyday_options = "--key --public-key",
+    .make = make<Git>,
+};
 
 }  // namespace cpabe::cli

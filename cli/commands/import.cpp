@@ -79,9 +79,15 @@ class Import final : public Command {
 
 }  // namespace
 
-const CommandInfo import_command = {"import", "store keys in your keyring, so that they need no -k",
-                                    "cpabe import [--fingerprint HEX] [OPTION]... FILE...",
-                                    "cpabe import ana.key\ncpabe decrypt plan.pdf.cpabe",
-                                    make<Import>};
+const CommandInfo import_command = {
+    .name = "import",
+    .summary = "store keys in your keyring, so that they need no -k",
+    .usage = "cpabe import [--fingerprint HEX] [OPTION]... FILE...",
+    .examples =
+        "cpabe import ana.key\n"
+        "cpabe decrypt plan.pdf.cpabe",
+    .everyday_options = "--fingerprint --protect --force",
+    .make = make<Import>,
+};
 
 }  // namespace cpabe::cli

@@ -115,10 +115,14 @@ class Inspect final : public Command {
 }  // namespace
 
 const CommandInfo inspect_command = {
-    "inspect", "describe an encrypted file, a key, a ledger or an age recipient",
-    "cpabe inspect [-r] [--json] (FILE | RECIPIENT)...",
-    "cpabe inspect plan.pdf.cpabe ana.key\ncpabe inspect --json "
-    "acme/public.json | jq -r .fingerprint",
-    make<Inspect>};
+    .name = "inspect",
+    .summary = "describe an encrypted file, a key, a ledger or a recipient",
+    .usage = "cpabe inspect [-r] [--json] (FILE | RECIPIENT)...",
+    .examples =
+        "cpabe inspect plan.pdf.cpabe ana.key\n"
+        "cpabe inspect --json acme/public.json | jq -r .fingerprint",
+    .everyday_options = "--recursive --json",
+    .make = make<Inspect>,
+};
 
 }  // namespace cpabe::cli

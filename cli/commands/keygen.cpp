@@ -150,11 +150,17 @@ class Keygen final : public Command {
 }  // namespace
 
 const CommandInfo keygen_command = {
-    "keygen", "issue a key for some attributes, or for a whole roster",
-    "cpabe keygen -a DIR [-n NAME] [-o KEY] [OPTION]... ATTRIBUTE...\n"
-    "cpabe keygen -a DIR --roster FILE -o KEYS_DIR [OPTION]... [ATTRIBUTE]...",
-    "cpabe keygen -a acme -n ana -o ana.key manager 'dept = legal' 'level = 4'\n"
-    "cpabe keygen -a acme --roster staff.csv --columns dept,level -o keys",
-    make<Keygen>};
+    .name = "keygen",
+    .summary = "issue a key for some attributes, or for a whole roster",
+    .usage =
+        "cpabe keygen -a DIR [-n NAME] [-o KEY] [OPTION]... ATTRIBUTE...\n"
+        "cpabe keygen -a DIR --roster FILE -o KEYS_DIR [OPTION]... [ATTRIBUTE]...",
+    .examples =
+        "cpabe keygen -a acme -n ana -o ana.key manager 'dept = legal' 'level = 4'\n"
+        "cpabe keygen -a acme --roster staff.csv --columns dept,level -o keys",
+    .everyday_options =
+        "--authority --name --output --expires --replace --to --protect --roster --columns --sync",
+    .make = make<Keygen>,
+};
 
 }  // namespace cpabe::cli

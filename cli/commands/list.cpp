@@ -195,9 +195,16 @@ class List final : public Command {
 }  // namespace
 
 const CommandInfo list_command = {
-    "list", "list the keys that an authority has issued",
-    "cpabe list -a DIR [--as-of DATE] [--can-open PATH [-r]] [--json]\n"
-    "cpabe list -a DIR (--verify | --adopt) [OPTION]...",
-    "cpabe list -a acme\ncpabe list -a acme --can-open plan.pdf.cpabe", make<List>};
+    .name = "list",
+    .summary = "list the keys that an authority has issued",
+    .usage =
+        "cpabe list -a DIR [--as-of DATE] [--can-open PATH [-r]] [--json]\n"
+        "cpabe list -a DIR (--verify | --adopt) [OPTION]...",
+    .examples =
+        "cpabe list -a acme\n"
+        "cpabe list -a acme --can-open plan.pdf.cpabe",
+    .everyday_options = "--authority --as-of --can-open --recursive --verify --json",
+    .make = make<List>,
+};
 
 }  // namespace cpabe::cli

@@ -52,8 +52,14 @@ class ChangePassphrase final : public Command {
 }  // namespace
 
 const CommandInfo passphrase_command = {
-    "passphrase", "add, change or remove a key's passphrase", "cpabe passphrase [OPTION]... KEY",
-    "cpabe passphrase ana.key\ncpabe passphrase --remove --passphrase-file old.txt ana.key",
-    make<ChangePassphrase>};
+    .name = "passphrase",
+    .summary = "add, change or remove a key's passphrase",
+    .usage = "cpabe passphrase [OPTION]... KEY",
+    .examples =
+        "cpabe passphrase ana.key\n"
+        "cpabe passphrase --remove --passphrase-file old.txt ana.key",
+    .everyday_options = "--remove --passphrase-file --new-passphrase-file",
+    .make = make<ChangePassphrase>,
+};
 
 }  // namespace cpabe::cli

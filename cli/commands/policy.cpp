@@ -242,11 +242,16 @@ class ExplainPolicy final : public Command {
 }  // namespace
 
 const CommandInfo policy_command = {
-    "policy", "show how a policy is read, and whether a key satisfies it",
-    "cpabe policy (POLICY | --policy-file FILE | --path FILE) [-k KEY | --has ATTRIBUTE]... "
-    "[OPTION]...",
-    "cpabe policy 'dept = legal and 2 of (manager, level >= 3, auditor)' -k ana.key\n"
-    "cpabe policy 'level in 3..7' --has 'level = 5' --matrix",
-    make<ExplainPolicy>};
+    .name = "policy",
+    .summary = "show how a policy is read, and whether a key satisfies it",
+    .usage =
+        "cpabe policy POLICY [-k KEY | --has ATTRIBUTE]... [OPTION]...\n"
+        "cpabe policy --path FILE [OPTION]...",
+    .examples =
+        "cpabe policy 'dept = legal and 2 of (manager, level >= 3, auditor)' -k ana.key\n"
+        "cpabe policy 'level in 3..7' --has 'level = 5' --matrix",
+    .everyday_options = "--key --has --public-key --path --policy-file --json",
+    .make = make<ExplainPolicy>,
+};
 
 }  // namespace cpabe::cli

@@ -59,8 +59,13 @@ class Publish final : public Command {
 
 }  // namespace
 
-const CommandInfo publish_command = {"publish", "sign the public key again, or rebuild it",
-                                     "cpabe publish -a DIR [--valid-for DAYS] [OPTION]...",
-                                     "cpabe publish -a acme --valid-for 30", make<Publish>};
+const CommandInfo publish_command = {
+    .name = "publish",
+    .summary = "sign the public key again, or rebuild it",
+    .usage = "cpabe publish -a DIR [--valid-for DAYS] [OPTION]...",
+    .examples = "cpabe publish -a acme --valid-for 30",
+    .everyday_options = "--authority --valid-for --lifetime",
+    .make = make<Publish>,
+};
 
 }  // namespace cpabe::cli

@@ -158,8 +158,14 @@ class Renew final : public Command {
 }  // namespace
 
 const CommandInfo renew_command = {
-    "renew", "issue new keys with later last days",
-    "cpabe renew -a DIR -o KEYS_DIR [OPTION]... [NAME]...",
-    "cpabe renew -a acme -o keys\ncpabe renew -a acme -o keys --protect ana", make<Renew>};
+    .name = "renew",
+    .summary = "issue new keys with later last days",
+    .usage = "cpabe renew -a DIR -o KEYS_DIR [OPTION]... [NAME]...",
+    .examples =
+        "cpabe renew -a acme -o keys\n"
+        "cpabe renew -a acme -o keys --protect ana",
+    .everyday_options = "--authority --output --protect --plain --dry-run",
+    .make = make<Renew>,
+};
 
 }  // namespace cpabe::cli

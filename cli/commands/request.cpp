@@ -50,9 +50,15 @@ class MakeRequest final : public Command {
 
 }  // namespace
 
-const CommandInfo request_command = {"request", "ask for a key that can be sent to you in the open",
-                                     "cpabe request [--protect] [--new] [OPTION]...",
-                                     "cpabe request > ana.request\ncpabe request --new --protect",
-                                     make<MakeRequest>};
+const CommandInfo request_command = {
+    .name = "request",
+    .summary = "ask for a key that can be sent to you in the open",
+    .usage = "cpabe request [--protect] [--new] [OPTION]...",
+    .examples =
+        "cpabe request > ana.request\n"
+        "cpabe request --new --protect",
+    .everyday_options = "--new --protect --json",
+    .make = make<MakeRequest>,
+};
 
 }  // namespace cpabe::cli

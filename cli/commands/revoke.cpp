@@ -127,11 +127,18 @@ class Revoke final : public Command {
 
 }  // namespace
 
-const CommandInfo revoke_command = {"revoke", "stop keys from opening files encrypted from now on",
-                                    "cpabe revoke -a DIR [OPTION]... (NAME | --serial N[..M])...\n"
-                                    "cpabe revoke -a DIR [OPTION]... --superseded",
-                                    "cpabe revoke -a acme ana\ncpabe revoke -a acme --at-expiry "
-                                    "bo\ncpabe revoke -a acme --serial 17 --serial 40..49",
-                                    make<Revoke>};
+const CommandInfo revoke_command = {
+    .name = "revoke",
+    .summary = "stop keys from opening files encrypted from now on",
+    .usage =
+        "cpabe revoke -a DIR [OPTION]... (NAME | --serial N[..M])...\n"
+        "cpabe revoke -a DIR [OPTION]... --superseded",
+    .examples =
+        "cpabe revoke -a acme ana\n"
+        "cpabe revoke -a acme --at-expiry bo\n"
+        "cpabe revoke -a acme --serial 17 --serial 40..49",
+    .everyday_options = "--authority --serial --at-expiry --undo --dry-run",
+    .make = make<Revoke>,
+};
 
 }  // namespace cpabe::cli

@@ -96,11 +96,16 @@ class Rewrap final : public Command {
 }  // namespace
 
 const CommandInfo rewrap_command = {
-    "rewrap", "change who can open encrypted files, in place",
-    "cpabe rewrap -k KEY -P PUBLIC [-p POLICY] [OPTION]... FILE...\n"
-    "cpabe rewrap [OPTION]... [-o FILE | -c] [-]",
-    "cpabe rewrap -k acme/master.json -P acme/public.json -r archive\n"
-    "cpabe rewrap -k ana.key -P acme/public.json -p 'legal or audit' plan.pdf.cpabe",
-    make<Rewrap>};
+    .name = "rewrap",
+    .summary = "change who can open encrypted files, in place",
+    .usage =
+        "cpabe rewrap -k KEY -P PUBLIC [-p POLICY] [OPTION]... FILE...\n"
+        "cpabe rewrap [OPTION]... [-o FILE | -c] [-]",
+    .examples =
+        "cpabe rewrap -k acme/master.json -P acme/public.json -r archive\n"
+        "cpabe rewrap -k ana.key -P acme/public.json -p 'legal or audit' plan.pdf.cpabe",
+    .everyday_options = "--key --public-key --policy --recursive --rekey --allow-wider --dry-run",
+    .make = make<Rewrap>,
+};
 
 }  // namespace cpabe::cli

@@ -69,7 +69,14 @@ class Setup final : public Command {
 }  // namespace
 
 const CommandInfo setup_command = {
-    "setup", "create an authority, which issues keys", "cpabe setup DIR [OPTION]...",
-    "cpabe setup acme\ncpabe setup --protect --expiry acme", make<Setup>};
+    .name = "setup",
+    .summary = "create an authority, which issues keys",
+    .usage = "cpabe setup DIR [OPTION]...",
+    .examples =
+        "cpabe setup acme\n"
+        "cpabe setup --protect --expiry acme",
+    .everyday_options = "--protect --expiry --lifetime --json",
+    .make = make<Setup>,
+};
 
 }  // namespace cpabe::cli

@@ -222,10 +222,16 @@ class Speed final : public Command {
 }  // namespace
 
 const CommandInfo speed_command = {
-    "speed", "measure the speed of the cryptography on this machine",
-    "cpabe speed [--curve C] [--scheme S] [-p POLICY | --attributes N] [--json] [OPERATION]...",
-    "cpabe speed\ncpabe speed --curve bn254 pairing\ncpabe speed -p 'legal and level >= 3'\n"
-    "cpabe speed --scheme all --attributes 5,10,50 --json whole-encrypt whole-decrypt",
-    make<Speed>};
+    .name = "speed",
+    .summary = "measure the speed of the cryptography on this machine",
+    .usage = "cpabe speed [OPTION]... [OPERATION]...",
+    .examples =
+        "cpabe speed\n"
+        "cpabe speed --curve bn254 pairing\n"
+        "cpabe speed -p 'legal and level >= 3'\n"
+        "cpabe speed --scheme all --attributes 5,10,50 whole-encrypt whole-decrypt",
+    .everyday_options = "--scheme --curve --policy --attributes --seconds --json",
+    .make = make<Speed>,
+};
 
 }  // namespace cpabe::cli

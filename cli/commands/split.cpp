@@ -44,10 +44,14 @@ class Split final : public Command {
 }  // namespace
 
 const CommandInfo split_command = {
-    "split", "split the master key, so that it takes several people",
-    "cpabe split -a DIR --threshold K --shares N -o SHARES_DIR [OPTION]...",
-    "cpabe split -a acme --threshold 2 --shares 3 -o shares\n"
-    "cpabe revoke -a acme --share shares/share-1.json --share shares/share-3.json ana",
-    make<Split>};
+    .name = "split",
+    .summary = "split the master key, so that it takes several people",
+    .usage = "cpabe split -a DIR --threshold K --shares N -o SHARES_DIR [OPTION]...",
+    .examples =
+        "cpabe split -a acme --threshold 2 --shares 3 -o shares\n"
+        "cpabe revoke -a acme --share shares/share-1.json --share shares/share-3.json ana",
+    .everyday_options = "--authority --threshold --shares --output",
+    .make = make<Split>,
+};
 
 }  // namespace cpabe::cli

@@ -155,8 +155,14 @@ class ShowStatus final : public Command {
 }  // namespace
 
 const CommandInfo status_command = {
-    "status", "check a tree's files against its rules, with no key",
-    "cpabe status [--json] [PATH]...",
-    "cpabe status\ncpabe status --json | jq -r 'select(.ok | not) | .file'", make<ShowStatus>};
+    .name = "status",
+    .summary = "check a tree's files against its rules, with no key",
+    .usage = "cpabe status [--json] [PATH]...",
+    .examples =
+        "cpabe status\n"
+        "cpabe status --json | jq -r 'select(.ok | not) | .file'",
+    .everyday_options = "--rules --json",
+    .make = make<ShowStatus>,
+};
 
 }  // namespace cpabe::cli

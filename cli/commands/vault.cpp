@@ -323,37 +323,70 @@ class VaultCheck final : public VaultReader {
 constexpr std::string_view vault_manual = "cpabe-vault";
 
 const std::array<CommandInfo, 5> vault_actions = {{
-    {"put", "make a vault the mirror of a directory",
-     "cpabe vault put SOURCE VAULT [-P PUBLIC -p POLICY] [--delete | --keep] [OPTION]...",
-     "cpabe vault put study shared --dry-run\ncpabe vault put study shared --delete",
-     make<VaultPut>, vault_manual},
-    {"ls", "list the files that your keys open", "cpabe vault ls VAULT [PATH]... [OPTION]...",
-     "cpabe vault ls -l shared\ncpabe vault ls shared 'visits/*.csv' --objects", make<VaultList>,
-     vault_manual},
-    {"get", "decrypt files into a directory", "cpabe vault get VAULT [PATH]... -o DIR [OPTION]...",
-     "cpabe vault get shared -o mine\ncpabe vault get shared 'visits/*.csv' -o mine",
-     make<VaultGet>, vault_manual},
-    {"cat", "write one file to standard output", "cpabe vault cat VAULT PATH [OPTION]...",
-     "cpabe vault cat shared visits/march.csv | head", make<VaultCat>, vault_manual},
-    {"check", "verify all that your keys open", "cpabe vault check VAULT [--prune] [OPTION]...",
-     "cpabe vault check shared\ncpabe vault check shared -k acme/master.json --prune",
-     make<VaultCheck>, vault_manual},
+    {
+        .name = "put",
+        .summary = "make a vault the mirror of a directory",
+        .usage = "cpabe vault put SOURCE VAULT [-P PUBLIC -p POLICY] [OPTION]...",
+        .examples = "cpabe vault put study shared --dry-run\n"
+                    "cpabe vault put study shared --delete",
+        .everyday_options = "--public-key --policy --delete --keep --compress --sign --dry-run",
+        .make = make<VaultPut>,
+        .manual = vault_manual,
+    },
+    {
+        .name = "ls",
+        .summary = "list the files that your keys open",
+        .usage = "cpabe vault ls VAULT [PATH]... [OPTION]...",
+        .examples = "cpabe vault ls -l shared\n"
+                    "cpabe vault ls shared 'visits/*.csv' --objects",
+        .everyday_options = "--key --long --objects --json",
+        .make = make<VaultList>,
+        .manual = vault_manual,
+    },
+    {
+        .name = "get",
+        .summary = "decrypt files into a directory",
+        .usage = "cpabe vault get VAULT [PATH]... -o DIR [OPTION]...",
+        .examples = "cpabe vault get shared -o mine\n"
+                    "cpabe vault get shared 'visits/*.csv' -o mine",
+        .everyday_options = "--key --output --force --keep-modes --dry-run",
+        .make = make<VaultGet>,
+        .manual = vault_manual,
+    },
+    {
+        .name = "cat",
+        .summary = "write one file to standard output",
+        .usage = "cpabe vault cat VAULT PATH [OPTION]...",
+        .examples = "cpabe vault cat shared visits/march.csv | head",
+        .everyday_options = "--key --signed-by --public-key",
+        .make = make<VaultCat>,
+        .manual = vault_manual,
+    },
+    {
+        .name = "check",
+        .summary = "verify all that your keys open",
+        .usage = "cpabe vault check VAULT [--prune] [OPTION]...",
+        .examples = "cpabe vault check shared\n"
+                    "cpabe vault check shared -k acme/master.json --prune",
+        .everyday_options = "--key --prune --dry-run --json",
+        .make = make<VaultCheck>,
+        .manual = vault_manual,
+    },
 }};
 
 }  // namespace
 
 const CommandInfo vault_command = {
-    "vault",
-    "share a directory in which each person sees only their own files",
-    "cpabe vault put SOURCE VAULT [OPTION]...\n"
-    "cpabe vault ls VAULT [PATH]... [OPTION]...\n"
-    "cpabe vault get VAULT [PATH]... -o DIR [OPTION]...\n"
-    "cpabe vault cat VAULT PATH [OPTION]...\n"
-    "cpabe vault check VAULT [OPTION]...",
-    "cpabe vault put study shared\ncpabe vault ls shared\ncpabe vault get shared 'visits/*.csv' -o "
-    "mine",
-    nullptr,
-    {},
-    vault_actions};
+    .name = "vault",
+    .summary = "share a directory in which each sees only their own files",
+    .usage =
+        "cpabe vault put SOURCE VAULT [OPTION]...\n"
+        "cpabe vault COMMAND VAULT [PATH]... [OPTION]...",
+    .examples =
+        "cpabe vault put study shared\n"
+        "cpabe vault ls shared\n"
+        "cpabe vault get shared 'visits/*.csv' -o mine",
+    .actions = vault_actions,
+};
 
 }  // namespace cpabe::cli

@@ -76,8 +76,11 @@ const CurveInfo& choose_curve(const MaybeString& name) {
 }
 
 void declare_scheme_and_curve(Options& options, MaybeString& scheme, MaybeString& curve) {
-  options.value("--scheme", "SCHEME", scheme, scheme_names() + " (default: the first)");
-  options.value("--curve", "CURVE", curve, curve_names() + " (default: the first)");
+  options.value("--scheme", "SCHEME", scheme,
+                "'joint' for policies across authorities; the manual has the others");
+  options.value("--curve", "CURVE", curve,
+                "another curve than " + std::string(all_curves().front().name) +
+                    "; the manual has the choices");
 }
 
 }  // namespace cpabe::cli

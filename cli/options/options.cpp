@@ -28,8 +28,7 @@ void Options::add(Form form, const std::string& names, const std::string& placeh
                   const std::string& help, Store store) {
   const std::size_t long_at = names.find("--");
   options_.push_back(
-      {{names.substr(0, long_at == 0 ? 0 : 2), names.substr(long_at), placeholder, help},
-       form,
+      {{names.substr(0, long_at == 0 ? 0 : 2), names.substr(long_at), placeholder, help, form},
        std::move(store)});
 }
 
@@ -182,22 +181,13 @@ std::string Options::hint_for_unknown(const std::string& argument,
   for (const Option& option : options_) names.push_back(option.long_name);
   const auto meant = policy::closest(argument.substr(0, argument.find('=')), names);
   return meant ? "did you mean " + *meant + "?"
-               : "see '" + command + " --help'; put '--' before a name that begins with '-'";
+               : "see '" + command + " --help-all'; put '--' before a name that begins with '-'";
 }
 
-std::string Options::help() const {
-  constexpr std::size_t column = 32;
-  std::string text;
-  for (const Option& option : options_) {
-    std::string line =
-        (option.short_name.empty() ? "      " : "  " + option.short_name + ", ") + option.long_name;
-    if (option.form == Form::flag_or_value) line += "[=" + option.placeholder + "]";
-    if (option.form == Form::value || option.form == Form::values) line += " " + option.placeholder;
-    line += line.size() + 2 > column ? "\n" + std::string(column, ' ')
-                                     : std::string(column - line.size(), ' ');
-    text += line + option.help + "\n";
-  }
-  return text;
+std::string Options::Description::synopsis() const {
+  const std::string names = (short_name.empty() ? "    " : short_name + ", ") + long_name;
+  if (form == Form::flag) return names;
+  return form == Form::flag_or_value ? names + "[=" + placeholder + "]" : names + " " + placeholder;
 }
 
 bool stands_for_a_path(const std::string& placeholder) {

@@ -51,11 +51,14 @@ class Options {
 
   // Throws an Error for bad usage. `command` is as it is typed, such as "cpabe setup".
   void parse(const Strings& arguments, const std::string& command) const;
-  std::string help() const;
 
-  // For completion.
+  // For the help and for completion.
+  enum class Form { flag, value, values, flag_or_value };
   struct Description {
     std::string short_name, long_name, placeholder, help;
+    Form form;
+
+    std::string synopsis() const;  // such as "-o, --output FILE"
   };
   std::vector<const Description*> described() const;
   // The option whose value would come after this argument, or null.
@@ -63,12 +66,9 @@ class Options {
   const std::string& operand() const { return operand_; }
 
  private:
-  enum class Form { flag, value, values, flag_or_value };
-
   using Store = std::function<void(const std::string&)>;
 
   struct Option : Description {
-    Form form;
     Store store;
     std::string when_bare = {};
   };

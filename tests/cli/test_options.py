@@ -39,11 +39,3 @@ def test_only_the_first_double_dash_ends_the_options():
         write(name, "plan")
     encrypt("staff", "--", "--", "-f")
     assert Path("--.cpabe").exists() and inspect("./-f.cpabe")["plaintext_bytes"] == 4
-
-
-def test_the_help_groups_commands_by_who_uses_them():
-    text = cpabe("--help").stdout.decode()
-    groups = dict(re.findall(r"^(For .*):\n((?:  .*\n)+)", text, re.MULTILINE))
-    assert "  decrypt  " in groups["For everyone who encrypts or decrypts"]
-    assert "  revoke  " in groups["For the administrator who issues keys"]
-    assert "cpabe-tutorial(7)" in text

@@ -21,7 +21,7 @@ DAYS_AHEAD = [0, 1, 2, 3, 150, 1111]  # the number of rows that a date takes dep
 def options_of(command):
     """Such as "-o, --output =", where the sign stands for a value."""
     program, *words = command.split()
-    listed = cpabe(*words, "--help", program=program).stdout.decode()
+    listed = cpabe(*words, "--help-all", program=program).stdout.decode()
     found = re.findall(r"^ {2,6}((?:-\w, )?--[a-z-]+)(\[=| (?=\S))?", listed, re.MULTILINE)
     return [names + {"": "", " ": " =", "[=": " [=]"}[value] for names, value in found]
 
@@ -59,7 +59,7 @@ def kind_of(value):
 
 def record():
     """A value that differs between runs on different days is recorded by its type."""
-    commands = re.findall(r"^  ([a-z-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
+    commands = re.findall(r"^  ([a-z-]+)  ", cpabe("--help-all").stdout.decode(), re.MULTILINE)
     options = {name: options_of(name) for name in [f"cpabe {c}" for c in commands] + PROGRAMS}
     steps = []
     with tempfile.TemporaryDirectory() as top:
