@@ -17,12 +17,19 @@ def run(command, **options):
     return cpabe(*arguments, program=program, **options).stdout
 
 
+def for_programs(answer):
+    """A failure's words are for people, and may change. So may the file that it blames."""
+    if "error" not in answer:
+        return answer
+    return {name: value for name, value in answer.items() if name not in ("error", "file")}
+
+
 def case(command, code=0, gives=b""):
     """Records what a command must do for good, having seen it do so."""
     printed = run(command, expect=code)
     recorded = {"command": command, "exit": code}
-    if "--json" in command:
-        recorded["json"] = [json.loads(line) for line in printed.splitlines()]
+    if "--json" in command or "--records" in command:
+        recorded["json"] = [for_programs(json.loads(line)) for line in printed.splitlines()]
     else:
         assert printed == gives
         recorded["sha256"] = hashlib.sha256(gives).hexdigest()
@@ -50,6 +57,13 @@ def record_in(folder, make):
     os.chdir(folder)
     make()
     write("cases.jsonl", "".join(json.dumps(one) + "\n" for one in cases))
+
+
+def digest_of_samples(top):
+    state = hashlib.sha256()
+    for name in sorted(str(path.relative_to(top)) for path in top.rglob("*") if path.is_file()):
+        state.update(name.encode() + b"\0" + hashlib.sha256((top / name).read_bytes()).digest())
+    return state.hexdigest()
 
 
 def cases_in(folder):

@@ -1,6 +1,5 @@
 """Files of each format version open for good. If a test fails, mend the code, not the sample."""
 
-import hashlib
 import json
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cli.harness import cpabe, environment
-from frozen.recording import TEXT, cases_in, replay
+from frozen.recording import TEXT, cases_in, digest_of_samples, replay
 from machines import NATIVE, PAPERS_CURVES, SCHEMES, curves_of
 from reference.curves import CURVES
 
@@ -27,20 +26,18 @@ def frozen_curves_of(machine):
     [
         ("1", "42ea7db67cc7f330eb361647ced9415e7187a2b5123ac4b1ca06a6c1b3e9a540"),
         ("2", "b6bb411c4173914c18805998da740a396283a77fac47d516c93211c81d091dbc"),
+        ("3", "fcc6f8b4b6248fed23e9fba03b9db1b00925b5614aeda1c78e2504c8e8cf55c3"),
     ],
 )
 def test_the_samples_are_as_they_were_frozen(version, digest):
-    state, top = hashlib.sha256(), HERE / version
-    for name in sorted(str(path.relative_to(top)) for path in top.rglob("*") if path.is_file()):
-        state.update(name.encode() + b"\0" + hashlib.sha256((top / name).read_bytes()).digest())
-    assert state.hexdigest() == digest
+    assert digest_of_samples(HERE / version) == digest
 
 
 @pytest.mark.parametrize(
     ("version", "case"),
     [
         pytest.param(version, case, id=f"{version}: {case['command']}")
-        for version in "12"
+        for version in "123"
         for case in cases_in(HERE / version)
         if not any(curve in case["command"] for curve in LEFT_OUT)
     ],

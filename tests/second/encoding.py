@@ -25,6 +25,14 @@ class Refused(Exception):
     """The input is malformed, damaged, or not for this key."""
 
 
+class Denied(Refused):
+    """The input may well be sound, but the keys do not satisfy it."""
+
+
+class Missing(Refused):
+    """A file that is needed may be yet to arrive."""
+
+
 class NotJson(Refused):
     pass
 

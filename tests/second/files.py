@@ -63,6 +63,8 @@ def _read_line(line):
     require(header.get("holds", "data-key") in ("data-key", "vault-part"), "unknown contents")
     for name in later.split():
         typed(header.get(name, False), bool)
+    if "context" in header:
+        from_base64(header["context"], 16)
     require(header["cipher"] == CIPHER, "unknown cipher")
     require(header["compression"] in ("none", "zstd"), "unknown compression")
     parse_number(header.get("written", "0"))

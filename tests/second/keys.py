@@ -30,7 +30,7 @@ from second.joint import check_label
 from second.labels import MAX_PARTS, check_attribute, check_declarations, key_parts
 from second.policy import has_negation
 from second.schemes import SCHEMES, Joint, Scheme
-from second.serials import parse_revoked, parse_serials
+from second.serials import parse_by_revision, parse_revoked, parse_serials
 
 FIELDS = {
     "public-key": "revision date valid_until expiry revoked declared signature",
@@ -59,6 +59,7 @@ def read_key(data, passphrase=None):
         check_publication(document)
         parse_revoked(document["revoked"])
         check_declarations(document["declared"])
+        restored_by(document)
         if later:
             _check_retirement(document)
             parse_serials(document.get("revoked_signers", []))
@@ -73,6 +74,11 @@ def read_key(data, passphrase=None):
     typed(document["delegated"], bool)
     parts = key_parts(document)
     return Key(document, scheme, Elements(scheme.key_groups(len(parts)), secret), parts)
+
+
+def restored_by(public):
+    extension = public.get("ext")
+    return parse_by_revision(extension.get("restored", []) if type(extension) is dict else [])
 
 
 def master_key(document, secret):

@@ -84,7 +84,7 @@ class Ledger:
         self.revision, self.date, self.valid_until, self.expiry = 0, None, None, False
         self.stopped, self.renewed, self.lifetime, self.events = [], {}, None, []
         self.certified, self.revoked_signers, self.finished = [], [], []
-        self.lacks, self.held_until = {}, None
+        self.lacks, self.held_until, self._undone = {}, None, []
         lines = _lines(data)
         require(lines, "an empty ledger")
         self.fingerprint = _fingerprint(lines[0])
@@ -171,6 +171,19 @@ class Ledger:
             self.date, self.valid_until = fields["date"], fields["valid_until"]
             self.declared |= set(map(tuple, fields["declare"]))
             self.declared -= set(map(tuple, fields["undeclare"]))
+            for name in ("restore", "restore_signers"):
+                undone = serials.parse_serials(fields.get(name, []))
+                self._undone.append((int(fields["revision"]), undone))
+
+    def restored(self):
+        """As the latest public key has it, unless that has kept some from lines that are lost."""
+        signers = [(int(key["serial"]),) * 2 for key in self.certified]
+        left_out, groups = serials.difference(self.revoked, signers), {}
+        for revision, ranges in sorted(self._undone, reverse=True):
+            if own := serials.difference(ranges, left_out):
+                groups[revision] = serials.union(groups.get(revision, []), own)
+                left_out = serials.union(left_out, own)
+        return sorted(groups.items())
 
     def public_fields(self):
         """As the latest public key has them. Its declarations may come in any order."""

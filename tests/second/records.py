@@ -1,6 +1,7 @@
 """Data keys, and the records under them."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 from nacl import bindings
@@ -8,10 +9,12 @@ from nacl.exceptions import CryptoError
 from nacl.signing import VerifyKey
 
 from second import files, payload
-from second.encoding import F, Refused, from_base64, parse_fingerprint, require
+from second.encoding import F, Missing, Refused, from_base64, parse_fingerprint, require
 
 MARKER = b"\xc1"
 PREFIX = 1 + 16 + 12
+MAX_DATA_KEY = 32 << 20
+MAX_CONTENTS = 1 << 30
 
 
 def id_in(record):
@@ -27,6 +30,7 @@ class DataKey(NamedTuple):
     @classmethod
     def read(cls, key, file, name, trusted=None):
         """`name` is the id that it is stored under."""
+        require(len(file) <= MAX_DATA_KEY, "too large for a data key")
         secret, header, statement = files.read(key, file, trusted, holds="data-key")
         require(len(secret) == 32 and header["compression"] == "none", "a malformed data key")
         certificate = statement and statement.fields()["certificate"]
@@ -84,7 +88,19 @@ class DataKey(NamedTuple):
                 VerifyKey(from_base64(self.certificate["key"], 32)).verify(message, signature)
             except CryptoError as error:
                 raise Refused("wrong signature of a record") from error
-        return payload.unpad([data]) if self.padded else data
+        contents = payload.unpad([data]) if self.padded else data
+        require(len(contents) <= MAX_CONTENTS, "too large for a record")
+        return contents
+
+
+def decrypt(key, data, directory, trusted=None, context=None):
+    """A record whose data key is in that directory, or an encrypted file."""
+    if data[:1] != MARKER:
+        return files.decrypt(key, data, trusted, context)
+    path = Path(directory, f"{id_in(data)}.cpabe")
+    if not path.exists():
+        raise Missing("no such data key")
+    return DataKey.read(key, path.read_bytes(), path.stem, trusted).open(data, context)
 
 
 def _associated(prefix, context):

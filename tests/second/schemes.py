@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from second.encoding import F, require
+from second.encoding import Denied, F, require
 from second.groups import Elements
 from second.hashing import hash_to_curve
 from second.pairing import pairing_product
@@ -58,7 +58,8 @@ class Scheme:
         else:
             places = {label: i for i, label in enumerate(parts)}
             weights = tree.weights(places, self.curve.r)
-            require(weights, "the key does not satisfy the policy")
+            if not weights:
+                raise Denied("the key does not satisfy the policy")
             used = [(row, places[tree.rows[row]], w) for row, w in weights.items()]
             pairs = self.user_pairs(tree.rows, capsule, secret, len(parts), used)
         return [pair[::-1] if self.swapped else pair for pair in pairs]

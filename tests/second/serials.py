@@ -22,6 +22,21 @@ def parse_revoked(stored):
     return parse_serials(stored)
 
 
+def parse_by_revision(stored):
+    """Pairs of a revision and a set."""
+    require(all(len(typed(item, list)) == 2 for item in typed(stored, list)), "not a pair")
+    return [(parse_number(revision), parse_serials(ranges)) for revision, ranges in stored]
+
+
+def still_revoked(revoked, restored):
+    """Both are by revision."""
+    left = []
+    for revision, ranges in revoked:
+        undone = [span for later, spans in restored if later > revision for span in spans]
+        left = union(left, difference(ranges, undone))
+    return left
+
+
 def complement(ranges):
     """All other values from 0 on. The ranges may overlap, and come in any order."""
     others, low = [], 0

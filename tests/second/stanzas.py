@@ -7,6 +7,7 @@ import os
 from second import joint
 from second.curves import CURVES, curve_named
 from second.encoding import (
+    Denied,
     F,
     J,
     Refused,
@@ -175,7 +176,7 @@ def unwrap_first(keys, stanzas, container="cpabe", version=2):
     keys = keys if isinstance(keys, list) else [keys]
     require(all(key.secret is not None for key in keys), "not a secret key")
     held = {key.document["fingerprint"]: key for key in keys}
-    refusal = Refused("no stanza is of the key's authority")
+    refusal = Denied("no stanza is of the key's authority")
     for stanza, trees, body in list(_read_known(stanzas, container, version)):
         needed = [held.get(clause["authority"]) for clause in clauses_of(stanza)]
         if all(needed):

@@ -42,5 +42,5 @@ def test_a_vault_is_read_as_the_format_says(tmp_path, curve, form):
         expected[name] = vault.Entry(kind, own.st_mode & 0o777, own.st_mtime_ns, data)
     trusted = acme.key("acme/public.json") if form else None
     assert vault.read(ana, tmp_path / "shared", trusted=trusted) == expected
-    of_staff = vault.read(ana, tmp_path / "shared", lambda policy: policy == [["flag", "staff"]])
+    of_staff = vault.read(acme.issue("bo", "staff"), tmp_path / "shared")
     assert of_staff == {name: one for name, one in expected.items() if b"legal" not in name}
