@@ -3,6 +3,13 @@
 #include "format/stored_values.hpp"
 
 namespace cpabe::ops {
+namespace {
+
+policy::RangeSet not_before(const policy::SerialsByRevision& serials, std::uint64_t first) {
+  return serials.later_than(std::max<std::uint64_t>(first, 1) - 1);
+}
+
+}  // namespace
 
 void ShutOut::add(const format::PublishedState& state) {
   // An authority that has gone back to a backup counts its revisions again, so an undo must be no
@@ -11,10 +18,15 @@ void ShutOut::add(const format::PublishedState& state) {
       state.date > last_published_ ? std::max(state.revision, revision_) : state.revision;
   readers_.insert(state.revoked, listed_at);
   signers_.insert(state.revoked_signers, listed_at);
+  for (const policy::RangeSet* const revoked : {&state.revoked, &state.revoked_signers})
+    restored_.erase(revoked->without(not_before(restored_by_, state.date)));
   const bool is_superseded = state.date < last_published_;
   for (const auto& [revision, serials] : state.restored.groups()) {
-    restored_.insert(is_superseded ? serials.without(readers()).without(signers()) : serials,
-                     revision);
+    const policy::RangeSet news =
+        (is_superseded ? serials.without(readers()).without(signers()) : serials)
+            .without(not_before(restored_, revision));
+    restored_.insert(news, revision);
+    restored_by_.insert(news, state.date);
   }
   last_published_ = std::max(last_published_, state.date);
   if (state.expiry) date_ = std::max(date_.value_or(state.date), state.date);
@@ -69,6 +81,7 @@ Json ShutOut::to_json() const {
           {"readers", format::to_json(readers_)},
           {"signers", format::to_json(signers_)},
           {"restored", format::to_json(restored_)},
+          {"restored_by", format::to_json(restored_by_)},
           {"unlisted", format::to_json(unlisted_)},
           {"last_published", format::date_to_json(last_published_)}};
 }
@@ -81,6 +94,7 @@ ShutOut ShutOut::read(Fields& fields) {
   all.readers_ = format::read_serials_by_revision(fields.get("readers"));
   all.signers_ = format::read_serials_by_revision(fields.get("signers"));
   all.restored_ = format::read_serials_by_revision(fields.get("restored"));
+  all.restored_by_ = format::read_serials_by_revision(fields.get("restored_by"));
   all.unlisted_ = format::read_serials(fields.get("unlisted"));
   return all;
 }

@@ -37,6 +37,8 @@ class ShutOut {
   policy::Day last_published_ = 0;
   std::optional<policy::Day> date_;
   policy::SerialsByRevision readers_, signers_, restored_;
+  // By day, not by revision: the date of the first key seen to name each restoration.
+  policy::SerialsByRevision restored_by_;
   policy::RangeSet unlisted_;  // by the highest revision, which leaves them to its date
 };
 

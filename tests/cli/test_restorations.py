@@ -71,6 +71,22 @@ def test_an_undo_does_not_lift_what_a_restored_backup_revokes_on_a_later_day(ord
         assert not opens("di.key", "f.cpabe") and opens("ana.key", "f.cpabe")
 
 
+def test_nor_does_it_lift_the_second_revocation_of_that_day():
+    for name in ["di", "ed"]:
+        keygen(name, "staff")
+    shutil.copytree("acme", "backup")
+    for arguments in [["cy"], ["di"], ["--undo", "di"]]:
+        cpabe("revoke", "-a", "acme", *arguments)
+    writer = {"env": elsewhere(), "faults": {"days": 3}}
+    update("-P", PUBLIC, "-p", "staff", **writer)
+    for name in ["ed", "di"]:
+        cpabe("revoke", "-a", "backup", name, env=elsewhere("rescue"), faults={"days": 3})
+        update("-P", "backup", "-p", "staff", **writer)
+        assert not opens(f"{name}.key", "f.cpabe")
+    update("-P", PUBLIC, "-p", "staff", **writer)
+    assert not opens("di.key", "f.cpabe") and opens("ana.key", "f.cpabe")
+
+
 def test_an_undo_counts_after_a_wrong_clock_has_been_set():
     cpabe("publish", "-a", "acme", "--trust-clock", faults={"days": 3650})
     cpabe("publish", "-a", "acme", "--trust-clock")

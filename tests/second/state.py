@@ -28,6 +28,7 @@ def read_authority(data):
     parse_day_or_null(fields.get("date", ""))
     serials.parse_serials(fields.get("unlisted"))
     typed(fields.get("created_here"), bool)
+    serials.parse_by_revision(fields.get("restored_by"))
     *revoked, restored = (
         serials.parse_by_revision(fields.get(name)) for name in ("readers", "signers", "restored")
     )
@@ -69,7 +70,7 @@ def read_listing(data):
     for rest in blocks[count:]:
         while rest.at < len(rest.data):
             path, entry, _source = rest.text(32_768), rest.entry(), rest.take(24)
-            part, kept = rest.number(2, count - 1), bool(rest.number(1))
+            part, kept = rest.number(2, count - 1), bool(rest.number(1, 3) & 1)
             size = rest.number(8) if entry.type == COMPRESSED else None
             found[path] = Listed(entry, part, kept, size)
     return parts, found
