@@ -39,8 +39,9 @@ std::optional<SecretBytes> DataKeyDirectory::get(const std::string& id) {
   return io::read_up_to(file, max_data_key_file);
 }
 
-bool DataKeyDirectory::has_lost(const std::string& id) const {
-  return !os::is_regular_file(data_key_path(path_, id));
+std::function<bool()> DataKeyDirectory::watch(const std::string& id) const {
+  const os::Path path = data_key_path(path_, id);
+  return [path, seen = status_of(path)] { return !seen || !is_unchanged(seen, status_of(path)); };
 }
 
 std::string DataKeyDirectory::shown(const std::string& id) const {

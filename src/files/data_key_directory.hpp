@@ -15,7 +15,7 @@ class DataKeyDirectory final : public DataKeyStore {
 
   void put(const std::string& id, ByteView file) override;
   std::optional<SecretBytes> get(const std::string& id) override;
-  bool has_lost(const std::string& id) const override;
+  std::function<bool()> watch(const std::string& id) const override;
   std::string shown(const std::string& id) const override;
   std::unique_lock<std::mutex> take_turn() override { return std::unique_lock(making_); }
 

@@ -195,6 +195,26 @@ def test_a_writer_leaves_a_data_key_that_has_been_deleted():
         assert outcomes([talk.ask(X)]) == ["x"]
 
 
+def test_a_writer_leaves_a_data_key_that_has_been_rewrapped():
+    with Conversation("encrypt", "-P", PUBLIC, *STAFF) as talk:
+        old = talk.ask(X)
+        cpabe(
+            "rewrap",
+            "-k",
+            MASTER,
+            "-P",
+            PUBLIC,
+            "-p",
+            "staff or guest",
+            "--allow-wider",
+            "-r",
+            "keys",
+        )
+        new = talk.ask(X)
+    policies = [inspect(key_file(one))["stanzas"][0]["policy"] for one in (old, new)]
+    assert policies == ["staff or guest", "staff"]
+
+
 def test_the_hint_for_a_dropped_context_says_how_to_keep_it():
     sealed("staff", "--context", "row 7")
     replace = "staff", "-f", "-o", "file.cpabe"

@@ -26,7 +26,7 @@ def frozen_curves_of(machine):
     [
         ("1", "42ea7db67cc7f330eb361647ced9415e7187a2b5123ac4b1ca06a6c1b3e9a540"),
         ("2", "b6bb411c4173914c18805998da740a396283a77fac47d516c93211c81d091dbc"),
-        ("3", "fcc6f8b4b6248fed23e9fba03b9db1b00925b5614aeda1c78e2504c8e8cf55c3"),
+        ("3", "d5af0132ca68ddde9280b990e2d7de4d2d3b852fc304014338ed51f7a603fb50"),
     ],
 )
 def test_the_samples_are_as_they_were_frozen(version, digest):

@@ -42,7 +42,7 @@ class DataKey(NamedTuple):
         return files.write(wrapped, file_key, self.secret, signer, self.padded, holds="data-key")
 
     def digest(self):
-        return F("data-key-id", self.secret)
+        return F("data-key-id", self.secret, int(bool(self.certificate)), int(self.padded))
 
     def id(self):
         return self.digest()[:16].hex()

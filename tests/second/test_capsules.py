@@ -9,10 +9,10 @@ from itertools import count
 import pytest
 
 from second import files
+from second.authority import TEXT, Authority
 from second.encoding import Refused
 from second.groups import Elements
 from second.stanzas import Draft
-from second.test_second import TEXT, Authority
 
 FILE_KEY = os.urandom(32)
 # Ana uses the rows of a and b, and Bo that of c.

@@ -10,10 +10,10 @@ import os
 import pytest
 
 from second import files, payload, stanzas
+from second.authority import TEXT, Authority
 from second.encoding import Refused
 from second.records import PREFIX, DataKey, id_in
 from second.signing import Signer, Statement
-from second.test_second import TEXT, Authority
 from second.test_writing import BY_ANA, FILE_KEY, QUICK_CURVE, STAFF
 
 FORMS = ["", "--pad", "--sign=ana.sign", "--pad --sign=ana.sign"]
@@ -118,8 +118,19 @@ def test_a_reader_who_strips_or_replaces_a_data_keys_signature_fails_a_demand(cl
             clinic.store(theirs, signer=signer).seal(b"forged", ROW, clinic.mal.key),
             genuine,
         ]
-        assert clinic.outcomes(records) == [b"forged", "signer" if signer else "context"]
-        assert clinic.outcomes(records, *BY_ANA) == ["signer", "signer"]
+        # Without a signature it has another id, and so does not take the genuine one's place.
+        assert clinic.outcomes(records) == [b"forged", "signer" if signer else TEXT]
+        assert clinic.outcomes(records, *BY_ANA) == ["signer", "signer" if signer else TEXT]
+
+
+def test_an_id_fits_only_one_key_for_records(clinic):
+    """Or a writer could make one record that two stores open to different contents."""
+    _, key = clinic.records([TEXT])
+    twin = clinic.store(key._replace(padded=True))
+    assert twin.id() != key.id()
+    os.replace(*(clinic.folder / f"keys/{one.id()}.cpabe" for one in (twin, key)))
+    record = twin.seal_as_it_is(key.prefix(), bytes(4), ROW)
+    assert clinic.outcomes([record]) == ["damaged"]
 
 
 def relabelled(clinic, file, old, new):

@@ -11,11 +11,11 @@ import pytest
 from nacl.signing import SigningKey
 
 from second import files, payload
+from second.authority import Authority
 from second.encoding import Refused, to_base64
 from second.ledger import Ledger
 from second.payload import CHUNK
 from second.signing import Signer, Statement, certified
-from second.test_second import Authority
 
 CONTENTS = random.Random(1).randbytes(5 * CHUNK + 1000)
 OTHER = random.Random(2).randbytes(len(CONTENTS))

@@ -3,9 +3,9 @@
 import pytest
 
 from second import files
+from second.authority import TEXT, Authority, on_one_curve
 from second.encoding import Refused
 from second.ledger import Ledger
-from second.test_second import TEXT, Authority, on_one_curve
 
 
 @on_one_curve

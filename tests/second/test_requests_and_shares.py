@@ -5,8 +5,8 @@ import json
 import pytest
 
 from second import sealed, shares
+from second.authority import Authority
 from second.encoding import Refused
-from second.test_second import Authority
 
 
 @pytest.fixture

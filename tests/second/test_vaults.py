@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from second import vault
-from second.test_second import Authority, on_one_curve
+from second.authority import Authority, on_one_curve
 
 
 @on_one_curve

@@ -7,9 +7,9 @@ import pytest
 
 from machines import EXHAUSTIVE, NATIVE, curves_of
 from second import age, files, payload, stanzas
+from second.authority import TEXT, Authority
 from second.encoding import Refused
 from second.signing import Signer, Statement
-from second.test_second import TEXT, Authority
 
 QUICK_CURVE = "mnt-80" if "mnt-80" in curves_of(NATIVE) else "bls12-381"
 BY_ANA = ["-P", "acme/public.json", "--signer", "ana"]

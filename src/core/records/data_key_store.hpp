@@ -1,6 +1,7 @@
 // Where data keys are kept: a directory, a table, a broker's retained messages.
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include "format/file_kind.hpp"
@@ -21,9 +22,9 @@ class DataKeyStore {
   virtual void put(const std::string& id, ByteView file) = 0;
   // Nothing if it is not there.
   virtual std::optional<SecretBytes> get(const std::string& id) = 0;
-  // Of one that was put. A writer asks before each group of records, so a store that cannot tell
-  // cheaply says no.
-  virtual bool has_lost(const std::string& /*id*/) const { return false; }
+  // For one that has just been put: a test of whether it has been removed or replaced since. A
+  // writer asks before each group of records, so a store that cannot tell cheaply gives none.
+  virtual std::function<bool()> watch(const std::string& /*id*/) const { return {}; }
   virtual std::string shown(const std::string& id) const = 0;  // how messages call that data key
 
   // Is held while a data key is made, so that many threads do not each make one for a policy. A

@@ -60,15 +60,16 @@ DataKeyWriter::Cipher DataKeyWriter::make_and_store(const Context& context, Poli
     const format::Certificate& certificate = form_.sender->certificate;
     signing = {certificate.authority, certificate.key, form_.sender->signer()};
   }
-  auto cipher = std::make_shared<format::RecordCipher>(secret, form_.pad, std::move(signing));
+  auto cipher = std::make_shared<StoredCipher>(secret, form_.pad, std::move(signing));
   // Its records would be lost with it, so nobody gets the cipher before this has returned.
   options_.store->put(to_hex(cipher->id()), file);
+  cipher->has_changed = options_.store->watch(to_hex(cipher->id()));
   return cipher;
 }
 
 DataKeyWriter::Cipher DataKeyWriter::take_or_make(const Context& context, Policy policy) {
-  // That is room for about 60,000 short policies.
-  constexpr std::size_t most_bytes_in_use = std::size_t{32} << 20, bytes_of_a_key = 512;
+  // That is room for about 30,000 short policies.
+  constexpr std::size_t most_bytes_in_use = std::size_t{32} << 20, bytes_of_a_key = 1024;
   const std::unique_lock turn = options_.store->take_turn();
   std::unique_lock lock(mutex_);
   if (Cipher cipher = take(policy)) return cipher;
@@ -85,13 +86,14 @@ DataKeyWriter::Cipher DataKeyWriter::take_or_make(const Context& context, Policy
   return cipher;
 }
 
-// A deleted data key is not stored again, since deleting it is a way to destroy its records.
-void DataKeyWriter::drop_lost(std::span<const RecordInput> records, std::span<Cipher> ciphers) {
-  std::map<const format::RecordCipher*, bool> is_lost;
+// A deleted data key is not stored again, since deleting it is a way to destroy its records. One
+// that has been rewrapped may no longer have the policy that new records ask for.
+void DataKeyWriter::drop_changed(std::span<const RecordInput> records, std::span<Cipher> ciphers) {
+  std::map<const StoredCipher*, bool> has_changed;
   for (std::size_t i = 0; i < ciphers.size(); ++i) {
-    if (!ciphers[i]) continue;
-    const auto [known, is_new] = is_lost.try_emplace(ciphers[i].get());
-    if (is_new) known->second = options_.store->has_lost(to_hex(ciphers[i]->id()));
+    if (!ciphers[i] || !ciphers[i]->has_changed) continue;
+    const auto [known, is_new] = has_changed.try_emplace(ciphers[i].get());
+    if (is_new) known->second = ciphers[i]->has_changed();
     if (!known->second) continue;
     const std::lock_guard lock(mutex_);
     InUse* const key = in_use_for(records[i].policy);
@@ -110,7 +112,7 @@ void DataKeyWriter::choose_ciphers(const Context& context, std::span<const Recor
       if (!results[i].error) ciphers[i] = take(records[i].policy);
     }
   });
-  drop_lost(records, ciphers);
+  drop_changed(records, ciphers);
   std::map<Policy, Error> failures;  // so that a full disk does not cost a capsule for each record
   for (std::size_t i = 0; i < records.size(); ++i) {
     RecordResult& result = results[i];

@@ -30,7 +30,11 @@ class DataKeyWriter {
   double microseconds_for_a_record() const { return form_.sender ? 20 : 0.5; }
 
  private:
-  using Cipher = std::shared_ptr<const format::RecordCipher>;
+  struct StoredCipher : format::RecordCipher {
+    using RecordCipher::RecordCipher;
+    std::function<bool()> has_changed;  // in the store; may be empty
+  };
+  using Cipher = std::shared_ptr<const StoredCipher>;
   using Policy = std::optional<std::string_view>;
 
   struct InUse {
@@ -44,7 +48,7 @@ class DataKeyWriter {
 
   void choose_ciphers(const Context& context, std::span<const RecordInput> records,
                       std::span<RecordResult> results, std::span<Cipher> ciphers);
-  void drop_lost(std::span<const RecordInput> records, std::span<Cipher> ciphers);
+  void drop_changed(std::span<const RecordInput> records, std::span<Cipher> ciphers);
   Cipher take_or_make(const Context& context, Policy policy);
   Cipher make_and_store(const Context& context, Policy policy);
 

@@ -54,6 +54,14 @@ void remove_record_padding(SecretBytes& plain) {
   plain.erase(plain.begin(), plain.begin() + record_count_size);
 }
 
+Secret derived(std::string_view label, const Secret& data_key, bool is_signed, bool padded) {
+  return Transcript(label)
+      .bytes(data_key)
+      .number(is_signed ? 1 : 0)
+      .number(padded ? 1 : 0)
+      .secret();
+}
+
 }  // namespace
 
 DataKeyId data_key_of(ByteView record) {
@@ -63,14 +71,12 @@ DataKeyId data_key_of(ByteView record) {
   return id;
 }
 
+// Poly1305 does not commit to its key, so the id must: otherwise a writer could make one record
+// that opens differently under two data keys with one secret.
 RecordCipher::RecordCipher(const Secret& data_key, bool padded,
                            std::optional<RecordSigning> signing)
-    : digest_(Transcript("data-key-id").bytes(data_key).secret()),
-      key_(Transcript("record-key")
-               .bytes(data_key)
-               .number(signing ? 1 : 0)
-               .number(padded ? 1 : 0)
-               .secret()),
+    : digest_(derived("data-key-id", data_key, signing.has_value(), padded)),
+      key_(derived("record-key", data_key, signing.has_value(), padded)),
       padded_(padded),
       signing_(std::move(signing)) {
   std::copy_n(digest_.begin(), id_.size(), id_.begin());
