@@ -3,7 +3,7 @@
 namespace cpabe::cli {
 namespace {
 
-// It has a value if keeping will not do.
+// The error carries a value if --keep would not help.
 std::string delete_or_keep(const Error& error) {
   return error.values().empty()
              ? "add --delete to remove such files from the vault, or --keep to leave them there"
@@ -19,7 +19,9 @@ Hints hints_about_vaults() {
        "name a directory that 'cpabe vault put' made, once its revisions/ has arrived"},
       {is_a_vault, "'cpabe vault' reads and writes it; see cpabe-vault(1)"},
       {inside_vault, "only 'cpabe vault put' and 'cpabe rewrap', given the whole vault, change it"},
-      {vault_conflict, "its writer ends this with 'cpabe vault put --resolve'"},
+      {vault_conflict,
+       "its writer copies any other writer's changes into the source, and then ends this with "
+       "'cpabe vault put --resolve'"},
       {revision_damaged,
        "if it is still being copied, wait; otherwise its writer mends the vault with 'cpabe vault "
        "put --resolve'"},
@@ -35,6 +37,10 @@ Hints hints_about_vaults() {
       {not_in_vault, "'cpabe vault ls' lists what they open"},
       {vault_not_adopted, "to take the vault over, add --adopt and keys that open all its parts"},
       {part_not_adoptable, "or name a key that opens it, such as the master key, with -k"},
+      {signer_not_adoptable,
+       "your signature would vouch for its files, so put the source into a new vault; or, if you "
+       "trust them, adopt them with --allow-drop in place of --sign, and then run it again with "
+       "--sign"},
       {gone_from_source, delete_or_keep},
       {secret_in_source, "move it out of the source, or give it a rule with skip = true"},
       {other_contents_there, "add --force to replace it, or choose another directory"},

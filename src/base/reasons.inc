@@ -198,6 +198,7 @@ CPABE_REASON(signature_missing, damaged, SIGNER)
 CPABE_REASON(signature_forged, damaged, SIGNER)
 CPABE_REASON(signer_unwanted, damaged, SIGNER)
 CPABE_REASON(signer_revoked, damaged, SIGNER)
+CPABE_REASON(signer_not_adoptable, damaged, SIGNER)
 CPABE_REASON(signed_for_others, failed, SIGNED_FOR_OTHERS)
 CPABE_REASON(salvage_unsigned, usage, OTHER)
 

@@ -1,7 +1,9 @@
 """Histories in which a vault could lose its only copy of a file, or show one to too many."""
 
+import functools
 import os
 import re
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -229,3 +231,111 @@ def test_a_compressed_object_that_is_cut_short_is_made_anew():
 def test_a_directory_with_nothing_but_a_control_file_is_stored_as_empty():
     write("study/logs/.gitignore", "*"), put()
     assert "logs/\n" in names_for("bo.key")
+
+
+def test_a_file_that_is_moved_and_then_saved_anew_is_known_by_its_name():
+    write("study/visits/merger.txt", SECRET + b" Or not."), os.remove("study/legal/merger.txt")
+    for flags in [[], ["--delete"], ["--delete"]]:
+        put(*flags, expect=1, says="was 'legal/merger.txt'")
+        assert "merger" not in names_for("bo.key") and "legal/merger.txt" in listed()
+    put("--delete", "--allow-wider")
+    assert "visits/merger.txt" in listed("bo.key") and "legal/merger.txt" not in listed()
+
+
+def test_another_file_of_that_name_gets_in_as_the_hint_says():
+    write("study/visits/merger.txt", "Another."), os.remove("study/legal/merger.txt")
+    put("--delete", expect=1, says="move it aside for one run")
+    os.rename("study/visits/merger.txt", "aside"), put("--delete")
+    os.rename("aside", "study/visits/merger.txt"), put()
+    assert seen_by("bo.key")["visits/merger.txt"] == b"Another."
+
+
+def test_a_name_shows_no_move_if_the_file_itself_is_found():
+    os.renames("study/legal/merger.txt", "study/legal/z/merger.txt")
+    write("study/docs/merger.txt", "Another."), put()
+    assert seen_by("bo.key")["docs/merger.txt"] == b"Another."
+
+
+def test_a_name_that_many_files_have_shows_no_move():
+    write("study/legal/1/data.csv", "1"), write("study/legal/2/data.csv", "2"), put()
+    shutil.rmtree("study/legal/1"), write("study/visits/data.csv", "3")
+    put("--delete")
+    assert "visits/data.csv" in listed("bo.key")
+
+
+@pytest.mark.parametrize("change", ["renamed", "rule removed"])
+def test_a_directory_whose_files_may_not_get_a_wider_rule_takes_no_new_ones(change):
+    os.renames("study/legal/merger.txt", "study/legal/old/one.txt"), put()
+    top = "Legal" if change == "renamed" else "legal"
+    os.rename("study/legal", f"study/{top}")
+    if change == "rule removed":
+        rules(("*", "staff"))
+    write(f"study/{top}/three.txt", "three")
+    write(f"study/{top}/new/two.txt", "two"), write("study/visits/april.csv", "id,day\n")
+    put(expect=1, says="--allow-wider")
+    assert "egal" not in names_for("bo.key") and "visits/april.csv" in listed("bo.key")
+    put("--allow-wider")
+    assert f"{top}/new/two.txt" in listed("bo.key")
+
+
+def test_a_directory_that_loses_its_last_file_shows_its_name_to_nobody_new():
+    rules(
+        ("/legal/", "staff and dept = legal"), ("*.dcm", "dept = legal and staff"), ("*", "staff")
+    )
+    write("study/scans/Maria/1.dcm", "scan"), put()
+    os.remove("study/scans/Maria/1.dcm")
+    for _ in range(2):
+        put("--delete")
+        assert "Maria" in names_for("ana.key") and "scans" not in names_for("bo.key")
+    write("study/scans/Maria/notes.txt", "for all"), put()
+    assert "scans/Maria/notes.txt" in listed("bo.key")
+
+
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_a_file_whose_new_key_could_not_be_written_gets_it_in_the_next_run(is_kept):
+    write("study/large", os.urandom(300_000)), put()
+    if is_kept:
+        os.remove("study/large"), put("--keep")
+    before = object_of("large")
+    rules(("*", "staff and dept = legal"))
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    put(expect=1, preexec_fn=limit)
+    assert object_of("large") == before
+    read("ls", key="bo.key", expect=3), put()
+    assert not before.exists() and len(seen_by("ana.key")["large"]) == 300_000
+    put(says="up to date")
+
+
+def test_the_storage_cannot_pass_off_one_of_a_writers_vaults_as_another():
+    rules(("*", "staff"), source="other"), write("other/extra", "of another study")
+    cpabe("vault", "put", "other", "second")
+    os.rename("shared", "aside"), shutil.copytree("second", "shared")
+    put("--keep", expect=1, says="is another vault")
+    cpabe("vault", "put", "other", "second")
+    # Disks that take turns at one path are no such thing.
+    shutil.rmtree("shared"), put(), shutil.rmtree("shared"), os.rename("aside", "shared"), put()
+
+
+def test_a_put_says_that_it_applies_a_revocation():
+    cpabe("revoke", "-a", "acme", "bo")
+    put("--dry-run", says="would shut newly revoked keys out of 2 parts")
+    put(says="shutting newly revoked keys out of 2 parts")
+    assert "revoked" not in put().message
+
+
+def test_a_new_signer_is_told_how_to_take_a_vault_over():
+    put("--sign", keygen("first", "--signing", "steward"))
+    sign, there = ["--sign", keygen("second", "--signing", "steward")], {"env": elsewhere()}
+    put(*sign, *ADOPT, expect=4, says="--allow-drop in place of --sign", **there)
+    put("--allow-drop", *ADOPT, **there), put(*sign, **there)
+    read("ls", "-P", "acme", "--signer", "second")
+
+
+def test_pruning_spares_what_has_just_arrived_with_an_old_time():
+    shutil.copytree("shared", "bucket"), write("study/late.txt", "late"), put()
+    for name in stored("data") | stored("parts"):
+        write(f"bucket/{name}", Path("shared", name).read_bytes())
+        os.utime(f"bucket/{name}", (0, 0))
+    read("check", "--prune", key=MASTER, vault="bucket", says="pruned 0 files")
+    shutil.copytree("shared/revisions", "bucket/revisions", dirs_exist_ok=True)
+    assert seen_by("ana.key", vault="bucket")["late.txt"] == b"late"

@@ -194,6 +194,10 @@ def write_rules():
     write("docs/.cpabe.toml", f'public_key = "../{PUBLIC}"\noutput_dir = "../out"\n' + rule)
 
 
+def put_the_vault():
+    cpabe("vault", "put", "docs", "vault", "-P", PUBLIC, "-p", "staff")
+
+
 def set_a_lifetime():
     """Ana and Eve outlive it. Bo, with serial 3, does not."""
     cpabe("publish", "-a", "acme", "--lifetime", "60")
@@ -446,6 +450,16 @@ SCENARIOS = {
         {"old.cpabe": is_ciphertext},
         prepare=write_the_old_toolkits_files,
         goal=lambda: has_policy("x", "old.cpabe"),
+    ),
+    "vault-get": Scenario(
+        "cpabe vault get vault -k ana.key -j1 -o out",
+        dict.fromkeys(["out/one", "out/sub/two"], is_plaintext),
+        prepare=put_the_vault,
+    ),
+    "vault-get-over": Scenario(
+        "cpabe vault get vault one -k ana.key -j1 -fo box",
+        {"box/one": is_plaintext},
+        prepare=lambda: (put_the_vault(), write("box/one", "old")),
     ),
     "cpabe-setup": Scenario(
         "cpabe-setup -p docs/pub -m docs/master",

@@ -1,4 +1,5 @@
 // Which part each policy has, and what a run may change about that.
+#include "base/text.hpp"
 #include "files/vault/mirror.hpp"
 
 namespace cpabe::ops::mirroring {
@@ -131,6 +132,7 @@ void check_parts(Mirror& mirror) {
     has_entries[item->wanted] = true;
     if (item->is_stored) has_entries[item->part] = true;
   }
+  std::uint64_t lagging = 0;
   for (std::size_t i = 0; i < mirror.parts.size(); ++i) {
     Part& part = mirror.parts[i];
     if (!has_entries[i]) continue;
@@ -144,8 +146,13 @@ void check_parts(Mirror& mirror) {
           check_replacing(other, part.planned, mirror.request.allowed);
       }
     });
-    if (part.listed && !is_up_to_date(mirror, part)) part.listed.reset();
+    if (!part.listed || is_up_to_date(mirror, part)) continue;
+    part.listed.reset();
+    lagging += Replacement(part.present.value(), part.planned).change.revokes_more ? 1 : 0;
   }
+  if (lagging == 0) return;
+  mirror.context.note((mirror.request.dry_run ? "would shut" : "shutting") +
+                      (" newly revoked keys out of " + counted(lagging, "part")));
 }
 
 }  // namespace cpabe::ops::mirroring

@@ -89,7 +89,9 @@ class CheckRun {
   bool prune_if_old(const std::string& file, const os::Status& status) {
     const auto limit =
         std::chrono::floor<std::chrono::seconds>(context_.clock.now()) - std::chrono::weeks(1);
-    if (!prunes_ || status.modified.seconds > limit.time_since_epoch().count()) return false;
+    // A sync tool gives a file that has only just arrived its old time of modification.
+    const auto newest = std::max(status.modified.seconds, status.changed.seconds);
+    if (!prunes_ || newest > limit.time_since_epoch().count()) return false;
     if (writer_) writer_->remove(file);
     add(found_.pruned, status);
     return true;

@@ -117,6 +117,9 @@ class Commit {
     const bool is_new = history.heads.size() != 1 || history.needs_resolving() ||
                         !std::ranges::is_permutation(history.current().parts, listed);
     const bool has_changes = is_new || !mirror_.listing_is_current;
+    if (auto& known = mirror_.vaults_here;
+        mirror_.listings && known && !known->names().contains(mirror_.id))
+      known->add({&mirror_.id, 1});
     if (has_changes) write_listing(is_new ? next.name : history.current().name);
     if (is_new) writer_.commit(next);
     remove_unused_parts(follows_killed_run);

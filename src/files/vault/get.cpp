@@ -312,6 +312,8 @@ class GetRun {
     if (!path) return;
     const auto status = look_at(*path);
     if (status && has_contents(*path, *status, entry)) {
+      // A run that was killed while it gave the name may have left the temporary one too.
+      if (status->links > 1 && !request_.dry_run) os::NewFile::sweep_for(*path);
       // So that an entry whose name collides with it cannot replace it.
       if (status->links == 1) guard_.add_output(path->text(), *status);
       file.outcome = Outcome::current;

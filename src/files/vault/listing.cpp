@@ -17,6 +17,7 @@ using format::take_number;
 
 constexpr std::size_t usual_block_size = 256 << 10,
                       largest_block = format::max_document_bytes + usual_block_size;
+constexpr unsigned kept_flag = 1, owes_key_flag = 2;
 
 Digest checksum_after(const Digest& earlier, ByteView block) {
   return Transcript("vault-listing").bytes(earlier).bytes(block).digest();
@@ -75,7 +76,9 @@ ListedEntry take_entry(ByteView& rest, std::size_t parts) {
        {&entry.source.inode, &entry.source.born, &entry.source.changed})
     *field = take_number(rest, 8);
   entry.part = static_cast<std::uint32_t>(take_number(rest, 2));
-  entry.is_kept = take_number(rest, 1) != 0;
+  const std::uint64_t flags = take_number(rest, 1);
+  entry.is_kept = (flags & kept_flag) != 0;
+  entry.owes_key = (flags & owes_key_flag) != 0;
   if (entry.is_file() && entry.compressed) entry.object_size = take_number(rest, 8);
   if (entry.part >= parts) throw malformed("an entry has no part");
   return entry;
@@ -169,7 +172,7 @@ void Listings::write(const format::RevisionName& name, std::span<const WrittenPa
     for (const std::uint64_t field : {entry.source.inode, entry.source.born, entry.source.changed})
       append_number(block, 8, field);
     append_number(block, 2, part);
-    append_number(block, 1, entry.is_kept ? 1 : 0);
+    append_number(block, 1, (entry.is_kept ? kept_flag : 0) | (entry.owes_key ? owes_key_flag : 0));
     if (entry.is_file() && entry.compressed) append_number(block, 8, entry.object_size);
     if (block.size() >= usual_block_size) end_block();
   });
@@ -185,16 +188,17 @@ void Listings::remove_all_but(const format::RevisionName& name) const {
   os::NewFile::sweep(directory_);
 }
 
-PendingParts::PendingParts(const std::string& state_directory, const std::string& vault) {
+NamesAtPlace::NamesAtPlace(const std::string& state_directory, const char* prefix,
+                           const std::string& vault) {
   const Digest place =
       Transcript("vault-place").text(os::resolved_as_far_as_it_exists(vault)).digest();
-  path_ = os::join(Listings::place_in(state_directory), "pending-" + to_hex(place));
+  path_ = os::join(Listings::place_in(state_directory), prefix + to_hex(place));
   if (!os::status_of(path_)) return;
   io::InputFile file(path_);
   for (format::VaultId name{}; file.read(name) == name.size();) names_.insert(name);
 }
 
-void PendingParts::add(std::span<const format::VaultId> names) {
+void NamesAtPlace::add(std::span<const format::VaultId> names) {
   names_.insert(names.begin(), names.end());
   Bytes all;
   for (const format::VaultId& name : names_) append(all, name);
@@ -202,7 +206,7 @@ void PendingParts::add(std::span<const format::VaultId> names) {
   io::write_file(path_, all, {.secret = true, .replace = true});
 }
 
-void PendingParts::clear() {
+void NamesAtPlace::clear() {
   if (!names_.empty()) os::remove_file(path_);
   names_.clear();
 }

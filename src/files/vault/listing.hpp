@@ -32,6 +32,7 @@ struct ListedEntry : format::VaultEntry {
   SourceState source = {};
   std::uint32_t part = 0;         // its place in the list
   bool is_kept = false;           // although it has gone from the source
+  bool owes_key = false;          // it has moved to this part, and has still to get a new key
   std::uint64_t object_size = 0;  // of a file that is compressed
 };
 
@@ -62,18 +63,28 @@ class Listings {
   std::string directory_;
 };
 
-// The names that runs have been about to give to parts, so that the next run can remove what a
-// killed one has left. It goes by the vault's place, since copies share an id and a new vault has
-// none to be found by.
-class PendingParts {
+// Names that go by a vault's place, since copies share an id, a new vault has none to be found by,
+// and the storage can change it.
+class NamesAtPlace {
  public:
-  PendingParts(const std::string& state_directory, const std::string& vault);
+  // Those that runs have been about to give to parts, so that the next run can remove what a killed
+  // one has left.
+  static NamesAtPlace of_pending_parts(const std::string& state_directory,
+                                       const std::string& vault) {
+    return {state_directory, "pending-", vault};
+  }
+  // The ids of the vaults that this user has written there. Disks may take turns at one path.
+  static NamesAtPlace of_vaults(const std::string& state_directory, const std::string& vault) {
+    return {state_directory, "written-", vault};
+  }
 
   const std::set<format::VaultId>& names() const { return names_; }
   void add(std::span<const format::VaultId> names);  // durably
   void clear();
 
  private:
+  NamesAtPlace(const std::string& state_directory, const char* prefix, const std::string& vault);
+
   std::string path_;
   std::set<format::VaultId> names_;
 };

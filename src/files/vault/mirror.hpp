@@ -50,8 +50,9 @@ struct Part {
 // Something of the source that has to be read, or an object that needs another key.
 struct Job {
   Item* item;
-  std::uint64_t size;
-  std::int8_t compression_level;  // zero for none
+  // There may be millions, so these share a word.
+  std::uint64_t size : 56;
+  std::uint64_t compression_level : 8;  // zero for none
 };
 
 struct Mirror {
@@ -76,10 +77,14 @@ struct Mirror {
   std::vector<format::VaultId> own_objects = {};
   // Parts of this user's, or adopted, that no revision may list. They go once no head has them.
   std::vector<format::VaultId> own_parts = {};
-  std::optional<PendingParts> pending = {};
+  std::optional<NamesAtPlace> pending = {}, vaults_here = {};
   // Absent items, each with the part of its rule, to which it may not move.
   std::vector<std::pair<Item*, PartIndex>> unfollowed_rules = {};
   bool listing_is_current = true;
+
+  // A directory of the source that takes no new files into a part, because its old ones may not go
+  // there. That holds below it too, unless it is the top.
+  std::map<std::pair<std::string, PartIndex>, Error> barred_directories = {};
 
   std::map<const Recipients*, PartIndex> part_by_recipients = {};
   std::map<std::pair<PartIndex, PartIndex>, std::optional<Error>> refusals = {};
@@ -109,6 +114,7 @@ void recall(Mirror& mirror, const VaultHistory& history);
 // scan.cpp: walks the source, and gives each item the part that it belongs in.
 void scan(Mirror& mirror);
 void describe(format::VaultEntry& entry, const os::Status& status);  // its type, mode and time
+std::string parent_of(std::string_view path);  // in the vault; empty for the top
 bool is_state_of(const Item& item, const os::Status& status);
 
 // store.cpp: writes the objects, and commits as it goes.

@@ -156,7 +156,52 @@ Moves::Moves(Mirror& mirror) : mirror_(mirror) {
     if (item->source.born != 0) by_inode_[item->source.inode] = item;
     if (has_telling_contents(*item))
       by_contents_[contents_of(*item)][item->part].all.push_back(item);
+    if (item->is_file() && !item->is_kept) by_name_[os::name_of(item->path)] = item;
   }
+  if (by_name_.empty()) return;
+  for (const Item* const item : mirror.order) {
+    const auto found = item->is_stored ? by_name_.find(os::name_of(item->path)) : by_name_.end();
+    if (found != by_name_.end() && found->second != item) found->second = nullptr;
+  }
+}
+
+// An editor that saves a moved file gives it a new inode and new contents, so only its name is
+// left.
+Item* Moves::namesake_of(const Item& item) const {
+  const auto found = item.is_stored ? by_name_.end() : by_name_.find(os::name_of(item.path));
+  return found != by_name_.end() && item.is_file() ? found->second : nullptr;
+}
+
+void Moves::bar_moved_directories() {
+  if (by_inode_.empty()) return;
+  for (const Job& job : mirror_.jobs) {
+    const Item& item = *job.item;
+    const os::Path path = mirror_.path_in_source(item);
+    const auto status = item.is_stored ? std::nullopt : link_status_of(path);
+    const Item* const origin = status ? same_file(path, *status) : nullptr;
+    if (origin == nullptr) continue;
+    by_name_.erase(os::name_of(origin->path));  // since it is known where it has gone
+    const std::optional<Error>& refusal = refusal_to_move(mirror_, origin->part, item.wanted);
+    std::string from = parent_of(origin->path), to = parent_of(item.path);
+    for (; refusal && !from.empty() && !to.empty() && !mirror_.directories.contains(from);
+         from = parent_of(from), to = parent_of(to)) {
+      mirror_.barred_directories.try_emplace({to, item.wanted}, *refusal);
+      if (os::name_of(from) != os::name_of(to)) break;
+    }
+  }
+}
+
+std::optional<Error> Moves::refusal_by_directory(const Item& item) const {
+  const auto& barred = mirror_.barred_directories;
+  if (item.is_stored || barred.empty()) return std::nullopt;
+  std::string above = parent_of(item.path);
+  do {
+    if (const auto found = barred.find({above, item.wanted}); found != barred.end()) {
+      return Error(found->second.reason(),
+                   "is not stored, because the files that its directory had may not get its rule");
+    }
+  } while (!(above = parent_of(above)).empty());
+  return std::nullopt;
 }
 
 void Moves::refuse_hidden(const PartHas& part_has) {
@@ -206,6 +251,7 @@ bool Moves::follow(const Arrival& arrival) {
                          : by_contents_.end();
   OriginsByPart& alike = found != by_contents_.end() ? found->second : none;
   if (!arrival.error) arrival.error = refusal_of(arrival, alike);
+  if (!arrival.error) arrival.error = refusal_by_directory(item);
   if (!arrival.error) {
     Item* const origin = origin_to_drop(arrival, alike);
     if (origin != nullptr) drop(*origin, item, Outcome::current);
@@ -230,6 +276,14 @@ std::optional<Error> Moves::refusal_of(const Arrival& arrival, OriginsByPart& al
     if (!refusal_to_move(mirror_, part, arrival.item.wanted)) return std::nullopt;
     if (barred == nullptr)
       barred = next_such(origins.all, origins.first_stored, std::mem_fn(&Item::is_stored));
+  }
+  if (Item* const namesake = barred == nullptr ? namesake_of(arrival.item) : nullptr;
+      namesake != nullptr && namesake->is_stored &&
+      refusal_to_move(mirror_, namesake->part, arrival.item.wanted)) {
+    hold(*namesake, arrival.item);
+    const Error refusal = refuse(*namesake, arrival.item);
+    return Error(refusal.reason(), "by its name, " + std::string(refusal.what()),
+                 "if it is another file, move it aside for one run with --delete or --keep");
   }
   if (barred == nullptr) return std::nullopt;
   return refuse(*barred, arrival.item);

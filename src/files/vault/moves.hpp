@@ -22,6 +22,9 @@ class Moves {
   // path would lose the evidence.
   void refuse_hidden(const PartHas& part_has);
 
+  // A new file in a directory that has moved to a wider rule may be as private as the old ones.
+  void bar_moved_directories();
+
   // The absent item that was read from this very file, if any. Any thread may call it.
   Item* same_file(const os::Path& path, const os::Status& status) const;
 
@@ -56,6 +59,8 @@ class Moves {
     const Item* to;
   };
 
+  std::optional<Error> refusal_by_directory(const Item& item) const;
+  Item* namesake_of(const Item& item) const;
   std::optional<Error> refusal_of(const Arrival& arrival, OriginsByPart& alike);
   Item* origin_to_drop(const Arrival& arrival, OriginsByPart& alike);
   Error refuse(const Item& origin, const Item& to);
@@ -65,6 +70,7 @@ class Moves {
   Mirror& mirror_;
   std::map<std::uint64_t, Item*> by_inode_;
   std::map<Digest, OriginsByPart> by_contents_;
+  std::map<std::string, Item*> by_name_;  // null where several entries have that last name
   std::map<const Item*, Error> refused_items_;
   std::map<PartIndex, Error> refused_parts_;
   std::vector<Move> done_;

@@ -99,8 +99,9 @@ void put(const Context& context, Audience& audience, const PutRequest& request,
     mirror.vault = &vault.emplace(request.vault);
     if (!request.dry_run) mirror.writer = &writer.emplace(context, vault.value());
     if (request.state_directory) {
-      const auto& names = mirror.pending.emplace(*request.state_directory, request.vault).names();
-      mirror.own_parts.assign(names.begin(), names.end());
+      mirror.vaults_here = NamesAtPlace::of_vaults(*request.state_directory, request.vault);
+      mirror.pending = NamesAtPlace::of_pending_parts(*request.state_directory, request.vault);
+      mirror.own_parts.assign(mirror.pending->names().begin(), mirror.pending->names().end());
     }
     return request.dry_run ? VaultHistory(vault.value()) : writer.value().history();
   };

@@ -22,6 +22,7 @@ class Recall {
       throw Error(Reason::vault_not_adopted, "this user has no listing of it on this machine")
           .about(history_.name);
     }
+    if (has_listing && !adopts()) refuse_swapped();
     std::set<format::VaultId> seen;
     for (const VaultHistory::Head& head : history_.heads) {
       if (!head.revision) continue;
@@ -34,10 +35,25 @@ class Recall {
     put_in_order();
     require_signature_kept();
     find_objects();
+    if (has_passed_over_) {
+      mirror_.context.note(
+          history_.name +
+          ": gives up what another writer has changed; it stays in that writer's source");
+    }
   }
 
  private:
   bool adopts() const { return request_.keys_to_adopt != nullptr; }
+
+  // The storage chooses the id, and with it the listing. So it could mix two of this user's vaults.
+  void refuse_swapped() const {
+    const std::set<format::VaultId>& known = mirror_.vaults_here.value().names();
+    if (known.empty() || known.contains(mirror_.id)) return;
+    throw Error(Reason::vault_not_adopted,
+                "is another vault than this user has written at that path",
+                "if you did not put it there, restore the right one")
+        .about(history_.name);
+  }
 
   // Where a head is missing or damaged, the parts that no revision lists stand for it.
   void find_loose_parts() {
@@ -153,9 +169,10 @@ class Recall {
     if (revision == nullptr && mirror_.pending && mirror_.pending->names().contains(listed.name))
       return;
     if (adopts()) return adopt(revision, found);
-    if (revision == nullptr ? request_.resolve : history_.needs_resolving())
-      return add_foreign(found);
-    throw not_own(revision, listed).about(history_.name);
+    if (!(revision == nullptr ? request_.resolve : history_.needs_resolving()))
+      throw not_own(revision, listed).about(history_.name);
+    has_passed_over_ = true;
+    add_foreign(found);
   }
 
   Error not_own(const format::Revision* revision, const format::ListedPart& listed) const {
@@ -186,7 +203,8 @@ class Recall {
     } catch (const Error&) {
       return {};
     }
-    return "if nobody else should write there, remove " + revision->name.file();
+    return "if nobody else should write there, remove " + revision->name.file() +
+           " from every copy of the vault";
   }
 
   // It is given up, but what its header promises is not.
@@ -219,6 +237,8 @@ class Recall {
           {.present = opened.protection, .is_foreign = true, .policy = opened.policy});
     } catch (const Error& error) {
       if (error.reason() == Reason::part_damaged) return give_up(error);
+      if (error.reason() == Reason::signer_revoked || error.reason() == Reason::signer_unwanted)
+        throw Error(Reason::signer_not_adoptable, error.what()).about(shown);
       if (exit_code_for(error) != exit_denied) throw;
       throw Error(Reason::part_not_adoptable, error.what(), advice_to_remove(revision))
           .about(shown);
@@ -357,7 +377,7 @@ class Recall {
   std::vector<bool> is_in_vault_;  // for each part of the listing
   std::vector<Part> given_up_;
   std::vector<UnverifiedPart> loose_;
-  bool has_id_ = false, has_adopted_ = false, has_given_up_ = false;
+  bool has_id_ = false, has_adopted_ = false, has_given_up_ = false, has_passed_over_ = false;
   bool is_behind_ = false;  // the vault lacks the revision of the listing
   std::uint64_t room_ = format::max_listed_bytes;
   std::shared_ptr<const TrustedSigners> signers_;

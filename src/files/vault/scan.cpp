@@ -49,6 +49,7 @@ class Scan {
       if (item->is_absent()) place_absent(*item);
     }
     if (fatal_) throw Error(*fatal_);
+    bar_directories_above();
     std::erase_if(mirror_.jobs, [&](const Job& job) {
       const auto& barred = mirror_.parts[job.item->wanted].barred;
       if (barred && !job.item->is_stored) mirror_.fail(*job.item, *barred);
@@ -181,22 +182,56 @@ class Scan {
     item->has_changed = item->is_stored && !is_state_of(*item, status);
     if (std::exchange(item->is_kept, false)) mirror_.listing_is_current = false;
     if (fault) return refuse(*item, *fault);
+    if (item->is_directory()) destination.part = part_of_empty(*item, destination.part);
     const PartIndex from = item->is_stored ? item->part : destination.part;
     if (const std::optional<Error>& refusal = refusal_to_move(mirror_, from, destination.part)) {
       // A rule that has become wider is so for its new files too.
       if (Part& part = mirror_.parts[destination.part]; !part.before()) part.barred = *refusal;
+      mirror_.barred_directories.try_emplace({parent_of(relative), destination.part}, *refusal);
       return refuse(*item, *refusal);
     }
     item->wanted = destination.part;
     if (!is_current(*item)) {
       mirror_.jobs.push_back({item, status.is_regular() ? status.size : 0,
-                              static_cast<std::int8_t>(destination.compression_level)});
+                              static_cast<std::uint8_t>(destination.compression_level)});
     }
+  }
+
+  // The old rule may have been for a directory further up, unless the part has something there.
+  void bar_directories_above() {
+    auto& barred = mirror_.barred_directories;
+    if (barred.empty()) return;
+    std::set<std::pair<std::string, PartIndex>> seen;
+    for (const Item* const item : stored_) {
+      for (std::string above = parent_of(item->path);
+           !above.empty() && seen.emplace(above, item->part).second;)
+        above = parent_of(above);
+    }
+    for (const auto& [place, refusal] : std::map(barred)) {
+      for (std::string above = parent_of(place.first);
+           !above.empty() && !seen.contains({above, place.second}); above = parent_of(above))
+        barred.try_emplace({above, place.second}, refusal);
+    }
+  }
+
+  // Its name alone can tell much. So once its last file has gone, it stays with that file's readers
+  // if its own rule is wider.
+  PartIndex part_of_empty(const Item& directory, PartIndex by_rule) {
+    const auto is_hidden = [&](const Item& item) {
+      return !item.is_adopted && refusal_to_move(mirror_, item.part, by_rule) &&
+             !is_stricter(mirror_, by_rule, item.part);
+    };
+    if (directory.is_stored) return is_hidden(directory) ? directory.part : by_rule;
+    auto next = next_stored_;
+    for (; next != stored_.end() && format::lies_below((*next)->path, directory.path); ++next) {
+      if (!is_hidden(**next)) return by_rule;
+    }
+    return next != next_stored_ ? (*next_stored_)->part : by_rule;
   }
 
   bool is_current(const Item& item) const {
     return item.is_stored && item.part == item.wanted && !item.has_changed &&
-           (!item.is_file() || (item.has_object && !request_.rekey));
+           (!item.is_file() || (item.has_object && !item.owes_key && !request_.rekey));
   }
 
   void refuse(Item& item, const Error& error) {
@@ -255,6 +290,11 @@ void describe(format::VaultEntry& entry, const os::Status& status) {
   entry.mode = static_cast<std::uint16_t>(status.mode & 0777);
   entry.seconds = status.modified.seconds;
   entry.nanoseconds = static_cast<std::uint32_t>(status.modified.nanoseconds);
+}
+
+std::string parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return std::string(path.substr(0, slash == path.npos ? 0 : slash));
 }
 
 bool is_state_of(const Item& item, const os::Status& status) {

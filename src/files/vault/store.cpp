@@ -31,6 +31,7 @@ class Store {
     moves_.refuse_hidden([&](PartIndex part, const Digest& digest) {
       return objects_.find(digest, part) != nullptr;
     });
+    moves_.bar_moved_directories();
     // By then it is known which moves are refused.
     std::stable_partition(mirror_.jobs.begin(), mirror_.jobs.end(),
                           [](const Job& job) { return !job.item->is_directory(); });
@@ -45,8 +46,8 @@ class Store {
     for (Item* const item : mirror_.order) {
       if (!item->is_stored) continue;
       if (item->is_file() &&
-          (item->part != item->wanted || (request_.rekey && !item->has_new_key) ||
-           (!item->has_object && !item->has_failed))) {
+          (item->part != item->wanted || (item->owes_key && !item->has_failed) ||
+           (request_.rekey && !item->has_new_key) || (!item->has_object && !item->has_failed))) {
         renewals.push_back({item, item->size, format::default_compression_level});
       } else {
         move_to_own_part(*item);
@@ -68,7 +69,7 @@ class Store {
         may_commit_early_ = false;
       if (mirror_.jobs.empty() || !item->is_file()) continue;
       if (item->size > small_file) large_sizes_.insert(item->size);
-      if (item->has_object && !request_.rekey) objects_.add(*item, item->part);
+      if (item->has_object && !item->owes_key && !request_.rekey) objects_.add(*item, item->part);
     }
   }
 
@@ -80,7 +81,7 @@ class Store {
       std::vector<std::uint64_t> sizes;
       for (std::uint64_t bytes = 0;
            sizes.size() < std::min(jobs.size(), files_in_round) && bytes < bytes_in_round;)
-        bytes += sizes.emplace_back(jobs[sizes.size()].size);
+        bytes += sizes.emplace_back(std::uint64_t{jobs[sizes.size()].size});
       std::vector<Result> results(sizes.size());
       for_each_batch(sizes, NewObject::most_at_once(), [&](std::size_t first, std::size_t count) {
         work_on_batch(jobs.subspan(first, count), std::span(results).subspan(first, count), read);
@@ -193,6 +194,7 @@ class Store {
   void read_object(io::Walker& /*walker*/, const Job& job, Result& result) {
     const Item& item = *job.item;
     ListedEntry& entry = result.entry = item;
+    entry.owes_key = false;
     if (reuse(item.digest, item.wanted, entry)) return;
     const auto contents = open_entry(*mirror_.vault, item);
     ProgressSink progress(mirror_.listener);
@@ -239,7 +241,9 @@ class Store {
     if (result.error) {
       mirror_.fail(item, *result.error);
       // It must not stay under a wider rule for want of a new key.
-      if (is_renewing_) move_to_own_part(item);
+      if (!is_renewing_) return;
+      item.owes_key = item.owes_key || item.part != item.wanted;
+      move_to_own_part(item);
       return;
     }
     if (result.has_new_object) {
