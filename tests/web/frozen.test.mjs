@@ -14,9 +14,10 @@ const options = {
   "passphrase-file": { type: "string" },
   "signed-by": { type: "string" },
   signer: { type: "string" },
+  context: { type: "string" },
   "allow-revoked-signer": { type: "boolean" },
 };
-const onlyInTheCommand = /--(offset|salvage|share|json)|-k home|bn254|cp-80|mnt-80|type-a/;
+const onlyInTheCommand = /--(offset|salvage|share|json|records)|-k home|bn254|cp-80|mnt-80|type-a/;
 
 async function replay(command, folder) {
   const words = command.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""));
@@ -37,13 +38,14 @@ async function replay(command, folder) {
       onWarning() {},
     },
   );
-  const contents = await decryptor.decrypt(file(positionals[0]));
+  const contents = await decryptor.decrypt(file(positionals[0]), { context: values.context });
   return createHash("sha256").update(contents).digest("hex");
 }
 
 for (const [version, atLeast] of [
   ["1", 200],
   ["2", 60],
+  ["3", 30],
 ]) {
   test(`version ${version}`, async () => {
     const folder = join(root, "tests/frozen", version);

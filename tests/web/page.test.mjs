@@ -24,6 +24,7 @@ import {
   write,
 } from "./office.mjs";
 
+const ofAnotherRequest = join(root, "tests/frozen/2/home/cpabe/requests/1.json");
 const saveLink = "#files a[download]";
 const markup = "<img src=x onerror=alert(1)><b>bold";
 const report = randomBytes(5 * chunk + 17);
@@ -100,6 +101,15 @@ for (const name of ["Chromium", "Firefox"]) {
       assert.equal(String((await reader.save(saveLink)).contents), "Hello.");
     });
 
+    job("a key and a message, pasted from one wrapped and quoted mail", async (reader) => {
+      const key = String(read("ana.key")).replace(/.{76}/g, "$&\n");
+      const armor = read(seal("message", "staff", "Hello.", "--armor"));
+      await reader.click("#open summary");
+      await reader.replaceText("#pasted", `Hi,\n${key}${armor}-- IT desk`.replace(/^/gm, "> "));
+      await reader.click("[data-takes=pasted]");
+      assert.equal(String((await reader.save(saveLink)).contents), "Hello.");
+    });
+
     job("a damaged file offers nothing to save", async (reader) => {
       const good = read("report.pdf.cpabe");
       const bad = [flipped(good, 900), flipped(good, -1), good.subarray(0, -chunk)];
@@ -118,11 +128,17 @@ for (const name of ["Chromium", "Firefox"]) {
 
     job("a demand for a signer", async (reader) => {
       await reader.add("ana.key", "signed.txt.cpabe", "report.pdf.cpabe", publicKey);
+      await reader.textOf("[data-reason=public_key_unasked]");
+      await reader.click("#requires");
+      await reader.add(publicKey);
       await reader.waitForText("#files", "Waiting for the signer's name");
       assert.equal(await reader.count(saveLink), 0);
       await reader.type("#signer-name", "ana");
       await reader.waitForText("#files", "Signed by ana");
       await reader.textOf("[data-reason=signature_missing]");
+      await reader.add(join(root, "tests/frozen/2/corp/public.json"));
+      await reader.textOf("[data-reason=public_key_unasked]");
+      assert.equal(await reader.count("#trusted > li"), 1);
       await reader.replaceText("#signer-name", "bo");
       await reader.textOf("[data-reason=signer_unwanted]");
       assert.equal(await reader.count(saveLink), 0);
@@ -164,6 +180,8 @@ for (const name of ["Chromium", "Firefox"]) {
       const zip = await reader.save(".actions button.primary");
       const inZip = (path) => execFileSync("unzip", ["-p", write(zip.name, zip.contents), path]);
       assert.deepEqual([inZip("visits/scan.bin"), String(inZip("*.csv"))], [report, "id,day"]);
+      await reader.click('[aria-label="Select visits/März.csv"]');
+      assert.equal(await reader.count(".actions a"), 0);
     });
 
     job("a vault from a folder, with one object missing and one damaged", async (reader) => {
@@ -213,7 +231,10 @@ for (const name of ["Chromium", "Firefox"]) {
       await first.leave();
       const sealed = issue(`${name}-reader`, "staff", "--to", request);
       const later = await Reader.visit(browser);
-      await later.add(sealed, "request-secret.json");
+      await later.add(sealed, ofAnotherRequest, "signed.txt.cpabe");
+      await later.waitForText("#files", "Waiting for your key");
+      await later.textOf("#ask:not([hidden]) [data-reason=request_unknown]");
+      await later.add("request-secret.json");
       write("my.key", (await later.save("#unsealing a")).contents);
       assert.equal(String(cpabe("decrypt", "-k", "my.key", "-c", "signed.txt.cpabe")), "news");
       await later.leave();

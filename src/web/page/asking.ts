@@ -83,6 +83,11 @@ async function unseal(typed?: string): Promise<void> {
   await ownKeys.add("my.key", file, request.passphrase);
 }
 
+/** Whether a new key waits for a passphrase, or could not be opened. */
+export function needsAttention(): boolean {
+  return !byId("ask").hidden && unsealing.element.querySelector(".problem, input") !== null;
+}
+
 /** Either of the two files that a new key is made from. */
 export async function addForUnsealing(file: Blob): Promise<void> {
   const read = await unsealing.run(

@@ -67,6 +67,8 @@ function policyChanged(): void {
     const warnings: Child[] = [];
     const onWarning = (warning: string) =>
       warnings.push(make("p", { className: "caution" }, sentence(warning)));
+    if (publicKeys.usable.length > 1 && !policy.value.includes("::"))
+      onWarning("a key from the issuer of any one of these public keys will do");
     const job = { policy: policy.value, publicKeys: publicKeys.usable };
     const [isGood, lines] = await run("readPolicy", job, { onWarning }).then(
       (found) =>

@@ -1,10 +1,10 @@
 // The tabs, and sorting whatever is chosen, dropped or pasted by what it is.
-import { addForUnsealing } from "./asking.js";
+import { addForUnsealing, needsAttention } from "./asking.js";
 import { byId, fill } from "./dom.js";
 import { addPlainFile, publicKeys } from "./encrypting.js";
 import { run } from "./engine.js";
 import { chosenFolder, dropped } from "./folders.js";
-import { addEncryptedFile, addVault, ownKeys, trust } from "./opening.js";
+import { addEncryptedFile, addVault, offerToTrust, ownKeys, trust } from "./opening.js";
 import { problem, refusal } from "./words.js";
 
 const tabs = [...document.querySelectorAll<HTMLElement>("[role=tab]")];
@@ -33,8 +33,8 @@ tabs.forEach((tab, index) => {
   };
 });
 
-async function take(file: File, savedAs?: string): Promise<void> {
-  const tab = shown;
+// `tab` is where the file was given. An earlier one of the same drop may have shown another since.
+async function take(file: File, tab: string, savedAs?: string): Promise<void> {
   const kind = await run("identify", file);
   if (tab === "encrypt")
     return kind === "public-key" ? publicKeys.add(file.name, file) : addPlainFile(file);
@@ -46,19 +46,21 @@ async function take(file: File, savedAs?: string): Promise<void> {
     showTab("ask");
     return addForUnsealing(file);
   }
-  showTab("open");
+  if (tab === "ask" || !needsAttention()) showTab("open");
   if (kind === "user-key" || kind === "master-key") return ownKeys.add(file.name, file);
-  if (kind === "public-key") return trust(file.name, file);
+  if (kind === "public-key") return offerToTrust(file.name, file);
   if (kind === "zip") return addVault(file.name, file);
   // The core says what anything else is.
   addEncryptedFile(file.name, file, savedAs);
 }
 
-// Mail programs put text around armor, and quote its lines in a reply.
+// Mail programs put text around armor and keys, wrap long lines, and quote them in a reply.
 function pasted(text: string): File[] {
-  const blocks = text.match(/-----BEGIN CPABE.*?-----END CPABE[ A-Z]*-----/gs) ?? [];
-  const texts = blocks.length > 0 ? blocks.map((block) => block.replace(/^[>\s]+/gm, "")) : [text];
-  return texts.map((one) => new File([one.replaceAll("\u00a0", " ")], "Pasted text"));
+  const unquoted = text.replaceAll("\u00a0", " ").replace(/^[>\s]+/gm, "");
+  const key = /\{\s*".*\}/s.exec(unquoted)?.[0].replace(/\r?\n/g, "");
+  const armor = unquoted.match(/-----BEGIN CPABE.*?-----END CPABE[ A-Z]*-----/gs) ?? [];
+  const found = key === undefined ? armor : [key, ...armor];
+  return (found.length > 0 ? found : [text]).map((one) => new File([one], "Pasted text"));
 }
 
 // One after another, so that the cards keep the order of the files.
@@ -83,7 +85,8 @@ for (const opener of document.querySelectorAll<HTMLElement>("[data-chooses]")) {
   opener.onclick = () => byId(opener.dataset.chooses as string).click();
 }
 whenChosen(byId("any-files"), (files) => {
-  for (const file of files) inTurn(() => take(file));
+  const tab = shown;
+  for (const file of files) inTurn(() => take(file, tab));
 });
 whenChosen(byId("files-to-encrypt"), (files) => [...files].forEach(addPlainFile));
 whenChosen(byId("a-public-key"), (files) => {
@@ -104,7 +107,8 @@ for (const taker of document.querySelectorAll<HTMLElement>("[data-takes]")) {
   taker.onclick = () => {
     const area = byId<HTMLTextAreaElement>(taker.dataset.takes as string);
     if (area.value.trim() === "") return area.focus();
-    for (const file of pasted(area.value)) inTurn(() => take(file, "message.txt"));
+    const tab = shown;
+    for (const file of pasted(area.value)) inTurn(() => take(file, tab, "message.txt"));
     area.value = "";
   };
 }
@@ -121,9 +125,10 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dragging");
   fill(byId("alert"));
+  const tab = shown;
   for (const one of dropped(event.dataTransfer)) {
     inTurn(async () => {
-      if ("file" in one) return take(one.file);
+      if ("file" in one) return take(one.file, tab);
       if (shown === "encrypt")
         throw refusal("folder", "a folder cannot be encrypted here; make a zip of it first");
       showTab("open");

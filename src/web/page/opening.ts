@@ -6,7 +6,7 @@ import type { Folder } from "./folders.js";
 import { KeyList, newId } from "./keys.js";
 import { Task } from "./task.js";
 import { VaultView } from "./vault.js";
-import { aboutSigner, failureOf, problem } from "./words.js";
+import { aboutSigner, failureOf, problem, refusal } from "./words.js";
 
 interface Item {
   task: Task;
@@ -140,9 +140,13 @@ export function addVault(name: string, given: Blob | Folder): void {
 }
 
 export function trust(name: string, file: Blob): Promise<void> {
-  requires.checked = true;
-  attemptAll();
   return trusted.add(name, file);
+}
+
+/** A public key among a mail's attachments must not widen a demand, nor make one. */
+export function offerToTrust(name: string, file: Blob): Promise<void> {
+  if (requires.checked && trusted.usable.length === 0) return trust(name, file);
+  throw refusal("public_key_unasked", `${visible(name)} is a public key, which opens nothing`);
 }
 
 requires.onchange = attemptAll;

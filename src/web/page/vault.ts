@@ -101,7 +101,9 @@ export class VaultView {
 
   #rows(): Row[] {
     const { paths } = this.#listing;
-    const words = folded(this.#search.value).split(/\s+/).filter(Boolean);
+    const words = folded(this.#search.value)
+      .split(/[\s*]+/)
+      .filter(Boolean);
     const rows: Row[] = [];
     if (words.length > 0) {
       this.#foldedPaths ??= paths.map(folded);
@@ -149,6 +151,7 @@ export class VaultView {
       const input = make("input", { type: "checkbox", ariaLabel: label });
       input.onchange = () => {
         for (const index of files) this.#selected[input.checked ? "add" : "delete"](index);
+        this.#task.show(); // what is on offer was made from the old selection
         this.#showSelection(boxes);
       };
       boxes.set(input, files);

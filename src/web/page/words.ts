@@ -49,9 +49,13 @@ const byReason: Record<string, Wording> = {
     "Ask the sender to sign it again with a new key.",
   ],
   public_key_stale: ["This public key is out of date", "Ask its issuer for the current one."],
+  public_key_unasked: [
+    "This was not added",
+    "To believe the signers of its issuer, tick the box below, and choose it there.",
+  ],
   not_a_vault: [
     "This is not a vault",
-    "A vault is a folder with 'revisions', 'parts' and 'data' in it.",
+    "A vault is a folder with 'revisions', 'parts' and 'data' in it. Other files are added one by one, not as a folder or a zip.",
   ],
   several_vaults: ["Add one vault at a time", ""],
   vault_conflict: [
@@ -59,7 +63,7 @@ const byReason: Record<string, Wording> = {
     "Copy it again. If that does not help, tell whoever shares it.",
   ],
   not_arrived: ["Part of the vault is missing", "Finish copying it, and add it again."],
-  bad_zip: ["This zip cannot be read", "Unpack it, and add the folder."],
+  bad_zip: ["This zip cannot be read", "Download it again, or else unpack it and add the folder."],
   too_large: [
     "This is too large for this browser",
     "Chrome and Edge on a computer have no such limit, and nor has the cpabe command.",
@@ -88,6 +92,7 @@ export function sentence(text: string): string {
   const bare = text
     .replace(/^access denied: /, "")
     .replace(/^the input /, "it ")
+    .replace(/[;,]? see cpabe[-\w]*\(\d\)/, "")
     .replace(/^needs /, "it needs ");
   // A name at the start keeps its letter case.
   const start = /^[a-z]+ /.test(bare) ? bare.charAt(0).toUpperCase() + bare.slice(1) : bare;
