@@ -13,8 +13,8 @@ from cli.ledgers import PUBLIC, admitted, lines, on, renew, set_lines
 from frozen.recording import cases_in, includes, replay
 from machines import NATIVE, ROOT, curves_of
 from reference.curves import CURVES
+from release.last import OLD
 
-OLD = Path(os.environ.get("CPABE_RELEASE", ROOT / "build-release" / "source" / "build"))
 LEFT_OUT = set(CURVES) - set(curves_of(NATIVE))
 
 
