@@ -35,9 +35,7 @@ void ClassicCommand::require_operands(std::size_t least, std::size_t most,
                     "usage: " + std::string(info.usage));
 }
 
-std::string classic_path(const std::string& name) {
-  return name == "-" ? "./-" : os::typed_path(name);
-}
+std::string classic_path(const std::string& name) { return os::as_file_name(os::typed_path(name)); }
 
 void InPlaceOptions::declare(Options& options) {
   options.value("-o,--output", "FILE", output_, "write to FILE");

@@ -68,8 +68,7 @@ const CommandInfo age_plugin_program = {
     .name = "age-plugin-cpabe",
     .summary = "let age encrypt to a policy",
     .usage = "age-plugin-cpabe --age-plugin=MACHINE",
-    .examples =
-        "age -r \"$(cpabe age-recipient -P acme/public.json -p legal)\" -o plan.age plan.pdf",
+    .examples = "age -r \"$(cpabe age-recipient -P acme/public.json -p legal)\" -o f.age f",
     .make = make<AgePlugin>,
 };
 

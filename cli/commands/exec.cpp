@@ -3,6 +3,7 @@
 #include "cli/options/signer_options.hpp"
 #include "core/variables.hpp"
 #include "files/loading.hpp"
+#include "files/tree/authorities.hpp"
 #include "platform/process.hpp"
 
 namespace cpabe::cli {
@@ -38,6 +39,8 @@ class Exec final : public Command {
     ops::Guard guard;
     options_.signers = demand_.load(context, guard);
     ops::Keyring keyring = keys_.load(guard);
+    ops::Trees trees;
+    meet_trees(context, trees, files_);
     os::EnvironmentChanges changes{{"CPABE_KEY", std::nullopt}};
     const auto read = [&](io::Source& file) {
       return ops::decrypt_variables(context, keyring, file, options_);

@@ -7,6 +7,7 @@
 #include "cli/ui/describe.hpp"
 #include "files/diff_text.hpp"
 #include "files/merge.hpp"
+#include "files/tree/authorities.hpp"
 
 namespace cpabe::cli {
 namespace {
@@ -27,7 +28,7 @@ class Git final : public Command {
   int run(const Context& context) override {
     const std::string action = operands_.empty() ? "" : operands_[0];
     const std::size_t count = operands_.size();
-    if (action == "setup" && count == 1) return set_up();
+    if (action == "setup" && count == 1) return set_up(context);
     if (action == "diff" && count == 2) return diff(context);
     if (action == "merge" && (count == 4 || count == 5)) return merge(context);
     throw usage_error("give setup, diff FILE, or merge BASE OURS THEIRS [PATH]",
@@ -35,12 +36,14 @@ class Git final : public Command {
   }
 
  private:
-  int set_up() const {
+  int set_up(const Context& context) const {
     if (keys_.names_keys() || sender_.is_given() || recipients_.named_rules()) {
       throw usage_error("git setup stores no key and no rules",
                         "import your key with 'cpabe import', and name the rules .cpabe.toml");
     }
     const auto [attributes, command] = ops::set_up_git();
+    ops::Trees trees;
+    meet_trees(context, trees, {"."});
     if (json_) print_line({{"attributes", attributes}, {"command", command}});
     note("Git now shows and merges the contents of *.cpabe files in this clone");
     return 0;

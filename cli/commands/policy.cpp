@@ -86,8 +86,7 @@ class ExplainPolicy final : public Command {
       const auto found = trees.place_of(file, side);
       if (found && found->rule() == nullptr) found->require_policy();
       if (found) return *found;
-      if (trees.working() == nullptr)
-        throw Error(Reason::no_rules, "there is no .cpabe.toml in this directory or above it");
+      if (trees.working() == nullptr) throw ops::no_rules_here();
       throw Error(Reason::outside_rules,
                   "lies outside the directory of " + printable(trees.working()->rules_path()));
     });

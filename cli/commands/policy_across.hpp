@@ -17,7 +17,7 @@ struct NamedPublicKey {
 bool names_authorities(const Context& context, const ops::PolicyText& text,
                        std::span<const NamedPublicKey> authorities);
 
-// As encrypting would.
+// Throws, as encrypting would, if each joint authority alone would open the file.
 void refuse_if_each_suffices(const Context& context, std::span<const ops::PolicyText> texts,
                              std::span<const NamedPublicKey> authorities);
 

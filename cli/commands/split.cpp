@@ -49,7 +49,7 @@ const CommandInfo split_command = {
     .usage = "cpabe split -a DIR --threshold K --shares N -o SHARES_DIR [OPTION]...",
     .examples =
         "cpabe split -a acme --threshold 2 --shares 3 -o shares\n"
-        "cpabe revoke -a acme --share shares/share-1.json --share shares/share-3.json ana",
+        "cpabe revoke -a acme --share share-1.json --share share-3.json ana",
     .everyday_options = "--authority --threshold --shares --output",
     .make = make<Split>,
 };

@@ -20,7 +20,7 @@ ProblemWording wording_of(Problem problem) {
                        *rewrap = "'cpabe rewrap -r .' gives each file the access of its rule",
                        *decrypt = "'cpabe decrypt -ufr .' updates each plaintext that has no edits",
                        *compare =
-                           "where both may have changed, 'cpabe decrypt -u FILE' compares the two";
+                           "where both may have changed, 'cpabe decrypt -u FILE' says how to go on";
   switch (problem) {
     case Problem::no_rule:
       return {"no-rule", "", "add a rule for each file, with a policy or with skip = true"};
@@ -47,6 +47,10 @@ ProblemWording wording_of(Problem problem) {
     case Problem::plaintext_in_output:
       return {"plaintext-in-output-dir", "lies in the output directory, and is not encrypted",
               "move plaintext out of the output directory"};
+    case Problem::plaintext_tracked:
+      return {"plaintext-tracked", "its plaintext is tracked by Git, and so is committed",
+              "'git rm --cached FILE' takes a plaintext out of the next commit, but not out of "
+              "earlier ones"};
     case Problem::unreadable:
       return {"unreadable", "", "'cpabe inspect FILE' says more about a damaged file"};
     case Problem::policy_differs:

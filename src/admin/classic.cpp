@@ -81,7 +81,7 @@ std::string through_links(const std::string& path) {
   if (!os::status_of(path) && errno != ENOENT) throw os::system_failure("create", path);
   const std::string next =
       os::is_absolute(*target) ? *target : path.substr(0, path.rfind('/') + 1) + *target;
-  return through_links(next == "-" ? "./-" : next);
+  return through_links(os::as_file_name(next));
 }
 
 void create_classic_authority(const Context& context, const ClassicAuthority& files) {

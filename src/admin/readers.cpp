@@ -93,7 +93,7 @@ class ReaderGrouping {
 // not, or that cannot be read, is tried as well, so that it is reported.
 bool is_worth_reading(const os::Path& path, const os::Status& status) {
   if (!status.is_regular()) return false;
-  if (path.text().ends_with(".cpabe")) return true;
+  if (path.text().ends_with(ciphertext_suffix)) return true;
   io::InputFile file(path);
   io::Lookahead source(file);
   return is_ciphertext(format::identify(source.peek(format::identifying_bytes))) ||

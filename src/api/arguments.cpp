@@ -20,7 +20,7 @@ ops::Strings texts_at(const char* const* texts, std::size_t count) {
 std::string path_at(const char* path, const char* name) {
   const std::string text = &required(path, name);
   if (text.empty()) throw invalid_argument("the argument '" + std::string(name) + "' is empty");
-  return text == "-" ? "./-" : os::typed_path(text);
+  return os::as_file_name(os::typed_path(text));
 }
 
 OutputBuffer::OutputBuffer(std::size_t expected, std::size_t limit) : limit_(limit) {

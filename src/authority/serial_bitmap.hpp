@@ -19,7 +19,7 @@ struct SerialBitmap {
   static SerialBitmap read(const nlohmann::ordered_json& list);
   nlohmann::ordered_json to_json() const;
 
-  // It must not be below one that is there.
+  // It must not be below any serial that is in the set already.
   void append(std::uint64_t serial);
 
   // Visits runs of 64 serials, none of them empty, that start at a multiple of 64. The highest bit

@@ -21,7 +21,7 @@ class Encryption {
   Encryption(const Context& context, const Recipients& recipients, const EncryptOptions& options);
 
   const format::Header& header() const { return header_; }
-  // Unless it is compressed.
+  // It does not hold for contents that are compressed.
   std::uint64_t payload_size_for(std::uint64_t size) const { return payload_.size_for(size); }
 
   // For Recipients::fill_each, which is faster than leaving the stanzas to `write`. The header must

@@ -18,7 +18,7 @@ class Memory {
   // Durably, and with no other change in between. If `next` gives nothing, the entry is removed.
   // A store that cannot be written may keep the core's `next`, to repeat it over a newer entry.
   virtual void change(const std::string& name, const std::function<Entry(const Entry&)>& next) = 0;
-  // Not durably.
+  // It does not sync, so a crash may lose the text.
   virtual void append(const std::string& name, const std::string& text) = 0;
   virtual std::vector<std::string> names_in(const std::string& group) = 0;  // each is GROUP/NAME
 

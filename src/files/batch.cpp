@@ -41,6 +41,11 @@ void visit_directory(const Context& context, const io::Root& top, const Selectio
 
 }  // namespace
 
+std::string without_ciphertext_suffix(std::string_view path) {
+  if (path.ends_with(ciphertext_suffix)) path.remove_suffix(ciphertext_suffix.size());
+  return std::string(path);
+}
+
 bool claims_to_be_ciphertext(const os::Path& path) {
   return path.text().ends_with(ciphertext_suffix) || is_ciphertext(identify_file(path));
 }

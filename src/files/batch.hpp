@@ -11,6 +11,7 @@
 namespace cpabe::ops {
 
 inline constexpr std::string_view ciphertext_suffix = ".cpabe";
+std::string without_ciphertext_suffix(std::string_view path);  // if it has one
 
 // By its contents, or by a name that promises it: a damaged one must be reported, not passed over.
 bool claims_to_be_ciphertext(const os::Path& path);

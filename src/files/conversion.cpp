@@ -209,10 +209,10 @@ void convert_files(const Context& context, Guard& guard, SyncIndex& index,
   for (const Input& input : inputs) guard.add_input(input.path, input.status);
   if (request.remove) refuse_other_links(inputs, index);
   const ConversionRun run{guard, index, request, conversion};
-  const bool one_by_one =
+  const bool serially =
       inputs.size() > 1 && conversion.writes_output() && compare_outputs(run, inputs);
   const auto start = [&](FileInWork& file) { return std::make_unique<ConversionTask>(run, file); };
-  for_each_input(context, inputs, {start, one_by_one, conversion.keys()}, listener);
+  for_each_input(context, inputs, {start, serially, conversion.keys()}, listener);
 }
 
 void remove_input(const Guard& guard, const io::InputFile& input) {

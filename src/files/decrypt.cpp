@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "files/git.hpp"
+#include "files/tree/authorities.hpp"
 #include "io/terminal.hpp"
 #include "platform/metadata.hpp"
 
@@ -197,8 +198,7 @@ class Decrypting final : public Conversion {
   std::string output_name(const Input& input, const std::string& path) const override {
     if (copies(input)) return path;
     if (has_suffix(path)) {
-      const std::string output = path.substr(0, path.size() - ciphertext_suffix.size());
-      return output == "-" ? "./-" : output;
+      return os::as_file_name(path.substr(0, path.size() - ciphertext_suffix.size()));
     }
     throw Error(Reason::output_needs_name,
                 "its name does not end in .cpabe, so its output has no name");
@@ -268,6 +268,7 @@ void decrypt_files(const Context& context, Guard& guard, Keyring& keys, Trees& t
   GitExclusions git;
   convert_files(context, guard, index, whole,
                 Decrypting({keys, checked(options), trees, index, git}, request), listener);
+  meet_trees(context, trees, request.inputs);
 }
 
 }  // namespace cpabe::ops

@@ -69,16 +69,14 @@ class Editing {
  private:
   // Editors choose their syntax by it.
   std::string plaintext_name() const {
-    std::string name = os::name_of(request_.path);
-    if (name.ends_with(ciphertext_suffix)) name.resize(name.size() - ciphertext_suffix.size());
+    const std::string name = without_ciphertext_suffix(os::name_of(request_.path));
     return name.find_first_not_of('.') == name.npos ? "contents" : name;
   }
 
   // The file that this one is, or would be, decrypted to.
   std::optional<std::string> other_plaintext() const {
-    const std::string path = place_
-                                 ? place_->tree->plaintext_path(place_->relative)
-                                 : request_.path.substr(0, request_.path.rfind(ciphertext_suffix));
+    const std::string path = place_ ? place_->tree->plaintext_path(place_->relative)
+                                    : without_ciphertext_suffix(request_.path);
     return os::is_regular_file(path) && !claims_to_be_ciphertext(path) ? std::optional(path)
                                                                        : std::nullopt;
   }

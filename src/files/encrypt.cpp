@@ -1,6 +1,7 @@
 #include "files/encrypt.hpp"
 
 #include "base/text.hpp"
+#include "files/git.hpp"
 #include "format/payload/frames.hpp"
 
 namespace cpabe::ops {
@@ -15,6 +16,7 @@ struct EncryptRun {
   Audience& audience;
   const EncryptRequest& request;
   SyncIndex& index;
+  GitExclusions& git;
 };
 
 // Writes an encrypted file for an input, which may be one already.
@@ -44,7 +46,9 @@ class WriteJob : public FileJob {
 
   void note_agreement() final {
     if (files_.input.path().is_stream() || !files_.input.status().is_regular()) return;
-    run_.index.note(pair(), kept_ ? *kept_ : header(),
+    const Pair both = pair();
+    if (keeps_plaintext_from_git() && both.is_side_by_side()) run_.git.exclude(both.plaintext);
+    run_.index.note(both, kept_ ? *kept_ : header(),
                     {files_.input.descriptor(), files_.input.status(), is_certain_,
                      files_.output->path(), files_.output->status().value()},
                     !kept_);
@@ -55,6 +59,7 @@ class WriteJob : public FileJob {
  protected:
   virtual const format::Header& header() const = 0;
   virtual bool has_access_and_form(const UnverifiedHeader& old) = 0;
+  virtual bool keeps_plaintext_from_git() const { return false; }
   virtual Changed which_changed(const io::InputFile& old, const UnverifiedHeader& header) {
     return run_.index.which_changed(pair(), files_.input, old, header, run_.request.keys);
   }
@@ -101,6 +106,10 @@ class EncryptJob final : public WriteJob {
       throw Error(Reason::encrypted_copy_gone,
                   "is not encrypted anew, because its encrypted copy has been moved or removed");
     }
+  }
+
+  bool keeps_plaintext_from_git() const override {
+    return choice_.by_rule && !files_.request.remove;
   }
 
   void prepare() override {
@@ -260,7 +269,7 @@ class Encrypting final : public Conversion {
 
   static std::optional<Input> plaintext_beside(const Input& input) {
     if (!input.path.ends_with(ciphertext_suffix)) return std::nullopt;
-    return input.beside(input.path.substr(0, input.path.size() - ciphertext_suffix.size()));
+    return input.beside(without_ciphertext_suffix(input.path));
   }
 
   // That then goes to the mirror under the same name.
@@ -360,7 +369,8 @@ void encrypt_files(const Context& context, Guard& guard, Audience& audience,
     Encryption(context, recipients, request.form).header().checked_size();
   }
   SyncIndex index(context, audience.trees());
-  convert_files(context, guard, index, request.files, Encrypting({audience, request, index}),
+  GitExclusions git;
+  convert_files(context, guard, index, request.files, Encrypting({audience, request, index, git}),
                 listener);
   if (request.files.dry_run) return;
   for (const std::string& path : request.files.inputs) {

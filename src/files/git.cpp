@@ -151,9 +151,11 @@ void GitExclusions::exclude(const std::string& path) {
   os::make_directories(os::directory_of(name));
   const os::Descriptor file = os::open_file(name, os::Open::to_append);
   if (!file) throw os::system_failure("open", name);
-  // The first newline ends a last line that has none.
-  os::write_all(file.get(), bytes_of((repository->has_appended ? "" : "\n") + pattern + "\n"),
-                name);
+  // The first newline ends a last line that has none. The pattern alone would also hide the
+  // encrypted files of a directory that later takes this name.
+  os::write_all(
+      file.get(),
+      bytes_of((repository->has_appended ? "" : "\n") + pattern + "\n!" + pattern + "/\n"), name);
   repository->has_appended = true;
   repository->patterns.insert(pattern);
 }
@@ -162,15 +164,18 @@ GitSetup set_up_git() {
   const std::string command = own_command();
   std::string for_driver;  // in which '%' begins a placeholder
   for (const char c : command) for_driver += c == '%' ? "%%" : std::string(1, c);
+  const std::string merge = for_driver + " git merge -- %O %A %B %P";
   // Git would keep a cached diff in the repository, as plaintext. Where it merges several common
-  // ancestors first, it takes the file that a failed driver leaves for their merge.
-  const std::array<std::array<std::string, 2>, 6> settings = {
+  // ancestors first, it takes whatever the driver leaves as the base. Any one of them would make a
+  // change look like none, so a failure leaves an empty base, and each difference is a conflict.
+  const std::array<std::array<std::string, 2>, 7> settings = {
       {{"diff.cpabe.cachetextconv", "false"},
        {"diff.cpabe.binary", "true"},
        {"diff.cpabe.textconv", command + " git diff --"},
        {"merge.cpabe.name", "merge of files that cpabe has encrypted"},
-       {"merge.cpabe.recursive", "binary"},
-       {"merge.cpabe.driver", for_driver + " git merge -- %O %A %B %P"}}};
+       {"merge.cpabe.recursive", "cpabe-ancestors"},
+       {"merge.cpabe-ancestors.driver", merge + " 2>/dev/null || : >%A"},
+       {"merge.cpabe.driver", merge}}};
   for (const auto& [name, value] : settings)
     run_git({"config", "--local", "--replace-all", name, value});
   return {add_git_attributes(), command};

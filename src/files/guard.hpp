@@ -18,7 +18,7 @@ class Guard {
   void add_input(const std::string& path, const std::optional<os::Status>& status);
   void add_output(const std::string& path, const os::Status& status);
 
-  // For a run that looks out for them itself.
+  // For a run that checks for vaults itself.
   void allow_outputs_in_vaults() { guards_vaults_ = false; }
 
   bool is_input(const std::string& path) const;

@@ -11,7 +11,7 @@ using Tag = PairLog::Tag;
 // Enough to know an old version when Git brings it back.
 constexpr std::size_t most_kept_of_a_pair = 32;
 
-// From the start of the text, which it then lacks.
+// Reads a tag from the start of the text, and removes it from there.
 Tag take_tag(std::string_view& text) {
   Tag tag{};
   if (!text.starts_with('_')) std::copy_n(text.begin(), tag.size(), tag.begin());
@@ -105,24 +105,24 @@ void PairLog::compact() {
 }
 
 // Version 0.2.0 kept a log for the path of each tree, with a hash in place of each pair's paths.
-std::optional<PairLog::Agreement> PairLog::in_log_of_release(const Pair& pair) {
-  if (!of_release_) {
-    of_release_.emplace();
+std::optional<PairLog::Agreement> PairLog::in_old_log(const Pair& pair) {
+  if (!old_log_) {
+    old_log_.emplace();
     const std::string name = "trees/" + short_name(Transcript("tree-path").text(root_).digest()) +
                              ".log",
                       text = memory_.read(name).value_or("");
     for (std::string_view line : split(text, '\n')) {
       if (line.size() != 3 * sizeof(Tag)) continue;
       const Tag key = take_tag(line);
-      (*of_release_)[key] = {take_tag(line), take_tag(line)};
+      (*old_log_)[key] = {take_tag(line), take_tag(line)};
     }
   }
-  if (of_release_->empty()) return std::nullopt;
+  if (old_log_->empty()) return std::nullopt;
   Transcript key("sync-pair");
   for (const std::string& path : {pair.plaintext, pair.encrypted})
     key.text(os::directory_of(path)).text(os::name_of(path));
-  const auto found = of_release_->find(tag_of(key.digest()));
-  if (found == of_release_->end()) return std::nullopt;
+  const auto found = old_log_->find(tag_of(key.digest()));
+  if (found == old_log_->end()) return std::nullopt;
   add(pair, found->second);
   return found->second;
 }
@@ -130,7 +130,7 @@ std::optional<PairLog::Agreement> PairLog::in_log_of_release(const Pair& pair) {
 std::optional<PairLog::Agreement> PairLog::last(const Pair& pair, const Tag& place) {
   if (!is_read_) read_new_lines();
   const auto found = by_pair_.find(key_of(pair));
-  if (found == by_pair_.end()) return in_log_of_release(pair);
+  if (found == by_pair_.end()) return in_old_log(pair);
   for (auto i = found->second.rbegin(); i != found->second.rend() && place != Tag(); ++i) {
     const Agreement& agreement = lines_[*i].agreement;
     if (agreement.has_ended || agreement.place == place) return agreement;

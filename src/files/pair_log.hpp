@@ -15,6 +15,10 @@ std::string identity_of_directory(const std::string& real_path);
 // Both paths are absolute, and through any links but the last name.
 struct Pair {
   std::string plaintext, encrypted;
+
+  bool is_side_by_side() const {
+    return os::directory_of(plaintext) == os::directory_of(encrypted);
+  }
 };
 
 class PairLog {
@@ -56,7 +60,7 @@ class PairLog {
   void take(Line line);
   void take_lines(std::string_view text);
   void compact();
-  std::optional<Agreement> in_log_of_release(const Pair& pair);
+  std::optional<Agreement> in_old_log(const Pair& pair);
 
   Memory& memory_;
   std::string root_, name_;
@@ -65,7 +69,7 @@ class PairLog {
   std::vector<Line> lines_;
   std::unordered_map<std::string, std::vector<std::size_t>> by_pair_;
   std::map<Tag, std::size_t> by_contents_, by_file_;
-  std::optional<std::map<Tag, Agreement>> of_release_;
+  std::optional<std::map<Tag, Agreement>> old_log_;
 };
 
 }  // namespace cpabe::ops

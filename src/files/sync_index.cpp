@@ -27,20 +27,28 @@ class ComparingSink final : public io::Sink {
   io::Lookahead file_;
 };
 
+// Without a time of birth, only an unchanged file is known to be the one that had this inode.
+PairLog::Tag tag_of_file(const os::Birth& birth, const os::Status& status) {
+  Transcript file("sync-file");
+  file.number(birth.inode).number(birth.time != 0 ? birth.time : status.modified.count());
+  return PairLog::tag_of(file.digest());
+}
+
+PairLog::Tag tag_of_place(const Pair& pair) {
+  Transcript place("sync-place");
+  place.text(identity_of_directory(os::directory_of(pair.plaintext)))
+      .text(os::name_of(pair.plaintext));
+  if (!pair.is_side_by_side()) place.text(identity_of_directory(os::directory_of(pair.encrypted)));
+  return PairLog::tag_of(place.digest());
+}
+
 Agreement agreement_of(const Pair& pair, const format::Header& header, int plaintext,
                        const os::Status& status) {
-  Transcript state("sync-state"), file("sync-file"), place("sync-place");
+  Transcript state("sync-state");
   state.number(status.id.inode).number(status.size).number(status.modified.count());
   state.number(std::max(status.modified.count(), status.changed.count()));
-  // Without a time of birth, only an unchanged file is known to be the one that had this inode.
-  const os::Birth birth = os::birth_of(plaintext);
-  file.number(birth.inode).number(birth.time != 0 ? birth.time : status.modified.count());
-  const std::string here = os::directory_of(pair.plaintext),
-                    there = os::directory_of(pair.encrypted);
-  place.text(identity_of_directory(here)).text(os::name_of(pair.plaintext));
-  if (there != here) place.text(identity_of_directory(there));
   return {PairLog::tag_of(contents_id(header)), PairLog::tag_of(state.digest()),
-          PairLog::tag_of(file.digest()), PairLog::tag_of(place.digest())};
+          tag_of_file(os::birth_of(plaintext), status), tag_of_place(pair)};
 }
 
 bool have_equal_contents(const Context& context, Keyring& keys, const io::InputFile& plaintext,
@@ -176,7 +184,16 @@ void SyncIndex::note_removals_below(const Input& directory) {
 bool SyncIndex::has_lost_its_copy(const Pair& pair) {
   const std::lock_guard lock(mutex_);
   PairLog* const log = log_of(pair);
-  const auto last = log != nullptr ? log->last(pair) : std::nullopt;
+  if (log == nullptr) return false;
+  std::optional<Agreement> last = log->last(pair);
+  // Their directory may have a new name.
+  const auto status = last ? std::nullopt : os::status_of(pair.plaintext);
+  if (const auto old = status
+                           ? log->last_pair_of(tag_of_file(os::birth_of(pair.plaintext), *status))
+                           : std::nullopt) {
+    last = log->last(*old);
+    if (last && last->place != tag_of_place(pair)) return false;
+  }
   return last && !last->has_ended && os::is_missing(pair.encrypted);
 }
 

@@ -219,17 +219,17 @@ class Batch final : public Worker {
 void for_each_input(const Context& context, std::span<const Input> inputs, const FileWork& work,
                     FileListener& listener) {
   const UseThreads use(context.threads);
-  bool one_by_one = work.one_by_one || inputs.size() <= 1;
+  bool serially = work.serially || inputs.size() <= 1;
   std::optional<std::uint64_t> total = 0;
   std::set<os::FileId> seen;
   for (const Input& input : inputs) {
     const auto size = size_of(input);
     total = total && size ? std::optional(*total + *size) : std::nullopt;
     // A file that is named twice must find the first's work done, and pipes may feed one another.
-    if (!size || (input.status && !seen.insert(input.status->id).second)) one_by_one = true;
+    if (!size || (input.status && !seen.insert(input.status->id).second)) serially = true;
   }
   listener.begin(total);
-  const std::size_t at_once = one_by_one ? 1 : io::OutputFile::most_at_once(other_descriptors);
+  const std::size_t at_once = serially ? 1 : io::OutputFile::most_at_once(other_descriptors);
   Run run{context, work, listener};
   if (at_once > 1)
     run.threads = std::min<std::size_t>({at_once, most_batches_at_once, context.threads.limit()});

@@ -46,8 +46,8 @@ class FileInWork {
 
 struct FileWork {
   std::function<std::unique_ptr<FileTask>(FileInWork&)> start;  // null if nothing is left to do
-  bool one_by_one = false;  // as when one file's output is another's input
-  // For what the tasks have `to_open`.
+  bool serially = false;  // as when one file's output is another's input
+  // The keys that open the headers which the tasks offer through `to_open`.
   Keyring* keys = nullptr;
   Keyring::Purpose purpose = Keyring::Purpose::reading;
 };

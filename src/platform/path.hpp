@@ -64,6 +64,8 @@ std::string with_slashes(std::string_view text);
 std::string typed_path(std::string_view text);
 // The same for an operand that may stand for several files, where no shell has expanded it.
 std::vector<std::string> typed_paths(std::string_view text);
+// The file of that name, even if it is "-".
+inline std::string as_file_name(const std::string& text) { return text == "-" ? "./-" : text; }
 // Throws for a name that no file can have on this system, or that would mean another file.
 void require_legal_name(std::string_view name);
 

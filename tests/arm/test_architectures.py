@@ -92,7 +92,7 @@ def test_keys_and_files_of_each_architecture_work_on_the_others(tmp_path, curve)
         key = folder / "ana.key"
         first.output("cpabe", "setup", folder, "--curve", curve, "--expiry", "--insecure")
         second.output("cpabe", "keygen", "-a", folder, "-o", key, "legal", "manager", "level=4")
-        public = ["-P", folder / "public.json", "-p", POLICY, "--compress"]
+        public = ["-P", folder / "public.json", "-p", POLICY, "--compress", "--insecure"]
         sealed = third.output("cpabe", "encrypt", *public, input=contents)
         assert first.output("cpabe", "decrypt", "-k", key, input=sealed) == contents
 

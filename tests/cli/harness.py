@@ -186,3 +186,11 @@ def flipped(data, at, bit=0):
 
 def policies_of(path):
     return [stanza["policy"] for stanza in inspect(path)["stanzas"]]
+
+
+def revoke(*arguments, authority="acme", **options):
+    return cpabe("revoke", "-a", authority, *arguments, **options)
+
+
+def state():
+    return Path(os.environ["XDG_STATE_HOME"], "cpabe")

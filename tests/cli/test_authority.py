@@ -22,6 +22,7 @@ from cli.harness import (
     mode,
     objects,
     opens,
+    revoke,
     sealed,
     snapshot,
     write,
@@ -32,10 +33,6 @@ LEDGER = Path("acme/ledger.jsonl")
 
 def listed(*arguments, field="serial"):
     return [key[field] for key in objects("list", "-a", "acme", *arguments)]
-
-
-def revoke(*arguments, **options):
-    return cpabe("revoke", "-a", "acme", *arguments, **options)
 
 
 def test_the_ledger_has_each_key_and_no_secret():

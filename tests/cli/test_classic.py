@@ -100,7 +100,7 @@ def test_its_language(policy, opens):
         (["enc", "pub_key", "report"], "standard input"),
         (["enc", "pub_key", "missing", "a"], "missing"),
         (["enc", "-o", "master_key", "pub_key", "master_key", "a"], "is a master key"),
-        (["enc", "-x", "pub_key", "report", "a"], "see 'cpabe-enc --help'"),
+        (["enc", "-x", "pub_key", "report", "a"], "see 'cpabe-enc --help-all'"),
         (["dec", "priv_key", "pub_key", "report"], "not a cpabe public key"),
         (["dec", "pub_key", "priv_key", "report"], "is not a file encrypted"),
     ],

@@ -306,3 +306,81 @@ def test_files_that_both_sides_add():
     assert git("diff", "--name-only", "--diff-filter=U").split() == ["binary.cpabe", "text.cpabe"]
     assert "=======\ntheirs" in contents("text.cpabe") and policy_of("text.cpabe") == "staff"
     assert contents("binary.cpabe") == "\0ours\n"
+
+
+@pytest.mark.parametrize("ancestors_conflict", [False, True])
+def test_a_merge_with_two_common_ancestors_undoes_no_change(ancestors_conflict):
+    def on_main():
+        change("G")
+        if ancestors_conflict:
+            change("A", "other")
+
+    def merge_and_settle(branch):
+        git("merge", "-q", branch, expect=int(ancestors_conflict))
+        if ancestors_conflict:
+            secret("legal/prod.env", changed("A", "G")), commit()
+
+    diverge(on_main, lambda: change("A"))
+    git("tag", "crossing"), merge_and_settle("topic")
+    git("checkout", "-q", "topic"), merge_and_settle("crossing")
+    change("A", "old"), commit()
+    git("checkout", "-q", "main"), git("merge", "-q", "topic", expect=int(ancestors_conflict))
+    if ancestors_conflict:
+        assert "HUSH_A=new\n=======\nHUSH_A=old" in contents(FILE)
+    else:
+        assert contents(FILE) == changed("G")
+
+
+def test_a_plaintext_stays_out_of_commits_or_status_says_so():
+    write("dev/one", "mine"), cpabe("encrypt", "-ufr", "."), commit()
+    assert "dev/one.cpabe\n" in git("ls-files") and "dev/one\n" not in git("ls-files")
+    git("mv", "dev", "staging")
+    assert problems() == {}
+    git("add", "-A")
+    assert problems() == {"staging/one.cpabe": ["plaintext-tracked"]}
+    git("rm", "--cached", "staging/one")
+    assert problems() == {}
+
+
+def test_a_plaintext_left_in_a_renamed_directory_gets_no_wider_copy():
+    write("dev/one", "mine"), cpabe("encrypt", "-ufr", "."), commit()
+    git("mv", "dev", "staging"), git("mv", "staging/one.cpabe", "legal")
+    cpabe("rewrap", "-r", ".")
+    cpabe("encrypt", "-ufr", ".", expect=1, says="has been moved or removed")
+    assert not os.path.exists("staging/one.cpabe")
+
+
+@pytest.mark.parametrize(
+    "reading", [["git", "setup"], ["decrypt", "-c", FILE], ["exec", FILE, "--", "true"]], ids=str
+)
+def test_a_reader_remembers_the_trees_authority_and_its_revocations(reading):
+    fresh = {"env": elsewhere("laptop") | {"CPABE_KEY": "../ana.key"}}
+    revoke("bo"), cpabe(*reading, **fresh), git("checkout", "public.json")
+    cpabe("encrypt", "-o", "new.cpabe", stdin=b"x", **fresh)
+    assert not opens("../bo.key", "new.cpabe")
+
+    fresh["env"] |= elsewhere("desktop")
+    cpabe(*reading, **fresh), cpabe("setup", "../other")
+    write("public.json", Path("../other/public.json").read_bytes())
+    cpabe("encrypt", "-o", "next.cpabe", stdin=b"x", expect=4, says="--fingerprint", **fresh)
+    cpabe(*reading, **fresh)
+
+
+def test_a_reader_remembers_a_tree_below_the_directory_that_is_named():
+    fresh = {"env": elsewhere("laptop")}
+    old = Path("public.json").read_bytes()
+    revoke("bo"), cpabe("decrypt", "-k", "ana.key", "-r", ".", cwd="..", **fresh)
+    write("public.json", old), cpabe("encrypt", "-o", "new.cpabe", stdin=b"x", **fresh)
+    assert not opens("../bo.key", "new.cpabe")
+
+
+def test_a_reader_opens_no_public_key_that_is_a_stream():
+    os.remove("public.json"), os.symlink("/dev/stdin", "public.json")
+    assert cpabe("exec", FILE, "--", "cat", stdin=b"mine").stdout == b"mine"
+
+
+def test_a_directory_that_takes_a_plaintexts_name_is_not_excluded():
+    write("config", "mine"), cpabe("encrypt", "config"), commit()
+    os.remove("config"), git("rm", "config.cpabe")
+    write("config/db", "mine"), cpabe("encrypt", "config/db"), commit()
+    assert git("ls-files", "config") == "config/db.cpabe\n"

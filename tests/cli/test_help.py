@@ -39,7 +39,9 @@ def test_the_help_fits_one_screen(words):
 def test_four_commands_come_first_and_the_rest_are_named():
     short, whole = shown("--help"), shown("--help-all")
     assert commands_in(short) == commands_in(whole)[:4] == ["setup", "keygen", "encrypt", "decrypt"]
-    assert len(commands_in(whole)) > 20 and set(commands_in(whole)) <= set(re.split("[ ,\n]", short))
+    assert len(commands_in(whole)) > 20 and set(commands_in(whole)) <= set(
+        re.split("[ ,\n]", short)
+    )
     assert "cpabe-tutorial(7)" in short
 
 

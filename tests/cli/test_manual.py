@@ -16,7 +16,7 @@ from machines import ROOT
 MANUAL = ROOT / "man"
 PAGES = sorted(path.name for path in MANUAL.glob("*.[157]"))
 WITHOUT_EXAMPLES = ["cpabe-format.5", "cpabe-curves.5", "cpabe-old-format.5", "cpabe-windows.7"]
-COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help").stdout.decode(), re.MULTILINE)
+COMMANDS = re.findall(r"^  ([\w-]+)  ", cpabe("--help-all").stdout.decode(), re.MULTILINE)
 # An example may quote single lines of what these print, as it may of messages.
 LONG_REPORTS = r"cpabe (inspect|policy|keygen .*--dry-run)('[^']*'|[^'|])*"
 
@@ -98,7 +98,7 @@ def test_readme_examples():
         line
         for block in blocks
         for line in block.replace("\\\n", "").splitlines()
-        if line.startswith(("cpabe", "echo"))
+        if line.startswith(("cpabe", "echo", "mkdir"))
     ]
     assert len(commands) >= 5
     results = run_in_one_shell(commands)
@@ -189,12 +189,12 @@ def test_a_shared_option_is_described_once(home):
 
 def options_of(program, *command):
     """As the help lists them, which the completions must do too."""
-    listed = cpabe(*command, "--help", program=program).stdout.decode()
+    listed = cpabe(*command, "--help-all", program=program).stdout.decode()
     offered = set(re.findall(r"^  (?:-\w,|   ) --([a-z0-9-]+)", listed, re.MULTILINE))
     completed = cpabe("__complete", program, *command, "--").stdout.decode()
     assert set(re.findall(r"^--([a-z0-9-]+)\t", completed, re.MULTILINE)) == offered
     assert len(offered) > 2 and re.search(r"^Examples:\n  \S", listed, re.MULTILINE)
-    return offered - {"strict", "verbose", "quiet", "help"}
+    return offered - {"strict", "verbose", "quiet", "help", "help-all"}
 
 
 def options_of_all(command):

@@ -15,14 +15,11 @@ from cli.harness import (
     mode,
     objects,
     opens,
+    revoke,
     sealed,
     snapshot,
     write,
 )
-
-
-def revoke(*arguments, authority="acme", **options):
-    return cpabe("revoke", "-a", authority, *arguments, **options)
 
 
 def shut_out(authority="acme"):

@@ -19,6 +19,7 @@ from cli.harness import (
     opens,
     sealed,
     snapshot,
+    state,
     write,
 )
 from cli.hints import follow
@@ -40,10 +41,6 @@ def with_key(path, *arguments, name="new.cpabe", **options):
     return cpabe(
         "encrypt", "-P", path, "-p", "staff", "-fo", name, *arguments, stdin=b"x", **options
     )
-
-
-def state():
-    return Path(os.environ["XDG_STATE_HOME"], "cpabe")
 
 
 def test_an_old_copy_is_as_strict_as_what_was_published_here(bo, elsewhere):

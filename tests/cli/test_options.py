@@ -1,12 +1,11 @@
 """Arguments reach a command as they were typed, whichever version of CLI11 it is built with."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
 
-from cli.harness import cpabe, decrypt, encrypt, inspect, write
+from cli.harness import decrypt, encrypt, inspect, write
 
 
 @pytest.mark.parametrize("name", ["[[1122]]", "[[aa,,bb]]", "[a,b]", "[]", "a]", "a=", "{}", "%%"])

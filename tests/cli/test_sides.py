@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.harness import PROGRAM, Terminal, cpabe, environment, opens, write
+from cli.harness import PROGRAM, Terminal, cpabe, environment, opens, state, write
 from cli.hints import follow
 from cli.team import ADMIN, BY_HAND, contents, enter_tree, problems, rules, update
 
@@ -17,10 +17,6 @@ NO_KEYS = {"XDG_CONFIG_HOME": "/nonexistent"}
 @pytest.fixture(autouse=True)
 def tree(acme, monkeypatch):
     enter_tree(monkeypatch)
-
-
-def state():
-    return Path(os.environ["XDG_STATE_HOME"], "cpabe")
 
 
 def save(name, text):

@@ -22,6 +22,7 @@ from cli.harness import (
     mode,
     objects,
     opens,
+    revoke,
     sealed,
     write,
 )
@@ -46,10 +47,6 @@ def certify(name, *arguments, authority="acme", **options):
 def signing_key(acme):
     """Ana's has serial 2."""
     certify("ana", "manager", "level = 4")
-
-
-def revoke(*arguments, **options):
-    return cpabe("revoke", "-a", "acme", *arguments, **options)
 
 
 def revoked_signers():

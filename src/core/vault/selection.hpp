@@ -18,7 +18,7 @@ class VaultSelection {
   // None means all.
   VaultSelection(const VaultView& view, const Strings& paths);
 
-  // For each that selects nothing.
+  // An error for each path that selects nothing.
   const std::vector<Error>& faults() const { return faults_; }
 
   // As VaultView::visit. The second also gives the directories on the way.

@@ -1,10 +1,9 @@
 #include "files/tree/audience.hpp"
 
 #include "base/text.hpp"
-#include "core/fingerprint.hpp"
 #include "files/io/output_file.hpp"
 #include "files/loading.hpp"
-#include "files/pins.hpp"
+#include "files/tree/authorities.hpp"
 #include "format/stanza/identities.hpp"
 
 namespace cpabe::ops {
@@ -51,45 +50,9 @@ void Audience::prepare(const Strings& paths, Side side) {
   if (!may_have_rules && trees_.working() == nullptr) outside_trees({});
 }
 
-void Audience::check_pin_of(const Tree& tree, const Recipients& recipients) {
-  PinnedPlace place{
-      PinnedPlace::Kind::rules, os::join(tree.real_root(), os::name_of(tree.rules_path())),
-      printable(tree.rules_path()), tree.public_keys(), request_.recipients.fingerprints};
-  // A pull can also add or remove a file of rules, so that a command finds another one than before.
-  // That is no first use: it is held to what was known nearest to the working directory.
-  std::string directory = trees_.real_path({".", os::status_of(".")});
-  if (!os::path_below(tree.real_root(), directory)) directory = tree.real_root();
-  for (std::string last; directory != last; directory = os::directory_of(last = directory)) {
-    place.stand_ins.push_back(os::join(directory, rules_file_name));
-  }
-  std::vector<const format::PublicKey*> all;
-  for (const Recipient& recipient : recipients.all()) all.push_back(&recipient.key());
-  const bool is_first_use = check_pin(context_, place, all);
-  // So that naming one of those files gets round nothing.
-  for (const std::string& path : tree.public_keys()) {
-    for (const Recipient& one : recipients.all()) {
-      if (one.name() == io::InputFile::shown(path))
-        check_pin_of_file(context_, path, one.key(), place.fingerprints);
-    }
-  }
-  if (!is_first_use) return;
-  for (const Recipient& one : recipients.all())
-    context_.note(place.name + ": first use; remembering its authority " + to_hex(one.id()));
-}
-
 void Audience::load(const Tree& tree, OfTree& loaded) {
-  if (const auto& distrust = tree.distrust()) throw Error(*distrust);
-  guard_.add_key(tree.rules_path());
   Recipients& recipients = loaded.recipients;
-  recipients = load_recipients(context_, guard_,
-                               {tree.public_keys(), {}, request_.recipients.fingerprints, false});
-  for (const Recipient& recipient : recipients.all()) {
-    if (has_fingerprint(recipient.key().parameters, tree.rules().fingerprints)) continue;
-    throw Error(Reason::damaged,
-                "it does not list the fingerprint of its public key, " + to_hex(recipient.id()),
-                "the public key may have been swapped; get it from the authority again")
-        .about(printable(tree.rules_path()));
-  }
+  recipients = load_public_keys(context_, guard_, tree, request_.recipients.fingerprints);
   if (!request_.is_default_key || os::is_regular_file(request_.recipients.public_keys.at(0))) {
     for (const Recipient& other : given().all()) {
       if (request_.is_default_key || recipients.find(other.id()) != nullptr) continue;
@@ -105,7 +68,7 @@ void Audience::load(const Tree& tree, OfTree& loaded) {
       if (!rule.skip) loaded.by_rule[&rule] = recipients.with_policies(context_, rule.policies);
     }
   }
-  check_pin_of(tree, recipients);
+  check_pin_of(context_, trees_, tree, recipients, request_.recipients.fingerprints);
   loaded.survey.emplace(context_, trees_, tree, [this, &tree](const Rule& rule, const Rule& than) {
     const auto [known, is_new] = wider_.try_emplace({&rule, &than});
     if (is_new)

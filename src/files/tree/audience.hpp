@@ -78,7 +78,6 @@ class Audience {
   const Recipients& public_keys_of(const Tree& tree);
   OfTree& of_tree(const Tree& tree);
   void load(const Tree& tree, OfTree& loaded);
-  void check_pin_of(const Tree& tree, const Recipients& recipients);
 
   const Context& context_;
   Guard& guard_;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "files/git.hpp"
 #include "files/peek.hpp"
 #include "files/vault/directory.hpp"
 #include "files/vault/whole.hpp"
@@ -149,8 +150,13 @@ class StatusRun {
     if (status.rule->pad && !header.header.payload.padded)
       status.problems.push_back(Problem::not_padded);
     if (plaintext == nullptr) return;
-    const Changed changed = index_.which_changed(
-        index_.pair_of(*plaintext, encrypted), io::InputFile(plaintext->path), file, header, keys_);
+    const Pair pair = index_.pair_of(*plaintext, encrypted);
+    // Plaintexts may have a private repository, whose mirror lies elsewhere.
+    if (git_.is_tracked(pair.plaintext) &&
+        (pair.is_side_by_side() || git_.is_tracked(pair.encrypted)))
+      status.problems.push_back(Problem::plaintext_tracked);
+    const Changed changed =
+        index_.which_changed(pair, io::InputFile(plaintext->path), file, header, keys_);
     constexpr std::array problems = {Problem::outdated, Problem::encrypted_is_newer,
                                      Problem::both_changed, Problem::origin_unknown};
     if (changed != Changed::neither)
@@ -162,6 +168,7 @@ class StatusRun {
   Trees& trees_;
   const KeysAtHand& keys_;
   SyncIndex index_;
+  GitExclusions git_;
   std::set<std::string> named_;
   std::map<const Rule*, OfRule> of_rule_;
 };
@@ -197,8 +204,7 @@ void check_status(const Context& context, Audience& audience, const Strings& pat
     if (!places.empty()) audience.check_patterns(*places[0].tree);
     has_rules = has_rules || !places.empty();
   }
-  if (!has_rules && !std::ranges::all_of(tops, is_vault))
-    throw Error(Reason::no_rules, "there is no .cpabe.toml in this directory or above it");
+  if (!has_rules && !std::ranges::all_of(tops, is_vault)) throw no_rules_here();
   const Strings all = trees.with_encrypted_side(tops);
   StatusRun run(context, audience, all, keys);
   const auto take_vault = [&](const Input& vault) {

@@ -18,6 +18,7 @@ struct FileStatus {
     both_changed,
     origin_unknown,
     plaintext_in_output,
+    plaintext_tracked,
     unreadable,
     policy_differs,
     authority_differs,

@@ -57,8 +57,7 @@ std::vector<Survey::Pattern*> Survey::see(const std::string& relative, bool is_d
 
 void Survey::see_stored(const std::string& real_path, bool is_directory) {
   std::string relative = tree_.relative_path(real_path).value();
-  if (!is_directory && relative.ends_with(ciphertext_suffix))
-    relative.resize(relative.size() - ciphertext_suffix.size());
+  if (!is_directory) relative = without_ciphertext_suffix(relative);
   const std::string name = os::name_of(relative);
   if (!relative.empty() && name != rules_file_name && !belongs_to_git(name))
     see(relative, is_directory);

@@ -56,7 +56,7 @@ Tree::Tree(std::string rules_path, std::string working_directory, bool is_named)
 
 std::string Tree::shortened(const std::string& path) const {
   const std::string relative = os::path_from(working_directory_, path);
-  return relative == "-" ? "./-" : relative;
+  return os::as_file_name(relative);
 }
 
 Strings Tree::public_keys() const {

@@ -12,6 +12,10 @@ const Rule& Place::require_policy() const {
                                    " says to skip it");
 }
 
+Error no_rules_here() {
+  return {Reason::no_rules, "there is no .cpabe.toml in this directory or above it"};
+}
+
 // Not before it is needed, so that a run from stream to stream looks at no directory.
 void Trees::start() {
   if (!working_directory_.empty()) return;
@@ -105,8 +109,7 @@ std::vector<Place> Trees::places_of(const Input& file, Side side) {
     if (found == nullptr) continue;
     const Tree& tree = found->require();
     std::string relative = tree.relative_path(form).value();
-    if (side == Side::encrypted && relative.ends_with(ciphertext_suffix))
-      relative.resize(relative.size() - ciphertext_suffix.size());
+    if (side == Side::encrypted) relative = without_ciphertext_suffix(relative);
     places.push_back({&tree, relative, tree.rules().find_all(relative), tree.has_in_output(form)});
   }
   return places;
@@ -122,6 +125,15 @@ std::optional<Place> Trees::place_of(const Input& file, Side side) {
                 "name it by its real path");
   }
   return places.empty() ? std::nullopt : std::optional(places[0]);
+}
+
+std::vector<const Tree*> Trees::all_found() {
+  const std::lock_guard lock(mutex_);
+  std::vector<const Tree*> all;
+  for (const auto& [root, found] : by_root_) {
+    if (found.tree) all.push_back(&found.tree.value());
+  }
+  return all;
 }
 
 std::optional<std::string> Trees::root_above(const std::string& real_path) {

@@ -36,6 +36,7 @@ class Trees {
   std::vector<Place> places_of(const Input& file, Side side);
   // It also throws if those have different rules.
   std::optional<Place> place_of(const Input& file, Side side);
+  std::vector<const Tree*> all_found();  // so far
   // The same paths, and the part of an output directory that each directory among them has.
   Strings with_encrypted_side(const Strings& paths);
 
@@ -73,5 +74,7 @@ class Trees {
   std::vector<const Found*> chosen_;
   std::map<std::string, Strings> forms_;
 };
+
+Error no_rules_here();
 
 }  // namespace cpabe::ops

@@ -28,8 +28,6 @@ struct PayloadFormat {
   std::size_t version() const {
     return holds != Holds::contents || context_tag ? 3 : is_signed || padded ? 2 : 1;
   }
-  // Whether the size of the contents alone gives that of the payload, and the other way round.
-  bool is_bare() const { return !compressed && !is_signed && !padded; }
   std::string_view compression_name() const { return compressed ? "zstd" : "none"; }
 };
 

@@ -103,7 +103,7 @@ class _Batch:
                 values.append(None if value is None else convert(value))
             except (TypeError, ValueError) as fault:
                 values.append(None)
-                wrong = InvalidInput(f"the message is of the wrong type: {fault}")
+                wrong = InvalidInput(f"a part of the message is of the wrong type: {fault}")
                 self.settled.setdefault(place, wrong)
         return values
 
