@@ -34,7 +34,9 @@ def acme(tmp_path, monkeypatch):
 
 def python(source, *arguments, name="recipe.py", packages=()):
     path = os.pathsep.join(map(str, [BUILD / "python", *packages]))
-    command = [sys.executable, write(name, source), *map(str, arguments)]
+    # The system's own packages, such as SciPy, may have been built for another NumPy than these.
+    alone = ["-S"] if packages else []
+    command = [sys.executable, *alone, write(name, source), *map(str, arguments)]
     return {"args": command, "env": environment(PYTHONPATH=path)}
 
 
