@@ -282,7 +282,9 @@ class TestPlaintextStaysOutOfWhatIsShared:
             "public.json",
             *(f"{name}.cpabe" for name in self.NAMES),
         }
-        assert len(Path(top, ".git/info/exclude").read_text().splitlines()) == 1 + len(self.NAMES)
+        # Each is listed once, with a second line that spares a directory of that name.
+        lines = Path(top, ".git/info/exclude").read_text().splitlines()
+        assert len(lines) == 1 + 2 * len(self.NAMES)
 
     def test_a_tracked_one_is_refused(self):
         git("init", "-q")

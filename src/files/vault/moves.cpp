@@ -282,8 +282,9 @@ std::optional<Error> Moves::refusal_of(const Arrival& arrival, OriginsByPart& al
       refusal_to_move(mirror_, namesake->part, arrival.item.wanted)) {
     hold(*namesake, arrival.item);
     const Error refusal = refuse(*namesake, arrival.item);
-    return Error(refusal.reason(), "by its name, " + std::string(refusal.what()),
-                 "if it is another file, move it aside for one run with --delete or --keep");
+    return Error(
+        refusal.reason(), "by its name, " + std::string(refusal.what()),
+        "if it is another file, move it aside for one run that deletes or keeps the old one");
   }
   if (barred == nullptr) return std::nullopt;
   return refuse(*barred, arrival.item);
