@@ -8,7 +8,7 @@
 namespace cpabe::cli {
 namespace {
 
-constexpr std::size_t width = 80;
+constexpr std::size_t screen_columns = 80;
 // A description starts here at the latest, and so goes below a longer name.
 constexpr std::size_t last_column = 30;
 
@@ -28,7 +28,7 @@ std::string entry(const std::string& name, std::size_t column, const std::string
   if (!name.empty() && name.size() + 2 > column) lines = std::exchange(line, "") + "\n";
   line.resize(column - 1, ' ');
   for (const auto& word : split(text, ' ')) {
-    if (line.size() + 1 + word.size() > width)
+    if (line.size() + 1 + word.size() > screen_columns)
       lines += std::exchange(line, std::string(column - 1, ' ')) + "\n";
     line.append(" ").append(word);
   }

@@ -185,7 +185,7 @@ std::string Options::hint_for_unknown(const std::string& argument,
 }
 
 std::string Options::Description::synopsis() const {
-  const std::string names = (short_name.empty() ? "    " : short_name + ", ") + long_name;
+  std::string names = (short_name.empty() ? "    " : short_name + ", ") + long_name;
   if (form == Form::flag) return names;
   return form == Form::flag_or_value ? names + "[=" + placeholder + "]" : names + " " + placeholder;
 }
