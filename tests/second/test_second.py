@@ -17,7 +17,7 @@ from second.schemes import SCHEMES
 def test_every_scheme_on_every_curve(tmp_path, curve, scheme):
     acme = Authority(tmp_path, curve, "--scheme", scheme, "--insecure")
     assert acme.key("acme/public.json").scheme.name == scheme
-    file = acme.encrypt("legal")
+    file = acme.encrypt("legal", "--insecure")
     assert files.decrypt(acme.issue("ana", "audit", "legal"), file) == TEXT
     assert files.decrypt(acme.key("acme/master.json"), file) == TEXT
 
