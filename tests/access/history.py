@@ -153,7 +153,9 @@ class History(Play):
             raise NotNow
         checkout = self.dice.choice(self.checkouts)
         last_day = self.dice.choice([None, None, None, self.today, self.today, self.today + 2])
-        held = self.dice.choice(HOLDINGS + HOLDINGS[-1:] * 4)
+        self.issue_from(checkout, self.dice.choice(HOLDINGS + HOLDINGS[-1:] * 4), last_day)
+
+    def issue_from(self, checkout, held, last_day):
         key = Key(checkout.authority, len(self.keys + self.lost_keys) + 1, held, last_day)
         expiry = [] if last_day is None else ["--expires", day(last_day)]
 
@@ -223,6 +225,19 @@ class History(Play):
         for _ in range(2):
             self.administer(theirs, "publish", "--force")
         self.update_to(name, theirs.machine, [theirs.public_key()], "a or b or c")
+
+    def merge_in_expiry(self):
+        """Only a fork has issued a key that expires. Chance alone seldom gets there either."""
+        self.set_up()
+        ours = self.checkouts[0]
+        theirs = self.fork(ours, Machine("remote"))
+        self.issue_from(theirs, HOLDINGS[-1], self.today)
+        self.administer(ours, "publish", "--force")  # so that our revision is no lower
+        self.merge(ours, theirs)
+        self.administer(ours, "publish")
+        self.let_days_pass()
+        self.encrypt_to(ours.machine, [ours.public_key()], "a or b or c")
+        self.check()
 
     def copy_public_key_across(self):
         checkout = self.dice.choice(self.checkouts)
@@ -305,8 +320,11 @@ class History(Play):
     def encrypt(self):
         if len(self.files) == MOST_FILES:
             raise NotNow
-        name, policy = f"file{len(self.files)}", self.dice.choice(list(POLICIES))
-        machine, keys = self.dice.choice(self.machines), self.any_public_keys()
+        policy = self.dice.choice(list(POLICIES))
+        self.encrypt_to(self.dice.choice(self.machines), self.any_public_keys(), policy)
+
+    def encrypt_to(self, machine, keys, policy):
+        name = f"file{len(self.files)}"
         self.plaintexts[name] = self.write_plaintext(name)
         self.succeed("encrypt", *options_for(keys), "-p", policy, name, on=machine)
         clauses = self.clauses_for(machine, keys, lambda _: policy)

@@ -16,6 +16,11 @@ def test_access_follows_the_model(seed, tmp_path, monkeypatch):
     History(seed).play(STEPS)
 
 
+def test_expiry_comes_along_with_a_merged_ledger(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    History(0).merge_in_expiry()
+
+
 @pytest.mark.parametrize("seed", range(20 if EXHAUSTIVE else 8))
 def test_renewal_and_retirement_follow_the_model(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
