@@ -19,7 +19,7 @@
 extern "C" {
 #endif
 
-/* Such as "0.2.0". */
+/* Such as "0.3.0". */
 const char* cpabe_version(void);
 
 /* Errors and warnings */

@@ -24,8 +24,8 @@ NOW_NEED_ALLOW_WIDER = (
 NEW_VALUES = {("org/ledger.jsonl", "/3/format"): 2}
 
 
-def test_the_last_release_is_recorded():
-    assert "0.2.0" in [path.stem for path in RELEASES]
+def test_the_releases_are_recorded():
+    assert {"0.2.0", "0.3.0"} <= {path.stem for path in RELEASES}
 
 
 @each_release

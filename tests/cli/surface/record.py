@@ -22,8 +22,14 @@ def options_of(command):
     """Such as "-o, --output =", where the sign stands for a value."""
     program, *words = command.split()
     listed = cpabe(*words, "--help-all", program=program).stdout.decode()
-    found = re.findall(r"^ {2,6}((?:-\w, )?--[a-z-]+)(\[=| (?=\S))?", listed, re.MULTILINE)
+    found = re.findall(r"^ {2,6}((?:-\w, )?--[a-z\d-]+)(\[=| (?=\S))?", listed, re.MULTILINE)
     return [names + {"": "", " ": " =", "[=": " [=]"}[value] for names, value in found]
+
+
+def commands_under(*words):
+    listed = cpabe(*words, "--help-all").stdout.decode()
+    names = re.findall(r"^  ([a-z-]+)  ", listed, re.MULTILINE)
+    return [" ".join(["cpabe", *words, name]) for name in names]
 
 
 def fields_of(value, path=""):
@@ -59,8 +65,8 @@ def kind_of(value):
 
 def record():
     """A value that differs between runs on different days is recorded by its type."""
-    commands = re.findall(r"^  ([a-z-]+)  ", cpabe("--help-all").stdout.decode(), re.MULTILINE)
-    options = {name: options_of(name) for name in [f"cpabe {c}" for c in commands] + PROGRAMS}
+    commands = commands_under() + commands_under("vault") + PROGRAMS
+    options = {name: options_of(name) for name in commands}
     steps = []
     with tempfile.TemporaryDirectory() as top:
         directories = {days: tempfile.mkdtemp(dir=top) for days in DAYS_AHEAD}

@@ -39,7 +39,7 @@ cpabe encrypt -P org/public.json -p staff plain
 cpabe encrypt -P org/public.json -p staff -u plain
 cpabe encrypt -P org/public.json -p guest -u plain
 cpabe encrypt -P old.json -p staff -uf plain
-cpabe encrypt -P old.json -p 'staff or guest' -f plain
+cpabe encrypt -P old.json -p 'staff or guest' -f plain --allow-wider
 cpabe encrypt -P org/public.json -p 'staff and' -c plain
 cpabe encrypt -P org/public.json -p staff missing
 cpabe encrypt -P org/public.json -p staff org
@@ -79,8 +79,8 @@ cpabe delegate -k ana.key -o more.key guest
 cpabe inspect --json less.key
 cpabe list -a org --json
 cpabe list -a org --json --can-open file.cpabe
-cpabe rewrap -k ana.key -P org/public.json -p 'staff or x' --from 'staff or guest' plain.cpabe
-cpabe rewrap -k ana.key -P org/public.json -p 'staff or x or y' --rekey plain.cpabe
+cpabe rewrap -k ana.key -P org/public.json -p 'staff or x' --from 'staff or guest' plain.cpabe --allow-wider
+cpabe rewrap -k ana.key -P org/public.json -p 'staff or x or y' --rekey plain.cpabe --allow-wider
 cpabe rewrap -k ana.key -P old.json file.cpabe
 cpabe rewrap -k ana.key -P old.json --force file.cpabe
 cpabe rewrap -k ana.key -P org/public.json two.cpabe
@@ -122,7 +122,7 @@ cpabe encrypt -P firm/public.json -p 'staff and not contractor' --sign pay.sign 
 cpabe inspect --json signed.cpabe
 cpabe decrypt -k gus.key -P firm/public.json --signed-by payroll --test --json signed.cpabe
 cpabe decrypt -k gus.key -P firm/public.json --signer nobody --test signed.cpabe
-cpabe rewrap -k gus.key -P firm/public.json -p staff --dry-run --json signed.cpabe
+cpabe rewrap -k gus.key -P firm/public.json -p staff --dry-run --json signed.cpabe --allow-wider
 cpabe rewrap -k gus.key -P firm/public.json -p 'staff or guest' --strict signed.cpabe
 cpabe renew -a firm -o renewed --plain --dry-run --json
 cpabe revoke -a firm --at-expiry --json fay
